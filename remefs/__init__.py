@@ -1,0 +1,1 @@
+"""Long-term memory for AI agents, as a mounted folder of Markdown."""

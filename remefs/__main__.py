@@ -1,0 +1,5 @@
+import sys
+
+from remefs.cli import main
+
+sys.exit(main())

@@ -1,0 +1,51 @@
+"""The `remefs` command: one module for each subcommand, imported only when it is the one that runs."""
+
+import argparse
+import importlib
+import os
+import sys
+
+from remefs.errors import RemefsError, cause
+
+COMMANDS = {
+    "mount": "mount a vault",
+    "umount": "unmount a vault",
+    "search": "print the passages that best answer a question",
+    "status": "show pending work and files that need attention",
+    "wait": "block until background work is done",
+    "doctor": "check this machine and the vault",
+    "install-helper": "make `mount -t remefs` and fstab lines work",
+}
+
+
+def main() -> int:
+    words = sys.argv[1:]
+    parser = argparse.ArgumentParser(prog="remefs", description="Long-term memory for AI agents, as a folder.")
+    parser.add_argument("--version", action="store_true", help="print the version")
+    commands = parser.add_subparsers(metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        if words[:1] == [name]:
+            module = importlib.import_module(f"remefs.cli.{name.replace('-', '_')}")
+            module.configure(command)
+            command.set_defaults(run=module.run)
+    arguments = parser.parse_args(words)
+    if arguments.version:
+        from importlib.metadata import version
+
+        print("remefs", version("remefs"))
+        return 0
+    if "run" not in arguments:
+        parser.print_help()
+        return 2
+    try:
+        return int(arguments.run(arguments) or 0)
+    except RemefsError as error:
+        print(f"remefs: {error}", file=sys.stderr)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        print(f"remefs: {f'{error.filename}: ' if error.filename else ''}{cause(error)}", file=sys.stderr)
+    except KeyboardInterrupt:
+        return 130
+    return 1

@@ -1,0 +1,55 @@
+"""remefs doctor"""
+
+import argparse
+import importlib
+import json
+import shutil
+from collections.abc import Iterator
+
+from remefs.cli.progress import wait_until
+from remefs.cli.vaults import add_vault_arguments, connect, show
+from remefs.errors import RemefsError, cause
+from remefs.mount.points import fuse_problem, is_dead, mounts
+
+_LITTLE_ROOM = 100 << 20
+Finding = tuple[str, str]
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_vault_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    findings = [*_machine(), *_vault(arguments)]
+    show("".join(f"{verdict:5}{text}\n" for verdict, text in findings))
+    return int(any(verdict == "FAIL" for verdict, _ in findings))
+
+
+def _machine() -> Iterator[Finding]:
+    problem = fuse_problem()
+    yield ("FAIL", problem) if problem else ("ok", "FUSE can be used")
+    for library in ("pyfuse3", "tantivy", "hnswlib", "onnxruntime"):
+        try:
+            importlib.import_module(library)
+        except ImportError as error:
+            yield "FAIL", f"{library} does not load ({cause(error)}); install remefs again"
+    for mount in mounts():
+        if is_dead(mount.point):
+            yield "warn", f"the mount at {mount.point} is dead; mount it again, or run `remefs umount {mount.point}`"
+
+
+def _vault(arguments: argparse.Namespace) -> Iterator[Finding]:
+    try:
+        with connect(arguments) as vault:
+            wait_until(lambda: vault.call("progress"), "keywords_idle")
+            vault.call("search", text="doctor", options=[], as_json=True)
+            status = json.loads(vault.call("status", as_json=True))
+    except RemefsError as error:
+        yield "warn" if "no vault here" in str(error) else "FAIL", str(error)
+        return
+    yield "ok", f"{status['vault']}: {status['notes']} notes are indexed, and search answers"
+    yield "ok", f"embeddings: {status['embeddings']}"
+    if (free := shutil.disk_usage(status["vault"]).free) < _LITTLE_ROOM:
+        yield "warn", f"only {free >> 20} MiB are free on the vault's disk"
+    yield from (("warn", warning) for warning in status["warnings"])
+    yield from (("warn", f"{problem['path']}: {problem['cause']}") for problem in status["problems"])

@@ -1,0 +1,36 @@
+"""remefs search"""
+
+import argparse
+
+from remefs.cli.progress import wait_until
+from remefs.cli.vaults import add_vault_arguments, connect, show
+from remefs.errors import RemefsError
+
+_OPTIONS = {
+    "in": ("FOLDER", "only in this folder"),
+    "tag": ("TAG", "only in notes with this tag"),
+    "since": ("DATE", "only from this day on"),
+    "until": ("DATE", "only up to this day"),
+    "k": ("HITS", "at most this many hits"),
+    "budget": ("TOKENS", "the size of the reply"),
+}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("query", nargs="+", metavar="QUERY")
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    for key, (value, meaning) in _OPTIONS.items():
+        flags = [f"--{key}", *([f"-{key}"] if len(key) == 1 else [])]
+        parser.add_argument(*flags, action="append", default=[], metavar=value, help=meaning)
+    add_vault_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    options = [(key, value) for key in _OPTIONS for value in getattr(arguments, key)]
+    with connect(arguments) as vault:
+        if vault.owns:
+            wait_until(lambda: vault.call("progress"), "keywords_idle")
+        reply = vault.call("search", text=" ".join(arguments.query), options=options, as_json=arguments.json)
+    if reply["error"]:
+        raise RemefsError(reply["error"])
+    show(reply["text"])

@@ -1,0 +1,38 @@
+"""remefs umount"""
+
+import argparse
+import contextlib
+import time
+
+from remefs.errors import RemefsError, VaultBusy
+from remefs.mount.points import absolute, is_dead, mount_at, unmount
+from remefs.vault.home import Home
+
+_PATIENCE = 60.0
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("mountpoint", metavar="MOUNTPOINT")
+    parser.add_argument("-z", "--lazy", action="store_true", help="detach now, and end once its files are closed")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    point = absolute(arguments.mountpoint)
+    mount = mount_at(point)
+    if mount is None:
+        raise RemefsError(f"{point} is not a remefs mount")
+    lazy = arguments.lazy or is_dead(point)
+    unmount(point, lazy=lazy)
+    if not lazy:
+        _wait_for_the_daemon(Home(mount.source, read_only=mount.read_only))
+
+
+def _wait_for_the_daemon(home: Home) -> None:
+    """So that the vault can be copied or mounted as soon as this command returns."""
+    deadline = time.monotonic() + _PATIENCE
+    while time.monotonic() < deadline and home.local.is_dir():
+        with contextlib.suppress(VaultBusy):
+            home.acquire()
+            home.release()
+            return
+        time.sleep(0.01)

@@ -1,0 +1,141 @@
+"""Blocks: runs of neighbouring passages, the unit that the index stores and fetches.
+
+tantivy and hnswlib only have to find the right few dozen blocks. Their passages are then scored side by side
+from the arrays kept here, so each passage is indexed once however many neighbours it has.
+"""
+
+import hashlib
+import zlib
+from array import array
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from remefs.index.terms import analyse
+from remefs.notes.note import Note
+from remefs.notes.passages import Passage
+
+MAX_PASSAGES = 64
+_SOFT_SIZE, _HARD_SIZE = 2500, 4500
+
+# The columns of a row. A row with line 0 is a label: the note's names and the headings of the rows after it.
+START_LINE, END_LINE, DAY, TEXT_START, TEXT_END, TERMS = range(6)
+COLUMNS = 6
+
+
+class Block(NamedTuple):
+    """A stored block. It is a tuple because a search reads dozens."""
+
+    id: int
+    file: int
+    position: int
+    path: bytes
+    rows: bytes
+    codes: bytes
+    text: str
+    vectors: bytes | None
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """A block that is ready to be stored."""
+
+    rows: bytes
+    codes: bytes
+    text: str
+    words: str
+    label_words: str
+    tags: tuple[str, ...]
+    first_day: int
+    last_day: int
+    passages: int
+    digest: bytes
+    """Equal for blocks that are the same in every way."""
+    text_digest: bytes
+    """Equal for blocks whose vectors are the same, wherever they have moved."""
+
+
+def draft_blocks(note: Note, undated: date) -> list[Draft]:
+    """`undated` is the day of passages that have none of their own."""
+    label = " ".join((*note.names, note.description, *note.tags))
+    return [_draft(run, label, note.tags, note.day or undated) for run in _runs(note.passages)]
+
+
+def as_rows(data: bytes) -> NDArray[np.int32]:
+    return np.frombuffer(data, np.int32).reshape(-1, COLUMNS)
+
+
+def texts_to_embed(rows: bytes, text: str) -> list[str]:
+    texts, headings = [], ""
+    for row in as_rows(rows).tolist():
+        piece = text[row[TEXT_START] : row[TEXT_END]]
+        if row[START_LINE]:
+            texts.append(f"{headings}: {piece}" if headings else piece)
+        else:
+            headings = piece.replace("\n", ", ")
+    return texts
+
+
+def _runs(passages: list[Passage]) -> Iterator[list[Passage]]:
+    run: list[Passage] = []
+    size = 0
+    for passage in passages:
+        run.append(passage)
+        size += len(passage.text)
+        # The text itself picks the cut, so an edit near the top of a note leaves the blocks below as they were.
+        chosen = size >= _SOFT_SIZE and zlib.crc32(passage.text.encode()) % 4 == 0
+        if chosen or size >= _HARD_SIZE or len(run) == MAX_PASSAGES:
+            yield run
+            run, size = [], 0
+    if run:
+        yield run
+
+
+def _draft(run: list[Passage], label: str, tags: tuple[str, ...], fallback: date) -> Draft:
+    rows = array("i")
+    texts: list[str] = []
+    codes: list[bytes] = []
+    words: list[str] = []
+    label_words: dict[str, None] = {}
+    days = [(passage.day or fallback).toordinal() for passage in run]
+    offset, headings = 0, None
+
+    def add(text: str, indexed: str, start: int, end: int, day: int) -> str:
+        nonlocal offset
+        found, coded = analyse(indexed)
+        rows.extend((start, end, day, offset, offset + len(text), len(coded) // 4))
+        texts.append(text)
+        codes.append(coded)
+        offset += len(text)
+        return found
+
+    for passage, day in zip(run, days, strict=True):
+        if passage.headings != headings:
+            headings = passage.headings
+            label_words |= dict.fromkeys(add("\n".join(headings), " ".join((label, *headings)), 0, 0, 0).split())
+        words.append(add(passage.text, passage.text, passage.start_line, passage.end_line, day))
+    packed, coded = rows.tobytes(), b"".join(codes)
+    text_digest = _digest("\0".join(texts).encode())
+    digest = _digest(text_digest + packed + coded + " ".join(tags).encode())
+    text = "".join(texts)
+    return Draft(
+        packed,
+        coded,
+        text,
+        " ".join(words),
+        " ".join(label_words),
+        tags,
+        min(days),
+        max(days),
+        len(run),
+        digest,
+        text_digest,
+    )
+
+
+def _digest(data: bytes) -> bytes:
+    return hashlib.sha256(data).digest()[:16]

@@ -1,0 +1,142 @@
+"""The index's own record, in SQLite: files, blocks and links. tantivy and hnswlib are filled from it."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from remefs.index.blocks import Block, Draft
+from remefs.index.graph import link_key
+from remefs.notes.links import Link
+
+FORMAT = 1
+"""Raise it whenever the same files would give a different index. An index of another format is rebuilt."""
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """What was read from one file."""
+
+    signature: str
+    digest: bytes | None = None
+    blocks: Sequence[Draft] = ()
+    links: Sequence[Link] = ()
+    tags: Sequence[str] = ()
+    problem: str | None = None
+
+
+class Catalog:
+    """Not thread-safe: the index's lock guards it."""
+
+    def __init__(self, file: Path) -> None:
+        fresh = not file.exists()
+        self.db = sqlite3.connect(file, check_same_thread=False, timeout=0)
+        try:
+            # One process owns the file, which spares every read its locks and the log its shared memory.
+            self.db.executescript(
+                "PRAGMA locking_mode = EXCLUSIVE; PRAGMA page_size = 16384; PRAGMA journal_mode = WAL;"
+                "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -16000; PRAGMA journal_size_limit = 16000000;"
+            )
+            if fresh:
+                schema = files(__package__).joinpath("schema.sql").read_text()
+                self.db.executescript(f"BEGIN; {schema} PRAGMA user_version = {FORMAT}; COMMIT;")
+            if self.db.execute("PRAGMA user_version").fetchone() != (FORMAT,):
+                raise sqlite3.DatabaseError("the index has another format")
+        except BaseException:
+            self.db.close()
+            raise
+
+    def get(self, key: str) -> Any:
+        row = self.db.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
+        return row and row[0]
+
+    def set(self, key: str, value: object) -> None:
+        self.db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, value))
+
+    def signatures(self, folder: str) -> dict[str, str]:
+        low, high = (os.fsencode(folder) + b"/", os.fsencode(folder) + b"0") if folder else (b"", b"\xff" * 256)
+        rows = self.db.execute("SELECT path, signature FROM files WHERE path > ? AND path < ?", (low, high))
+        return {os.fsdecode(path): signature for path, signature in rows}
+
+    def unchanged(self, path: str, digest: bytes, signature: str) -> bool:
+        """Whether the file's content is indexed already. If so, note its new signature."""
+        sql = "UPDATE files SET signature = ? WHERE path = ? AND digest = ?"
+        return self.db.execute(sql, (signature, os.fsencode(path), digest)).rowcount > 0
+
+    def put(self, path: str, entry: Entry) -> dict[int, Draft]:
+        """Store a file, keeping the blocks that did not change. Returns the new ones."""
+        file = self.db.execute(
+            "INSERT INTO files VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT (path) DO UPDATE"
+            " SET signature = ?3, digest = ?4, tags = ?5, problem = ?6 RETURNING id",
+            (os.fsencode(path), link_key(path), entry.signature, entry.digest, "\n".join(entry.tags), entry.problem),
+        ).fetchone()[0]
+        rows = self.db.execute("SELECT position, digest, id FROM blocks WHERE file = ?", (file,))
+        old = {(position, digest): block for position, digest, block in rows}
+        added = {}
+        for position, draft in enumerate(entry.blocks):
+            if old.pop((position, draft.digest), None) is None:
+                about = (file, position, draft.digest, draft.text_digest, draft.last_day, draft.passages)
+                sql = "INSERT INTO blocks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+                added[self.db.execute(sql, (*about, draft.rows, draft.codes, draft.text)).lastrowid or 0] = draft
+        self.db.executemany("DELETE FROM blocks WHERE id = ?", [(block,) for block in old.values()])
+        self.db.execute("DELETE FROM links WHERE file = ?", (file,))
+        self.db.executemany(
+            "INSERT INTO links VALUES (?, ?, ?, ?, ?, ?)",
+            [(file, link.line, link.target, link.anchor, link.markdown, link_key(link.target)) for link in entry.links],
+        )
+        return added
+
+    def remove(self, path: str) -> None:
+        for (file,) in self.db.execute(
+            "DELETE FROM files WHERE path = ? RETURNING id", (os.fsencode(path),)
+        ).fetchall():
+            self.db.execute("DELETE FROM blocks WHERE file = ?", (file,))
+            self.db.execute("DELETE FROM links WHERE file = ?", (file,))
+
+    def forget_blocks_after(self, block: int) -> None:
+        """Have their files read again."""
+        stale = "SELECT file FROM blocks WHERE id > ?"
+        self.db.execute(f"UPDATE files SET signature = '', digest = NULL WHERE id IN ({stale})", (block,))
+        self.db.execute("DELETE FROM blocks WHERE id > ?", (block,))
+
+    def dropped(self, after: int = 0) -> list[int]:
+        return [block for (block,) in self.db.execute("SELECT block FROM dropped WHERE block > ?", (after,))]
+
+    def sealed(self, last: int, dropped: list[int]) -> None:
+        """Record that tantivy has every block up to `last`, and none of `dropped`."""
+        self.set("sealed", last)
+        self.db.executemany("DELETE FROM dropped WHERE block = ?", [(block,) for block in dropped])
+
+    def blocks(self, ids: Iterable[int], *, vectors: bool) -> list[Block]:
+        """Those that still exist, with the blocks of a file in order."""
+        data = "(SELECT data FROM vectors WHERE text_digest = b.text_digest)" if vectors else "NULL"
+        rows = self.db.execute(
+            f"SELECT b.id, file, position, f.path, rows, codes, text, {data} FROM json_each(?) AS wanted"
+            " CROSS JOIN blocks AS b ON b.id = wanted.value CROSS JOIN files AS f ON f.id = file",
+            (json.dumps(list(ids)),),
+        )
+        return sorted(map(Block._make, rows), key=lambda block: (block.path, block.position))
+
+    def first_blocks(self, file: int, limit: int) -> list[int]:
+        sql = "SELECT id FROM blocks WHERE file = ? ORDER BY position LIMIT ?"
+        return [block for (block,) in self.db.execute(sql, (file, limit))]
+
+    def tags(self, file: int) -> list[str]:
+        return str(self.db.execute("SELECT tags FROM files WHERE id = ?", (file,)).fetchone()[0]).splitlines()
+
+    def problems(self, limit: int) -> list[tuple[str, str]]:
+        sql = "SELECT path, problem FROM files WHERE problem IS NOT NULL ORDER BY digest IS NULL, path LIMIT ?"
+        return [(os.fsdecode(path), problem) for path, problem in self.db.execute(sql, (limit,))]
+
+    def counts(self) -> dict[str, int]:
+        queries = {
+            "notes": "SELECT count(digest) FROM files",
+            "passages": "SELECT total(passages) FROM blocks INDEXED BY blocks_by_text",
+            "links": "SELECT count(*) FROM links",
+            "problems": "SELECT count(*) FROM files WHERE problem IS NOT NULL",
+        }
+        return {name: int(self.db.execute(sql).fetchone()[0]) for name, sql in queries.items()}

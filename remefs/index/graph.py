@@ -1,0 +1,91 @@
+"""The link graph. Links are stored as written and resolved when asked, so a new note mends the links to it."""
+
+import os
+import posixpath
+import sqlite3
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from remefs.notes.encoding import clean
+
+
+@dataclass(frozen=True, slots=True)
+class Edge:
+    source: str
+    line: int
+    written: str
+    anchor: str
+    target: str | None
+    """None if the link leads nowhere."""
+
+
+def link_key(target: str) -> str:
+    """What a link and the file that it names have in common."""
+    return _comparable(posixpath.basename(clean(target))).removesuffix(".md")
+
+
+def resolve(source: str, written: str, markdown: bool, namesakes: Iterable[str]) -> str | None:
+    """The file that a link in `source` names, among the files with its `link_key`."""
+    if not written:
+        return source
+    paths = sorted(namesakes, key=lambda path: (path.count("/"), len(path), path))
+    beside = posixpath.normpath(posixpath.join(posixpath.dirname(source), written))
+    rooted = posixpath.normpath(written).lstrip("/")
+    relative = written.startswith(("./", "../"))
+    places = (
+        [beside] if relative else [rooted] if written.startswith("/") else [rooted, beside][:: -1 if markdown else 1]
+    )
+    for place in places:
+        for same in (str, _comparable):
+            for spelling in (place, place + ".md"):
+                if found := next((path for path in paths if same(path) == same(spelling)), None):
+                    return found
+    if relative or written.startswith("/"):
+        return None
+    ending = "/" + _comparable(rooted)
+    return next((path for path in paths if _comparable(path).endswith((ending, ending + ".md"))), None)
+
+
+class Graph:
+    """Not thread-safe: the index's lock guards it."""
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def file(self, path: str) -> int | None:
+        row = self._db.execute("SELECT id FROM files WHERE path = ?", (os.fsencode(path),)).fetchone()
+        return row[0] if row else None
+
+    def outgoing(self, path: str, limit: int = -1) -> list[Edge]:
+        rows = self._db.execute(
+            "SELECT line, target, anchor, markdown, l.link_key FROM links AS l JOIN files AS f ON f.id = l.file"
+            " WHERE f.path = ? ORDER BY l.rowid LIMIT ?",
+            (os.fsencode(path), limit),
+        ).fetchall()
+        namesakes = {key: self._namesakes(key) for key in {row[4] for row in rows}}
+        return [
+            Edge(path, line, written, anchor, resolve(path, written, markdown, namesakes[key]))
+            for line, written, anchor, markdown, key in rows
+        ]
+
+    def incoming(self, path: str, limit: int = -1) -> list[Edge]:
+        key = link_key(path)
+        rows = self._db.execute(
+            "SELECT f.path, line, target, anchor, markdown FROM links AS l JOIN files AS f ON f.id = l.file"
+            " WHERE l.link_key = ? AND target != '' LIMIT ?",
+            (key, limit),
+        ).fetchall()
+        namesakes = self._namesakes(key) if rows else []
+        return [
+            Edge(os.fsdecode(source), line, written, anchor, path)
+            for source, line, written, anchor, markdown in sorted(rows)
+            if resolve(os.fsdecode(source), written, markdown, namesakes) == path
+        ]
+
+    def _namesakes(self, key: str) -> list[str]:
+        return [os.fsdecode(path) for (path,) in self._db.execute("SELECT path FROM files WHERE link_key = ?", (key,))]
+
+
+def _comparable(name: str) -> str:
+    return name.lower() if name.isascii() else unicodedata.normalize("NFC", name.casefold())

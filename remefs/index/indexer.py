@@ -1,0 +1,198 @@
+"""Keeps the store current: follows the stream of changes in the background, and catches up before a search."""
+
+import contextlib
+import itertools
+import logging
+import stat
+import threading
+import time
+
+from remefs.errors import cause
+from remefs.index.catalog import Entry
+from remefs.index.reader import Unchanged, read_entry
+from remefs.index.store import FAILURES, Store, is_disk_full
+from remefs.vault.changes import Backlog, Change
+from remefs.vault.folder import signature
+from remefs.vault.layout import DERIVED, holds_memory, is_indexed, is_under
+from remefs.vault.pace import Pace
+from remefs.vault.vault import Vault
+
+log = logging.getLogger(__name__)
+
+BULK = 2000
+"""A search waits for this many changed files. Behind more, it takes the newest and says that it is early."""
+_PATIENCE, _BULK_PATIENCE = 5.0, 0.05
+_BATCH, _BATCH_BLOCKS = 32, 256
+_MOST_UNSEALED = 600
+_QUIET = 0.1
+_RETRY = 2.0
+
+
+class Indexer:
+    def __init__(self, vault: Vault, store: Store, pace: Pace) -> None:
+        self._vault = vault
+        self._store = store
+        self._pace = pace
+        self._files = Backlog()
+        self._folders = Backlog()
+        self._reading = threading.Lock()
+        self._in_hand = 0
+        self._wanted = 0
+        self._wake = threading.Event()
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="indexer", daemon=True)
+        self.settled = threading.Event()
+        """Set each time the backlog has been worked off."""
+        self.problem: str | None = None
+        vault.changes.follow(self._note)
+        self._note(Change("", folder=True))
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def close(self) -> None:
+        self._stopping.set()
+        self._wake.set()
+        if self._thread.is_alive():
+            self._thread.join()
+
+    @property
+    def pending(self) -> int:
+        """Files that wait. A folder that has yet to be looked through counts as one."""
+        return len(self._folders) + len(self._files) + self._in_hand
+
+    @property
+    def idle(self) -> bool:
+        return not self.pending and not self._store.keywords.unsealed
+
+    def catch_up(self) -> int:
+        """Index what has changed so far, newest first. Returns how much of it is left."""
+        self._vault.watcher.drain()
+        if not self.pending:
+            return 0
+        start = time.monotonic()
+        self._wanted += 1
+        try:
+            if not self._reading.acquire(timeout=_PATIENCE):
+                return self.pending
+            try:
+                return self._catch_up(start)
+            finally:
+                self._reading.release()
+        except FAILURES as error:
+            self.recover(error)
+            return self.pending
+        finally:
+            self._wanted -= 1
+
+    def recover(self, error: BaseException) -> None:
+        """Deal with a failure of the store: wait for room on a full disk, and rebuild after anything else."""
+        if is_disk_full(error):
+            self.problem = "indexing is paused because the disk is full"
+        else:
+            self._store.rebuild(error)
+            self._note(Change("", folder=True))
+
+    def _catch_up(self, start: float) -> int:
+        self._scan_folders()
+        paths = self._files.newest_first()
+        deadline = start + (_PATIENCE if len(paths) <= BULK else _BULK_PATIENCE)
+        for done in range(0, len(paths), _BATCH):
+            self._index(paths[done : done + _BATCH])
+            if time.monotonic() > deadline:
+                return max(0, len(paths) - done - _BATCH)
+        return 0
+
+    def _note(self, change: Change) -> None:
+        if change.folder and holds_memory(change.path):
+            self._folders.add(change.path)
+        elif not change.folder and is_indexed(change.path):
+            self._files.add(change.path)
+        elif not is_under(DERIVED, change.path):
+            return
+        if not self._wake.is_set():
+            self._wake.set()
+
+    def _run(self) -> None:
+        while self._wake.wait() and not self._stopping.is_set():
+            self._wake.clear()
+            try:
+                try:
+                    self._work()
+                    self.problem = None
+                    continue
+                except FAILURES as error:
+                    self.recover(error)
+            except Exception as error:
+                log.exception("the indexer failed")
+                self.problem = f"the indexer failed and will try again: {cause(error)}"
+            self._wake.set()
+            self._stopping.wait(_RETRY if self.problem else _QUIET)
+
+    def _work(self) -> None:
+        if self._store.is_missing():
+            self._stopping.wait(_QUIET)  # Let an `rm -r` finish.
+            raise FileNotFoundError("its files were deleted")
+        with self._reading:
+            self._scan_folders()
+        paths = iter(self._files.newest_first())
+        while batch := list(itertools.islice(paths, 2 if self._pace.busy else _BATCH)):
+            while self._wanted:
+                time.sleep(0.002)
+            if self._stopping.is_set():
+                return
+            with self._reading:
+                self._index(batch)
+            self._pace.breathe()
+            if len(self._store.keywords.unsealed) >= _MOST_UNSEALED:
+                self._store.seal()
+        # A file that is being written changes many times, and a seal is worth sharing among several.
+        self._stopping.wait(_QUIET)
+        if not self._wake.is_set():
+            self._store.seal()
+            self.settled.set()
+
+    def _scan_folders(self) -> None:
+        for top in self._folders.newest_first():
+            with self._store.lock:
+                known = self._store.catalog.signatures(top)
+            self._in_hand = 1
+            try:
+                self._folders.take(top)
+                found = self._vault.folder.find(top)
+                walk = self._vault.folder.walk(top, holds_memory) if found and stat.S_ISDIR(found.st_mode) else ()
+                stale = [(s.st_mtime_ns, p) for p, s in walk if known.pop(p, None) != signature(s) and is_indexed(p)]
+                self._files.add_behind([*(path for _, path in sorted(stale)), *known])
+            except BaseException:
+                self._folders.add(top)
+                raise
+            finally:
+                self._in_hand = 0
+
+    def _index(self, paths: list[str]) -> None:
+        entries: dict[str, Entry | None] = {}
+        taken = []
+        self._in_hand = len(paths)
+        try:
+            for path in paths:
+                if self._files.take(path):
+                    taken.append(path)
+                    with contextlib.suppress(Unchanged):
+                        entries[path] = self._read(path)
+                    if sum(len(entry.blocks) for entry in entries.values() if entry) > _BATCH_BLOCKS:
+                        self._store.put(entries)
+                        entries = {}
+            self._store.put(entries)
+        except BaseException:
+            for path in taken:
+                self._files.add(path)
+            raise
+        finally:
+            self._in_hand = 0
+
+    def _read(self, path: str) -> Entry | None:
+        def is_known(digest: bytes, seen: str) -> bool:
+            with self._store.writing() as catalog:
+                return catalog.unchanged(path, digest, seen)
+
+        return read_entry(self._vault.folder, path, is_known)

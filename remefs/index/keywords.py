@@ -1,0 +1,159 @@
+"""Blocks by their terms, in tantivy.
+
+A commit takes tens of milliseconds, so new blocks are searched in memory until a batch of them is sealed.
+"""
+
+import contextlib
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import tantivy
+from tantivy import FieldType, Occur, Query
+
+from remefs.index.blocks import Draft
+from remefs.index.scope import Scope, prefixes
+
+_LABEL_REPEATS = 3
+_WRITER_HEAP = 24_000_000
+
+
+class KeywordsFailed(Exception):
+    """tantivy could not read or write its files."""
+
+
+@dataclass(slots=True)
+class Unsealed:
+    path: str
+    draft: Draft
+    _counts: Counter[str] | None = field(default=None, init=False)
+
+    @property
+    def words(self) -> str:
+        return self.draft.words + f" {self.draft.label_words}" * _LABEL_REPEATS
+
+    @property
+    def counts(self) -> Counter[str]:
+        if self._counts is None:
+            self._counts = Counter(self.words.split())
+        return self._counts
+
+
+class Keywords:
+    def __init__(self, folder: Path) -> None:
+        builder = tantivy.SchemaBuilder()
+        builder.add_unsigned_field("id", indexed=True, fast=True)
+        builder.add_text_field("words", tokenizer_name="whitespace", index_option="freq")
+        for name in ("folder", "tag"):
+            builder.add_text_field(name, tokenizer_name="raw", index_option="basic")
+        for name in ("first_day", "last_day"):
+            builder.add_unsigned_field(name, fast=True)
+        self._schema = builder.build()
+        folder.mkdir(exist_ok=True)
+        with _tantivy_errors():
+            self._index = tantivy.Index(self._schema, str(folder))
+            self._index.config_reader("manual")
+            self._searcher = self._index.searcher()
+        self._writer: tantivy.IndexWriter | None = None
+        self.unsealed: dict[int, Unsealed] = {}
+
+    @property
+    def sealed_count(self) -> int:
+        return self._searcher.num_docs
+
+    def frequency(self, term: str) -> int:
+        """How many blocks have the term. Removed blocks may still count."""
+        with _tantivy_errors():
+            sealed = self._searcher.doc_freq("words", term)
+        return sealed + sum(term in block.counts for block in self.unsealed.values())
+
+    def search(self, weights: Mapping[str, float], scope: Scope, limit: int) -> list[int]:
+        """The best blocks. In a narrow scope those with none of the terms follow, for vectors to judge."""
+        with _tantivy_errors():
+            hits = self._searcher.search(self._query(weights, scope), limit, count=False).hits
+            sealed = self._searcher.fast_field_values("id", [address for _, address in hits])
+        return [int(block) for block in sealed if block] + self._search_unsealed(weights, scope, limit)
+
+    def write(self, added: Mapping[int, Unsealed], dropped: list[int], *, drop_after: int | None = None) -> None:
+        """Commit to disk. Searches may run meanwhile, and see nothing of it until `show`."""
+        writer, self._writer = self._writer, None  # A writer that has failed is not used again.
+        with _tantivy_errors():
+            writer = writer or self._index.writer(_WRITER_HEAP, 1)
+            if drop_after is not None:
+                writer.delete_documents_by_query(self._range("id", drop_after + 1, None))
+            for block, unsealed in added.items():
+                writer.add_document(_document(block, unsealed))
+            if dropped:
+                writer.delete_documents_by_query(Query.term_set_query(self._schema, "id", dropped))
+            writer.commit()
+            self._index.reload()
+        self._writer = writer
+
+    def show(self, added: Mapping[int, Unsealed]) -> None:
+        self._searcher = self._index.searcher()
+        for block in added:
+            self.unsealed.pop(block, None)
+
+    def close(self) -> None:
+        writer, self._writer = self._writer, None
+        if writer:
+            with contextlib.suppress(KeywordsFailed), _tantivy_errors():
+                writer.wait_merging_threads()
+
+    def _query(self, weights: Mapping[str, float], scope: Scope) -> Query:
+        wanted = []
+        for term, weight in weights.items():
+            query = Query.term_query(self._schema, "words", term, "freq")
+            wanted.append((Occur.Should, query if weight == 1 else Query.boost_query(query, weight)))
+        limits = [Query.term_set_query(self._schema, "folder", scope.folders)] if scope.folders else []
+        limits += [Query.term_query(self._schema, "tag", tag, "basic") for tag in scope.tags]
+        if scope.dated:
+            limits.append(self._range("last_day", scope.since.toordinal(), None))
+            limits.append(self._range("first_day", None, scope.until.toordinal()))
+        return Query.boolean_query(wanted + [(Occur.Must, Query.const_score_query(limit, 0.0)) for limit in limits])
+
+    def _range(self, name: str, low: int | None, high: int | None) -> Query:
+        return Query.range_query(self._schema, name, FieldType.Unsigned, low, high)
+
+    def _search_unsealed(self, weights: Mapping[str, float], scope: Scope, limit: int) -> list[int]:
+        blocks = [
+            (block, unsealed.counts)
+            for block, unsealed in self.unsealed.items()
+            if scope.whole
+            or scope.has_path(unsealed.path)
+            and scope.has_tags(unsealed.draft.tags)
+            and scope.overlaps(unsealed.draft.first_day, unsealed.draft.last_day)
+        ]
+        scores = dict.fromkeys(() if scope.whole else (block for block, _ in blocks), 0.0)
+        for term, weight in weights.items():
+            having = [(block, counts[term]) for block, counts in blocks if term in counts]
+            for block, count in having:
+                rarity = math.log(1 + len(blocks) / len(having))
+                scores[block] = scores.get(block, 0.0) + weight * rarity * count / (count + 1.2)
+        return sorted(scores, key=lambda block: (scores[block], block), reverse=True)[:limit]
+
+
+def _document(block: int, unsealed: Unsealed) -> tantivy.Document:
+    document = tantivy.Document()
+    document.add_unsigned("id", block)
+    document.add_text("words", unsealed.words)
+    for folder in prefixes([unsealed.path]):
+        document.add_text("folder", folder)
+    for tag in prefixes(unsealed.draft.tags):
+        document.add_text("tag", tag)
+    document.add_unsigned("first_day", unsealed.draft.first_day)
+    document.add_unsigned("last_day", unsealed.draft.last_day)
+    return document
+
+
+@contextlib.contextmanager
+def _tantivy_errors() -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        # A panic in Rust arrives as a BaseException of a class that cannot be imported.
+        if isinstance(error, ValueError) or type(error).__name__ == "PanicException":
+            raise KeywordsFailed(str(error)) from error
+        raise

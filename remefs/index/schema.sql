@@ -1,0 +1,62 @@
+CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
+
+-- Paths are bytes, since a file's name need not be UTF-8.
+CREATE TABLE files (
+    id INTEGER PRIMARY KEY,
+    path BLOB NOT NULL UNIQUE,
+    link_key TEXT NOT NULL,
+    signature TEXT NOT NULL,
+    digest BLOB,  -- NULL if the file is not indexed
+    tags TEXT NOT NULL,
+    problem TEXT
+);
+CREATE INDEX files_by_link_key ON files (link_key);
+CREATE INDEX files_with_problems ON files (path) WHERE problem IS NOT NULL;
+
+-- Ids only ever rise, so one number says which blocks tantivy has.
+CREATE TABLE blocks (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    file INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    digest BLOB NOT NULL,
+    text_digest BLOB NOT NULL,
+    last_day INTEGER NOT NULL,
+    passages INTEGER NOT NULL,
+    rows BLOB NOT NULL,
+    codes BLOB NOT NULL,
+    text TEXT NOT NULL
+);
+CREATE INDEX blocks_by_file ON blocks (file, position);
+CREATE INDEX blocks_by_text ON blocks (text_digest, last_day, passages);
+
+-- Blocks that are gone here and not yet gone from tantivy.
+CREATE TABLE dropped (block INTEGER PRIMARY KEY);
+
+CREATE TABLE links (
+    file INTEGER NOT NULL,
+    line INTEGER NOT NULL,
+    target TEXT NOT NULL,
+    anchor TEXT NOT NULL,
+    markdown INTEGER NOT NULL,
+    link_key TEXT NOT NULL
+);
+CREATE INDEX links_by_file ON links (file);
+CREATE INDEX links_by_link_key ON links (link_key);
+
+-- Vectors are kept by the text that they stand for, so a rename costs none.
+CREATE TABLE vectors (id INTEGER PRIMARY KEY AUTOINCREMENT, text_digest BLOB NOT NULL UNIQUE, data BLOB NOT NULL);
+CREATE TABLE unembedded (text_digest BLOB PRIMARY KEY, last_day INTEGER NOT NULL, passages INTEGER NOT NULL);
+CREATE INDEX unembedded_by_day ON unembedded (last_day);
+CREATE TABLE orphans (text_digest BLOB PRIMARY KEY) WITHOUT ROWID;
+
+CREATE TRIGGER block_added AFTER INSERT ON blocks BEGIN
+    INSERT OR IGNORE INTO unembedded SELECT new.text_digest, new.last_day, new.passages
+    WHERE NOT EXISTS (SELECT 1 FROM vectors WHERE text_digest = new.text_digest);
+END;
+
+CREATE TRIGGER block_removed AFTER DELETE ON blocks BEGIN
+    INSERT INTO dropped VALUES (old.id);
+    INSERT OR IGNORE INTO orphans SELECT text_digest FROM vectors WHERE text_digest = old.text_digest;
+    DELETE FROM unembedded WHERE text_digest = old.text_digest
+    AND NOT EXISTS (SELECT 1 FROM blocks WHERE text_digest = old.text_digest);
+END;

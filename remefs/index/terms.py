@@ -1,0 +1,117 @@
+"""Text to terms. Notes and questions go through the same steps, so no question is a syntax error."""
+
+import re
+import unicodedata
+import zlib
+from collections.abc import Iterator
+from importlib.resources import files
+
+import tantivy
+
+UNSPACED = "\u0e00-\u0eff\u1100-\u11ff\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U000323af"
+"""Scripts that are written without spaces, or glue particles to their words."""
+_LETTERS = rf"(?:[^\W_{UNSPACED}]|[\u0900-\u0dff])+"
+_TOKEN = re.compile(
+    rf"(?P<run>[{UNSPACED}]+)|(?P<word>{_LETTERS}(?:(?:_+|[.'/@-]|(?<=\d),(?=\d{{3}})){_LETTERS})*)"
+    r"(?P<tail>\+\+|#(?!\w))?|[\u2600-\u27bf\U0001f300-\U0001faff]"
+)
+_UNSPACED = re.compile(f"[{UNSPACED}]")
+_ACCENTS = re.compile("[\u0300-\u036f\u00ad\u200b-\u200d\u2060\ufe0f]")
+_UNDECOMPOSED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "’": "'", "‑": "-"})
+_CLITIC = re.compile(r"'(?:s|m|d|re|ve|ll)$")
+_JOINERS = re.compile(r"[_.'/@,-]+")
+_VERSION = re.compile(r"v?(\d+(?:\.\d+)+)")
+_GLUED_NUMBER = re.compile(r"([a-z]+)(\d{4,})")
+_ORDINAL = re.compile(r"(\d+)(?:st|nd|rd|th)")
+_LONGEST = 64
+_CACHED_CHUNKS = 60_000
+
+_STEMMER = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.raw()).filter(tantivy.Filter.stemmer("english")).build()
+_IRREGULAR = {
+    form: line.split()[0]
+    for line in files(__package__).joinpath("irregular.txt").read_text().splitlines()
+    for form in line.split()[1:]
+}
+
+
+def fold(text: str) -> str:
+    """Drop case, accents and width."""
+    if text.isascii():
+        return text.lower()
+    apart = unicodedata.normalize("NFKD", text).casefold().replace("\u0e4d\u0e32", "\u0e33")
+    return unicodedata.normalize("NFC", _ACCENTS.sub("", apart)).translate(_UNDECOMPOSED)
+
+
+def is_unspaced(term: str) -> bool:
+    return _UNSPACED.match(term) is not None
+
+
+def terms(text: str) -> list[str]:
+    return " ".join([_chunks[chunk][0] for chunk in text.split()]).split()
+
+
+def analyse(text: str) -> tuple[str, bytes]:
+    """The terms of `text`: with spaces between them, and as 32-bit codes."""
+    found = [_chunks[chunk] for chunk in text.split()]
+    return " ".join([words for words, _ in found]), b"".join([codes for _, codes in found])
+
+
+def code(term: str) -> int:
+    return zlib.crc32(term.encode())
+
+
+class _Chunks(dict[str, tuple[str, bytes]]):
+    """Most of what stands between two spaces has been seen before."""
+
+    def __missing__(self, chunk: str) -> tuple[str, bytes]:
+        found = list(_terms(fold(chunk)))
+        result = " ".join(found), b"".join([code(term).to_bytes(4, "little") for term in found])
+        if len(found) <= 6 and len(chunk) <= 32:
+            if len(self) >= _CACHED_CHUNKS:
+                self.clear()
+            self[chunk] = result
+        return result
+
+
+_chunks = _Chunks()
+
+
+def _terms(folded: str) -> Iterator[str]:
+    for match in _TOKEN.finditer(folded):
+        if run := match["run"]:
+            # Characters and pairs find a word inside a run without a dictionary.
+            for n, character in enumerate(run):
+                if n:
+                    yield run[n - 1 : n + 1]
+                yield character
+        elif word := match["word"]:
+            yield from _word_terms(_CLITIC.sub("", word), match["tail"] or "")
+        else:
+            yield match[0]
+
+
+def _word_terms(word: str, tail: str) -> Iterator[str]:
+    if version := _VERSION.fullmatch(word):
+        yield version[1]
+        return
+    if word.endswith("n't"):
+        yield "not"
+        return
+    parts = [word.replace(",", "")] if word.replace(",", "").isdigit() else _JOINERS.split(word)
+    if tail:
+        parts[-1] += tail
+    for part in parts:
+        if ordinal := _ORDINAL.fullmatch(part):
+            yield ordinal[1]
+        elif glued := _GLUED_NUMBER.fullmatch(part[:_LONGEST]):
+            yield from (glued[1], glued[2], glued[0])
+        else:
+            yield _stem(part)
+    if len(parts) > 1:
+        # The whole matches best, and `e-mail` meets `email`.
+        yield _stem("".join(parts)) if not word[0].isdigit() else "-".join(parts)[:_LONGEST]
+
+
+def _stem(word: str) -> str:
+    word = word[:_LONGEST]
+    return _STEMMER.analyze(_IRREGULAR.get(word, word))[0] if word.isalpha() else word

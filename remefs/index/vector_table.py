@@ -1,0 +1,107 @@
+"""The vectors in the catalog, as bytes, and the queue of blocks that have none yet."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from remefs.index.blocks import texts_to_embed
+from remefs.index.store import Store
+from remefs.models.embedder import Vectors
+
+
+def pack(vectors: Vectors) -> bytes:
+    """A byte for each number, then a 32-bit scale for each vector."""
+    scales = (np.maximum(np.abs(vectors).max(axis=1, keepdims=True), 1e-12) / 127).astype(np.float32)
+    return np.hstack([np.rint(vectors / scales).astype(np.int8), scales.view(np.int8)]).tobytes()
+
+
+def unpack(data: bytes, size: int) -> Vectors:
+    numbers, scales = _split(data, size)
+    return (numbers * scales[:, None]).astype(np.float32)
+
+
+def similarities(data: bytes, vector: Vectors) -> Vectors:
+    numbers, scales = _split(data, len(vector))
+    # einsum stays on this thread, where a matrix product would wake a pool of them.
+    return np.asarray(np.einsum("ij,j->i", numbers.astype(np.float32), vector) * scales)
+
+
+def blank(count: int, size: int) -> bytes:
+    return bytes(count * (size + 4))
+
+
+def _split(data: bytes, size: int) -> tuple[NDArray[np.int8], Vectors]:
+    rows = np.frombuffer(data, np.int8).reshape(-1, size + 4)
+    return rows[:, :size], rows[:, size:].copy().view(np.float32)[:, 0]
+
+
+class VectorTable:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def model(self) -> str | None:
+        """Whose vectors these are."""
+        with self._store.lock:
+            model: str | None = self._store.catalog.get("model")
+            return model
+
+    def start_again(self, model: str, sample: Vectors) -> None:
+        with self._store.writing() as catalog:
+            catalog.db.execute("DELETE FROM vectors")
+            catalog.db.execute("INSERT OR IGNORE INTO unembedded SELECT text_digest, last_day, passages FROM blocks")
+            catalog.set("model", model)
+            catalog.set("sample", sample.tobytes())
+            catalog.set("nearest", None)
+
+    def pending(self) -> int:
+        return int(self._all("SELECT total(passages) FROM unembedded")[0][0])
+
+    def waiting_blocks(self, at_most: int) -> int:
+        return int(self._all("SELECT count(*) FROM (SELECT 1 FROM unembedded LIMIT ?)", at_most)[0][0])
+
+    def next_unembedded(self) -> tuple[bytes, list[str]] | None:
+        """The digest and texts of the newest block that has no vectors."""
+        rows = self._all(
+            "SELECT u.text_digest, rows, text FROM unembedded AS u CROSS JOIN blocks AS b"
+            " ON b.id = (SELECT id FROM blocks WHERE text_digest = u.text_digest)"
+            " ORDER BY u.last_day DESC, u.rowid DESC LIMIT 1"
+        )
+        return next(((digest, texts_to_embed(packed, text)) for digest, packed, text in rows), None)
+
+    def add(self, text_digest: bytes, vectors: Vectors) -> int | None:
+        """The new group's id, or None if its text has gone meanwhile."""
+        with self._store.writing() as catalog:
+            if not catalog.db.execute("DELETE FROM unembedded WHERE text_digest = ?", (text_digest,)).rowcount:
+                return None
+            return catalog.db.execute("INSERT INTO vectors VALUES (NULL, ?, ?)", (text_digest, pack(vectors))).lastrowid
+
+    def sweep(self) -> list[int]:
+        """Remove the groups that no block uses, and return their ids."""
+        with self._store.writing() as catalog:
+            rows = catalog.db.execute(
+                "DELETE FROM vectors WHERE text_digest IN (SELECT text_digest FROM orphans)"
+                " AND NOT EXISTS (SELECT 1 FROM blocks WHERE text_digest = vectors.text_digest) RETURNING id"
+            ).fetchall()
+            catalog.db.execute("DELETE FROM orphans")
+        return [group for (group,) in rows]
+
+    def groups(self) -> set[int]:
+        return {group for (group,) in self._all("SELECT id FROM vectors")}
+
+    def read(self, group: int, size: int) -> Vectors:
+        return unpack(b"".join(data for (data,) in self._all("SELECT data FROM vectors WHERE id = ?", group)), size)
+
+    def blocks(self, groups: Iterable[int]) -> list[int]:
+        rows = self._all(
+            "SELECT b.id FROM json_each(?) AS wanted CROSS JOIN vectors AS v ON v.id = wanted.value"
+            " CROSS JOIN blocks AS b ON b.text_digest = v.text_digest LIMIT 100",
+            json.dumps(list(groups)),
+        )
+        return [block for (block,) in rows]
+
+    def _all(self, sql: str, *values: object) -> list[Any]:
+        with self._store.lock:
+            return self._store.catalog.db.execute(sql, values).fetchall()

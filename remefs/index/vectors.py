@@ -1,0 +1,179 @@
+"""Gives passages their vectors in the background, newest first. Search never waits for it."""
+
+import contextlib
+import logging
+import threading
+from dataclasses import dataclass
+
+import numpy as np
+
+from remefs.errors import ModelUnavailable, cause
+from remefs.index.indexer import Indexer
+from remefs.index.nearest import Nearest, checksum
+from remefs.index.store import FAILURES, Store
+from remefs.index.vector_table import VectorTable
+from remefs.models.embedder import Embedder, EmbedderLoader, Vectors
+
+log = logging.getLogger(__name__)
+
+_SAVE_AFTER = 2000
+_RECENT = 500
+_A_MOMENT = 20
+_FIRST_RETRY, _LAST_RETRY = 2.0, 300.0
+_UNRELATED = [
+    "The invoice is due at the end of the month.",
+    "Penguins huddle together through the winter.",
+    "Which compiler flag turns on warnings?",
+    "She hummed an old lullaby.",
+]
+
+
+@dataclass(frozen=True)
+class Space:
+    """A loaded model, with the vectors that it made."""
+
+    embedder: Embedder
+    nearest: Nearest
+    size: int
+    floor: float
+    """The similarity of unrelated texts, which differs a lot between models."""
+    epoch: int
+
+
+class VectorIndex:
+    def __init__(self, store: Store, indexer: Indexer, load: EmbedderLoader, *, may_switch: bool) -> None:
+        """Without `may_switch`, no model is downloaded and another model's vectors are left as they are."""
+        self.table = VectorTable(store)
+        self._store = store
+        self._indexer = indexer
+        self._load = load
+        self._may_switch = may_switch
+        self._embedder: Embedder | None = None
+        self._space: Space | None = None
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="vectors", daemon=True)
+        self._complete = False
+        self._recent: dict[str, Vectors] = {}
+        self.problem: str | None = None
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def close(self) -> None:
+        self._stopping.set()
+        self._indexer.settled.set()
+        if self._space:  # Until then the thread may be in a download, and holds nothing that could be lost.
+            self._thread.join(30)
+
+    @property
+    def space(self) -> Space | None:
+        space = self._space
+        return space if space and space.epoch == self._store.epoch else None
+
+    @property
+    def loading(self) -> bool:
+        return not self.problem and not (self.space and self._complete)
+
+    @property
+    def behind(self) -> bool:
+        """Whether more than a moment's work is waiting."""
+        return self.table.waiting_blocks(_A_MOMENT) == _A_MOMENT
+
+    def _run(self) -> None:
+        retry = _FIRST_RETRY
+        while not self._stopping.is_set():
+            try:
+                self._indexer.settled.clear()
+                self._work()
+                self.problem, retry = None, _FIRST_RETRY
+                if not self._stopping.is_set():
+                    self._indexer.settled.wait()
+                continue
+            except ModelUnavailable as error:
+                self.problem = str(error)
+            except Exception as error:
+                if self._stopping.is_set():
+                    return
+                if isinstance(error, FAILURES):
+                    self._indexer.recover(error)
+                else:
+                    log.exception("embedding failed")
+                self.problem = f"embedding failed and will be tried again: {cause(error)}"
+            self._stopping.wait(retry)
+            retry = min(retry * 2, _LAST_RETRY)
+        if space := self.space:
+            with contextlib.suppress(*FAILURES):
+                self._save(space)
+
+    def _work(self) -> None:
+        space = self.space or self._open()
+        while not self._stopping.is_set() and self.space is space:
+            if self._indexer.pending > 100:  # Keywords come first.
+                self._stopping.wait(0.1)
+                continue
+            if waiting := self.table.next_unembedded():
+                self._embed(space, *waiting)
+                self.problem = None
+                continue
+            if not self._indexer.pending:  # A note that is being renamed still needs its vectors.
+                for group in self.table.sweep():
+                    space.nearest.remove(group)
+            self._save(space)
+            return
+
+    def _embed(self, space: Space, text_digest: bytes, texts: list[str]) -> None:
+        # An append changes a block and leaves most of its passages as they were.
+        known = {text: self._recent[text] for text in texts if text in self._recent}
+        if new := [text for text in dict.fromkeys(texts) if text not in known]:
+            made = space.embedder.embed_passages(new)
+            if made.shape[1] != space.size:
+                self._space = None
+                raise ModelUnavailable("the model's vectors changed size; rebuilding them")
+            known.update(zip(new, made, strict=True))
+        self._recent = (self._recent if len(self._recent) < _RECENT else {}) | known
+        vectors = np.stack([known[text] for text in texts])
+        with self._store.lock:
+            added = self.table.add(text_digest, vectors) if self.space is space else None
+        if added is not None:
+            space.nearest.add(added, vectors)
+
+    def _open(self) -> Space:
+        self._complete, self._recent = False, {}
+        embedder = self._embedder = self._embedder or self._load(self._may_switch)
+        probes = embedder.embed_passages(_UNRELATED)
+        size, floor = probes.shape[1], float(np.mean((probes @ probes.T)[np.triu_indices(len(probes), 1)]))
+        file = self._store.folder / "nearest.bin"
+        with self._store.lock:
+            epoch, known = self._store.epoch, self.table.model()
+            if not self._same_model(embedder, probes):
+                if known and not self._may_switch:
+                    raise ModelUnavailable("the vectors are another model's; `remefs wait` or a mount rebuilds them")
+                self.table.start_again(embedder.identity, probes[0])
+            saved = self._store.catalog.get("nearest")
+        nearest = Nearest(size, file if saved is not None and checksum(file) == saved else None)
+        space = self._space = Space(embedder, nearest, size, max(0.0, floor), epoch)
+        stored, held = self.table.groups(), nearest.groups()
+        for group in held - stored:
+            nearest.remove(group)
+        for group in sorted(stored - held, reverse=True):
+            if self._stopping.is_set():
+                break
+            nearest.add(group, self.table.read(group, size))
+        self._complete = True
+        return space
+
+    def _same_model(self, embedder: Embedder, probes: Vectors) -> bool:
+        """A service can put another model behind the same name, so what it answers is compared too."""
+        sample = self._store.catalog.get("sample")
+        if self.table.model() != embedder.identity or not sample or len(sample) != probes[0].nbytes:
+            return False
+        return float(np.frombuffer(sample, np.float32) @ probes[0]) > 0.98
+
+    def _save(self, space: Space) -> None:
+        """The graph is only a cache of the table: what it lacks is added at the next start."""
+        if space.nearest.unsaved >= _SAVE_AFTER:
+            file = self._store.folder / "nearest.bin"
+            space.nearest.save(file)
+            total = checksum(file)
+            with self._store.writing() as catalog:
+                catalog.set("nearest", total if self.space is space else None)

@@ -1,0 +1,1 @@
+"""Clients for models, local and OpenAI-compatible."""

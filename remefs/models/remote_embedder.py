@@ -1,0 +1,66 @@
+"""Embeddings from an OpenAI-compatible service."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import openai
+
+from remefs.config import Endpoint
+from remefs.errors import ModelUnavailable, cause
+from remefs.models.embedder import Vectors, unit
+
+QUESTION_DEADLINE = 1.5
+_REST = 10.0
+_BATCH = 10  # The most that DashScope takes.
+_SHORTEST = 100
+
+
+class RemoteEmbedder:
+    english_only = False
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        self._key = endpoint.api_key
+        self._client = openai.OpenAI(base_url=endpoint.base_url, api_key=self._key or "none", max_retries=0, timeout=60)
+        self._questions = ThreadPoolExecutor(4, "embed-question")
+        self._resting_until = 0.0
+        self.name = endpoint.model
+        self.identity = f"remote {endpoint.model}"
+
+    def embed_passages(self, texts: list[str]) -> Vectors:
+        return np.concatenate([self._embed(texts[n : n + _BATCH], 60) for n in range(0, len(texts), _BATCH)])
+
+    def embed_question(self, text: str) -> Vectors:
+        # After a miss the service is left alone for a while, so an outage slows one search and not each.
+        if time.monotonic() < self._resting_until:
+            raise ModelUnavailable("the embedding service is not answering")
+        try:
+            return np.asarray(self._questions.submit(self._embed, [text], 5).result(QUESTION_DEADLINE)[0])
+        except (TimeoutError, ModelUnavailable) as error:
+            self._resting_until = time.monotonic() + _REST
+            late = f"the embedding service took over {QUESTION_DEADLINE} s"
+            raise ModelUnavailable(late if isinstance(error, TimeoutError) else str(error)) from None
+
+    def _embed(self, texts: list[str], timeout: float) -> Vectors:
+        try:
+            inputs = [text.strip() or "." for text in texts]
+            reply = self._client.embeddings.create(
+                model=self.name, input=inputs, encoding_format="float", timeout=timeout
+            )
+            vectors = np.array([row.embedding for row in sorted(reply.data, key=lambda row: row.index)], np.float32)
+        except openai.APIStatusError as error:
+            if error.status_code in (400, 413, 422):  # Too many texts, or one too long.
+                if half := len(texts) // 2:
+                    return np.concatenate([self._embed(texts[:half], timeout), self._embed(texts[half:], timeout)])
+                if len(texts[0]) > _SHORTEST:
+                    return self._embed([texts[0][: len(texts[0]) // 2]], timeout)
+            raise self._failure(cause(error)) from None
+        except (openai.OpenAIError, AttributeError, TypeError, ValueError) as error:
+            raise self._failure(cause(error)) from None
+        if vectors.ndim != 2 or len(vectors) != len(texts) or not vectors.size or not np.isfinite(vectors).all():
+            raise self._failure("its answer is not one vector for each text")
+        return unit(vectors)
+
+    def _failure(self, reason: str) -> ModelUnavailable:
+        reason = reason.replace(self._key, "***") if self._key else reason
+        return ModelUnavailable(f"the embedding service failed ({reason}); check the EMBEDDING_* variables")

@@ -1,0 +1,53 @@
+"""The `-o` options, as typed or as `mount` and fstab pass them."""
+
+import grp
+import pwd
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+from remefs.config import SETTING_NAMES, unknown
+from remefs.errors import RemefsError
+
+_FOR_THE_KERNEL = ("ro", "allow_other", "noexec", "nosuid", "nodev", "noatime", "sync", "dirsync")
+_FOR_MOUNT_ITSELF = (
+    *("rw", "defaults", "auto", "noauto", "nofail", "_netdev", "user", "users", "nouser", "owner", "group", "comment"),
+    *("exec", "suid", "dev", "async", "atime", "relatime", "norelatime", "strictatime", "nodiratime", "lazytime"),
+    "default_permissions",
+)
+
+
+@dataclass
+class MountOptions:
+    kernel: set[str] = field(default_factory=set)
+    uid: int | None = None
+    gid: int | None = None
+    settings: dict[str, str] = field(default_factory=dict)
+
+
+def parse_options(texts: Iterable[str]) -> MountOptions:
+    options = MountOptions()
+    for item in filter(None, (item.strip() for text in texts for item in text.split(","))):
+        key, equals, value = item.partition("=")
+        if key in ("uid", "gid", *SETTING_NAMES) and not equals:
+            raise RemefsError(f"-o {key} needs a value, as in {key}=VALUE")
+        if key == "uid":
+            options.uid = _number(item, lambda name: pwd.getpwnam(name).pw_uid)
+        elif key == "gid":
+            options.gid = _number(item, lambda name: grp.getgrnam(name).gr_gid)
+        elif key in SETTING_NAMES:
+            options.settings[key] = value
+        elif item in _FOR_THE_KERNEL:
+            options.kernel.add(key)
+        elif key == "rw":
+            options.kernel.discard("ro")
+        elif key not in _FOR_MOUNT_ITSELF and not key.lower().startswith("x-"):
+            raise RemefsError("-o: " + unknown("option", key, ("ro", "allow_other", "uid", "gid", *SETTING_NAMES)))
+    return options
+
+
+def _number(item: str, by_name: Callable[[str], int]) -> int:
+    value = item.partition("=")[2]
+    try:
+        return int(value) if value.isascii() and value.isdigit() and int(value) < 2**32 - 1 else by_name(value)
+    except KeyError:
+        raise RemefsError(f"-o {item}: there is no such user or group; give a name or a number") from None

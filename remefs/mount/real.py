@@ -1,0 +1,180 @@
+"""Operations on the vault's real files, by inode."""
+
+import contextlib
+import errno
+import os
+import stat
+from collections.abc import Callable
+from typing import Any
+
+import pyfuse3
+
+from remefs.mount.attributes import Attributes
+from remefs.mount.inodes import Inode, Inodes
+from remefs.vault.folder import ABSENT, signature
+from remefs.vault.layout import is_private, join, parent
+from remefs.vault.vault import Vault
+
+_PASSED_FLAGS = os.O_ACCMODE | os.O_APPEND | os.O_TRUNC | os.O_EXCL | os.O_SYNC | os.O_DSYNC
+_NO_REPLACE = 1
+
+
+class RealFiles:
+    """A file's handle is its descriptor in the source folder."""
+
+    def __init__(self, vault: Vault, attributes: Attributes) -> None:
+        self.inodes = Inodes(attributes.root)
+        self._vault = vault
+        self._folder = vault.folder
+        self._attributes = attributes
+        self._open: dict[int, Inode] = {}
+
+    def lookup(self, folder: Inode, above: str, name: str, fd: int | None = None) -> pyfuse3.EntryAttributes:
+        """`above` is the folder's path, and `fd` its descriptor if the caller has one."""
+        path = join(above, name)
+        if is_private(path):
+            raise FileNotFoundError(errno.ENOENT, "hidden")
+        status = self._folder.stat(path) if fd is None else os.stat(name, dir_fd=fd, follow_symlinks=False)
+        inode = self.inodes.attach(folder, name, status)
+        inode.lookups += 1
+        return self._entry(inode, path, status)
+
+    def getattr(self, inode: Inode) -> pyfuse3.EntryAttributes:
+        paths = inode.paths()
+        status = os.fstat(inode.handles[0]) if inode.handles else self._stat(inode)
+        return self._entry(inode, paths[-1] if paths else "", status)
+
+    def setattr(self, inode: Inode, to: pyfuse3.EntryAttributes, fields: pyfuse3.SetattrFields, fh: int | None) -> None:
+        if fields.update_size:
+            fd = self.open(inode, os.O_WRONLY)[0] if fh is None else fh
+            try:
+                self._vault.truncate(fd, inode.paths(), to.st_size)
+            finally:
+                inode.cached = None
+                if fh is None:
+                    self.release(fd)
+        with contextlib.ExitStack() as stack:
+            where: dict[str, Any] = {"path": inode.handles[0] if inode.handles else None}
+            if not inode.handles:
+                self._stat(inode)
+                fd, name = stack.enter_context(self._folder.place(inode.path()))
+                where = {"path": name, "dir_fd": fd, "follow_symlinks": False}
+            if fields.update_uid or fields.update_gid:
+                os.chown(
+                    uid=to.st_uid if fields.update_uid else -1, gid=to.st_gid if fields.update_gid else -1, **where
+                )
+            if fields.update_mode:
+                os.chmod(mode=stat.S_IMODE(to.st_mode), **where)
+            if fields.update_atime or fields.update_mtime:
+                now = os.stat(**where)
+                accessed = to.st_atime_ns if fields.update_atime else now.st_atime_ns
+                os.utime(ns=(accessed, to.st_mtime_ns if fields.update_mtime else now.st_mtime_ns), **where)
+        self._vault.touched(*(() if inode.kind == stat.S_IFDIR else inode.paths()))
+
+    def open(self, inode: Inode, flags: int) -> tuple[int, bool]:
+        """A handle, and whether the kernel's copy of the data is still right."""
+        try:
+            if inode.names or not inode.handles:
+                fd = self._vault.open(inode.path(), flags & _PASSED_FLAGS & ~os.O_EXCL | os.O_NONBLOCK)
+            else:
+                fd = os.open(f"/proc/self/fd/{inode.handles[0]}", flags & _PASSED_FLAGS & ~os.O_EXCL)
+        except ABSENT:
+            raise _stale() from None
+        status = os.fstat(fd)
+        if self.inodes.number(status) != inode.number:
+            os.close(fd)
+            raise _stale()
+        was, inode.cached = inode.cached, signature(status)
+        if was != inode.cached:
+            pyfuse3.invalidate_inode(pyfuse3.InodeT(inode.number), attr_only=True)
+        self._hold(inode, fd)
+        return fd, was == inode.cached
+
+    def opendir(self, inode: Inode) -> int:
+        self._stat(inode)
+        return self._folder.open(inode.path(), os.O_RDONLY | os.O_DIRECTORY)
+
+    def create(
+        self, folder: Inode, name: str, mode: int, flags: int, ctx: pyfuse3.RequestContext
+    ) -> tuple[int, pyfuse3.EntryAttributes]:
+        path = join(folder.path(), name)
+        fd = self._vault.open(path, flags & _PASSED_FLAGS | os.O_CREAT | os.O_NONBLOCK, mode)
+        try:
+            self._vault.give(path, ctx.uid, ctx.gid)
+            status = os.fstat(fd)
+            inode = self.inodes.attach(folder, name, status)
+        except OSError:
+            os.close(fd)
+            raise
+        inode.lookups += 1
+        inode.cached = signature(status)
+        self._hold(inode, fd)
+        return fd, self._entry(inode, path, status)
+
+    def write(self, fd: int, offset: int, data: bytes) -> int:
+        inode = self._open[fd]
+        in_step = inode.cached == signature(os.fstat(fd))
+        written = self._vault.write(fd, inode.paths(), offset, data)
+        inode.cached = signature(os.fstat(fd)) if in_step else None
+        return written
+
+    def release(self, fd: int) -> None:
+        inode = self._open.pop(fd)
+        inode.handles = tuple(handle for handle in inode.handles if handle != fd)
+        os.close(fd)
+
+    def make(
+        self, folder: Inode, name: str, ctx: pyfuse3.RequestContext | None, how: Callable[[int, str], None]
+    ) -> pyfuse3.EntryAttributes:
+        above = folder.path()
+        self._vault.make(join(above, name), how)
+        if ctx:
+            self._vault.give(join(above, name), ctx.uid, ctx.gid)
+        return self.lookup(folder, above, name)
+
+    def link(self, inode: Inode, folder: Inode, name: str) -> pyfuse3.EntryAttributes:
+        with self._folder.place(inode.path()) as (old_fd, old_name):
+
+            def how(fd: int, new_name: str) -> None:
+                os.link(old_name, new_name, src_dir_fd=old_fd, dst_dir_fd=fd, follow_symlinks=False)
+
+            return self.make(folder, name, None, how)
+
+    def readlink(self, inode: Inode) -> str:
+        with self._folder.place(inode.path()) as (fd, name):
+            return os.readlink(name, dir_fd=fd)
+
+    def remove(self, folder: Inode, name: str, how: Callable[[str], None]) -> None:
+        how(join(folder.path(), name))
+        self.inodes.detach(folder, name)
+
+    def rename(self, old_folder: Inode, old_name: str, new_folder: Inode, new_name: str, flags: int) -> None:
+        new = join(new_folder.path(), new_name)
+        if flags & ~_NO_REPLACE:
+            raise OSError(errno.EINVAL, "files cannot be exchanged")
+        if flags and self._folder.find(new):
+            raise FileExistsError(errno.EEXIST, "it exists")
+        self._vault.rename(join(old_folder.path(), old_name), new)
+        self.inodes.detach(new_folder, new_name)
+        if inode := self.inodes.detach(old_folder, old_name):
+            self.inodes.name(inode, new_folder, new_name)
+
+    def _stat(self, inode: Inode) -> os.stat_result:
+        path = inode.path()
+        status = self._folder.find(path)
+        if status is None or self.inodes.number(status) != inode.number:
+            raise _stale()
+        return status
+
+    def _hold(self, inode: Inode, fd: int) -> None:
+        self._open[fd] = inode
+        inode.handles += (fd,)
+
+    def _entry(self, inode: Inode, path: str, status: os.stat_result) -> pyfuse3.EntryAttributes:
+        watched = self._vault.watcher.covers(path if inode.kind == stat.S_IFDIR else parent(path))
+        return self._attributes.real(inode.number, inode.generation, status, watched)
+
+
+def _stale() -> OSError:
+    """The name has gone or is another file's now. The kernel answers by looking it up again."""
+    return OSError(errno.ESTALE, "changed in the source folder")

@@ -1,0 +1,72 @@
+"""Serve one mount until it is unmounted or the process is told to stop."""
+
+import gc
+import os
+import resource
+import signal
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import pyfuse3
+import trio
+
+from remefs.errors import RemefsError
+from remefs.mount.attributes import Attributes
+from remefs.mount.invalidator import Invalidator
+from remefs.mount.operations import Operations
+from remefs.mount.options import MountOptions
+from remefs.mount.points import mount_at
+from remefs.mount.real import RealFiles
+from remefs.mount.virtual import VirtualFiles
+from remefs.service.service import Service
+from remefs.tree.tree import Tree
+
+
+def serve(service: Service, point: Path, options: MountOptions, ready: Callable[[], None]) -> None:
+    vault = service.vault
+    attributes = Attributes(vault.folder.stat(""), options.uid, options.gid)
+    real = RealFiles(vault, attributes)
+    operations = Operations(vault, real, VirtualFiles(Tree(service), vault.changes, attributes), service.pace)
+    name = str(vault.folder.root).replace("\\", "\\\\").replace(",", "\\,")
+    _tune_process()
+    try:
+        pyfuse3.init(
+            operations, str(point), {"default_permissions", "subtype=remefs", f"fsname={name}", *options.kernel}
+        )
+    except RuntimeError:
+        raise RemefsError(f"the system refused to mount on {point}; is it yours, and may this user use FUSE?") from None
+    service.mountpoint = str(point)
+
+    async def run() -> None:
+        invalidator = Invalidator(vault, real.inodes)
+        try:
+            async with trio.open_nursery() as nursery:
+                await nursery.start(_stop_on_signal)
+                ready()
+                await pyfuse3.main()
+                nursery.cancel_scope.cancel()
+        finally:
+            invalidator.close()
+
+    try:
+        trio.run(run)
+    finally:
+        service.mountpoint = None
+        pyfuse3.close(unmount=mount_at(point) is not None)
+
+
+async def _stop_on_signal(task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED) -> None:
+    with trio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as signals:
+        task_status.started()
+        async for _ in signals:
+            pyfuse3.terminate()
+
+
+def _tune_process() -> None:
+    os.umask(0)  # The kernel has applied the caller's.
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 1 << 20), most))
+    # A request waits this long for the interpreter lock each time that background work holds it.
+    sys.setswitchinterval(0.0005)
+    gc.freeze()

@@ -1,0 +1,164 @@
+"""Inodes for the virtual paths.
+
+A lookup renders nothing. The first getattr or open does, so that the size is true, which tar and mmap need. A
+path keeps its inode while nobody has it open, because cp refuses a file that changes between stat and open.
+"""
+
+import errno
+import itertools
+import os
+import time
+from collections import OrderedDict
+
+import pyfuse3
+import trio
+
+from remefs.mount.attributes import Attributes
+from remefs.mount.inodes import FIRST_VIRTUAL
+from remefs.tree.nodes import Directory, Node, Page
+from remefs.tree.tree import Tree
+from remefs.vault.changes import Changes
+
+_KEPT = 256
+_FRESH_NS = 1_000_000_000
+
+
+class VirtualInode:
+    __slots__ = (
+        "busy",
+        "changes",
+        "content",
+        "lookups",
+        "made_ns",
+        "node",
+        "number",
+        "parent",
+        "path",
+        "spent",
+        "turn",
+    )
+
+    def __init__(self, number: int, parent: int, path: str, node: Node) -> None:
+        self.number = number
+        self.parent = parent
+        self.path = path
+        self.node = node
+        self.lookups = 0
+        self.busy = 0
+        """Open handles, and renders under way."""
+        self.content: bytes | None = None
+        self.changes = -1
+        self.made_ns = time.time_ns()
+        self.spent = False
+        """It has been read, and the next reader gets a new render."""
+        self.turn: trio.Event | None = None
+
+
+class VirtualFiles:
+    def __init__(self, tree: Tree, changes: Changes, attributes: Attributes) -> None:
+        self.tree = tree
+        self._changes = changes
+        self._attributes = attributes
+        self._numbers = itertools.count(FIRST_VIRTUAL)
+        self._known: dict[int, VirtualInode] = {}
+        self._current: OrderedDict[str, VirtualInode] = OrderedDict()
+        self._open: dict[int, tuple[VirtualInode, bytes]] = {}
+
+    def __getitem__(self, number: int) -> VirtualInode:
+        try:
+            return self._known[number]
+        except KeyError:
+            raise OSError(errno.ESTALE, "unknown inode") from None
+
+    def lookup(self, parent: int, path: str) -> pyfuse3.EntryAttributes:
+        node = self.tree.find(path)
+        if node is None:
+            raise FileNotFoundError(errno.ENOENT, "no such virtual path")
+        inode = self._current.get(path)
+        stale = inode is not None and isinstance(node, Page) and self._is_stale(inode)
+        if inode is None or type(inode.node) is not type(node) or (stale and inode.busy):
+            inode = self._current[path] = VirtualInode(next(self._numbers), parent, path, node)
+            self._known[inode.number] = inode
+        elif stale:
+            inode.content, inode.spent = None, False
+        inode.node, inode.parent = node, parent
+        inode.lookups += 1
+        self._current.move_to_end(path)
+        self._evict()
+        return self._entry(inode)
+
+    def forget(self, number: int, lookups: int) -> None:
+        if inode := self._known.get(number):
+            inode.lookups -= lookups
+            if inode.lookups <= 0:
+                del self._known[number]
+                if self._current.get(inode.path) is inode:
+                    del self._current[inode.path]
+
+    async def getattr(self, number: int) -> pyfuse3.EntryAttributes:
+        inode = self[number]
+        if isinstance(inode.node, Page):
+            await self._render(inode, inode.node)
+        entry = self._entry(inode)
+        entry.attr_timeout = 1  # The next lookup replaces it.
+        return entry
+
+    async def open(self, number: int, flags: int) -> int:
+        inode = self[number]
+        if flags & (os.O_ACCMODE | os.O_TRUNC) or not isinstance(inode.node, Page):
+            raise PermissionError(errno.EACCES, "a virtual file cannot be written")
+        handle = next(self._numbers)
+        self._open[handle] = inode, await self._render(inode, inode.node)
+        inode.busy += 1
+        inode.spent = True
+        return handle
+
+    def read(self, handle: int, offset: int, size: int) -> bytes:
+        return self._open[handle][1][offset : offset + size]
+
+    def release(self, handle: int) -> None:
+        inode, _ = self._open.pop(handle)
+        inode.busy -= 1
+
+    def listed(self, path: str) -> tuple[str, ...]:
+        node = self.tree.find(path)
+        return node.listed if isinstance(node, Directory) else ()
+
+    def _is_stale(self, inode: VirtualInode) -> bool:
+        started = inode.content is not None or inode.busy
+        old = inode.spent or inode.changes != self._changes.count or time.time_ns() - inode.made_ns > _FRESH_NS
+        return bool(started and old)
+
+    async def _render(self, inode: VirtualInode, page: Page) -> bytes:
+        while inode.turn:
+            await inode.turn.wait()
+        if inode.content is None:
+            turn = inode.turn = trio.Event()
+            inode.busy += 1
+            inode.changes, inode.made_ns = self._changes.count, time.time_ns()
+            try:
+                inode.content = await trio.to_thread.run_sync(page.read)
+                inode.made_ns = time.time_ns()
+            finally:
+                inode.busy -= 1
+                inode.turn = None
+                turn.set()
+        return inode.content
+
+    def _entry(self, inode: VirtualInode) -> pyfuse3.EntryAttributes:
+        folder = isinstance(inode.node, Directory)
+        size = None if folder else len(inode.content or b"")
+        return self._attributes.virtual(inode.number, size, inode.made_ns, lasting=folder)
+
+    def _evict(self) -> None:
+        """The kernel would keep every question ever asked until memory ran short."""
+        if len(self._current) > _KEPT:
+            path, inode = self._current.popitem(last=False)
+            if isinstance(inode.node, Directory) and (path.count("/") < 1 or self._has_current_child(inode)):
+                self._current[path] = inode
+                return
+            name = pyfuse3.FileNameT(os.fsencode(path.rpartition("/")[2]))
+            pyfuse3.invalidate_entry_async(pyfuse3.InodeT(inode.parent), name, ignore_enoent=True)
+
+    def _has_current_child(self, folder: VirtualInode) -> bool:
+        return any(inode.parent == folder.number for inode in self._current.values())

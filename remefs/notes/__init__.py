@@ -1,0 +1,1 @@
+"""Pure text: encodings, frontmatter, dates, links and passages. Nothing here touches a disk."""

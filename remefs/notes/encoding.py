@@ -1,0 +1,110 @@
+"""Bytes to text, however the file was saved. Line numbers survive: only line ends are rewritten."""
+
+import codecs
+import re
+
+from remefs.errors import Unreadable
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+)
+_CONTROL = re.compile(rb"[\x00-\x07\x0e-\x19\x1c-\x1f]")
+_MAGIC = (b"%PDF-", b"PK\x03\x04", b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"\x1f\x8b")
+_HIGH_RUN = re.compile(rb"[\x80-\xff]{4,}")
+_SAMPLE = 8192
+
+
+def decode(data: bytes) -> str:
+    """The text of a file, with `\\n` line ends. Raises `Unreadable` if it is not text."""
+    if wide := _wide_encoding(data):
+        text = _decode_wide(data, wide)
+    else:
+        refuse_binary(data)
+        try:
+            text = data.decode()
+        except UnicodeDecodeError:
+            text = _decode_legacy(data)
+    text = text.replace("\ufeff", "").replace("\0", "")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", " " if "\n" in text else "\n")
+    return text
+
+
+def refuse_binary(start: bytes) -> None:
+    """Raise `Unreadable` if the first bytes of a file show that it is not text."""
+    sample = start[:_SAMPLE]
+    if _wide_encoding(sample):
+        return
+    if sample.startswith(_MAGIC) or len(_CONTROL.findall(sample)) > max(1, len(sample) // 50):
+        raise Unreadable("binary file: stored, not indexed")
+
+
+def clean(text: str) -> str:
+    """Replace lone surrogates, which JSON escapes and file names can hold but UTF-8 cannot."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+def _wide_encoding(data: bytes) -> str | None:
+    for mark, name in _MARKS:
+        if data.startswith(mark):
+            return name
+    sample = data[:_SAMPLE]
+    if b"\0" not in sample:
+        return None
+    # UTF-16 with no mark: its ASCII characters put their zero bytes all on one side.
+    even, odd = sample[0::2].count(0), sample[1::2].count(0)
+    name = "utf-16-le" if odd > even else "utf-16-be"
+    text = sample[: len(sample) & ~1].decode(name, "ignore")
+    plausible = sum(c.isprintable() or c.isspace() for c in text) >= 0.99 * (len(sample) // 2)
+    spaced = abs(odd - even) > len(sample) // 8 or (abs(odd - even) > 1 and text.endswith("\n"))
+    return name if plausible and spaced else None
+
+
+def _decode_wide(data: bytes, encoding: str) -> str:
+    # `echo >>` adds UTF-8 lines to whatever is there, after the last wide line end.
+    newline = "\n".encode(encoding)
+    end = data.rfind(newline) + len(newline)
+    tail = data[end:]
+    if newline in data and tail.endswith(b"\n") and b"\0" not in tail:
+        return data[:end].decode(encoding, "replace") + tail.decode(errors="replace")
+    return data.decode(encoding, "replace")
+
+
+def _decode_legacy(data: bytes) -> str:
+    """Decide line by line, since agents append UTF-8 to files that were saved in something else."""
+    lines = data.split(b"\n")
+    foreign = {n for n, line in enumerate(lines) if not _is_utf8(line)}
+    encoding = _guess(b"\n".join(lines[n] for n in sorted(foreign)[:500])[:65536])
+    return "\n".join(line.decode(encoding if n in foreign else "utf-8", "replace") for n, line in enumerate(lines))
+
+
+def _is_utf8(line: bytes) -> bool:
+    """Whether it is UTF-8 on the whole: a cut-off character does not change a long line's encoding."""
+    if line.isascii():
+        return True
+    text = line.decode(errors="replace")
+    broken = text.count("\ufffd")
+    return not broken or broken * 8 <= len(text) - len(text.encode("ascii", "ignore"))
+
+
+def _guess(sample: bytes) -> str:
+    # Detectors need more text than a short note has, so the two likely answers are tested directly.
+    high = len(sample) - len(sample.decode("ascii", "ignore"))
+    in_runs = sum(map(len, _HIGH_RUN.findall(sample)))
+    if in_runs * 4 < high:
+        return "cp1252"
+    wide = [c for c in sample.decode("gb18030", "replace") if not c.isascii()]
+    if sum(_is_everyday_chinese(c) for c in wide) >= 0.8 * len(wide):
+        return "gb18030"
+    from charset_normalizer import from_bytes
+
+    best = from_bytes(sample, cp_isolation=["gb18030", "big5", "cp932", "euc_jp", "cp949", "cp1251", "cp1252"]).best()
+    return best.encoding if best else "gb18030"
+
+
+def _is_everyday_chinese(character: str) -> bool:
+    code = character.encode("gb2312", "ignore")
+    return len(code) == 2 and (code[0] <= 0xA3 or 0xB0 <= code[0] <= 0xD7)

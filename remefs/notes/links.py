@@ -1,0 +1,48 @@
+"""Wikilinks, Markdown links and #tags in a line of text."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from urllib.parse import unquote
+
+_CODE = re.compile(r"``[^`]{1,1000}``|`[^`]{1,1000}`")
+_WIKI = re.compile(r"\[\[([^\[\]|#]{0,1000})(?:#([^\[\]|]{0,1000}))?(?:\|[^\[\]]{0,1000})?\]\]")
+_MARKDOWN = re.compile(r"""\]\((?:<([^<>]{1,1000})>|((?:[^\s()]|\([^\s()]{0,200}\)){1,1000}))(?: +"[^"]{0,200}")?\)""")
+_SCHEME = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:|//")
+_TAG = re.compile(r"(?<!\S)#([\w/-]{1,100})")
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    target: str
+    """The name or path as written; empty for a link inside the same note."""
+    anchor: str
+    """A heading, `^block` or `L9-L10`; may be empty."""
+    line: int
+    span: tuple[int, int]
+    """Where the target stands in its line."""
+    markdown: bool
+    """Written as `[text](target)`, which is read beside the note first."""
+
+
+def find_links(line: str, number: int) -> Iterator[Link]:
+    line = _without_code(line)
+    for match in _WIKI.finditer(line):
+        # In a table the bar is written `\|`.
+        target, anchor = match[1].rstrip("\\"), (match[2] or "").rstrip("\\")
+        if target.strip() or anchor:
+            yield Link(target.strip(), anchor.strip(), number, (match.start(1), match.start(1) + len(target)), False)
+    for match in _MARKDOWN.finditer(line):
+        group = 1 if match[1] else 2
+        if not _SCHEME.match(match[group]):
+            target, _, anchor = match[group].partition("#")
+            start = match.start(group)
+            yield Link(unquote(target), unquote(anchor), number, (start, start + len(target)), True)
+
+
+def find_tags(line: str) -> Iterator[str]:
+    return (tag for tag in _TAG.findall(_without_code(line)) if not tag.isdigit())
+
+
+def _without_code(line: str) -> str:
+    return _CODE.sub(lambda match: " " * len(match[0]), line) if "`" in line else line

@@ -1,0 +1,137 @@
+"""Cut lines of text into passages: paragraphs and list items that know their lines and headings.
+
+This is a line scanner rather than a Markdown parser, which would take most of the time of indexing.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+
+from remefs.notes.dates import find_date
+
+MAX_PASSAGE = 1200
+"""Characters. A longer paragraph is cut between lines, a longer line between sentences."""
+_MAX_JOINED = 700
+_HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t]+|$)")
+_ITEM = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)])\s")
+_FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})")
+_RULE = re.compile(r" {0,3}(?:-{3,}|={3,}|\*{3,}|_{3,})\s*$")
+_SENTENCE_END = re.compile(r"[.!?]\s+|[。！？；]")
+_CLOSERS = tuple(".!?。！？")
+
+
+@dataclass(slots=True)
+class Passage:
+    text: str
+    start_line: int
+    end_line: int
+    headings: tuple[str, ...] = ()
+    day: date | None = None
+
+
+def prose_lines(lines: list[str], first: int = 0) -> Iterator[tuple[int, str, bool]]:
+    """Each line from index `first` with its number, and whether it is outside fenced code."""
+    fence = ""
+    for number in range(first + 1, len(lines) + 1):
+        line = lines[number - 1]
+        if fence:
+            if line.lstrip().startswith(fence) and not line.strip().strip(fence[0]):
+                fence = ""
+            yield number, line, False
+        elif ("```" in line or "~~~" in line) and (match := _FENCE.match(line[:200])):
+            fence = match[1]
+            yield number, line, False
+        else:
+            yield number, line, True
+
+
+def split_passages(lines: list[str], first: int = 0, *, markdown: bool = True) -> list[Passage]:
+    splitter = _Splitter()
+    for number, line, prose in prose_lines(lines, first):
+        if not line or line.isspace():
+            splitter.close()
+        elif not prose:
+            splitter.add(line, number)
+        elif markdown and (match := _HEADING.match(line)):
+            splitter.heading(len(match[1]), line[match.end() :].rstrip("# \t"), number)
+        elif markdown and _RULE.match(line):
+            splitter.rule(line.strip()[0])
+        else:
+            if _ITEM.match(line):
+                splitter.close()
+            splitter.add(line, number)
+    return splitter.finish()
+
+
+def cut(line: str) -> Iterator[str]:
+    """Pieces of at most `MAX_PASSAGE` characters that add up to `line`."""
+    start = 0
+    while len(line) - start > MAX_PASSAGE:
+        earliest, latest = start + MAX_PASSAGE // 3, start + MAX_PASSAGE
+        ends = [match.end() for match in _SENTENCE_END.finditer(line, earliest, latest)]
+        end = ends[-1] if ends else line.rfind(" ", earliest, latest) + 1 or latest
+        yield line[start:end]
+        start = end
+    yield line[start:]
+
+
+def _reads_as_a_title(passage: Passage) -> bool:
+    """People also put `---` straight under a sentence, and mean a rule."""
+    text = passage.text
+    return len(text) < 80 and not ("\n" in text or ": " in text or _ITEM.match(text) or text.endswith(_CLOSERS))
+
+
+class _Splitter:
+    def __init__(self) -> None:
+        self._passages: list[Passage] = []
+        self._open: Passage | None = None
+        self._trail: list[tuple[int, str, date | None]] = []
+        self._headings: tuple[str, ...] = ()
+        self._day: date | None = None
+        self._bare_heading: Passage | None = None
+
+    def add(self, line: str, number: int) -> None:
+        self._bare_heading = None
+        if current := self._open:
+            # Lines added by `echo >>` have no blank line between them, so whole sentences part sooner.
+            limit = _MAX_JOINED // 3 if current.text.endswith(_CLOSERS) else _MAX_JOINED
+            if len(current.text) + len(line) <= limit:
+                current.text += "\n" + line
+                current.end_line = number
+                return
+        for piece in cut(line):
+            self._open = Passage(piece, number, number, self._headings, self._day)
+            self._passages.append(self._open)
+
+    def close(self) -> None:
+        self._open = None
+
+    def rule(self, mark: str) -> None:
+        above = self._open
+        if above and mark in "=-" and _reads_as_a_title(above):
+            self._passages.pop()
+            self.heading(1 if mark == "=" else 2, above.text.strip(), above.start_line)
+        self.close()
+
+    def heading(self, level: int, title: str, number: int) -> None:
+        self.close()
+        if self._trail and level <= self._trail[-1][0]:
+            self._keep_bare_heading()
+        self._trail = [entry for entry in self._trail if entry[0] < level] + [(level, title[:200], find_date(title))]
+        self._headings = tuple(text for _, text, _ in self._trail if text)
+        self._day = next((day for _, _, day in reversed(self._trail) if day), None)
+        self._bare_heading = None
+        if len(title) > 200:
+            self.add(title, number)
+        elif title:
+            self._bare_heading = Passage(title, number, number, self._headings, self._day)
+
+    def finish(self) -> list[Passage]:
+        self._keep_bare_heading()
+        return self._passages
+
+    def _keep_bare_heading(self) -> None:
+        """A heading with nothing under it must be found too."""
+        if self._bare_heading:
+            self._passages.append(self._bare_heading)

@@ -1,0 +1,1 @@
+"""The one owner of a vault, and the way other processes reach it."""

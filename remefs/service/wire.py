@@ -1,0 +1,61 @@
+"""Requests and answers between processes: a line of JSON each way, over the vault's Unix socket."""
+
+import contextlib
+import json
+import os
+import socket
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from remefs.errors import RemefsError
+
+_LONGEST_ADDRESS = 100
+
+
+class OwnerGone(RemefsError):
+    """The process that owned the vault ended before it answered."""
+
+
+@contextlib.contextmanager
+def address(path: Path) -> Iterator[str]:
+    """A socket's address holds about 100 bytes, so a long path is reached through its open folder."""
+    if len(os.fsencode(path)) <= _LONGEST_ADDRESS:
+        yield str(path)
+        return
+    fd = os.open(path.parent, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        yield f"/proc/self/fd/{fd}/{path.name}"
+    finally:
+        os.close(fd)
+
+
+def encode(message: dict[str, Any]) -> bytes:
+    return json.dumps(message).encode() + b"\n"
+
+
+class Client:
+    def __init__(self, path: Path) -> None:
+        """Raises `OSError` if nobody listens."""
+        self._socket = socket.socket(socket.AF_UNIX)
+        try:
+            with address(path) as name:
+                self._socket.connect(name)
+        except OSError:
+            self._socket.close()
+            raise
+        self._answers = self._socket.makefile("rb")
+
+    def call(self, method: str, **arguments: Any) -> Any:
+        try:
+            self._socket.sendall(encode({"method": method, "arguments": arguments}))
+            answer = json.loads(self._answers.readline())
+        except (OSError, ValueError):
+            raise OwnerGone("the remefs process that had this vault open has ended; run the command again") from None
+        if "error" in answer:
+            raise RemefsError(answer["error"])
+        return answer["result"]
+
+    def close(self) -> None:
+        self._answers.close()
+        self._socket.close()

@@ -1,0 +1,1 @@
+"""The virtual paths, as plain functions of a path."""

@@ -1,0 +1,54 @@
+"""`search/KEY=VALUE/.../QUERY.md`"""
+
+import difflib
+import re
+
+from remefs.recall.query import OPTIONS
+from remefs.service.service import Service
+from remefs.tree.nodes import Directory, Node, Page
+
+_PROBED = frozenset(("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md", "README.md"))
+_ESCAPE = re.compile("%2[Ff5]")
+_OPTION = re.compile(r"([A-Za-z]+)=(.*)", re.DOTALL)
+_DEEPEST = 32
+
+
+def find_search(service: Service, parts: list[str], *, shares_folder: bool) -> Node | None:
+    """With `shares_folder` the vault has a real `search/`, where other names must stay free for new files."""
+    if not parts:
+        return Directory()
+    name = parts[-1]
+    question, dot, suffix = name.rpartition(".")
+    if name in _PROBED or len(parts) > _DEEPEST:
+        return None
+    if dot and suffix.lower() in ("md", "json"):
+        if name.startswith(".") and suffix == "json" and " " not in name:
+            return None
+        return Page(lambda: _reply(service, [*parts[:-1], question], suffix.lower()))
+    if name.startswith(".") and " " not in name or shares_folder and len(parts) == 1 and not _option(name):
+        return None
+    return Directory()
+
+
+def _reply(service: Service, parts: list[str], suffix: str) -> str:
+    options, words = [], []
+    for part in parts[:-1]:
+        if option := _option(part):
+            options.append((option[0], _decode(option[1])))
+        else:
+            words.append(part)
+    reply = service.search(_decode("/".join([*words, parts[-1]])), options)
+    return reply.json() if suffix == "json" else reply.markdown()
+
+
+def _option(part: str) -> tuple[str, str] | None:
+    """A key that is nearly an option's is taken for a slip, so that the reply can say so."""
+    match = _OPTION.fullmatch(part)
+    if match is None:
+        return None
+    key = match[1].lower()
+    return (key, match[2]) if key in OPTIONS or difflib.get_close_matches(key, OPTIONS, 1, 0.8) else None
+
+
+def _decode(text: str) -> str:
+    return _ESCAPE.sub(lambda match: "%" if match[0] == "%25" else "/", text)

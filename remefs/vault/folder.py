@@ -1,0 +1,118 @@
+"""A folder on disk, reached so that no path and no symlink leads out of it."""
+
+import errno
+import os
+import stat
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+from remefs.vault.layout import join
+
+_STEP = getattr(os, "O_PATH", os.O_RDONLY) | os.O_DIRECTORY | os.O_NOFOLLOW
+ABSENT = (FileNotFoundError, NotADirectoryError)
+
+
+def signature(status: os.stat_result) -> str:
+    """Changes whenever the file does. The change time catches an edit that keeps the size and mtime."""
+    return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+
+
+class Place:
+    """A name in an open folder, for the `dir_fd` forms of the system calls: `with place as (fd, name)`."""
+
+    __slots__ = ("_fd", "_name", "_root")
+
+    def __init__(self, root: int, path: str) -> None:
+        *folders, name = parts = path.split("/")
+        if path and (".." in parts or "" in parts or "\0" in path):
+            raise FileNotFoundError(errno.ENOENT, "not a path inside the vault", path)
+        self._root = self._fd = root
+        self._name = name or "."
+        for folder in folders:
+            try:
+                inner = os.open(folder, _STEP, dir_fd=self._fd)
+            finally:
+                self.__exit__()
+            self._fd = inner
+
+    def __enter__(self) -> tuple[int, str]:
+        return self._fd, self._name
+
+    def __exit__(self, *_: object) -> None:
+        if self._fd != self._root:
+            os.close(self._fd)
+
+
+class Folder:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self._fd = os.open(root, os.O_RDONLY | os.O_DIRECTORY)
+
+    def close(self) -> None:
+        os.close(self._fd)
+
+    def place(self, path: str) -> Place:
+        return Place(self._fd, path)
+
+    def stat(self, path: str) -> os.stat_result:
+        with self.place(path) as (fd, name):
+            return os.stat(name, dir_fd=fd, follow_symlinks=False)
+
+    def find(self, path: str) -> os.stat_result | None:
+        """Like `stat`, but None if nothing is there."""
+        try:
+            return self.stat(path)
+        except OSError as error:
+            if isinstance(error, ABSENT) or error.errno in (errno.ENAMETOOLONG, errno.ELOOP):
+                return None
+            raise
+
+    def open(self, path: str, flags: int, mode: int = 0o666) -> int:
+        with self.place(path) as (fd, name):
+            return os.open(name, flags | os.O_NOFOLLOW, mode, dir_fd=fd)
+
+    def reader(self, path: str) -> BinaryIO:
+        """Open a regular file. Anything else is as good as absent, and a FIFO does not block."""
+        try:
+            fd = self.open(path, os.O_RDONLY | os.O_NONBLOCK)
+        except OSError as error:
+            if error.errno not in (errno.ELOOP, errno.ENXIO, errno.ENAMETOOLONG):
+                raise
+        else:
+            if stat.S_ISREG(os.fstat(fd).st_mode):
+                return open(fd, "rb")
+            os.close(fd)
+        raise FileNotFoundError(errno.ENOENT, "not a regular file", path)
+
+    def read(self, path: str) -> bytes:
+        with self.reader(path) as file:
+            return file.read()
+
+    def entries(self, folder: str) -> Iterator[os.DirEntry[str]]:
+        """What is in a folder; nothing if it has gone or may not be read."""
+        try:
+            fd = self.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+        except (*ABSENT, PermissionError):
+            return
+        try:
+            with os.scandir(fd) as entries:
+                yield from entries
+        finally:
+            os.close(fd)
+
+    def walk(self, top: str, enter: Callable[[str], bool]) -> Iterator[tuple[str, os.stat_result]]:
+        """Every regular file under `top`, in the folders that `enter` accepts."""
+        folders = [top] if enter(top) else []
+        while folders:
+            folder = folders.pop()
+            for entry in self.entries(folder):
+                path = join(folder, entry.name)
+                try:
+                    status = entry.stat(follow_symlinks=False)
+                except (*ABSENT, PermissionError):
+                    continue
+                if stat.S_ISREG(status.st_mode):
+                    yield path, status
+                elif stat.S_ISDIR(status.st_mode) and enter(path):
+                    folders.append(path)

@@ -1,0 +1,112 @@
+"""Where a vault's state lives, its format version, and the lock that makes one process its owner."""
+
+import contextlib
+import fcntl
+import hashlib
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from remefs.errors import RemefsError, VaultBusy, cause
+from remefs.vault.layout import DERIVED, LOCAL, STATE
+
+FORMAT = 1
+_IGNORE_ALL = "*\n"
+
+
+class Home:
+    def __init__(self, root: Path, *, read_only: bool = False) -> None:
+        self.root = root
+        self.local, self.derived = root / LOCAL, root / DERIVED
+        self._lock: int | None = None
+        if not self.local.is_dir() or not os.access(self.local, os.W_OK) and not os.access(root, os.W_OK):
+            # A folder that may not be written keeps its state in the user's cache.
+            from platformdirs import user_cache_path
+
+            aside = user_cache_path("remefs") / "vaults" / hashlib.sha256(os.fsencode(root)).hexdigest()[:16]
+            if read_only or not os.access(root, os.W_OK):
+                self.local, self.derived = aside / "local", aside / "index"
+        self.socket = self.local / "socket"
+        self.log = self.local / "log"
+
+    @property
+    def in_vault(self) -> bool:
+        return self.local == self.root / LOCAL
+
+    def acquire(self) -> None:
+        """Become the owner, or raise `VaultBusy`. The lock ends with the process, however that ends."""
+        for name in (STATE, LOCAL, "metadata", DERIVED):
+            if self.in_vault and (self.root / name).is_symlink():
+                raise RemefsError(f"{self.root / name} is a symlink, and remefs keeps state there; make it a folder")
+        try:
+            make_ignored_folder(self.local)
+            lock = os.open(self.local / "lock", os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)
+        except OSError as error:
+            raise RemefsError(f"cannot use {self.local}: {cause(error)}") from None
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            self._check_format()
+        except BlockingIOError:
+            os.close(lock)
+            raise VaultBusy(f"{self.root} is in use by another remefs process") from None
+        except BaseException:
+            os.close(lock)
+            raise
+        self._lock = lock
+
+    def release(self) -> None:
+        if self._lock is not None:
+            self.hand_back()
+            os.close(self._lock)
+            self._lock = None
+
+    def hand_back(self) -> None:
+        """When root serves someone else's vault, leave the state theirs, so that they can open it too."""
+        owner = self.root.stat()
+        if os.geteuid() != 0 or owner.st_uid == 0 or not self.in_vault:
+            return
+        for top in (self.root / STATE, self.derived):
+            with contextlib.suppress(OSError):
+                for _, _, files, fd in os.fwalk(top):
+                    os.fchown(fd, owner.st_uid, owner.st_gid)
+                    for name in files:
+                        if os.stat(name, dir_fd=fd, follow_symlinks=False).st_nlink == 1:
+                            os.chown(name, owner.st_uid, owner.st_gid, dir_fd=fd, follow_symlinks=False)
+
+    def remembered_options(self) -> dict[str, str]:
+        """The settings that the last mount was given, which commands go on using once it has ended."""
+        try:
+            return dict(json.loads((self.local / "options.json").read_text()))
+        except (OSError, ValueError, TypeError):
+            return {}
+
+    def remember_options(self, options: Mapping[str, str]) -> None:
+        if options != self.remembered_options():
+            with contextlib.suppress(OSError):  # A full disk must not stop a mount.
+                write_state(self.local / "options.json", json.dumps(dict(options)))
+
+    def _check_format(self) -> None:
+        file = self.local / "format"
+        found = file.read_text().strip() if file.exists() else ""
+        if not found:
+            write_state(file, f"{FORMAT}\n")
+        elif found != str(FORMAT):
+            raise RemefsError(f"{file} says format {found[:20]}, and this remefs reads {FORMAT}; upgrade remefs")
+
+
+def make_ignored_folder(folder: Path) -> None:
+    """A folder for this user alone, which Git leaves out."""
+    folder.mkdir(0o700, parents=True, exist_ok=True)
+    if not (folder / ".gitignore").exists():
+        write_state(folder / ".gitignore", _IGNORE_ALL)
+
+
+def write_state(file: Path, text: str) -> None:
+    draft = file.with_name(file.name + ".new")
+    draft.unlink(missing_ok=True)
+    with draft.open("x") as out:
+        out.write(text)
+        out.flush()
+        os.fsync(out.fileno())
+    draft.replace(file)

@@ -1,0 +1,60 @@
+"""What the names in a vault mean. Paths are relative to its root, with `/`; the root itself is ``."""
+
+import re
+
+FOLDERS = ("session", "resource", "daily", "digest", "mem_session", "metadata")
+STATE = ".remefs"
+LOCAL = ".remefs/local"
+DERIVED = "metadata/remefs"
+
+_UNKEPT_ROOTS = ("mem_session", "metadata")
+_TEMPORARY = re.compile(
+    r"""
+      .*(~ | \.(tmp|temp|part|partial|crdownload|crswap|kate-swp) | \.tmp[.-][\d.a-f-]+ | ___jb_(tmp|old)___)
+    | \..*\.(sw[a-px] | un~)                     # vim
+    | 4913                                       # vim's test of a folder
+    | \#.*\# | \.\#.*                            # Emacs
+    | sed(?=.*[A-Z0-9])[A-Za-z0-9]{6}            # sed -i
+    | \..+\.(?=.*[A-Z0-9])[A-Za-z0-9]{6}         # rsync
+    | \.tmp[A-Za-z0-9]{6}
+    | \.goutputstream-.* | \.~lock\..* | ~\$.* | \._.* | \.DS_Store | \.nfs[0-9a-f]+ | \.fuse_hidden.*
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+
+
+def join(folder: str, name: str) -> str:
+    return f"{folder}/{name}" if folder else name
+
+
+def parent(path: str) -> str:
+    return path.rpartition("/")[0]
+
+
+def is_under(path: str, folder: str) -> bool:
+    """Whether `path` is `folder` or lies inside it."""
+    return not folder or path == folder or path.startswith(folder + "/")
+
+
+def is_private(path: str) -> bool:
+    """remefs's own state, which the mount hides."""
+    return path.startswith((STATE, DERIVED)) and (is_under(path, STATE) or is_under(path, DERIVED))
+
+
+def is_dot_folder(folder: str) -> bool:
+    """`.git`, `.obsidian` and what is inside them are served and nothing more."""
+    return folder.startswith(".") or "/." in folder
+
+
+def holds_memory(folder: str) -> bool:
+    return not is_dot_folder(folder) and folder.partition("/")[0] not in _UNKEPT_ROOTS
+
+
+def is_temporary(name: str) -> bool:
+    return _TEMPORARY.fullmatch(name) is not None
+
+
+def is_indexed(path: str) -> bool:
+    folder, _, name = path.rpartition("/")
+    hidden = name.startswith(".") and not name.lower().endswith(".md")
+    return holds_memory(folder) and not hidden and not is_temporary(name)

@@ -1,0 +1,24 @@
+"""Lets background work give way to people and agents, since all threads share one interpreter lock."""
+
+import time
+
+_BUSY_FOR = 0.004
+_STEP_ASIDE = 0.03
+
+
+class Pace:
+    def __init__(self) -> None:
+        self._last = 0.0
+
+    def touch(self) -> None:
+        """Someone is waiting for us."""
+        self._last = time.monotonic()
+
+    @property
+    def busy(self) -> bool:
+        return time.monotonic() - self._last < _BUSY_FOR
+
+    def breathe(self) -> None:
+        """Call between small steps of background work, holding no lock. It slows that work, and never stops it."""
+        if self.busy:
+            time.sleep(_STEP_ASIDE)

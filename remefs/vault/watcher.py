@@ -1,0 +1,130 @@
+"""Notice edits that are made directly in the source folder."""
+
+import contextlib
+import errno
+import os
+import select
+import sys
+import threading
+import time
+
+from remefs.errors import cause
+from remefs.vault.changes import Change, Changes
+from remefs.vault.folder import Folder
+from remefs.vault.layout import DERIVED, is_dot_folder, is_private, is_under, join
+
+RESCAN_SECONDS = 10
+_GATHER_SECONDS = 0.02
+
+if sys.platform == "linux":
+    from inotify_simple import INotify, flags
+
+    _MASK = flags.MODIFY | flags.ATTRIB | flags.CLOSE_WRITE | flags.CREATE | flags.DELETE
+    _MASK |= flags.MOVED_FROM | flags.MOVED_TO | flags.ONLYDIR | flags.DONT_FOLLOW | flags.EXCL_UNLINK
+
+
+class Watcher:
+    """inotify on every folder, or a rescan now and then where that cannot be had.
+
+    inotify is used directly because its queue can be drained on demand: a search that follows an outside edit
+    at once still sees it.
+    """
+
+    def __init__(self, folder: Folder, changes: Changes) -> None:
+        self._folder = folder
+        self._changes = changes
+        self._paths: dict[int, str] = {}
+        self._lock = threading.Lock()
+        self._inotify: INotify | None = None
+        self._stop_reader, self._stop_writer = os.pipe()
+        self._thread = threading.Thread(target=self._run, name="watcher", daemon=True)
+        self.problem: str | None = None
+
+    def start(self) -> None:
+        try:
+            if sys.platform != "linux":
+                raise OSError(errno.ENOSYS, "this system has no inotify")
+            self._inotify = INotify(nonblocking=True)
+            self._watch("")
+        except OSError as error:
+            self._fall_back(error)
+        self._thread.start()
+
+    def close(self) -> None:
+        os.close(self._stop_writer)
+        if self._thread.is_alive():
+            self._thread.join()
+        os.close(self._stop_reader)
+        with self._lock:
+            if self._inotify:
+                self._inotify.close()
+                self._inotify = None
+
+    def covers(self, folder: str) -> bool:
+        """Whether a change in `folder` is noticed at once."""
+        return self.problem is None and not is_dot_folder(folder)
+
+    def drain(self) -> None:
+        """Publish every change that has happened so far."""
+        with self._lock:
+            found: dict[tuple[str, bool], None] = {}
+            for event in self._inotify.read(timeout=0) if self._inotify else ():
+                if event.mask & flags.Q_OVERFLOW:
+                    self._rewatch("", appeared=True)
+                    found["", True] = None
+                elif event.mask & flags.IGNORED:
+                    self._paths.pop(event.wd, None)
+                elif event.wd in self._paths:
+                    path = join(self._paths[event.wd], event.name) if event.name else self._paths[event.wd]
+                    folder = bool(event.mask & flags.ISDIR)
+                    if folder and not event.mask & flags.DELETE:
+                        self._rewatch(path, appeared=not event.mask & flags.MOVED_FROM)
+                    if path == DERIVED or not is_private(path):
+                        found[path, folder] = None
+            for path, folder in found:
+                self._changes.publish(Change(path, folder, outside=True))
+
+    def _run(self) -> None:
+        poller = select.poll()
+        poller.register(self._stop_reader, select.POLLIN)
+        if self._inotify:
+            poller.register(self._inotify, select.POLLIN)
+        rescanned = time.monotonic()
+        while all(fd != self._stop_reader for fd, _ in poller.poll(RESCAN_SECONDS * 1000)):
+            time.sleep(_GATHER_SECONDS)
+            self.drain()
+            if self.problem and time.monotonic() - rescanned >= RESCAN_SECONDS:
+                rescanned = time.monotonic()
+                self._changes.publish(Change("", folder=True, outside=True))
+
+    def _rewatch(self, top: str, *, appeared: bool) -> None:
+        assert self._inotify
+        try:
+            if appeared:
+                self._watch(top)
+                return
+            for descriptor in [wd for wd, path in self._paths.items() if is_under(path, top)]:
+                del self._paths[descriptor]
+                with contextlib.suppress(OSError):  # The folder may be gone, and its watch with it.
+                    self._inotify.rm_watch(descriptor)
+        except OSError as error:
+            self._fall_back(error)
+
+    def _watch(self, top: str) -> None:
+        assert self._inotify
+        folders = [top]
+        while folders:
+            folder = folders.pop()
+            if is_dot_folder(folder) or is_private(folder):
+                continue
+            try:
+                self._paths[self._inotify.add_watch(self._folder.root / folder, _MASK)] = folder
+            except (FileNotFoundError, NotADirectoryError, PermissionError):
+                continue
+            inside = self._folder.entries(folder)
+            folders.extend(join(folder, entry.name) for entry in inside if entry.is_dir(follow_symlinks=False))
+
+    def _fall_back(self, error: OSError) -> None:
+        at_limit = error.errno in (errno.ENOSPC, errno.EMFILE)
+        reason = "raise fs.inotify.max_user_watches and max_user_instances" if at_limit else cause(error)
+        self.problem = f"edits in the source folder are noticed only every {RESCAN_SECONDS} s: {reason}"

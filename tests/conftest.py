@@ -1,0 +1,63 @@
+import os
+import subprocess
+import time
+
+import pytest
+from hypothesis import settings
+
+from remefs.service.service import Service
+from remefs.vault.home import Home
+from tests.support import Mount, remefs
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def own_environment(monkeypatch):
+    """No test may reach the models, buckets or vault of whoever runs it."""
+    for name in list(os.environ):
+        if name.startswith(("LLM_", "EMBEDDING_", "RERANK_", "OPENAI_", "AWS_", "REMEFS_")):
+            monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def mounts(tmp_path):
+    """Makes `Mount`s that are not mounted yet, and unmounts them afterwards. A traceback in a log fails the test."""
+    made = []
+
+    def make(name="vault"):
+        made.append(Mount(tmp_path / name, tmp_path / f"{name}-mnt"))
+        return made[-1]
+
+    yield make
+    for mount in made:
+        if remefs("umount", mount.point, check=False).returncode:
+            subprocess.run(["fusermount3", "-uzq", mount.point], timeout=30)
+    for log in tmp_path.glob("*/.remefs/local/log"):
+        assert "Traceback" not in log.read_text(), log.read_text()
+
+
+@pytest.fixture
+def mount(mounts):
+    """An empty vault, mounted with keywords only."""
+    return mounts().mount()
+
+
+@pytest.fixture
+def services(tmp_path):
+    """Opens a `Service` in this process, on `tmp_path / name`, and waits until it is idle."""
+    opened = []
+
+    def open_service(name="vault", **options):
+        (tmp_path / name).mkdir(exist_ok=True)
+        home = Home(tmp_path / name)
+        home.acquire()
+        opened.append(Service(home, {"embeddings": "off"} | options))
+        while not opened[-1].progress().idle:
+            time.sleep(0.01)
+        return opened[-1]
+
+    yield open_service
+    for service in opened:
+        service.close()
