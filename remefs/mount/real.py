@@ -85,7 +85,7 @@ class RealFiles:
             os.close(fd)
             raise _stale()
         was, inode.cached = inode.cached, signature(status)
-        if was != inode.cached:
+        if was != inode.cached:  # The size that the kernel holds may be stale too.
             pyfuse3.invalidate_inode(pyfuse3.InodeT(inode.number), attr_only=True)
         self._hold(inode, fd)
         return fd, was == inode.cached

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+from remefs.vault.beneath import FOLDER_FLAGS, open_beneath
 from remefs.vault.layout import join
 
-_STEP = getattr(os, "O_PATH", os.O_RDONLY) | os.O_DIRECTORY | os.O_NOFOLLOW
 ABSENT = (FileNotFoundError, NotADirectoryError)
 
 
@@ -18,23 +18,23 @@ def signature(status: os.stat_result) -> str:
     return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
 
+def _checked(path: str) -> str:
+    fenced = f"/{path}/"
+    if path and ("/../" in fenced or "//" in fenced or "\0" in path):
+        raise FileNotFoundError(errno.ENOENT, "not a path inside the vault", path)
+    return path or "."
+
+
 class Place:
     """A name in an open folder, for the `dir_fd` forms of the system calls: `with place as (fd, name)`."""
 
     __slots__ = ("_fd", "_name", "_root")
 
     def __init__(self, root: int, path: str) -> None:
-        *folders, name = parts = path.split("/")
-        if path and (".." in parts or "" in parts or "\0" in path):
-            raise FileNotFoundError(errno.ENOENT, "not a path inside the vault", path)
-        self._root = self._fd = root
-        self._name = name or "."
-        for folder in folders:
-            try:
-                inner = os.open(folder, _STEP, dir_fd=self._fd)
-            finally:
-                self.__exit__()
-            self._fd = inner
+        folder, _, name = _checked(path).rpartition("/")
+        self._root = root
+        self._fd = open_beneath(root, folder, FOLDER_FLAGS, 0) if folder else root
+        self._name = name
 
     def __enter__(self) -> tuple[int, str]:
         return self._fd, self._name
@@ -69,8 +69,7 @@ class Folder:
             raise
 
     def open(self, path: str, flags: int, mode: int = 0o666) -> int:
-        with self.place(path) as (fd, name):
-            return os.open(name, flags | os.O_NOFOLLOW, mode, dir_fd=fd)
+        return open_beneath(self._fd, _checked(path), flags, mode)
 
     def reader(self, path: str) -> BinaryIO:
         """Open a regular file. Anything else is as good as absent, and a FIFO does not block."""
