@@ -13,7 +13,7 @@ from remefs.index.blocks import Block, Draft
 from remefs.index.graph import link_key
 from remefs.notes.links import Link
 
-FORMAT = 1
+FORMAT = 2
 """Raise it whenever the same files would give a different index. An index of another format is rebuilt."""
 
 

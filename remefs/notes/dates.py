@@ -7,7 +7,8 @@ from datetime import date, datetime
 
 _NAMES = "january february march april may june july august september october november december".split()
 MONTHS = {spelling: n for n, name in enumerate(_NAMES, 1) for spelling in (name, name[:3])} | {"sept": 9}
-MONTH = "|".join(sorted(MONTHS, key=len, reverse=True))
+# ASCII only, or ignoring case would let a Turkish `ı` or `İ` match a spelling that `MONTHS` does not have.
+MONTH = f"(?a:{'|'.join(sorted(MONTHS, key=len, reverse=True))})"
 _YEAR = r"(?P<y>(?:19|20)\d\d)(?!\d)"
 _SPELLINGS = tuple(
     re.compile(pattern, re.IGNORECASE)

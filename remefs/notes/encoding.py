@@ -14,6 +14,8 @@ _MARKS = (
 _CONTROL = re.compile(rb"[\x00-\x07\x0e-\x19\x1c-\x1f]")
 _MAGIC = (b"%PDF-", b"PK\x03\x04", b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"\x1f\x8b")
 _HIGH_RUN = re.compile(rb"[\x80-\xff]{4,}")
+_NOT_TEXT = re.compile(r"[\x00-\x07\x0e-\x19\x1c-\x1f\udc80-\udcff]")
+_SURELY_UTF8 = re.compile(r"[\u0800-\uffff]{2}|[A-Za-z][À-ÿ’]")
 _SAMPLE = 8192
 
 
@@ -64,21 +66,39 @@ def _wide_encoding(data: bytes) -> str | None:
 
 
 def _decode_wide(data: bytes, encoding: str) -> str:
-    # `echo >>` adds UTF-8 lines to whatever is there, after the last wide line end.
-    newline = "\n".encode(encoding)
-    end = data.rfind(newline) + len(newline)
-    tail = data[end:]
-    if newline in data and tail.endswith(b"\n") and b"\0" not in tail:
-        return data[:end].decode(encoding, "replace") + tail.decode(errors="replace")
+    # `echo >>` adds UTF-8 lines to whatever is there, and the last wide line may have no end.
+    # Gurmukhi in UTF-16 looks like lines of one letter, and Chinese can look like a line too.
+    if data.endswith(b"\n") and data[-3:-2] != b"\n":
+        end = len(data) - len(_utf8_ending(data[data.rfind(b"\0") + 1 :]).encode())
+        end += -end % len("\n".encode(encoding))
+        if not all(map(_is_everyday_chinese, data[end:].decode(encoding, "replace"))):
+            return data[:end].decode(encoding, "replace") + data[end:].decode(errors="replace")
     return data.decode(encoding, "replace")
 
 
 def _decode_legacy(data: bytes) -> str:
     """Decide line by line, since agents append UTF-8 to files that were saved in something else."""
-    lines = data.split(b"\n")
-    foreign = {n for n, line in enumerate(lines) if not _is_utf8(line)}
-    encoding = _guess(b"\n".join(lines[n] for n in sorted(foreign)[:500])[:65536])
-    return "\n".join(line.decode(encoding if n in foreign else "utf-8", "replace") for n, line in enumerate(lines))
+    lines = [_split_appended(line) for line in data.split(b"\n")]
+    foreign = {n for n, (line, _) in enumerate(lines) if not _is_utf8(line)}
+    encoding = _guess(b"\n".join(lines[n][0] for n in sorted(foreign)[:500])[:65536])
+    return "\n".join(
+        line.decode(encoding if n in foreign else "utf-8", "replace") + appended
+        for n, (line, appended) in enumerate(lines)
+    )
+
+
+def _split_appended(line: bytes) -> tuple[bytes, str]:
+    """A line that had no end may go on in UTF-8."""
+    ending = "" if line.isascii() else _utf8_ending(line)
+    appended = ending[match.start() :] if (match := _SURELY_UTF8.search(ending)) else ""
+    return line[: len(line) - len(appended.encode())], appended
+
+
+def _utf8_ending(data: bytes) -> str:
+    """The longest ending of `data` that is text in UTF-8."""
+    text = data.decode(errors="surrogateescape")
+    last = _NOT_TEXT.search(text[::-1])
+    return text[len(text) - last.start() :] if last else text
 
 
 def _is_utf8(line: bytes) -> bool:

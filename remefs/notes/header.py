@@ -13,7 +13,7 @@ MAX_HEADER = 64 * 1024
 _MAX_DEPTH = 50
 # The base loader leaves every value a string, so `no` and `2024-13-45` are just words.
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-_PAIR = re.compile(r"([\w-]+)[ \t]*[:：][ \t]*(.*)")
+_PAIR = re.compile(r"((?:[Dd]ate )?[\w-]+)[ \t]*[:：][ \t]*(.*)")
 
 
 @dataclass(frozen=True)

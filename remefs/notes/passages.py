@@ -47,16 +47,17 @@ def prose_lines(lines: list[str], first: int = 0) -> Iterator[tuple[int, str, bo
 
 
 def split_passages(lines: list[str], first: int = 0, *, markdown: bool = True) -> list[Passage]:
-    splitter = _Splitter()
+    splitter, code_line = _Splitter(), 0
     for number, line, prose in prose_lines(lines, first):
         if not line or line.isspace():
             splitter.close()
         elif not prose:
             splitter.add(line, number)
+            code_line = number
         elif markdown and (match := _HEADING.match(line)):
-            splitter.heading(len(match[1]), line[match.end() :].rstrip("# \t"), number)
+            splitter.heading(len(match[1]), _without_closing_marks(line[match.end() :]), number)
         elif markdown and _RULE.match(line):
-            splitter.rule(line.strip()[0])
+            splitter.rule(line.strip()[0], may_underline=number != code_line + 1)
         else:
             if _ITEM.match(line):
                 splitter.close()
@@ -76,6 +77,12 @@ def cut(line: str) -> Iterator[str]:
     yield line[start:]
 
 
+def _without_closing_marks(title: str) -> str:
+    """They stand after a space, so `C#` keeps its own."""
+    bare = title.rstrip().rstrip("#")
+    return (title if bare[-1:].strip() else bare).rstrip()
+
+
 def _reads_as_a_title(passage: Passage) -> bool:
     """People also put `---` straight under a sentence, and mean a rule."""
     text = passage.text
@@ -90,9 +97,10 @@ class _Splitter:
         self._headings: tuple[str, ...] = ()
         self._day: date | None = None
         self._bare_heading: Passage | None = None
+        self._bare_before_line: Passage | None = None
 
     def add(self, line: str, number: int) -> None:
-        self._bare_heading = None
+        self._bare_before_line, self._bare_heading = self._bare_heading, None
         if current := self._open:
             # Lines added by `echo >>` have no blank line between them, so whole sentences part sooner.
             limit = _MAX_JOINED // 3 if current.text.endswith(_CLOSERS) else _MAX_JOINED
@@ -107,16 +115,17 @@ class _Splitter:
     def close(self) -> None:
         self._open = None
 
-    def rule(self, mark: str) -> None:
+    def rule(self, mark: str, *, may_underline: bool) -> None:
         above = self._open
-        if above and mark in "=-" and _reads_as_a_title(above):
+        if above and may_underline and mark in "=-" and _reads_as_a_title(above):
             self._passages.pop()
+            self._bare_heading = self._bare_before_line
             self.heading(1 if mark == "=" else 2, above.text.strip(), above.start_line)
         self.close()
 
     def heading(self, level: int, title: str, number: int) -> None:
         self.close()
-        if self._trail and level <= self._trail[-1][0]:
+        if not title or self._trail and level <= self._trail[-1][0]:
             self._keep_bare_heading()
         self._trail = [entry for entry in self._trail if entry[0] < level] + [(level, title[:200], find_date(title))]
         self._headings = tuple(text for _, text, _ in self._trail if text)

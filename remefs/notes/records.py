@@ -1,6 +1,7 @@
 """JSON Lines as passages: the words of each record, without its syntax."""
 
 import json
+import re
 from collections.abc import Iterator
 from datetime import date
 from typing import Any
@@ -10,6 +11,7 @@ from remefs.notes.encoding import clean
 from remefs.notes.passages import Passage, cut
 
 _TIME_KEYS = ("timestamp", "created_at", "time_created", "createdAt", "timeCreated", "created_time", "date", "time")
+_STAMP = re.compile(r"[\d\sTZ:./+-]+")
 
 
 def read_records(lines: list[str]) -> tuple[list[Passage], str | None]:
@@ -32,16 +34,22 @@ def read_records(lines: list[str]) -> tuple[list[Passage], str | None]:
     return passages, f"not JSON at line {bad[0]}{more}; read as text" if bad else None
 
 
-def _words(value: Any) -> Iterator[str]:
-    if isinstance(value, dict):
-        for key, item in value.items():
-            if key not in _TIME_KEYS or parse_date(str(item)) is None:
-                yield from _words(item)
-    elif isinstance(value, list):
-        for item in value:
-            yield from _words(item)
-    elif value is not None and not isinstance(value, bool):
-        yield str(value)
+def _words(record: Any) -> Iterator[str]:
+    # A stack, since nested generators would hand each value up through every level.
+    waiting = [record]
+    while waiting:
+        value = waiting.pop()
+        if isinstance(value, dict):
+            waiting += reversed([item for key, item in value.items() if not (key in _TIME_KEYS and _is_stamp(item))])
+        elif isinstance(value, list):
+            waiting += reversed(value)
+        elif value is not None and not isinstance(value, bool):
+            yield str(value)
+
+
+def _is_stamp(value: Any) -> bool:
+    """Whether it is a time and nothing more, so that no words go with it."""
+    return isinstance(value, str | int | float) and bool(_STAMP.fullmatch(str(value)) and parse_date(str(value)))
 
 
 def _day(record: Any) -> date | None:
