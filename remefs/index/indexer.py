@@ -82,6 +82,9 @@ class Indexer:
         except FAILURES as error:
             self.recover(error)
             return self.pending
+        except Exception as error:  # Searches and status go on with what is indexed.
+            self._failed(error)
+            return self.pending
         finally:
             self._wanted -= 1
 
@@ -92,6 +95,10 @@ class Indexer:
         else:
             self._store.rebuild(error)
             self._note(Change("", folder=True))
+
+    def _failed(self, error: Exception) -> None:
+        log.exception("the indexer failed")
+        self.problem = f"the indexer failed and will try again: {cause(error)}"
 
     def _catch_up(self, start: float) -> int:
         self._scan_folders()
@@ -124,8 +131,7 @@ class Indexer:
                 except FAILURES as error:
                     self.recover(error)
             except Exception as error:
-                log.exception("the indexer failed")
-                self.problem = f"the indexer failed and will try again: {cause(error)}"
+                self._failed(error)
             self._wake.set()
             self._stopping.wait(_RETRY if self.problem else _QUIET)
 

@@ -4,7 +4,10 @@ A commit takes tens of milliseconds, so new blocks are searched in memory until 
 """
 
 import contextlib
+import json
 import math
+import mmap
+import zlib
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -18,6 +21,7 @@ from remefs.index.scope import Scope, prefixes
 
 _LABEL_REPEATS = 3
 _WRITER_HEAP = 24_000_000
+_FOOTER_MARK = (1337).to_bytes(4, "little")
 
 
 class KeywordsFailed(Exception):
@@ -53,6 +57,8 @@ class Keywords:
         self._schema = builder.build()
         folder.mkdir(exist_ok=True)
         with _tantivy_errors():
+            for file in folder.iterdir():
+                _refuse_damaged(file)
             self._index = tantivy.Index(self._schema, str(folder))
             self._index.config_reader("manual")
             self._searcher = self._index.searcher()
@@ -133,6 +139,18 @@ class Keywords:
                 rarity = math.log(1 + len(blocks) / len(having))
                 scores[block] = scores.get(block, 0.0) + weight * rarity * count / (count + 1.2)
         return sorted(scores, key=lambda block: (scores[block], block), reverse=True)[:limit]
+
+
+def _refuse_damaged(file: Path) -> None:
+    """tantivy ends each file with a checksum and never checks it, so damage would only make notes go missing."""
+    if file.stat().st_size < 8:
+        return
+    with file.open("rb") as opened, mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        if data[-4:] != _FOOTER_MARK:  # Left by a crash and not in use, or else tantivy refuses it.
+            return
+        end = len(data) - 8 - int.from_bytes(data[-8:-4], "little")
+        if json.loads(data[end:-8]).get("crc") != zlib.crc32(memoryview(data)[:end]):
+            raise KeywordsFailed(f"{file.name} is damaged")
 
 
 def _document(block: int, unsealed: Unsealed) -> tantivy.Document:

@@ -17,6 +17,7 @@ _TOKEN = re.compile(
 )
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _ACCENTS = re.compile("[\u0300-\u036f\u00ad\u200b-\u200d\u2060\ufe0f]")
+_COLOURS = re.compile(r"\x1b\[[\d;]*[mK]")
 _UNDECOMPOSED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "’": "'", "‑": "-"})
 _CLITIC = re.compile(r"'(?:s|m|d|re|ve|ll)$")
 _JOINERS = re.compile(r"[_.'/@,-]+")
@@ -64,7 +65,7 @@ class _Chunks(dict[str, tuple[str, bytes]]):
     """Most of what stands between two spaces has been seen before."""
 
     def __missing__(self, chunk: str) -> tuple[str, bytes]:
-        found = list(_terms(fold(chunk)))
+        found = list(_terms(fold(_COLOURS.sub("", chunk))))
         result = " ".join(found), b"".join([code(term).to_bytes(4, "little") for term in found])
         if len(found) <= 6 and len(chunk) <= 32:
             if len(self) >= _CACHED_CHUNKS:
