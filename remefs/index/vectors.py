@@ -53,6 +53,7 @@ class VectorIndex:
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name="vectors", daemon=True)
         self._complete = False
+        self._unchecked = False
         self._recent: dict[str, Vectors] = {}
         self.problem: str | None = None
 
@@ -115,6 +116,8 @@ class VectorIndex:
                 self._embed(space, *waiting)
                 self.problem = None
                 continue
+            if self._unchecked:
+                self._check_model(space)
             if not self._indexer.pending:  # A note that is being renamed still needs its vectors.
                 for group in self.table.sweep():
                     space.nearest.remove(group)
@@ -130,6 +133,7 @@ class VectorIndex:
                 self._space = None
                 raise ModelUnavailable("the model's vectors changed size; rebuilding them")
             known.update(zip(new, made, strict=True))
+            self._unchecked = True
         self._recent = (self._recent if len(self._recent) < _RECENT else {}) | known
         vectors = np.stack([known[text] for text in texts])
         with self._store.lock:
@@ -161,6 +165,15 @@ class VectorIndex:
             nearest.add(group, self.table.read(group, size))
         self._complete = True
         return space
+
+    def _check_model(self, space: Space) -> None:
+        """After a run of new vectors, make sure that the same model made them."""
+        probes = space.embedder.embed_passages(_UNRELATED[:1])
+        with self._store.lock:
+            if self.space is space and not self._same_model(space.embedder, probes):
+                self._space = None
+                raise ModelUnavailable("the model changed; rebuilding the vectors")
+        self._unchecked = False
 
     def _same_model(self, embedder: Embedder, probes: Vectors) -> bool:
         """A service can put another model behind the same name, so what it answers is compared too."""

@@ -54,6 +54,8 @@ class RemoteEmbedder:
                     return np.concatenate([self._embed(texts[:half], timeout), self._embed(texts[half:], timeout)])
                 if len(texts[0]) > _SHORTEST:
                     return self._embed([texts[0][: len(texts[0]) // 2]], timeout)
+                if texts != ["."]:  # If the service takes another text, this one must not hold up the rest.
+                    return np.zeros_like(self._embed(["."], timeout))
             raise self._failure(cause(error)) from None
         except (openai.OpenAIError, AttributeError, TypeError, ValueError) as error:
             raise self._failure(cause(error)) from None
