@@ -1,7 +1,8 @@
 """Inodes for the virtual paths.
 
-A lookup renders nothing. The first getattr or open does, so that the size is true, which tar and mmap need. A
-path keeps its inode while nobody has it open, because cp refuses a file that changes between stat and open.
+A lookup renders nothing. The first getattr or open does, so that the size is true, which tar and mmap need. An
+inode holds one text for life, and is shared only once it has it: the kernel applies concurrent answers in any order,
+so two sizes for one inode would cut a reader short.
 """
 
 import errno
@@ -24,19 +25,7 @@ _FRESH_NS = 1_000_000_000
 
 
 class VirtualInode:
-    __slots__ = (
-        "busy",
-        "changes",
-        "content",
-        "lookups",
-        "made_ns",
-        "node",
-        "number",
-        "parent",
-        "path",
-        "spent",
-        "turn",
-    )
+    __slots__ = ("changes", "content", "lookups", "made_ns", "node", "number", "parent", "path", "spent", "turn")
 
     def __init__(self, number: int, parent: int, path: str, node: Node) -> None:
         self.number = number
@@ -44,8 +33,6 @@ class VirtualInode:
         self.path = path
         self.node = node
         self.lookups = 0
-        self.busy = 0
-        """Open handles, and renders under way."""
         self.content: bytes | None = None
         self.changes = -1
         self.made_ns = time.time_ns()
@@ -62,7 +49,7 @@ class VirtualFiles:
         self._numbers = itertools.count(FIRST_VIRTUAL)
         self._known: dict[int, VirtualInode] = {}
         self._current: OrderedDict[str, VirtualInode] = OrderedDict()
-        self._open: dict[int, tuple[VirtualInode, bytes]] = {}
+        self._open: dict[int, bytes] = {}
 
     def __getitem__(self, number: int) -> VirtualInode:
         try:
@@ -75,12 +62,9 @@ class VirtualFiles:
         if node is None:
             raise FileNotFoundError(errno.ENOENT, "no such virtual path")
         inode = self._current.get(path)
-        stale = inode is not None and isinstance(node, Page) and self._is_stale(inode)
-        if inode is None or type(inode.node) is not type(node) or (stale and inode.busy):
+        if inode is None or type(inode.node) is not type(node) or not self._is_fresh(inode):
             inode = self._current[path] = VirtualInode(next(self._numbers), parent, path, node)
             self._known[inode.number] = inode
-        elif stale:
-            inode.content, inode.spent = None, False
         inode.node, inode.parent = node, parent
         inode.lookups += 1
         self._current.move_to_end(path)
@@ -100,6 +84,9 @@ class VirtualFiles:
         if isinstance(inode.node, Page):
             await self._render(inode, inode.node)
         entry = self._entry(inode)
+        if isinstance(inode.node, Page):
+            # cp refuses a file whose number changes between stat and open, so stat shows one that follows the path.
+            entry.st_ino = pyfuse3.InodeT(FIRST_VIRTUAL + hash(inode.path) % FIRST_VIRTUAL)
         entry.attr_timeout = 1  # The next lookup replaces it.
         return entry
 
@@ -108,39 +95,37 @@ class VirtualFiles:
         if flags & (os.O_ACCMODE | os.O_TRUNC) or not isinstance(inode.node, Page):
             raise PermissionError(errno.EACCES, "a virtual file cannot be written")
         handle = next(self._numbers)
-        self._open[handle] = inode, await self._render(inode, inode.node)
-        inode.busy += 1
+        self._open[handle] = await self._render(inode, inode.node)
         inode.spent = True
         return handle
 
     def read(self, handle: int, offset: int, size: int) -> bytes:
-        return self._open[handle][1][offset : offset + size]
+        return self._open[handle][offset : offset + size]
 
     def release(self, handle: int) -> None:
-        inode, _ = self._open.pop(handle)
-        inode.busy -= 1
+        del self._open[handle]
 
     def listed(self, path: str) -> tuple[str, ...]:
         node = self.tree.find(path)
         return node.listed if isinstance(node, Directory) else ()
 
-    def _is_stale(self, inode: VirtualInode) -> bool:
-        started = inode.content is not None or inode.busy
-        old = inode.spent or inode.changes != self._changes.count or time.time_ns() - inode.made_ns > _FRESH_NS
-        return bool(started and old)
+    def _is_fresh(self, inode: VirtualInode) -> bool:
+        if isinstance(inode.node, Directory):
+            return True
+        if inode.content is None or inode.spent or time.time_ns() - inode.made_ns > _FRESH_NS:
+            return False
+        return inode.changes == self._changes.count
 
     async def _render(self, inode: VirtualInode, page: Page) -> bytes:
-        while inode.turn:
+        while inode.turn is not None:
             await inode.turn.wait()
         if inode.content is None:
             turn = inode.turn = trio.Event()
-            inode.busy += 1
-            inode.changes, inode.made_ns = self._changes.count, time.time_ns()
+            inode.changes = self._changes.count
             try:
                 inode.content = await trio.to_thread.run_sync(page.read)
                 inode.made_ns = time.time_ns()
             finally:
-                inode.busy -= 1
                 inode.turn = None
                 turn.set()
         return inode.content
@@ -152,11 +137,11 @@ class VirtualFiles:
 
     def _evict(self) -> None:
         """The kernel would keep every question ever asked until memory ran short."""
-        if len(self._current) > _KEPT:
+        while len(self._current) > _KEPT:
             path, inode = self._current.popitem(last=False)
             if isinstance(inode.node, Directory) and (path.count("/") < 1 or self._has_current_child(inode)):
                 self._current[path] = inode
-                return
+                continue
             name = pyfuse3.FileNameT(os.fsencode(path.rpartition("/")[2]))
             pyfuse3.invalidate_entry_async(pyfuse3.InodeT(inode.parent), name, ignore_enoent=True)
 
