@@ -23,9 +23,11 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="remefs", description="Long-term memory for AI agents, as a folder.")
     parser.add_argument("--version", action="store_true", help="print the version")
     commands = parser.add_subparsers(metavar="COMMAND")
-    for name, summary in COMMANDS.items():
+    chosen = words[0] if words and words[0] in COMMANDS else None
+    for name in [chosen] if chosen else COMMANDS:
+        summary = COMMANDS[name]
         command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
-        if words[:1] == [name]:
+        if chosen:
             module = importlib.import_module(f"remefs.cli.{name.replace('-', '_')}")
             module.configure(command)
             command.set_defaults(run=module.run)

@@ -4,16 +4,15 @@ import errno
 import os
 import re
 import shutil
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from remefs.errors import RemefsError, cause
 
 FUSE_DEVICE = "/dev/fuse"
 
 
-@dataclass(frozen=True)
-class Mount:
+class Mount(NamedTuple):
     source: Path
     point: Path
     read_only: bool

@@ -2,7 +2,6 @@
 
 import contextlib
 import fcntl
-import hashlib
 import json
 import os
 from collections.abc import Mapping
@@ -22,6 +21,8 @@ class Home:
         self._lock: int | None = None
         if not self.local.is_dir() or not os.access(self.local, os.W_OK) and not os.access(root, os.W_OK):
             # A folder that may not be written keeps its state in the user's cache.
+            import hashlib
+
             from platformdirs import user_cache_path
 
             aside = user_cache_path("remefs") / "vaults" / hashlib.sha256(os.fsencode(root)).hexdigest()[:16]
