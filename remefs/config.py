@@ -74,7 +74,7 @@ def _typed(key: str, value: Any, where: str) -> Any:
     if isinstance(value, bool):
         value = "on" if value else "off"
     if isinstance(default, str):
-        if not isinstance(value, str):
+        if not isinstance(value, str) or (default and not value):
             raise RemefsError(f"{where}: {key} must be text in quotes, not {value!r}")
         return value.lower() if value.lower() in ("on", "off") else value
     try:

@@ -11,6 +11,7 @@ import pyfuse3
 import trio
 
 from remefs.mount.inodes import Inode, Inodes
+from remefs.tree.tree import ROOTS
 from remefs.vault.changes import Change
 from remefs.vault.folder import signature
 from remefs.vault.layout import join, parent
@@ -46,15 +47,16 @@ class Invalidator:
             change = self._changes.popleft()
             folder = self._inodes.find(parent(change.path))
             if inode := self._inodes.find(change.path):
-                self._check(folder, inode, change.path, deep=change.folder)
-            elif folder and change.path:  # A virtual path may have stood here.
+                if not self._check(folder, inode, change.path, deep=change.folder):
+                    continue
+            elif folder and change.path.partition("/")[0] in ROOTS:  # A virtual path may have stood here.
                 self._orders.put((folder.number, change.path.rpartition("/")[2]))
             folders.add(folder)
         for folder in filter(None, folders):
             self._orders.put((folder.number, None))
 
-    def _check(self, folder: Inode | None, inode: Inode, path: str, *, deep: bool) -> None:
-        """The mount's own writes come back from the watcher too, and cost the kernel nothing here."""
+    def _check(self, folder: Inode | None, inode: Inode, path: str, *, deep: bool) -> bool:
+        """Whether it changed. The mount's own writes come back from the watcher too, and are passed over."""
         try:
             status = self._folder.find(path)
         except OSError:
@@ -67,6 +69,9 @@ class Invalidator:
             self._orders.put((inode.number, None))
             for name, child in inode.children.items() if deep and inode.children else ():
                 self._check(inode, child, join(path, name), deep=True)
+        else:
+            return False
+        return True
 
     def _tell_kernel(self) -> None:
         while order := self._orders.get():

@@ -6,6 +6,7 @@ import re
 import shutil
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import unquote_to_bytes
 
 from remefs.errors import RemefsError, cause
 
@@ -29,7 +30,8 @@ def mounts() -> list[Mount]:
         before, _, after = line.partition(b" - ")
         if after.startswith(b"fuse.remefs "):
             _, _, _, _, point, options, *_ = before.split(b" ")
-            found.append(Mount(_unescape(after.split(b" ")[1]), _unescape(point), options.startswith(b"ro")))
+            source = Path(os.fsdecode(unquote_to_bytes(after.split(b" ")[1])))
+            found.append(Mount(source, _unescape(point), options.startswith(b"ro")))
     return found
 
 

@@ -7,6 +7,7 @@ import signal
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from urllib.parse import quote
 
 import pyfuse3
 import trio
@@ -27,8 +28,8 @@ def serve(service: Service, point: Path, options: MountOptions, ready: Callable[
     vault = service.vault
     attributes = Attributes(vault.folder.stat(""), options.uid, options.gid)
     real = RealFiles(vault, attributes)
-    operations = Operations(vault, real, VirtualFiles(Tree(service), vault.changes, attributes), service.pace)
-    name = str(vault.folder.root).replace("\\", "\\\\").replace(",", "\\,")
+    operations = Operations(vault, real, VirtualFiles(Tree(service), vault, attributes), service.pace)
+    name = quote(os.fsencode(vault.folder.root))  # pyfuse3 takes options in ASCII only.
     _tune_process()
     try:
         pyfuse3.init(

@@ -18,7 +18,7 @@ from remefs.mount.attributes import Attributes
 from remefs.mount.inodes import FIRST_VIRTUAL
 from remefs.tree.nodes import Directory, Node, Page
 from remefs.tree.tree import Tree
-from remefs.vault.changes import Changes
+from remefs.vault.vault import Vault
 
 _KEPT = 256
 _FRESH_NS = 1_000_000_000
@@ -42,9 +42,9 @@ class VirtualInode:
 
 
 class VirtualFiles:
-    def __init__(self, tree: Tree, changes: Changes, attributes: Attributes) -> None:
+    def __init__(self, tree: Tree, vault: Vault, attributes: Attributes) -> None:
         self.tree = tree
-        self._changes = changes
+        self._vault = vault
         self._attributes = attributes
         self._numbers = itertools.count(FIRST_VIRTUAL)
         self._known: dict[int, VirtualInode] = {}
@@ -114,14 +114,15 @@ class VirtualFiles:
             return True
         if inode.content is None or inode.spent or time.time_ns() - inode.made_ns > _FRESH_NS:
             return False
-        return inode.changes == self._changes.count
+        self._vault.watcher.drain()
+        return inode.changes == self._vault.changes.count
 
     async def _render(self, inode: VirtualInode, page: Page) -> bytes:
         while inode.turn is not None:
             await inode.turn.wait()
         if inode.content is None:
             turn = inode.turn = trio.Event()
-            inode.changes = self._changes.count
+            inode.changes = self._vault.changes.count
             try:
                 inode.content = await trio.to_thread.run_sync(page.read)
                 inode.made_ns = time.time_ns()

@@ -75,4 +75,5 @@ def _join(pool: Pool, scores: Scores, run: list[int]) -> Hit:
 
 
 def _clipped(hit: Hit, room: int) -> Hit:
+    room -= hit.text.encode()[: max(0, room)].count(b"## ")
     return replace(hit, text=hit.text.encode()[: max(0, room - 8)].decode(errors="ignore") + "…")

@@ -104,7 +104,7 @@ def make_ignored_folder(folder: Path) -> None:
 
 
 def write_state(file: Path, text: str) -> None:
-    draft = file.with_name(file.name + ".new")
+    draft = file.with_name(f"{file.name}.{os.getpid()}.new")
     draft.unlink(missing_ok=True)
     with draft.open("x") as out:
         out.write(text)

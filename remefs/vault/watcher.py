@@ -14,7 +14,7 @@ from remefs.vault.folder import Folder
 from remefs.vault.layout import DERIVED, is_dot_folder, is_private, is_under, join
 
 RESCAN_SECONDS = 10
-_GATHER_SECONDS = 0.02
+_GATHER_SECONDS, _GATHER_IN_A_FLOOD = 0.02, 0.2
 
 if sys.platform == "linux":
     from inotify_simple import INotify, flags
@@ -89,10 +89,12 @@ class Watcher:
         poller.register(self._stop_reader, select.POLLIN)
         if self._inotify:
             poller.register(self._inotify, select.POLLIN)
-        rescanned = time.monotonic()
+        rescanned, flooded = time.monotonic(), False
         while all(fd != self._stop_reader for fd, _ in poller.poll(RESCAN_SECONDS * 1000)):
-            time.sleep(_GATHER_SECONDS)
+            time.sleep(_GATHER_IN_A_FLOOD if flooded else _GATHER_SECONDS)
+            before = self._changes.count
             self.drain()
+            flooded = self._changes.count - before > 10
             if self.problem and time.monotonic() - rescanned >= RESCAN_SECONDS:
                 rescanned = time.monotonic()
                 self._changes.publish(Change("", folder=True, outside=True))
