@@ -18,6 +18,14 @@ CONFIG_FILE = ".remefs/config.toml"
 class Settings:
     embeddings: str = "on"
     """`on`, `off`, a model's name on Hugging Face, or a folder that holds one."""
+    history_days: float = 0.0
+    """How long a replaced version's content is kept; 0 is for ever."""
+    remote: str = "off"
+    """`s3://BUCKET/PREFIX` or a folder."""
+    poll: float = 10.0
+    """Seconds between looks for other replicas' changes; 0 is never."""
+    scan: float = 900.0
+    """Seconds between listings of the whole bucket, for other tools' files."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +52,8 @@ SETTING_NAMES = tuple(field.name for field in dataclasses.fields(Settings))
 def load_settings(root: Path, options: Mapping[str, str]) -> Settings:
     file = root / CONFIG_FILE
     values = {key: _typed(key, value, str(file)) for key, value in _read(file).items()}
+    if "remote" in values:
+        raise RemefsError(f"{file}: remote cannot be set here, because this file is synced; give -o remote= once")
     values |= {key: _typed(key, value, "-o") for key, value in options.items()}
     return Settings(**values)
 

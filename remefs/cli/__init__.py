@@ -13,6 +13,11 @@ COMMANDS = {
     "search": "print the passages that best answer a question",
     "status": "show pending work and files that need attention",
     "wait": "block until background work is done",
+    "log": "list changes, or a file's versions",
+    "undo": "take back a change",
+    "mv": "move a note or folder and mend the links to it",
+    "export": "write a plain copy of all or part of a vault",
+    "sync": "exchange changes with the remote now",
     "doctor": "check this machine and the vault",
     "install-helper": "make `mount -t remefs` and fstab lines work",
 }

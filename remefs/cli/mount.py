@@ -14,11 +14,12 @@ from remefs.errors import RemefsError
 from remefs.mount.options import MountOptions, parse_options
 from remefs.mount.points import absolute, prepare
 from remefs.service.connection import acquire_for_mount
+from remefs.service.sources import canonical_remote, is_bucket, mount_settings, working_folder
 from remefs.vault.home import Home
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("source", metavar="SOURCE", help="the vault's folder; made if it is missing")
+    parser.add_argument("source", metavar="SOURCE", help="a folder, made if it is missing, or s3://BUCKET/PREFIX")
     parser.add_argument("mountpoint", metavar="MOUNTPOINT", help="where it appears; made if it is missing")
     parser.add_argument(
         "-o",
@@ -26,16 +27,25 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="KEY=VALUE,...",
-        help="ro, allow_other, uid=USER, gid=GROUP, or a setting such as embeddings=off",
+        help="ro, allow_other, uid=USER, gid=GROUP, workdir=PATH, or a setting such as embeddings=off or remote=s3://...",
     )
     parser.add_argument("-f", "--foreground", action="store_true", help="stay in the terminal and log there")
 
 
 def run(arguments: argparse.Namespace) -> None:
     options = parse_options(arguments.options)
-    source, point = absolute(arguments.source), absolute(arguments.mountpoint)
+    if is_bucket(arguments.source):
+        remote = options.settings["remote"] = canonical_remote(arguments.source)
+        source = absolute(options.workdir) if options.workdir else working_folder(remote)
+    elif options.workdir:
+        raise RemefsError("-o workdir goes with an s3:// source; a folder is its own working copy")
+    else:
+        source = absolute(arguments.source)
+    point = absolute(arguments.mountpoint)
+    if Path(options.settings.get("remote", "off")).is_relative_to(point):
+        raise RemefsError(f"the remote is inside the mountpoint {point}; choose a folder elsewhere")
     prepare(source, point, "allow_other" in options.kernel)
-    home = Home(source, read_only="ro" in options.kernel)
+    home = Home(source, read_only="ro" in options.kernel and "remote" not in options.settings)
     if arguments.foreground:
         _serve(home, point, options, None)
     else:
@@ -50,8 +60,10 @@ def _serve(home: Home, point: Path, options: MountOptions, ready: Callable[[], N
     from remefs.mount.session import serve
     from remefs.service.owner import Owner
 
-    with contextlib.closing(Owner(home, options.settings)) as owner:
-        home.remember_options(options.settings)
+    settings = mount_settings(home, options.settings)
+    with contextlib.closing(Owner(home, settings)) as owner:
+        owner.service.wait_for_remote()
+        home.remember_options(settings)
 
         def show_progress() -> None:
             print(f"Mounted {home.root} at {point}. Ctrl-C unmounts.", file=sys.stderr)

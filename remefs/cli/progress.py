@@ -8,40 +8,53 @@ from typing import Any
 
 from remefs.errors import RemefsError
 
-_BARS = {"files": "Indexing files", "passages": "Embedding passages"}
+Draw = Callable[[dict[str, int]], None]
+"""Takes how much is left of each step."""
 _SHOW_AFTER = 0.5
 
 
 def wait_until(ask: Callable[[], dict[str, Any]], goal: str) -> None:
     """Block until the field `goal` of the vault's progress is true."""
     start = time.monotonic()
-    with contextlib.ExitStack() as stack:
-        draw = None
+    with bars() as draw:
         while not (progress := ask())[goal]:
             if progress["error"]:
                 raise RemefsError(progress["error"])
-            waited = time.monotonic() - start
-            if draw is None and waited > _SHOW_AFTER and sys.stderr.isatty():
-                draw = stack.enter_context(_bars())
-            if draw:
-                draw({title: progress[name] for name, title in _BARS.items() if goal == "idle" or name == "files"})
-            time.sleep(min(0.2, 0.01 + waited / 20))
+            later = {"Embedding passages": progress["passages"], **progress["steps"]} if goal == "idle" else {}
+            draw({"Indexing files": progress["files"], **later})
+            time.sleep(min(0.2, 0.01 + (time.monotonic() - start) / 20))
 
 
 @contextlib.contextmanager
-def _bars() -> Iterator[Callable[[dict[str, int]], None]]:
+def bars() -> Iterator[Draw]:
+    """Nothing is drawn for work that ends at once."""
+    start = time.monotonic()
+    with contextlib.ExitStack() as stack:
+        shown: list[Draw] = []
+
+        def draw(left: dict[str, int]) -> None:
+            if not shown and time.monotonic() - start > _SHOW_AFTER and sys.stderr.isatty():
+                shown.append(stack.enter_context(_rich_bars()))
+            if shown:
+                shown[0](left)
+
+        yield draw
+
+
+@contextlib.contextmanager
+def _rich_bars() -> Iterator[Draw]:
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress, TaskID
 
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=Console(stderr=True), transient=True) as bars:
+    with Progress(*columns, console=Console(stderr=True), transient=True) as progress:
         tasks: dict[str, tuple[TaskID, int]] = {}
 
         def draw(waiting: dict[str, int]) -> None:
-            for title, left in waiting.items():
+            for title, left in (dict.fromkeys(tasks, 0) | waiting).items():
                 if left or title in tasks:
-                    task, total = tasks.get(title) or (bars.add_task(title), 0)
+                    task, total = tasks.get(title) or (progress.add_task(title), 0)
                     tasks[title] = task, max(total, left)
-                    bars.update(task, total=max(total, left), completed=max(total, left) - left)
+                    progress.update(task, total=max(total, left), completed=max(total, left) - left)
 
         yield draw

@@ -3,7 +3,7 @@
 import argparse
 
 from remefs.cli.progress import wait_until
-from remefs.cli.vaults import add_vault_arguments, connect, show
+from remefs.cli.vaults import add_vault_arguments, connect, show, vault_path
 from remefs.errors import RemefsError
 
 _OPTIONS = {
@@ -26,8 +26,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    options = [(key, value) for key in _OPTIONS for value in getattr(arguments, key)]
     with connect(arguments) as vault:
+        options = [
+            (key, vault_path(vault.home, value) or "." if key == "in" and value.startswith(("/", ".")) else value)
+            for key in _OPTIONS
+            for value in getattr(arguments, key)
+        ]
         if vault.owns:
             wait_until(lambda: vault.call("progress"), "keywords_idle")
         reply = vault.call("search", text=" ".join(arguments.query), options=options, as_json=arguments.json)

@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import sys
 import time
 
 from remefs.errors import RemefsError, VaultBusy
@@ -24,7 +25,10 @@ def run(arguments: argparse.Namespace) -> None:
     lazy = arguments.lazy or is_dead(point)
     unmount(point, lazy=lazy)
     if not lazy:
-        _wait_for_the_daemon(Home(mount.source, read_only=mount.read_only))
+        home = Home(mount.source, read_only=mount.read_only)
+        _wait_for_the_daemon(home)
+        if words := home.take_last_words():
+            print(f"remefs: warning: {words}", file=sys.stderr)
 
 
 def _wait_for_the_daemon(home: Home) -> None:

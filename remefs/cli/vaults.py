@@ -9,6 +9,7 @@ from pathlib import Path
 from remefs.errors import RemefsError
 from remefs.mount.points import absolute, mounts
 from remefs.service.connection import Connection
+from remefs.service.sources import canonical_remote, is_bucket, working_folder
 from remefs.vault.home import Home
 from remefs.vault.layout import STATE
 
@@ -21,7 +22,6 @@ def add_vault_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def find_home(named: str | None) -> Home:
-    named = named or os.environ.get("REMEFS_VAULT")
     path = absolute(named or ".")
     known = mounts()[::-1]
     for folder in (path, *path.parents):
@@ -41,12 +41,30 @@ def find_home(named: str | None) -> Home:
 
 
 def connect(arguments: argparse.Namespace, *, brief: bool = True) -> contextlib.closing[Connection]:
-    settings = {}
+    settings, workdir = {}, None
     if arguments.options:
         from remefs.mount.options import parse_options
 
-        settings = parse_options(arguments.options).settings
-    return contextlib.closing(Connection(find_home(arguments.vault), settings, brief=brief))
+        options = parse_options(arguments.options)
+        settings, workdir = options.settings, options.workdir
+    named = arguments.vault or os.environ.get("REMEFS_VAULT")
+    if named and is_bucket(named):
+        settings["remote"] = canonical_remote(named)
+        home = Home(absolute(workdir) if workdir else working_folder(settings["remote"]), create=True)
+    else:
+        home = find_home(named)
+    return contextlib.closing(Connection(home, settings, brief=brief))
+
+
+def vault_path(home: Home, typed: str) -> str:
+    """From the vault's root. It is read from the working directory if that is in the vault, else from the root."""
+    roots = [home.root, *(mount.point for mount in mounts() if mount.source == home.root)]
+    here = Path.cwd() if any(map(Path.cwd().is_relative_to, roots)) else home.root
+    plain = Path(os.path.normpath(here / os.path.expanduser(typed)))
+    for path in (plain, absolute(str(plain.parent)) / plain.name):
+        if root := next(filter(path.is_relative_to, roots), None):
+            return "/".join(path.relative_to(root).parts)
+    raise RemefsError(f"{typed} is outside the vault {home.root}")
 
 
 def show(text: str) -> None:

@@ -63,7 +63,7 @@ class Graph:
             " WHERE f.path = ? ORDER BY l.rowid LIMIT ?",
             (os.fsencode(path), limit),
         ).fetchall()
-        namesakes = {key: self._namesakes(key) for key in {row[4] for row in rows}}
+        namesakes = {key: self.namesakes(key) for key in {row[4] for row in rows}}
         return [
             Edge(path, line, written, anchor, resolve(path, written, markdown, namesakes[key]))
             for line, written, anchor, markdown, key in rows
@@ -76,14 +76,19 @@ class Graph:
             " WHERE l.link_key = ? AND target != '' LIMIT ?",
             (key, limit),
         ).fetchall()
-        namesakes = self._namesakes(key) if rows else []
+        namesakes = self.namesakes(key) if rows else []
         return [
             Edge(os.fsdecode(source), line, written, anchor, path)
             for source, line, written, anchor, markdown in sorted(rows)
             if resolve(os.fsdecode(source), written, markdown, namesakes) == path
         ]
 
-    def _namesakes(self, key: str) -> list[str]:
+    def sources(self, key: str) -> list[str]:
+        """The notes with a link whose `link_key` is `key`, wherever it leads."""
+        sql = "SELECT DISTINCT f.path FROM links AS l JOIN files AS f ON f.id = l.file WHERE l.link_key = ?"
+        return [os.fsdecode(path) for (path,) in self._db.execute(sql, (key,))]
+
+    def namesakes(self, key: str) -> list[str]:
         return [os.fsdecode(path) for (path,) in self._db.execute("SELECT path FROM files WHERE link_key = ?", (key,))]
 
 

@@ -1,5 +1,6 @@
 """Nearest neighbours among all vectors, in hnswlib."""
 
+import contextlib
 import threading
 import zlib
 from pathlib import Path
@@ -34,6 +35,8 @@ class Nearest:
 
     def add(self, group: int, vectors: Vectors) -> None:
         for n, vector in enumerate(vectors):
+            if not vector.any():
+                continue
             with self._lock:
                 if self._graph.element_count >= self._graph.max_elements:
                     self._graph.resize_index(self._graph.max_elements * 5 // 4 + 1024)
@@ -43,10 +46,8 @@ class Nearest:
     def remove(self, group: int) -> None:
         with self._lock:
             for n in range(MAX_PASSAGES):
-                try:
+                with contextlib.suppress(RuntimeError):
                     self._graph.mark_deleted(group * MAX_PASSAGES + n)
-                except RuntimeError:
-                    return
 
     def search(self, vector: Vectors, limit: int) -> list[int]:
         """The groups of the `limit` nearest vectors, nearest first."""

@@ -3,7 +3,6 @@
 import hashlib
 import logging
 import os
-import time
 from collections.abc import Callable
 from datetime import date
 
@@ -12,12 +11,11 @@ from remefs.index.blocks import draft_blocks
 from remefs.index.catalog import Entry
 from remefs.notes.encoding import refuse_binary
 from remefs.notes.note import read_note
-from remefs.vault.folder import ABSENT, Folder, signature
+from remefs.vault.folder import ABSENT, Folder, lasting_signature
 
 log = logging.getLogger(__name__)
 
 MAX_TEXT = 16 * 1024 * 1024
-_CLOCK_TICK_NS = 20_000_000
 
 
 class Unchanged(Exception):
@@ -30,8 +28,7 @@ def read_entry(folder: Folder, path: str, is_known: Callable[[bytes, str], bool]
     try:
         with folder.reader(path) as file:
             status = os.fstat(file.fileno())
-            # A second edit within one tick of the clock would leave the same signature.
-            seen = signature(status) if time.time_ns() - status.st_ctime_ns > _CLOCK_TICK_NS else ""
+            seen = lasting_signature(status)
             data = file.read(8192)
             refuse_binary(data)
             if status.st_size > MAX_TEXT:

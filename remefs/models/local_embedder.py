@@ -1,10 +1,14 @@
 """Embeddings from a model that runs on this machine."""
 
+import re
+
 import numpy as np
 
 from remefs.models.embedder import Vectors, unit
 from remefs.models.encoder import Encoder
 
+_LATIN = re.compile("[A-Za-z]")
+_OTHER_SCRIPT = re.compile("[\u0370-\u1dff\u3040-\ud7af]")
 _ENGLISH_BERT_VOCABULARY = range(30_000, 31_000)
 
 
@@ -14,10 +18,19 @@ class LocalEmbedder:
         self.name = model
         self.identity = self._encoder.digest
         self.english_only = self._encoder.vocabulary_size in _ENGLISH_BERT_VOCABULARY
+        self._nowhere = np.zeros_like(self.embed_question("."))
 
     def embed_passages(self, texts: list[str]) -> Vectors:
-        return np.stack([self.embed_question(text) for text in texts])
+        # To an English model all other scripts look alike, so such a passage gets no direction at all.
+        return np.stack([self._nowhere if self._cannot_read(text) else self.embed_question(text) for text in texts])
 
     def embed_question(self, text: str) -> Vectors:
         tokens = self._encoder.run(text)
         return unit(tokens.mean(axis=0) if tokens.ndim == 2 else tokens)
+
+    def _cannot_read(self, text: str) -> bool:
+        return (
+            self.english_only
+            and not text.isascii()
+            and 2 * len(_OTHER_SCRIPT.findall(text)) > len(_LATIN.findall(text))
+        )

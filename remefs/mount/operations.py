@@ -14,7 +14,7 @@ import trio
 from pyfuse3 import EntryAttributes, FileHandleT, FileInfo, FileNameT, FlagT, InodeT, ModeT, RequestContext
 
 from remefs.mount.inodes import FIRST_VIRTUAL, Inode
-from remefs.mount.real import RealFiles
+from remefs.mount.real import RealFiles, writes
 from remefs.mount.virtual import VirtualFiles
 from remefs.tree.tree import ROOTS
 from remefs.vault.folder import ABSENT
@@ -90,14 +90,16 @@ class Operations(pyfuse3.Operations):
         fh: FileHandleT | None,
         ctx: RequestContext,
     ) -> EntryAttributes:
-        self._real.setattr(self._inode(inode), attr, fields, fh)
+        self._real.setattr(self._inode(inode), attr, fields, fh, ctx)
         return self._real.getattr(self._inode(inode))
 
     @handler
     async def open(self, inode: InodeT, flags: FlagT, ctx: RequestContext) -> FileInfo:
         if inode >= FIRST_VIRTUAL:
             return FileInfo(FileHandleT(await self._virtual.open(inode, flags)), keep_cache=False)
-        fd, unchanged = self._real.open(self._real.inodes[inode], flags)
+        if writes(flags) and not flags & os.O_APPEND:
+            await self._real.keep_aside(*self._real.inodes[inode].paths())
+        fd, unchanged = self._real.open(self._real.inodes[inode], flags, ctx)
         return FileInfo(FileHandleT(fd), keep_cache=unchanged)
 
     @handler
@@ -126,25 +128,25 @@ class Operations(pyfuse3.Operations):
 
     @handler
     async def mkdir(self, parent_inode: InodeT, name: FileNameT, mode: ModeT, ctx: RequestContext) -> EntryAttributes:
-        return self._make(parent_inode, name, ctx, lambda fd, new: os.mkdir(new, mode, dir_fd=fd))
+        return self._make(parent_inode, name, mode, ctx, lambda fd, new: os.mkdir(new, mode, dir_fd=fd))
 
     @handler
     async def mknod(
         self, parent_inode: InodeT, name: FileNameT, mode: ModeT, rdev: int, ctx: RequestContext
     ) -> EntryAttributes:
-        return self._make(parent_inode, name, ctx, lambda fd, new: os.mknod(new, mode, rdev, dir_fd=fd))
+        return self._make(parent_inode, name, mode, ctx, lambda fd, new: os.mknod(new, mode, rdev, dir_fd=fd))
 
     @handler
     async def symlink(
         self, parent_inode: InodeT, name: FileNameT, target: FileNameT, ctx: RequestContext
     ) -> EntryAttributes:
-        return self._make(parent_inode, name, ctx, lambda fd, new: os.symlink(target, new, dir_fd=fd))
+        return self._make(parent_inode, name, 0, ctx, lambda fd, new: os.symlink(target, new, dir_fd=fd))
 
     @handler
     async def link(
         self, inode: InodeT, new_parent_inode: InodeT, new_name: FileNameT, ctx: RequestContext
     ) -> EntryAttributes:
-        return self._real.link(self._inode(inode), self._inode(new_parent_inode), os.fsdecode(new_name))
+        return self._real.link(self._inode(inode), self._inode(new_parent_inode), os.fsdecode(new_name), ctx)
 
     @handler
     async def readlink(self, inode: InodeT, ctx: RequestContext) -> FileNameT:
@@ -152,11 +154,11 @@ class Operations(pyfuse3.Operations):
 
     @handler
     async def unlink(self, parent_inode: InodeT, name: FileNameT, ctx: RequestContext) -> None:
-        self._real.remove(*self._existing(parent_inode, name), self._vault.unlink)
+        await self._real.unlink(*self._existing(parent_inode, name), ctx)
 
     @handler
     async def rmdir(self, parent_inode: InodeT, name: FileNameT, ctx: RequestContext) -> None:
-        self._real.remove(*self._existing(parent_inode, name), self._vault.rmdir)
+        self._real.rmdir(*self._existing(parent_inode, name))
 
     @handler
     async def rename(
@@ -169,7 +171,7 @@ class Operations(pyfuse3.Operations):
         ctx: RequestContext,
     ) -> None:
         old = self._existing(parent_inode_old, name_old)
-        self._real.rename(*old, self._inode(parent_inode_new), os.fsdecode(name_new), flags)
+        await self._real.rename(old, (self._inode(parent_inode_new), os.fsdecode(name_new)), flags, ctx)
 
     @handler
     async def opendir(self, inode: InodeT, ctx: RequestContext) -> FileHandleT:
@@ -243,9 +245,9 @@ class Operations(pyfuse3.Operations):
         return inode, text
 
     def _make(
-        self, folder: int, name: FileNameT, ctx: RequestContext, how: Callable[[int, str], None]
+        self, folder: int, name: FileNameT, mode: int, ctx: RequestContext, how: Callable[[int, str], None]
     ) -> EntryAttributes:
-        return self._real.make(self._inode(folder), os.fsdecode(name), ctx, how)
+        return self._real.make(self._inode(folder), os.fsdecode(name), mode, ctx, how)
 
 
 def _may_be_virtual(path: str) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from remefs.config import SETTING_NAMES, unknown
 from remefs.errors import RemefsError
+from remefs.service.sources import canonical_remote
 
 _FOR_THE_KERNEL = ("ro", "allow_other", "noexec", "nosuid", "nodev", "noatime", "sync", "dirsync")
 _FOR_MOUNT_ITSELF = (
@@ -21,19 +22,24 @@ class MountOptions:
     kernel: set[str] = field(default_factory=set)
     uid: int | None = None
     gid: int | None = None
+    workdir: str | None = None
     settings: dict[str, str] = field(default_factory=dict)
 
 
 def parse_options(texts: Iterable[str]) -> MountOptions:
     options = MountOptions()
     for item in filter(None, (item.strip() for text in texts for item in text.split(","))):
-        key, equals, value = item.partition("=")
-        if key in ("uid", "gid", *SETTING_NAMES) and not equals:
+        key, _, value = item.partition("=")
+        if key in ("uid", "gid", "workdir", *SETTING_NAMES) and not value:
             raise RemefsError(f"-o {key} needs a value, as in {key}=VALUE")
         if key == "uid":
             options.uid = _number(item, lambda name: pwd.getpwnam(name).pw_uid)
         elif key == "gid":
             options.gid = _number(item, lambda name: grp.getgrnam(name).gr_gid)
+        elif key == "workdir":
+            options.workdir = value
+        elif key == "remote":
+            options.settings[key] = canonical_remote(value)
         elif key in SETTING_NAMES:
             options.settings[key] = value
         elif item in _FOR_THE_KERNEL:
@@ -41,7 +47,9 @@ def parse_options(texts: Iterable[str]) -> MountOptions:
         elif key == "rw":
             options.kernel.discard("ro")
         elif key not in _FOR_MOUNT_ITSELF and not key.lower().startswith("x-"):
-            raise RemefsError("-o: " + unknown("option", key, ("ro", "allow_other", "uid", "gid", *SETTING_NAMES)))
+            raise RemefsError(
+                "-o: " + unknown("option", key, ("ro", "allow_other", "uid", "gid", "workdir", *SETTING_NAMES))
+            )
     return options
 
 

@@ -8,15 +8,21 @@ from collections.abc import Callable
 from typing import Any
 
 import pyfuse3
+import trio
 
 from remefs.mount.attributes import Attributes
 from remefs.mount.inodes import Inode, Inodes
+from remefs.mount.writers import writer
 from remefs.vault.folder import ABSENT, signature
 from remefs.vault.layout import is_private, join, parent
 from remefs.vault.vault import Vault
 
 _PASSED_FLAGS = os.O_ACCMODE | os.O_APPEND | os.O_TRUNC | os.O_EXCL | os.O_SYNC | os.O_DSYNC
 _NO_REPLACE = 1
+
+
+def writes(flags: int) -> bool:
+    return bool(flags & (os.O_ACCMODE | os.O_TRUNC))
 
 
 class RealFiles:
@@ -27,6 +33,8 @@ class RealFiles:
         self._vault = vault
         self._folder = vault.folder
         self._attributes = attributes
+        self._umask = os.umask(0o022)
+        os.umask(self._umask)
         self._open: dict[int, Inode] = {}
 
     def lookup(self, folder: Inode, above: str, name: str, fd: int | None = None) -> pyfuse3.EntryAttributes:
@@ -44,15 +52,27 @@ class RealFiles:
         status = os.fstat(inode.handles[0]) if inode.handles else self._stat(inode)
         return self._entry(inode, paths[-1] if paths else "", status)
 
-    def setattr(self, inode: Inode, to: pyfuse3.EntryAttributes, fields: pyfuse3.SetattrFields, fh: int | None) -> None:
+    def setattr(
+        self,
+        inode: Inode,
+        to: pyfuse3.EntryAttributes,
+        fields: pyfuse3.SetattrFields,
+        fh: int | None,
+        ctx: pyfuse3.RequestContext,
+    ) -> None:
         if fields.update_size:
-            fd = self.open(inode, os.O_WRONLY)[0] if fh is None else fh
+            fd = self.open(inode, os.O_WRONLY, ctx)[0] if fh is None else fh
             try:
                 self._vault.truncate(fd, inode.paths(), to.st_size)
             finally:
                 inode.cached = None
                 if fh is None:
                     self.release(fd)
+        if fh is None and inode.names and inode.handles and not self._is_at_its_name(inode):
+            # It was replaced in the source. The kernel tries a call by name again, on the new file.
+            for folder, name in list(inode.names):
+                self.inodes.detach(folder, name)
+            raise _stale()
         with contextlib.ExitStack() as stack:
             where: dict[str, Any] = {"path": inode.handles[0] if inode.handles else None}
             if not inode.handles:
@@ -69,20 +89,24 @@ class RealFiles:
                 now = os.stat(**where)
                 accessed = to.st_atime_ns if fields.update_atime else now.st_atime_ns
                 os.utime(ns=(accessed, to.st_mtime_ns if fields.update_mtime else now.st_mtime_ns), **where)
-        self._vault.touched(*(() if inode.kind == stat.S_IFDIR else inode.paths()))
+        self._vault.touched([] if inode.kind == stat.S_IFDIR else inode.paths(), writer(ctx))
 
-    def open(self, inode: Inode, flags: int) -> tuple[int, bool]:
+    def open(self, inode: Inode, flags: int, ctx: pyfuse3.RequestContext) -> tuple[int, bool]:
         """A handle, and whether the kernel's copy of the data is still right."""
+        flags = flags & _PASSED_FLAGS & ~os.O_EXCL | os.O_NONBLOCK
         try:
-            if inode.names or not inode.handles:
-                fd = self._vault.open(inode.path(), flags & _PASSED_FLAGS & ~os.O_EXCL | os.O_NONBLOCK)
+            if not inode.names and inode.handles:
+                fd = os.open(f"/proc/self/fd/{inode.handles[0]}", flags)
+                status = self._vault.adopt(fd, flags, writer(ctx))
+            elif writes(flags):
+                fd, status = self._vault.open(inode.path(), flags, writer(ctx))
             else:
-                fd = os.open(f"/proc/self/fd/{inode.handles[0]}", flags & _PASSED_FLAGS & ~os.O_EXCL)
+                fd = self._folder.open(inode.path(), flags)
+                status = os.fstat(fd)
         except ABSENT:
             raise _stale() from None
-        status = os.fstat(fd)
         if self.inodes.number(status) != inode.number:
-            os.close(fd)
+            self._vault.close_file(fd)
             raise _stale()
         was, inode.cached = inode.cached, signature(status)
         if was != inode.cached:  # The size that the kernel holds may be stale too.
@@ -98,13 +122,14 @@ class RealFiles:
         self, folder: Inode, name: str, mode: int, flags: int, ctx: pyfuse3.RequestContext
     ) -> tuple[int, pyfuse3.EntryAttributes]:
         path = join(folder.path(), name)
-        fd = self._vault.open(path, flags & _PASSED_FLAGS | os.O_CREAT | os.O_NONBLOCK, mode)
+        fd, status = self._vault.open(path, flags & _PASSED_FLAGS | os.O_CREAT | os.O_NONBLOCK, writer(ctx), mode)
         try:
-            self._vault.give(path, ctx.uid, ctx.gid)
-            status = os.fstat(fd)
+            if ctx.uid or ctx.gid or mode & self._umask:
+                self._finish(path, mode, ctx)
+                status = os.fstat(fd)
             inode = self.inodes.attach(folder, name, status)
         except OSError:
-            os.close(fd)
+            self._vault.close_file(fd)
             raise
         inode.lookups += 1
         inode.cached = signature(status)
@@ -113,51 +138,76 @@ class RealFiles:
 
     def write(self, fd: int, offset: int, data: bytes) -> int:
         inode = self._open[fd]
-        in_step = inode.cached == signature(os.fstat(fd))
-        written = self._vault.write(fd, inode.paths(), offset, data)
-        inode.cached = signature(os.fstat(fd)) if in_step else None
+        written, before, after = self._vault.write(fd, inode.paths(), offset, data)
+        inode.cached = signature(after) if inode.cached == signature(before) else None
         return written
 
     def release(self, fd: int) -> None:
         inode = self._open.pop(fd)
         inode.handles = tuple(handle for handle in inode.handles if handle != fd)
-        os.close(fd)
+        self._vault.close_file(fd)
 
     def make(
-        self, folder: Inode, name: str, ctx: pyfuse3.RequestContext | None, how: Callable[[int, str], None]
+        self, folder: Inode, name: str, mode: int, ctx: pyfuse3.RequestContext, how: Callable[[int, str], None]
     ) -> pyfuse3.EntryAttributes:
         above = folder.path()
-        self._vault.make(join(above, name), how)
-        if ctx:
-            self._vault.give(join(above, name), ctx.uid, ctx.gid)
+        self._vault.make(join(above, name), how, writer(ctx))
+        self._finish(join(above, name), mode, ctx)
         return self.lookup(folder, above, name)
 
-    def link(self, inode: Inode, folder: Inode, name: str) -> pyfuse3.EntryAttributes:
+    def link(self, inode: Inode, folder: Inode, name: str, ctx: pyfuse3.RequestContext) -> pyfuse3.EntryAttributes:
         with self._folder.place(inode.path()) as (old_fd, old_name):
 
             def how(fd: int, new_name: str) -> None:
                 os.link(old_name, new_name, src_dir_fd=old_fd, dst_dir_fd=fd, follow_symlinks=False)
 
-            return self.make(folder, name, None, how)
+            self._vault.make(join(folder.path(), name), how, writer(ctx))
+        return self.lookup(folder, folder.path(), name)
 
     def readlink(self, inode: Inode) -> str:
         with self._folder.place(inode.path()) as (fd, name):
             return os.readlink(name, dir_fd=fd)
 
-    def remove(self, folder: Inode, name: str, how: Callable[[str], None]) -> None:
-        how(join(folder.path(), name))
+    async def keep_aside(self, *paths: str) -> None:
+        """Keeping a version of a large file or a folder takes a while, so it is done off the mount's thread first."""
+        for path in paths:
+            if self._vault.keeper.is_slow_to_keep(path):
+                await trio.to_thread.run_sync(self._vault.keeper.keep_before_move, path)
+
+    async def unlink(self, folder: Inode, name: str, ctx: pyfuse3.RequestContext) -> None:
+        await self.keep_aside(join(folder.path(), name))
+        self._vault.unlink(join(folder.path(), name), writer(ctx))
         self.inodes.detach(folder, name)
 
-    def rename(self, old_folder: Inode, old_name: str, new_folder: Inode, new_name: str, flags: int) -> None:
-        new = join(new_folder.path(), new_name)
+    def rmdir(self, folder: Inode, name: str) -> None:
+        self._vault.rmdir(join(folder.path(), name))
+        self.inodes.detach(folder, name)
+
+    async def rename(
+        self, old: tuple[Inode, str], new: tuple[Inode, str], flags: int, ctx: pyfuse3.RequestContext
+    ) -> None:
         if flags & ~_NO_REPLACE:
             raise OSError(errno.EINVAL, "files cannot be exchanged")
-        if flags and self._folder.find(new):
+        await self.keep_aside(*(join(folder.path(), name) for folder, name in (old, new)))
+        source, target = (join(folder.path(), name) for folder, name in (old, new))
+        if flags and self._folder.find(target):
             raise FileExistsError(errno.EEXIST, "it exists")
-        self._vault.rename(join(old_folder.path(), old_name), new)
-        self.inodes.detach(new_folder, new_name)
-        if inode := self.inodes.detach(old_folder, old_name):
-            self.inodes.name(inode, new_folder, new_name)
+        self._vault.rename(source, target, writer(ctx))
+        self.inodes.detach(*new)
+        if inode := self.inodes.detach(*old):
+            self.inodes.name(inode, *new)
+
+    def _finish(self, path: str, mode: int, ctx: pyfuse3.RequestContext) -> None:
+        """Make a new file the caller's, with the mode that their umask left and ours may have cut."""
+        self._vault.give(path, ctx.uid, ctx.gid)
+        if mode & self._umask:
+            with self._folder.place(path) as (fd, name):
+                given = stat.S_IMODE(os.stat(name, dir_fd=fd, follow_symlinks=False).st_mode)
+                os.chmod(name, given | mode & self._umask, dir_fd=fd, follow_symlinks=False)
+
+    def _is_at_its_name(self, inode: Inode) -> bool:
+        status = self._folder.find(inode.path())
+        return status is not None and self.inodes.number(status) == inode.number
 
     def _stat(self, inode: Inode) -> os.stat_result:
         path = inode.path()

@@ -65,7 +65,6 @@ async def _stop_on_signal(task_status: trio.TaskStatus[None] = trio.TASK_STATUS_
 
 
 def _tune_process() -> None:
-    os.umask(0)  # The kernel has applied the caller's.
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 1 << 20), most))
     # A request waits this long for the interpreter lock each time that background work holds it.

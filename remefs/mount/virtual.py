@@ -10,6 +10,7 @@ import itertools
 import os
 import time
 from collections import OrderedDict
+from collections.abc import Sequence
 
 import pyfuse3
 import trio
@@ -105,9 +106,9 @@ class VirtualFiles:
     def release(self, handle: int) -> None:
         del self._open[handle]
 
-    def listed(self, path: str) -> tuple[str, ...]:
+    def listed(self, path: str) -> Sequence[str]:
         node = self.tree.find(path)
-        return node.listed if isinstance(node, Directory) else ()
+        return node.names() if isinstance(node, Directory) else ()
 
     def _is_fresh(self, inode: VirtualInode) -> bool:
         if isinstance(inode.node, Directory):

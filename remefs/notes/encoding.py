@@ -13,7 +13,10 @@ _MARKS = (
 )
 _CONTROL = re.compile(rb"[\x00-\x07\x0e-\x19\x1c-\x1f]")
 _MAGIC = (b"%PDF-", b"PK\x03\x04", b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"\x1f\x8b")
-_HIGH_RUN = re.compile(rb"[\x80-\xff]{4,}")
+_NOT_WESTERN = re.compile(r"[\ufffd¤¦¨¬¯´¸¹³¼½¾ƒ†‡ˆ‰˜]|[^\x00-\x7f]{3}")
+_INSIDE_A_WORD = re.compile(rb"[A-Za-z][\x80-\xff]|[\x80-\xff][a-z]")
+_KOREAN_WORD = re.compile(rb"(?:[\xb0-\xc8][\xa1-\xfe]){1,8}[ .,!?]")
+_KANA = re.compile("[ぁ-ー]")
 _NOT_TEXT = re.compile(r"[\x00-\x07\x0e-\x19\x1c-\x1f\udc80-\udcff]")
 _SURELY_UTF8 = re.compile(r"[\u0800-\uffff]{2}|[A-Za-z][À-ÿ’]")
 _SAMPLE = 8192
@@ -47,6 +50,11 @@ def refuse_binary(start: bytes) -> None:
 def clean(text: str) -> str:
     """Replace lone surrogates, which JSON escapes and file names can hold but UTF-8 cannot."""
     return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+def one_line(text: str) -> str:
+    """A name or a message, made safe to show on a line of its own."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 def _wide_encoding(data: bytes) -> str | None:
@@ -112,17 +120,31 @@ def _is_utf8(line: bytes) -> bool:
 
 def _guess(sample: bytes) -> str:
     # Detectors need more text than a short note has, so the two likely answers are tested directly.
-    high = len(sample) - len(sample.decode("ascii", "ignore"))
-    in_runs = sum(map(len, _HIGH_RUN.findall(sample)))
-    if in_runs * 4 < high:
-        return "cp1252"
+    western = sample.decode("cp1252", "replace")
+    odd = len(_NOT_WESTERN.findall(western))
     wide = [c for c in sample.decode("gb18030", "replace") if not c.isascii()]
-    if sum(_is_everyday_chinese(c) for c in wide) >= 0.8 * len(wide):
+    if _is_korean(sample):
+        return "cp949"
+    if sum(map(_is_everyday_chinese, wide)) >= 0.8 * len(wide) and (odd or not _INSIDE_A_WORD.search(sample)):
         return "gb18030"
+    if odd * 4 <= len(western) - len(western.encode("ascii", "ignore")):
+        return "cp1252"
+    japanese = sample.decode("cp932", "replace")
+    if "\ufffd" not in japanese and len(_KANA.findall(japanese)) * 4 > len(wide):
+        return "cp932"
+    if all(0xA1 <= c.encode("big5", "replace")[0] <= 0xC6 for c in sample.decode("big5", "replace") if not c.isascii()):
+        return "big5"
     from charset_normalizer import from_bytes
 
     best = from_bytes(sample, cp_isolation=["gb18030", "big5", "cp932", "euc_jp", "cp949", "cp1251", "cp1252"]).best()
     return best.encoding if best else "gb18030"
+
+
+def _is_korean(sample: bytes) -> bool:
+    """Its bytes are valid Chinese too, but keep to the Hangul rows and have spaces between the words."""
+    words = _KOREAN_WORD.findall(sample)
+    high = len(sample) - len(sample.decode("ascii", "ignore"))
+    return high >= 16 and len(words) > 1 and sum(len(word) - 1 for word in words) >= 0.8 * high
 
 
 def _is_everyday_chinese(character: str) -> bool:

@@ -61,8 +61,8 @@ class Pool:
         """Each passage's cosine to `vector`, and whether it has a vector yet."""
         counts = np.bincount(self.block).tolist()
         data = b"".join([b.vectors or blank(n, len(vector)) for b, n in zip(self.blocks, counts, strict=True)])
-        embedded = np.array([block.vectors is not None for block in self.blocks])[self.block]
-        return similarities(data, vector).astype(np.float64), embedded
+        cosines = similarities(data, vector).astype(np.float64)
+        return cosines, cosines != 0
 
     def path(self, passage: int) -> str:
         return os.fsdecode(self.blocks[self.block[passage]].path)

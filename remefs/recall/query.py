@@ -1,5 +1,6 @@
 """What a caller asks for: a question and its options."""
 
+import posixpath
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -53,7 +54,8 @@ def _with_option(query: Query, key: str, value: str) -> Query:
         return replace(query, k=int(value)) if key == "k" else replace(query, budget=int(value))
     names = tuple(name for part in re.split("[:,]", value.casefold()) if (name := part.strip(" /#")))
     if key == "in":
-        scope = replace(scope, folders=(*scope.folders, *names, value.casefold()))
+        folders = [posixpath.normpath(name) for name in (*names, value.casefold().strip("/"))]
+        scope = replace(scope, folders=() if "." in folders else (*scope.folders, *folders))
     elif key == "tag":
         scope = replace(scope, tags=scope.tags + names)
     elif key == "since":

@@ -1,6 +1,7 @@
 """Read a question: the terms that matter in it, and the days that it asks about."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
 from importlib.resources import files
@@ -25,17 +26,18 @@ class Question:
     """Mostly in Chinese, Japanese or another script that an English model cannot read."""
 
 
-def read_question(text: str) -> Question:
-    weights = _weights(text) or dict.fromkeys(terms(text), 1.0)
+def read_question(text: str, is_indexed: Callable[[str], bool]) -> Question:
+    weights = _weights(text, is_indexed) or dict.fromkeys(terms(text), 1.0)
     unspaced = sum(len(term) == 1 and is_unspaced(term) for term in terms(text)) > 2 * sum(map(str.isascii, weights))
     return Question(text, dict(list(weights.items())[:_MOST_TERMS]), _days(text), unspaced)
 
 
-def _weights(text: str) -> dict[str, float]:
+def _weights(text: str, is_indexed: Callable[[str], bool]) -> dict[str, float]:
     weights: dict[str, float] = {}
     for n, word in enumerate(_WORD.findall(text)):
         if is_unspaced(word):
-            for term in [fold(word)] if len(word) == 2 else terms(word):
+            # A word of two characters is taken whole, unless no note has it.
+            for term in [fold(word)] if len(word) == 2 and is_indexed(fold(word)) else terms(word):
                 if term not in _STOP_WORDS:
                     weights[term] = _SINGLE_CHARACTER if len(term) < min(2, len(word)) else 1.0
             continue

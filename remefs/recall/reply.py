@@ -5,6 +5,8 @@ import posixpath
 from dataclasses import dataclass
 from datetime import date
 
+from remefs.notes.encoding import one_line
+
 BYTES_A_TOKEN = 4
 
 
@@ -64,10 +66,6 @@ def heading(hit: Hit) -> str:
     if hit.headings and hit.headings[-1] not in posixpath.basename(hit.path) and hit.headings[-1] != hit.text:
         parts.append(hit.headings[-1][:60])
     return " · ".join(parts)
-
-
-def one_line(text: str) -> str:
-    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 def _quoted(text: str) -> str:

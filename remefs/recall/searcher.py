@@ -19,7 +19,7 @@ from remefs.recall.scoring import date_scores, keyword_scores, meaning_scores
 _BLOCKS = 32
 _NEAREST = 24
 _MEANING_SHARE = 0.35
-_LEAST_MEANING = 0.25
+_LEAST_MEANING = 0.3
 _DATE_BONUS = 0.3
 _LINK_SEEDS, _LINKS_EACH, _LINK_SHARE = 3, 6, 0.25
 _WEAKEST = 0.15
@@ -38,7 +38,7 @@ class Searcher:
         self._vectors = vectors
 
     def search(self, query: Query, notices: list[str]) -> Reply:
-        question = read_question(query.text)
+        question = read_question(query.text, self._is_indexed)
         try:
             meaning = self._meaning(question)
         except ModelUnavailable as error:
@@ -47,6 +47,10 @@ class Searcher:
             found = self._rank(query, question, meaning)
         room = query.budget * BYTES_A_TOKEN - sum(len(notice_line(notice).encode()) + 1 for notice in notices)
         return Reply(query.text, pack(*found, room, query.k) if found else (), tuple(notices))
+
+    def _is_indexed(self, term: str) -> bool:
+        with self._store.lock:
+            return self._store.keywords.frequency(term) > 0
 
     def _meaning(self, question: Question) -> _Meaning | None:
         space = self._vectors.space if self._vectors else None

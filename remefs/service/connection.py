@@ -38,6 +38,10 @@ class Connection:
             self._caller = self._reach()
             return self._caller.call(method, **arguments)
 
+    def change(self, method: str, **arguments: Any) -> Any:
+        """Like `call`, but never repeated, since the owner may have done it before it ended."""
+        return self._caller.call(method, **arguments)
+
     def close(self) -> None:
         self._caller.close()
 

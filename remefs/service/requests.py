@@ -1,10 +1,13 @@
 """What another process may ask of a vault's owner. Arguments and results are plain JSON values."""
 
 import dataclasses
-from typing import Any
+import json
+from typing import Any, Literal
 
 from remefs.errors import RemefsError
 from remefs.service.service import Service
+from remefs.sync.replica import Order
+from remefs.vault.changes import this_process
 
 
 class Requests:
@@ -27,6 +30,27 @@ class Requests:
 
     def _on_progress(self) -> dict[str, Any]:
         return dataclasses.asdict(self._service.progress())
+
+    def _on_log(self, path: str, since: str | None, limit: int, diffs: bool, as_json: bool) -> str:
+        past = self._service.past
+        if as_json:
+            return json.dumps({"changes": past.log_entries(path, since, limit)}, ensure_ascii=False, indent=2) + "\n"
+        return past.log(path, since, limit, diffs=diffs or not past.history.is_folder(path))
+
+    def _on_undo(self, names: list[str], since: str | None, dry_run: bool) -> list[str]:
+        return self._service.past.undo(names, since, this_process("remefs undo"), dry_run=dry_run)
+
+    def _on_move(self, old: str, new: str) -> dict[str, Any]:
+        return self._service.move(old, new, this_process("remefs mv"))
+
+    def _on_select(self, tops: list[str]) -> list[str]:
+        return self._service.select(tops)
+
+    def _on_sync(self, full: bool, deletes: Literal["allow", "restore"] | None, adopt: bool) -> str:
+        self._service.sync(Order(full=full, thorough=True, deletes=deletes, adopt=adopt))
+        conflicts = len(self._service.past.history.conflict_copies())
+        advice = f" {conflicts} conflicts need a look; see `remefs status`." if conflicts else ""
+        return f"In sync with {self._service.settings.remote}.{advice}\n"
 
     def _on_mountpoint(self) -> str | None:
         return self._service.mountpoint

@@ -3,8 +3,11 @@
 import dataclasses
 import json
 from dataclasses import dataclass
+from datetime import datetime
 
-from remefs.recall.reply import one_line
+from remefs.journal.resolver import CONFLICT_COPY
+from remefs.notes.encoding import one_line
+from remefs.sync.loop import SyncStatus
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,8 @@ class Progress:
     idle: bool = True
     error: str | None = None
     """Why the work cannot go on."""
+    steps: dict[str, int] = dataclasses.field(default_factory=dict)
+    """What else is under way, and how much of it is left."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,8 @@ class Status:
     warnings: list[str]
     problems: list[Problem]
     problem_count: int
+    conflicts: list[str]
+    sync: SyncStatus | None
 
     def json(self) -> str:
         return json.dumps(dataclasses.asdict(self), ensure_ascii=False, indent=2) + "\n"
@@ -53,6 +60,15 @@ class Status:
             f"- Embeddings: {self.embeddings}",
             f"- Pending: {', '.join(waiting) or 'nothing'}",
         ]
+        if sync := self.sync:
+            last = datetime.fromtimestamp(sync.last_sync).isoformat(timespec="seconds") if sync.last_sync else "never"
+            unsent = f"{sync.unsent} files; `remefs sync` sends them now" if sync.unsent else "nothing"
+            lines += [f"- Remote: {sync.remote}", f"- Last sync: {last}", f"- Unsent: {unsent}"]
+        if self.conflicts:
+            lines.append(
+                "\n## Conflicts\n\nBoth versions were kept. Take what you want from each copy, then `rm` it.\n"
+            )
+            lines += [f"- {one_line(copy)} (of {one_line(CONFLICT_COPY.sub('', copy))})" for copy in self.conflicts]
         if self.warnings:
             lines += ["\n## Warnings\n", *(f"- {one_line(warning)}" for warning in self.warnings)]
         if self.problems:

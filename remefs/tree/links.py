@@ -6,8 +6,8 @@ from remefs.errors import Unreadable
 from remefs.index.graph import Edge
 from remefs.index.reader import MAX_TEXT
 from remefs.notes.anchors import locate
+from remefs.notes.encoding import one_line
 from remefs.notes.note import Note, read_note
-from remefs.recall.reply import one_line
 from remefs.service.service import Service
 
 

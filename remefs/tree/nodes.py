@@ -1,6 +1,6 @@
 """What can stand at a virtual path."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 
@@ -8,15 +8,16 @@ from dataclasses import dataclass
 class Page:
     """A file whose text is made when it is read. Finding one costs nothing."""
 
-    render: Callable[[], str]
+    render: Callable[[], str | bytes]
 
     def read(self) -> bytes:
-        return self.render().encode(errors="backslashreplace")
+        page = self.render()
+        return page if isinstance(page, bytes) else page.encode(errors="backslashreplace")
 
 
 @dataclass(frozen=True, slots=True)
 class Directory:
-    listed: tuple[str, ...] = ()
+    names: Callable[[], Sequence[str]] = tuple
     """Replies are never listed, so that `grep -r` and `find` run no search."""
 
 

@@ -21,13 +21,22 @@ def find_search(service: Service, parts: list[str], *, shares_folder: bool) -> N
     question, dot, suffix = name.rpartition(".")
     if name in _PROBED or len(parts) > _DEEPEST:
         return None
-    if dot and suffix.lower() in ("md", "json"):
+    if (
+        dot
+        and suffix.lower() in ("md", "json")
+        and not (name.startswith("in=") and len(parts) == 1 + _options_in(parts))
+    ):
         if name.startswith(".") and suffix == "json" and " " not in name:
             return None
         return Page(lambda: _reply(service, [*parts[:-1], question], suffix.lower()))
     if name.startswith(".") and " " not in name or shares_folder and len(parts) == 1 and not _option(name):
         return None
     return Directory()
+
+
+def _options_in(parts: list[str]) -> int:
+    """How many of the folders above the last name are options."""
+    return sum(_option(part) is not None for part in parts[:-1])
 
 
 def _reply(service: Service, parts: list[str], suffix: str) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from importlib.resources import files
 
 from remefs.service.service import Service
+from remefs.tree.history import find_at, find_history
 from remefs.tree.links import render_links
 from remefs.tree.nodes import Directory, Node, Page
 from remefs.tree.search import find_search
@@ -18,11 +19,11 @@ class Tree:
     def __init__(self, service: Service) -> None:
         self._service = service
         self._fixed: dict[str, Node] = {
-            "": Directory(ROOTS),
+            "": Directory(lambda: ROOTS),
             "HELP.md": Page(files(__package__).joinpath("HELP.md").read_text),
-            "metadata": Directory(("index.json",)),
+            "metadata": Directory(lambda: ["index.json"]),
             "metadata/index.json": Page(self._summary),
-            "view": Directory(("status.md", "status.json", "links")),
+            "view": Directory(lambda: ["status.md", "status.json", "links", "history", "at"]),
             "view/status.md": Page(lambda: service.status().markdown()),
             "view/status": Page(lambda: service.status().markdown()),
             "view/status.json": Page(lambda: service.status().json()),
@@ -41,6 +42,10 @@ class Tree:
             return find_search(self._service, parts, shares_folder=shared)
         if top == "view" and parts[0] == "links":
             return self._mirror("/".join(parts[1:]), render_links)
+        if top == "view" and parts[0] == "history":
+            return find_history(self._service.past, "/".join(parts[1:]))
+        if top == "view" and parts[0] == "at":
+            return find_at(self._service.past, parts[1:])
         return None
 
     def _mirror(self, path: str, render: Callable[[Service, str], str]) -> Node | None:

@@ -1,12 +1,35 @@
 """The stream of changes to a vault, and the queue in which a follower keeps its place."""
 
+import functools
+import os
+import pwd
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True, slots=True)
-class Change:
+class Writer(NamedTuple):
+    user: str
+    program: str
+    pid: int = 0
+
+
+OUTSIDE = Writer("", "edited in the source folder")
+
+
+@functools.lru_cache(256)
+def user_name(uid: int) -> str:
+    try:
+        return pwd.getpwuid(uid).pw_name
+    except KeyError:
+        return str(uid)
+
+
+def this_process(program: str) -> Writer:
+    return Writer(user_name(os.getuid()), program)
+
+
+class Change(NamedTuple):
     """Something may differ at `path`. Followers look at the disk to learn what."""
 
     path: str
@@ -14,6 +37,10 @@ class Change:
     """Anything under `path` may differ."""
     outside: bool = False
     """It did not come through the mount, so the kernel may hold a stale copy."""
+    by: Writer | None = None
+    removed: bool = False
+    installed: bool = False
+    """The journal put it there, and so knows of it."""
 
 
 class Changes:

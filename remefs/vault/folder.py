@@ -1,8 +1,10 @@
 """A folder on disk, reached so that no path and no symlink leads out of it."""
 
+import ctypes
 import errno
 import os
 import stat
+import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -10,12 +12,32 @@ from typing import BinaryIO
 from remefs.vault.beneath import FOLDER_FLAGS, open_beneath
 from remefs.vault.layout import join
 
+_CLOCK_TICK_NS = 20_000_000
+_FLUSHED_ONE_BY_ONE = 30
 ABSENT = (FileNotFoundError, NotADirectoryError)
 
 
 def signature(status: os.stat_result) -> str:
     """Changes whenever the file does. The change time catches an edit that keeps the size and mtime."""
     return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+
+
+def lasting_signature(status: os.stat_result) -> str:
+    """Empty for a file that has only just changed: a second edit within the clock's tick would not show."""
+    return signature(status) if time.time_ns() - status.st_ctime_ns > _CLOCK_TICK_NS else ""
+
+
+def flush_to_disk(files: list[Path]) -> None:
+    """Make files on one filesystem safe from a power cut. For many, one flush of it all is far quicker."""
+    syncfs = getattr(ctypes.CDLL(None), "syncfs", None) if len(files) > _FLUSHED_ONE_BY_ONE else None
+    for file in files:
+        fd = os.open(file, os.O_RDONLY)
+        try:
+            if syncfs and syncfs(fd) == 0:
+                return
+            os.fsync(fd)
+        finally:
+            os.close(fd)
 
 
 def _checked(path: str) -> str:
@@ -67,6 +89,15 @@ class Folder:
             if isinstance(error, ABSENT) or error.errno in (errno.ENAMETOOLONG, errno.ELOOP):
                 return None
             raise
+
+    def has_any_case(self, path: str) -> bool:
+        """Whether something is at `path`, whatever its letter case."""
+        found = [""]
+        for name in path.casefold().split("/") if not self.find(path) else ():
+            found = [
+                join(up, entry.name) for up in found for entry in self.entries(up) if entry.name.casefold() == name
+            ]
+        return bool(found)
 
     def open(self, path: str, flags: int, mode: int = 0o666) -> int:
         return open_beneath(self._fd, _checked(path), flags, mode)

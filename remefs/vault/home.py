@@ -15,7 +15,9 @@ _IGNORE_ALL = "*\n"
 
 
 class Home:
-    def __init__(self, root: Path, *, read_only: bool = False) -> None:
+    def __init__(self, root: Path, *, read_only: bool = False, create: bool = False) -> None:
+        if create:
+            root.mkdir(parents=True, exist_ok=True)
         self.root = root
         self.local, self.derived = root / LOCAL, root / DERIVED
         self._lock: int | None = None
@@ -86,6 +88,21 @@ class Home:
         if options != self.remembered_options():
             with contextlib.suppress(OSError):  # A full disk must not stop a mount.
                 write_state(self.local / "options.json", json.dumps(dict(options)))
+
+    def leave_last_words(self, words: str) -> None:
+        """For `remefs umount` to pass on, since a daemon has no terminal."""
+        with contextlib.suppress(OSError):
+            (self.local / "last-words").unlink(missing_ok=True)
+            if words:
+                write_state(self.local / "last-words", words)
+
+    def take_last_words(self) -> str:
+        try:
+            return (self.local / "last-words").read_text()
+        except OSError:
+            return ""
+        finally:
+            self.leave_last_words("")
 
     def _check_format(self) -> None:
         file = self.local / "format"

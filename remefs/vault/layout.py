@@ -1,12 +1,16 @@
 """What the names in a vault mean. Paths are relative to its root, with `/`; the root itself is ``."""
 
+import os
 import re
 
 FOLDERS = ("session", "resource", "daily", "digest", "mem_session", "metadata")
+EVIDENCE = ("session", "resource", "daily")
 STATE = ".remefs"
 LOCAL = ".remefs/local"
 DERIVED = "metadata/remefs"
 
+_SKILLS = ".remefs/skills"
+_LONGEST_PATH = 2048
 _UNKEPT_ROOTS = ("mem_session", "metadata")
 _TEMPORARY = re.compile(
     r"""
@@ -48,6 +52,26 @@ def is_dot_folder(folder: str) -> bool:
 
 def holds_memory(folder: str) -> bool:
     return not is_dot_folder(folder) and folder.partition("/")[0] not in _UNKEPT_ROOTS
+
+
+def holds_kept(folder: str) -> bool:
+    return holds_memory(folder) or folder == STATE or is_under(folder, _SKILLS)
+
+
+def is_kept(path: str) -> bool:
+    """Whether a file has a history and is synced."""
+    folder, _, name = path.rpartition("/")
+    if folder == STATE:
+        return name == "config.toml"
+    return holds_kept(folder) and path not in (STATE, *_UNKEPT_ROOTS) and name != ".git" and not is_temporary(name)
+
+
+def is_safe(path: str) -> bool:
+    """Whether a path from outside names a place inside the vault."""
+    names = os.fsencode(path).split(b"/")
+    return len(path) <= _LONGEST_PATH and all(
+        0 < len(n) <= 255 and n not in (b".", b"..") and 0 not in n for n in names
+    )
 
 
 def is_temporary(name: str) -> bool:

@@ -1,76 +1,159 @@
-"""Changing a vault's files. Every change is published before the call returns."""
+"""Changing a vault's files. What a change would destroy is kept first, and each change is published."""
 
-import contextlib
+import enum
 import errno
 import os
 import stat
+import threading
+from collections import Counter
 from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
 
-from remefs.vault.changes import Change, Changes
-from remefs.vault.folder import Folder
-from remefs.vault.layout import DERIVED, FOLDERS, is_private, is_under, parent
+from remefs.vault.appends import Appends
+from remefs.vault.changes import Change, Changes, Writer
+from remefs.vault.folder import Folder, signature
+from remefs.vault.layout import DERIVED, is_private, is_under, parent
 from remefs.vault.watcher import Watcher
+
+_KEPT_AT_EVERY_REWRITE = 1 << 20
+
+
+class Loss(enum.Enum):
+    """What is about to happen to a file's present content."""
+
+    NONE = enum.auto()
+    OVERWRITE = enum.auto()
+    REMOVAL = enum.auto()
+
+
+class Keeper(Protocol):
+    """Whoever keeps versions."""
+
+    def is_slow_to_keep(self, path: str) -> bool: ...
+
+    def keep(self, path: str, loss: Loss) -> None: ...
+
+    def keep_before_move(self, old: str) -> None: ...
+
+    def moved(self, old: str, new: str, by: Writer) -> None: ...
+
+
+@dataclass(slots=True)
+class _Writing:
+    by: Writer
+    inode: int
+    appends: bool
+    start: int = 0
+    end: int = 0
+    """The span written through this descriptor since its file was last kept."""
 
 
 class Vault:
+    keeper: Keeper
+
     def __init__(self, folder: Folder) -> None:
         self.folder = folder
         self.changes = Changes()
         self.watcher = Watcher(folder, self.changes)
+        self.appends = Appends()
+        self.lock = threading.RLock()
+        """While it is held, no file is opened for writing, removed or renamed."""
+        self._writing: dict[int, _Writing] = {}
+        self._writers: Counter[int] = Counter()
 
-    def lay_out(self) -> None:
-        """Add the standard folders that are missing."""
-        owner = self.folder.stat("")
-        for name in FOLDERS:
-            with contextlib.suppress(OSError), self.folder.place(name) as (fd, _):
-                os.mkdir(name, dir_fd=fd)
-                self.give(name, owner.st_uid, owner.st_gid)
-
-    def open(self, path: str, flags: int, mode: int = 0o666) -> int:
+    def open(self, path: str, flags: int, by: Writer, mode: int = 0o666) -> tuple[int, os.stat_result]:
+        """Open for writing, or create. The descriptor goes back to `close_file`."""
         _refuse_private(path)
-        fd = self.folder.open(path, flags, mode)
+        with self.lock:
+            if not flags & os.O_EXCL:
+                self.keeper.keep(
+                    path, Loss.NONE if flags & (os.O_APPEND | os.O_TRUNC) == os.O_APPEND else Loss.OVERWRITE
+                )
+            fd = self.folder.open(path, flags, mode)
+            status = self.adopt(fd, flags, by)
         if flags & (os.O_CREAT | os.O_TRUNC):
-            self.touched(path)
-        return fd
+            self.touched([path], by)
+        return fd, status
 
-    def write(self, fd: int, paths: list[str], offset: int, data: bytes) -> int:
-        """Write to an open file that is known by `paths`: several if hard-linked, none if unlinked."""
+    def adopt(self, fd: int, flags: int, by: Writer) -> os.stat_result:
+        status = os.fstat(fd)
+        self._writing[fd] = _Writing(by, status.st_ino, bool(flags & os.O_APPEND))
+        self._writers[status.st_ino] += 1
+        return status
+
+    def close_file(self, fd: int) -> None:
+        if writing := self._writing.pop(fd, None):
+            self._writers[writing.inode] -= 1
+            if not self._writers[writing.inode]:
+                del self._writers[writing.inode]
+        os.close(fd)
+
+    def is_being_written(self, status: os.stat_result) -> bool:
+        return status.st_ino in self._writers
+
+    def was_rewritten(self, before: os.stat_result, after: os.stat_result) -> bool:
+        """Whether what was read between the two may be part old and part new."""
+        return signature(before) != signature(after) and not self.appends.only_grew(signature(before), after)
+
+    def write(self, fd: int, paths: list[str], offset: int, data: bytes) -> tuple[int, os.stat_result, os.stat_result]:
+        """Write to an open file that is known by `paths`: several if hard-linked, none if unlinked.
+
+        Returns the bytes written, and the file's status before and after.
+        """
+        writing, before = self._writing[fd], os.fstat(fd)
+        offset = before.st_size if writing.appends else offset
+        if offset < before.st_size:
+            self._keep_rewritten(writing, paths, before, offset, offset + len(data))
         written = os.pwrite(fd, data, offset)
-        self.touched(*paths)
-        return written
+        writing.start, writing.end = (
+            min(writing.start, offset) if writing.end else offset,
+            max(writing.end, offset + written),
+        )
+        after = os.fstat(fd)
+        self.appends.note(before, after, appended=offset == before.st_size == after.st_size - written)
+        self.touched(paths, writing.by)
+        return written, before, after
 
     def truncate(self, fd: int, paths: list[str], size: int) -> None:
+        writing, before = self._writing[fd], os.fstat(fd)
+        if size < before.st_size:
+            self._keep_rewritten(writing, paths, before, size, before.st_size)
         os.ftruncate(fd, size)
-        self.touched(*paths)
+        self.touched(paths, writing.by)
 
-    def make(self, path: str, how: Callable[[int, str], None]) -> None:
+    def make(self, path: str, how: Callable[[int, str], None], by: Writer) -> None:
         """Create a folder, link or node with `how(dir_fd, name)`."""
         _refuse_private(path)
-        with self.folder.place(path) as (fd, name):
+        with self.lock, self.folder.place(path) as (fd, name):
             how(fd, name)
-        self.touched(path)
+        self.touched([path], by)
 
-    def unlink(self, path: str) -> None:
+    def unlink(self, path: str, by: Writer) -> None:
         _refuse_private(path)
-        with self.folder.place(path) as (fd, name):
+        with self.lock, self.folder.place(path) as (fd, name):
+            self.keeper.keep(path, Loss.REMOVAL)
             os.unlink(name, dir_fd=fd)
-        self.touched(path)
+        self.changes.publish(Change(path, by=by, removed=True))
 
     def rmdir(self, path: str) -> None:
         _refuse_private(path)
         with self.folder.place(path) as (fd, name):
             os.rmdir(name, dir_fd=fd)
 
-    def rename(self, old: str, new: str) -> None:
+    def rename(self, old: str, new: str, by: Writer) -> None:
         for path in (old, new):
             _refuse_private(path)
             if is_under(DERIVED, path):
                 raise OSError(errno.EBUSY, "the index lives here", path)
         folder = stat.S_ISDIR(self.folder.stat(old).st_mode)
-        with self.folder.place(old) as (old_fd, old_name), self.folder.place(new) as (new_fd, new_name):
+        with self.lock, self.folder.place(old) as (old_fd, old_name), self.folder.place(new) as (new_fd, new_name):
+            self.keeper.keep_before_move(old)
+            self.keeper.keep(new, Loss.REMOVAL)
             os.rename(old_name, new_name, src_dir_fd=old_fd, dst_dir_fd=new_fd)
-        self.changes.publish(Change(old, folder))
-        self.changes.publish(Change(new, folder))
+            self.changes.publish(Change(old, folder, by=by, removed=True))
+            self.changes.publish(Change(new, folder, by=by))
+            self.keeper.moved(old, new, by)
 
     def give(self, path: str, uid: int, gid: int) -> None:
         """When remefs runs as root, what it creates belongs to the user it acts for."""
@@ -79,13 +162,21 @@ class Vault:
             with self.folder.place(path) as (fd, name):
                 os.chown(name, uid, -1 if inherits_group else gid, dir_fd=fd, follow_symlinks=False)
 
-    def touched(self, *paths: str) -> None:
+    def touched(self, paths: list[str], by: Writer) -> None:
         for path in paths:
-            self.changes.publish(Change(path))
+            self.changes.publish(Change(path, by=by))
 
     def close(self) -> None:
         self.watcher.close()
         self.folder.close()
+
+    def _keep_rewritten(self, writing: _Writing, paths: list[str], now: os.stat_result, start: int, end: int) -> None:
+        """A program that holds a file open may write over what it, or another, wrote since the file was opened."""
+        first = not writing.end
+        if first or (start < writing.end and end > writing.start and now.st_size <= _KEPT_AT_EVERY_REWRITE):
+            writing.start = writing.end = 0
+            for path in paths:
+                self.keeper.keep(path, Loss.OVERWRITE)
 
 
 def _refuse_private(path: str) -> None:

@@ -97,7 +97,14 @@ class Watcher:
             flooded = self._changes.count - before > 10
             if self.problem and time.monotonic() - rescanned >= RESCAN_SECONDS:
                 rescanned = time.monotonic()
+                self._try_again()
                 self._changes.publish(Change("", folder=True, outside=True))
+
+    def _try_again(self) -> None:
+        with self._lock, contextlib.suppress(OSError):
+            if self._inotify:
+                self._watch("")
+                self.problem = None
 
     def _rewatch(self, top: str, *, appeared: bool) -> None:
         assert self._inotify

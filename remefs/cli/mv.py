@@ -1,0 +1,24 @@
+"""remefs mv"""
+
+import argparse
+import sys
+
+from remefs.cli.progress import wait_until
+from remefs.cli.vaults import add_vault_arguments, connect, show, vault_path
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("old", metavar="FROM", help="a note or a folder")
+    parser.add_argument("new", metavar="TO", help="its new path, or a folder to move it into")
+    add_vault_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    with connect(arguments) as vault:
+        old, new = (vault_path(vault.home, path) for path in (arguments.old, arguments.new))
+        wait_until(lambda: vault.call("progress"), "keywords_idle")
+        result = vault.change("move", old=old, new=new + "/" * arguments.new.endswith("/"))
+    show("".join(f"moved {source} to {target}\n" for source, target in result["moved"].items()))
+    show("".join(f"mended links in {path}\n" for path in result["mended"]))
+    for problem in result["unmended"]:
+        print(f"remefs: warning: links not mended in {problem}", file=sys.stderr)

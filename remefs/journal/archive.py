@@ -1,0 +1,88 @@
+"""The parts of the journal put together, with the thread that records in the background."""
+
+import contextlib
+import logging
+import sqlite3
+import threading
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from remefs.errors import cause
+from remefs.journal.checkout import Checkout
+from remefs.journal.history import History
+from remefs.journal.journal import Journal
+from remefs.journal.recorder import QUIET, Recorder
+from remefs.journal.retention import collect
+from remefs.journal.undo import Undo
+from remefs.vault.pace import Pace
+from remefs.vault.vault import Vault
+
+log = logging.getLogger(__name__)
+
+_COLLECT_EVERY = 3600.0
+_RETRY = 2.0
+
+
+class Archive:
+    def __init__(self, vault: Vault, file: Path, days: float = 0, clock: Callable[[], float] = time.time) -> None:
+        """Finishes a changeset that a crash cut short. `days` is how long history is kept; 0 is for ever."""
+        self.journal = Journal(file, vault.lock, clock)
+        self.recorder = Recorder(vault, self.journal)
+        self.checkout = Checkout(vault, self.journal, self.recorder)
+        self.history = History(self.journal)
+        self.undo = Undo(self.history, self.checkout)
+        self.taking_in = threading.RLock()
+        """Held by whoever stores contents that no version names yet, so that they are not collected."""
+        self._days = days
+        self._stopping = threading.Event()
+        self._thread: threading.Thread | None = None
+        with self._reporting():
+            self.checkout.settle()
+
+    @property
+    def problem(self) -> str | None:
+        return self.recorder.problem or self.journal.problem
+
+    def start(self, pace: Pace) -> None:
+        self._thread = threading.Thread(target=self._run, args=(pace,), name="recorder", daemon=True)
+        self._thread.start()
+
+    def close(self) -> None:
+        self._stopping.set()
+        self.recorder.wake.set()
+        if self._thread:
+            self._thread.join()
+        with self._reporting():
+            self.recorder.flush()
+        self.journal.close()
+
+    def collect(self) -> int:
+        with self.taking_in, self.recorder.paused():
+            return collect(self.journal, self._days)
+
+    def _run(self, pace: Pace) -> None:
+        def between() -> int:
+            pace.breathe()
+            return 0 if self._stopping.is_set() else 2 if pace.busy else 64
+
+        collected = -_COLLECT_EVERY
+        while not self._stopping.wait(_RETRY if self.recorder.problem else QUIET / 3):
+            self.recorder.wake.clear()
+            with self._reporting():
+                self.recorder.record_due(between=between)
+                self.recorder.problem = None
+                if not self.recorder.pending and self._days and time.monotonic() - collected > _COLLECT_EVERY:
+                    collected = time.monotonic()
+                    self.collect()
+            if not self.recorder.pending and not self.recorder.problem and not self._stopping.is_set():
+                self.recorder.wake.wait(_COLLECT_EVERY)
+
+    @contextlib.contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            if not isinstance(error, sqlite3.OperationalError | OSError):
+                log.exception("recording failed")
+            self.recorder.problem = f"history is not being kept: {cause(error)}"

@@ -1,0 +1,225 @@
+"""Put versions on disk: those from other replicas, and changesets of this one.
+
+Versions are committed to the journal first and their paths marked unsettled, so after a crash the same code
+finishes the job.
+"""
+
+import contextlib
+import os
+import secrets
+import shutil
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from remefs.errors import RemefsError, cause
+from remefs.journal.contents import ContentMissing
+from remefs.journal.journal import Journal, OnDisk
+from remefs.journal.recorder import Recorder
+from remefs.journal.resolver import Resolver
+from remefs.journal.versions import DELETED, Content, Stamp, Version, content_of, make_version
+from remefs.vault.changes import Writer
+from remefs.vault.folder import flush_to_disk, signature
+from remefs.vault.installer import Installer
+from remefs.vault.layout import is_kept, is_safe
+from remefs.vault.vault import Vault
+
+_BATCH = 1000
+_NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL
+
+
+class Moved(RemefsError):
+    """A file changed, or is being written, since it was read. Try again later."""
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    path: str
+    content: Content
+    read: str | None
+    """The digest that the file must still have; None if it must not exist."""
+    moved_from: str | None = None
+    """Another path of the changeset, which is deleted in this one's favour."""
+
+
+class Checkout:
+    def __init__(self, vault: Vault, journal: Journal, recorder: Recorder) -> None:
+        self._vault = vault
+        self._journal = journal
+        self._recorder = recorder
+        self._installer = Installer(vault)
+        self._resolver = Resolver(journal)
+        self._staging = journal.file.with_name("staging")
+        self._busy = threading.RLock()
+        self.blocked: dict[str, str] = {}
+        """Unsettled paths, and what they wait for."""
+        shutil.rmtree(self._staging, ignore_errors=True)
+
+    @property
+    def unsettled(self) -> int:
+        return int(self._journal.value("SELECT count(*) FROM unsettled"))
+
+    def current(self, path: str) -> Content:
+        """What a file holds now. Its digest is what `Edit.read` takes."""
+        self._recorder.record(path)
+        versions = self._journal.on_disk(path).versions
+        version = self._journal.version(versions[0]) if versions else None
+        return content_of(version) if version else DELETED
+
+    def read(self, content: Content) -> bytes:
+        return self._journal.contents.read(content.digest) if content.digest else b""
+
+    def revised(self, content: Content, data: bytes) -> Content:
+        digest, size = self._journal.contents.store_bytes(data, content.digest)
+        return content if digest == content.digest else Content(digest, size, self._journal.clock(), content.mode)
+
+    def commit(self, edits: Sequence[Edit], by: Writer) -> str:
+        """Apply a changeset whole or not at all, and return its name. Raises `Moved` if it is stale."""
+        stamp = self._journal.stamp(by)
+        with self._busy:
+            self._recorder.flush()
+            drafts = self._stage({edit.path: edit.content for edit in edits})
+            try:
+                with self._journal.lock:
+                    deleted = {edit.path for edit in edits if not edit.content.digest}
+                    for edit in edits:
+                        self._check(edit, deleted)
+                    with self._journal.writing():
+                        versions = self._versions(edits, stamp)
+                        for version in versions:
+                            self._journal.add(version)
+                    self._journal.make_durable()
+                    for version in sorted(versions, key=lambda version: version.digest is not None):
+                        self._place([version], drafts.get(version.path))
+            finally:
+                _discard(drafts)
+        return stamp.change
+
+    def settle(self, progress: Callable[[int], None] = lambda left: None) -> None:
+        """Merge and write whatever is unsettled. What cannot be written now stays so, in `blocked`."""
+        with self._busy:
+            blocked: dict[str, str] = {}
+            while paths := [path for path in self._journal.paths("SELECT path FROM unsettled") if path not in blocked]:
+                wanted = self._resolve_all(paths, blocked)
+                # Deletions go first: a folder may be about to take a file's name.
+                order = sorted(wanted, key=lambda path: wanted[path][0].digest is not None)
+                for start in range(0, len(order), _BATCH):
+                    progress(len(order) - start)
+                    self._write({path: wanted[path] for path in order[start : start + _BATCH]}, blocked)
+            self.blocked = blocked
+
+    def _resolve_all(self, paths: list[str], blocked: dict[str, str]) -> dict[str, list[Version]]:
+        wanted = {}
+        for path in paths:
+            try:
+                self._recorder.record(path)
+                with self._journal.writing():
+                    heads = self._resolver.resolve(path)
+                    if not (heads[0].digest and self._resolver.make_way(path)):
+                        wanted[path] = heads
+            except ContentMissing:
+                blocked[path] = "part of it has not arrived yet"
+        return wanted
+
+    def _write(self, wanted: dict[str, list[Version]], blocked: dict[str, str]) -> None:
+        differing = {
+            path: content_of(heads[0])
+            for path, heads in wanted.items()
+            if heads[0].digest != self._journal.on_disk(path).digest
+        }
+        drafts = self._stage(differing, blocked)
+        try:
+            for path, heads in wanted.items():
+                try:
+                    if path not in blocked:
+                        self._write_one(heads, drafts.get(path), path in differing)
+                except (OSError, Moved) as error:
+                    blocked[path] = cause(error)
+        finally:
+            _discard(drafts)
+
+    def _write_one(self, heads: list[Version], draft: Path | None, differs: bool) -> None:
+        path = heads[0].path
+        with self._journal.lock:
+            if differs:
+                self._refuse_if_open(path)
+                self._recorder.record(path)
+            if self._journal.heads(path) != heads or differs != (heads[0].digest != self._journal.on_disk(path).digest):
+                return  # Something was written meanwhile, and is merged in the next pass.
+            if differs:
+                self._place(heads, draft)
+            else:
+                self._settled(heads, self._journal.on_disk(path).signature)
+
+    def _place(self, heads: list[Version], draft: Path | None) -> None:
+        self._installer.install(heads[0].path, draft)
+        placed = self._vault.folder.find(heads[0].path) if draft else None
+        # If it is not the draft's size, someone has written already, and the file must be read again.
+        self._settled(heads, signature(placed) if placed and placed.st_size == heads[0].size else "")
+
+    def _settled(self, heads: list[Version], seen: str) -> None:
+        path = heads[0].path
+        with self._journal.writing():
+            self._journal.set_on_disk(path, OnDisk(tuple(head.id for head in heads), heads[0].digest, seen))
+            if len(heads) == len(self._journal.heads(path)):
+                self._journal.rows("DELETE FROM unsettled WHERE path = ?", os.fsencode(path))
+
+    def _stage(self, contents: dict[str, Content], blocked: dict[str, str] | None = None) -> dict[str, Path]:
+        """Write each content to a file that only needs renaming, and is safe from a power cut."""
+        drafts: dict[str, Path] = {}
+        try:
+            self._staging.mkdir(exist_ok=True)
+            for path, content in contents.items():
+                if content.digest:
+                    drafts[path] = self._staging / secrets.token_hex(8)
+                    try:
+                        with open(os.open(drafts[path], _NEW_FILE, content.mode | 0o400), "wb") as file:
+                            file.writelines(self._journal.contents.stream(content.digest))
+                        os.utime(drafts[path], (content.modified, content.modified))
+                    except ContentMissing:
+                        if blocked is None:
+                            raise ContentMissing(f"that version of {path} is no longer kept") from None
+                        blocked[path] = "part of it has not arrived yet"
+            flush_to_disk(list(drafts.values()))
+        except BaseException:
+            _discard(drafts)
+            raise
+        return drafts
+
+    def _check(self, edit: Edit, deleted: set[str]) -> None:
+        if not (is_safe(edit.path) and is_kept(edit.path)):
+            raise RemefsError(f"{edit.path} is not a path whose history is kept")
+        self._refuse_if_open(edit.path)
+        self._recorder.record(edit.path)
+        if self._journal.on_disk(edit.path).digest != edit.read:
+            raise Moved(f"{edit.path} has just changed; try again")
+        if edit.content.digest and (obstacle := self._installer.obstacle(edit.path, deleted)):
+            raise RemefsError(f"cannot write {edit.path}: {obstacle}")
+
+    def _versions(self, edits: Sequence[Edit], stamp: Stamp) -> list[Version]:
+        parents = {edit.path: self._journal.on_disk(edit.path).versions for edit in edits}
+        arrivals = {
+            edit.moved_from: make_version(
+                edit.path, parents[edit.path], edit.content, stamp, link=parents[edit.moved_from][0]
+            )
+            for edit in edits
+            if edit.moved_from
+        }
+        return [*arrivals.values()] + [
+            make_version(
+                e.path, parents[e.path], e.content, stamp, link=arrivals[e.path].id if e.path in arrivals else None
+            )
+            for e in edits
+            if not e.moved_from
+        ]
+
+    def _refuse_if_open(self, path: str) -> None:
+        if (status := self._vault.folder.find(path)) and self._vault.is_being_written(status):
+            raise Moved(f"{path} is open for writing here")
+
+
+def _discard(drafts: dict[str, Path]) -> None:
+    for draft in drafts.values():
+        with contextlib.suppress(FileNotFoundError):
+            os.unlink(draft)

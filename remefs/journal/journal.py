@@ -1,0 +1,170 @@
+"""The journal: every version, and which of them the files on disk stand on. It lives in SQLite."""
+
+import contextlib
+import logging
+import os
+import socket
+import sqlite3
+import threading
+import time
+from collections.abc import Callable, Iterator
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from remefs.errors import RemefsError
+from remefs.journal.contents import Contents
+from remefs.journal.versions import Stamp, Version, new_change
+from remefs.vault.changes import Writer
+
+log = logging.getLogger(__name__)
+
+FORMAT = 1
+_COLUMNS = "id, path, parents, digest, size, modified, mode, link, kind, change, time, machine, user, program"
+
+
+class OnDisk(NamedTuple):
+    versions: tuple[str, ...] = ()
+    digest: str | None = None
+    signature: str = ""
+
+
+def under(folder: str) -> tuple[bytes, bytes]:
+    """The bounds, both excluded, of the stored paths inside a folder."""
+    name = os.fsencode(folder)
+    return (name + b"/", name + b"0") if folder else (b"", b"\xff" * 256)
+
+
+class Journal:
+    def __init__(self, file: Path, lock: threading.RLock, clock: Callable[[], float] = time.time) -> None:
+        """`lock` is the vault's, so that a file and its record change together."""
+        self.file = file
+        self.lock = lock
+        self.clock = clock
+        self.machine = socket.gethostname()
+        self.problem: str | None = None
+        self.grew = threading.Event()
+        """Set when this replica has made a version."""
+        try:
+            self.db = self._open()
+        except sqlite3.DatabaseError as error:
+            if error.sqlite_errorname not in ("SQLITE_CORRUPT", "SQLITE_NOTADB"):
+                raise RemefsError(f"cannot open the history in {file}: {error}") from None
+            aside = f"{file}.damaged-{int(clock())}"
+            for ending in ("", "-wal"):
+                with contextlib.suppress(FileNotFoundError):
+                    os.rename(f"{file}{ending}", aside + ending)
+            self.problem = f"the history was damaged and has been started again; the old one is {aside}"
+            log.warning(self.problem)
+            self.db = self._open()
+        self.contents = Contents(self.db, lock)
+
+    def close(self) -> None:
+        with self.lock:
+            self.db.close()
+
+    @contextlib.contextmanager
+    def writing(self) -> Iterator[None]:
+        """One transaction. Calls may nest."""
+        with self.lock:
+            self.db.execute("SAVEPOINT change")
+            try:
+                yield
+                self.db.execute("RELEASE change")
+            except BaseException:
+                if self.db.in_transaction:
+                    self.db.execute("ROLLBACK TO change")
+                    self.db.execute("RELEASE change")
+                raise
+
+    def make_durable(self) -> None:
+        """What is committed survives `kill -9`. After this it survives a power cut too."""
+        with self.lock, contextlib.suppress(FileNotFoundError), open(f"{self.file}-wal", "rb") as wal:
+            os.fsync(wal.fileno())
+
+    def rows(self, sql: str, *values: object) -> list[Any]:
+        with self.lock:
+            return self.db.execute(sql, values).fetchall()
+
+    def value(self, sql: str, *values: object) -> Any:
+        return next((row[0] for row in self.rows(sql, *values)), None)
+
+    def get(self, key: str) -> Any:
+        return self.value("SELECT value FROM meta WHERE key = ?", key)
+
+    def set(self, key: str, value: object) -> None:
+        self.rows("INSERT OR REPLACE INTO meta VALUES (?, ?)", key, value)
+
+    def stamp(self, by: Writer, change: str | None = None, when: float | None = None) -> Stamp:
+        return Stamp(change or new_change(), when or self.clock(), self.machine, by.user, by.program)
+
+    def select(self, where: str, *values: object) -> list[Version]:
+        rows = self.rows(f"SELECT {_COLUMNS} FROM versions WHERE {where}", *values)
+        return [Version._make((r[0], os.fsdecode(r[1]), tuple(r[2].split()), *r[3:9], Stamp(*r[9:]))) for r in rows]
+
+    def version(self, version: str) -> Version | None:
+        return next(iter(self.select("id = ?", version)), None)
+
+    def heads(self, path: str) -> list[Version]:
+        return sorted(self.select("path = ? AND superseded IS NULL", os.fsencode(path)))
+
+    def versions_of(self, path: str) -> list[Version]:
+        """Parents come before their children."""
+        return self.select("path = ? ORDER BY n", os.fsencode(path))
+
+    def add(self, version: Version, segment: str | None = None, *, on_disk: str | None = None) -> bool:
+        """Add a version whose parents are known. `on_disk` is the file's signature if it holds this version."""
+        path, parents = os.fsencode(version.path), " ".join(version.parents)
+        row = (version.id, path, parents, *version[3:9], *version.stamp, segment is None, segment)
+        with self.lock:
+            sql = f"INSERT OR IGNORE INTO versions ({_COLUMNS}, own, segment) VALUES ({', '.join('?' * len(row))})"
+            if not self.db.execute(sql, row).rowcount:
+                return False
+            for parent in version.parents:
+                sql = "UPDATE versions SET superseded = ? WHERE id = ? AND superseded IS NULL"
+                self.db.execute(sql, (self.clock(), parent))
+            if on_disk is None:
+                self.db.execute("INSERT OR IGNORE INTO unsettled VALUES (?)", (path,))
+            else:
+                self.set_on_disk(version.path, OnDisk((version.id,), version.digest, on_disk))
+            if segment is None:
+                self.db.execute("INSERT OR IGNORE INTO owed VALUES (?)", (path,))
+                self.grew.set()
+        return True
+
+    def on_disk(self, path: str) -> OnDisk:
+        rows = self.rows("SELECT versions, digest, signature FROM files WHERE path = ?", os.fsencode(path))
+        return OnDisk(tuple(rows[0][0].split()), *rows[0][1:]) if rows else OnDisk()
+
+    def set_on_disk(self, path: str, state: OnDisk) -> None:
+        self.rows(
+            "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", os.fsencode(path), " ".join(state.versions), *state[1:]
+        )
+
+    def signatures(self, folder: str) -> dict[str, str]:
+        """Of the files that are recorded as being in a folder."""
+        sql = "SELECT path, signature FROM files WHERE path > ? AND path < ? AND digest IS NOT NULL"
+        return {os.fsdecode(path): signature for path, signature in self.rows(sql, *under(folder))}
+
+    def paths(self, sql: str, *values: object) -> list[str]:
+        return [os.fsdecode(path) for (path,) in self.rows(sql, *values)]
+
+    def _open(self) -> sqlite3.Connection:
+        db = sqlite3.connect(self.file, check_same_thread=False, isolation_level=None, timeout=0)
+        try:
+            db.executescript(
+                "PRAGMA locking_mode = EXCLUSIVE; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;"
+                "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -4000; PRAGMA journal_size_limit = 0;"
+                "PRAGMA temp_store = MEMORY;"
+            )
+            found = db.execute("PRAGMA user_version").fetchone()[0]
+            if not found:
+                schema = files(__package__).joinpath("schema.sql").read_text()
+                db.executescript(f"BEGIN; {schema} PRAGMA user_version = {FORMAT}; COMMIT;")
+            elif found != FORMAT:
+                raise RemefsError(f"{self.file} has format {found}, and this remefs reads {FORMAT}; upgrade remefs")
+            db.execute("SELECT * FROM meta, unsettled LIMIT 1").fetchall()
+        except BaseException:
+            db.close()
+            raise
+        return db

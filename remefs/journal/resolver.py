@@ -1,0 +1,138 @@
+"""Bring a path that has several heads back to one, the same way on every replica."""
+
+import os
+import posixpath
+import re
+
+from remefs.journal.ancestry import Ancestry
+from remefs.journal.contents import ContentMissing
+from remefs.journal.journal import Journal, under
+from remefs.journal.versions import DELETED, Content, Kind, Version, content_of, make_version
+from remefs.notes.merge import Conflict, merge
+from remefs.notes.note import MARKDOWN
+from remefs.vault.changes import Writer
+from remefs.vault.layout import parent
+
+CONFLICT_COPY = re.compile(r"\.conflict-[0-9a-f]{8}(?=\.[^./]*$|$)")
+_PROSE = (*MARKDOWN, ".txt", ".jsonl", ".ndjson", ".log", ".csv")
+_LARGEST_MERGED = 64 << 20
+_MERGER = Writer("", "merge")
+
+
+def conflict_path(path: str, digest: str) -> str:
+    folder, name = posixpath.split(path)
+    stem, ending = posixpath.splitext(name)
+    short = os.fsencode(stem)[:200].decode(errors="ignore")
+    return posixpath.join(folder, f"{short}.conflict-{digest[:8]}{ending[:20]}")
+
+
+class Resolver:
+    """Call it inside a transaction. What it adds leaves the paths concerned unsettled."""
+
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
+
+    def resolve(self, path: str) -> list[Version]:
+        """The path's heads, which then all have the same content. Raises `ContentMissing` if it must wait."""
+        heads = self._journal.heads(path)
+        if len({head.digest for head in heads}) > 1:
+            self._merge(path, heads)
+            heads = self._journal.heads(path)
+        return heads
+
+    def make_way(self, path: str) -> bool:
+        """A name cannot be both a file and a folder: the file steps aside. Returns whether one did."""
+        live = "superseded IS NULL AND digest IS NOT NULL"
+        blockers = [path] if self._journal.select(f"path > ? AND path < ? AND {live} LIMIT 1", *under(path)) else []
+        above = path
+        while above := parent(above):
+            blockers.append(above)
+        for blocker in blockers:
+            heads = self.resolve(blocker)
+            if heads and heads[0].digest:
+                self._copy_aside(heads[0])
+                self._add(blocker, tuple(head.id for head in heads), DELETED, Kind.CARRIED)
+                return True
+        return False
+
+    def _merge(self, path: str, heads: list[Version]) -> None:
+        family = Ancestry(self._journal.versions_of(path))
+        parents = tuple(head.id for head in heads)
+        edits = family.edits(parents)
+        if done := [head for head in heads if family.edits([head.id]) == edits]:
+            self._add(path, parents, content_of(done[0]), Kind.MERGE)
+            return
+        edits = _without_old_copies(family, edits)
+        live = [edit for edit in edits if edit.digest]
+        if any(not self._journal.contents.has(head.digest) for head in heads if head.digest):
+            raise ContentMissing(f"part of {path} has not arrived")
+        if any(not self._journal.contents.has(edit.digest or "") for edit in live):
+            live = [head for head in heads if head.digest]  # The edits behind a merge have been collected.
+        live = self._follow_rename(family, edits, live)
+        content, losers = self._combine(family, live)
+        for loser in losers:
+            self._copy_aside(loser)
+        self._add(path, parents, content, Kind.MERGE)
+
+    def _follow_rename(self, family: Ancestry, edits: list[Version], live: list[Version]) -> list[Version]:
+        """Where one side renamed the file, the other's edits go with it. Returns those that stay."""
+        moves = (self._journal.version(edit.link) for edit in edits if edit.link and not edit.digest)
+        arrival = next((move for move in moves if move and move.digest and move.link in family.versions), None)
+        if arrival is None:
+            return live
+        staying = []
+        for edit in live:
+            base = self._combine(family, family.common([arrival.link or ""], [edit.id]))[0]
+            try:
+                if not base.digest or _was_deleted_since(family, edit, arrival.link or ""):
+                    raise Conflict  # Another file of the same name.
+                content = self._three_way(edit.path, base, content_of(arrival), content_of(edit))
+                self._add(arrival.path, (arrival.id,), content, Kind.CARRIED)
+            except (Conflict, ContentMissing):
+                staying.append(edit)
+        return staying
+
+    def _combine(self, family: Ancestry, edits: list[Version]) -> tuple[Content, list[Version]]:
+        """What the edits come to, and those that could not be merged in. An edit beats a delete."""
+        live = [edit for edit in edits if edit.digest]
+        if not live:
+            return DELETED, []
+        taken, content, losers = live[:1], content_of(live[0]), []
+        for edit in live[1:]:
+            try:
+                if edit.digest != content.digest:
+                    base = self._combine(family, family.common((version.id for version in taken), [edit.id]))[0]
+                    content = self._three_way(edit.path, base, content, content_of(edit))
+                taken.append(edit)
+            except (Conflict, ContentMissing):
+                losers.append(edit)
+        return content, losers
+
+    def _three_way(self, path: str, base: Content, first: Content, second: Content) -> Content:
+        if max(base.size, first.size, second.size) > _LARGEST_MERGED:
+            raise Conflict
+        contents = self._journal.contents
+        old, one, other = (contents.read(side.digest) if side.digest else None for side in (base, first, second))
+        merged = merge(old, one or b"", other or b"", prose=path.lower().endswith(_PROSE))
+        return Content(*contents.store_bytes(merged, first.digest), max(first.modified, second.modified), first.mode)
+
+    def _copy_aside(self, version: Version) -> None:
+        self._add(conflict_path(version.path, version.digest or ""), (), content_of(version), Kind.CARRIED, version.id)
+
+    def _add(self, path: str, parents: tuple[str, ...], content: Content, kind: Kind, link: str | None = None) -> None:
+        self._journal.add(make_version(path, parents, content, self._journal.stamp(_MERGER), kind, link, shared=True))
+
+
+def _was_deleted_since(family: Ancestry, edit: Version, other: str) -> bool:
+    return any(not family.versions[version].digest for version in family.lineage([edit.id]) - family.lineage([other]))
+
+
+def _without_old_copies(family: Ancestry, edits: list[Version]) -> list[Version]:
+    """A replica that joins with an old copy of a file has not edited it, and must not bring it back."""
+    kept = list(edits)
+    for found in edits:
+        if found.kind == Kind.FOUND:
+            past = family.lineage(edit.id for edit in kept if edit is not found)
+            if any(family.versions[version].digest == found.digest for version in past):
+                kept.remove(found)
+    return kept

@@ -1,0 +1,35 @@
+"""A point in time, as typed in a command or a path."""
+
+import re
+from datetime import date, datetime, time, timedelta
+
+from remefs.errors import RemefsError
+from remefs.notes.dates import find_date
+
+_AGO = re.compile(r"(\d{1,6}) ?(s|sec|second|m|min|minute|h|hour|d|day|w|week)s?(?:[ -]ago)?")
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+_UNIX = re.compile(r"\d{9,11}(?:\.\d+)?")
+_CLOCK = re.compile(r"\d:\d\d")
+
+
+def parse_moment(text: str, now: float, *, end_of_day: bool) -> float:
+    """Unix time. A day alone stands for its start, or its end; a time with no zone is this machine's."""
+    word = text.strip().lower()
+    if word == "now":
+        return now
+    if ago := _AGO.fullmatch(word):
+        return now - int(ago[1]) * _SECONDS[ago[2][0]]
+    if _UNIX.fullmatch(word):
+        return float(word)
+    today = date.fromtimestamp(now)
+    try:
+        if _CLOCK.search(word):
+            dated = "-" in word[:5]
+            return (
+                datetime.fromisoformat(word.upper()) if dated else datetime.combine(today, time.fromisoformat(word))
+            ).timestamp()
+        if day := {"today": today, "yesterday": today - timedelta(1)}.get(word) or find_date(word):
+            return datetime.combine(day, time.max if end_of_day else time.min).timestamp()
+    except (ValueError, OverflowError):
+        pass
+    raise RemefsError(f"{text!r} is not a time; write 2026-03-10T14:05:00, 2026-03-10, 14:05, yesterday, 10m, 2h or 3d")

@@ -1,0 +1,71 @@
+"""What people do with history: read it, undo it, and move notes within it."""
+
+import time
+from typing import Any
+
+from remefs.errors import RemefsError
+from remefs.journal.archive import Archive
+from remefs.journal.checkout import Edit
+from remefs.journal.history import Changes
+from remefs.journal.report import moment, render_changes
+from remefs.journal.versions import Version
+from remefs.notes.moments import parse_moment
+from remefs.service.moving import Relinker, plan_move
+from remefs.vault.changes import Writer
+
+_FEW = 200
+
+
+class Past:
+    def __init__(self, archive: Archive) -> None:
+        self._archive = archive
+        self.history = archive.history
+
+    def log(self, path: str, since: str | None, limit: int, *, diffs: bool) -> str:
+        return render_changes(self.history, self._changes(path, since, limit), diffs=diffs)
+
+    def log_entries(self, path: str, since: str | None, limit: int) -> list[dict[str, Any]]:
+        return [
+            stamp._asdict()
+            | {"time": moment(stamp.time), "files": [{"path": s.version.path, "action": s.action} for s in steps]}
+            for stamp, steps in self._changes(path, since, limit)
+        ]
+
+    def catch_up(self) -> None:
+        """Record what has just been written, unless that would take long."""
+        if self._archive.recorder.is_nearly_idle(_FEW):
+            self._archive.recorder.flush()
+
+    def read(self, version: Version) -> bytes:
+        return self._archive.journal.contents.read(version.digest or "")
+
+    def undo(self, names: list[str], since: str | None, by: Writer, *, dry_run: bool) -> list[str]:
+        """`names` are the readings of what the user named, if anything. Returns what was done to each file."""
+        undo = self._archive.undo
+
+        def plan() -> list[Edit]:
+            if since is not None:
+                return undo.since(parse_moment(since, time.time(), end_of_day=False), names[-1] if names else "")
+            return undo.named(*names) if names else undo.last()
+
+        with self._archive.taking_in:
+            self._archive.recorder.flush()
+            if not (edits := plan()):
+                raise RemefsError("there is nothing to undo: the files are as they were")
+            if not dry_run:
+                self._archive.checkout.commit(edits, by)
+        return [f"{'restored' if edit.content.digest else 'removed'} {edit.path}" for edit in edits]
+
+    def move(self, moves: dict[str, str], relinker: Relinker, by: Writer) -> dict[str, Any]:
+        with self._archive.taking_in:
+            self._archive.recorder.flush()
+            edits, unmended = plan_move(self._archive.checkout, relinker, moves)
+            self._archive.checkout.commit(edits, by)
+        return {"moved": moves, "mended": [e.path for e in edits if e.read and e.content.digest], "unmended": unmended}
+
+    def _changes(self, path: str, since: str | None, limit: int) -> Changes:
+        start = 0.0 if since is None else parse_moment(since, time.time(), end_of_day=False)
+        self._archive.recorder.flush()
+        if not (self.history.is_folder(path) or self.history.journal.heads(path)):
+            raise RemefsError(f"{path} has no history")
+        return self.history.changes(path, start, limit)

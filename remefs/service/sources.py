@@ -1,0 +1,42 @@
+"""From what a user names as the source, a folder or `s3://BUCKET/PREFIX`, to a home and its settings."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from remefs.errors import RemefsError
+from remefs.vault.home import Home
+
+
+def is_bucket(source: str) -> bool:
+    if "://" in source and not source.startswith("s3://"):
+        raise RemefsError(f"{source} is neither a folder nor s3://BUCKET/PREFIX; an endpoint goes in AWS_ENDPOINT_URL")
+    return source.startswith("s3://")
+
+
+def canonical_remote(remote: str) -> str:
+    if remote == "off":
+        return remote
+    if not is_bucket(remote):
+        return os.path.realpath(os.path.expanduser(remote))
+    bucket, *prefix = [part for part in remote.removeprefix("s3://").split("/") if part] or [""]
+    if not re.fullmatch(r"[\w.-]+", bucket) or {".", ".."} & set(prefix):
+        raise RemefsError("a bucket is written s3://BUCKET/PREFIX, and keys go in the AWS_* variables")
+    return "/".join((f"s3://{bucket}", *prefix))
+
+
+def working_folder(url: str) -> Path:
+    """Where a bucket's vault has its copy on this machine, unless `workdir=` says otherwise."""
+    import hashlib
+
+    from platformdirs import user_data_path
+
+    name = re.sub(r"\W+", "-", url.removeprefix("s3://"))[:60]
+    return user_data_path("remefs").resolve() / f"{name}-{hashlib.sha256(os.fsencode(url)).hexdigest()[:8]}"
+
+
+def mount_settings(home: Home, given: Mapping[str, str]) -> dict[str, str]:
+    """A vault keeps its remote from one mount to the next. Other settings are each mount's own."""
+    remembered = home.remembered_options()
+    return {key: remembered[key] for key in ("remote",) if key in remembered} | dict(given)

@@ -1,0 +1,189 @@
+"""Runs rounds of sync: soon after a write, on a poll, and when asked."""
+
+import logging
+import sqlite3
+import threading
+import time
+from dataclasses import dataclass
+
+from remefs_backends.store import StoreError
+
+from remefs.errors import RemefsError, cause
+from remefs.journal.archive import Archive
+from remefs.sync.deletes import gone_from_bucket, held_deletes
+from remefs.sync.plan import collisions
+from remefs.sync.remote import open_store
+from remefs.sync.replica import WRITING, Order, Replica
+from remefs.vault.pace import Pace
+
+log = logging.getLogger(__name__)
+
+_GATHER, _LONGEST_GATHER = 0.05, 3.0
+_LONGEST_RETRY = 60.0
+_JOINING, _PARTING = 10.0, 30.0
+
+
+@dataclass(frozen=True)
+class SyncStatus:
+    remote: str
+    unsent: int
+    """Files with changes that other machines cannot get yet."""
+    last_sync: float | None
+    error: str | None
+    held_deletes: int
+
+
+class _Interrupted(Exception):
+    pass
+
+
+class SyncLoop:
+    def __init__(self, archive: Archive, remote: str, pace: Pace) -> None:
+        self._archive = archive
+        self._journal = archive.journal
+        self._remote = remote
+        self._pace = pace
+        self._replica: Replica | None = None
+        self._turn = threading.Lock()
+        self._stopping = threading.Event()
+        self._thread: threading.Thread | None = None
+        self._deadline = float("inf")
+        self._wanted = 0
+        self._yielding = False
+        self._rounds = 0
+        self._new = self._journal.get("vault") is None
+        self._last_sync: float | None = self._journal.get("last sync")
+        self.step: tuple[str, int] | None = None
+        """What the running round is doing, and how much of that is left."""
+        self.error: str | None = None
+
+    @property
+    def fetching(self) -> bool:
+        """Whether much is on its way here, or a new replica has yet to get anything."""
+        arriving = self.step is not None and self.step[0] == WRITING and self.step[1] > 100
+        return arriving or (self._new and self._thread is not None and not self.error and not self._caught_up)
+
+    @property
+    def _caught_up(self) -> bool:
+        return bool(self._replica and self._replica.caught_up)
+
+    @property
+    def idle(self) -> bool:
+        if self._thread is None or (self.error and not self.step):
+            return True
+        return bool(self._rounds) and not self._turn.locked() and not self._journal.grew.is_set()
+
+    @property
+    def problems(self) -> dict[str, str]:
+        paths = self._journal.paths("SELECT path FROM files WHERE digest IS NOT NULL")
+        alike = "differs from {} only in letter case or Unicode form; both are kept, but macOS and Windows cannot"
+        return {path: alike.format(other) for other, path in collisions(paths)} | (
+            self._replica.problems if self._replica else {}
+        )
+
+    @property
+    def warnings(self) -> list[str]:
+        warnings = [f"sync is paused: {self.error}"] if self.error else []
+        if held := self.status().held_deletes:
+            warnings.append(
+                f"the deletion of {held} files is held, and nothing was deleted elsewhere;"
+                " `remefs sync --allow-deletes` lets it through, `remefs sync --restore` brings the files back"
+            )
+        return warnings
+
+    def status(self) -> SyncStatus:
+        unsent = self._journal.value("SELECT count(DISTINCT path) FROM versions WHERE segment IS NULL")
+        unsent = max(unsent, self._journal.get("unannounced") or 0)
+        held = len(held_deletes(self._journal)) + len(gone_from_bucket(self._journal))
+        return SyncStatus(self._remote, unsent, self._last_sync, self.error, held)
+
+    def start(self, poll: float, scan: float) -> None:
+        self._thread = threading.Thread(target=self._run, args=(poll, scan), name="sync", daemon=True)
+        self._thread.start()
+
+    def join(self) -> None:
+        """Raises `RemefsError` if this replica has never reached its store, and cannot now."""
+        deadline = time.monotonic() + _JOINING
+        while self._new and not self._caught_up and not self.error:
+            if time.monotonic() > deadline and self._journal.get("vault"):
+                return
+            time.sleep(0.01)
+        if self.error and not self._journal.get("vault"):
+            raise RemefsError(self.error)
+
+    def sync(self, order: Order) -> None:
+        """Run a round now, in place of any that is running. Raises `RemefsError` with the cause."""
+        self._wanted += 1
+        with self._turn:
+            self._wanted -= 1
+            self._round(order)
+        if self.error:
+            raise RemefsError(f"sync failed: {self.error}")
+        if warnings := self.warnings:
+            raise RemefsError(warnings[0])
+
+    def close(self) -> None:
+        """Tries, for a while, to send what is left."""
+        self._stopping.set()
+        self._journal.grew.set()
+        if self._thread:
+            self._deadline = time.monotonic() + _PARTING
+            self._thread.join(_PARTING + 5)
+            self._deadline = 0
+
+    def _run(self, poll: float, scan: float) -> None:
+        failures, grew = 0, self._journal.grew
+        while not self._stopping.is_set():
+            with self._turn:
+                grew.clear()
+                scanned = self._journal.get("last scan") or 0
+                full = not 0 <= time.time() - scanned < scan
+                self._round(Order(full=full, thorough=not self._rounds), yielding=True)
+            failures = failures + 1 if self.error else 0
+            if failures:
+                self._stopping.wait(min(2.0 ** min(failures - 1, 10), _LONGEST_RETRY, max(poll, 1) * 4))
+            elif grew.wait(poll or None):
+                self._let_a_burst_end()
+            while self._wanted and not self._stopping.is_set():
+                time.sleep(_GATHER)
+        self._archive.recorder.flush()
+        reached = self._journal.get("vault") is not None
+        if reached and (self.status().unsent or (self._journal.value("SELECT 1 FROM owed") and not self.error)):
+            with self._turn:
+                self._round(Order(thorough=True))
+
+    def _let_a_burst_end(self) -> None:
+        deadline = time.monotonic() + _LONGEST_GATHER
+        while self._archive.recorder.pending and time.monotonic() < deadline and not self._stopping.wait(_GATHER):
+            pass
+
+    def _round(self, order: Order, *, yielding: bool = False) -> None:
+        self._yielding = yielding
+        try:
+            self._replica = self._replica or Replica(self._archive, open_store(self._remote), progress=self._progress)
+            self._replica.round(order)
+            self.error, self._last_sync = None, time.time()
+            if order.full:
+                self._journal.set("last scan", time.time())
+            if order.thorough or self._last_sync - (self._journal.get("last sync") or 0) > 60:
+                self._journal.set("last sync", self._last_sync)
+        except _Interrupted:
+            self.error = self.error if yielding else "it was taking too long"
+        except (StoreError, RemefsError) as error:
+            self.error = str(error)
+        except (OSError, sqlite3.Error) as error:
+            self.error = f"cannot write here: {cause(error)}"
+        except Exception as error:
+            log.exception("sync failed")
+            self.error = cause(error)
+        finally:
+            self.step = None
+            self._rounds += 1
+
+    def _progress(self, step: str, left: int) -> None:
+        self.step = step, left
+        # A long step of a background round gives way to a person's, and to the last one before unmounting.
+        give_way = self._yielding and left > 100 and (self._wanted or self._stopping.is_set())
+        if give_way or time.monotonic() > self._deadline:
+            raise _Interrupted
+        self._pace.breathe()

@@ -1,0 +1,153 @@
+"""Write this replica's segments, list them in its head, and pack them when they get many."""
+
+import io
+import itertools
+import json
+import os
+from collections.abc import Callable, Collection, Iterator
+
+from remefs_backends.store import Store
+
+from remefs.journal.journal import Journal
+from remefs.journal.versions import Version
+from remefs.sync.format import Listed, Receipt, Segment, encode_head, encode_segment, head_key, segment_key
+from remefs.sync.inbox import note_segment, replace_segments
+
+SEGMENT_SIZE = 8 << 20
+_ROW_SIZE = 300
+_MANY = 32
+_TIERS = (128 << 10, 2 << 20)
+
+# The pieces that these versions need and the bucket lacks. A recheck also looks behind pieces that it has.
+_NEEDED = """
+WITH RECURSIVE needed (digest) AS (
+    SELECT value FROM json_each(?1)
+    UNION
+    SELECT base FROM pieces JOIN needed USING (digest) WHERE ?2 OR segment IS NULL
+)
+SELECT digest FROM needed JOIN pieces USING (digest) WHERE segment IS NULL ORDER BY size
+"""
+
+
+class Outbox:
+    def __init__(self, journal: Journal, store: Store, replica: str, progress: Callable[[str, int], None]) -> None:
+        self._journal = journal
+        self._store = store
+        self._replica = replica
+        self._progress = progress
+
+    def push(self, held: Collection[str]) -> bool:
+        """Send all that is unsent but the versions in `held`. Returns whether anything was."""
+        journal = self._journal
+        recheck = bool(journal.get("recheck"))
+        versions = [version for version in journal.select("segment IS NULL ORDER BY n") if version.id not in held]
+        digests = [version.digest for version in versions]
+        if recheck:
+            digests += [digest for (digest,) in journal.rows("SELECT digest FROM versions WHERE superseded IS NULL")]
+        pieces = [digest for (digest,) in journal.rows(_NEEDED, json.dumps(digests), recheck)]
+        for segment in self._segments(pieces, versions, self._receipts("segment IS NULL")):
+            self._write(segment)
+        if recheck:
+            journal.set("recheck", 0)
+        if not journal.get("unannounced"):
+            return False
+        self._pack_small()
+        self._announce()
+        return True
+
+    def repack_stale(self) -> None:
+        """Write again, without what has been collected, the segments that held it."""
+        for (name,) in self._journal.rows("SELECT name FROM segments WHERE stale AND replica = ?", self._replica):
+            self._pack([name], lossless=False)
+        if self._journal.get("unannounced"):
+            self._announce()
+
+    def clear_garbage(self, at_most: int = -1) -> None:
+        if not self._journal.get("unannounced"):
+            for (name,) in self._journal.rows("SELECT name FROM garbage LIMIT ?", at_most):
+                self._store.delete(segment_key(self._replica, name))
+                self._journal.rows("DELETE FROM garbage WHERE name = ?", name)
+
+    def _segments(self, pieces: list[str], versions: list[Version], receipts: list[Receipt]) -> Iterator[Segment]:
+        """Contents go before the versions that name them."""
+        segment, size = Segment(), 0
+        items: list[str | Version | Receipt] = [*pieces, *versions, *receipts]
+        for n, item in enumerate(items):
+            if isinstance(item, Version):
+                segment.versions.append(item)
+            elif isinstance(item, Receipt):
+                segment.receipts.append(item)
+            elif piece := self._journal.contents.piece(item):
+                segment.pieces.append(piece)
+                size += len(piece.data)
+            size += _ROW_SIZE
+            if size >= SEGMENT_SIZE or n == len(items) - 1:
+                self._progress("Sending history", len(items) - n)
+                yield segment
+                segment, size = Segment(), 0
+
+    def _write(self, segment: Segment) -> None:
+        journal = self._journal
+        listed = self._put(segment)
+        with journal.writing():
+            self._keep(listed)
+            journal.db.executemany(
+                "UPDATE versions SET segment = ? WHERE id = ?", [(listed.name, v.id) for v in segment.versions]
+            )
+            journal.db.executemany(
+                "UPDATE pieces SET segment = ? WHERE digest = ?", [(listed.name, p.digest) for p in segment.pieces]
+            )
+            marked = [(listed.name, os.fsencode(receipt.path)) for receipt in segment.receipts]
+            journal.db.executemany("UPDATE mirror SET segment = ? WHERE path = ?", marked)
+
+    def _put(self, segment: Segment) -> Listed:
+        name, data = encode_segment(segment)
+        self._journal.rows("INSERT INTO garbage VALUES (?)", name)  # Until it is known to have arrived.
+        self._journal.make_durable()
+        self._store.put(segment_key(self._replica, name), io.BytesIO(data))
+        return Listed(name, len(data))
+
+    def _keep(self, listed: Listed) -> None:
+        note_segment(self._journal, self._replica, listed)
+        self._journal.rows("DELETE FROM garbage WHERE name = ?", listed.name)
+        self._journal.set("unannounced", 1)
+
+    def _announce(self) -> None:
+        self._journal.make_durable()
+        etag = self._store.put(head_key(self._replica), io.BytesIO(encode_head(self._own())))
+        with self._journal.writing():
+            self._journal.rows("INSERT OR REPLACE INTO replicas VALUES (?, ?)", self._replica, etag)
+            self._journal.set("unannounced", 0)
+
+    def _own(self) -> list[Listed]:
+        rows = self._journal.rows(
+            "SELECT name, size, replaces FROM segments WHERE replica = ? ORDER BY rowid", self._replica
+        )
+        return [Listed(name, size, tuple(replaces.split())) for name, size, replaces in rows]
+
+    def _pack_small(self) -> None:
+        for limit in _TIERS:
+            small = [listed for listed in self._own() if listed.size < limit]
+            if len(small) > _MANY:
+                totals = itertools.accumulate(listed.size for listed in small)
+                names = [listed.name for listed, total in zip(small, totals, strict=True) if total <= SEGMENT_SIZE]
+                stale = self._journal.value("SELECT 1 FROM segments WHERE stale AND replica = ?", self._replica)
+                self._pack(names, lossless=not stale)
+                return
+
+    def _pack(self, names: list[str], *, lossless: bool) -> None:
+        journal, wanted = self._journal, json.dumps(names)
+        inside = "segment IN (SELECT value FROM json_each(?))"
+        digests = journal.rows(f"SELECT digest FROM pieces WHERE {inside} ORDER BY size", wanted)
+        pieces = [piece for (digest,) in digests if (piece := journal.contents.piece(digest))]
+        listed = self._put(
+            Segment(journal.select(f"{inside} ORDER BY n", wanted), pieces, self._receipts(inside, wanted))
+        )
+        with journal.writing():
+            replace_segments(journal, names, listed.name)
+            self._keep(listed._replace(replaces=tuple(names) if lossless else ()))
+            journal.db.executemany("INSERT OR IGNORE INTO garbage VALUES (?)", [(name,) for name in names])
+
+    def _receipts(self, where: str, *values: object) -> list[Receipt]:
+        rows = self._journal.rows(f"SELECT path, version, etag FROM mirror WHERE {where}", *values)
+        return [Receipt(os.fsdecode(path), version, etag) for path, version, etag in rows]
