@@ -2,15 +2,28 @@
 
 import codecs
 import re
+from collections import Counter
 from difflib import SequenceMatcher
+from typing import NamedTuple, TypeVar
 
 Lines = list[bytes]
+_Item = TypeVar("_Item", bytes, bytes | int)
 _KEY = re.compile(rb"([^\s#-][^:]*):(?:\s|$)")
 _MOST_COMPARED = 20_000
 
 
 class Conflict(Exception):
     """Both sides changed the same thing in different ways."""
+
+
+class _Edits(NamedTuple):
+    """What one side did to the base, whose lines go by their numbers."""
+
+    added: dict[int, list[bytes | int]]
+    """What was put before each line: new lines, and the numbers of those that were moved there."""
+    changed: dict[int, bytes | None]
+    moved: dict[int, int]
+    """Before which line each moved one went."""
 
 
 def merge(base: bytes | None, first: bytes, second: bytes, *, prose: bool) -> bytes:
@@ -72,32 +85,67 @@ def _merge_fields(base: dict[bytes, Lines], first: dict[bytes, Lines], second: d
 
 
 def _merge_lines(base: Lines, first: Lines, second: Lines, prose: bool) -> Lines:
-    (added_1, changed_1), (added_2, changed_2) = _edits(base, first), _edits(base, second)
+    one, other = _edits(base, first), _edits(base, second)
+    if not prose and any(other.moved.get(n, place) != place for n, place in one.moved.items()):
+        raise Conflict
+
+    def became(n: int) -> Lines:
+        # Where one side rewrote a line and the other removed it, the edit wins.
+        rewrites = {line for line in (one.changed.get(n), other.changed.get(n)) if line}
+        if len(rewrites) > 1:
+            raise Conflict
+        return list(rewrites) if n in one.changed or n in other.changed else [base[n]]
+
     merged: Lines = []
     for n in range(len(base) + 1):
-        one, other = added_1.get(n, []), added_2.get(n, [])
-        if one and other and one != other and not prose:
-            raise Conflict
-        merged += _both(one, other)
-        if n < len(base):
-            # Where one side rewrote a line and the other removed it, the edit wins.
-            rewrites = {line for line in (changed_1.get(n), changed_2.get(n)) if line}
-            if len(rewrites) > 1:
+        if n in one.added or n in other.added:
+            # A line that both sides moved goes where the first put it.
+            items = [item for item in other.added.get(n, []) if isinstance(item, bytes) or item not in one.moved]
+            # What was written after a line stays after it, so a run that brings old lines here comes first.
+            runs = sorted((one.added.get(n, []), items), key=_is_all_new)
+            if all(runs) and runs[0] != runs[1] and not prose:
                 raise Conflict
-            merged += rewrites if n in changed_1 or n in changed_2 else [base[n]]
+            merged += [line for item in _both(*runs) for line in (became(item) if isinstance(item, int) else [item])]
+        if n < len(base) and n not in one.moved and n not in other.moved:
+            merged += became(n)
     return merged
 
 
-def _edits(base: Lines, side: Lines) -> tuple[dict[int, Lines], dict[int, bytes | None]]:
-    """The lines added before each line of `base`, and what became of those that changed."""
-    added: dict[int, Lines] = {}
-    changed: dict[int, bytes | None] = {}
-    for start, end, new in _differences(base, side):
-        paired = min(end - start, len(new))
-        changed |= dict.fromkeys(range(start, end)) | dict(zip(range(start, end), new[:paired], strict=False))
-        if new[paired:]:
-            added[end] = new[paired:]
-    return added, changed
+def _is_all_new(items: list[bytes | int]) -> bool:
+    return all(isinstance(item, bytes) for item in items)
+
+
+def _edits(base: Lines, side: Lines) -> _Edits:
+    differences = _differences(base, side)
+    arrivals, moved = _moves(base, side, differences)
+    edits = _Edits({}, {}, moved)
+    for (start, end, _), items in zip(differences, arrivals, strict=True):
+        gone = [n for n in range(start, end) if n not in moved]
+        paired = next((n for n, item in enumerate(items[: len(gone)]) if isinstance(item, int)), len(gone))
+        rewrites = [item for item in items[:paired] if isinstance(item, bytes)]
+        edits.changed.update(dict.fromkeys(gone) | dict(zip(gone, rewrites, strict=False)))
+        if items[paired:]:
+            edits.added[end] = items[paired:]
+    return edits
+
+
+def _moves(
+    base: Lines, side: Lines, differences: list[tuple[int, int, Lines]]
+) -> tuple[list[list[bytes | int]], dict[int, int]]:
+    """The new lines of each difference, with a number for each that only moved; and where those went.
+
+    Earlier merges may have put the same lines in another order on each side, which must not look like an edit.
+    """
+    left: dict[bytes, list[int]] = {}
+    for start, end, _ in reversed(differences):
+        for n in reversed(range(start, end)):
+            left.setdefault(base[n], []).append(n)
+    before, after = (Counter(base), Counter(side)) if left else (Counter(), Counter())
+    if before - after:  # Among real removals, a blank line or a fence that turns up elsewhere is another one.
+        left = {line: places for line, places in left.items() if before[line] == after[line] == 1}
+    arrivals = [[left[line].pop() if left.get(line) else line for line in new] for _, _, new in differences]
+    ends = (end for _, end, _ in differences)
+    return arrivals, {n: end for end, items in zip(ends, arrivals, strict=True) for n in items if isinstance(n, int)}
 
 
 def _differences(old: Lines, new: Lines) -> list[tuple[int, int, Lines]]:
@@ -110,14 +158,15 @@ def _differences(old: Lines, new: Lines) -> list[tuple[int, int, Lines]]:
     return [(head + a, head + b, new[c:d]) for kind, a, b, c, d in codes if kind != "equal"]
 
 
-def _both(one: Lines, other: Lines) -> Lines:
+def _both(one: list[_Item], other: list[_Item]) -> list[_Item]:
     """Two runs that were added at one place. Each stays in one piece."""
     for short, long in ((one, other), (other, one)):
         rest = iter(long)
         if all(line in rest for line in short):
             return long
     shared = _shared_start(one, other)
-    return one + other[shared if b"".join(one[:shared]).strip() and b"```" not in b"".join(one[:shared]) else 0 :]
+    opening = b"".join(line for line in one[:shared] if isinstance(line, bytes))
+    return one + other[shared if opening.strip() and b"```" not in opening else 0 :]
 
 
 def _unite(one: Lines, other: Lines) -> Lines:
@@ -131,5 +180,5 @@ def _unite(one: Lines, other: Lines) -> Lines:
     return united + one[done:]
 
 
-def _shared_start(one: Lines, other: Lines) -> int:
+def _shared_start(one: list[_Item], other: list[_Item]) -> int:
     return next((n for n, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
