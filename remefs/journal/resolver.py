@@ -3,27 +3,79 @@
 import os
 import posixpath
 import re
+from collections.abc import Iterable
 
 from remefs.journal.ancestry import Ancestry
-from remefs.journal.contents import ContentMissing
+from remefs.journal.contents import ContentMissing, Contents
 from remefs.journal.journal import Journal, under
 from remefs.journal.versions import DELETED, Content, Kind, Version, content_of, make_version
 from remefs.notes.merge import Conflict, merge
 from remefs.notes.note import MARKDOWN
 from remefs.vault.changes import Writer
-from remefs.vault.layout import parent
+from remefs.vault.layout import is_kept, is_safe, parent
 
 CONFLICT_COPY = re.compile(r"\.conflict-[0-9a-f]{8}(?=\.[^./]*$|$)")
 _PROSE = (*MARKDOWN, ".txt", ".jsonl", ".ndjson", ".log", ".csv")
 _LARGEST_MERGED = 64 << 20
+_DEEPEST_BASE = 50
 _MERGER = Writer("", "merge")
 
 
 def conflict_path(path: str, digest: str) -> str:
+    """Beside the file; or at the top of the vault, if a copy there would not be synced."""
     folder, name = posixpath.split(path)
     stem, ending = posixpath.splitext(name)
-    short = os.fsencode(stem)[:200].decode(errors="ignore")
-    return posixpath.join(folder, f"{short}.conflict-{digest[:8]}{ending[:20]}")
+    copy = f"{_clipped(stem, 200)}.conflict-{digest[:8]}{_clipped(ending, 20)}"
+    beside = posixpath.join(folder, copy)
+    return beside if is_safe(beside) and is_kept(beside) else copy
+
+
+def _clipped(text: str, size: int) -> str:
+    return os.fsencode(text)[:size].decode(errors="ignore")
+
+
+class _Combiner:
+    """Works out what concurrent edits of one path come to."""
+
+    def __init__(self, contents: Contents, family: Ancestry) -> None:
+        self._contents = contents
+        self._family = family
+        self._bases: dict[tuple[str, ...], Content] = {}
+
+    def combine(self, edits: list[Version], depth: int = 0) -> tuple[Content, list[Version]]:
+        """The result, and the edits that could not be merged in. An edit beats a delete."""
+        live = self._family.in_order([edit for edit in edits if edit.digest])
+        if not live:
+            return DELETED, []
+        taken, content, losers = live[:1], content_of(live[0]), []
+        for edit in live[1:] if depth < _DEEPEST_BASE else ():
+            try:
+                if edit.digest != content.digest:
+                    base = self.base((version.id for version in taken), edit, depth)
+                    content = self.three_way(edit.path, base, content, content_of(edit))
+                taken.append(edit)
+            except (Conflict, ContentMissing):
+                losers.append(edit)
+        return content, losers
+
+    def base(self, ids: Iterable[str], edit: Version, depth: int = 0) -> Content:
+        """What both sides started from."""
+        common = self._family.common(ids, [edit.id])
+        if (key := tuple(version.id for version in common)) not in self._bases:
+            # A merge that was made of them is what the sides really saw: its edits may have left with a rename.
+            # It also spares replicas that keep editing at once from redoing every earlier merge at each new one.
+            merges = self._family.merges_of(common) if len(common) > 1 else []
+            made = next((merged for merged in merges if not merged.digest or self._contents.has(merged.digest)), None)
+            self._bases[key] = content_of(made) if made else self.combine(common, depth + 1)[0]
+        return self._bases[key]
+
+    def three_way(self, path: str, base: Content, first: Content, second: Content) -> Content:
+        if max(base.size, first.size, second.size) > _LARGEST_MERGED:
+            raise Conflict
+        contents = self._contents
+        old, one, other = (contents.read(side.digest) if side.digest else None for side in (base, first, second))
+        merged = merge(old, one or b"", other or b"", prose=path.lower().endswith(_PROSE))
+        return Content(*contents.store_bytes(merged, first.digest), max(first.modified, second.modified), first.mode)
 
 
 class Resolver:
@@ -68,53 +120,31 @@ class Resolver:
             raise ContentMissing(f"part of {path} has not arrived")
         if any(not self._journal.contents.has(edit.digest or "") for edit in live):
             live = [head for head in heads if head.digest]  # The edits behind a merge have been collected.
-        live = self._follow_rename(family, edits, live)
-        content, losers = self._combine(family, live)
+        combiner = _Combiner(self._journal.contents, family)
+        content, losers = combiner.combine(self._follow_rename(family, combiner, edits, live))
         for loser in losers:
             self._copy_aside(loser)
         self._add(path, parents, content, Kind.MERGE)
 
-    def _follow_rename(self, family: Ancestry, edits: list[Version], live: list[Version]) -> list[Version]:
+    def _follow_rename(
+        self, family: Ancestry, combiner: _Combiner, edits: list[Version], live: list[Version]
+    ) -> list[Version]:
         """Where one side renamed the file, the other's edits go with it. Returns those that stay."""
         moves = (self._journal.version(edit.link) for edit in edits if edit.link and not edit.digest)
         arrival = next((move for move in moves if move and move.digest and move.link in family.versions), None)
-        if arrival is None:
+        if arrival is None or arrival.id in family.versions:
             return live
         staying = []
         for edit in live:
-            base = self._combine(family, family.common([arrival.link or ""], [edit.id]))[0]
+            base = combiner.base([arrival.link or ""], edit)
             try:
-                if not base.digest or _was_deleted_since(family, edit, arrival.link or ""):
+                if not base.digest or _was_replaced_since(family, edit, arrival.link or ""):
                     raise Conflict  # Another file of the same name.
-                content = self._three_way(edit.path, base, content_of(arrival), content_of(edit))
+                content = combiner.three_way(edit.path, base, content_of(arrival), content_of(edit))
                 self._add(arrival.path, (arrival.id,), content, Kind.CARRIED)
             except (Conflict, ContentMissing):
                 staying.append(edit)
         return staying
-
-    def _combine(self, family: Ancestry, edits: list[Version]) -> tuple[Content, list[Version]]:
-        """What the edits come to, and those that could not be merged in. An edit beats a delete."""
-        live = [edit for edit in edits if edit.digest]
-        if not live:
-            return DELETED, []
-        taken, content, losers = live[:1], content_of(live[0]), []
-        for edit in live[1:]:
-            try:
-                if edit.digest != content.digest:
-                    base = self._combine(family, family.common((version.id for version in taken), [edit.id]))[0]
-                    content = self._three_way(edit.path, base, content, content_of(edit))
-                taken.append(edit)
-            except (Conflict, ContentMissing):
-                losers.append(edit)
-        return content, losers
-
-    def _three_way(self, path: str, base: Content, first: Content, second: Content) -> Content:
-        if max(base.size, first.size, second.size) > _LARGEST_MERGED:
-            raise Conflict
-        contents = self._journal.contents
-        old, one, other = (contents.read(side.digest) if side.digest else None for side in (base, first, second))
-        merged = merge(old, one or b"", other or b"", prose=path.lower().endswith(_PROSE))
-        return Content(*contents.store_bytes(merged, first.digest), max(first.modified, second.modified), first.mode)
 
     def _copy_aside(self, version: Version) -> None:
         self._add(conflict_path(version.path, version.digest or ""), (), content_of(version), Kind.CARRIED, version.id)
@@ -123,8 +153,10 @@ class Resolver:
         self._journal.add(make_version(path, parents, content, self._journal.stamp(_MERGER), kind, link, shared=True))
 
 
-def _was_deleted_since(family: Ancestry, edit: Version, other: str) -> bool:
-    return any(not family.versions[version].digest for version in family.lineage([edit.id]) - family.lineage([other]))
+def _was_replaced_since(family: Ancestry, edit: Version, other: str) -> bool:
+    """By a new file, or by one that was renamed over it. Two renames that cross would pass edits round for ever."""
+    since = (family.versions[version] for version in family.lineage([edit.id]) - family.lineage([other]))
+    return any(version.link or not version.digest for version in since)
 
 
 def _without_old_copies(family: Ancestry, edits: list[Version]) -> list[Version]:
