@@ -100,7 +100,8 @@ class Checkout:
         """Merge and write whatever is unsettled. What cannot be written now stays so, in `blocked`."""
         with self._busy:
             blocked: dict[str, str] = {}
-            while paths := [path for path in self._journal.paths("SELECT path FROM unsettled") if path not in blocked]:
+            due = "SELECT path FROM unsettled WHERE NOT arriving"
+            while paths := [path for path in self._journal.paths(due) if path not in blocked]:
                 wanted = self._resolve_all(paths, blocked)
                 # Deletions go first: a folder may be about to take a file's name.
                 order = sorted(wanted, key=lambda path: wanted[path][0].digest is not None)

@@ -124,7 +124,8 @@ class Journal:
                 sql = "UPDATE versions SET superseded = ? WHERE id = ? AND superseded IS NULL"
                 self.db.execute(sql, (self.clock(), parent))
             if on_disk is None:
-                self.db.execute("INSERT OR IGNORE INTO unsettled VALUES (?)", (path,))
+                sql = "INSERT INTO unsettled VALUES (?1, ?2) ON CONFLICT DO UPDATE SET arriving = arriving AND ?2"
+                self.db.execute(sql, (path, segment is not None))
             else:
                 self.set_on_disk(version.path, OnDisk((version.id,), version.digest, on_disk))
             if segment is None:

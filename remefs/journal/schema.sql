@@ -38,8 +38,8 @@ CREATE INDEX pieces_by_segment ON pieces (segment);
 -- The versions that each file on disk stands on. The next edit names them as its parents.
 CREATE TABLE files (path BLOB PRIMARY KEY, versions TEXT NOT NULL, digest TEXT, signature TEXT NOT NULL) WITHOUT ROWID;
 
--- Paths whose heads may differ from the disk.
-CREATE TABLE unsettled (path BLOB PRIMARY KEY) WITHOUT ROWID;
+-- Paths whose heads may differ from the disk. One that is arriving waits for the rest of the pull that brought it.
+CREATE TABLE unsettled (path BLOB PRIMARY KEY, arriving INTEGER NOT NULL DEFAULT 0) WITHOUT ROWID;
 
 -- The rest is used by sync.
 CREATE TABLE waiting (id TEXT PRIMARY KEY, record TEXT NOT NULL, segment TEXT NOT NULL) WITHOUT ROWID;
@@ -52,6 +52,13 @@ CREATE TABLE segments (
     stale INTEGER NOT NULL DEFAULT 0  -- it holds content that has been collected
 );
 CREATE TABLE garbage (name TEXT PRIMARY KEY) WITHOUT ROWID;
-CREATE TABLE mirror (path BLOB PRIMARY KEY, version TEXT, etag TEXT NOT NULL, segment TEXT) WITHOUT ROWID;
+CREATE TABLE mirror (
+    path BLOB PRIMARY KEY,
+    version TEXT,
+    etag TEXT NOT NULL,
+    segment TEXT,
+    gone INTEGER NOT NULL DEFAULT 0  -- another tool deleted it with many more, and a person has yet to agree
+) WITHOUT ROWID;
+CREATE INDEX mirror_gone ON mirror (path) WHERE gone;
 CREATE INDEX mirror_by_segment ON mirror (segment);
 CREATE TABLE owed (path BLOB PRIMARY KEY) WITHOUT ROWID;

@@ -1,6 +1,6 @@
 """Mass deletes, which wait for a person's word before they reach other machines."""
 
-import json
+import os
 
 from remefs.journal.journal import Journal
 from remefs.journal.versions import Version
@@ -28,12 +28,14 @@ def allow_deletes(journal: Journal) -> None:
 
 
 def gone_from_bucket(journal: Journal) -> list[str]:
-    """Files that another tool deleted from the bucket, and that are still here."""
-    return list(json.loads(journal.get("gone from bucket") or "[]"))
+    """Files that another tool deleted from the bucket, and that are still here. A new receipt ends the hold."""
+    return journal.paths("SELECT path FROM mirror WHERE gone")
 
 
 def hold_gone_from_bucket(journal: Journal, paths: list[str]) -> None:
-    journal.set("gone from bucket", json.dumps(paths))
+    with journal.writing():
+        journal.rows("UPDATE mirror SET gone = 0 WHERE gone")
+        journal.db.executemany("UPDATE mirror SET gone = 1 WHERE path = ?", [(os.fsencode(path),) for path in paths])
 
 
 def live_files(journal: Journal) -> int:

@@ -64,6 +64,10 @@ def segment_key(replica: str, name: str) -> str:
     return f"{LOG}{replica}/{name}"
 
 
+def is_segment_name(name: str) -> bool:
+    return _HEX.fullmatch(name) is not None
+
+
 def read_marker(key: str) -> str | None:
     """The vault's id, if `key` is a marker."""
     match = _MARKER.fullmatch(key)
@@ -148,7 +152,7 @@ def _count(value: Any) -> int:
 
 
 def _time(value: Any) -> float:
-    return min(float(value), _LATEST_TIME) if value > 0 else 0.0
+    return float(min(value, _LATEST_TIME)) if value > 0 else 0.0
 
 
 def _text(value: Any) -> str:

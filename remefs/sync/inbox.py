@@ -22,7 +22,8 @@ from remefs.sync.format import (
     head_key,
     segment_key,
 )
-from remefs.vault.layout import STATE, is_kept, is_safe
+from remefs.sync.receipts import Receipts
+from remefs.vault.layout import is_kept, is_safe
 
 T = TypeVar("T")
 _AT_ONCE = 200
@@ -42,7 +43,10 @@ def replace_segments(journal: Journal, old: list[str], new: str | None) -> None:
         for table in _IN_SEGMENTS:
             if new or table != "waiting":
                 journal.rows(f"UPDATE {table} SET segment = ? WHERE segment = ?", new, name)
-        if not new:
+        if new:
+            sql = "UPDATE segments SET stale = 1 WHERE name = ? AND (SELECT stale FROM segments WHERE name = ?)"
+            journal.rows(sql, new, name)
+        else:
             journal.rows("DELETE FROM waiting WHERE segment = ?", name)
             journal.set("recheck", 1)
         journal.rows("DELETE FROM segments WHERE name = ?", name)
@@ -56,6 +60,7 @@ def note_segment(journal: Journal, replica: str, listed: Listed) -> None:
 class Inbox:
     def __init__(self, journal: Journal, store: Store, replica: str, progress: Callable[[str, int], None]) -> None:
         self._journal = journal
+        self._receipts = Receipts(journal)
         self._store = store
         self._replica = replica
         self._progress = progress
@@ -63,26 +68,30 @@ class Inbox:
 
     def pull(self, heads: Mapping[str, Entry]) -> None:
         known = dict(self._journal.rows("SELECT id, etag FROM replicas"))
-        for replica in known.keys() - heads.keys():
+        for replica in sorted(known.keys() - heads.keys()):
             with self._journal.writing():
                 replace_segments(self._journal, self._segments_of(replica), None)
                 self._journal.rows("DELETE FROM replicas WHERE id = ?", replica)
+            self._forget_problems(replica)
         for replica, head in heads.items():
             if known.get(replica) != head.etag:
                 self._pull(replica)
         self._admit_waiting()
+        self._take_back_collected()
+        self._journal.rows("UPDATE unsettled SET arriving = 0 WHERE arriving")
 
     def is_whole(self) -> bool:
         """Whether the last pull got all that the replicas had listed."""
-        missed = self._journal.value("SELECT 1 FROM replicas WHERE etag = '' UNION ALL SELECT 1 FROM waiting")
-        return not missed and not any(key.startswith(STATE) for key in self.problems)
+        return not self._journal.value("SELECT 1 FROM replicas WHERE etag = '' UNION ALL SELECT 1 FROM waiting")
 
     def _pull(self, replica: str) -> None:
         journal, own = self._journal, replica == self._replica
         if own:  # A write whose answer was lost, or a clone of this machine: take what it lists, then write it again.
             journal.set("unannounced", 1)
+        self._forget_problems(replica)
         found = self._fetch(head_key(replica), decode_head)
         if found is None:
+            journal.rows("INSERT OR REPLACE INTO replicas VALUES (?, '')", replica)
             return
         etag, listed = found
         garbage = {name for (name,) in journal.rows("SELECT name FROM garbage")}
@@ -90,8 +99,8 @@ class Inbox:
             known = set(self._segments_of(replica))
             for entry in listed:
                 if entry.name not in known and entry.replaces and known.issuperset(entry.replaces):
-                    replace_segments(journal, list(entry.replaces), entry.name)
                     note_segment(journal, replica, entry)
+                    replace_segments(journal, list(entry.replaces), entry.name)
             if not own:
                 names = {entry.name for entry in listed}
                 replace_segments(journal, [name for name in self._segments_of(replica) if name not in names], None)
@@ -100,15 +109,32 @@ class Inbox:
         complete = True
         for n, entry in enumerate(wanted):
             self._progress("Fetching history", len(wanted) - n)
-            segment = self._fetch(segment_key(replica, entry.name), functools.partial(decode_segment, entry.name))
-            if segment:
-                self._take(entry.name, segment[1])
+            if segment := self._fetch_segment(replica, entry.name):
+                self._take(entry.name, segment)
                 note_segment(journal, replica, entry)
             complete &= segment is not None  # If not, its replica has just packed it into another.
         journal.rows("INSERT OR REPLACE INTO replicas VALUES (?, ?)", replica, etag if complete else "")
 
+    def _take_back_collected(self) -> None:
+        """Content that was collected here may come into use again elsewhere, and is not sent twice."""
+        journal = self._journal
+        for replica, name in journal.rows("SELECT replica, name FROM segments WHERE stale ORDER BY rowid DESC"):
+            wanted = journal.select("path IN (SELECT path FROM unsettled) AND superseded IS NULL")
+            if all(journal.contents.has(version.digest) for version in wanted if version.digest):
+                return
+            if segment := self._fetch_segment(replica, name):
+                self._take(name, Segment(pieces=segment.pieces))
+                journal.rows("UPDATE segments SET stale = 0 WHERE name = ?", name)
+
+    def _forget_problems(self, replica: str) -> None:
+        keys = (head_key(replica), segment_key(replica, ""))
+        self.problems = {key: problem for key, problem in self.problems.items() if not key.startswith(keys)}
+
+    def _fetch_segment(self, replica: str, name: str) -> Segment | None:
+        found = self._fetch(segment_key(replica, name), functools.partial(decode_segment, name))
+        return found[1] if found else None
+
     def _fetch(self, key: str, decode: Callable[[bytes], T]) -> tuple[str, T] | None:
-        self.problems.pop(key, None)
         try:
             entry = self._store.get(key, data := _Bounded())
             return (entry.etag, decode(data.getvalue())) if entry else None
@@ -137,17 +163,9 @@ class Inbox:
                         journal.rows(
                             "INSERT OR REPLACE INTO waiting VALUES (?, ?, ?)", version.id, json.dumps(version), name
                         )
-                for path, held, etag in segment.receipts[start : start + _AT_ONCE]:
-                    self._take_receipt(path, held, etag, name)
-
-    def _take_receipt(self, path: str, version: str | None, etag: str, segment: str) -> None:
-        # Segments of different replicas come in any order, so a receipt for an earlier version does not win.
-        self._journal.rows(
-            "INSERT INTO mirror VALUES (?1, ?2, ?3, ?4) ON CONFLICT (path)"
-            " DO UPDATE SET version = ?2, etag = ?3, segment = ?4 WHERE NOT coalesce("
-            "(SELECT n FROM versions WHERE id = ?2) < (SELECT n FROM versions WHERE id = version), 0)",
-            *(os.fsencode(path), version, etag, segment),
-        )
+                for receipt in segment.receipts[start : start + _AT_ONCE]:
+                    if is_safe(receipt.path) and is_kept(receipt.path):
+                        self._receipts.take(receipt, name)
 
     def _admit(self, version: Version, segment: str) -> bool:
         """False if a parent has not come yet."""

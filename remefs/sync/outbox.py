@@ -4,14 +4,24 @@ import io
 import itertools
 import json
 import os
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 
-from remefs_backends.store import Store
+from remefs_backends.store import Entry, Store
 
 from remefs.journal.journal import Journal
 from remefs.journal.versions import Version
-from remefs.sync.format import Listed, Receipt, Segment, encode_head, encode_segment, head_key, segment_key
+from remefs.sync.format import (
+    Listed,
+    Receipt,
+    Segment,
+    encode_head,
+    encode_segment,
+    head_key,
+    is_segment_name,
+    segment_key,
+)
 from remefs.sync.inbox import note_segment, replace_segments
+from remefs.sync.receipts import Receipts
 
 SEGMENT_SIZE = 8 << 20
 _ROW_SIZE = 300
@@ -32,6 +42,7 @@ SELECT digest FROM needed JOIN pieces USING (digest) WHERE segment IS NULL ORDER
 class Outbox:
     def __init__(self, journal: Journal, store: Store, replica: str, progress: Callable[[str, int], None]) -> None:
         self._journal = journal
+        self._receipts = Receipts(journal)
         self._store = store
         self._replica = replica
         self._progress = progress
@@ -45,7 +56,7 @@ class Outbox:
         if recheck:
             digests += [digest for (digest,) in journal.rows("SELECT digest FROM versions WHERE superseded IS NULL")]
         pieces = [digest for (digest,) in journal.rows(_NEEDED, json.dumps(digests), recheck)]
-        for segment in self._segments(pieces, versions, self._receipts("segment IS NULL")):
+        for segment in self._segments(pieces, versions, self._receipts.select("segment IS NULL")):
             self._write(segment)
         if recheck:
             journal.set("recheck", 0)
@@ -54,6 +65,19 @@ class Outbox:
         self._pack_small()
         self._announce()
         return True
+
+    def audit(self, entries: Iterable[Entry]) -> None:
+        """Given a listing, send again what the bucket has lost, and clear away what a late request left in it."""
+        journal, prefix = self._journal, segment_key(self._replica, "")
+        sizes = {entry.key.removeprefix(prefix): entry.size for entry in entries if entry.key.startswith(prefix)}
+        with journal.writing():
+            if lost := [listed.name for listed in self._own() if sizes.get(listed.name) != listed.size]:
+                replace_segments(journal, lost, None)
+                journal.set("unannounced", 1)
+            strays = sizes.keys() - {listed.name for listed in self._own()}
+            journal.db.executemany(
+                "INSERT OR IGNORE INTO garbage VALUES (?)", [(name,) for name in strays if is_segment_name(name)]
+            )
 
     def repack_stale(self) -> None:
         """Write again, without what has been collected, the segments that held it."""
@@ -141,13 +165,9 @@ class Outbox:
         digests = journal.rows(f"SELECT digest FROM pieces WHERE {inside} ORDER BY size", wanted)
         pieces = [piece for (digest,) in digests if (piece := journal.contents.piece(digest))]
         listed = self._put(
-            Segment(journal.select(f"{inside} ORDER BY n", wanted), pieces, self._receipts(inside, wanted))
+            Segment(journal.select(f"{inside} ORDER BY n", wanted), pieces, self._receipts.select(inside, wanted))
         )
         with journal.writing():
             replace_segments(journal, names, listed.name)
             self._keep(listed._replace(replaces=tuple(names) if lossless else ()))
             journal.db.executemany("INSERT OR IGNORE INTO garbage VALUES (?)", [(name,) for name in names])
-
-    def _receipts(self, where: str, *values: object) -> list[Receipt]:
-        rows = self._journal.rows(f"SELECT path, version, etag FROM mirror WHERE {where}", *values)
-        return [Receipt(os.fsdecode(path), version, etag) for path, version, etag in rows]

@@ -15,9 +15,12 @@ from remefs.journal.archive import Archive
 from remefs.sync.deletes import allow_deletes, gone_from_bucket, held_deletes, hold_gone_from_bucket, live_files
 from remefs.sync.format import INDEX, marker_key, read_head_key, read_marker
 from remefs.sync.inbox import Inbox, replace_segments
+from remefs.sync.lookout import Lookout
 from remefs.sync.mirror import Mirror
 from remefs.sync.outbox import Outbox
 from remefs.sync.plan import is_mass_delete
+from remefs.sync.receipts import Receipts
+from remefs.sync.transfers import Crew
 from remefs.vault.changes import this_process
 
 WRITING = "Writing files"
@@ -58,24 +61,26 @@ class Replica:
         self.id = self._identify()
         self._inbox = Inbox(journal, store, self.id, progress)
         self._outbox = Outbox(journal, store, self.id, progress)
-        self._mirror = Mirror(journal, store, workers, progress)
+        crew = Crew(workers, progress)
+        self._lookout = Lookout(journal, store, crew)
+        self._mirror = Mirror(journal, store, crew, self._lookout)
         self.caught_up = False
         """Whether what the store held has been put on disk at least once since this object was made."""
 
     @property
     def problems(self) -> dict[str, str]:
-        return self._inbox.problems | self._mirror.problems
+        return self._inbox.problems | self._lookout.problems | self._mirror.problems
 
     def round(self, order: Order) -> None:
         """Raises `StoreError` or `RemefsError`. A round may end at any step; the next carries on."""
         with self._archive.taking_in:
-            self._mirror.sightings.clear()
+            self._lookout.sightings.clear()
             if order.thorough:
                 self._archive.recorder.flush()
             joining = self._pull(order.adopt)
             self._settle()
             if order.full or joining or order.deletes:
-                self._take_in_other_tools(order)
+                self._scan(order)
             self.caught_up = True
             self._decide_deletes(order)
             pushed = self._push()
@@ -135,21 +140,25 @@ class Replica:
 
     def _judge_sightings(self) -> None:
         for _ in range(_TRIES):
-            if self._mirror.sightings:
+            if self._lookout.sightings:
                 self._pull()
-                self._mirror.judge(history_is_whole=self._inbox.is_whole())
+                self._lookout.judge(history_is_whole=self._inbox.is_whole())
 
-    def _take_in_other_tools(self, order: Order) -> None:
-        if gone := self._mirror.survey():
+    def _scan(self, order: Order) -> None:
+        self._progress("Listing the bucket", 1)
+        entries = list(self._store.list(""))
+        self._check_vault([entry for entry in entries if entry.key.startswith(INDEX)], adopt=False)
+        self._outbox.audit(entries)
+        if gone := self._lookout.survey(entries):
             self._pull()
         self._judge_sightings()
         self._mirror.owe_what_is_stale()
-        deleted = self._mirror.deleted_by_others(gone)
+        deleted = self._lookout.deleted_by_others(gone)
         hold_gone_from_bucket(self._journal, [])
         if not is_mass_delete(len(deleted), live_files(self._journal) - len(deleted)) or order.deletes == "allow":
-            self._mirror.accept_deletions(deleted)
+            self._lookout.accept_deletions(deleted)
         elif order.deletes == "restore":
-            self._mirror.put_back(deleted)
+            Receipts(self._journal).put_back(deleted)
         else:
             hold_gone_from_bucket(self._journal, deleted)
         self._settle()

@@ -1,0 +1,40 @@
+"""Move many files at once, without holding a large one in memory."""
+
+import collections
+import tempfile
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import IO
+
+from remefs.journal.journal import Journal
+
+_IN_MEMORY = 1 << 20
+
+
+def spool(journal: Journal) -> IO[bytes]:
+    return tempfile.SpooledTemporaryFile(_IN_MEMORY, dir=str(journal.file.parent))
+
+
+class Crew:
+    def __init__(self, workers: int, progress: Callable[[str, int], None]) -> None:
+        self._workers = workers
+        self._progress = progress
+
+    def each(self, step: str, work: Callable[[str], None], paths: list[str]) -> None:
+        """A failure ends the step, once the requests that are under way have."""
+        remaining: Iterator[tuple[int, str]] = enumerate(paths)
+
+        def drain() -> None:
+            try:
+                for n, path in remaining:
+                    self._progress(step, len(paths) - n)
+                    work(path)
+            finally:
+                collections.deque(remaining, 0)
+
+        if (count := min(self._workers, len(paths))) <= 1:
+            drain()
+            return
+        with ThreadPoolExecutor(count, "mirror") as pool:
+            for worker in [pool.submit(drain) for _ in range(count)]:
+                worker.result()
