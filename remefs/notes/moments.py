@@ -4,12 +4,14 @@ import re
 from datetime import date, datetime, time, timedelta
 
 from remefs.errors import RemefsError
-from remefs.notes.dates import find_date
+from remefs.notes.dates import locate_date
 
 _AGO = re.compile(r"(\d{1,6}) ?(s|sec|second|m|min|minute|h|hour|d|day|w|week)s?(?:[ -]ago)?")
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 _UNIX = re.compile(r"\d{9,11}(?:\.\d+)?")
-_CLOCK = re.compile(r"\d:\d\d")
+_CLOCK = re.compile(r"\d\d?:\d\d.*")
+_DAY_AND_CLOCK = re.compile(r"\d{4}-?\d\d-?\d\d[t _]\d.*")
+_LONE_HOUR = re.compile(r"(?:^|(?<=[t _]))(?=\d:)")
 
 
 def parse_moment(text: str, now: float, *, end_of_day: bool) -> float:
@@ -23,13 +25,19 @@ def parse_moment(text: str, now: float, *, end_of_day: bool) -> float:
         return float(word)
     today = date.fromtimestamp(now)
     try:
-        if _CLOCK.search(word):
-            dated = "-" in word[:5]
-            return (
-                datetime.fromisoformat(word.upper()) if dated else datetime.combine(today, time.fromisoformat(word))
-            ).timestamp()
-        if day := {"today": today, "yesterday": today - timedelta(1)}.get(word) or find_date(word):
+        iso = _LONE_HOUR.sub("0", word).upper()
+        if _CLOCK.fullmatch(word):
+            return datetime.combine(today, time.fromisoformat(iso)).timestamp()
+        if _DAY_AND_CLOCK.fullmatch(word):
+            return datetime.fromisoformat(iso).timestamp()
+        if day := {"today": today, "yesterday": today - timedelta(1)}.get(word) or _day(word):
             return datetime.combine(day, time.max if end_of_day else time.min).timestamp()
     except (ValueError, OverflowError):
         pass
     raise RemefsError(f"{text!r} is not a time; write 2026-03-10T14:05:00, 2026-03-10, 14:05, yesterday, 10m, 2h or 3d")
+
+
+def _day(word: str) -> date | None:
+    """Only if it is all that was typed: to drop the `3pm` after a date would undo a whole day's work."""
+    found = locate_date(word)
+    return found[0] if found and found[1][0] == word and not (word.isdigit() and len(word) > 8) else None

@@ -1,5 +1,6 @@
 """Change the targets of a note's links, and no other byte of it."""
 
+import re
 from collections.abc import Callable
 from urllib.parse import quote
 
@@ -8,24 +9,38 @@ from remefs.notes.encoding import decode
 from remefs.notes.links import Link, find_links
 from remefs.notes.passages import prose_lines
 
-_CODECS = ("utf-8", "utf-16-le", "utf-16-be", "gb18030", "cp1252")
+_CODECS = "utf-8 utf-16-le utf-16-be utf-32-le utf-32-be gb18030 cp1252 big5 cp932 euc_jp cp949 cp1251".split()
+_ESCAPED_LETTER = re.compile("%[89a-fA-F][0-9a-fA-F]")
 
 
 def relink(data: bytes, retarget: Callable[[Link], str | None]) -> bytes:
     """`retarget` gives a link's new target, or None to leave it. Raises `Unreadable` if that cannot be written."""
     codec = _codec(data)
-    lines = data.decode(codec).split("\n")
+    text = data.decode(codec)
+    mark, end = "\ufeff" * text.startswith("\ufeff"), "\n" if "\n" in text else "\r"
+    lines = text.removeprefix(mark).split(end)
     for number, line, prose in prose_lines(lines):
         links = find_links(line, number) if prose else ()
         for link in sorted(links, key=lambda link: link.span, reverse=True):
             if (target := retarget(link)) is not None:
                 if link.markdown:
-                    target = "".join(quote(c) if c in " %()#<>" else c for c in target)
+                    target = _escaped(target, line, link)
                 line = lines[number - 1] = line[: link.span[0]] + target + line[link.span[1] :]
     try:
-        return "\n".join(lines).encode(codec)
+        return (mark + end.join(lines)).encode(codec)
     except UnicodeEncodeError:
         raise Unreadable(f"its encoding, {codec}, cannot hold the new name") from None
+
+
+def _escaped(target: str, line: str, link: Link) -> str:
+    """Percent-encoded no more than it must be, or than the old target was."""
+    start, end = link.span
+    special = "%#<>:" if line[start - 1] == "<" else "%#<>: ()\t"
+    letters_too = _ESCAPED_LETTER.search(line[start:end])
+    return "".join(
+        quote(c, errors="surrogateescape") if c in special or c in "\r\n" or (letters_too and not c.isascii()) else c
+        for c in target
+    )
 
 
 def _codec(data: bytes) -> str:

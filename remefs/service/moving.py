@@ -21,8 +21,8 @@ def destinations(folder: Folder, old: str, new: str) -> dict[str, str]:
     source, target = folder.find(old), folder.find(new.rstrip("/"))
     if not old or source is None:
         raise RemefsError(f"there is no {old or '/'} to move in the vault")
-    if new.endswith("/") or (target and stat.S_ISDIR(target.st_mode)):
-        new = join(new.rstrip("/"), posixpath.basename(old))
+    into = stat.S_ISDIR(target.st_mode) if target else new.endswith("/") and not stat.S_ISDIR(source.st_mode)
+    new = join(new.rstrip("/"), posixpath.basename(old)) if into else new.rstrip("/")
     if is_under(new, old):
         raise RemefsError(f"{old} cannot be moved onto or into itself")
     paths = [path for path, _ in folder.walk(old, holds_kept)] if stat.S_ISDIR(source.st_mode) else [old]
@@ -36,6 +36,8 @@ def destinations(folder: Folder, old: str, new: str) -> dict[str, str]:
             raise RemefsError(
                 f"{path} {'exists already' if is_safe(path) else 'is not a valid path'}; choose another name"
             )
+        if not is_kept(path):
+            raise RemefsError(f"{path} would have no history and no links to it; use plain mv")
     return moves
 
 
@@ -66,7 +68,7 @@ class Relinker:
                 return None
             if not link.markdown and _NOT_IN_A_WIKILINK & set(wanted):
                 raise RemefsError(f"{source} links to it, and a link cannot hold [ ] | or #; choose another name")
-            spellings = _spellings(link, home, wanted)
+            spellings = _spellings(link, home, wanted, rooted=_is_from_the_root(link, source, was))
             return next((written for written in spellings if leads_to(written, link) == wanted), spellings[-1])
 
         return new_target
@@ -89,7 +91,12 @@ def plan_move(checkout: Checkout, relinker: Relinker, moves: dict[str, str]) -> 
     return edits, unmended
 
 
-def _spellings(link: Link, home: str, target: str) -> list[str]:
+def _is_from_the_root(link: Link, source: str, target: str) -> bool:
+    """Whether a note in a folder spells out the whole path, as Obsidian can."""
+    return "/" in source and "/" in link.target and target in (link.target, f"{link.target}.md")
+
+
+def _spellings(link: Link, home: str, target: str, *, rooted: bool) -> list[str]:
     """Ways to name `target`, starting with the one most like the old link."""
     path = target if link.target.lower().endswith(".md") else target.removesuffix(".md")
     relative = posixpath.relpath(f"/{path}", posixpath.dirname(f"/{home}"))
@@ -98,5 +105,5 @@ def _spellings(link: Link, home: str, target: str) -> list[str]:
     if link.target.startswith("/"):
         return [f"/{path}"]
     if link.markdown:
-        return [relative]
+        return [path, relative] if rooted else [relative]
     return [path] if "/" in link.target else [posixpath.basename(path), path]

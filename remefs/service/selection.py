@@ -18,6 +18,8 @@ def select_files(folder: Folder, tops: list[str], links_in: Callable[[str], list
         if found is None and top != STATE:
             raise RemefsError(f"there is no {top} in the vault")
         paths = [top] if found and stat.S_ISREG(found.st_mode) else [path for path, _ in folder.walk(top, holds_kept)]
+        if top not in ("", STATE) and not any(map(is_kept, paths)):
+            raise RemefsError(f"{top} holds nothing that is exported; copy it with cp")
         chosen.update(filter(is_kept, paths))
     waiting = list(chosen) if tops else []
     while waiting:
