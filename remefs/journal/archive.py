@@ -8,11 +8,14 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from remefs.errors import cause
+from remefs.errors import RemefsError
 from remefs.journal.checkout import Checkout
+from remefs.journal.damage import is_damage, set_aside_if_condemned
+from remefs.journal.guard import Guard
 from remefs.journal.history import History
 from remefs.journal.journal import Journal
-from remefs.journal.recorder import QUIET, Recorder
+from remefs.journal.pending import QUIET, Pending
+from remefs.journal.recorder import Recorder
 from remefs.journal.retention import collect
 from remefs.journal.undo import Undo
 from remefs.vault.pace import Pace
@@ -27,8 +30,13 @@ _RETRY = 2.0
 class Archive:
     def __init__(self, vault: Vault, file: Path, days: float = 0, clock: Callable[[], float] = time.time) -> None:
         """Finishes a changeset that a crash cut short. `days` is how long history is kept; 0 is for ever."""
+        restarted = set_aside_if_condemned(file)
         self.journal = Journal(file, vault.lock, clock)
-        self.recorder = Recorder(vault, self.journal)
+        self.journal.problem = self.journal.problem or restarted
+        pending = Pending(lambda: self.journal.clock())
+        self.recorder = Recorder(vault, self.journal, pending)
+        vault.changes.follow(pending.note)
+        vault.keeper = Guard(vault.folder, self.journal, pending, self.recorder)
         self.checkout = Checkout(vault, self.journal, self.recorder)
         self.history = History(self.journal)
         self.undo = Undo(self.history, self.checkout)
@@ -57,9 +65,28 @@ class Archive:
             self.recorder.flush()
         self.journal.close()
 
+    def catch_up(self, path: str | None = None) -> None:
+        """Record for a reader, whom a full disk must not stop. With a `path`, only as far as is quick."""
+        with self._reporting():
+            if path is None:
+                self.recorder.flush()
+            else:
+                self.recorder.catch_up(path)
+
+    @contextlib.contextmanager
+    def explaining(self) -> Iterator[None]:
+        """Turns the journal's failures into messages."""
+        try:
+            yield
+        except sqlite3.Error as error:
+            self.recorder.report(error)
+            raise RemefsError(self.recorder.problem) from None
+
     def collect(self) -> int:
         with self.taking_in, self.recorder.paused():
-            return collect(self.journal, self._days)
+            if dropped := collect(self.journal, self._days):
+                self.journal.db.executescript("PRAGMA incremental_vacuum")  # `execute` stops after one page.
+            return dropped
 
     def _run(self, pace: Pace) -> None:
         def between() -> int:
@@ -83,6 +110,6 @@ class Archive:
         try:
             yield
         except Exception as error:
-            if not isinstance(error, sqlite3.OperationalError | OSError):
+            if not (isinstance(error, sqlite3.OperationalError | OSError) or is_damage(error)):
                 log.exception("recording failed")
-            self.recorder.problem = f"history is not being kept: {cause(error)}"
+            self.recorder.report(error)

@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import sqlite3
 from dataclasses import dataclass
 
 from remefs.journal.ancestry import Ancestry
@@ -45,7 +46,7 @@ class History:
 
     def changes(self, path: str, since: float, limit: int) -> Changes:
         """The latest changes at or under `path`, newest first. A file is followed through its renames."""
-        if self.journal.heads(path) and not self.is_folder(path):
+        if self.is_file(path):
             versions = [version for version in self.lineage(path) if version.stamp.time >= since]
         else:
             latest = (
@@ -82,7 +83,15 @@ class History:
 
     def conflict_copies(self) -> list[str]:
         sql = "SELECT path FROM files WHERE digest IS NOT NULL AND instr(path, CAST('.conflict-' AS BLOB))"
-        return [path for path in self.journal.paths(sql) if CONFLICT_COPY.search(path)]
+        try:
+            return [path for path in self.journal.paths(sql) if CONFLICT_COPY.search(path)]
+        except sqlite3.DatabaseError:  # Status asks, and must live to say that the journal is damaged.
+            return []
+
+    def is_file(self, path: str) -> bool:
+        """Whether it is a file now, or once was and has never been a folder."""
+        heads = self.journal.heads(path)
+        return any(head.digest for head in heads) or bool(heads and not self.is_folder(path))
 
     def is_folder(self, path: str) -> bool:
         """Whether anything has ever been inside it."""

@@ -1,41 +1,30 @@
-"""Turn changes on disk into versions: soon after they happen, and at once if they are about to be overwritten."""
+"""Turn what is on disk into versions."""
 
 import contextlib
-import errno
 import logging
 import os
-import sqlite3
+import posixpath
 import stat
 import threading
 import time
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from remefs.errors import cause
+from remefs.journal.damage import DAMAGED, condemn, is_damage
 from remefs.journal.journal import Journal, OnDisk
+from remefs.journal.pending import Mark, Pending
 from remefs.journal.versions import DELETED, Content, Kind, Stamp, make_version, new_change
-from remefs.vault.changes import OUTSIDE, Change, Writer
+from remefs.vault.changes import OUTSIDE, Writer
 from remefs.vault.folder import ABSENT, lasting_signature, signature
 from remefs.vault.layout import STATE, holds_kept, is_kept
-from remefs.vault.vault import Loss, Vault
+from remefs.vault.vault import Vault
 
 log = logging.getLogger(__name__)
 
-QUIET = 0.25
-_LONGEST_WAIT = 5.0
-_APPENDS_TOLD_APART = 8
-_SMALL = 1 << 20
+SMALL = 1 << 20
 _BATCH = 64
-
-
-@dataclass(slots=True)
-class _Pending:
-    by: Writer
-    change: str | None
-    time: float
-    first: float
-    last: float
+_QUICK_FILES, _QUICK_BYTES, _QUICK_SECONDS = 200, 16 << 20, 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,69 +33,95 @@ class _Seen:
     was: OnDisk
     content: Content
     signature: str
-    pending: _Pending | None
+    mark: Mark | None
+
+
+@dataclass(frozen=True, slots=True)
+class _Departures:
+    """The files that have just left the source folder, by digest. They and their renames are one change."""
+
+    paths: dict[str | None, list[str]] = field(default_factory=dict)
+    change: str | None = None
+
+    def take(self, digest: str | None, arrival: str) -> str | None:
+        twins, name = self.paths.get(digest, []), posixpath.basename(arrival)
+        namesake = next((n for n, path in enumerate(twins) if posixpath.basename(path) == name), 0)
+        return twins.pop(namesake) if twins else None
+
+
+_NO_DEPARTURES = _Departures()
 
 
 class Recorder:
-    def __init__(self, vault: Vault, journal: Journal) -> None:
+    def __init__(self, vault: Vault, journal: Journal, pending: Pending) -> None:
         self._vault = vault
         self._journal = journal
-        self._pending: dict[str, _Pending] = {}
-        self._folders: set[str] = {""}
-        self._resting: dict[str, float] = {}
-        self._appends: Counter[str] = Counter()
-        self._removal = (OUTSIDE, "", 0.0)
+        self._pending = pending
         self._looking = 0
-        self._noting = threading.Lock()
         self._passing = threading.RLock()
         self._found_until: float | None = None if journal.get("found all") else time.time()
-        self.wake = threading.Event()
+        self.wake = pending.wake
         self.problem: str | None = None
-        vault.changes.follow(self._note)
-        vault.keeper = self
-        self.wake.set()
 
     @property
     def pending(self) -> int:
-        return len(self._pending) + len(self._folders)
+        return len(self._pending)
 
-    def is_nearly_idle(self, files: int) -> bool:
-        return self.pending <= files and "" not in self._folders and not self._resting
+    def report(self, error: Exception) -> None:
+        self.problem = f"history is not being kept: {cause(error)}"
+        if is_damage(error):
+            self.problem = self._journal.problem = DAMAGED
+            condemn(self._journal.file)
+        self.wake.set()  # The next pass that succeeds takes the problem back.
 
     def flush(self) -> None:
         """Record everything that has changed so far."""
         self._vault.watcher.drain()
-        with self._noting:
-            self._folders.add(STATE)  # Settings are kept too, and their folder is not watched.
+        self._pending.add_folder(STATE)  # Settings are kept too, and their folder is not watched.
         self.record_due(everything=True)
+
+    def catch_up(self, top: str) -> None:
+        """Like `flush`, but always quick. Behind a backlog it records one file at or under `top`, so that it shows."""
+        self._vault.watcher.drain()
+        if self.pending <= _QUICK_FILES and self._passing.acquire(timeout=_QUICK_SECONDS):
+            try:
+                self._pending.add_folder(STATE)
+                self._scan_folders()
+                if self.pending <= _QUICK_FILES:
+                    self._record_all(list(filter(self._is_quick, self._pending.due(everything=True))), lambda: _BATCH)
+                    return
+            finally:
+                self._passing.release()
+        inside = (path for path, _ in self._vault.folder.walk(top, holds_kept) if is_kept(path))
+        if is_kept(path := next(inside, top)) and self._is_quick(path):
+            self.record_present(path)
 
     def record_due(self, *, everything: bool = False, between: Callable[[], int] = lambda: _BATCH) -> None:
         """Record the files that have gone quiet. `between` is called between batches and gives the next one's size."""
         with self._passing:
             self._scan_folders()
-            self._appends.clear()
-            now = time.monotonic()
-            self._resting = {path: until for path, until in self._resting.items() if until > now}
-            with self._noting:
-                due = [
-                    path
-                    for path, pending in self._pending.items()
-                    if everything
-                    or path not in self._resting
-                    and (now - pending.last >= QUIET or now - pending.first >= _LONGEST_WAIT)
-                ]
-            # What is gone is looked at with what is new, since together they may be a rename.
-            gone = {path for path in due if self._is_outside(path) and self._is_gone(path)}
-            departed = {self._journal.on_disk(path).digest: path for path in gone}
-            due = [path for path in due if path not in gone]
-            while due and (size := between()):
-                batch, due = due[:size], due[size:]
-                self._record(batch, departed)
-            if not due:
-                self._record(gone)
-                if self._found_until and not self._folders and not self._resting and not self.pending:
-                    self._journal.set("found all", 1)
-                    self._found_until = None
+            self._record_all(self._pending.due(everything=everything), between)
+
+    def record(self, path: str) -> None:
+        """Record one path now, if it has changed."""
+        if self._journal.on_disk(path).digest or not self._is_gone(path):
+            self._record([path], even_if_open=True)
+
+    def record_present(self, path: str) -> None:
+        """Like `record`, but a file that is missing may be in the middle of an editor's save, and is left."""
+        if not self._is_gone(path):
+            self._record([path], even_if_open=True)
+
+    def record_move(self, old: str, new: str, by: Writer) -> None:
+        """A file or a folder has just been renamed."""
+        stamp = self._journal.stamp(by)
+        with self._journal.writing():
+            for source in self._journal.signatures(old) or [old]:
+                was, target = self._journal.on_disk(source), new + source[len(old) :]
+                if was.digest and is_kept(target) and self._is_gone(source):
+                    seen = self._look_at_moved(was, target) or self._look(target, even_if_open=True)
+                    if seen and seen.content.digest:
+                        self._add_move(source, seen, stamp)
 
     @contextlib.contextmanager
     def paused(self) -> Iterator[None]:
@@ -128,99 +143,12 @@ class Recorder:
             with self._journal.lock:
                 self._looking -= 1
 
-    def record(self, path: str) -> None:
-        """Record one path now, if it has changed."""
-        if self._journal.on_disk(path).digest or not self._is_gone(path):
-            self._record([path], even_if_open=True)
-
-    def is_slow_to_keep(self, path: str) -> bool:
-        status = self._vault.folder.find(path)
-        if status is None or stat.S_ISDIR(status.st_mode):
-            return status is not None and holds_kept(path)
-        return status.st_size > _SMALL and is_kept(path)
-
-    def keep(self, path: str, loss: Loss) -> None:
-        if not is_kept(path):
-            return
-        if loss is Loss.NONE:
-            # One `echo >>` can be undone by itself, but a transcript or a flood of appends shares versions.
-            self._appends[path] += 1
-            crowded = path.endswith(".jsonl") or self._appends[path] > _APPENDS_TOLD_APART
-            if crowded and self._journal.on_disk(path).digest and not self._is_outside(path):
-                return
-        try:
-            if not self._is_gone(path):
-                self._record([path], even_if_open=True)
-        except sqlite3.Error as error:
-            self.problem = f"history is not being kept: {cause(error)}"
-            if loss is Loss.OVERWRITE:  # Removing stays possible, or a full disk could never be cleared.
-                raise OSError(errno.ENOSPC if "full" in str(error) else errno.EIO, self.problem) from None
-
-    def keep_before_move(self, old: str) -> None:
-        status = self._vault.folder.stat(old)
-        if stat.S_ISDIR(status.st_mode):
-            for path, _ in self._vault.folder.walk(old, holds_kept):
-                self.keep(path, Loss.REMOVAL)
-        elif self._journal.on_disk(old).digest or self._is_outside(old) or self._lost_by_moving(old):
-            self.keep(old, Loss.REMOVAL)
-
-    def moved(self, old: str, new: str, by: Writer) -> None:
-        stamp = self._journal.stamp(by)
-        inside = self._journal.signatures(old)
-        try:
-            for source in inside or [old]:
-                target = new + source[len(old) :]
-                was = self._journal.on_disk(source)
-                if was.digest and is_kept(target) and (seen := self._look(target, even_if_open=True)):
-                    with self._journal.writing():
-                        if self._is_gone(source) and self._journal.on_disk(target) == seen.was:
-                            self._add_move(source, seen, stamp)
-        except sqlite3.Error as error:  # Both paths are pending, and will be recorded as they are found.
-            self.problem = f"history is not being kept: {cause(error)}"
-
-    def _lost_by_moving(self, path: str) -> bool:
-        """A file that is renamed moments after it was made is an editor's draft, whatever its name."""
-        pending = self._pending.get(path)
-        return pending is None or time.monotonic() - pending.first > _LONGEST_WAIT
-
-    def _note(self, change: Change) -> None:
-        if change.installed or not (holds_kept(change.path) if change.folder else is_kept(change.path)):
-            return
-        now = time.monotonic()
-        with self._noting:
-            if change.folder:
-                self._folders.add(change.path)
-            else:
-                self._mark(change, now)
-        if not self.wake.is_set():
-            self.wake.set()
-
-    def _mark(self, change: Change, now: float) -> None:
-        old = self._pending.get(change.path)
-        by, group, when = change.by or OUTSIDE, None, self._journal.clock()
-        if old and not change.by:  # The watcher repeats what the mount has told already.
-            by, group, when = old.by, old.change, old.time
-        elif change.removed:  # One `rm -r` is one change.
-            remover, group, last = self._removal
-            group = group if remover == by and now - last < 1 else new_change()
-            self._removal = by, group, now
-        self._pending[change.path] = _Pending(by, group, when, old.first if old else now, now)
-
     def _scan_folders(self) -> None:
-        for top in list(self._folders):
-            with self._noting:
-                self._folders.discard(top)
-            known = self._journal.signatures(top)
-            walk = self._vault.folder.walk(top, holds_kept)
+        for folder in self._pending.folders():
+            known = self._journal.signatures(folder.path)
+            walk = self._vault.folder.walk(folder.path, holds_kept)
             stale = [path for path, status in walk if known.pop(path, None) != signature(status) and is_kept(path)]
-            with self._noting:
-                for path in (*stale, *known):
-                    if path not in self._pending:
-                        self._mark(Change(path, removed=path in known), time.monotonic() - QUIET)
-
-    def _is_outside(self, path: str) -> bool:
-        pending = self._pending.get(path)
-        return pending is None or pending.by is OUTSIDE
+            self._pending.scanned(folder, [*stale, *known])
 
     def _is_gone(self, path: str) -> bool:
         try:
@@ -229,59 +157,82 @@ class Recorder:
             return False
         return status is None or not stat.S_ISREG(status.st_mode)
 
+    def _is_quick(self, path: str) -> bool:
+        with contextlib.suppress(OSError):
+            status = self._vault.folder.stat(path)
+            grew = self._vault.appends.only_grew
+            return status.st_size <= _QUICK_BYTES or grew(self._journal.on_disk(path).signature, status)
+        return True
+
+    def _record_all(self, due: list[str], between: Callable[[], int]) -> None:
+        # What is gone is looked at with what is new, since together they may be a rename.
+        gone = {path: None for path in due if self._pending.is_outside(path) and self._is_gone(path)}
+        departures = _Departures(change=new_change())
+        for path in gone:
+            departures.paths.setdefault(self._journal.on_disk(path).digest, []).append(path)
+        due = [path for path in due if path not in gone]
+        while due and (size := between()):
+            batch, due = due[:size], due[size:]
+            self._record(batch, departures)
+        if not due:
+            self._record(gone, departures)
+            if self._found_until and not self.pending:
+                self._journal.set("found all", 1)
+                self._found_until = None
+
     def _record(
-        self, paths: Iterable[str], departed: dict[str | None, str] | None = None, *, even_if_open: bool = False
+        self, paths: Iterable[str], departures: _Departures = _NO_DEPARTURES, *, even_if_open: bool = False
     ) -> None:
         with self._in_flight():
             looked = [seen for path in paths if (seen := self._look(path, even_if_open=even_if_open))]
+            recorded = []
             with self._journal.writing():
                 for seen in looked:
                     # Another thread may have recorded it meanwhile, and perhaps an older state.
                     current = self._journal.on_disk(seen.path) == seen.was
                     if latest := seen if current else self._look(seen.path, even_if_open=even_if_open):
-                        self._add(latest, departed or {})
-        with self._noting:
-            for seen in looked:
-                if self._pending.get(seen.path) is seen.pending:
-                    self._pending.pop(seen.path, None)
+                        self._add(latest, departures)
+                        recorded.append((latest.path, latest.mark))
+        self._pending.clear(recorded)
 
     def _look(self, path: str, *, even_if_open: bool) -> _Seen | None:
         """Store a file's content. None if it is in the middle of being written."""
         with self._journal.lock:
-            pending, was = self._pending.get(path), self._journal.on_disk(path)
+            mark, was = self._pending.get(path), self._journal.on_disk(path)
         started = time.monotonic()
         try:
             with self._vault.folder.reader(path) as file:
                 status = os.fstat(file.fileno())
                 if was.signature == signature(status):
-                    return _Seen(path, was, Content(was.digest), was.signature, pending)
+                    return _Seen(path, was, Content(was.digest), was.signature, mark)
                 if not status.st_size and self._vault.is_being_written(status):
+                    self._pending.park(path, mark)
                     return None
                 only_grew = self._vault.appends.only_grew(was.signature, status)
                 digest, size = self._journal.contents.store(file, was.digest, only_grew=only_grew)
                 if not even_if_open and self._vault.was_rewritten(status, os.fstat(file.fileno())):
                     return None
         except ABSENT:
-            return _Seen(path, was, DELETED, "", pending)
+            return _Seen(path, was, DELETED, "", mark)
         except OSError as error:
             log.warning("cannot keep a version of %r: %s", path, cause(error))
-            return _Seen(path, was, Content(was.digest), was.signature, pending)
-        if size > _SMALL:  # A large file that keeps changing gets a twentieth of the time at most.
-            self._resting[path] = time.monotonic() + 20 * (time.monotonic() - started)
-        lasting = lasting_signature(status) if size <= _SMALL else signature(status)
-        return _Seen(
-            path,
-            was,
-            Content(digest, size, status.st_mtime, status.st_mode & 0o777),
-            lasting if size == status.st_size else "",
-            pending,
-        )
+            return _Seen(path, was, Content(was.digest), was.signature, mark)
+        if size > SMALL:  # A large file that keeps changing gets a twentieth of the time at most.
+            self._pending.rest(path, 20 * (time.monotonic() - started))
+        return _Seen(path, was, _content(digest, size, status), _signature_to_keep(status), mark)
 
-    def _add(self, seen: _Seen, departed: dict[str | None, str]) -> None:
-        journal, path, content = self._journal, seen.path, seen.content
+    def _look_at_moved(self, source: OnDisk, path: str) -> _Seen | None:
+        """A rename alters only the change time, so the file need not be read again."""
+        status = self._vault.folder.find(path)
+        if not status or signature(status).rpartition(":")[0] != source.signature.rpartition(":")[0]:
+            return None
+        content = _content(source.digest, status.st_size, status)
+        return _Seen(path, self._journal.on_disk(path), content, _signature_to_keep(status), None)
+
+    def _add(self, seen: _Seen, departures: _Departures) -> None:
+        journal, path, content, mark = self._journal, seen.path, seen.content, seen.mark
         if content.digest == seen.was.digest:
-            if seen.signature != seen.was.signature:
-                journal.set_on_disk(path, seen.was._replace(signature=seen.signature))
+            self._refresh(seen)
             return
         # A crash may have come between putting a version on disk and noting so.
         if journal.value("SELECT 1 FROM unsettled WHERE path = ?", os.fsencode(path)):
@@ -289,23 +240,42 @@ class Recorder:
             if heads and not set(heads) & set(seen.was.versions):
                 journal.set_on_disk(path, OnDisk(tuple(heads), content.digest, seen.signature))
                 return
-        pending = seen.pending
-        by = pending.by if pending else OUTSIDE
-        stamp = journal.stamp(by, pending.change, pending.time) if pending else journal.stamp(by)
-        if by is OUTSIDE and self._found_until and not seen.was.versions and self._predates_journal(path):
+        by = mark.by if mark else OUTSIDE
+        stamp = journal.stamp(by, mark.change, mark.time) if mark else journal.stamp(by)
+        departure = stamp._replace(change=departures.change or stamp.change) if by is OUTSIDE else stamp
+        if by is OUTSIDE and self._found_until and not seen.was.versions and content.modified <= self._found_until:
             stamp = stamp._replace(time=min(content.modified, stamp.time))
             journal.add(make_version(path, (), content, stamp, Kind.FOUND), on_disk=seen.signature)
-        elif content.size and not seen.was.digest and (source := departed.pop(content.digest, None)):
-            self._add_move(source, seen, stamp)
+        elif content.size and not seen.was.digest and (source := self._origin(seen, departures)):
+            self._add_move(source, seen, departure)
         else:
+            stamp = stamp if content.digest else departure
             journal.add(make_version(path, seen.was.versions, content, stamp), on_disk=seen.signature)
 
-    def _predates_journal(self, path: str) -> bool:
-        status = self._vault.folder.find(path)
-        return status is not None and status.st_mtime <= (self._found_until or 0)
+    def _refresh(self, seen: _Seen) -> None:
+        """The content is as it was. A `chmod` makes no version, but a private file must not come back readable."""
+        if seen.signature != seen.was.signature:
+            self._journal.set_on_disk(seen.path, seen.was._replace(signature=seen.signature))
+        for version in seen.was.versions if seen.content.modified else ():
+            self._journal.rows("UPDATE versions SET mode = ?1 WHERE id = ?2 AND mode != ?1", seen.content.mode, version)
+
+    def _origin(self, seen: _Seen, departures: _Departures) -> str | None:
+        """The path that it was renamed from in the source folder, unless something has taken that since."""
+        source = departures.take(seen.content.digest, seen.path)
+        left = source and self._is_gone(source) and self._journal.on_disk(source).digest == seen.content.digest
+        return source if left else None
 
     def _add_move(self, source: str, seen: _Seen, stamp: Stamp) -> None:
         left = self._journal.on_disk(source).versions
         arrival = make_version(seen.path, seen.was.versions, seen.content, stamp, link=left[0])
         self._journal.add(arrival, on_disk=seen.signature)
         self._journal.add(make_version(source, left, DELETED, stamp, link=arrival.id), on_disk="")
+
+
+def _content(digest: str | None, size: int, status: os.stat_result) -> Content:
+    return Content(digest, size, status.st_mtime, status.st_mode & 0o777)
+
+
+def _signature_to_keep(status: os.stat_result) -> str:
+    """A large file keeps even a fresh one, since that is what spares reading it again after an append."""
+    return lasting_signature(status) if status.st_size <= SMALL else signature(status)

@@ -4,6 +4,7 @@ import difflib
 from datetime import datetime
 
 from remefs.errors import RemefsError
+from remefs.journal.contents import Contents
 from remefs.journal.history import Changes, History, Step
 from remefs.journal.versions import Version
 from remefs.notes.encoding import decode, one_line
@@ -13,15 +14,35 @@ _DIFF_LINES = 200
 _FILES_SHOWN = 20
 
 
+class _Texts:
+    """Reads versions, newest first. One that was only appended to is cut from the next, and not put together again."""
+
+    def __init__(self, contents: Contents) -> None:
+        self._contents = contents
+        self._digest: str | None = None
+        self._data = b""
+
+    def lines(self, version: Version | None) -> list[str]:
+        if not (version and version.digest):
+            return []
+        digest, size = self._digest, len(self._data) + 1
+        while digest and (piece := self._contents.piece(digest)) and version.size < piece.size < size:
+            digest, size = piece.base, piece.size
+        self._data = self._data[: version.size] if digest == version.digest else self._contents.read(version.digest)
+        self._digest = version.digest
+        text = decode(self._data)
+        return text.removesuffix("\n").split("\n") if text else []
+
+
 def render_changes(history: History, changes: Changes, *, diffs: bool) -> str:
-    parts = []
+    parts, texts = [], _Texts(history.journal.contents)
     for stamp, steps in changes:
         who = " · ".join(filter(None, (stamp.machine, stamp.user, stamp.program)))
         lines = [f"## {moment(stamp.time)} · {one_line(stamp.change)} · {one_line(who)}"]
         shown = [step for step in steps if step.action != "moved away"] or steps
         for step in shown[:_FILES_SHOWN]:
             lines.append(f"- {one_line(step.version.path)}: {one_line(step.action)}{_destination(history, step)}")
-            lines += _diff(history, step) if diffs else []
+            lines += _diff(texts, step) if diffs else []
         if len(shown) > _FILES_SHOWN:
             lines.append(f"- and {len(shown) - _FILES_SHOWN} more files")
         parts.append("\n".join(lines) + "\n")
@@ -30,7 +51,9 @@ def render_changes(history: History, changes: Changes, *, diffs: bool) -> str:
 
 def moment(time: float) -> str:
     # Rounded up, so that `view/at/` of this time shows this version.
-    return datetime.fromtimestamp(time + 0.001).isoformat(timespec="milliseconds")
+    local = datetime.fromtimestamp(time + 0.000001)
+    # When clocks go back an hour comes twice, and only its zone tells the second from the first.
+    return (local.astimezone() if local.fold else local).isoformat(timespec="microseconds")
 
 
 def _destination(history: History, step: Step) -> str:
@@ -38,14 +61,14 @@ def _destination(history: History, step: Step) -> str:
     return f" to {one_line(arrival.path)}" if arrival else ""
 
 
-def _diff(history: History, step: Step) -> list[str]:
+def _diff(texts: _Texts, step: Step) -> list[str]:
     sizes = (step.before.size if step.before else 0, step.version.size)
     if step.action == "moved away" or (step.before and step.before.digest == step.version.digest):
         return []
     if max(sizes) > _LARGEST_DIFFED:
         return [f"  ({sizes[0]} to {sizes[1]} bytes; too large to compare)"]
     try:
-        old, new = _lines(history, step.before), _lines(history, step.version)
+        new, old = texts.lines(step.version), texts.lines(step.before)
     except RemefsError as error:
         return [f"  (no diff: {str(error).partition(':')[0]})"]
     lines = list(difflib.unified_diff(old, new, lineterm="", n=2))[2:]
@@ -55,8 +78,3 @@ def _diff(history: History, step: Step) -> list[str]:
     while any(fence in line for line in lines):
         fence += "`"
     return [f"{fence}diff", *(line[:2000] for line in lines), fence] if lines else []
-
-
-def _lines(history: History, version: Version | None) -> list[str]:
-    text = decode(history.journal.contents.read(version.digest)) if version and version.digest else ""
-    return text.removesuffix("\n").split("\n") if text else []

@@ -35,7 +35,7 @@ class Undo:
             if len({version.stamp.change for version in versions}) > 1:
                 raise RemefsError(f"{change} starts the names of several changes; give more of it")
             return self._revert(versions)
-        if self._history.is_folder(name):
+        if self._history.is_folder(name) and not self._history.is_file(name):
             return self._restore_folder(name)
         if versions := self._journal.select("path = ? AND kind != 'merge' ORDER BY n DESC LIMIT 1", os.fsencode(name)):
             last = versions[0]
@@ -96,8 +96,10 @@ class Undo:
 
     def _without(self, version: Version, before: Content, now: str | None) -> Content:
         """The file as it is now, less what `version` did to it."""
+        if not now:
+            raise RemefsError(f"{version.path} has since been moved or deleted; undo that first, or use --since TIME")
         try:
-            if not (now and version.digest) or (version.link and not before.digest):
+            if not version.digest or (version.link and not before.digest):
                 raise Conflict
             read = self._journal.contents.read
             old = read(before.digest) if before.digest else b""

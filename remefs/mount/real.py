@@ -89,7 +89,7 @@ class RealFiles:
                 now = os.stat(**where)
                 accessed = to.st_atime_ns if fields.update_atime else now.st_atime_ns
                 os.utime(ns=(accessed, to.st_mtime_ns if fields.update_mtime else now.st_mtime_ns), **where)
-        self._vault.touched([] if inode.kind == stat.S_IFDIR else inode.paths(), writer(ctx))
+        self._vault.touched([] if inode.kind == stat.S_IFDIR else inode.paths(), None)
 
     def open(self, inode: Inode, flags: int, ctx: pyfuse3.RequestContext) -> tuple[int, bool]:
         """A handle, and whether the kernel's copy of the data is still right."""
@@ -151,7 +151,7 @@ class RealFiles:
         self, folder: Inode, name: str, mode: int, ctx: pyfuse3.RequestContext, how: Callable[[int, str], None]
     ) -> pyfuse3.EntryAttributes:
         above = folder.path()
-        self._vault.make(join(above, name), how, writer(ctx))
+        self._vault.make(join(above, name), how, writer(ctx) if stat.S_ISREG(mode) else None)
         self._finish(join(above, name), mode, ctx)
         return self.lookup(folder, above, name)
 
@@ -172,7 +172,7 @@ class RealFiles:
         """Keeping a version of a large file or a folder takes a while, so it is done off the mount's thread first."""
         for path in paths:
             if self._vault.keeper.is_slow_to_keep(path):
-                await trio.to_thread.run_sync(self._vault.keeper.keep_before_move, path)
+                await trio.to_thread.run_sync(self._vault.keeper.keep_all, path)
 
     async def unlink(self, folder: Inode, name: str, ctx: pyfuse3.RequestContext) -> None:
         await self.keep_aside(join(folder.path(), name))

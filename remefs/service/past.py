@@ -1,6 +1,7 @@
 """What people do with history: read it, undo it, and move notes within it."""
 
 import time
+from contextlib import AbstractContextManager
 from typing import Any
 
 from remefs.errors import RemefsError
@@ -13,8 +14,6 @@ from remefs.notes.moments import parse_moment
 from remefs.service.moving import Relinker, plan_move
 from remefs.vault.changes import Writer
 
-_FEW = 200
-
 
 class Past:
     def __init__(self, archive: Archive) -> None:
@@ -22,22 +21,30 @@ class Past:
         self.history = archive.history
 
     def log(self, path: str, since: str | None, limit: int, *, diffs: bool) -> str:
-        return render_changes(self.history, self._changes(path, since, limit), diffs=diffs)
+        with self.explaining():
+            changes = self._changes(path, since, limit)
+            return render_changes(self.history, changes, diffs=diffs or self.history.is_file(path))
 
     def log_entries(self, path: str, since: str | None, limit: int) -> list[dict[str, Any]]:
+        with self.explaining():
+            changes = self._changes(path, since, limit)
         return [
             stamp._asdict()
             | {"time": moment(stamp.time), "files": [{"path": s.version.path, "action": s.action} for s in steps]}
-            for stamp, steps in self._changes(path, since, limit)
+            for stamp, steps in changes
         ]
 
-    def catch_up(self) -> None:
-        """Record what has just been written, unless that would take long."""
-        if self._archive.recorder.is_nearly_idle(_FEW):
-            self._archive.recorder.flush()
+    def catch_up(self, path: str = "") -> None:
+        """Record what has just been written, or only enough to show `path` if that would take long."""
+        self._archive.catch_up(path)
+
+    def explaining(self) -> AbstractContextManager[None]:
+        """For use around `history`, so that a journal that fails raises `RemefsError`."""
+        return self._archive.explaining()
 
     def read(self, version: Version) -> bytes:
-        return self._archive.journal.contents.read(version.digest or "")
+        with self.explaining():
+            return self._archive.journal.contents.read(version.digest or "")
 
     def undo(self, names: list[str], since: str | None, by: Writer, *, dry_run: bool) -> list[str]:
         """`names` are the readings of what the user named, if anything. Returns what was done to each file."""
@@ -48,7 +55,7 @@ class Past:
                 return undo.since(parse_moment(since, time.time(), end_of_day=False), names[-1] if names else "")
             return undo.named(*names) if names else undo.last()
 
-        with self._archive.taking_in:
+        with self._archive.taking_in, self.explaining():
             self._archive.recorder.flush()
             if not (edits := plan()):
                 raise RemefsError("there is nothing to undo: the files are as they were")
@@ -57,7 +64,7 @@ class Past:
         return [f"{'restored' if edit.content.digest else 'removed'} {edit.path}" for edit in edits]
 
     def move(self, moves: dict[str, str], relinker: Relinker, by: Writer) -> dict[str, Any]:
-        with self._archive.taking_in:
+        with self._archive.taking_in, self.explaining():
             self._archive.recorder.flush()
             edits, unmended = plan_move(self._archive.checkout, relinker, moves)
             self._archive.checkout.commit(edits, by)
@@ -65,7 +72,7 @@ class Past:
 
     def _changes(self, path: str, since: str | None, limit: int) -> Changes:
         start = 0.0 if since is None else parse_moment(since, time.time(), end_of_day=False)
-        self._archive.recorder.flush()
-        if not (self.history.is_folder(path) or self.history.journal.heads(path)):
+        self._archive.catch_up()
+        if not (self.history.is_folder(path) or self.history.is_file(path)):
             raise RemefsError(f"{path} has no history")
         return self.history.changes(path, start, limit)

@@ -5,7 +5,6 @@ import errno
 import os
 import stat
 import threading
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
@@ -34,19 +33,29 @@ class Keeper(Protocol):
 
     def keep(self, path: str, loss: Loss) -> None: ...
 
-    def keep_before_move(self, old: str) -> None: ...
+    def keep_all(self, top: str) -> None: ...
+
+    def keep_before_move(self, old: str, new: str) -> None: ...
 
     def moved(self, old: str, new: str, by: Writer) -> None: ...
 
 
 @dataclass(slots=True)
-class _Writing:
-    by: Writer
+class _Held:
+    """A file that is open for writing."""
+
     inode: int
-    appends: bool
+    descriptors: int = 0
     start: int = 0
     end: int = 0
-    """The span written through this descriptor since its file was last kept."""
+    """The span written, through any descriptor, since the file was last kept."""
+
+
+@dataclass(slots=True)
+class _Writing:
+    by: Writer
+    appends: bool
+    file: _Held
 
 
 class Vault:
@@ -60,7 +69,7 @@ class Vault:
         self.lock = threading.RLock()
         """While it is held, no file is opened for writing, removed or renamed."""
         self._writing: dict[int, _Writing] = {}
-        self._writers: Counter[int] = Counter()
+        self._held: dict[int, _Held] = {}
 
     def open(self, path: str, flags: int, by: Writer, mode: int = 0o666) -> tuple[int, os.stat_result]:
         """Open for writing, or create. The descriptor goes back to `close_file`."""
@@ -78,19 +87,20 @@ class Vault:
 
     def adopt(self, fd: int, flags: int, by: Writer) -> os.stat_result:
         status = os.fstat(fd)
-        self._writing[fd] = _Writing(by, status.st_ino, bool(flags & os.O_APPEND))
-        self._writers[status.st_ino] += 1
+        file = self._held.setdefault(status.st_ino, _Held(status.st_ino))
+        file.descriptors += 1
+        self._writing[fd] = _Writing(by, bool(flags & os.O_APPEND), file)
         return status
 
     def close_file(self, fd: int) -> None:
         if writing := self._writing.pop(fd, None):
-            self._writers[writing.inode] -= 1
-            if not self._writers[writing.inode]:
-                del self._writers[writing.inode]
+            writing.file.descriptors -= 1
+            if not writing.file.descriptors:
+                del self._held[writing.file.inode]
         os.close(fd)
 
     def is_being_written(self, status: os.stat_result) -> bool:
-        return status.st_ino in self._writers
+        return status.st_ino in self._held
 
     def was_rewritten(self, before: os.stat_result, after: os.stat_result) -> bool:
         """Whether what was read between the two may be part old and part new."""
@@ -102,14 +112,12 @@ class Vault:
         Returns the bytes written, and the file's status before and after.
         """
         writing, before = self._writing[fd], os.fstat(fd)
-        offset = before.st_size if writing.appends else offset
-        if offset < before.st_size:
-            self._keep_rewritten(writing, paths, before, offset, offset + len(data))
+        file, offset = writing.file, before.st_size if writing.appends else offset
+        # A database rewrites its pages all the time, and cannot be kept at each.
+        if offset < before.st_size and (not file.end or before.st_size <= _KEPT_AT_EVERY_REWRITE):
+            self._keep_rewritten(file, paths, offset, offset + len(data))
         written = os.pwrite(fd, data, offset)
-        writing.start, writing.end = (
-            min(writing.start, offset) if writing.end else offset,
-            max(writing.end, offset + written),
-        )
+        file.start, file.end = min(file.start, offset) if file.end else offset, max(file.end, offset + written)
         after = os.fstat(fd)
         self.appends.note(before, after, appended=offset == before.st_size == after.st_size - written)
         self.touched(paths, writing.by)
@@ -118,12 +126,12 @@ class Vault:
     def truncate(self, fd: int, paths: list[str], size: int) -> None:
         writing, before = self._writing[fd], os.fstat(fd)
         if size < before.st_size:
-            self._keep_rewritten(writing, paths, before, size, before.st_size)
+            self._keep_rewritten(writing.file, paths, size, before.st_size)
         os.ftruncate(fd, size)
         self.touched(paths, writing.by)
 
-    def make(self, path: str, how: Callable[[int, str], None], by: Writer) -> None:
-        """Create a folder, link or node with `how(dir_fd, name)`."""
+    def make(self, path: str, how: Callable[[int, str], None], by: Writer | None) -> None:
+        """Create a folder, link or node with `how(dir_fd, name)`. Only a regular file has a writer."""
         _refuse_private(path)
         with self.lock, self.folder.place(path) as (fd, name):
             how(fd, name)
@@ -148,8 +156,8 @@ class Vault:
                 raise OSError(errno.EBUSY, "the index lives here", path)
         folder = stat.S_ISDIR(self.folder.stat(old).st_mode)
         with self.lock, self.folder.place(old) as (old_fd, old_name), self.folder.place(new) as (new_fd, new_name):
-            self.keeper.keep_before_move(old)
-            self.keeper.keep(new, Loss.REMOVAL)
+            self.keeper.keep_before_move(old, new)
+            self.keeper.keep(new, Loss.OVERWRITE)
             os.rename(old_name, new_name, src_dir_fd=old_fd, dst_dir_fd=new_fd)
             self.changes.publish(Change(old, folder, by=by, removed=True))
             self.changes.publish(Change(new, folder, by=by))
@@ -162,7 +170,8 @@ class Vault:
             with self.folder.place(path) as (fd, name):
                 os.chown(name, uid, -1 if inherits_group else gid, dir_fd=fd, follow_symlinks=False)
 
-    def touched(self, paths: list[str], by: Writer) -> None:
+    def touched(self, paths: list[str], by: Writer | None) -> None:
+        """Without `by`, only their attributes have changed, and the content is still its last writer's."""
         for path in paths:
             self.changes.publish(Change(path, by=by))
 
@@ -170,13 +179,12 @@ class Vault:
         self.watcher.close()
         self.folder.close()
 
-    def _keep_rewritten(self, writing: _Writing, paths: list[str], now: os.stat_result, start: int, end: int) -> None:
+    def _keep_rewritten(self, file: _Held, paths: list[str], start: int, end: int) -> None:
         """A program that holds a file open may write over what it, or another, wrote since the file was opened."""
-        first = not writing.end
-        if first or (start < writing.end and end > writing.start and now.st_size <= _KEPT_AT_EVERY_REWRITE):
-            writing.start = writing.end = 0
+        if not file.end or (start < file.end and end > file.start):
             for path in paths:
                 self.keeper.keep(path, Loss.OVERWRITE)
+            file.start = file.end = 0
 
 
 def _refuse_private(path: str) -> None:
