@@ -157,8 +157,7 @@ def test_the_helper_makes_mount_t_and_fstab_lines_work():
 FULL_DISK = """
     mkdir disk; mount -t tmpfs -o size=6m none disk
     remefs mount disk/notes mnt -o embeddings=off
-    echo A heron. > mnt/old.md; remefs wait --vault mnt
-    echo Nothing yet. > mnt/new.md
+    echo A heron. > mnt/old.md; echo Nothing yet. > mnt/new.md; remefs wait --vault mnt
     cat /dev/zero 2>error > mnt/mem_session/filler || grep -o 'No space left on device' error
     echo An egret. | dd of=mnt/new.md conv=notrunc status=none
 """

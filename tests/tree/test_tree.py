@@ -54,7 +54,7 @@ def test_a_bad_option_gets_a_reply_that_names_it(tree, option):
 
 
 def test_search_lists_nothing_has_an_end_and_lacks_the_names_that_agents_probe_for(tree):
-    assert tree.find("search") == tree.find("search/k=3") == tree.find("search/any words") == Directory(())
+    assert tree.find("search") == tree.find("search/k=3") == tree.find("search/any words") == Directory()
     for name in ("CLAUDE.md", "AGENTS.md", "GEMINI.md", "README.md", ".git", ".mcp.json", "a/" * 100 + "b"):
         assert tree.find(f"search/{name}") is None
 
