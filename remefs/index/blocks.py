@@ -16,15 +16,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from remefs.index.terms import analyse
+from remefs.index.traits import SPOKEN, SUPERSEDED, speaker_term, speakers, traits_of
 from remefs.notes.note import Note
 from remefs.notes.passages import Passage
 
 MAX_PASSAGES = 64
+_LONGEST_LABEL = 3000
 _SOFT_SIZE, _HARD_SIZE = 2500, 4500
 
 # The columns of a row. A row with line 0 is a label: the note's names and the headings of the rows after it.
-START_LINE, END_LINE, DAY, TEXT_START, TEXT_END, TERMS = range(6)
-COLUMNS = 6
+START_LINE, END_LINE, DAY, TEXT_START, TEXT_END, TERMS, TRAITS = range(7)
+COLUMNS = 7
 
 
 class Block(NamedTuple):
@@ -38,6 +40,12 @@ class Block(NamedTuple):
     codes: bytes
     text: str
     vectors: bytes | None
+
+    @property
+    def lines(self) -> tuple[int, int]:
+        """Its first and last; a note's first block takes in the frontmatter."""
+        rows = as_rows(self.rows)
+        return int(rows[1, START_LINE]) if self.position else 1, int(rows[-1, END_LINE])
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +61,7 @@ class Draft:
     first_day: int
     last_day: int
     passages: int
+    last_line: int
     digest: bytes
     """Equal for blocks that are the same in every way."""
     text_digest: bytes
@@ -61,8 +70,8 @@ class Draft:
 
 def draft_blocks(note: Note, undated: date) -> list[Draft]:
     """`undated` is the day of passages that have none of their own."""
-    label = " ".join((*note.names, note.description, *note.tags))
-    return [_draft(run, label, note.tags, note.day or undated) for run in _runs(note.passages)]
+    label = " ".join((*note.names, note.description, *note.tags))[:_LONGEST_LABEL]
+    return [_draft(run, label, note.tags, note.day or undated, SUPERSEDED * note.superseded) for run in _runs(note.passages)]
 
 
 def as_rows(data: bytes) -> NDArray[np.int32]:
@@ -95,7 +104,7 @@ def _runs(passages: list[Passage]) -> Iterator[list[Passage]]:
         yield run
 
 
-def _draft(run: list[Passage], label: str, tags: tuple[str, ...], fallback: date) -> Draft:
+def _draft(run: list[Passage], label: str, tags: tuple[str, ...], fallback: date, of_note: int) -> Draft:
     rows = array("i")
     texts: list[str] = []
     codes: list[bytes] = []
@@ -104,20 +113,25 @@ def _draft(run: list[Passage], label: str, tags: tuple[str, ...], fallback: date
     days = [(passage.day or fallback).toordinal() for passage in run]
     offset, headings = 0, None
 
-    def add(text: str, indexed: str, start: int, end: int, day: int) -> str:
+    def add(text: str, coded: bytes, start: int, end: int, day: int, traits: int) -> None:
         nonlocal offset
-        found, coded = analyse(indexed)
-        rows.extend((start, end, day, offset, offset + len(text), len(coded) // 4))
+        rows.extend((start, end, day, offset, offset + len(text), len(coded) // 4, traits))
         texts.append(text)
         codes.append(coded)
         offset += len(text)
-        return found
 
-    for passage, day in zip(run, days, strict=True):
+    voices = speakers([passage.text for passage in run])
+    for passage, day, voice in zip(run, days, voices, strict=True):
         if passage.headings != headings:
             headings = passage.headings
-            label_words |= dict.fromkeys(add("\n".join(headings), " ".join((label, *headings)), 0, 0, 0).split())
-        words.append(add(passage.text, passage.text, passage.start_line, passage.end_line, day))
+            found, coded = analyse(" ".join((label, *headings)))
+            label_words |= dict.fromkeys(found.split())
+            add("\n".join(headings), coded, 0, 0, 0, 0)
+        found, coded = analyse(passage.text)
+        traits = of_note | traits_of(passage.text, found) | SPOKEN * bool(voice)
+        add(passage.text, coded, passage.start_line, passage.end_line, day, traits)
+        words.append(found)
+    words += map(speaker_term, dict.fromkeys(filter(None, voices)))
     packed, coded = rows.tobytes(), b"".join(codes)
     text_digest = _digest("\0".join(texts).encode())
     digest = _digest(text_digest + packed + coded + " ".join(tags).encode())
@@ -131,7 +145,7 @@ def _draft(run: list[Passage], label: str, tags: tuple[str, ...], fallback: date
         tags,
         min(days),
         max(days),
-        len(run),
+        len(run), run[-1].end_line,
         digest,
         text_digest,
     )

@@ -11,10 +11,12 @@ from typing import Any
 
 from remefs.index.blocks import Block, Draft
 from remefs.index.graph import link_key
+from remefs.index.names import Names
 from remefs.notes.links import Link
 
-FORMAT = 2
+FORMAT = 4
 """Raise it whenever the same files would give a different index. An index of another format is rebuilt."""
+_SCHEMA = files(__package__).joinpath("schema.sql").read_text()
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +29,7 @@ class Entry:
     links: Sequence[Link] = ()
     tags: Sequence[str] = ()
     problem: str | None = None
+    names: Sequence[bytes] = ()
 
 
 class Catalog:
@@ -35,6 +38,7 @@ class Catalog:
     def __init__(self, file: Path) -> None:
         fresh = not file.exists()
         self.db = sqlite3.connect(file, check_same_thread=False, timeout=0)
+        self.names = Names(self.db)
         try:
             # One process owns the file, which spares every read its locks and the log its shared memory.
             self.db.executescript(
@@ -42,13 +46,21 @@ class Catalog:
                 "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -16000; PRAGMA journal_size_limit = 16000000;"
             )
             if fresh:
-                schema = files(__package__).joinpath("schema.sql").read_text()
-                self.db.executescript(f"BEGIN; {schema} PRAGMA user_version = {FORMAT}; COMMIT;")
+                self.db.executescript(f"BEGIN; {_SCHEMA} PRAGMA user_version = {FORMAT}; COMMIT;")
             if self.db.execute("PRAGMA user_version").fetchone() != (FORMAT,):
-                raise sqlite3.DatabaseError("the index has another format")
+                self._start_again_but_for_vectors()
         except BaseException:
             self.db.close()
             raise
+
+    def _start_again_but_for_vectors(self) -> None:
+        """Vectors are slow to make or were paid for, and they are found by their text, which no format changes."""
+        tables = self.db.execute("SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'")
+        drops = "".join(f'DROP TABLE "{name}";' for (name,) in tables.fetchall() if name not in ("vectors", "meta"))
+        self.db.executescript(
+            f"BEGIN; {drops} {_SCHEMA} DELETE FROM meta WHERE key = 'sealed';"
+            f"INSERT INTO orphans SELECT text_digest FROM vectors; PRAGMA user_version = {FORMAT}; COMMIT;"
+        )
 
     def get(self, key: str) -> Any:
         row = self.db.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
@@ -79,8 +91,8 @@ class Catalog:
         added = {}
         for position, draft in enumerate(entry.blocks):
             if old.pop((position, draft.digest), None) is None:
-                about = (file, position, draft.digest, draft.text_digest, draft.last_day, draft.passages)
-                sql = "INSERT INTO blocks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+                about = (file, position, draft.digest, draft.text_digest, draft.last_day, draft.passages, draft.last_line)
+                sql = "INSERT INTO blocks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
                 added[self.db.execute(sql, (*about, draft.rows, draft.codes, draft.text)).lastrowid or 0] = draft
         self.db.executemany("DELETE FROM blocks WHERE id = ?", [(block,) for block in old.values()])
         self.db.execute("DELETE FROM links WHERE file = ?", (file,))
@@ -88,6 +100,7 @@ class Catalog:
             "INSERT INTO links VALUES (?, ?, ?, ?, ?, ?)",
             [(file, link.line, link.target, link.anchor, link.markdown, link_key(link.target)) for link in entry.links],
         )
+        self.names.put(file, entry.names)
         return added
 
     def remove(self, path: str) -> None:
@@ -96,6 +109,7 @@ class Catalog:
         ).fetchall():
             self.db.execute("DELETE FROM blocks WHERE file = ?", (file,))
             self.db.execute("DELETE FROM links WHERE file = ?", (file,))
+            self.names.put(file, ())
 
     def forget_blocks_after(self, block: int) -> None:
         """Have their files read again."""
@@ -125,8 +139,19 @@ class Catalog:
         sql = "SELECT id FROM blocks WHERE file = ? ORDER BY position LIMIT ?"
         return [block for (block,) in self.db.execute(sql, (file, limit))]
 
+    def blocks_at(self, file: int, line: int) -> list[int]:
+        """The block that holds a line, if there is one."""
+        sql = "SELECT id FROM blocks WHERE file = ? AND last_line >= ? ORDER BY position LIMIT 1"
+        return [block for (block,) in self.db.execute(sql, (file, line))]
+
     def tags(self, file: int) -> list[str]:
-        return str(self.db.execute("SELECT tags FROM files WHERE id = ?", (file,)).fetchone()[0]).splitlines()
+        return [tag for (tags,) in self.db.execute("SELECT tags FROM files WHERE id = ?", (file,)) for tag in tags.splitlines()]
+
+    def sample(self, count: int) -> list[str]:
+        """The starts of blocks from all over the vault."""
+        step = max(1, (self.db.execute("SELECT max(id) FROM blocks").fetchone()[0] or 0) // count)
+        sql = "SELECT (SELECT substr(text, 1, 400) FROM blocks WHERE id >= value ORDER BY id LIMIT 1) FROM json_each(?)"
+        return [text for (text,) in self.db.execute(sql, (json.dumps([1 + n * step for n in range(count)]),)) if text]
 
     def problems(self, limit: int) -> list[tuple[str, str]]:
         sql = "SELECT path, problem FROM files WHERE problem IS NOT NULL ORDER BY digest IS NULL, path LIMIT ?"

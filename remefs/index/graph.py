@@ -4,7 +4,7 @@ import os
 import posixpath
 import sqlite3
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from remefs.notes.encoding import clean
@@ -25,10 +25,12 @@ def link_key(target: str) -> str:
     return _comparable(posixpath.basename(clean(target))).removesuffix(".md")
 
 
-def resolve(source: str, written: str, markdown: bool, namesakes: Iterable[str]) -> str | None:
+def resolve(source: str, written: str, markdown: bool, namesakes: Collection[str]) -> str | None:
     """The file that a link in `source` names, among the files with its `link_key`."""
     if not written:
         return source
+    if not markdown and written in namesakes:
+        return written
     paths = sorted(namesakes, key=lambda path: (path.count("/"), len(path), path))
     beside = posixpath.normpath(posixpath.join(posixpath.dirname(source), written))
     rooted = posixpath.normpath(written).lstrip("/")
@@ -57,11 +59,11 @@ class Graph:
         row = self._db.execute("SELECT id FROM files WHERE path = ?", (os.fsencode(path),)).fetchone()
         return row[0] if row else None
 
-    def outgoing(self, path: str, limit: int = -1) -> list[Edge]:
+    def outgoing(self, path: str, limit: int = -1, lines: tuple[int, int] = (0, 1 << 40)) -> list[Edge]:
         rows = self._db.execute(
             "SELECT line, target, anchor, markdown, l.link_key FROM links AS l JOIN files AS f ON f.id = l.file"
-            " WHERE f.path = ? ORDER BY l.rowid LIMIT ?",
-            (os.fsencode(path), limit),
+            " WHERE f.path = ? AND line BETWEEN ? AND ? ORDER BY line, l.rowid LIMIT ?",
+            (os.fsencode(path), *lines, limit),
         ).fetchall()
         namesakes = {key: self.namesakes(key) for key in {row[4] for row in rows}}
         return [
@@ -82,6 +84,11 @@ class Graph:
             for source, line, written, anchor, markdown in sorted(rows)
             if resolve(os.fsdecode(source), written, markdown, namesakes) == path
         ]
+
+    def in_degree(self, path: str) -> int:
+        """About how many links lead to a note, up to a hundred."""
+        sql = "SELECT count(*) FROM (SELECT 1 FROM links WHERE link_key = ? LIMIT 100)"
+        return int(self._db.execute(sql, (link_key(path),)).fetchone()[0])
 
     def sources(self, key: str) -> list[str]:
         """The notes with a link whose `link_key` is `key`, wherever it leads."""

@@ -9,7 +9,7 @@ import math
 import mmap
 import zlib
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -75,10 +75,15 @@ class Keywords:
             sealed = self._searcher.doc_freq("words", term)
         return sealed + sum(term in block.counts for block in self.unsealed.values())
 
-    def search(self, weights: Mapping[str, float], scope: Scope, limit: int) -> list[int]:
+    def starting_with(self, prefix: str) -> dict[str, int]:
+        with _tantivy_errors():
+            found = dict(self._searcher.terms_with_prefix("words", prefix))
+        return {term: 1 for block in self.unsealed.values() for term in block.counts if term.startswith(prefix)} | found
+
+    def search(self, weights: Mapping[str, float], scope: Scope, limit: int, required: Sequence[str] = ()) -> list[int]:
         """The best blocks. In a narrow scope those with none of the terms follow, for vectors to judge."""
         with _tantivy_errors():
-            hits = self._searcher.search(self._query(weights, scope), limit, count=False).hits
+            hits = self._searcher.search(self._query(weights, scope, required), limit, count=False).hits
             sealed = self._searcher.fast_field_values("id", [address for _, address in hits])
         return [int(block) for block in sealed if block] + self._search_unsealed(weights, scope, limit)
 
@@ -108,13 +113,15 @@ class Keywords:
             with contextlib.suppress(KeywordsFailed), _tantivy_errors():
                 writer.wait_merging_threads()
 
-    def _query(self, weights: Mapping[str, float], scope: Scope) -> Query:
+    def _query(self, weights: Mapping[str, float], scope: Scope, required: Sequence[str]) -> Query:
         wanted = []
         for term, weight in weights.items():
             query = Query.term_query(self._schema, "words", term, "freq")
             wanted.append((Occur.Should, query if weight == 1 else Query.boost_query(query, weight)))
-        limits = [Query.term_set_query(self._schema, "folder", scope.folders)] if scope.folders else []
+        places = (scope.folders, [folder.casefold() for folder in scope.only])
+        limits = [Query.term_set_query(self._schema, "folder", folders) for folders in places if folders]
         limits += [Query.term_query(self._schema, "tag", tag, "basic") for tag in scope.tags]
+        limits += [Query.term_query(self._schema, "words", term, "basic") for term in required]
         if scope.dated:
             limits.append(self._range("last_day", scope.since.toordinal(), None))
             limits.append(self._range("first_day", None, scope.until.toordinal()))

@@ -9,6 +9,7 @@ from datetime import date
 from remefs.errors import Unreadable, cause
 from remefs.index.blocks import draft_blocks
 from remefs.index.catalog import Entry
+from remefs.index.names import name_codes
 from remefs.notes.encoding import refuse_binary
 from remefs.notes.note import read_note
 from remefs.vault.folder import ABSENT, Folder, lasting_signature
@@ -46,7 +47,8 @@ def read_entry(folder: Folder, path: str, is_known: Callable[[bytes, str], bool]
         raise Unchanged
     try:
         note = read_note(path, data)
-        return Entry(seen, digest, draft_blocks(note, changed_on), note.links, note.tags, note.problem)
+        names = name_codes((*note.names, *note.passages[0].headings[:1]))
+        return Entry(seen, digest, draft_blocks(note, changed_on), note.links, note.tags, note.problem, names)
     except Exception as error:  # A fault of ours with one file must not stop the others.
         log.exception("cannot index %r", path)
         return Entry(seen, problem=f"stored, not indexed: {cause(error)}")

@@ -1,4 +1,4 @@
-CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
 
 -- Paths are bytes, since a file's name need not be UTF-8.
 CREATE TABLE files (
@@ -22,11 +22,12 @@ CREATE TABLE blocks (
     text_digest BLOB NOT NULL,
     last_day INTEGER NOT NULL,
     passages INTEGER NOT NULL,
+    last_line INTEGER NOT NULL,
     rows BLOB NOT NULL,
     codes BLOB NOT NULL,
     text TEXT NOT NULL
 );
-CREATE INDEX blocks_by_file ON blocks (file, position);
+CREATE INDEX blocks_by_file ON blocks (file, position, last_line, digest);
 CREATE INDEX blocks_by_text ON blocks (text_digest, last_day, passages);
 
 -- Blocks that are gone here and not yet gone from tantivy.
@@ -40,11 +41,18 @@ CREATE TABLE links (
     markdown INTEGER NOT NULL,
     link_key TEXT NOT NULL
 );
-CREATE INDEX links_by_file ON links (file);
+CREATE INDEX links_by_file ON links (file, line);
 CREATE INDEX links_by_link_key ON links (link_key);
 
+CREATE TABLE names (name BLOB NOT NULL, file INTEGER NOT NULL, PRIMARY KEY (name, file)) WITHOUT ROWID;
+CREATE INDEX names_by_file ON names (file);
+
 -- Vectors are kept by the text that they stand for, so a rename costs none.
-CREATE TABLE vectors (id INTEGER PRIMARY KEY AUTOINCREMENT, text_digest BLOB NOT NULL UNIQUE, data BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS vectors (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    text_digest BLOB NOT NULL UNIQUE,
+    data BLOB NOT NULL
+);
 CREATE TABLE unembedded (text_digest BLOB PRIMARY KEY, last_day INTEGER NOT NULL, passages INTEGER NOT NULL);
 CREATE INDEX unembedded_by_day ON unembedded (last_day);
 CREATE TABLE orphans (text_digest BLOB PRIMARY KEY) WITHOUT ROWID;

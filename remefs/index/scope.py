@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from remefs.notes.encoding import clean
+from remefs.vault.layout import is_under
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,6 +16,8 @@ class Scope:
     """All of these tags."""
     since: date = date.min
     until: date = date.max
+    only: tuple[str, ...] = ()
+    """What the mount shows, in its exact letter case; empty for everything."""
 
     @property
     def dated(self) -> bool:
@@ -22,10 +25,13 @@ class Scope:
 
     @property
     def whole(self) -> bool:
-        return not (self.folders or self.tags or self.dated)
+        return not (self.folders or self.tags or self.dated or self.only)
 
     def has_path(self, path: str) -> bool:
-        return not self.folders or not set(self.folders).isdisjoint(prefixes([path]))
+        return self.shows(path) and (not self.folders or not set(self.folders).isdisjoint(prefixes([path])))
+
+    def shows(self, path: str) -> bool:
+        return not self.only or any(is_under(path, folder) for folder in self.only)
 
     def has_tags(self, tags: Iterable[str]) -> bool:
         return set(self.tags) <= set(prefixes(tags))

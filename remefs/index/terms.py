@@ -107,12 +107,12 @@ def _word_terms(word: str, tail: str) -> Iterator[str]:
         elif glued := _GLUED_NUMBER.fullmatch(part[:_LONGEST]):
             yield from (glued[1], glued[2], glued[0])
         else:
-            yield _stem(part)
+            yield stem(part)
     if len(parts) > 1:
         # The whole matches best, and `e-mail` meets `email`.
-        yield _stem("".join(parts)) if not word[0].isdigit() else "-".join(parts)[:_LONGEST]
+        yield stem("".join(parts)) if not word[0].isdigit() else "-".join(parts)[:_LONGEST]
 
 
-def _stem(word: str) -> str:
+def stem(word: str) -> str:
     word = word[:_LONGEST]
     return _STEMMER.analyze(_IRREGULAR.get(word, word))[0] if word.isalpha() else word

@@ -20,13 +20,9 @@ def pack(vectors: Vectors) -> bytes:
 
 def unpack(data: bytes, size: int) -> Vectors:
     numbers, scales = _split(data, size)
-    return (numbers * scales[:, None]).astype(np.float32)
-
-
-def similarities(data: bytes, vector: Vectors) -> Vectors:
-    numbers, scales = _split(data, len(vector))
-    # einsum stays on this thread, where a matrix product would wake a pool of them.
-    return np.asarray(np.einsum("ij,j->i", numbers.astype(np.float32), vector) * scales)
+    vectors = numbers.astype(np.float32)
+    vectors *= scales[:, None]
+    return vectors
 
 
 def blank(count: int, size: int) -> bytes:

@@ -6,10 +6,11 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from remefs.config import Endpoint
+from remefs.models.endpoint import Endpoint
 
 Vectors = NDArray[np.float32]
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+_BY_NAME = {"on": DEFAULT_MODEL, "multilingual": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"}
 
 
 class Embedder(Protocol):
@@ -42,7 +43,7 @@ def choose_embedder(setting: str) -> EmbedderLoader | None:
             return RemoteEmbedder(endpoint)
         from remefs.models.local_embedder import LocalEmbedder
 
-        return LocalEmbedder(DEFAULT_MODEL if setting == "on" else setting, download)
+        return LocalEmbedder(_BY_NAME.get(setting, setting), download)
 
     return load
 

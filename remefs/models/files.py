@@ -18,7 +18,7 @@ def model_file(model: str, choices: Sequence[str], download: bool) -> Path:
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
-    from huggingface_hub.errors import RemoteEntryNotFoundError
+    from huggingface_hub.errors import EntryNotFoundError, RemoteEntryNotFoundError
 
     try:
         for name in choices:
@@ -27,8 +27,11 @@ def model_file(model: str, choices: Sequence[str], download: bool) -> Path:
         for name in choices if download else ():
             try:
                 return Path(hf_hub_download(model, name))
-            except RemoteEntryNotFoundError:
-                continue
+            except EntryNotFoundError as error:
+                # A mirror's plain 404 is reported as if the network were down.
+                response = getattr(error.__cause__ or error, "response", None)
+                if not isinstance(error, RemoteEntryNotFoundError) and getattr(response, "status_code", 0) != 404:
+                    raise
     except Exception as error:  # The hub's client lets through whatever its HTTP library raises.
         raise ModelUnavailable(f"cannot fetch {model} from huggingface.co: {cause(error)}") from error
     if not download:

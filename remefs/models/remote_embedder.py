@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import openai
 
-from remefs.config import Endpoint
+from remefs.models.endpoint import Endpoint
 from remefs.errors import ModelUnavailable, cause
 from remefs.models.embedder import Vectors, unit
 
@@ -20,8 +20,8 @@ class RemoteEmbedder:
     english_only = False
 
     def __init__(self, endpoint: Endpoint) -> None:
-        self._key = endpoint.api_key
-        self._client = openai.OpenAI(base_url=endpoint.base_url, api_key=self._key or "none", max_retries=0, timeout=60)
+        self._endpoint = endpoint
+        self._client = endpoint.client(60)
         self._questions = ThreadPoolExecutor(4, "embed-question")
         self._resting_until = 0.0
         self.name = endpoint.model
@@ -64,5 +64,5 @@ class RemoteEmbedder:
         return unit(vectors)
 
     def _failure(self, reason: str) -> ModelUnavailable:
-        reason = reason.replace(self._key, "***") if self._key else reason
+        reason = self._endpoint.without_key(reason)
         return ModelUnavailable(f"the embedding service failed ({reason}); check the EMBEDDING_* variables")

@@ -5,7 +5,8 @@ import pwd
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from remefs.config import SETTING_NAMES, unknown
+from remefs.config.settings import SETTING_NAMES
+from remefs.config.values import unknown
 from remefs.errors import RemefsError
 from remefs.service.sources import canonical_remote
 

@@ -7,10 +7,14 @@ from remefs.notes.note import Note
 _LINES = re.compile(r"L(\d{1,9})(?:-L?(\d{1,9}))?")
 
 
+def line_range(anchor: str) -> tuple[int, int] | None:
+    return (int(match[1]), int(match[2] or match[1])) if (match := _LINES.fullmatch(anchor)) else None
+
+
 def locate(note: Note, anchor: str) -> tuple[int, int] | None:
     """The first and last line of a line range, a `^block` or the text under a heading."""
-    if match := _LINES.fullmatch(anchor):
-        first, last = int(match[1]), int(match[2] or match[1])
+    if lines := line_range(anchor):
+        first, last = lines
         return (first, last) if 1 <= first <= min(last, note.passages[-1].end_line) else None
     if anchor.startswith("^"):
         return _block(note, anchor)

@@ -28,6 +28,7 @@ class Note:
     links: tuple[Link, ...] = ()
     day: date | None = None
     problem: str | None = None
+    superseded: bool = False
 
 
 def is_markdown(path: str) -> bool:
@@ -67,6 +68,7 @@ def read_note(path: str, data: bytes) -> Note:
         tuple(links),
         day or find_date(posixpath.basename(path)) or find_date(path),
         problem,
+        any(status.lower() in ("superseded", "expired") for status in header.values("status")),
     )
 
 

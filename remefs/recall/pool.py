@@ -1,80 +1,120 @@
 """The passages of the candidate blocks, side by side in arrays."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from remefs.index.blocks import COLUMNS, DAY, END_LINE, START_LINE, TERMS, TEXT_END, TEXT_START, Block, as_rows
-from remefs.index.terms import code
-from remefs.index.vector_table import blank, similarities
+from remefs.index import blocks as layout
+from remefs.index.blocks import Block
+from remefs.index.vector_table import blank, unpack
 from remefs.models.embedder import Vectors
 
 Scores = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+
+
+class Shown(NamedTuple):
+    """A passage as a reader sees it."""
+
+    path: str
+    start_line: int
+    end_line: int
+    day: int
+    text: str
+    headings: str
+    """With line ends between them."""
+
+    def adjoins(self, before: "Shown | None") -> bool:
+        return before is not None and before.day == self.day and before.headings == self.headings
 
 
 class Pool:
     def __init__(self, blocks: list[Block]) -> None:
         """The blocks of a file must come together and in order."""
         self.blocks = blocks
-        self._rows = as_rows(b"".join([block.rows for block in blocks]))
-        self._codes = np.frombuffer(b"".join([block.codes for block in blocks]), "<u4")
-        self._term_ends = np.cumsum(self._rows[:, TERMS])
-        is_passage = self._rows[:, START_LINE] > 0
+        self._rows = layout.as_rows(b"".join([block.rows for block in blocks]))
+        self._code_bytes = b"".join([block.codes for block in blocks])
+        self.codes = np.frombuffer(self._code_bytes, "<u4")
+        sizes = self._rows[:, layout.TERMS]
+        self._term_ends = np.cumsum(sizes)
+        is_passage = self._rows[:, layout.START_LINE] > 0
         self._passages = np.flatnonzero(is_passage)
-        self._labels = np.maximum.accumulate(np.where(is_passage, 0, np.arange(len(is_passage))))[self._passages]
-        sizes = [len(block.rows) // (4 * COLUMNS) for block in blocks]
-        self.block = np.repeat(np.arange(len(blocks)), sizes)[self._passages]
+        self._labels = np.maximum.accumulate(np.arange(len(is_passage)) * ~is_passage)[self._passages]
+        counts = [len(block.rows) // (4 * layout.COLUMNS) for block in blocks]
+        self.block = np.repeat(np.arange(len(blocks)), counts)[self._passages]
         """For each passage, its place in `blocks`."""
-        rows = self._rows[self._passages]
-        self.start_line, self.end_line = rows[:, START_LINE], rows[:, END_LINE]
-        self.day, self.length = rows[:, DAY], rows[:, TERMS]
-        self.size = rows[:, TEXT_END] - rows[:, TEXT_START]
-        self.file = np.array([block.file for block in blocks])[self.block]
-        place = np.array([block.position for block in blocks])[self.block]
-        self.follows = np.zeros(len(rows), bool)
+        columns = self._rows[self._passages].T
+        self.start_line, self.end_line, self.day, text_start, text_end, self.length, self.traits = columns
+        self.size = text_end - text_start
+        self.first_code = (self._term_ends - sizes)[self._passages]
+        self.file, place = np.array([(block.file, block.position) for block in blocks])[self.block].T
+        self.follows = np.zeros(len(self.block), bool)
         """Whether a passage comes straight after the one before it here."""
         self.follows[1:] = (self.file[1:] == self.file[:-1]) & (place[1:] - place[:-1] <= 1)
-        self._run = np.cumsum(~self.follows)
+        self.starts = np.flatnonzero(~self.follows)
+        self.run = np.cumsum(~self.follows) - 1
+        """Which of the unbroken runs of passages, beginning at `starts`, each is in."""
+        self.opening = (place[self.starts] == 0)[self.run] / (1 + np.arange(len(self.run)) - self.starts[self.run])
+        """1 for a note's first passage, 1/2 for its second, and so on."""
+        self._near = {by: self.run[by:] == self.run[:-by] for by in (1, 2)}
+        self._vectors: Vectors | None = None
 
     def __len__(self) -> int:
         return len(self._passages)
 
-    def counts(self, terms: Iterable[str]) -> tuple[Scores, Scores]:
-        """How often each term is in each passage, and in its note's names and its headings."""
-        wanted = np.array([code(term) for term in terms], np.uint32)
-        term, place = np.divmod(np.flatnonzero(wanted[:, None] == self._codes), max(1, len(self._codes)))
+    def find(self, codes: Sequence[int]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """Every place in `self.codes` that holds one of the given codes, and which of them it holds."""
+        wanted = np.array(codes, np.uint32)
+        which, place = np.divmod(np.flatnonzero(wanted[:, None] == self.codes), max(1, len(self.codes)))
+        return which, place
+
+    def tally(self, which: NDArray[np.intp], place: NDArray[np.intp], kinds: int) -> tuple[Scores, Scores]:
+        """How many of each kind of place are in each passage, and in its note's names and its headings."""
         width = len(self._rows)
-        cells = term * width + np.searchsorted(self._term_ends, place, "right")
-        counts = np.bincount(cells, minlength=len(wanted) * width).reshape(len(wanted), width).astype(np.float64)
+        cells = which * width + self._term_ends.searchsorted(place, "right")
+        counts = np.bincount(cells, minlength=kinds * width).reshape(kinds, width).astype(np.float64)
         return counts[:, self._passages], counts[:, self._labels]
+
+    def having(self, run: bytes) -> tuple[Mask, Mask]:
+        """Where these codes stand in a row: in the passage, and in its label."""
+        places, start = [], -1
+        while (start := self._code_bytes.find(run, start + 1)) >= 0:
+            places.append(start // 4)
+        rows = self._term_ends.searchsorted(places, "right")
+        found = np.zeros(len(self._rows), bool)
+        found[rows[self._term_ends[rows] >= np.array(places) + len(run) // 4]] = True
+        return found[self._passages], found[self._labels]
 
     def shifted(self, values: Scores, by: int) -> Scores:
         """For each passage, the value of the one `by` places before it in its note; after it, if negative."""
-        result = np.zeros_like(values)
+        result = np.zeros(values.shape)
         here, there = (slice(by, None), slice(None, -by)) if by > 0 else (slice(None, by), slice(-by, None))
-        result[..., here] = values[..., there] * (self._run[here] == self._run[there])
+        np.multiply(values[..., there], self._near[abs(by)], out=result[..., here])
         return result
 
-    def similarity(self, vector: Vectors) -> tuple[Scores, NDArray[np.bool_]]:
-        """Each passage's cosine to `vector`, and whether it has a vector yet."""
-        counts = np.bincount(self.block).tolist()
-        data = b"".join([b.vectors or blank(n, len(vector)) for b, n in zip(self.blocks, counts, strict=True)])
-        cosines = similarities(data, vector).astype(np.float64)
-        return cosines, cosines != 0
+    def best_of_note(self, values: Scores) -> Scores:
+        return np.asarray(np.maximum.reduceat(values, self.starts)[self.run])
 
-    def path(self, passage: int) -> str:
-        return os.fsdecode(self.blocks[self.block[passage]].path)
+    def vectors(self, size: int) -> Vectors:
+        """All zero for a passage that has none."""
+        if self._vectors is None:
+            counts = np.bincount(self.block).tolist()
+            data = b"".join([block.vectors or blank(n, size) for block, n in zip(self.blocks, counts, strict=True)])
+            self._vectors = unpack(data, size)
+        return self._vectors
 
-    def text(self, passage: int) -> str:
-        return self._text(passage, self._passages[passage])
+    def codes_of(self, passages: NDArray[np.intp]) -> list[bytes]:
+        spans = zip((4 * self.first_code[passages]).tolist(), (4 * self.length[passages]).tolist(), strict=True)
+        return [self._code_bytes[start : start + size] for start, size in spans]
 
-    def headings(self, passage: int) -> tuple[str, ...]:
-        return tuple(filter(None, self._text(passage, self._labels[passage]).split("\n")))
-
-    def same_section(self, first: int, second: int) -> bool:
-        return bool(self._labels[first] == self._labels[second]) or self.headings(first) == self.headings(second)
-
-    def _text(self, passage: int, row: int) -> str:
-        return self.blocks[int(self.block[passage])].text[self._rows[row, TEXT_START] : self._rows[row, TEXT_END]]
+    def shown(self, passages: list[int]) -> dict[int, Shown]:
+        rows, labels = self._rows[self._passages[passages]].tolist(), self._rows[self._labels[passages]].tolist()
+        paths = [os.fsdecode(block.path) for block in self.blocks]
+        found = {}
+        for passage, block, row, label in zip(passages, self.block[passages].tolist(), rows, labels, strict=True):
+            text = self.blocks[block].text
+            found[passage] = Shown(paths[block], row[0], row[1], row[2], text[row[3] : row[4]], text[label[3] : label[4]])
+        return found

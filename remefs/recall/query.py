@@ -3,18 +3,20 @@
 import posixpath
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 
-from remefs.config import unknown
+from remefs.config.presets import LIMITS, Preset
+from remefs.config.settings import Settings
+from remefs.config.values import unknown
 from remefs.errors import RemefsError
 from remefs.index.scope import Scope
 from remefs.notes.dates import month_span, parse_date
 from remefs.notes.encoding import clean
+from remefs.notes.masks import Mask
 
-OPTIONS = ("in", "tag", "since", "until", "k", "budget")
+OPTIONS = ("in", "tag", "since", "until", "k", "budget", "hops", "preset")
 MAX_QUESTION = 4000
-_LIMITS = {"k": (1, 1000), "budget": (50, 100_000)}
 _PERIOD = re.compile(r"(\d{4})(?:-(\d\d?))?")
 _AGO = re.compile(r"(\d{1,4})([dw])")
 
@@ -22,23 +24,43 @@ _AGO = re.compile(r"(\d{1,4})([dw])")
 @dataclass(frozen=True, slots=True)
 class Query:
     text: str
-    scope: Scope = Scope()
+    scope: Scope = field(default_factory=Scope)
+    preset: Preset = field(default_factory=Preset)
+    mask: Mask = field(default_factory=Mask)
     k: int | None = None
     budget: int = 2000
     """In tokens, counted as four bytes of UTF-8 each."""
+    hops: int = 2
 
 
-def parse_query(text: str, options: Iterable[tuple[str, str]] = ()) -> Query:
+def parse_query(text: str, options: Iterable[tuple[str, str]], settings: Settings) -> Query:
     if len(text) > MAX_QUESTION:
         raise RemefsError(f"the question has {len(text)} characters, and the limit is {MAX_QUESTION}")
-    query = Query(clean(text).strip())
+    options = [(key, clean(value).strip()) for key, value in options]
+    standing = settings.presets[settings.preset]
+    name = dict(options).get("preset", settings.preset).lower()
+    if name not in settings.presets:
+        raise RemefsError(unknown("preset", name, settings.presets))
+    preset = settings.presets[name]
+    mask = Mask({*standing.masks, *preset.masks}, dict.fromkeys(standing.mask_patterns + preset.mask_patterns))
+    query = Query(clean(text).strip(), Scope(tags=_names(preset.tags)), preset, mask, None, preset.budget, preset.hops)
     for key, value in options:
-        query = _with_option(query, key, clean(value).strip())
+        query = _with_option(query, key, value)
     if query.scope.since > query.scope.until:
         raise RemefsError(f"since={query.scope.since} is after until={query.scope.until}")
     if not query.text:
         raise RemefsError("the question is empty; read search/YOUR QUESTION.md")
     return query
+
+
+def within_limits(query: Query, settings: Settings) -> Query:
+    """Narrow the query to its preset's folders, unless it names its own, and always to those that the mount shows."""
+    folders = query.scope.folders or _names(query.preset.folders)
+    return replace(query, scope=replace(query.scope, folders=folders, only=settings.shown))
+
+
+def _names(values: Iterable[str]) -> tuple[str, ...]:
+    return tuple(name for value in values if (name := value.casefold().strip(" /#")))
 
 
 def _with_option(query: Query, key: str, value: str) -> Query:
@@ -47,12 +69,12 @@ def _with_option(query: Query, key: str, value: str) -> Query:
         raise RemefsError(unknown("option", key, OPTIONS))
     if not value:
         raise RemefsError(f"{key}= needs a value")
-    if key in _LIMITS:
-        low, high = _LIMITS[key]
+    if key in LIMITS:
+        low, high = LIMITS[key]
         if not (value.isascii() and value.isdigit() and len(value) < 10 and low <= int(value) <= high):
             raise RemefsError(f"{key}={value} must be a whole number from {low} to {high}")
-        return replace(query, k=int(value)) if key == "k" else replace(query, budget=int(value))
-    names = tuple(name for part in re.split("[:,]", value.casefold()) if (name := part.strip(" /#")))
+        return replace(query, **{key: int(value)})  # type: ignore[arg-type]
+    names = _names(re.split("[:,]", value))
     if key == "in":
         folders = [posixpath.normpath(name) for name in (*names, value.casefold().strip("/"))]
         scope = replace(scope, folders=() if "." in folders else (*scope.folders, *folders))
@@ -60,7 +82,7 @@ def _with_option(query: Query, key: str, value: str) -> Query:
         scope = replace(scope, tags=scope.tags + names)
     elif key == "since":
         scope = replace(scope, since=_days(key, value)[0])
-    else:
+    elif key == "until":
         scope = replace(scope, until=_days(key, value)[1])
     return replace(query, scope=scope)
 

@@ -2,16 +2,19 @@
 
 import json
 import posixpath
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import date
+from typing import Any, NamedTuple
 
 from remefs.notes.encoding import one_line
+from remefs.notes.masks import Mask
 
 BYTES_A_TOKEN = 4
+WEAK = "The matches are weak: the vault may not hold the answer."
 
 
-@dataclass(frozen=True, slots=True)
-class Hit:
+class Hit(NamedTuple):
     path: str
     start_line: int
     end_line: int
@@ -19,6 +22,13 @@ class Hit:
     text: str
     day: date
     headings: tuple[str, ...]
+    best: int
+    """Its best passage's place in the search's pool."""
+    repeat: bool = False
+    """An earlier hit has the same words."""
+    evidence: tuple[str, ...] = ()
+    links: tuple[str, ...] = ()
+    channels: Mapping[str, float] = {}
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,48 +36,59 @@ class Reply:
     query: str
     hits: tuple[Hit, ...] = ()
     notices: tuple[str, ...] = ()
-    """Why the reply may be incomplete."""
+    """What the reader should know before trusting it."""
     error: str | None = None
+    further: str = ""
+    """Where to look next."""
+    mask: Mask = field(default_factory=Mask)
 
     def markdown(self) -> str:
         if self.error:
             return f"Bad search: {self.error}\n"
         parts = [notice_line(notice) for notice in self.notices]
-        parts += [f"{heading(hit)}\n{_quoted(hit.text)}\n" for hit in self.hits] or ["Nothing found.\n"]
-        return "\n".join(parts)
+        parts += map(_entry, self.hits) if self.hits else ["Nothing found.\n"]
+        return self.mask("\n".join([*parts, notice_line(self.further)] if self.further else parts))
 
-    def json(self) -> str:
+    def data(self) -> dict[str, Any]:
         hits = [
             {
                 "path": hit.path,
                 "start_line": hit.start_line,
                 "end_line": hit.end_line,
-                "score": round(hit.score, 4),
+                "score": round(hit.score, 5),
                 "text": hit.text,
                 "date": hit.day.isoformat(),
-                "headings": hit.headings,
+                "headings": list(hit.headings),
+                "repeat": hit.repeat,
+                "evidence": list(hit.evidence),
+                "links": list(hit.links),
+                "channels": dict(hit.channels),
             }
             for hit in self.hits
         ]
-        reply = {"query": self.query, "hits": hits, "notices": self.notices, "error": self.error}
-        return json.dumps(reply, ensure_ascii=False) + "\n"
+        reply = {"query": self.query, "hits": hits, "weak": WEAK in self.notices, "notices": [*self.notices], "error": self.error}
+        return dict(self.mask.within(reply)) if self.mask else reply
+
+    def json(self) -> str:
+        return json.dumps(self.data(), ensure_ascii=False) + "\n"
 
 
 def notice_line(notice: str) -> str:
     return f"> {notice}\n"
 
 
-def heading(hit: Hit) -> str:
-    """A hit's first line. What the path already says is not said again."""
+def size_of(hit: Hit) -> int:
+    """The bytes that it takes in a reply."""
+    return len(_entry(hit).encode(errors="backslashreplace")) + 1
+
+
+def _entry(hit: Hit) -> str:
+    """What the path already says is not said again, and a note's text cannot pass for another hit's heading."""
     lines = f"L{hit.start_line}" if hit.start_line == hit.end_line else f"L{hit.start_line}-L{hit.end_line}"
-    parts = [f"## {one_line(hit.path)}#{lines}"]
+    heading = f"## {one_line(hit.path)}#{lines}"
     if (day := hit.day.isoformat()) not in hit.path:
-        parts.append(day)
+        heading += f" · {day}"
     if hit.headings and hit.headings[-1] not in posixpath.basename(hit.path) and hit.headings[-1] != hit.text:
-        parts.append(hit.headings[-1][:60])
-    return " · ".join(parts)
-
-
-def _quoted(text: str) -> str:
-    """A note's own text must not pass for the heading of another hit."""
-    return f"\n{text}".replace("\n## ", "\n\\## ")[1:]
+        heading += f" · {hit.headings[-1][:60]}"
+    text = "(the same words as above)" if hit.repeat else hit.text
+    return heading + f"\n{text}\n".replace("\n## ", "\n\\## ")

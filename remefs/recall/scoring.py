@@ -1,51 +1,81 @@
-"""Score the passages of a pool by keywords, by meaning and by date."""
+"""One score for each passage of an examination, and what each channel added to it."""
 
+import math
+import os
+from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
 
-from remefs.models.embedder import Vectors
-from remefs.recall.pool import Pool, Scores
+from remefs.config.presets import Preset
+from remefs.index.scope import prefixes
+from remefs.index.traits import SUPERSEDED
+from remefs.recall.examiner import Examination
+from remefs.recall.pool import Mask, Pool, Scores
+from remefs.recall.ranking import Evidence, Weights, by_channel, reciprocal_ranks, second_look, total
+from remefs.recall.signals import Signals
 
-_SATURATION = 1.2
-_USUAL_LENGTH = 35
-_NEIGHBOURS = {1: 0.45, -1: 0.3, 2: 0.25, -2: 0.15}
-"""What a term counts for in the passage so many places before. An answer follows its question."""
-_LABEL = 1.5
-_DAYS_LATER = 10
-
-
-def keyword_scores(pool: Pool, weights: dict[str, float], frequencies: list[int], blocks: int) -> Scores:
-    """BM25F over a passage, its neighbours and its label. `frequencies` counts each term's blocks."""
-    own, label = pool.counts(weights)
-    rarity = _rarity(pool, own + label, frequencies, blocks) * np.fromiter(weights.values(), float)
-    own = own / (0.7 + 0.3 * pool.length / _USUAL_LENGTH)
-    body = own + sum(weight * pool.shifted(own, by) for by, weight in _NEIGHBOURS.items())
-    # A name alone speaks for the start of its note, not for every line of it.
-    opening = np.where(body.any(axis=0), 1.0, 1 / (1 + pool.start_line / 20))
-    counts = body + _LABEL * np.minimum(label, 1) * opening
-    return np.asarray(rarity @ (counts / (counts + _SATURATION)))
+_A_PART, _THE_REST = 0.5, 1.0
+_LEAST_HOP = 0.3
+_MOST_HALVINGS = 4
 
 
-def meaning_scores(pool: Pool, vector: Vectors, floor: float) -> tuple[Scores, Scores]:
-    """A passage's own similarity, from 0 for unrelated text, and that with its neighbours'. NaN with no vector."""
-    cosine, embedded = pool.similarity(vector)
-    own = np.maximum(0, (cosine - floor) / (1 - floor)) * embedded
-    around = np.maximum(pool.shifted(own, 1), pool.shifted(own, -1))
-    return own, np.where(embedded, 0.7 * own + 0.3 * around, np.nan)
+@dataclass(frozen=True, slots=True)
+class Scored:
+    scores: Scores
+    eligible: Mask
+    signals: Signals
+    """Of the whole question."""
 
 
-def date_scores(pool: Pool, days: tuple[date, date]) -> Scores:
-    """1 on the days asked about, fading over the days after, when people tell of what happened."""
-    late = pool.day - days[1].toordinal()
-    return np.asarray((pool.day >= days[0].toordinal()) * np.clip(1 - late / _DAYS_LATER, 0, 1))
+def score(exam: Examination, weights: Weights, hops: int, fusion: str) -> Scored:
+    whole = _score_part(exam, exam.parts[0], weights, hops, fusion)
+    scores, eligible = whole.scores, whole.eligible.copy()
+    for evidence in exam.parts[1:]:
+        # Each part's best passage comes close behind the whole question's, however strong the other parts' are.
+        part = _score_part(exam, evidence, weights, hops, fusion)
+        lifted = part.scores - part.scores.max() + whole.scores.max() - _A_PART
+        scores, eligible = np.where(part.eligible, np.maximum(scores, lifted), scores), eligible | part.eligible
+    # A paragraph that was cut for its length is still read whole.
+    pool = exam.pool
+    for piece in np.flatnonzero(pool.follows[1:] & (pool.start_line[1:] == pool.end_line[:-1])).tolist():
+        pair = slice(piece, piece + 2)
+        scores[pair], eligible[pair] = np.maximum(scores[pair], scores[pair].max() - _THE_REST), eligible[pair].any()
+    if exam.parts[0].question.exact:
+        eligible = exam.allowed
+    return Scored(scores, eligible & exam.allowed & (exam.pool.traits & SUPERSEDED == 0), whole.signals)
 
 
-def _rarity(pool: Pool, counts: Scores, frequencies: list[int], blocks: int) -> Scores:
-    """IDF among passages. The index counts blocks, and the pool shows how many passages that comes to."""
-    present = counts > 0
-    starts = np.flatnonzero(np.diff(pool.block, prepend=-1))
-    in_blocks = np.logical_or.reduceat(present, starts, axis=1).sum(axis=1)
-    passages = max(blocks, len(starts)) * len(pool) / len(starts)
-    having = np.minimum(np.array(frequencies) * present.sum(axis=1) / np.maximum(in_blocks, 1), passages)
-    return np.asarray(np.log(1 + (passages - having + 0.5) / (having + 0.5)))
+def channels(scored: Scored, weights: Weights, fusion: str) -> Signals:
+    return (reciprocal_ranks if fusion == "rrf" else by_channel)(scored.signals, weights)
+
+
+def preferences(pool: Pool, preset: Preset, tags: dict[int, list[str]]) -> Scores:
+    """What the preset adds, on the scores' scale of logarithms. `tags` are each file's."""
+    folder_weights = {name.casefold().strip("/"): weight for name, weight in preset.folder_weights.items()}
+    tag_weights = {name.casefold().lstrip("#"): weight for name, weight in preset.tag_weights.items()}
+    factors = []
+    for block in pool.blocks:
+        nearest_folder = [folder_weights[f] for f in prefixes([os.fsdecode(block.path)]) if f in folder_weights][-1:]
+        factors.append(math.prod(nearest_folder + [tag_weights.get(t, 1) for t in set(prefixes(tags.get(block.file, ())))]))
+    with np.errstate(divide="ignore"):
+        added = np.log(np.array(factors, float))[pool.block]
+    if preset.half_life_days:
+        # Counted from the newest passage, and only so far: age breaks ties, and never buries the only answer.
+        age = np.maximum(0, min(pool.day.max(), date.today().toordinal()) - pool.day)
+        added -= np.log(2) * np.minimum(age / preset.half_life_days, _MOST_HALVINGS)
+    return np.asarray(added)
+
+
+def _score_part(exam: Examination, evidence: Evidence, weights: Weights, hops: int, fusion: str) -> Scored:
+    scores = total(evidence.signals, weights)
+    signals, eligible = evidence.signals, evidence.related
+    if (eligible & exam.allowed).any():
+        first = np.where(eligible & exam.allowed, scores, scores.min())
+        if more := second_look(exam.pool, evidence, exam.walk, hops, first):
+            signals, scores = signals | more, scores + total(more, weights)
+        if "linked from" in more:
+            eligible = eligible | (np.maximum(more["linked from"] * exam.pool.opening**0.5, more["links to"]) >= _LEAST_HOP)
+    if fusion == "rrf":
+        scores = np.sum(list(reciprocal_ranks(signals, weights).values()), axis=0)
+    return Scored(scores, eligible, signals)

@@ -7,7 +7,11 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
-from remefs.config import load_settings
+from remefs.config.settings import load_settings
+from remefs.models.reranker import choose_reranker
+from remefs.notes.masks import Mask
+from remefs.notes.note import Note, read_note
+from remefs.index.reader import MAX_TEXT
 from remefs.errors import RemefsError
 from remefs.index.graph import Edge, Graph
 from remefs.index.indexer import Indexer
@@ -16,7 +20,7 @@ from remefs.index.store import FAILURES, Store
 from remefs.index.vectors import VectorIndex
 from remefs.journal.archive import Archive
 from remefs.models.embedder import choose_embedder
-from remefs.recall.query import parse_query
+from remefs.recall.query import parse_query, within_limits
 from remefs.recall.reply import Reply
 from remefs.recall.searcher import Searcher
 from remefs.service.moving import Relinker, destinations
@@ -50,6 +54,7 @@ class Service:
         with contextlib.ExitStack() as stack:
             stack.callback(home.release)
             self.settings = load_settings(home.root, options)
+            reranker = choose_reranker()
             load = choose_embedder(self.settings.embeddings)
             self.vault = stack.enter_context(contextlib.closing(Vault(Folder(home.root))))
             if home.in_vault and not brief:
@@ -61,7 +66,7 @@ class Service:
             self._store = stack.enter_context(contextlib.closing(Store(home.derived)))
             self._indexer = Indexer(self.vault, self._store, self.pace)
             self._vectors = VectorIndex(self._store, self._indexer, load, may_switch=not brief) if load else None
-            self._searcher = Searcher(self._store, self._vectors)
+            self.searcher = Searcher(self._store, self._vectors, reranker)
             self.vault.watcher.start()
             self._archive.start(self.pace)
             if self._sync:
@@ -78,15 +83,25 @@ class Service:
     def close(self) -> None:
         self._stack.close()
 
-    def search(self, text: str, options: Iterable[tuple[str, str]] = ()) -> Reply:
+    def search(self, text: str, options: Iterable[tuple[str, str]] = (), *, explain: bool = True) -> Reply:
         try:
-            query = parse_query(text, options)
+            query = parse_query(text, options, self.settings)
             self._refuse_unknown_folders(query.scope)
         except RemefsError as error:
             return Reply(text, error=str(error))
+        query = within_limits(query, self.settings)
         if self._brief:
             self._wait_for_vectors()
-        return self._from_index(lambda behind: self._searcher.search(query, self._notices(behind)))
+        return self._from_index(lambda behind: self.searcher.search(query, self._notices(behind), explain=explain))
+
+    def shows(self, path: str) -> bool:
+        """Whether `only=` lets a file be seen."""
+        return Scope(only=self.settings.shown).shows(path)
+
+    def read_note(self, path: str, at_most: int = MAX_TEXT) -> Note:
+        """Raises `OSError` or `Unreadable`."""
+        with self.vault.folder.reader(path) as file:
+            return read_note(path, file.read(at_most))
 
     def links(self, path: str) -> tuple[list[Edge], list[Edge]]:
         """The links in a note, and the links to it."""

@@ -1,0 +1,69 @@
+"""Settings: the vault's `.remefs/config.toml`, overridden by `-o KEY=VALUE`."""
+
+import dataclasses
+import difflib
+import os
+import tomllib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from remefs.config.presets import SHIPPED, Preset, read_presets
+from remefs.config.values import unknown, updated
+from remefs.errors import RemefsError, cause
+
+CONFIG_FILE = ".remefs/config.toml"
+
+
+@dataclass(frozen=True)
+class Settings:
+    embeddings: str = "on"
+    """`on`, `off`, `multilingual`, a model's name on Hugging Face, or a folder that holds one."""
+    history_days: float = 0.0
+    """How long a replaced version's content is kept; 0 is for ever."""
+    remote: str = "off"
+    """`s3://BUCKET/PREFIX` or a folder."""
+    poll: float = 10.0
+    """Seconds between looks for other replicas' changes; 0 is never."""
+    scan: float = 900.0
+    """Seconds between listings of the whole bucket, for other tools' files."""
+    preset: str = "default"
+    only: str = ""
+    """The folders that the mount shows, with `:` between them."""
+    presets: dict[str, Preset] = dataclasses.field(default_factory=SHIPPED.copy, repr=False)
+
+    @property
+    def shown(self) -> tuple[str, ...]:
+        """Empty if everything is."""
+        return tuple(folder.strip("/ ").removeprefix("./") for folder in self.only.split(":")) if self.only else ()
+
+
+SETTING_NAMES = tuple(field.name for field in dataclasses.fields(Settings) if field.repr)
+_OF_ONE_MACHINE = ("remote", "only")
+
+
+def load_settings(root: Path, options: Mapping[str, str]) -> Settings:
+    file = root / CONFIG_FILE
+    values = _read(file)
+    presets = read_presets(values.pop("presets", {}), str(file))
+    if local := next((key for key in _OF_ONE_MACHINE if key in values), None):
+        raise RemefsError(f"{file}: {local} cannot be set here, because this file is synced; give it with -o")
+    settings = updated(updated(Settings(presets=presets), values, str(file)), options, "-o")
+    if settings.preset.lower() not in presets:
+        raise RemefsError(f"{'-o' if 'preset' in options else file}: {unknown('preset', settings.preset, presets)}")
+    if settings.only and not all(folder and ".." not in folder.split("/") for folder in settings.shown):
+        raise RemefsError(f"-o only={settings.only} must name folders of the vault, as in only=digest:daily")
+    return dataclasses.replace(settings, preset=settings.preset.lower())
+
+
+def _read(file: Path) -> dict[str, Any]:
+    try:
+        data = file.read_bytes()
+        return tomllib.loads(
+            data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace")
+        )
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except (OSError, tomllib.TOMLDecodeError) as error:
+        raise RemefsError(f"{file}: {cause(error)}") from None

@@ -1,0 +1,61 @@
+"""Turn what a person wrote in the settings into typed values, or say what is wrong with it."""
+
+import dataclasses
+import difflib
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeVar
+
+from remefs.errors import RemefsError
+
+T = TypeVar("T")
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> str:
+    """Say that `name` is not a known `kind`, and which one may have been meant."""
+    names = sorted(known)
+    nearest = difflib.get_close_matches(name.lower(), names, n=1, cutoff=0.5)
+    return f"unknown {kind} {name!r}; " + (f"did you mean {nearest[0]!r}?" if nearest else f"use {', '.join(names)}")
+
+
+def one_of(*choices: str, default: Any = None) -> Any:
+    """A field that takes these words only; the first, unless it has another default."""
+    return dataclasses.field(default=choices[0] if default is None else default, metadata={"choices": choices})
+
+
+def updated(base: T, values: Any, where: str) -> T:
+    """A frozen dataclass with some fields replaced. Each value must suit the field's present one."""
+    if not isinstance(values, Mapping):
+        raise RemefsError(f"{where} must be a table of settings")
+    fields = {field.name: field for field in dataclasses.fields(base) if field.repr}  # type: ignore[arg-type]
+    changes = {}
+    for key, value in values.items():
+        if key not in fields:
+            raise RemefsError(f"{where}: {unknown('setting', key, fields)}")
+        typed = changes[key] = _like(getattr(base, key), value, f"{where}: {key}")
+        choices = fields[key].metadata.get("choices")
+        for word in (typed if isinstance(typed, tuple) else [typed]) if choices else ():
+            if word not in choices:
+                raise RemefsError(f"{where}: {key}: {unknown('value', word, choices)}")
+    return dataclasses.replace(base, **changes)  # type: ignore[type-var]
+
+
+def _like(model: Any, value: Any, what: str) -> Any:
+    if isinstance(value, bool):
+        value = "on" if value else "off"
+    if isinstance(model, str):
+        if not isinstance(value, str) or (model and not value):
+            raise RemefsError(f"{what} must be text in quotes, not {value!r}")
+        return value.lower() if value.lower() in ("on", "off") else value
+    if isinstance(model, tuple):
+        return tuple(_like("text", item, what) for item in (value if isinstance(value, list) else [value]))
+    if isinstance(model, dict):
+        if not isinstance(value, dict):
+            raise RemefsError(f"{what} must be a table such as {{ digest = 2 }}, not {value!r}")
+        return {key: _like(0.0, item, f"{what}.{key}") for key, item in value.items()}
+    try:
+        number = type(model)(value)
+    except (TypeError, ValueError, OverflowError):
+        number = -1
+    if not 0 <= number < float("inf"):
+        raise RemefsError(f"{what} must be a number, 0 or more, not {value!r}")
+    return number

@@ -1,0 +1,94 @@
+"""A model that reads a question beside a passage: a local cross-encoder, or a rerank service."""
+
+import math
+import threading
+import time
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TYPE_CHECKING, Any, Protocol
+
+from remefs.models.endpoint import Endpoint
+from remefs.errors import ModelUnavailable, cause
+
+if TYPE_CHECKING:
+    from remefs.models.encoder import Encoder
+
+CROSS_ENCODER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+_LOADING_PATIENCE, _RETRY_AFTER = 20.0, 60.0
+_SERVICE_DEADLINE = 3.0
+_THREADS = 2
+
+
+class Reranker(Protocol):
+    english_only: bool
+
+    def judge(self, question: str, texts: list[str]) -> list[float]:
+        """The log-odds that each text answers the question. Raises `ModelUnavailable`."""
+
+
+def choose_reranker() -> Reranker:
+    """Nothing is imported or fetched until it is first used."""
+    endpoint = Endpoint.from_environment("RERANK")
+    return RemoteReranker(endpoint) if endpoint else LocalReranker()
+
+
+class LocalReranker:
+    english_only = True
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._loading: Future[Encoder] | None = None
+        self._started = 0.0
+
+    def judge(self, question: str, texts: list[str]) -> list[float]:
+        encoder = self._encoder()
+        with ThreadPoolExecutor(_THREADS, "rerank") as pool:
+            return [float(logit[0]) for logit in pool.map(encoder.run, [(question[:500], text) for text in texts])]
+
+    def _encoder(self) -> "Encoder":
+        with self._lock:
+            failed = self._loading and self._loading.done() and self._loading.exception()
+            if self._loading is None or (failed and time.monotonic() - self._started > _RETRY_AFTER):
+                self._loading, self._started = Future(), time.monotonic()
+                threading.Thread(target=_load, args=(self._loading,), name="load-reranker", daemon=True).start()
+        try:
+            return self._loading.result(max(0, self._started + _LOADING_PATIENCE - time.monotonic()))
+        except TimeoutError:
+            raise ModelUnavailable(f"{CROSS_ENCODER} is still being fetched") from None
+
+
+def _load(result: "Future[Encoder]") -> None:
+    try:
+        from remefs.models.encoder import Encoder
+
+        result.set_result(Encoder(CROSS_ENCODER, download=True))
+    except Exception as error:
+        result.set_exception(ModelUnavailable(cause(error)))
+
+
+class RemoteReranker:
+    """The `/rerank` call that Cohere, Jina, vLLM and llama.cpp share."""
+
+    english_only = False
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        self._endpoint = endpoint
+        self._client: Any = None
+
+    def judge(self, question: str, texts: list[str]) -> list[float]:
+        import openai
+
+        endpoint = self._endpoint
+        self._client = self._client or endpoint.client(_SERVICE_DEADLINE)
+        try:
+            body = {"model": endpoint.model, "query": question, "documents": texts, "top_n": len(texts)}
+            rows = self._client.post("/rerank", body=body, cast_to=object)["results"]
+            by_place = {row["index"]: float(row["relevance_score"]) for row in rows}
+            scores = [by_place[n] for n in range(len(texts))]
+            if not all(map(math.isfinite, scores)):
+                raise ValueError("a score is not a number")
+        except (openai.OpenAIError, KeyError, TypeError, ValueError) as error:
+            reason = endpoint.without_key(cause(error))
+            raise ModelUnavailable(f"the rerank service failed ({reason}); check the RERANK_* variables") from None
+        if all(0 <= score <= 1 for score in scores):
+            return [math.log((score + 1e-4) / (1 - score + 1e-4)) for score in scores]
+        return scores

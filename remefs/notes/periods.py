@@ -1,0 +1,126 @@
+"""Spans of days that a question or a passage speaks of, in English and Chinese."""
+
+import re
+from collections.abc import Callable, Iterator
+from datetime import date, timedelta
+from typing import NamedTuple
+
+from remefs.notes.dates import MONTH, MONTHS, locate_date, month_span
+
+Span = tuple[date, date]
+
+
+class Period(NamedTuple):
+    first: date
+    last: date
+    start: int
+    end: int
+    """Where its words are in the text."""
+    relative: bool
+    """It was counted from the day on which it was said."""
+
+
+_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
+_SHORT_WEEKDAYS = r"mon|tues?|wed|thur?s?|fri|sat|sun"
+_COUNTS = {"a": 1, "an": 1, "a couple of": 2, "a couple": 2, "a few": 3, "few": 3, "几": 3, "两": 2}
+_COUNTS |= {word: n for n, word in enumerate("one two three four five six seven eight nine ten".split(), 1)}
+_COUNTS |= {word: n for n, word in enumerate([*"一二三四五六七八九十", "十一", "十二"], 1)}
+_COUNT = r"\d{1,3}|" + "|".join(sorted(_COUNTS, key=len, reverse=True))
+_DAYS = {"the day before yesterday": -2, "the day after tomorrow": 2, "yesterday": -1, "last night": -1, "tomorrow": 1}
+_DAYS |= dict.fromkeys(("today", "tonight", "this morning", "this afternoon", "this evening", "今天", "今晚", "今早"), 0)
+_DAYS |= {"大前天": -3, "前天": -2, "昨天": -1, "昨晚": -1, "昨日": -1, "明天": 1, "明晚": 1, "大后天": 3, "后天": 2}
+_STEPS = {"last": -1, "this past": -1, "previous": -1, "this": 0, "next": 1, "上上": -2, "上": -1, "下下": 2, "下": 1}
+_STEPS |= {"这": 0, "本": 0, "前": -2, "去": -1, "今": 0, "明": 1}
+_UNITS = {"天": "day", "周": "week", "星期": "week", "礼拜": "week", "周末": "weekend", "月": "month", "年": "year"}
+_SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
+_YEAR = r"((?:19|20)\d\d)"
+
+
+def find_periods(text: str, today: date) -> list[Period]:
+    """In the order of the text. `today` is the day on which it was written or asked."""
+    found: list[Period] = []
+    rest = text[:2000]
+    while len(found) < 8 and (dated := locate_date(rest)):
+        found.append(Period(dated[0], dated[0], *dated[1].span(), False))
+        rest = _blank(rest, dated[1])
+    for pattern, read, relative in _RULES if _MAY_HOLD_ONE.search(rest) else ():
+        for match in pattern.finditer(rest):
+            try:
+                found.append(Period(*read(match, today), *match.span(), relative))
+                rest = _blank(rest, match)
+            except (ValueError, OverflowError, KeyError):
+                continue
+    return sorted(found, key=lambda period: period.start)
+
+
+def _blank(text: str, match: re.Match[str]) -> str:
+    return text[: match.start()] + "\0" * len(match[0]) + text[match.end() :]
+
+
+def _shift(today: date, unit: str, by: int) -> Span:
+    unit = _UNITS.get(unit, unit.lower())
+    monday = today - timedelta(today.weekday() - 7 * by)
+    if unit == "day":
+        return today + timedelta(by), today + timedelta(by)
+    if unit.startswith("week"):
+        return monday + timedelta(5 * (unit == "weekend")), monday + timedelta(6)
+    if unit == "month":
+        year, month = divmod(today.year * 12 + today.month - 1 + by, 12)
+        return month_span(year, month + 1)
+    return date(today.year + by, 1, 1), date(today.year + by, 12, 31)
+
+
+def _count(word: str) -> int:
+    return int(word) if word.isdigit() else _COUNTS[word.lower()]
+
+
+def _weekday(match: re.Match[str], today: date) -> Span:
+    """`last Friday` is the one before today, and `next Friday` the one after."""
+    wanted = next(n for n, name in enumerate(_WEEKDAYS) if name.startswith(match[2].lower()[:3]))
+    step, ahead = _STEPS[match[1].lower()], (wanted - today.weekday()) % 7
+    return _shift(today, "day", ahead - 7 if step < 0 else ahead or 7 * step)
+
+
+def _chinese_weekday(match: re.Match[str], today: date) -> Span:
+    day = _shift(today, "week", _STEPS[match[1]])[0] + timedelta(min(6, "一二三四五六日天".index(match[2])))
+    return day, day
+
+
+def _month(month: int, year: str | None, today: date, day: str | None = None) -> Span:
+    """With no year, it is the last time that it came round, or this month."""
+    number = int(year) if year else today.year - (month > today.month)
+    return (date(number, month, int(day)),) * 2 if day else month_span(number, month)
+
+
+def _season(match: re.Match[str], _: date) -> Span:
+    start = date(int(match[2]), _SEASONS[match[1].lower()], 1)
+    return start, _shift(start, "month", 2)[1]
+
+
+def _rules() -> Iterator[tuple[str, Callable[[re.Match[str], date], Span], bool]]:
+    unit, day, steps = "(day|weekend|week|month|year)s?", r"(\d\d?)(?:st|nd|rd|th)?", "(last|this past|previous|this|next)"
+    yield rf"\b({MONTH})\.?,? (?:of )?{_YEAR}\b", lambda m, t: _month(MONTHS[m[1].lower()], m[2], t), False
+    yield rf"{_YEAR}(?:年|-)(\d\d?|十[一二]?|[一二三四五六七八九])(?:月|\b)", lambda m, t: _month(_count(m[2]), m[1], t), False
+    yield rf"\b({'|'.join(_SEASONS)}) (?:of )?{_YEAR}\b", _season, False
+    yield rf"(?:\b(?:in|during|of) )({_YEAR})\b|{_YEAR}年", lambda m, t: _shift(t, "year", int(m[1] or m[3]) - t.year), False
+    yield rf"\b((?=(?-i:[A-Z]))(?:{MONTH})) {day}\b", lambda m, t: _month(MONTHS[m[1].lower()], None, t, m[2]), False
+    yield rf"\b{day} (?:of )?((?=(?-i:[A-Z]))(?:{MONTH}))\b", lambda m, t: _month(MONTHS[m[2].lower()], None, t, m[1]), False
+    yield r"(\d\d?)月(?:(\d\d?)[日号])?", lambda m, t: _month(int(m[1]), None, t, m[2]), False
+    yield rf"\b(?:in|during|last) ({MONTH})\b", lambda m, t: _month(MONTHS[m[1].lower()], None, t), False
+    words = "|".join(rf"\b{word}\b" if word.isascii() else word for word in _DAYS)
+    yield words, lambda m, t: _shift(t, "day", _DAYS[m[0].lower()]), True
+    yield rf"\b(?:last|past) ({_COUNT}) {unit}\b", lambda m, t: (_shift(t, m[2], -_count(m[1]))[0], t), True
+    yield rf"(?:最近|过去)({_COUNT})个?(天|周|星期|月|年)", lambda m, t: (_shift(t, m[2], -_count(m[1]))[0], t), True
+    yield rf"\b({_COUNT}) {unit} ago\b", lambda m, t: _shift(t, m[2], -_count(m[1])), True
+    yield rf"({_COUNT})个?(天|周|星期|月|年)[以之]?前", lambda m, t: _shift(t, m[2], -_count(m[1])), True
+    yield rf"\b{steps} ({'|'.join(_WEEKDAYS)}|{_SHORT_WEEKDAYS})\b", _weekday, True
+    yield rf"\b{steps} (weekend|week|month|year)\b", lambda m, t: _shift(t, m[2], _STEPS[m[1].lower()]), True
+    yield "(上上|上|这|本|下下|下)个?(?:周|星期|礼拜)([一二三四五六日天])", _chinese_weekday, True
+    yield "(上上|上|这|本|下下|下)个?(周末|周|星期|礼拜|月)", lambda m, t: _shift(t, m[2], _STEPS[m[1]]), True
+    yield "(前|去|今|明)(年)", lambda m, t: _shift(t, m[2], _STEPS[m[1]]), True
+
+
+_RULES = [(re.compile(pattern, re.IGNORECASE), read, relative) for pattern, read, relative in _rules()]
+_MAY_HOLD_ONE = re.compile(
+    rf"\d|[天晚早日周期拜月年]|\b(?:{MONTH}|last|past|previous|this|next|ago|yesterday|today|tonight|tomorrow)\b", re.IGNORECASE
+)

@@ -1,0 +1,109 @@
+"""The first stage: a wide net of blocks, by keywords, vectors, dates, titles and links."""
+
+import os
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
+
+from remefs.index.blocks import Block
+from remefs.index.scope import Scope
+from remefs.index.store import Store
+from remefs.notes.anchors import line_range
+from remefs.recall.question import Question
+
+_SEEDS, _LATER_SEEDS = 3, 2
+_LINKS_EACH, _MENTIONS_EACH, _NAMESAKES = 6, 8, 3
+_DATED_BLOCKS = 12
+_TOLD_WITHIN = timedelta(10)
+
+
+@dataclass(frozen=True, slots=True)
+class Tie:
+    """Passages that lead to a note: one line of a file by a link, or every passage that has its `name`."""
+
+    target: int
+    name: bytes = b""
+    source: int = 0
+    line: int = 0
+    target_line: int = 0
+    crowd: int = 1
+    """How many other notes are known to lead there too."""
+
+
+@dataclass
+class Candidates:
+    blocks: list[Block] = field(default_factory=list)
+    ties: list[Tie] = field(default_factory=list)
+    named: set[int] = field(default_factory=set)
+    """Notes whose title is in the question."""
+
+
+class Gatherer:
+    """For one search. Hold the store's lock."""
+
+    def __init__(self, store: Store, scope: Scope, *, vectors: bool) -> None:
+        self._store = store
+        self._scope = scope
+        self._vectors = vectors
+        self._blocks: dict[int, Block] = {}
+        self._ties: dict[Tie, None] = {}
+        self._explored: set[int] = set()
+
+    def gather(self, questions: list[Question], nearest: list[int], limit: int, hops: int) -> Candidates:
+        keywords, catalog, whole = self._store.keywords, self._store.catalog, questions[0]
+        found = [keywords.search(question.weights, self._scope, limit // (1 + bool(n))) for n, question in enumerate(questions)]
+        named = {file for files in catalog.names.mentioned(whole.codes, _NAMESAKES).values() for file in files}
+        titled = [block for file in sorted(named)[:_MENTIONS_EACH] for block in catalog.first_blocks(file, 1)]
+        self._fetch([*(block for ids in found for block in ids), *nearest, *titled, *self._others(whole, limit)])
+        seeds = [*(block for ids in found for block in ids[:_SEEDS]), *nearest[:2], *titled[:_SEEDS]]
+        for _ in range(hops):
+            reached = [block for seed in dict.fromkeys(seeds) if seed in self._blocks for block in self._explore(self._blocks[seed])]
+            self._fetch(reached)
+            # The walk goes on from the notes that were reached and that the question also found.
+            seeds = [block for block in (*found[0], *nearest) if block in reached][:_LATER_SEEDS]
+        blocks = sorted(self._blocks.values(), key=lambda block: (block.path, block.position))
+        return Candidates(blocks, list(self._ties), named)
+
+    def _others(self, question: Question, limit: int) -> list[int]:
+        keywords, scope = self._store.keywords, self._scope
+        more: list[int] = []
+        if question.period:
+            first, last = question.period
+            dated = replace(scope, since=max(scope.since, first), until=min(scope.until, last + _TOLD_WITHIN))
+            more += keywords.search(question.weights, dated, _DATED_BLOCKS)
+        if question.phrase_terms:
+            more += keywords.search(question.weights, scope, 4 * limit, required=question.phrase_terms)
+        return more
+
+    def _fetch(self, ids: list[int]) -> None:
+        catalog, scope = self._store.catalog, self._scope
+        for block in catalog.blocks(set(ids) - self._blocks.keys(), vectors=self._vectors) if ids else ():
+            if scope.whole or scope.has_path(os.fsdecode(block.path)) and scope.has_tags(catalog.tags(block.file)):
+                self._blocks[block.id] = block
+
+    def _explore(self, block: Block) -> list[int]:
+        """Note the ties of a block and its note, and return the blocks at their other ends."""
+        if block.id in self._explored:
+            return []
+        self._explored.add(block.id)
+        catalog, graph, path = self._store.catalog, self._store.graph, os.fsdecode(block.path)
+        reached = []
+        for name in catalog.names.of(block.file):
+            self._ties[Tie(block.file, name)] = None
+        mentions = catalog.names.mentioned(block.codes, _NAMESAKES)
+        for name in sorted(mentions, key=len, reverse=True)[:_MENTIONS_EACH]:
+            for file in set(mentions[name]) - {block.file}:
+                self._ties[Tie(file, name)] = None
+                reached += catalog.first_blocks(file, 1)
+        for edge in graph.outgoing(path, _LINKS_EACH, block.lines):
+            if edge.target and edge.target != path and (target := graph.file(edge.target)):
+                line = (line_range(edge.anchor) or (0, 0))[0]
+                self._ties[Tie(target, b"", block.file, edge.line, line, graph.in_degree(edge.target))] = None
+                reached += catalog.blocks_at(target, line)
+        # A note that many link to is a hub, and says little of any one of them.
+        if len(incoming := graph.incoming(path, 2 * _LINKS_EACH)) < 2 * _LINKS_EACH:
+            for edge in incoming:
+                if edge.source != path and (source := graph.file(edge.source)):
+                    line = (line_range(edge.anchor) or (0, 0))[0]
+                    self._ties[Tie(block.file, b"", source, edge.line, line, len(incoming))] = None
+                    reached += catalog.blocks_at(source, edge.line)
+        return reached

@@ -1,0 +1,95 @@
+"""From a query to a pool of passages, with the evidence for each."""
+
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+
+from remefs.errors import ModelUnavailable
+from remefs.index.spelling import correct
+from remefs.index.store import Store
+from remefs.index.vectors import VectorIndex
+from remefs.models.embedder import Vectors
+from remefs.recall.candidates import Candidates, Gatherer
+from remefs.recall.pool import Mask, Pool
+from remefs.recall.query import Query
+from remefs.recall.question import Lexicon, Question, read_question, split_parts
+from remefs.recall.ranking import Evidence
+from remefs.recall.signals import meaning_signals, time_signals, word_signals
+from remefs.recall.walk import Walk
+
+_BLOCKS = 32
+_NEAREST = 32
+LEAST_MEANING = 0.3
+
+
+@dataclass(frozen=True, slots=True)
+class Examination:
+    pool: Pool
+    parts: list[Evidence]
+    """For the whole question, then for each of its parts."""
+    walk: Walk
+    allowed: Mask
+    """Within the dates asked for, and with every quoted phrase."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Meaning:
+    vectors: list[Vectors]
+    floor: float
+    blocks: list[int]
+
+
+class Examiner:
+    def __init__(self, store: Store, vectors: VectorIndex | None) -> None:
+        self._store = store
+        self._vectors = vectors
+
+    def examine(self, query: Query, notices: list[str]) -> Examination | None:
+        """None if no block is a candidate. What went wrong on the way is added to `notices`."""
+        store, scope = self._store, query.scope
+        with store.lock:
+            lexicon = Lexicon(store.keywords.frequency, lambda word: correct(store, word, scope))
+            questions = [read_question(text, lexicon, date.today()) for text in (query.text, *split_parts(query.text))]
+        try:
+            meaning = self._meaning(questions)
+        except ModelUnavailable as error:
+            meaning = None
+            notices.append(f"Searched by keywords only: {error}.")
+        limit = min(1000, max(_BLOCKS * (1 if scope.whole else 3), query.budget // 62, 2 * (query.k or 0)))
+        with store.lock:
+            gatherer = Gatherer(store, scope, vectors=bool(meaning))
+            found = gatherer.gather(questions, meaning.blocks if meaning else [], limit, query.hops)
+            size = store.keywords.sealed_count + len(store.keywords.unsealed)
+        if not found.blocks:
+            return None
+        pool = Pool(found.blocks)
+        allowed = (pool.day >= scope.since.toordinal()) & (pool.day <= scope.until.toordinal())
+        for phrase in questions[0].phrases if questions[0].exact else ():
+            in_text, in_label = pool.having(phrase)
+            allowed &= in_text | in_label
+        parts = [_weigh(pool, question, size, found, meaning, n) for n, question in enumerate(questions)]
+        return Examination(pool, parts, Walk(pool, found.ties), allowed)
+
+    def _meaning(self, questions: list[Question]) -> _Meaning | None:
+        space = self._vectors.space if self._vectors else None
+        if not self._vectors or not space or (questions[0].unspaced and space.embedder.english_only):
+            return None
+        vectors = [space.embedder.embed_question(question.as_spoken) for question in questions]
+        if any(len(vector) != space.size for vector in vectors):
+            raise ModelUnavailable("the model's vectors changed size")
+        groups = [group for vector in vectors for group in space.nearest.search(vector, _NEAREST // len(vectors))]
+        return _Meaning(vectors, space.floor, self._vectors.table.blocks(groups))
+
+
+def _weigh(pool: Pool, question: Question, size: int, found: Candidates, meaning: _Meaning | None, n: int) -> Evidence:
+    words = word_signals(pool, question, size, found.named)
+    signals, related, similarity = dict(words.signals), words.matched, None
+    if meaning:
+        by_meaning, similarity = meaning_signals(pool, meaning.vectors[n], meaning.floor, words)
+        signals |= by_meaning
+        related = related | (similarity >= LEAST_MEANING)
+    if question.period:
+        signals |= time_signals(pool, question.period, words)
+        related = related | (np.maximum(signals["in the period"], signals["tells of the period"]) == 1)
+    return Evidence(question, words, signals, related, meaning.vectors[n] if meaning else None, similarity)

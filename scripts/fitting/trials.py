@@ -1,0 +1,67 @@
+"""A question with its pool of passages, examined once and scored many times."""
+
+import shutil
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from remefs.notes.masks import Mask
+from remefs.recall.examiner import Examination
+from remefs.recall.packing import Packer
+from remefs.recall.query import Query
+from remefs.recall.ranking import Weights
+from remefs.recall.reply import Reply
+from remefs.recall.scoring import score
+from remefs.recall.sifting import sift
+from remefs.service.evaluation import BUDGETS, Case, letters, read_cases, recall
+from remefs.service.service import Service
+from remefs.vault.home import Home
+
+
+@dataclass(frozen=True)
+class Trial:
+    family: str
+    """Sets in one folder are one data set."""
+    vault: str
+    case: Case
+    exam: Examination | None
+    evidence: list[int]
+    """The passages of the pool that hold the evidence."""
+
+    def recalls(self, weights: Weights, fusion: str = "weighted") -> list[float]:
+        if self.exam is None:
+            return [0.0] * len(BUDGETS)
+        scored = score(self.exam, weights, Query("").hops, fusion)
+        sifted = sift(self.exam.pool, scored.scores, scored.eligible, 130, "both")
+        reply = Reply("", tuple(Packer(self.exam.pool, sifted, Mask()).pack(max(BUDGETS), None))).markdown()
+        return [recall(reply, self.case, budget) for budget in BUDGETS]
+
+
+def examine(folder: Path, family: str, work: Path, at_most: int) -> Iterator[tuple[bool, Trial]]:
+    """Each question without vectors and with. The vault's copy in `work` is kept, and its vectors with it."""
+    copy = work / folder.name
+    if not copy.exists():
+        shutil.copytree(folder / "vault", copy, copy_function=shutil.copyfile)
+        for path in (copy, *copy.rglob("*")):
+            path.chmod(0o755)
+    cases = read_cases(folder / "questions.jsonl")
+    for vectors in (False, True):
+        home = Home(copy)
+        home.acquire()
+        service = Service(home, {"embeddings": "on" if vectors else "off"})
+        while not service.progress().idle:
+            time.sleep(0.05)
+        for case in cases[:: -(-len(cases) // at_most)]:
+            exam = service.searcher.examiner.examine(Query(case.question), [])
+            yield vectors, Trial(family, folder.name, case, exam, _evidence(exam, case) if exam else [])
+        service.close()
+
+
+def _evidence(exam: Examination, case: Case) -> list[int]:
+    texts = {p: letters(shown.text) for p, shown in exam.pool.shown(list(range(len(exam.pool)))).items()}
+    wanted = map(letters, case.evidence)
+    holders = ([p for p, text in texts.items() if words in text or (len(text) > 300 and text in words)] for words in wanted)
+    return [passages[0] for passages in holders if passages]
