@@ -1,7 +1,8 @@
 import pytest
 
-from remefs.config import CONFIG_FILE, Endpoint, load_settings
+from remefs.config.settings import CONFIG_FILE, load_settings
 from remefs.errors import RemefsError
+from remefs.models.endpoint import Endpoint
 from tests.support import put
 
 

@@ -18,6 +18,7 @@ COMMANDS = {
     "mv": "move a note or folder and mend the links to it",
     "export": "write a plain copy of all or part of a vault",
     "sync": "exchange changes with the remote now",
+    "eval": "score searches against questions whose evidence is known",
     "doctor": "check this machine and the vault",
     "install-helper": "make `mount -t remefs` and fstab lines work",
 }

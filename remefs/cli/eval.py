@@ -18,7 +18,11 @@ from remefs.vault.layout import DERIVED, LOCAL, is_under
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "sets", nargs="+", type=Path, metavar="SET", help="questions.jsonl, or a folder with it and perhaps a vault/ of its own"
+        "sets",
+        nargs="+",
+        type=Path,
+        metavar="SET",
+        help="questions.jsonl, or a folder with it and perhaps a vault/ of its own",
     )
     parser.add_argument("--preset", metavar="NAME", help="search with this preset")
     parser.add_argument("--json", action="store_true", help="print JSON")
@@ -34,7 +38,9 @@ def run(arguments: argparse.Namespace) -> None:
         return
     show(f"{'':24}{'questions':>10}{'recall@8000':>13}{'recall@2000':>13}{'characters':>12}{'ms':>8}\n")
     for kind, row in table.items():
-        show(f"{kind[:23]:24}{row['questions']:10}{row['@8000']:13.3f}{row['@2000']:13.3f}{row['characters']:12.0f}{row['ms']:8.1f}\n")
+        show(
+            f"{kind[:23]:24}{row['questions']:10}{row['@8000']:13.3f}{row['@2000']:13.3f}{row['characters']:12.0f}{row['ms']:8.1f}\n"
+        )
 
 
 def _measure(arguments: argparse.Namespace, path: Path, cases: list[Case]) -> list[dict[str, float | str]]:

@@ -13,6 +13,8 @@ _OPTIONS = {
     "until": ("DATE", "only up to this day"),
     "k": ("HITS", "at most this many hits"),
     "budget": ("TOKENS", "the size of the reply"),
+    "hops": ("HOPS", "how many links and mentions to follow"),
+    "preset": ("NAME", "such as deep, support, coding or personal"),
 }
 
 

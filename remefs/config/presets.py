@@ -65,5 +65,7 @@ def read_presets(tables: Any, where: str) -> dict[str, Preset]:
             try:
                 re.compile(pattern)
             except re.error as error:
-                raise RemefsError(f"{place}: mask_patterns: {pattern!r} is not a regular expression ({error})") from None
+                raise RemefsError(
+                    f"{place}: mask_patterns: {pattern!r} is not a regular expression ({error})"
+                ) from None
     return presets

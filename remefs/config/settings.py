@@ -1,10 +1,8 @@
 """Settings: the vault's `.remefs/config.toml`, overridden by `-o KEY=VALUE`."""
 
 import dataclasses
-import difflib
-import os
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any

@@ -32,7 +32,7 @@ def updated(base: T, values: Any, where: str) -> T:
         if key not in fields:
             raise RemefsError(f"{where}: {unknown('setting', key, fields)}")
         typed = changes[key] = _like(getattr(base, key), value, f"{where}: {key}")
-        choices = fields[key].metadata.get("choices")
+        choices = fields[key].metadata.get("choices", ())
         for word in (typed if isinstance(typed, tuple) else [typed]) if choices else ():
             if word not in choices:
                 raise RemefsError(f"{where}: {key}: {unknown('value', word, choices)}")

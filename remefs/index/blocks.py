@@ -71,7 +71,9 @@ class Draft:
 def draft_blocks(note: Note, undated: date) -> list[Draft]:
     """`undated` is the day of passages that have none of their own."""
     label = " ".join((*note.names, note.description, *note.tags))[:_LONGEST_LABEL]
-    return [_draft(run, label, note.tags, note.day or undated, SUPERSEDED * note.superseded) for run in _runs(note.passages)]
+    return [
+        _draft(run, label, note.tags, note.day or undated, SUPERSEDED * note.superseded) for run in _runs(note.passages)
+    ]
 
 
 def as_rows(data: bytes) -> NDArray[np.int32]:
@@ -145,7 +147,8 @@ def _draft(run: list[Passage], label: str, tags: tuple[str, ...], fallback: date
         tags,
         min(days),
         max(days),
-        len(run), run[-1].end_line,
+        len(run),
+        run[-1].end_line,
         digest,
         text_digest,
     )

@@ -91,7 +91,15 @@ class Catalog:
         added = {}
         for position, draft in enumerate(entry.blocks):
             if old.pop((position, draft.digest), None) is None:
-                about = (file, position, draft.digest, draft.text_digest, draft.last_day, draft.passages, draft.last_line)
+                about = (
+                    file,
+                    position,
+                    draft.digest,
+                    draft.text_digest,
+                    draft.last_day,
+                    draft.passages,
+                    draft.last_line,
+                )
                 sql = "INSERT INTO blocks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
                 added[self.db.execute(sql, (*about, draft.rows, draft.codes, draft.text)).lastrowid or 0] = draft
         self.db.executemany("DELETE FROM blocks WHERE id = ?", [(block,) for block in old.values()])
@@ -145,7 +153,11 @@ class Catalog:
         return [block for (block,) in self.db.execute(sql, (file, line))]
 
     def tags(self, file: int) -> list[str]:
-        return [tag for (tags,) in self.db.execute("SELECT tags FROM files WHERE id = ?", (file,)) for tag in tags.splitlines()]
+        return [
+            tag
+            for (tags,) in self.db.execute("SELECT tags FROM files WHERE id = ?", (file,))
+            for tag in tags.splitlines()
+        ]
 
     def sample(self, count: int) -> list[str]:
         """The starts of blocks from all over the vault."""

@@ -118,7 +118,7 @@ class Keywords:
         for term, weight in weights.items():
             query = Query.term_query(self._schema, "words", term, "freq")
             wanted.append((Occur.Should, query if weight == 1 else Query.boost_query(query, weight)))
-        places = (scope.folders, [folder.casefold() for folder in scope.only])
+        places = (scope.folders, [folder.casefold() for folder in scope.curtain.only])
         limits = [Query.term_set_query(self._schema, "folder", folders) for folders in places if folders]
         limits += [Query.term_query(self._schema, "tag", tag, "basic") for tag in scope.tags]
         limits += [Query.term_query(self._schema, "words", term, "basic") for term in required]

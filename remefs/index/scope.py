@@ -1,11 +1,11 @@
 """The part of a vault that a search may look at."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 
 from remefs.notes.encoding import clean
-from remefs.vault.layout import is_under
+from remefs.vault.curtain import Curtain
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,8 +16,7 @@ class Scope:
     """All of these tags."""
     since: date = date.min
     until: date = date.max
-    only: tuple[str, ...] = ()
-    """What the mount shows, in its exact letter case; empty for everything."""
+    curtain: Curtain = field(default_factory=Curtain)
 
     @property
     def dated(self) -> bool:
@@ -25,13 +24,10 @@ class Scope:
 
     @property
     def whole(self) -> bool:
-        return not (self.folders or self.tags or self.dated or self.only)
+        return not (self.folders or self.tags or self.dated or self.curtain.only)
 
     def has_path(self, path: str) -> bool:
-        return self.shows(path) and (not self.folders or not set(self.folders).isdisjoint(prefixes([path])))
-
-    def shows(self, path: str) -> bool:
-        return not self.only or any(is_under(path, folder) for folder in self.only)
+        return self.curtain.shows(path) and (not self.folders or not set(self.folders).isdisjoint(prefixes([path])))
 
     def has_tags(self, tags: Iterable[str]) -> bool:
         return set(self.tags) <= set(prefixes(tags))

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 from safetensors.numpy import load_file
 
-
 _MICROSOFT = "com.microsoft"
 
 
@@ -25,7 +24,10 @@ def convert(config_file: Path, weights_file: Path, target: Path) -> None:
     if "classifier.weight" in graph.weights:
         first = graph.node("Gather", output, graph.constant(np.array(0)), axis=1)
         output = graph.dense(graph.node("Tanh", graph.dense(first, "pooler.dense")), "classifier")
-    inputs = [helper.make_tensor_value_info(name, TensorProto.INT64, [1, "tokens"]) for name in ("input_ids", "token_type_ids")]
+    inputs = [
+        helper.make_tensor_value_info(name, TensorProto.INT64, [1, "tokens"])
+        for name in ("input_ids", "token_type_ids")
+    ]
     outputs = [helper.make_tensor_value_info(output, TensorProto.FLOAT, None)]
     model = helper.make_model(
         helper.make_graph(graph.nodes, "bert", inputs, outputs, graph.constants),
@@ -73,7 +75,9 @@ class _Graph:
 
     def normalised(self, one: str, other: str, name: str) -> str:
         scale, bias = self.floats(f"{name}.LayerNorm.weight"), self.floats(f"{name}.LayerNorm.bias")
-        return self.node("LayerNormalization", self.node("Add", one, other), scale, bias, epsilon=self.config["layer_norm_eps"])
+        return self.node(
+            "LayerNormalization", self.node("Add", one, other), scale, bias, epsilon=self.config["layer_norm_eps"]
+        )
 
     def node(self, kind: str, *inputs: str, **attributes: Any) -> str:
         self.nodes.append(helper.make_node(kind, inputs, [f"value{len(self.nodes)}"], **attributes))

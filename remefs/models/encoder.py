@@ -10,7 +10,6 @@ import numpy as np
 import onnxruntime
 import tokenizers
 from numpy.typing import NDArray
-
 from platformdirs import user_cache_path
 
 from remefs.errors import ModelUnavailable, cause
@@ -63,7 +62,7 @@ def _converted(config: Path, weights: Path, digest: str) -> Path:
     """Made once, in a process of its own, which takes the memory that it needed away with it."""
     target = user_cache_path("remefs") / "models" / f"{digest[:32]}.onnx"
     if not target.exists():
-        command = [sys.executable, "-m", "remefs.models.bert", config, weights, target]
+        command = [sys.executable, "-m", "remefs.models.bert", *map(str, (config, weights, target))]
         done = subprocess.run(command, capture_output=True, text=True, cwd="/")
         if done.returncode:
             raise ModelUnavailable(done.stderr.strip().rpartition("\n")[2])

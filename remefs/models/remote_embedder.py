@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import openai
 
-from remefs.models.endpoint import Endpoint
 from remefs.errors import ModelUnavailable, cause
 from remefs.models.embedder import Vectors, unit
+from remefs.models.endpoint import Endpoint
 
 QUESTION_DEADLINE = 1.5
 _REST = 10.0

@@ -6,8 +6,8 @@ import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, Protocol
 
-from remefs.models.endpoint import Endpoint
 from remefs.errors import ModelUnavailable, cause
+from remefs.models.endpoint import Endpoint
 
 if TYPE_CHECKING:
     from remefs.models.encoder import Encoder

@@ -70,3 +70,4 @@ def _tune_process() -> None:
     # A request waits this long for the interpreter lock each time that background work holds it.
     sys.setswitchinterval(0.0005)
     gc.freeze()
+    gc.set_threshold(20_000)  # Requests make many objects and no cycles.

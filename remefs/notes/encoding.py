@@ -15,6 +15,7 @@ _CONTROL = re.compile(rb"[\x00-\x07\x0e-\x19\x1c-\x1f]")
 _MAGIC = (b"%PDF-", b"PK\x03\x04", b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"\x1f\x8b")
 _NOT_WESTERN = re.compile(r"[\ufffd¤¦¨¬¯´¸¹³¼½¾ƒ†‡ˆ‰˜]|[^\x00-\x7f]{3}")
 _INSIDE_A_WORD = re.compile(rb"[A-Za-z][\x80-\xff]|[\x80-\xff][a-z]")
+_LONE_LETTER = re.compile(rb"\A(?:[\x00-\x7f]|[\xc2-\xd7][\xa1-\xbf])*\Z")
 _KOREAN_WORD = re.compile(rb"(?:[\xb0-\xc8][\xa1-\xfe]){1,8}[ .,!?]")
 _KANA = re.compile("[ぁ-ー]")
 _NOT_TEXT = re.compile(r"[\x00-\x07\x0e-\x19\x1c-\x1f\udc80-\udcff]")
@@ -89,6 +90,10 @@ def _decode_legacy(data: bytes) -> str:
     lines = [_split_appended(line) for line in data.split(b"\n")]
     foreign = {n for n, (line, _) in enumerate(lines) if not _is_utf8(line)}
     encoding = _guess(b"\n".join(lines[n][0] for n in sorted(foreign)[:500])[:65536])
+    if encoding == "gb18030":  # One Chinese character can also be one accented letter in UTF-8.
+        foreign |= {
+            n for n, (line, _) in enumerate(lines) if _LONE_LETTER.search(line) and not _INSIDE_A_WORD.search(line)
+        }
     return "\n".join(
         line.decode(encoding if n in foreign else "utf-8", "replace") + appended
         for n, (line, appended) in enumerate(lines)
@@ -127,7 +132,7 @@ def _guess(sample: bytes) -> str:
         return "cp949"
     if sum(map(_is_everyday_chinese, wide)) >= 0.8 * len(wide) and (odd or not _INSIDE_A_WORD.search(sample)):
         return "gb18030"
-    if odd * 4 <= len(western) - len(western.encode("ascii", "ignore")):
+    if odd * 8 <= len(western) - len(western.encode("ascii", "ignore")):
         return "cp1252"
     japanese = sample.decode("cp932", "replace")
     if "\ufffd" not in japanese and len(_KANA.findall(japanese)) * 4 > len(wide):

@@ -16,7 +16,8 @@ _KEY = "|".join(
     )
 )
 _LABELLED = (
-    r"(?i:(?P<label>(?:pass(?:word|wd|phrase|code)|secret(?:[_ -]access)?(?:[_ -]key)?|api[_ -]?key|access[_ -]?key|token)"
+    r"(?i:(?P<label>(?:pass(?:word|wd|phrase|code)|secret(?:[_ -]access)?(?:[_ -]key)?"
+    r"|api[_ -]?key|access[_ -]?key|token)"
     r"[\"']?(?:[ \t]{0,3}[:=][ \t]{0,3}| is (?=\S{0,40}[\d!@#$%^&*_]))[\"'`]?|(?:密码|口令|密钥)[ \t]?[是为:：=][ \t]?"
     r"|(?<=://)[^\s:/@]{1,64}:(?=[^\s@/]{1,200}@)))(?:[^\s@/]{1,200}(?=@[\w.-]+[:/])|[^\s\"'`，。；]{4,200})"
 )

@@ -30,7 +30,11 @@ def outline(note: Note) -> Part:
         part = root
         root.passages.append(passage)
         for heading in passage.headings:
-            if not part.children or part.children[-1].title != heading or part.children[-1].passages[-1] is not part.passages[-2]:
+            if (
+                not part.children
+                or part.children[-1].title != heading
+                or part.children[-1].passages[-1] is not part.passages[-2]
+            ):
                 part.children.append(Part(heading))
             part = part.children[-1]
             part.passages.append(passage)
@@ -41,7 +45,9 @@ def outline(note: Note) -> Part:
 def summary(passages: list[Passage]) -> str:
     """The first sentence that says something, since greetings and labels are short."""
     sentences = [s for p in passages[:4] for s in _SENTENCE.split(" ".join(_MARKUP.sub("", p.text).split())) if s]
-    best = next((sentence for sentence in sentences if len(sentence.encode()) >= 30), max(sentences, key=len, default=""))
+    best = next(
+        (sentence for sentence in sentences if len(sentence.encode()) >= 30), max(sentences, key=len, default="")
+    )
     return best if len(best) <= _SUMMARY else best[: _SUMMARY - 1] + "…"
 
 

@@ -27,7 +27,9 @@ _COUNTS |= {word: n for n, word in enumerate("one two three four five six seven 
 _COUNTS |= {word: n for n, word in enumerate([*"一二三四五六七八九十", "十一", "十二"], 1)}
 _COUNT = r"\d{1,3}|" + "|".join(sorted(_COUNTS, key=len, reverse=True))
 _DAYS = {"the day before yesterday": -2, "the day after tomorrow": 2, "yesterday": -1, "last night": -1, "tomorrow": 1}
-_DAYS |= dict.fromkeys(("today", "tonight", "this morning", "this afternoon", "this evening", "今天", "今晚", "今早"), 0)
+_DAYS |= dict.fromkeys(
+    ("today", "tonight", "this morning", "this afternoon", "this evening", "今天", "今晚", "今早"), 0
+)
 _DAYS |= {"大前天": -3, "前天": -2, "昨天": -1, "昨晚": -1, "昨日": -1, "明天": 1, "明晚": 1, "大后天": 3, "后天": 2}
 _STEPS = {"last": -1, "this past": -1, "previous": -1, "this": 0, "next": 1, "上上": -2, "上": -1, "下下": 2, "下": 1}
 _STEPS |= {"这": 0, "本": 0, "前": -2, "去": -1, "今": 0, "明": 1}
@@ -98,13 +100,29 @@ def _season(match: re.Match[str], _: date) -> Span:
 
 
 def _rules() -> Iterator[tuple[str, Callable[[re.Match[str], date], Span], bool]]:
-    unit, day, steps = "(day|weekend|week|month|year)s?", r"(\d\d?)(?:st|nd|rd|th)?", "(last|this past|previous|this|next)"
+    unit, day, steps = (
+        "(day|weekend|week|month|year)s?",
+        r"(\d\d?)(?:st|nd|rd|th)?",
+        "(last|this past|previous|this|next)",
+    )
     yield rf"\b({MONTH})\.?,? (?:of )?{_YEAR}\b", lambda m, t: _month(MONTHS[m[1].lower()], m[2], t), False
-    yield rf"{_YEAR}(?:年|-)(\d\d?|十[一二]?|[一二三四五六七八九])(?:月|\b)", lambda m, t: _month(_count(m[2]), m[1], t), False
+    yield (
+        rf"{_YEAR}(?:年|-)(\d\d?|十[一二]?|[一二三四五六七八九])(?:月|\b)",
+        lambda m, t: _month(_count(m[2]), m[1], t),
+        False,
+    )
     yield rf"\b({'|'.join(_SEASONS)}) (?:of )?{_YEAR}\b", _season, False
-    yield rf"(?:\b(?:in|during|of) )({_YEAR})\b|{_YEAR}年", lambda m, t: _shift(t, "year", int(m[1] or m[3]) - t.year), False
+    yield (
+        rf"(?:\b(?:in|during|of) )({_YEAR})\b|{_YEAR}年",
+        lambda m, t: _shift(t, "year", int(m[1] or m[3]) - t.year),
+        False,
+    )
     yield rf"\b((?=(?-i:[A-Z]))(?:{MONTH})) {day}\b", lambda m, t: _month(MONTHS[m[1].lower()], None, t, m[2]), False
-    yield rf"\b{day} (?:of )?((?=(?-i:[A-Z]))(?:{MONTH}))\b", lambda m, t: _month(MONTHS[m[2].lower()], None, t, m[1]), False
+    yield (
+        rf"\b{day} (?:of )?((?=(?-i:[A-Z]))(?:{MONTH}))\b",
+        lambda m, t: _month(MONTHS[m[2].lower()], None, t, m[1]),
+        False,
+    )
     yield r"(\d\d?)月(?:(\d\d?)[日号])?", lambda m, t: _month(int(m[1]), None, t, m[2]), False
     yield rf"\b(?:in|during|last) ({MONTH})\b", lambda m, t: _month(MONTHS[m[1].lower()], None, t), False
     words = "|".join(rf"\b{word}\b" if word.isascii() else word for word in _DAYS)
@@ -122,5 +140,6 @@ def _rules() -> Iterator[tuple[str, Callable[[re.Match[str], date], Span], bool]
 
 _RULES = [(re.compile(pattern, re.IGNORECASE), read, relative) for pattern, read, relative in _rules()]
 _MAY_HOLD_ONE = re.compile(
-    rf"\d|[天晚早日周期拜月年]|\b(?:{MONTH}|last|past|previous|this|next|ago|yesterday|today|tonight|tomorrow)\b", re.IGNORECASE
+    rf"\d|[天晚早日周期拜月年]|\b(?:{MONTH}|last|past|previous|this|next|ago|yesterday|today|tonight|tomorrow)\b",
+    re.IGNORECASE,
 )

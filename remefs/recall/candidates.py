@@ -50,13 +50,21 @@ class Gatherer:
 
     def gather(self, questions: list[Question], nearest: list[int], limit: int, hops: int) -> Candidates:
         keywords, catalog, whole = self._store.keywords, self._store.catalog, questions[0]
-        found = [keywords.search(question.weights, self._scope, limit // (1 + bool(n))) for n, question in enumerate(questions)]
+        found = [
+            keywords.search(question.weights, self._scope, limit // (1 + bool(n)))
+            for n, question in enumerate(questions)
+        ]
         named = {file for files in catalog.names.mentioned(whole.codes, _NAMESAKES).values() for file in files}
         titled = [block for file in sorted(named)[:_MENTIONS_EACH] for block in catalog.first_blocks(file, 1)]
         self._fetch([*(block for ids in found for block in ids), *nearest, *titled, *self._others(whole, limit)])
         seeds = [*(block for ids in found for block in ids[:_SEEDS]), *nearest[:2], *titled[:_SEEDS]]
         for _ in range(hops):
-            reached = [block for seed in dict.fromkeys(seeds) if seed in self._blocks for block in self._explore(self._blocks[seed])]
+            reached = [
+                block
+                for seed in dict.fromkeys(seeds)
+                if seed in self._blocks
+                for block in self._explore(self._blocks[seed])
+            ]
             self._fetch(reached)
             # The walk goes on from the notes that were reached and that the question also found.
             seeds = [block for block in (*found[0], *nearest) if block in reached][:_LATER_SEEDS]

@@ -1,21 +1,29 @@
 """The costly reranker: a model reads the question beside each of the best passages."""
 
+import re
+
 import numpy as np
 
 from remefs.models.reranker import Reranker
 from remefs.recall.pool import Mask, Pool, Scores
 
-_READ = 30
-_WEIGHT = 0.35
+_MOST_PASSAGES, _MOST_CHARACTERS = 60, 14_000
+_WEIGHT = 0.22
+_LAST_QUESTION = re.compile(r"[^.!?。！？]{1,200}[?？](?=[^?？]*$)")
 
 
 def second_opinion(reranker: Reranker, question: str, pool: Pool, scores: Scores, eligible: Mask) -> Scores:
-    """What to add to the scores. Blending beats the model's own order, since it sees no dates and no speakers."""
-    best = [p for p in np.argsort(-scores).tolist() if eligible[p] and scores[p] > -np.inf][:_READ]
+    """What to add to the scores. Blending beats the model's own order, since it sees no dates and no links."""
+    best = [p for p in np.argsort(-scores).tolist() if eligible[p] and scores[p] > -np.inf][:_MOST_PASSAGES]
+    best = best[: max(10, int(np.cumsum(pool.size[best]).searchsorted(_MOST_CHARACTERS)))]
     added = np.zeros(len(pool))
     if best:
-        shown = pool.shown(best)
-        logits = np.array(reranker.judge(question, [f"{shown[p].headings}: {shown[p].text}".lstrip(": ") for p in best]))
-        added[best] = _WEIGHT * (logits - np.median(logits))
-        added[np.setdiff1d(np.arange(len(pool)), best)] = np.quantile(added[best], 0.25)
+        shown = pool.shown([*best, *(passage - 1 for passage in best if pool.follows[passage])])
+        texts = []
+        for passage in best:
+            # An answer often leaves out what it answers.
+            asked = _LAST_QUESTION.search(shown[passage - 1].text) if pool.follows[passage] else None
+            texts.append(" ".join(filter(None, (shown[passage].headings, asked and asked[0], shown[passage].text))))
+        logits = np.array(reranker.judge(question, texts))
+        added[best] = _WEIGHT * (logits - np.quantile(logits, 0.15))
     return added

@@ -1,5 +1,6 @@
 """From a query to a pool of passages, with the evidence for each."""
 
+import functools
 from dataclasses import dataclass
 from datetime import date
 
@@ -49,7 +50,7 @@ class Examiner:
         """None if no block is a candidate. What went wrong on the way is added to `notices`."""
         store, scope = self._store, query.scope
         with store.lock:
-            lexicon = Lexicon(store.keywords.frequency, lambda word: correct(store, word, scope))
+            lexicon = Lexicon(functools.cache(store.keywords.frequency), lambda word: correct(store, word, scope))
             questions = [read_question(text, lexicon, date.today()) for text in (query.text, *split_parts(query.text))]
         try:
             meaning = self._meaning(questions)
@@ -66,8 +67,7 @@ class Examiner:
         pool = Pool(found.blocks)
         allowed = (pool.day >= scope.since.toordinal()) & (pool.day <= scope.until.toordinal())
         for phrase in questions[0].phrases if questions[0].exact else ():
-            in_text, in_label = pool.having(phrase)
-            allowed &= in_text | in_label
+            allowed &= pool.having(phrase)
         parts = [_weigh(pool, question, size, found, meaning, n) for n, question in enumerate(questions)]
         return Examination(pool, parts, Walk(pool, found.ties), allowed)
 

@@ -19,7 +19,7 @@ class Packer:
         self._sifted = sifted
         self._mask = mask
         self._shown = pool.shown([*sifted.order, *sifted.repeats])
-        self._joins = {p for p, here in self._shown.items() if pool.follows[p] and here.adjoins(self._shown.get(p - 1))}
+        self._joins = {p for p, here in self._shown.items() if here.adjoins(self._shown.get(p - 1)) and pool.follows[p]}
 
     def pack(self, room: int, most_hits: int | None) -> list[Hit]:
         """Hits that take at most `room` bytes as Markdown, best first."""
@@ -47,7 +47,9 @@ class Packer:
         chosen: set[int] = set()
         hits = misses = 0
         for passage in order:
-            joined = (passage - 1 in chosen and passage in self._joins) + (passage + 1 in chosen and passage + 1 in self._joins)
+            joined = (passage - 1 in chosen and passage in self._joins) + (
+                passage + 1 in chosen and passage + 1 in self._joins
+            )
             size = len(self._shown[passage].text.encode()) + 2 + (1 - joined) * _HEADING_GUESS
             if most_hits and hits + 1 - joined > most_hits:
                 break

@@ -1,6 +1,5 @@
 """The passages of the candidate blocks, side by side in arrays."""
 
-import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -60,6 +59,11 @@ class Pool:
         self.opening = (place[self.starts] == 0)[self.run] / (1 + np.arange(len(self.run)) - self.starts[self.run])
         """1 for a note's first passage, 1/2 for its second, and so on."""
         self._near = {by: self.run[by:] == self.run[:-by] for by in (1, 2)}
+        self._paths = [block.path.decode(errors="surrogateescape") for block in blocks]
+        self._files: dict[int, range] = {}
+        end = 0
+        for block, count in zip(blocks, np.bincount(self.block).tolist(), strict=True):
+            self._files[block.file] = range(self._files.get(block.file, range(end, end)).start, end := end + count)
         self._vectors: Vectors | None = None
 
     def __len__(self) -> int:
@@ -78,15 +82,38 @@ class Pool:
         counts = np.bincount(cells, minlength=kinds * width).reshape(kinds, width).astype(np.float64)
         return counts[:, self._passages], counts[:, self._labels]
 
-    def having(self, run: bytes) -> tuple[Mask, Mask]:
-        """Where these codes stand in a row: in the passage, and in its label."""
-        places, start = [], -1
-        while (start := self._code_bytes.find(run, start + 1)) >= 0:
-            places.append(start // 4)
-        rows = self._term_ends.searchsorted(places, "right")
+    def mentioning(self, run: bytes) -> list[int]:
+        """The passages that have these codes in a row."""
+        rows = self._rows_with(run)
+        places = self._passages.searchsorted(rows).tolist() if rows else []
+        return [place for row, place in zip(rows, places, strict=True) if self._rows[row, layout.START_LINE]]
+
+    def having(self, run: bytes) -> Mask:
+        """The same, or in their label."""
         found = np.zeros(len(self._rows), bool)
-        found[rows[self._term_ends[rows] >= np.array(places) + len(run) // 4]] = True
-        return found[self._passages], found[self._labels]
+        found[self._rows_with(run)] = True
+        return np.asarray(found[self._passages] | found[self._labels])
+
+    def of_file(self, file: int) -> range:
+        return self._files.get(file, range(0))
+
+    def at(self, file: int, line: int, slack: int) -> list[int]:
+        span = self.of_file(file)
+        lines = zip(
+            span,
+            self.start_line[span.start : span.stop].tolist(),
+            self.end_line[span.start : span.stop].tolist(),
+            strict=True,
+        )
+        return [passage for passage, start, end in lines if start - slack <= line <= end + slack]
+
+    def _rows_with(self, run: bytes) -> list[int]:
+        rows, start = {}, -1
+        while (start := self._code_bytes.find(run, start + 1)) >= 0:
+            row = int(self._term_ends.searchsorted(start // 4, "right"))
+            if start % 4 == 0 and self._term_ends[row] >= (start + len(run)) // 4:
+                rows[row] = True
+        return list(rows)
 
     def shifted(self, values: Scores, by: int) -> Scores:
         """For each passage, the value of the one `by` places before it in its note; after it, if negative."""
@@ -112,9 +139,10 @@ class Pool:
 
     def shown(self, passages: list[int]) -> dict[int, Shown]:
         rows, labels = self._rows[self._passages[passages]].tolist(), self._rows[self._labels[passages]].tolist()
-        paths = [os.fsdecode(block.path) for block in self.blocks]
         found = {}
         for passage, block, row, label in zip(passages, self.block[passages].tolist(), rows, labels, strict=True):
             text = self.blocks[block].text
-            found[passage] = Shown(paths[block], row[0], row[1], row[2], text[row[3] : row[4]], text[label[3] : label[4]])
+            found[passage] = Shown(
+                self._paths[block], row[0], row[1], row[2], text[row[3] : row[4]], text[label[3] : label[4]]
+            )
         return found

@@ -14,6 +14,7 @@ from remefs.index.scope import Scope
 from remefs.notes.dates import month_span, parse_date
 from remefs.notes.encoding import clean
 from remefs.notes.masks import Mask
+from remefs.vault.curtain import Curtain
 
 OPTIONS = ("in", "tag", "since", "until", "k", "budget", "hops", "preset")
 MAX_QUESTION = 4000
@@ -37,12 +38,11 @@ def parse_query(text: str, options: Iterable[tuple[str, str]], settings: Setting
     if len(text) > MAX_QUESTION:
         raise RemefsError(f"the question has {len(text)} characters, and the limit is {MAX_QUESTION}")
     options = [(key, clean(value).strip()) for key, value in options]
-    standing = settings.presets[settings.preset]
     name = dict(options).get("preset", settings.preset).lower()
     if name not in settings.presets:
         raise RemefsError(unknown("preset", name, settings.presets))
     preset = settings.presets[name]
-    mask = Mask({*standing.masks, *preset.masks}, dict.fromkeys(standing.mask_patterns + preset.mask_patterns))
+    mask = standing_mask(settings, preset)
     query = Query(clean(text).strip(), Scope(tags=_names(preset.tags)), preset, mask, None, preset.budget, preset.hops)
     for key, value in options:
         query = _with_option(query, key, value)
@@ -53,10 +53,18 @@ def parse_query(text: str, options: Iterable[tuple[str, str]], settings: Setting
     return query
 
 
+def standing_mask(settings: Settings, *chosen: Preset) -> Mask:
+    """A question's own preset can add to the mount's masks, and never lifts them."""
+    presets = (settings.presets[settings.preset], *chosen)
+    return Mask(
+        {kind for p in presets for kind in p.masks}, dict.fromkeys(text for p in presets for text in p.mask_patterns)
+    )
+
+
 def within_limits(query: Query, settings: Settings) -> Query:
     """Narrow the query to its preset's folders, unless it names its own, and always to those that the mount shows."""
     folders = query.scope.folders or _names(query.preset.folders)
-    return replace(query, scope=replace(query.scope, folders=folders, only=settings.shown))
+    return replace(query, scope=replace(query.scope, folders=folders, curtain=Curtain(settings.shown)))
 
 
 def _names(values: Iterable[str]) -> tuple[str, ...]:

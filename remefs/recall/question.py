@@ -16,10 +16,15 @@ _EDGES = re.compile(r"^\W+|(?:'(?:s|m|d|re|ve|ll))?[^\w+#]*$")
 _QUOTED = re.compile(r'"([^"]+)"|“([^”]+)”|「([^」]+)」')
 _CAPITALISED = re.compile(r"\b([A-Z][a-zà-ÿ]+)(['’]s)?\b")
 _ASKING = r"(?:who|what|when|where|which|why|how)\b"
-_BETWEEN_PARTS = re.compile(rf"[?？;；]\s*(?=\S)|,? and (?={_ASKING})|, (?={_ASKING} (?:do|does|did)\b)|[，,](?:还有|以及|另外)", re.I)
-_WHEN = re.compile(r"^\W*when\b|\bhow long\b|\b(?:what|which) (?:year|month|day|date|time)\b|什么时候|何时|哪[一]?[天年]|多久", re.I)
+_BETWEEN_PARTS = re.compile(
+    rf"[?？;；]\s*(?=\S)|,? and (?={_ASKING})|, (?={_ASKING} (?:do|does|did)\b)|[，,](?:还有|以及|另外)", re.I
+)
+_WHEN = re.compile(
+    r"^\W*when\b|\bhow long\b|\b(?:what|which) (?:year|month|day|date|time)\b|什么时候|何时|哪[一]?[天年]|多久", re.I
+)
 _LIST = re.compile(
-    r"\b(?:what|which) (?:(?:kinds?|types?|sorts?) of )?(?:[\w-]+ ){0,2}?(?!is|was|has|does)\w+[^s\W]s (?:ha[sdv]e?|do|does|did|are|were)\b"
+    r"\b(?:what|which) (?:(?:kinds?|types?|sorts?) of )?(?:[\w-]+ ){0,2}?"
+    r"(?!is|was|has|does)\w+[^s\W]s (?:ha[sdv]e?|do|does|did|are|were)\b"
     r"|\bwhat (?:are|were|has|have)\b|\bwhere (?:has|have)\b|\bhow many\b|^(?:list|name|all)\b|哪些|所有|列出",
     re.IGNORECASE,
 )
@@ -83,7 +88,9 @@ def read_question(text: str, lexicon: Lexicon, today: date) -> Question:
     every = terms(text)
     weights = dict(list((weights or dict.fromkeys(every, 1.0)).items())[:_MOST_TERMS])
     names = {name: terms(name)[0] for name, _ in _CAPITALISED.findall(text)}
-    speakers = frozenset(term for name, term in names.items() if term in weights and lexicon.frequency(speaker_term(name)))
+    speakers = frozenset(
+        term for name, term in names.items() if term in weights and lexicon.frequency(speaker_term(name))
+    )
 
     quoted = tuple(term for match in _QUOTED.finditer(text) for term in terms(match[0][1:-1]))[:_MOST_TERMS]
 
@@ -123,7 +130,12 @@ def _weights(text: str, lexicon: Lexicon, guesses: dict[str, str]) -> dict[str, 
         if (bare in STOP_WORDS or bare.endswith("n't")) and not (n and cased and len(bare) > 1 and word[0].isupper()):
             continue
         found = terms(word)
-        if len(found) == 1 and len(guesses) < 4 and not lexicon.frequency(found[0]) and (meant := lexicon.correction(bare)):
+        if (
+            len(found) == 1
+            and len(guesses) < 4
+            and not lexicon.frequency(found[0])
+            and (meant := lexicon.correction(bare))
+        ):
             guesses[bare] = meant
             weights.setdefault(meant, _A_GUESS)
         else:

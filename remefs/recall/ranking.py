@@ -40,7 +40,7 @@ class Evidence:
 
 
 def total(signals: Signals, weights: Weights) -> Scores:
-    return np.array([weights[name] for name in signals]) @ np.array(list(signals.values()))
+    return np.asarray(np.array([weights[name] for name in signals]) @ np.array(list(signals.values())))
 
 
 def chances(scores: Scores) -> Scores:

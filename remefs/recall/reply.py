@@ -1,7 +1,6 @@
 """The answer to a search, as Markdown and as JSON."""
 
 import json
-import posixpath
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
@@ -44,7 +43,7 @@ class Reply:
 
     def markdown(self) -> str:
         if self.error:
-            return f"Bad search: {self.error}\n"
+            return self.mask(f"Bad search: {self.error}\n")
         parts = [notice_line(notice) for notice in self.notices]
         parts += map(_entry, self.hits) if self.hits else ["Nothing found.\n"]
         return self.mask("\n".join([*parts, notice_line(self.further)] if self.further else parts))
@@ -66,7 +65,13 @@ class Reply:
             }
             for hit in self.hits
         ]
-        reply = {"query": self.query, "hits": hits, "weak": WEAK in self.notices, "notices": [*self.notices], "error": self.error}
+        reply = {
+            "query": self.query,
+            "hits": hits,
+            "weak": WEAK in self.notices,
+            "notices": [*self.notices],
+            "error": self.error,
+        }
         return dict(self.mask.within(reply)) if self.mask else reply
 
     def json(self) -> str:
@@ -88,7 +93,7 @@ def _entry(hit: Hit) -> str:
     heading = f"## {one_line(hit.path)}#{lines}"
     if (day := hit.day.isoformat()) not in hit.path:
         heading += f" · {day}"
-    if hit.headings and hit.headings[-1] not in posixpath.basename(hit.path) and hit.headings[-1] != hit.text:
+    if hit.headings and hit.headings[-1] not in hit.path.rpartition("/")[2] and hit.headings[-1] != hit.text:
         heading += f" · {hit.headings[-1][:60]}"
     text = "(the same words as above)" if hit.repeat else hit.text
     return heading + f"\n{text}\n".replace("\n## ", "\n\\## ")

@@ -57,7 +57,9 @@ def preferences(pool: Pool, preset: Preset, tags: dict[int, list[str]]) -> Score
     factors = []
     for block in pool.blocks:
         nearest_folder = [folder_weights[f] for f in prefixes([os.fsdecode(block.path)]) if f in folder_weights][-1:]
-        factors.append(math.prod(nearest_folder + [tag_weights.get(t, 1) for t in set(prefixes(tags.get(block.file, ())))]))
+        factors.append(
+            math.prod(nearest_folder + [tag_weights.get(t, 1) for t in set(prefixes(tags.get(block.file, ())))])
+        )
     with np.errstate(divide="ignore"):
         added = np.log(np.array(factors, float))[pool.block]
     if preset.half_life_days:
@@ -75,7 +77,9 @@ def _score_part(exam: Examination, evidence: Evidence, weights: Weights, hops: i
         if more := second_look(exam.pool, evidence, exam.walk, hops, first):
             signals, scores = signals | more, scores + total(more, weights)
         if "linked from" in more:
-            eligible = eligible | (np.maximum(more["linked from"] * exam.pool.opening**0.5, more["links to"]) >= _LEAST_HOP)
+            eligible = eligible | (
+                np.maximum(more["linked from"] * exam.pool.opening**0.5, more["links to"]) >= _LEAST_HOP
+            )
     if fusion == "rrf":
         scores = np.sum(list(reciprocal_ranks(signals, weights).values()), axis=0)
     return Scored(scores, eligible, signals)

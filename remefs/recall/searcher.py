@@ -15,7 +15,7 @@ from remefs.recall.scoring import Scored, channels, preferences, score
 from remefs.recall.sifting import is_weak, sift
 from remefs.recall.signals import Signals
 
-_SMALLEST_HIT = 80
+_SMALL_HIT = 130
 
 
 class Searcher:
@@ -34,7 +34,7 @@ class Searcher:
         weights = WEIGHTS[whole.similarity is not None]
         scored = score(exam, weights, query.hops, preset.fusion)
         added = self._adjustments(query, exam, scored, notices)
-        at_most = max(room // _SMALLEST_HIT + 30, 4 * (query.k or 0))
+        at_most = max(room // _SMALL_HIT + 15, 4 * (query.k or 0))
         sifted = sift(exam.pool, sum(added.values(), scored.scores), scored.eligible, at_most, preset.conflict)
         if sifted.order and is_weak(exam, sifted.order):
             notices.insert(0, WEAK)
@@ -53,7 +53,9 @@ class Searcher:
                 spare += size_of(hits.pop())
         if explain:
             added |= channels(scored, weights, preset.fusion)
-            hits = [hit._replace(channels={n: round(float(added[n][hit.best]), 3) for n in sorted(added)}) for hit in hits]
+            hits = [
+                hit._replace(channels={n: round(float(added[n][hit.best]), 3) for n in sorted(added)}) for hit in hits
+            ]
         return Reply(query.text, tuple(hits), tuple(notices), further=further, mask=query.mask)
 
     def _adjustments(self, query: Query, exam: Examination, scored: Scored, notices: list[str]) -> Signals:

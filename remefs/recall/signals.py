@@ -21,7 +21,7 @@ _NEIGHBOURS = {1: 0.45, -1: 0.3, 2: 0.25, -2: 0.15}
 _LABEL = 1.5
 _A_SPEAKER = 0.05
 _TOLD_WITHIN, _FADING = 10, 20
-_EVENTS_READ = 40
+_EVENTS_READ = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +74,7 @@ def word_signals(pool: Pool, question: Question, blocks: int, named: set[int]) -
         "first person": _has(pool, traits.FIRST_PERSON),
     }
     if question.phrases:
-        signals["phrase"] = np.mean([np.logical_or(*pool.having(phrase)) for phrase in question.phrases], axis=0)
+        signals["phrase"] = np.mean([pool.having(phrase) for phrase in question.phrases], axis=0)
     if question.asks_when:
         signals["tells when"] = _has(pool, traits.TELLS_WHEN)
     return Words(signals, present, body, shares, window > 0)
@@ -109,7 +109,9 @@ def time_signals(pool: Pool, period: Span, words: Words) -> Signals:
         # Its own "yesterday" is read against its date.
         spans = find_periods(shown.text, date.fromordinal(shown.day))
         longest = max(31, last - first + 1)
-        event[passage] = any(s.first <= period[1] and s.last >= period[0] and (s.last - s.first).days <= longest for s in spans)
+        event[passage] = any(
+            s.first <= period[1] and s.last >= period[0] and (s.last - s.first).days <= longest for s in spans
+        )
     return {
         "in the period": (pool.day >= first) * np.clip(1 - late / _TOLD_WITHIN, 0, 1),
         "near the period": np.exp(-np.maximum(np.maximum(late, first - pool.day), 0) / _FADING),
@@ -118,7 +120,7 @@ def time_signals(pool: Pool, period: Span, words: Words) -> Signals:
 
 
 def _has(pool: Pool, trait: int) -> Scores:
-    return (pool.traits & trait) / trait
+    return np.asarray((pool.traits & trait) / trait)
 
 
 def _rarity(pool: Pool, present: Scores, frequencies: list[int], blocks: int) -> Scores:

@@ -1,11 +1,12 @@
 """Carry relevance along links and mentions: personalised PageRank from the best passages, cut off after some hops."""
 
 import re
+from collections import Counter
 
 import numpy as np
 
-from remefs.recall.candidates import Tie
 from remefs.index.terms import code, terms
+from remefs.recall.candidates import Tie
 from remefs.recall.pool import Pool, Scores
 from remefs.recall.question import STOP_WORDS, Question
 
@@ -17,35 +18,45 @@ _NEAR_LINES = 2
 
 
 class Walk:
+    """Ties are few and touch few passages, so this works on lists and not on whole arrays."""
+
     def __init__(self, pool: Pool, ties: list[Tie]) -> None:
-        sources, targets, crowds = [], [], []
+        self._edges: list[tuple[list[int], list[int], int]] = []
+        self._fan_out: Counter[int] = Counter()
         for tie in ties:
-            target = pool.file == tie.target
-            source = pool.having(tie.name)[0] & ~target if tie.name else _at(pool, tie.source, tie.line, 0)
-            if tie.target_line:
-                target = _at(pool, tie.target, tie.target_line, _NEAR_LINES)
-            if source.any() and target.any():
-                sources.append(source)
-                targets.append(target)
-                crowds.append(max(tie.crowd, len(set(pool.file[source].tolist()))))
-        self._sources, self._targets = (np.array(rows, float).reshape(len(rows), len(pool)) for rows in (sources, targets))
-        self._crowds = np.array(crowds, float)
+            note = pool.of_file(tie.target)
+            target = pool.at(tie.target, tie.target_line, _NEAR_LINES) if tie.target_line else list(note)
+            source = (
+                [p for p in pool.mentioning(tie.name) if p not in note]
+                if tie.name
+                else pool.at(tie.source, tie.line, 0)
+            )
+            if source and target:
+                self._edges.append((source, target, max(tie.crowd, len({pool.file[p] for p in source}))))
+                self._fan_out.update(source)
 
     def __bool__(self) -> bool:
-        return bool(len(self._crowds))
+        return bool(self._edges)
 
-    def spread(self, relevance: Scores, hops: int) -> tuple[Scores, Scores]:
+    def spread(self, likely: Scores, hops: int) -> tuple[Scores, Scores]:
         """What reaches each passage from those that lead to its note, and from the notes that it leads to."""
-        fan_out = np.sqrt(np.maximum(self._sources.sum(axis=0), 1))
-        forward, back = np.zeros_like(relevance), np.zeros_like(relevance)
+        reached = np.zeros((2, len(likely)))
+        relevance = likely.tolist()
         for _ in range(hops):
-            # What many notes lead to is a hub, and gets and gives less for each of them.
-            onward = (self._sources @ (relevance / fan_out) * np.minimum(1, _HUB / self._crowds)) @ self._targets
-            behind = (self._targets @ relevance / self._crowds) @ self._sources
-            forward += onward
-            back += behind
-            relevance = _DAMPING * np.maximum(onward, behind) / max(1, np.maximum(onward, behind).sum())
-        return np.minimum(forward, 1), np.minimum(back, 1)
+            onward, behind = [0.0] * len(likely), [0.0] * len(likely)
+            for source, target, crowd in self._edges:
+                # What many notes lead to is a hub, and gets and gives less for each of them.
+                forward = sum(relevance[p] / self._fan_out[p] ** 0.5 for p in source) * min(1, _HUB / crowd)
+                back = sum(relevance[p] for p in target) / crowd
+                for passage in target:
+                    onward[passage] += forward
+                for passage in source:
+                    behind[passage] += back
+            step = np.array((onward, behind))
+            reached += step
+            most = step.max(axis=0)
+            relevance = (most * (_DAMPING / max(1, most.sum()))).tolist()
+        return np.minimum(reached[0], 1), np.minimum(reached[1], 1)
 
 
 def shared_names(pool: Pool, likely: Scores, question: Question) -> Scores | None:
@@ -63,7 +74,3 @@ def shared_names(pool: Pool, likely: Scores, question: Question) -> Scores | Non
     having[:, pool.file == pool.file[best[0]]] = 0
     crowd = np.maximum(1, (having > 0).sum(axis=1))
     return np.asarray((having * (np.array([strengths[name] for name in names]) / crowd**0.5)[:, None]).max(axis=0))
-
-
-def _at(pool: Pool, file: int, line: int, slack: int) -> np.ndarray:
-    return np.asarray((pool.file == file) & (pool.start_line - slack <= line) & (line <= pool.end_line + slack))

@@ -53,7 +53,8 @@ class Connection:
             if _acquired(self.home, deadline):
                 from remefs.service.owner import Owner  # Slow to import, and a client does without it.
 
-                return Owner(self.home, self.home.remembered_options() | dict(self._options), brief=self._brief)
+                remembered = self.home.remembered_options()
+                return Owner(self.home, remembered | dict(self._options), brief=self._brief)
 
 
 def acquire_for_mount(home: Home) -> None:

@@ -3,7 +3,7 @@
 import json
 import statistics
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -53,7 +53,9 @@ def measure(case: Case, ask: Callable[[str], str]) -> dict[str, float | str]:
 
 def summarise(rows: list[dict[str, float | str]]) -> dict[str, dict[str, float]]:
     """For all the questions, and for each kind."""
-    groups = {"all": rows} | {str(k): [r for r in rows if r["kind"] == k] for k in sorted({r["kind"] for r in rows} - {"", "all"})}
+    groups = {"all": rows} | {
+        str(k): [r for r in rows if r["kind"] == k] for k in sorted({r["kind"] for r in rows} - {"", "all"})
+    }
     return {
         kind: {
             "questions": len(group),

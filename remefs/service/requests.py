@@ -21,12 +21,12 @@ class Requests:
         return handler(**arguments)
 
     def _on_search(self, text: str, options: list[tuple[str, str]], as_json: bool) -> dict[str, Any]:
-        reply = self._service.search(text, options)
+        reply = self._service.search(text, options, explain=as_json)
         return {"text": reply.json() if as_json else reply.markdown(), "error": reply.error}
 
     def _on_status(self, as_json: bool) -> str:
         status = self._service.status()
-        return status.json() if as_json else status.markdown()
+        return status.json(self._service.mask) if as_json else self._service.mask(status.markdown())
 
     def _on_progress(self) -> dict[str, Any]:
         return dataclasses.asdict(self._service.progress())

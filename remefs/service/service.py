@@ -2,27 +2,19 @@
 
 import contextlib
 import os
-import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from remefs.config.settings import load_settings
-from remefs.models.reranker import choose_reranker
-from remefs.notes.masks import Mask
-from remefs.notes.note import Note, read_note
-from remefs.index.reader import MAX_TEXT
 from remefs.errors import RemefsError
-from remefs.index.graph import Edge, Graph
-from remefs.index.indexer import Indexer
-from remefs.index.scope import Scope
-from remefs.index.store import FAILURES, Store
-from remefs.index.vectors import VectorIndex
+from remefs.index.reader import MAX_TEXT
 from remefs.journal.archive import Archive
-from remefs.models.embedder import choose_embedder
-from remefs.recall.query import parse_query, within_limits
+from remefs.notes.note import Note, read_note
+from remefs.recall.query import standing_mask
 from remefs.recall.reply import Reply
-from remefs.recall.searcher import Searcher
+from remefs.service.finder import Finder
 from remefs.service.moving import Relinker, destinations
 from remefs.service.past import Past
 from remefs.service.selection import select_files
@@ -30,15 +22,14 @@ from remefs.service.status import Problem, Progress, Status
 from remefs.sync.loop import SyncLoop
 from remefs.sync.replica import Order
 from remefs.vault.changes import Writer
+from remefs.vault.curtain import Curtain
 from remefs.vault.folder import Folder
 from remefs.vault.home import Home
 from remefs.vault.installer import Installer
 from remefs.vault.pace import Pace
 from remefs.vault.vault import Vault
 
-T = TypeVar("T")
 _PROBLEMS_SHOWN = 200
-_MODEL_PATIENCE = 3.0
 
 
 class Service:
@@ -50,70 +41,51 @@ class Service:
         self.home = home
         self.mountpoint: str | None = None
         self.pace = Pace()
-        self._brief = brief
         with contextlib.ExitStack() as stack:
             stack.callback(home.release)
             self.settings = load_settings(home.root, options)
-            reranker = choose_reranker()
-            load = choose_embedder(self.settings.embeddings)
-            self.vault = stack.enter_context(contextlib.closing(Vault(Folder(home.root))))
+            self.mask = standing_mask(self.settings)
+            self.vault = stack.enter_context(contextlib.closing(Vault(Folder(home.root), Curtain(self.settings.shown))))
             if home.in_vault and not brief:
                 Installer(self.vault).lay_out()
             self._archive = Archive(self.vault, home.local / "journal.db", self.settings.history_days)
             stack.callback(self._archive.close)
             self.past = Past(self._archive)
             self._sync = self._open_sync(home)
-            self._store = stack.enter_context(contextlib.closing(Store(home.derived)))
-            self._indexer = Indexer(self.vault, self._store, self.pace)
-            self._vectors = VectorIndex(self._store, self._indexer, load, may_switch=not brief) if load else None
-            self.searcher = Searcher(self._store, self._vectors, reranker)
+            self.finder = Finder(self.vault, home.derived, self.settings, self.pace, brief=brief)
+            stack.callback(self.finder.close)
             self.vault.watcher.start()
             self._archive.start(self.pace)
             if self._sync:
                 stack.callback(self._close_sync, self._sync)
                 if not brief:
                     self._sync.start(self.settings.poll, self.settings.scan)
-            self._indexer.start()
-            stack.callback(self._indexer.close)
-            if self._vectors:
-                self._vectors.start()
-                stack.callback(self._vectors.close)
+            self.finder.start()
             self._stack = stack.pop_all()
 
     def close(self) -> None:
         self._stack.close()
 
     def search(self, text: str, options: Iterable[tuple[str, str]] = (), *, explain: bool = True) -> Reply:
-        try:
-            query = parse_query(text, options, self.settings)
-            self._refuse_unknown_folders(query.scope)
-        except RemefsError as error:
-            return Reply(text, error=str(error))
-        query = within_limits(query, self.settings)
-        if self._brief:
-            self._wait_for_vectors()
-        return self._from_index(lambda behind: self.searcher.search(query, self._notices(behind), explain=explain))
-
-    def shows(self, path: str) -> bool:
-        """Whether `only=` lets a file be seen."""
-        return Scope(only=self.settings.shown).shows(path)
+        arriving = ["This reply may be incomplete: notes are still arriving from other machines."]
+        return self.finder.search(
+            text, options, arriving if self._sync and self._sync.fetching else [], explain=explain
+        )
 
     def read_note(self, path: str, at_most: int = MAX_TEXT) -> Note:
         """Raises `OSError` or `Unreadable`."""
         with self.vault.folder.reader(path) as file:
             return read_note(path, file.read(at_most))
 
-    def links(self, path: str) -> tuple[list[Edge], list[Edge]]:
-        """The links in a note, and the links to it."""
-        return self._from_graph(lambda graph: (graph.outgoing(path), graph.incoming(path)))
-
     def move(self, old: str, new: str, by: Writer) -> dict[str, Any]:
         moves = destinations(self.vault.folder, old, new)
-        return self.past.move(moves, self._from_graph(lambda graph: Relinker(graph, moves)), by)
+        return self.past.move(moves, self.finder.read(lambda store: Relinker(store.graph, moves)), by)
 
     def select(self, tops: list[str]) -> list[str]:
         """The files for an export of these paths."""
-        return select_files(self.vault.folder, tops, lambda path: self._from_graph(lambda graph: graph.outgoing(path)))
+        return select_files(
+            self.vault.folder, tops, lambda path: self.finder.read(lambda store: store.graph.outgoing(path))
+        )
 
     def sync(self, order: Order) -> None:
         if not self._sync:
@@ -128,24 +100,24 @@ class Service:
 
     def progress(self) -> Progress:
         self.vault.watcher.drain()
-        files, keywords_idle = self._indexer.pending, self._indexer.idle
-        vectors = self._vectors
-        passages = self._mending(vectors.table.pending) if vectors else 0
-        vectors_idle = not vectors or bool(vectors.problem) or not (vectors.loading or passages)
+        indexed = self.finder.progress()
         recorded = not self._archive.recorder.pending or bool(self._archive.problem)
-        idle = recorded and (not self._sync or self._sync.idle) and keywords_idle and vectors_idle
-        steps = dict([step]) if self._sync and (step := self._sync.step) else {}
-        return Progress(files, passages, keywords_idle, idle and self._indexer.idle, self._indexer.problem, steps)
+        idle = indexed.idle and recorded and (not self._sync or self._sync.idle) and self.finder.progress().idle
+        return replace(indexed, idle=idle, steps=dict([step]) if self._sync and (step := self._sync.step) else {})
 
     def status(self) -> Status:
-        def read(_: int) -> tuple[dict[str, int], list[tuple[str, str]]]:
-            with self._store.lock:
-                return self._store.catalog.counts(), self._store.catalog.problems(_PROBLEMS_SHOWN)
-
-        counts, problems = self._from_index(read)
+        counts, of_files = self.finder.read(
+            lambda store: (store.catalog.counts(), store.catalog.problems(_PROBLEMS_SHOWN))
+        )
         self.past.catch_up()
         others = self._archive.checkout.blocked | (self._sync.problems if self._sync else {})
-        parts = (self._archive, self._store, self._indexer, self.vault.watcher, self._vectors)
+        curtain = self.vault.curtain
+        problems = [
+            Problem(*problem)
+            for problem in [*others.items(), *of_files]
+            if not curtain.only or curtain.shows(problem[0])
+        ]
+        warnings = [problem for problem in (self._archive.problem, self.vault.watcher.problem) if problem]
         return Status(
             vault=str(self.home.root),
             mountpoint=self.mountpoint,
@@ -153,20 +125,14 @@ class Service:
             notes=counts["notes"],
             passages=counts["passages"],
             links=counts["links"],
-            embeddings=self._embeddings(),
+            embeddings=self.finder.embeddings(),
             pending=self.progress(),
-            warnings=[part.problem for part in parts if part and part.problem]
-            + (self._sync.warnings if self._sync else []),
-            problems=[Problem(*problem) for problem in [*others.items(), *problems][:_PROBLEMS_SHOWN]],
-            problem_count=counts["problems"] + len(others),
-            conflicts=self.past.history.conflict_copies(),
+            warnings=warnings + self.finder.warnings() + (self._sync.warnings if self._sync else []),
+            problems=problems[:_PROBLEMS_SHOWN],
+            problem_count=len(problems) if curtain.only else counts["problems"] + len(others),
+            conflicts=[path for path in self.past.history.conflict_copies() if not curtain.only or curtain.shows(path)],
             sync=self._sync.status() if self._sync else None,
         )
-
-    def _refuse_unknown_folders(self, scope: Scope) -> None:
-        """A slip in `in=` must not look like an empty memory."""
-        if scope.folders and not any(map(self.vault.folder.has_any_case, scope.folders)):
-            raise RemefsError(f"in={scope.folders[0]} names no folder or file in the vault")
 
     def _open_sync(self, home: Home) -> SyncLoop | None:
         remote = self.settings.remote
@@ -180,46 +146,3 @@ class Service:
         reason = "; ".join(sync.warnings) or "there was no time"
         words = f"{status.unsent} files were not sent ({reason}). They are safe here, and go with the next sync"
         self.home.leave_last_words(words if status.unsent else "")
-
-    def _from_graph(self, read: Callable[[Graph], T]) -> T:
-        def locked(_: int) -> T:
-            with self._store.lock:
-                return read(self._store.graph)
-
-        return self._from_index(locked)
-
-    def _from_index(self, read: Callable[[int], T]) -> T:
-        """Read a current index. `read` is told how many files could not be caught up with."""
-        return self._mending(lambda: read(self._indexer.catch_up()))
-
-    def _mending(self, read: Callable[[], T]) -> T:
-        try:
-            return read()
-        except FAILURES as error:
-            self._indexer.recover(error)
-            return read()
-
-    def _notices(self, behind: int) -> list[str]:
-        if behind:
-            reason = self._indexer.problem or f"{behind} files are still being indexed"
-            return [f"This reply may be incomplete: {reason}."]
-        if problem := self.vault.watcher.problem:
-            return [f"This reply may be incomplete: {problem}."]
-        if self._sync and self._sync.fetching:
-            return ["This reply may be incomplete: notes are still arriving from other machines."]
-        vectors = self._vectors
-        if vectors and not vectors.problem and (vectors.loading or vectors.behind):
-            return ["This reply may be incomplete: search by meaning is still catching up. Keywords are current."]
-        return []
-
-    def _embeddings(self) -> str:
-        if not self._vectors:
-            return "off"
-        if space := self._vectors.space:
-            return space.embedder.name
-        return "unavailable, so search uses keywords and links" if self._vectors.problem else "loading the model"
-
-    def _wait_for_vectors(self) -> None:
-        deadline = time.monotonic() + _MODEL_PATIENCE
-        while not self.progress().idle and time.monotonic() < deadline:
-            time.sleep(0.02)

@@ -7,6 +7,7 @@ from datetime import datetime
 
 from remefs.journal.resolver import CONFLICT_COPY
 from remefs.notes.encoding import one_line
+from remefs.notes.masks import Mask
 from remefs.sync.loop import SyncStatus
 
 
@@ -46,8 +47,8 @@ class Status:
     conflicts: list[str]
     sync: SyncStatus | None
 
-    def json(self) -> str:
-        return json.dumps(dataclasses.asdict(self), ensure_ascii=False, indent=2) + "\n"
+    def json(self, mask: Mask) -> str:
+        return json.dumps(mask.within(dataclasses.asdict(self)), ensure_ascii=False, indent=2) + "\n"
 
     def markdown(self) -> str:
         waiting = [f"{self.pending.files} files to index"] * bool(self.pending.files)

@@ -4,10 +4,9 @@ import functools
 
 from remefs.errors import Unreadable
 from remefs.index.graph import Edge
-from remefs.index.reader import MAX_TEXT
 from remefs.notes.anchors import locate
 from remefs.notes.encoding import one_line
-from remefs.notes.note import Note, read_note
+from remefs.notes.note import Note
 from remefs.service.service import Service
 
 
@@ -15,8 +14,7 @@ def render_links(service: Service, path: str) -> str:
     @functools.lru_cache(16)
     def note(target: str) -> Note | None:
         try:
-            with service.vault.folder.reader(target) as file:
-                return read_note(target, file.read(MAX_TEXT))
+            return service.read_note(target)
         except (OSError, Unreadable):
             return None
 
@@ -28,7 +26,7 @@ def render_links(service: Service, path: str) -> str:
         lines = locate(target, edge.anchor)
         return f"{edge.target}#L{lines[0]}-L{lines[1]}" if lines else f"{edge.target} (broken: no #{edge.anchor})"
 
-    outgoing, incoming = service.links(path)
+    outgoing, incoming = service.finder.links(path)
     forward = [f"- line {edge.line}: {one_line(leads_to(edge))}" for edge in outgoing]
     back = [f"- {one_line(edge.source)}#L{edge.line}" for edge in incoming]
     parts = [f"# Links of {one_line(path)}", "## Links", "\n".join(forward), "## Backlinks", "\n".join(back)]

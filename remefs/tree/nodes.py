@@ -1,7 +1,12 @@
 """What can stand at a virtual path."""
 
+import errno
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+
+from remefs.errors import Unreadable
+from remefs.notes.encoding import decode
+from remefs.notes.masks import Mask
 
 
 @dataclass(frozen=True, slots=True)
@@ -9,6 +14,12 @@ class Page:
     """A file whose text is made when it is read. Finding one costs nothing."""
 
     render: Callable[[], str | bytes]
+
+    masked: bool = False
+    """It applies the masks itself, as JSON must to stay valid."""
+
+    def behind(self, mask: Mask) -> "Page":
+        return self if self.masked or not mask else Page(lambda: _hide(self.render(), mask), masked=True)
 
     def read(self) -> bytes:
         page = self.render()
@@ -22,3 +33,11 @@ class Directory:
 
 
 Node = Page | Directory
+
+
+def _hide(page: str | bytes, mask: Mask) -> str | bytes:
+    try:
+        text = page if isinstance(page, str) else decode(page)
+    except Unreadable:
+        raise PermissionError(errno.EACCES, "a binary file cannot be masked") from None
+    return page if (hidden := mask(text)) == text else hidden

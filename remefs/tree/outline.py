@@ -1,7 +1,5 @@
 """`view/outline/PATH`"""
 
-import os
-import stat
 from collections.abc import Iterator
 
 from remefs.errors import Unreadable
@@ -33,7 +31,7 @@ def folder_outline(service: Service, folder: str) -> str:
     sizes = {
         path: status.st_size
         for path, status in service.vault.folder.walk(folder, holds_memory)
-        if is_indexed(path) and service.shows(path)
+        if is_indexed(path) and service.vault.curtain.shows(path)
     }
     title = f"{folder or 'the vault'} · {len(sizes)} files, {_tokens(sum(sizes.values()))}"
     hint = "Open a part as view/outline/PATH, or a folder as view/outline/PATH/.md"

@@ -28,7 +28,7 @@ def find_search(service: Service, parts: list[str], *, shares_folder: bool) -> N
     ):
         if name.startswith(".") and suffix == "json" and " " not in name:
             return None
-        return Page(lambda: _reply(service, [*parts[:-1], question], suffix.lower()))
+        return Page(lambda: _reply(service, [*parts[:-1], question], suffix.lower()), masked=True)
     if name.startswith(".") and " " not in name or shares_folder and len(parts) == 1 and not _option(name):
         return None
     return Directory()
@@ -46,7 +46,7 @@ def _reply(service: Service, parts: list[str], suffix: str) -> str:
             options.append((option[0], _decode(option[1])))
         else:
             words.append(part)
-    reply = service.search(_decode("/".join([*words, parts[-1]])), options)
+    reply = service.search(_decode("/".join([*words, parts[-1]])), options, explain=suffix == "json")
     return reply.json() if suffix == "json" else reply.markdown()
 
 

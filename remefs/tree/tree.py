@@ -9,8 +9,8 @@ from remefs.service.service import Service
 from remefs.tree.history import find_at, find_history
 from remefs.tree.links import render_links
 from remefs.tree.nodes import Directory, Node, Page
+from remefs.tree.outline import folder_outline, note_outline
 from remefs.tree.search import find_search
-from remefs.vault.layout import is_private
 
 ROOTS = ("HELP.md", "search", "view", "metadata")
 
@@ -23,37 +23,50 @@ class Tree:
             "HELP.md": Page(files(__package__).joinpath("HELP.md").read_text),
             "metadata": Directory(lambda: ["index.json"]),
             "metadata/index.json": Page(self._summary),
-            "view": Directory(lambda: ["status.md", "status.json", "links", "history", "at"]),
+            "view": Directory(lambda: ["status.md", "status.json", *self._views]),
             "view/status.md": Page(lambda: service.status().markdown()),
             "view/status": Page(lambda: service.status().markdown()),
-            "view/status.json": Page(lambda: service.status().json()),
+            "view/status.json": Page(lambda: service.status().json(service.mask), masked=True),
+            "view/outline.md": Page(lambda: folder_outline(service, "")),
             # Not listed: Git asks for them by name, and so leaves the virtual files out of a commit.
             "metadata/.gitignore": Page(lambda: "/index.json\n"),
             "view/.gitignore": Page(lambda: "/status.md\n/status.json\n"),
         }
+        self._views: dict[str, Callable[[list[str]], Node | None]] = {
+            "links": lambda parts: self._mirror("/".join(parts), render_links),
+            "outline": lambda parts: self._outline("/".join(parts)),
+            "history": lambda parts: find_history(service.past, service.vault.curtain, "/".join(parts)),
+            "at": lambda parts: find_at(service.past, service.vault.curtain, parts),
+        }
 
     def find(self, path: str) -> Node | None:
         """Cheap: nothing is searched or rendered."""
-        if node := self._fixed.get(path):
-            return node
         top, *parts = path.split("/")
+        node = self._fixed.get(path)
         if top == "search":
-            shared = self._service.vault.folder.find("search") is not None
-            return find_search(self._service, parts, shares_folder=shared)
-        if top == "view" and parts[0] == "links":
-            return self._mirror("/".join(parts[1:]), render_links)
-        if top == "view" and parts[0] == "history":
-            return find_history(self._service.past, "/".join(parts[1:]))
-        if top == "view" and parts[0] == "at":
-            return find_at(self._service.past, parts[1:])
-        return None
+            node = find_search(self._service, parts, shares_folder=self._stat("search") is not None)
+        elif not node and top == "view" and parts[0] in self._views:
+            node = self._views[parts[0]](parts[1:])
+        return node.behind(self._service.mask) if isinstance(node, Page) else node
 
     def _mirror(self, path: str, render: Callable[[Service, str], str]) -> Node | None:
         """A view that has a page for each file of the vault."""
-        found = None if is_private(path) else self._service.vault.folder.find(path)
-        if found and stat.S_ISDIR(found.st_mode):
+        mode = self._stat(path) or 0
+        if stat.S_ISDIR(mode):
             return Directory()
-        return Page(lambda: render(self._service, path)) if found and stat.S_ISREG(found.st_mode) else None
+        return Page(lambda: render(self._service, path)) if stat.S_ISREG(mode) else None
+
+    def _outline(self, path: str) -> Node | None:
+        """A folder must stay a folder here, so its own outline is `FOLDER.md` or `FOLDER/.md`."""
+        folder = path.removesuffix(".md").rstrip("/")
+        if self._stat(path) is None and stat.S_ISDIR(self._stat(folder) or 0):
+            return Page(lambda: folder_outline(self._service, folder))
+        return self._mirror(path, note_outline)
+
+    def _stat(self, path: str) -> int | None:
+        vault = self._service.vault
+        found = vault.folder.find(path) if vault.curtain.lets_through(path) else None
+        return found.st_mode if found else None
 
     def _summary(self) -> str:
         status = self._service.status()

@@ -95,7 +95,10 @@ class Folder:
         found = [""]
         for name in path.casefold().split("/") if not self.find(path) else ():
             found = [
-                join(up, entry.name) for up in found for entry in self.entries(up) if entry.name.casefold() == name
+                join(up, entry.name)
+                for up in found
+                for entry in self.entries(up)
+                if entry.name.encode(errors="replace").decode().casefold() == name
             ]
         return bool(found)
 

@@ -11,6 +11,7 @@ from remefs.errors import RemefsError, VaultBusy, cause
 from remefs.vault.layout import DERIVED, LOCAL, STATE
 
 FORMAT = 1
+_OF_ONE_MOUNT = ("only", "preset")
 _IGNORE_ALL = "*\n"
 
 
@@ -85,6 +86,7 @@ class Home:
             return {}
 
     def remember_options(self, options: Mapping[str, str]) -> None:
+        options = {key: value for key, value in options.items() if key not in _OF_ONE_MOUNT}
         if options != self.remembered_options():
             with contextlib.suppress(OSError):  # A full disk must not stop a mount.
                 write_state(self.local / "options.json", json.dumps(dict(options)))

@@ -11,6 +11,7 @@ from typing import Protocol
 
 from remefs.vault.appends import Appends
 from remefs.vault.changes import Change, Changes, Writer
+from remefs.vault.curtain import Curtain
 from remefs.vault.folder import Folder, signature
 from remefs.vault.layout import DERIVED, is_private, is_under, parent
 from remefs.vault.watcher import Watcher
@@ -61,8 +62,9 @@ class _Writing:
 class Vault:
     keeper: Keeper
 
-    def __init__(self, folder: Folder) -> None:
+    def __init__(self, folder: Folder, curtain: Curtain | None = None) -> None:
         self.folder = folder
+        self.curtain = curtain or Curtain()
         self.changes = Changes()
         self.watcher = Watcher(folder, self.changes)
         self.appends = Appends()

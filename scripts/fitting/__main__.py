@@ -14,7 +14,12 @@ from .trials import Trial, examine
 
 _FOLDS = 5
 TECHNIQUES = {
-    "vectors of the neighbours and the note": ("meaning before", "meaning after", "meaning answered", "meaning of note"),
+    "vectors of the neighbours and the note": (
+        "meaning before",
+        "meaning after",
+        "meaning answered",
+        "meaning of note",
+    ),
     "the note's best passage": ("best of note",),
     "who speaks": ("speaker",),
     "answers to a question": ("answers", "after a question", "asks"),
@@ -31,14 +36,19 @@ TECHNIQUES = {
 
 def row(title: str, trials: list[Trial], recalls: list[list[float]]) -> None:
     families = np.array([trial.family for trial in trials])
-    cells = (" / ".join(f"{n:.3f}" for n in np.mean(np.array(recalls)[families == f], axis=0)) for f in dict.fromkeys(families))
+    cells = (
+        " / ".join(f"{n:.3f}" for n in np.mean(np.array(recalls)[families == f], axis=0))
+        for f in dict.fromkeys(families)
+    )
     print(f"| {title} | {' | '.join(cells)} |", flush=True)
 
 
 def held_out(trials: list[Trial]) -> list[list[float]]:
     """Each question is scored by weights that never saw it, nor its vault if its data set has several."""
     vaults = {family: sorted({t.vault for t in trials if t.family == family}) for family in {t.family for t in trials}}
-    folds = [(vaults[t.family].index(t.vault) if len(vaults[t.family]) > 1 else n) % _FOLDS for n, t in enumerate(trials)]
+    folds = [
+        (vaults[t.family].index(t.vault) if len(vaults[t.family]) > 1 else n) % _FOLDS for n, t in enumerate(trials)
+    ]
     weights = [fit([t for t, fold in zip(trials, folds, strict=True) if fold != left]) for left in range(_FOLDS)]
     return [trial.recalls(weights[fold]) for trial, fold in zip(trials, folds, strict=True)]
 

@@ -31,13 +31,18 @@ def fit(trials: list[Trial], without: Collection[str] = ()) -> Weights:
         tables = []
         for trial in usable:
             assert trial.exam
-            signals, absent = score(trial.exam, weights, Query("").hops, "weighted").signals, np.zeros(len(trial.exam.pool))
+            signals, absent = (
+                score(trial.exam, weights, Query("").hops, "weighted").signals,
+                np.zeros(len(trial.exam.pool)),
+            )
             tables.append(np.array([signals.get(name, absent) for name in names]).T)
         found = _maximise(tables, [trial.evidence for trial in usable], importance, found, free)
     return dict.fromkeys(CHANNEL, 0.0) | dict(zip(names, found.round(2).tolist(), strict=True))
 
 
-def _maximise(tables: list[np.ndarray], evidence: list[list[int]], importance: np.ndarray, weights: np.ndarray, free: np.ndarray) -> np.ndarray:
+def _maximise(
+    tables: list[np.ndarray], evidence: list[list[int]], importance: np.ndarray, weights: np.ndarray, free: np.ndarray
+) -> np.ndarray:
     rows, sizes = np.concatenate(tables), [len(table) for table in tables]
     starts, group = np.cumsum([0, *sizes[:-1]]), np.repeat(np.arange(len(tables)), sizes)
     truth = np.zeros(len(rows))

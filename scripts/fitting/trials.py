@@ -3,10 +3,8 @@
 import shutil
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-
-import numpy as np
 
 from remefs.notes.masks import Mask
 from remefs.recall.examiner import Examination
@@ -35,7 +33,7 @@ class Trial:
         if self.exam is None:
             return [0.0] * len(BUDGETS)
         scored = score(self.exam, weights, Query("").hops, fusion)
-        sifted = sift(self.exam.pool, scored.scores, scored.eligible, 130, "both")
+        sifted = sift(self.exam.pool, scored.scores, scored.eligible, 76, "both")
         reply = Reply("", tuple(Packer(self.exam.pool, sifted, Mask()).pack(max(BUDGETS), None))).markdown()
         return [recall(reply, self.case, budget) for budget in BUDGETS]
 
@@ -55,7 +53,7 @@ def examine(folder: Path, family: str, work: Path, at_most: int) -> Iterator[tup
         while not service.progress().idle:
             time.sleep(0.05)
         for case in cases[:: -(-len(cases) // at_most)]:
-            exam = service.searcher.examiner.examine(Query(case.question), [])
+            exam = service.finder.searcher.examiner.examine(Query(case.question), [])
             yield vectors, Trial(family, folder.name, case, exam, _evidence(exam, case) if exam else [])
         service.close()
 
@@ -63,5 +61,7 @@ def examine(folder: Path, family: str, work: Path, at_most: int) -> Iterator[tup
 def _evidence(exam: Examination, case: Case) -> list[int]:
     texts = {p: letters(shown.text) for p, shown in exam.pool.shown(list(range(len(exam.pool)))).items()}
     wanted = map(letters, case.evidence)
-    holders = ([p for p, text in texts.items() if words in text or (len(text) > 300 and text in words)] for words in wanted)
+    holders = (
+        [p for p, text in texts.items() if words in text or (len(text) > 300 and text in words)] for words in wanted
+    )
     return [passages[0] for passages in holders if passages]

@@ -36,14 +36,14 @@ def service(tmp_path_factory):
 
 @pytest.mark.parametrize(("line", "link"), list(enumerate(LINKS, 1)))
 def test_a_link_leads_to_its_file_and_shows_among_its_backlinks(service, line, link):
-    [edge] = [edge for edge in service.links("daily/n.md")[0] if edge.line == line]
+    [edge] = [edge for edge in service.finder.links("daily/n.md")[0] if edge.line == line]
     assert (edge.target, edge.anchor) == LINKS[link]
     if edge.target not in (None, edge.source):
-        assert edge in service.links(edge.target)[1]
+        assert edge in service.finder.links(edge.target)[1]
 
 
 def test_a_namesake_gets_no_backlink(service):
-    assert service.links("x/jam.md") == ([], [])
+    assert service.finder.links("x/jam.md") == ([], [])
 
 
 def test_a_link_follows_its_target_as_it_comes_moves_and_goes(tmp_path, services):
@@ -57,7 +57,7 @@ def test_a_link_follows_its_target_as_it_comes_moves_and_goes(tmp_path, services
     }
     for target, step in steps.items():
         step()
-        assert [edge.target for edge in service.links("n.md")[0]] == [target]
+        assert [edge.target for edge in service.finder.links("n.md")[0]] == [target]
 
 
 @pytest.mark.parametrize("linked", ["x", "y"])

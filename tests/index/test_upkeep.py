@@ -35,7 +35,7 @@ def knowledge(service, paths):
         for word in WORDS
         for options in ("", "in=d0", "tag=t1")
     }
-    return status.notes, status.passages, status.links, status.problems, lines, [service.links(p) for p in paths]
+    return status.notes, status.passages, status.links, status.problems, lines, [service.finder.links(p) for p in paths]
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -24,7 +24,7 @@ def serving(root, notes, *, sealed=True):
     home.acquire()
     with contextlib.closing(Service(home, {"embeddings": "off"})) as service:
         if not sealed:
-            service._store.seal = lambda: None
+            service.finder.store.seal = lambda: None
         fill(root, notes)
         yield settle(service) if sealed else service
 

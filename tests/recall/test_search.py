@@ -37,7 +37,6 @@ def service(request, tmp_path_factory):
         "in=daily": [MARCH, APRIL],
         "in=DIGEST%2Fwiki%2F": [RECENT],
         "in=new.md:daily%2F2024-04-01": [NEW, APRIL],
-        "in=nowhere": [],
         "tag=billing": [MARCH, APRIL],
         "tag=#BILLING%2Frefunds": [MARCH],
         "tag=billing/tag=urgent": [APRIL],

@@ -1,0 +1,125 @@
+"""The index put together, and everything that is read from it. Each read first catches up with the files."""
+
+import contextlib
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
+
+from remefs.config.settings import Settings
+from remefs.errors import RemefsError
+from remefs.index.graph import Edge
+from remefs.index.indexer import Indexer
+from remefs.index.store import FAILURES, Store
+from remefs.index.vectors import VectorIndex
+from remefs.models.embedder import choose_embedder
+from remefs.models.reranker import choose_reranker
+from remefs.notes.language import is_mostly_english
+from remefs.recall.query import parse_query, standing_mask, within_limits
+from remefs.recall.reply import Reply
+from remefs.recall.searcher import Searcher
+from remefs.service.status import Progress
+from remefs.vault.pace import Pace
+from remefs.vault.vault import Vault
+
+T = TypeVar("T")
+_MODEL_PATIENCE = 3.0
+_SAMPLED = 40
+
+
+class Finder:
+    def __init__(self, vault: Vault, folder: Path, settings: Settings, pace: Pace, *, brief: bool) -> None:
+        load, reranker = choose_embedder(settings.embeddings), choose_reranker()
+        self._vault = vault
+        self._settings = settings
+        self._brief = brief
+        self.store = Store(folder)
+        self._indexer = Indexer(vault, self.store, pace)
+        self._vectors = VectorIndex(self.store, self._indexer, load, may_switch=not brief) if load else None
+        self.searcher = Searcher(self.store, self._vectors, reranker)
+
+    def start(self) -> None:
+        self._indexer.start()
+        if self._vectors:
+            self._vectors.start()
+
+    def close(self) -> None:
+        with contextlib.closing(self.store), contextlib.closing(self._indexer):
+            if self._vectors:
+                self._vectors.close()
+
+    def search(self, text: str, options: Iterable[tuple[str, str]], notices: list[str], *, explain: bool) -> Reply:
+        try:
+            query = parse_query(text, options, self._settings)
+            # A slip in `in=` must not look like an empty memory.
+            if (folders := query.scope.folders) and not any(map(self._vault.folder.has_any_case, folders)):
+                raise RemefsError(f"in={folders[0]} names no folder or file in the vault")
+        except RemefsError as error:
+            return Reply(text, error=str(error), mask=standing_mask(self._settings))
+        query = within_limits(query, self._settings)
+        deadline = time.monotonic() + _MODEL_PATIENCE
+        while self._brief and not self.progress().idle and time.monotonic() < deadline:
+            time.sleep(0.02)
+        return self._current(
+            lambda behind: self.searcher.search(query, self._notices(behind) or notices, explain=explain)
+        )
+
+    def links(self, path: str) -> tuple[list[Edge], list[Edge]]:
+        """The links in a note, and the links to it. A note that the mount hides is as good as absent."""
+        shows = self._vault.curtain.shows
+        outgoing, incoming = self.read(lambda store: (store.graph.outgoing(path), store.graph.incoming(path)))
+        outgoing = [edge if not edge.target or shows(edge.target) else replace(edge, target=None) for edge in outgoing]
+        return outgoing, [edge for edge in incoming if shows(edge.source)]
+
+    def read(self, reading: Callable[[Store], T]) -> T:
+        def locked(_: int) -> T:
+            with self.store.lock:
+                return reading(self.store)
+
+        return self._current(locked)
+
+    def progress(self) -> Progress:
+        files, keywords_idle, vectors = self._indexer.pending, self._indexer.idle, self._vectors
+        passages = self._mending(vectors.table.pending) if vectors else 0
+        vectors_idle = not vectors or bool(vectors.problem) or not (vectors.loading or passages)
+        return Progress(files, passages, keywords_idle, keywords_idle and vectors_idle, self._indexer.problem)
+
+    def warnings(self) -> list[str]:
+        found = [part.problem for part in (self.store, self._indexer, self._vectors) if part and part.problem]
+        space = self._vectors.space if self._vectors else None
+        if (
+            space
+            and space.embedder.english_only
+            and not is_mostly_english(self.read(lambda s: s.catalog.sample(_SAMPLED)))
+        ):
+            found.append(
+                'much of this vault is not in English; set embeddings = "multilingual" to search it by meaning'
+            )
+        return found
+
+    def embeddings(self) -> str:
+        if not self._vectors:
+            return "off"
+        if space := self._vectors.space:
+            return space.embedder.name
+        return "unavailable, so search uses keywords and links" if self._vectors.problem else "loading the model"
+
+    def _current(self, read: Callable[[int], T]) -> T:
+        """`read` is told how many files could not be caught up with."""
+        return self._mending(lambda: read(self._indexer.catch_up()))
+
+    def _mending(self, read: Callable[[], T]) -> T:
+        try:
+            return read()
+        except FAILURES as error:
+            self._indexer.recover(error)
+            return read()
+
+    def _notices(self, behind: int) -> list[str]:
+        vectors, reason = self._vectors, self._vault.watcher.problem
+        if behind:
+            reason = self._indexer.problem or f"{behind} files are still being indexed"
+        elif not reason and vectors and not vectors.problem and (vectors.loading or vectors.behind):
+            reason = "search by meaning is still catching up. Keywords are current"
+        return [f"This reply may be incomplete: {reason}."] if reason else []
