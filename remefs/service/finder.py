@@ -53,7 +53,8 @@ class Finder:
         try:
             query = parse_query(text, options, self._settings)
             # A slip in `in=` must not look like an empty memory.
-            if (folders := query.scope.folders) and not any(map(self._vault.folder.has_any_case, folders)):
+            folders = () if self._settings.only else query.scope.folders
+            if folders and not any(map(self._vault.folder.has_any_case, folders)):
                 raise RemefsError(f"in={folders[0]} names no folder or file in the vault")
         except RemefsError as error:
             return Reply(text, error=str(error), mask=standing_mask(self._settings))

@@ -7,16 +7,18 @@ from typing import Any
 from remefs.errors import RemefsError
 from remefs.journal.archive import Archive
 from remefs.journal.checkout import Edit
-from remefs.journal.history import Changes
+from remefs.journal.history import Changes, Step
 from remefs.journal.report import moment, render_changes
 from remefs.journal.versions import Version
 from remefs.notes.moments import parse_moment
 from remefs.service.moving import Relinker, plan_move
 from remefs.vault.changes import Writer
+from remefs.vault.curtain import Curtain
 
 
 class Past:
-    def __init__(self, archive: Archive) -> None:
+    def __init__(self, archive: Archive, curtain: Curtain) -> None:
+        self.curtain = curtain
         self._archive = archive
         self.history = archive.history
 
@@ -75,4 +77,17 @@ class Past:
         self._archive.catch_up()
         if not (self.history.is_folder(path) or self.history.is_file(path)):
             raise RemefsError(f"{path} has no history")
-        return self.history.changes(path, start, limit)
+        changes = self.history.changes(path, start, limit)
+        if self.curtain.only:
+            changes = [
+                (stamp, [self._veiled(s) for s in steps if self.curtain.shows(s.version.path)])
+                for stamp, steps in changes
+            ]
+        return [(stamp, steps) for stamp, steps in changes if steps]
+
+    def _veiled(self, step: Step) -> Step:
+        """A move from or to a hidden folder shows as a creation or a deletion."""
+        other = self.history.journal.version(step.version.link) if step.version.link else None
+        if other is None or self.curtain.shows(other.path):
+            return step
+        return Step(step.version._replace(link=None), None if step.version.digest else step.before)

@@ -50,7 +50,7 @@ class Service:
                 Installer(self.vault).lay_out()
             self._archive = Archive(self.vault, home.local / "journal.db", self.settings.history_days)
             stack.callback(self._archive.close)
-            self.past = Past(self._archive)
+            self.past = Past(self._archive, self.vault.curtain)
             self._sync = self._open_sync(home)
             self.finder = Finder(self.vault, home.derived, self.settings, self.pace, brief=brief)
             stack.callback(self.finder.close)

@@ -12,7 +12,6 @@ from remefs.notes.encoding import one_line
 from remefs.notes.moments import parse_moment
 from remefs.service.past import Past
 from remefs.tree.nodes import Directory, Node, Page
-from remefs.vault.layout import STATE
 
 _VERSIONS_SHOWN = 100
 _LARGEST_PAGE = 256 << 20
@@ -23,6 +22,8 @@ def find_history(past: Past, path: str) -> Node | None:
         with _as_os_errors(past):
             return f"# History of {one_line(path)}\n\n{past.log(path, None, _VERSIONS_SHOWN, diffs=True)}"
 
+    if not past.curtain.lets_through(path):
+        return None
     past.catch_up(path)
     with _as_os_errors(past):
         if past.history.is_file(path):
@@ -34,6 +35,8 @@ def find_at(past: Past, parts: list[str]) -> Node | None:
     if not parts:
         return Directory()
     path, history = "/".join(parts[1:]), past.history
+    if not past.curtain.lets_through(path):
+        return None
     past.catch_up(path)
     try:
         moment = parse_moment(parts[0], time.time(), end_of_day=True)
@@ -42,8 +45,12 @@ def find_at(past: Past, parts: list[str]) -> Node | None:
 
     def names() -> list[str]:
         with _as_os_errors(past):
-            inside = [name for name, version in history.at(path, moment).items() if version.digest]
-        return sorted({name[len(path) :].lstrip("/").partition("/")[0] for name in inside} - {STATE})
+            inside = [
+                name
+                for name, version in history.at(path, moment).items()
+                if version.digest and past.curtain.shows(name)
+            ]
+        return sorted({name[len(path) :].lstrip("/").partition("/")[0] for name in inside})
 
     with _as_os_errors(past):
         if version := history.file_at(path, moment):

@@ -35,8 +35,8 @@ class Tree:
         self._views: dict[str, Callable[[list[str]], Node | None]] = {
             "links": lambda parts: self._mirror("/".join(parts), render_links),
             "outline": lambda parts: self._outline("/".join(parts)),
-            "history": lambda parts: find_history(service.past, service.vault.curtain, "/".join(parts)),
-            "at": lambda parts: find_at(service.past, service.vault.curtain, parts),
+            "history": lambda parts: find_history(service.past, "/".join(parts)),
+            "at": lambda parts: find_at(service.past, parts),
         }
 
     def find(self, path: str) -> Node | None:

@@ -13,7 +13,7 @@ from remefs.vault.appends import Appends
 from remefs.vault.changes import Change, Changes, Writer
 from remefs.vault.curtain import Curtain
 from remefs.vault.folder import Folder, signature
-from remefs.vault.layout import DERIVED, is_private, is_under, parent
+from remefs.vault.layout import DERIVED, is_under, parent
 from remefs.vault.watcher import Watcher
 
 _KEPT_AT_EVERY_REWRITE = 1 << 20
@@ -75,7 +75,7 @@ class Vault:
 
     def open(self, path: str, flags: int, by: Writer, mode: int = 0o666) -> tuple[int, os.stat_result]:
         """Open for writing, or create. The descriptor goes back to `close_file`."""
-        _refuse_private(path)
+        self._refuse_hidden(path)
         with self.lock:
             if not flags & os.O_EXCL:
                 self.keeper.keep(
@@ -134,26 +134,26 @@ class Vault:
 
     def make(self, path: str, how: Callable[[int, str], None], by: Writer | None) -> None:
         """Create a folder, link or node with `how(dir_fd, name)`. Only a regular file has a writer."""
-        _refuse_private(path)
+        self._refuse_hidden(path)
         with self.lock, self.folder.place(path) as (fd, name):
             how(fd, name)
         self.touched([path], by)
 
     def unlink(self, path: str, by: Writer) -> None:
-        _refuse_private(path)
+        self._refuse_hidden(path)
         with self.lock, self.folder.place(path) as (fd, name):
             self.keeper.keep(path, Loss.REMOVAL)
             os.unlink(name, dir_fd=fd)
         self.changes.publish(Change(path, by=by, removed=True))
 
     def rmdir(self, path: str) -> None:
-        _refuse_private(path)
+        self._refuse_hidden(path)
         with self.folder.place(path) as (fd, name):
             os.rmdir(name, dir_fd=fd)
 
     def rename(self, old: str, new: str, by: Writer) -> None:
         for path in (old, new):
-            _refuse_private(path)
+            self._refuse_hidden(path)
             if is_under(DERIVED, path):
                 raise OSError(errno.EBUSY, "the index lives here", path)
         folder = stat.S_ISDIR(self.folder.stat(old).st_mode)
@@ -188,7 +188,6 @@ class Vault:
                 self.keeper.keep(path, Loss.OVERWRITE)
             file.start = file.end = 0
 
-
-def _refuse_private(path: str) -> None:
-    if is_private(path):
-        raise PermissionError(errno.EPERM, "this name is kept for remefs's own state", path)
+    def _refuse_hidden(self, path: str) -> None:
+        if not self.curtain.shows(path):
+            raise PermissionError(errno.EPERM, "this name is remefs's own, or outside only=", path)
