@@ -18,6 +18,8 @@ COMMANDS = {
     "mv": "move a note or folder and mend the links to it",
     "export": "write a plain copy of all or part of a vault",
     "sync": "exchange changes with the remote now",
+    "import": "copy in a folder or an export of old chats",
+    "capture": "make cards of the transcripts and documents that have none",
     "eval": "score searches against questions whose evidence is known",
     "doctor": "check this machine and the vault",
     "install-helper": "make `mount -t remefs` and fstab lines work",
@@ -34,7 +36,7 @@ def main() -> int:
         summary = COMMANDS[name]
         command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
         if chosen:
-            module = importlib.import_module(f"remefs.cli.{name.replace('-', '_')}")
+            module = importlib.import_module(f"remefs.cli.{name.replace('-', '_')}{'_' * (name == 'import')}")
             module.configure(command)
             command.set_defaults(run=module.run)
     arguments = parser.parse_args(words)

@@ -25,6 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="questions.jsonl, or a folder with it and perhaps a vault/ of its own",
     )
     parser.add_argument("--preset", metavar="NAME", help="search with this preset")
+    parser.add_argument("--in", metavar="FOLDER", help="search only in this folder")
     parser.add_argument("--json", action="store_true", help="print JSON")
     add_vault_arguments(parser)
 
@@ -44,11 +45,11 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _measure(arguments: argparse.Namespace, path: Path, cases: list[Case]) -> list[dict[str, float | str]]:
-    options = [("preset", arguments.preset)] if arguments.preset else []
+    options = [(key, value) for key in ("preset", "in") if (value := getattr(arguments, key))]
     with _vault_for(arguments, path) as chosen, connect(chosen, brief=False) as vault:
         if arguments.options and not vault.owns:
             raise RemefsError("-o has no effect on a mounted vault; use --preset, or unmount it")
-        wait_until(lambda: vault.call("progress"), "idle")
+        wait_until(lambda: vault.call("progress", hurry=True), "idle")
         for warning in json.loads(vault.call("status", as_json=True))["warnings"]:
             print(f"remefs: warning: {warning}", file=sys.stderr)
 

@@ -61,7 +61,7 @@ def _serve(home: Home, point: Path, options: MountOptions, ready: Callable[[], N
     from remefs.service.owner import Owner
 
     settings = mount_settings(home, options.settings)
-    with contextlib.closing(Owner(home, settings)) as owner:
+    with contextlib.closing(Owner(home, settings, read_only="ro" in options.kernel)) as owner:
         owner.service.wait_for_remote()
         home.remember_options(settings)
 

@@ -15,6 +15,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     with connect(arguments, brief=arguments.keywords) as vault:
-        wait_until(lambda: vault.call("progress"), "keywords_idle" if arguments.keywords else "idle")
+        wait_until(lambda: vault.call("progress", hurry=not arguments.keywords), "keywords_idle" if arguments.keywords else "idle")
         for warning in json.loads(vault.call("status", as_json=True))["warnings"]:
             print(f"remefs: warning: {warning}", file=sys.stderr)

@@ -6,9 +6,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from zoneinfo import ZoneInfo, available_timezones
 
 from remefs.config.presets import SHIPPED, Preset, read_presets
-from remefs.config.values import unknown, updated
+from remefs.config.values import one_of, unknown, updated
 from remefs.errors import RemefsError, cause
 
 CONFIG_FILE = ".remefs/config.toml"
@@ -29,7 +30,18 @@ class Settings:
     preset: str = "default"
     only: str = ""
     """The folders that the mount shows, with `:` between them."""
+    layout: str = one_of("full", "light")
+    timezone: str = ""
+    """Such as `Asia/Shanghai`; this machine's if empty."""
+    capture: str = one_of("on", "manual")
+    capture_after: float = 30.0
+    """Seconds for which a source must be quiet."""
+    daily_tokens: int = 500_000
     presets: dict[str, Preset] = dataclasses.field(default_factory=SHIPPED.copy, repr=False)
+
+    @property
+    def zone(self) -> ZoneInfo | None:
+        return ZoneInfo(self.timezone) if self.timezone else None
 
     @property
     def shown(self) -> tuple[str, ...]:
@@ -50,6 +62,8 @@ def load_settings(root: Path, options: Mapping[str, str]) -> Settings:
     settings = updated(updated(Settings(presets=presets), values, str(file)), options, "-o")
     if settings.preset.lower() not in presets:
         raise RemefsError(f"{'-o' if 'preset' in options else file}: {unknown('preset', settings.preset, presets)}")
+    if settings.timezone and settings.timezone not in (zones := available_timezones()):
+        raise RemefsError(f"{'-o' if 'timezone' in options else file}: {unknown('timezone', settings.timezone, zones)[:200]}")
     if settings.only and not all(folder and ".." not in folder.split("/") for folder in settings.shown):
         raise RemefsError(f"-o only={settings.only} must name folders of the vault, as in only=digest:daily")
     return dataclasses.replace(settings, preset=settings.preset.lower())

@@ -16,9 +16,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from remefs.index.terms import analyse
-from remefs.index.traits import SPOKEN, SUPERSEDED, speaker_term, speakers, traits_of
+from remefs.index.traits import CLOCK_SHIFT, SPOKEN, SUPERSEDED, speaker_term, speakers, traits_of
 from remefs.notes.note import Note
 from remefs.notes.passages import Passage
+from remefs.notes.statements import is_echo
 
 MAX_PASSAGES = 64
 _LONGEST_LABEL = 3000
@@ -39,6 +40,7 @@ class Block(NamedTuple):
     rows: bytes
     codes: bytes
     text: str
+    echo: bool
     vectors: bytes | None
 
     @property
@@ -62,6 +64,8 @@ class Draft:
     last_day: int
     passages: int
     last_line: int
+    echo: bool
+    """All its passages are an extractive card's copies of their evidence."""
     digest: bytes
     """Equal for blocks that are the same in every way."""
     text_digest: bytes
@@ -122,7 +126,7 @@ def _draft(run: list[Passage], label: str, tags: tuple[str, ...], fallback: date
         codes.append(coded)
         offset += len(text)
 
-    voices = speakers([passage.text for passage in run])
+    voices = [passage.speaker for passage in run] if run[0].speaker else speakers([passage.text for passage in run])
     for passage, day, voice in zip(run, days, voices, strict=True):
         if passage.headings != headings:
             headings = passage.headings
@@ -131,6 +135,8 @@ def _draft(run: list[Passage], label: str, tags: tuple[str, ...], fallback: date
             add("\n".join(headings), coded, 0, 0, 0, 0)
         found, coded = analyse(passage.text)
         traits = of_note | traits_of(passage.text, found) | SPOKEN * bool(voice)
+        if passage.clock:
+            traits |= (1 + 60 * passage.clock.hour + passage.clock.minute) << CLOCK_SHIFT
         add(passage.text, coded, passage.start_line, passage.end_line, day, traits)
         words.append(found)
     words += map(speaker_term, dict.fromkeys(filter(None, voices)))
@@ -148,7 +154,7 @@ def _draft(run: list[Passage], label: str, tags: tuple[str, ...], fallback: date
         min(days),
         max(days),
         len(run),
-        run[-1].end_line,
+        run[-1].end_line, all(is_echo(passage.text) for passage in run),
         digest,
         text_digest,
     )

@@ -3,8 +3,8 @@
 import json
 import os
 import sqlite3
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from remefs.index.graph import link_key
 from remefs.index.names import Names
 from remefs.notes.links import Link
 
-FORMAT = 4
+FORMAT = 5
 """Raise it whenever the same files would give a different index. An index of another format is rebuilt."""
 _SCHEMA = files(__package__).joinpath("schema.sql").read_text()
 
@@ -30,6 +30,11 @@ class Entry:
     tags: Sequence[str] = ()
     problem: str | None = None
     names: Sequence[bytes] = ()
+    first_position: int = 0
+    """Blocks before this one stay as they are."""
+    bookmark: str | None = None
+    said: Mapping[int, int] = field(default_factory=dict)
+    finished: bool = True
 
 
 class Catalog:
@@ -82,14 +87,14 @@ class Catalog:
     def put(self, path: str, entry: Entry) -> dict[int, Draft]:
         """Store a file, keeping the blocks that did not change. Returns the new ones."""
         file = self.db.execute(
-            "INSERT INTO files VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT (path) DO UPDATE"
-            " SET signature = ?3, digest = ?4, tags = ?5, problem = ?6 RETURNING id",
-            (os.fsencode(path), link_key(path), entry.signature, entry.digest, "\n".join(entry.tags), entry.problem),
+            "INSERT INTO files VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (path) DO UPDATE"
+            " SET signature = ?3, digest = ?4, tags = ?5, problem = ?6, bookmark = ?7 RETURNING id",
+            (os.fsencode(path), link_key(path), entry.signature, entry.digest, "\n".join(entry.tags), entry.problem, entry.bookmark),
         ).fetchone()[0]
-        rows = self.db.execute("SELECT position, digest, id FROM blocks WHERE file = ?", (file,))
+        rows = self.db.execute("SELECT position, digest, id FROM blocks WHERE file = ? AND position >= ?", (file, entry.first_position))
         old = {(position, digest): block for position, digest, block in rows}
         added = {}
-        for position, draft in enumerate(entry.blocks):
+        for position, draft in enumerate(entry.blocks, entry.first_position):
             if old.pop((position, draft.digest), None) is None:
                 about = (
                     file,
@@ -98,9 +103,9 @@ class Catalog:
                     draft.text_digest,
                     draft.last_day,
                     draft.passages,
-                    draft.last_line,
+                    draft.last_line, draft.echo
                 )
-                sql = "INSERT INTO blocks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+                sql = "INSERT INTO blocks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
                 added[self.db.execute(sql, (*about, draft.rows, draft.codes, draft.text)).lastrowid or 0] = draft
         self.db.executemany("DELETE FROM blocks WHERE id = ?", [(block,) for block in old.values()])
         self.db.execute("DELETE FROM links WHERE file = ?", (file,))
@@ -109,6 +114,10 @@ class Catalog:
             [(file, link.line, link.target, link.anchor, link.markdown, link_key(link.target)) for link in entry.links],
         )
         self.names.put(file, entry.names)
+        if entry.bookmark:
+            if not entry.first_position:
+                self.db.execute("DELETE FROM said WHERE file = ?", (file,))
+            self.db.executemany("INSERT OR IGNORE INTO said VALUES (?, ?, ?)", [(file, *pair) for pair in entry.said.items()])
         return added
 
     def remove(self, path: str) -> None:
@@ -117,12 +126,27 @@ class Catalog:
         ).fetchall():
             self.db.execute("DELETE FROM blocks WHERE file = ?", (file,))
             self.db.execute("DELETE FROM links WHERE file = ?", (file,))
+            self.db.execute("DELETE FROM said WHERE file = ?", (file,))
             self.names.put(file, ())
+
+    def bookmark(self, path: str) -> str | None:
+        rows = self.db.execute("SELECT bookmark FROM files WHERE path = ?", (os.fsencode(path),))
+        return next((bookmark for (bookmark,) in rows), None)
+
+    def first_said(self, path: str, key: int) -> int | None:
+        sql = "SELECT line FROM said WHERE file = (SELECT id FROM files WHERE path = ?) AND key = ?"
+        return next((line for (line,) in self.db.execute(sql, (os.fsencode(path), key))), None)
+
+    def read_again_if_changed(self, zone: str) -> None:
+        """A message's day depends on the vault's time zone."""
+        if self.get("zone") != zone:
+            self.db.execute("UPDATE files SET signature = '', digest = NULL, bookmark = NULL")
+            self.set("zone", zone)
 
     def forget_blocks_after(self, block: int) -> None:
         """Have their files read again."""
         stale = "SELECT file FROM blocks WHERE id > ?"
-        self.db.execute(f"UPDATE files SET signature = '', digest = NULL WHERE id IN ({stale})", (block,))
+        self.db.execute(f"UPDATE files SET signature = '', digest = NULL, bookmark = NULL WHERE id IN ({stale})", (block,))
         self.db.execute("DELETE FROM blocks WHERE id > ?", (block,))
 
     def dropped(self, after: int = 0) -> list[int]:
@@ -137,7 +161,7 @@ class Catalog:
         """Those that still exist, with the blocks of a file in order."""
         data = "(SELECT data FROM vectors WHERE text_digest = b.text_digest)" if vectors else "NULL"
         rows = self.db.execute(
-            f"SELECT b.id, file, position, f.path, rows, codes, text, {data} FROM json_each(?) AS wanted"
+            f"SELECT b.id, file, position, f.path, rows, codes, text, echo, {data} FROM json_each(?) AS wanted"
             " CROSS JOIN blocks AS b ON b.id = wanted.value CROSS JOIN files AS f ON f.id = file",
             (json.dumps(list(ids)),),
         )

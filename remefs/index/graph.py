@@ -71,12 +71,13 @@ class Graph:
             for line, written, anchor, markdown, key in rows
         ]
 
-    def incoming(self, path: str, limit: int = -1) -> list[Edge]:
+    def incoming(self, path: str, limit: int = -1, *, anchored: bool = True) -> list[Edge]:
+        """Without `anchored`, only the links to the file as a whole."""
         key = link_key(path)
         rows = self._db.execute(
             "SELECT f.path, line, target, anchor, markdown FROM links AS l JOIN files AS f ON f.id = l.file"
-            " WHERE l.link_key = ? AND target != '' LIMIT ?",
-            (key, limit),
+            " WHERE l.link_key = ? AND target != '' AND (? OR anchor = '') LIMIT ?",
+            (key, anchored, limit),
         ).fetchall()
         namesakes = self.namesakes(key) if rows else []
         return [

@@ -9,7 +9,7 @@ import time
 
 from remefs.errors import cause
 from remefs.index.catalog import Entry
-from remefs.index.reader import Unchanged, read_entry
+from remefs.index.reader import Reader, Unchanged
 from remefs.index.store import FAILURES, Store, is_disk_full
 from remefs.vault.changes import Backlog, Change
 from remefs.vault.folder import signature
@@ -29,9 +29,10 @@ _RETRY = 2.0
 
 
 class Indexer:
-    def __init__(self, vault: Vault, store: Store, pace: Pace) -> None:
+    def __init__(self, vault: Vault, store: Store, reader: Reader, pace: Pace) -> None:
         self._vault = vault
         self._store = store
+        self._reader = reader
         self._pace = pace
         self._files = Backlog()
         self._folders = Backlog()
@@ -44,6 +45,7 @@ class Indexer:
         self.settled = threading.Event()
         """Set each time the backlog has been worked off."""
         self.problem: str | None = None
+        reader.texts.on_ready = lambda path: self._note(Change(path))
         vault.changes.follow(self._note)
         self._note(Change("", folder=True))
 
@@ -63,7 +65,7 @@ class Indexer:
 
     @property
     def idle(self) -> bool:
-        return not self.pending and not self._store.keywords.unsealed
+        return not self._reader.texts.pending and not self.pending and not self._store.keywords.unsealed
 
     def catch_up(self) -> int:
         """Index what has changed so far, newest first. Returns how much of it is left."""
@@ -104,11 +106,11 @@ class Indexer:
         self._scan_folders()
         paths = self._files.newest_first()
         deadline = start + (_PATIENCE if len(paths) <= BULK else _BULK_PATIENCE)
-        for done in range(0, len(paths), _BATCH):
-            self._index(paths[done : done + _BATCH])
-            if time.monotonic() > deadline:
-                return max(0, len(paths) - done - _BATCH)
-        return 0
+        while paths:
+            paths = paths[_BATCH:] + self._index(paths[:_BATCH])
+            if len(self._store.keywords.unsealed) >= 4 * _MOST_UNSEALED or time.monotonic() > deadline:
+                break
+        return len(paths)
 
     def _note(self, change: Change) -> None:
         if change.folder and holds_memory(change.path):
@@ -160,8 +162,9 @@ class Indexer:
 
     def _scan_folders(self) -> None:
         for top in self._folders.newest_first():
-            with self._store.lock:
-                known = self._store.catalog.signatures(top)
+            with self._store.writing() as catalog:
+                catalog.read_again_if_changed(str(self._reader.zone))
+                known = catalog.signatures(top)
             self._in_hand = 1
             try:
                 self._folders.take(top)
@@ -175,7 +178,9 @@ class Indexer:
             finally:
                 self._in_hand = 0
 
-    def _index(self, paths: list[str]) -> None:
+    def _index(self, paths: list[str]) -> list[str]:
+        """Returns the long files of which more is left to read. They are back in the backlog."""
+        unfinished = []
         entries: dict[str, Entry | None] = {}
         taken = []
         self._in_hand = len(paths)
@@ -184,21 +189,18 @@ class Indexer:
                 if self._files.take(path):
                     taken.append(path)
                     with contextlib.suppress(Unchanged):
-                        entries[path] = self._read(path)
+                        entries[path] = self._reader.entry(path)
+                    if (entry := entries.get(path)) and not entry.finished:
+                        unfinished.append(path)
+                        self._note(Change(path))
                     if sum(len(entry.blocks) for entry in entries.values() if entry) > _BATCH_BLOCKS:
                         self._store.put(entries)
                         entries = {}
             self._store.put(entries)
+            return unfinished
         except BaseException:
             for path in taken:
                 self._files.add(path)
             raise
         finally:
             self._in_hand = 0
-
-    def _read(self, path: str) -> Entry | None:
-        def is_known(digest: bytes, seen: str) -> bool:
-            with self._store.writing() as catalog:
-                return catalog.unchanged(path, digest, seen)
-
-        return read_entry(self._vault.folder, path, is_known)

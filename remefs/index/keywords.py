@@ -52,7 +52,7 @@ class Keywords:
         builder.add_text_field("words", tokenizer_name="whitespace", index_option="freq")
         for name in ("folder", "tag"):
             builder.add_text_field(name, tokenizer_name="raw", index_option="basic")
-        for name in ("first_day", "last_day"):
+        for name in ("first_day", "last_day", "echo"):
             builder.add_unsigned_field(name, fast=True)
         self._schema = builder.build()
         folder.mkdir(exist_ok=True)
@@ -83,8 +83,14 @@ class Keywords:
     def search(self, weights: Mapping[str, float], scope: Scope, limit: int, required: Sequence[str] = ()) -> list[int]:
         """The best blocks. In a narrow scope those with none of the terms follow, for vectors to judge."""
         with _tantivy_errors():
-            hits = self._searcher.search(self._query(weights, scope, required), limit, count=False).hits
-            sealed = self._searcher.fast_field_values("id", [address for _, address in hits])
+            query = self._query(weights, scope, required)
+            found = [address for _, address in self._searcher.search(query, limit, count=False).hits]
+            if any(self._searcher.fast_field_values("echo", found)):
+                # Cards that repeat their evidence must not take its places.
+                found = [address for _, address in self._searcher.search(query, 4 * limit, count=False).hits]
+                marked = list(zip(found, self._searcher.fast_field_values("echo", found), strict=True))
+                found = [a for a, echo in marked if not echo][:limit] + [a for a, echo in marked[:limit] if echo]
+            sealed = self._searcher.fast_field_values("id", found)
         return [int(block) for block in sealed if block] + self._search_unsealed(weights, scope, limit)
 
     def write(self, added: Mapping[int, Unsealed], dropped: list[int], *, drop_after: int | None = None) -> None:
@@ -168,6 +174,7 @@ def _document(block: int, unsealed: Unsealed) -> tantivy.Document:
         document.add_text("folder", folder)
     for tag in prefixes(unsealed.draft.tags):
         document.add_text("tag", tag)
+    document.add_unsigned("echo", unsealed.draft.echo)
     document.add_unsigned("first_day", unsealed.draft.first_day)
     document.add_unsigned("last_day", unsealed.draft.last_day)
     return document

@@ -3,52 +3,112 @@
 import hashlib
 import logging
 import os
-from collections.abc import Callable
-from datetime import date
+from datetime import date, tzinfo
+from typing import IO
 
 from remefs.errors import Unreadable, cause
 from remefs.index.blocks import draft_blocks
 from remefs.index.catalog import Entry
+from remefs.index.growing import read_instalment
 from remefs.index.names import name_codes
+from remefs.index.store import FAILURES, Store
+from remefs.index.texts import Texts
+from remefs.notes.documents.convert import document_kind
 from remefs.notes.encoding import refuse_binary
-from remefs.notes.note import read_note
+from remefs.notes.note import Note, read_document, read_note
+from remefs.notes.records import is_json_lines
 from remefs.vault.folder import ABSENT, Folder, lasting_signature
 
 log = logging.getLogger(__name__)
 
-MAX_TEXT = 16 * 1024 * 1024
+MAX_TEXT, MAX_JSON_LINES = 16 << 20, 1 << 30
+READ_IN_PARTS = 128 << 10
+_START = 8192
 
 
 class Unchanged(Exception):
-    """The file's content is indexed already."""
+    """There is nothing to store for the file now."""
 
 
-def read_entry(folder: Folder, path: str, is_known: Callable[[bytes, str], bool]) -> Entry | None:
-    """None if the file is gone. `is_known(digest, signature)` spares the work for content that is indexed."""
-    seen = ""
-    try:
-        with folder.reader(path) as file:
-            status = os.fstat(file.fileno())
-            seen = lasting_signature(status)
-            data = file.read(8192)
-            refuse_binary(data)
-            if status.st_size > MAX_TEXT:
-                raise Unreadable(f"text over {MAX_TEXT >> 20} MiB: stored, not indexed; split the file")
+def is_read_in_parts(path: str, start: bytes, size: int) -> bool:
+    return size > READ_IN_PARTS and b"\0" not in start and is_json_lines(path, start)
+
+
+class Reader:
+    def __init__(self, folder: Folder, store: Store, zone: tzinfo | None) -> None:
+        self.texts = Texts(folder, store)
+        self.zone = zone
+        self._folder = folder
+        self._store = store
+
+    def note(self, path: str, at_most: int = MAX_TEXT) -> Note:
+        """A file as the index reads it, waiting for a document's text. Raises `OSError` or `Unreadable`."""
+        with self._folder.reader(path) as file:
+            if document_kind(path):
+                return read_document(path, self.texts.read(path, file)[:MAX_TEXT])
+            return read_note(path, file.read(at_most), self.zone)
+
+    def entry(self, path: str) -> Entry | None:
+        """None if the file is gone. Raises `Unchanged`."""
+        seen = ""
+        try:
+            file = self._folder.reader(path)
+        except ABSENT:
+            if document_kind(path):
+                self.texts.forget(path)
+            return None
+        except OSError as error:
+            return Entry("", problem=f"cannot be read: {cause(error)}")
+        try:
+            with file:
+                status = os.fstat(file.fileno())
+                seen = lasting_signature(status)
+                return self._read(path, file, status, seen)
+        except Unreadable as error:
+            return Entry(seen, problem=str(error))
+        except OSError as error:
+            return Entry("", problem=f"cannot be read: {cause(error)}")
+        except (Unchanged, *FAILURES):
+            raise
+        except Exception as error:  # A fault of ours with one file must not stop the others.
+            log.exception("cannot index %r", path)
+            return Entry(seen, problem=f"stored, not indexed: {cause(error)}")
+
+    def _read(self, path: str, file: IO[bytes], status: os.stat_result, seen: str) -> Entry:
+        changed_on = date.fromtimestamp(min(max(status.st_mtime, 0), 1e11))
+        if document_kind(path):
+            if (text := self.texts.ready(path, file)) is None:
+                return Entry("")
+            data = text.encode()
+        else:
+            refuse_binary(data := file.read(_START))
+            if is_read_in_parts(path, data, status.st_size):
+                _refuse_over(MAX_JSON_LINES, status.st_size)
+                return self._instalment(path, file, changed_on)
+            _refuse_over(MAX_TEXT, status.st_size)
             data += file.read(max(0, status.st_size - len(data)))
-    except ABSENT:
-        return None
-    except Unreadable as error:
-        return Entry(seen, problem=str(error))
-    except OSError as error:
-        return Entry("", problem=f"cannot be read: {cause(error)}")
-    changed_on = date.fromtimestamp(min(max(status.st_mtime, 0), 1e11))
-    digest = hashlib.sha256(data).digest()[:16] + changed_on.toordinal().to_bytes(4)
-    if is_known(digest, seen):
-        raise Unchanged
-    try:
-        note = read_note(path, data)
-        names = name_codes((*note.names, *note.passages[0].headings[:1]))
+        _refuse_over(MAX_TEXT, len(data))
+        digest = hashlib.sha256(data).digest()[:16] + changed_on.toordinal().to_bytes(4)
+        with self._store.writing() as catalog:
+            unchanged = catalog.unchanged(path, digest, seen)
+        if unchanged:
+            raise Unchanged
+        note = read_document(path, data.decode()) if document_kind(path) else read_note(path, data, self.zone)
+        names = name_codes((*note.names, *(() if document_kind(path) else note.passages[0].headings[:1])))
         return Entry(seen, digest, draft_blocks(note, changed_on), note.links, note.tags, note.problem, names)
-    except Exception as error:  # A fault of ours with one file must not stop the others.
-        log.exception("cannot index %r", path)
-        return Entry(seen, problem=f"stored, not indexed: {cause(error)}")
+
+    def _instalment(self, path: str, file: IO[bytes], undated: date) -> Entry:
+        def first_said(key: int) -> int | None:
+            with self._store.lock:
+                return self._store.catalog.first_said(path, key)
+
+        with self._store.lock:
+            bookmark = self._store.catalog.bookmark(path)
+        if entry := read_instalment(path, file, bookmark, first_said, undated, self.zone):
+            return entry
+        raise Unchanged
+
+
+def _refuse_over(limit: int, size: int) -> None:
+    if size > limit:
+        raise Unreadable(f"text over {limit >> 20} MiB: stored, not indexed; split the file")

@@ -8,7 +8,8 @@ CREATE TABLE files (
     signature TEXT NOT NULL,
     digest BLOB,  -- NULL if the file is not indexed
     tags TEXT NOT NULL,
-    problem TEXT
+    problem TEXT,
+    bookmark TEXT  -- where to go on reading a long transcript
 );
 CREATE INDEX files_by_link_key ON files (link_key);
 CREATE INDEX files_with_problems ON files (path) WHERE problem IS NOT NULL;
@@ -23,6 +24,7 @@ CREATE TABLE blocks (
     last_day INTEGER NOT NULL,
     passages INTEGER NOT NULL,
     last_line INTEGER NOT NULL,
+    echo INTEGER NOT NULL,
     rows BLOB NOT NULL,
     codes BLOB NOT NULL,
     text TEXT NOT NULL
@@ -42,7 +44,10 @@ CREATE TABLE links (
     link_key TEXT NOT NULL
 );
 CREATE INDEX links_by_file ON links (file, line);
-CREATE INDEX links_by_link_key ON links (link_key);
+CREATE INDEX links_by_link_key ON links (link_key, anchor);
+
+-- The line on which each message of a long transcript first stands.
+CREATE TABLE said (file INTEGER, key INTEGER, line INTEGER NOT NULL, PRIMARY KEY (file, key)) WITHOUT ROWID;
 
 CREATE TABLE names (name BLOB NOT NULL, file INTEGER NOT NULL, PRIMARY KEY (name, file)) WITHOUT ROWID;
 CREATE INDEX names_by_file ON names (file);
@@ -57,7 +62,7 @@ CREATE TABLE unembedded (text_digest BLOB PRIMARY KEY, last_day INTEGER NOT NULL
 CREATE INDEX unembedded_by_day ON unembedded (last_day);
 CREATE TABLE orphans (text_digest BLOB PRIMARY KEY) WITHOUT ROWID;
 
-CREATE TRIGGER block_added AFTER INSERT ON blocks BEGIN
+CREATE TRIGGER block_added AFTER INSERT ON blocks WHEN NOT new.echo BEGIN
     INSERT OR IGNORE INTO unembedded SELECT new.text_digest, new.last_day, new.passages
     WHERE NOT EXISTS (SELECT 1 FROM vectors WHERE text_digest = new.text_digest);
 END;

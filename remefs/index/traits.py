@@ -6,6 +6,8 @@ from collections import Counter
 from remefs.index.terms import terms
 
 SPOKEN, ASKS, SUPERSEDED, NAMES_ONE, NAMES_SEVERAL, TELLS_WHEN, FIRST_PERSON = (1 << bit for bit in range(7))
+CLOCK_SHIFT = 16
+"""The bits from here up hold 1 plus the minute of the day at which a message was sent."""
 
 _SPEAKER = re.compile(r"[-*\s]{0,4}([A-Z][\w.'-]*(?: [A-Z][\w.'-]*){0,2}|user|assistant|[^\x00-\x7f：]{1,6})\**[:：]")
 _WITHDRAWN = re.compile(r"^[-*+\s]*~~[^~]*~~\s*(?:\[\[[^\]]*\]\]\s*|\^[\w-]+\s*)*$|status:: ?(?:superseded|expired)")

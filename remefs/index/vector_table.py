@@ -47,7 +47,7 @@ class VectorTable:
     def start_again(self, model: str, sample: Vectors) -> None:
         with self._store.writing() as catalog:
             catalog.db.execute("DELETE FROM vectors")
-            catalog.db.execute("INSERT OR IGNORE INTO unembedded SELECT text_digest, last_day, passages FROM blocks")
+            catalog.db.execute("INSERT OR IGNORE INTO unembedded SELECT text_digest, last_day, passages FROM blocks WHERE NOT echo")
             catalog.set("model", model)
             catalog.set("sample", sample.tobytes())
             catalog.set("nearest", None)

@@ -9,7 +9,7 @@ from remefs.journal.checkout import Checkout, Edit
 from remefs.journal.contents import ContentMissing
 from remefs.journal.history import History
 from remefs.journal.journal import under
-from remefs.journal.versions import DELETED, Content, Kind, Version, content_of
+from remefs.journal.versions import CAPTURE, DELETED, Content, Kind, Version, content_of
 from remefs.notes.merge import Conflict, merge
 
 _CHANGE = re.compile("[0-9a-f]{4,10}")
@@ -23,7 +23,7 @@ class Undo:
 
     def last(self) -> list[Edit]:
         change = self._journal.value(
-            "SELECT change FROM versions WHERE own AND kind = 'edit' ORDER BY time DESC, n DESC LIMIT 1"
+            "SELECT change FROM versions WHERE own AND kind = 'edit' AND program != ? ORDER BY time DESC, n DESC LIMIT 1", CAPTURE
         )
         if change is None:
             raise RemefsError("there is no change to undo on this machine")

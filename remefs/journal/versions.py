@@ -6,6 +6,9 @@ import secrets
 from enum import StrEnum
 from typing import NamedTuple
 
+CAPTURE = "capture"
+"""The program of changes that remefs makes by itself."""
+
 
 class Kind(StrEnum):
     FOUND = "found"

@@ -16,6 +16,8 @@ def locate(note: Note, anchor: str) -> tuple[int, int] | None:
     if lines := line_range(anchor):
         first, last = lines
         return (first, last) if 1 <= first <= min(last, note.passages[-1].end_line) else None
+    if anchor.startswith(("page=", "slide=", "sheet=")):
+        anchor = anchor.replace("=", " ", 1)
     if anchor.startswith("^"):
         return _block(note, anchor)
     wanted = [_plain(part) for part in anchor.split("#") if part]

@@ -1,19 +1,22 @@
 """Everything that can be read from one file."""
 
+import csv
 import posixpath
 import re
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, tzinfo
 
 from remefs.notes.dates import find_date, parse_date
 from remefs.notes.encoding import clean, decode
 from remefs.notes.header import Header, read_header
 from remefs.notes.links import Link, find_links, find_tags
 from remefs.notes.passages import MAX_PASSAGE, Passage, prose_lines, split_passages
-from remefs.notes.records import read_records
+from remefs.notes.records import is_json_lines, read_records
+from remefs.notes.statements import INDEX_END, INDEX_START
+from remefs.notes.tables import read_csv
+from remefs.notes.transcripts import as_passages, read_json_chat
 
 MARKDOWN = (".md", ".markdown", ".mdown", ".mdx")
-_RECORDS = (".jsonl", ".ndjson")
 _DATE_KEYS = ("date", "created", "created_at", "date created", "date_created")
 
 
@@ -40,17 +43,20 @@ def stem(path: str) -> str:
     return name.rpartition(".")[0] if "." in name else name
 
 
-def read_note(path: str, data: bytes) -> Note:
+def read_note(path: str, data: bytes, zone: tzinfo | None = None) -> Note:
     """Raises `Unreadable` if `data` is not text."""
     path = clean(path)
-    lines = decode(data).split("\n")
+    text = decode(data)
+    lines = text.split("\n")
     markdown = is_markdown(path)
     header = read_header(lines) if markdown else Header()
     problem = header.problem
-    if path.lower().endswith(_RECORDS):
-        passages, problem = read_records(lines)
+    if is_json_lines(path, data[:8192]):
+        passages, problem = read_records(text, zone)
+    elif not markdown and text.lstrip()[:1] in ("[", "{") and (messages := read_json_chat(text, zone)):
+        passages = [passage for message in messages for passage in as_passages(message)]
     else:
-        passages = split_passages(lines, header.lines, markdown=markdown)
+        passages = _table(path, text) or split_passages(_without_card_list(lines, text), header.lines, markdown=markdown)
     written = header.values(*_DATE_KEYS)
     day = next(filter(None, map(parse_date, written)), None)
     if written and not day and not problem:
@@ -70,6 +76,28 @@ def read_note(path: str, data: bytes) -> Note:
         problem,
         any(status.lower() in ("superseded", "expired") for status in header.values("status")),
     )
+
+
+def read_document(path: str, text: str) -> Note:
+    """`text` is the document as Markdown, and lines are counted in that."""
+    name = stem(clean(path))
+    return Note(split_passages(text.split("\n")) or [Passage(name, 1, 1)], (name,), day=find_date(clean(path)))
+
+
+def _table(path: str, text: str) -> list[Passage]:
+    try:
+        return read_csv(text) if path.lower().endswith((".csv", ".tsv")) else []
+    except csv.Error:
+        return []
+
+
+def _without_card_list(lines: list[str], text: str) -> list[str]:
+    """A day's index only repeats its cards' descriptions."""
+    if INDEX_START not in text or INDEX_START not in lines or INDEX_END not in lines:
+        return lines
+    start, end = lines.index(INDEX_START), lines.index(INDEX_END)
+    listed = (INDEX_START, INDEX_END, "- [[", "(none)")
+    return ["" if start <= n <= end and line.startswith(listed) else line for n, line in enumerate(lines)]
 
 
 def _listed(values: list[str], separators: str) -> list[str]:

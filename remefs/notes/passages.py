@@ -6,7 +6,7 @@ This is a line scanner rather than a Markdown parser, which would take most of t
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, time
 
 from remefs.notes.dates import find_date
 
@@ -28,6 +28,8 @@ class Passage:
     end_line: int
     headings: tuple[str, ...] = ()
     day: date | None = None
+    speaker: str | None = None
+    clock: time | None = None
 
 
 def prose_lines(lines: list[str], first: int = 0) -> Iterator[tuple[int, str, bool]]:

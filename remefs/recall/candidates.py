@@ -8,6 +8,7 @@ from remefs.index.blocks import Block
 from remefs.index.scope import Scope
 from remefs.index.store import Store
 from remefs.notes.anchors import line_range
+from remefs.notes.statements import cited_paths
 from remefs.recall.question import Question
 
 _SEEDS, _LATER_SEEDS = 3, 2
@@ -68,7 +69,10 @@ class Gatherer:
             self._fetch(reached)
             # The walk goes on from the notes that were reached and that the question also found.
             seeds = [block for block in (*found[0], *nearest) if block in reached][:_LATER_SEEDS]
-        blocks = sorted(self._blocks.values(), key=lambda block: (block.path, block.position))
+        # An extractive card says nothing that its evidence does not, so it stands in only where that is absent.
+        present = {os.fsdecode(block.path) for block in self._blocks.values()}
+        kept = (block for block in self._blocks.values() if not (block.echo and cited_paths(block.text) <= present))
+        blocks = sorted(kept, key=lambda block: (block.path, block.position))
         return Candidates(blocks, list(self._ties), named)
 
     def _others(self, question: Question, limit: int) -> list[int]:

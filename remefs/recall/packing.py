@@ -3,7 +3,7 @@
 from datetime import date
 
 from remefs.notes.masks import Mask
-from remefs.recall.pool import Pool
+from remefs.recall.pool import Pool, Shown
 from remefs.recall.reply import Hit, size_of
 from remefs.recall.sifting import Sifted
 
@@ -61,6 +61,11 @@ class Packer:
                 break
         return chosen
 
+    @staticmethod
+    def _starts_a_turn(shown: Shown) -> bool:
+        """Messages of a JSON file can share a line, as the pieces of one long paragraph do."""
+        return shown.text.startswith(("user: ", "assistant: "))
+
     def _runs(self, chosen: set[int]) -> list[list[int]]:
         runs: list[list[int]] = []
         for passage in sorted(chosen):
@@ -75,11 +80,11 @@ class Packer:
         text = first.text
         for passage in run[1:]:
             shown = self._shown[passage]
-            text, last = text + "\n" * min(2, shown.start_line - last.end_line) + shown.text, shown
+            text, last = text + "\n" * min(2, shown.start_line - last.end_line or self._starts_a_turn(shown)) + shown.text, shown
         best = max(run, key=self._sifted.worth.__getitem__)
         headings = tuple(filter(None, self._mask(first.headings).split("\n")))
         where = (first.path, first.start_line, last.end_line)
-        return Hit(*where, self._sifted.worth[best], self._mask(text), date.fromordinal(first.day), headings, best)
+        return Hit(*where, self._sifted.worth[best], self._mask(text), date.fromordinal(first.day), headings, best, first.minute)
 
 
 def _clipped(hit: Hit, room: int) -> Hit:

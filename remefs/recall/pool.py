@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from remefs.index import blocks as layout
 from remefs.index.blocks import Block
+from remefs.index.traits import CLOCK_SHIFT
 from remefs.index.vector_table import blank, unpack
 from remefs.models.embedder import Vectors
 
@@ -25,6 +26,8 @@ class Shown(NamedTuple):
     text: str
     headings: str
     """With line ends between them."""
+    minute: int
+    """Of the day, for a message; else -1."""
 
     def adjoins(self, before: "Shown | None") -> bool:
         return before is not None and before.day == self.day and before.headings == self.headings
@@ -143,6 +146,6 @@ class Pool:
         for passage, block, row, label in zip(passages, self.block[passages].tolist(), rows, labels, strict=True):
             text = self.blocks[block].text
             found[passage] = Shown(
-                self._paths[block], row[0], row[1], row[2], text[row[3] : row[4]], text[label[3] : label[4]]
+                self._paths[block], row[0], row[1], row[2], text[row[3] : row[4]], text[label[3] : label[4]], (row[6] >> CLOCK_SHIFT) - 1
             )
         return found

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Any, NamedTuple
 
+from remefs.notes.documents.convert import place_in
 from remefs.notes.encoding import one_line
 from remefs.notes.masks import Mask
 
@@ -23,6 +24,8 @@ class Hit(NamedTuple):
     headings: tuple[str, ...]
     best: int
     """Its best passage's place in the search's pool."""
+    minute: int = -1
+    """Of the day, if it starts with a message."""
     repeat: bool = False
     """An earlier hit has the same words."""
     evidence: tuple[str, ...] = ()
@@ -57,6 +60,8 @@ class Reply:
                 "score": round(hit.score, 5),
                 "text": hit.text,
                 "date": hit.day.isoformat(),
+                "time": _clock(hit) if hit.minute >= 0 else None,
+                **place_in(hit.path, hit.headings),
                 "headings": list(hit.headings),
                 "repeat": hit.repeat,
                 "evidence": list(hit.evidence),
@@ -87,12 +92,18 @@ def size_of(hit: Hit) -> int:
     return len(_entry(hit).encode(errors="backslashreplace")) + 1
 
 
+def _clock(hit: Hit) -> str:
+    return f"{hit.minute // 60:02}:{hit.minute % 60:02}"
+
+
 def _entry(hit: Hit) -> str:
     """What the path already says is not said again, and a note's text cannot pass for another hit's heading."""
     lines = f"L{hit.start_line}" if hit.start_line == hit.end_line else f"L{hit.start_line}-L{hit.end_line}"
     heading = f"## {one_line(hit.path)}#{lines}"
     if (day := hit.day.isoformat()) not in hit.path:
         heading += f" · {day}"
+    if hit.minute >= 0:
+        heading += f" {_clock(hit)}"
     if hit.headings and hit.headings[-1] not in hit.path.rpartition("/")[2] and hit.headings[-1] != hit.text:
         heading += f" · {hit.headings[-1][:60]}"
     text = "(the same words as above)" if hit.repeat else hit.text

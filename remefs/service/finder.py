@@ -11,6 +11,7 @@ from remefs.config.settings import Settings
 from remefs.errors import RemefsError
 from remefs.index.graph import Edge
 from remefs.index.indexer import Indexer
+from remefs.index.reader import Reader
 from remefs.index.store import FAILURES, Store
 from remefs.index.vectors import VectorIndex
 from remefs.models.embedder import choose_embedder
@@ -35,17 +36,19 @@ class Finder:
         self._settings = settings
         self._brief = brief
         self.store = Store(folder)
-        self._indexer = Indexer(vault, self.store, pace)
+        self.reader = Reader(vault.folder, self.store, settings.zone)
+        self._indexer = Indexer(vault, self.store, self.reader, pace)
         self._vectors = VectorIndex(self.store, self._indexer, load, may_switch=not brief) if load else None
         self.searcher = Searcher(self.store, self._vectors, reranker)
 
     def start(self) -> None:
         self._indexer.start()
+        self.reader.texts.start()
         if self._vectors:
             self._vectors.start()
 
     def close(self) -> None:
-        with contextlib.closing(self.store), contextlib.closing(self._indexer):
+        with contextlib.closing(self.store), contextlib.closing(self._indexer), contextlib.closing(self.reader.texts):
             if self._vectors:
                 self._vectors.close()
 
@@ -81,7 +84,7 @@ class Finder:
         return self._current(locked)
 
     def progress(self) -> Progress:
-        files, keywords_idle, vectors = self._indexer.pending, self._indexer.idle, self._vectors
+        files, keywords_idle, vectors = self._indexer.pending + self.reader.texts.pending, self._indexer.idle, self._vectors
         passages = self._mending(vectors.table.pending) if vectors else 0
         vectors_idle = not vectors or bool(vectors.problem) or not (vectors.loading or passages)
         return Progress(files, passages, keywords_idle, keywords_idle and vectors_idle, self._indexer.problem)
@@ -121,6 +124,8 @@ class Finder:
         vectors, reason = self._vectors, self._vault.watcher.problem
         if behind:
             reason = self._indexer.problem or f"{behind} files are still being indexed"
+        elif documents := self.reader.texts.pending:
+            reason = f"{documents} documents are still being read"
         elif not reason and vectors and not vectors.problem and (vectors.loading or vectors.behind):
             reason = "search by meaning is still catching up. Keywords are current"
         return [f"This reply may be incomplete: {reason}."] if reason else []

@@ -18,9 +18,9 @@ log = logging.getLogger(__name__)
 
 
 class Owner:
-    def __init__(self, home: Home, options: Mapping[str, str], *, brief: bool = False) -> None:
+    def __init__(self, home: Home, options: Mapping[str, str], *, brief: bool = False, read_only: bool = False) -> None:
         """`home` must be acquired, and is released on close."""
-        self.service = Service(home, options, brief=brief)
+        self.service = Service(home, options, brief=brief, read_only=read_only)
         self._requests = Requests(self.service)
         self._clients: dict[socket.socket, threading.Thread] = {}
         self._listener = socket.socket(socket.AF_UNIX)

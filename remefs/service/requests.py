@@ -28,8 +28,8 @@ class Requests:
         status = self._service.status()
         return status.json(self._service.mask) if as_json else self._service.mask(status.markdown())
 
-    def _on_progress(self) -> dict[str, Any]:
-        return dataclasses.asdict(self._service.progress())
+    def _on_progress(self, hurry: bool = False) -> dict[str, Any]:
+        return dataclasses.asdict(self._service.progress(hurry=hurry))
 
     def _on_log(self, path: str, since: str | None, limit: int, diffs: bool, as_json: bool) -> str:
         past = self._service.past
@@ -51,6 +51,10 @@ class Requests:
         conflicts = len(self._service.past.history.conflict_copies())
         advice = f" {conflicts} conflicts need a look; see `remefs status`." if conflicts else ""
         return f"In sync with {self._service.settings.remote}.{advice}\n"
+
+    def _on_capture(self, redo: bool) -> str:
+        outcome = self._service.captor.now(redo=redo)
+        return f"Captured {outcome.statements} statements into {len(outcome.cards)} cards.\n" if outcome.statements else "Nothing new to capture.\n"
 
     def _on_mountpoint(self) -> str | None:
         return self._service.mountpoint

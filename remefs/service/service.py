@@ -12,13 +12,21 @@ from remefs.errors import RemefsError
 from remefs.index.reader import MAX_TEXT
 from remefs.journal.archive import Archive
 from remefs.notes.note import Note, read_note
+from remefs.memory.allowance import Allowance
+from remefs.memory.captor import Captor
+from remefs.memory.capture import Capture
+from remefs.memory.extractive import ExtractiveWriter
+from remefs.memory.model_writer import ModelWriter
+from remefs.memory.neighbours import Neighbours
+from remefs.models.chat import Chat
+from remefs.models.endpoint import Endpoint
 from remefs.recall.query import standing_mask
 from remefs.recall.reply import Reply
 from remefs.service.finder import Finder
 from remefs.service.moving import Relinker, destinations
 from remefs.service.past import Past
 from remefs.service.selection import select_files
-from remefs.service.status import Problem, Progress, Status
+from remefs.service.status import CaptureStatus, Problem, Progress, Status
 from remefs.sync.loop import SyncLoop
 from remefs.sync.replica import Order
 from remefs.vault.changes import Writer
@@ -33,7 +41,7 @@ _PROBLEMS_SHOWN = 200
 
 
 class Service:
-    def __init__(self, home: Home, options: Mapping[str, str], *, brief: bool = False) -> None:
+    def __init__(self, home: Home, options: Mapping[str, str], *, brief: bool = False, read_only: bool = False) -> None:
         """`home` must be acquired, and is released on close.
 
         A `brief` owner serves one command. It downloads no model, and leaves another model's vectors alone.
@@ -61,6 +69,10 @@ class Service:
                 if not brief:
                     self._sync.start(self.settings.poll, self.settings.scan)
             self.finder.start()
+            self._allowance = Allowance(home.local / "spent.json", self.settings.daily_tokens)
+            self.captor = stack.enter_context(contextlib.closing(self._open_captor()))
+            if self.settings.capture == "on" and home.in_vault and not (brief or read_only):
+                self.captor.start()
             self._stack = stack.pop_all()
 
     def close(self) -> None:
@@ -74,8 +86,7 @@ class Service:
 
     def read_note(self, path: str, at_most: int = MAX_TEXT) -> Note:
         """Raises `OSError` or `Unreadable`."""
-        with self.vault.folder.reader(path) as file:
-            return read_note(path, file.read(at_most))
+        return self.finder.reader.note(path, at_most)
 
     def move(self, old: str, new: str, by: Writer) -> dict[str, Any]:
         moves = destinations(self.vault.folder, old, new)
@@ -98,19 +109,22 @@ class Service:
         if self._sync:
             self._sync.join()
 
-    def progress(self) -> Progress:
+    def progress(self, *, hurry: bool = False) -> Progress:
+        """With `hurry`, capture stops waiting for sources to go quiet, and counts as work."""
         self.vault.watcher.drain()
         indexed = self.finder.progress()
+        captured = not hurry or (indexed.keywords_idle and self.captor.hurry())
         recorded = not self._archive.recorder.pending or bool(self._archive.problem)
-        idle = indexed.idle and recorded and (not self._sync or self._sync.idle) and self.finder.progress().idle
-        return replace(indexed, idle=idle, steps=dict([step]) if self._sync and (step := self._sync.step) else {})
+        idle = indexed.idle and captured and recorded and (not self._sync or self._sync.idle) and self.finder.progress().idle
+        steps = dict([step]) if self._sync and (step := self._sync.step) else {}
+        return replace(indexed, idle=idle, steps=steps | ({"Capturing sources": self.captor.left} if self.captor.left else {}))
 
     def status(self) -> Status:
         counts, of_files = self.finder.read(
             lambda store: (store.catalog.counts(), store.catalog.problems(_PROBLEMS_SHOWN))
         )
         self.past.catch_up()
-        others = self._archive.checkout.blocked | (self._sync.problems if self._sync else {})
+        others = self._archive.checkout.blocked | self.captor.problems | (self._sync.problems if self._sync else {})
         curtain = self.vault.curtain
         problems = [
             Problem(*problem)
@@ -118,6 +132,8 @@ class Service:
             if not curtain.only or curtain.shows(problem[0])
         ]
         warnings = [problem for problem in (self._archive.problem, self.vault.watcher.problem) if problem]
+        warnings += [f"capture is paused: {self.captor.outage}"] if self.captor.outage else []
+        spent = self._allowance.today()
         return Status(
             vault=str(self.home.root),
             mountpoint=self.mountpoint,
@@ -131,8 +147,16 @@ class Service:
             problems=problems[:_PROBLEMS_SHOWN],
             problem_count=len(problems) if curtain.only else counts["problems"] + len(others),
             conflicts=[path for path in self.past.history.conflict_copies() if not curtain.only or curtain.shows(path)],
+            capture=CaptureStatus(self.captor.capture.writer.name, self.captor.waiting(), spent.calls, spent.tokens, self._allowance.daily_tokens),
             sync=self._sync.status() if self._sync else None,
         )
+
+    def _open_captor(self) -> Captor:
+        folder, endpoint = self.vault.folder, Endpoint.from_environment("LLM")
+        neighbours = Neighbours(folder, self.finder.read)
+        writer = ModelWriter(Chat(endpoint), self._allowance, neighbours.known_about) if endpoint else ExtractiveWriter()
+        capture = Capture(folder, self.finder.reader, self._archive, neighbours, writer, light=self.settings.layout == "light")
+        return Captor(self.vault, self._archive.journal, capture, self.pace, self.settings.capture_after)
 
     def _open_sync(self, home: Home) -> SyncLoop | None:
         remote = self.settings.remote

@@ -32,6 +32,20 @@ class Problem:
 
 
 @dataclass(frozen=True)
+class CaptureStatus:
+    writer: str
+    sources: int
+    """Changed, and not captured since."""
+    calls_today: int
+    tokens_today: int
+    daily_tokens: int
+
+    def line(self) -> str:
+        spent = f"; today {self.calls_today} calls and {self.tokens_today:,} of {self.daily_tokens:,} tokens"
+        return f"{one_line(self.writer)}; {self.sources} sources wait (view/pending.md){spent if self.calls_today else ''}"
+
+
+@dataclass(frozen=True)
 class Status:
     vault: str
     mountpoint: str | None
@@ -45,6 +59,7 @@ class Status:
     problems: list[Problem]
     problem_count: int
     conflicts: list[str]
+    capture: CaptureStatus
     sync: SyncStatus | None
 
     def json(self, mask: Mask) -> str:
@@ -59,6 +74,7 @@ class Status:
             f"- Mounted at: {self.mountpoint or 'not mounted'}",
             f"- Indexed: {self.notes} notes, {self.passages} passages, {self.links} links",
             f"- Embeddings: {self.embeddings}",
+            f"- Capture: {self.capture.line()}",
             f"- Pending: {', '.join(waiting) or 'nothing'}",
         ]
         if sync := self.sync:

@@ -10,6 +10,8 @@ from remefs.tree.history import find_at, find_history
 from remefs.tree.links import render_links
 from remefs.tree.nodes import Directory, Node, Page
 from remefs.tree.outline import folder_outline, note_outline
+from remefs.tree.pending import render_pending
+from remefs.tree.text import render_text
 from remefs.tree.search import find_search
 
 ROOTS = ("HELP.md", "search", "view", "metadata")
@@ -27,6 +29,7 @@ class Tree:
             "view/status.md": Page(lambda: service.status().markdown()),
             "view/status": Page(lambda: service.status().markdown()),
             "view/status.json": Page(lambda: service.status().json(service.mask), masked=True),
+            "view/pending.md": Page(lambda: render_pending(service)),
             "view/outline.md": Page(lambda: folder_outline(service, "")),
             # Not listed: Git asks for them by name, and so leaves the virtual files out of a commit.
             "metadata/.gitignore": Page(lambda: "/index.json\n"),
@@ -35,6 +38,7 @@ class Tree:
         self._views: dict[str, Callable[[list[str]], Node | None]] = {
             "links": lambda parts: self._mirror("/".join(parts), render_links),
             "outline": lambda parts: self._outline("/".join(parts)),
+            "text": lambda parts: self._mirror("/".join(parts), render_text),
             "history": lambda parts: find_history(service.past, "/".join(parts)),
             "at": lambda parts: find_at(service.past, parts),
         }

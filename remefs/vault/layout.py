@@ -7,6 +7,7 @@ FOLDERS = ("session", "resource", "daily", "digest", "mem_session", "metadata")
 EVIDENCE = ("session", "resource", "daily")
 STATE = ".remefs"
 LOCAL = ".remefs/local"
+RECEIPTS = ".remefs/receipts"
 DERIVED = "metadata/remefs"
 
 _SKILLS = ".remefs/skills"
@@ -55,7 +56,7 @@ def holds_memory(folder: str) -> bool:
 
 
 def holds_kept(folder: str) -> bool:
-    return holds_memory(folder) or folder == STATE or is_under(folder, _SKILLS)
+    return holds_memory(folder) or folder == STATE or is_under(folder, _SKILLS) or folder == RECEIPTS
 
 
 def is_kept(path: str) -> bool:

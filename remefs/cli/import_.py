@@ -1,0 +1,83 @@
+"""remefs import"""
+
+import argparse
+import contextlib
+import hashlib
+import os
+import secrets
+import shutil
+import sys
+from pathlib import Path
+from typing import IO
+
+from remefs.cli.progress import bars, wait_until
+from remefs.cli.vaults import add_vault_arguments, connect, show
+from remefs.errors import RemefsError, Unreadable
+from remefs.memory.imports import Found, find_in
+from remefs.mount.points import absolute, mounts
+from remefs.notes.encoding import one_line
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("path", metavar="PATH", help="a folder, a transcript, a ChatGPT export or an OpenClaw database")
+    add_vault_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    top = absolute(arguments.path)
+    if not top.exists():
+        raise RemefsError(f"{top} does not exist")
+    inside = (file for file in sorted(top.rglob("*")) if not any(part.startswith(".") for part in file.relative_to(top).parts))
+    files = {file: file.relative_to(top).as_posix() for file in inside if file.is_file()} if top.is_dir() else {top: top.name}
+    added = there = 0
+    with connect(arguments) as vault:
+        root = vault.home.root
+        for place in (root, *(mount.point for mount in mounts() if mount.source == root)):
+            if top.is_relative_to(place) or place.is_relative_to(top):
+                raise RemefsError(f"{top} and the vault overlap; import a folder outside it")
+        with bars() as draw:
+            for n, (file, name) in enumerate(files.items()):
+                draw({"Importing files": len(files) - n})
+                try:
+                    for found in find_in(file, name):
+                        new = _copy(found, root, file.stat().st_mtime)
+                        added, there = added + new, there + (not new)
+                except Unreadable as error:
+                    if file == top:
+                        raise RemefsError(f"cannot import {file}: {error}") from None
+                    print(f"remefs: left out {one_line(name)}: {str(error).partition(': stored')[0]}", file=sys.stderr)
+        wait_until(lambda: vault.call("progress"), "keywords_idle")
+    show(f"Imported {added} files; {there} were there already.\n")
+
+
+def _copy(found: Found, root: Path, modified: float) -> bool:
+    """Whether anything was added. A chat that has grown replaces its old copy; another of the same name goes beside it."""
+    target = root / found.path
+    while target.exists():
+        size = min(target.stat().st_size, found.data.seek(0, os.SEEK_END))
+        with target.open("rb") as old:
+            if _digest(old, size) == _digest(found.data, size):
+                if found.data.seek(0, os.SEEK_END) == size:
+                    return False
+                break
+        target = target.with_stem(f"{target.stem}-{_digest(found.data, 1024)[:6]}")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = target.with_name(f"{secrets.token_hex(8)}.tmp")
+    try:
+        found.data.seek(0)
+        with draft.open("xb") as copy:
+            shutil.copyfileobj(found.data, copy)
+        os.utime(draft, (modified, modified))
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+    return True
+
+
+def _digest(file: IO[bytes], size: int) -> str:
+    file.seek(0)
+    total = hashlib.sha256()
+    while size and (chunk := file.read(min(size, 1 << 20))):
+        total.update(chunk)
+        size -= len(chunk)
+    return total.hexdigest()

@@ -1,0 +1,1 @@
+"""Capture: from transcripts and documents to cards whose statements link to their evidence."""

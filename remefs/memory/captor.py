@@ -1,0 +1,223 @@
+"""Runs capture: when a source has gone quiet, and when asked. A failure leaves the source pending and visible."""
+
+import logging
+import os
+import sqlite3
+import threading
+import time
+from dataclasses import dataclass
+from datetime import date
+
+from remefs.errors import RemefsError, Unreadable, cause
+from remefs.journal.checkout import Moved
+from remefs.journal.journal import Journal
+from remefs.memory.capture import Capture, Outcome
+from remefs.memory.receipts import receipts_path
+from remefs.memory.sources import SOURCE_FOLDERS, is_source
+from remefs.models.chat import Outage
+from remefs.notes.statements import EXTRACTIVE
+from remefs.vault.changes import Change
+from remefs.vault.folder import ABSENT, signature
+from remefs.vault.layout import RECEIPTS, holds_memory, is_under
+from remefs.vault.pace import Pace
+from remefs.vault.vault import Vault
+
+log = logging.getLogger(__name__)
+
+_TRIES_A_DAY = 3
+_FIRST_PAUSE, _LONGEST_PAUSE = 30.0, 3600.0
+_LEFT_TO_ITS_MACHINE = 3600.0
+_WRITTEN_ELSEWHERE = "SELECT 1 FROM versions WHERE path = ? AND superseded IS NULL AND NOT own AND +time > ?"
+
+
+@dataclass
+class _Waiting:
+    due: float
+    tries: int = 0
+    day: date | None = None
+    problem: str | None = None
+
+
+class _Stopped(Exception):
+    pass
+
+
+class Captor:
+    def __init__(self, vault: Vault, journal: Journal, capture: Capture, pace: Pace, quiet: float) -> None:
+        self.capture = capture
+        self._vault = vault
+        self._journal = journal
+        self._pace = pace
+        self._quiet = quiet
+        self._waiting: dict[str, _Waiting] = {}
+        self._unscanned = True
+        self._turn = threading.Lock()
+        self._wake = threading.Event()
+        self._thread: threading.Thread | None = None
+        self._stopping = False
+        self._hurried = False
+        self._paused_until, self._pause = 0.0, _FIRST_PAUSE
+        self.outage: str | None = None
+        self.left = 0
+        """Sources still to do in the run that is under way."""
+        vault.changes.follow(self._note)
+
+    @property
+    def problems(self) -> dict[str, str]:
+        return {path: f"not captured: {item.problem}" for path, item in list(self._waiting.items()) if item.problem}
+
+    def start(self) -> None:
+        self._thread = threading.Thread(target=self._run, name="capture", daemon=True)
+        self._thread.start()
+
+    def close(self) -> None:
+        self._stopping = True
+        self._wake.set()
+        if self._thread:
+            self._thread.join(5)  # A model's answer is not waited for. Its span stays pending.
+
+    def hurry(self) -> bool:
+        """Stop waiting for sources to go quiet. Returns whether nothing is left that can be done now."""
+        if self._thread is None:
+            return True
+        busy = self._turn.locked() or self._unscanned or bool(self._due(hurried=True))
+        if busy:
+            self._hurried = True
+            self._wake.set()
+        return not busy
+
+    def now(self, *, redo: bool) -> Outcome:
+        """Do all that is pending, failures too. Raises `RemefsError` if some is left."""
+        if redo and self.capture.writer.name == EXTRACTIVE:
+            raise RemefsError("--redo needs a chat model; set LLM_MODEL, LLM_BASE_URL and LLM_API_KEY where remefs runs")
+        self._vault.watcher.drain()
+        with self._turn:
+            self._scan()
+            self._paused_until, outcome = 0.0, Outcome()
+            self._work(sorted({*self._waiting, *(self._extractive() if redo else ())}), outcome, redo=redo)
+        if failures := [f"capture is paused: {self.outage}"] if self.outage else [f"{p}: {why}" for p, why in self.problems.items()]:
+            raise RemefsError(failures[0] + (f" (and {len(failures) - 1} more; see `remefs status`)" if len(failures) > 1 else ""))
+        return outcome
+
+    def pending(self) -> tuple[dict[str, int], list[str]]:
+        """The sources with remarks that no card covers, each with the first such line; and those with extractive cards."""
+        self._vault.watcher.drain()
+        if not self._turn.acquire(timeout=2):
+            return dict.fromkeys(sorted(self._waiting), 1), []
+        try:
+            self._scan()
+            lines = {}
+            for path in sorted(self._waiting):
+                try:
+                    lines[path] = self.capture.first_new_line(path)
+                except (OSError, Unreadable):
+                    continue
+            return {path: line for path, line in lines.items() if line}, self._extractive()
+        finally:
+            self._turn.release()
+
+    def waiting(self) -> int:
+        return len(self._waiting)
+
+    def _note(self, change: Change) -> None:
+        if change.folder or is_under(change.path, RECEIPTS):
+            own = change.installed and self._turn.locked()
+            if own or change.path.partition("/")[0] not in ("", ".remefs", *SOURCE_FOLDERS):
+                return
+            self._unscanned = True
+        elif is_source(change.path):
+            self._waiting[change.path] = _Waiting(time.monotonic() + self._quiet)
+        else:
+            return
+        if not self._wake.is_set():
+            self._wake.set()
+
+    def _scan(self) -> None:
+        if not self._unscanned:
+            return
+        self._unscanned = False
+        self.capture.receipts.refresh()
+        # The journal remembers which files have been looked at. It spares reading them, and decides nothing else.
+        for path, status in (found for top in SOURCE_FOLDERS for found in self._vault.folder.walk(top, holds_memory)):
+            if is_source(path) and path not in self._waiting and self._journal.get(_memo(path)) != self._state(path, status):
+                self._waiting[path] = _Waiting(time.monotonic() + self._quiet)
+
+    def _state(self, path: str, status: os.stat_result) -> str:
+        receipts = self._vault.folder.find(receipts_path(path))
+        return f"{signature(status)} {signature(receipts) if receipts else ''}"
+
+    def _extractive(self) -> list[str]:
+        found = self.capture.receipts.sources().items()
+        return sorted(s for s, rs in found if any(r.writer == EXTRACTIVE for r in rs) and is_source(s) and self._vault.folder.find(s))
+
+    def _due(self, *, hurried: bool) -> list[str]:
+        now = time.monotonic()
+        waiting = list(self._waiting.items()) if now >= self._paused_until else []
+        return sorted(path for path, item in waiting if now >= item.due or (hurried and not item.tries))
+
+    def _run(self) -> None:
+        while not self._stopping:
+            self._wake.clear()
+            try:
+                with self._turn:
+                    hurried, self._hurried = self._hurried, False
+                    self._scan()
+                    self._work([path for path in self._due(hurried=hurried) if self._is_ours(path)], Outcome(), redo=False)
+            except Exception:
+                if not self._stopping:
+                    log.exception("capture failed")
+                    self._paused_until = time.monotonic() + _FIRST_PAUSE
+            soonest = min((item.due for item in list(self._waiting.values())), default=None)
+            self._wake.wait(None if soonest is None else max(0.05, max(soonest, self._paused_until) - time.monotonic()))
+            time.sleep(0 if self._hurried or self._stopping else 0.2)
+
+    def _is_ours(self, path: str) -> bool:
+        """The machine that wrote a source gets an hour to capture it, so that two do not both pay for it."""
+        item = self._waiting.get(path)
+        if item and not item.tries and self._journal.value(_WRITTEN_ELSEWHERE, os.fsencode(path), time.time() - _LEFT_TO_ITS_MACHINE):
+            item.due, item.tries = time.monotonic() + _LEFT_TO_ITS_MACHINE, 1
+            return False
+        return True
+
+    def _work(self, paths: list[str], outcome: Outcome, *, redo: bool) -> None:
+        self.outage = self.outage if not paths and self._waiting else None
+        try:
+            for n, path in enumerate(paths):
+                self.left = len(paths) - n
+                self._one(path, outcome, redo=redo)
+            self._pause = self._pause if not paths else _FIRST_PAUSE
+        except Outage as error:
+            self.outage, self._paused_until = str(error), time.monotonic() + (error.retry_after or self._pause)
+            self._pause = min(2 * self._pause, _LONGEST_PAUSE)
+        except _Stopped:
+            pass
+        finally:
+            self.left = 0
+
+    def _one(self, path: str, outcome: Outcome, *, redo: bool) -> None:
+        item = self._waiting.setdefault(path, _Waiting(0))
+        try:
+            status = self._vault.folder.stat(path)
+            self.capture.run(path, outcome, self._between, redo=redo)
+            self._journal.set(_memo(path), self._state(path, status))
+        except Outage:
+            raise
+        except (*ABSENT, Unreadable):  # The index names what cannot be read.
+            pass
+        except (RemefsError, OSError, sqlite3.Error) as error:
+            item.tries, item.day = (item.tries if item.day == date.today() else 0) + 1, date.today()
+            spent = item.tries >= _TRIES_A_DAY and not isinstance(error, Moved)
+            item.due = time.monotonic() + (86400 if spent else min(_FIRST_PAUSE * item.tries**2, _LONGEST_PAUSE))
+            item.problem = f"{cause(error)}; `remefs capture` tries again"
+            return
+        if self._waiting.get(path) is item:
+            del self._waiting[path]
+
+    def _between(self) -> None:
+        if self._stopping:
+            raise _Stopped
+        self._pace.breathe()
+
+
+def _memo(path: str) -> str:
+    return f"captured {receipts_path(path)}"

@@ -1,0 +1,139 @@
+"""Capture one source: find its new remarks, have a writer draft cards, and file them."""
+
+import contextlib
+import itertools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import IO
+
+from remefs.index.reader import Reader
+from remefs.journal.archive import Archive
+from remefs.journal.checkout import Moved
+from remefs.memory.drafts import Topic, Writer
+from remefs.memory.filing import Filing
+from remefs.memory.neighbours import Neighbours
+from remefs.memory.receipts import Receipt, Receipts, surplus
+from remefs.memory.sources import Remark, read_remarks, spans
+from remefs.notes.bookmarks import fingerprint
+from remefs.notes.statements import EXTRACTIVE
+from remefs.vault.folder import Folder
+
+_SPANS_A_CHANGESET = 40
+_LINKED_SPANS = 50
+"""Related notes are looked up for this many spans in one go. A bulk import does without."""
+
+
+@dataclass
+class Outcome:
+    statements: int = 0
+    cards: set[str] = field(default_factory=set)
+
+
+@dataclass(frozen=True, slots=True)
+class _Drafted:
+    span: list[Remark]
+    topics: list[Topic]
+    fingerprint: str
+    replaces: Receipt | None = None
+
+
+class Capture:
+    """For one thread at a time."""
+
+    def __init__(self, folder: Folder, reader: Reader, archive: Archive, neighbours: Neighbours, writer: Writer, *, light: bool) -> None:
+        self.receipts = Receipts(folder)
+        self.writer = writer
+        self._folder = folder
+        self._reader = reader
+        self._archive = archive
+        self._neighbours = neighbours
+        self._light = light
+
+    def first_new_line(self, source: str) -> int | None:
+        with self._folder.reader(source) as file:
+            return next((span[0].lines[0] for span in self._new_spans(source, file, 1)), None)
+
+    def run(self, source: str, outcome: Outcome, between: Callable[[], None], *, redo: bool = False) -> None:
+        """`between` is called before each span, and may raise to stop. What was drafted by then is filed all the same."""
+        self.receipts.refresh(source)
+        from_the_top = self._drop_surplus(source)
+        drafted: list[_Drafted] = []
+        with self._folder.reader(source) as file:
+            try:
+                for n, (span, replaces) in enumerate(self._work(source, file, redo, from_the_top)):
+                    between()
+                    topics = [topic for part in spans(span, bool, self.writer.span_size) for topic in self.writer.write(part)]
+                    drafted.append(_Drafted(span, topics, fingerprint(file, span[-1].offset) if span[-1].offset else "", replaces))
+                    # A model's answer is paid for, so it is filed at once.
+                    if self.writer.name != EXTRACTIVE or len(drafted) == _SPANS_A_CHANGESET:
+                        batch, drafted = drafted, []
+                        self._file(source, batch, outcome, link=n < _LINKED_SPANS)
+            finally:
+                self._file(source, drafted, outcome, link=len(self.receipts.of(source)) < _LINKED_SPANS or len(drafted) == 1)
+
+    def _work(self, source: str, file: IO[bytes], redo: bool, from_the_top: bool) -> Iterator[tuple[list[Remark], Receipt | None]]:
+        if redo:
+            yield from self._extractive_spans(source, file)
+        yield from ((span, None) for span in self._new_spans(source, file, self.writer.span_size, from_the_top))
+
+    def _new_spans(self, source: str, file: IO[bytes], size: int, from_the_top: bool = False) -> Iterator[list[Remark]]:
+        done = self._neighbours.carded_through(source)
+        if done == float("inf"):
+            return iter(())
+        receipts = self.receipts.of(source)
+        last = max(receipts, key=lambda receipt: receipt.offset, default=None)
+        unbroken = last and last.offset and not from_the_top and fingerprint(file, last.offset) == last.fingerprint
+        remarks = read_remarks(source, file, self._reader, (last.offset, last.lines[1]) if last and unbroken else (0, 1))
+        return spans((remark for remark in remarks if remark.lines[0] > done), lambda key: key not in self.receipts.remarks, size)
+
+    def _extractive_spans(self, source: str, file: IO[bytes]) -> Iterator[tuple[list[Remark], Receipt]]:
+        """Each in the place of its receipt, so that the old cards stay until the new ones are made."""
+        owner = {key: receipt for receipt in self.receipts.of(source) if receipt.writer == EXTRACTIVE for key in receipt.remarks}
+        remarks = (remark for remark in read_remarks(source, file, self._reader, (0, 1)) if remark.key in owner)
+        done = set()
+        for receipt, span in itertools.groupby(remarks, lambda remark: owner[remark.key]) if owner else ():
+            if receipt not in done:
+                done.add(receipt)
+                yield list(span), receipt
+
+    def _drop_surplus(self, source: str) -> bool:
+        receipts = self.receipts.of(source)
+        if beaten := surplus(receipts):
+            keeping = {(card, seal) for receipt in receipts if receipt not in beaten for card, seal, _ in receipt.statements}
+            with self._filing(source, link=False) as filing:
+                for receipt in beaten:
+                    filing.withdraw(receipt, keeping)
+        return bool(beaten)
+
+    def _file(self, source: str, drafted: list[_Drafted], outcome: Outcome, *, link: bool) -> None:
+        for tries_left in (2, 1, 0) if drafted else ():
+            try:
+                with self._filing(source, link=link) as filing:
+                    for item in drafted:
+                        known = self.receipts.statements
+                        if item.replaces:
+                            filing.withdraw(item.replaces, set())
+                            known = known - {key for _, _, key in item.replaces.statements}
+                        self.receipts.note(filing.add(item.span, item.topics, self.writer.name, known, item.fingerprint))
+                    cards = filing.cards
+            except Moved:  # Someone has just edited one of the files. The drafts still hold.
+                if not tries_left:
+                    raise
+            else:
+                outcome.statements += filing.statements
+                outcome.cards.update(cards)
+                return
+
+    @contextlib.contextmanager
+    def _filing(self, source: str, *, link: bool) -> Iterator[Filing]:
+        def related(topic: Topic) -> tuple[str, ...]:
+            return self._neighbours.related(topic, source) if link else ()
+
+        try:
+            with self._archive.taking_in:
+                yield (filing := Filing(self._archive.checkout, source, light=self._light, related=related))
+                filing.commit()
+        except BaseException:
+            self.receipts.recount()
+            raise
+        self.receipts.refresh(source)

@@ -1,0 +1,97 @@
+"""The text of cards and of a day's index, in a form that ReMe and Obsidian both read. Pure."""
+
+import json
+import re
+import unicodedata
+from dataclasses import dataclass
+
+from remefs.memory.drafts import Topic
+from remefs.notes.header import read_header
+from remefs.notes.statements import EXTRACTIVE, INDEX_END, INDEX_START, as_plain_text, intact_seal, link_to
+
+_DEVICES = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
+_UNDATED = "the source has no timestamps, so its file's time was used"
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    source: str
+    writer: str
+    lines: tuple[int, int]
+    digest: str
+    dated: bool
+    related: tuple[str, ...] = ()
+
+    @property
+    def field(self) -> str:
+        return "source_conversation" if self.source.startswith("session/") else "source_resource"
+
+
+def slug(title: str) -> str:
+    """A file name that Windows and a wikilink both take."""
+    name = "-".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", title).lower()))
+    name = name.encode()[:80].decode(errors="ignore").strip("-") or "notes"
+    return f"{name}-card" if _DEVICES.fullmatch(name) else name
+
+
+def new_card(name: str, topic: Topic, origin: Origin) -> str:
+    fields = {
+        "name": name,
+        "description": as_plain_text(topic.description),
+        "keywords": list(map(as_plain_text, topic.keywords)),
+        "tags": list(dict.fromkeys(slug(tag) for tag in topic.tags if not tag.isdigit())),
+        "related": list(map(link_to, origin.related)),
+        "writer": origin.writer,
+        origin.field: link_to(origin.source),
+        "source_lines": "{}-{}".format(*origin.lines),
+        "source_hash": origin.digest,
+        "date_note": "" if origin.dated else _UNDATED,
+    }
+    return "---\n" + "".join(f"{key}: {_yaml(value)}\n" for key, value in fields.items() if value) + "---\n\n"
+
+
+def is_card_of(text: str, origin: Origin) -> bool:
+    header = read_header(text.split("\n"))
+    return header.values(origin.field, "writer") == [link_to(origin.source), origin.writer]
+
+
+def extended(text: str, origin: Origin) -> str:
+    """A card's record of its source, taking in one more span."""
+    text = re.sub(r'(?m)^(source_lines: "\d+)-\d+"', rf'\1-{origin.lines[1]}"', text, count=1)
+    return re.sub(r'(?m)^source_hash: "\w+"', f'source_hash: "{origin.digest}"', text, count=1)
+
+
+def section(topic: Topic, origin: Origin) -> str:
+    """In the light layout, what stands above a topic's statements."""
+    notes = [EXTRACTIVE] * (origin.writer == EXTRACTIVE) + [_UNDATED] * (not origin.dated)
+    return f"\n## {as_plain_text(topic.title)[:80]}{' (' + '; '.join(notes) + ')' if notes else ''}\n\n"
+
+
+def without(text: str, seals: set[str]) -> str | None:
+    """A card less these statements, unless a person has edited them. None if nothing of it is left."""
+    kept = "\n".join(line for line in text.split("\n") if intact_seal(line) not in seals)
+    kept = re.sub(rf"(?m)^## [^\n]*\({EXTRACTIVE}[^\n]*\)\n\s*(?=^## |\Z)", "", kept)
+    lines = kept.split("\n")
+    return kept if "".join(lines[read_header(lines).lines :]).strip() else None
+
+
+def day_index(day: str, old: str | None, changed: dict[str, str | None]) -> str:
+    """Only the lines of the `changed` cards are touched. A card's text is None if it has gone."""
+    text = old if old is not None else f'---\nname: "{day}"\ndescription: "The day\'s cards"\n---\n'
+    if INDEX_END not in text.partition(INDEX_START)[2]:
+        text = text.rstrip("\n") + f"\n\n{INDEX_START}\n{INDEX_END}\n"
+    above, _, rest = text.partition(INDEX_START)
+    inside, _, below = rest.partition(INDEX_END)
+    starts = tuple(f"- [[{path}]]" for path in changed)
+    lines = [line for line in inside.splitlines() if line.strip() not in ("", "(none)") and not line.startswith(starts)]
+    for path, card in changed.items():
+        if card is not None:
+            header = read_header(card.split("\n", 40)[:40])
+            lines.append(" ".join([f"- [[{path}]]", *(f"{key}: {v}" for key in ("name", "description") for v in header.values(key))]))
+    return f"{above}{INDEX_START}\n" + "\n".join(sorted(lines) or ["(none)"]) + f"\n{INDEX_END}{below}"
+
+
+def _yaml(value: object) -> str:
+    """JSON is YAML, but for characters that YAML may not hold at all."""
+    text = json.dumps(value, ensure_ascii=False)
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)

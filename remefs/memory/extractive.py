@@ -1,0 +1,116 @@
+"""The writer that needs no model: it picks sentences, dates them, and groups them by their words."""
+
+import re
+from collections import Counter
+
+from remefs.index.terms import UNSPACED, is_unspaced, terms
+from remefs.memory.cues import content_terms, is_a_finding, kind_of, sentences, worth
+from remefs.memory.drafts import Statement, Topic
+from remefs.memory.sources import Remark
+from remefs.memory.standalone import standalone
+
+from remefs.notes.statements import EXTRACTIVE
+
+_WORTHY = 1.0
+_SHARE, _ALWAYS_ROOM_FOR = 0.49, 800
+"""Of a long chat, the turns that are cited make up less than half."""
+_OF_A_TURN, _OF_A_DOCUMENT, _MOST_TOPICS = 4, 12, 6
+_REFERS_BACK = re.compile(r"(?:And |But |So )?(?:It|Its|That|This|They|Their|These|Those|He|She|His|Her)\b|[它他她这那]")
+_WORD = re.compile(rf"[{UNSPACED}]+|[^\W\d_{UNSPACED}]{{3,}}")
+_VERBS_OF_TELLING = frozenset(terms("love prefer need use decide always usually remember new 喜欢 决定 需要"))
+
+
+class ExtractiveWriter:
+    name = EXTRACTIVE
+    span_size = 12_000
+
+    def write(self, span: list[Remark]) -> list[Topic]:
+        statements = _from_chat(span) if span[0].speaker else _from_document(span)
+        names = {term for remark in span for term in terms(remark.speaker)} | set(terms("user assistant said 用户 助手"))
+        groups = _group(statements, names) if span[0].speaker else [statements]
+        return [_topic(group, names) for group in groups if group]
+
+
+def _from_chat(span: list[Remark]) -> list[Statement]:
+    turns, heard = [], set[str]()
+    for n, remark in enumerate(span):
+        rated = [(sentence, worth(sentence)) for sentence in sentences(remark.text)]
+        rated = [(s, value * (not remark.by_machine or is_a_finding(s))) for s, value in rated]
+        said = set(content_terms(remark.text))
+        best = sorted((value for _, value in rated if value > _WORTHY), reverse=True)
+        if best:
+            answers = n > 0 and "?" in span[n - 1].text
+            # News comes early in a chat, in words not heard yet, or when it is asked for.
+            value = best[0] + 0.3 * sum(best[1:2]) + 0.08 * len(said - heard) + 0.7 * answers + 1.0 / (1 + n / 2)
+            turns.append((value / (len(remark.text) + 100) ** 0.5, n, rated))
+        heard |= said
+    room = sum(len(remark.text) for remark in span)
+    room = room if room <= _ALWAYS_ROOM_FOR else int(_SHARE * room)
+    kept = []
+    for _, n, rated in sorted(turns, key=lambda turn: -turn[0]):
+        if len(span[n].text) <= room or not kept:
+            room -= len(span[n].text)
+            kept.append((n, rated))
+    return [statement for n, rated in sorted(kept) for statement in _statements(span[n], rated, _OF_A_TURN)]
+
+
+def _from_document(span: list[Remark]) -> list[Statement]:
+    rated = [[(s, worth(s) + 0.5 * (not k)) for k, s in enumerate(sentences(remark.text))] for remark in span]
+    order = sorted(range(len(span)), key=lambda n: -max((value for _, value in rated[n]), default=0))
+    found = [statement for n in sorted(order[:_OF_A_DOCUMENT]) for statement in _statements(span[n], rated[n], 2)]
+    # What a document asks for or likes is no wish of the user's.
+    return [Statement(statement.text, "fact", statement.evidence) for statement in found]
+
+
+def _statements(remark: Remark, rated: list[tuple[str, float]], at_most: int) -> list[Statement]:
+    best = sorted((n for n, (_, value) in enumerate(rated) if value > _WORTHY), key=lambda n: -rated[n][1])[:at_most]
+    runs: list[list[int]] = []
+    for n in sorted(best):
+        # "It was lovely" needs the sentence before it.
+        if n and _REFERS_BACK.match(rated[n][0]) and "[key]" not in rated[n - 1][0]:
+            if runs and runs[-1][-1] == n - 1:
+                runs[-1].append(n)
+            else:
+                runs.append([n - 1, n])
+        else:
+            runs.append([n])
+    texts = [" ".join(rated[n][0] for n in run) for run in runs]
+    counted_from = remark.day if remark.speaker or remark.dated else None
+    return [Statement(standalone(text, remark.speaker, counted_from), kind_of(text), (remark,)) for text in texts]
+
+
+def _group(statements: list[Statement], names: set[str]) -> list[list[Statement]]:
+    groups: list[tuple[set[str], list[Statement]]] = []
+    for statement in statements:
+        words = set(_subject_terms(statement, names))
+        shared = [len(words & known) / len(known | {""}) ** 0.25 for known, _ in groups]
+        if not groups or (not max(shared) and len(groups) < _MOST_TOPICS):
+            groups.append((words, [statement]))
+        else:
+            known, members = groups[max(range(len(groups)), key=lambda n: (shared[n], n))]
+            known |= words
+            members.append(statement)
+    return [members for _, members in groups]
+
+
+def _subject_terms(statement: Statement, names: set[str]) -> list[str]:
+    found = content_terms(re.sub(r"\b(?:week|weekend) of\b|\d{4}-[\d-]+", " ", statement.text))
+    return [term for term in found if term not in names and term not in _VERBS_OF_TELLING and not term[0].isdigit()]
+
+
+def _topic(statements: list[Statement], names: set[str]) -> Topic:
+    counts = Counter(term for statement in statements for term in _subject_terms(statement, names))
+    spellings: dict[str, str] = {}
+    for word in (word for statement in statements for word in _WORD.findall(statement.text)):
+        for term in terms(word):
+            spellings.setdefault(term, term if is_unspaced(term) else word)
+    ranked = sorted((term for term in counts if term in spellings), key=lambda t: (-counts[t], spellings[t].islower()))
+    keywords = [spellings[term] if is_unspaced(term) else spellings[term].lower() for term in ranked[:6]]
+    title = " ".join(sorted(keywords[:3], key=[word.lower() for word in spellings.values()].index))
+    if keywords and is_unspaced(keywords[0]):
+        # Pairs of characters are not words, so a Chinese title is the clause that has the commonest pair.
+        clause = next(run for s in statements for run in _WORD.findall(s.text) if keywords[0] in run)
+        title, keywords = clause.removeprefix("用户").removeprefix("说")[:12], [k for k in keywords if not is_unspaced(k) or counts[k] > 1]
+        keywords = keywords or [title]
+    tags = tuple(dict.fromkeys(statement.kind for statement in statements))
+    return Topic(title or "notes", statements[0].text[:200], tuple(keywords), tags, tuple(statements))

@@ -1,0 +1,119 @@
+"""One changeset of capture: cards, the days' indexes and a source's receipts, applied whole or not at all."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Callable
+from datetime import date
+
+from remefs.journal.checkout import Checkout, Edit
+from remefs.journal.versions import CAPTURE, DELETED, Content
+from remefs.memory import cards
+from remefs.memory.cards import Origin
+from remefs.memory.drafts import Topic
+from remefs.memory.receipts import Receipt, parse_receipt, receipts_path
+from remefs.memory.sources import Remark
+from remefs.notes.statements import EXTRACTIVE, link_to, statement_line
+from remefs.vault.changes import Writer
+from remefs.vault.layout import is_kept, is_safe, parent
+
+
+class Filing:
+    def __init__(self, checkout: Checkout, source: str, *, light: bool, related: Callable[[Topic], tuple[str, ...]]) -> None:
+        self._checkout = checkout
+        self._source = source
+        self._light = light
+        self._related = related
+        self._before: dict[str, Content] = {}
+        self._texts: dict[str, str | None] = {}
+        self._changed: dict[str, None] = {}
+        self._added: list[Receipt] = []
+        self._withdrawn: list[Receipt] = []
+        self.statements = 0
+
+    def __len__(self) -> int:
+        return len(self._added) + len(self._withdrawn)
+
+    @property
+    def cards(self) -> list[str]:
+        return [path for path in self._changed if self._texts[path] is not None]
+
+    def add(self, span: list[Remark], topics: list[Topic], writer: str, known: set[str], fingerprint: str) -> Receipt:
+        """Statements whose keys are `known` are left out."""
+        keys = tuple(remark.key for remark in span)
+        lines, digest = (span[0].lines[0], span[-1].lines[1]), hashlib.sha256("".join(keys).encode()).hexdigest()[:16]
+        written: dict[str, tuple[str, str, str]] = {}
+        for topic in topics:
+            new = {s.key: s for s in topic.statements if s.key not in known and s.key not in written}
+            if not new:
+                continue
+            origin = Origin(self._source, writer, lines, digest, span[0].dated, () if self._light else self._related(topic))
+            path, text = self._place(span[0].day, topic, origin)
+            for key, statement in new.items():
+                links = list(dict.fromkeys(link_to(self._source, remark.anchor) for remark in statement.evidence))
+                line = statement_line(statement.text, statement.kind, links, extractive=writer == EXTRACTIVE)
+                text += line + "\n"
+                written[key] = path, line.rpartition("^")[2], key
+            self._write(path, text)
+        self.statements += len(written)
+        self._added.append(Receipt(self._source, lines, writer, keys, tuple(written.values()), span[-1].offset, fingerprint))
+        return self._added[-1]
+
+    def withdraw(self, receipt: Receipt, keeping: set[tuple[str, str]]) -> None:
+        """Take a span's statements out again, but for the (card, seal) pairs in `keeping`."""
+        seals = defaultdict(set)
+        for card, seal, _ in receipt.statements:
+            if (card, seal) not in keeping and is_safe(card) and is_kept(card):
+                seals[card].add(seal)
+        for card, going in seals.items():
+            if (text := self._read(card)) is not None:
+                self._write(card, cards.without(text, going))
+        self._withdrawn.append(receipt)
+
+    def commit(self) -> None:
+        """Raises `Moved` if a file changed after it was read."""
+        days: dict[str, dict[str, str | None]] = defaultdict(dict)
+        for path in self._changed:
+            if path.startswith("daily/") and path.count("/") == 2:
+                days[parent(path)][path] = self._texts[path]
+        for folder, changed in days.items():
+            self._write(f"{folder}.md", cards.day_index(folder.removeprefix("daily/"), self._read(f"{folder}.md"), changed))
+        edits = [self._edit(path) for path in self._changed]
+        edits = [edit for edit in (*edits, self._receipts()) if edit.content.digest != edit.read]
+        if edits:
+            self._checkout.commit(edits, Writer("", CAPTURE))
+
+    def _place(self, day: date, topic: Topic, origin: Origin) -> tuple[str, str]:
+        """The file that takes a topic's statements, and its text so far."""
+        if self._light:
+            text = self._read(f"{day}.md") or f"# {day}\n"
+            return f"{day}.md", text.removesuffix("\n") + "\n" + cards.section(topic, origin)
+        name, n = cards.slug(topic.title), 1
+        while (text := self._read(path := f"daily/{day}/{name}.md")) is not None:
+            if cards.is_card_of(text, origin):
+                return path, cards.extended(text.removesuffix("\n") + "\n", origin)
+            name, n = f"{cards.slug(topic.title)}-{n + 1}", n + 1
+        return path, cards.new_card(name, topic, origin)
+
+    def _read(self, path: str) -> str | None:
+        if path not in self._texts:
+            content = self._before[path] = self._checkout.current(path)
+            # Bytes that are not UTF-8 come back as they were.
+            self._texts[path] = self._checkout.read(content).decode(errors="surrogateescape") if content.digest else None
+        return self._texts[path]
+
+    def _write(self, path: str, text: str | None) -> None:
+        self._texts[path], self._changed[path] = text, None
+
+    def _edit(self, path: str) -> Edit:
+        before, text = self._before[path], self._texts[path]
+        after = DELETED if text is None else self._checkout.revised(before, text.encode(errors="surrogateescape"))
+        return Edit(path, after, before.digest)
+
+    def _receipts(self) -> Edit:
+        path = receipts_path(self._source)
+        before = self._checkout.current(path)
+        data = self._checkout.read(before)
+        if self._withdrawn:
+            data = b"".join(line + b"\n" for line in data.splitlines() if parse_receipt(line) not in self._withdrawn)
+        data += b"".join(receipt.line() for receipt in self._added)
+        return Edit(path, self._checkout.revised(before, data) if data else DELETED, before.digest)

@@ -1,0 +1,64 @@
+"""What the vault already holds around a source: other tools' cards of it, related notes, and known statements."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+from remefs.errors import Unreadable
+from remefs.index.scope import Scope
+from remefs.index.store import Store
+from remefs.index.terms import terms
+from remefs.memory.cues import content_terms
+from remefs.memory.drafts import Topic
+from remefs.notes.anchors import line_range
+from remefs.notes.encoding import decode
+from remefs.notes.header import read_header
+from remefs.vault.folder import Folder
+
+_MEMORY = Scope(folders=("digest", "daily", "memory.md"))
+_RELATED, _KNOWN = 3, 5
+_STATEMENT = re.compile(r"- (?:\[.\] )?(.{10,300}?) #[a-z-]+ \[")
+
+
+class Neighbours:
+    def __init__(self, folder: Folder, read: Callable[[Callable[[Store], Any]], Any]) -> None:
+        """`read` runs a function on the current index."""
+        self._folder = folder
+        self._read = read
+
+    def carded_through(self, source: str) -> float:
+        """The last line of a source that ReMe, an agent or a person has made cards of. A card that names no lines has all."""
+        last = 0.0
+        edges = self._read(lambda store: store.graph.incoming(source, anchored=False))
+        for card in {edge.source for edge in edges if edge.source.startswith("daily/")}:
+            try:
+                header = read_header(decode(self._folder.read(card)).split("\n"))
+            except (OSError, Unreadable):
+                continue
+            names_it = any(source in value for value in header.values("source_conversation", "source_resource"))
+            if names_it and not header.values("source_hash"):
+                lines = line_range("L" + "".join(header.values("source_lines")))
+                last = max(last, lines[1] if lines else float("inf"))
+        return last
+
+    def related(self, topic: Topic, source: str) -> tuple[str, ...]:
+        """Notes with at least two of a topic's keywords, but not the other cards of its own source."""
+        wanted = list(dict.fromkeys(content_terms(" ".join((topic.title, *topic.keywords)))))[:8]
+        paths = [path for path, text in self._search(wanted, 8) if source not in text and len(set(wanted) & set(terms(text))) > 1]
+        return tuple(dict.fromkeys(paths))[:_RELATED]
+
+    def known_about(self, text: str) -> list[str]:
+        wanted = [term for term, _ in Counter(content_terms(text)).most_common(20)]
+        found = [statement for _, block in self._search(wanted, 4) for statement in _STATEMENT.findall(block)]
+        shared = {statement: len(set(wanted) & set(terms(statement))) for statement in found}
+        return [statement for statement in sorted(shared, key=lambda s: -shared[s])[:_KNOWN] if shared[statement] > 1]
+
+    def _search(self, wanted: list[str], limit: int) -> list[tuple[str, str]]:
+        def search(store: Store) -> list[tuple[str, str]]:
+            ids = store.keywords.search(dict.fromkeys(wanted, 1.0), _MEMORY, limit)[:limit]
+            blocks = sorted(store.catalog.blocks(ids, vectors=False), key=lambda block: ids.index(block.id))
+            return [(os.fsdecode(block.path), block.text) for block in blocks]
+
+        return list(self._read(search))

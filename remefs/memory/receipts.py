@@ -1,0 +1,101 @@
+"""What has been captured. Receipts are synced files, so no machine captures anything twice."""
+
+import hashlib
+import json
+import os
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from remefs.notes.statements import EXTRACTIVE
+from remefs.vault.folder import Folder, signature
+from remefs.vault.layout import RECEIPTS
+
+
+@dataclass(frozen=True, slots=True)
+class Receipt:
+    """One span of one source. A span with nothing worth a card has one too."""
+
+    source: str
+    lines: tuple[int, int]
+    writer: str
+    remarks: tuple[str, ...]
+    """Their keys."""
+    statements: tuple[tuple[str, str, str], ...]
+    """For each, its card, its seal and its key."""
+    offset: int = 0
+    fingerprint: str = ""
+    """Where the span's last line starts in a long transcript, and a check of what is above."""
+
+    def line(self) -> bytes:
+        return json.dumps({"format": 1, **asdict(self)}).encode() + b"\n"
+
+
+def receipts_path(source: str) -> str:
+    return f"{RECEIPTS}/{hashlib.sha256(os.fsencode(source)).hexdigest()[:20]}.jsonl"
+
+
+def parse_receipt(line: bytes) -> Receipt | None:
+    """A line that is damaged only costs capturing its span again."""
+    try:
+        row: dict[str, Any] = json.loads(line)
+        first, last = map(int, row["lines"])
+        statements = tuple((str(card), str(seal), str(key)) for card, seal, key in row["statements"])
+        rest = int(row.get("offset", 0)), str(row.get("fingerprint", ""))
+        return Receipt(str(row["source"]), (first, last), str(row["writer"]), tuple(map(str, row["remarks"])), statements, *rest)
+    except (ValueError, KeyError, TypeError, RecursionError, OverflowError):
+        return None
+
+
+class Receipts:
+    """All of them, since a chat that is copied, renamed or repeated is still the same chat."""
+
+    def __init__(self, folder: Folder) -> None:
+        self._folder = folder
+        self._files: dict[str, tuple[str, dict[int, Receipt]]] = {}
+        self.remarks: set[str] = set()
+        self.statements: set[str] = set()
+
+    def of(self, source: str) -> list[Receipt]:
+        return list(self._files.get(receipts_path(source), ("", {}))[1].values())
+
+    def sources(self) -> dict[str, list[Receipt]]:
+        return {found[0].source: found for _, lines in self._files.values() if (found := list(lines.values()))}
+
+    def refresh(self, only: str | None = None) -> None:
+        """Read what has changed: all of the receipts, or those of one source."""
+        paths = [receipts_path(only)] if only else {*self._files, *(path for path, _ in self._folder.walk(RECEIPTS, bool))}
+        shrank = False
+        for path in paths:
+            status, (seen, old) = self._folder.find(path), self._files.get(path, ("", {}))
+            if seen != (now := signature(status) if status else ""):
+                lines = self._folder.read(path).splitlines() if status else []
+                new = {hash(line): receipt for line in lines if (receipt := old.get(hash(line)) or parse_receipt(line))}
+                self._files[path] = now, new
+                shrank |= not old.keys() <= new.keys()
+                for key in new.keys() - old.keys():
+                    self.note(new[key])
+        if shrank:
+            self.recount()
+
+    def recount(self) -> None:
+        self.remarks, self.statements = set(), set()
+        for _, lines in self._files.values():
+            for receipt in lines.values():
+                self.note(receipt)
+
+    def note(self, receipt: Receipt) -> None:
+        self.remarks.update(receipt.remarks)
+        self.statements.update(key for _, _, key in receipt.statements)
+
+
+def surplus(receipts: list[Receipt]) -> list[Receipt]:
+    """Where two replicas captured the same remarks, the receipts that give way. Both choose the same ones."""
+    covered: set[str] = set()
+    beaten = []
+    if sum(len(receipt.remarks) for receipt in receipts) > len({key for receipt in receipts for key in receipt.remarks}):
+        for receipt in sorted(receipts, key=lambda r: (r.writer == EXTRACTIVE, -len(r.remarks), r.line())):
+            if covered.isdisjoint(receipt.remarks):
+                covered.update(receipt.remarks)
+            else:
+                beaten.append(receipt)
+    return beaten

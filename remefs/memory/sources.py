@@ -1,0 +1,134 @@
+"""A transcript or a document as a stream of remarks, cut into spans that a writer can take at once."""
+
+import hashlib
+import itertools
+import os
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from datetime import date, datetime, time
+from typing import IO
+
+from remefs.index.reader import Reader, is_read_in_parts
+from remefs.notes.dates import find_date
+from remefs.notes.documents.convert import document_kind, place_in
+from remefs.notes.encoding import decode
+from remefs.notes.masks import Mask
+from remefs.notes.messages import Message, reads_memory
+from remefs.notes.note import Note
+from remefs.notes.records import Line, is_json_lines, is_transcript, lines_of_file, lines_of_text
+from remefs.notes.transcripts import read_json_chat, read_markdown_chat
+from remefs.vault.layout import is_indexed
+
+SOURCE_FOLDERS = ("session", "resource")
+_LONGEST_REMARK = 3000
+_ROWS_OF_A_TABLE = 40
+_TABLES = (".csv", ".tsv", ".xlsx", ".xlsm")
+_WITHOUT_KEYS = Mask(["key"])
+
+
+@dataclass(frozen=True, slots=True)
+class Remark:
+    """A message, or a passage of a document."""
+
+    text: str
+    speaker: str
+    """Empty in a document."""
+    by_machine: bool
+    day: date
+    dated: bool
+    """If not, `day` is when the file last changed."""
+    lines: tuple[int, int]
+    anchor: str
+    key: str
+    """The same wherever and however often it is found again."""
+    offset: int = 0
+    """Of its line, in a file that is read in parts."""
+
+
+def is_source(path: str) -> bool:
+    return path.partition("/")[0] in SOURCE_FOLDERS and is_indexed(path)
+
+
+def read_remarks(path: str, file: IO[bytes], reader: Reader, start: tuple[int, int]) -> Iterator[Remark]:
+    """Keys and passwords are masked here, before anything else sees the text. `start` is an offset and its line."""
+    status = os.fstat(file.fileno())
+    changed = datetime.fromtimestamp(max(0, min(status.st_mtime, 1e11)), reader.zone).date()
+    file.seek(0)
+    head = file.read(8192)
+    if is_read_in_parts(path, head, status.st_size):
+        if is_transcript(lines_of_file(file)):
+            return _of_messages(_of_lines(lines_of_file(file, *start), reader), find_date(path), changed)
+        passages = (passage for line in lines_of_file(file) for passage in line.passages())
+        return _of_document(path, Note(list(itertools.islice(passages, _ROWS_OF_A_TABLE)), ()), changed)
+    note = reader.note(path)
+    if document_kind(path):
+        return _of_document(path, note, changed)
+    text = decode(head + file.read(status.st_size))
+    if is_json_lines(path, head):
+        talk = is_transcript(lines_of_text(text))
+        return _of_messages(_of_lines(lines_of_text(text), reader), note.day, changed) if talk else _of_document(path, note, changed)
+    messages = read_json_chat(text, reader.zone) if text.lstrip()[:1] in ("[", "{") else None
+    if messages is None and path.startswith("session/"):
+        messages = read_markdown_chat(note.passages, datetime.combine(note.day, time.min) if note.day else None)
+    return _of_messages(((m, 0) for m in messages), note.day, changed) if messages else _of_document(path, note, changed)
+
+
+def spans(remarks: Iterable[Remark], is_new: Callable[[str], bool], size: int) -> Iterator[list[Remark]]:
+    """Runs of new remarks of one day, of about `size` bytes at most."""
+    span: list[Remark] = []
+    keys: set[str] = set()
+    filled = 0
+    for remark in remarks:
+        if remark.key in keys or not is_new(remark.key):
+            continue
+        length = len(remark.text.encode()) + 20
+        if span and (filled + length > size or remark.day != span[0].day):
+            yield span
+            span, filled = [], 0
+        span.append(remark)
+        keys.add(remark.key)
+        filled += length
+    if span:
+        yield span
+
+
+def _of_lines(lines: Iterable[Line], reader: Reader) -> Iterator[tuple[Message, int]]:
+    recalling = False
+    for line in lines:
+        for message in line.messages(reader.zone):
+            # What an agent says after it has read its memory may be that memory again.
+            recalling &= message.by_machine
+            if not recalling:
+                yield message, line.offset
+        recalling |= reads_memory(line.record)
+
+
+def _of_messages(messages: Iterable[tuple[Message, int]], named: date | None, changed: date) -> Iterator[Remark]:
+    for message, offset in messages:
+        known = message.time.date() if message.time else named
+        lines, text = (message.start_line, message.end_line), _masked(message.text)
+        key = _key(f"{known} {message.speaker} {text}")
+        yield Remark(text, message.speaker, message.by_machine, known or changed, bool(known), lines, _anchor(*lines), key, offset)
+
+
+def _of_document(path: str, note: Note, changed: date) -> Iterator[Remark]:
+    if len(note.passages) == 1 and note.passages[0].text in note.names:
+        return
+    table = path.lower().endswith((*_TABLES, ".jsonl", ".ndjson"))
+    for passage in note.passages[: _ROWS_OF_A_TABLE if table else None]:
+        lines, place, text = (passage.start_line, passage.end_line), place_in(path, passage.headings), _masked(passage.text)
+        anchor = next((f"{kind}={value}" for kind, value in place.items()), _anchor(*lines))
+        yield Remark(text, "", False, note.day or changed, bool(note.day), lines, anchor, _key(text))
+
+
+def _masked(text: str) -> str:
+    # Masked before it is clipped, so that no key is cut in two and missed.
+    return _WITHOUT_KEYS(text[: 2 * _LONGEST_REMARK]).encode()[:_LONGEST_REMARK].decode(errors="ignore")
+
+
+def _anchor(first: int, last: int) -> str:
+    return f"L{first}" if first == last else f"L{first}-L{last}"
+
+
+def _key(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:12]

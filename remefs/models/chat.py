@@ -1,0 +1,108 @@
+"""Ask an OpenAI-compatible chat model for JSON, and cope with what real servers do."""
+
+import json
+import re
+import time
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+from remefs.errors import ModelUnavailable, RemefsError, cause
+from remefs.models.endpoint import Endpoint
+
+_TIMEOUT = 180.0
+_TOO_LONG = re.compile(r"context (?:length|size|window)|context_length|too (?:long|large|many tokens)|maximum.{0,30}tokens", re.I)
+_FENCED = re.compile(r"```(?:json)?\s*(.*?)```", re.DOTALL | re.IGNORECASE)
+_LONGEST_WAIT = 3600.0
+
+
+class Outage(ModelUnavailable):
+    """The service cannot be used now, whatever it is asked."""
+
+    def __init__(self, message: str, retry_after: float = 0.0) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+class BadAnswer(RemefsError):
+    """The model answered, but not with what was asked for."""
+
+
+class TooMuch(BadAnswer):
+    """The request or its answer did not fit. Half of it may."""
+
+
+@dataclass
+class Spent:
+    calls: int = 0
+    tokens: int = 0
+
+
+class Chat:
+    def __init__(self, endpoint: Endpoint) -> None:
+        self.name = endpoint.model
+        self._endpoint = endpoint
+        self._client: Any = None
+        self._forms = ["json_schema", "json_object", "text"]
+        self._limit_name = "max_tokens"
+
+    def ask(self, instructions: str, text: str, schema: dict[str, Any], most_tokens: int, spent: Spent) -> Any:
+        """The answer, parsed and not yet checked against `schema`. Raises `Outage` or `BadAnswer`."""
+        messages = [{"role": "system", "content": instructions}, {"role": "user", "content": text}]
+        reply = self._send(messages, schema, most_tokens, spent)
+        try:
+            choice = reply.choices[0]
+            content = choice.message.content or ""
+            spent.tokens += int(getattr(reply.usage, "total_tokens", 0) or len((instructions + text + content).encode()) // 4)
+        except (AttributeError, IndexError, TypeError, ValueError):
+            raise Outage("the chat service's reply is no chat completion; check LLM_BASE_URL") from None
+        if choice.finish_reason == "length":
+            raise TooMuch("the model's answer was cut off")
+        return _parse(content)
+
+    def _send(self, messages: list[dict[str, str]], schema: dict[str, Any], most_tokens: int, spent: Spent) -> Any:
+        import openai
+
+        self._client = self._client or self._endpoint.client(_TIMEOUT)
+        forms = list(self._forms)
+        while True:
+            described = {"json_schema": {"name": "answer", "strict": True, "schema": schema}} if forms[0] == "json_schema" else {}
+            more: dict[str, Any] = {} if forms[0] == "text" else {"response_format": {"type": forms[0], **described}}
+            try:
+                spent.calls += 1
+                reply = self._client.chat.completions.create(model=self.name, messages=messages, **more, **{self._limit_name: most_tokens})
+                self._forms = forms
+                return reply
+            except openai.APIStatusError as error:
+                reason = self._endpoint.without_key(cause(error))
+                if error.status_code not in (400, 413, 415, 422, 501):
+                    raise Outage(f"the chat service failed ({reason})", _retry_after(error.response.headers)) from None
+                if "max_completion_tokens" in reason and self._limit_name == "max_tokens" and not _TOO_LONG.search(reason):
+                    self._limit_name = "max_completion_tokens"
+                elif error.status_code == 413 or _TOO_LONG.search(reason):
+                    raise TooMuch(f"the request is too long for the model ({reason})") from None
+                elif not (forms := forms[1:]):
+                    raise BadAnswer(f"the chat service refused the request ({reason})") from None
+            except (openai.OpenAIError, ValueError) as error:
+                reason = self._endpoint.without_key(cause(error))
+                raise Outage(f"cannot reach the chat service ({reason}); check the LLM_* variables") from None
+
+
+def _parse(content: str) -> Any:
+    # Some thinking models write only the closing tag.
+    answer = content.rpartition("</think>")[2].strip()
+    for candidate in (answer, *_FENCED.findall(answer), answer[answer.find("{") : answer.rfind("}") + 1]):
+        try:
+            return json.loads(candidate)
+        except (ValueError, RecursionError):
+            continue
+    raise BadAnswer("the model did not answer with JSON")
+
+
+def _retry_after(headers: Any) -> float:
+    value = headers.get("retry-after", "0")
+    try:
+        wait = float(value) if value.replace(".", "").isdigit() else parsedate_to_datetime(value).timestamp() - time.time()
+    except ValueError:
+        return 0.0
+    return min(max(wait, 0.0), _LONGEST_WAIT)

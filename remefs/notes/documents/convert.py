@@ -1,0 +1,42 @@
+"""Run a reader in a process of its own, so that no document can stall or crash the vault."""
+
+import os
+import re
+import subprocess
+import sys
+from typing import IO
+
+from remefs.errors import Unreadable
+from remefs.notes.documents.readers import REFUSED
+
+MAX_DOCUMENT = 200 << 20
+SECONDS, MEMORY = 60, 2 << 30
+_KINDS = {"pdf": "pdf", "docx": "docx", "pptx": "pptx", "xlsx": "xlsx", "xlsm": "xlsx", "html": "html", "htm": "html"}
+_PLACE = re.compile(r"(Page|Slide|Sheet) (.+)")
+
+
+def document_kind(path: str) -> str | None:
+    return _KINDS.get(os.path.splitext(path)[1][1:].lower())
+
+
+def place_in(path: str, headings: tuple[str, ...]) -> dict[str, int | str]:
+    """The page, slide or sheet that a passage of a document is on, if it has those."""
+    match = _PLACE.fullmatch(headings[0]) if headings and document_kind(path) in ("pdf", "pptx", "xlsx") else None
+    return {match[1].lower(): match[2] if match[1] == "Sheet" or not match[2].isdigit() else int(match[2])} if match else {}
+
+
+def convert(kind: str, file: IO[bytes]) -> str:
+    """The document as Markdown. Raises `Unreadable` with the cause."""
+    os.lseek(file.fileno(), 0, os.SEEK_SET)
+    command = [sys.executable, "-m", "remefs.notes.documents.readers", kind, str(MEMORY)]
+    # Numerical libraries that a reader imports reserve memory for each thread. No key goes along.
+    environment = {name: os.environ[name] for name in ("PYTHONPATH", "LD_LIBRARY_PATH") if name in os.environ}
+    environment |= {"OPENBLAS_NUM_THREADS": "1", "PYTHONUTF8": "1"}
+    try:
+        done = subprocess.run(command, stdin=file, capture_output=True, timeout=SECONDS, env=environment, cwd="/")
+    except subprocess.TimeoutExpired:
+        raise Unreadable(f"reading it takes over {SECONDS} s") from None
+    if done.returncode:
+        reason = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise Unreadable(reason if done.returncode == REFUSED else "its reader crashed, or ran out of memory")
+    return done.stdout.decode()

@@ -1,0 +1,113 @@
+"""What was said, from one JSON record of any agent's transcript. Tool traffic and injected text are left out."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime, time, tzinfo
+from typing import Any
+
+from remefs.notes.dates import parse_date
+from remefs.notes.encoding import clean
+
+TIME_KEYS = ("timestamp", "created_at", "create_time", "time_created", "createdAt", "timeCreated", "created_time", "date", "time")
+MACHINES = frozenset(("assistant", "ai", "bot", "model", "agent", "claude", "chatgpt", "gpt", "codex", "gemini", "助手"))
+_ROLES = {"human": "user", "ai": "assistant", "model": "assistant", "bot": "assistant"}
+_NOT_TALK = frozenset(("system", "developer", "tool", "function", "toolresult", "tool_result", "custom", "bashexecution"))
+_TEXT_BLOCKS = frozenset(("text", "input_text", "output_text"))
+_CODEX_EVENTS = {"user_message": "user", "agent_message": "assistant", "UserMessage": "user", "AgentMessage": "assistant"}
+_AGENT_RECORDS = frozenset(("session_meta", "event_msg", "response_item", "file-history-snapshot", "queue-operation"))
+_INJECTED = re.compile(
+    r"<(system-reminder|command-(?:name|message|args)|local-command-\w+|environment_context|user_instructions"
+    r"|[\w-]{0,30}(?:memory|memories|recalled)[\w-]{0,30})(?: [^<>]{0,200})?>.*?(?:</\1>|\Z)|\A# AGENTS\.md instructions.*",
+    re.DOTALL,
+)
+_READS_MEMORY = re.compile(r"search/|view/|digest/|daily/|remefs|(?i:memory|retrieve)")
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    speaker: str
+    text: str
+    time: datetime | None
+    key: str = ""
+    """The same for a message that a file repeats."""
+    start_line: int = 0
+    end_line: int = 0
+
+    @property
+    def by_machine(self) -> bool:
+        return self.speaker.lower() in MACHINES
+
+
+def is_of_a_transcript(record: Any) -> bool:
+    if not isinstance(record, dict):
+        return False
+    kind = record.get("type")
+    marked = isinstance(kind, str) and (kind in _AGENT_RECORDS or "sessionId" in record or (kind == "session" and "cwd" in record))
+    return marked or any(True for _ in _spoken(record))
+
+
+def read_messages(record: Any, zone: tzinfo | None) -> Iterator[Message]:
+    """`zone` is the vault's; None is this machine's."""
+    for inner, key in _spoken(record) if isinstance(record, dict) else ():
+        role = str(inner.get("role") or "").lower()
+        text = _INJECTED.sub("", clean(_text(inner.get("content", inner.get("text", inner.get("message")))))).strip()
+        if text and role not in _NOT_TALK:
+            name = next((inner[k] for k in ("name", "speaker", "author") if isinstance(inner.get(k), str) and inner[k].strip()), None)
+            speaker = " ".join(clean(name or _ROLES.get(role, role)).split())[:60]
+            when = _time(inner, zone) or _time(record, zone)
+            # Codex writes each message twice, in records that share no id.
+            yield Message(speaker, text, when, f"{speaker} {text}" if key is None else key)
+
+
+def reads_memory(record: Any) -> bool:
+    """Whether it is a tool call that fetches what remefs or another memory already holds."""
+    if not isinstance(record, dict):
+        return False
+    inner = next((record[key] for key in ("message", "payload") if isinstance(record.get(key), dict)), record)
+    blocks = inner.get("content") if isinstance(inner.get("content"), list) else []
+    calls = [block for block in (inner, *blocks) if isinstance(block, dict) and re.search("tool_?(use|call)|function_call$", str(block.get("type")), re.I)]
+    return bool(_READS_MEMORY.search(str([*calls, inner.get("tool_calls")])[:5000]))
+
+
+def _spoken(record: dict[str, Any]) -> Iterator[tuple[dict[str, Any], str | None]]:
+    kind, message, payload = record.get("type"), record.get("message"), record.get("payload")
+    if record.get("isMeta") or record.get("isCompactSummary"):
+        return
+    if isinstance(message, dict) and "role" in message:  # Claude Code and OpenClaw.
+        yield message, str(record.get("uuid") or record.get("id") or "")
+    elif kind == "attachment" and isinstance(queued := record.get("attachment"), dict):
+        if queued.get("type") == "queued_command":
+            yield {"role": "user", "content": queued.get("prompt")}, str(record.get("uuid") or "")
+    elif kind in ("event_msg", "response_item") and isinstance(payload, dict):
+        item = payload["item"] if payload.get("type") == "item_completed" and isinstance(payload.get("item"), dict) else payload
+        if role := item.get("role") if item.get("type") == "message" else _CODEX_EVENTS.get(str(item.get("type"))):
+            yield {"role": role, "content": item.get("content", item.get("message"))}, None
+    elif isinstance(record.get("messages"), list):
+        yield from ((item, "") for item in record["messages"] if isinstance(item, dict) and "role" in item)
+    elif ("role" in record and "content" in record) or (
+        isinstance(record.get("speaker", record.get("role")), str) and any(isinstance(record.get(k), str) for k in ("text", "content", "message"))
+    ):
+        yield record, str(record.get("id") or "") if "created_at" in record else ""
+
+
+def _text(content: Any) -> str:
+    if isinstance(content, str):
+        return content
+    blocks = content if isinstance(content, list) else []
+    texts = (b.get("text") if isinstance(b, dict) and str(b.get("type", "text")).lower() in _TEXT_BLOCKS else b for b in blocks)
+    return "\n".join(text for text in texts if isinstance(text, str))
+
+
+def _time(record: dict[str, Any], zone: tzinfo | None) -> datetime | None:
+    for value in (record[key] for key in TIME_KEYS if record.get(key)):
+        try:
+            if isinstance(value, int | float) or re.fullmatch(r"\d{10,13}(\.\d+)?", str(value)):
+                moment = datetime.fromtimestamp(float(value) / (1000 if float(value) > 1e11 else 1), UTC)
+            else:
+                moment = datetime.fromisoformat(str(value))
+            return moment.astimezone(zone).replace(tzinfo=None) if moment.tzinfo else moment
+        except (ValueError, OverflowError, OSError):
+            if day := parse_date(str(value)):
+                return datetime.combine(day, time.min)
+    return None

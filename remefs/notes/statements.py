@@ -1,0 +1,51 @@
+"""A statement as it stands in a card: one list item with its kind, its evidence, and a seal.
+
+The seal is a block id made from the rest of the line, so it shows whether a person has edited it since.
+"""
+
+import hashlib
+import re
+
+KINDS = ("fact", "event", "preference", "implied-preference", "lesson", "open-item")
+EXTRACTIVE = "extractive"
+INDEX_START, INDEX_END = "<!-- notes:auto -->", "<!-- /notes:auto -->"
+_SEALED = re.compile(r"(- .*) \^([xm][0-9a-f]{6})\s*")
+_CITED = re.compile(r"\[\[([^\[\]#|]+)|\]\(<([^<>#]+)")
+
+
+def statement_line(text: str, kind: str, links: list[str], *, extractive: bool) -> str:
+    line = f"- {'[ ] ' if kind == 'open-item' else ''}{as_plain_text(text)} #{kind} {' '.join(links)}"
+    return f"{line} ^{'x' if extractive else 'm'}{_seal(line)}"
+
+
+def link_to(path: str, anchor: str = "") -> str:
+    if set(path + anchor) & set("[]|#\n"):
+        target = re.sub(r"[%#<>\[\]\n]", lambda match: f"%{ord(match[0]):02X}", path)
+        return f"[source](<{target}{'#' + re.sub(r'[#<>]', ' ', anchor) if anchor else ''}>)"
+    return f"[[{path}#{anchor}]]" if anchor else f"[[{path}]]"
+
+
+def as_plain_text(text: str) -> str:
+    """What someone said, or a model wrote, must not become a link, a tag, a field or HTML."""
+    text = re.sub(r"(?<!\S)#(?=\w)|<(?=[A-Za-z/!])|~(?=~)|`|%(?=%)", lambda match: "\\" + match[0], " ".join(text.split()))
+    return re.sub(r"\[(?=\[)|\](?=\()|:(?=:)", lambda match: match[0] + " ", text)
+
+
+def intact_seal(line: str) -> str | None:
+    """The block id of a statement that is as capture wrote it."""
+    match = _SEALED.fullmatch(line) if " ^" in line else None
+    return match[2] if match and match[2][1:] == _seal(match[1]) else None
+
+
+def is_echo(text: str) -> bool:
+    """Whether it only repeats, unedited, words that its evidence has."""
+    return (intact_seal(text) or "").startswith("x")
+
+
+def cited_paths(text: str) -> set[str]:
+    return {wiki or markdown for wiki, markdown in _CITED.findall(text)}
+
+
+def _seal(line: str) -> str:
+    # Links are left out, since `remefs mv` rewrites them.
+    return hashlib.sha256(re.split(r" \[\[| \[source\]", line)[0].encode(errors="replace")).hexdigest()[:6]

@@ -1,0 +1,110 @@
+"""Whole transcripts: JSON message lists, ChatGPT exports, and chats written in Markdown."""
+
+import bisect
+import json
+import json.decoder
+import json.scanner
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime, time, tzinfo
+from typing import Any
+
+from remefs.notes.messages import MACHINES, Message, read_messages
+from remefs.notes.passages import Passage, cut
+
+_SPEAKER = re.compile(r"[->\s*]{0,6}(?:\[[^\]]{1,30}\] ?)?([^\s:：*\[(][^\n:：*\[(]{0,30}?)(?: ?\([^)]{1,30}\))?\**[:：]\**\s*")
+_ROLE_NAMES = MACHINES | {"user", "human", "you", "me", "system", "用户", "我"}
+
+
+class _Located(dict[str, Any]):
+    span = (0, 0)
+
+
+def as_passages(message: Message) -> Iterator[Passage]:
+    clock = message.time.time() if message.time and message.time.time() != time.min else None
+    for piece in cut(f"{message.speaker}: " + re.sub(r"\n\s*\n", "\n", message.text)):
+        day = message.time.date() if message.time else None
+        yield Passage(piece, message.start_line, message.end_line, (), day, message.speaker, clock)
+
+
+def read_json_chat(text: str, zone: tzinfo | None) -> list[Message] | None:
+    """None if it is not one."""
+    if not re.search(r'"(?:role|speaker)"\s*:', text):
+        return None
+    try:
+        data = _load_with_places(text)
+    except (ValueError, RecursionError):
+        return None
+    ends = [match.start() for match in re.finditer("\n", text)]
+    messages = []
+    for record, place in (pair for chat in conversations(data) for pair in chat):
+        first, last = (bisect.bisect_left(ends, offset) + 1 for offset in getattr(place, "span", (0, 0)))
+        messages += [replace(message, start_line=first, end_line=last) for message in read_messages(record, zone)]
+    return messages or None
+
+
+def conversations(data: Any) -> Iterator[list[tuple[dict[str, Any], Any]]]:
+    """The records of each conversation in parsed JSON, each with the object that it came from."""
+    items = [item for item in (data if isinstance(data, list) else [data]) if isinstance(item, dict)]
+    if loose := [(item, item) for item in items if "mapping" not in item and "messages" not in item]:
+        yield loose
+    for item in items:
+        if isinstance(item.get("mapping"), dict):
+            yield list(_chatgpt_thread(item))[::-1]
+        elif isinstance(item.get("messages"), list):
+            yield [(record, record) for record in item["messages"] if isinstance(record, dict)]
+
+
+def read_markdown_chat(passages: list[Passage], day: datetime | None) -> list[Message]:
+    """Turns that start with `Name:`, or stand under a heading such as `User`. Empty if it is no chat."""
+    lines = [(p, n, line) for p in passages for n, line in enumerate(p.text.split("\n"), p.start_line)]
+    labels = [_SPEAKER.match(line[:100]) for _, _, line in lines]
+    counts = Counter(match[1] for match in labels if match)
+    names = {name for name, count in counts.items() if name.lower() in _ROLE_NAMES or (count > 1 or len(lines) <= 4) and len(name.split()) < 4}
+    messages: list[Message] = []
+    speaker, heading = "", ""
+    for (passage, number, line), label in zip(lines, labels, strict=True):
+        title = passage.headings[-1].strip(" :：*") if passage.headings else ""
+        starts = title != heading and title.lower() in _ROLE_NAMES
+        heading, speaker = title, title if starts else speaker
+        if label and label[1] in names:
+            speaker, line, starts = label[1], line[label.end() :], True
+        if starts:
+            when = datetime.combine(passage.day, time.min) if passage.day else day
+            messages.append(Message("user" if speaker.lower() in ("human", "you", "me") else speaker, line, when, "", number, number))
+        elif messages:
+            messages[-1] = replace(messages[-1], text=f"{messages[-1].text}\n{line}".strip(), end_line=number)
+    return [message for message in messages if message.text and message.speaker.lower() != "system"]
+
+
+def _chatgpt_thread(chat: dict[str, Any]) -> Iterator[tuple[dict[str, Any], Any]]:
+    """From the last message back. Other branches are edits that were given up."""
+    mapping, seen = chat["mapping"], set()
+    name = str(chat.get("current_node") or next(reversed(mapping), ""))
+    while name not in seen and isinstance(node := mapping.get(name), dict):
+        seen.add(name)
+        name, message = str(node.get("parent")), node.get("message")
+        parts = [message.get(key) or {} for key in ("author", "content", "metadata")] if isinstance(message, dict) else []
+        if not parts or not all(isinstance(part, dict) for part in parts):
+            continue
+        author, content, metadata = parts
+        if (message.get("recipient") or "all") == "all" and not metadata.get("is_visually_hidden_from_conversation"):
+            when = message.get("create_time") or chat.get("create_time")
+            yield {"role": author.get("role"), "content": content.get("parts", content.get("text")), "timestamp": when}, message
+
+
+def _load_with_places(text: str) -> Any:
+    """`json.loads`, but each object knows where it stands. Only the pure-Python scanner has a hook for that."""
+
+    def parse_object(start: tuple[str, int], *more: Any) -> tuple[_Located, int]:
+        found, end = json.decoder.JSONObject(start, *more)  # type: ignore[attr-defined]
+        located = _Located(found)
+        located.span = start[1] - 1, end - 1
+        return located, end
+
+    decoder: Any = json.JSONDecoder()
+    decoder.parse_object = parse_object
+    decoder.scan_once = json.scanner.py_make_scanner(decoder)  # type: ignore[attr-defined]
+    return decoder.decode(text)
