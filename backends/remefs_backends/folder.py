@@ -37,8 +37,10 @@ class FolderStore:
             folders = [prefix] if not prefix or self._is_plain(prefix) else []
             while folders:
                 folder = folders.pop()
+                # A drive's own folders, such as lost+found, are closed to its users.
+                closed = () if folder == prefix else (PermissionError,)
                 with (
-                    contextlib.suppress(FileNotFoundError, NotADirectoryError),
+                    contextlib.suppress(FileNotFoundError, NotADirectoryError, *closed),
                     os.scandir(self._root / folder) as found,
                 ):
                     for entry in found:
@@ -57,7 +59,7 @@ class FolderStore:
     def get(self, key: str, into: IO[bytes]) -> Entry | None:
         if self.head(key) is None:
             return None
-        with self._errors(), contextlib.suppress(FileNotFoundError), self._file(key).open("rb") as file:
+        with self._errors(errno.EACCES), contextlib.suppress(FileNotFoundError), self._file(key).open("rb") as file:
             entry = _entry(key, os.fstat(file.fileno()))
             shutil.copyfileobj(file, into)
             with contextlib.suppress(OSError, AttributeError):
@@ -78,11 +80,12 @@ class FolderStore:
                         with contextlib.suppress(OSError, AttributeError):
                             os.setxattr(out.fileno(), _TAG, tag.encode())
                     os.fsync(out.fileno())
-                written = draft.stat()
+                written = _date_after(draft, file)
                 self._check(key, expect)
                 draft.replace(file)
             finally:
                 draft.unlink(missing_ok=True)
+            _flush_folder(file.parent)
             return _entry(key, written).etag
 
     def delete(self, key: str, *, expect: str | None = None) -> None:
@@ -109,14 +112,34 @@ class FolderStore:
         return not any(self._root.joinpath(*folders[: n + 1]).is_symlink() for n in range(len(folders)))
 
     @contextlib.contextmanager
-    def _errors(self) -> Iterator[None]:
+    def _errors(self, *also_about_the_key: int) -> Iterator[None]:
         try:
             if not self._root.is_dir():
                 raise StoreError(f"the folder {self.name} does not exist; create it, or mount the drive that holds it")
             yield
         except OSError as error:
-            kind = Refused if error.errno in _ABOUT_THE_KEY else StoreError
+            kind = Refused if error.errno in (*_ABOUT_THE_KEY, *also_about_the_key) else StoreError
             raise kind(f"{error.filename or self.name}: {error.strerror}") from None
+
+
+def _date_after(draft: Path, old: Path) -> os.stat_result:
+    """An ETag is a size and a time, and a file system's clock may tick only every two seconds."""
+    with contextlib.suppress(FileNotFoundError, PermissionError):
+        last = old.lstat().st_mtime_ns
+        for step in (10**3, 10**7, 2 * 10**9):
+            if draft.stat().st_mtime_ns <= last:
+                os.utime(draft, ns=(last + step, last + step))
+    return draft.stat()
+
+
+def _flush_folder(folder: Path) -> None:
+    """So that a file that was reported as written is still there after a power cut. Not every share allows it."""
+    with contextlib.suppress(OSError):
+        fd = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(fd)
+        finally:
+            os.close(fd)
 
 
 def _entry(key: str, status: os.stat_result) -> Entry:

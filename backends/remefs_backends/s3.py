@@ -1,7 +1,10 @@
 """A store in an S3 bucket. Keys, profile, region and endpoint come from the usual `AWS_*` settings."""
 
 import contextlib
+import io
 import os
+import re
+import threading
 from collections.abc import Iterator
 from typing import IO, Any
 from urllib.parse import urlsplit
@@ -17,8 +20,13 @@ from remefs_backends.store import ABSENT, Changed, Entry, Refused, StoreError
 
 PART_SIZE = 16 * 1024 * 1024
 _MOST_PARTS = 10_000
+_SMALL = 1 << 20
 _WRONG_KEYS = ("InvalidAccessKeyId", "SignatureDoesNotMatch", "InvalidToken", "ExpiredToken")
 _BAD_KEY = ("KeyTooLongError", "InvalidObjectName", "ExistingObjectIsFile", "ExistingObjectIsDirectory", "InvalidURI")
+_NETWORK: tuple[type[Exception], ...] = (
+    *(boto.ConnectionError, boto.HTTPClientError, boto.IncompleteReadError),
+    *(urllib3.exceptions.HTTPError, botocore.parsers.ResponseParserError),
+)
 
 
 class S3Store:
@@ -28,27 +36,16 @@ class S3Store:
         self.name = url
         self._bucket, _, prefix = url.removeprefix("s3://").partition("/")
         self._prefix = f"{prefix.strip('/')}/" if prefix.strip("/") else ""
-        endpoint = os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL", "")
-        config = Config(
-            connect_timeout=5,
-            read_timeout=30,
-            retries={"mode": "standard", "total_max_attempts": 3},
-            max_pool_connections=16,
-            parameter_validation=False,
-            # Several stores reject the checksums that boto3 adds by default.
-            request_checksum_calculation="when_required",
-            response_checksum_validation="when_required",
-            s3={"addressing_style": "virtual"} if ".aliyuncs.com" in endpoint else None,
-        )
-        try:
-            session = botocore.session.get_session()
-            # No time in a reply is used, and parsing them is most of the cost of a listing.
-            session.get_component("response_parser_factory").set_parser_defaults(timestamp_parser=str)
-            self._client = boto3.Session(botocore_session=session).client("s3", config=config)
-        except (boto.BotoCoreError, ValueError) as error:
-            raise StoreError(f"cannot set up S3 ({error}); check the AWS_* variables") from None
+        self._connecting = threading.Lock()
+        self._connected: Any = None
         where = urlsplit(self._client.meta.endpoint_url)
         self._endpoint = f"{where.scheme}://{where.netloc.rpartition('@')[2]}"
+
+    @property
+    def _client(self) -> Any:
+        with self._connecting:
+            client = self._connected = self._connected or _connect()
+            return client
 
     def list(self, prefix: str) -> Iterator[Entry]:
         with self._errors():
@@ -57,36 +54,41 @@ class S3Store:
             )
             for page in pages:
                 if "IsTruncated" not in page and "Name" not in page:
-                    raise StoreError(f"the endpoint {self._endpoint} does not speak S3; check AWS_ENDPOINT_URL")
+                    raise self._not_s3()
                 for item in page.get("Contents", ()):
                     if not item["Key"].endswith("/"):
-                        yield Entry(item["Key"].removeprefix(self._prefix), _bare(item["ETag"]), item["Size"])
+                        yield Entry(item["Key"].removeprefix(self._prefix), self._etag(item), item["Size"])
 
     def head(self, key: str) -> Entry | None:
         with contextlib.suppress(_Missing), self._errors(key):
             reply = self._client.head_object(**self._at(key))
-            return Entry(key, _bare(reply["ETag"]), reply["ContentLength"])
+            return Entry(key, self._etag(reply), reply["ContentLength"])
         return None
 
     def get(self, key: str, into: IO[bytes]) -> Entry | None:
-        with contextlib.suppress(_Missing), self._errors(key):
+        with contextlib.suppress(_Missing), self._errors(key, reading=True):
             reply = self._client.get_object(**self._at(key))
             with contextlib.closing(reply["Body"]) as body:
                 size = sum(into.write(chunk) for chunk in body.iter_chunks(1 << 20))
+            if not size and self.head(key) is None:  # SeaweedFS gives out a folder as an empty object.
+                return None
             metadata = {name.lower(): value for name, value in reply["Metadata"].items()}
-            return Entry(key, _bare(reply["ETag"]), size, metadata.get("remefs"))
+            return Entry(key, self._etag(reply), size, metadata.get("remefs"))
         return None
 
     def put(self, key: str, data: IO[bytes], *, tag: str | None = None, expect: str | None = None) -> str:
+        if "\\" in key and key not in {entry.key for entry in self.list(key[: key.rfind("/") + 1])}:
+            raise Refused("some stores turn a backslash into a slash, which would make it another file")
         size = data.seek(0, os.SEEK_END)
         data.seek(0)
         about = self._at(key) | {"Metadata": {"remefs": tag} if tag else {}}
         condition = {} if expect is None else {"IfNoneMatch": "*"} if expect == ABSENT else {"IfMatch": f'"{expect}"'}
         try:
-            with self._errors(key):
-                if size <= PART_SIZE:
-                    return _bare(self._client.put_object(Body=data.read(), **about, **condition)["ETag"])
-                return self._put_in_parts(key, data, max(PART_SIZE, size // _MOST_PARTS + 1), about, condition)
+            with self._errors(key, conditional=bool(condition)):
+                if size > PART_SIZE:
+                    return self._put_in_parts(key, data, size, about, condition)
+                body = data.read() if size <= _SMALL else _Part(data, 0, size)
+                return self._etag(self._client.put_object(Body=body, **about, **condition))
         except _Missing:
             if expect:
                 raise Changed(key) from None
@@ -95,21 +97,22 @@ class S3Store:
             ) from None
 
     def delete(self, key: str, *, expect: str | None = None) -> None:
-        with contextlib.suppress(_Missing), self._errors(key):
+        with contextlib.suppress(_Missing), self._errors(key, conditional=bool(expect)):
             self._client.delete_object(**self._at(key), **({"IfMatch": f'"{expect}"'} if expect else {}))
 
     def _put_in_parts(
         self, key: str, data: IO[bytes], size: int, about: dict[str, Any], condition: dict[str, str]
     ) -> str:
         upload = self._at(key) | {"UploadId": self._client.create_multipart_upload(**about)["UploadId"]}
+        step, parts = max(PART_SIZE, size // _MOST_PARTS + 1), []
         try:
-            parts = [
-                {"PartNumber": n, "ETag": self._client.upload_part(Body=part, PartNumber=n, **upload)["ETag"]}
-                for n, part in enumerate(iter(lambda: data.read(size), b""), 1)
-            ]
+            for n, start in enumerate(range(0, size, step), 1):
+                part = _Part(data, start, min(start + step, size))
+                reply = self._client.upload_part(Body=part, PartNumber=n, **upload)
+                parts.append({"PartNumber": n, "ETag": reply["ETag"]})
             done = self._client.complete_multipart_upload(MultipartUpload={"Parts": parts}, **upload, **condition)
-            return _bare(done["ETag"])
-        except Exception:
+            return self._etag(done)
+        except BaseException:  # Parts that are left behind are billed, and no listing shows them.
             with contextlib.suppress(boto.BotoCoreError, boto.ClientError):
                 self._client.abort_multipart_upload(**upload)
             raise
@@ -117,14 +120,23 @@ class S3Store:
     def _at(self, key: str) -> dict[str, Any]:
         return {"Bucket": self._bucket, "Key": self._prefix + key}
 
+    def _etag(self, reply: dict[str, Any]) -> str:
+        if "ETag" not in reply:  # A hotel's login page, say.
+            raise self._not_s3()
+        return str(reply["ETag"]).strip('"')
+
+    def _not_s3(self) -> StoreError:
+        return StoreError(f"the endpoint {self._endpoint} does not speak S3; check the network and AWS_ENDPOINT_URL")
+
     @contextlib.contextmanager
-    def _errors(self, key: str | None = None) -> Iterator[None]:
+    def _errors(self, key: str | None = None, *, conditional: bool = False, reading: bool = False) -> Iterator[None]:
         # A server's own message is left out, since some repeat the access key in it.
         try:
             yield
         except boto.ClientError as error:
-            raise self._explain(error.response, key) from None
+            raise self._explain(error.response, key, conditional, reading) from None
         except (boto.NoCredentialsError, boto.PartialCredentialsError):
+            self._read_keys_again()
             raise StoreError(
                 "there are no S3 keys; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE"
             ) from None
@@ -132,18 +144,33 @@ class S3Store:
             raise StoreError(f"{self._bucket!r} is not a valid name for a bucket") from None
         except UnicodeEncodeError:
             raise Refused("the name is not UTF-8") from None
-        except (boto.BotoCoreError, urllib3.exceptions.HTTPError, botocore.parsers.ResponseParserError) as error:
+        except _NETWORK as error:
             reason = type(error).__name__
             raise StoreError(
                 f"cannot reach the endpoint {self._endpoint} ({reason}); check the network and AWS_ENDPOINT_URL"
             ) from None
+        except boto.BotoCoreError as error:
+            self._read_keys_again()
+            raise StoreError(
+                f"cannot use the S3 keys or settings ({type(error).__name__}); sign in again, or check AWS_PROFILE"
+            ) from None
 
-    def _explain(self, response: dict[str, Any], key: str | None) -> Exception:
+    def _read_keys_again(self) -> None:
+        """A client reads them once, and a mount must not need restarting when they are put right in ~/.aws."""
+        self._connected = None
+
+    def _explain(self, response: dict[str, Any], key: str | None, conditional: bool, reading: bool) -> Exception:
         code, status = response.get("Error", {}).get("Code", ""), response["ResponseMetadata"].get("HTTPStatusCode")
         if code == "NoSuchBucket":
             return StoreError(
                 f"the bucket {self._bucket} does not exist at {self._endpoint}; create it, or check the name"
             )
+        if code == "RequestTimeTooSkewed":
+            return StoreError(f"{self._endpoint} refuses requests because this machine's clock is wrong; set it")
+        if reading and code in ("AccessDenied", "InvalidObjectState"):
+            return Refused(f"{key} in {self.name} may not be read ({code}); check its policy and storage class")
+        if code in _WRONG_KEYS or status in (401, 403):
+            self._read_keys_again()
         if code in _WRONG_KEYS:
             return StoreError(
                 f"{self._endpoint} refused the keys ({code}); check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
@@ -155,9 +182,10 @@ class S3Store:
                 return _Missing()
             if code in _BAD_KEY or code == "NotImplemented" or status == 501:
                 return Refused(f"the store refused it ({code})")
-            if status in (409, 412):
+            if conditional and status in (409, 412):
                 return Changed(key)
-        advice = "it will be tried again" if status == 429 or status >= 500 else "check AWS_ENDPOINT_URL and AWS_REGION"
+        passing = status in (408, 409, 429) or status >= 500 or code == "RequestTimeout"
+        advice = "it will be tried again" if passing else "check AWS_ENDPOINT_URL and AWS_DEFAULT_REGION"
         return StoreError(f"the endpoint {self._endpoint} answered {status} ({code[:60]}); {advice}")
 
 
@@ -165,5 +193,51 @@ class _Missing(Exception):
     pass
 
 
-def _bare(etag: str) -> str:
-    return etag.strip('"')
+class _Part(io.RawIOBase):
+    """A stretch of a file, read as it is sent. boto3 rewinds it to sign it, and to try again."""
+
+    def __init__(self, file: IO[bytes], start: int, end: int) -> None:
+        self._file, self._start, self._end = file, start, end
+        file.seek(start)
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        return self._file.seek((self._start, self._file.tell(), self._end)[whence] + offset) - self._start
+
+    def read(self, size: int = -1) -> bytes:
+        left = self._end - self._file.tell()
+        return self._file.read(left if size < 0 else min(size, left))
+
+
+def _connect() -> Any:
+    config = Config(
+        connect_timeout=5,
+        read_timeout=30,
+        retries={"mode": "standard", "total_max_attempts": 3},
+        max_pool_connections=16,
+        parameter_validation=False,
+        # Several stores reject the checksums that boto3 adds by default.
+        request_checksum_calculation="when_required",
+        response_checksum_validation="when_required",
+    )
+    try:
+        core = botocore.session.get_session()
+        # No time in a reply is used, and parsing them is most of the cost of a listing.
+        core.get_component("response_parser_factory").set_parser_defaults(timestamp_parser=str)
+        session = boto3.Session(botocore_session=core)
+        client = session.client("s3", config=config)
+        if ".aliyuncs.com" in client.meta.endpoint_url:
+            client = session.client("s3", config=config.merge(Config(s3={"addressing_style": "virtual"})))
+    except (boto.BotoCoreError, ValueError) as error:
+        reason = re.sub(r"[^\s/]*@", "", str(error))  # An endpoint may be written with a password in it.
+        raise StoreError(f"cannot set up S3 ({reason}); check the AWS_* variables") from None
+    client.meta.events.register_last("before-call.s3.PutObject", _send_small_bodies_at_once)
+    return client
+
+
+def _send_small_bodies_at_once(params: dict[str, Any], **_: object) -> None:
+    """boto3 asks the server's leave before any body, which doubles the round trips for a note."""
+    if not isinstance(params["body"], _Part):
+        params["headers"].pop("Expect", None)

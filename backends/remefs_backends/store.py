@@ -12,7 +12,7 @@ class StoreError(Exception):
 
 
 class Refused(StoreError):
-    """The store works, but will not do this one thing: a key that it cannot hold, or a condition that it lacks."""
+    """The store works, but will not do this one thing: hold this key, give out this object, or take a condition."""
 
 
 class Changed(Exception):
