@@ -35,7 +35,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     options = parse_options(arguments.options)
     if is_bucket(arguments.source):
-        remote = options.settings["remote"] = canonical_remote(arguments.source)
+        remote = canonical_remote(arguments.source)
+        if options.settings.setdefault("remote", remote) != remote:
+            raise RemefsError(f"-o remote goes with a folder as the source; {remote} is its own remote")
         source = absolute(options.workdir) if options.workdir else working_folder(remote)
     elif options.workdir:
         raise RemefsError("-o workdir goes with an s3:// source; a folder is its own working copy")

@@ -29,7 +29,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     done = threading.Event()
-    with connect(arguments) as vault:
+    with connect(arguments, may_fetch=True) as vault:
         watcher = threading.Thread(target=_show_progress, args=(vault, done), daemon=True)
         if sys.stderr.isatty():
             watcher.start()

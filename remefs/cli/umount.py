@@ -9,7 +9,7 @@ from remefs.errors import RemefsError, VaultBusy
 from remefs.mount.points import absolute, is_dead, mount_at, unmount
 from remefs.vault.home import Home
 
-_PATIENCE = 60.0
+_PATIENCE, _EXPLAIN_AFTER = 60.0, 2.0
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -33,8 +33,11 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _wait_for_the_daemon(home: Home) -> None:
     """So that the vault can be copied or mounted as soon as this command returns."""
-    deadline = time.monotonic() + _PATIENCE
-    while time.monotonic() < deadline and home.local.is_dir():
+    start, quiet = time.monotonic(), not sys.stderr.isatty()
+    while (waited := time.monotonic() - start) < _PATIENCE and home.local.is_dir():
+        if waited > _EXPLAIN_AFTER and not quiet:
+            print("Unmounted. Waiting for the last changes to be saved and sent.", file=sys.stderr)
+            quiet = True
         with contextlib.suppress(VaultBusy):
             home.acquire()
             home.release()

@@ -40,7 +40,21 @@ def find_home(named: str | None) -> Home:
     return Home(path)
 
 
-def connect(arguments: argparse.Namespace, *, brief: bool = True) -> contextlib.closing[Connection]:
+def _copy_of(remote: str, workdir: str | None, may_fetch: bool) -> Home:
+    """This machine's copy of a bucket's vault."""
+    homes = (Home(mount.source) for mount in mounts()[::-1])
+    if not workdir and (mounted := next((h for h in homes if h.remembered_options().get("remote") == remote), None)):
+        return mounted
+    home = Home(absolute(workdir) if workdir else working_folder(remote), create=may_fetch)
+    if not may_fetch and home.remembered_options().get("remote") != remote:  # It would pass for an empty memory.
+        raise RemefsError(f"this machine has no copy of {remote}; mount it, or run `remefs sync --vault {remote}`")
+    return home
+
+
+def connect(
+    arguments: argparse.Namespace, *, brief: bool = True, may_fetch: bool = False
+) -> contextlib.closing[Connection]:
+    """With `may_fetch`, a bucket that is new to this machine is given a working folder."""
     settings, workdir = {}, None
     if arguments.options:
         from remefs.mount.options import parse_options
@@ -50,7 +64,7 @@ def connect(arguments: argparse.Namespace, *, brief: bool = True) -> contextlib.
     named = arguments.vault or os.environ.get("REMEFS_VAULT")
     if named and is_bucket(named):
         settings["remote"] = canonical_remote(named)
-        home = Home(absolute(workdir) if workdir else working_folder(settings["remote"]), create=True)
+        home = _copy_of(settings["remote"], workdir, may_fetch)
     else:
         home = find_home(named)
     return contextlib.closing(Connection(home, settings, brief=brief))

@@ -10,7 +10,8 @@ from remefs.vault.home import Home
 
 
 def is_bucket(source: str) -> bool:
-    if "://" in source and not source.startswith("s3://"):
+    # A slip such as `s3:/team` must not become a local folder that seems to be shared.
+    if ("://" in source or source.lower().startswith("s3:")) and not source.startswith("s3://"):
         raise RemefsError(f"{source} is neither a folder nor s3://BUCKET/PREFIX; an endpoint goes in AWS_ENDPOINT_URL")
     return source.startswith("s3://")
 

@@ -1,5 +1,6 @@
 """Runs rounds of sync: soon after a write, on a poll, and when asked."""
 
+import contextlib
 import logging
 import sqlite3
 import threading
@@ -20,7 +21,7 @@ log = logging.getLogger(__name__)
 
 _GATHER, _LONGEST_GATHER = 0.05, 3.0
 _LONGEST_RETRY = 60.0
-_JOINING, _PARTING = 10.0, 30.0
+_JOINING, _PARTING, _NOTHING_LEFT = 10.0, 30.0, 2.0
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ class SyncLoop:
         self._replica: Replica | None = None
         self._turn = threading.Lock()
         self._stopping = threading.Event()
+        self._try_again = threading.Event()
         self._thread: threading.Thread | None = None
         self._deadline = float("inf")
         self._wanted = 0
@@ -117,40 +119,58 @@ class SyncLoop:
         with self._turn:
             self._wanted -= 1
             self._round(order)
-        if self.error:
-            raise RemefsError(f"sync failed: {self.error}")
+            if self.error:
+                raise RemefsError(f"sync failed: {self.error}")
+            self._try_again.set()
         if warnings := self.warnings:
             raise RemefsError(warnings[0])
 
     def close(self) -> None:
         """Tries, for a while, to send what is left."""
         self._stopping.set()
+        self._try_again.set()
         self._journal.grew.set()
-        if self._thread:
-            self._deadline = time.monotonic() + _PARTING
-            self._thread.join(_PARTING + 5)
-            self._deadline = 0
+        if not self._thread:
+            return
+        self._deadline = time.monotonic() + _PARTING
+        self._thread.join(_NOTHING_LEFT)
+        if self._thread.is_alive():
+            # A poll that hangs on a dead network is not worth waiting for.
+            with contextlib.suppress(OSError, sqlite3.Error):
+                self._archive.recorder.flush()
+            if self.step or self._has_more_to_send():
+                self._thread.join(_PARTING)
+        self._deadline = 0
+        if unsent := self.status().unsent:
+            log.warning("%d files were not sent: %s", unsent, "; ".join(self.warnings) or "there was no time")
 
     def _run(self, poll: float, scan: float) -> None:
         failures, grew = 0, self._journal.grew
         while not self._stopping.is_set():
             with self._turn:
                 grew.clear()
+                self._try_again.clear()
                 scanned = self._journal.get("last scan") or 0
                 full = not 0 <= time.time() - scanned < scan
                 self._round(Order(full=full, thorough=not self._rounds), yielding=True)
             failures = failures + 1 if self.error else 0
+            if self._stopping.is_set():
+                break
             if failures:
-                self._stopping.wait(min(2.0 ** min(failures - 1, 10), _LONGEST_RETRY, max(poll, 1) * 4))
+                self._try_again.wait(min(2.0 ** min(failures - 1, 10), _LONGEST_RETRY, max(poll, 1) * 4))
             elif grew.wait(poll or None):
                 self._let_a_burst_end()
             while self._wanted and not self._stopping.is_set():
                 time.sleep(_GATHER)
-        self._archive.recorder.flush()
-        reached = self._journal.get("vault") is not None
-        if reached and (self.status().unsent or (self._journal.value("SELECT 1 FROM owed") and not self.error)):
-            with self._turn:
+        # If `close` has given up on this thread, the journal is closed too.
+        with contextlib.suppress(OSError, sqlite3.Error), self._turn:
+            self._archive.recorder.flush()
+            if self._has_more_to_send():
                 self._round(Order(thorough=True))
+
+    def _has_more_to_send(self) -> bool:
+        reached = self._journal.get("vault") is not None
+        return reached and bool(self.status().unsent or (self._journal.value("SELECT 1 FROM owed") and not self.error))
 
     def _let_a_burst_end(self) -> None:
         deadline = time.monotonic() + _LONGEST_GATHER
