@@ -1,4 +1,6 @@
+import contextlib
 import os
+import secrets
 import subprocess
 import time
 
@@ -7,6 +9,7 @@ from hypothesis import settings
 
 from remefs.service.service import Service
 from remefs.vault.home import Home
+from tests import s3
 from tests.support import Mount, remefs
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -61,3 +64,17 @@ def services(tmp_path):
     yield open_service
     for service in opened:
         service.close()
+
+
+@pytest.fixture(scope="session")
+def s3_server(tmp_path_factory):
+    with contextlib.closing(s3.Server(tmp_path_factory.mktemp("s3"))) as server:
+        yield server
+
+
+@pytest.fixture
+def s3_bucket(s3_server, own_environment, monkeypatch, tmp_path):
+    """An empty prefix on the S3 server, with the environment set to reach it."""
+    for name, value in (s3.environment(s3_server.endpoint) | {"XDG_DATA_HOME": str(tmp_path / "data")}).items():
+        monkeypatch.setenv(name, value)
+    return s3.Prefix(s3_server, f"{secrets.token_hex(4)}/memory")
