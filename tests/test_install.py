@@ -39,7 +39,7 @@ def test_the_readmes_first_lines_work(home):
 
 @pytest.mark.timeout(600)
 @pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_an_installation_outside_the_checkout_runs_the_main_job(home, origin):
+def test_an_installation_outside_the_checkout_runs_the_main_job(home, s3_bucket, origin):
     copy = home / "copy"
     for name in sh("git ls-files --cached --others --exclude-standard", ROOT).splitlines():
         if (ROOT / name).is_file():
@@ -62,3 +62,9 @@ def test_an_installation_outside_the_checkout_runs_the_main_job(home, origin):
     """
     sh(script, home, env={"HNSWLIB_NO_NATIVE": "1"}, timeout=400)
     run_main_job(FIRST_LINE.replace("scripts/run", "env -u PYTHONPATH env/bin/remefs mount"), home, home)
+    installed = "env -u PYTHONPATH env/bin"
+    assert sh(f"{installed}/python -c 'import remefs_backends as b; print(b.__file__)'", home).startswith(
+        f"{home}/env/"
+    )
+    sh(f"{installed}/remefs umount mnt; {installed}/remefs sync --vault memory -o remote={s3_bucket.url}", home)
+    assert list(s3_bucket.files()) == ["daily/today.md"]
