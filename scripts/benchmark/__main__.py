@@ -10,7 +10,7 @@ from pathlib import Path
 
 from . import corpus, recall, report
 from .bench import Bench
-from .groups import mount, reme, vectors
+from .groups import mount, reme, sync, vectors
 from .product import Remefs
 from .report import Row
 from .system import BenchError, progress
@@ -21,6 +21,7 @@ PROGRAM = CHECKOUT / ".venv/bin/remefs"
 GROUPS: dict[str, Callable[[Bench], Iterable[Row]]] = {
     "mount": mount.measure,
     "reme": reme.measure,
+    "sync": sync.measure,
     "vectors": vectors.measure,
 }
 DEFAULT_GROUPS = [name for name in GROUPS if name != "vectors"]

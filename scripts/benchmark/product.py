@@ -2,9 +2,9 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from .system import Process, detach, run
@@ -12,16 +12,17 @@ from .system import Process, detach, run
 KEYWORDS_ONLY = "embeddings=off"
 
 # Left in, these would send every note to whatever service the shell happens to name.
-_WITHHELD = ("LLM_", "EMBEDDING_", "PYTHONPATH")
+_WITHHELD = ("LLM_", "EMBEDDING_", "AWS_", "PYTHONPATH")
 
 
 @dataclass(frozen=True)
 class Remefs:
     program: Path
+    env: Mapping[str, str] = field(default_factory=dict)
 
     def command(self, *words: str | Path) -> str:
         env = {name: value for name, value in os.environ.items() if not name.startswith(_WITHHELD)}
-        return run(self.program, *words, env=env)
+        return run(self.program, *words, env={**env, **self.env})
 
     @contextmanager
     def mount(self, source: str | Path, point: Path, options: str = "") -> Iterator["Mount"]:

@@ -8,7 +8,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Literal
 
-Unit = Literal["s", "MiB", "%"]
+Unit = Literal["s", "MiB", "%", "count"]
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,8 @@ class Row:
 def _amount(value: float, unit: Unit) -> str:
     if unit == "MiB":
         return f"{value:.0f} MiB"
+    if unit == "count":
+        return f"{value:,.0f}"
     if unit == "%":
         return f"{value:.2f}%"
     return f"{value * 1000:.1f} ms" if value < 1 else f"{value:.2f} s"
