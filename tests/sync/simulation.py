@@ -315,7 +315,7 @@ class Simulation:
         clock = SimpleNamespace(time=lambda: self.now, monotonic=lambda: self.now)
         return [
             patch("secrets.token_hex", lambda size: ids.randbytes(size).hex()),
-            patch("remefs.journal.recorder.time", clock),
+            *(patch(f"remefs.journal.{module}.time", clock) for module in ("recorder", "pending", "guard")),
             patch.object(Recorder, "_record", record_in_order),
             patch.object(Installer, "install", install_or_crash),
             patch("remefs.sync.outbox._MANY", self.random.choice((2, 4, 32))),
