@@ -176,6 +176,8 @@ class Checkout:
                     drafts[path] = self._staging / secrets.token_hex(8)
                     try:
                         with open(os.open(drafts[path], _NEW_FILE, content.mode | 0o400), "wb") as file:
+                            if blocked is None:  # An undo or a move keeps the mode, whatever the umask.
+                                os.fchmod(file.fileno(), content.mode | 0o400)
                             file.writelines(self._journal.contents.stream(content.digest))
                         os.utime(drafts[path], (content.modified, content.modified))
                     except ContentMissing:

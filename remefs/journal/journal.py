@@ -153,8 +153,11 @@ class Journal:
     def _open(self) -> sqlite3.Connection:
         db = sqlite3.connect(self.file, check_same_thread=False, isolation_level=None, timeout=0)
         try:
+            db.execute("PRAGMA locking_mode = EXCLUSIVE")
+            if not db.execute("PRAGMA page_count").fetchone()[0]:  # Setting it writes, which a full disk refuses.
+                db.execute("PRAGMA auto_vacuum = INCREMENTAL")
             db.executescript(
-                "PRAGMA locking_mode = EXCLUSIVE; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;"
+                "PRAGMA journal_mode = WAL;"
                 "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -4000; PRAGMA journal_size_limit = 0;"
                 "PRAGMA temp_store = MEMORY;"
             )
