@@ -23,10 +23,15 @@ class Period(NamedTuple):
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
 _SHORT_WEEKDAYS = r"mon|tues?|wed|thur?s?|fri|sat|sun"
 _COUNTS = {"a": 1, "an": 1, "a couple of": 2, "a couple": 2, "a few": 3, "few": 3, "几": 3, "两": 2}
-_COUNTS |= {word: n for n, word in enumerate("one two three four five six seven eight nine ten".split(), 1)}
-_COUNTS |= {word: n for n, word in enumerate([*"一二三四五六七八九十", "十一", "十二"], 1)}
-_COUNT = r"\d{1,3}|" + "|".join(sorted(_COUNTS, key=len, reverse=True))
-_DAYS = {"the day before yesterday": -2, "the day after tomorrow": 2, "yesterday": -1, "last night": -1, "tomorrow": 1}
+_COUNTS |= dict(
+    zip("one two three four five six seven eight nine ten eleven twelve".split(), range(1, 13), strict=True)
+)
+_DIGITS = "一二三四五六七八九"
+_TENS = ("十", *(f"{digit}十" for digit in _DIGITS[1:]))
+_COUNTS |= {word: n for n, word in enumerate(ten + one for ten in ("", *_TENS) for one in ("", *_DIGITS)) if n}
+_COUNT = r"\d{1,3}|" + "|".join(sorted(filter(str.isascii, _COUNTS), key=len, reverse=True))
+_NUMBER = rf"(?<![\d十百{_DIGITS}])(\d{{1,3}}|[{_DIGITS}]?十[{_DIGITS}]?|[几两{_DIGITS}]) ?"
+_DAYS = {"day before yesterday": -2, "day after tomorrow": 2, "yesterday": -1, "last night": -1, "tomorrow": 1}
 _DAYS |= dict.fromkeys(
     ("today", "tonight", "this morning", "this afternoon", "this evening", "今天", "今晚", "今早"), 0
 )
@@ -34,14 +39,20 @@ _DAYS |= {"大前天": -3, "前天": -2, "昨天": -1, "昨晚": -1, "昨日": -
 _STEPS = {"last": -1, "this past": -1, "previous": -1, "this": 0, "next": 1, "上上": -2, "上": -1, "下下": 2, "下": 1}
 _STEPS |= {"这": 0, "本": 0, "前": -2, "去": -1, "今": 0, "明": 1}
 _UNITS = {"天": "day", "周": "week", "星期": "week", "礼拜": "week", "周末": "weekend", "月": "month", "年": "year"}
+_LENGTHS = {"week": 7, "month": 31, "year": 365}
 _SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
 _YEAR = r"((?:19|20)\d\d)"
+_NARROW = str.maketrans("０１２３４５６７８９\n\xa0\u3000", "0123456789   ")
+_OTHER_WORDS = re.compile(
+    "[目之以当提]前(?=[天年])|[然以之最]后(?=天)|[说证聪]明(?=[天年])|过去(?=年)|[马晚早]上(?=[周月])"
+)
+"""Their last character and the next look like a time: `目前天气` is not `前天`."""
 
 
 def find_periods(text: str, today: date) -> list[Period]:
     """In the order of the text. `today` is the day on which it was written or asked."""
     found: list[Period] = []
-    rest = text[:2000]
+    rest = _OTHER_WORDS.sub("\0\0", text[:2000].translate(_NARROW))
     while len(found) < 8 and (dated := locate_date(rest)):
         found.append(Period(dated[0], dated[0], *dated[1].span(), False))
         rest = _blank(rest, dated[1])
@@ -94,9 +105,18 @@ def _month(month: int, year: str | None, today: date, day: str | None = None) ->
     return (date(number, month, int(day)),) * 2 if day else month_span(number, month)
 
 
-def _season(match: re.Match[str], _: date) -> Span:
-    start = date(int(match[2]), _SEASONS[match[1].lower()], 1)
+def _chinese_month(match: re.Match[str], today: date) -> Span:
+    year = match[1] or match[2] and str(today.year + _STEPS[match[2]])
+    return _month(_count(match[3]), year, today, match[4] and str(_count(match[4])))
+
+
+def _season(name: str, year: int) -> Span:
+    start = date(year, _SEASONS[name.lower()], 1)
     return start, _shift(start, "month", 2)[1]
+
+
+def _last_season(match: re.Match[str], today: date) -> Span:
+    return next(span for back in range(3) if (span := _season(match[1], today.year - back))[1] < today)
 
 
 def _rules() -> Iterator[tuple[str, Callable[[re.Match[str], date], Span], bool]]:
@@ -107,13 +127,16 @@ def _rules() -> Iterator[tuple[str, Callable[[re.Match[str], date], Span], bool]
     )
     yield rf"\b({MONTH})\.?,? (?:of )?{_YEAR}\b", lambda m, t: _month(MONTHS[m[1].lower()], m[2], t), False
     yield (
-        rf"{_YEAR}(?:年|-)(\d\d?|十[一二]?|[一二三四五六七八九])(?:月|\b)",
-        lambda m, t: _month(_count(m[2]), m[1], t),
-        False,
+        rf"\b({MONTH}),? (?:of )?(last|this|next) year\b",
+        lambda m, t: _month(MONTHS[m[1].lower()], str(t.year + _STEPS[m[2].lower()]), t),
+        True,
     )
-    yield rf"\b({'|'.join(_SEASONS)}) (?:of )?{_YEAR}\b", _season, False
+    yield rf"\b{_YEAR}-(\d\d?)\b", lambda m, t: _month(int(m[2]), m[1], t), False
+    yield rf"(?:(?:{_YEAR} ?|([前去今明]))年的? ?)?{_NUMBER}月(?: ?{_NUMBER}[日号])?", _chinese_month, False
+    yield rf"\b({'|'.join(_SEASONS)}) (?:of )?{_YEAR}\b", lambda m, _: _season(m[1], int(m[2])), False
+    yield rf"\blast ({'|'.join(_SEASONS)})\b", _last_season, True
     yield (
-        rf"(?:\b(?:in|during|of) )({_YEAR})\b|{_YEAR}年",
+        rf"(?:\b(?:in|during|of) )({_YEAR})\b|{_YEAR} ?年",
         lambda m, t: _shift(t, "year", int(m[1] or m[3]) - t.year),
         False,
     )
@@ -123,23 +146,33 @@ def _rules() -> Iterator[tuple[str, Callable[[re.Match[str], date], Span], bool]
         lambda m, t: _month(MONTHS[m[2].lower()], None, t, m[1]),
         False,
     )
-    yield r"(\d\d?)月(?:(\d\d?)[日号])?", lambda m, t: _month(int(m[1]), None, t, m[2]), False
-    yield rf"\b(?:in|during|last) ({MONTH})\b", lambda m, t: _month(MONTHS[m[1].lower()], None, t), False
+    yield rf"\blast ({MONTH})\b", lambda m, t: _month(MONTHS[m[1].lower()], None, _shift(t, "month", -1)[0]), True
+    yield rf"\b(?:in|during) ({MONTH})\b", lambda m, t: _month(MONTHS[m[1].lower()], None, t), False
     words = "|".join(rf"\b{word}\b" if word.isascii() else word for word in _DAYS)
     yield words, lambda m, t: _shift(t, "day", _DAYS[m[0].lower()]), True
     yield rf"\b(?:last|past) ({_COUNT}) {unit}\b", lambda m, t: (_shift(t, m[2], -_count(m[1]))[0], t), True
-    yield rf"(?:最近|过去)({_COUNT})个?(天|周|星期|月|年)", lambda m, t: (_shift(t, m[2], -_count(m[1]))[0], t), True
+    yield (
+        rf"(?:最近|过去)的? ?{_NUMBER}个?(天|周|星期|月|年)",
+        lambda m, t: (_shift(t, m[2], -_count(m[1]))[0], t),
+        True,
+    )
     yield rf"\b({_COUNT}) {unit} ago\b", lambda m, t: _shift(t, m[2], -_count(m[1])), True
-    yield rf"({_COUNT})个?(天|周|星期|月|年)[以之]?前", lambda m, t: _shift(t, m[2], -_count(m[1])), True
+    yield rf"{_NUMBER}个?(天|周|星期|月|年)[以之]?前", lambda m, t: _shift(t, m[2], -_count(m[1])), True
     yield rf"\b{steps} ({'|'.join(_WEEKDAYS)}|{_SHORT_WEEKDAYS})\b", _weekday, True
     yield rf"\b{steps} (weekend|week|month|year)\b", lambda m, t: _shift(t, m[2], _STEPS[m[1].lower()]), True
-    yield "(上上|上|这|本|下下|下)个?(?:周|星期|礼拜)([一二三四五六日天])", _chinese_weekday, True
+    yield r"\bthe past (week|month|year)\b", lambda m, t: (t - timedelta(_LENGTHS[m[1].lower()]), t), True
+    yield (
+        "(上上|上|这|本|下下|下)个?(?:周|星期|礼拜)(一(?![起直共])|[二三四五六日]|天(?![气天]))",
+        _chinese_weekday,
+        True,
+    )
     yield "(上上|上|这|本|下下|下)个?(周末|周|星期|礼拜|月)", lambda m, t: _shift(t, m[2], _STEPS[m[1]]), True
     yield "(前|去|今|明)(年)", lambda m, t: _shift(t, m[2], _STEPS[m[1]]), True
 
 
-_RULES = [(re.compile(pattern, re.IGNORECASE), read, relative) for pattern, read, relative in _rules()]
+# ASCII, so that a word ends where Chinese begins, and a Turkish `ı` is no `i`.
+_RULES = [(re.compile(pattern, re.IGNORECASE | re.ASCII), read, relative) for pattern, read, relative in _rules()]
 _MAY_HOLD_ONE = re.compile(
     rf"\d|[天晚早日周期拜月年]|\b(?:{MONTH}|last|past|previous|this|next|ago|yesterday|today|tonight|tomorrow)\b",
-    re.IGNORECASE,
+    re.IGNORECASE | re.ASCII,
 )
