@@ -4,30 +4,44 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-_KEY = "|".join(
-    (
-        r"-----BEGIN [A-Z ]{0,40}PRIVATE KEY-----(?:[\sA-Za-z0-9+/=:,]|\\n|-(?!----))*(?:-----END [A-Z ]{0,40}-----)?",
-        r"^[-+ ]?(?=[A-Za-z0-9+/]{0,40}[+/a-z])(?=[A-Za-z0-9+/]{0,40}[A-Z])[A-Za-z0-9+/]{64,76}={0,2}$",
-        r"\b(?:sk|pk|rk)[-_][A-Za-z0-9_-]{16,}",
-        r"\b(?:AKIA|ASIA|LTAI)[0-9A-Za-z]{12,}",
-        r"\b(?:gh[pousr]_|github_pat_|glpat-|hf_|npm_|xox[abprs]-|AIza)[A-Za-z0-9_-]{16,}",
-        r"\beyJ[\w-]{8,2000}\.[\w-]{8,}\.[\w-]{8,}",
-        r"(?<=\b[Bb]earer )[\w.~+/=-]{16,}",
-    )
+# In a transcript's raw JSON, the letter before a value may be the end of an escape.
+_ESCAPED = r"(?<=\\[nrt])|(?<=\\u[0-9a-fA-F]{4})"
+_START = rf"(?:(?<![0-9A-Za-z])|{_ESCAPED})"
+_BASE64, _BREAK = "[A-Za-z0-9+/_-]", r"(?:\\n|\n[ \t>]{0,16})"
+_NOT_WORDS = r"(?=[\w-]{0,60}[0-9A-Z])"
+_RANDOM = (
+    rf"(?=(?:[a-z0-9+/_-]{{0,40}}+[A-Z]){{10}})(?=(?:[A-Z0-9+/_-]{{0,60}}+[a-z]){{10}})(?={_BASE64}{{0,63}}\d)"
+    rf"{_BASE64}{{64,}}+={{0,2}}"
 )
-_LABELLED = (
-    r"(?i:(?P<label>(?:pass(?:word|wd|phrase|code)|secret(?:[_ -]access)?(?:[_ -]key)?"
-    r"|api[_ -]?key|access[_ -]?key|token)"
-    r"[\"']?(?:[ \t]{0,3}[:=][ \t]{0,3}| is (?=\S{0,40}[\d!@#$%^&*_]))[\"'`]?|(?:密码|口令|密钥)[ \t]?[是为:：=][ \t]?"
-    r"|(?<=://)[^\s:/@]{1,64}:(?=[^\s@/]{1,200}@)))(?:[^\s@/]{1,200}(?=@[\w.-]+[:/])|[^\s\"'`，。；]{4,200})"
+_KEYS = (
+    r"-----BEGIN [A-Z ]{0,40}PRIVATE KEY[A-Z ]{0,6}-----(?:[\sA-Za-z0-9+/=:,]|\\n|-(?!----))*"
+    r"(?:-----END [A-Z ]{0,40}-----)?",
+    # A passage or a diff may begin and end anywhere in a long key.
+    rf"(?<![A-Za-z0-9+/_-])(?:(?:{_BASE64}{{1,64}}+\\n)?{_RANDOM}(?:{_BREAK}{_RANDOM})*(?:\\n{_BASE64}++={{0,2}})?"
+    rf"|(?:{_BASE64}{{1,76}}+\\n)?{_BASE64}{{1,76}}+={{0,2}}(?={_BREAK}-----END))",
+    rf"{_START}(?:(?:[spr]k[-_]|gh[pousr]_|github_pat_|glpat-|hf_|npm_|xox[abprs]-|AIza){_NOT_WORDS}[\w-]{{16,}}"
+    r"|(?:AKIA|ASIA|LTAI)[0-9A-Za-z]{12,}|eyJ[\w-]{16,}(?:\.[\w-]{8,}){0,2})",
+    r"(?<=\b[Bb]earer )[\w.~+/=-]{16,}",
+    r"(?P<label>://[^\s:/@]{0,64}:)[^\s/]{1,200}(?=@)",
+    r"(?i)(?P<label>(?:pass(?:word|wd|phrase|code)|secret(?:[_ -]access)?(?:[_ -]key)?|(?:api|access)[_ -]?key|token)"
+    r"[\\\"'*`]{0,3}(?:[ \t]{0,3}[:=：]{1,2}\*{0,2}[ \t]{0,3}| is:? (?=\S{0,40}[\d!@#$%^&*_]))\\?[\"'`]?"
+    r"|(?:密码|口令|密钥)\*{0,2}[ \t]?(?:[是为][:：]?|[:：=])\*{0,2}[ \t]?[\"'`“]?)[^\s\"'`”，。；]{4,}",
+)
+# Digits with nothing to mark them as a phone's are left alone where a word says that they are something else.
+_NOT_AN_ID = "".join(
+    rf"(?<!{word}{gap})"
+    for word in ("order", "invoice", "ticket", "order number", "order no.", "订单", "单号")
+    for gap in ("", "[ :：是]", ": ")
 )
 PATTERNS = {
-    "key": f"{_KEY}|{_LABELLED}",
-    "email": r"(?<![A-Za-z0-9._%+-])[A-Za-z0-9._%+-]{1,64}@[A-Za-z0-9-]{1,63}(?:\.[A-Za-z0-9-]{1,63}){1,8}",
+    "key": _KEYS,
+    "email": (r"(?<![\w.%+-])[\w.%+-]++@[A-Za-z0-9-]{1,63}(?:\.[A-Za-z0-9-]{1,63}){0,7}\.[A-Za-z]{2,63}",),
     "phone": (
-        r"(?<![0-9A-Za-z#/.-])(?:\+\d{1,3}[ .-]?(?:\(\d{1,4}\)[ .-]?)?\d(?:[ .-]?\d){6,11}"
-        r"|(?:1[ .-])?(?:\(\d{3}\) ?|\d{3}[ .-])\d{3}[ .-]\d{4}|1[3-9]\d[ -]?\d{4}[ -]?\d{4}"
-        r"|0\d{2,4}[ -]\d{3,4}[ -]?\d{3,4}|[2-9]\d{2}[2-9]\d{6}|\d{3}-\d{4})(?![0-9A-Za-z]|-\d)"
+        rf"(?=[\d(+]){_START}(?:\+\d{{1,3}}[ .-]?(?:\(\d{{1,4}}\)[ .-]?)?\d(?:[ .-]?\d){{6,11}}"
+        rf"|(?<!#)(?<![0-9A-Z]-)(?<!\d\.)(?i:{_NOT_AN_ID})"
+        r"(?:(?:1[ .-])?(?:\(\d{3}\) ?|\d{3}[ .-])\d{3}[ .-]\d{4}|(?:86[ -]?)?1[3-9]\d[ -]?\d{4}[ -]?\d{4}"
+        r"|0\d{2,4}[ -]\d{3,4}[ -]?\d{3,4}|(?<![/.-])(?:[2-9]\d{2}[2-9]\d{6}|(?!\d\d0-\d\d00)[2-9]\d\d-\d{4})))"
+        r"(?![0-9A-Za-z]|-\d)",
     ),
 }
 
@@ -35,7 +49,13 @@ PATTERNS = {
 class Mask:
     def __init__(self, kinds: Iterable[str] = (), patterns: Iterable[str] = ()) -> None:
         """`kinds` are keys of `PATTERNS`; `patterns` are regular expressions."""
-        self._rules = [(re.compile(PATTERNS[kind], re.MULTILINE), f"[{kind}]") for kind in PATTERNS if kind in kinds]
+        # ASCII, because Chinese leaves no space before a value.
+        self._rules = [
+            (re.compile(pattern, re.ASCII), f"[{kind}]")
+            for kind in PATTERNS
+            if kind in kinds
+            for pattern in PATTERNS[kind]
+        ]
         self._rules += [(re.compile(pattern, re.MULTILINE), "[masked]") for pattern in patterns]
 
     def __bool__(self) -> bool:
@@ -45,6 +65,12 @@ class Mask:
         for pattern, stand_in in self._rules:
             text = pattern.sub(lambda match, word=stand_in: _hide(match, word), text)  # type: ignore[misc]
         return text
+
+    def in_diff(self, text: str) -> str:
+        """The `+` or `-` before a line is no part of it, and would make a date a phone number."""
+        parts = [(line[:1], line[1:]) if line[:1] in "+- " else ("", line) for line in text.split("\n")]
+        hidden = self("\n".join(line for _, line in parts)).split("\n")
+        return "\n".join(mark + line for (mark, _), line in zip(parts, hidden, strict=True))
 
     def within(self, value: Any) -> Any:
         """Mask the strings of a JSON value."""
@@ -57,4 +83,5 @@ class Mask:
 
 def _hide(match: re.Match[str], stand_in: str) -> str:
     """Line numbers stay as they were."""
-    return (match.groupdict().get("label") or "") + stand_in + "\n" * match[0].count("\n") if match[0] else ""
+    label = match.groupdict().get("label") or ""
+    return label + stand_in + "\n" * (match[0].count("\n") - label.count("\n")) if match[0] else ""

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
+from remefs.notes.masks import Mask
 from remefs.notes.note import Note
 from remefs.notes.passages import Passage
 
@@ -42,9 +43,13 @@ def outline(note: Note) -> Part:
     return root
 
 
-def summary(passages: list[Passage]) -> str:
-    """The first sentence that says something, since greetings and labels are short."""
-    sentences = [s for p in passages[:4] for s in _SENTENCE.split(" ".join(_MARKUP.sub("", p.text).split())) if s]
+def summary(passages: list[Passage], mask: Mask) -> str:
+    """The first sentence that says something, since greetings and labels are short.
+
+    It is masked before it is cut, as no pattern knows half a value.
+    """
+    texts = [" ".join(_MARKUP.sub("", mask(passage.text)).split()) for passage in passages[:4]]
+    sentences = [sentence for text in texts for sentence in _SENTENCE.split(text) if sentence]
     best = next(
         (sentence for sentence in sentences if len(sentence.encode()) >= 30), max(sentences, key=len, default="")
     )

@@ -27,7 +27,7 @@ def find_history(past: Past, path: str) -> Node | None:
     past.catch_up(path)
     with _as_os_errors(past):
         if past.history.is_file(path):
-            return Page(render)
+            return Page(render, diff=True)
         return Directory() if past.history.is_folder(path) else None
 
 

@@ -17,9 +17,11 @@ class Page:
 
     masked: bool = False
     """It applies the masks itself, as JSON must to stay valid."""
+    diff: bool = False
 
     def behind(self, mask: Mask) -> "Page":
-        return self if self.masked or not mask else Page(lambda: _hide(self.render(), mask), masked=True)
+        hide = mask.in_diff if self.diff else mask
+        return self if self.masked or not mask else Page(lambda: _hide(self.render(), hide), masked=True)
 
     def read(self) -> bytes:
         page = self.render()
@@ -35,7 +37,7 @@ class Directory:
 Node = Page | Directory
 
 
-def _hide(page: str | bytes, mask: Mask) -> str | bytes:
+def _hide(page: str | bytes, mask: Callable[[str], str]) -> str | bytes:
     try:
         text = page if isinstance(page, str) else decode(page)
     except Unreadable:

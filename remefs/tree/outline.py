@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 from remefs.errors import Unreadable
 from remefs.notes.encoding import one_line
+from remefs.notes.masks import Mask
 from remefs.notes.outline import Part, outline, summary
 from remefs.recall.reply import BYTES_A_TOKEN
 from remefs.service.service import Service
 from remefs.vault.layout import holds_memory, is_indexed, join
 
 _MOST_LINES = 300
-_NOTES_SHOWN, _DEEPEST = 60, 2
+_NOTES_SHOWN = 60
 _GLANCE = 16 * 1024
 
 
@@ -21,9 +22,9 @@ def note_outline(service: Service, path: str) -> str:
         return f"{one_line(path)} has no outline: {error}\n"
     root = outline(note)
     for depth in (6, 3, 2, 1):
-        if len(lines := list(_parts(root.children, 0, depth))) <= _MOST_LINES:
+        if len(lines := list(_parts(root.children, 0, depth, service.mask))) <= _MOST_LINES:
             break
-    about = note.description or summary(note.passages)
+    about = note.description or summary(note.passages, service.mask)
     return _page(f"{path} · {_extent(root)}", [about, ""], lines)
 
 
@@ -33,28 +34,30 @@ def folder_outline(service: Service, folder: str) -> str:
         for path, status in service.vault.folder.walk(folder, holds_memory)
         if is_indexed(path) and service.vault.curtain.shows(path)
     }
-    title = f"{folder or 'the vault'} · {len(sizes)} files, {_tokens(sum(sizes.values()))}"
+    title = f"{folder or 'the vault'} · {_holding(sizes)}"
     hint = "Open a part as view/outline/PATH, or a folder as view/outline/PATH/.md"
     return _page(title, [hint, ""], list(_entries(service, folder, sizes, 0, len(sizes) <= _NOTES_SHOWN)))
 
 
-def _parts(parts: list[Part], level: int, depth: int) -> Iterator[str]:
+def _parts(parts: list[Part], level: int, depth: int, mask: Mask) -> Iterator[str]:
     for part in parts if level < depth else ():
         title = f"{part.title} · " if part.title else ""
-        yield f"{'  ' * level}- {title}{_extent(part)} · {summary(part.passages)}"
-        yield from _parts(part.children, level + 1, depth)
+        yield f"{'  ' * level}- {title}{_extent(part)} · {summary(part.passages, mask)}"
+        yield from _parts(part.children, level + 1, depth, mask)
 
 
 def _entries(service: Service, folder: str, sizes: dict[str, int], level: int, whole: bool) -> Iterator[str]:
     groups: dict[str, dict[str, int]] = {}
     for path, size in sizes.items():
         groups.setdefault(path[len(folder) :].lstrip("/").partition("/")[0], {})[path] = size
-    for name, inside in sorted(groups.items()):
+    for n, (name, inside) in enumerate(sorted(groups.items())):
         path = join(folder, name)
-        if path in inside:
+        if n >= _MOST_LINES:  # It is only counted, so it is not read.
+            yield name
+        elif path in inside:
             yield f"{'  ' * level}- {name} · {_tokens(inside[path])} · {_glance(service, path)}"
         else:
-            yield f"{'  ' * level}- {name}/ · {len(inside)} files, {_tokens(sum(inside.values()))}"
+            yield f"{'  ' * level}- {name}/ · {_holding(inside)}"
             if whole:
                 yield from _entries(service, path, inside, level + 1, whole)
 
@@ -64,7 +67,7 @@ def _glance(service: Service, path: str) -> str:
         note = service.read_note(path, _GLANCE)
     except (OSError, Unreadable):
         return "not text"
-    return note.description[:200] or summary(note.passages)
+    return service.mask(note.description)[:200] or summary(note.passages, service.mask)
 
 
 def _page(title: str, above: list[str], lines: list[str]) -> str:
@@ -74,6 +77,10 @@ def _page(title: str, above: list[str], lines: list[str]) -> str:
 
 def _extent(part: Part) -> str:
     return f"L{part.passages[0].start_line}-L{part.passages[-1].end_line} · {_tokens(part.size)}"
+
+
+def _holding(sizes: dict[str, int]) -> str:
+    return f"{len(sizes)} file{'s' * (len(sizes) != 1)}, {_tokens(sum(sizes.values()))}"
 
 
 def _tokens(size: int) -> str:
