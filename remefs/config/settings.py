@@ -1,6 +1,7 @@
 """Settings: the vault's `.remefs/config.toml`, overridden by `-o KEY=VALUE`."""
 
 import dataclasses
+import posixpath
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -34,7 +35,7 @@ class Settings:
     @property
     def shown(self) -> tuple[str, ...]:
         """Empty if everything is."""
-        return tuple(folder.strip("/ ").removeprefix("./") for folder in self.only.split(":")) if self.only else ()
+        return tuple(posixpath.normpath(folder.strip("/ ")) for folder in self.only.split(":")) if self.only else ()
 
 
 SETTING_NAMES = tuple(field.name for field in dataclasses.fields(Settings) if field.repr)
@@ -50,7 +51,7 @@ def load_settings(root: Path, options: Mapping[str, str]) -> Settings:
     settings = updated(updated(Settings(presets=presets), values, str(file)), options, "-o")
     if settings.preset.lower() not in presets:
         raise RemefsError(f"{'-o' if 'preset' in options else file}: {unknown('preset', settings.preset, presets)}")
-    if settings.only and not all(folder and ".." not in folder.split("/") for folder in settings.shown):
+    if any(folder.partition("/")[0] in (".", "..") for folder in settings.shown):
         raise RemefsError(f"-o only={settings.only} must name folders of the vault, as in only=digest:daily")
     return dataclasses.replace(settings, preset=settings.preset.lower())
 

@@ -8,7 +8,11 @@ from remefs.index.terms import terms
 SPOKEN, ASKS, SUPERSEDED, NAMES_ONE, NAMES_SEVERAL, TELLS_WHEN, FIRST_PERSON = (1 << bit for bit in range(7))
 
 _SPEAKER = re.compile(r"[-*\s]{0,4}([A-Z][\w.'-]*(?: [A-Z][\w.'-]*){0,2}|user|assistant|[^\x00-\x7f：]{1,6})\**[:：]")
-_WITHDRAWN = re.compile(r"^[-*+\s]*~~[^~]*~~\s*(?:\[\[[^\]]*\]\]\s*|\^[\w-]+\s*)*$|status:: ?(?:superseded|expired)")
+_WITHDRAWN = re.compile(
+    r"^[-*+>\s]*(?:\d+[.)] )?(?:\[.\] )?~~(?:(?!~~).)*~~[.。\s]*(?:\[\[[^\]]*\]\]\s*|\^[\w-]+\s*)*$"
+    r"|\bstatus:: ?(?:superseded|expired)",
+    re.IGNORECASE | re.DOTALL,
+)
 _NAME = re.compile(r"[a-z,] [\"A-Z][a-zA-Z]")
 _TIMES = frozenset(
     terms("yesterday today tonight tomorrow last next ago since recently just week weekend month year")

@@ -63,8 +63,10 @@ def standing_mask(settings: Settings, *chosen: Preset) -> Mask:
 
 def within_limits(query: Query, settings: Settings) -> Query:
     """Narrow the query to its preset's folders, unless it names its own, and always to those that the mount shows."""
-    folders = query.scope.folders or _names(query.preset.folders)
-    return replace(query, scope=replace(query.scope, folders=folders, curtain=Curtain(settings.shown)))
+    folders = query.scope.folders or tuple(map(posixpath.normpath, _names(query.preset.folders)))
+    return replace(
+        query, scope=replace(query.scope, folders=() if "." in folders else folders, curtain=Curtain(settings.shown))
+    )
 
 
 def _names(values: Iterable[str]) -> tuple[str, ...]:

@@ -133,6 +133,7 @@ def _weights(text: str, lexicon: Lexicon, guesses: dict[str, str]) -> dict[str, 
         if (
             len(found) == 1
             and len(guesses) < 4
+            and not word.isupper()  # A code or an acronym is meant as it stands.
             and not lexicon.frequency(found[0])
             and (meant := lexicon.correction(bare))
         ):

@@ -52,7 +52,9 @@ def channels(scored: Scored, weights: Weights, fusion: str) -> Signals:
 
 def preferences(pool: Pool, preset: Preset, tags: dict[int, list[str]]) -> Scores:
     """What the preset adds, on the scores' scale of logarithms. `tags` are each file's."""
-    folder_weights = {name.casefold().strip("/"): weight for name, weight in preset.folder_weights.items()}
+    folder_weights = {
+        os.path.normpath(name).casefold().strip("/"): weight for name, weight in preset.folder_weights.items()
+    }
     tag_weights = {name.casefold().lstrip("#"): weight for name, weight in preset.tag_weights.items()}
     factors = []
     for block in pool.blocks:

@@ -35,7 +35,7 @@ class Searcher:
         scored = score(exam, weights, query.hops, preset.fusion)
         added = self._adjustments(query, exam, scored, notices)
         at_most = max(room // _SMALL_HIT + 15, 4 * (query.k or 0))
-        sifted = sift(exam.pool, sum(added.values(), scored.scores), scored.eligible, at_most, preset.conflict)
+        sifted = sift(exam.pool, sum(added.values(), scored.scores), scored.eligible, at_most, preset.conflict, whole)
         if sifted.order and is_weak(exam, sifted.order):
             notices.insert(0, WEAK)
             room = min(room, max(room // 2, 2000))

@@ -51,14 +51,15 @@ class Finder:
 
     def search(self, text: str, options: Iterable[tuple[str, str]], notices: list[str], *, explain: bool) -> Reply:
         try:
-            query = parse_query(text, options, self._settings)
-            # A slip in `in=` must not look like an empty memory.
+            asked = parse_query(text, options, self._settings)
+            query = within_limits(asked, self._settings)
+            # A slip in `in=` or in a preset must not look like an empty memory.
             folders = () if self._settings.only else query.scope.folders
             if folders and not any(map(self._vault.folder.has_any_case, folders)):
-                raise RemefsError(f"in={folders[0]} names no folder or file in the vault")
+                key = "in" if asked.scope.folders else "the preset's folders"
+                raise RemefsError(f"{key}={folders[0]} names no folder or file in the vault")
         except RemefsError as error:
             return Reply(text, error=str(error), mask=standing_mask(self._settings))
-        query = within_limits(query, self._settings)
         deadline = time.monotonic() + _MODEL_PATIENCE
         while self._brief and not self.progress().idle and time.monotonic() < deadline:
             time.sleep(0.02)
