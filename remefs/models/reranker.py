@@ -6,7 +6,7 @@ import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, Protocol
 
-from remefs.errors import ModelUnavailable, cause
+from remefs.errors import ModelUnavailable, RemefsError, cause
 from remefs.models.endpoint import Endpoint
 
 if TYPE_CHECKING:
@@ -28,6 +28,8 @@ class Reranker(Protocol):
 def choose_reranker() -> Reranker:
     """Nothing is imported or fetched until it is first used."""
     endpoint = Endpoint.from_environment("RERANK")
+    if endpoint and not endpoint.base_url:  # The client's default is OpenAI, which cannot rerank.
+        raise RemefsError("RERANK_MODEL is set but RERANK_BASE_URL is not; set it to the service's address")
     return RemoteReranker(endpoint) if endpoint else LocalReranker()
 
 
@@ -73,12 +75,22 @@ class RemoteReranker:
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
         self._client: Any = None
+        self._calls = ThreadPoolExecutor(4, "rerank")
 
     def judge(self, question: str, texts: list[str]) -> list[float]:
+        # The client's timeout is for each read, so alone it would wait on a service that trickles.
+        self._client = self._client or self._endpoint.client(2 * _SERVICE_DEADLINE)
+        call = self._calls.submit(self._ask, question, texts)
+        try:
+            return call.result(_SERVICE_DEADLINE)
+        except TimeoutError:
+            call.cancel()
+            raise ModelUnavailable(f"the rerank service took over {_SERVICE_DEADLINE:g} s") from None
+
+    def _ask(self, question: str, texts: list[str]) -> list[float]:
         import openai
 
         endpoint = self._endpoint
-        self._client = self._client or endpoint.client(_SERVICE_DEADLINE)
         try:
             body = {"model": endpoint.model, "query": question, "documents": texts, "top_n": len(texts)}
             rows = self._client.post("/rerank", body=body, cast_to=object)["results"]
@@ -86,7 +98,7 @@ class RemoteReranker:
             scores = [by_place[n] for n in range(len(texts))]
             if not all(map(math.isfinite, scores)):
                 raise ValueError("a score is not a number")
-        except (openai.OpenAIError, KeyError, TypeError, ValueError) as error:
+        except (openai.OpenAIError, KeyError, TypeError, ValueError, OverflowError) as error:
             reason = endpoint.without_key(cause(error))
             raise ModelUnavailable(f"the rerank service failed ({reason}); check the RERANK_* variables") from None
         if all(0 <= score <= 1 for score in scores):
