@@ -1,16 +1,20 @@
 """Score replies against questions whose evidence is known."""
 
 import json
+import re
 import statistics
 import time
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from remefs.errors import RemefsError
+from remefs.errors import RemefsError, Unreadable
 from remefs.notes.encoding import decode
 
 BUDGETS = (8000, 2000)
+_NEXT_ROW = re.compile(r"[^\s,\[\]]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,21 +25,31 @@ class Case:
 
 
 def read_cases(file: Path) -> list[Case]:
-    cases = []
-    for number, line in enumerate(decode(file.read_bytes()).split("\n"), 1):
+    """One object a line. An editor may have indented them, or put them in an array."""
+    try:
+        text = decode(file.read_bytes())
+    except Unreadable as error:
+        raise RemefsError(f"{file}: {error}") from None
+    cases: list[Case] = []
+    end = 0
+    while start := _NEXT_ROW.search(text, end):
         try:
-            if line.strip():
-                row = json.loads(line)
-                evidence = [row["evidence"]] if isinstance(row["evidence"], str) else row["evidence"]
-                if not (row["question"].strip() and evidence and all(map(letters, evidence))):
-                    raise ValueError
-                cases.append(Case(row["question"], tuple(evidence), str(row.get("kind", ""))))
+            row, end = json.JSONDecoder().raw_decode(text, start.start())
+            cases.append(_case(row))
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+            line = text.count("\n", 0, start.start()) + 1
             shape = '{"question": "...", "evidence": ["words from a note", ...]}'
-            raise RemefsError(f"{file}, line {number}: expected {shape}") from None
+            raise RemefsError(f"{file}, line {line}: expected {shape}") from None
     if not cases:
         raise RemefsError(f"{file} holds no questions")
     return cases
+
+
+def _case(row: Any) -> Case:
+    evidence = row["evidence"] if isinstance(row["evidence"], list) else [row["evidence"]]
+    if not (row["question"].strip() and evidence and all(map(letters, evidence))):
+        raise ValueError
+    return Case(row["question"], tuple(evidence), "" if row.get("kind") is None else str(row["kind"]))
 
 
 def recall(reply: str, case: Case, budget: int) -> float:
@@ -67,4 +81,4 @@ def summarise(rows: list[dict[str, float | str]]) -> dict[str, dict[str, float]]
 
 
 def letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text.casefold()))
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFC", text).casefold()))
