@@ -1,7 +1,6 @@
 """remefs import"""
 
 import argparse
-import contextlib
 import hashlib
 import os
 import secrets
@@ -27,8 +26,14 @@ def run(arguments: argparse.Namespace) -> None:
     top = absolute(arguments.path)
     if not top.exists():
         raise RemefsError(f"{top} does not exist")
-    inside = (file for file in sorted(top.rglob("*")) if not any(part.startswith(".") for part in file.relative_to(top).parts))
-    files = {file: file.relative_to(top).as_posix() for file in inside if file.is_file()} if top.is_dir() else {top: top.name}
+    inside = (
+        file for file in sorted(top.rglob("*")) if not any(part.startswith(".") for part in file.relative_to(top).parts)
+    )
+    files = (
+        {file: file.relative_to(top).as_posix() for file in inside if file.is_file()}
+        if top.is_dir()
+        else {top: top.name}
+    )
     added = there = 0
     with connect(arguments) as vault:
         root = vault.home.root
@@ -51,7 +56,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _copy(found: Found, root: Path, modified: float) -> bool:
-    """Whether anything was added. A chat that has grown replaces its old copy; another of the same name goes beside it."""
+    """Whether it was new. A chat that has grown replaces its old copy; another of the same name goes beside it."""
     target = root / found.path
     while target.exists():
         size = min(target.stat().st_size, found.data.seek(0, os.SEEK_END))

@@ -2,11 +2,14 @@
 
 import contextlib
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 from remefs.errors import RemefsError
+from remefs.service.wire import Client
 
 Draw = Callable[[dict[str, int]], None]
 """Takes how much is left of each step."""
@@ -23,6 +26,25 @@ def wait_until(ask: Callable[[], dict[str, Any]], goal: str) -> None:
             later = {"Embedding passages": progress["passages"], **progress["steps"]} if goal == "idle" else {}
             draw({"Indexing files": progress["files"], **later})
             time.sleep(min(0.2, 0.01 + (time.monotonic() - start) / 20))
+
+
+@contextlib.contextmanager
+def showing_steps(socket: Path) -> Iterator[None]:
+    """While a long request is answered, show its steps, which are asked for over a second connection."""
+    done = threading.Event()
+
+    def watch() -> None:
+        with contextlib.suppress(OSError, RemefsError), contextlib.closing(Client(socket)) as client, bars() as draw:
+            while sys.stderr.isatty() and not done.wait(0.1):
+                draw(client.call("progress")["steps"])
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        yield
+    finally:
+        done.set()
+        watcher.join()
 
 
 @contextlib.contextmanager

@@ -1,15 +1,9 @@
 """remefs sync"""
 
 import argparse
-import contextlib
-import sys
-import threading
 
-from remefs.cli.progress import bars
+from remefs.cli.progress import showing_steps
 from remefs.cli.vaults import add_vault_arguments, connect, show
-from remefs.errors import RemefsError
-from remefs.service.connection import Connection
-from remefs.service.wire import Client
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -28,25 +22,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    done = threading.Event()
-    with connect(arguments, may_fetch=True) as vault:
-        watcher = threading.Thread(target=_show_progress, args=(vault, done), daemon=True)
-        if sys.stderr.isatty():
-            watcher.start()
-        try:
-            summary = vault.call("sync", full=not arguments.quick, deletes=arguments.deletes, adopt=arguments.adopt)
-        finally:
-            done.set()
-            if watcher.is_alive():
-                watcher.join()
+    with connect(arguments, may_fetch=True) as vault, showing_steps(vault.home.socket):
+        summary = vault.call("sync", full=not arguments.quick, deletes=arguments.deletes, adopt=arguments.adopt)
     show(summary)
-
-
-def _show_progress(vault: Connection, done: threading.Event) -> None:
-    with (
-        contextlib.suppress(OSError, RemefsError),
-        contextlib.closing(Client(vault.home.socket)) as client,
-        bars() as draw,
-    ):
-        while not done.wait(0.1):
-            draw(client.call("progress")["steps"])

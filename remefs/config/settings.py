@@ -1,6 +1,7 @@
 """Settings: the vault's `.remefs/config.toml`, overridden by `-o KEY=VALUE`."""
 
 import dataclasses
+import posixpath
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -46,7 +47,7 @@ class Settings:
     @property
     def shown(self) -> tuple[str, ...]:
         """Empty if everything is."""
-        return tuple(folder.strip("/ ").removeprefix("./") for folder in self.only.split(":")) if self.only else ()
+        return tuple(posixpath.normpath(folder.strip("/ ")) for folder in self.only.split(":")) if self.only else ()
 
 
 SETTING_NAMES = tuple(field.name for field in dataclasses.fields(Settings) if field.repr)
@@ -63,8 +64,10 @@ def load_settings(root: Path, options: Mapping[str, str]) -> Settings:
     if settings.preset.lower() not in presets:
         raise RemefsError(f"{'-o' if 'preset' in options else file}: {unknown('preset', settings.preset, presets)}")
     if settings.timezone and settings.timezone not in (zones := available_timezones()):
-        raise RemefsError(f"{'-o' if 'timezone' in options else file}: {unknown('timezone', settings.timezone, zones)[:200]}")
-    if settings.only and not all(folder and ".." not in folder.split("/") for folder in settings.shown):
+        raise RemefsError(
+            f"{'-o' if 'timezone' in options else file}: {unknown('timezone', settings.timezone, zones)[:200]}"
+        )
+    if any(folder.partition("/")[0] in (".", "..") for folder in settings.shown):
         raise RemefsError(f"-o only={settings.only} must name folders of the vault, as in only=digest:daily")
     return dataclasses.replace(settings, preset=settings.preset.lower())
 

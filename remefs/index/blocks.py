@@ -154,7 +154,8 @@ def _draft(run: list[Passage], label: str, tags: tuple[str, ...], fallback: date
         min(days),
         max(days),
         len(run),
-        run[-1].end_line, all(is_echo(passage.text) for passage in run),
+        run[-1].end_line,
+        all(is_echo(passage.text) for passage in run),
         digest,
         text_digest,
     )

@@ -89,9 +89,19 @@ class Catalog:
         file = self.db.execute(
             "INSERT INTO files VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (path) DO UPDATE"
             " SET signature = ?3, digest = ?4, tags = ?5, problem = ?6, bookmark = ?7 RETURNING id",
-            (os.fsencode(path), link_key(path), entry.signature, entry.digest, "\n".join(entry.tags), entry.problem, entry.bookmark),
+            (
+                os.fsencode(path),
+                link_key(path),
+                entry.signature,
+                entry.digest,
+                "\n".join(entry.tags),
+                entry.problem,
+                entry.bookmark,
+            ),
         ).fetchone()[0]
-        rows = self.db.execute("SELECT position, digest, id FROM blocks WHERE file = ? AND position >= ?", (file, entry.first_position))
+        rows = self.db.execute(
+            "SELECT position, digest, id FROM blocks WHERE file = ? AND position >= ?", (file, entry.first_position)
+        )
         old = {(position, digest): block for position, digest, block in rows}
         added = {}
         for position, draft in enumerate(entry.blocks, entry.first_position):
@@ -103,7 +113,8 @@ class Catalog:
                     draft.text_digest,
                     draft.last_day,
                     draft.passages,
-                    draft.last_line, draft.echo
+                    draft.last_line,
+                    draft.echo,
                 )
                 sql = "INSERT INTO blocks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
                 added[self.db.execute(sql, (*about, draft.rows, draft.codes, draft.text)).lastrowid or 0] = draft
@@ -117,7 +128,9 @@ class Catalog:
         if entry.bookmark:
             if not entry.first_position:
                 self.db.execute("DELETE FROM said WHERE file = ?", (file,))
-            self.db.executemany("INSERT OR IGNORE INTO said VALUES (?, ?, ?)", [(file, *pair) for pair in entry.said.items()])
+            self.db.executemany(
+                "INSERT OR IGNORE INTO said VALUES (?, ?, ?)", [(file, *pair) for pair in entry.said.items()]
+            )
         return added
 
     def remove(self, path: str) -> None:
@@ -146,7 +159,9 @@ class Catalog:
     def forget_blocks_after(self, block: int) -> None:
         """Have their files read again."""
         stale = "SELECT file FROM blocks WHERE id > ?"
-        self.db.execute(f"UPDATE files SET signature = '', digest = NULL, bookmark = NULL WHERE id IN ({stale})", (block,))
+        self.db.execute(
+            f"UPDATE files SET signature = '', digest = NULL, bookmark = NULL WHERE id IN ({stale})", (block,)
+        )
         self.db.execute("DELETE FROM blocks WHERE id > ?", (block,))
 
     def dropped(self, after: int = 0) -> list[int]:

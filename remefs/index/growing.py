@@ -41,7 +41,12 @@ class Bookmark:
 
 
 def read_instalment(
-    path: str, file: IO[bytes], saved: str | None, first_said: Callable[[int], int | None], undated: date, zone: tzinfo | None
+    path: str,
+    file: IO[bytes],
+    saved: str | None,
+    first_said: Callable[[int], int | None],
+    undated: date,
+    zone: tzinfo | None,
 ) -> Entry | None:
     """None if nothing has changed. `first_said` gives the line on which a message's key was first seen."""
     status = os.fstat(file.fileno())
@@ -75,7 +80,9 @@ def read_instalment(
         mark,
         offset=offsets.get(last.start_line, 0),
         line=last.start_line,
-        skip=sum(p.start_line == last.start_line for p in passages[: len(passages) - drafts[-1].passages]) if passages else 0,
+        skip=sum(p.start_line == last.start_line for p in passages[: len(passages) - drafts[-1].passages])
+        if passages
+        else 0,
         position=mark.position + len(drafts) - 1,
         bad=_tally(mark.bad, above),
         size=status.st_size,
@@ -84,8 +91,19 @@ def read_instalment(
         finished=finished,
     )
     every = _tally(mark.bad, bad)
-    problem = bad_lines(every[:1], every[1], mark.talk) if every else None if passages else "a transcript with no messages in it"
-    more = {"first_position": mark.position, "bookmark": json.dumps(asdict(following)), "said": said, "finished": finished}
+    problem = (
+        bad_lines(every[:1], every[1], mark.talk)
+        if every
+        else None
+        if passages
+        else "a transcript with no messages in it"
+    )
+    more = {
+        "first_position": mark.position,
+        "bookmark": json.dumps(asdict(following)),
+        "said": said,
+        "finished": finished,
+    }
     return Entry(signature(status) if finished else "", b"growing", drafts, problem=problem, **more)  # type: ignore[arg-type]
 
 

@@ -23,7 +23,9 @@ class Undo:
 
     def last(self) -> list[Edit]:
         change = self._journal.value(
-            "SELECT change FROM versions WHERE own AND kind = 'edit' AND program != ? ORDER BY time DESC, n DESC LIMIT 1", CAPTURE
+            "SELECT change FROM versions WHERE own AND kind = 'edit' AND program != ?"
+            " ORDER BY time DESC, n DESC LIMIT 1",
+            CAPTURE,
         )
         if change is None:
             raise RemefsError("there is no change to undo on this machine")

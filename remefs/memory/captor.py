@@ -89,18 +89,26 @@ class Captor:
     def now(self, *, redo: bool) -> Outcome:
         """Do all that is pending, failures too. Raises `RemefsError` if some is left."""
         if redo and self.capture.writer.name == EXTRACTIVE:
-            raise RemefsError("--redo needs a chat model; set LLM_MODEL, LLM_BASE_URL and LLM_API_KEY where remefs runs")
+            raise RemefsError(
+                "--redo needs a chat model; set LLM_MODEL, LLM_BASE_URL and LLM_API_KEY where remefs runs"
+            )
         self._vault.watcher.drain()
         with self._turn:
             self._scan()
             self._paused_until, outcome = 0.0, Outcome()
             self._work(sorted({*self._waiting, *(self._extractive() if redo else ())}), outcome, redo=redo)
-        if failures := [f"capture is paused: {self.outage}"] if self.outage else [f"{p}: {why}" for p, why in self.problems.items()]:
-            raise RemefsError(failures[0] + (f" (and {len(failures) - 1} more; see `remefs status`)" if len(failures) > 1 else ""))
+        if (
+            failures := [f"capture is paused: {self.outage}"]
+            if self.outage
+            else [f"{p}: {why}" for p, why in self.problems.items()]
+        ):
+            raise RemefsError(
+                failures[0] + (f" (and {len(failures) - 1} more; see `remefs status`)" if len(failures) > 1 else "")
+            )
         return outcome
 
     def pending(self) -> tuple[dict[str, int], list[str]]:
-        """The sources with remarks that no card covers, each with the first such line; and those with extractive cards."""
+        """The sources that are not captured, each with its first new line; and those with extractive cards."""
         self._vault.watcher.drain()
         if not self._turn.acquire(timeout=2):
             return dict.fromkeys(sorted(self._waiting), 1), []
@@ -139,7 +147,11 @@ class Captor:
         self.capture.receipts.refresh()
         # The journal remembers which files have been looked at. It spares reading them, and decides nothing else.
         for path, status in (found for top in SOURCE_FOLDERS for found in self._vault.folder.walk(top, holds_memory)):
-            if is_source(path) and path not in self._waiting and self._journal.get(_memo(path)) != self._state(path, status):
+            if (
+                is_source(path)
+                and path not in self._waiting
+                and self._journal.get(_memo(path)) != self._state(path, status)
+            ):
                 self._waiting[path] = _Waiting(time.monotonic() + self._quiet)
 
     def _state(self, path: str, status: os.stat_result) -> str:
@@ -148,7 +160,11 @@ class Captor:
 
     def _extractive(self) -> list[str]:
         found = self.capture.receipts.sources().items()
-        return sorted(s for s, rs in found if any(r.writer == EXTRACTIVE for r in rs) and is_source(s) and self._vault.folder.find(s))
+        return sorted(
+            s
+            for s, rs in found
+            if any(r.writer == EXTRACTIVE for r in rs) and is_source(s) and self._vault.folder.find(s)
+        )
 
     def _due(self, *, hurried: bool) -> list[str]:
         now = time.monotonic()
@@ -162,7 +178,9 @@ class Captor:
                 with self._turn:
                     hurried, self._hurried = self._hurried, False
                     self._scan()
-                    self._work([path for path in self._due(hurried=hurried) if self._is_ours(path)], Outcome(), redo=False)
+                    self._work(
+                        [path for path in self._due(hurried=hurried) if self._is_ours(path)], Outcome(), redo=False
+                    )
             except Exception:
                 if not self._stopping:
                     log.exception("capture failed")
@@ -174,7 +192,11 @@ class Captor:
     def _is_ours(self, path: str) -> bool:
         """The machine that wrote a source gets an hour to capture it, so that two do not both pay for it."""
         item = self._waiting.get(path)
-        if item and not item.tries and self._journal.value(_WRITTEN_ELSEWHERE, os.fsencode(path), time.time() - _LEFT_TO_ITS_MACHINE):
+        if (
+            item
+            and not item.tries
+            and self._journal.value(_WRITTEN_ELSEWHERE, os.fsencode(path), time.time() - _LEFT_TO_ITS_MACHINE)
+        ):
             item.due, item.tries = time.monotonic() + _LEFT_TO_ITS_MACHINE, 1
             return False
         return True

@@ -40,7 +40,9 @@ class _Drafted:
 class Capture:
     """For one thread at a time."""
 
-    def __init__(self, folder: Folder, reader: Reader, archive: Archive, neighbours: Neighbours, writer: Writer, *, light: bool) -> None:
+    def __init__(
+        self, folder: Folder, reader: Reader, archive: Archive, neighbours: Neighbours, writer: Writer, *, light: bool
+    ) -> None:
         self.receipts = Receipts(folder)
         self.writer = writer
         self._folder = folder
@@ -54,7 +56,7 @@ class Capture:
             return next((span[0].lines[0] for span in self._new_spans(source, file, 1)), None)
 
     def run(self, source: str, outcome: Outcome, between: Callable[[], None], *, redo: bool = False) -> None:
-        """`between` is called before each span, and may raise to stop. What was drafted by then is filed all the same."""
+        """`between` is called before each span, and may raise to stop. What is drafted by then is still filed."""
         self.receipts.refresh(source)
         from_the_top = self._drop_surplus(source)
         drafted: list[_Drafted] = []
@@ -62,16 +64,24 @@ class Capture:
             try:
                 for n, (span, replaces) in enumerate(self._work(source, file, redo, from_the_top)):
                     between()
-                    topics = [topic for part in spans(span, bool, self.writer.span_size) for topic in self.writer.write(part)]
-                    drafted.append(_Drafted(span, topics, fingerprint(file, span[-1].offset) if span[-1].offset else "", replaces))
+                    topics = [
+                        topic for part in spans(span, bool, self.writer.span_size) for topic in self.writer.write(part)
+                    ]
+                    drafted.append(
+                        _Drafted(span, topics, fingerprint(file, span[-1].offset) if span[-1].offset else "", replaces)
+                    )
                     # A model's answer is paid for, so it is filed at once.
                     if self.writer.name != EXTRACTIVE or len(drafted) == _SPANS_A_CHANGESET:
                         batch, drafted = drafted, []
                         self._file(source, batch, outcome, link=n < _LINKED_SPANS)
             finally:
-                self._file(source, drafted, outcome, link=len(self.receipts.of(source)) < _LINKED_SPANS or len(drafted) == 1)
+                self._file(
+                    source, drafted, outcome, link=len(self.receipts.of(source)) < _LINKED_SPANS or len(drafted) == 1
+                )
 
-    def _work(self, source: str, file: IO[bytes], redo: bool, from_the_top: bool) -> Iterator[tuple[list[Remark], Receipt | None]]:
+    def _work(
+        self, source: str, file: IO[bytes], redo: bool, from_the_top: bool
+    ) -> Iterator[tuple[list[Remark], Receipt | None]]:
         if redo:
             yield from self._extractive_spans(source, file)
         yield from ((span, None) for span in self._new_spans(source, file, self.writer.span_size, from_the_top))
@@ -83,12 +93,21 @@ class Capture:
         receipts = self.receipts.of(source)
         last = max(receipts, key=lambda receipt: receipt.offset, default=None)
         unbroken = last and last.offset and not from_the_top and fingerprint(file, last.offset) == last.fingerprint
-        remarks = read_remarks(source, file, self._reader, (last.offset, last.lines[1]) if last and unbroken else (0, 1))
-        return spans((remark for remark in remarks if remark.lines[0] > done), lambda key: key not in self.receipts.remarks, size)
+        remarks = read_remarks(
+            source, file, self._reader, (last.offset, last.lines[1]) if last and unbroken else (0, 1)
+        )
+        return spans(
+            (remark for remark in remarks if remark.lines[0] > done), lambda key: key not in self.receipts.remarks, size
+        )
 
     def _extractive_spans(self, source: str, file: IO[bytes]) -> Iterator[tuple[list[Remark], Receipt]]:
         """Each in the place of its receipt, so that the old cards stay until the new ones are made."""
-        owner = {key: receipt for receipt in self.receipts.of(source) if receipt.writer == EXTRACTIVE for key in receipt.remarks}
+        owner = {
+            key: receipt
+            for receipt in self.receipts.of(source)
+            if receipt.writer == EXTRACTIVE
+            for key in receipt.remarks
+        }
         remarks = (remark for remark in read_remarks(source, file, self._reader, (0, 1)) if remark.key in owner)
         done = set()
         for receipt, span in itertools.groupby(remarks, lambda remark: owner[remark.key]) if owner else ():
@@ -99,7 +118,9 @@ class Capture:
     def _drop_surplus(self, source: str) -> bool:
         receipts = self.receipts.of(source)
         if beaten := surplus(receipts):
-            keeping = {(card, seal) for receipt in receipts if receipt not in beaten for card, seal, _ in receipt.statements}
+            keeping = {
+                (card, seal) for receipt in receipts if receipt not in beaten for card, seal, _ in receipt.statements
+            }
             with self._filing(source, link=False) as filing:
                 for receipt in beaten:
                     filing.withdraw(receipt, keeping)
@@ -114,7 +135,9 @@ class Capture:
                         if item.replaces:
                             filing.withdraw(item.replaces, set())
                             known = known - {key for _, _, key in item.replaces.statements}
-                        self.receipts.note(filing.add(item.span, item.topics, self.writer.name, known, item.fingerprint))
+                        self.receipts.note(
+                            filing.add(item.span, item.topics, self.writer.name, known, item.fingerprint)
+                        )
                     cards = filing.cards
             except Moved:  # Someone has just edited one of the files. The drafts still hold.
                 if not tries_left:

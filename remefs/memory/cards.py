@@ -87,7 +87,11 @@ def day_index(day: str, old: str | None, changed: dict[str, str | None]) -> str:
     for path, card in changed.items():
         if card is not None:
             header = read_header(card.split("\n", 40)[:40])
-            lines.append(" ".join([f"- [[{path}]]", *(f"{key}: {v}" for key in ("name", "description") for v in header.values(key))]))
+            lines.append(
+                " ".join(
+                    [f"- [[{path}]]", *(f"{key}: {v}" for key in ("name", "description") for v in header.values(key))]
+                )
+            )
     return f"{above}{INDEX_START}\n" + "\n".join(sorted(lines) or ["(none)"]) + f"\n{INDEX_END}{below}"
 
 

@@ -8,14 +8,15 @@ from remefs.memory.cues import content_terms, is_a_finding, kind_of, sentences, 
 from remefs.memory.drafts import Statement, Topic
 from remefs.memory.sources import Remark
 from remefs.memory.standalone import standalone
-
 from remefs.notes.statements import EXTRACTIVE
 
 _WORTHY = 1.0
 _SHARE, _ALWAYS_ROOM_FOR = 0.49, 800
 """Of a long chat, the turns that are cited make up less than half."""
 _OF_A_TURN, _OF_A_DOCUMENT, _MOST_TOPICS = 4, 12, 6
-_REFERS_BACK = re.compile(r"(?:And |But |So )?(?:It|Its|That|This|They|Their|These|Those|He|She|His|Her)\b|[它他她这那]")
+_REFERS_BACK = re.compile(
+    r"(?:And |But |So )?(?:It|Its|That|This|They|Their|These|Those|He|She|His|Her)\b|[它他她这那]"
+)
 _WORD = re.compile(rf"[{UNSPACED}]+|[^\W\d_{UNSPACED}]{{3,}}")
 _VERBS_OF_TELLING = frozenset(terms("love prefer need use decide always usually remember new 喜欢 决定 需要"))
 
@@ -26,7 +27,9 @@ class ExtractiveWriter:
 
     def write(self, span: list[Remark]) -> list[Topic]:
         statements = _from_chat(span) if span[0].speaker else _from_document(span)
-        names = {term for remark in span for term in terms(remark.speaker)} | set(terms("user assistant said 用户 助手"))
+        names = {term for remark in span for term in terms(remark.speaker)} | set(
+            terms("user assistant said 用户 助手")
+        )
         groups = _group(statements, names) if span[0].speaker else [statements]
         return [_topic(group, names) for group in groups if group]
 
@@ -42,11 +45,11 @@ def _from_chat(span: list[Remark]) -> list[Statement]:
             answers = n > 0 and "?" in span[n - 1].text
             # News comes early in a chat, in words not heard yet, or when it is asked for.
             value = best[0] + 0.3 * sum(best[1:2]) + 0.08 * len(said - heard) + 0.7 * answers + 1.0 / (1 + n / 2)
-            turns.append((value / (len(remark.text) + 100) ** 0.5, n, rated))
+            turns.append((value / (len(remark.text) + 100) ** 0.65, n, rated))
         heard |= said
     room = sum(len(remark.text) for remark in span)
     room = room if room <= _ALWAYS_ROOM_FOR else int(_SHARE * room)
-    kept = []
+    kept: list[tuple[int, list[tuple[str, float]]]] = []
     for _, n, rated in sorted(turns, key=lambda turn: -turn[0]):
         if len(span[n].text) <= room or not kept:
             room -= len(span[n].text)
@@ -110,7 +113,10 @@ def _topic(statements: list[Statement], names: set[str]) -> Topic:
     if keywords and is_unspaced(keywords[0]):
         # Pairs of characters are not words, so a Chinese title is the clause that has the commonest pair.
         clause = next(run for s in statements for run in _WORD.findall(s.text) if keywords[0] in run)
-        title, keywords = clause.removeprefix("用户").removeprefix("说")[:12], [k for k in keywords if not is_unspaced(k) or counts[k] > 1]
+        title, keywords = (
+            clause.removeprefix("用户").removeprefix("说")[:12],
+            [k for k in keywords if not is_unspaced(k) or counts[k] > 1],
+        )
         keywords = keywords or [title]
     tags = tuple(dict.fromkeys(statement.kind for statement in statements))
     return Topic(title or "notes", statements[0].text[:200], tuple(keywords), tags, tuple(statements))

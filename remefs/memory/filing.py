@@ -18,7 +18,9 @@ from remefs.vault.layout import is_kept, is_safe, parent
 
 
 class Filing:
-    def __init__(self, checkout: Checkout, source: str, *, light: bool, related: Callable[[Topic], tuple[str, ...]]) -> None:
+    def __init__(
+        self, checkout: Checkout, source: str, *, light: bool, related: Callable[[Topic], tuple[str, ...]]
+    ) -> None:
         self._checkout = checkout
         self._source = source
         self._light = light
@@ -46,7 +48,9 @@ class Filing:
             new = {s.key: s for s in topic.statements if s.key not in known and s.key not in written}
             if not new:
                 continue
-            origin = Origin(self._source, writer, lines, digest, span[0].dated, () if self._light else self._related(topic))
+            origin = Origin(
+                self._source, writer, lines, digest, span[0].dated, () if self._light else self._related(topic)
+            )
             path, text = self._place(span[0].day, topic, origin)
             for key, statement in new.items():
                 links = list(dict.fromkeys(link_to(self._source, remark.anchor) for remark in statement.evidence))
@@ -55,7 +59,9 @@ class Filing:
                 written[key] = path, line.rpartition("^")[2], key
             self._write(path, text)
         self.statements += len(written)
-        self._added.append(Receipt(self._source, lines, writer, keys, tuple(written.values()), span[-1].offset, fingerprint))
+        self._added.append(
+            Receipt(self._source, lines, writer, keys, tuple(written.values()), span[-1].offset, fingerprint)
+        )
         return self._added[-1]
 
     def withdraw(self, receipt: Receipt, keeping: set[tuple[str, str]]) -> None:
@@ -76,7 +82,9 @@ class Filing:
             if path.startswith("daily/") and path.count("/") == 2:
                 days[parent(path)][path] = self._texts[path]
         for folder, changed in days.items():
-            self._write(f"{folder}.md", cards.day_index(folder.removeprefix("daily/"), self._read(f"{folder}.md"), changed))
+            self._write(
+                f"{folder}.md", cards.day_index(folder.removeprefix("daily/"), self._read(f"{folder}.md"), changed)
+            )
         edits = [self._edit(path) for path in self._changed]
         edits = [edit for edit in (*edits, self._receipts()) if edit.content.digest != edit.read]
         if edits:
@@ -88,9 +96,9 @@ class Filing:
             text = self._read(f"{day}.md") or f"# {day}\n"
             return f"{day}.md", text.removesuffix("\n") + "\n" + cards.section(topic, origin)
         name, n = cards.slug(topic.title), 1
-        while (text := self._read(path := f"daily/{day}/{name}.md")) is not None:
-            if cards.is_card_of(text, origin):
-                return path, cards.extended(text.removesuffix("\n") + "\n", origin)
+        while (card := self._read(path := f"daily/{day}/{name}.md")) is not None:
+            if cards.is_card_of(card, origin):
+                return path, cards.extended(card.removesuffix("\n") + "\n", origin)
             name, n = f"{cards.slug(topic.title)}-{n + 1}", n + 1
         return path, cards.new_card(name, topic, origin)
 
@@ -98,7 +106,9 @@ class Filing:
         if path not in self._texts:
             content = self._before[path] = self._checkout.current(path)
             # Bytes that are not UTF-8 come back as they were.
-            self._texts[path] = self._checkout.read(content).decode(errors="surrogateescape") if content.digest else None
+            self._texts[path] = (
+                self._checkout.read(content).decode(errors="surrogateescape") if content.digest else None
+            )
         return self._texts[path]
 
     def _write(self, path: str, text: str | None) -> None:

@@ -4,15 +4,15 @@ import contextlib
 import hashlib
 import io
 import itertools
-import re
-import tempfile
 import json
+import re
 import sqlite3
+import tempfile
 import zipfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from remefs.errors import Unreadable, cause
 from remefs.index.reader import MAX_JSON_LINES, MAX_TEXT
@@ -79,7 +79,10 @@ def _opened(file: Path) -> Iterator[IO[bytes]]:
             return
         import zstandard
 
-        with tempfile.TemporaryFile() as plain, zstandard.ZstdDecompressor().stream_reader(data, read_across_frames=True) as stream:
+        with (
+            tempfile.TemporaryFile() as plain,
+            zstandard.ZstdDecompressor().stream_reader(data, read_across_frames=True) as stream,
+        ):
             try:
                 while chunk := stream.read(1 << 20):
                     if plain.write(chunk) and plain.tell() > MAX_JSON_LINES:
@@ -94,7 +97,9 @@ def _in_zip(file: Path) -> Iterator[Found]:
     with zipfile.ZipFile(file) as archive:
         members = [m for m in archive.infolist() if re.fullmatch(r"(?:.*/)?conversations(?:-\d+)?\.json", m.filename)]
         if not members:
-            raise Unreadable("it has no conversations.json, so it is no ChatGPT export; unpack it and import the folder")
+            raise Unreadable(
+                "it has no conversations.json, so it is no ChatGPT export; unpack it and import the folder"
+            )
         for member in members:
             if member.file_size > MAX_JSON_LINES:
                 raise Unreadable(f"{member.filename} is over {MAX_JSON_LINES >> 20} MiB")
@@ -107,8 +112,11 @@ def _in_export(data: bytes) -> Iterator[Found]:
         rows = [record for thread in conversations(chat) for record, _ in thread if any(read_messages(record, None))]
         if rows:
             identity = str(chat.get("id") or chat.get("conversation_id") or chat.get("create_time"))
-            name = f"{slug(str(chat.get('title') or 'chat'))}-{hashlib.sha256(identity.encode(errors='replace')).hexdigest()[:8]}"
-            yield Found(f"session/imported/chatgpt/{name}.jsonl", _as_lines(json.dumps(row, ensure_ascii=False) for row in rows))
+            digest = hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:8]
+            name = f"{slug(str(chat.get('title') or 'chat'))}-{digest}"
+            yield Found(
+                f"session/imported/chatgpt/{name}.jsonl", _as_lines(json.dumps(row, ensure_ascii=False) for row in rows)
+            )
 
 
 def _in_openclaw_database(file: Path) -> Iterator[Found]:

@@ -22,7 +22,10 @@ _BORNE_OUT = 0.5
 _MOST_CARDS, _MOST_STATEMENTS, _LONGEST = 12, 30, 600
 _ISO_DATE = re.compile(r"\d{4}-\d\d(?:-\d\d)?")
 _DENIAL = re.compile(r"\b(?:not|never|no longer)\b|n[’']t\b|[不没]", re.IGNORECASE)
-_ANY_DENIAL = re.compile(rf"{_DENIAL.pattern}|\b(?:no|cannot|without|stop\w*|quit|hate|dislike|avoid\w*|too|allergic)\b|[别无太]", re.IGNORECASE)
+_ANY_DENIAL = re.compile(
+    rf"{_DENIAL.pattern}|\b(?:no|cannot|without|stop\w*|quit|hate|dislike|avoid\w*|too|allergic)\b|[别无太]",
+    re.IGNORECASE,
+)
 _OF_ANY_STATEMENT = frozenset(terms("user assistant prefers said says wants plans 用户 助手"))
 _WITHOUT_KEYS = Mask(["key"])
 
@@ -37,7 +40,13 @@ def _array(items: Any) -> dict[str, Any]:
 
 _TEXT = {"type": "string"}
 _STATEMENT = _object(text=_TEXT, kind={"type": "string", "enum": list(KINDS)}, lines=_array({"type": "integer"}))
-_SCHEMA = _object(cards=_array(_object(topic=_TEXT, description=_TEXT, keywords=_array(_TEXT), tags=_array(_TEXT), statements=_array(_STATEMENT))))
+_SCHEMA = _object(
+    cards=_array(
+        _object(
+            topic=_TEXT, description=_TEXT, keywords=_array(_TEXT), tags=_array(_TEXT), statements=_array(_STATEMENT)
+        )
+    )
+)
 
 
 class ModelWriter:
@@ -59,7 +68,9 @@ class ModelWriter:
                 raise
             return self.write(span[: len(span) // 2]) + self.write(span[len(span) // 2 :])
         cards = answer.get("cards") if isinstance(answer, dict) else answer
-        if not isinstance(cards, list) or not all(isinstance(c, dict) and isinstance(c.get("statements"), list) for c in cards):
+        if not isinstance(cards, list) or not all(
+            isinstance(c, dict) and isinstance(c.get("statements"), list) for c in cards
+        ):
             raise BadAnswer("the model's JSON is not a list of cards")
         topics = [topic for card in cards[:_MOST_CARDS] if (topic := _topic(card, span))]
         if cards and not topics:
@@ -69,7 +80,9 @@ class ModelWriter:
     def _request(self, span: list[Remark]) -> str:
         kind, day = "conversation" if span[0].speaker else "document", span[0].day
         known = self._known_about(" ".join(remark.text for remark in span))
-        lines = [f"[{n}] {r.speaker + ': ' if r.speaker else ''}{' '.join(r.text.split())}" for n, r in enumerate(span, 1)]
+        lines = [
+            f"[{n}] {r.speaker + ': ' if r.speaker else ''}{' '.join(r.text.split())}" for n, r in enumerate(span, 1)
+        ]
         already = ["Already known:", *(f"- {_WITHOUT_KEYS(text)[:150]}" for text in known), ""] if known else []
         return "\n".join([*already, f"A {kind} of {day:%A} {day}:", *lines])
 
@@ -95,7 +108,9 @@ def _statement(given: Any, span: list[Remark]) -> Statement | None:
     evidence, day = tuple(span[n - 1] for n in cited), span[0].day
     text = with_dates(_line(given.get("text")), day)
     # A short answer is read with the question before it.
-    around = " ".join(f"{r.speaker} {r.text} {with_dates(r.text, day)} {day}" for n in cited for r in span[max(0, n - 2) : n])
+    around = " ".join(
+        f"{r.speaker} {r.text} {with_dates(r.text, day)} {day}" for n in cited for r in span[max(0, n - 2) : n]
+    )
     figures = set(re.findall(r"\d+", _ISO_DATE.sub("", text)))
     invented = figures - {digits.lstrip(zeros) for digits in re.findall(r"\d+", around) for zeros in ("", "0")}
     own = " ".join(remark.text for remark in evidence)
@@ -119,4 +134,6 @@ def _line(value: Any) -> str:
 
 
 def _words(value: Any) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(word[:40] for item in (value if isinstance(value, list) else [])[:8] if (word := _line(item))))
+    return tuple(
+        dict.fromkeys(word[:40] for item in (value if isinstance(value, list) else [])[:8] if (word := _line(item)))
+    )

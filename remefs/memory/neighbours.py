@@ -29,7 +29,7 @@ class Neighbours:
         self._read = read
 
     def carded_through(self, source: str) -> float:
-        """The last line of a source that ReMe, an agent or a person has made cards of. A card that names no lines has all."""
+        """How far ReMe, an agent or a person has carded a source. A card that names no lines covers all of it."""
         last = 0.0
         edges = self._read(lambda store: store.graph.incoming(source, anchored=False))
         for card in {edge.source for edge in edges if edge.source.startswith("daily/")}:
@@ -46,7 +46,11 @@ class Neighbours:
     def related(self, topic: Topic, source: str) -> tuple[str, ...]:
         """Notes with at least two of a topic's keywords, but not the other cards of its own source."""
         wanted = list(dict.fromkeys(content_terms(" ".join((topic.title, *topic.keywords)))))[:8]
-        paths = [path for path, text in self._search(wanted, 8) if source not in text and len(set(wanted) & set(terms(text))) > 1]
+        paths = [
+            path
+            for path, text in self._search(wanted, 8)
+            if source not in text and len(set(wanted) & set(terms(text))) > 1
+        ]
         return tuple(dict.fromkeys(paths))[:_RELATED]
 
     def known_about(self, text: str) -> list[str]:

@@ -26,7 +26,9 @@ def standalone(sentence: str, speaker: str, day: date | None) -> str:
     if not speaker:
         return text
     chinese = any(map(is_unspaced, text[:12]))
-    name = {"user": "用户" if chinese else "the user", "assistant": "助手" if chinese else "the assistant"}.get(speaker.lower(), speaker)
+    name = {"user": "用户" if chinese else "the user", "assistant": "助手" if chinese else "the assistant"}.get(
+        speaker.lower(), speaker
+    )
     named = _I.sub(lambda m: name + (m[1] or "") + _AFTER_I.get(m[2], ""), text)
     named = re.sub("我(?!们)", lambda _: name, _OTHER_FORMS.sub(lambda m: f"{name}'s" if m[1] else name, named))
     if named == text:
@@ -40,6 +42,8 @@ def with_dates(text: str, day: date) -> str:
             words = _spelled(period, is_unspaced(text[period.end - 1]))
             if _HAS_A_PREPOSITION.search(text[: period.start]) or text[period.end : period.end + 2] == "'s":
                 words = words.partition(" ")[2] or words
+            elif re.search(r"(?:^|[.!?] )$", text[: period.start]):
+                words = words[0].upper() + words[1:]
             text = text[: period.start] + words + text[period.end :]
     return text
 

@@ -11,7 +11,9 @@ from remefs.errors import ModelUnavailable, RemefsError, cause
 from remefs.models.endpoint import Endpoint
 
 _TIMEOUT = 180.0
-_TOO_LONG = re.compile(r"context (?:length|size|window)|context_length|too (?:long|large|many tokens)|maximum.{0,30}tokens", re.I)
+_TOO_LONG = re.compile(
+    r"context (?:length|size|window)|context_length|too (?:long|large|many tokens)|maximum.{0,30}tokens", re.I
+)
 _FENCED = re.compile(r"```(?:json)?\s*(.*?)```", re.DOTALL | re.IGNORECASE)
 _LONGEST_WAIT = 3600.0
 
@@ -53,7 +55,9 @@ class Chat:
         try:
             choice = reply.choices[0]
             content = choice.message.content or ""
-            spent.tokens += int(getattr(reply.usage, "total_tokens", 0) or len((instructions + text + content).encode()) // 4)
+            spent.tokens += int(
+                getattr(reply.usage, "total_tokens", 0) or len((instructions + text + content).encode()) // 4
+            )
         except (AttributeError, IndexError, TypeError, ValueError):
             raise Outage("the chat service's reply is no chat completion; check LLM_BASE_URL") from None
         if choice.finish_reason == "length":
@@ -66,18 +70,28 @@ class Chat:
         self._client = self._client or self._endpoint.client(_TIMEOUT)
         forms = list(self._forms)
         while True:
-            described = {"json_schema": {"name": "answer", "strict": True, "schema": schema}} if forms[0] == "json_schema" else {}
+            described = (
+                {"json_schema": {"name": "answer", "strict": True, "schema": schema}}
+                if forms[0] == "json_schema"
+                else {}
+            )
             more: dict[str, Any] = {} if forms[0] == "text" else {"response_format": {"type": forms[0], **described}}
             try:
                 spent.calls += 1
-                reply = self._client.chat.completions.create(model=self.name, messages=messages, **more, **{self._limit_name: most_tokens})
+                reply = self._client.chat.completions.create(
+                    model=self.name, messages=messages, **more, **{self._limit_name: most_tokens}
+                )
                 self._forms = forms
                 return reply
             except openai.APIStatusError as error:
                 reason = self._endpoint.without_key(cause(error))
                 if error.status_code not in (400, 413, 415, 422, 501):
                     raise Outage(f"the chat service failed ({reason})", _retry_after(error.response.headers)) from None
-                if "max_completion_tokens" in reason and self._limit_name == "max_tokens" and not _TOO_LONG.search(reason):
+                if (
+                    "max_completion_tokens" in reason
+                    and self._limit_name == "max_tokens"
+                    and not _TOO_LONG.search(reason)
+                ):
                     self._limit_name = "max_completion_tokens"
                 elif error.status_code == 413 or _TOO_LONG.search(reason):
                     raise TooMuch(f"the request is too long for the model ({reason})") from None
@@ -102,7 +116,9 @@ def _parse(content: str) -> Any:
 def _retry_after(headers: Any) -> float:
     value = headers.get("retry-after", "0")
     try:
-        wait = float(value) if value.replace(".", "").isdigit() else parsedate_to_datetime(value).timestamp() - time.time()
+        wait = (
+            float(value) if value.replace(".", "").isdigit() else parsedate_to_datetime(value).timestamp() - time.time()
+        )
     except ValueError:
         return 0.0
     return min(max(wait, 0.0), _LONGEST_WAIT)

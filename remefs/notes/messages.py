@@ -9,16 +9,36 @@ from typing import Any
 from remefs.notes.dates import parse_date
 from remefs.notes.encoding import clean
 
-TIME_KEYS = ("timestamp", "created_at", "create_time", "time_created", "createdAt", "timeCreated", "created_time", "date", "time")
-MACHINES = frozenset(("assistant", "ai", "bot", "model", "agent", "claude", "chatgpt", "gpt", "codex", "gemini", "助手"))
+TIME_KEYS = (
+    "timestamp",
+    "created_at",
+    "create_time",
+    "time_created",
+    "createdAt",
+    "timeCreated",
+    "created_time",
+    "date",
+    "time",
+)
+MACHINES = frozenset(
+    ("assistant", "ai", "bot", "model", "agent", "claude", "chatgpt", "gpt", "codex", "gemini", "助手")
+)
 _ROLES = {"human": "user", "ai": "assistant", "model": "assistant", "bot": "assistant"}
-_NOT_TALK = frozenset(("system", "developer", "tool", "function", "toolresult", "tool_result", "custom", "bashexecution"))
+_NOT_TALK = frozenset(
+    ("system", "developer", "tool", "function", "toolresult", "tool_result", "custom", "bashexecution")
+)
 _TEXT_BLOCKS = frozenset(("text", "input_text", "output_text"))
-_CODEX_EVENTS = {"user_message": "user", "agent_message": "assistant", "UserMessage": "user", "AgentMessage": "assistant"}
+_CODEX_EVENTS = {
+    "user_message": "user",
+    "agent_message": "assistant",
+    "UserMessage": "user",
+    "AgentMessage": "assistant",
+}
 _AGENT_RECORDS = frozenset(("session_meta", "event_msg", "response_item", "file-history-snapshot", "queue-operation"))
 _INJECTED = re.compile(
     r"<(system-reminder|command-(?:name|message|args)|local-command-\w+|environment_context|user_instructions"
-    r"|[\w-]{0,30}(?:memory|memories|recalled)[\w-]{0,30})(?: [^<>]{0,200})?>.*?(?:</\1>|\Z)|\A# AGENTS\.md instructions.*",
+    r"|[\w-]{0,30}(?:memory|memories|recalled)[\w-]{0,30})(?: [^<>]{0,200})?>.*?(?:</\1>|\Z)"
+    r"|\A# AGENTS\.md instructions.*",
     re.DOTALL,
 )
 _READS_MEMORY = re.compile(r"search/|view/|digest/|daily/|remefs|(?i:memory|retrieve)")
@@ -43,7 +63,9 @@ def is_of_a_transcript(record: Any) -> bool:
     if not isinstance(record, dict):
         return False
     kind = record.get("type")
-    marked = isinstance(kind, str) and (kind in _AGENT_RECORDS or "sessionId" in record or (kind == "session" and "cwd" in record))
+    marked = isinstance(kind, str) and (
+        kind in _AGENT_RECORDS or "sessionId" in record or (kind == "session" and "cwd" in record)
+    )
     return marked or any(True for _ in _spoken(record))
 
 
@@ -53,7 +75,10 @@ def read_messages(record: Any, zone: tzinfo | None) -> Iterator[Message]:
         role = str(inner.get("role") or "").lower()
         text = _INJECTED.sub("", clean(_text(inner.get("content", inner.get("text", inner.get("message")))))).strip()
         if text and role not in _NOT_TALK:
-            name = next((inner[k] for k in ("name", "speaker", "author") if isinstance(inner.get(k), str) and inner[k].strip()), None)
+            name = next(
+                (inner[k] for k in ("name", "speaker", "author") if isinstance(inner.get(k), str) and inner[k].strip()),
+                None,
+            )
             speaker = " ".join(clean(name or _ROLES.get(role, role)).split())[:60]
             when = _time(inner, zone) or _time(record, zone)
             # Codex writes each message twice, in records that share no id.
@@ -65,8 +90,12 @@ def reads_memory(record: Any) -> bool:
     if not isinstance(record, dict):
         return False
     inner = next((record[key] for key in ("message", "payload") if isinstance(record.get(key), dict)), record)
-    blocks = inner.get("content") if isinstance(inner.get("content"), list) else []
-    calls = [block for block in (inner, *blocks) if isinstance(block, dict) and re.search("tool_?(use|call)|function_call$", str(block.get("type")), re.I)]
+    blocks = inner["content"] if isinstance(inner.get("content"), list) else []
+    calls = [
+        block
+        for block in (inner, *blocks)
+        if isinstance(block, dict) and re.search("tool_?(use|call)|function_call$", str(block.get("type")), re.I)
+    ]
     return bool(_READS_MEMORY.search(str([*calls, inner.get("tool_calls")])[:5000]))
 
 
@@ -80,13 +109,18 @@ def _spoken(record: dict[str, Any]) -> Iterator[tuple[dict[str, Any], str | None
         if queued.get("type") == "queued_command":
             yield {"role": "user", "content": queued.get("prompt")}, str(record.get("uuid") or "")
     elif kind in ("event_msg", "response_item") and isinstance(payload, dict):
-        item = payload["item"] if payload.get("type") == "item_completed" and isinstance(payload.get("item"), dict) else payload
+        item = (
+            payload["item"]
+            if payload.get("type") == "item_completed" and isinstance(payload.get("item"), dict)
+            else payload
+        )
         if role := item.get("role") if item.get("type") == "message" else _CODEX_EVENTS.get(str(item.get("type"))):
             yield {"role": role, "content": item.get("content", item.get("message"))}, None
     elif isinstance(record.get("messages"), list):
         yield from ((item, "") for item in record["messages"] if isinstance(item, dict) and "role" in item)
     elif ("role" in record and "content" in record) or (
-        isinstance(record.get("speaker", record.get("role")), str) and any(isinstance(record.get(k), str) for k in ("text", "content", "message"))
+        isinstance(record.get("speaker", record.get("role")), str)
+        and any(isinstance(record.get(k), str) for k in ("text", "content", "message"))
     ):
         yield record, str(record.get("id") or "") if "created_at" in record else ""
 
@@ -95,7 +129,10 @@ def _text(content: Any) -> str:
     if isinstance(content, str):
         return content
     blocks = content if isinstance(content, list) else []
-    texts = (b.get("text") if isinstance(b, dict) and str(b.get("type", "text")).lower() in _TEXT_BLOCKS else b for b in blocks)
+    texts = (
+        b.get("text") if isinstance(b, dict) and str(b.get("type", "text")).lower() in _TEXT_BLOCKS else b
+        for b in blocks
+    )
     return "\n".join(text for text in texts if isinstance(text, str))
 
 

@@ -56,7 +56,9 @@ def read_note(path: str, data: bytes, zone: tzinfo | None = None) -> Note:
     elif not markdown and text.lstrip()[:1] in ("[", "{") and (messages := read_json_chat(text, zone)):
         passages = [passage for message in messages for passage in as_passages(message)]
     else:
-        passages = _table(path, text) or split_passages(_without_card_list(lines, text), header.lines, markdown=markdown)
+        passages = _table(path, text) or split_passages(
+            _without_card_list(lines, text), header.lines, markdown=markdown
+        )
     written = header.values(*_DATE_KEYS)
     day = next(filter(None, map(parse_date, written)), None)
     if written and not day and not problem:

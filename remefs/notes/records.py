@@ -44,7 +44,11 @@ def is_json_lines(path: str, start: bytes) -> bool:
     if path.lower().endswith((".jsonl", ".ndjson")):
         return True
     lines = start.removeprefix(b"\xef\xbb\xbf").split(b"\n", 2) if start[:1] in (b"{", b"\xef") else []
-    return len(lines) > 1 and lines[1].startswith(b"{") and is_of_a_transcript(_line(1, 0, lines[0].decode(errors="replace"), True).record)
+    return (
+        len(lines) > 1
+        and lines[1].startswith(b"{")
+        and is_of_a_transcript(_line(1, 0, lines[0].decode(errors="replace"), True).record)
+    )
 
 
 def lines_of_text(text: str) -> Iterator[Line]:
@@ -65,7 +69,11 @@ def lines_of_file(file: IO[bytes], offset: int = 0, number: int = 1) -> Iterator
         except Unreadable:
             text = None
         if text is None or text.strip():
-            yield Line(number, offset, "", bad=True) if text is None else _line(number, offset, text, data.endswith(b"\n"))
+            yield (
+                Line(number, offset, "", bad=True)
+                if text is None
+                else _line(number, offset, text, data.endswith(b"\n"))
+            )
         offset, number = offset + size, number + 1
 
 

@@ -27,7 +27,9 @@ def link_to(path: str, anchor: str = "") -> str:
 
 def as_plain_text(text: str) -> str:
     """What someone said, or a model wrote, must not become a link, a tag, a field or HTML."""
-    text = re.sub(r"(?<!\S)#(?=\w)|<(?=[A-Za-z/!])|~(?=~)|`|%(?=%)", lambda match: "\\" + match[0], " ".join(text.split()))
+    text = re.sub(
+        r"(?<!\S)#(?=\w)|<(?=[A-Za-z/!])|~(?=~)|`|%(?=%)", lambda match: "\\" + match[0], " ".join(text.split())
+    )
     return re.sub(r"\[(?=\[)|\](?=\()|:(?=:)", lambda match: match[0] + " ", text)
 
 

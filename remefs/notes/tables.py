@@ -13,7 +13,9 @@ _SAMPLE = 50
 
 def labelled(rows: Iterable[tuple[int, int, list[str]]]) -> Iterator[tuple[int, int, str]]:
     """Takes each row's first line, last line and cells. A title above the header is left as it is."""
-    filled = [(first, last, cells) for first, last, row in rows if any(cells := [" ".join(cell.split()) for cell in row])]
+    filled = [
+        (first, last, cells) for first, last, row in rows if any(cells := [" ".join(cell.split()) for cell in row])
+    ]
     widest = max((sum(map(bool, cells)) for _, _, cells in filled[:_SAMPLE]), default=0)
     names: list[str] = []
     for n, (first, last, cells) in enumerate(filled):
@@ -29,7 +31,9 @@ def labelled(rows: Iterable[tuple[int, int, list[str]]]) -> Iterator[tuple[int, 
 def read_csv(text: str) -> list[Passage]:
     """Raises `csv.Error`."""
     skipped = text[:4].lower() == "sep="  # Excel's hint.
-    reader = csv.reader(io.StringIO(text), delimiter=max(_DELIMITERS, key=lambda d: _evenness(text, d)), skipinitialspace=True)
+    reader = csv.reader(
+        io.StringIO(text), delimiter=max(_DELIMITERS, key=lambda d: _evenness(text, d)), skipinitialspace=True
+    )
 
     def rows() -> Iterator[tuple[int, int, list[str]]]:
         last = 0
@@ -43,5 +47,7 @@ def read_csv(text: str) -> list[Passage]:
 
 def _evenness(text: str, delimiter: str) -> tuple[int, int]:
     """How many rows split into the same number of cells, and that number."""
-    widths = Counter(len(row) for row in csv.reader(text[:20_000].split("\n")[:_SAMPLE], delimiter=delimiter) if len(row) > 1)
+    widths = Counter(
+        len(row) for row in csv.reader(text[:20_000].split("\n")[:_SAMPLE], delimiter=delimiter) if len(row) > 1
+    )
     return max(((count, width) for width, count in widths.items()), default=(0, 0))

@@ -14,7 +14,9 @@ from typing import Any
 from remefs.notes.messages import MACHINES, Message, read_messages
 from remefs.notes.passages import Passage, cut
 
-_SPEAKER = re.compile(r"[->\s*]{0,6}(?:\[[^\]]{1,30}\] ?)?([^\s:：*\[(][^\n:：*\[(]{0,30}?)(?: ?\([^)]{1,30}\))?\**[:：]\**\s*")
+_SPEAKER = re.compile(
+    r"[->\s*]{0,6}(?:\[[^\]]{1,30}\] ?)?([^\s:：*\[(][^\n:：*\[(]{0,30}?)(?: ?\([^)]{1,30}\))?\**[:：]\**\s*"
+)
 _ROLE_NAMES = MACHINES | {"user", "human", "you", "me", "system", "用户", "我"}
 
 
@@ -62,7 +64,11 @@ def read_markdown_chat(passages: list[Passage], day: datetime | None) -> list[Me
     lines = [(p, n, line) for p in passages for n, line in enumerate(p.text.split("\n"), p.start_line)]
     labels = [_SPEAKER.match(line[:100]) for _, _, line in lines]
     counts = Counter(match[1] for match in labels if match)
-    names = {name for name, count in counts.items() if name.lower() in _ROLE_NAMES or (count > 1 or len(lines) <= 4) and len(name.split()) < 4}
+    names = {
+        name
+        for name, count in counts.items()
+        if name.lower() in _ROLE_NAMES or (count > 1 or len(lines) <= 4) and len(name.split()) < 4
+    }
     messages: list[Message] = []
     speaker, heading = "", ""
     for (passage, number, line), label in zip(lines, labels, strict=True):
@@ -73,7 +79,11 @@ def read_markdown_chat(passages: list[Passage], day: datetime | None) -> list[Me
             speaker, line, starts = label[1], line[label.end() :], True
         if starts:
             when = datetime.combine(passage.day, time.min) if passage.day else day
-            messages.append(Message("user" if speaker.lower() in ("human", "you", "me") else speaker, line, when, "", number, number))
+            messages.append(
+                Message(
+                    "user" if speaker.lower() in ("human", "you", "me") else speaker, line, when, "", number, number
+                )
+            )
         elif messages:
             messages[-1] = replace(messages[-1], text=f"{messages[-1].text}\n{line}".strip(), end_line=number)
     return [message for message in messages if message.text and message.speaker.lower() != "system"]
@@ -86,13 +96,18 @@ def _chatgpt_thread(chat: dict[str, Any]) -> Iterator[tuple[dict[str, Any], Any]
     while name not in seen and isinstance(node := mapping.get(name), dict):
         seen.add(name)
         name, message = str(node.get("parent")), node.get("message")
-        parts = [message.get(key) or {} for key in ("author", "content", "metadata")] if isinstance(message, dict) else []
+        parts = (
+            [message.get(key) or {} for key in ("author", "content", "metadata")] if isinstance(message, dict) else []
+        )
         if not parts or not all(isinstance(part, dict) for part in parts):
             continue
-        author, content, metadata = parts
+        (author, content, metadata), message = parts, node["message"]
         if (message.get("recipient") or "all") == "all" and not metadata.get("is_visually_hidden_from_conversation"):
             when = message.get("create_time") or chat.get("create_time")
-            yield {"role": author.get("role"), "content": content.get("parts", content.get("text")), "timestamp": when}, message
+            yield (
+                {"role": author.get("role"), "content": content.get("parts", content.get("text")), "timestamp": when},
+                message,
+            )
 
 
 def _load_with_places(text: str) -> Any:

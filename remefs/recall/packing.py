@@ -80,11 +80,22 @@ class Packer:
         text = first.text
         for passage in run[1:]:
             shown = self._shown[passage]
-            text, last = text + "\n" * min(2, shown.start_line - last.end_line or self._starts_a_turn(shown)) + shown.text, shown
+            text, last = (
+                text + "\n" * min(2, shown.start_line - last.end_line or self._starts_a_turn(shown)) + shown.text,
+                shown,
+            )
         best = max(run, key=self._sifted.worth.__getitem__)
         headings = tuple(filter(None, self._mask(first.headings).split("\n")))
         where = (first.path, first.start_line, last.end_line)
-        return Hit(*where, self._sifted.worth[best], self._mask(text), date.fromordinal(first.day), headings, best, first.minute)
+        return Hit(
+            *where,
+            self._sifted.worth[best],
+            self._mask(text),
+            date.fromordinal(first.day),
+            headings,
+            best,
+            first.minute,
+        )
 
 
 def _clipped(hit: Hit, room: int) -> Hit:

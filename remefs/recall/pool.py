@@ -146,6 +146,12 @@ class Pool:
         for passage, block, row, label in zip(passages, self.block[passages].tolist(), rows, labels, strict=True):
             text = self.blocks[block].text
             found[passage] = Shown(
-                self._paths[block], row[0], row[1], row[2], text[row[3] : row[4]], text[label[3] : label[4]], (row[6] >> CLOCK_SHIFT) - 1
+                self._paths[block],
+                row[0],
+                row[1],
+                row[2],
+                text[row[3] : row[4]],
+                text[label[3] : label[4]],
+                (row[6] >> CLOCK_SHIFT) - 1,
             )
         return found

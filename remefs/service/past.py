@@ -61,6 +61,8 @@ class Past:
             self._archive.recorder.flush()
             if not (edits := plan()):
                 raise RemefsError("there is nothing to undo: the files are as they were")
+            if self.curtain.only and not all(self.curtain.shows(edit.path) for edit in edits):
+                raise RemefsError("that change reaches outside only=; undo it without that option")
             if not dry_run:
                 self._archive.checkout.commit(edits, by)
         return [f"{'restored' if edit.content.digest else 'removed'} {edit.path}" for edit in edits]

@@ -54,7 +54,11 @@ class Requests:
 
     def _on_capture(self, redo: bool) -> str:
         outcome = self._service.captor.now(redo=redo)
-        return f"Captured {outcome.statements} statements into {len(outcome.cards)} cards.\n" if outcome.statements else "Nothing new to capture.\n"
+        return (
+            f"Captured {outcome.statements} statements into {len(outcome.cards)} cards.\n"
+            if outcome.statements
+            else "Nothing new to capture.\n"
+        )
 
     def _on_mountpoint(self) -> str | None:
         return self._service.mountpoint

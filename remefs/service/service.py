@@ -11,7 +11,6 @@ from remefs.config.settings import load_settings
 from remefs.errors import RemefsError
 from remefs.index.reader import MAX_TEXT
 from remefs.journal.archive import Archive
-from remefs.notes.note import Note, read_note
 from remefs.memory.allowance import Allowance
 from remefs.memory.captor import Captor
 from remefs.memory.capture import Capture
@@ -20,6 +19,7 @@ from remefs.memory.model_writer import ModelWriter
 from remefs.memory.neighbours import Neighbours
 from remefs.models.chat import Chat
 from remefs.models.endpoint import Endpoint
+from remefs.notes.note import Note
 from remefs.recall.query import standing_mask
 from remefs.recall.reply import Reply
 from remefs.service.finder import Finder
@@ -89,11 +89,13 @@ class Service:
         return self.finder.reader.note(path, at_most)
 
     def move(self, old: str, new: str, by: Writer) -> dict[str, Any]:
+        self._refuse_behind_a_curtain("mv")
         moves = destinations(self.vault.folder, old, new)
         return self.past.move(moves, self.finder.read(lambda store: Relinker(store.graph, moves)), by)
 
     def select(self, tops: list[str]) -> list[str]:
         """The files for an export of these paths."""
+        self._refuse_behind_a_curtain("export")
         return select_files(
             self.vault.folder, tops, lambda path: self.finder.read(lambda store: store.graph.outgoing(path))
         )
@@ -115,9 +117,17 @@ class Service:
         indexed = self.finder.progress()
         captured = not hurry or (indexed.keywords_idle and self.captor.hurry())
         recorded = not self._archive.recorder.pending or bool(self._archive.problem)
-        idle = indexed.idle and captured and recorded and (not self._sync or self._sync.idle) and self.finder.progress().idle
+        idle = (
+            indexed.idle
+            and captured
+            and recorded
+            and (not self._sync or self._sync.idle)
+            and self.finder.progress().idle
+        )
         steps = dict([step]) if self._sync and (step := self._sync.step) else {}
-        return replace(indexed, idle=idle, steps=steps | ({"Capturing sources": self.captor.left} if self.captor.left else {}))
+        return replace(
+            indexed, idle=idle, steps=steps | ({"Capturing sources": self.captor.left} if self.captor.left else {})
+        )
 
     def status(self) -> Status:
         counts, of_files = self.finder.read(
@@ -147,15 +157,29 @@ class Service:
             problems=problems[:_PROBLEMS_SHOWN],
             problem_count=len(problems) if curtain.only else counts["problems"] + len(others),
             conflicts=[path for path in self.past.history.conflict_copies() if not curtain.only or curtain.shows(path)],
-            capture=CaptureStatus(self.captor.capture.writer.name, self.captor.waiting(), spent.calls, spent.tokens, self._allowance.daily_tokens),
+            capture=CaptureStatus(
+                self.captor.capture.writer.name,
+                self.captor.waiting(),
+                spent.calls,
+                spent.tokens,
+                self._allowance.daily_tokens,
+            ),
             sync=self._sync.status() if self._sync else None,
         )
+
+    def _refuse_behind_a_curtain(self, command: str) -> None:
+        if self.settings.only:
+            raise RemefsError(f"remefs {command} follows links through the whole vault, so it cannot run with only=")
 
     def _open_captor(self) -> Captor:
         folder, endpoint = self.vault.folder, Endpoint.from_environment("LLM")
         neighbours = Neighbours(folder, self.finder.read)
-        writer = ModelWriter(Chat(endpoint), self._allowance, neighbours.known_about) if endpoint else ExtractiveWriter()
-        capture = Capture(folder, self.finder.reader, self._archive, neighbours, writer, light=self.settings.layout == "light")
+        writer = (
+            ModelWriter(Chat(endpoint), self._allowance, neighbours.known_about) if endpoint else ExtractiveWriter()
+        )
+        capture = Capture(
+            folder, self.finder.reader, self._archive, neighbours, writer, light=self.settings.layout == "light"
+        )
         return Captor(self.vault, self._archive.journal, capture, self.pace, self.settings.capture_after)
 
     def _open_sync(self, home: Home) -> SyncLoop | None:

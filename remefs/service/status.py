@@ -42,7 +42,9 @@ class CaptureStatus:
 
     def line(self) -> str:
         spent = f"; today {self.calls_today} calls and {self.tokens_today:,} of {self.daily_tokens:,} tokens"
-        return f"{one_line(self.writer)}; {self.sources} sources wait (view/pending.md){spent if self.calls_today else ''}"
+        return (
+            f"{one_line(self.writer)}; {self.sources} sources wait (view/pending.md){spent if self.calls_today else ''}"
+        )
 
 
 @dataclass(frozen=True)

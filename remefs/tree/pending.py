@@ -12,7 +12,11 @@ _HOW = files(__package__).joinpath("how_to_card.md").read_text()
 def render_pending(service: Service) -> str:
     shows, problems = service.vault.curtain.shows, service.captor.problems
     waiting, extractive = service.captor.pending()
-    new = [f"{path} from line {line}" + (f" ({problems[path]})" if path in problems else "") for path, line in waiting.items() if shows(path)]
+    new = [
+        f"{path} from line {line}" + (f" ({problems[path]})" if path in problems else "")
+        for path, line in waiting.items()
+        if shows(path)
+    ]
     parts = ["# Pending", "## Not captured yet", _listed(new)]
     if rough := [path for path in extractive if shows(path)]:
         parts += ["## With extractive cards only", _listed(rough)]

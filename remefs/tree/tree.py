@@ -11,8 +11,8 @@ from remefs.tree.links import render_links
 from remefs.tree.nodes import Directory, Node, Page
 from remefs.tree.outline import folder_outline, note_outline
 from remefs.tree.pending import render_pending
-from remefs.tree.text import render_text
 from remefs.tree.search import find_search
+from remefs.tree.text import render_text
 
 ROOTS = ("HELP.md", "search", "view", "metadata")
 

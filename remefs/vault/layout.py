@@ -56,7 +56,7 @@ def holds_memory(folder: str) -> bool:
 
 
 def holds_kept(folder: str) -> bool:
-    return holds_memory(folder) or folder == STATE or is_under(folder, _SKILLS) or folder == RECEIPTS
+    return holds_memory(folder) or folder in (STATE, RECEIPTS) or is_under(folder, _SKILLS)
 
 
 def is_kept(path: str) -> bool:

@@ -134,7 +134,8 @@ class Vault:
 
     def make(self, path: str, how: Callable[[int, str], None], by: Writer | None) -> None:
         """Create a folder, link or node with `how(dir_fd, name)`. Only a regular file has a writer."""
-        self._refuse_hidden(path)
+        if not self.curtain.lets_through(path):
+            self._refuse_hidden(path)
         with self.lock, self.folder.place(path) as (fd, name):
             how(fd, name)
         self.touched([path], by)

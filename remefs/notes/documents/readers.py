@@ -65,7 +65,11 @@ def _docx(data: bytes) -> Iterator[str]:
             yield from _table((cell.text for cell in row.cells) for row in part.rows)
             continue
         level = re.fullmatch(r"Heading ([1-6])|Title", (part.style.name if part.style else None) or "")
-        yield f"{'#' * int(level[1] or 1)} {_paragraph(part.text)}" if level and part.text.strip() else _paragraph(part.text)
+        yield (
+            f"{'#' * int(level[1] or 1)} {_paragraph(part.text)}"
+            if level and part.text.strip()
+            else _paragraph(part.text)
+        )
 
 
 def _pptx(data: bytes) -> Iterator[str]:
@@ -90,7 +94,11 @@ def _xlsx(data: bytes) -> Iterator[str]:
     import openpyxl
 
     def shown(value: Any) -> str:
-        return "" if value is None else str(value.date() if isinstance(value, datetime) and value.time() == time.min else value)
+        return (
+            ""
+            if value is None
+            else str(value.date() if isinstance(value, datetime) and value.time() == time.min else value)
+        )
 
     for sheet in openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets:
         sheet.reset_dimensions()  # Some programs write the wrong ones.
@@ -114,7 +122,13 @@ def _html(data: bytes) -> Iterator[str]:
         yield f"{'#' * level} {text}" if level and text else text
 
 
-READERS: dict[str, Callable[[bytes], Iterator[str]]] = {"pdf": _pdf, "docx": _docx, "pptx": _pptx, "xlsx": _xlsx, "html": _html}
+READERS: dict[str, Callable[[bytes], Iterator[str]]] = {
+    "pdf": _pdf,
+    "docx": _docx,
+    "pptx": _pptx,
+    "xlsx": _xlsx,
+    "html": _html,
+}
 
 
 def main(kind: str, memory: int) -> int:
