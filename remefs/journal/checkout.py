@@ -54,6 +54,9 @@ class Checkout:
         self._busy = threading.RLock()
         self.blocked: dict[str, str] = {}
         """Unsettled paths, and what they wait for."""
+        self.stuck = 0
+        """How many of those wait for more than a writer to close them."""
+        self._open_here: set[str] = set()
         shutil.rmtree(self._staging, ignore_errors=True)
 
     @property
@@ -100,6 +103,7 @@ class Checkout:
         """Merge and write whatever is unsettled. What cannot be written now stays so, in `blocked`."""
         with self._busy:
             blocked: dict[str, str] = {}
+            self._open_here.clear()
             due = "SELECT path FROM unsettled WHERE NOT arriving"
             while paths := [path for path in self._journal.paths(due) if path not in blocked]:
                 wanted = self._resolve_all(paths, blocked)
@@ -108,7 +112,7 @@ class Checkout:
                 for start in range(0, len(order), _BATCH):
                     progress(len(order) - start)
                     self._write({path: wanted[path] for path in order[start : start + _BATCH]}, blocked)
-            self.blocked = blocked
+            self.blocked, self.stuck = blocked, len(blocked.keys() - self._open_here)
 
     def _resolve_all(self, paths: list[str], blocked: dict[str, str]) -> dict[str, list[Version]]:
         wanted = {}
@@ -137,6 +141,8 @@ class Checkout:
                         self._write_one(heads, drafts.get(path), path in differing)
                 except (OSError, Moved) as error:
                     blocked[path] = cause(error)
+                    if isinstance(error, Moved):
+                        self._open_here.add(path)
         finally:
             _discard(drafts)
 

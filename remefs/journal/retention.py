@@ -28,5 +28,4 @@ def collect(journal: Journal, days: float) -> int:
         unreached = journal.db.execute(_UNREACHED, limits).fetchall()
         journal.db.executemany("DELETE FROM pieces WHERE rowid = ?", [(row,) for row, _ in unreached])
         journal.db.executemany("UPDATE segments SET stale = 1 WHERE name = ?", {(name,) for _, name in unreached})
-    journal.rows("PRAGMA incremental_vacuum")
     return len(unreached)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from remefs_backends.store import Entry, Store
+from remefs_backends.store import Entry, Refused, Store
 
 from remefs.journal.ancestry import Ancestry
 from remefs.journal.contents import ContentMissing
@@ -74,14 +74,21 @@ class Lookout:
                 self._journal.add(deletion)
                 self._receipts.note(path, Held(deletion.id))
 
-    def inspect(self, path: str) -> None:
-        """Fetch a plain file that is not as expected, for `judge` to place."""
+    def inspect(self, path: str) -> bool:
+        """Fetch a plain file that is not as expected, for `judge` to place. False if it may not be read."""
         held = self._receipts.held(path)
         with spool(self._journal) as data:
-            if entry := self._store.get(path, data):
+            try:
+                entry = self._store.get(path, data)
+            except Refused as error:
+                self.problems[path] = f"left as it is in the bucket: {error}"
+                return False
+            self.problems.pop(path, None)
+            if entry:
                 self.sightings[path] = _Sighting(held, entry, *self._journal.contents.store(data))
             else:
                 self._receipts.put_back([path])
+        return True
 
     def judge(self, *, history_is_whole: bool) -> None:
         """Decide who wrote the files that were fetched. Call it after a fresh pull.

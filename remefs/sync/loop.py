@@ -12,6 +12,7 @@ from remefs_backends.store import StoreError
 from remefs.errors import RemefsError, cause
 from remefs.journal.archive import Archive
 from remefs.sync.deletes import gone_from_bucket, held_deletes
+from remefs.sync.mirror import left_owing
 from remefs.sync.plan import collisions
 from remefs.sync.remote import open_store
 from remefs.sync.replica import WRITING, Order, Replica
@@ -91,7 +92,15 @@ class SyncLoop:
                 f"the deletion of {held} files is held, and nothing was deleted elsewhere;"
                 " `remefs sync --allow-deletes` lets it through, `remefs sync --restore` brings the files back"
             )
+        if stuck := self._archive.checkout.stuck:
+            warnings.append(f"changes to {stuck} files could not be written here; `remefs status` says why")
+        if behind := self._plain_files_behind:
+            warnings.append(f"{behind} plain files in the bucket are out of date; `remefs sync` sends them")
         return warnings
+
+    @property
+    def _plain_files_behind(self) -> int:
+        return self._replica.plain_files_behind if self._replica else left_owing(self._journal)
 
     def status(self) -> SyncStatus:
         unsent = self._journal.value("SELECT count(DISTINCT path) FROM versions WHERE segment IS NULL")
@@ -143,6 +152,8 @@ class SyncLoop:
         self._deadline = 0
         if unsent := self.status().unsent:
             log.warning("%d files were not sent: %s", unsent, "; ".join(self.warnings) or "there was no time")
+        elif behind := self._plain_files_behind:
+            log.warning("%d plain files in the bucket are out of date, and go with the next sync", behind)
 
     def _run(self, poll: float, scan: float) -> None:
         failures, grew = 0, self._journal.grew

@@ -21,6 +21,16 @@ from remefs.sync.transfers import Crew, spool
 _BYTES_A_SECOND = 100_000
 
 
+def left_owing(journal: Journal) -> int:
+    """How many plain files an earlier process could have written, and did not."""
+    return int(
+        journal.value(
+            "SELECT count(*) FROM owed WHERE path NOT IN (SELECT path FROM versions WHERE segment IS NULL"
+            " UNION ALL SELECT path FROM unsettled UNION ALL SELECT path FROM mirror WHERE gone)"
+        )
+    )
+
+
 class Mirror:
     def __init__(self, journal: Journal, store: Store, crew: Crew, lookout: Lookout) -> None:
         self._journal = journal
@@ -30,7 +40,10 @@ class Mirror:
         self._lookout = lookout
         self._resting: dict[str, float] = {}
         self._again = False
+        self._unwritten: set[str] = set()
         self.problems: dict[str, str] = {}
+        self.behind = 0
+        """How many plain files the last update set out to write, and did not."""
 
     def owe_what_is_stale(self) -> None:
         """Take on the plain files that other replicas have left behind."""
@@ -49,14 +62,19 @@ class Mirror:
             for path in self._journal.paths("SELECT path FROM owed")
             if path not in waiting and (head := self._ready(path))
         ]
-        if not owed:
-            return False
-        conditions, self._again = self._conditions(), False
-        heads = {head.path: head for head in owed}
+        self._again, self._unwritten = False, {head.path for head in owed}
+        try:
+            if owed:
+                self._write_all({head.path: head for head in owed})
+        finally:
+            self.behind = len(self._unwritten)
+        return self._again
+
+    def _write_all(self, heads: dict[str, Version]) -> None:
+        conditions = self._conditions()
         for deleting in (True, False):  # Some stores cannot hold a file and a folder of one name.
             paths = [path for path, head in heads.items() if (head.digest is None) == deleting]
             self._crew.each("Sending files", lambda path: self._write(heads[path], conditions), paths)
-        return self._again
 
     def _ready(self, path: str) -> Version | None:
         """The version to mirror, once it is merged and other replicas can know of it."""
@@ -72,13 +90,14 @@ class Mirror:
             self._replace(head, conditions)
             self.problems.pop(path, None)
         except Changed:
-            self._lookout.inspect(path)
-            self._again = True
-            return
+            if self._lookout.inspect(path):
+                self._again = True
+                return
         except ContentMissing:
             return
         except Refused as error:
             self.problems[path] = f"synced, but not a plain file in the bucket: {error}"
+        self._unwritten.discard(path)
         with self._journal.writing():
             if self._journal.heads(path)[0] == head:
                 self._journal.rows("DELETE FROM owed WHERE path = ?", os.fsencode(path))

@@ -71,12 +71,18 @@ class Replica:
     def problems(self) -> dict[str, str]:
         return self._inbox.problems | self._lookout.problems | self._mirror.problems
 
+    @property
+    def plain_files_behind(self) -> int:
+        return self._mirror.behind
+
     def round(self, order: Order) -> None:
         """Raises `StoreError` or `RemefsError`. A round may end at any step; the next carries on."""
         with self._archive.taking_in:
             self._lookout.sightings.clear()
             if order.thorough:
                 self._archive.recorder.flush()
+            if self._archive.checkout.blocked:  # What has arrived already does not wait for the network.
+                self._settle()
             joining = self._pull(order.adopt)
             self._settle()
             if order.full or joining or order.deletes:

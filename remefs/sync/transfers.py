@@ -20,7 +20,7 @@ class Crew:
         self._workers = workers
         self._progress = progress
 
-    def each(self, step: str, work: Callable[[str], None], paths: list[str]) -> None:
+    def each(self, step: str, work: Callable[[str], object], paths: list[str]) -> None:
         """A failure ends the step, once the requests that are under way have."""
         remaining: Iterator[tuple[int, str]] = enumerate(paths)
 
@@ -36,5 +36,8 @@ class Crew:
             drain()
             return
         with ThreadPoolExecutor(count, "mirror") as pool:
-            for worker in [pool.submit(drain) for _ in range(count)]:
-                worker.result()
+            try:
+                for worker in [pool.submit(drain) for _ in range(count)]:
+                    worker.result()
+            finally:  # Ctrl-C reaches only this thread.
+                collections.deque(remaining, 0)
