@@ -26,9 +26,7 @@ def run(arguments: argparse.Namespace) -> None:
     top = absolute(arguments.path)
     if not top.exists():
         raise RemefsError(f"{top} does not exist")
-    inside = (
-        file for file in sorted(top.rglob("*")) if not any(part.startswith(".") for part in file.relative_to(top).parts)
-    )
+    inside = (file for file in sorted(top.rglob("*")) if not any(map(_is_passed_over, file.relative_to(top).parts)))
     files = (
         {file: file.relative_to(top).as_posix() for file in inside if file.is_file()}
         if top.is_dir()
@@ -52,12 +50,17 @@ def run(arguments: argparse.Namespace) -> None:
                         raise RemefsError(f"cannot import {file}: {error}") from None
                     print(f"remefs: left out {one_line(name)}: {str(error).partition(': stored')[0]}", file=sys.stderr)
         wait_until(lambda: vault.call("progress"), "keywords_idle")
-    show(f"Imported {added} files; {there} were there already.\n")
+    show(f"Imported {added} file{'s' * (added != 1)}; {there} {'was' if there == 1 else 'were'} there already.\n")
+
+
+def _is_passed_over(name: str) -> bool:
+    """Claude Code keeps long tool output in files beside a transcript."""
+    return name.startswith(".") or name == "tool-results"
 
 
 def _copy(found: Found, root: Path, modified: float) -> bool:
     """Whether it was new. A chat that has grown replaces its old copy; another of the same name goes beside it."""
-    target = root / found.path
+    target, copies = root / found.path, 1
     while target.exists():
         size = min(target.stat().st_size, found.data.seek(0, os.SEEK_END))
         with target.open("rb") as old:
@@ -65,7 +68,8 @@ def _copy(found: Found, root: Path, modified: float) -> bool:
                 if found.data.seek(0, os.SEEK_END) == size:
                     return False
                 break
-        target = target.with_stem(f"{target.stem}-{_digest(found.data, 1024)[:6]}")
+        copies += 1
+        target = target.with_stem(f"{Path(found.path).stem}-{copies}")
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f"{secrets.token_hex(8)}.tmp")
     try:

@@ -14,7 +14,7 @@ from remefs.index.graph import link_key
 from remefs.index.names import Names
 from remefs.notes.links import Link
 
-FORMAT = 5
+FORMAT = 6
 """Raise it whenever the same files would give a different index. An index of another format is rebuilt."""
 _SCHEMA = files(__package__).joinpath("schema.sql").read_text()
 

@@ -67,7 +67,7 @@ class Texts:
 
     def _saved(self, path: str, digest: str) -> str | None:
         try:
-            saved = self._unsaved[1] if self._unsaved[0] == path else self._file(path).read_text(errors="replace")
+            saved = self._unsaved[1] if self._unsaved[0] == path else self._file(path).read_text("utf-8", "replace")
             made_from, problem, text = saved.split("\n", 2)
         except (OSError, ValueError):
             return None
@@ -80,7 +80,7 @@ class Texts:
         with contextlib.suppress(OSError):
             file = self._file(path)
             file.parent.mkdir(exist_ok=True)
-            file.with_suffix(".new").write_text(saved)
+            file.with_suffix(".new").write_text(saved, "utf-8")
             file.with_suffix(".new").replace(file)
             self._unsaved = "", ""
 

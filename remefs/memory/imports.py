@@ -9,6 +9,7 @@ import re
 import sqlite3
 import tempfile
 import zipfile
+import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,11 +21,16 @@ from remefs.memory.cards import slug
 from remefs.notes.documents.convert import document_kind
 from remefs.notes.encoding import decode, refuse_binary
 from remefs.notes.messages import read_messages
-from remefs.notes.note import read_note
+from remefs.notes.note import MARKDOWN, read_note
 from remefs.notes.records import is_json_lines, is_transcript, lines_of_text
 from remefs.notes.transcripts import conversations, read_json_chat, read_markdown_chat
 
 _SNIFFED = 4 << 20
+_PROSE = (*MARKDOWN, ".txt", ".text", ".csv", ".tsv", ".rst", ".org", ".adoc", ".tex", ".srt", ".vtt")
+"""Other text beside chats is mostly an agent's settings, which may hold keys."""
+_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"')
+_EXPORT = re.compile(r'"mapping"\s*:\s*\{\s*"[^"]*"\s*:\s*\{\s*"(?:id|message|parent|children)"')
+_FAULTS = (OSError, ValueError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, sqlite3.Error)
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +52,7 @@ def find_in(file: Path, name: str) -> Iterator[Found]:
             yield from _in_openclaw_database(file)
         else:
             yield from _in_text(file, name)
-    except (OSError, ValueError, RecursionError, zipfile.BadZipFile, sqlite3.Error, RuntimeError) as error:
+    except _FAULTS as error:
         raise Unreadable(cause(error)) from None
 
 
@@ -55,18 +61,20 @@ def _in_text(file: Path, name: str) -> Iterator[Found]:
         start, name = data.read(_SNIFFED), name.removesuffix(".zst")
         refuse_binary(start)
         text = decode(start)
-        if not is_json_lines(name, start) and '"mapping"' in text and text.lstrip()[:1] in ("[", "{"):
+        if not is_json_lines(name, start) and _JSON.match(text) and _EXPORT.search(text):
             yield from _in_export(start + data.read(MAX_JSON_LINES))
             return
         data.seek(0)
         if is_json_lines(name, start):
             chat = is_transcript(lines_of_text(text))
-        elif text.lstrip()[:1] in ("[", "{"):
+        elif _JSON.match(text):
             chat = bool(read_json_chat(decode(data.read(MAX_TEXT)), None))
+        elif not name.lower().endswith(_PROSE) and Path(name).suffix:
+            chat = False
         else:
             chat = len({message.speaker for message in read_markdown_chat(read_note(name, start).passages, None)}) > 1
-        if not chat and name.lower().endswith((".json", ".jsonl")):
-            raise Unreadable("it is no chat")
+        if not chat and not name.lower().endswith(_PROSE):
+            raise Unreadable("it is no chat or document")
         data.seek(0)
         yield Found(f"{'session' if chat else 'resource'}/imported/{name}", data)
 
@@ -121,9 +129,10 @@ def _in_export(data: bytes) -> Iterator[Found]:
 
 def _in_openclaw_database(file: Path) -> Iterator[Found]:
     with contextlib.closing(sqlite3.connect(f"{file.resolve().as_uri()}?mode=ro", uri=True)) as db:
-        rows = db.execute("SELECT session_id, event_json FROM transcript_events ORDER BY session_id, seq")
+        rows = db.execute("SELECT session_id, CAST(event_json AS BLOB) FROM transcript_events ORDER BY session_id, seq")
         for session, events in itertools.groupby(rows, lambda row: row[0]):
-            lines = (json.dumps(json.loads(event), ensure_ascii=False) for _, event in events)
+            # JSON has line ends only between its values. A damaged event becomes a bad line, which status names.
+            lines = (re.sub(r"[\r\n]+", " ", event.decode(errors="replace")) for _, event in events if event)
             yield Found(f"session/imported/openclaw/{slug(str(session))}.jsonl", _as_lines(lines))
 
 

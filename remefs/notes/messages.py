@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, time, tzinfo
 from typing import Any
 
@@ -35,11 +35,19 @@ _CODEX_EVENTS = {
     "AgentMessage": "assistant",
 }
 _AGENT_RECORDS = frozenset(("session_meta", "event_msg", "response_item", "file-history-snapshot", "queue-operation"))
+_SESSION_RECORDS = frozenset(("user", "assistant", "system", "ai-title", "last-prompt", "permission-mode", "pr-link"))
+_INJECTED_TAG = (
+    r"system-reminder|command-(?:name|message|args)|local-command-\w+|bash-(?:input|stdout|stderr)|task-notification"
+    r"|ide_(?:opened_file|selection)|environment_context|user_instructions|turn_aborted"
+    r"|[\w-]{0,30}(?:memory|memories|recalled)[\w-]{0,30}"
+)
 _INJECTED = re.compile(
-    r"<(system-reminder|command-(?:name|message|args)|local-command-\w+|environment_context|user_instructions"
-    r"|[\w-]{0,30}(?:memory|memories|recalled)[\w-]{0,30})(?: [^<>]{0,200})?>.*?(?:</\1>|\Z)"
-    r"|\A# AGENTS\.md instructions.*",
-    re.DOTALL,
+    # Within a line a tag must be closed to count, or `#include <memory>` would take the rest of the message.
+    rf"^<({_INJECTED_TAG})(?: [^<>]{{0,200}})?>.*?(?:</\1>|\Z)"
+    rf"|<({_INJECTED_TAG})(?: [^<>]{{0,200}})?>(?:(?!<\2[ >]).){{0,50000}}?</\2>"
+    r"|\A# AGENTS\.md instructions.*|\A\[Request interrupted by user[^\]]*\]"
+    r"|\ue200[^\ue200\ue201]*\ue201",  # ChatGPT's citation marks.
+    re.DOTALL | re.MULTILINE,
 )
 _READS_MEMORY = re.compile(r"search/|view/|digest/|daily/|remefs|(?i:memory|retrieve)")
 
@@ -53,10 +61,12 @@ class Message:
     """The same for a message that a file repeats."""
     start_line: int = 0
     end_line: int = 0
+    role: str = field(default="", compare=False)
+    """An assistant may go by a name of its own."""
 
     @property
     def by_machine(self) -> bool:
-        return self.speaker.lower() in MACHINES
+        return self.speaker.lower() in MACHINES or self.role in MACHINES
 
 
 def is_of_a_transcript(record: Any) -> bool:
@@ -64,7 +74,10 @@ def is_of_a_transcript(record: Any) -> bool:
         return False
     kind = record.get("type")
     marked = isinstance(kind, str) and (
-        kind in _AGENT_RECORDS or "sessionId" in record or (kind == "session" and "cwd" in record)
+        kind in _AGENT_RECORDS
+        or ("sessionId" in record and (kind in _SESSION_RECORDS or "parentUuid" in record))
+        or (kind == "summary" and "leafUuid" in record)
+        or (kind == "session" and "cwd" in record)
     )
     return marked or any(True for _ in _spoken(record))
 
@@ -81,8 +94,9 @@ def read_messages(record: Any, zone: tzinfo | None) -> Iterator[Message]:
             )
             speaker = " ".join(clean(name or _ROLES.get(role, role)).split())[:60]
             when = _time(inner, zone) or _time(record, zone)
-            # Codex writes each message twice, in records that share no id.
-            yield Message(speaker, text, when, f"{speaker} {text}" if key is None else key)
+            # Codex writes each message twice, in records that share no id. The same words on another day are news.
+            key = f"{when and when.date()} {speaker} {text}" if key is None else clean(key)
+            yield Message(speaker, text, when, key, role=role)
 
 
 def reads_memory(record: Any) -> bool:
@@ -101,7 +115,7 @@ def reads_memory(record: Any) -> bool:
 
 def _spoken(record: dict[str, Any]) -> Iterator[tuple[dict[str, Any], str | None]]:
     kind, message, payload = record.get("type"), record.get("message"), record.get("payload")
-    if record.get("isMeta") or record.get("isCompactSummary"):
+    if record.get("isMeta") or record.get("isCompactSummary") or record.get("isApiErrorMessage"):
         return
     if isinstance(message, dict) and "role" in message:  # Claude Code and OpenClaw.
         yield message, str(record.get("uuid") or record.get("id") or "")

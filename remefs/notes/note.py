@@ -51,10 +51,12 @@ def read_note(path: str, data: bytes, zone: tzinfo | None = None) -> Note:
     markdown = is_markdown(path)
     header = read_header(lines) if markdown else Header()
     problem = header.problem
-    if is_json_lines(path, data[:8192]):
-        passages, problem = read_records(text, zone)
-    elif not markdown and text.lstrip()[:1] in ("[", "{") and (messages := read_json_chat(text, zone)):
+    in_lines = is_json_lines(path, data[:8192])
+    whole = not markdown and text.lstrip().startswith("[" if in_lines else ("[", "{"))
+    if whole and (messages := read_json_chat(text, zone)):
         passages = [passage for message in messages for passage in as_passages(message)]
+    elif in_lines:
+        passages, problem = read_records(text, zone)
     else:
         passages = _table(path, text) or split_passages(
             _without_card_list(lines, text), header.lines, markdown=markdown

@@ -16,6 +16,7 @@ from remefs.notes.transcripts import as_passages
 
 MAX_LINE = 16 << 20
 SNIFFED = 256 << 10
+_INDENTED_LIST = re.compile(rb"(?:\xef\xbb\xbf)?\[\r?\n")
 _STAMP = re.compile(r"[\d\sTZ:./+-]+")
 
 
@@ -29,6 +30,10 @@ class Line:
     bad: bool = False
     """It is finished, and is not JSON."""
 
+    @property
+    def half_written(self) -> bool:
+        return self.record is None and not self.bad and self.text.startswith(("{", "["))
+
     def messages(self, zone: tzinfo | None) -> list[Message]:
         found = read_messages(self.record, zone)
         return [replace(message, start_line=self.number, end_line=self.number) for message in found]
@@ -41,6 +46,8 @@ class Line:
 
 def is_json_lines(path: str, start: bytes) -> bool:
     """By its name, or because it starts with two lines that are each a whole object."""
+    if _INDENTED_LIST.match(start):
+        return False
     if path.lower().endswith((".jsonl", ".ndjson")):
         return True
     lines = start.removeprefix(b"\xef\xbb\xbf").split(b"\n", 2) if start[:1] in (b"{", b"\xef") else []

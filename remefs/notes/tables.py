@@ -2,13 +2,16 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from remefs.notes.passages import Passage, cut
 
 _DELIMITERS = ",;\t|"
-_SAMPLE = 50
+_SAMPLE, _TITLE_ROWS = 50, 8
+_NUMBER = re.compile(r"[-+$€£¥]?\d(?:[\d\W]*|[\d\W]+\w{1,3}|\d?[ -]\w+[ -]\d+|[\d-]+T[\d:.+Z-]+)")
+"""Also a date or an amount, but not `1st choice` or `2024 sales`."""
 
 
 def labelled(rows: Iterable[tuple[int, int, list[str]]]) -> Iterator[tuple[int, int, str]]:
@@ -16,16 +19,31 @@ def labelled(rows: Iterable[tuple[int, int, list[str]]]) -> Iterator[tuple[int, 
     filled = [
         (first, last, cells) for first, last, row in rows if any(cells := [" ".join(cell.split()) for cell in row])
     ]
-    widest = max((sum(map(bool, cells)) for _, _, cells in filled[:_SAMPLE]), default=0)
-    names: list[str] = []
+    header = _header([cells for _, _, cells in filled[:_SAMPLE]])
     for n, (first, last, cells) in enumerate(filled):
-        if not names and 2 * sum(map(bool, cells)) > widest > 1 and n + 1 < len(filled):
-            names = cells
-            if not any(cell[:1].isdigit() for cell in cells):
-                continue
-            names = [""]  # There is no header.
-        pairs = zip(names + [""] * len(cells), cells, strict=False)
-        yield first, last, "; ".join(f"{name}: {cell}" if name else cell for name, cell in pairs if cell)
+        if n != header:
+            names = filled[header][2] if header is not None and n > header else []
+            pairs = zip(names + [""] * len(cells), cells, strict=False)
+            yield first, last, "; ".join(f"{name}: {cell}" if name else cell for name, cell in pairs if cell)
+
+
+def _header(rows: list[list[str]]) -> int | None:
+    """The first row that is about as wide as the table, if it holds only names."""
+    widths = [sum(map(bool, cells)) for cells in rows]
+    widest = max(widths, default=0)
+    wide = [n for n, width in enumerate(widths[:-1]) if 2 * width > widest > 1]
+    # `Exported,2024-03-09` or a row of group names may stand above a full header, which has values under it.
+    full = next((n for n in wide if widths[n] == widest), None)
+    if full is not None and full < _TITLE_ROWS and _are_names(rows[full]) and not _are_names(rows[full + 1]):
+        return full
+    return wide[0] if wide and _are_names(rows[wide[0]]) else None
+
+
+def _are_names(cells: list[str]) -> bool:
+    """Years in a run name columns too."""
+    numbers = [cell for cell in cells if _NUMBER.fullmatch(cell)]
+    years = sorted(int(cell) for cell in numbers if re.fullmatch(r"(?:19|20)\d\d", cell))
+    return not numbers or (len(numbers) > 1 and bool(years) and years == [years[0] + n for n in range(len(numbers))])
 
 
 def read_csv(text: str) -> list[Passage]:

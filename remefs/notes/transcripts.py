@@ -11,8 +11,9 @@ from dataclasses import replace
 from datetime import datetime, time, tzinfo
 from typing import Any
 
+from remefs.notes.dates import find_date
 from remefs.notes.messages import MACHINES, Message, read_messages
-from remefs.notes.passages import Passage, cut
+from remefs.notes.passages import Passage, cut, prose_lines
 
 _SPEAKER = re.compile(
     r"[->\s*]{0,6}(?:\[[^\]]{1,30}\] ?)?([^\s:：*\[(][^\n:：*\[(]{0,30}?)(?: ?\([^)]{1,30}\))?\**[:：]\**\s*"
@@ -54,7 +55,7 @@ def conversations(data: Any) -> Iterator[list[tuple[dict[str, Any], Any]]]:
         yield loose
     for item in items:
         if isinstance(item.get("mapping"), dict):
-            yield list(_chatgpt_thread(item))[::-1]
+            yield _dated(list(_chatgpt_thread(item))[::-1], item.get("create_time"))
         elif isinstance(item.get("messages"), list):
             yield [(record, record) for record in item["messages"] if isinstance(record, dict)]
 
@@ -62,23 +63,27 @@ def conversations(data: Any) -> Iterator[list[tuple[dict[str, Any], Any]]]:
 def read_markdown_chat(passages: list[Passage], day: datetime | None) -> list[Message]:
     """Turns that start with `Name:`, or stand under a heading such as `User`. Empty if it is no chat."""
     lines = [(p, n, line) for p in passages for n, line in enumerate(p.text.split("\n"), p.start_line)]
-    labels = [_SPEAKER.match(line[:100]) for _, _, line in lines]
+    labels = [_SPEAKER.match(line[:100]) if prose else None for _, line, prose in prose_lines([x for *_, x in lines])]
     counts = Counter(match[1] for match in labels if match)
+    roles = {name.lower() for name in (*counts, *map(_title, passages))} & _ROLE_NAMES
+    # Where both sides go by their roles, `Note:` and `Example:` are part of what they say.
+    by_roles = roles & MACHINES and roles - MACHINES - {"system"}
     names = {
         name
         for name, count in counts.items()
-        if name.lower() in _ROLE_NAMES or (count > 1 or len(lines) <= 4) and len(name.split()) < 4
+        if name.lower() in _ROLE_NAMES or (not by_roles and (count > 1 or len(lines) <= 4) and len(name.split()) < 4)
     }
     messages: list[Message] = []
     speaker, heading = "", ""
     for (passage, number, line), label in zip(lines, labels, strict=True):
-        title = passage.headings[-1].strip(" :：*") if passage.headings else ""
+        title, said_on = _title(passage), passage.day
         starts = title != heading and title.lower() in _ROLE_NAMES
         heading, speaker = title, title if starts else speaker
         if label and label[1] in names:
             speaker, line, starts = label[1], line[label.end() :], True
+            said_on = find_date(label[0]) or said_on
         if starts:
-            when = datetime.combine(passage.day, time.min) if passage.day else day
+            when = datetime.combine(said_on, time.min) if said_on else day
             messages.append(
                 Message(
                     "user" if speaker.lower() in ("human", "you", "me") else speaker, line, when, "", number, number
@@ -87,6 +92,10 @@ def read_markdown_chat(passages: list[Passage], day: datetime | None) -> list[Me
         elif messages:
             messages[-1] = replace(messages[-1], text=f"{messages[-1].text}\n{line}".strip(), end_line=number)
     return [message for message in messages if message.text and message.speaker.lower() != "system"]
+
+
+def _title(passage: Passage) -> str:
+    return passage.headings[-1].strip(" :：*") if passage.headings else ""
 
 
 def _chatgpt_thread(chat: dict[str, Any]) -> Iterator[tuple[dict[str, Any], Any]]:
@@ -103,11 +112,18 @@ def _chatgpt_thread(chat: dict[str, Any]) -> Iterator[tuple[dict[str, Any], Any]
             continue
         (author, content, metadata), message = parts, node["message"]
         if (message.get("recipient") or "all") == "all" and not metadata.get("is_visually_hidden_from_conversation"):
-            when = message.get("create_time") or chat.get("create_time")
+            when = message.get("create_time")
             yield (
                 {"role": author.get("role"), "content": content.get("parts", content.get("text")), "timestamp": when},
                 message,
             )
+
+
+def _dated(thread: list[tuple[dict[str, Any], Any]], when: Any) -> list[tuple[dict[str, Any], Any]]:
+    """A message with no time takes that of the one before."""
+    for record, _ in thread:
+        when = record["timestamp"] = record["timestamp"] or when
+    return thread
 
 
 def _load_with_places(text: str) -> Any:

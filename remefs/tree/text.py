@@ -1,6 +1,8 @@
 """`view/text/PATH`"""
 
 from remefs.errors import Unreadable
+from remefs.index.reader import MAX_TEXT
+from remefs.notes.documents.convert import document_kind
 from remefs.notes.encoding import one_line
 from remefs.service.service import Service
 
@@ -16,4 +18,6 @@ def render_text(service: Service, path: str) -> str:
         if passage.headings != headings and (headings := passage.headings):
             lines.append(f"{'#' * len(headings)} {headings[-1]}")
         lines.append(f"L{passage.start_line}: {passage.text}")
+    if not document_kind(path) and (status := service.vault.folder.find(path)) and status.st_size > MAX_TEXT:
+        lines.append(f"This shows only the file's first {MAX_TEXT >> 20} MiB.")
     return "\n\n".join(lines) + "\n"

@@ -13,7 +13,14 @@ from remefs.notes.tables import labelled
 
 REFUSED = 3
 _LOCKED_OFFICE_FILE = b"\xd0\xcf\x11\xe0"
-_HTML_BLOCKS = "p div li tr br pre blockquote section article dt dd figcaption caption".split()
+_MOST_TEXT = 16 << 20
+_HTML_BLOCKS = (
+    "p div li tr br hr pre blockquote section article dt dd figcaption caption header footer main aside address"
+    " summary option label button"
+).split()
+_WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
+_WORD_MARKS = {f"{_WORD}{name}": " " for name in ("p", "tab", "br", "cr")} | {f"{_WORD}noBreakHyphen": "-"}
+_WORD_EXTRAS = ("/footnotes", "/endnotes", "/header", "/footer")
 _SENTENCE_ENDS = tuple(".!?:。！？：")
 
 
@@ -57,19 +64,44 @@ def _paragraphs_of(lines: list[str]) -> Iterator[str]:
 
 
 def _docx(data: bytes) -> Iterator[str]:
+    """python-docx's own `text` leaves out tracked insertions, form fields, text boxes and nested tables."""
     import docx
-    import docx.table
+    import docx.oxml
 
-    for part in docx.Document(io.BytesIO(data)).iter_inner_content():
-        if isinstance(part, docx.table.Table):
-            yield from _table((cell.text for cell in row.cells) for row in part.rows)
-            continue
-        level = re.fullmatch(r"Heading ([1-6])|Title", (part.style.name if part.style else None) or "")
-        yield (
-            f"{'#' * int(level[1] or 1)} {_paragraph(part.text)}"
-            if level and part.text.strip()
-            else _paragraph(part.text)
-        )
+    document = docx.Document(io.BytesIO(data))
+    styles = {style.style_id: style.name or "" for style in document.styles}
+
+    def read(parent: Any) -> Iterator[str]:
+        for part in _word_parts(parent, "p", "tbl"):
+            if part.tag == f"{_WORD}tbl":
+                yield from _table(map(_word_cells, _word_parts(part, "tr")))
+                continue
+            level, text = re.fullmatch(r"Heading ([1-6])|Title", styles.get(part.style, "")), _paragraph(_words(part))
+            yield f"{'#' * int(level[1] or 1)} {text}" if level and text else text
+
+    yield from read(document.element.body)
+    extras = (link.target_part for link in document.part.rels.values() if link.reltype.endswith(_WORD_EXTRAS))
+    if texts := dict.fromkeys(text for extra in extras for text in read(docx.oxml.parse_xml(extra.blob)) if text):
+        yield "# Headers, footers and notes"
+        yield from texts
+
+
+def _word_parts(parent: Any, *names: str) -> Iterator[Any]:
+    """The outermost elements of these names, whatever they are wrapped in."""
+    for child in parent:
+        yield from [child] if str(child.tag).removeprefix(_WORD) in names else _word_parts(child, *names)
+
+
+def _word_cells(row: Any) -> list[str]:
+    return [text for cell in _word_parts(row, "tc") for text in (_words(cell), *[""] * (min(cell.grid_span, 64) - 1))]
+
+
+def _words(element: Any) -> str:
+    if element.tag == f"{_WORD}t":
+        return element.text or ""
+    if str(element.tag).endswith(("}Fallback", "}moveFrom", "}del")):  # Second copies, and what was struck out.
+        return ""
+    return _WORD_MARKS.get(element.tag, "") + "".join(map(_words, element))
 
 
 def _pptx(data: bytes) -> Iterator[str]:
@@ -94,11 +126,9 @@ def _xlsx(data: bytes) -> Iterator[str]:
     import openpyxl
 
     def shown(value: Any) -> str:
-        return (
-            ""
-            if value is None
-            else str(value.date() if isinstance(value, datetime) and value.time() == time.min else value)
-        )
+        if isinstance(value, datetime) and value.time() == time.min:
+            return str(value.date())
+        return "" if value is None else f"{value:.15g}" if isinstance(value, float) else str(value)
 
     for sheet in openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets:
         sheet.reset_dimensions()  # Some programs write the wrong ones.
@@ -139,13 +169,17 @@ def main(kind: str, memory: int) -> int:
         data = sys.stdin.buffer.read()
         if data.startswith(_LOCKED_OFFICE_FILE):
             raise Unreadable("locked with a password, or in an old Office format")
+        size = 0
         for paragraph in filter(None, READERS[kind](data)):
-            sys.stdout.buffer.write(paragraph.encode(errors="replace") + b"\n\n")
+            if (size := size + sys.stdout.buffer.write(paragraph.encode(errors="replace") + b"\n\n")) > _MOST_TEXT:
+                raise Unreadable(f"it holds over {_MOST_TEXT >> 20} MiB of text")
         return 0
     except Unreadable as error:
         reason = str(error)
     except MemoryError:
         reason = f"reading it takes over {memory >> 20} MiB of memory"
+    except ImportError as error:
+        reason = f"its reader cannot be loaded ({cause(error)})"
     except Exception as error:  # Each library has errors of its own for a broken file.
         reason = f"not a valid {kind.upper()} file ({cause(error)})"
     print(reason, file=sys.stderr)

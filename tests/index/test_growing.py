@@ -1,0 +1,149 @@
+import io
+import json
+import os
+import random
+from datetime import UTC
+
+import pytest
+
+from remefs.index import growing, reader
+from remefs.index.reader import Reader, Unchanged
+from remefs.index.store import Store
+from remefs.tree.text import render_text
+from remefs.vault.folder import Folder
+from tests.notes.chats import claude, jsonl, tool_result
+from tests.support import put
+
+PATH = "session/chat.jsonl"
+WORDS = "walrus heron oolong lantern 网关 gravel. Köln".split()
+
+
+class Index:
+    def __init__(self, root, place):
+        self.store = Store(place)
+        self.reader = Reader(Folder(root), self.store, UTC)
+
+    def update(self):
+        """Returns the number of blocks drafted."""
+        drafted = 0
+        while True:
+            try:
+                entry = self.reader.entry(PATH)
+            except Unchanged:
+                return drafted
+            self.store.put({PATH: entry})
+            drafted += len(entry.blocks)
+            if entry.finished:
+                return drafted
+
+    def knowledge(self):
+        catalog = self.store.catalog
+        blocks = catalog.db.execute("SELECT position, text, rows, codes FROM blocks ORDER BY position").fetchall()
+        return blocks, catalog.problems(9)
+
+
+@pytest.fixture
+def indexes(tmp_path):
+    made = []
+
+    def make():
+        made.append(Index(tmp_path / "vault", tmp_path / f"index{len(made)}"))
+        return made[-1]
+
+    (tmp_path / "vault").mkdir()
+    yield make
+    for index in made:
+        index.store.close()
+
+
+def append(file, data):
+    with file.open("ab") as out:
+        out.write(data.encode() if isinstance(data, str) else data)
+
+
+def talk(count):
+    return jsonl(*(claude("user", f"Message {n} is about the walrus. " * 9, f"u{n}") for n in range(count)))
+
+
+@pytest.mark.parametrize("transcript", [True, False])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_file_read_through_appends_and_edits_agrees_with_one_read_whole(
+    tmp_path, indexes, monkeypatch, seed, transcript
+):
+    rng = random.Random(seed)
+    monkeypatch.setattr(growing, "_PASSAGES_AT_ONCE", rng.choice([1, 7, 2000]))
+    monkeypatch.setattr(growing, "_BYTES_AT_ONCE", rng.choice([500, 1 << 20]))
+
+    def line():
+        said = " ".join(rng.choices(WORDS, k=rng.choice([3, 3, 40, 200, 1500])))
+        record = claude("user", said, f"u{rng.randrange(60)}") if transcript else {"note": said}
+        others = [b"\n", b'{"cut\n', *[jsonl(tool_result(said, "t")).encode()] * transcript]
+        return rng.choice(others) if rng.random() < 0.3 else jsonl(record).encode()
+
+    first = jsonl(tool_result("start", "t") if transcript else {"note": "start"})
+    file, grown, whole, waiting = put(tmp_path / "vault", PATH, first), indexes(), indexes(), b""
+    for step in range(30):
+        lines = file.read_bytes().splitlines(keepends=True)
+        if step % 10 == 9 and len(lines) > 2:
+            lines[rng.randrange(1, len(lines) - 1)] = rng.choice([b"", line() + line()])
+            file.write_bytes(b"".join(lines))
+        else:
+            waiting += b"".join(line() for _ in range(rng.randint(1, 3)))
+            size = rng.choice([len(waiting), len(waiting) - 1, rng.randint(1, len(waiting))])
+            append(file, waiting[:size])
+            waiting = waiting[size:]
+        os.utime(file, (1e9 + step, 1e9 + step))
+        monkeypatch.setattr(reader, "READ_IN_PARTS", 0)
+        grown.update()
+        if transcript or not waiting:
+            monkeypatch.setattr(reader, "READ_IN_PARTS", 1 << 30)
+            whole.update()
+            assert grown.knowledge() == whole.knowledge(), step
+
+
+def test_a_record_spoiled_by_an_append_is_taken_out_and_named(tmp_path, indexes):
+    file = put(tmp_path / "vault", PATH, talk(400) + json.dumps(claude("user", "heron. " * 2000, "last")))
+    grown, fresh = indexes(), indexes()
+    grown.update()
+    append(file, jsonl(claude("user", "Glued on.", "glued"), claude("user", "Next.", "next")))
+    grown.update(), fresh.update()
+    assert grown.knowledge() == fresh.knowledge()
+    assert grown.knowledge()[1] == [(PATH, "not JSON at line 401; the rest is read")]
+
+
+@pytest.mark.parametrize("tool_calls", [0, 300])
+def test_one_more_message_reads_and_drafts_little_of_a_long_file(tmp_path, indexes, monkeypatch, tool_calls):
+    class Counted(io.FileIO):
+        total = 0
+
+        def readinto(self, buffer):
+            Counted.total += (size := super().readinto(buffer))
+            return size
+
+    traffic = jsonl(tool_result("NOISE " * 2000, "t")) * tool_calls
+    file, index = put(tmp_path / "vault", PATH, talk(5000) + traffic), indexes()
+    assert index.update() > 300
+    append(file, jsonl(claude("user", "We chose oolong.", "new")))
+    monkeypatch.setattr(Folder, "reader", lambda self, path: io.BufferedReader(Counted(file), 8192))
+    assert index.update() <= 2
+    assert 0 < Counted.total < 100_000
+    assert index.knowledge()[0][-1][1].endswith("user: We chose oolong.")
+
+
+def test_a_long_transcript_is_searched_through_the_mount_as_it_grows(mounts):
+    mount = mounts().mount("embeddings=off,capture=manual,timezone=UTC")
+    file, last = put(mount.point, PATH, talk(400)), jsonl(claude("assistant", "We chose oolong.", "new"))
+    append(file, last[:-9])
+    assert (mount.hits("oolong"), mount.status()["problems"]) == ([], [])
+    append(file, last[-9:] + talk(400))
+    [hit] = mount.hits("oolong")
+    assert (hit["end_line"], hit["date"], hit["time"]) == (401, "2026-03-02", "09:00")
+    assert hit["text"].endswith("assistant: We chose oolong.")
+    assert mount.status()["passages"] == 401
+
+
+def test_the_text_view_says_where_it_stops_short_of_a_long_file(tmp_path, services):
+    put(tmp_path / "vault", PATH, talk(1) + jsonl(tool_result("NOISE " * 200_000, "t")) * 15)
+    text = render_text(services(capture="manual"), PATH)
+    assert text.startswith("L1: user: Message 0")
+    assert text.endswith("This shows only the file's first 16 MiB.\n")
