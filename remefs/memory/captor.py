@@ -25,6 +25,8 @@ from remefs.vault.vault import Vault
 log = logging.getLogger(__name__)
 
 _TRIES_A_DAY = 3
+_TRUSTED_WAITS = 3
+"""A server that keeps asking for a short wait is then given longer ones."""
 _FIRST_PAUSE, _LONGEST_PAUSE = 30.0, 3600.0
 _LEFT_TO_ITS_MACHINE = 3600.0
 _WRITTEN_ELSEWHERE = "SELECT 1 FROM versions WHERE path = ? AND superseded IS NULL AND NOT own AND +time > ?"
@@ -36,6 +38,8 @@ class _Waiting:
     tries: int = 0
     day: date | None = None
     problem: str | None = None
+    failed_at: float = 0.0
+    """When it met an outage. It may be the cause, so the others go first."""
 
 
 class _Stopped(Exception):
@@ -56,7 +60,7 @@ class Captor:
         self._thread: threading.Thread | None = None
         self._stopping = False
         self._hurried = False
-        self._paused_until, self._pause = 0.0, _FIRST_PAUSE
+        self._paused_until, self._outages = 0.0, 0
         self.outage: str | None = None
         self.left = 0
         """Sources still to do in the run that is under way."""
@@ -88,6 +92,8 @@ class Captor:
 
     def now(self, *, redo: bool) -> Outcome:
         """Do all that is pending, failures too. Raises `RemefsError` if some is left."""
+        if not self._journal.file.is_relative_to(self._vault.folder.root):  # Only a read-only vault's is elsewhere.
+            raise RemefsError("the vault is read-only, so no cards can be written; mount it without -o ro")
         if redo and self.capture.writer.name == EXTRACTIVE:
             raise RemefsError(
                 "--redo needs a chat model; set LLM_MODEL, LLM_BASE_URL and LLM_API_KEY where remefs runs"
@@ -114,18 +120,19 @@ class Captor:
             return dict.fromkeys(sorted(self._waiting), 1), []
         try:
             self._scan()
-            lines = {}
-            for path in sorted(self._waiting):
-                try:
-                    lines[path] = self.capture.first_new_line(path)
-                except (OSError, Unreadable):
-                    continue
+            lines = {path: self._first_new_line(path) for path in sorted(self._waiting)}
             return {path: line for path, line in lines.items() if line}, self._extractive()
         finally:
             self._turn.release()
 
     def waiting(self) -> int:
         return len(self._waiting)
+
+    def _first_new_line(self, path: str) -> int | None:
+        try:
+            return self.capture.first_new_line(path)
+        except (OSError, Unreadable):
+            return None
 
     def _note(self, change: Change) -> None:
         if change.folder or is_under(change.path, RECEIPTS):
@@ -196,6 +203,7 @@ class Captor:
             item
             and not item.tries
             and self._journal.value(_WRITTEN_ELSEWHERE, os.fsencode(path), time.time() - _LEFT_TO_ITS_MACHINE)
+            and self._first_new_line(path)
         ):
             item.due, item.tries = time.monotonic() + _LEFT_TO_ITS_MACHINE, 1
             return False
@@ -204,13 +212,13 @@ class Captor:
     def _work(self, paths: list[str], outcome: Outcome, *, redo: bool) -> None:
         self.outage = self.outage if not paths and self._waiting else None
         try:
-            for n, path in enumerate(paths):
+            for n, path in enumerate(sorted(paths, key=lambda path: self._waiting.get(path, _Waiting(0)).failed_at)):
                 self.left = len(paths) - n
                 self._one(path, outcome, redo=redo)
-            self._pause = self._pause if not paths else _FIRST_PAUSE
+            self._outages = 0 if outcome.spans else self._outages
         except Outage as error:
-            self.outage, self._paused_until = str(error), time.monotonic() + (error.retry_after or self._pause)
-            self._pause = min(2 * self._pause, _LONGEST_PAUSE)
+            self._outages = 1 if outcome.spans else self._outages + 1
+            self.outage, self._paused_until = str(error), time.monotonic() + _pause(self._outages, error.retry_after)
         except _Stopped:
             pass
         finally:
@@ -223,6 +231,7 @@ class Captor:
             self.capture.run(path, outcome, self._between, redo=redo)
             self._journal.set(_memo(path), self._state(path, status))
         except Outage:
+            item.failed_at = time.monotonic()
             raise
         except (*ABSENT, Unreadable):  # The index names what cannot be read.
             pass
@@ -239,6 +248,13 @@ class Captor:
         if self._stopping:
             raise _Stopped
         self._pace.breathe()
+
+
+def _pause(outages: int, asked: float) -> float:
+    """After this many outages in a row."""
+    if asked and outages <= _TRUSTED_WAITS:
+        return asked
+    return max(asked, min(_FIRST_PAUSE * 2.0 ** min(outages - 1, 10), _LONGEST_PAUSE))
 
 
 def _memo(path: str) -> str:

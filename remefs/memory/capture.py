@@ -1,7 +1,7 @@
 """Capture one source: find its new remarks, have a writer draft cards, and file them."""
 
 import contextlib
-import itertools
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import IO
@@ -9,22 +9,27 @@ from typing import IO
 from remefs.index.reader import Reader
 from remefs.journal.archive import Archive
 from remefs.journal.checkout import Moved
+from remefs.journal.resolver import CONFLICT_COPY
 from remefs.memory.drafts import Topic, Writer
 from remefs.memory.filing import Filing
 from remefs.memory.neighbours import Neighbours
 from remefs.memory.receipts import Receipt, Receipts, surplus
 from remefs.memory.sources import Remark, read_remarks, spans
+from remefs.models.chat import BadAnswer
 from remefs.notes.bookmarks import fingerprint
 from remefs.notes.statements import EXTRACTIVE
 from remefs.vault.folder import Folder
+from remefs.vault.layout import is_safe, parent
 
 _SPANS_A_CHANGESET = 40
+_BAD_ANSWERS = 3
 _LINKED_SPANS = 50
 """Related notes are looked up for this many spans in one go. A bulk import does without."""
 
 
 @dataclass
 class Outcome:
+    spans: int = 0
     statements: int = 0
     cards: set[str] = field(default_factory=set)
 
@@ -52,6 +57,7 @@ class Capture:
         self._light = light
 
     def first_new_line(self, source: str) -> int | None:
+        self.receipts.refresh(source)
         with self._folder.reader(source) as file:
             return next((span[0].lines[0] for span in self._new_spans(source, file, 1)), None)
 
@@ -60,16 +66,23 @@ class Capture:
         self.receipts.refresh(source)
         from_the_top = self._drop_surplus(source)
         drafted: list[_Drafted] = []
+        bad: list[BadAnswer] = []
         with self._folder.reader(source) as file:
             try:
                 for n, (span, replaces) in enumerate(self._work(source, file, redo, from_the_top)):
                     between()
-                    topics = [
-                        topic for part in spans(span, bool, self.writer.span_size) for topic in self.writer.write(part)
-                    ]
-                    drafted.append(
-                        _Drafted(span, topics, fingerprint(file, span[-1].offset) if span[-1].offset else "", replaces)
-                    )
+                    try:
+                        topics = [
+                            t for part in spans(span, bool, self.writer.span_size) for t in self.writer.write(part)
+                        ]
+                    except BadAnswer as error:  # One span that a model refuses must not hold up all that follows.
+                        bad.append(error)
+                        if len(bad) == _BAD_ANSWERS:
+                            break
+                        continue
+                    # Past a gap there is no bookmark, so that the next run reads the gap again.
+                    bookmark = fingerprint(file, span[-1].offset) if span[-1].offset and not bad else ""
+                    drafted.append(_Drafted(span, topics, bookmark, replaces))
                     # A model's answer is paid for, so it is filed at once.
                     if self.writer.name != EXTRACTIVE or len(drafted) == _SPANS_A_CHANGESET:
                         batch, drafted = drafted, []
@@ -78,6 +91,8 @@ class Capture:
                 self._file(
                     source, drafted, outcome, link=len(self.receipts.of(source)) < _LINKED_SPANS or len(drafted) == 1
                 )
+        if bad:
+            raise bad[0]
 
     def _work(
         self, source: str, file: IO[bytes], redo: bool, from_the_top: bool
@@ -91,7 +106,7 @@ class Capture:
         if done == float("inf"):
             return iter(())
         receipts = self.receipts.of(source)
-        last = max(receipts, key=lambda receipt: receipt.offset, default=None)
+        last = max((r for r in receipts if r.fingerprint), key=lambda receipt: receipt.offset, default=None)
         unbroken = last and last.offset and not from_the_top and fingerprint(file, last.offset) == last.fingerprint
         remarks = read_remarks(
             source, file, self._reader, (last.offset, last.lines[1]) if last and unbroken else (0, 1)
@@ -108,12 +123,13 @@ class Capture:
             if receipt.writer == EXTRACTIVE
             for key in receipt.remarks
         }
-        remarks = (remark for remark in read_remarks(source, file, self._reader, (0, 1)) if remark.key in owner)
-        done = set()
-        for receipt, span in itertools.groupby(remarks, lambda remark: owner[remark.key]) if owner else ():
-            if receipt not in done:
-                done.add(receipt)
-                yield list(span), receipt
+        found: dict[Receipt, list[Remark]] = defaultdict(list)
+        for remark in read_remarks(source, file, self._reader, (0, 1)) if owner else ():
+            if receipt := owner.pop(remark.key, None):
+                found[receipt].append(remark)
+                # If some of a span has left the source, its cards are all that remembers it, and they stay.
+                if len(found[receipt]) == len(receipt.remarks):
+                    yield found.pop(receipt), receipt
 
     def _drop_surplus(self, source: str) -> bool:
         receipts = self.receipts.of(source)
@@ -124,7 +140,16 @@ class Capture:
             with self._filing(source, link=False) as filing:
                 for receipt in beaten:
                     filing.withdraw(receipt, keeping)
+                lost = {(card, seal) for receipt in beaten for card, seal, _ in receipt.statements if is_safe(card)}
+                for card in sorted({card for card, _ in lost if card.startswith("daily/")}):
+                    filing.fold_in(card, self._copies(card), {seal for path, seal in lost - keeping if path == card})
+                    filing.drop_copies_of_index(f"{parent(card)}.md", self._copies(f"{parent(card)}.md"))
         return bool(beaten)
+
+    def _copies(self, path: str) -> list[str]:
+        """The conflict copies of a file."""
+        beside = self._folder.walk(parent(path), lambda folder: folder == parent(path))
+        return sorted(found for found, _ in beside if found != path and CONFLICT_COPY.sub("", found) == path)
 
     def _file(self, source: str, drafted: list[_Drafted], outcome: Outcome, *, link: bool) -> None:
         for tries_left in (2, 1, 0) if drafted else ():
@@ -143,6 +168,7 @@ class Capture:
                 if not tries_left:
                     raise
             else:
+                outcome.spans += len(drafted)
                 outcome.statements += filing.statements
                 outcome.cards.update(cards)
                 return

@@ -1,12 +1,13 @@
 """The text of cards and of a day's index, in a form that ReMe and Obsidian both read. Pure."""
 
+import hashlib
 import json
 import re
 import unicodedata
 from dataclasses import dataclass
 
 from remefs.memory.drafts import Topic
-from remefs.notes.header import read_header
+from remefs.notes.header import Header, read_header
 from remefs.notes.statements import EXTRACTIVE, INDEX_END, INDEX_START, as_plain_text, intact_seal, link_to
 
 _DEVICES = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
@@ -47,7 +48,8 @@ def new_card(name: str, topic: Topic, origin: Origin) -> str:
         "source_hash": origin.digest,
         "date_note": "" if origin.dated else _UNDATED,
     }
-    return "---\n" + "".join(f"{key}: {_yaml(value)}\n" for key, value in fields.items() if value) + "---\n\n"
+    lines = ["---", *(f"{key}: {_yaml(value)}" for key, value in fields.items() if value)]
+    return "\n".join([*lines, f'seal: "{_seal(read_header([*lines, "---"]))}"', "---\n\n"])
 
 
 def is_card_of(text: str, origin: Origin) -> bool:
@@ -57,7 +59,13 @@ def is_card_of(text: str, origin: Origin) -> bool:
 
 def extended(text: str, origin: Origin) -> str:
     """A card's record of its source, taking in one more span."""
-    text = re.sub(r'(?m)^(source_lines: "\d+)-\d+"', rf'\1-{origin.lines[1]}"', text, count=1)
+    first, last = origin.lines
+    text = re.sub(
+        r'(?m)^source_lines: "(\d{1,12})-(\d{1,12})"',
+        lambda old: f'source_lines: "{min(int(old[1]), first)}-{max(int(old[2]), last)}"',
+        text,
+        count=1,
+    )
     return re.sub(r'(?m)^source_hash: "\w+"', f'source_hash: "{origin.digest}"', text, count=1)
 
 
@@ -68,20 +76,23 @@ def section(topic: Topic, origin: Origin) -> str:
 
 
 def without(text: str, seals: set[str]) -> str | None:
-    """A card less these statements, unless a person has edited them. None if nothing of it is left."""
+    """A card less these statements, unless a person has edited them. None if nothing of theirs or ours is left."""
     kept = "\n".join(line for line in text.split("\n") if intact_seal(line) not in seals)
     kept = re.sub(rf"(?m)^## [^\n]*\({EXTRACTIVE}[^\n]*\)\n\s*(?=^## |\Z)", "", kept)
     lines = kept.split("\n")
-    return kept if "".join(lines[read_header(lines).lines :]).strip() else None
+    header = read_header(lines)
+    edited = header.fields and header.values("seal") != [_seal(header)]
+    return kept if edited or "".join(lines[header.lines :]).strip() else None
+
+
+def seals_in(text: str) -> set[str]:
+    return {seal for line in text.split("\n") if (seal := intact_seal(line))}
 
 
 def day_index(day: str, old: str | None, changed: dict[str, str | None]) -> str:
     """Only the lines of the `changed` cards are touched. A card's text is None if it has gone."""
     text = old if old is not None else f'---\nname: "{day}"\ndescription: "The day\'s cards"\n---\n'
-    if INDEX_END not in text.partition(INDEX_START)[2]:
-        text = text.rstrip("\n") + f"\n\n{INDEX_START}\n{INDEX_END}\n"
-    above, _, rest = text.partition(INDEX_START)
-    inside, _, below = rest.partition(INDEX_END)
+    above, inside, below = parts_of_index(text)
     starts = tuple(f"- [[{path}]]" for path in changed)
     lines = [line for line in inside.splitlines() if line.strip() not in ("", "(none)") and not line.startswith(starts)]
     for path, card in changed.items():
@@ -93,6 +104,21 @@ def day_index(day: str, old: str | None, changed: dict[str, str | None]) -> str:
                 )
             )
     return f"{above}{INDEX_START}\n" + "\n".join(sorted(lines) or ["(none)"]) + f"\n{INDEX_END}{below}"
+
+
+def parts_of_index(text: str) -> tuple[str, str, str]:
+    """What is above, between and below the markers. A marker that has lost its partner is just text."""
+    start = text.find(INDEX_START)
+    if start < 0 or (end := text.find(INDEX_END, start)) < 0:
+        return text.rstrip("\n") + "\n\n", "", "\n"
+    above, _, inside = text[:end].rpartition(INDEX_START)
+    return above, inside, text[end + len(INDEX_END) :]
+
+
+def _seal(header: Header) -> str:
+    """Shows whether a person has edited the fields since. It leaves out those that remefs itself rewrites."""
+    own = sorted(item for item in header.fields.items() if not item[0].startswith(("source_", "related", "seal")))
+    return hashlib.sha256(json.dumps(own).encode()).hexdigest()[:6]
 
 
 def _yaml(value: object) -> str:

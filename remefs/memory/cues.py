@@ -88,6 +88,10 @@ def kind_of(sentence: str) -> str:
     )
 
 
+def speaks_of_time(text: str) -> bool:
+    return bool(_TIME.search(text))
+
+
 def is_a_finding(sentence: str) -> bool:
     """All that is kept of what an agent says by itself."""
     return bool(_KINDS["lesson"].search(sentence) or re.search(r"\b(?:decided|agreed)\b|决定", sentence))

@@ -75,6 +75,24 @@ class Filing:
                 self._write(card, cards.without(text, going))
         self._withdrawn.append(receipt)
 
+    def fold_in(self, card: str, copies: list[str], going: set[str]) -> None:
+        """Two replicas gave their cards one name, so sync set one aside. Leave what stays under that name."""
+        for copy in copies:
+            if (text := self._read(copy)) is not None:
+                rest = cards.without(text, going | cards.seals_in(self._read(card) or ""))
+                if self._read(card) is None:
+                    self._write(card, rest)
+                    rest = None
+                self._write(copy, rest)
+                self._write(card, self._read(card))
+
+    def drop_copies_of_index(self, index: str, copies: list[str]) -> None:
+        """Those that hold nothing of a person's that the index lacks."""
+        above, _, below = cards.parts_of_index(self._read(index) or "")
+        for copy in copies:
+            if cards.parts_of_index(self._read(copy) or "")[::2] == (above, below):
+                self._write(copy, None)
+
     def commit(self) -> None:
         """Raises `Moved` if a file changed after it was read."""
         days: dict[str, dict[str, str | None]] = defaultdict(dict)

@@ -1,16 +1,14 @@
 """The writer that asks a chat model, and keeps only what the cited lines bear out."""
 
-import re
 from collections.abc import Callable
 from importlib.resources import files
 from typing import Any
 
-from remefs.index.terms import terms
 from remefs.memory.allowance import Allowance
-from remefs.memory.cues import content_terms
 from remefs.memory.drafts import Statement, Topic
 from remefs.memory.sources import Remark
 from remefs.memory.standalone import with_dates
+from remefs.memory.support import BORNE_OUT, is_borne_out, share
 from remefs.models.chat import BadAnswer, Chat, TooMuch
 from remefs.notes.encoding import clean
 from remefs.notes.masks import Mask
@@ -18,15 +16,7 @@ from remefs.notes.statements import KINDS
 
 _INSTRUCTIONS = files(__package__).joinpath("cards_prompt.txt").read_text()
 _ANSWER_TOKENS = 1500
-_BORNE_OUT = 0.5
 _MOST_CARDS, _MOST_STATEMENTS, _LONGEST = 12, 30, 600
-_ISO_DATE = re.compile(r"\d{4}-\d\d(?:-\d\d)?")
-_DENIAL = re.compile(r"\b(?:not|never|no longer)\b|n[’']t\b|[不没]", re.IGNORECASE)
-_ANY_DENIAL = re.compile(
-    rf"{_DENIAL.pattern}|\b(?:no|cannot|without|stop\w*|quit|hate|dislike|avoid\w*|too|allergic)\b|[别无太]",
-    re.IGNORECASE,
-)
-_OF_ANY_STATEMENT = frozenset(terms("user assistant prefers said says wants plans 用户 助手"))
 _WITHOUT_KEYS = Mask(["key"])
 
 
@@ -94,7 +84,7 @@ def _topic(card: dict[str, Any], span: list[Remark]) -> Topic | None:
     keywords, tags = (_words(card.get(key)) for key in ("keywords", "tags"))
     description = _line(card.get("description"))
     # A description cites nothing, so it must keep to the statements.
-    if _share(description, " ".join(statement.text for statement in statements)) < _BORNE_OUT / 2:
+    if share(description, " ".join(statement.text for statement in statements)) < BORNE_OUT / 2:
         description = statements[0].text
     return Topic(_line(card.get("topic")) or " ".join(keywords[:3]), description[:200], keywords, tags, statements)
 
@@ -102,31 +92,16 @@ def _topic(card: dict[str, Any], span: list[Remark]) -> Topic | None:
 def _statement(given: Any, span: list[Remark]) -> Statement | None:
     if not isinstance(given, dict) or not isinstance(numbers := given.get("lines"), list) or not numbers:
         return None
+    numbers = [int(n) if isinstance(n, str) and n.isdecimal() and len(n) < 9 else n for n in numbers]
     if not all(type(n) is int and 1 <= n <= len(span) for n in numbers):
         return None
     cited = sorted(set(numbers))[:5]
     evidence, day = tuple(span[n - 1] for n in cited), span[0].day
     text = with_dates(_line(given.get("text")), day)
-    # A short answer is read with the question before it.
-    around = " ".join(
-        f"{r.speaker} {r.text} {with_dates(r.text, day)} {day}" for n in cited for r in span[max(0, n - 2) : n]
-    )
-    figures = set(re.findall(r"\d+", _ISO_DATE.sub("", text)))
-    invented = figures - {digits.lstrip(zeros) for digits in re.findall(r"\d+", around) for zeros in ("", "0")}
-    own = " ".join(remark.text for remark in evidence)
-    reversed_ = _DENIAL.search(text) and not _ANY_DENIAL.search(around)
-    if not 0 < len(text) <= _LONGEST or "[key]" in text or invented or reversed_ or _share(text, around) < _BORNE_OUT:
-        return None
-    if not _share(text, own) and len(content_terms(own)) > 3:
+    if not 0 < len(text) <= _LONGEST or "[key]" in text or not is_borne_out(text, span, [n - 1 for n in cited]):
         return None
     kind = str(given.get("kind")).lower().replace("_", "-").replace(" ", "-")
     return Statement(text, kind if kind in KINDS and (span[0].speaker or kind == "event") else "fact", evidence)
-
-
-def _share(text: str, source: str) -> float:
-    """How much of what `text` is about is in `source`."""
-    wanted = set(content_terms(_ISO_DATE.sub("", text))) - _OF_ANY_STATEMENT
-    return len(wanted.intersection(terms(source))) / len(wanted) if wanted else 0.0
 
 
 def _line(value: Any) -> str:

@@ -12,12 +12,12 @@ from remefs.index.store import Store
 from remefs.index.terms import terms
 from remefs.memory.cues import content_terms
 from remefs.memory.drafts import Topic
-from remefs.notes.anchors import line_range
 from remefs.notes.encoding import decode
 from remefs.notes.header import read_header
 from remefs.vault.folder import Folder
 
 _MEMORY = Scope(folders=("digest", "daily", "memory.md"))
+_SOURCE_FIELDS = ("source_conversation", "source_resource")
 _RELATED, _KNOWN = 3, 5
 _STATEMENT = re.compile(r"- (?:\[.\] )?(.{10,300}?) #[a-z-]+ \[")
 
@@ -34,13 +34,16 @@ class Neighbours:
         edges = self._read(lambda store: store.graph.incoming(source, anchored=False))
         for card in {edge.source for edge in edges if edge.source.startswith("daily/")}:
             try:
-                header = read_header(decode(self._folder.read(card)).split("\n"))
+                lines = decode(self._folder.read(card)).split("\n")
             except (OSError, Unreadable):
                 continue
-            names_it = any(source in value for value in header.values("source_conversation", "source_resource"))
+            header = read_header(lines)
+            # To YAML, a link without quotes is a list in a list, which a header leaves out.
+            unquoted = [line for line in lines[: header.lines] if line.startswith(_SOURCE_FIELDS)]
+            names_it = any(source in value for value in (*header.values(*_SOURCE_FIELDS), *unquoted))
             if names_it and not header.values("source_hash"):
-                lines = line_range("L" + "".join(header.values("source_lines")))
-                last = max(last, lines[1] if lines else float("inf"))
+                numbers = re.findall(r"\d+", " ".join(header.values("source_lines")))
+                last = max(last, max(map(float, numbers), default=float("inf")))
         return last
 
     def related(self, topic: Topic, source: str) -> tuple[str, ...]:

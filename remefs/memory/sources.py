@@ -116,7 +116,7 @@ def _of_messages(messages: Iterable[tuple[Message, int]], named: date | None, ch
         key = _key(f"{known} {message.speaker} {text}")
         yield Remark(
             text,
-            message.speaker,
+            _WITHOUT_KEYS(message.speaker),
             message.by_machine,
             known or changed,
             bool(known),

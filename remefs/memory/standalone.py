@@ -11,12 +11,17 @@ _AFTER_I |= {" don't": " doesn't", " haven't": " hasn't", " go": " goes", " try"
 _AFTER_I |= {f" {verb}": f" {verb}es" for verb in "wish teach watch miss finish".split()}
 _PLAIN_VERBS = (
     "like love hate prefer want need live work use think feel know enjoy believe hope plan own play run take make keep"
-    " drink eat speak write drive get find see mean remember dislike avoid start deploy"
+    " drink eat speak write drive get find see mean remember dislike avoid start deploy cycle walk cook swim sleep"
+    " buy pay call ask travel commute ride bake paint visit meet spend feed listen practice train volunteer manage"
 )
 _AFTER_I |= {f" {verb}": f" {verb}s" for verb in _PLAIN_VERBS.split()}
 _ADVERB = r" (?:really|also|always|never|usually|just|still|often|only|actually|much|mostly)"
-_I = re.compile(rf"\bI\b({_ADVERB})?({'|'.join(sorted(_AFTER_I, key=len, reverse=True))})?\b")
-_OTHER_FORMS = re.compile(r"\b(?:([Mm]y|mine)|me|myself)\b")
+# Not the numeral, nor part of a name such as I/O or my-site.org.
+_NO_NUMERAL = "".join(f"(?<!{word} )" for word in "War Part Phase Type Class Chapter Act Level Stage".split())
+_ALONE, _ENDS = r"(?<![\w/@_])(?<!\w[.-])", r"(?!\w|[-./@]\w)"
+_I = re.compile(rf"{_ALONE}{_NO_NUMERAL}I{_ENDS}({_ADVERB})?({'|'.join(sorted(_AFTER_I, key=len, reverse=True))})?\b")
+_MINE = "|".join(f"(?<=\\b{word} )mine" for word in "of is are was were not than".split())
+_OTHER_FORMS = re.compile(rf"{_ALONE}(?:([Mm]y|{_MINE})|me|myself){_ENDS}")
 _HAS_A_PREPOSITION = re.compile(r"\b(?:on|in|since|until|from|by|for|of|before|after) $", re.IGNORECASE)
 
 
@@ -30,7 +35,9 @@ def standalone(sentence: str, speaker: str, day: date | None) -> str:
         speaker.lower(), speaker
     )
     named = _I.sub(lambda m: name + (m[1] or "") + _AFTER_I.get(m[2], ""), text)
-    named = re.sub("我(?!们)", lambda _: name, _OTHER_FORMS.sub(lambda m: f"{name}'s" if m[1] else name, named))
+    named = re.sub(
+        "(?<![自忘])我(?![们国])", lambda _: name, _OTHER_FORMS.sub(lambda m: f"{name}'s" if m[1] else name, named)
+    )
     if named == text:
         named = f"{name}说：{named}" if chinese else f"{name} said: {named}"
     return named[0].upper() + named[1:]

@@ -1,5 +1,6 @@
 """Ask an OpenAI-compatible chat model for JSON, and cope with what real servers do."""
 
+import contextlib
 import json
 import re
 import time
@@ -15,6 +16,7 @@ _TOO_LONG = re.compile(
     r"context (?:length|size|window)|context_length|too (?:long|large|many tokens)|maximum.{0,30}tokens", re.I
 )
 _FENCED = re.compile(r"```(?:json)?\s*(.*?)```", re.DOTALL | re.IGNORECASE)
+_REFUSALS = (400, 413, 415, 422, 501)
 _LONGEST_WAIT = 3600.0
 
 
@@ -54,14 +56,15 @@ class Chat:
         reply = self._send(messages, schema, most_tokens, spent)
         try:
             choice = reply.choices[0]
-            content = choice.message.content or ""
-            spent.tokens += int(
-                getattr(reply.usage, "total_tokens", 0) or len((instructions + text + content).encode()) // 4
-            )
-        except (AttributeError, IndexError, TypeError, ValueError):
+            content, counted = _text(choice.message.content), getattr(reply.usage, "total_tokens", None)
+            estimate = len((instructions + text + content).encode(errors="replace")) // 4
+            spent.tokens += counted if isinstance(counted, int) and counted > 0 else estimate
+        except (AttributeError, LookupError, TypeError):
             raise Outage("the chat service's reply is no chat completion; check LLM_BASE_URL") from None
         if choice.finish_reason == "length":
             raise TooMuch("the model's answer was cut off")
+        if choice.finish_reason == "content_filter":
+            raise BadAnswer("the chat service withheld the answer")
         return _parse(content)
 
     def _send(self, messages: list[dict[str, str]], schema: dict[str, Any], most_tokens: int, spent: Spent) -> Any:
@@ -85,7 +88,9 @@ class Chat:
                 return reply
             except openai.APIStatusError as error:
                 reason = self._endpoint.without_key(cause(error))
-                if error.status_code not in (400, 413, 415, 422, 501):
+                # Some local servers answer 500 to a request that is too long.
+                refused = error.status_code in _REFUSALS or (error.status_code == 500 and _TOO_LONG.search(reason))
+                if not refused:
                     raise Outage(f"the chat service failed ({reason})", _retry_after(error.response.headers)) from None
                 if (
                     "max_completion_tokens" in reason
@@ -102,23 +107,33 @@ class Chat:
                 raise Outage(f"cannot reach the chat service ({reason}); check the LLM_* variables") from None
 
 
+def _text(content: Any) -> str:
+    """Some servers send a list of blocks, with the thinking among them."""
+    blocks = content if isinstance(content, list) else [{"text": content}]
+    return "".join(block["text"] for block in blocks if isinstance(block, dict) and isinstance(block.get("text"), str))
+
+
 def _parse(content: str) -> Any:
     # Some thinking models write only the closing tag.
     answer = content.rpartition("</think>")[2].strip()
-    for candidate in (answer, *_FENCED.findall(answer), answer[answer.find("{") : answer.rfind("}") + 1]):
-        try:
+    if answer.startswith("<think>"):
+        raise TooMuch("the model's answer was cut off while it was thinking")
+    for candidate in (answer, *_FENCED.findall(answer)):
+        with contextlib.suppress(ValueError, RecursionError):
             return json.loads(candidate)
-        except (ValueError, RecursionError):
-            continue
+    if start := re.search(r'\{\s*"', answer):
+        with contextlib.suppress(ValueError, RecursionError):
+            return json.JSONDecoder().raw_decode(answer, start.start())[0]
     raise BadAnswer("the model did not answer with JSON")
 
 
 def _retry_after(headers: Any) -> float:
-    value = headers.get("retry-after", "0")
+    value, unit = headers.get("retry-after-ms"), 0.001
+    if not value:
+        value, unit = headers.get("retry-after", "0"), 1
     try:
-        wait = (
-            float(value) if value.replace(".", "").isdigit() else parsedate_to_datetime(value).timestamp() - time.time()
-        )
+        in_figures = value.replace(".", "").isdigit()
+        wait = float(value) * unit if in_figures else parsedate_to_datetime(value).timestamp() - time.time()
     except ValueError:
         return 0.0
     return min(max(wait, 0.0), _LONGEST_WAIT)

@@ -9,7 +9,9 @@ import re
 KINDS = ("fact", "event", "preference", "implied-preference", "lesson", "open-item")
 EXTRACTIVE = "extractive"
 INDEX_START, INDEX_END = "<!-- notes:auto -->", "<!-- /notes:auto -->"
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _SEALED = re.compile(r"(- .*) \^([xm][0-9a-f]{6})\s*")
+_EVIDENCE = re.compile(r" (?:\[\[[^\[\]#|]+#[^\[\]|]+\]\]|\[source\]\(<[^<>]+>\))")
 _CITED = re.compile(r"\[\[([^\[\]#|]+)|\]\(<([^<>#]+)")
 
 
@@ -27,10 +29,9 @@ def link_to(path: str, anchor: str = "") -> str:
 
 def as_plain_text(text: str) -> str:
     """What someone said, or a model wrote, must not become a link, a tag, a field or HTML."""
-    text = re.sub(
-        r"(?<!\S)#(?=\w)|<(?=[A-Za-z/!])|~(?=~)|`|%(?=%)", lambda match: "\\" + match[0], " ".join(text.split())
-    )
-    return re.sub(r"\[(?=\[)|\](?=\()|:(?=:)", lambda match: match[0] + " ", text)
+    text = " ".join(_CONTROLS.sub(" ", text).split())
+    text = re.sub(r"(?<!\S)#(?=\w)|<(?=[A-Za-z/])|~(?=~)|`|%(?=%)", lambda match: "\\" + match[0], text)
+    return re.sub(r"\[(?=\[)|\](?=\()|:(?=:)|<(?=!)", lambda match: match[0] + " ", text)
 
 
 def intact_seal(line: str) -> str | None:
@@ -49,5 +50,5 @@ def cited_paths(text: str) -> set[str]:
 
 
 def _seal(line: str) -> str:
-    # Links are left out, since `remefs mv` rewrites them.
-    return hashlib.sha256(re.split(r" \[\[| \[source\]", line)[0].encode(errors="replace")).hexdigest()[:6]
+    # Links to evidence are left out, since `remefs mv` rewrites them.
+    return hashlib.sha256(_EVIDENCE.sub("", line).encode(errors="replace")).hexdigest()[:6]

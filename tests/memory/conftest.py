@@ -1,0 +1,42 @@
+import contextlib
+
+import pytest
+
+from tests.chat import ChatServer
+from tests.memory.capturing import Desk
+from tests.mount.tools import watchdog
+
+
+@pytest.fixture(autouse=True)
+def no_mount_hangs_for_ever(tmp_path):
+    with watchdog(tmp_path):
+        yield
+
+
+@pytest.fixture
+def chat():
+    with contextlib.closing(ChatServer()) as server:
+        yield server
+
+
+@pytest.fixture
+def desks(services, monkeypatch):
+    """Opens a vault that captures only when asked, with a `ChatServer` as its model or with none."""
+
+    def open_desk(name="vault", model=None, **options):
+        with monkeypatch.context() as patch:
+            for variable, value in model.environment.items() if model else ():
+                patch.setenv(variable, value)
+            return Desk(services(name, **{"capture": "manual", "timezone": "UTC"} | options))
+
+    return open_desk
+
+
+@pytest.fixture
+def desk(desks):
+    return desks()
+
+
+@pytest.fixture
+def modelled(desks, chat):
+    return desks(model=chat)

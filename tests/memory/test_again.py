@@ -1,0 +1,117 @@
+"""Capturing a source a second time: with a better writer, after a rebuild, and on another machine."""
+
+import shutil
+
+import pytest
+
+from remefs.errors import RemefsError
+from tests.chat import Refusal, answer, card
+from tests.memory.capturing import LEASE, TEA
+from tests.support import eventually
+
+CARD = "daily/2024-03-10/signed-lease.md"
+NOTED = [f"Noted: {TEA}", "Noted: I signed the lease on 2024-03-09."]
+
+
+@pytest.fixture
+def upgraded(desks, chat):
+    """A vault with extractive cards that now has a model."""
+    desks().add(LEASE, TEA).capture().service.close()
+    return desks(model=chat)
+
+
+def test_redo_replaces_extractive_cards_once(upgraded, chat):
+    assert (len(upgraded.capture().cards), chat.requests) == (2, [])
+    assert upgraded.capture(redo=True).capture(redo=True).statements == NOTED
+    assert (list(upgraded.cards), len(chat.requests)) == (["daily/2024-03-10/talk.md"], 1)
+    assert upgraded.read("daily/2024-03-10.md").count("[[") == 1
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("- Ana signed", "- Ana and Bo signed"),
+        ("#L1]]", "#L1]] for two years"),
+        ("#L1]]", "#L1]] [[digest/flat]]"),
+        ("---\n\n", "---\n\nAsk about the cellar.\n"),
+        ('tags: ["event"]', 'tags: ["event", "home"]'),
+        ("writer:", "rating: 5\nwriter:"),
+    ],
+)
+def test_redo_keeps_what_a_person_edited(upgraded, old, new):
+    upgraded.put(CARD, upgraded.read(CARD).replace(old, new))
+    cards = upgraded.capture(redo=True).cards
+    assert list(cards) == [CARD, "daily/2024-03-10/talk.md"]
+    assert new in cards[CARD]
+
+
+def test_a_failed_redo_keeps_the_old_cards(upgraded, chat):
+    before, chat.script = upgraded.cards, Refusal(503)
+    with pytest.raises(RemefsError, match="paused"):
+        upgraded.capture(redo=True)
+    assert upgraded.cards == before
+
+
+def test_redo_keeps_cards_whose_messages_have_left_the_source(upgraded):
+    (upgraded.root / "session/chat.jsonl").write_text("")
+    assert "Ana signed the lease on 2024-03-09." in upgraded.add(TEA).capture(redo=True).statements
+
+
+def test_redo_says_that_it_needs_a_model(desk):
+    with pytest.raises(RemefsError, match="LLM_MODEL"):
+        desk.capture(redo=True)
+
+
+@pytest.mark.parametrize("folder", ["metadata", ".remefs/local"])
+def test_deleting_what_is_derived_repeats_no_call(desks, chat, folder):
+    desk = desks(model=chat).add(LEASE, TEA).capture()
+    desk.service.close()
+    shutil.rmtree(desk.root / folder)
+    assert (desks(model=chat).capture().statements, len(chat.requests)) == (NOTED, 1)
+
+
+@pytest.fixture
+def replicas(desks, tmp_path):
+    (tmp_path / "remote").mkdir()
+
+    def join(name, **options):
+        (desk := desks(name, remote=str(tmp_path / "remote"), **options)).sync()
+        return desk
+
+    return join
+
+
+def test_a_new_replica_repeats_no_call(replicas, chat):
+    replicas("laptop", model=chat).add(LEASE, TEA).capture().sync()
+    server = replicas("server", model=chat, capture="on", capture_after="0")
+    eventually(lambda: server.service.progress(hurry=True).idle)
+    assert (server.statements, len(chat.requests), server.service.captor.waiting()) == (NOTED, 1, 0)
+
+
+def test_a_replica_leaves_a_fresh_source_to_the_machine_that_wrote_it(replicas, chat):
+    replicas("laptop").add(LEASE).sync()
+    server = replicas("server", model=chat, capture="on", capture_after="0")
+    eventually(lambda: server.service.progress(hurry=True).idle)
+    assert (chat.requests, list(server.pending)) == ([], ["session/chat.jsonl"])
+
+
+@pytest.mark.parametrize(
+    "topics", [(None, None), (None, "Lease"), ("Lease", "Flat"), ("Lease", "Lease"), (None, "Signed lease")], ids=str
+)
+def test_two_replicas_that_capture_one_source_leave_one_card(replicas, chat, topics):
+    names = ("laptop", "server")
+    both = [replicas(n, model=chat if topic else None, poll="3600") for n, topic in zip(names, topics, strict=True)]
+    both[0].add(LEASE)
+    for desk in both:
+        desk.sync()
+    for desk, topic, word in zip(both, topics, ("a", "her"), strict=True):
+        chat.script = answer(card(topic, (f"Ana signed {word} lease.", [1])))
+        assert len(desk.capture().cards) == 1
+    for desk in both * 3:
+        desk.sync()
+        desk.capture().sync()
+    assert both[0].cards == both[1].cards
+    assert (len(both[0].cards), len(both[0].statements)) == (1, 1), both[0].cards
+    for desk in both:
+        assert desk.read("daily/2024-03-10.md").count("[[") == 1
+        assert desk.service.status().conflicts == []
