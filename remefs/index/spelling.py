@@ -1,4 +1,4 @@
-"""The indexed term that a misspelt word stands for."""
+"""The word in the vault that a misspelt word stands for."""
 
 import re
 import string
@@ -12,7 +12,7 @@ _ENDINGS = ("", "s", "ed", "ing")
 
 
 def correct(store: Store, word: str, scope: Scope) -> str | None:
-    """The commonest term one slip away. The first letter is trusted. Hold the store's lock."""
+    """The commonest word one slip away. The first letter is trusted. Hold the store's lock."""
     if not (_SHORTEST <= len(word) <= _LONGEST and word.isascii() and word.isalpha()):
         return None
     keywords = store.keywords
@@ -27,8 +27,8 @@ def correct(store: Store, word: str, scope: Scope) -> str | None:
         blocks = store.catalog.blocks(keywords.search({term: 1}, scope, 3), vectors=False)
         words = {found for block in blocks for found in re.findall("[a-z]+", fold(block.text))}
         words |= {term + ending for ending in _ENDINGS if blocks and len(term) > _SHORTEST}
-        if words.intersection(spellings[term]):
-            return term
+        if meant := words.intersection(spellings[term]):
+            return min(meant)
     return None
 
 

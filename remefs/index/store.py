@@ -103,6 +103,8 @@ class Store:
         self.catalog = Catalog(self.folder / "catalog.db")
         try:
             self.graph = Graph(self.catalog.db)
+            if self.catalog.get("sealed") is None:  # Whatever is there may be of another format.
+                shutil.rmtree(self.folder / "keywords", ignore_errors=True)
             self.keywords = Keywords(self.folder / "keywords")
             self._agree()
         except BaseException:

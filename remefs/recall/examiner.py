@@ -91,5 +91,5 @@ def _weigh(pool: Pool, question: Question, size: int, found: Candidates, meaning
         related = related | (similarity >= LEAST_MEANING)
     if question.period:
         signals |= time_signals(pool, question.period, words)
-        related = related | (np.maximum(signals["in the period"], signals["tells of the period"]) == 1)
+        related = related | (signals["in the period"] == 1)
     return Evidence(question, words, signals, related, meaning.vectors[n] if meaning else None, similarity)

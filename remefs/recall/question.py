@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 from importlib.resources import files
 
-from remefs.index.terms import UNSPACED, analyse, fold, is_unspaced, terms
+from remefs.index.terms import UNSPACED, analyse, fold, is_unspaced, stem, terms
 from remefs.index.traits import speaker_term
 from remefs.notes.periods import Span, find_periods
 
@@ -40,7 +40,7 @@ class Lexicon:
 
     frequency: Callable[[str], int]
     correction: Callable[[str], str | None]
-    """The term that a word which no note has was probably meant to be."""
+    """What a word that no note has was probably meant to be."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +61,7 @@ class Question:
     as_spoken: str
     """With those names in the first person, which is how they would tell it."""
     guesses: dict[str, str]
-    """For each word that was taken for a typo, the term searched in its place."""
+    """For each word that was taken for a typo, the word searched in its place."""
     period: Span | None
     asks_when: bool
     asks_list: bool
@@ -138,7 +138,7 @@ def _weights(text: str, lexicon: Lexicon, guesses: dict[str, str]) -> dict[str, 
             and (meant := lexicon.correction(bare))
         ):
             guesses[bare] = meant
-            weights.setdefault(meant, _A_GUESS)
+            weights.setdefault(stem(meant), _A_GUESS)
         else:
             weights |= dict.fromkeys(found, 1.0)
     return weights

@@ -39,6 +39,8 @@ class Searcher:
         if sifted.order and is_weak(exam, sifted.order):
             notices.insert(0, WEAK)
             room = min(room, max(room // 2, 2000))
+        if sifted.order:
+            notices += [f'Read "{typed}" as "{meant}".' for typed, meant in whole.question.guesses.items()]
         room -= sum(len(notice_line(notice).encode()) + 1 for notice in notices)
         hits = Packer(exam.pool, sifted, query.mask).pack(room, query.k)
         with self._store.lock:

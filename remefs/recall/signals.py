@@ -20,7 +20,7 @@ _NEIGHBOURS = {1: 0.45, -1: 0.3, 2: 0.25, -2: 0.15}
 """What a term counts for in the passage so many places before. An answer follows its question."""
 _LABEL = 1.5
 _A_SPEAKER = 0.05
-_TOLD_WITHIN, _FADING = 10, 20
+_TOLD_WITHIN, _TOLD_LATER, _FADING = 10, 0.6, 20
 _EVENTS_READ = 20
 
 
@@ -112,8 +112,9 @@ def time_signals(pool: Pool, period: Span, words: Words) -> Signals:
         event[passage] = any(
             s.first <= period[1] and s.last >= period[0] and (s.last - s.first).days <= longest for s in spans
         )
+    written = (pool.day >= first) * np.where(late > 0, _TOLD_LATER * np.maximum(1 - late / _TOLD_WITHIN, 0), 1)
     return {
-        "in the period": (pool.day >= first) * np.clip(1 - late / _TOLD_WITHIN, 0, 1),
+        "in the period": np.maximum(written, event),
         "near the period": np.exp(-np.maximum(np.maximum(late, first - pool.day), 0) / _FADING),
         "tells of the period": event,
     }

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from pathlib import Path
 
-from . import corpus, recall, report
+from . import corpus, report
 from .bench import Bench
 from .groups import mount, reme, sync, vectors
 from .product import Remefs
@@ -53,10 +53,6 @@ def parser() -> argparse.ArgumentParser:
     )
     top.add_argument("--vectors", action="store_true", help="add the vectors group, which embeds every passage first")
     top.add_argument("--work", type=Path, metavar="DIR", help="keep the notes and their vectors here between runs")
-    modes = top.add_subparsers(dest="mode", title="other modes")
-    scoring = modes.add_parser("recall", help="score replies against known evidence", description=recall.__doc__)
-    scoring.add_argument("sets", nargs="+", type=Path, metavar="SET")
-    scoring.add_argument("-o", dest="options", action="append", default=[], metavar="KEY=VALUE,...", help="for mount")
     return top
 
 
@@ -91,9 +87,6 @@ def main() -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     remefs = Remefs(PROGRAM)
     try:
-        if args.mode == "recall":
-            print(recall.table(remefs, args.sets, ",".join(args.options)))
-            return 0
         return 0 if measure_speed(args, remefs) else 1
     except (BenchError, OSError) as error:
         progress(str(error))

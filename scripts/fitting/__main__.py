@@ -24,7 +24,6 @@ TECHNIQUES = {
     "who speaks": ("speaker",),
     "answers to a question": ("answers", "after a question", "asks"),
     "dates in the question": ("in the period", "near the period", "tells of the period"),
-    'a passage\'s own "yesterday"': ("tells of the period",),
     '"when" wants a time': ("tells when",),
     "titles": ("title",),
     "hops through shared names": ("shares a name", "the rest by a name"),

@@ -60,6 +60,7 @@ def test_vectors_survive_a_change_of_the_indexs_format(services, tmp_path, monke
     services(embeddings="on").close()
     with contextlib.closing(sqlite3.connect(tmp_path / "vault/metadata/remefs/catalog.db")) as db:
         db.execute("PRAGMA user_version = 1")
+    (tmp_path / "vault/metadata/remefs/keywords/meta.json").write_text("of another format")
     embedded, embed = [], LocalEmbedder.embed_passages
     monkeypatch.setattr(
         LocalEmbedder, "embed_passages", lambda self, texts: embedded.extend(texts) or embed(self, texts)
