@@ -5,12 +5,10 @@ import os
 import sqlite3
 import threading
 import time
-from dataclasses import dataclass
-from datetime import date
 
-from remefs.errors import RemefsError, Unreadable, cause
-from remefs.journal.checkout import Moved
+from remefs.errors import RemefsError, Unreadable
 from remefs.journal.journal import Journal
+from remefs.memory.backlog import Backlog
 from remefs.memory.capture import Capture, Outcome
 from remefs.memory.receipts import receipts_path
 from remefs.memory.sources import SOURCE_FOLDERS, is_source
@@ -24,22 +22,8 @@ from remefs.vault.vault import Vault
 
 log = logging.getLogger(__name__)
 
-_TRIES_A_DAY = 3
-_TRUSTED_WAITS = 3
-"""A server that keeps asking for a short wait is then given longer ones."""
-_FIRST_PAUSE, _LONGEST_PAUSE = 30.0, 3600.0
 _LEFT_TO_ITS_MACHINE = 3600.0
 _WRITTEN_ELSEWHERE = "SELECT 1 FROM versions WHERE path = ? AND superseded IS NULL AND NOT own AND +time > ?"
-
-
-@dataclass
-class _Waiting:
-    due: float
-    tries: int = 0
-    day: date | None = None
-    problem: str | None = None
-    failed_at: float = 0.0
-    """When it met an outage. It may be the cause, so the others go first."""
 
 
 class _Stopped(Exception):
@@ -52,23 +36,24 @@ class Captor:
         self._vault = vault
         self._journal = journal
         self._pace = pace
-        self._quiet = quiet
-        self._waiting: dict[str, _Waiting] = {}
+        self._backlog = Backlog(quiet)
         self._unscanned = True
         self._turn = threading.Lock()
         self._wake = threading.Event()
         self._thread: threading.Thread | None = None
         self._stopping = False
         self._hurried = False
-        self._paused_until, self._outages = 0.0, 0
-        self.outage: str | None = None
         self.left = 0
         """Sources still to do in the run that is under way."""
         vault.changes.follow(self._note)
 
     @property
     def problems(self) -> dict[str, str]:
-        return {path: f"not captured: {item.problem}" for path, item in list(self._waiting.items()) if item.problem}
+        return self._backlog.problems
+
+    @property
+    def outage(self) -> str | None:
+        return self._backlog.outage
 
     def start(self) -> None:
         self._thread = threading.Thread(target=self._run, name="capture", daemon=True)
@@ -84,7 +69,7 @@ class Captor:
         """Stop waiting for sources to go quiet. Returns whether nothing is left that can be done now."""
         if self._thread is None:
             return True
-        busy = self._turn.locked() or self._unscanned or bool(self._due(hurried=True))
+        busy = self._turn.locked() or self._unscanned or bool(self._backlog.due(hurried=True))
         if busy:
             self._hurried = True
             self._wake.set()
@@ -101,8 +86,9 @@ class Captor:
         self._vault.watcher.drain()
         with self._turn:
             self._scan()
-            self._paused_until, outcome = 0.0, Outcome()
-            self._work(sorted({*self._waiting, *(self._extractive() if redo else ())}), outcome, redo=redo)
+            self._backlog.pause(0)
+            outcome = Outcome()
+            self._work(sorted({*self._backlog.paths, *(self._extractive() if redo else ())}), outcome, redo=redo)
         if (
             failures := [f"capture is paused: {self.outage}"]
             if self.outage
@@ -117,16 +103,16 @@ class Captor:
         """The sources that are not captured, each with its first new line; and those with extractive cards."""
         self._vault.watcher.drain()
         if not self._turn.acquire(timeout=2):
-            return dict.fromkeys(sorted(self._waiting), 1), []
+            return dict.fromkeys(self._backlog.paths, 1), []
         try:
             self._scan()
-            lines = {path: self._first_new_line(path) for path in sorted(self._waiting)}
+            lines = {path: self._first_new_line(path) for path in self._backlog.paths}
             return {path: line for path, line in lines.items() if line}, self._extractive()
         finally:
             self._turn.release()
 
     def waiting(self) -> int:
-        return len(self._waiting)
+        return len(self._backlog)
 
     def _first_new_line(self, path: str) -> int | None:
         try:
@@ -141,7 +127,7 @@ class Captor:
                 return
             self._unscanned = True
         elif is_source(change.path):
-            self._waiting[change.path] = _Waiting(time.monotonic() + self._quiet)
+            self._backlog.add(change.path)
         else:
             return
         if not self._wake.is_set():
@@ -156,10 +142,10 @@ class Captor:
         for path, status in (found for top in SOURCE_FOLDERS for found in self._vault.folder.walk(top, holds_memory)):
             if (
                 is_source(path)
-                and path not in self._waiting
+                and path not in self._backlog
                 and self._journal.get(_memo(path)) != self._state(path, status)
             ):
-                self._waiting[path] = _Waiting(time.monotonic() + self._quiet)
+                self._backlog.add(path)
 
     def _state(self, path: str, status: os.stat_result) -> str:
         receipts = self._vault.folder.find(receipts_path(path))
@@ -173,11 +159,6 @@ class Captor:
             if any(r.writer == EXTRACTIVE for r in rs) and is_source(s) and self._vault.folder.find(s)
         )
 
-    def _due(self, *, hurried: bool) -> list[str]:
-        now = time.monotonic()
-        waiting = list(self._waiting.items()) if now >= self._paused_until else []
-        return sorted(path for path, item in waiting if now >= item.due or (hurried and not item.tries))
-
     def _run(self) -> None:
         while not self._stopping:
             self._wake.clear()
@@ -186,75 +167,65 @@ class Captor:
                     hurried, self._hurried = self._hurried, False
                     self._scan()
                     self._work(
-                        [path for path in self._due(hurried=hurried) if self._is_ours(path)], Outcome(), redo=False
+                        [path for path in self._backlog.due(hurried=hurried) if self._is_ours(path)],
+                        Outcome(),
+                        redo=False,
                     )
             except Exception:
                 if not self._stopping:
                     log.exception("capture failed")
-                    self._paused_until = time.monotonic() + _FIRST_PAUSE
-            soonest = min((item.due for item in list(self._waiting.values())), default=None)
-            self._wake.wait(None if soonest is None else max(0.05, max(soonest, self._paused_until) - time.monotonic()))
+                    self._backlog.pause()
+            self._wake.wait(self._backlog.time_to_next())
             time.sleep(0 if self._hurried or self._stopping else 0.2)
 
     def _is_ours(self, path: str) -> bool:
         """The machine that wrote a source gets an hour to capture it, so that two do not both pay for it."""
-        item = self._waiting.get(path)
+        item = self._backlog.item(path)
         if (
-            item
-            and not item.tries
+            not item.tries
             and self._journal.value(_WRITTEN_ELSEWHERE, os.fsencode(path), time.time() - _LEFT_TO_ITS_MACHINE)
             and self._first_new_line(path)
         ):
-            item.due, item.tries = time.monotonic() + _LEFT_TO_ITS_MACHINE, 1
+            self._backlog.put_off(item, _LEFT_TO_ITS_MACHINE)
             return False
         return True
 
     def _work(self, paths: list[str], outcome: Outcome, *, redo: bool) -> None:
-        self.outage = self.outage if not paths and self._waiting else None
+        if paths or not self._backlog:
+            self._backlog.outage = None
         try:
-            for n, path in enumerate(sorted(paths, key=lambda path: self._waiting.get(path, _Waiting(0)).failed_at)):
+            for n, path in enumerate(self._backlog.in_turn(paths)):
                 self.left = len(paths) - n
                 self._one(path, outcome, redo=redo)
-            self._outages = 0 if outcome.spans else self._outages
-        except Outage as error:
-            self._outages = 1 if outcome.spans else self._outages + 1
-            self.outage, self._paused_until = str(error), time.monotonic() + _pause(self._outages, error.retry_after)
-        except _Stopped:
+        except (Outage, _Stopped):
             pass
         finally:
             self.left = 0
 
     def _one(self, path: str, outcome: Outcome, *, redo: bool) -> None:
-        item = self._waiting.setdefault(path, _Waiting(0))
+        item, spans = self._backlog.item(path), outcome.spans
         try:
             status = self._vault.folder.stat(path)
-            self.capture.run(path, outcome, self._between, redo=redo)
+            try:
+                self.capture.run(path, outcome, self._between, redo=redo)
+            finally:
+                if outcome.spans > spans:
+                    self._backlog.answered()
             self._journal.set(_memo(path), self._state(path, status))
-        except Outage:
-            item.failed_at = time.monotonic()
+        except Outage as error:
+            self._backlog.met_outage(item, error)
             raise
         except (*ABSENT, Unreadable):  # The index names what cannot be read.
             pass
         except (RemefsError, OSError, sqlite3.Error) as error:
-            item.tries, item.day = (item.tries if item.day == date.today() else 0) + 1, date.today()
-            spent = item.tries >= _TRIES_A_DAY and not isinstance(error, Moved)
-            item.due = time.monotonic() + (86400 if spent else min(_FIRST_PAUSE * item.tries**2, _LONGEST_PAUSE))
-            item.problem = f"{cause(error)}; `remefs capture` tries again"
+            self._backlog.failed(item, error)
             return
-        if self._waiting.get(path) is item:
-            del self._waiting[path]
+        self._backlog.done(path, item)
 
     def _between(self) -> None:
         if self._stopping:
             raise _Stopped
         self._pace.breathe()
-
-
-def _pause(outages: int, asked: float) -> float:
-    """After this many outages in a row."""
-    if asked and outages <= _TRUSTED_WAITS:
-        return asked
-    return max(asked, min(_FIRST_PAUSE * 2.0 ** min(outages - 1, 10), _LONGEST_PAUSE))
 
 
 def _memo(path: str) -> str:

@@ -1,14 +1,14 @@
 """Cards from a chat model, and all that its server may do."""
 
 import json
+import random
 import re
 
 import pytest
 import yaml
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 
 from remefs.errors import RemefsError
+from remefs.memory.cards import seals_in, without
 from remefs.notes.statements import intact_seal
 from tests.chat import Completion, Refusal, answer, card, faithful, numbered
 from tests.memory.capturing import CHAT, LEASE, PASSPORT, TEA, said
@@ -231,58 +231,61 @@ def test_the_days_tokens_are_capped_across_restarts(desks, chat, reported):
 
 PIECES = ["../", "/", "\n", "---", "[[", "]]", "](", "#", "^", "<!-- /notes:auto -->", "\0", "\ud800", '"', "\\", ": "]
 PIECES += ["```", "\u2028", "\x85", ".remefs", "CON", "9999-99-99", "茶", " [source]", "<b>", "-", "²", " lease "]
-NOISE = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=6).map("".join)
-JUNK = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats() | NOISE,
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["cards", "statements"]), inner),
-    max_leaves=5,
-)
-PLAUSIBLE = st.builds(lambda before, after: f"{before} Ana signed the lease for the flat {after}", NOISE, NOISE)
-STATEMENT = st.tuples(PLAUSIBLE, st.just([1]), NOISE) | st.tuples(PLAUSIBLE | JUNK, st.lists(JUNK) | JUNK, JUNK)
-CARD = st.builds(
-    lambda topic, rows, **more: card(topic, *rows, **more),
-    NOISE | JUNK,
-    st.lists(STATEMENT, min_size=1, max_size=3),
-    description=PLAUSIBLE | JUNK,
-    keywords=st.lists(NOISE, max_size=3) | JUNK,
-    tags=st.lists(NOISE, max_size=3) | JUNK,
-)
-CARDS = st.lists(CARD, min_size=1, max_size=3).map(lambda cards: answer(*cards))
+JUNK = [None, True, -1, 10**30, 1.5, float("nan"), "", [], {}, [[1]], [None], {"cards": 1}, {"statements": []}]
+
+
+def arbitrary_answer(chance, sentence):
+    """Cards with noise all through them, and junk in the place of any part."""
+
+    def noise():
+        return "".join(chance.choices(PIECES, k=chance.randrange(6)))
+
+    def spoiled(value):
+        if chance.random() < 0.04:
+            return chance.choice(JUNK)
+        if isinstance(value, dict):
+            return {key: spoiled(item) for key, item in value.items()}
+        return list(map(spoiled, value)) if isinstance(value, list) else value
+
+    cards = [
+        card(
+            noise(),
+            *((f"{noise()} {sentence} {word} {noise()}", [1], noise()) for word in words),
+            description=f"{noise()} {sentence} {noise()}",
+            keywords=[noise(), noise()],
+            tags=[noise(), noise()],
+        )
+        for words in (("gladly", "promptly"), ("twice", "alone"), ("early", "late"))
+    ]
+    text = json.dumps(spoiled({"cards": cards}))
+    return text if chance.random() < 0.9 else text[: chance.randrange(len(text))] + noise()
 
 
 def test_no_answer_of_a_models_damages_the_vault(modelled, chat):
     own = {"digest/wiki/tea.md": "Mine.\n", "daily/2024-03-10/notes.md": "Mine too.\n"}
-    for path, text in own.items():
+    for path, text in (own | {"daily/2024-03-10.md": "My day.\n"}).items():
         modelled.put(path, text)
-    modelled.put("daily/2024-03-10.md", "My day.\n")
 
     def files():
         found = (str(file.relative_to(modelled.root)) for file in modelled.root.rglob("*") if file.is_file())
         return {path for path in found if not path.startswith((".remefs/", "metadata/", "session/"))}
 
-    before, checked = files(), set()
+    before, chance = files(), random.Random(1)
+    chat.script = lambda request: arbitrary_answer(chance, numbered(request)[0][1])
+    for n in range(40):
+        modelled.add(f"I signed the lease for flat {n} in the old town.", path=f"session/{n}.jsonl")
+    with pytest.raises(RemefsError, match="not captured"):
+        modelled.capture()
 
-    @settings(max_examples=100, suppress_health_check=list(HealthCheck))
-    @given(st.booleans().flatmap(lambda whole: CARDS if whole else CARDS | JUNK.map(json.dumps) | JUNK.map(Completion)))
-    def check(reply):
-        chat.script = reply
-        (modelled.root / CHAT).unlink(missing_ok=True)
-        try:
-            modelled.add(f"I signed the lease for the flat, take {len(chat.requests)}.").capture()
-        except RemefsError as error:
-            assert "not captured" in str(error)
-        assert {path: modelled.read(path) for path in own} == own
-        index = modelled.read("daily/2024-03-10.md")
-        for path in files() - before:
-            assert re.fullmatch(r"daily/2024-03-10/[\w-]+\.md", path)
-            assert index.count(f"\n- [[{path}]]") == 1
-            if (text := modelled.read(path)) not in checked:
-                head, _, body = text.partition("\n---\n\n")
-                assert yaml.safe_load(head)["source_conversation"] == f"[[{CHAT}]]"
-                assert all(intact_seal(line) and min(line) >= " " for line in body.splitlines())
-                assert set(re.findall(r"\[\[.*?\]\]|\]\(", body)) == {f"[[{CHAT}#L1]]"}
-                checked.add(text)
-        assert index.startswith("My day.\n") and index.count("<!-- /notes:auto -->") <= 1
-
-    check()
-    assert len(checked) > 20
+    index, made = modelled.read("daily/2024-03-10.md"), files() - before
+    assert {path: modelled.read(path) for path in own} == own
+    assert index.startswith("My day.\n") and index.count("<!-- /notes:auto -->") == 1
+    assert len(made) > 40
+    for path in made:
+        assert re.fullmatch(r"daily/2024-03-10/[\w-]+\.md", path)
+        assert index.count(f"\n- [[{path}]]") == 1
+        head, _, body = modelled.read(path).partition("\n---\n\n")
+        source = yaml.safe_load(head)["source_conversation"]
+        assert all(intact_seal(line) and min(line) >= " " for line in body.splitlines())
+        assert set(re.findall(r"\[\[.*?\]\]|\]\(", body)) == {source.replace("]]", "#L1]]")}
+        assert without(modelled.read(path), seals_in(body)) is None
