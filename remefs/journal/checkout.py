@@ -26,6 +26,9 @@ from remefs.vault.layout import is_kept, is_safe
 from remefs.vault.vault import Vault
 
 _BATCH = 1000
+_AT_ONCE = 50
+"""Files in one transaction, which a write through the mount waits for."""
+_BUFFER = 1 << 16
 _NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL
 
 
@@ -106,13 +109,54 @@ class Checkout:
             self._open_here.clear()
             due = "SELECT path FROM unsettled WHERE NOT arriving"
             while paths := [path for path in self._journal.paths(due) if path not in blocked]:
-                wanted = self._resolve_all(paths, blocked)
+                wanted = self._resolve_all(self._add_new(paths, progress), blocked)
                 # Deletions go first: a folder may be about to take a file's name.
                 order = sorted(wanted, key=lambda path: wanted[path][0].digest is not None)
                 for start in range(0, len(order), _BATCH):
                     progress(len(order) - start)
                     self._write({path: wanted[path] for path in order[start : start + _BATCH]}, blocked)
             self.blocked, self.stuck = blocked, len(blocked.keys() - self._open_here)
+
+    def _add_new(self, paths: list[str], progress: Callable[[int], None]) -> list[str]:
+        """The quick way for files that are simply new, as in a first download. Returns the other paths."""
+        added: set[str] = set()
+        for start in range(0, len(paths), _BATCH):
+            batch = paths[start : start + _BATCH]
+            with self._journal.lock:
+                new = self._resolver.uncontested(batch)
+                latest = self._journal.value("SELECT max(n) FROM versions")
+            if not new:
+                continue
+            progress(len(paths) - len(added))
+            incomplete: dict[str, str] = {}
+            drafts = self._stage({path: content_of(heads[0]) for path, heads in new.items()}, incomplete)
+            try:
+                ready = [heads[0] for path, heads in new.items() if path not in incomplete]
+                for at in range(0, len(ready), _AT_ONCE):
+                    added.update(self._add_together(ready[at : at + _AT_ONCE], drafts, latest))
+            finally:
+                _discard({path: draft for path, draft in drafts.items() if path not in added})
+        return [path for path in paths if path not in added]
+
+    def _add_together(self, heads: list[Version], drafts: dict[str, Path], latest: int) -> list[str]:
+        """After a crash in here the paths are still unsettled, and the recorder knows the files by their digests."""
+        journal, added = self._journal, []
+        with journal.writing():
+            overtaken = set(journal.paths("SELECT path FROM versions WHERE n > ?", latest))
+            for head in heads:
+                if head.path in overtaken:
+                    continue
+                try:
+                    placed = self._installer.add(head.path, drafts[head.path])
+                except OSError:  # The usual way merges with what is there, or says what is wrong.
+                    continue
+                seen = signature(placed) if placed.st_size == head.size else ""
+                journal.set_on_disk(head.path, OnDisk((head.id,), head.digest, seen))
+                added.append(head.path)
+            journal.rows(
+                f"DELETE FROM unsettled WHERE path IN ({', '.join('?' * len(added))})", *map(os.fsencode, added)
+            )
+        return added
 
     def _resolve_all(self, paths: list[str], blocked: dict[str, str]) -> dict[str, list[Version]]:
         wanted = {}
@@ -181,7 +225,7 @@ class Checkout:
                 if content.digest:
                     drafts[path] = self._staging / secrets.token_hex(8)
                     try:
-                        with open(os.open(drafts[path], _NEW_FILE, content.mode | 0o400), "wb") as file:
+                        with open(os.open(drafts[path], _NEW_FILE, content.mode | 0o400), "wb", _BUFFER) as file:
                             if blocked is None:  # An undo or a move keeps the mode, whatever the umask.
                                 os.fchmod(file.fileno(), content.mode | 0o400)
                             file.writelines(self._journal.contents.stream(content.digest))

@@ -72,8 +72,9 @@ class Contents:
     def stream(self, digest: str) -> Iterator[bytes]:
         """Raises `ContentMissing`, at the latest after the last bytes."""
         anchor, since = "", bytearray()
-        for link in self._chain(digest):
-            piece = self.piece(link)
+        last = self.piece(digest)
+        for link in [digest] if last and not last.base else self._chain(digest):
+            piece = last if link == digest else self.piece(link)
             try:
                 data = zlib.decompressobj().decompress(piece.data if piece else b"", CHUNK)
             except zlib.error:

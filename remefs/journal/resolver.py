@@ -20,6 +20,17 @@ _LARGEST_MERGED = 64 << 20
 _DEEPEST_BASE = 50
 _MERGER = Writer("", "merge")
 
+# A file that was never on disk here, with no other head, and no file under its name.
+_ALONE = """
+superseded IS NULL AND digest IS NOT NULL
+AND NOT EXISTS (SELECT 1 FROM files WHERE path = versions.path)
+AND NOT EXISTS (SELECT 1 FROM versions AS v WHERE v.path = versions.path AND v.superseded IS NULL AND v.n != versions.n)
+AND NOT EXISTS (
+    SELECT 1 FROM versions AS v
+    WHERE v.path > CAST(versions.path || '/' AS BLOB) AND v.path < CAST(versions.path || '0' AS BLOB)
+)
+"""
+
 
 def conflict_path(path: str, digest: str) -> str:
     """Beside the file; or at the top of the vault, if a copy there would not be synced."""
@@ -91,6 +102,18 @@ class Resolver:
             self._merge(path, heads)
             heads = self._journal.heads(path)
         return heads
+
+    def uncontested(self, paths: list[str]) -> dict[str, list[Version]]:
+        """The heads of those paths that are new here, and need neither `resolve` nor `make_way`."""
+        journal = self._journal
+        above = {""}
+        for path in paths:
+            while (path := parent(path)) not in above:
+                above.add(path)
+        if any(head.digest for folder in above for head in journal.heads(folder)):
+            return {}
+        heads = journal.select(f"path IN ({', '.join('?' * len(paths))}) AND {_ALONE}", *map(os.fsencode, paths))
+        return {head.path: [head] for head in heads}
 
     def make_way(self, path: str) -> bool:
         """A name cannot be both a file and a folder: the file steps aside. Returns whether one did."""

@@ -22,6 +22,8 @@ log = logging.getLogger(__name__)
 
 _GATHER, _LONGEST_GATHER = 0.05, 3.0
 _LONGEST_RETRY = 60.0
+_BULK = 100
+_FOR_A_BATCH, _FOR_A_REQUEST = 1.0, 0.03
 _JOINING, _PARTING, _NOTHING_LEFT = 10.0, 30.0, 2.0
 
 
@@ -63,7 +65,7 @@ class SyncLoop:
     @property
     def fetching(self) -> bool:
         """Whether much is on its way here, or a new replica has yet to get anything."""
-        arriving = self.step is not None and self.step[0] == WRITING and self.step[1] > 100
+        arriving = self.step is not None and self.step[0] == WRITING and self.step[1] > _BULK
         return arriving or (self._new and self._thread is not None and not self.error and not self._caught_up)
 
     @property
@@ -209,12 +211,15 @@ class SyncLoop:
             self.error = cause(error)
         finally:
             self.step = None
+            self._pace.reserve(0)
             self._rounds += 1
 
     def _progress(self, step: str, left: int) -> None:
         self.step = step, left
         # A long step of a background round gives way to a person's, and to the last one before unmounting.
-        give_way = self._yielding and left > 100 and (self._wanted or self._stopping.is_set())
+        give_way = self._yielding and left > _BULK and (self._wanted or self._stopping.is_set())
         if give_way or time.monotonic() > self._deadline:
             raise _Interrupted
-        self._pace.breathe()
+        if left > _BULK:  # On a slow network each reservation runs out, and the indexer has the time between.
+            self._pace.reserve(_FOR_A_BATCH if step == WRITING else _FOR_A_REQUEST)
+        self._pace.let_people_pass()

@@ -49,6 +49,24 @@ class Installer:
                     self._vault.rmdir(above)
         self._vault.changes.publish(Change(path, outside=True, installed=True))
 
+    def add(self, path: str, draft: Path) -> os.stat_result:
+        """A quicker `install` for a name that is free. Raises `OSError` if it is not."""
+        try:
+            place = self._folder.place(path)
+        except FileNotFoundError:
+            self.install(path, draft)
+            return self._folder.stat(path)
+        with place as (fd, name):
+            with contextlib.suppress(FileNotFoundError):
+                os.stat(name, dir_fd=fd, follow_symlinks=False)
+                raise FileExistsError(errno.EEXIST, "that name is taken", path)
+            if os.geteuid() == 0:
+                owner = os.fstat(fd)
+                os.chown(draft, owner.st_uid, owner.st_gid)
+            os.rename(draft, name, dst_dir_fd=fd)
+            self._vault.changes.publish(Change(path, outside=True, installed=True))
+            return os.stat(name, dir_fd=fd, follow_symlinks=False)
+
     def obstacle(self, path: str, leaving: Collection[str]) -> str | None:
         """Why no regular file can be put at `path` once the files in `leaving` have gone."""
         found = self._folder.find(path)

@@ -302,12 +302,16 @@ class Simulation:
         return self.now
 
     def _patches(self):
-        install, record, ids = Installer.install, Recorder._record, random.Random(self.random.random())
+        record, ids = Recorder._record, random.Random(self.random.random())
 
-        def install_or_crash(*arguments):
-            self._maybe_crash_in_checkout()
-            install(*arguments)
-            self._maybe_crash_in_checkout()
+        def or_crash(install):
+            def crashing(*arguments):
+                self._maybe_crash_in_checkout()
+                result = install(*arguments)
+                self._maybe_crash_in_checkout()
+                return result
+
+            return crashing
 
         def record_in_order(recorder, paths, *arguments, **options):
             record(recorder, sorted(paths), *arguments, **options)
@@ -317,7 +321,7 @@ class Simulation:
             patch("secrets.token_hex", lambda size: ids.randbytes(size).hex()),
             *(patch(f"remefs.journal.{module}.time", clock) for module in ("recorder", "pending", "guard")),
             patch.object(Recorder, "_record", record_in_order),
-            patch.object(Installer, "install", install_or_crash),
+            *(patch.object(Installer, name, or_crash(getattr(Installer, name))) for name in ("install", "add")),
             patch("remefs.sync.outbox._MANY", self.random.choice((2, 4, 32))),
             patch("remefs.sync.outbox.SEGMENT_SIZE", self.random.choice((1500, 8 << 20, 8 << 20))),
         ]

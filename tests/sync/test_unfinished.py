@@ -3,6 +3,7 @@
 import os
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 from remefs_backends.store import Refused, StoreError
@@ -119,3 +120,37 @@ def test_the_lag_of_a_large_file_is_no_warning(laptop, bucket, loop_of):
         laptop.archive.recorder.flush()
         loop.sync(Order())
     assert len(bucket.read("big.log")) == 5_000_000 and loop.warnings == []
+
+
+@pytest.mark.parametrize("still_open", [False, True])
+def test_a_file_made_here_during_a_download_is_merged_with_the_one_that_arrives(laptop, server, still_open):
+    for name in ("a.md", "b.md", "c.md"):
+        laptop.write(name, "theirs\n")
+    laptop.sync()
+    stage, opened = server.archive.checkout._stage, []
+
+    def write_meanwhile(*arguments):
+        if not opened:
+            opened.append(server.vault.open("b.md", os.O_WRONLY | os.O_CREAT, AGENT)[0])
+            server.vault.write(opened[0], ["b.md"], 0, b"ours\n")
+            if not still_open:
+                server.vault.close_file(opened[0])
+        return stage(*arguments)
+
+    server.archive.checkout._stage = write_meanwhile
+    server.poll()
+    if still_open:
+        assert server.files() == {"a.md": b"theirs\n", "b.md": b"ours\n", "c.md": b"theirs\n"}
+        server.vault.close_file(opened[0])
+    assert sorted(settle(server, laptop)["b.md"].split()) == [b"ours", b"theirs"]
+
+
+def test_a_reservation_slows_other_background_work_and_not_its_holder(monkeypatch):
+    pace, naps = Pace(), []
+    monkeypatch.setattr("remefs.vault.pace.time", SimpleNamespace(monotonic=lambda: 100.0, sleep=naps.append))
+    pace.reserve(1)
+    pace.let_people_pass()
+    assert pace.busy and not naps
+    pace.breathe()
+    pace.reserve(0)
+    assert not pace.busy and len(naps) == 1
