@@ -220,6 +220,14 @@ class Captor:
         except (RemefsError, OSError, sqlite3.Error) as error:
             self._backlog.failed(item, error)
             return
+        except _Stopped:
+            raise
+        except Exception as error:  # A fault that one source brings out must not hold up the others.
+            if self._stopping:
+                raise
+            log.exception("capture of %s failed", path)
+            self._backlog.failed(item, error)
+            return
         self._backlog.done(path, item)
 
     def _between(self) -> None:

@@ -8,6 +8,7 @@ from remefs.memory.cues import content_terms, is_a_finding, kind_of, sentences, 
 from remefs.memory.drafts import Statement, Topic
 from remefs.memory.sources import Remark
 from remefs.memory.standalone import standalone
+from remefs.notes.messages import MACHINES
 from remefs.notes.statements import EXTRACTIVE
 
 _WORTHY = 1.0
@@ -36,9 +37,11 @@ class ExtractiveWriter:
 
 def _from_chat(span: list[Remark]) -> list[Statement]:
     turns, heard = [], set[str]()
+    # A chat between two people is often saved with one of them in the assistant's role, and both under their names.
+    among_people = not any(remark.speaker.lower() in ("user", "用户", *MACHINES) for remark in span)
     for n, remark in enumerate(span):
         rated = [(sentence, worth(sentence)) for sentence in sentences(remark.text)]
-        rated = [(s, value * (not remark.by_machine or is_a_finding(s))) for s, value in rated]
+        rated = [(s, value * (among_people or not remark.by_machine or is_a_finding(s))) for s, value in rated]
         said = set(content_terms(remark.text))
         best = sorted((value for _, value in rated if value > _WORTHY), reverse=True)
         if best:
@@ -112,7 +115,7 @@ def _topic(statements: list[Statement], names: set[str]) -> Topic:
     title = " ".join(sorted(keywords[:3], key=[word.lower() for word in spellings.values()].index))
     if keywords and is_unspaced(keywords[0]):
         # Pairs of characters are not words, so a Chinese title is the clause that has the commonest pair.
-        clause = next(run for s in statements for run in _WORD.findall(s.text) if keywords[0] in run)
+        clause = next(run for s in statements for run in _WORD.findall(s.text) if keywords[0] in terms(run))
         title, keywords = (
             clause.removeprefix("用户").removeprefix("说")[:12],
             [k for k in keywords if not is_unspaced(k) or counts[k] > 1],

@@ -5,6 +5,8 @@ import shutil
 import pytest
 
 from remefs.errors import RemefsError
+from remefs.memory.cards import seals_in
+from remefs.vault.changes import this_process
 from tests.chat import Refusal, answer, card
 from tests.memory.capturing import LEASE, TEA
 from tests.support import eventually
@@ -115,3 +117,22 @@ def test_two_replicas_that_capture_one_source_leave_one_card(replicas, chat, top
     for desk in both:
         assert desk.read("daily/2024-03-10.md").count("[[") == 1
         assert desk.service.status().conflicts == []
+
+
+def test_redo_in_the_light_layout_keeps_a_persons_text(desks, chat):
+    desk = desks(layout="light")
+    desk.put("2024-03-10.md", "My own words.\n")
+    desk.add(LEASE, TEA).capture().service.close()
+    day = desks(model=chat, layout="light").capture(redo=True).read("2024-03-10.md")
+    assert [line.partition(" #fact")[0] for line in day.splitlines() if line] == [
+        "My own words.",
+        "## Talk",
+        *(f"- {text}" for text in reversed(NOTED)),
+    ]
+
+
+@pytest.mark.parametrize("moved", [("session/chat.jsonl", "session/flat.jsonl"), (CARD, "daily/2024-03-10/flat.md")])
+def test_a_move_has_nothing_captured_again(upgraded, chat, moved):
+    upgraded.capture().service.move(*moved, this_process("remefs mv"))
+    assert (len(upgraded.capture().statements), chat.requests) == (2, [])
+    assert all(len(seals_in(text)) == 1 for text in upgraded.cards.values())

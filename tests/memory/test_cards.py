@@ -197,3 +197,12 @@ def test_a_source_is_captured_by_itself_once_it_is_quiet(desks):
     eager.add(LEASE)
     assert eventually(lambda: eager.statements) == [SIGNED]
     assert patient.pending == {CHAT: 1}
+
+
+@pytest.mark.parametrize(("other", "kept"), [("user", []), ("Ana", ["Bo prefers oolong tea without sugar."])])
+def test_a_named_assistant_is_taken_for_a_person_only_if_the_other_side_has_a_name_too(desk, other, kept):
+    assert desk.add(said("Hello!", other), said(TEA, "Bo", role="assistant")).capture().statements == kept
+
+
+def test_half_width_kana_gets_a_card(desk):
+    assert len(desk.add(said("ｶﾀｶﾅﾉﾎﾝ 2024", "user")).capture().cards) == 1
