@@ -39,6 +39,7 @@ class Indexer:
         self._reading = threading.Lock()
         self._in_hand = 0
         self._wanted = 0
+        self._scanned_once = False
         self._wake = threading.Event()
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name="indexer", daemon=True)
@@ -62,6 +63,11 @@ class Indexer:
     def pending(self) -> int:
         """Files that wait. A folder that has yet to be looked through counts as one."""
         return len(self._folders) + len(self._files) + self._in_hand
+
+    @property
+    def scanned(self) -> bool:
+        """Whether the vault has been looked through, so that `pending` counts its files."""
+        return self._scanned_once
 
     @property
     def idle(self) -> bool:
@@ -143,6 +149,7 @@ class Indexer:
             raise FileNotFoundError("its files were deleted")
         with self._reading:
             self._scan_folders()
+        self._scanned_once = True
         paths = iter(self._files.newest_first())
         while batch := list(itertools.islice(paths, 2 if self._pace.busy else _BATCH)):
             while self._wanted:

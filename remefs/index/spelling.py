@@ -28,7 +28,7 @@ def correct(store: Store, word: str, scope: Scope) -> str | None:
         words = {found for block in blocks for found in re.findall("[a-z]+", fold(block.text))}
         words |= {term + ending for ending in _ENDINGS if blocks and len(term) > _SHORTEST}
         if meant := words.intersection(spellings[term]):
-            return min(meant)
+            return str(min(meant))
     return None
 
 

@@ -5,6 +5,7 @@ import os
 import sqlite3
 import threading
 import time
+from collections.abc import Callable
 
 from remefs.errors import RemefsError, Unreadable
 from remefs.journal.journal import Journal
@@ -31,7 +32,10 @@ class _Stopped(Exception):
 
 
 class Captor:
-    def __init__(self, vault: Vault, journal: Journal, capture: Capture, pace: Pace, quiet: float) -> None:
+    def __init__(
+        self, vault: Vault, journal: Journal, capture: Capture, pace: Pace, quiet: float, *, read_only: bool
+    ) -> None:
+        self._read_only = read_only
         self.capture = capture
         self._vault = vault
         self._journal = journal
@@ -55,8 +59,9 @@ class Captor:
     def outage(self) -> str | None:
         return self._backlog.outage
 
-    def start(self) -> None:
-        self._thread = threading.Thread(target=self._run, name="capture", daemon=True)
+    def start(self, indexed: Callable[[], bool]) -> None:
+        """Nothing is captured until `indexed`, since only the index knows which sources others have carded."""
+        self._thread = threading.Thread(target=self._run, args=(indexed,), name="capture", daemon=True)
         self._thread.start()
 
     def close(self) -> None:
@@ -77,7 +82,7 @@ class Captor:
 
     def now(self, *, redo: bool) -> Outcome:
         """Do all that is pending, failures too. Raises `RemefsError` if some is left."""
-        if not self._journal.file.is_relative_to(self._vault.folder.root):  # Only a read-only vault's is elsewhere.
+        if self._read_only:
             raise RemefsError("the vault is read-only, so no cards can be written; mount it without -o ro")
         if redo and self.capture.writer.name == EXTRACTIVE:
             raise RemefsError(
@@ -159,7 +164,9 @@ class Captor:
             if any(r.writer == EXTRACTIVE for r in rs) and is_source(s) and self._vault.folder.find(s)
         )
 
-    def _run(self) -> None:
+    def _run(self, indexed: Callable[[], bool]) -> None:
+        while not self._stopping and not indexed():
+            time.sleep(0.05)
         while not self._stopping:
             self._wake.clear()
             try:

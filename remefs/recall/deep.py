@@ -8,7 +8,7 @@ from remefs.models.reranker import Reranker
 from remefs.recall.pool import Mask, Pool, Scores
 
 _MOST_PASSAGES, _MOST_CHARACTERS = 60, 14_000
-_WEIGHT = 0.22
+_WEIGHT = 0.15
 _LAST_QUESTION = re.compile(r"[^.!?。！？]{1,200}[?？](?=[^?？]*$)")
 
 

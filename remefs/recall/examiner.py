@@ -4,8 +4,6 @@ import functools
 from dataclasses import dataclass
 from datetime import date
 
-import numpy as np
-
 from remefs.errors import ModelUnavailable
 from remefs.index.spelling import correct
 from remefs.index.store import Store

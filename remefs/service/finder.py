@@ -27,6 +27,7 @@ from remefs.vault.vault import Vault
 T = TypeVar("T")
 _MODEL_PATIENCE = 3.0
 _SAMPLED = 40
+_A_MOMENT = 100
 
 
 class Finder:
@@ -93,6 +94,10 @@ class Finder:
         passages = self._mending(vectors.table.pending) if vectors else 0
         vectors_idle = not vectors or bool(vectors.problem) or not (vectors.loading or passages)
         return Progress(files, passages, keywords_idle, keywords_idle and vectors_idle, self._indexer.problem)
+
+    def is_nearly_current(self) -> bool:
+        """Whether a read would catch up at once."""
+        return self._indexer.scanned and self._indexer.pending < _A_MOMENT
 
     def warnings(self) -> list[str]:
         found = [part.problem for part in (self.store, self._indexer, self._vectors) if part and part.problem]

@@ -70,9 +70,9 @@ class Service:
                     self._sync.start(self.settings.poll, self.settings.scan)
             self.finder.start()
             self._allowance = Allowance(home.local / "spent.json", self.settings.daily_tokens)
-            self.captor = stack.enter_context(contextlib.closing(self._open_captor()))
+            self.captor = stack.enter_context(contextlib.closing(self._open_captor(read_only or not home.in_vault)))
             if self.settings.capture == "on" and home.in_vault and not (brief or read_only):
-                self.captor.start()
+                self.captor.start(self.finder.is_nearly_current)
             self._stack = stack.pop_all()
 
     def close(self) -> None:
@@ -171,7 +171,7 @@ class Service:
         if self.settings.only:
             raise RemefsError(f"remefs {command} follows links through the whole vault, so it cannot run with only=")
 
-    def _open_captor(self) -> Captor:
+    def _open_captor(self, read_only: bool) -> Captor:
         folder, endpoint = self.vault.folder, Endpoint.from_environment("LLM")
         neighbours = Neighbours(folder, self.finder.read)
         writer = (
@@ -180,7 +180,9 @@ class Service:
         capture = Capture(
             folder, self.finder.reader, self._archive, neighbours, writer, light=self.settings.layout == "light"
         )
-        return Captor(self.vault, self._archive.journal, capture, self.pace, self.settings.capture_after)
+        return Captor(
+            self.vault, self._archive.journal, capture, self.pace, self.settings.capture_after, read_only=read_only
+        )
 
     def _open_sync(self, home: Home) -> SyncLoop | None:
         remote = self.settings.remote
@@ -193,4 +195,4 @@ class Service:
         status = sync.status()
         reason = "; ".join(sync.warnings) or "there was no time"
         words = f"{status.unsent} files were not sent ({reason}). They are safe here, and go with the next sync"
-        self.home.leave_last_words(words if status.unsent else "")
+        self.home.leave_last_words(words if status.unsent else "" if status.error else "; ".join(sync.warnings))

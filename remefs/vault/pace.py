@@ -2,8 +2,8 @@
 
 import time
 
-_BUSY_FOR = 0.004
-_STEP_ASIDE = 0.03
+_BUSY_FOR = 0.02
+_STEP_ASIDE = 0.08
 
 
 class Pace:
