@@ -1,6 +1,7 @@
 """The `remefs` command: one module for each subcommand, imported only when it is the one that runs."""
 
 import argparse
+import contextlib
 import importlib
 import os
 import sys
@@ -27,6 +28,16 @@ COMMANDS = {
 
 
 def main() -> int:
+    code = _run()
+    # A thread may still be loading a model, and native code aborts if the interpreter is torn down under it.
+    if (threading := sys.modules.get("threading")) and threading.active_count() > 1:
+        with contextlib.suppress(OSError):
+            sys.stdout.flush()
+        os._exit(code)
+    return code
+
+
+def _run() -> int:
     words = sys.argv[1:]
     parser = argparse.ArgumentParser(prog="remefs", description="Long-term memory for AI agents, as a folder.")
     parser.add_argument("--version", action="store_true", help="print the version")

@@ -84,7 +84,7 @@ def test_when_names_clash_each_link_still_leads_to_its_own_note(vault):
     service = vault({"a/b/tea.md": "Tea", "c/cha.md": "Cha", "links.md": "[[tea]] [[cha]]"})
     service.move("c/cha.md", "c/tea.md", ANA)
     assert notes(service.home.root)["links.md"] == "[[a/b/tea]] [[tea]]"
-    assert [edge.target for edge in service.links("links.md")[0]] == ["a/b/tea.md", "c/tea.md"]
+    assert [edge.target for edge in service.finder.links("links.md")[0]] == ["a/b/tea.md", "c/tea.md"]
 
 
 def test_a_move_that_cannot_work_says_why_and_changes_nothing(vault):
