@@ -21,7 +21,7 @@ class Names:
 
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
-        self._lengths: dict[int, set[int]] | None = None
+        self._lengths: dict[bytes, set[int]] | None = None
         self._known: set[int] = set()
 
     def put(self, file: int, names: Iterable[bytes]) -> None:
@@ -40,9 +40,10 @@ class Names:
             for (name,) in self._db.execute("SELECT name FROM names"):
                 self._remember(name)
         found, covered = {}, 0
-        terms = memoryview(codes).cast("I").tolist()
-        for start in [4 * n for n, term in enumerate(terms) if term in self._lengths]:
-            for length in sorted(self._lengths[terms[start // 4]], reverse=True):
+        known = self._lengths
+        for start in [n for n in range(0, len(codes), 4) if codes[n : n + 8] in known or codes[n : n + 4] in known]:
+            lengths = known.get(codes[start : start + 8], set()) | known.get(codes[start : start + 4], set())
+            for length in sorted(lengths, reverse=True):
                 name = codes[start : start + length]
                 if start + len(name) > covered and hash(name) in self._known:
                     rows = self._db.execute("SELECT file FROM names WHERE name = ? LIMIT ?", (name, most_namesakes + 1))
@@ -53,5 +54,5 @@ class Names:
     def _remember(self, name: bytes) -> None:
         """Memory holds only enough to rule most runs out. A name that has gone costs one query."""
         if self._lengths is not None:
-            self._lengths.setdefault(memoryview(name).cast("I")[0], set()).add(len(name))
+            self._lengths.setdefault(name[:8], set()).add(len(name))
             self._known.add(hash(name))

@@ -14,6 +14,7 @@ from remefs.models.embedder import Vectors
 
 Scores = NDArray[np.float64]
 Mask = NDArray[np.bool_]
+_COMMON = 40
 
 
 class Shown(NamedTuple):
@@ -86,8 +87,8 @@ class Pool:
         return counts[:, self._passages], counts[:, self._labels]
 
     def mentioning(self, run: bytes) -> list[int]:
-        """The passages that have these codes in a row."""
-        rows = self._rows_with(run)
+        """The passages that have these codes in a row. None do if it is so common as to mean nothing."""
+        rows = self._rows_with(run, _COMMON)
         places = self._passages.searchsorted(rows).tolist() if rows else []
         return [place for row, place in zip(rows, places, strict=True) if self._rows[row, layout.START_LINE]]
 
@@ -110,13 +111,16 @@ class Pool:
         )
         return [passage for passage, start, end in lines if start - slack <= line <= end + slack]
 
-    def _rows_with(self, run: bytes) -> list[int]:
-        rows, start = {}, -1
-        while (start := self._code_bytes.find(run, start + 1)) >= 0:
-            row = int(self._term_ends.searchsorted(start // 4, "right"))
-            if start % 4 == 0 and self._term_ends[row] >= (start + len(run)) // 4:
-                rows[row] = True
-        return list(rows)
+    def _rows_with(self, run: bytes, at_most: int | None = None) -> list[int]:
+        wanted = np.frombuffer(run, "<u4")
+        room = max(0, len(self.codes) - len(wanted) + 1)
+        places = ((self.codes[:room] == wanted[0]) & (self.codes[len(wanted) - 1 :][:room] == wanted[-1])).nonzero()[0]
+        found = [place for place in places.tolist() if self._code_bytes.startswith(run, 4 * place)]
+        if not found or (at_most and len(found) > at_most):
+            return []
+        rows = self._term_ends.searchsorted(found, "right")
+        ends = zip(rows.tolist(), self._term_ends[rows].tolist(), found, strict=True)
+        return list({row: None for row, end, place in ends if end >= place + len(wanted)})
 
     def shifted(self, values: Scores, by: int) -> Scores:
         """For each passage, the value of the one `by` places before it in its note; after it, if negative."""

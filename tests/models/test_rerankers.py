@@ -59,7 +59,10 @@ def test_the_cross_encoder_lifts_the_passage_that_answers(services):
     service = services()
     assert found(service, QUESTION) == ["a.md", "b.md"]
     reply = ask(service, QUESTION, "preset=deep")
-    assert not reply.notices and reply.hits[0].path == "b.md" and reply.hits[0].channels["reranker"] > 0
+    cheap, deep = ({hit.path: hit for hit in given.hits} for given in (ask(service, QUESTION), reply))
+    assert not reply.notices
+    assert deep["b.md"].channels["reranker"] > deep["a.md"].channels["reranker"] + 1
+    assert deep["b.md"].score / deep["a.md"].score > 3 * cheap["b.md"].score / cheap["a.md"].score
 
 
 def test_a_cross_encoder_that_cannot_be_had_is_named_and_done_without(services, monkeypatch, tmp_path):
