@@ -10,6 +10,7 @@ from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
 
 from remefs.config.presets import SHIPPED, Preset, read_presets
+from remefs.config.rules import Rule, read_rules
 from remefs.config.values import one_of, unknown, updated
 from remefs.errors import RemefsError, cause
 
@@ -38,6 +39,22 @@ class Settings:
     capture_after: float = 30.0
     """Seconds for which a source must be quiet."""
     daily_tokens: int = 500_000
+    dream: str = "0 3 * * *"
+    """A cron line, or `off`."""
+    quiet_hours: str = ""
+    """Such as `01:00-06:00`: a dream that is due waits for them. Any time if empty."""
+    dreamer: str = ""
+    """The host name of the one machine that dreams a shared vault."""
+    dream_git: str = one_of("off", "on")
+    review: str = one_of("doubtful", "all")
+    fade_days: int = 365
+    """How long an event that was told once and never recalled stays in default search; 0 is for ever."""
+    scratch_days: float = 7.0
+    """0 keeps `mem_session/` for ever."""
+    memory_budget: int = 5000
+    """Tokens of `MEMORY.md`, in the light layout."""
+    profile_budget: int = 500
+    rules: dict[str, Rule] = dataclasses.field(default_factory=dict, repr=False)
     presets: dict[str, Preset] = dataclasses.field(default_factory=SHIPPED.copy, repr=False)
 
     @property
@@ -58,9 +75,10 @@ def load_settings(root: Path, options: Mapping[str, str]) -> Settings:
     file = root / CONFIG_FILE
     values = _read(file)
     presets = read_presets(values.pop("presets", {}), str(file))
+    rules = read_rules(values.pop("rules", {}), str(file))
     if local := next((key for key in _OF_ONE_MACHINE if key in values), None):
         raise RemefsError(f"{file}: {local} cannot be set here, because this file is synced; give it with -o")
-    settings = updated(updated(Settings(presets=presets), values, str(file)), options, "-o")
+    settings = updated(updated(Settings(rules=rules, presets=presets), values, str(file)), options, "-o")
     if settings.preset.lower() not in presets:
         raise RemefsError(f"{'-o' if 'preset' in options else file}: {unknown('preset', settings.preset, presets)}")
     if settings.timezone and settings.timezone not in (zones := available_timezones()):

@@ -10,11 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from remefs.index.blocks import Block, Draft
+from remefs.index.claims import ClaimTable
 from remefs.index.graph import link_key
 from remefs.index.names import Names
+from remefs.notes.claims import Claim
 from remefs.notes.links import Link
 
-FORMAT = 6
+FORMAT = 7
 """Raise it whenever the same files would give a different index. An index of another format is rebuilt."""
 _SCHEMA = files(__package__).joinpath("schema.sql").read_text()
 
@@ -35,6 +37,7 @@ class Entry:
     bookmark: str | None = None
     said: Mapping[int, int] = field(default_factory=dict)
     finished: bool = True
+    claims: Sequence[tuple[int, Claim, str]] = ()
 
 
 class Catalog:
@@ -44,6 +47,7 @@ class Catalog:
         fresh = not file.exists()
         self.db = sqlite3.connect(file, check_same_thread=False, timeout=0)
         self.names = Names(self.db)
+        self.claims = ClaimTable(self.db)
         try:
             # One process owns the file, which spares every read its locks and the log its shared memory.
             self.db.executescript(
@@ -125,6 +129,7 @@ class Catalog:
             [(file, link.line, link.target, link.anchor, link.markdown, link_key(link.target)) for link in entry.links],
         )
         self.names.put(file, entry.names)
+        self.claims.put(file, entry.claims)
         if entry.bookmark:
             if not entry.first_position:
                 self.db.execute("DELETE FROM said WHERE file = ?", (file,))
@@ -141,6 +146,7 @@ class Catalog:
             self.db.execute("DELETE FROM links WHERE file = ?", (file,))
             self.db.execute("DELETE FROM said WHERE file = ?", (file,))
             self.names.put(file, ())
+            self.claims.put(file, ())
 
     def bookmark(self, path: str) -> str | None:
         rows = self.db.execute("SELECT bookmark FROM files WHERE path = ?", (os.fsencode(path),))

@@ -95,7 +95,8 @@ class Reader:
             raise Unchanged
         note = read_document(path, data.decode()) if document_kind(path) else read_note(path, data, self.zone)
         names = name_codes((*note.names, *(() if document_kind(path) else note.passages[0].headings[:1])))
-        return Entry(seen, digest, draft_blocks(note, changed_on), note.links, note.tags, note.problem, names)
+        blocks = draft_blocks(note, changed_on)
+        return Entry(seen, digest, blocks, note.links, note.tags, note.problem, names, claims=note.claims)
 
     def _instalment(self, path: str, file: IO[bytes], undated: date) -> Entry:
         def first_said(key: int) -> int | None:

@@ -46,6 +46,20 @@ CREATE TABLE links (
 CREATE INDEX links_by_file ON links (file, line);
 CREATE INDEX links_by_link_key ON links (link_key, anchor);
 
+CREATE TABLE claims (
+    file INTEGER NOT NULL,
+    line INTEGER NOT NULL,
+    id TEXT NOT NULL,
+    status TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    tags TEXT NOT NULL,
+    seen INTEGER NOT NULL,
+    written TEXT NOT NULL
+);
+CREATE INDEX claims_by_file ON claims (file, line);
+CREATE INDEX claims_by_id ON claims (id);
+CREATE INDEX claims_by_age ON claims (status, kind, seen);
+
 -- The line on which each message of a long transcript first stands.
 CREATE TABLE said (file INTEGER, key INTEGER, line INTEGER NOT NULL, PRIMARY KEY (file, key)) WITHOUT ROWID;
 

@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 CAPTURE = "capture"
-"""The program of changes that remefs makes by itself."""
+"""The program of the changes that make cards, which a bare undo passes over."""
 
 
 class Kind(StrEnum):

@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 from datetime import date, tzinfo
 
+from remefs.notes.claims import Claim, claims_in, holds_claims
 from remefs.notes.dates import find_date, parse_date
 from remefs.notes.encoding import clean, decode
 from remefs.notes.header import Header, read_header
@@ -32,6 +33,8 @@ class Note:
     day: date | None = None
     problem: str | None = None
     superseded: bool = False
+    claims: tuple[tuple[int, Claim, str], ...] = ()
+    """Those that have an id, each between its line's number and its line."""
 
 
 def is_markdown(path: str) -> bool:
@@ -70,6 +73,7 @@ def read_note(path: str, data: bytes, zone: tzinfo | None = None) -> Note:
     description = " ".join(header.values("description", "summary", "keywords"))[:MAX_PASSAGE]
     links, inline_tags = _references(lines, header.lines) if markdown or path.lower().endswith(".txt") else ([], [])
     tags = _listed(header.values("tags", "tag", "memory_tags"), r"[,，、;\s]") + inline_tags
+    claims = claims_in(lines, header.lines) if " ^" in text and holds_claims(path) else ()
     return Note(
         passages or [Passage(description or names[-1], 1, max(1, header.lines))],
         names,
@@ -79,6 +83,7 @@ def read_note(path: str, data: bytes, zone: tzinfo | None = None) -> Note:
         day or find_date(posixpath.basename(path)) or find_date(path),
         problem,
         any(status.lower() in ("superseded", "expired") for status in header.values("status")),
+        tuple((n, claim, lines[n - 1]) for n, claim in claims if claim.id),
     )
 
 

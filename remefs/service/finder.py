@@ -38,20 +38,20 @@ class Finder:
         self._brief = brief
         self.store = Store(folder)
         self.reader = Reader(vault.folder, self.store, settings.zone)
-        self._indexer = Indexer(vault, self.store, self.reader, pace)
-        self._vectors = VectorIndex(self.store, self._indexer, load, may_switch=not brief) if load else None
-        self.searcher = Searcher(self.store, self._vectors, reranker)
+        self.indexer = Indexer(vault, self.store, self.reader, pace)
+        self.vectors = VectorIndex(self.store, self.indexer, load, may_switch=not brief) if load else None
+        self.searcher = Searcher(self.store, self.vectors, reranker)
 
     def start(self) -> None:
-        self._indexer.start()
+        self.indexer.start()
         self.reader.texts.start()
-        if self._vectors:
-            self._vectors.start()
+        if self.vectors:
+            self.vectors.start()
 
     def close(self) -> None:
-        with contextlib.closing(self.store), contextlib.closing(self._indexer), contextlib.closing(self.reader.texts):
-            if self._vectors:
-                self._vectors.close()
+        with contextlib.closing(self.store), contextlib.closing(self.indexer), contextlib.closing(self.reader.texts):
+            if self.vectors:
+                self.vectors.close()
 
     def search(self, text: str, options: Iterable[tuple[str, str]], notices: list[str], *, explain: bool) -> Reply:
         try:
@@ -87,21 +87,21 @@ class Finder:
 
     def progress(self) -> Progress:
         files, keywords_idle, vectors = (
-            self._indexer.pending + self.reader.texts.pending,
-            self._indexer.idle,
-            self._vectors,
+            self.indexer.pending + self.reader.texts.pending,
+            self.indexer.idle,
+            self.vectors,
         )
         passages = self._mending(vectors.table.pending) if vectors else 0
         vectors_idle = not vectors or bool(vectors.problem) or not (vectors.loading or passages)
-        return Progress(files, passages, keywords_idle, keywords_idle and vectors_idle, self._indexer.problem)
+        return Progress(files, passages, keywords_idle, keywords_idle and vectors_idle, self.indexer.problem)
 
     def is_nearly_current(self) -> bool:
         """Whether a read would catch up at once."""
-        return self._indexer.scanned and self._indexer.pending < _A_MOMENT
+        return self.indexer.scanned and self.indexer.pending < _A_MOMENT
 
     def warnings(self) -> list[str]:
-        found = [part.problem for part in (self.store, self._indexer, self._vectors) if part and part.problem]
-        space = self._vectors.space if self._vectors else None
+        found = [part.problem for part in (self.store, self.indexer, self.vectors) if part and part.problem]
+        space = self.vectors.space if self.vectors else None
         if (
             space
             and space.embedder.english_only
@@ -113,27 +113,27 @@ class Finder:
         return found
 
     def embeddings(self) -> str:
-        if not self._vectors:
+        if not self.vectors:
             return "off"
-        if space := self._vectors.space:
+        if space := self.vectors.space:
             return space.embedder.name
-        return "unavailable, so search uses keywords and links" if self._vectors.problem else "loading the model"
+        return "unavailable, so search uses keywords and links" if self.vectors.problem else "loading the model"
 
     def _current(self, read: Callable[[int], T]) -> T:
         """`read` is told how many files could not be caught up with."""
-        return self._mending(lambda: read(self._indexer.catch_up()))
+        return self._mending(lambda: read(self.indexer.catch_up()))
 
     def _mending(self, read: Callable[[], T]) -> T:
         try:
             return read()
         except FAILURES as error:
-            self._indexer.recover(error)
+            self.indexer.recover(error)
             return read()
 
     def _notices(self, behind: int) -> list[str]:
-        vectors, reason = self._vectors, self._vault.watcher.problem
+        vectors, reason = self.vectors, self._vault.watcher.problem
         if behind:
-            reason = self._indexer.problem or f"{behind} files are still being indexed"
+            reason = self.indexer.problem or f"{behind} files are still being indexed"
         elif documents := self.reader.texts.pending:
             reason = f"{documents} documents are still being read"
         elif not reason and vectors and not vectors.problem and (vectors.loading or vectors.behind):

@@ -22,6 +22,7 @@ from remefs.models.endpoint import Endpoint
 from remefs.notes.note import Note
 from remefs.recall.query import standing_mask
 from remefs.recall.reply import Reply
+from remefs.service.dreaming import Dreaming
 from remefs.service.finder import Finder
 from remefs.service.moving import Relinker, destinations
 from remefs.service.past import Past
@@ -73,6 +74,7 @@ class Service:
             self.captor = stack.enter_context(contextlib.closing(self._open_captor(read_only or not home.in_vault)))
             if self.settings.capture == "on" and home.in_vault and not (brief or read_only):
                 self.captor.start(self.finder.is_nearly_current)
+            self.dreaming = Dreaming(self.vault, self._archive, self.finder, self.settings)
             self._stack = stack.pop_all()
 
     def close(self) -> None:

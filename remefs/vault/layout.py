@@ -8,6 +8,7 @@ EVIDENCE = ("session", "resource", "daily")
 STATE = ".remefs"
 LOCAL = ".remefs/local"
 RECEIPTS = ".remefs/receipts"
+DREAMS = ".remefs/dream"
 DERIVED = "metadata/remefs"
 
 _SKILLS = ".remefs/skills"
@@ -56,7 +57,9 @@ def holds_memory(folder: str) -> bool:
 
 
 def holds_kept(folder: str) -> bool:
-    return holds_memory(folder) or folder in (STATE, RECEIPTS) or is_under(folder, _SKILLS)
+    return (
+        holds_memory(folder) or folder in (STATE, RECEIPTS) or any(is_under(folder, top) for top in (_SKILLS, DREAMS))
+    )
 
 
 def is_kept(path: str) -> bool:
