@@ -7,7 +7,7 @@ from typing import Any, Literal
 from remefs.errors import RemefsError
 from remefs.service.service import Service
 from remefs.sync.replica import Order
-from remefs.vault.changes import this_process
+from remefs.vault.changes import Writer, this_process
 
 
 class Requests:
@@ -59,6 +59,20 @@ class Requests:
             if outcome.statements
             else "Nothing new to capture.\n"
         )
+
+    def _on_dream(self, dry_run: bool) -> str:
+        return self._service.dreaming.dream(this_process("remefs dream"), dry_run=dry_run).report
+
+    def _on_reviews(self, names: list[str], as_json: bool) -> str:
+        return self._service.dreaming.reviews(names, as_json=as_json)
+
+    def _on_decide(self, name: str, accept: bool, user: str) -> str:
+        return self._service.dreaming.decide(name, Writer(user, "remefs review"), accept=accept)
+
+    def _on_check(self) -> list[str]:
+        from remefs.service.checkup import check_vault
+
+        return check_vault(self._service)
 
     def _on_mountpoint(self) -> str | None:
         return self._service.mountpoint
