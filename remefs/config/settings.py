@@ -2,6 +2,7 @@
 
 import dataclasses
 import posixpath
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from remefs.config.presets import SHIPPED, Preset, read_presets
 from remefs.config.rules import Rule, read_rules
+from remefs.config.schedule import read_cron, read_hours
 from remefs.config.values import one_of, unknown, updated
 from remefs.errors import RemefsError, cause
 
@@ -69,6 +71,7 @@ class Settings:
 
 SETTING_NAMES = tuple(field.name for field in dataclasses.fields(Settings) if field.repr)
 _OF_ONE_MACHINE = ("remote", "only")
+_LEAST = {"memory_budget": 50, "profile_budget": 20}
 
 
 def load_settings(root: Path, options: Mapping[str, str]) -> Settings:
@@ -87,7 +90,23 @@ def load_settings(root: Path, options: Mapping[str, str]) -> Settings:
         )
     if any(folder.partition("/")[0] in (".", "..") for folder in settings.shown):
         raise RemefsError(f"-o only={settings.only} must name folders of the vault, as in only=digest:daily")
+    for key in ("dream", "quiet_hours", "dreamer", *_LEAST):
+        try:
+            _check(key, getattr(settings, key))
+        except RemefsError as error:
+            raise RemefsError(f"{'-o' if key in options else file}: {error}") from None
     return dataclasses.replace(settings, preset=settings.preset.lower())
+
+
+def _check(key: str, value: Any) -> None:
+    if key == "dream":
+        read_cron(value)
+    elif key == "quiet_hours":
+        read_hours(value)
+    elif key == "dreamer" and not re.fullmatch(r"[^\s,/:@]*", value.strip()):
+        raise RemefsError(f"dreamer: {value!r} is not a host name; give what `hostname` prints on one machine")
+    elif key in _LEAST and value < _LEAST[key]:
+        raise RemefsError(f"{key} must be at least {_LEAST[key]} tokens, not {value}")
 
 
 def _read(file: Path) -> dict[str, Any]:

@@ -48,6 +48,25 @@ class CaptureStatus:
 
 
 @dataclass(frozen=True)
+class DreamStatus:
+    last: str | None = None
+    next: str | None = None
+    """None if none is planned here."""
+    waiting: int = 0
+    """Proposals in review."""
+    running: bool = False
+    elsewhere: str | None = None
+    """The host that dreams this vault, if another replica does."""
+
+    def line(self) -> str:
+        plan = f"last {self.last or 'never'}; " + (
+            "running now" if self.running else f"next {self.next or 'when asked'}"
+        )
+        review = f"; {self.waiting} proposals wait (view/review/)" if self.waiting else ""
+        return (f"on {one_line(self.elsewhere)}" if self.elsewhere else plan) + review
+
+
+@dataclass(frozen=True)
 class Status:
     vault: str
     mountpoint: str | None
@@ -63,6 +82,7 @@ class Status:
     conflicts: list[str]
     capture: CaptureStatus
     sync: SyncStatus | None
+    dream: DreamStatus = DreamStatus()
 
     def json(self, mask: Mask) -> str:
         return json.dumps(mask.within(dataclasses.asdict(self)), ensure_ascii=False, indent=2) + "\n"
@@ -77,6 +97,7 @@ class Status:
             f"- Indexed: {self.notes} notes, {self.passages} passages, {self.links} links",
             f"- Embeddings: {self.embeddings}",
             f"- Capture: {self.capture.line()}",
+            f"- Dream: {self.dream.line()}",
             f"- Pending: {', '.join(waiting) or 'nothing'}",
         ]
         if sync := self.sync:
