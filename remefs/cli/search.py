@@ -11,6 +11,7 @@ _OPTIONS = {
     "tag": ("TAG", "only in notes with this tag"),
     "since": ("DATE", "only from this day on"),
     "until": ("DATE", "only up to this day"),
+    "asof": ("DATE", "what held on this day, before later corrections"),
     "k": ("HITS", "at most this many hits"),
     "budget": ("TOKENS", "the size of the reply"),
     "hops": ("HOPS", "how many links and mentions to follow"),

@@ -7,7 +7,7 @@ from the arrays kept here, so each passage is indexed once however many neighbou
 import hashlib
 import zlib
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
@@ -15,11 +15,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from remefs.index.lasting import claim_traits, searched_passages, sentence
 from remefs.index.terms import analyse
-from remefs.index.traits import CLOCK_SHIFT, SPOKEN, SUPERSEDED, speaker_term, speakers, traits_of
+from remefs.index.traits import CLAIM, CLOCK_SHIFT, ECHO, SPOKEN, SUPERSEDED, speaker_term, speakers, traits_of
+from remefs.notes.claims import HABIT, PINNED, Claim
 from remefs.notes.note import Note
 from remefs.notes.passages import Passage
-from remefs.notes.statements import is_echo
+from remefs.notes.statements import KINDS, is_echo
 
 MAX_PASSAGES = 64
 _LONGEST_LABEL = 3000
@@ -65,7 +67,7 @@ class Draft:
     passages: int
     last_line: int
     echo: bool
-    """All its passages are an extractive card's copies of their evidence."""
+    """All its passages are copies of their evidence, in an extractive card or in claims."""
     digest: bytes
     """Equal for blocks that are the same in every way."""
     text_digest: bytes
@@ -74,10 +76,12 @@ class Draft:
 
 def draft_blocks(note: Note, undated: date) -> list[Draft]:
     """`undated` is the day of passages that have none of their own."""
-    label = " ".join((*note.names, note.description, *note.tags))[:_LONGEST_LABEL]
-    return [
-        _draft(run, label, note.tags, note.day or undated, SUPERSEDED * note.superseded) for run in _runs(note.passages)
-    ]
+    tags = [tag for tag in note.tags if tag not in (*KINDS, HABIT, PINNED)] if note.claims else note.tags
+    label = " ".join((*note.names, note.description, *tags))[:_LONGEST_LABEL]
+    claims = {n: claim for n, claim, _ in note.claims}
+    # Echoes get blocks of their own, after the others, which need no vectors and which a search can pass over.
+    groups = searched_passages(note) if note.lasting else (note.passages,)
+    return [_draft(run, label, note, undated, claims) for passages in groups for run in _runs(passages)]
 
 
 def as_rows(data: bytes) -> NDArray[np.int32]:
@@ -89,6 +93,7 @@ def texts_to_embed(rows: bytes, text: str) -> list[str]:
     for row in as_rows(rows).tolist():
         piece = text[row[TEXT_START] : row[TEXT_END]]
         if row[START_LINE]:
+            piece = sentence(piece) if row[TRAITS] & CLAIM else piece
             texts.append(f"{headings}: {piece}" if headings else piece)
         else:
             headings = piece.replace("\n", ", ")
@@ -110,7 +115,8 @@ def _runs(passages: list[Passage]) -> Iterator[list[Passage]]:
         yield run
 
 
-def _draft(run: list[Passage], label: str, tags: tuple[str, ...], fallback: date, of_note: int) -> Draft:
+def _draft(run: list[Passage], label: str, note: Note, undated: date, claims: Mapping[int, Claim]) -> Draft:
+    tags, fallback, of_note = note.tags, note.day or undated, SUPERSEDED * note.superseded
     rows = array("i")
     texts: list[str] = []
     codes: list[bytes] = []
@@ -133,8 +139,13 @@ def _draft(run: list[Passage], label: str, tags: tuple[str, ...], fallback: date
             found, coded = analyse(" ".join((label, *headings)))
             label_words |= dict.fromkeys(found.split())
             add("\n".join(headings), coded, 0, 0, 0, 0)
-        found, coded = analyse(passage.text)
-        traits = of_note | traits_of(passage.text, found) | SPOKEN * bool(voice)
+        if claim := claims.get(passage.start_line):
+            said = sentence(passage.text)
+            found, coded = analyse(said)
+            traits = of_note | traits_of(said, found) | claim_traits(claim)
+        else:
+            found, coded = analyse(passage.text)
+            traits = of_note | traits_of(passage.text, found) | SPOKEN * bool(voice)
         if passage.clock:
             traits |= (1 + 60 * passage.clock.hour + passage.clock.minute) << CLOCK_SHIFT
         add(passage.text, coded, passage.start_line, passage.end_line, day, traits)
@@ -155,7 +166,7 @@ def _draft(run: list[Passage], label: str, tags: tuple[str, ...], fallback: date
         max(days),
         len(run),
         run[-1].end_line,
-        all(is_echo(passage.text) for passage in run),
+        bool(traits & ECHO) or all(is_echo(passage.text) for passage in run),
         digest,
         text_digest,
     )

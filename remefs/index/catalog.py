@@ -16,7 +16,7 @@ from remefs.index.names import Names
 from remefs.notes.claims import Claim
 from remefs.notes.links import Link
 
-FORMAT = 7
+FORMAT = 8
 """Raise it whenever the same files would give a different index. An index of another format is rebuilt."""
 _SCHEMA = files(__package__).joinpath("schema.sql").read_text()
 
@@ -188,14 +188,15 @@ class Catalog:
         )
         return sorted(map(Block._make, rows), key=lambda block: (block.path, block.position))
 
-    def first_blocks(self, file: int, limit: int) -> list[int]:
-        sql = "SELECT id FROM blocks WHERE file = ? ORDER BY position LIMIT ?"
-        return [block for (block,) in self.db.execute(sql, (file, limit))]
-
-    def blocks_at(self, file: int, line: int) -> list[int]:
-        """The block that holds a line, if there is one."""
+    def blocks_at(self, file: int, line: int = 0) -> list[int]:
+        """The block that holds a line, or else the next one."""
         sql = "SELECT id FROM blocks WHERE file = ? AND last_line >= ? ORDER BY position LIMIT 1"
         return [block for (block,) in self.db.execute(sql, (file, line))]
+
+    def blocks_of_claim(self, file: int, line: int) -> list[int]:
+        """Echoes lie in blocks of their own, so a claim is in one of two."""
+        sql = "SELECT id, min(position) FROM blocks WHERE file = ? AND last_line >= ? GROUP BY echo"
+        return [block for block, _ in self.db.execute(sql, (file, line))]
 
     def tags(self, file: int) -> list[str]:
         return [

@@ -1,11 +1,13 @@
 """The claims that have an id, so that none need be looked for in the notes."""
 
+import json
 import os
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from remefs.notes.claims import Claim, parse_claim
+from remefs.index.graph import link_key
+from remefs.notes.claims import SUPERSEDED, Claim, parse_claim
 
 
 class Placed(NamedTuple):
@@ -20,9 +22,16 @@ class ClaimTable:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 
-    def put(self, file: int, claims: Iterable[tuple[int, Claim, str]]) -> None:
+    def put(self, file: int, claims: Sequence[tuple[int, Claim, str]]) -> None:
         """Each claim comes between its line's number and its line."""
-        self._db.execute("DELETE FROM claims WHERE file = ?", (file,))
+        if self._db.execute("DELETE FROM claims WHERE file = ?", (file,)).rowcount:
+            self._db.execute("DELETE FROM overruled WHERE file = ?", (file,))
+        if not claims:
+            return
+        cited = ((n, cite.target) for n, c, _ in claims if c.status == SUPERSEDED for cite in c.evidence)
+        self._db.executemany(
+            "INSERT INTO overruled VALUES (?, ?, ?)", {(file, n, link_key(link.target)) for n, link in cited if link}
+        )
         self._db.executemany(
             "INSERT INTO claims VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             [
@@ -33,6 +42,16 @@ class ClaimTable:
 
     def named(self, claim_id: str) -> Placed | None:
         return next(iter(self.select("c.id = ?", claim_id)), None)
+
+    def any_superseded(self) -> bool:
+        return bool(self._db.execute("SELECT 1 FROM claims WHERE status = ? LIMIT 1", (SUPERSEDED,)).fetchone())
+
+    def superseded_citing(self, link_keys: Iterable[str]) -> list[Placed]:
+        citing = "SELECT file, line FROM overruled WHERE link_key IN (SELECT value FROM json_each(?))"
+        return self.select(f"(c.file, line) IN ({citing})", json.dumps(list(link_keys)))
+
+    def between(self, file: int, first: int, last: int, status: str = "%") -> list[Placed]:
+        return self.select("c.file = ? AND line BETWEEN ? AND ? AND status LIKE ?", file, first, last, status)
 
     def select(self, where: str, *values: object) -> list[Placed]:
         """`where` may use `c.id`, `status`, `kind`, `c.tags` (with spaces around each), `seen` and `path`."""

@@ -96,6 +96,8 @@ class Reader:
         note = read_document(path, data.decode()) if document_kind(path) else read_note(path, data, self.zone)
         names = name_codes((*note.names, *(() if document_kind(path) else note.passages[0].headings[:1])))
         blocks = draft_blocks(note, changed_on)
+        if note.lasting and all(block.echo for block in blocks):
+            names = []  # A mention of it would lead to nothing new.
         return Entry(seen, digest, blocks, note.links, note.tags, note.problem, names, claims=note.claims)
 
     def _instalment(self, path: str, file: IO[bytes], undated: date) -> Entry:

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from datetime import date, tzinfo
 
-from remefs.notes.claims import Claim, claims_in, holds_claims
+from remefs.notes.claims import Claim, claims_in, holds_claims, without_comment
 from remefs.notes.dates import find_date, parse_date
 from remefs.notes.encoding import clean, decode
 from remefs.notes.header import Header, read_header
@@ -35,6 +35,8 @@ class Note:
     superseded: bool = False
     claims: tuple[tuple[int, Claim, str], ...] = ()
     """Those that have an id, each between its line's number and its line."""
+    lasting: bool = False
+    """It stands where claims are kept."""
 
 
 def is_markdown(path: str) -> bool:
@@ -53,7 +55,11 @@ def read_note(path: str, data: bytes, zone: tzinfo | None = None) -> Note:
     lines = text.split("\n")
     markdown = is_markdown(path)
     header = read_header(lines) if markdown else Header()
-    problem = header.problem
+    problem, lasting = header.problem, holds_claims(path)
+    found = claims_in(lines, header.lines) if lasting and " ^" in text else ()
+    claims = {n: (n, claim, lines[n - 1]) for n, claim in found if claim.id}
+    if lasting and "%%" in text:
+        lines = list(map(without_comment, lines))
     in_lines = is_json_lines(path, data[:8192])
     whole = not markdown and text.lstrip().startswith("[" if in_lines else ("[", "{"))
     if whole and (messages := read_json_chat(text, zone)):
@@ -62,7 +68,7 @@ def read_note(path: str, data: bytes, zone: tzinfo | None = None) -> Note:
         passages, problem = read_records(text, zone)
     else:
         passages = _table(path, text) or split_passages(
-            _without_card_list(lines, text), header.lines, markdown=markdown
+            _without_card_list(lines, text), header.lines, markdown=markdown, alone=claims
         )
     written = header.values(*_DATE_KEYS)
     day = next(filter(None, map(parse_date, written)), None)
@@ -73,7 +79,6 @@ def read_note(path: str, data: bytes, zone: tzinfo | None = None) -> Note:
     description = " ".join(header.values("description", "summary", "keywords"))[:MAX_PASSAGE]
     links, inline_tags = _references(lines, header.lines) if markdown or path.lower().endswith(".txt") else ([], [])
     tags = _listed(header.values("tags", "tag", "memory_tags"), r"[,，、;\s]") + inline_tags
-    claims = claims_in(lines, header.lines) if " ^" in text and holds_claims(path) else ()
     return Note(
         passages or [Passage(description or names[-1], 1, max(1, header.lines))],
         names,
@@ -83,7 +88,8 @@ def read_note(path: str, data: bytes, zone: tzinfo | None = None) -> Note:
         day or find_date(posixpath.basename(path)) or find_date(path),
         problem,
         any(status.lower() in ("superseded", "expired") for status in header.values("status")),
-        tuple((n, claim, lines[n - 1]) for n, claim in claims if claim.id),
+        tuple(claims.values()),
+        lasting,
     )
 
 

@@ -4,7 +4,7 @@ This is a line scanner rather than a Markdown parser, which would take most of t
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from datetime import date, time
 
@@ -48,7 +48,10 @@ def prose_lines(lines: list[str], first: int = 0) -> Iterator[tuple[int, str, bo
             yield number, line, True
 
 
-def split_passages(lines: list[str], first: int = 0, *, markdown: bool = True) -> list[Passage]:
+def split_passages(
+    lines: list[str], first: int = 0, *, markdown: bool = True, alone: Container[int] = ()
+) -> list[Passage]:
+    """Nothing is joined to the list items on the lines that are `alone`."""
     splitter, code_line = _Splitter(), 0
     for number, line, prose in prose_lines(lines, first):
         if not line or line.isspace():
@@ -64,6 +67,8 @@ def split_passages(lines: list[str], first: int = 0, *, markdown: bool = True) -
             if _ITEM.match(line):
                 splitter.close()
             splitter.add(line, number)
+            if number in alone:
+                splitter.close()
     return splitter.finish()
 
 

@@ -49,6 +49,10 @@ def cited_paths(text: str) -> set[str]:
     return {wiki or markdown for wiki, markdown in _CITED.findall(text)}
 
 
+def evidence_links(text: str) -> list[str]:
+    return [link.lstrip() for link in _EVIDENCE.findall(text)]
+
+
 def _seal(line: str) -> str:
     # Links to evidence are left out, since `remefs mv` rewrites them.
     return hashlib.sha256(_EVIDENCE.sub("", line).encode(errors="replace")).hexdigest()[:6]

@@ -2,19 +2,21 @@
 
 import os
 from dataclasses import dataclass, field, replace
-from datetime import timedelta
+from datetime import date, timedelta
 
 from remefs.index.blocks import Block
 from remefs.index.scope import Scope
 from remefs.index.store import Store
 from remefs.notes.anchors import line_range
+from remefs.notes.claims import MEMORY, OVERFLOW, holds_claims
 from remefs.notes.statements import cited_paths
-from remefs.recall.question import Question
+from remefs.recall.corrections import Correction, Corrections
+from remefs.recall.question import TOLD_WITHIN, Question
 
 _SEEDS, _LATER_SEEDS = 3, 2
 _LINKS_EACH, _MENTIONS_EACH, _NAMESAKES = 6, 8, 3
 _DATED_BLOCKS = 12
-_TOLD_WITHIN = timedelta(10)
+_LASTING = ("digest", MEMORY.casefold(), OVERFLOW.casefold())
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,18 +38,25 @@ class Candidates:
     ties: list[Tie] = field(default_factory=list)
     named: set[int] = field(default_factory=set)
     """Notes whose title is in the question."""
+    corrections: list[Correction] = field(default_factory=list)
+    held: set[tuple[int, int]] = field(default_factory=set)
+    """The files and lines of the claims that held on the day asked for."""
+    at_hand: set[str] = field(default_factory=set)
+    """The files that echoing claims cite, and that this search can show in their place."""
 
 
 class Gatherer:
     """For one search. Hold the store's lock."""
 
-    def __init__(self, store: Store, scope: Scope, *, vectors: bool) -> None:
+    def __init__(self, store: Store, scope: Scope, asof: date | None, *, vectors: bool) -> None:
         self._store = store
         self._scope = scope
+        self._asof = asof
         self._vectors = vectors
         self._blocks: dict[int, Block] = {}
         self._ties: dict[Tie, None] = {}
         self._explored: set[int] = set()
+        self._at_hand: dict[str, bool] = {}
 
     def gather(self, questions: list[Question], nearest: list[int], limit: int, hops: int) -> Candidates:
         keywords, catalog, whole = self._store.keywords, self._store.catalog, questions[0]
@@ -56,32 +65,60 @@ class Gatherer:
             for n, question in enumerate(questions)
         ]
         named = {file for files in catalog.names.mentioned(whole.codes, _NAMESAKES).values() for file in files}
-        titled = [block for file in sorted(named)[:_MENTIONS_EACH] for block in catalog.first_blocks(file, 1)]
+        titled = [block for file in sorted(named)[:_MENTIONS_EACH] for block in catalog.blocks_at(file)]
         self._fetch([*(block for ids in found for block in ids), *nearest, *titled, *self._others(whole, limit)])
         seeds = [*(block for ids in found for block in ids[:_SEEDS]), *nearest[:2], *titled[:_SEEDS]]
         for _ in range(hops):
             reached = [
                 block
                 for seed in dict.fromkeys(seeds)
-                if seed in self._blocks
+                if seed in self._blocks and not self._is_redundant(self._blocks[seed])
                 for block in self._explore(self._blocks[seed])
             ]
             self._fetch(reached)
             # The walk goes on from the notes that were reached and that the question also found.
             seeds = [block for block in (*found[0], *nearest) if block in reached][:_LATER_SEEDS]
+        return self._candidates(named)
+
+    def _candidates(self, named: set[int]) -> Candidates:
         # An extractive card says nothing that its evidence does not, so it stands in only where that is absent.
         present = {os.fsdecode(block.path) for block in self._blocks.values()}
-        kept = (block for block in self._blocks.values() if not (block.echo and cited_paths(block.text) <= present))
-        blocks = sorted(kept, key=lambda block: (block.path, block.position))
-        return Candidates(blocks, list(self._ties), named)
+        kept = {
+            block.id: block
+            for block in self._blocks.values()
+            if not (block.echo and (cited_paths(block.text) <= present or self._is_redundant(block)))
+        }
+        corrections = Corrections(self._store, self._scope, self._asof)
+        found = corrections.behind(list(kept.values()))
+        places = {correction.current_at for correction in found if correction.current_at}
+        current = [block for place in places for block in self._store.catalog.blocks_of_claim(*place)]
+        self._fetch(current)
+        kept |= {block: self._blocks[block] for block in current if block in self._blocks}
+        blocks = sorted(kept.values(), key=lambda block: (block.path, block.position))
+        echoed = {path for block in blocks if _echoes_claims(block) for path in cited_paths(block.text)}
+        at_hand = set(filter(self._is_at_hand, echoed))
+        return Candidates(blocks, list(self._ties), named, found, corrections.held(blocks), at_hand)
+
+    def _is_redundant(self, block: Block) -> bool:
+        return _echoes_claims(block) and all(map(self._is_at_hand, cited_paths(block.text) or [""]))
+
+    def _is_at_hand(self, path: str) -> bool:
+        if path not in self._at_hand:
+            scope, file = self._scope, self._store.graph.file(path)
+            tags = self._store.catalog.tags(file) if file and scope.tags else ()
+            self._at_hand[path] = bool(file) and scope.has_path(path) and scope.has_tags(tags)
+        return self._at_hand[path]
 
     def _others(self, question: Question, limit: int) -> list[int]:
         keywords, scope = self._store.keywords, self._scope
         more: list[int] = []
         if question.period:
             first, last = question.period
-            dated = replace(scope, since=max(scope.since, first), until=min(scope.until, last + _TOLD_WITHIN))
+            dated = replace(scope, since=max(scope.since, first), until=min(scope.until, last + timedelta(TOLD_WITHIN)))
             more += keywords.search(question.weights, dated, _DATED_BLOCKS)
+        if self._asof:  # A claim that has no date held on every day, whenever its note was written.
+            undated = replace(scope, folders=scope.folders or _LASTING, until=date.max)
+            more += keywords.search(question.weights, undated, _DATED_BLOCKS)
         if question.phrase_terms:
             more += keywords.search(question.weights, scope, 4 * limit, required=question.phrase_terms)
         return more
@@ -105,7 +142,7 @@ class Gatherer:
         for name in sorted(mentions, key=len, reverse=True)[:_MENTIONS_EACH]:
             for file in set(mentions[name]) - {block.file}:
                 self._ties[Tie(file, name)] = None
-                reached += catalog.first_blocks(file, 1)
+                reached += catalog.blocks_at(file)
         for edge in graph.outgoing(path, _LINKS_EACH, block.lines):
             if edge.target and edge.target != path and (target := graph.file(edge.target)):
                 line = (line_range(edge.anchor) or (0, 0))[0]
@@ -119,3 +156,7 @@ class Gatherer:
                     self._ties[Tie(block.file, b"", source, edge.line, line, len(incoming))] = None
                     reached += catalog.blocks_at(source, edge.line)
         return reached
+
+
+def _echoes_claims(block: Block) -> bool:
+    return block.echo and holds_claims(os.fsdecode(block.path))

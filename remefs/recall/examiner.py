@@ -15,6 +15,7 @@ from remefs.recall.query import Query
 from remefs.recall.question import Lexicon, Question, read_question, split_parts
 from remefs.recall.ranking import Evidence
 from remefs.recall.signals import meaning_signals, time_signals, word_signals
+from remefs.recall.standing import Standing, held_claims, standing
 from remefs.recall.walk import Walk
 
 _BLOCKS = 32
@@ -30,6 +31,7 @@ class Examination:
     walk: Walk
     allowed: Mask
     """Within the dates asked for, and with every quoted phrase."""
+    standing: Standing
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,17 +59,20 @@ class Examiner:
             notices.append(f"Searched by keywords only: {error}.")
         limit = min(1000, max(_BLOCKS * (1 if scope.whole else 3), query.budget // 62, 2 * (query.k or 0)))
         with store.lock:
-            gatherer = Gatherer(store, scope, vectors=bool(meaning))
+            gatherer = Gatherer(store, scope, query.asof, vectors=bool(meaning))
             found = gatherer.gather(questions, meaning.blocks if meaning else [], limit, query.hops)
             size = store.keywords.sealed_count + len(store.keywords.unsealed)
         if not found.blocks:
             return None
         pool = Pool(found.blocks)
         allowed = (pool.day >= scope.since.toordinal()) & (pool.day <= scope.until.toordinal())
+        held = held_claims(pool, found.held) if query.asof else None
+        if held is not None and scope.until == query.asof:
+            allowed |= held & (pool.day >= scope.since.toordinal())
         for phrase in questions[0].phrases if questions[0].exact else ():
             allowed &= pool.having(phrase)
         parts = [_weigh(pool, question, size, found, meaning, n) for n, question in enumerate(questions)]
-        return Examination(pool, parts, Walk(pool, found.ties), allowed)
+        return Examination(pool, parts, Walk(pool, found.ties), allowed, standing(pool, found, held))
 
     def _meaning(self, questions: list[Question]) -> _Meaning | None:
         space = self._vectors.space if self._vectors else None

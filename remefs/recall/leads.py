@@ -14,6 +14,8 @@ def with_leads(graph: Graph, scope: Scope, hit: Hit) -> Hit:
     """Hold the store's lock."""
     lines = range(hit.start_line, hit.end_line + 1)
     edges = graph.outgoing(hit.path, 40, (hit.start_line - 20, hit.end_line + 20))
+    if len(edges) == 40:  # The lines above it may have used them all up.
+        edges = list(dict.fromkeys(graph.outgoing(hit.path, 200, (hit.start_line, hit.end_line)) + edges))
     edges = [edge for edge in edges if edge.target and edge.target != hit.path and scope.curtain.shows(edge.target)]
     cited = [edge for edge in edges if edge.line in lines and (edge.target or "").partition("/")[0] in EVIDENCE]
     near = [e.target or "" for e in sorted(edges, key=lambda e: abs(e.line - hit.start_line)) if e not in cited]

@@ -1,10 +1,12 @@
 """Fill a budget with the best passages, and join neighbours under one heading."""
 
+from dataclasses import replace
 from datetime import date
 
+from remefs.index.lasting import without_id
 from remefs.notes.masks import Mask
 from remefs.recall.pool import Pool, Shown
-from remefs.recall.reply import Hit, size_of
+from remefs.recall.reply import Hit, mark_line, size_of
 from remefs.recall.sifting import Sifted
 
 _HEADING_GUESS = 40
@@ -15,11 +17,15 @@ _MOST_MISSES = 5
 
 class Packer:
     def __init__(self, pool: Pool, sifted: Sifted, mask: Mask) -> None:
-        self._pool = pool
         self._sifted = sifted
         self._mask = mask
         self._shown = pool.shown([*sifted.order, *sifted.repeats])
-        self._joins = {p for p, here in self._shown.items() if here.adjoins(self._shown.get(p - 1)) and pool.follows[p]}
+        marks = self._marks = {p: replace(m, text=mask(m.text)) for p, m in sifted.marks.items() if p in self._shown}
+        self._joins = {
+            p
+            for p, here in self._shown.items()
+            if here.adjoins(self._shown.get(p - 1)) and pool.follows[p] and marks.get(p) == marks.get(p - 1)
+        }
 
     def pack(self, room: int, most_hits: int | None) -> list[Hit]:
         """Hits that take at most `room` bytes as Markdown, best first."""
@@ -51,6 +57,8 @@ class Packer:
                 passage + 1 in chosen and passage + 1 in self._joins
             )
             size = len(self._shown[passage].text.encode()) + 2 + (1 - joined) * _HEADING_GUESS
+            if passage in self._marks and not joined:
+                size += len(mark_line(self._marks[passage]).encode(errors="replace"))
             if most_hits and hits + 1 - joined > most_hits:
                 break
             if size <= room or not chosen:
@@ -80,6 +88,8 @@ class Packer:
         text = first.text
         for passage in run[1:]:
             shown = self._shown[passage]
+            if shown.start_line == last.end_line:  # Each piece of a long claim ends with its id.
+                text = without_id(text)
             text, last = (
                 text + "\n" * min(2, shown.start_line - last.end_line or self._starts_a_turn(shown)) + shown.text,
                 shown,
@@ -95,8 +105,14 @@ class Packer:
             headings,
             best,
             first.minute,
+            outdated=self._marks.get(run[0]),
         )
 
 
 def _clipped(hit: Hit, room: int) -> Hit:
+    if hit.outdated and hit.outdated.text:
+        shorter = hit._replace(outdated=replace(hit.outdated, text=""))
+        hit, room = shorter, room + size_of(hit) - size_of(shorter)
+        if room >= len(hit.text.encode()):
+            return hit
     return hit._replace(text=hit.text.encode()[: max(0, room - 3)].decode(errors="ignore") + "…")

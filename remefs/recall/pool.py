@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from remefs.index import blocks as layout
 from remefs.index.blocks import Block
-from remefs.index.traits import CLOCK_SHIFT
+from remefs.index.traits import CLAIM, CLOCK_SHIFT
 from remefs.index.vector_table import blank, unpack
 from remefs.models.embedder import Vectors
 
@@ -57,6 +57,10 @@ class Pool:
         self.follows = np.zeros(len(self.block), bool)
         """Whether a passage comes straight after the one before it here."""
         self.follows[1:] = (self.file[1:] == self.file[:-1]) & (place[1:] - place[:-1] <= 1)
+        # A claim stands alone: the one beside it is no context, and has its own dates.
+        claim = self.traits & CLAIM > 0
+        if claim.any():
+            self.follows[1:] &= ~(claim[1:] | claim[:-1]) | (self.start_line[1:] == self.end_line[:-1])
         self.starts = np.flatnonzero(~self.follows)
         self.run = np.cumsum(~self.follows) - 1
         """Which of the unbroken runs of passages, beginning at `starts`, each is in."""

@@ -16,7 +16,7 @@ from remefs.notes.encoding import clean
 from remefs.notes.masks import Mask
 from remefs.vault.curtain import Curtain
 
-OPTIONS = ("in", "tag", "since", "until", "k", "budget", "hops", "preset")
+OPTIONS = ("in", "tag", "since", "until", "asof", "k", "budget", "hops", "preset")
 MAX_QUESTION = 4000
 _PERIOD = re.compile(r"(\d{4})(?:-(\d\d?))?")
 _AGO = re.compile(r"(\d{1,4})([dw])")
@@ -32,6 +32,8 @@ class Query:
     budget: int = 2000
     """In tokens, counted as four bytes of UTF-8 each."""
     hops: int = 2
+    asof: date | None = None
+    """Search what held on this day. The scope then ends on it, or sooner."""
 
 
 def parse_query(text: str, options: Iterable[tuple[str, str]], settings: Settings) -> Query:
@@ -46,6 +48,10 @@ def parse_query(text: str, options: Iterable[tuple[str, str]], settings: Setting
     query = Query(clean(text).strip(), Scope(tags=_names(preset.tags)), preset, mask, None, preset.budget, preset.hops)
     for key, value in options:
         query = _with_option(query, key, value)
+    if query.asof and query.scope.since > query.asof:
+        raise RemefsError(f"since={query.scope.since} is after asof={query.asof}")
+    if query.asof:
+        query = replace(query, scope=replace(query.scope, until=min(query.scope.until, query.asof)))
     if query.scope.since > query.scope.until:
         raise RemefsError(f"since={query.scope.since} is after until={query.scope.until}")
     if not query.text:
@@ -94,6 +100,8 @@ def _with_option(query: Query, key: str, value: str) -> Query:
         scope = replace(scope, since=_days(key, value)[0])
     elif key == "until":
         scope = replace(scope, until=_days(key, value)[1])
+    elif key == "asof":
+        return replace(query, asof=_days(key, value)[1])
     return replace(query, scope=scope)
 
 

@@ -11,6 +11,8 @@ from remefs.index.traits import speaker_term
 from remefs.notes.periods import Span, find_periods
 
 STOP_WORDS = frozenset(files(__package__).joinpath("stop_words.txt").read_text().split())
+TOLD_WITHIN = 10
+"""Days. What happened in a period is often told soon after it."""
 _WORD = re.compile(rf"[{UNSPACED}]+|[^\s{UNSPACED}]+")
 _EDGES = re.compile(r"^\W+|(?:'(?:s|m|d|re|ve|ll))?[^\w+#]*$")
 _QUOTED = re.compile(r'"([^"]+)"|“([^”]+)”|「([^」]+)」')

@@ -9,8 +9,10 @@ from typing import Any, NamedTuple
 from remefs.notes.documents.convert import place_in
 from remefs.notes.encoding import one_line
 from remefs.notes.masks import Mask
+from remefs.recall.corrections import Outdated
 
 BYTES_A_TOKEN = 4
+_QUOTED = 120
 WEAK = "The matches are weak: the vault may not hold the answer."
 
 
@@ -31,6 +33,7 @@ class Hit(NamedTuple):
     evidence: tuple[str, ...] = ()
     links: tuple[str, ...] = ()
     channels: Mapping[str, float] = {}
+    outdated: Outdated | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +67,7 @@ class Reply:
                 **place_in(hit.path, hit.headings),
                 "headings": list(hit.headings),
                 "repeat": hit.repeat,
+                "outdated": _mark_data(hit.outdated) if hit.outdated else None,
                 "evidence": list(hit.evidence),
                 "links": list(hit.links),
                 "channels": dict(hit.channels),
@@ -87,6 +91,18 @@ def notice_line(notice: str) -> str:
     return f"> {notice}\n"
 
 
+def mark_line(mark: Outdated) -> str:
+    words = mark.text if len(mark.text) <= _QUOTED else mark.text[:_QUOTED] + "…"
+    named = " ".join(filter(None, (words and f'"{words}"', one_line(mark.claim))))
+    since = f" since {mark.since}" if mark.since else ""
+    return notice_line(f"Outdated{since}: " + (f"replaced by {named}" if named else "this no longer holds."))
+
+
+def _mark_data(mark: Outdated) -> dict[str, str | None]:
+    since = mark.since.isoformat() if mark.since else None
+    return {"since": since, "replaced_by": mark.claim or None, "text": mark.text or None}
+
+
 def size_of(hit: Hit) -> int:
     """The bytes that it takes in a reply."""
     return len(_entry(hit).encode(errors="backslashreplace")) + 1
@@ -107,4 +123,6 @@ def _entry(hit: Hit) -> str:
     if hit.headings and hit.headings[-1] not in hit.path.rpartition("/")[2] and hit.headings[-1] != hit.text:
         heading += f" · {hit.headings[-1][:60]}"
     text = "(the same words as above)" if hit.repeat else hit.text
+    if hit.outdated:
+        text = mark_line(hit.outdated) + text
     return heading + f"\n{text}\n".replace("\n## ", "\n\\## ")

@@ -9,7 +9,6 @@ import numpy as np
 
 from remefs.config.presets import Preset
 from remefs.index.scope import prefixes
-from remefs.index.traits import SUPERSEDED
 from remefs.recall.examiner import Examination
 from remefs.recall.pool import Mask, Pool, Scores
 from remefs.recall.ranking import Evidence, Weights, by_channel, reciprocal_ranks, second_look, total
@@ -43,7 +42,9 @@ def score(exam: Examination, weights: Weights, hops: int, fusion: str) -> Scored
         scores[pair], eligible[pair] = np.maximum(scores[pair], scores[pair].max() - _THE_REST), eligible[pair].any()
     if exam.parts[0].question.exact:
         eligible = exam.allowed
-    return Scored(scores, eligible & exam.allowed & (exam.pool.traits & SUPERSEDED == 0), whole.signals)
+    shown = ~exam.standing.hidden
+    shown[list(exam.standing.heirs)] = True  # They win a place for their heirs, and sifting then drops them.
+    return Scored(scores, eligible & exam.allowed & shown, whole.signals)
 
 
 def channels(scored: Scored, weights: Weights, fusion: str) -> Signals:

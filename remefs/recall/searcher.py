@@ -35,8 +35,8 @@ class Searcher:
         scored = score(exam, weights, query.hops, preset.fusion)
         added = self._adjustments(query, exam, scored, notices)
         at_most = max(room // _SMALL_HIT + 15, 4 * (query.k or 0))
-        sifted = sift(exam.pool, sum(added.values(), scored.scores), scored.eligible, at_most, preset.conflict, whole)
-        if sifted.order and is_weak(exam, sifted.order):
+        sifted = sift(exam, sum(added.values(), scored.scores), scored.eligible, at_most, preset.conflict)
+        if sifted.order and is_weak(exam, sifted):
             notices.insert(0, WEAK)
             room = min(room, max(room // 2, 2000))
         if sifted.order:

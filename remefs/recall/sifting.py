@@ -1,11 +1,12 @@
 """Drop what is weak, repeated or overruled, and judge whether what is left answers the question."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from remefs.recall.corrections import Outdated
 from remefs.recall.examiner import Examination
-from remefs.recall.pool import Mask, Pool, Scores
+from remefs.recall.pool import Mask, Scores
 from remefs.recall.ranking import Evidence
 
 _PRICE_OF_SIZE, _HEADING = 0.7, 36
@@ -13,7 +14,7 @@ _WEAKEST = 8.0
 """How far below the best a score may be. One clear answer therefore makes a short reply."""
 _FEW_WORDS, _A_NOSE = 0.5, 0.01
 _COMPARED, _ALIKE = 12, 0.6
-_MOST_REPEATS = 20
+_MOST_REPEATS, _JUDGED = 20, 5
 _ENOUGH_WORDS, _CLEAR_MEANING = 0.36, 0.4
 
 
@@ -25,22 +26,34 @@ class Sifted:
     """From 1 for the best, down."""
     repeats: dict[int, int]
     """Passages with the same words as a better one, and which."""
+    marks: dict[int, Outdated] = field(default_factory=dict)
+    stood_for: list[int] = field(default_factory=list)
+    """What once held, and won a place for one of the first passages."""
 
 
-def sift(
-    pool: Pool, scores: Scores, eligible: Mask, at_most: int, conflict: str, asked: Evidence | None = None
-) -> Sifted:
+def sift(exam: Examination, scores: Scores, eligible: Mask, at_most: int, conflict: str) -> Sifted:
+    pool, asked, standing = exam.pool, exam.parts[0], exam.standing
+    if standing.heirs:
+        standing = standing.among(exam.allowed & (scores > -np.inf))
+        eligible = eligible.copy()
+        eligible[[old for old in exam.standing.heirs if old not in standing.heirs and standing.hidden[old]]] = False
     able = np.flatnonzero(eligible & (scores > -np.inf))
     if not len(able):
         return Sifted([], {}, {})
     able = able[scores[able] >= scores[able].max() - _WEAKEST]
     # The budget is in characters, so of two passages that are as likely the shorter comes first.
     value = scores[able] - _PRICE_OF_SIZE * np.log(pool.size[able] + _HEADING)
-    if asked and asked.signals["coverage"][able[value.argmax()]] <= _FEW_WORDS:
+    if asked.signals["coverage"][able[value.argmax()]] <= _FEW_WORDS:
         # A short neighbour or a hop borrows its worth from the passage that has the words, and must not displace it.
         whole = np.flatnonzero(asked.signals["every word"][able])
         if len(whole):
             value[whole[value[whole].argmax()]] = value.max() + _A_NOSE
+    if standing.heirs or standing.marks:
+        values = np.full(len(pool), -np.inf)
+        values[able] = value
+        standing.reorder(values)
+        able = np.flatnonzero(values > -np.inf)
+        value = values[able]
     best = np.argsort(-value, kind="stable")[:at_most]
     worth = dict(zip(able[best].tolist(), np.exp(value[best] - value.max()).tolist(), strict=True))
     first: dict[bytes, int] = {}
@@ -49,14 +62,15 @@ def sift(
         if (earlier := first.setdefault(codes or b"%d" % passage, passage)) != passage:
             repeats[passage] = earlier
     order = list(first.values())
-    if conflict != "both" and asked:
-        order = _settle_conflicts(pool, order, worth, conflict, asked)
-    return Sifted(order, worth, dict(list(repeats.items())[:_MOST_REPEATS]))
+    if conflict != "both":
+        order = _settle_conflicts(exam, order, worth, conflict)
+    stood_for = [old for old, heirs in standing.heirs.items() if not set(heirs).isdisjoint(order[:_JUDGED])]
+    return Sifted(order, worth, dict(list(repeats.items())[:_MOST_REPEATS]), standing.marks, stood_for)
 
 
-def is_weak(exam: Examination, order: list[int]) -> bool:
+def is_weak(exam: Examination, sifted: Sifted) -> bool:
     """Whether the best passages are likely to miss the question: they lack most of its words, and its meaning."""
-    best = order[:5]
+    best = sifted.order[:_JUDGED] + sifted.stood_for
     return all(_misses(evidence, best) for evidence in exam.parts)
 
 
@@ -73,10 +87,9 @@ def _misses(evidence: Evidence, best: list[int]) -> bool:
     return bool(covered < _ENOUGH_WORDS or (short and covered <= 0.5))
 
 
-def _settle_conflicts(pool: Pool, order: list[int], worth: dict[int, float], rule: str, asked: Evidence) -> list[int]:
+def _settle_conflicts(exam: Examination, order: list[int], worth: dict[int, float], rule: str) -> list[int]:
     """Two passages that are alike but not the same are taken for two states of one fact. The winner takes the place."""
-
-    top = order[:_COMPARED]
+    pool, asked, top = exam.pool, exam.parts[0], order[:_COMPARED]
     shown = pool.shown(top)
 
     def claim(passage: int) -> int:
@@ -94,7 +107,7 @@ def _settle_conflicts(pool: Pool, order: list[int], worth: dict[int, float], rul
         for other in top[n + 1 :]:
             if len(terms[one] & terms[other]) >= _ALIKE * len(terms[one] | terms[other]) and claim(one) != claim(other):
                 winner, loser = sorted((one, other), key=claim, reverse=True)
-                if (fits[:, winner] >= fits[:, loser]).all():
+                if winner not in exam.standing.marks and (fits[:, winner] >= fits[:, loser]).all():
                     worth[winner] = max(worth[winner], worth[loser])
                     losers.add(loser)
     return sorted((passage for passage in order if passage not in losers), key=lambda passage: -worth[passage])

@@ -10,7 +10,7 @@ from remefs.index.terms import code
 from remefs.models.embedder import Vectors
 from remefs.notes.periods import Span, find_periods
 from remefs.recall.pool import Mask, Pool, Scores
-from remefs.recall.question import Question
+from remefs.recall.question import TOLD_WITHIN, Question
 
 Signals = dict[str, Scores]
 
@@ -20,7 +20,7 @@ _NEIGHBOURS = {1: 0.45, -1: 0.3, 2: 0.25, -2: 0.15}
 """What a term counts for in the passage so many places before. An answer follows its question."""
 _LABEL = 1.5
 _A_SPEAKER = 0.05
-_TOLD_WITHIN, _TOLD_LATER, _FADING = 10, 0.6, 20
+_TOLD_LATER, _FADING = 0.6, 20
 _EVENTS_READ = 20
 
 
@@ -58,13 +58,14 @@ def word_signals(pool: Pool, question: Question, blocks: int, named: set[int]) -
     asks = _has(pool, traits.ASKS)
     after_question = pool.shifted(asks, 1)
     speakers = np.array(codes, np.uint32)[is_speaker, None]
+    titled = np.array([block.file in named for block in pool.blocks])[pool.block] & (pool.traits & traits.ECHO == 0)
     signals = {
         "window": np.log1p(window),
         "window share": window / best,
         "coverage": shares @ present,
         "every word": present.min(axis=0, initial=1),
         "best of note": pool.best_of_note(window) / best,
-        "title": np.array([block.file in named for block in pool.blocks])[pool.block] * (shares @ label) ** 0.5,
+        "title": titled * (shares @ label) ** 0.5,
         "answers": pool.shifted(alone, 1) / best * after_question,
         "after a question": after_question,
         "asks": asks,
@@ -112,7 +113,7 @@ def time_signals(pool: Pool, period: Span, words: Words) -> Signals:
         event[passage] = any(
             s.first <= period[1] and s.last >= period[0] and (s.last - s.first).days <= longest for s in spans
         )
-    written = (pool.day >= first) * np.where(late > 0, _TOLD_LATER * np.maximum(1 - late / _TOLD_WITHIN, 0), 1)
+    written = (pool.day >= first) * np.where(late > 0, _TOLD_LATER * np.maximum(1 - late / TOLD_WITHIN, 0), 1)
     return {
         "in the period": np.maximum(written, event),
         "near the period": np.exp(-np.maximum(np.maximum(late, first - pool.day), 0) / _FADING),

@@ -33,7 +33,7 @@ class Trial:
         if self.exam is None:
             return [0.0] * len(BUDGETS)
         scored = score(self.exam, weights, Query("").hops, fusion)
-        sifted = sift(self.exam.pool, scored.scores, scored.eligible, 76, "both", self.exam.parts[0])
+        sifted = sift(self.exam, scored.scores, scored.eligible, 76, "both")
         reply = Reply("", tuple(Packer(self.exam.pool, sifted, Mask()).pack(max(BUDGETS), None))).markdown()
         return [recall(reply, self.case, budget) for budget in BUDGETS]
 

@@ -1,0 +1,103 @@
+"""Which passages of a pool still hold, which are outdated, and which claim takes their place."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from remefs.index.terms import terms
+from remefs.index.traits import CLAIM, ECHO, SUPERSEDED
+from remefs.notes.anchors import line_range
+from remefs.notes.statements import cited_paths, evidence_links
+from remefs.recall.candidates import Candidates
+from remefs.recall.corrections import Correction, Outdated
+from remefs.recall.pool import Mask, Pool, Scores
+from remefs.recall.question import STOP_WORDS
+
+_AHEAD, _BEHIND = 0.7, 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    hidden: Mask
+    """Never shown."""
+    marks: dict[int, Outdated] = field(default_factory=dict)
+    heirs: dict[int, list[int]] = field(default_factory=dict)
+    """For a superseded claim and for its evidence, the passages of the claims that hold instead."""
+
+    def reorder(self, values: Scores) -> None:
+        """A question that finds what once held is asking for what holds now, so that takes its place."""
+        found = values.copy()
+        for old, heirs in self.heirs.items():
+            values[heirs] = np.maximum(values[heirs], found[old] + _AHEAD)
+        values[list(self.marks)] -= _BEHIND
+        values[self.hidden] = -np.inf
+
+    def among(self, able: Mask) -> "Standing":
+        heirs = {old: kept for old, heirs in self.heirs.items() if (kept := [p for p in heirs if able[p]])}
+        return Standing(self.hidden, self.marks, heirs)
+
+
+def held_claims(pool: Pool, held: set[tuple[int, int]]) -> Mask:
+    places = zip(pool.file.tolist(), pool.start_line.tolist(), strict=True)
+    return np.array([place in held for place in places], bool)
+
+
+def standing(pool: Pool, found: Candidates, held: Mask | None) -> Standing:
+    """`held` are the claims that held on the day asked for, if one was."""
+    result = Standing(pool.traits & SUPERSEDED > 0)
+    if held is not None:
+        result.hidden[held] = False
+    if found.at_hand:
+        for passage, shown in pool.shown(np.flatnonzero(pool.traits & ECHO).tolist()).items():
+            result.hidden[passage] |= (cited := cited_paths(shown.text)) <= found.at_hand and bool(cited)
+    citing = _statements(pool) if found.corrections else {}
+    for correction in found.corrections:
+        evidence = list(_evidence(pool, correction, citing))
+        result.marks.update(dict.fromkeys(evidence, correction.mark))
+        if correction.current_at and (current := pool.at(*correction.current_at, 0)):
+            result.hidden[current] = False
+            for old in (*evidence, *pool.at(*correction.old_at, 0)):
+                result.heirs.setdefault(old, []).extend(current)
+    return result
+
+
+def _statements(pool: Pool) -> dict[str, list[int]]:
+    """The passages that are no claims, by the links to evidence that they hold."""
+    linking = np.array(["[[" in block.text or "](<" in block.text for block in pool.blocks])[pool.block]
+    citing: dict[str, list[int]] = {}
+    for passage, shown in pool.shown(np.flatnonzero(linking & (pool.traits & CLAIM == 0)).tolist()).items():
+        for link in evidence_links(shown.text):
+            citing.setdefault(link, []).append(passage)
+    return citing
+
+
+def _evidence(pool: Pool, correction: Correction, citing: dict[str, list[int]]) -> Iterator[int]:
+    said = _words(correction.old.text)
+    gone = said - _words(correction.changed_to) or said
+    for file, cite in correction.cited:
+        # A line can tell several things, and only the card's statement of this one is outdated.
+        for passage, shown in pool.shown(citing.get(cite.link, [])).items():
+            words = _words(shown.text.replace(cite.link, ""))
+            if words & gone and 2 * len(words & said) >= len(said):
+                yield passage
+        if file is None or not (link := cite.target):
+            continue
+        lines, passages = line_range(link.anchor), pool.shown(list(pool.of_file(file)))
+        cited = [
+            passage
+            for passage, shown in passages.items()
+            if (lines and shown.start_line <= lines[1] and shown.end_line >= lines[0] and _words(shown.text) & gone)
+            or (link.anchor.startswith("^") and shown.text.rstrip().endswith(link.anchor))
+        ]
+        # A page has no lines, and lines move when a file is edited. The words themselves then tell.
+        day = correction.old.since.toordinal() if correction.old.since else 0
+        yield from cited or (
+            passage
+            for passage, shown in passages.items()
+            if gone and (not lines or shown.day == day) and gone <= _words(shown.text)
+        )
+
+
+def _words(text: str) -> set[str]:
+    return set(terms(text)) - STOP_WORDS
