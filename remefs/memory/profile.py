@@ -73,7 +73,8 @@ def personal_claims(path: str, text: str) -> Iterator[Entry]:
             level = len(heading[1])
             headings = {n: title for n, title in headings.items() if n < level} | {level: heading[2].strip().lower()}
         elif (claim := claims.get(number)) and not any(title in _NO_CLAIMS for title in headings.values()):
-            if path != MEMORY or any(title.startswith(("personal", "个人")) for title in headings.values()):
+            personal = any(title.startswith(("personal", "个人")) for title in headings.values())
+            if personal or path != MEMORY:
                 yield Entry(claim, link_to_claim(path, claim) if claim.id else link_to(path, f"L{number}"))
 
 

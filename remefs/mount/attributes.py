@@ -36,12 +36,15 @@ class Attributes:
         entry.st_ctime_ns = status.st_ctime_ns
         return entry
 
-    def virtual(self, number: int, size: int | None, made_ns: int, lasting: bool) -> pyfuse3.EntryAttributes:
+    def virtual(
+        self, number: int, size: int | None, made_ns: int, lasting: bool, writable: bool = False
+    ) -> pyfuse3.EntryAttributes:
         """A folder if `size` is None. Only a `lasting` entry may be kept by the kernel."""
         entry = pyfuse3.EntryAttributes()
         entry.st_ino = pyfuse3.InodeT(number)
         entry.entry_timeout = entry.attr_timeout = UNWATCHED_SECONDS if lasting else 0
-        entry.st_mode = pyfuse3.ModeT(stat.S_IFDIR | 0o555 if size is None else stat.S_IFREG | 0o444)
+        writers = self.root.st_mode & 0o222 if writable else 0  # Those who may write in the vault.
+        entry.st_mode = pyfuse3.ModeT(stat.S_IFDIR | 0o555 if size is None else stat.S_IFREG | 0o444 | writers)
         entry.st_nlink = 2 if size is None else 1
         entry.st_uid = self.root.st_uid if self.uid is None else self.uid
         entry.st_gid = self.root.st_gid if self.gid is None else self.gid

@@ -90,13 +90,15 @@ class Operations(pyfuse3.Operations):
         fh: FileHandleT | None,
         ctx: RequestContext,
     ) -> EntryAttributes:
+        if inode >= FIRST_VIRTUAL:
+            return await self._virtual.setattr(inode, fields)
         self._real.setattr(self._inode(inode), attr, fields, fh, ctx)
         return self._real.getattr(self._inode(inode))
 
     @handler
     async def open(self, inode: InodeT, flags: FlagT, ctx: RequestContext) -> FileInfo:
         if inode >= FIRST_VIRTUAL:
-            return FileInfo(FileHandleT(await self._virtual.open(inode, flags)), keep_cache=False)
+            return await self._virtual.open(inode, flags, ctx)
         if writes(flags) and not flags & os.O_APPEND:
             await self._real.keep_aside(*self._real.inodes[inode].paths())
         fd, unchanged = self._real.open(self._real.inodes[inode], flags, ctx)
@@ -115,11 +117,14 @@ class Operations(pyfuse3.Operations):
 
     @handler
     async def write(self, fh: FileHandleT, off: int, buf: bytes) -> int:
-        return self._real.write(fh, off, buf)
+        return await self._virtual.write(fh, buf) if fh >= FIRST_VIRTUAL else self._real.write(fh, off, buf)
 
     @handler
     async def release(self, fh: FileHandleT) -> None:
-        (self._virtual if fh >= FIRST_VIRTUAL else self._real).release(fh)
+        if fh >= FIRST_VIRTUAL:
+            await self._virtual.release(fh)
+        else:
+            self._real.release(fh)
 
     @handler
     async def fsync(self, fh: FileHandleT, datasync: bool) -> None:

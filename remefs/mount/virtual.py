@@ -16,7 +16,10 @@ import pyfuse3
 import trio
 
 from remefs.mount.attributes import Attributes
+from remefs.mount.commands import CommandStream
 from remefs.mount.inodes import FIRST_VIRTUAL
+from remefs.mount.real import writes
+from remefs.mount.writers import writer
 from remefs.tree.nodes import Directory, Node, Page
 from remefs.tree.tree import Tree
 from remefs.vault.vault import Vault
@@ -41,6 +44,10 @@ class VirtualInode:
         """It has been read, and the next reader gets a new render."""
         self.turn: trio.Event | None = None
 
+    @property
+    def writable(self) -> bool:
+        return isinstance(self.node, Page) and self.node.obey is not None
+
 
 class VirtualFiles:
     def __init__(self, tree: Tree, vault: Vault, attributes: Attributes) -> None:
@@ -51,6 +58,9 @@ class VirtualFiles:
         self._known: dict[int, VirtualInode] = {}
         self._current: OrderedDict[str, VirtualInode] = OrderedDict()
         self._open: dict[int, bytes] = {}
+        self._streams: dict[int, tuple[CommandStream, Page]] = {}
+        # Commands wait for each other, and must not use up the threads that render replies.
+        self._commanding = trio.CapacityLimiter(8)
 
     def __getitem__(self, number: int) -> VirtualInode:
         try:
@@ -91,20 +101,39 @@ class VirtualFiles:
         entry.attr_timeout = 1  # The next lookup replaces it.
         return entry
 
-    async def open(self, number: int, flags: int) -> int:
+    async def setattr(self, number: int, fields: pyfuse3.SetattrFields) -> pyfuse3.EntryAttributes:
+        """The truncation that comes before a command is passed over."""
+        if not self[number].writable or fields.update_mode or fields.update_uid or fields.update_gid:
+            raise PermissionError(errno.EACCES, "a virtual path cannot be changed")
+        return await self.getattr(number)
+
+    async def open(self, number: int, flags: int, ctx: pyfuse3.RequestContext) -> pyfuse3.FileInfo:
         inode = self[number]
-        if flags & (os.O_ACCMODE | os.O_TRUNC) or not isinstance(inode.node, Page):
+        page, by = inode.node, writer(ctx) if writes(flags) else None
+        if not isinstance(page, Page) or (by and not page.obey):
             raise PermissionError(errno.EACCES, "a virtual file cannot be written")
         handle = next(self._numbers)
-        self._open[handle] = await self._render(inode, inode.node)
+        self._open[handle] = await self._render(inode, page)
         inode.spent = True
-        return handle
+        if by and page.obey:
+            self._streams[handle] = CommandStream(page.obey, by, self._commanding), page
+        return pyfuse3.FileInfo(pyfuse3.FileHandleT(handle), keep_cache=False, direct_io=by is not None)
 
     def read(self, handle: int, offset: int, size: int) -> bytes:
         return self._open[handle][offset : offset + size]
 
-    def release(self, handle: int) -> None:
+    async def write(self, handle: int, data: bytes) -> int:
+        stream, page = self._streams[handle]
+        try:
+            await stream.write(data)
+        finally:
+            self._open[handle] = page.read()
+        return len(data)
+
+    async def release(self, handle: int) -> None:
         del self._open[handle]
+        if handle in self._streams:
+            await self._streams.pop(handle)[0].close()
 
     def listed(self, path: str) -> Sequence[str]:
         node = self.tree.find(path)
@@ -113,6 +142,8 @@ class VirtualFiles:
     def _is_fresh(self, inode: VirtualInode) -> bool:
         if isinstance(inode.node, Directory):
             return True
+        if inode.writable:  # The kernel locks an inode for a whole write, so each caller gets its own.
+            return False
         if inode.content is None or inode.spent or time.time_ns() - inode.made_ns > _FRESH_NS:
             return False
         self._vault.watcher.drain()
@@ -135,7 +166,7 @@ class VirtualFiles:
     def _entry(self, inode: VirtualInode) -> pyfuse3.EntryAttributes:
         folder = isinstance(inode.node, Directory)
         size = None if folder else len(inode.content or b"")
-        return self._attributes.virtual(inode.number, size, inode.made_ns, lasting=folder)
+        return self._attributes.virtual(inode.number, size, inode.made_ns, lasting=folder, writable=inode.writable)
 
     def _evict(self) -> None:
         """The kernel would keep every question ever asked until memory ran short."""

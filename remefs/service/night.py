@@ -76,8 +76,9 @@ class Night:
         other = self._dreamer.other() if self._dreamer else None
         due = self._due(self._clock()) if self._thread and not other else None
         spell = self._schedule.spell
+        waiting = getattr(self._dreaming, "waiting", int)()
         last = spell(self._last) if self._last else None
-        return DreamStatus(last, spell(due) if due else None, self._dreaming.waiting(), self._running, other)
+        return DreamStatus(last, spell(due) if due else None, waiting, self._running, other)
 
     def start(self) -> None:
         if self._settings.dream != "off":

@@ -2,11 +2,12 @@
 
 import errno
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from remefs.errors import Unreadable
 from remefs.notes.encoding import decode
 from remefs.notes.masks import Mask
+from remefs.vault.changes import Writer
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,10 +19,14 @@ class Page:
     masked: bool = False
     """It applies the masks itself, as JSON must to stay valid."""
     diff: bool = False
+    obey: Callable[[bytes, Writer], None] | None = None
+    """Takes the lines that are written to it. Without it the page is read-only."""
 
     def behind(self, mask: Mask) -> "Page":
         hide = mask.in_diff if self.diff else mask
-        return self if self.masked or not mask else Page(lambda: _hide(self.render(), hide), masked=True)
+        return (
+            self if self.masked or not mask else replace(self, render=lambda: _hide(self.render(), hide), masked=True)
+        )
 
     def read(self) -> bytes:
         page = self.render()

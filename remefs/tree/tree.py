@@ -5,35 +5,44 @@ import stat
 from collections.abc import Callable
 from importlib.resources import files
 
+from remefs.memory.profile import Profile
 from remefs.service.service import Service
+from remefs.tree.control import Control
 from remefs.tree.history import find_at, find_history
 from remefs.tree.links import render_links
 from remefs.tree.nodes import Directory, Node, Page
 from remefs.tree.outline import folder_outline, note_outline
 from remefs.tree.pending import render_pending
+from remefs.tree.proactive import render_proactive
 from remefs.tree.search import find_search
 from remefs.tree.text import render_text
 
 ROOTS = ("HELP.md", "search", "view", "metadata")
+_LISTED = ("status.md", "status.json", "profile.md", "proactive.md", "control")
 
 
 class Tree:
     def __init__(self, service: Service) -> None:
         self._service = service
+        control, settings = Control(service), service.settings
+        profile = Profile(service.vault.folder, service.vault.curtain, light=settings.layout == "light")
         self._fixed: dict[str, Node] = {
             "": Directory(lambda: ROOTS),
             "HELP.md": Page(files(__package__).joinpath("HELP.md").read_text),
             "metadata": Directory(lambda: ["index.json"]),
             "metadata/index.json": Page(self._summary),
-            "view": Directory(lambda: ["status.md", "status.json", *self._views]),
+            "view": Directory(lambda: [*_LISTED, *self._views]),
             "view/status.md": Page(lambda: service.status().markdown()),
             "view/status": Page(lambda: service.status().markdown()),
             "view/status.json": Page(lambda: service.status().json(service.mask), masked=True),
             "view/pending.md": Page(lambda: render_pending(service)),
+            "view/profile.md": Page(lambda: profile.text(settings.profile_budget, service.mask), masked=True),
+            "view/proactive.md": Page(lambda: render_proactive(service)),
+            "view/control": Page(control.render, obey=control.obey),
             "view/outline.md": Page(lambda: folder_outline(service, "")),
             # Not listed: Git asks for them by name, and so leaves the virtual files out of a commit.
             "metadata/.gitignore": Page(lambda: "/index.json\n"),
-            "view/.gitignore": Page(lambda: "/status.md\n/status.json\n"),
+            "view/.gitignore": Page(lambda: "".join(f"/{name}\n" for name in (*_LISTED, "review/"))),
         }
         self._views: dict[str, Callable[[list[str]], Node | None]] = {
             "links": lambda parts: self._mirror("/".join(parts), render_links),

@@ -1,0 +1,80 @@
+"""`view/control`: write a command to it, and read the result."""
+
+import errno
+from collections.abc import Callable
+from typing import NamedTuple
+
+from remefs.config.values import unknown
+from remefs.errors import ModelUnavailable, RemefsError, cause
+from remefs.journal.checkout import Moved
+from remefs.notes.encoding import decode, one_line
+from remefs.service.service import Service
+from remefs.vault.changes import Writer
+
+
+class Command(NamedTuple):
+    takes: tuple[str, ...]
+    does: str
+    run: Callable[..., str]
+    """Is given the service, the writer, and a word for each of `takes`."""
+
+
+def _dream(service: Service, by: Writer) -> str:
+    report: str = service.night.run(by).report
+    return "Done. The report is not shown, since only= hides part of the vault." if service.settings.only else report
+
+
+def _accept(service: Service, by: Writer, name: str) -> str:
+    return service.dreaming.decide(name.removesuffix(".md"), by, accept=True)
+
+
+def _reject(service: Service, by: Writer, name: str) -> str:
+    return service.dreaming.decide(name.removesuffix(".md"), by, accept=False)
+
+
+COMMANDS = {
+    "dream": Command((), "fold new cards into lasting memory now", _dream),
+    "accept": Command(("ID",), "apply a proposal from view/review/", _accept),
+    "reject": Command(("ID",), "drop a proposal for good", _reject),
+}
+
+
+class Control:
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._last = "No command has been given yet."
+
+    def render(self) -> str:
+        listed = [f"- `{_usage(name)}`: {command.does}" for name, command in COMMANDS.items()]
+        parts = ["# Control", self._last, "## Commands", "Write one a line, as in `echo dream > view/control`."]
+        return "\n\n".join([*parts, "\n".join(listed)]) + "\n"
+
+    def obey(self, data: bytes, by: Writer) -> None:
+        """Run each line, unless one is malformed, and stop at the first that fails. Raises `OSError`."""
+        results = []
+        try:
+            for name, words in [_parse(line) for line in decode(data).split("\n") if line.strip()]:
+                results.append(f"> {one_line(' '.join([name, *words]))}")
+                self._last = "\n\n".join([*results, "Running."])
+                results.append(COMMANDS[name].run(self._service, by, *words).strip())
+        except Exception as error:
+            results.append(f"Error: {one_line(str(error)) if isinstance(error, RemefsError) else cause(error)}")
+            if not isinstance(error, RemefsError):
+                raise
+            busy, down = isinstance(error, Moved), isinstance(error, ModelUnavailable)
+            raise OSError(errno.EBUSY if busy else errno.EIO if down else errno.EINVAL, cause(error)) from None
+        finally:
+            self._last = "\n\n".join(results) or self._last
+
+
+def _parse(line: str) -> tuple[str, list[str]]:
+    first, *words = line.split()
+    if (name := first.lower()) not in COMMANDS:
+        raise RemefsError(unknown("command", first[:60], COMMANDS))
+    if len(words) != len(COMMANDS[name].takes):
+        raise RemefsError(f"{line.strip()[:60]!r} is not a command; write `{_usage(name)}`")
+    return name, words
+
+
+def _usage(name: str) -> str:
+    return " ".join([name, *COMMANDS[name].takes])

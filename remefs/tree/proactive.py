@@ -1,0 +1,45 @@
+"""`view/proactive.md`"""
+
+import contextlib
+from collections.abc import Iterator
+from datetime import date
+
+from remefs.errors import Unreadable, cause
+from remefs.memory.interests import LIGHT_INTERESTS, interests_path
+from remefs.notes.encoding import decode, one_line
+from remefs.notes.statements import link_to
+from remefs.notes.topics import Topic, read_topics
+from remefs.service.service import Service
+from remefs.vault.folder import ABSENT
+
+_TITLE, _NOTHING = "# To raise", "Nothing."
+
+
+def render_proactive(service: Service) -> str:
+    curtain, today = service.vault.curtain, service.dreaming.today()
+    for day, light in sorted(_days(service), reverse=True):
+        path = interests_path(day, light=light)
+        if (day - today).days > 1 or not (light or curtain.shows(path)):
+            continue
+        try:
+            topics = read_topics(decode(service.vault.folder.read(path)))
+        except ABSENT:
+            continue
+        except (OSError, Unreadable) as error:
+            return f"{_TITLE}\n\n{path} cannot be read: {cause(error)}.\n"
+        if curtain.only:
+            topics = [topic for topic in topics if (topic.paths or not light) and all(map(curtain.shows, topic.paths))]
+        return f"{_TITLE}\n\nAs of {day}.\n\n" + ("\n".join(map(_line, topics)) or _NOTHING) + "\n"
+    return f"{_TITLE}\n\n{_NOTHING}\n"
+
+
+def _days(service: Service) -> Iterator[tuple[date, bool]]:
+    for folder in ("daily", LIGHT_INTERESTS):
+        for entry in service.vault.folder.entries(folder):
+            with contextlib.suppress(ValueError):
+                yield date.fromisoformat(entry.name.removesuffix(".yaml")), folder == LIGHT_INTERESTS
+
+
+def _line(topic: Topic) -> str:
+    reason = [f"({topic.reason.rstrip('.。')})"] if topic.reason else []
+    return one_line(" ".join(["-", topic.title, *reason, *map(link_to, topic.paths)]))
