@@ -42,7 +42,8 @@ class Captor:
         self._pace = pace
         self._backlog = Backlog(quiet)
         self._unscanned = True
-        self._turn = threading.Lock()
+        self.turn = threading.Lock()
+        """Held while a source is captured."""
         self._wake = threading.Event()
         self._thread: threading.Thread | None = None
         self._stopping = False
@@ -74,7 +75,7 @@ class Captor:
         """Stop waiting for sources to go quiet. Returns whether nothing is left that can be done now."""
         if self._thread is None:
             return True
-        busy = self._turn.locked() or self._unscanned or bool(self._backlog.due(hurried=True))
+        busy = self.turn.locked() or self._unscanned or bool(self._backlog.due(hurried=True))
         if busy:
             self._hurried = True
             self._wake.set()
@@ -89,7 +90,7 @@ class Captor:
                 "--redo needs a chat model; set LLM_MODEL, LLM_BASE_URL and LLM_API_KEY where remefs runs"
             )
         self._vault.watcher.drain()
-        with self._turn:
+        with self.turn:
             self._scan()
             self._backlog.pause(0)
             outcome = Outcome()
@@ -107,14 +108,14 @@ class Captor:
     def pending(self) -> tuple[dict[str, int], list[str]]:
         """The sources that are not captured, each with its first new line; and those with extractive cards."""
         self._vault.watcher.drain()
-        if not self._turn.acquire(timeout=2):
+        if not self.turn.acquire(timeout=2):
             return dict.fromkeys(self._backlog.paths, 1), []
         try:
             self._scan()
             lines = {path: self._first_new_line(path) for path in self._backlog.paths}
             return {path: line for path, line in lines.items() if line}, self._extractive()
         finally:
-            self._turn.release()
+            self.turn.release()
 
     def waiting(self) -> int:
         return len(self._backlog)
@@ -127,7 +128,7 @@ class Captor:
 
     def _note(self, change: Change) -> None:
         if change.folder or is_under(change.path, RECEIPTS):
-            own = change.installed and self._turn.locked()
+            own = change.installed and self.turn.locked()
             if own or change.path.partition("/")[0] not in ("", ".remefs", *SOURCE_FOLDERS):
                 return
             self._unscanned = True
@@ -170,7 +171,7 @@ class Captor:
         while not self._stopping:
             self._wake.clear()
             try:
-                with self._turn:
+                with self.turn:
                     hurried, self._hurried = self._hurried, False
                     self._scan()
                     self._work(

@@ -17,7 +17,7 @@ from remefs.memory.receipts import Receipt, Receipts, surplus
 from remefs.memory.sources import Remark, read_remarks, spans
 from remefs.models.chat import BadAnswer
 from remefs.notes.bookmarks import fingerprint
-from remefs.notes.statements import EXTRACTIVE
+from remefs.notes.statements import EXTRACTIVE, as_plain_text
 from remefs.vault.folder import Folder
 from remefs.vault.layout import is_safe, parent
 
@@ -157,6 +157,9 @@ class Capture:
                 with self._filing(source, link=link) as filing:
                     for item in drafted:
                         known = self.receipts.statements
+                        repeated = [s for topic in item.topics for s in topic.statements if s.key in known]
+                        if ended := {s.key for s in repeated if self._neighbours.has_ended(as_plain_text(s.text))}:
+                            known = known - ended
                         if item.replaces:
                             filing.withdraw(item.replaces, set())
                             known = known - {key for _, _, key in item.replaces.statements}

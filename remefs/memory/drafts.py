@@ -6,6 +6,7 @@ from typing import Protocol
 
 from remefs.index.terms import terms
 from remefs.memory.sources import Remark
+from remefs.notes.dates import find_date
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,8 +17,9 @@ class Statement:
 
     @property
     def key(self) -> str:
-        """The same for the same words, so that what is known is not written again."""
-        return hashlib.sha256(" ".join(terms(self.text)).encode()).hexdigest()[:12]
+        """The same for the same words, so that what is known is not written again. An event can happen again."""
+        day = [str(self.evidence[0].day)] * (self.kind == "event" and not find_date(self.text))
+        return hashlib.sha256(" ".join(terms(self.text) + day).encode()).hexdigest()[:12]
 
 
 @dataclass(frozen=True, slots=True)

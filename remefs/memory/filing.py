@@ -5,10 +5,11 @@ from collections import defaultdict
 from collections.abc import Callable
 from datetime import date
 
-from remefs.journal.checkout import Checkout, Edit
-from remefs.journal.versions import CAPTURE, DELETED, Content
+from remefs.journal.checkout import Checkout
+from remefs.journal.versions import CAPTURE
 from remefs.memory import cards
 from remefs.memory.cards import Origin
+from remefs.memory.changeset import Changeset
 from remefs.memory.drafts import Topic
 from remefs.memory.receipts import Receipt, parse_receipt, receipts_path
 from remefs.memory.sources import Remark
@@ -21,12 +22,11 @@ class Filing:
     def __init__(
         self, checkout: Checkout, source: str, *, light: bool, related: Callable[[Topic], tuple[str, ...]]
     ) -> None:
-        self._checkout = checkout
+        self._changeset = Changeset(checkout)
+        self._read = self._changeset.read
         self._source = source
         self._light = light
         self._related = related
-        self._before: dict[str, Content] = {}
-        self._texts: dict[str, str | None] = {}
         self._changed: dict[str, None] = {}
         self._added: list[Receipt] = []
         self._withdrawn: list[Receipt] = []
@@ -37,7 +37,7 @@ class Filing:
 
     @property
     def cards(self) -> list[str]:
-        return [path for path in self._changed if self._texts[path] is not None]
+        return [path for path in self._changed if self._read(path) is not None]
 
     def add(self, span: list[Remark], topics: list[Topic], writer: str, known: set[str], fingerprint: str) -> Receipt:
         """Statements whose keys are `known` are left out."""
@@ -98,15 +98,13 @@ class Filing:
         days: dict[str, dict[str, str | None]] = defaultdict(dict)
         for path in self._changed:
             if path.startswith("daily/") and path.count("/") == 2:
-                days[parent(path)][path] = self._texts[path]
+                days[parent(path)][path] = self._read(path)
         for folder, changed in days.items():
             self._write(
                 f"{folder}.md", cards.day_index(folder.removeprefix("daily/"), self._read(f"{folder}.md"), changed)
             )
-        edits = [self._edit(path) for path in self._changed]
-        edits = [edit for edit in (*edits, self._receipts()) if edit.content.digest != edit.read]
-        if edits:
-            self._checkout.commit(edits, Writer("", CAPTURE))
+        self._write_receipts()
+        self._changeset.commit(Writer("", CAPTURE))
 
     def _place(self, day: date, topic: Topic, origin: Origin) -> tuple[str, str]:
         """The file that takes a topic's statements, and its text so far."""
@@ -120,28 +118,14 @@ class Filing:
             name, n = f"{cards.slug(topic.title)}-{n + 1}", n + 1
         return path, cards.new_card(name, topic, origin)
 
-    def _read(self, path: str) -> str | None:
-        if path not in self._texts:
-            content = self._before[path] = self._checkout.current(path)
-            # Bytes that are not UTF-8 come back as they were.
-            self._texts[path] = (
-                self._checkout.read(content).decode(errors="surrogateescape") if content.digest else None
-            )
-        return self._texts[path]
-
     def _write(self, path: str, text: str | None) -> None:
-        self._texts[path], self._changed[path] = text, None
+        self._changeset.write(path, text)
+        self._changed[path] = None
 
-    def _edit(self, path: str) -> Edit:
-        before, text = self._before[path], self._texts[path]
-        after = DELETED if text is None else self._checkout.revised(before, text.encode(errors="surrogateescape"))
-        return Edit(path, after, before.digest)
-
-    def _receipts(self) -> Edit:
+    def _write_receipts(self) -> None:
         path = receipts_path(self._source)
-        before = self._checkout.current(path)
-        data = self._checkout.read(before)
+        lines = (self._read(path) or "").splitlines()
         if self._withdrawn:
-            data = b"".join(line + b"\n" for line in data.splitlines() if parse_receipt(line) not in self._withdrawn)
-        data += b"".join(receipt.line() for receipt in self._added)
-        return Edit(path, self._checkout.revised(before, data) if data else DELETED, before.digest)
+            lines = [line for line in lines if parse_receipt(line.encode(errors="replace")) not in self._withdrawn]
+        text = "".join(f"{line}\n" for line in lines) + "".join(receipt.line().decode() for receipt in self._added)
+        self._changeset.write(path, text or None)

@@ -6,6 +6,7 @@ from typing import Any
 
 from remefs.memory.allowance import Allowance
 from remefs.memory.drafts import Statement, Topic
+from remefs.memory.schemas import TEXT, array, choice, record
 from remefs.memory.sources import Remark
 from remefs.memory.standalone import with_dates
 from remefs.memory.support import BORNE_OUT, is_borne_out, share
@@ -19,23 +20,9 @@ _ANSWER_TOKENS = 1500
 _MOST_CARDS, _MOST_STATEMENTS, _LONGEST = 12, 30, 600
 _WITHOUT_KEYS = Mask(["key"])
 
-
-def _object(**properties: Any) -> dict[str, Any]:
-    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
-
-
-def _array(items: Any) -> dict[str, Any]:
-    return {"type": "array", "items": items}
-
-
-_TEXT = {"type": "string"}
-_STATEMENT = _object(text=_TEXT, kind={"type": "string", "enum": list(KINDS)}, lines=_array({"type": "integer"}))
-_SCHEMA = _object(
-    cards=_array(
-        _object(
-            topic=_TEXT, description=_TEXT, keywords=_array(_TEXT), tags=_array(_TEXT), statements=_array(_STATEMENT)
-        )
-    )
+_STATEMENT = record(text=TEXT, kind=choice(KINDS), lines=array({"type": "integer"}))
+_SCHEMA = record(
+    cards=array(record(topic=TEXT, description=TEXT, keywords=array(TEXT), tags=array(TEXT), statements=array(_STATEMENT)))
 )
 
 

@@ -60,7 +60,13 @@ class Neighbours:
         wanted = [term for term, _ in Counter(content_terms(text)).most_common(20)]
         found = [statement for _, block in self._search(wanted, 4) for statement in _STATEMENT.findall(block)]
         shared = {statement: len(set(wanted) & set(terms(statement))) for statement in found}
-        return [statement for statement in sorted(shared, key=lambda s: -shared[s])[:_KNOWN] if shared[statement] > 1]
+        best = sorted(shared, key=lambda statement: -shared[statement])[:_KNOWN]
+        return [statement for statement in best if shared[statement] > 1 and not self.has_ended(statement)]
+
+    def has_ended(self, statement: str) -> bool:
+        """Whether a claim with these words is superseded or expired, so that to say them again is news."""
+        where = "status IN ('superseded', 'expired') AND instr(written, ?)"
+        return bool(self._read(lambda store: store.catalog.claims.select(where, statement.strip("~"))))
 
     def _search(self, wanted: list[str], limit: int) -> list[tuple[str, str]]:
         def search(store: Store) -> list[tuple[str, str]]:

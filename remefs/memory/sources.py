@@ -43,6 +43,7 @@ class Remark:
     """The same wherever and however often it is found again."""
     offset: int = 0
     """Of its line, in a file that is read in parts."""
+    minute: int = 0
 
 
 def is_source(path: str) -> bool:
@@ -124,6 +125,7 @@ def _of_messages(messages: Iterable[tuple[Message, int]], named: date | None, ch
             _anchor(*lines),
             key,
             offset,
+            60 * message.time.hour + message.time.minute if message.time else 0,
         )
 
 

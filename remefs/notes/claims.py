@@ -111,7 +111,7 @@ def parse_claim(line: str) -> Claim | None:
     rest, hidden = " " + line[item.end() :].strip(), dict[str, str]()
     if name := _ID.search(rest[-42:]):
         rest = rest[: -len(name[0])]
-    if comment := _COMMENT.search(rest):
+    if comment := _COMMENT.search(rest, max(0, rest.rfind("%%owner=") - 1)):
         hidden = dict(field.partition("=")[::2] for field in comment[1].split())
         rest = rest[: comment.start()] + rest[comment.end() :]
     text, parts = _split(rest.rstrip())
@@ -193,6 +193,9 @@ def _split(rest: str) -> tuple[str, list[re.Match[str]]]:
         # In "She moved to [[Graz]]" the link is part of the sentence.
         bare = part["link"] and "#" not in part["link"] and "/" not in part["link"]
         if bare and not _ENDS_A_SENTENCE.search(rest, max(0, part.start() - 101), part.start()):
+            break
+        # Before the kind there is only the sentence, whatever that ends with.
+        if not part["tag"] and not part["link"] and parts and parts[-1]["tag"] in (*KINDS, HABIT):
             break
         parts.append(part)
         end = part.start()

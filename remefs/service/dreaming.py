@@ -1,32 +1,169 @@
-"""The dream put together, with review and what is read from the digest."""
+"""The dream put together, with review."""
 
+import dataclasses
+import json
 import threading
+import time
 from collections.abc import Callable
 from datetime import date, datetime
-from typing import Any
+from typing import Any, TypeVar
 
 from remefs.config.settings import Settings
 from remefs.errors import RemefsError
 from remefs.journal.archive import Archive
+from remefs.journal.checkout import Moved
+from remefs.memory.allowance import Allowance
+from remefs.memory.dream.dream import Dream, Outcome, Parts
+from remefs.memory.dream.lookup import LASTING, Lookup, Place
+from remefs.memory.dream.model_judge import INSTRUCTIONS, SCHEMA
+from remefs.memory.dream.review import Pending, Review
+from remefs.memory.dream.units import Unit
+from remefs.models.chat import Chat
+from remefs.models.endpoint import Endpoint
+from remefs.notes.claims import CLAIM_ID
+from remefs.recall.query import standing_mask
+from remefs.recall.reply import Reply
 from remefs.service.finder import Finder
 from remefs.vault.changes import Writer
 from remefs.vault.vault import Vault
 
+T = TypeVar("T")
+_PAUSES = (0.05, 0.5, 2.0)
+_ANSWER_TOKENS = 2000
+_HITS_THAT_COUNT = 3
+
 
 class Dreaming:
-    def __init__(self, vault: Vault, archive: Archive, finder: Finder, settings: Settings) -> None:
+    def __init__(
+        self, vault: Vault, archive: Archive, finder: Finder, settings: Settings, allowance: Allowance, *, read_only: bool
+    ) -> None:
+        endpoint = Endpoint.from_environment("LLM")
+        self._chat = Chat(endpoint) if endpoint else None
+        self._vault = vault
+        self._journal = archive.journal
+        self._finder = finder
         self._settings = settings
+        self._allowance = allowance
+        self._read_only = read_only
+        self._answers: dict[str, Any] = {}
+        self._used: dict[str, date] = {}
+        lookup = Lookup(finder.read, self._by_meaning)
+        ask = self._ask if endpoint else None
+        self._parts = Parts(vault.folder, finder.reader, archive, lookup, settings, ask, self._last_used)
+        self.review = Review(vault.folder, archive, lookup, settings, self.today)
         self.turn = threading.RLock()
-        """Held while a dream or a review runs."""
+        """Held while a dream runs."""
 
     def today(self) -> date:
         return datetime.now(self._settings.zone).date()
 
-    def dream(self, by: Writer, *, dry_run: bool = False, between: Callable[[], None] = lambda: None) -> Any:
-        raise RemefsError("the dream is not built yet")
+    def dream(self, by: Writer, *, dry_run: bool = False, between: Callable[[], None] = lambda: None) -> Outcome:
+        """`between` is called before each step, and may raise to stop. Nothing of that changeset is then written."""
+
+        def once() -> Outcome:
+            while not self._finder.is_nearly_current() and not self._finder.progress().error:
+                between()
+                time.sleep(0.02)
+            dream = Dream(self._parts, self.today())
+            dream.plan(between)
+            return dream.preview() if dry_run else dream.commit(by)
+
+        self._refuse_if_limited(writes=not dry_run)
+        with self.turn, self._parts.archive.explaining():
+            outcomes = [_patiently(once)]
+            while outcomes[-1].more and not dry_run:
+                outcomes.append(_patiently(once))
+            paused = outcomes[-1].paused
+            if paused or not dry_run:
+                self.forget_answers()
+        if paused and not any(outcome.report for outcome in outcomes):
+            raise RemefsError(f"the dream is paused, and the cards stay pending: {paused}")
+        report = "\n".join(outcome.report for outcome in outcomes)
+        report += f"Some cards stay pending: {paused}\n" if paused else ""
+        paths = tuple(dict.fromkeys(path for outcome in outcomes for path in outcome.paths))
+        return Outcome(standing_mask(self._settings).in_diff(report), paths, paused)
+
+    def pending(self, at_most: int) -> list[Unit]:
+        return [] if self._settings.only else Dream(self._parts, self.today()).pending(at_most)
+
+    def waiting(self) -> int:
+        return len(self.review.names())
+
+    def proposals(self, names: list[str]) -> list[Pending]:
+        """All of them, if none is named."""
+        self._refuse_if_limited(writes=False)
+        return [self.review.show(name.lower()) for name in names or self.review.names()]
+
+    def reviews(self, names: list[str], *, as_json: bool) -> str:
+        found, mask = self.proposals(names), standing_mask(self._settings)
+        if as_json:
+            rows = [dataclasses.asdict(pending) for pending in found]
+            return json.dumps(mask.within({"proposals": rows}), ensure_ascii=False, indent=2) + "\n"
+        if names:
+            return mask.in_diff("\n".join(map(render_proposal, found)))
+        lines = [f"{pending.name}  {pending.action}: {pending.text[:120]} ({pending.why})\n" for pending in found]
+        advice = "\n`remefs review ID` shows one; `remefs review accept ID` or `reject ID` decides it.\n"
+        return mask("".join(lines)) + advice if lines else "Nothing waits for review.\n"
 
     def decide(self, name: str, by: Writer, *, accept: bool) -> str:
-        raise RemefsError("review is not built yet")
+        """It does not wait for a dream: whichever commits second finds its files changed, and starts again."""
+        self._refuse_if_limited(writes=True)
+        with self._parts.archive.explaining():
+            said = _patiently(lambda: self.review.decide(name.lower().removesuffix(".md"), by, accept=accept))
+        return standing_mask(self._settings)(said)
+
+    def note_use(self, reply: Reply) -> None:
+        """A claim that searches still find does not fade."""
+        for hit in reply.hits[:_HITS_THAT_COUNT]:
+            for claim_id in CLAIM_ID.findall(hit.text) if not self._read_only else ():
+                if self._used.get(claim_id) != (today := self.today()):
+                    self._used[claim_id] = today
+
+    def save_uses(self) -> None:
+        used, self._used = self._used, {}
+        for claim_id, day in used.items():
+            self._journal.set(f"used {claim_id}", day.toordinal())
 
     def forget_answers(self) -> None:
-        """Drop what the model said, which is kept in memory for a dream that has to try again."""
+        """Drop what the model said, which is kept for a dream that has to try again or follows a dry run."""
+        self._answers.clear()
+
+    def _last_used(self, claim_id: str) -> date | None:
+        saved = self._journal.get(f"used {claim_id}")
+        return self._used.get(claim_id) or (date.fromordinal(saved) if saved else None)
+
+    def _ask(self, request: str) -> Any:
+        if self._chat and request not in self._answers:
+            with self._allowance.spending() as spent:
+                self._answers[request] = self._chat.ask(INSTRUCTIONS, request, SCHEMA, _ANSWER_TOKENS, spent)
+        return self._answers[request]
+
+    def _by_meaning(self, text: str) -> list[Place]:
+        options = [("in", ":".join(LASTING)), ("k", "3"), ("hops", "0"), ("preset", "default")]
+        hits = self._finder.search(text.replace('"', " "), options, [], explain=False).hits if self._finder.vectors else ()
+        return [(hit.path, line) for hit in hits for line in range(hit.start_line, hit.end_line + 1)[:3]]
+
+    def _refuse_if_limited(self, *, writes: bool) -> None:
+        if self._settings.only:
+            raise RemefsError("the dream and its review reach the whole vault, so they cannot run with only=")
+        if writes and self._read_only:
+            raise RemefsError("the vault is read-only; mount it without -o ro")
+
+
+def render_proposal(pending: Pending) -> str:
+    return (
+        f"# {pending.name}: {pending.action}\n\n{pending.text}\n\n"
+        f"It waits because {pending.why}.\nEvidence: {' '.join(pending.evidence)}\n\n"
+        f"````diff\n{pending.diff}````\n\n"
+        f'Decide with `remefs review accept {pending.name}`, or `echo "reject {pending.name}" > view/control`.\n'
+    )
+
+
+def _patiently(attempt: Callable[[], T]) -> T:
+    """Someone may be editing a note. Their edit stays, and the work is done again on top of it."""
+    for pause in _PAUSES:
+        try:
+            return attempt()
+        except Moved:
+            time.sleep(pause)
+    return attempt()

@@ -1,0 +1,34 @@
+"""remefs review"""
+
+import argparse
+import json
+import os
+
+from remefs.cli.progress import wait_until
+from remefs.cli.vaults import add_vault_arguments, connect, show
+from remefs.errors import RemefsError
+from remefs.vault.changes import user_name
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "words", nargs="*", metavar="[accept|reject] ID", help="with no verb, show their diffs; with nothing, list them"
+    )
+    parser.add_argument("--all", action="store_true", help="accept or reject all that wait")
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    add_vault_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    verb, *names = arguments.words or [""]
+    with connect(arguments) as vault:
+        wait_until(lambda: vault.call("progress"), "keywords_idle")
+        if verb not in ("accept", "reject"):
+            show(vault.call("reviews", names=arguments.words, as_json=arguments.json))
+            return
+        if arguments.all:
+            names = [row["name"] for row in json.loads(vault.call("reviews", names=[], as_json=True))["proposals"]]
+        elif not names:
+            raise RemefsError(f"say what to {verb}: an ID from `remefs review`, or --all")
+        for name in names:
+            show(vault.change("decide", name=name, accept=verb == "accept", user=user_name(os.getuid())))

@@ -1,0 +1,130 @@
+"""The lasting notes as one dream sees them: read when needed, changed in memory, and saved together."""
+
+import itertools
+import stat
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from remefs.memory.cards import slug
+from remefs.memory.changeset import Changeset
+from remefs.memory.dream.likeness import gist, overlap, slot
+from remefs.memory.dream.lookup import Lookup
+from remefs.memory.dream.note import LastingNote, Line, new_note
+from remefs.notes.claims import MEMORY, Claim, claim_line
+from remefs.vault.folder import Folder
+from remefs.vault.layout import parent
+
+AREAS = ("personal", "procedure", "wiki")
+_MOST_LINES = 200
+"""A subject goes on in NAME-2.md, so that no note grows without end."""
+_LATEST = 60
+
+
+class Digest:
+    def __init__(self, changeset: Changeset, folder: Folder, lookup: Lookup, *, light: bool) -> None:
+        self.light = light
+        self.notes: dict[str, LastingNote] = {}
+        self.touched: dict[Line, None] = {}
+        """The claims that this dream made or changed."""
+        self._changeset = changeset
+        self._folder = folder
+        self._lookup = lookup
+        self._known: dict[Line, None] = {}
+        self._by_word: dict[object, list[Line]] = defaultdict(list)
+        self._ids: set[str] = set()
+        self._parts: dict[str, int] = {}
+
+    def note(self, path: str) -> LastingNote | None:
+        if path not in self.notes and (text := self._changeset.read(path)) is not None:
+            self.notes[path] = LastingNote(path, text)
+        return self.notes.get(path)
+
+    def open(self, path: str, first_text: str) -> LastingNote:
+        return self.note(path) or self.notes.setdefault(path, LastingNote(path, first_text))
+
+    def entity(self, name: str) -> str | None:
+        """The note of a person, project or thing, if it has one, whoever made it."""
+        path = f"digest/wiki/{slug(name)}.md"
+        return path if path in self.notes else self._lookup.note_named("digest/wiki", name, slug(name))
+
+    def note_for(self, area: str, subject: str, kind: str) -> LastingNote:
+        """A note of the subject that has room."""
+        base = f"digest/{area}/{slug(subject)}"
+        for n in itertools.count(self._parts.get(base, 1)):
+            own = self._lookup.note_named(f"digest/{area}", subject, slug(subject)) if n == 1 else None
+            path = own or f"{base}{f'-{n}' * (n > 1)}.md"
+            found = self._folder.find(path)
+            if not found or stat.S_ISREG(found.st_mode):
+                note = self.open(path, new_note(subject, kind))
+                if note.can_grow and len(note.lines) < _MOST_LINES:
+                    self._parts[base] = n
+                    return note
+        raise AssertionError
+
+    def add(self, claim: Claim, area: str, subject: str, kind: str) -> Line:
+        if self.light:
+            line = self.open(MEMORY, "# Memory\n").add(claim_line(claim), f"## {area}: {subject}")
+        else:
+            line = self.note_for(area, subject, kind).add(claim_line(claim))
+        return self._note_new(line, claim)
+
+    def add_beside(self, other: Line, claim: Claim) -> Line:
+        if self.light or len(other.note.lines) < 2 * _MOST_LINES:
+            heading = other.note.heading_of(other) if self.light else ""
+            return self._note_new(other.note.add(claim_line(claim), heading), claim)
+        return self.add(claim, self.area_of(other), other.note.name, "topic")
+
+    def rewrite(self, line: Line, claim: Claim) -> None:
+        if claim != line.claim:
+            if claim.text != line.claim.text:
+                self._known.pop(line, None)
+            line.rewrite(claim)
+            self._note_new(line, claim)
+
+    def area_of(self, line: Line) -> str:
+        name = parent(line.note.path).removeprefix("digest/").partition("/")[0]
+        if not parent(line.note.path):
+            name = line.note.heading_of(line).removeprefix("## ").partition(":")[0]
+        return name if name in AREAS else "personal" if self.light else "wiki"
+
+    def exists(self, claim_id: str) -> bool:
+        return claim_id in self._ids or self._lookup.has_claim(claim_id)
+
+    def find(self, path: str, claim_id: str, text: str) -> Line | None:
+        """By its id, wherever it has been moved; or by its words."""
+        note = self.note((claim_id and self._lookup.path_of(claim_id)) or path)
+        lines = note.lines if note else []
+        named = (line for line in lines if claim_id and f"^{claim_id}" in line.text and line.parsed)
+        return next(named, None) or next((x for x in lines if text in x.text and x.parsed and x.parsed.text == text), None)
+
+    def recall(self, text: str, limit: int, *, by_meaning: bool = False) -> list[Line]:
+        """The claims that are most like a statement, whatever their status."""
+        meant = list(self._lines_at(self._lookup.by_meaning(text))) if by_meaning else []
+        for line in (*self._lines_at(self._lookup.by_words(text, loosely=by_meaning)), *meant):
+            self._learn(line)
+        shared = Counter(line for word in gist(text) for line in self._by_word[word][-_LATEST:])
+        rivals = self._by_word[place[:2]][-limit:] if (place := slot(text)) else []
+        alike = sorted((line for line, _ in shared.most_common(4 * limit)), key=lambda x: -overlap(text, x.claim.text))
+        return [line for line in dict.fromkeys((*rivals, *alike[:limit], *meant)) if not line.gone]
+
+    def save(self) -> None:
+        for note in self.notes.values():
+            if note.changed:
+                self._changeset.write(note.path, note.text)
+
+    def _note_new(self, line: Line, claim: Claim) -> Line:
+        line.parsed, self.touched[line] = claim, None
+        self._ids.add(claim.id)
+        self._learn(line)
+        return line
+
+    def _learn(self, line: Line) -> None:
+        if line not in self._known:
+            self._known[line] = None
+            for word in (*gist(line.claim.text), *([place[:2]] if (place := slot(line.claim.text)) else [])):
+                self._by_word[word].append(line)
+
+    def _lines_at(self, places: list[tuple[str, int]]) -> Iterator[Line]:
+        for path, number in places:
+            note = self.note(path)
+            yield from (line for line in (note.as_read[number - 1 : number] if note else ()) if line.parsed)

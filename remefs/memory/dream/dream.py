@@ -1,0 +1,154 @@
+"""One dream, from the cards that are new to one changeset."""
+
+import contextlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Any
+
+from remefs.config.settings import Settings
+from remefs.errors import Unreadable
+from remefs.index.claims import Placed
+from remefs.index.reader import MAX_TEXT, Reader
+from remefs.journal.archive import Archive
+from remefs.journal.checkout import Moved
+from remefs.memory.changeset import Changeset
+from remefs.memory.dream import proposals
+from remefs.memory.dream.budget import keep_within
+from remefs.memory.dream.clusters import Clusters
+from remefs.memory.dream.digest import Digest
+from remefs.memory.dream.expiry import expire
+from remefs.memory.dream.folding import Folding
+from remefs.memory.dream.habits import form_habits
+from remefs.memory.dream.ledger import Ledger
+from remefs.memory.dream.lookup import Lookup
+from remefs.memory.dream.mending import mend_links
+from remefs.memory.dream.model_judge import ModelJudge
+from remefs.memory.dream.news import News
+from remefs.memory.dream.report import REPORT, render_report
+from remefs.memory.dream.revising import Reviser
+from remefs.memory.dream.units import CardReader, Unit, is_card
+from remefs.memory.dream.word_judge import WordJudge
+from remefs.memory.evidence import Evidence
+from remefs.memory.interests import plan_interests
+from remefs.notes.claims import without_comment
+from remefs.notes.encoding import decode
+from remefs.recall.reply import BYTES_A_TOKEN
+from remefs.vault.changes import Writer
+from remefs.vault.folder import Folder
+from remefs.vault.layout import STATE
+
+MOST_UNITS = 10_000
+"""In one changeset. A larger backlog takes several."""
+
+
+@dataclass(frozen=True, slots=True)
+class Parts:
+    """What every dream works with."""
+
+    folder: Folder
+    reader: Reader
+    archive: Archive
+    lookup: Lookup
+    settings: Settings
+    ask: Callable[[str], Any] | None
+    """The chat model, if there is one."""
+    last_used: Callable[[str], date | None]
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    report: str
+    paths: tuple[str, ...] = ()
+    paused: str | None = None
+    more: bool = False
+    """Cards are left that did not fit."""
+
+
+class Dream:
+    """Nothing is written until `commit`, and no lock is held while the model thinks."""
+
+    def __init__(self, parts: Parts, today: date) -> None:
+        self._parts = parts
+        self._today = today
+        self._light = parts.settings.layout == "light"
+        self._news = News(parts.archive)
+        self._changeset = Changeset(parts.archive.checkout)
+        self._ledger = Ledger(self._changeset)
+        self._digest = Digest(self._changeset, parts.folder, parts.lookup, light=self._light)
+        self._evidence = Evidence(parts.folder, parts.reader)
+        self._folding = Folding(self._digest, self._ledger, Reviser(self._digest, today), parts.settings)
+        self._units: list[Unit] = []
+        self._more = False
+        self._report = ""
+
+    def pending(self, at_most: int = MOST_UNITS, between: Callable[[], None] = lambda: None) -> list[Unit]:
+        """The statements that no dream has dealt with, in the order in which they were said."""
+        folder, found = self._parts.folder, dict[str, Unit]()
+        reader = CardReader(self._evidence, self._parts.lookup.resolve)
+        for path in (path for path in self._news.paths if is_card(path, light=self._light)):
+            between()
+            if len(found) >= at_most:
+                self._more = True
+                break
+            with contextlib.suppress(FileNotFoundError, NotADirectoryError, PermissionError, Unreadable):
+                with folder.reader(path) as file:
+                    text = decode(file.read(MAX_TEXT))
+                changed = datetime.fromtimestamp(min(max(folder.stat(path).st_mtime, 0), 1e11), self._parts.settings.zone)
+                for unit in reader.units(path, text, changed.date(), lambda key: key not in found and not self._ledger.has(key)):
+                    found[unit.key] = unit
+        return sorted(found.values(), key=lambda unit: (unit.day, unit.minute, unit.line))
+
+    def plan(self, between: Callable[[], None]) -> None:
+        """`between` is called before each step, and may raise to stop."""
+        parts, digest, folding = self._parts, self._digest, self._folding
+        units = self._units = self.pending(MOST_UNITS, between)
+        by_words = WordJudge(digest, units, {unit.key for unit in units if self._ledger.outcomes_of(unit)})
+        folding.fold(units, ModelJudge(parts.ask, digest, by_words) if parts.ask else by_words, between)
+        between()
+        steps = folding.steps + list(form_habits(digest, parts.settings.rules))
+        steps += expire(digest, parts.lookup, parts.settings, self._today, parts.last_used)
+        steps += mend_links(digest, parts.lookup, self._evidence, self._news.edited)
+        if self._light:
+            steps += keep_within(digest, parts.settings.memory_budget * BYTES_A_TOKEN)
+        changed = [path for path, note in digest.notes.items() if note.changed]
+        written = Clusters(digest, self._changeset).summarise([*changed, *self._news.edited])
+        digest.save()
+        if interests := plan_interests(self._today, self._claims, self._changeset.read, light=self._light):
+            self._changeset.write(*interests)
+            written.append(interests[0])
+        for proposal in folding.proposals:
+            self._changeset.write(proposals.path_of(proposal.name), proposal.text())
+        self._ledger.save()
+        if self._changeset.paths:
+            told = steps, folding.proposals, written, folding.passed
+            self._changeset.write(REPORT, f"# {self._today}\n\n{render_report(*told, words=False)}")
+            self._report = render_report(*told, words=True)
+
+    def preview(self) -> Outcome:
+        diff = self._changeset.diff([path for path in self._changeset.paths if not path.startswith(STATE)])
+        return self._outcome(f"\n{without_comment(diff)}\nThis was a dry run: nothing was written.\n", ())
+
+    def commit(self, by: Writer) -> Outcome:
+        """Raises `Moved` if a note or the evidence has changed since it was read."""
+        parts, paths = self._parts, tuple(self._changeset.paths)
+        with parts.archive.taking_in:
+            cited = {link.target for unit in self._units for cite in unit.evidence if (link := cite.target)}
+            if gone := next((path for path in cited if not parts.folder.find(path)), None):
+                raise Moved(f"{gone} has just been moved or deleted; try again")
+            change = self._changeset.commit(by)
+            if not (self._more or self._folding.paused):
+                self._news.dealt_with(change)
+        return self._outcome(f"\n`remefs undo {change}` takes it back.\n", paths)
+
+    def _outcome(self, ending: str, paths: tuple[str, ...]) -> Outcome:
+        paused = self._folding.paused
+        report = self._report + ending if self._report else "" if paused else "Nothing new to dream about.\n"
+        return Outcome(report, paths, paused, self._more and not paused)
+
+    def _claims(self, where: str, *values: object) -> list[Placed]:
+        """As they will be after this dream."""
+        mine = {line.claim.id: line for line in self._digest.touched}
+        gone = {x.claim.id for note in self._digest.notes.values() for x in note.as_read if x.gone and x.parsed}
+        old = [placed for placed in self._parts.lookup.claims(where, *values) if placed.claim.id not in {*mine, *gone}]
+        return old + [Placed(line.note.path, 0, line.claim) for line in mine.values() if not line.gone]

@@ -1,0 +1,90 @@
+"""Fold units into the digest: have them judged, apply the rules, and change the notes or ask a person."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from remefs.config.settings import Settings
+from remefs.errors import cause
+from remefs.memory.dream.decisions import CORROBORATE, CREATE, SKIP, Decision, Judge
+from remefs.memory.dream.digest import Digest
+from remefs.memory.dream.ledger import PASSED, REJECTED, Ledger
+from remefs.memory.dream.note import Line
+from remefs.memory.dream.policy import governed
+from remefs.memory.dream.proposals import Proposal, propose
+from remefs.memory.dream.revising import Reviser, Step
+from remefs.memory.dream.units import Unit
+from remefs.models.chat import BadAnswer, Outage
+from remefs.notes.claims import SUPERSEDED
+
+_BAD_ANSWERS = 3
+_BYTES_A_BATCH = 2500
+
+
+class Folding:
+    def __init__(self, digest: Digest, ledger: Ledger, reviser: Reviser, settings: Settings) -> None:
+        self._digest = digest
+        self._ledger = ledger
+        self._reviser = reviser
+        self._settings = settings
+        self._became: dict[Unit, Line] = {}
+        self.steps: list[Step] = []
+        self.proposals: list[Proposal] = []
+        self.passed = 0
+        self.paused: str | None = None
+        """Why some units are left for the next dream."""
+
+    def fold(self, units: list[Unit], judge: Judge, between: Callable[[], None]) -> None:
+        bad = 0
+        for batch in _batches(units, judge.batch_size):
+            between()
+            try:
+                decisions = judge.decide(batch)
+            except (Outage, BadAnswer) as error:
+                self.paused, bad = cause(error), bad + 1
+                if isinstance(error, Outage) or bad == _BAD_ANSWERS:
+                    return
+            else:
+                for unit, decision in zip(batch, decisions, strict=True):
+                    self._ledger.note(unit, self._take(unit, decision))
+
+    def _take(self, unit: Unit, decision: Decision) -> str:
+        decision = governed(unit, self._with_current_target(decision), self._settings)
+        if decision.action == SKIP or (decision.action != CORROBORATE and self._was_refused(unit)):
+            self.passed += 1
+            return PASSED
+        if decision.doubt:
+            self.proposals.append(propose(unit, decision))
+            return self.proposals[-1].name
+        self.steps.append(step := self._reviser.apply(unit, decision))
+        self._became[unit] = step.line
+        return step.line.claim.id or PASSED
+
+    def _with_current_target(self, decision: Decision) -> Decision:
+        """An earlier unit of the batch may have superseded it."""
+        target = self._became.get(decision.target) if isinstance(decision.target, Unit) else decision.target
+        for _ in range(20):
+            if target and target.claim.status == SUPERSEDED and decision.action != CORROBORATE:
+                successor = target.claim.successor
+                target = next((x for x in self._digest.touched if successor and x.claim.id == successor), None)
+        unaimed = decision.target is not None and target is None
+        return replace(decision, target=target, action=CREATE if unaimed else decision.action)
+
+    def _was_refused(self, unit: Unit) -> bool:
+        """Whether a person deleted or rejected what came of its evidence before."""
+        return any(
+            outcome == REJECTED or (outcome.startswith("c") and not self._digest.exists(outcome))
+            for outcome in self._ledger.outcomes_of(unit)
+        )
+
+
+def _batches(units: list[Unit], size: int) -> Iterator[list[Unit]]:
+    """A document's words never share a request with a person's."""
+    for trusted in (True, False):
+        batch: list[Unit] = []
+        for unit in (unit for unit in units if unit.trusted == trusted):
+            if len(batch) == size or sum(len(other.text.encode()) for other in batch) > _BYTES_A_BATCH:
+                yield batch
+                batch = []
+            batch.append(unit)
+        if batch:
+            yield batch

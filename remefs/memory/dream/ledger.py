@@ -1,0 +1,52 @@
+"""What the dream has dealt with: a synced file of hashes, which holds no words and is only appended to.
+
+A line is a unit's key, what became of the unit, and the keys of its evidence.
+"""
+
+from remefs.memory.changeset import Changeset
+from remefs.memory.dream.units import Unit
+from remefs.vault.layout import DREAMS
+
+LEDGER = f"{DREAMS}/seen.txt"
+REJECTED, PASSED = "rejected", "-"
+"""Besides these, an outcome is the id of a claim or of a proposal."""
+_FORMAT = "# remefs dream 1\n"
+_FEW = 200
+
+
+class Ledger:
+    def __init__(self, changeset: Changeset) -> None:
+        self._changeset = changeset
+        self._text = changeset.read(LEDGER) or _FORMAT
+        self._added: list[str] = []
+        self._lookups = 0
+        self._lines: dict[str, list[str]] = {}
+
+    def has(self, key: str) -> bool:
+        return bool(self._outcomes(key, f"\n{key} "))
+
+    def outcomes_of(self, unit: Unit) -> set[str]:
+        """What earlier dreams made of the unit's evidence."""
+        return {outcome for cite in unit.evidence for outcome in self._outcomes(f"+{cite.key}", f" +{cite.key}")}
+
+    def note(self, unit: Unit, outcome: str) -> None:
+        self._added.append(" ".join((unit.key, outcome, *(f"+{cite.key}" for cite in unit.evidence))) + "\n")
+
+    def save(self) -> None:
+        if self._added:
+            self._changeset.write(LEDGER, self._text.removesuffix("\n") + "\n" + "".join(self._added))
+
+    def _outcomes(self, key: str, needle: str) -> list[str]:
+        # A night's few units are looked for in the text. Only many are worth parsing it for.
+        self._lookups += 1
+        if self._lookups == _FEW:
+            for first, outcome, *evidence in (row for line in self._text.split("\n") if len(row := line.split()) > 1):
+                for name in (first, *evidence):
+                    self._lines.setdefault(name, []).append(outcome)
+        if self._lookups >= _FEW:
+            return self._lines.get(key, [])
+        found, at = [], 0
+        while (at := self._text.find(needle, at) + 1) > 0:
+            start = self._text.rfind("\n", 0, at) + 1
+            found += self._text[start : start + 60].split()[1:2]
+        return found

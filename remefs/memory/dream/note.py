@@ -1,0 +1,112 @@
+"""One lasting note, as lines. Only the lines of claims that change are rewritten."""
+
+import functools
+import json
+import re
+
+from remefs.notes.claims import Claim, claim_line, parse_claim
+from remefs.notes.header import read_header
+from remefs.notes.links import find_links
+from remefs.notes.passages import prose_lines
+
+RELATED = "## Related"
+_HEADING = re.compile(r"#{1,6}\s")
+_TAGS = re.compile(r"tags: (\[.*\])")
+_MOST_TAGS = 12
+
+
+class Line:
+    def __init__(self, note: "LastingNote", text: str, prose: bool = True) -> None:
+        self.note = note
+        self.text = text
+        self.prose = prose
+        self.gone = False
+
+    @functools.cached_property
+    def parsed(self) -> Claim | None:
+        return parse_claim(self.text) if self.prose else None
+
+    @property
+    def claim(self) -> Claim:
+        assert self.parsed
+        return self.parsed
+
+    def rewrite(self, claim: Claim) -> None:
+        self.text, self.parsed, self.note.changed = claim_line(claim), claim, True
+
+
+class LastingNote:
+    def __init__(self, path: str, text: str) -> None:
+        self.path = path
+        self.changed = False
+        texts = text.removesuffix("\n").split("\n")
+        self.header = read_header(texts)
+        flags = [prose for _, _, prose in prose_lines([*texts, ""], self.header.lines)]
+        self.can_grow = flags[-1] and "\0" not in text and not self.header.values("seal")
+        """Not if it ends inside a block of code, is no text, or is a summary."""
+        self.lines = [Line(self, *pair) for pair in zip(texts, [False] * self.header.lines + flags, strict=False)]
+        self.as_read = list(self.lines)
+
+    @property
+    def name(self) -> str:
+        return next(iter(self.header.values("name", "title")), self.path.rpartition("/")[2].removesuffix(".md"))
+
+    @property
+    def claims(self) -> list[Line]:
+        return [line for line in self.lines if line.parsed]
+
+    @property
+    def text(self) -> str:
+        return "".join(f"{line.text}\n" for line in self.lines)
+
+    def heading_of(self, line: Line) -> str:
+        above = self.lines[: self.lines.index(line)]
+        return next((found.text.strip() for found in reversed(above) if _is_heading(found)), "")
+
+    def add(self, text: str, heading: str = "") -> Line:
+        """At the end of the part under `heading`, which is made if need be. With none, above the related notes."""
+        lines = self.lines
+        start = next((n for n, line in enumerate(lines) if line.prose and line.text.strip() == (heading or RELATED)), None)
+        if not heading:
+            end = len(lines) if start is None else start
+        elif start is None:
+            lines += [Line(self, "")] * bool(lines[-1].text.strip()) + [Line(self, heading)]
+            end = len(lines)
+        else:
+            end = next((n for n in range(start + 1, len(lines)) if _is_heading(lines[n])), len(lines))
+        while end and not lines[end - 1].text.strip():
+            end -= 1
+        new, above = Line(self, text), lines[end - 1].text if end else ""
+        lines[end:end] = [Line(self, "")] * (not re.match(r"\s*(?:[-*+]|\d+[.)])\s|$", above)) + [new]
+        self.changed = True
+        return new
+
+    def remove(self, line: Line) -> None:
+        self.lines.remove(line)
+        line.gone = self.changed = True
+
+    def drop_if_empty(self, heading: str) -> None:
+        start = next((n for n, line in enumerate(self.lines) if line.text.strip() == heading), len(self.lines))
+        end = next((n for n in range(start + 1, len(self.lines)) if self.lines[n].text.strip()), len(self.lines))
+        if end == len(self.lines) or self.lines[end].text.startswith("## "):
+            del self.lines[start:end]
+
+    def mentioned_in(self) -> list[str]:
+        marked = [line.text for line in self.lines if line.text.startswith("- mentioned in:: ")]
+        return [link.target for text in marked for link in find_links(text, 0)]
+
+    def add_tags(self, tags: tuple[str, ...]) -> None:
+        """Only to a list that is still as the dream wrote it."""
+        for line in self.lines[: self.header.lines] if self.header.values("writer") == ["dream"] else ():
+            if (match := _TAGS.fullmatch(line.text)) and re.fullmatch(r'\[(?:"[\w/-]+"(?:, (?=")|(?=\])))*\]', match[1]):
+                old = json.loads(match[1])
+                if new := [tag for tag in tags if tag not in old][: max(0, _MOST_TAGS - len(old))]:
+                    line.text, self.changed = f"tags: {json.dumps([*old, *new], ensure_ascii=False)}", True
+
+
+def new_note(name: str, kind: str) -> str:
+    return f"---\nname: {json.dumps(name, ensure_ascii=False)}\nkind: {kind}\ntags: []\nwriter: dream\n---\n"
+
+
+def _is_heading(line: Line) -> bool:
+    return line.prose and bool(_HEADING.match(line.text))

@@ -1,0 +1,62 @@
+"""A change that waits for a person, as a synced file. It is applied to the notes as they are when it is accepted."""
+
+import dataclasses
+import json
+import re
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import Any
+
+from remefs.memory.dream.decisions import ACTIONS, Decision, Place
+from remefs.memory.dream.digest import AREAS
+from remefs.memory.dream.note import Line
+from remefs.memory.dream.units import Unit
+from remefs.notes.claims import Cite, holds_claims
+from remefs.vault.layout import DREAMS, is_safe
+
+FOLDER = f"{DREAMS}/review"
+NAME = re.compile(r"r[0-9a-f]{6}")
+
+
+@dataclass(frozen=True, slots=True)
+class Proposal:
+    unit: Unit
+    decision: Decision
+    """Without its target, which is found again by `target`."""
+    target: tuple[str, str, str] | None
+    """The claim's note, its id, and its words if it has no id."""
+
+    @property
+    def name(self) -> str:
+        return f"r{self.unit.key[:6]}"
+
+    def text(self) -> str:
+        row = {"format": 1, **dataclasses.asdict(self)}
+        return json.dumps(row, ensure_ascii=False, default=str) + "\n"
+
+
+def path_of(name: str) -> str:
+    return f"{FOLDER}/{name}.json"
+
+
+def propose(unit: Unit, decision: Decision) -> Proposal:
+    line = decision.target if isinstance(decision.target, Line) else None
+    target = (line.note.path, line.claim.id, "" if line.claim.id else line.claim.text) if line else None
+    return Proposal(unit, replace(decision, target=None), target)
+
+
+def parse_proposal(text: str) -> Proposal | None:
+    """None if it is damaged."""
+    try:
+        row: dict[str, Any] = json.loads(text)
+        said, decided, at = row["unit"], row["decision"], row["decision"]["place"]
+        cites = tuple(Cite(**cite) for cite in said["evidence"])
+        unit = Unit(**said | {"tags": tuple(said["tags"]), "evidence": cites, "day": date.fromisoformat(said["day"])})
+        place = Place(**at | {"tags": tuple(at["tags"]), "relations": tuple((a, b, c) for a, b, c in at["relations"])})
+        path, claim_id, words = map(str, row["target"] or ("", "", ""))
+        sound = place.area in AREAS and decided["action"] in ACTIONS and "\n" not in unit.text + place.subject
+        if row["format"] != 1 or not sound or (path and not (is_safe(path) and holds_claims(path))):
+            return None
+        return Proposal(unit, Decision(**decided | {"place": place}), (path, claim_id, words) if path else None)
+    except (ValueError, KeyError, TypeError, RecursionError):
+        return None

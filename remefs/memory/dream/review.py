@@ -1,0 +1,102 @@
+"""The changes that wait for a person: list them, show each as a diff, accept or reject them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import date
+
+from remefs.config.settings import Settings
+from remefs.errors import RemefsError
+from remefs.journal.archive import Archive
+from remefs.memory.changeset import Changeset
+from remefs.memory.dream import proposals
+from remefs.memory.dream.budget import keep_within
+from remefs.memory.dream.decisions import CORROBORATE, CREATE
+from remefs.memory.dream.digest import Digest
+from remefs.memory.dream.ledger import REJECTED, Ledger
+from remefs.memory.dream.likeness import wording
+from remefs.memory.dream.lookup import Lookup
+from remefs.memory.dream.proposals import Proposal
+from remefs.memory.dream.revising import Reviser, Step
+from remefs.notes.claims import SUPERSEDED, without_comment
+from remefs.recall.reply import BYTES_A_TOKEN
+from remefs.vault.changes import Writer
+from remefs.vault.folder import Folder
+
+
+@dataclass(frozen=True, slots=True)
+class Pending:
+    name: str
+    text: str
+    action: str
+    why: str
+    evidence: tuple[str, ...]
+    paths: tuple[str, ...]
+    """The notes that it would change."""
+    diff: str
+
+
+class Review:
+    def __init__(
+        self, folder: Folder, archive: Archive, lookup: Lookup, settings: Settings, today: Callable[[], date]
+    ) -> None:
+        self._folder = folder
+        self._archive = archive
+        self._lookup = lookup
+        self._settings = settings
+        self._today = today
+
+    def names(self) -> list[str]:
+        found = (entry.name.removesuffix(".json") for entry in self._folder.entries(proposals.FOLDER))
+        return sorted(filter(proposals.NAME.fullmatch, found))
+
+    def show(self, name: str) -> Pending:
+        changeset = Changeset(self._archive.checkout)
+        if (proposal := self._read(name, changeset)) is None:
+            return Pending(name, "(damaged)", "reject", "its file cannot be read, so reject it", (), (), "")
+        self._apply(proposal, changeset)
+        unit, paths = proposal.unit, changeset.paths
+        links, diff = tuple(cite.link for cite in unit.evidence), without_comment(changeset.diff(paths))
+        return Pending(name, unit.text, proposal.decision.action, proposal.decision.doubt, links, tuple(paths), diff)
+
+    def decide(self, name: str, by: Writer, *, accept: bool) -> str:
+        """Raises `Moved` if a note is being edited."""
+        changeset = Changeset(self._archive.checkout)
+        proposal, said = self._read(name, changeset), f"Rejected {name}."
+        if proposal:
+            ledger, outcome = Ledger(changeset), REJECTED
+            if accept:
+                step = self._apply(proposal, changeset)
+                outcome = step.line.claim.id or "-"
+                said = f"Accepted {name}: {step.verb} “{step.line.claim.text}” in {step.line.note.path}."
+            ledger.note(proposal.unit, outcome)
+            ledger.save()
+        elif accept:
+            raise RemefsError(f"{proposals.path_of(name)} is damaged; reject it")
+        changeset.write(proposals.path_of(name), None)
+        with self._archive.taking_in:
+            changeset.commit(by._replace(program=f"{by.program}: {'accept' if accept else 'reject'} {name}"))
+        return said + "\n"
+
+    def _read(self, name: str, changeset: Changeset) -> Proposal | None:
+        text = changeset.read(proposals.path_of(name)) if proposals.NAME.fullmatch(name) else None
+        if text is None:
+            raise RemefsError(f"nothing named {name[:40]!r} waits for review; see `remefs review`")
+        return proposals.parse_proposal(text)
+
+    def _apply(self, proposal: Proposal, changeset: Changeset) -> Step:
+        digest = Digest(changeset, self._folder, self._lookup, light=self._settings.layout == "light")
+        unit, decision = replace(proposal.unit, trusted=True, echo=False), proposal.decision
+        target = digest.find(*proposal.target) if proposal.target else None
+        # Its claim may have been corrected, or the same words accepted, while it waited.
+        for _ in range(20):
+            if target and target.claim.status == SUPERSEDED and decision.action != CORROBORATE:
+                target = digest.find(target.note.path, target.claim.successor, "") if target.claim.successor else None
+        same = (x for x in digest.recall(unit.text, 4) if x.claim.status != SUPERSEDED and x.claim.trusted)
+        if twin := next((line for line in same if wording(line.claim.text) == wording(unit.text)), None):
+            decision, target = replace(decision, action=CORROBORATE), twin
+        decision = replace(decision, target=target, action=decision.action if target else CREATE)
+        step = Reviser(digest, self._today()).apply(unit, replace(decision, confidence=max(decision.confidence, 0.9)))
+        if digest.light:
+            list(keep_within(digest, self._settings.memory_budget * BYTES_A_TOKEN))
+        digest.save()
+        return step

@@ -1,0 +1,159 @@
+"""Carry out a decision in the notes. The dates, and not the judge, say which of two claims is current."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from datetime import date
+
+from remefs.memory.dream.decisions import CORROBORATE, INVALIDATE, REFINE, Decision, Place
+from remefs.memory.dream.digest import Digest
+from remefs.memory.dream.note import RELATED, Line
+from remefs.memory.dream.units import Unit
+from remefs.notes.claims import ACTIVE, DREAM, EXPIRED, SUPERSEDED, Cite, Claim
+from remefs.notes.statements import link_to
+
+_MOST_EVIDENCE = 8
+_MOST_BACKLINKS = 50
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """One thing that a dream did."""
+
+    verb: str
+    line: Line
+    why: str = ""
+
+
+def claim_id(seed: str) -> str:
+    return "c" + hashlib.sha256(seed.encode(errors="replace")).hexdigest()[:8]
+
+
+def is_older(unit: Unit, claim: Claim) -> bool:
+    return (unit.day, unit.minute) < (claim.seen or date.min, claim.minute)
+
+
+class Reviser:
+    def __init__(self, digest: Digest, today: date) -> None:
+        self._digest = digest
+        self._today = today
+
+    def apply(self, unit: Unit, decision: Decision) -> Step:
+        target = decision.target
+        if not isinstance(target, Line):
+            return Step("added", self._add(self._claim(unit, decision), decision.place))
+        if decision.action == CORROBORATE:
+            old = target.claim
+            if not old.protected:
+                self._digest.rewrite(target, _with_evidence(old, unit))
+            return Step("corroborated" if target.claim != old else "already known", target)
+        if decision.action == REFINE:
+            return Step("refined", self._refine(unit, decision, target), "a statement added to it")
+        if is_older(unit, target.claim) and not decision.wins:
+            return Step("kept as past", self._add_past(unit, decision, target), "a later statement corrects it")
+        # What ended a claim is a claim too, and so the end has its evidence.
+        new = replace(self._claim(unit, decision), echo=False, marker=target.claim.marker)
+        line = self._add(new, decision.place, target)
+        old = target.claim
+        until = max(unit.day, old.since or unit.day)
+        ended = replace(old, status=SUPERSEDED, until=until, successor=new.id, echo=False)
+        self._digest.rewrite(target, replace(ended, id=old.id or claim_id(f"{target.note.path} {old.text}")))
+        return Step("invalidated" if decision.action == INVALIDATE else "corrected", line, f"it supersedes ^{target.claim.id}")
+
+    def _claim(self, unit: Unit, decision: Decision) -> Claim:
+        return Claim(
+            claim_id(unit.key),
+            unit.text,
+            unit.kind,
+            tuple(dict.fromkeys((*unit.tags, *decision.place.tags))),
+            unit.evidence,
+            since=unit.day,
+            seen=unit.day,
+            minute=unit.minute,
+            made=self._today,
+            confidence=decision.confidence,
+            owner=DREAM,
+            echo=unit.echo,
+            trusted=unit.trusted,
+            box=unit.box or " " * (unit.kind == "open-item"),
+            marker="1. " if decision.place.area == "procedure" else "- ",
+        )
+
+    def _add(self, claim: Claim, place: Place, beside: Line | None = None) -> Line:
+        digest = self._digest
+        neighbours = [
+            (relation, digest.entity(name) or digest.note_for("wiki", name, kind).path)
+            for relation, name, kind in (() if digest.light else place.relations)
+            if name != place.subject
+        ]
+        claim = replace(claim, relations=tuple(dict.fromkeys((kind, link_to(path)) for kind, path in neighbours)))
+        # A user's own words do not belong in a note merely because a document's stood there.
+        if beside and (beside.claim.trusted or not claim.trusted):
+            line = digest.add_beside(beside, claim)
+        else:
+            line = digest.add(claim, place.area, place.subject, place.kind)
+        line.note.add_tags(claim.tags)
+        for _, path in neighbours:
+            if (note := digest.note(path)) and note is not line.note and note.can_grow:
+                note.add_tags(claim.tags)
+                if line.note.path not in (known := note.mentioned_in()) and len(known) < _MOST_BACKLINKS:
+                    note.add(f"- mentioned in:: {link_to(line.note.path)}", RELATED)
+        return line
+
+    def _refine(self, unit: Unit, decision: Decision, target: Line) -> Line:
+        old = target.claim
+        more = [cite for cite in unit.evidence if cite.key not in {known.key for known in old.evidence}]
+        refined = replace(
+            _with_evidence(old, unit),
+            id=old.id or claim_id(unit.key),
+            text=decision.text,
+            tags=tuple(dict.fromkeys((*old.tags, *unit.tags, *decision.place.tags)))[:8],
+            evidence=_bounded((*old.evidence, *more)),
+            echo=old.echo and unit.echo and not more,
+            trusted=old.trusted and unit.trusted,
+        )
+        self._digest.rewrite(target, refined)
+        return target
+
+    def _add_past(self, unit: Unit, decision: Decision, current: Line) -> Line:
+        """A statement that arrives after the one that corrects it takes its place in the line of claims."""
+        chain = [current]
+        for line in reversed(current.note.claims):
+            if line.claim.successor and line.claim.successor in {link.claim.id for link in chain}:
+                chain.append(line)
+        chain.sort(key=lambda line: line.claim.since or date.min)
+        after = next((line for line in chain if (line.claim.since or date.min) >= unit.day), current)
+        until = max(unit.day, after.claim.since or unit.day)
+        new = replace(self._claim(unit, decision), status=SUPERSEDED, until=until, successor=after.claim.id, echo=False)
+        for line in chain:
+            if line is not after and line is not current and line.claim.held_on(unit.day) and not line.claim.protected:
+                self._digest.rewrite(line, replace(line.claim, until=unit.day, successor=new.id))
+        if not current.claim.protected:
+            self._digest.rewrite(current, replace(current.claim, echo=False))
+        return self._add(new, decision.place, current)
+
+
+def _with_evidence(claim: Claim, unit: Unit) -> Claim:
+    """The same words, or more words on the same day, are no second witness."""
+    known = {cite.key for cite in claim.evidence}
+    new = [cite for cite in unit.evidence if cite.key not in known]
+    if unit.box.strip() and claim.box == " ":
+        claim = replace(claim, box=unit.box)
+    if len(new) < len(unit.evidence) or unit.day in (claim.since, claim.seen):
+        return claim
+    later, revived = not is_older(unit, claim), claim.status == EXPIRED and not is_older(unit, claim)
+    return replace(
+        claim,
+        evidence=_bounded((*claim.evidence, *new)),
+        status=ACTIVE if revived else claim.status,
+        until=None if revived else claim.until,
+        since=min(unit.day, claim.since or unit.day),
+        seen=unit.day if later else claim.seen,
+        minute=unit.minute if later else claim.minute,
+        confidence=round(min(0.99, (1 + claim.confidence) / 2), 2),
+        echo=False,
+    )
+
+
+def _bounded(evidence: tuple[Cite, ...]) -> tuple[Cite, ...]:
+    """The first and the latest."""
+    return evidence if len(evidence) <= _MOST_EVIDENCE else (evidence[0], *evidence[1 - _MOST_EVIDENCE :])

@@ -1,0 +1,127 @@
+"""Find the words that a link cites, also after lines above them were edited."""
+
+import bisect
+import functools
+import hashlib
+import itertools
+import os
+from array import array
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from datetime import date
+
+from remefs.errors import Unreadable
+from remefs.index.reader import Reader, is_read_in_parts
+from remefs.index.terms import terms
+from remefs.memory.sources import Remark, is_source, read_remarks
+from remefs.memory.support import share
+from remefs.notes.anchors import line_range
+from remefs.notes.claims import parse_claim
+from remefs.notes.dates import find_date
+from remefs.notes.encoding import decode
+from remefs.notes.messages import MACHINES
+from remefs.vault.folder import Folder
+
+_STILL_THERE, _FOUND_AGAIN = 0.25, 0.5
+"""Shares of a statement's words, for a link that has no key."""
+_USER = ("user", "用户", "我")
+
+
+@dataclass(frozen=True, slots=True)
+class Witness:
+    path: str
+    anchor: str
+    key: str
+    text: str
+    day: date
+    minute: int = 0
+    speaker: str = ""
+    by_machine: bool = False
+    is_user: bool = False
+
+
+def words_key(text: str, day: date | None) -> str:
+    return hashlib.sha256(" ".join((str(day), *terms(text))).encode()).hexdigest()[:12]
+
+
+class Evidence:
+    """It remembers the last few files, so it is for one job and one thread."""
+
+    def __init__(self, folder: Folder, reader: Reader) -> None:
+        self._folder = folder
+        self._reader = reader
+        self._witnesses = functools.lru_cache(8)(self._read_whole)
+        self._line_starts = functools.lru_cache(8)(self._read_line_starts)
+
+    def find(self, path: str, anchor: str, key: str, words: str) -> Witness | None:
+        """By `key` if there is one. Otherwise by `words`, the statement that cites it."""
+        try:
+            here = self._at(path, anchor)
+            if key:
+                return next((w for w in here if w.key == key), None) or next(
+                    (w for w in self._everywhere(path) if w.key == key), None
+                )
+            # A short answer has few of the statement's words, so it stays unless another line has most of them.
+            return (
+                _best(here, words, _STILL_THERE) or _best(self._everywhere(path), words, _FOUND_AGAIN) or _best(here, words, 0)
+            )
+        except (OSError, Unreadable):
+            return None
+
+    def _at(self, path: str, anchor: str) -> list[Witness]:
+        lines = line_range(anchor)
+        if starts := self._line_starts(path):
+            if not lines or not 0 < lines[0] < len(starts):
+                return []
+            found = itertools.islice(self._stream(path, starts[lines[0] - 1], lines[0]), 1)
+            return [witness for witness in found if _first_line(witness) <= lines[1]]
+        witnesses = self._witnesses(path)
+        if not lines or (witnesses and not _first_line(witnesses[0])):
+            return [witness for witness in witnesses if witness.anchor == anchor]
+        start = bisect.bisect_left(witnesses, lines[0], key=_last_line)
+        return witnesses[start : bisect.bisect_right(witnesses, lines[1], key=_first_line)]
+
+    def _everywhere(self, path: str) -> Iterable[Witness]:
+        return self._stream(path) if self._line_starts(path) else self._witnesses(path)
+
+    def _stream(self, path: str, offset: int = 0, line: int = 1) -> Iterator[Witness]:
+        with self._folder.reader(path) as file:
+            yield from (_witness(path, remark) for remark in read_remarks(path, file, self._reader, (offset, line)))
+
+    def _read_line_starts(self, path: str) -> "array[int] | None":
+        """Of a long transcript, in which only the cited lines are then parsed."""
+        with self._folder.reader(path) as file:
+            if not (path.startswith("session/") and is_read_in_parts(path, file.read(8192), os.fstat(file.fileno()).st_size)):
+                return None
+            file.seek(0)
+            return array("q", itertools.accumulate(map(len, file), initial=0))
+
+    def _read_whole(self, path: str) -> list[Witness]:
+        if not is_source(path):
+            day, lines = find_date(path), decode(self._folder.read(path)).split("\n")
+            texts = [claim.text if (claim := parse_claim(line) or parse_claim(f"- {line}")) else "" for line in lines]
+            return [Witness(path, f"L{n}", words_key(t, day), t, day or date.min) for n, t in enumerate(texts, 1) if t]
+        found = list(self._stream(path))
+        people = {witness.speaker for witness in found if not witness.by_machine}
+        # One person who talks to an assistant is its user, whatever their name.
+        alone = len(people) == 1 and any(witness.speaker.lower() in MACHINES for witness in found)
+        return [replace(w, is_user=True) if alone and not w.by_machine else w for w in found]
+
+
+def _witness(path: str, remark: Remark) -> Witness:
+    about = remark.day, remark.minute, remark.speaker, remark.by_machine, remark.speaker.lower() in _USER
+    return Witness(path, remark.anchor, remark.key, remark.text, *about)
+
+
+def _first_line(witness: Witness) -> int:
+    return (line_range(witness.anchor) or (0, 0))[0]
+
+
+def _last_line(witness: Witness) -> int:
+    return (line_range(witness.anchor) or (0, 0))[1]
+
+
+def _best(witnesses: Iterable[Witness], words: str, least: float) -> Witness | None:
+    rated = ((share(words, f"{witness.speaker} {witness.text}"), witness) for witness in witnesses)
+    value, best = max(rated, key=lambda pair: pair[0], default=(0.0, None))
+    return best if value >= least else None

@@ -1,0 +1,20 @@
+"""`view/review/`"""
+
+from remefs.errors import RemefsError
+from remefs.service.service import Service
+from remefs.tree.nodes import Directory, Node, Page
+
+
+def find_review(service: Service, parts: list[str]) -> Node | None:
+    def render() -> str:
+        try:
+            return service.dreaming.reviews([name], as_json=False)
+        except RemefsError as error:
+            return f"{error}\n"
+
+    # A proposal may quote any note, so a mount that hides some shows none.
+    names = [] if service.settings.only else service.dreaming.review.names()
+    if not parts:
+        return Directory(lambda: [f"{name}.md" for name in names])
+    name = parts[0].removesuffix(".md")
+    return Page(render, masked=True) if parts == [f"{name}.md"] and name in names else None
