@@ -45,7 +45,8 @@ class Changeset:
         """The text as it would be. None if there is no such file."""
         if path not in self._before:
             content = self._checkout.current(path)
-            self._before[path] = (content, *(_text_of(self._checkout.read(content)) if content.digest else (None, _Form())))
+            text, form = _text_of(self._checkout.read(content)) if content.digest else (None, _Form())
+            self._before[path] = content, text, form
         return self._after.get(path, self._before[path][1])
 
     def write(self, path: str, text: str | None) -> None:
@@ -53,7 +54,7 @@ class Changeset:
         self._after[path] = text
 
     def diff(self, paths: list[str]) -> str:
-        lines = []
+        lines: list[str] = []
         for path in paths:
             old, new = ((text or "").splitlines() for text in (self._before[path][1], self._after[path]))
             lines += difflib.unified_diff(old, new, f"a/{path}", f"b/{path}", n=1, lineterm="")

@@ -63,7 +63,9 @@ class Evidence:
                 )
             # A short answer has few of the statement's words, so it stays unless another line has most of them.
             return (
-                _best(here, words, _STILL_THERE) or _best(self._everywhere(path), words, _FOUND_AGAIN) or _best(here, words, 0)
+                _best(here, words, _STILL_THERE)
+                or _best(self._everywhere(path), words, _FOUND_AGAIN)
+                or _best(here, words, 0)
             )
         except (OSError, Unreadable):
             return None
@@ -91,7 +93,9 @@ class Evidence:
     def _read_line_starts(self, path: str) -> "array[int] | None":
         """Of a long transcript, in which only the cited lines are then parsed."""
         with self._folder.reader(path) as file:
-            if not (path.startswith("session/") and is_read_in_parts(path, file.read(8192), os.fstat(file.fileno()).st_size)):
+            if not (
+                path.startswith("session/") and is_read_in_parts(path, file.read(8192), os.fstat(file.fileno()).st_size)
+            ):
                 return None
             file.seek(0)
             return array("q", itertools.accumulate(map(len, file), initial=0))

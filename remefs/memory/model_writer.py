@@ -22,7 +22,9 @@ _WITHOUT_KEYS = Mask(["key"])
 
 _STATEMENT = record(text=TEXT, kind=choice(KINDS), lines=array({"type": "integer"}))
 _SCHEMA = record(
-    cards=array(record(topic=TEXT, description=TEXT, keywords=array(TEXT), tags=array(TEXT), statements=array(_STATEMENT)))
+    cards=array(
+        record(topic=TEXT, description=TEXT, keywords=array(TEXT), tags=array(TEXT), statements=array(_STATEMENT))
+    )
 )
 
 

@@ -35,7 +35,14 @@ _HITS_THAT_COUNT = 3
 
 class Dreaming:
     def __init__(
-        self, vault: Vault, archive: Archive, finder: Finder, settings: Settings, allowance: Allowance, *, read_only: bool
+        self,
+        vault: Vault,
+        archive: Archive,
+        finder: Finder,
+        settings: Settings,
+        allowance: Allowance,
+        *,
+        read_only: bool,
     ) -> None:
         endpoint = Endpoint.from_environment("LLM")
         self._chat = Chat(endpoint) if endpoint else None
@@ -140,7 +147,9 @@ class Dreaming:
 
     def _by_meaning(self, text: str) -> list[Place]:
         options = [("in", ":".join(LASTING)), ("k", "3"), ("hops", "0"), ("preset", "default")]
-        hits = self._finder.search(text.replace('"', " "), options, [], explain=False).hits if self._finder.vectors else ()
+        hits = (
+            self._finder.search(text.replace('"', " "), options, [], explain=False).hits if self._finder.vectors else ()
+        )
         return [(hit.path, line) for hit in hits for line in range(hit.start_line, hit.end_line + 1)[:3]]
 
     def _refuse_if_limited(self, *, writes: bool) -> None:

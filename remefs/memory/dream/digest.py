@@ -95,7 +95,9 @@ class Digest:
         note = self.note((claim_id and self._lookup.path_of(claim_id)) or path)
         lines = note.lines if note else []
         named = (line for line in lines if claim_id and f"^{claim_id}" in line.text and line.parsed)
-        return next(named, None) or next((x for x in lines if text in x.text and x.parsed and x.parsed.text == text), None)
+        return next(named, None) or next(
+            (x for x in lines if text in x.text and x.parsed and x.parsed.text == text), None
+        )
 
     def recall(self, text: str, limit: int, *, by_meaning: bool = False) -> list[Line]:
         """The claims that are most like a statement, whatever their status."""

@@ -94,8 +94,12 @@ class Dream:
             with contextlib.suppress(FileNotFoundError, NotADirectoryError, PermissionError, Unreadable):
                 with folder.reader(path) as file:
                     text = decode(file.read(MAX_TEXT))
-                changed = datetime.fromtimestamp(min(max(folder.stat(path).st_mtime, 0), 1e11), self._parts.settings.zone)
-                for unit in reader.units(path, text, changed.date(), lambda key: key not in found and not self._ledger.has(key)):
+                changed = datetime.fromtimestamp(
+                    min(max(folder.stat(path).st_mtime, 0), 1e11), self._parts.settings.zone
+                )
+                for unit in reader.units(
+                    path, text, changed.date(), lambda key: key not in found and not self._ledger.has(key)
+                ):
                     found[unit.key] = unit
         return sorted(found.values(), key=lambda unit: (unit.day, unit.minute, unit.line))
 

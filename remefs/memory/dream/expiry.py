@@ -29,7 +29,9 @@ def expire(
             due += lookup.claims(where, before(rule.ttl_days).toordinal(), tag, f" {tag}")
     for kind, factor in _IMPORTANCE.items() if settings.fade_days else ():
         day = before(settings.fade_days * factor)
-        due += lookup.claims(f"status = 'active' AND kind = ? AND seen <= ? AND {_MADE} <= ?", kind, day.toordinal(), str(day))
+        due += lookup.claims(
+            f"status = 'active' AND kind = ? AND seen <= ? AND {_MADE} <= ?", kind, day.toordinal(), str(day)
+        )
     old = [digest.find(p.path, p.claim.id, p.claim.text) for p in due if _end(p.claim, settings, today, last_used)]
     for line in dict.fromkeys((*filter(None, old), *digest.touched)):
         if not line.gone and (end := _end(line.claim, settings, today, last_used)):

@@ -22,18 +22,31 @@ _COUNT = re.compile(r" \(a habit: \d+ times\)$|（习惯，共 \d+ 次）$")
 def form_habits(digest: Digest, rules: Mapping[str, Rule]) -> Iterator[Step]:
     for line in list(digest.touched):
         claim = line.claim
-        if line.gone or claim.kind != "event" or not _can_join(claim) or rule_for(rules, claim.tags).merge == "separate":
+        if (
+            line.gone
+            or claim.kind != "event"
+            or not _can_join(claim)
+            or rule_for(rules, claim.tags).merge == "separate"
+        ):
             continue
-        alike = {other for other in digest.recall(claim.text, 12) if _can_join(other.claim) and _alike(claim, other.claim)}
+        alike = {
+            other for other in digest.recall(claim.text, 12) if _can_join(other.claim) and _alike(claim, other.claim)
+        }
         run = _run_around(line, sorted(alike | {line}, key=lambda other: (_days(other.claim), other.claim.id)))
         claims = [member.claim for member in run]
         evidence = tuple({cite.key: cite for member in claims for cite in member.evidence}.values())
         often = len({member.since for member in claims}) >= _TIMES or any(member.kind == HABIT for member in claims)
         if len(run) > 1 and often and len(evidence) <= _MOST_TIMES:
             words = _COUNT.sub("", without_dates(claims[0].text))
-            count = f"（习惯，共 {len(evidence)} 次）" if any(map(is_unspaced, words)) else f" (a habit: {len(evidence)} times)"
+            count = (
+                f"（习惯，共 {len(evidence)} 次）"
+                if any(map(is_unspaced, words))
+                else f" (a habit: {len(evidence)} times)"
+            )
             seen = max(_days(member)[1] for member in claims)
-            habit = replace(claims[0], text=words[:1].upper() + words[1:] + count, kind=HABIT, evidence=evidence, seen=seen)
+            habit = replace(
+                claims[0], text=words[:1].upper() + words[1:] + count, kind=HABIT, evidence=evidence, seen=seen
+            )
             digest.rewrite(run[0], replace(habit, echo=False, confidence=0.6))
             for member in run[1:]:
                 member.note.remove(member)

@@ -9,17 +9,24 @@ from remefs.memory.cues import content_terms
 _SAID = re.compile(r"^[^:：]{1,40}?(?: said: |说：)")
 _SELF = re.compile(r"\b(?:I|my)\b|我(?!们)")
 _DATE = re.compile(
-    r"(?:\b(?:[Oo]n|[Ii]n) (?:the week(?:end)? of )?| ?)\d{4}-\d\d(?:-\d\d)?(?: 那(?:个周末|一周))? ?|\d{4}年(?:\d\d?月)?"
+    r"(?:\b(?:[Oo]n|[Ii]n) (?:the week(?:end)? of )?| ?)\d{4}-\d\d(?:-\d\d)?(?: 那(?:个周末|一周))? ?"
+    r"|\d{4}年(?:\d\d?月)?"
 )
-_IDLE = frozenset(terms("a an the really also still just very now do does has have is are am 也 很 还 了 的 是 现 已 经"))
+_IDLE = frozenset(
+    terms("a an the really also still just very now do does has have is are am 也 很 还 了 的 是 现 已 经")
+)
 _DENIALS = frozenset(terms("not never no longer anymore cannot 不 没 再"))
 _FIGURE = re.compile(r"\d.*|(?:mon|tues|wednes|thurs|fri|satur|sun)day|[一二两三四五六七八九十]")
 _CLAUSE_END = re.compile(r"[,;，；(（]| (?=(?:with|without|and|because|since|at|in|for|on|from|when)\b)")
 _ONE_VALUE = {
     "home": re.compile(
-        r"\b(?:lives?|living|moved|relocated|based|resides?) (?:now |back )?(?:in|to) (?=[A-Z])|住在|搬(?:家)?[到去至]了?|定居在?"
+        r"\b(?:lives?|living|moved|relocated|based|resides?) (?:now |back )?(?:in|to) (?=[A-Z])"
+        r"|住在|搬(?:家)?[到去至]了?|定居在?"
     ),
-    "work": re.compile(r"\b(?:works?|working|job) (?:now )?(?:at|for) (?=[A-Z])|就职于|入职了?|跳槽[到去]了?|在(?=[^，。]{2,12}(?:工作|上班))"),
+    "work": re.compile(
+        r"\b(?:works?|working|job) (?:now )?(?:at|for) (?=[A-Z])"
+        r"|就职于|入职了?|跳槽[到去]了?|在(?=[^，。]{2,12}(?:工作|上班))"
+    ),
     "name": re.compile(r"\bname is |\bis called |名字[是叫]|改名[为叫]"),
     "favourite": re.compile(r"(?<=favorite )\w+ is |(?<=favourite )\w+ is |最喜欢的[^，。是]{1,4}是"),
 }
@@ -33,7 +40,10 @@ _CHANGE = re.compile(
     r"\b(?:not|never|no|anymore|instead|now|switched|stopped|quit|rather|than|actually|sorry|used to)\b|n't|[不没改换戒]|现在",
     re.IGNORECASE,
 )
-_NAME = re.compile(r"(?<![\w\\])[A-Z][a-zA-Z]+(?: [A-Z][a-zA-Z]+){0,2}|(?<=《)[^《》]{1,20}(?=》)|[小老][王李张刘陈杨赵黄周吴明红]")
+_NAME = re.compile(
+    r"(?<![\w\\])[A-Z][a-zA-Z]+(?: [A-Z][a-zA-Z]+){0,2}"
+    r"|(?<=《)[^《》]{1,20}(?=》)|[小老][王李张刘陈杨赵黄周吴明红]"
+)
 _NO_NAMES = frozenset(
     terms(
         "user assistant monday tuesday wednesday thursday friday saturday sunday january february march april may june"
@@ -100,7 +110,11 @@ def slot(text: str) -> tuple[str, tuple[str, ...], tuple[str, ...]] | None:
     for name, pattern in _ONE_VALUE.items():
         if (match := pattern.search(text)) and (value := _VALUE.match(text, match.end())):
             whose = wording(text[: match.end() if name == "favourite" else match.start()])
-            return name, tuple(word for word in whose if word not in ("recent", "new", "刚", "最", "近")), wording(value[0])
+            return (
+                name,
+                tuple(word for word in whose if word not in ("recent", "new", "刚", "最", "近")),
+                wording(value[0]),
+            )
     return None
 
 
@@ -129,7 +143,9 @@ def can_both_hold(a: str, b: str) -> bool:
 
 def names_in(text: str) -> list[str]:
     """Those that do not merely start a sentence."""
-    found = [m[0] for m in _NAME.finditer(text) if is_unspaced(m[0]) or re.search(r"[a-z,] $|《$", text[: m.start()][-2:])]
+    found = [
+        m[0] for m in _NAME.finditer(text) if is_unspaced(m[0]) or re.search(r"[a-z,] $|《$", text[: m.start()][-2:])
+    ]
     return [name for name in dict.fromkeys(found) if _is_a_name(name)]
 
 
@@ -137,7 +153,9 @@ def leading_name(text: str) -> str:
     """Whom it is about, if it starts with a name and a verb or a possessive."""
     text = re.sub(r"^(?:On|In) [^A-Z]{4,32} ", "", without_speaker(text))
     match = _NAME.match(text)
-    follows = match and (is_unspaced(match[0]) or re.match(r"'s\b| (?:\w+ly )?(?:\w+(?:s|ed)|will|can|had|went)\b", text[match.end() :]))
+    follows = match and (
+        is_unspaced(match[0]) or re.match(r"'s\b| (?:\w+ly )?(?:\w+(?:s|ed)|will|can|had|went)\b", text[match.end() :])
+    )
     return match[0] if match and follows and _is_a_name(match[0]) else ""
 
 

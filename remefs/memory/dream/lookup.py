@@ -21,9 +21,7 @@ Place = tuple[str, int]
 
 
 class Lookup:
-    def __init__(
-        self, read: Callable[[Callable[[Store], Any]], Any], by_meaning: Callable[[str], list[Place]]
-    ) -> None:
+    def __init__(self, read: Callable[[Callable[[Store], Any]], Any], by_meaning: Callable[[str], list[Place]]) -> None:
         """`read` runs a function on the current index. `by_meaning` searches the lasting notes."""
         self._read = read
         self.by_meaning = by_meaning

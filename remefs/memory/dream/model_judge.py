@@ -113,7 +113,11 @@ def _checked(row: dict[str, Any], unit: Unit, earlier: list[Line | Unit], plain:
         unfounded = not (likeness.gist(text) <= own and figures and keeps and len(text) <= 800)
     else:
         unfounded = likeness.contradicts(unit.text, old)
-    return replace(decision, action=CREATE, target=None) if unfounded else replace(decision, text=text * (action == REFINE))
+    return (
+        replace(decision, action=CREATE, target=None)
+        if unfounded
+        else replace(decision, text=text * (action == REFINE))
+    )
 
 
 def _place(row: dict[str, Any], unit: Unit, plain: Place) -> Place:

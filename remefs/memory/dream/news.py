@@ -23,7 +23,9 @@ class News:
             )
             since = "SELECT DISTINCT path FROM versions WHERE n > ? AND change IS NOT ?"
             self.paths = sorted(
-                journal.paths(since, n, own) if whole else journal.paths("SELECT path FROM files WHERE digest IS NOT NULL")
+                journal.paths(since, n, own)
+                if whole
+                else journal.paths("SELECT path FROM files WHERE digest IS NOT NULL")
             )
             self.edited = journal.paths(f"{since} AND parents != ''", n, own) if whole else []
             """Those of them that were there before."""

@@ -66,7 +66,9 @@ class LastingNote:
     def add(self, text: str, heading: str = "") -> Line:
         """At the end of the part under `heading`, which is made if need be. With none, above the related notes."""
         lines = self.lines
-        start = next((n for n, line in enumerate(lines) if line.prose and line.text.strip() == (heading or RELATED)), None)
+        start = next(
+            (n for n, line in enumerate(lines) if line.prose and line.text.strip() == (heading or RELATED)), None
+        )
         if not heading:
             end = len(lines) if start is None else start
         elif start is None:
@@ -98,7 +100,9 @@ class LastingNote:
     def add_tags(self, tags: tuple[str, ...]) -> None:
         """Only to a list that is still as the dream wrote it."""
         for line in self.lines[: self.header.lines] if self.header.values("writer") == ["dream"] else ():
-            if (match := _TAGS.fullmatch(line.text)) and re.fullmatch(r'\[(?:"[\w/-]+"(?:, (?=")|(?=\])))*\]', match[1]):
+            if (match := _TAGS.fullmatch(line.text)) and re.fullmatch(
+                r'\[(?:"[\w/-]+"(?:, (?=")|(?=\])))*\]', match[1]
+            ):
                 old = json.loads(match[1])
                 if new := [tag for tag in tags if tag not in old][: max(0, _MOST_TAGS - len(old))]:
                     line.text, self.changed = f"tags: {json.dumps([*old, *new], ensure_ascii=False)}", True

@@ -17,9 +17,7 @@ def render_report(steps: list[Step], asked: list[Proposal], written: list[str], 
     steps = [step for step in steps if step.verb != "already known" and not step.line.gone]
     counts = [f"{verb} {n}" for verb, n in Counter(step.verb for step in steps).items()]
     counts += [f"sent {len(asked)} to review"] * bool(asked) + [f"passed over {passed}"] * bool(passed)
-    lines = [
-        f"- review {p.name}{f': {p.unit.text[:160]}' * words} ({p.decision.doubt})" for p in asked[: _SHOWN // 2]
-    ]
+    lines = [f"- review {p.name}{f': {p.unit.text[:160]}' * words} ({p.decision.doubt})" for p in asked[: _SHOWN // 2]]
     for step in sorted(steps, key=lambda step: step.verb in _ROUTINE)[: _SHOWN - len(lines)]:
         claim = step.line.claim
         where = link_to_claim(step.line.note.path, claim)

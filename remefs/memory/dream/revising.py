@@ -57,7 +57,9 @@ class Reviser:
         until = max(unit.day, old.since or unit.day)
         ended = replace(old, status=SUPERSEDED, until=until, successor=new.id, echo=False)
         self._digest.rewrite(target, replace(ended, id=old.id or claim_id(f"{target.note.path} {old.text}")))
-        return Step("invalidated" if decision.action == INVALIDATE else "corrected", line, f"it supersedes ^{target.claim.id}")
+        return Step(
+            "invalidated" if decision.action == INVALIDATE else "corrected", line, f"it supersedes ^{target.claim.id}"
+        )
 
     def _claim(self, unit: Unit, decision: Decision) -> Claim:
         return Claim(

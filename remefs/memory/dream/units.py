@@ -28,7 +28,9 @@ from remefs.vault.layout import is_indexed
 _LONGEST = 600
 _LIGHT_CARD = re.compile(r"(?:memory/)?\d{4}-\d\d-\d\d[^/]*\.md", re.IGNORECASE)
 _NO_STATEMENT = re.compile(r"\s*(?:#{1,6}\s|\||<!--|[-*_=\s]+$|[-*] \[\[[^\]]*\]\] name: )")
-_LINK = re.compile(r"!?\[\[(?:[^\[\]|]*[|/])?([^\[\]#|]*?)(?:\.md)?(?:#[^\[\]|]*)?\]\]|!?\[([^\[\]]*)\]\((?!\w+:)[^()]*\)")
+_LINK = re.compile(
+    r"!?\[\[(?:[^\[\]|]*[|/])?([^\[\]#|]*?)(?:\.md)?(?:#[^\[\]|]*)?\]\]|!?\[([^\[\]]*)\]\((?!\w+:)[^()]*\)"
+)
 _WITHOUT_KEYS = Mask(["key"])
 
 
@@ -99,11 +101,15 @@ class CardReader:
                     (line_range(last.anchor) or (0, 0))[0] if last else number,
                 )
 
-    def _witnesses(self, card: str, links: list[Link], origins: list[Link], words: str) -> tuple[list[Witness], list[str]]:
+    def _witnesses(
+        self, card: str, links: list[Link], origins: list[Link], words: str
+    ) -> tuple[list[Witness], list[str]]:
         """What a statement cites; or, if it cites nothing, where its card's source has its words."""
         cited: list[tuple[str, str]] = []
         for group in (links, origins):
-            cited = cited or [(p, link.anchor) for link in group[:8] if (p := self._resolve(card, link)) and is_source(p)]
+            cited = cited or [
+                (p, link.anchor) for link in group[:8] if (p := self._resolve(card, link)) and is_source(p)
+            ]
         found = [witness for path, anchor in cited if (witness := self._evidence.find(path, anchor, "", words))]
         return list({witness.key: witness for witness in found}.values()), [path for path, _ in cited]
 
