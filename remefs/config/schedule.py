@@ -62,6 +62,9 @@ def read_hours(hours: str) -> tuple[time, time] | None:
     if hours in ("", "off"):
         return None
     match = _HOURS.fullmatch(unicodedata.normalize("NFKC", hours).strip())
-    if not match or match.group(1, 2) == match.group(3, 4):
-        raise RemefsError(f'quiet_hours: {hours!r} is not a span of the day; write one such as "23:00-06:00"')
-    return time(int(match[1]) % 24, int(match[2] or 0)), time(int(match[3]) % 24, int(match[4] or 0))
+    ends = [time(int(match[n]) % 24, int(match[n + 1] or 0)) for n in (1, 3)] if match else []
+    if match and (match[1].strip("0"), match[3], ends[0]) == ("", "24", ends[1]):
+        return None
+    if len(set(ends)) != 2:
+        raise RemefsError(f'quiet_hours: {hours!r} is not a span of the day; write one such as "23:00-06:00", or "off"')
+    return ends[0], ends[1]

@@ -2,6 +2,7 @@
 
 import errno
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from remefs.config.values import unknown
@@ -24,18 +25,16 @@ def _dream(service: Service, by: Writer) -> str:
     return "Done. The report is not shown, since only= hides part of the vault." if service.settings.only else report
 
 
-def _accept(service: Service, by: Writer, name: str) -> str:
-    return service.dreaming.decide(name.removesuffix(".md"), by, accept=True)
-
-
-def _reject(service: Service, by: Writer, name: str) -> str:
-    return service.dreaming.decide(name.removesuffix(".md"), by, accept=False)
+def _decide(service: Service, by: Writer, name: str, *, accept: bool) -> str:
+    if service.settings.only:
+        raise RemefsError("a proposal may change any note, so it cannot be decided on a mount with only=")
+    return service.dreaming.decide(name.removesuffix(".md"), by, accept=accept)
 
 
 COMMANDS = {
     "dream": Command((), "fold new cards into lasting memory now", _dream),
-    "accept": Command(("ID",), "apply a proposal from view/review/", _accept),
-    "reject": Command(("ID",), "drop a proposal for good", _reject),
+    "accept": Command(("ID",), "apply a proposal from view/review/", partial(_decide, accept=True)),
+    "reject": Command(("ID",), "drop a proposal for good", partial(_decide, accept=False)),
 }
 
 
