@@ -7,7 +7,16 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from remefs.index.graph import link_key
+from remefs.notes.anchors import line_range
 from remefs.notes.claims import SUPERSEDED, Claim, parse_claim
+from remefs.notes.links import Link
+
+Span = tuple[str, int, int]
+"""A file's `link_key`, and a first and a last line."""
+
+
+def cited_span(link: Link) -> Span:
+    return link_key(link.target), *(line_range(link.anchor) or (0, 1 << 40))
 
 
 class Placed(NamedTuple):
@@ -30,7 +39,7 @@ class ClaimTable:
             return
         cited = ((n, cite.target) for n, c, _ in claims if c.status == SUPERSEDED for cite in c.evidence)
         self._db.executemany(
-            "INSERT INTO overruled VALUES (?, ?, ?)", {(file, n, link_key(link.target)) for n, link in cited if link}
+            "INSERT INTO overruled VALUES (?, ?, ?, ?, ?)", {(file, n, *cited_span(link)) for n, link in cited if link}
         )
         self._db.executemany(
             "INSERT INTO claims VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
@@ -46,9 +55,12 @@ class ClaimTable:
     def any_superseded(self) -> bool:
         return bool(self._db.execute("SELECT 1 FROM claims WHERE status = ? LIMIT 1", (SUPERSEDED,)).fetchone())
 
-    def superseded_citing(self, link_keys: Iterable[str]) -> list[Placed]:
-        citing = "SELECT file, line FROM overruled WHERE link_key IN (SELECT value FROM json_each(?))"
-        return self.select(f"(c.file, line) IN ({citing})", json.dumps(list(link_keys)))
+    def superseded_citing(self, spans: Iterable[Span]) -> list[Placed]:
+        citing = (
+            "SELECT file, line FROM json_each(?) CROSS JOIN overruled ON link_key = json_extract(value, '$[0]')"
+            " AND first_cited <= json_extract(value, '$[2]') AND last_cited >= json_extract(value, '$[1]')"
+        )
+        return self.select(f"(c.file, line) IN ({citing})", json.dumps(list(spans)))
 
     def between(self, file: int, first: int, last: int, status: str = "%") -> list[Placed]:
         return self.select("c.file = ? AND line BETWEEN ? AND ? AND status LIKE ?", file, first, last, status)

@@ -60,10 +60,16 @@ CREATE INDEX claims_by_file ON claims (file, line);
 CREATE INDEX claims_by_id ON claims (id);
 CREATE INDEX claims_by_age ON claims (status, kind, seen);
 
--- The files that superseded claims cite.
-CREATE TABLE overruled (file INTEGER NOT NULL, line INTEGER NOT NULL, link_key TEXT NOT NULL);
+-- The lines that superseded claims cite.
+CREATE TABLE overruled (
+    file INTEGER NOT NULL,
+    line INTEGER NOT NULL,
+    link_key TEXT NOT NULL,
+    first_cited INTEGER NOT NULL,
+    last_cited INTEGER NOT NULL
+);
 CREATE INDEX overruled_by_file ON overruled (file);
-CREATE INDEX overruled_by_link_key ON overruled (link_key);
+CREATE INDEX overruled_by_link_key ON overruled (link_key, first_cited, last_cited, file, line);
 
 -- The line on which each message of a long transcript first stands.
 CREATE TABLE said (file INTEGER, key INTEGER, line INTEGER NOT NULL, PRIMARY KEY (file, key)) WITHOUT ROWID;

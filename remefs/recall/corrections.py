@@ -5,14 +5,17 @@ from dataclasses import dataclass
 from datetime import date
 
 from remefs.index.blocks import Block
-from remefs.index.claims import Placed
+from remefs.index.claims import Placed, cited_span
 from remefs.index.graph import link_key, resolve
 from remefs.index.scope import Scope
 from remefs.index.store import Store
 from remefs.notes.claims import ACTIVE, SUPERSEDED, Cite, Claim, holds_claims, link_to_claim
-from remefs.notes.statements import cited_paths
+from remefs.notes.links import find_links
+from remefs.notes.statements import evidence_links
 
 _LONGEST_CHAIN = 200
+_DRIFT = 20
+"""Lines by which evidence may have moved since it was cited."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,16 +53,19 @@ class Corrections:
         self._asof = asof
 
     def behind(self, blocks: list[Block]) -> list[Correction]:
-        """Of the claims in these blocks, and of those that cite their files or what they cite."""
+        """Of the claims in these blocks, and of those that cite their lines or what they cite."""
         table = self._catalog.claims
         if not table.any_superseded():
             return []
-        paths = {os.fsdecode(block.path) for block in blocks}
-        cited = {path for block in blocks for path in cited_paths(block.text)}
-        found = table.superseded_citing({link_key(path) for path in paths | cited})
+        found, spans = [], set()
         for block in blocks:
-            if not block.echo and holds_claims(os.fsdecode(block.path)):
-                found += table.between(block.file, *block.lines, status=SUPERSEDED)
+            path, (first, last) = os.fsdecode(block.path), block.lines
+            spans.add((link_key(path), first - _DRIFT, last + _DRIFT))
+            if not holds_claims(path):
+                spans.update(map(cited_span, find_links(" ".join(evidence_links(block.text)), 0)))
+            elif not block.echo:
+                found += table.between(block.file, first, last, status=SUPERSEDED)
+        found += table.superseded_citing(spans)
         once = {(old.path, old.line): old for old in found if self._scope.curtain.shows(old.path)}
         return [self._correction(old) for old in once.values() if self._had_ended(old.claim)]
 

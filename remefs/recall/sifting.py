@@ -51,7 +51,7 @@ def sift(exam: Examination, scores: Scores, eligible: Mask, at_most: int, confli
     if standing.heirs or standing.marks:
         values = np.full(len(pool), -np.inf)
         values[able] = value
-        standing.reorder(values)
+        standing.reorder(values, asked.signals["coverage"])
         able = np.flatnonzero(values > -np.inf)
         value = values[able]
     best = np.argsort(-value, kind="stable")[:at_most]

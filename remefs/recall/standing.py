@@ -1,7 +1,8 @@
 """Which passages of a pool still hold, which are outdated, and which claim takes their place."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from datetime import date
 
 import numpy as np
 
@@ -14,7 +15,8 @@ from remefs.recall.corrections import Correction, Outdated
 from remefs.recall.pool import Mask, Pool, Scores
 from remefs.recall.question import STOP_WORDS
 
-_AHEAD, _BEHIND = 0.7, 1.0
+_AHEAD, _BEHIND, _A_NOSE = 0.7, 1.0, 0.01
+_SHARE = 0.6
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,18 +26,23 @@ class Standing:
     marks: dict[int, Outdated] = field(default_factory=dict)
     heirs: dict[int, list[int]] = field(default_factory=dict)
     """For a superseded claim and for its evidence, the passages of the claims that hold instead."""
+    behind: dict[int, list[int]] = field(default_factory=dict)
+    """For outdated evidence, the passages of the superseded claims that cite it."""
 
-    def reorder(self, values: Scores) -> None:
+    def reorder(self, values: Scores, coverage: Scores) -> None:
         """A question that finds what once held is asking for what holds now, so that takes its place."""
         found = values.copy()
         for old, heirs in self.heirs.items():
-            values[heirs] = np.maximum(values[heirs], found[old] + _AHEAD)
+            # Evidence may have been found by its neighbours, or by something else that it tells.
+            claims = self.behind.get(old)
+            meant = claims is None or 0 < _SHARE * coverage[old] <= coverage[claims].max(initial=0)
+            values[heirs] = np.maximum(values[heirs], found[old] + (_AHEAD if meant else _A_NOSE - _BEHIND))
         values[list(self.marks)] -= _BEHIND
         values[self.hidden] = -np.inf
 
     def among(self, able: Mask) -> "Standing":
         heirs = {old: kept for old, heirs in self.heirs.items() if (kept := [p for p in heirs if able[p]])}
-        return Standing(self.hidden, self.marks, heirs)
+        return replace(self, heirs=heirs)
 
 
 def held_claims(pool: Pool, held: set[tuple[int, int]]) -> Mask:
@@ -57,7 +64,10 @@ def standing(pool: Pool, found: Candidates, held: Mask | None) -> Standing:
         result.marks.update(dict.fromkeys(evidence, correction.mark))
         if correction.current_at and (current := pool.at(*correction.current_at, 0)):
             result.hidden[current] = False
-            for old in (*evidence, *pool.at(*correction.old_at, 0)):
+            claim = pool.at(*correction.old_at, 0)
+            for passage in evidence:
+                result.behind.setdefault(passage, []).extend(claim)
+            for old in (*evidence, *claim):
                 result.heirs.setdefault(old, []).extend(current)
     return result
 
@@ -83,19 +93,20 @@ def _evidence(pool: Pool, correction: Correction, citing: dict[str, list[int]]) 
                 yield passage
         if file is None or not (link := cite.target):
             continue
-        lines, passages = line_range(link.anchor), pool.shown(list(pool.of_file(file)))
-        cited = [
-            passage
-            for passage, shown in passages.items()
-            if (lines and shown.start_line <= lines[1] and shown.end_line >= lines[0] and _words(shown.text) & gone)
-            or (link.anchor.startswith("^") and shown.text.rstrip().endswith(link.anchor))
-        ]
+        lines, span = line_range(link.anchor), pool.of_file(file)
+        here = np.arange(span.start, span.stop)
+        if lines:
+            at = here[(pool.start_line[here] <= lines[1]) & (pool.end_line[here] >= lines[0])].tolist()
+            cited = [passage for passage, shown in pool.shown(at).items() if _words(shown.text) & gone]
+            here = here[pool.day[here] == (correction.old.since or date.min).toordinal()]
+        else:
+            named = pool.shown(list(span) if link.anchor.startswith("^") else [])
+            cited = [passage for passage, shown in named.items() if shown.text.rstrip().endswith(link.anchor)]
         # A page has no lines, and lines move when a file is edited. The words themselves then tell.
-        day = correction.old.since.toordinal() if correction.old.since else 0
         yield from cited or (
             passage
-            for passage, shown in passages.items()
-            if gone and (not lines or shown.day == day) and gone <= _words(shown.text)
+            for passage, shown in pool.shown(here.tolist()).items()
+            if gone and gone <= (words := _words(shown.text)) and 2 * len(words & said) >= len(said)
         )
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from . import corpus, report
 from .bench import Bench
-from .groups import mount, reme, sync, vectors
+from .groups import dream, mount, reme, sync, vectors
 from .product import Remefs
 from .report import Row
 from .system import BenchError, progress
@@ -22,6 +22,7 @@ GROUPS: dict[str, Callable[[Bench], Iterable[Row]]] = {
     "mount": mount.measure,
     "reme": reme.measure,
     "sync": sync.measure,
+    "dream": dream.measure,
     "vectors": vectors.measure,
 }
 DEFAULT_GROUPS = [name for name in GROUPS if name != "vectors"]

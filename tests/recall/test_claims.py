@@ -84,6 +84,10 @@ def test_a_claim_found_only_through_the_one_before_it_is_no_weak_match(vault):
     assert (CLAIM_ID.findall(reply.hits[0].text), reply.notices) == (["c00000003"], ())
 
 
+def test_a_correction_does_not_displace_another_fact_of_the_same_message(vault):
+    assert "cat" in ask(vault(story()), "cat").hits[0].text
+
+
 def test_outdated_evidence_names_its_replacement_in_both_forms(vault):
     reply = ask(vault(story()), "Porto")
     link = "[[digest/personal/moves.md#^c00000003]]"
