@@ -44,6 +44,7 @@ def _vault(arguments: argparse.Namespace) -> Iterator[Finding]:
             wait_until(lambda: vault.call("progress"), "keywords_idle")
             vault.call("search", text="doctor", options=[], as_json=True)
             status = json.loads(vault.call("status", as_json=True))
+            flaws = vault.call("check")
     except RemefsError as error:
         yield "warn" if "no vault here" in str(error) else "FAIL", str(error)
         return
@@ -53,3 +54,6 @@ def _vault(arguments: argparse.Namespace) -> Iterator[Finding]:
         yield "warn", f"only {free >> 20} MiB are free on the vault's disk"
     yield from (("warn", warning) for warning in status["warnings"])
     yield from (("warn", f"{problem['path']}: {problem['cause']}") for problem in status["problems"])
+    yield from (("warn", flaw) for flaw in flaws)
+    if not flaws:
+        yield "ok", "every claim has evidence, no link is broken, and no claims contradict each other"

@@ -122,7 +122,7 @@ def _recurring(live: list[Placed], today: date) -> Iterator[Topic]:
             names.add(stem(placed.path).lower())
         for name in names:
             subjects[name.replace("-", " ")].append(placed)
-    covered = set()
+    covered: set[str] = set()
     for name, group in sorted(subjects.items(), key=lambda pair: (-len(pair[1]), pair[0])):
         if len(group) >= _OFTEN and (days := len({placed.claim.seen for placed in group})) > 1:
             covered.update(placed.claim.id for placed in group)

@@ -7,13 +7,12 @@ import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from remefs.config.schedule import Schedule
 from remefs.config.settings import Settings
 from remefs.errors import RemefsError, cause
 from remefs.journal.archive import Archive
-from remefs.models.chat import Outage
+from remefs.memory.dream.dream import Outcome
 from remefs.service.dreamer import Dreamer
 from remefs.service.dreaming import Dreaming
 from remefs.service.git import commit_paths
@@ -32,7 +31,7 @@ _DAY = 86400
 
 
 class Stopped(RemefsError):
-    """The dream was cut short, and changed nothing."""
+    """The dream was cut short, and what it had not committed is dropped."""
 
 
 class Night:
@@ -46,6 +45,7 @@ class Night:
         *,
         shared: bool,
         sync_now: Callable[[], None] | None,
+        read_only: bool = False,
         clock: Callable[[], float] = time.time,
     ) -> None:
         self._dreaming = dreaming
@@ -54,6 +54,8 @@ class Night:
         self._file = local / "night.json"
         self._sync_now = sync_now
         self._clock = clock
+        self._limited = read_only or bool(settings.only)
+        """The dream refuses such a mount, so it must not make itself the dreamer."""
         self._schedule = Schedule(settings.dream, settings.quiet_hours, settings.zone)
         self._dreamer = Dreamer(vault.folder, archive, settings.dreamer) if shared else None
         self._since, self._last = self._load()
@@ -76,12 +78,11 @@ class Night:
         other = self._dreamer.other() if self._dreamer else None
         due = self._due(self._clock()) if self._thread and not other else None
         spell = self._schedule.spell
-        waiting = getattr(self._dreaming, "waiting", int)()
         last = spell(self._last) if self._last else None
-        return DreamStatus(last, spell(due) if due else None, waiting, self._running, other)
+        return DreamStatus(last, spell(due) if due else None, self._dreaming.waiting(), self._running, other)
 
     def start(self) -> None:
-        if self._settings.dream != "off":
+        if self._settings.dream != "off" and not self._limited:
             self._save()
             self._thread = threading.Thread(target=self._keep_watch, name="night", daemon=True)
             self._thread.start()
@@ -97,7 +98,7 @@ class Night:
         """Have a running dream end at its next step, and start no other."""
         self._stopping.set()
 
-    def run(self, by: Writer, dry_run: bool = False) -> Any:
+    def run(self, by: Writer, dry_run: bool = False) -> Outcome:
         """Dream now, and return the outcome. Raises what the dream does, or `RemefsError` on the wrong replica."""
         with self._dreaming.turn:
             self._between()
@@ -105,7 +106,7 @@ class Night:
                 return self._dreaming.dream(by, dry_run=True, between=self._between)
             self._running = True
             try:
-                if self._dreamer:
+                if self._dreamer and not self._limited:
                     self._take_the_turn(self._dreamer, by)
                 outcome = self._dreaming.dream(by, dry_run=False, between=self._between)
                 self._tidy(outcome)
@@ -131,8 +132,9 @@ class Night:
             self.run(this_process("remefs dream"))
         except Stopped:
             pass
-        except (RemefsError, Outage, OSError) as error:
+        except (RemefsError, OSError) as error:
             if self._dreamer and self._dreamer.other():
+                self._clear_scratch()  # Each replica has its own.
                 self._rest()
             else:
                 self._put_off(cause(error))
@@ -153,7 +155,7 @@ class Night:
 
     def _between(self) -> None:
         if self._stopping.is_set():
-            raise Stopped("the dream was stopped because the vault is closing; it changed nothing")
+            raise Stopped("the dream was stopped because the vault is closing; its cards stay pending")
 
     def _take_the_turn(self, dreamer: Dreamer, by: Writer) -> None:
         failure = self._sync()
@@ -176,11 +178,14 @@ class Night:
             return cause(error)
         return None
 
-    def _tidy(self, outcome: Any) -> None:
+    def _clear_scratch(self) -> None:
         days = self._settings.scratch_days
         self._troubles.pop("scratch", None)
         if days and (failures := clear_scratch(self._vault, self._clock() - days * _DAY)):
             self._troubles["scratch"] = f"{len(failures)} old files stay in mem_session/: {cause(failures[0])}"
+
+    def _tidy(self, outcome: Outcome) -> None:
+        self._clear_scratch()
         if outcome.paths and self._settings.dream_git == "on":
             try:
                 commit_paths(self._vault.folder.root, outcome.paths, outcome.report)

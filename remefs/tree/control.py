@@ -21,14 +21,11 @@ class Command(NamedTuple):
 
 
 def _dream(service: Service, by: Writer) -> str:
-    report: str = service.night.run(by).report
-    return "Done. The report is not shown, since only= hides part of the vault." if service.settings.only else report
+    return service.night.run(by).report
 
 
 def _decide(service: Service, by: Writer, name: str, *, accept: bool) -> str:
-    if service.settings.only:
-        raise RemefsError("a proposal may change any note, so it cannot be decided on a mount with only=")
-    return service.dreaming.decide(name.removesuffix(".md"), by, accept=accept)
+    return service.dreaming.decide(name, by, accept=accept)
 
 
 COMMANDS = {

@@ -1,30 +1,21 @@
 """`view/links/PATH`"""
 
-import functools
-
-from remefs.errors import Unreadable
 from remefs.index.graph import Edge
-from remefs.notes.anchors import locate
 from remefs.notes.encoding import one_line
-from remefs.notes.note import Note
+from remefs.service.citations import Citations
 from remefs.service.service import Service
 
 
 def render_links(service: Service, path: str) -> str:
-    @functools.lru_cache(16)
-    def note(target: str) -> Note | None:
-        try:
-            return service.read_note(target)
-        except (OSError, Unreadable):
-            return None
+    citations = Citations(service.vault.folder, service.finder.reader)
 
     def leads_to(edge: Edge) -> str:
         if edge.target is None:
             return f"{edge.written} (broken: no such file)"
-        if not edge.anchor or not (target := note(edge.target)):
-            return edge.target
-        lines = locate(target, edge.anchor)
-        return f"{edge.target}#L{lines[0]}-L{lines[1]}" if lines else f"{edge.target} (broken: no #{edge.anchor})"
+        lines, flaw = citations.follow(edge)
+        if flaw:
+            return f"{edge.target} (broken: {flaw})"
+        return f"{edge.target}#L{lines[0]}-L{lines[1]}" if lines else edge.target
 
     outgoing, incoming = service.finder.links(path)
     forward = [f"- line {edge.line}: {one_line(leads_to(edge))}" for edge in outgoing]

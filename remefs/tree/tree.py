@@ -14,6 +14,7 @@ from remefs.tree.nodes import Directory, Node, Page
 from remefs.tree.outline import folder_outline, note_outline
 from remefs.tree.pending import render_pending
 from remefs.tree.proactive import render_proactive
+from remefs.tree.review import find_review
 from remefs.tree.search import find_search
 from remefs.tree.text import render_text
 
@@ -49,6 +50,7 @@ class Tree:
             "outline": lambda parts: self._outline("/".join(parts)),
             "text": lambda parts: self._mirror("/".join(parts), render_text),
             "history": lambda parts: find_history(service.past, "/".join(parts)),
+            "review": lambda parts: find_review(service, parts),
             "at": lambda parts: find_at(service.past, parts),
         }
 
