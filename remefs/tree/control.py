@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from remefs.config.values import unknown
-from remefs.errors import ModelUnavailable, RemefsError, cause
+from remefs.errors import ModelUnavailable, RemefsError, Unreadable, cause
 from remefs.journal.checkout import Moved
 from remefs.notes.encoding import decode, one_line
 from remefs.service.service import Service
@@ -49,7 +49,7 @@ class Control:
         """Run each line, unless one is malformed, and stop at the first that fails. Raises `OSError`."""
         results = []
         try:
-            for name, words in [_parse(line) for line in decode(data).split("\n") if line.strip()]:
+            for name, words in [_parse(line) for line in _lines(data)]:
                 results.append(f"> {one_line(' '.join([name, *words]))}")
                 self._last = "\n\n".join([*results, "Running."])
                 results.append(COMMANDS[name].run(self._service, by, *words).strip())
@@ -61,6 +61,13 @@ class Control:
             raise OSError(errno.EBUSY if busy else errno.EIO if down else errno.EINVAL, cause(error)) from None
         finally:
             self._last = "\n\n".join(results) or self._last
+
+
+def _lines(data: bytes) -> list[str]:
+    try:
+        return [line for line in decode(data).split("\n") if line.strip()]
+    except Unreadable:
+        raise RemefsError("what was written is not text; write one command a line") from None
 
 
 def _parse(line: str) -> tuple[str, list[str]]:

@@ -19,13 +19,15 @@ def shell(mount, line):
 
 def test_commands_are_written_to_view_control(mounts):
     mount = mounts()
-    put(mount.source, "daily/2026-03-02/a.md", "- Ana prefers oolong tea. #preference\n- Bo lives in Graz. #fact\n")
+    put(
+        mount.source, "daily/2026-03-02/a.md", "- The user prefers oolong tea. #preference\n- Bo lives in Graz. #fact\n"
+    )
     os.utime(put(mount.source, "mem_session/old.txt", "x"), (0, 0))
     mount.mount("embeddings=off,review=all")
     control = mount / "view/control"
     for line in (
         "echo drem > view/control",
-        "printf 'dream\\naccept\\n' >> view/control",
+        "printf 'dream\\naccept\\n' | cat >> view/control",
         "echo reject 0 >view/control",
     ):
         assert "Invalid argument" in shell(mount, line).stderr
@@ -53,7 +55,7 @@ def test_commands_are_written_to_view_control(mounts):
 
 def test_the_mount_answers_while_a_command_runs(mounts, tmp_path):
     mount, begun, finish = mounts(), tmp_path / "begun", tmp_path / "finish"
-    put(mount.source, "daily/2026-03-02/a.md", "- Ana prefers oolong tea. #preference\n")
+    put(mount.source, "daily/2026-03-02/a.md", "- The user prefers oolong tea. #preference\n")
     subprocess.run(["git", "init", "-q", mount.source], check=True, timeout=30)
     hook = f"#!/bin/sh\necho > '{begun}'\nuntil [ -e '{finish}' ]; do sleep 0.05; done\n"
     put(mount.source, ".git/hooks/pre-commit", hook).chmod(0o755)
