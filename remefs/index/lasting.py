@@ -13,7 +13,9 @@ from remefs.notes.passages import Passage, cut
 
 _MOST_CITES = 8
 _RELATED = ("related", "相关")
-_ONLY_LINKS = re.compile(r"\s*[-*+] (?:[^:\[\]]{1,40}:: )?(?:(?:\[\[[^\[\]]+\]\]|\[source\]\(<[^<>]+>\))[,\s]*)+")
+_ONLY_LINKS = re.compile(
+    r"\s*(?:[-*+] (?:[^:\[\]]{1,40}:: )?)?(?:!?(?:\[\[[^\[\]]+\]\]|\[source\]\(<[^<>]+>\))[,\s]*)+"
+)
 _ID = re.compile(r" \^[A-Za-z0-9-]{1,40}$")
 
 
@@ -26,7 +28,7 @@ def searched_passages(note: Note) -> tuple[list[Passage], list[Passage]]:
         if claim := by_line.get(passage.start_line):
             if passage.start_line != last:
                 (echoes if claim_traits(claim) & ECHO else own).extend(_pieces(passage, claim))
-        elif not _is_related_link(passage):
+        elif not _only_links(passage):
             own.append(passage)
         last = passage.start_line
     return own, echoes
@@ -61,6 +63,7 @@ def _pieces(passage: Passage, claim: Claim) -> Iterator[Passage]:
         yield replace(passage, text=text, day=day or passage.day)
 
 
-def _is_related_link(passage: Passage) -> bool:
+def _only_links(passage: Passage) -> bool:
+    """Under `## Related`, or the claims that a summary embeds."""
     related = bool(passage.headings) and passage.headings[-1].lower() in _RELATED
-    return related and bool(_ONLY_LINKS.fullmatch(passage.text))
+    return (related or "![[" in passage.text) and bool(_ONLY_LINKS.fullmatch(passage.text))

@@ -31,13 +31,19 @@ class Standing:
 
     def reorder(self, values: Scores, coverage: Scores) -> None:
         """A question that finds what once held is asking for what holds now, so that takes its place."""
-        found = values.copy()
-        for old, heirs in self.heirs.items():
-            # Evidence may have been found by its neighbours, or by something else that it tells.
-            claims = self.behind.get(old)
-            meant = claims is None or 0 < _SHARE * coverage[old] <= coverage[claims].max(initial=0)
-            values[heirs] = np.maximum(values[heirs], found[old] + (_AHEAD if meant else _A_NOSE - _BEHIND))
+        found, others = values.copy(), ~self.hidden
+        others[list(self.marks)] = False
         values[list(self.marks)] -= _BEHIND
+        for old, heirs in self.heirs.items():
+            claims = self.behind.get(old)
+            if claims is None or 0 < _SHARE * coverage[old] <= coverage[claims].max(initial=0):
+                earned = found[old] + _AHEAD
+            else:
+                # It was found by its neighbours or by another thing that it tells, so what tells that too goes first.
+                if (rival := found[others & (coverage >= coverage[old])].max(initial=-np.inf)) > -np.inf:
+                    values[old] = min(values[old], rival - 2 * _A_NOSE)
+                earned = values[old] + _A_NOSE
+            values[heirs] = np.maximum(values[heirs], earned)
         values[self.hidden] = -np.inf
 
     def among(self, able: Mask) -> "Standing":

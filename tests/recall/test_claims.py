@@ -164,9 +164,9 @@ def test_an_expired_claim_is_only_hidden(vault):
 
 
 def test_a_claim_is_found_by_its_sentence_alone(vault):
-    notes = story()
+    notes = story() | {"digest/wiki/around.md": "[[digest/wiki/plans.md]]\n![[digest/wiki/plans.md#^c00000002]]\n"}
     service = vault(notes)
-    for word in ("owner", "seal", "confidence", "c00000003", "jsonl", "fact", "mentioned", "related", "since"):
+    for word in ("wiki", "owner", "seal", "confidence", "c00000003", "jsonl", "fact", "mentioned", "related", "since"):
         assert found(service, word, "in=digest/hops=0") == [], word
     [block] = draft_blocks(read_note("digest/a.md", notes["digest/personal/moves.md"].encode()), ONE)
     assert texts_to_embed(block.rows, block.text) == ["The user has moved to Graz."]
