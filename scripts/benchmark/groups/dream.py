@@ -6,8 +6,6 @@ from fractions import Fraction
 from pathlib import Path
 from statistics import median
 
-from remefs.notes.statements import statement_line
-
 from .. import corpus
 from ..bench import Bench
 from ..product import KEYWORDS_ONLY
@@ -47,10 +45,10 @@ def _dreams(bench: Bench, notes: list[Path], new: list[Path]) -> float:
 
 
 def _write_card(note: Path, card: Path) -> None:
-    """The note, with its first paragraph as a statement."""
+    """The note's first paragraph is its one statement. The rest is fenced, so that it is indexed and not dreamt."""
     header, first, rest = note.read_text(encoding="utf-8").split("\n\n", 2)
     card.parent.mkdir(parents=True, exist_ok=True)
-    card.write_text(f"{header}\n\n{statement_line(first, 'fact', [], extractive=False)}\n\n{rest}", encoding="utf-8")
+    card.write_text(f"{header}\n\n- {first}\n\n```\n{rest}```\n", encoding="utf-8")
 
 
 def _size_of_digest(vault: Path) -> int:
