@@ -60,6 +60,7 @@ _ABOUT_ONESELF = _cue(
 )
 _SENTENCE = re.compile(r"(?<=[.!?])(?<!\b[A-Z][a-z]\.)(?<!\b[A-Za-z]\.)\s+(?![a-z])|(?<=[。！？])|\n")
 _CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
+VERBS_OF_TELLING = frozenset(terms("love prefer need use decide always usually remember new 喜欢 决定 需要"))
 _FILLER = frozenset(
     terms(
         "really just also lot thing get got like know think want going way feel make time much one even still well said"
@@ -99,10 +100,12 @@ def is_a_finding(sentence: str) -> bool:
 
 def worth(sentence: str) -> float:
     """Above 1, it is worth a line of a card."""
-    content = len(set(content_terms(sentence)))
-    if sentence.endswith(("?", "？")) or "[key]" in sentence or not 1 < content < 150:
+    words = set(content_terms(sentence))
+    if sentence.endswith(("?", "？")) or "[key]" in sentence or not 0 < (content := len(words)) < 150:
         return 0.0
     marked = any(cue.search(sentence) for cue in (*_KINDS.values(), _DECISION, _ABOUT_ONESELF))
+    if content == 1 and (not marked or words <= VERBS_OF_TELLING):  # "I like tea" counts, and "I love it" does not.
+        return 0.0
     score: float = 0.35 * min(content, 8) ** 0.75 + 1.0 * marked + 0.6 * min(2, len(_NAME.findall(sentence)))
     for cue, weight in ((_SELF, 0.4), (_TIME, 1.0), (_PAST, 0.9), (_NUMBER, 0.7), (_OTHER, -0.8), (_COURTESY, -0.6)):
         score += weight * bool(cue.search(sentence))

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from remefs.index.terms import UNSPACED, is_unspaced, terms
-from remefs.memory.cues import content_terms, is_a_finding, kind_of, sentences, worth
+from remefs.memory.cues import VERBS_OF_TELLING, content_terms, is_a_finding, kind_of, sentences, worth
 from remefs.memory.drafts import Statement, Topic
 from remefs.memory.sources import Remark
 from remefs.memory.standalone import standalone
@@ -19,7 +19,6 @@ _REFERS_BACK = re.compile(
     r"(?:And |But |So )?(?:It|Its|That|This|They|Their|These|Those|He|She|His|Her)\b|[它他她这那]"
 )
 _WORD = re.compile(rf"[{UNSPACED}]+|[^\W\d_{UNSPACED}]{{3,}}")
-_VERBS_OF_TELLING = frozenset(terms("love prefer need use decide always usually remember new 喜欢 决定 需要"))
 
 
 class ExtractiveWriter:
@@ -101,7 +100,7 @@ def _group(statements: list[Statement], names: set[str]) -> list[list[Statement]
 
 def _subject_terms(statement: Statement, names: set[str]) -> list[str]:
     found = content_terms(re.sub(r"\b(?:week|weekend) of\b|\d{4}-[\d-]+", " ", statement.text))
-    return [term for term in found if term not in names and term not in _VERBS_OF_TELLING and not term[0].isdigit()]
+    return [term for term in found if term not in names and term not in VERBS_OF_TELLING and not term[0].isdigit()]
 
 
 def _topic(statements: list[Statement], names: set[str]) -> Topic:

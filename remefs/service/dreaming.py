@@ -1,7 +1,9 @@
 """The dream put together, with review."""
 
+import contextlib
 import dataclasses
 import json
+import sqlite3
 import threading
 import time
 from collections.abc import Callable
@@ -125,11 +127,8 @@ class Dreaming:
             for claim_id in CLAIM_ID.findall(hit.text) if not self._read_only else ():
                 if self._used.get(claim_id) != (today := self.today()):
                     self._used[claim_id] = today
-
-    def save_uses(self) -> None:
-        used, self._used = self._used, {}
-        for claim_id, day in used.items():
-            self._journal.set(f"used {claim_id}", day.toordinal())
+                    with contextlib.suppress(sqlite3.Error):  # A full disk must not stop a search.
+                        self._journal.set(f"used {claim_id}", today.toordinal())
 
     def forget_answers(self) -> None:
         """Drop what the model said, which is kept for a dream that has to try again or follows a dry run."""
@@ -137,7 +136,7 @@ class Dreaming:
 
     def _last_used(self, claim_id: str) -> date | None:
         saved = self._journal.get(f"used {claim_id}")
-        return self._used.get(claim_id) or (date.fromordinal(saved) if saved else None)
+        return date.fromordinal(saved) if saved else None
 
     def _ask(self, request: str) -> Any:
         if self._chat and request not in self._answers:

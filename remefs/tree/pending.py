@@ -6,7 +6,7 @@ from remefs.notes.encoding import one_line
 from remefs.service.service import Service
 
 _SHOWN = 100
-_HOW = files(__package__).joinpath("how_to_card.md").read_text()
+_HOW = [files(__package__).joinpath(name).read_text() for name in ("how_to_card.md", "how_to_dream.md")]
 
 
 def render_pending(service: Service) -> str:
@@ -20,7 +20,12 @@ def render_pending(service: Service) -> str:
     parts = ["# Pending", "## Not captured yet", _listed(new)]
     if rough := [path for path in extractive if shows(path)]:
         parts += ["## With extractive cards only", _listed(rough)]
-    return "\n\n".join([*parts, _HOW])
+    statements = [
+        f"{unit.text[:300]} #{unit.kind} (since {unit.day}) {' '.join(cite.link for cite in unit.evidence)}"
+        + " (from a document or a tool)" * (not unit.trusted)
+        for unit in service.dreaming.pending(_SHOWN)
+    ]
+    return "\n\n".join([*parts, "## Not dreamt yet", _listed(statements), *_HOW])
 
 
 def _listed(items: list[str]) -> str:

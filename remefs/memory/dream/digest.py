@@ -5,12 +5,13 @@ import stat
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
+from remefs.index.graph import Edge
 from remefs.memory.cards import slug
 from remefs.memory.changeset import Changeset
 from remefs.memory.dream.likeness import gist, overlap, slot
 from remefs.memory.dream.lookup import Lookup
 from remefs.memory.dream.note import LastingNote, Line, new_note
-from remefs.notes.claims import MEMORY, Claim, claim_line
+from remefs.notes.claims import MEMORY, Cite, Claim, claim_line
 from remefs.vault.folder import Folder
 from remefs.vault.layout import parent
 
@@ -31,6 +32,7 @@ class Digest:
         self._lookup = lookup
         self._known: dict[Line, None] = {}
         self._by_word: dict[object, list[Line]] = defaultdict(list)
+        self._citing: dict[str, list[Edge]] = {}
         self._ids: set[str] = set()
         self._parts: dict[str, int] = {}
 
@@ -101,13 +103,24 @@ class Digest:
 
     def recall(self, text: str, limit: int, *, by_meaning: bool = False) -> list[Line]:
         """The claims that are most like a statement, whatever their status."""
-        meant = list(self._lines_at(self._lookup.by_meaning(text))) if by_meaning else []
-        for line in (*self._lines_at(self._lookup.by_words(text, loosely=by_meaning)), *meant):
+        meant = list(self.lines_at(self._lookup.by_meaning(text))) if by_meaning else []
+        for line in (*self.lines_at(self._lookup.by_words(text, loosely=by_meaning)), *meant):
             self._learn(line)
         shared = Counter(line for word in gist(text) for line in self._by_word[word][-_LATEST:])
         rivals = self._by_word[place[:2]][-limit:] if (place := slot(text)) else []
         alike = sorted((line for line, _ in shared.most_common(4 * limit)), key=lambda x: -overlap(text, x.claim.text))
         return [line for line in dict.fromkeys((*rivals, *alike[:limit], *meant)) if not line.gone]
+
+    def written_by_hand(self, text: str, evidence: tuple[Cite, ...]) -> Line | None:
+        """The claim that an agent or a person has already made of a statement, in their own words."""
+        for link in filter(None, (cite.target for cite in evidence)):
+            if link.target not in self._citing:
+                self._citing[link.target] = self._lookup.citing(link.target)
+            places = [(edge.source, edge.line) for edge in self._citing[link.target] if edge.anchor == link.anchor]
+            for line in self.lines_at(places):
+                if not line.claim.made and overlap(text, line.claim.text):
+                    return line
+        return None
 
     def save(self) -> None:
         for note in self.notes.values():
@@ -126,7 +139,7 @@ class Digest:
             for word in (*gist(line.claim.text), *([place[:2]] if (place := slot(line.claim.text)) else [])):
                 self._by_word[word].append(line)
 
-    def _lines_at(self, places: list[tuple[str, int]]) -> Iterator[Line]:
+    def lines_at(self, places: list[tuple[str, int]]) -> Iterator[Line]:
         for path, number in places:
             note = self.note(path)
             yield from (line for line in (note.as_read[number - 1 : number] if note else ()) if line.parsed)

@@ -82,8 +82,13 @@ class Dream:
         self._more = False
         self._report = ""
 
-    def pending(self, at_most: int = MOST_UNITS, between: Callable[[], None] = lambda: None) -> list[Unit]:
-        """The statements that no dream has dealt with, in the order in which they were said."""
+    def pending(self, at_most: int) -> list[Unit]:
+        """The statements that neither a dream nor anyone else has made a claim of."""
+        units = self._new_units(10 * at_most, lambda: None)
+        return [unit for unit in units if not self._digest.written_by_hand(unit.text, unit.evidence)][:at_most]
+
+    def _new_units(self, at_most: int, between: Callable[[], None]) -> list[Unit]:
+        """In the order in which they were said."""
         folder, found = self._parts.folder, dict[str, Unit]()
         reader = CardReader(self._evidence, self._parts.lookup.resolve)
         for path in (path for path in self._news.paths if is_card(path, light=self._light)):
@@ -106,7 +111,7 @@ class Dream:
     def plan(self, between: Callable[[], None]) -> None:
         """`between` is called before each step, and may raise to stop."""
         parts, digest, folding = self._parts, self._digest, self._folding
-        units = self._units = self.pending(MOST_UNITS, between)
+        units = self._units = self._new_units(MOST_UNITS, between)
         by_words = WordJudge(digest, units, {unit.key for unit in units if self._ledger.outcomes_of(unit)})
         folding.fold(units, ModelJudge(parts.ask, digest, by_words) if parts.ask else by_words, between)
         between()

@@ -37,7 +37,8 @@ SLOT_WORDS = {
 _VALUE = re.compile(r"[^\s,.;，。；]+")
 _LIKING = re.compile(r"\b(?:likes?|loves?|enjoys?)\b|喜欢|爱")
 _CHANGE = re.compile(
-    r"\b(?:not|never|no|anymore|instead|now|switched|stopped|quit|rather|than|actually|sorry|used to)\b|n't|[不没改换戒]|现在",
+    r"\b(?:not|never|no|anymore|instead|now|switched|stopped|quit|rather|than|actually|sorry|used to)\b"
+    r"|n't|[不没改换戒]|现在",
     re.IGNORECASE,
 )
 _NAME = re.compile(

@@ -6,7 +6,7 @@ from typing import Any
 
 from remefs.index import blocks as layout
 from remefs.index.claims import Placed
-from remefs.index.graph import link_key, resolve
+from remefs.index.graph import Edge, link_key, resolve
 from remefs.index.scope import Scope
 from remefs.index.store import Store
 from remefs.index.terms import code
@@ -54,10 +54,9 @@ class Lookup:
         namesakes = self._read(lambda store: store.graph.namesakes(link_key(link.target)))
         return resolve(source, link.target, link.markdown, namesakes)
 
-    def citing(self, path: str) -> list[Place]:
-        """The lines of lasting notes that link to a file."""
-        edges = self._read(lambda store: store.graph.incoming(path))
-        return [(edge.source, edge.line) for edge in edges if holds_claims(edge.source)]
+    def citing(self, path: str) -> list[Edge]:
+        """The links from lasting notes to a file."""
+        return [edge for edge in self._read(lambda store: store.graph.incoming(path)) if holds_claims(edge.source)]
 
 
 def _lines_with(store: Store, words: list[str], least: float) -> list[Place]:

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from remefs.memory.dream.digest import Digest
 from remefs.memory.dream.lookup import Lookup
-from remefs.memory.dream.note import Line
 from remefs.memory.dream.revising import Step
 from remefs.memory.evidence import Evidence
 from remefs.notes.claims import DREAM, Cite
@@ -19,12 +18,8 @@ def mend_links(digest: Digest, lookup: Lookup, evidence: Evidence, edited: Itera
         return replace(cite, link=link_to(path, found.anchor)) if found else cite
 
     for path in edited:
-        lines: dict[Line, None] = {}
-        for source, number in lookup.citing(path):
-            note = digest.note(source)
-            lines |= dict.fromkeys(note.as_read[number - 1 : number] if note else ())
-        for line in lines:
-            if line.parsed and not line.gone and line.claim.owner == DREAM:
+        for line in dict.fromkeys(digest.lines_at([(edge.source, edge.line) for edge in lookup.citing(path)])):
+            if not line.gone and line.claim.owner == DREAM:
                 cites = tuple(moved(cite, path) for cite in line.claim.evidence)
                 if cites != line.claim.evidence:
                     line.rewrite(replace(line.claim, evidence=cites))

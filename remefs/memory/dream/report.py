@@ -14,7 +14,12 @@ _ROUTINE = ("added", "corroborated", "archived", "mended a link of")
 
 def render_report(steps: list[Step], asked: list[Proposal], written: list[str], passed: int, *, words: bool) -> str:
     """The copy that is kept has no `words`, only links, so that it outlives nothing that is deleted."""
-    steps = [step for step in steps if step.verb != "already known" and not step.line.gone]
+    habits = {step.line for step in steps if step.verb == "made a habit of"}
+    steps = [
+        s
+        for s in steps
+        if s.verb != "already known" and not s.line.gone and (s.verb != "added" or s.line not in habits)
+    ]
     counts = [f"{verb} {n}" for verb, n in Counter(step.verb for step in steps).items()]
     counts += [f"sent {len(asked)} to review"] * bool(asked) + [f"passed over {passed}"] * bool(passed)
     lines = [f"- review {p.name}{f': {p.unit.text[:160]}' * words} ({p.decision.doubt})" for p in asked[: _SHOWN // 2]]

@@ -93,7 +93,7 @@ class CardReader:
                     tuple(cites),
                     spoken.day if spoken else dated or changed,
                     spoken.minute if spoken else 0,
-                    topic,
+                    as_plain_text(stem(last.path))[:60] if last and not spoken else topic,
                     spoken.speaker if spoken and not spoken.is_user else "",
                     not foreign and _is_trusted(words, kind, witnesses),
                     seal.startswith("x") and bool(witnesses),

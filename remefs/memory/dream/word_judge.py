@@ -50,6 +50,8 @@ class WordJudge:
 
     def _decide(self, unit: Unit) -> Decision:
         place, text = self.place(unit), unit.text
+        if done := self._digest.written_by_hand(text, unit.evidence):
+            return Decision(CORROBORATE, place, done)
         confidence = 0.6 if unit.kind == "implied-preference" or not unit.trusted else 0.8
         lines = [line for line in self._digest.recall(text, _RECALLED) if line.claim.kind != HABIT]
         for line in lines:
