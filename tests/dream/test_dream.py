@@ -194,7 +194,7 @@ def test_people_and_things_get_notes_with_typed_links_and_a_summary(model, opene
     assert "Ana works at Acme. Ben works at Acme." in summary.read_text()
     put(root, "digest/wiki/ben.md", (root / "digest/wiki/ben.md").read_text().partition("\n- ")[0])
     night(service)
-    assert "Ben works" not in summary.read_text()
+    assert not summary.exists() and "ben.md" not in (root / "digest/wiki/acme.md").read_text()
 
 
 def test_lessons_become_steps_but_not_an_assistants_instruction(opened, root):

@@ -10,36 +10,47 @@ from collections.abc import Iterable
 from remefs.memory.changeset import Changeset
 from remefs.memory.dream.decisions import ENTITY_KINDS
 from remefs.memory.dream.digest import Digest
+from remefs.memory.dream.lookup import Lookup
 from remefs.memory.dream.note import LastingNote
 from remefs.notes.claims import ACTIVE, link_to_claim
 from remefs.notes.header import read_header
 from remefs.notes.links import find_links
 from remefs.notes.statements import as_plain_text, link_to
 
-FOLDER = "digest/wiki/clusters"
+_PREFIX = "digest/wiki/clusters/around-"
 _SMALLEST, _LARGEST, _CLAIMS_EACH = 3, 12, 2
 
 
 class Clusters:
-    def __init__(self, digest: Digest, changeset: Changeset) -> None:
+    def __init__(self, digest: Digest, changeset: Changeset, lookup: Lookup) -> None:
+        self._lookup = lookup
         self._digest = digest
         self._changeset = changeset
         self._ties: dict[str, list[tuple[str, str]]] = {}
 
     def summarise(self, changed: Iterable[str]) -> list[str]:
         """Returns the summaries that were written."""
-        hubs = set()
-        for note in filter(None, map(self._entity, changed)):
-            members = [note, *self._neighbours(note)]
-            hubs.add(min(members, key=lambda member: (-len(self._around(member)), member.path)).path)
-            hubs |= {member.path for member in members if self._changeset.read(_summary_of(member.path))}
-        return [_summary_of(hub) for hub in sorted(hubs) if self._write(self._digest.notes[hub])]
+        summaries: dict[str, LastingNote | None] = {}
+        for path in dict.fromkeys(path for path in changed if path.startswith("digest/wiki/")):
+            if note := self._entity(path):
+                hub = min([note, *self._neighbours(note)], key=lambda member: (-len(self._around(member)), member.path))
+                summaries[_PREFIX + hub.path.rpartition("/")[2]] = hub
+            for summary in {edge.source for edge in self._lookup.citing(path) if edge.source.startswith(_PREFIX)}:
+                summaries.setdefault(summary, self._hub_of(summary))
+        return [path for path in sorted(summaries) if self._write(path, summaries[path])]
 
-    def _write(self, hub: LastingNote) -> bool:
-        path, members = _summary_of(hub.path), [hub, *self._neighbours(hub)]
+    def _hub_of(self, summary: str) -> LastingNote | None:
+        first = next(find_links(self._changeset.read(summary) or "", 0), None)
+        return self._entity(first.target) if first else None
+
+    def _write(self, path: str, hub: LastingNote | None) -> bool:
+        members = [hub, *self._neighbours(hub)] if hub else []
         old = self._changeset.read(path)
         if old is not None and read_header(old.split("\n")).values("seal") != [_seal(old.partition("\n---\n")[2])]:
             return False  # A person has made it theirs.
+        if not hub or len(members) < _SMALLEST:
+            self._changeset.write(path, None)
+            return False
         names = {member.path: as_plain_text(member.name) for member in members}
         ties = [
             f"{names[member.path]} {relation} {names[target]}."
@@ -50,8 +61,8 @@ class Clusters:
         body = "\n" + "\n\n".join([" ".join(dict.fromkeys(ties)), *map(_part, members)]) + "\n"
         title = json.dumps(f"Around {names[hub.path]}", ensure_ascii=False)
         text = f'---\nname: {title}\nkind: summary\nwriter: dream\nseal: "{_seal(body)}"\n---\n{body}'
-        self._changeset.write(path, text if len(members) >= _SMALLEST else None)
-        return len(members) >= _SMALLEST and text != old
+        self._changeset.write(path, text)
+        return text != old
 
     def _entity(self, path: str) -> LastingNote | None:
         note = self._digest.note(path) if path.startswith("digest/wiki/") else None
@@ -74,10 +85,6 @@ class Clusters:
 
     def _neighbours(self, note: LastingNote) -> list[LastingNote]:
         return list(filter(None, map(self._entity, self._around(note)[: _LARGEST - 1])))
-
-
-def _summary_of(hub: str) -> str:
-    return f"{FOLDER}/around-{hub.rpartition('/')[2]}"
 
 
 def _part(note: LastingNote) -> str:

@@ -22,7 +22,7 @@ from remefs.memory.dream.folding import Folding
 from remefs.memory.dream.habits import form_habits
 from remefs.memory.dream.ledger import Ledger
 from remefs.memory.dream.lookup import Lookup
-from remefs.memory.dream.mending import mend_links
+from remefs.memory.dream.mending import drop_stale_backlinks, mend_links
 from remefs.memory.dream.model_judge import ModelJudge
 from remefs.memory.dream.news import News
 from remefs.memory.dream.report import REPORT, render_report
@@ -118,10 +118,11 @@ class Dream:
         steps = folding.steps + list(form_habits(digest, parts.settings.rules))
         steps += expire(digest, parts.lookup, parts.settings, self._today, parts.last_used)
         steps += mend_links(digest, parts.lookup, self._evidence, self._news.edited)
+        drop_stale_backlinks(digest, parts.lookup, self._news.edited)
         if self._light:
             steps += keep_within(digest, parts.settings.memory_budget * BYTES_A_TOKEN)
         changed = [path for path, note in digest.notes.items() if note.changed]
-        written = Clusters(digest, self._changeset).summarise([*changed, *self._news.edited])
+        written = Clusters(digest, self._changeset, parts.lookup).summarise([*changed, *self._news.edited])
         digest.save()
         if interests := plan_interests(self._today, self._claims, self._changeset.read, light=self._light):
             self._changeset.write(*interests)

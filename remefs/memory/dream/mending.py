@@ -1,13 +1,14 @@
-"""Point claims' links at the lines where their evidence now stands."""
+"""Keep the dream's links true after people have edited the files that they lead to."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from remefs.memory.dream.digest import Digest
 from remefs.memory.dream.lookup import Lookup
+from remefs.memory.dream.note import BACKLINK
 from remefs.memory.dream.revising import Step
 from remefs.memory.evidence import Evidence
-from remefs.notes.claims import DREAM, Cite
+from remefs.notes.claims import DREAM, Cite, holds_claims
 from remefs.notes.statements import link_to
 
 
@@ -24,3 +25,12 @@ def mend_links(digest: Digest, lookup: Lookup, evidence: Evidence, edited: Itera
                 if cites != line.claim.evidence:
                     line.rewrite(replace(line.claim, evidence=cites))
                     yield Step("mended a link of", line, f"lines of {path} have moved")
+
+
+def drop_stale_backlinks(digest: Digest, lookup: Lookup, edited: Iterable[str]) -> None:
+    for path in filter(holds_claims, edited):
+        text = source.text if (source := digest.note(path)) else ""
+        for note in filter(None, map(digest.note, {edge.source for edge in lookup.citing(path)})):
+            for line in [line for line in note.lines if line.text == BACKLINK + link_to(path)]:
+                if link_to(note.path) not in text:
+                    note.remove(line)

@@ -9,7 +9,7 @@ from remefs.notes.header import read_header
 from remefs.notes.links import find_links
 from remefs.notes.passages import prose_lines
 
-RELATED = "## Related"
+RELATED, BACKLINK = "## Related", "- mentioned in:: "
 _HEADING = re.compile(r"#{1,6}\s")
 _TAGS = re.compile(r"tags: (\[.*\])")
 _MOST_TAGS = 12
@@ -94,7 +94,7 @@ class LastingNote:
             del self.lines[start:end]
 
     def mentioned_in(self) -> list[str]:
-        marked = [line.text for line in self.lines if line.text.startswith("- mentioned in:: ")]
+        marked = [line.text for line in self.lines if line.text.startswith(BACKLINK)]
         return [link.target for text in marked for link in find_links(text, 0)]
 
     def add_tags(self, tags: tuple[str, ...]) -> None:

@@ -6,7 +6,7 @@ from datetime import date
 
 from remefs.memory.dream.decisions import CORROBORATE, INVALIDATE, REFINE, Decision, Place
 from remefs.memory.dream.digest import Digest
-from remefs.memory.dream.note import RELATED, Line
+from remefs.memory.dream.note import BACKLINK, RELATED, Line
 from remefs.memory.dream.units import Unit
 from remefs.notes.claims import ACTIVE, DREAM, EXPIRED, SUPERSEDED, Cite, Claim
 from remefs.notes.statements import link_to
@@ -98,7 +98,7 @@ class Reviser:
             if (note := digest.note(path)) and note is not line.note and note.can_grow:
                 note.add_tags(claim.tags)
                 if line.note.path not in (known := note.mentioned_in()) and len(known) < _MOST_BACKLINKS:
-                    note.add(f"- mentioned in:: {link_to(line.note.path)}", RELATED)
+                    note.add(BACKLINK + link_to(line.note.path), RELATED)
         return line
 
     def _refine(self, unit: Unit, decision: Decision, target: Line) -> Line:
