@@ -43,7 +43,7 @@ def serve(service: Service, point: Path, options: MountOptions, ready: Callable[
         invalidator = Invalidator(vault, real.inodes)
         try:
             async with trio.open_nursery() as nursery:
-                await nursery.start(_stop_on_signal)
+                await nursery.start(_stop_on_signal, service)
                 ready()
                 await pyfuse3.main()
                 nursery.cancel_scope.cancel()
@@ -57,10 +57,11 @@ def serve(service: Service, point: Path, options: MountOptions, ready: Callable[
         pyfuse3.close(unmount=mount_at(point) is not None)
 
 
-async def _stop_on_signal(task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED) -> None:
+async def _stop_on_signal(service: Service, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED) -> None:
     with trio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as signals:
         task_status.started()
         async for _ in signals:
+            service.night.stop()  # A write to view/control may be waiting for a dream.
             pyfuse3.terminate()
 
 
