@@ -96,6 +96,20 @@ class Indexer:
         finally:
             self._wanted -= 1
 
+    def purge(self) -> None:
+        """Build the index again, so that nothing which has left the files stays in it."""
+        self._note(Change("", folder=True))
+        self._vault.watcher.drain()
+        with self._reading:
+            self._scan_folders()
+            paths = self._files.newest_first()
+            while paths:  # Only a current index knows which vectors are still in use.
+                paths = paths[_BATCH:] + self._index(paths[:_BATCH])
+            with self._store.lock:
+                self._reader.texts.keep_only(self._store.catalog.signatures(""))
+            self._note(Change("", folder=True))
+            self._store.purge()
+
     def recover(self, error: BaseException) -> None:
         """Deal with a failure of the store: wait for room on a full disk, and rebuild after anything else."""
         if is_disk_full(error):

@@ -90,6 +90,19 @@ class Store:
             self._close()
             self._start_again(error)
 
+    def purge(self) -> None:
+        """Leave no trace of what has left the index. Only the vectors in use and documents' texts stay."""
+        with self._sealing, self.lock:
+            with self.writing() as catalog:
+                catalog.db.execute("DELETE FROM vectors WHERE text_digest NOT IN (SELECT text_digest FROM blocks)")
+                catalog.set("nearest", None)
+            (self.folder / "nearest.bin").unlink(missing_ok=True)
+            catalog.db.execute("PRAGMA user_version = 0")  # An index of another format starts again, with its vectors.
+            self._close()
+            self.epoch += 1
+            self._open()
+            self.catalog.db.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE);")
+
     def close(self) -> None:
         with self._sealing, self.lock:
             with contextlib.suppress(*FAILURES):  # What is not sealed is read again at the next start.

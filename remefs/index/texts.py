@@ -5,7 +5,7 @@ import hashlib
 import logging
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import IO
 
@@ -64,6 +64,11 @@ class Texts:
 
     def forget(self, path: str) -> None:
         self._file(path).unlink(missing_ok=True)
+
+    def keep_only(self, paths: Iterable[str]) -> None:
+        self._unsaved = "", ""
+        for file in set((self._store.folder / "texts").glob("*")) - set(map(self._file, paths)):
+            file.unlink(missing_ok=True)
 
     def _saved(self, path: str, digest: str) -> str | None:
         try:

@@ -11,6 +11,7 @@ from pathlib import Path
 from remefs.errors import RemefsError
 from remefs.journal.checkout import Checkout
 from remefs.journal.damage import is_damage, set_aside_if_condemned
+from remefs.journal.erase.eraser import Eraser
 from remefs.journal.guard import Guard
 from remefs.journal.history import History
 from remefs.journal.journal import Journal
@@ -40,13 +41,15 @@ class Archive:
         self.checkout = Checkout(vault, self.journal, self.recorder)
         self.history = History(self.journal)
         self.undo = Undo(self.history, self.checkout)
+        self.eraser = Eraser(vault, self.journal, self.recorder, self.checkout)
         self.taking_in = threading.RLock()
         """Held by whoever stores contents that no version names yet, so that they are not collected."""
         self._days = days
         self._stopping = threading.Event()
         self._thread: threading.Thread | None = None
         with self._reporting():
-            self.checkout.settle()
+            if not self.eraser.unfinished:  # Half-scrubbed versions must not be merged; `finish` settles them.
+                self.checkout.settle()
 
     @property
     def problem(self) -> str | None:

@@ -74,5 +74,11 @@ class Requests:
 
         return check_vault(self._service)
 
+    def _on_erase_preview(self, path: str | None, text: str | None) -> dict[str, Any]:
+        return dataclasses.asdict(self._service.erasing.preview(path, text))
+
+    def _on_erase(self, path: str | None, text: str | None, agreed: str | None) -> str:
+        return self._service.erase(path, text, agreed)
+
     def _on_mountpoint(self) -> str | None:
         return self._service.mountpoint

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from remefs.errors import RemefsError
 from remefs.journal.contents import Piece
+from remefs.journal.erase.eraser import epoch_of
 from remefs.journal.versions import Stamp, Version
 from remefs.notes.encoding import clean
 
@@ -20,6 +21,8 @@ LARGEST_OBJECT = 64 << 20
 _MAGIC = b"remefs segment 1\n"
 _MARKER = re.compile(re.escape(INDEX) + r"vault-(\d{1,6})-([0-9a-f]{16})")
 _HEAD = re.compile(re.escape(INDEX) + r"replica-([0-9a-f]{16})\.json")
+_ERASURE = re.compile(re.escape(INDEX) + r"erase-([0-9a-f]{16})\.json")
+_HASHED = 24
 _HEX = re.compile("[0-9a-f]{1,32}")
 _LATEST_TIME = 1e11
 
@@ -50,6 +53,8 @@ class Segment:
     versions: list[Version] = field(default_factory=list)
     pieces: list[Piece] = field(default_factory=list)
     receipts: list[Receipt] = field(default_factory=list)
+    erasures: list[str] = field(default_factory=list)
+    """Those that its writer had applied."""
 
 
 def marker_key(vault: str) -> str:
@@ -58,6 +63,14 @@ def marker_key(vault: str) -> str:
 
 def head_key(replica: str) -> str:
     return f"{INDEX}replica-{replica}.json"
+
+
+def erasure_key(erasure: str) -> str:
+    return f"{INDEX}erase-{erasure}.json"
+
+
+def read_erasure_key(key: str) -> str | None:
+    return match[1] if (match := _ERASURE.fullmatch(key)) else None
 
 
 def segment_key(replica: str, name: str) -> str:
@@ -93,20 +106,22 @@ def decode_head(data: bytes) -> list[Listed]:
 
 
 def encode_segment(segment: Segment) -> tuple[str, bytes]:
-    """Its name, which is a hash, and its bytes."""
+    """Its name and its bytes. The name is a hash, whose end shows which erasures it was written under."""
     table = {
         "nonce": secrets.token_hex(8),
         "versions": segment.versions,
         "pieces": [(*piece[:4], len(piece.data)) for piece in segment.pieces],
         "receipts": segment.receipts,
+        "erasures": segment.erasures,
     }
     packed = zlib.compress(json.dumps(table).encode())
     data = b"".join([_MAGIC, len(packed).to_bytes(4), packed, *(piece.data for piece in segment.pieces)])
-    return _name(data), data
+    epoch = epoch_of(segment.erasures)
+    return (_name(data)[:_HASHED] + epoch if epoch else _name(data)), data
 
 
 def decode_segment(name: str, data: bytes) -> Segment:
-    if _name(data) != name or not data.startswith(_MAGIC):
+    if _name(data)[:_HASHED] != name[:_HASHED] or not data.startswith(_MAGIC):
         raise Damaged("its bytes do not match its name")
     start = len(_MAGIC) + 4
     offset = start + int.from_bytes(data[start - 4 : start])
@@ -119,6 +134,7 @@ def decode_segment(name: str, data: bytes) -> Segment:
             segment.pieces.append(piece)
             offset = end
         segment.receipts = [Receipt(_path(path), _optional(v), _text(etag)) for path, v, etag in table["receipts"]]
+        segment.erasures = list(map(_hex, table.get("erasures", ())))
     except (ValueError, TypeError, KeyError, RecursionError, zlib.error):
         raise Damaged("it is not a segment") from None
     return segment

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from remefs_backends.store import Entry, Store
 
+from remefs.journal.erase.eraser import Eraser, epoch_of, erasure_ids
 from remefs.journal.journal import Journal
 from remefs.journal.versions import Version
 from remefs.sync.format import (
@@ -58,8 +59,9 @@ def note_segment(journal: Journal, replica: str, listed: Listed) -> None:
 
 
 class Inbox:
-    def __init__(self, journal: Journal, store: Store, replica: str, progress: Callable[[str, int], None]) -> None:
+    def __init__(self, journal: Journal, eraser: Eraser, store: Store, replica: str, progress: Callable[[str, int], None]) -> None:
         self._journal = journal
+        self._eraser = eraser
         self._receipts = Receipts(journal)
         self._store = store
         self._replica = replica
@@ -78,6 +80,8 @@ class Inbox:
                 self._pull(replica)
         self._admit_waiting()
         self._take_back_collected()
+        if self._journal.get("litter"):
+            self._eraser.scrub_versions()
         self._journal.rows("UPDATE unsettled SET arriving = 0 WHERE arriving")
 
     def is_whole(self) -> bool:
@@ -106,13 +110,14 @@ class Inbox:
                 replace_segments(journal, [name for name in self._segments_of(replica) if name not in names], None)
             known = set(self._segments_of(replica))
         wanted = [entry for entry in listed if entry.name not in known and entry.name not in garbage]
-        complete = True
+        complete, epoch = True, epoch_of(erasure_ids(journal))
         for n, entry in enumerate(wanted):
             self._progress("Fetching history", len(wanted) - n)
             if segment := self._fetch_segment(replica, entry.name):
                 self._take(entry.name, segment)
                 note_segment(journal, replica, entry)
-            complete &= segment is not None  # If not, its replica has just packed it into another.
+            swept = not entry.name.endswith(epoch) and segment_key(replica, entry.name) not in self.problems
+            complete &= segment is not None or swept  # If not, its replica has just packed it into another.
         journal.rows("INSERT OR REPLACE INTO replicas VALUES (?, ?)", replica, etag if complete else "")
 
     def _take_back_collected(self) -> None:
@@ -132,7 +137,25 @@ class Inbox:
 
     def _fetch_segment(self, replica: str, name: str) -> Segment | None:
         found = self._fetch(segment_key(replica, name), functools.partial(decode_segment, name))
-        return found[1] if found else None
+        if not found:
+            return None
+        segment, known = found[1], erasure_ids(self._journal)
+        if not set(segment.erasures) <= set(known):
+            self.problems[segment_key(replica, name)] = "it follows an erase that has not arrived; sync again"
+            return None
+        return segment if len(segment.erasures) == len(known) else self._from_before_an_erase(segment)
+
+    def _from_before_an_erase(self, segment: Segment) -> Segment:
+        """Paths are changed now, so that versions find their parents; contents once all the pieces are here."""
+        journal = self._journal
+        new = [version for version in segment.versions if not journal.version(version.id)]
+        with journal.writing():
+            journal.set("litter", 1)
+            journal.set("sweep", 1)
+            for erasure in self._eraser.known():
+                if erasure.id not in segment.erasures:
+                    new = [self._eraser.admit(erasure, version) for version in new]
+        return Segment(new, segment.pieces)
 
     def _fetch(self, key: str, decode: Callable[[bytes], T]) -> tuple[str, T] | None:
         try:

@@ -8,6 +8,7 @@ from remefs_backends.store import Entry, Refused, Store
 
 from remefs.journal.ancestry import Ancestry
 from remefs.journal.contents import ContentMissing
+from remefs.journal.erase.eraser import Eraser, erasure_ids
 from remefs.journal.journal import Journal
 from remefs.journal.versions import DELETED, Content, Version, make_version
 from remefs.sync.plan import survey
@@ -27,8 +28,9 @@ class _Sighting(NamedTuple):
 
 
 class Lookout:
-    def __init__(self, journal: Journal, store: Store, crew: Crew) -> None:
+    def __init__(self, journal: Journal, eraser: Eraser, store: Store, crew: Crew) -> None:
         self._journal = journal
+        self._eraser = eraser
         self._receipts = Receipts(journal)
         self._store = store
         self._crew = crew
@@ -85,6 +87,8 @@ class Lookout:
                 return False
             self.problems.pop(path, None)
             if entry:
+                if self._journal.get("sweep"):  # It may hold erased words, and the round may end before `judge`.
+                    self._journal.set("litter", 1)
                 self.sightings[path] = _Sighting(held, entry, *self._journal.contents.store(data))
             else:
                 self._receipts.put_back([path])
@@ -98,6 +102,9 @@ class Lookout:
         sightings, self.sightings = self.sightings, {}
         overtaken = []
         for path, seen in sightings.items():
+            if self._is_from_before_an_erase(path, seen, history_is_whole):
+                self._discard(path, seen)
+                continue
             with self._journal.writing():
                 held = self._receipts.held(path)
                 if held == seen.held:
@@ -105,6 +112,25 @@ class Lookout:
                 elif held.etag != seen.entry.etag:
                     overtaken.append(path)
         self._crew.each("Fetching files", self.inspect, overtaken)
+
+    def _is_from_before_an_erase(self, path: str, seen: _Sighting, history_is_whole: bool) -> bool:
+        journal = self._journal
+        if not erasure_ids(journal) or journal.select("path = ? AND digest = ?", os.fsencode(path), seen.digest):
+            return False
+        # A replica that joined after the erase never saw the old content, but knows that no version has it.
+        return self._eraser.was_erased(path, seen.digest) or (
+            history_is_whole
+            and seen.entry.tag == seen.digest
+            and (bool(journal.heads(path)) or any(erasure.renamed(path) != path for erasure in self._eraser.known()))
+        )
+
+    def _discard(self, path: str, seen: _Sighting) -> None:
+        self._journal.set("litter", 1)
+        if self._journal.heads(path):
+            self._receipts.note(path, Held(None, seen.entry.etag))
+            self._journal.rows("INSERT OR IGNORE INTO owed VALUES (?)", os.fsencode(path))
+        else:
+            self._store.delete(path)
 
     def _place(self, path: str, seen: _Sighting, history_is_whole: bool) -> None:
         journal, held = self._journal, seen.held

@@ -94,6 +94,8 @@ class SyncLoop:
                 f"the deletion of {held} files is held, and nothing was deleted elsewhere;"
                 " `remefs sync --allow-deletes` lets it through, `remefs sync --restore` brings the files back"
             )
+        if self._journal.get("sweep") and not self.step:
+            warnings.append("the bucket may still hold what was erased; `remefs sync` removes it")
         if stuck := self._archive.checkout.stuck:
             warnings.append(f"changes to {stuck} files could not be written here; `remefs status` says why")
         if behind := self._plain_files_behind:
@@ -183,7 +185,8 @@ class SyncLoop:
 
     def _has_more_to_send(self) -> bool:
         reached = self._journal.get("vault") is not None
-        return reached and bool(self.status().unsent or (self._journal.value("SELECT 1 FROM owed") and not self.error))
+        owing = self._journal.value("SELECT 1 FROM owed") or self._journal.get("sweep")
+        return reached and bool(self.status().unsent or (owing and not self.error))
 
     def _let_a_burst_end(self) -> None:
         deadline = time.monotonic() + _LONGEST_GATHER

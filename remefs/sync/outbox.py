@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 
 from remefs_backends.store import Entry, Store
 
+from remefs.journal.erase.eraser import erasure_ids
 from remefs.journal.journal import Journal
 from remefs.journal.versions import Version
 from remefs.sync.format import (
@@ -125,6 +126,7 @@ class Outbox:
             journal.db.executemany("UPDATE mirror SET segment = ? WHERE path = ?", marked)
 
     def _put(self, segment: Segment) -> Listed:
+        segment.erasures = erasure_ids(self._journal)
         name, data = encode_segment(segment)
         self._journal.rows("INSERT INTO garbage VALUES (?)", name)  # Until it is known to have arrived.
         self._journal.make_durable()

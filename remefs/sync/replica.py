@@ -13,7 +13,8 @@ from remefs_backends.store import Entry, Store
 from remefs.errors import RemefsError
 from remefs.journal.archive import Archive
 from remefs.sync.deletes import allow_deletes, gone_from_bucket, held_deletes, hold_gone_from_bucket, live_files
-from remefs.sync.format import INDEX, marker_key, read_head_key, read_marker
+from remefs.sync.erasures import Erasures
+from remefs.sync.format import INDEX, LOG, marker_key, read_head_key, read_marker
 from remefs.sync.inbox import Inbox, replace_segments
 from remefs.sync.lookout import Lookout
 from remefs.sync.mirror import Mirror
@@ -59,10 +60,11 @@ class Replica:
         self._store = store
         self._progress = progress
         self.id = self._identify()
-        self._inbox = Inbox(journal, store, self.id, progress)
+        self._inbox = Inbox(journal, archive.eraser, store, self.id, progress)
         self._outbox = Outbox(journal, store, self.id, progress)
+        self._erasures = Erasures(journal, archive.eraser, store, self.id)
         crew = Crew(workers, progress)
-        self._lookout = Lookout(journal, store, crew)
+        self._lookout = Lookout(journal, archive.eraser, store, crew)
         self._mirror = Mirror(journal, store, crew, self._lookout)
         self.caught_up = False
         """Whether what the store held has been put on disk at least once since this object was made."""
@@ -79,13 +81,21 @@ class Replica:
         """Raises `StoreError` or `RemefsError`. A round may end at any step; the next carries on."""
         with self._archive.taking_in:
             self._lookout.sightings.clear()
+            self._archive.eraser.finish()
             if order.thorough:
                 self._archive.recorder.flush()
             if self._archive.checkout.blocked:  # What has arrived already does not wait for the network.
                 self._settle()
             joining = self._pull(order.adopt)
             self._settle()
-            if order.full or joining or order.deletes:
+            sweeping = self._erasures.sweep_is_due(full=order.full)
+            if sweeping:
+                segments = [entry.key for entry in self._store.list(LOG)]
+                self._pull()  # After the listing, so that all of it is known here before any of it is deleted.
+                self._settle()
+                sweeping = self._inbox.is_whole()
+                outdated = self._erasures.outdated(segments)
+            if order.full or joining or order.deletes or sweeping:
                 self._scan(order)
             self.caught_up = True
             self._decide_deletes(order)
@@ -100,12 +110,18 @@ class Replica:
             if order.full:
                 self._outbox.repack_stale()
             self._outbox.clear_garbage(-1 if order.full else _GARBAGE_A_ROUND * pushed)
+            if sweeping:
+                self._erasures.sweep(*outdated)
+            self._archive.eraser.clear_litter()
 
     def _pull(self, adopt: bool = False) -> bool:
         """Returns whether the store was new to remefs, and so may hold other tools' files."""
         entries = list(self._store.list(INDEX))
         fresh = self._check_vault(entries, adopt)
+        if self._erasures.exchange(entries):
+            self._lookout.sightings.clear()  # Their contents have gone with all else that no version named.
         self._inbox.pull({replica: entry for entry in entries if (replica := read_head_key(entry.key))})
+        self._erasures.disown_outdated()
         return fresh
 
     def _check_vault(self, entries: list[Entry], adopt: bool) -> bool:

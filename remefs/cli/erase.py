@@ -1,0 +1,36 @@
+"""remefs erase"""
+
+import argparse
+import sys
+
+from remefs.cli.vaults import add_vault_arguments, connect, show, vault_path
+from remefs.errors import RemefsError
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    what = parser.add_mutually_exclusive_group(required=True)
+    what.add_argument("path", nargs="?", metavar="PATH", help="a file or a folder, also one that was deleted")
+    what.add_argument("--text", metavar="PHRASE", help="erase the lines that hold this, in any letter case")
+    parser.add_argument("--yes", action="store_true", help="do not ask")
+    parser.add_argument("--dry-run", action="store_true", help="only show what would go")
+    add_vault_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    with connect(arguments) as vault:
+        what = {"path": arguments.path and vault_path(vault.home, arguments.path), "text": arguments.text}
+        agreed = None
+        if arguments.dry_run or not arguments.yes:
+            preview = vault.call("erase_preview", **what)
+            show(preview["text"])
+            if arguments.dry_run:
+                return 0
+            if not sys.stdin or not sys.stdin.isatty():
+                raise RemefsError("there is no terminal to ask on, so nothing was erased; add --yes to go ahead")
+            show("Erase this here, in the bucket and on every replica? It cannot be undone. [y/N] ")
+            if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+                show("Nothing was erased.\n")
+                return 1
+            agreed = preview["token"]
+        show(vault.change("erase", agreed=agreed, **what))
+    return 0

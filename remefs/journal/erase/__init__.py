@@ -1,0 +1,1 @@
+"""Erasing: one pure rewrite, which every replica applies to every version that it has."""

@@ -1,0 +1,147 @@
+"""Take a phrase, and whatever cites erased evidence, out of the lines of one file. Pure."""
+
+import json
+import posixpath
+import re
+from collections.abc import Callable
+
+from remefs.journal.erase.order import Erasure
+from remefs.notes.anchors import line_range
+from remefs.notes.claims import holds_claims, parse_claim
+from remefs.notes.links import Link, find_links
+from remefs.vault.layout import parent
+
+_LIGHT_DAY = re.compile(r"\d{4}-\d\d-\d\d(\.conflict-\w+)?\.md")
+_LINK = re.compile(r"\[\[[^\[\]]+\]\]|\[[^\[\]]*\]\((?:<[^<>]+>|[^\s()]+)\)")
+_RELATION = re.compile(rf"\s\([^():]{{1,40}}:: ({_LINK.pattern})\)")
+_LISTED = re.compile(rf"\s*- (?:[^:\[\]]{{1,40}}:: )?({_LINK.pattern})( name: .*)?\s*")
+_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
+_SUMMARY = re.compile(r"(description|keywords|tags):")
+_WIDEST_CITE = 10_000
+ERASED = "[erased]"
+
+
+def is_derived(path: str) -> bool:
+    """Whether its list items are statements or claims, which stand and fall with their evidence."""
+    return holds_claims(path) or (path.startswith("daily/") and path.endswith(".md")) or bool(_LIGHT_DAY.fullmatch(path))
+
+
+def header_end(lines: list[str]) -> int:
+    return next((n for n, line in enumerate(lines) if n and line.strip() == "---"), 0) if lines[0] == "---" else 0
+
+
+def is_generated(lines: list[str]) -> bool:
+    return any(line.startswith("writer:") for line in lines[: header_end(lines)])
+
+
+def in_strings(line: str, change: Callable[[str], str]) -> str:
+    """A line of JSON with each of its strings changed."""
+
+    def one(match: re.Match[str]) -> str:
+        try:
+            old = json.loads(match[0], strict=False)
+        except ValueError:
+            return match[0]
+        return match[0] if (new := change(old)) == old else json.dumps(new)
+
+    return _STRING.sub(one, line)
+
+
+class Lines:
+    def __init__(self, erasure: Erasure, path: str) -> None:
+        self._erasure = erasure
+        self._path = path
+        self._derived = is_derived(path)
+
+    def scrub(self, lines: list[str]) -> list[str | None]:
+        """What each line becomes; None if it goes."""
+        end = header_end(lines)
+        linked = [self._unlink(line, in_header=n < end) for n, line in enumerate(lines)]
+        result = list(linked)
+        for n in self._erasure.lines_holding([line or "" for line in linked]):
+            result[n] = self._without_phrase(linked[n] or "", in_header=n < end)
+        if self._derived and None in result[end:]:
+            _drop_emptied_headings(lines, result, end)
+            if is_generated(lines):  # They sum up statements that are gone.
+                result[:end] = [None if _SUMMARY.match(line or "") else line for line in result[:end]]
+        _drop_orphaned_values(lines, result, end)
+        return result
+
+    def cites_erased(self, text: str) -> bool:
+        return any(map(self._is_dead, _LINK.findall(text)))
+
+    def _without_phrase(self, line: str, *, in_header: bool) -> str | None:
+        if self._path.lower().endswith(".json"):  # A whole export may be one line, and must stay JSON.
+            rest = in_strings(line, lambda text: "" if self._erasure.holds(text) else text)
+        elif self._derived and not in_header and (listed := _LISTED.fullmatch(line)) and listed[2]:
+            rest = line[: listed.end(1)]
+        else:
+            return None
+        return None if rest == line or self._erasure.holds(rest) else rest
+
+    def _unlink(self, line: str, *, in_header: bool) -> str | None:
+        if "](" not in line and "[[" not in line:
+            return line
+        if self._derived and not in_header:
+            if listed := _LISTED.fullmatch(line):
+                if self._is_dead(listed[1]):
+                    return None
+                if any(self._erasure.has("cut", path) for path in self._targets(_link(listed[1]))):
+                    line = line[: listed.end(1)]
+            elif (claim := parse_claim(line)) and any(dead := [self._is_dead(cite.link) for cite in claim.evidence]):
+                if all(dead):
+                    return None
+                for cite in (cite for cite, gone in zip(claim.evidence, dead, strict=True) if gone):
+                    line = "".join(line.rsplit(f" {cite.link}", 1))
+                keys = ",".join(cite.key for cite, gone in zip(claim.evidence, dead, strict=True) if not gone)
+                line = re.sub(r"(?<= keys=)[\w,]+", keys, line)
+            line = _RELATION.sub(lambda match: "" if self._is_dead(match[1]) else match[0], line)
+        return _LINK.sub(self._mend, line)
+
+    def _mend(self, match: re.Match[str]) -> str:
+        if not (link := _link(match[0])):
+            return match[0]
+        if any(map(self._erasure.takes, self._targets(link))):
+            return ERASED
+        # A bare name is read as a word of its sentence, and so is not mended but goes with the line.
+        if ("/" in link.target or link.markdown) and (target := self._erasure.renamed(link.target)) != link.target:
+            target = target.replace(" ", "%20") if link.markdown else target
+            return match[0][: link.span[0]] + target + match[0][link.span[1] :]
+        return match[0]
+
+    def _is_dead(self, written: str) -> bool:
+        if not (link := _link(written)):
+            return False
+        erasure, span = self._erasure, line_range(link.anchor)
+        places = range(span[0], min(span[1], span[0] + _WIDEST_CITE) + 1) if span else [link.anchor]
+        return any(
+            erasure.takes(path) or (erasure.has("cut", path) and any(erasure.has("at", path, at) for at in places))
+            for path in self._targets(link)
+        )
+
+    def _targets(self, link: Link | None) -> list[str]:
+        if not link or not link.target:
+            return []
+        near = posixpath.normpath(posixpath.join(parent(self._path), link.target))
+        return [path.lstrip("/") + ending for path in {link.target, near} for ending in ("", ".md")]
+
+
+def _link(written: str) -> Link | None:
+    return next(find_links(written, 0), None)
+
+
+def _drop_emptied_headings(lines: list[str], result: list[str | None], first: int) -> None:
+    starts = [n for n in range(first, len(lines)) if lines[n].startswith("## ")]
+    for start, end in zip(starts, [*starts[1:], len(lines)], strict=False):
+        if None in (body := result[start + 1 : end]) and not any(line and line.strip() for line in body):
+            result[start] = None
+
+
+def _drop_orphaned_values(lines: list[str], result: list[str | None], end: int) -> None:
+    """In YAML, what is listed under a key that has gone would break the rest."""
+    orphaned = False
+    for n in range(1, end):
+        if not lines[n].startswith((" ", "\t", "-")):
+            orphaned = result[n] is None
+        elif orphaned:
+            result[n] = None

@@ -1,0 +1,81 @@
+"""What is to be erased, in a form that is safe to keep and to send: it names nothing but by a salted hash."""
+
+import json
+import posixpath
+import re
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from remefs.journal.erase.phrase import Needle, lines_holding, salted
+from remefs.vault.layout import FOLDERS, STATE, is_under, parent
+
+GRAVES = "erased"
+"""The folder under which history shows files that were erased whole."""
+_STAND_IN = re.compile(r"erased-[0-9a-f]{8}")
+_CONFLICT = re.compile(r"\.conflict-[0-9a-f]{8}|~$")
+
+
+@dataclass
+class Erasure:
+    id: str = field(default_factory=lambda: secrets.token_hex(8))
+    """Also the salt."""
+    needles: tuple[Needle, ...] = ()
+    marks: set[str] = field(default_factory=set)
+    """Hashes of the paths that go whole, of the places in others that go, and of single versions."""
+
+    def encode(self) -> str:
+        return json.dumps({"needles": self.needles, "marks": sorted(self.marks)})
+
+    @classmethod
+    def decode(cls, name: str, text: str | bytes) -> "Erasure":
+        """Raises `ValueError`."""
+        try:
+            row = json.loads(text)
+            needles = tuple(Needle(int(length), int(total), str(digest)) for length, total, digest in row["needles"])
+            if any(needle.length < 1 for needle in needles):
+                raise ValueError("an empty phrase")
+            return cls(name, needles, set(map(str, row["marks"])))
+        except (TypeError, KeyError, RecursionError, OverflowError) as error:
+            raise ValueError(error) from None
+
+    def mark(self, *about: object) -> bool:
+        """Returns whether it is new."""
+        new = not self.has(*about)
+        self.marks.add(self._hash(about))
+        return new
+
+    def has(self, *about: object) -> bool:
+        return self._hash(about) in self.marks
+
+    def takes(self, path: str) -> bool:
+        """Whether a path goes whole. Its conflict copies and an editor's backup go with it."""
+        while path:
+            if self.has("path", path) or self.has("path", _CONFLICT.sub("", path)):
+                return True
+            path = parent(path)
+        return False
+
+    def lines_holding(self, lines: Sequence[str]) -> set[int]:
+        return lines_holding(self.id, self.needles, lines)
+
+    def holds(self, text: str) -> bool:
+        return bool(self.lines_holding([text]))
+
+    def renamed(self, path: str) -> str:
+        """Where a path's history is from now on."""
+        if self.takes(path):
+            return f"{GRAVES}/{salted(self.id, path)[:12]}"
+        if is_under(path, STATE) or is_under(path, GRAVES) or not self.holds(path):
+            return path
+        return "/".join(map(self._stand_in, path.split("/")))
+
+    def _stand_in(self, name: str) -> str:
+        stem, ending = posixpath.splitext(name)
+        if name in FOLDERS or _STAND_IN.fullmatch(stem) or not self.holds(name):
+            return name
+        # By the stem alone, since a link may leave the ending off.
+        return f"erased-{salted(self.id, stem)[:8]}{'' if self.holds(ending) else ending}"
+
+    def _hash(self, about: tuple[object, ...]) -> str:
+        return salted(self.id, "\0".join(map(str, about)))

@@ -1,0 +1,124 @@
+"""What an erasure leaves of one file's bytes. Every replica comes to the same result."""
+
+import codecs
+import contextlib
+import io
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from remefs.errors import Unreadable
+from remefs.journal.erase.lines import Lines, in_strings, is_derived
+from remefs.journal.erase.order import Erasure
+from remefs.notes.claims import holds_claims
+from remefs.notes.documents.convert import MAX_DOCUMENT, convert, document_kind
+from remefs.notes.encoding import decode
+from remefs.vault.layout import DREAMS, EVIDENCE, RECEIPTS, STATE, is_under
+
+_LEGACY = ("gb18030", "big5", "cp932", "cp949", "cp1251", "cp1252")
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+    codecs.BOM_UTF8: "utf-8",
+}
+_UNTOUCHED = (f"{STATE}/config.toml", f"{DREAMS}/seen.txt")
+
+
+class Scrubbed(NamedTuple):
+    data: bytes | None
+    """None if the file goes whole."""
+    old: tuple[str, ...] = ()
+    new: tuple[str | None, ...] = ()
+    """What became of each line, if any changed."""
+
+
+def scrub(erasure: Erasure, path: str, data: bytes) -> Scrubbed:
+    if erasure.takes(path):
+        return Scrubbed(None)
+    if path in _UNTOUCHED:
+        return Scrubbed(data)
+    if erasure.needles and (kind := document_kind(path)) and _document_holds(erasure, kind, data):
+        return Scrubbed(None)
+    try:
+        old = decode(data).split("\n")
+    except Unreadable:
+        return Scrubbed(None if erasure.needles and any(map(erasure.holds, _readings(data))) else data)
+    lines = Lines(erasure, path)
+    new: list[str | None]
+    if is_under(path, f"{DREAMS}/review"):
+        return Scrubbed(None if _proposal_goes(erasure, lines, old) else data)
+    if is_under(path, RECEIPTS):  # They stay, or their sources would be captured again.
+        new = [in_strings(line, lambda text: erasure.renamed(text) if "/" in text else text) for line in old]
+    else:
+        new = lines.scrub(old)
+        for n in _in_other_encodings(erasure, data, old):
+            new[n] = None if new[n] == old[n] else new[n]
+    if new == old:
+        return Scrubbed(data)
+    # Links cite the lines of evidence by number, so there a line is emptied and not removed.
+    numbered = path.partition("/")[0] in EVIDENCE or (is_derived(path) and not holds_claims(path))
+    return Scrubbed(_encode(data, old, [line or "" for line in new] if numbered else new), tuple(old), tuple(new))
+
+
+def _proposal_goes(erasure: Erasure, lines: Lines, old: list[str]) -> bool:
+    def blank(text: str) -> str:
+        return "" if erasure.takes(text) or lines.cites_erased(text) else text
+
+    return bool(erasure.lines_holding(old)) or any(in_strings(line, blank) != line for line in old)
+
+
+def _encode(data: bytes, old: list[str], new: list[str | None] | list[str]) -> bytes:
+    """Lines that stay keep their bytes."""
+    mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
+    encoding, raw = _MARKS.get(mark, "utf-8"), data[len(mark) :].split(b"\n")
+    if encoding != "utf-8" or b"\0" in data or len(raw) != len(old):
+        end = "\r\n" if "\r\n".encode(encoding) in data else "\n"
+        return mark + end.join(line for line in new if line is not None).encode(encoding, "replace")
+    return mark + b"\n".join(
+        was if line == before else line.encode(errors="replace") + b"\r" * was.endswith(b"\r")
+        for was, before, line in zip(raw, old, new, strict=True)
+        if line is not None
+    )
+
+
+def _in_other_encodings(erasure: Erasure, data: bytes, lines: list[str]) -> set[int]:
+    """The guess at a short file's encoding can be wrong, so every likely one is tried."""
+    with contextlib.suppress(UnicodeDecodeError):
+        data.decode()
+        return set()
+    if len(raw := data.split(b"\n")) != len(lines) or b"\0" in data:
+        return set()
+    readings = ([line.decode(encoding, "replace") for line in raw] for encoding in _LEGACY)
+    return {n for reading in readings for n in erasure.lines_holding(reading)}
+
+
+def _document_holds(erasure: Erasure, kind: str, data: bytes) -> bool:
+    with tempfile.TemporaryFile() as file, contextlib.suppress(Unreadable):
+        file.write(data)
+        file.flush()
+        return erasure.holds(convert(kind, file))
+    return False
+
+
+def _readings(data: bytes) -> Iterator[str]:
+    for part in _unpacked(data):
+        yield part.decode(errors="replace")
+        yield part.decode("gb18030", "replace")
+        for start in (0, 1):  # One of the two also reads Latin letters in the other byte order.
+            yield part[start:].decode("utf-16-le", "replace")
+
+
+def _unpacked(data: bytes) -> Iterator[bytes]:
+    yield data
+    with contextlib.suppress(zipfile.BadZipFile, zlib.error, RuntimeError, OSError, EOFError, ValueError):
+        if data.startswith(b"\x1f\x8b"):
+            yield zlib.decompressobj(31).decompress(data, MAX_DOCUMENT)
+        elif data.startswith(b"PK"):
+            with zipfile.ZipFile(io.BytesIO(data)) as archive:
+                for member in archive.infolist():
+                    with archive.open(member) as file:
+                        yield file.read(MAX_DOCUMENT)

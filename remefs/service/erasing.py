@@ -1,0 +1,186 @@
+"""`remefs erase`: say what would go, and clean all that lies outside the journal."""
+
+import contextlib
+import hashlib
+import os
+import secrets
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from remefs.errors import RemefsError
+from remefs.journal.archive import Archive
+from remefs.journal.erase.derive import derive, follow_renames
+from remefs.journal.erase.lines import is_derived
+from remefs.journal.erase.order import Erasure
+from remefs.journal.erase.phrase import needles
+from remefs.journal.erase.scrub import Scrubbed, scrub
+from remefs.notes.claims import without_comment
+from remefs.notes.encoding import one_line
+from remefs.vault.home import Home
+from remefs.vault.installer import Installer
+from remefs.vault.layout import FOLDERS, STATE, is_dot_folder, is_kept, is_private, is_safe, is_under, parent
+from remefs.vault.vault import Vault
+
+_PATIENCE = 3.0
+_LINES_SHOWN, _WIDTH = 20, 160
+
+
+class Lock(Protocol):
+    def acquire(self, blocking: bool = ..., timeout: float = ...) -> bool: ...
+
+    def release(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Preview:
+    text: str
+    token: str
+    """Stands for the changes to files that it shows, so that a person's yes covers no others."""
+
+
+class Erasing:
+    def __init__(self, home: Home, vault: Vault, archive: Archive, turns: Sequence[Lock]) -> None:
+        """`turns` are the locks of whatever writes what it has read: the dream and capture."""
+        self._home = home
+        self._vault = vault
+        self._archive = archive
+        self._turns = turns
+        self._hushed = False
+        archive.eraser.hush = self._hush_soon
+        self.also(self._scrub_unkept)
+        self.also(self._clear_local_state)
+
+    def also(self, clean: Callable[[Erasure], None]) -> None:
+        """Have `clean` called for every erasure, from here or another replica. `Erasure.holds` tests a text."""
+        self._archive.eraser.afterwards.append(clean)
+
+    def preview(self, path: str | None, text: str | None) -> Preview:
+        with self._archive.explaining():
+            return self._plan(path, text)[1]
+
+    def erase(self, path: str | None, text: str | None, agreed: str | None) -> str:
+        """Returns what went. `agreed` is the token of the preview that a person saw."""
+        with self._hush(-1), self._archive.taking_in, self._archive.explaining():
+            self._hushed = True
+            try:
+                self._archive.eraser.finish()
+                erasure, preview = self._plan(path, text)
+                if agreed not in (None, preview.token):
+                    raise RemefsError("the vault has changed since that list was made, so nothing was erased; try again")
+                self._archive.eraser.begin(erasure)
+                self._archive.eraser.finish()
+            finally:
+                self._hushed = False
+        return preview.text
+
+    def resume(self) -> None:
+        """Finish what a crash cut short. If that cannot be done yet, status says so."""
+        with self._archive.taking_in, contextlib.suppress(RemefsError, OSError), self._archive.explaining():
+            self._archive.eraser.finish()
+
+    @contextlib.contextmanager
+    def _hush(self, patience: float) -> Iterator[None]:
+        with contextlib.ExitStack() as stack:
+            for turn in self._turns:
+                if not turn.acquire(timeout=patience):
+                    raise RemefsError("an erase waits for a dream or a capture to end")
+                stack.callback(turn.release)
+            yield
+
+    def _hush_soon(self) -> contextlib.AbstractContextManager[None]:
+        # Sync holds `taking_in`, which they may be waiting for, so it gives up and comes back.
+        return contextlib.nullcontext() if self._hushed else self._hush(_PATIENCE)
+
+    def _plan(self, path: str | None, text: str | None) -> tuple[Erasure, Preview]:
+        journal, erasure = self._archive.journal, Erasure()
+        self._archive.recorder.flush()
+        if text is not None:
+            erasure.needles = needles(erasure.id, text)
+        else:
+            self._check(path or "")
+            erasure.mark("path", path)
+            follow_renames(journal, erasure, onward=False)
+        versions = journal.select("1 ORDER BY n")
+        derive(journal, erasure, versions)
+        present = sorted([*journal.signatures(""), *self._unkept()])
+        changes = "".join(self._describe(erasure, name) for name in present)
+        past = sorted({v.path for v in versions if erasure.has("cut", v.path) or erasure.renamed(v.path) != v.path})
+        changes += "".join(f"history of {one_line(name)}\n" for name in past if name not in set(present))
+        if not changes and not past:
+            raise RemefsError("no file and no version holds that phrase; nothing was erased")
+        shown = changes + f"Earlier versions of {len(past)} files, the index and the logs are cleaned too.\n"
+        return erasure, Preview(shown, hashlib.sha256(changes.encode()).hexdigest())
+
+    def _check(self, path: str) -> None:
+        if not is_safe(path) or is_private(path) or is_dot_folder(parent(path)) or path in ("metadata", ".git"):
+            raise RemefsError(f"cannot erase {path or 'the whole vault'}; name a file or a folder of notes")
+        history = self._archive.history
+        if not (history.is_file(path) or history.is_folder(path) or any(is_under(p, path) for p in self._unkept())):
+            raise RemefsError(f"{path} is not in the vault or its history; nothing was erased")
+
+    def _describe(self, erasure: Erasure, path: str) -> str:
+        try:
+            data, status = self._vault.folder.read(path), self._vault.folder.stat(path)
+        except FileNotFoundError:
+            return ""
+        on_disk = self._archive.journal.on_disk(path).versions
+        left = Scrubbed(None) if any(erasure.has("version", v) for v in on_disk) else scrub(erasure, path, data)
+        renamed = erasure.renamed(path) != path
+        if left.data == data and not renamed:
+            return ""
+        if self._vault.is_being_written(status):
+            raise RemefsError(f"{path} is open for writing, so nothing was erased; close it and try again")
+        if left.data is None:
+            document = erasure.needles and not is_derived(path) and not is_under(path, STATE)
+            return f"{one_line(path)}: erased whole{', since lines cannot be cut from it' if document else ''}\n"
+        lines = [
+            f"  {n}: {'goes' if new is None else _loss(path)}: {one_line(without_comment(old))[:_WIDTH]}\n"
+            for n, (old, new) in enumerate(zip(left.old, left.new, strict=True), 1)
+            if new != old and not is_under(path, STATE)
+        ]
+        more = [f"  and {len(lines) - _LINES_SHOWN} more lines\n"] * (len(lines) > _LINES_SHOWN)
+        return "".join([f"{one_line(path)}: {'renamed' if renamed else 'edited'}\n", *lines[:_LINES_SHOWN], *more])
+
+    def _unkept(self) -> list[str]:
+        """The files that have no history: scratch, and editors' leavings."""
+        walk = self._vault.folder.walk("", lambda folder: not is_private(folder) and not is_dot_folder(folder))
+        return [path for path, _ in walk if not is_kept(path) and path.rpartition("/")[2] != ".git"]
+
+    def _scrub_unkept(self, erasure: Erasure) -> None:
+        installer, folder = Installer(self._vault), self._vault.folder
+        for path in self._unkept():
+            with contextlib.suppress(FileNotFoundError):
+                data, name = folder.read(path), erasure.renamed(path)
+                left = scrub(erasure, path, data).data
+                if left is not None and (left != data or name != path):
+                    draft = self._home.local / f"draft-{secrets.token_hex(8)}"
+                    draft.touch(folder.stat(path).st_mode & 0o777 | 0o600)
+                    draft.write_bytes(left)
+                    installer.install(name, draft)
+                if left is None or name != path:
+                    installer.install(path, None)
+        self._remove_empty_folders(erasure, "")
+
+    def _remove_empty_folders(self, erasure: Erasure, top: str) -> None:
+        for name in [entry.name for entry in self._vault.folder.entries(top) if entry.is_dir(follow_symlinks=False)]:
+            path = f"{top}/{name}".lstrip("/")
+            if not is_private(path) and not is_dot_folder(path):
+                self._remove_empty_folders(erasure, path)
+                if path not in FOLDERS and erasure.renamed(path) != path:
+                    with contextlib.suppress(OSError):
+                        self._vault.rmdir(path)
+
+    def _clear_local_state(self, _: Erasure) -> None:
+        local = self._home.local
+        with contextlib.suppress(FileNotFoundError):
+            os.truncate(self._home.log, 0)  # It is open for appending.
+        for pattern in ("log.*", "last-words*", "journal.db.damaged-*", "draft-*"):
+            for file in local.glob(pattern):
+                file.unlink(missing_ok=True)
+        shutil.rmtree(local / "staging", ignore_errors=True)
+
+
+def _loss(path: str) -> str:
+    return "stays, and loses only a link or a summary" if is_derived(path) else "loses a link or a value"
