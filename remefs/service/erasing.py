@@ -68,7 +68,9 @@ class Erasing:
                 self._archive.eraser.finish()
                 erasure, preview = self._plan(path, text)
                 if agreed not in (None, preview.token):
-                    raise RemefsError("the vault has changed since that list was made, so nothing was erased; try again")
+                    raise RemefsError(
+                        "the vault has changed since that list was made, so nothing was erased; try again"
+                    )
                 self._archive.eraser.begin(erasure)
                 self._archive.eraser.finish()
             finally:
@@ -106,7 +108,13 @@ class Erasing:
         derive(journal, erasure, versions)
         present = sorted([*journal.signatures(""), *self._unkept()])
         changes = "".join(self._describe(erasure, name) for name in present)
-        past = sorted({v.path for v in versions if erasure.has("cut", v.path) or erasure.renamed(v.path) != v.path})
+        past = sorted(
+            {
+                v.path
+                for v in versions
+                if erasure.has("held", v.path) or erasure.has("cut", v.path) or erasure.renamed(v.path) != v.path
+            }
+        )
         changes += "".join(f"history of {one_line(name)}\n" for name in past if name not in set(present))
         if not changes and not past:
             raise RemefsError("no file and no version holds that phrase; nothing was erased")

@@ -5,6 +5,7 @@ import json
 from typing import Any, Literal
 
 from remefs.errors import RemefsError
+from remefs.service.checkup import check_vault
 from remefs.service.service import Service
 from remefs.sync.replica import Order
 from remefs.vault.changes import Writer, this_process
@@ -61,7 +62,7 @@ class Requests:
         )
 
     def _on_dream(self, dry_run: bool) -> str:
-        return self._service.dreaming.dream(this_process("remefs dream"), dry_run=dry_run).report
+        return str(self._service.night.run(this_process("remefs dream"), dry_run=dry_run).report)
 
     def _on_reviews(self, names: list[str], as_json: bool) -> str:
         return self._service.dreaming.reviews(names, as_json=as_json)
@@ -70,11 +71,10 @@ class Requests:
         return self._service.dreaming.decide(name, Writer(user, "remefs review"), accept=accept)
 
     def _on_check(self) -> list[str]:
-        from remefs.service.checkup import check_vault
-
         return check_vault(self._service)
 
     def _on_erase_preview(self, path: str | None, text: str | None) -> dict[str, Any]:
+        self._service.refuse_to_erase()
         return dataclasses.asdict(self._service.erasing.preview(path, text))
 
     def _on_erase(self, path: str | None, text: str | None, agreed: str | None) -> str:

@@ -23,8 +23,10 @@ from remefs.notes.note import Note
 from remefs.recall.query import standing_mask
 from remefs.recall.reply import Reply
 from remefs.service.dreaming import Dreaming
+from remefs.service.erasing import Erasing
 from remefs.service.finder import Finder
 from remefs.service.moving import Relinker, destinations
+from remefs.service.night import Night
 from remefs.service.past import Past
 from remefs.service.selection import select_files
 from remefs.service.status import CaptureStatus, Problem, Progress, Status
@@ -50,6 +52,7 @@ class Service:
         self.home = home
         self.mountpoint: str | None = None
         self.pace = Pace()
+        self._read_only = read_only or not home.in_vault
         with contextlib.ExitStack() as stack:
             stack.callback(home.release)
             self.settings = load_settings(home.root, options)
@@ -67,14 +70,34 @@ class Service:
             self._archive.start(self.pace)
             if self._sync:
                 stack.callback(self._close_sync, self._sync)
-                if not brief:
-                    self._sync.start(self.settings.poll, self.settings.scan)
             self.finder.start()
             self._allowance = Allowance(home.local / "spent.json", self.settings.daily_tokens)
             self.captor = stack.enter_context(contextlib.closing(self._open_captor(read_only or not home.in_vault)))
+            frozen = read_only or not home.in_vault
+            self.dreaming = Dreaming(
+                self.vault, self._archive, self.finder, self.settings, self._allowance, read_only=frozen
+            )
+            self.erasing = Erasing(home, self.vault, self._archive, (self.dreaming.turn, self.captor.turn))
+            self.erasing.also(lambda _: self.finder.indexer.purge())
+            self.erasing.also(lambda _: self.dreaming.forget_answers())
+            self.erasing.resume()
+            if self._sync and not brief:
+                self._sync.start(self.settings.poll, self.settings.scan)
             if self.settings.capture == "on" and home.in_vault and not (brief or read_only):
                 self.captor.start(self.finder.is_nearly_current)
-            self.dreaming = Dreaming(self.vault, self._archive, self.finder, self.settings)
+            sync_now = (lambda: self.sync(Order(thorough=True))) if self._sync else None
+            self.night = Night(
+                self.dreaming,
+                self.vault,
+                self._archive,
+                self.settings,
+                home.local,
+                shared=bool(self._sync),
+                sync_now=sync_now,
+            )
+            stack.callback(self.night.close)
+            if not (brief or frozen):
+                self.night.start()
             self._stack = stack.pop_all()
 
     def close(self) -> None:
@@ -82,9 +105,11 @@ class Service:
 
     def search(self, text: str, options: Iterable[tuple[str, str]] = (), *, explain: bool = True) -> Reply:
         arriving = ["This reply may be incomplete: notes are still arriving from other machines."]
-        return self.finder.search(
+        reply = self.finder.search(
             text, options, arriving if self._sync and self._sync.fetching else [], explain=explain
         )
+        self.dreaming.note_use(reply)
+        return reply
 
     def read_note(self, path: str, at_most: int = MAX_TEXT) -> Note:
         """Raises `OSError` or `Unreadable`."""
@@ -108,6 +133,26 @@ class Service:
         self._sync.sync(order)
         self.home.remember_options(self.home.remembered_options() | {"remote": self.settings.remote})
 
+    def erase(self, path: str | None, text: str | None, agreed: str | None = None) -> str:
+        """Returns a report. Raises `RemefsError` also if it is done here, and the bucket cannot be cleaned yet."""
+        self.refuse_to_erase()
+        if self._sync:
+            with contextlib.suppress(RemefsError):  # Offline, what others wrote is scrubbed when it arrives.
+                self._sync.sync(Order(full=True, thorough=True))
+        went = self.erasing.erase(path, text, agreed)
+        if self._sync:
+            try:
+                self._sync.sync(Order(full=True, thorough=True))
+            except RemefsError as error:
+                raise RemefsError(f"erased here, but the bucket may hold it until the next sync: {error}") from None
+        elsewhere = " and in the bucket; other replicas follow when they next sync" if self._sync else ""
+        return f"{'' if agreed else went}Erased here{elsewhere}.\n"
+
+    def refuse_to_erase(self) -> None:
+        self._refuse_behind_a_curtain("erase")
+        if self._read_only:
+            raise RemefsError(f"{self.home.root} is read-only here, so nothing can be erased")
+
     def wait_for_remote(self) -> None:
         """A vault that is new to its remote must reach it, and is given a moment to fetch what is there."""
         if self._sync:
@@ -123,6 +168,7 @@ class Service:
             indexed.idle
             and captured
             and recorded
+            and self.night.idle
             and (not self._sync or self._sync.idle)
             and self.finder.progress().idle
         )
@@ -155,7 +201,10 @@ class Service:
             links=counts["links"],
             embeddings=self.finder.embeddings(),
             pending=self.progress(),
-            warnings=warnings + self.finder.warnings() + (self._sync.warnings if self._sync else []),
+            warnings=warnings
+            + self.night.warnings
+            + self.finder.warnings()
+            + (self._sync.warnings if self._sync else []),
             problems=problems[:_PROBLEMS_SHOWN],
             problem_count=len(problems) if curtain.only else counts["problems"] + len(others),
             conflicts=[path for path in self.past.history.conflict_copies() if not curtain.only or curtain.shows(path)],
@@ -167,6 +216,7 @@ class Service:
                 self._allowance.daily_tokens,
             ),
             sync=self._sync.status() if self._sync else None,
+            dream=self.night.status(),
         )
 
     def _refuse_behind_a_curtain(self, command: str) -> None:

@@ -59,7 +59,9 @@ def note_segment(journal: Journal, replica: str, listed: Listed) -> None:
 
 
 class Inbox:
-    def __init__(self, journal: Journal, eraser: Eraser, store: Store, replica: str, progress: Callable[[str, int], None]) -> None:
+    def __init__(
+        self, journal: Journal, eraser: Eraser, store: Store, replica: str, progress: Callable[[str, int], None]
+    ) -> None:
         self._journal = journal
         self._eraser = eraser
         self._receipts = Receipts(journal)

@@ -68,6 +68,8 @@ def _marks(journal: Journal, erasure: Erasure, path: str, versions: list[Version
             changed |= left.data is None or bool(left.new)
             all_empty &= _is_empty(path, left)
             yield from _cuts(path, left)
+        if changed:
+            yield "held", path
         if not (changed and all_empty):
             return
         yield "path", path

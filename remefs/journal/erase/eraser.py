@@ -80,6 +80,7 @@ class Eraser:
         wider = replace(erasure, marks=set(erasure.marks))
         more = follow_renames(self._journal, wider, onward=True)
         more += derive(self._journal, wider, self._journal.select("segment IS NULL ORDER BY n"))
+        more = [about for about in more if about[0] != "held"]
         # Erasures apply in the order of their ids, and this one must see the paths and links as they are now.
         sequel = Erasure(f"{int(erasure.id, 16) * int(Erasure().id, 16) >> 64:016x}")
         for about in more:
@@ -200,7 +201,9 @@ class Eraser:
             # If two replicas ever scrubbed one version differently, these differ too, and merge like any heads.
             head = make_version(new.path, (old.id,), content_of(new), journal.stamp(_ERASER), Kind.MERGE, shared=True)
             journal.add(head)
-            sql = "INSERT OR IGNORE INTO unscrubbed SELECT ?, erasure FROM unscrubbed WHERE version = ? AND erasure != ?"
+            sql = (
+                "INSERT OR IGNORE INTO unscrubbed SELECT ?, erasure FROM unscrubbed WHERE version = ? AND erasure != ?"
+            )
             journal.rows(sql, head.id, old.id, erasure.id)
 
     def _remove_old_names(self, erasures: list[Erasure]) -> None:

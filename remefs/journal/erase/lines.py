@@ -23,7 +23,9 @@ ERASED = "[erased]"
 
 def is_derived(path: str) -> bool:
     """Whether its list items are statements or claims, which stand and fall with their evidence."""
-    return holds_claims(path) or (path.startswith("daily/") and path.endswith(".md")) or bool(_LIGHT_DAY.fullmatch(path))
+    return (
+        holds_claims(path) or (path.startswith("daily/") and path.endswith(".md")) or bool(_LIGHT_DAY.fullmatch(path))
+    )
 
 
 def header_end(lines: list[str]) -> int:

@@ -22,7 +22,7 @@ class Erasure:
     """Also the salt."""
     needles: tuple[Needle, ...] = ()
     marks: set[str] = field(default_factory=set)
-    """Hashes of the paths that go whole, of the places in others that go, and of single versions."""
+    """Hashes of a `path` or `version` that goes, a place `at` a path that is `cut`, a path that `held` it."""
 
     def encode(self) -> str:
         return json.dumps({"needles": self.needles, "marks": sorted(self.marks)})
