@@ -14,7 +14,7 @@ from remefs.notes.links import find_links
 from remefs.notes.statements import evidence_links
 
 _LONGEST_CHAIN = 200
-_DRIFT = 20
+DRIFT = 20
 """Lines by which evidence may have moved since it was cited."""
 
 
@@ -60,7 +60,7 @@ class Corrections:
         found, spans = [], set()
         for block in blocks:
             path, (first, last) = os.fsdecode(block.path), block.lines
-            spans.add((link_key(path), first - _DRIFT, last + _DRIFT))
+            spans.add((link_key(path), first - DRIFT, last + DRIFT))
             if not holds_claims(path):
                 spans.update(map(cited_span, find_links(" ".join(evidence_links(block.text)), 0)))
             elif not block.echo:

@@ -11,7 +11,7 @@ from remefs.index.traits import CLAIM, ECHO, SUPERSEDED
 from remefs.notes.anchors import line_range
 from remefs.notes.statements import cited_paths, evidence_links
 from remefs.recall.candidates import Candidates
-from remefs.recall.corrections import Correction, Outdated
+from remefs.recall.corrections import DRIFT, Correction, Outdated
 from remefs.recall.pool import Mask, Pool, Scores
 from remefs.recall.question import STOP_WORDS
 
@@ -104,7 +104,8 @@ def _evidence(pool: Pool, correction: Correction, citing: dict[str, list[int]]) 
         if lines:
             at = here[(pool.start_line[here] <= lines[1]) & (pool.end_line[here] >= lines[0])].tolist()
             cited = [passage for passage, shown in pool.shown(at).items() if _words(shown.text) & gone]
-            here = here[pool.day[here] == (correction.old.since or date.min).toordinal()]
+            near = (pool.start_line[here] <= lines[1] + DRIFT) & (pool.end_line[here] >= lines[0] - DRIFT)
+            here = here[near & (pool.day[here] == (correction.old.since or date.min).toordinal())]
         else:
             named = pool.shown(list(span) if link.anchor.startswith("^") else [])
             cited = [passage for passage, shown in named.items() if shown.text.rstrip().endswith(link.anchor)]
