@@ -5,6 +5,7 @@ import hashlib
 import os
 import secrets
 import shutil
+import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
@@ -51,6 +52,13 @@ class Erasing:
         archive.eraser.hush = self._hush_soon
         self.also(self._scrub_unkept)
         self.also(self._clear_local_state)
+
+    @property
+    def problem(self) -> str | None:
+        with contextlib.suppress(sqlite3.Error):  # A damaged journal has its own warning.
+            if self._archive.eraser.unfinished:
+                return "an erase is not finished; it goes on at the next sync, erase or start"
+        return None
 
     def also(self, clean: Callable[[Erasure], None]) -> None:
         """Have `clean` called for every erasure, from here or another replica. `Erasure.holds` tests a text."""

@@ -72,10 +72,9 @@ class Service:
                 stack.callback(self._close_sync, self._sync)
             self.finder.start()
             self._allowance = Allowance(home.local / "spent.json", self.settings.daily_tokens)
-            self.captor = stack.enter_context(contextlib.closing(self._open_captor(read_only or not home.in_vault)))
-            frozen = read_only or not home.in_vault
+            self.captor = stack.enter_context(contextlib.closing(self._open_captor(self._read_only)))
             self.dreaming = Dreaming(
-                self.vault, self._archive, self.finder, self.settings, self._allowance, read_only=frozen
+                self.vault, self._archive, self.finder, self.settings, self._allowance, read_only=self._read_only
             )
             self.erasing = Erasing(home, self.vault, self._archive, (self.dreaming.turn, self.captor.turn))
             self.erasing.also(lambda _: self.finder.indexer.purge())
@@ -96,7 +95,7 @@ class Service:
                 sync_now=sync_now,
             )
             stack.callback(self.night.close)
-            if not (brief or frozen):
+            if not (brief or self._read_only):
                 self.night.start()
             self._stack = stack.pop_all()
 
@@ -191,6 +190,7 @@ class Service:
         ]
         warnings = [problem for problem in (self._archive.problem, self.vault.watcher.problem) if problem]
         warnings += [f"capture is paused: {self.captor.outage}"] if self.captor.outage else []
+        warnings += [self.erasing.problem] if self.erasing.problem else []
         spent = self._allowance.today()
         return Status(
             vault=str(self.home.root),

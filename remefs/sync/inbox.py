@@ -10,8 +10,9 @@ from typing import TypeVar
 from remefs_backends.store import Entry, Store
 
 from remefs.journal.erase.eraser import Eraser, epoch_of, erasure_ids
+from remefs.journal.erase.order import GRAVES
 from remefs.journal.journal import Journal
-from remefs.journal.versions import Version
+from remefs.journal.versions import Kind, Version
 from remefs.sync.format import (
     LARGEST_OBJECT,
     Damaged,
@@ -24,7 +25,7 @@ from remefs.sync.format import (
     segment_key,
 )
 from remefs.sync.receipts import Receipts
-from remefs.vault.layout import is_kept, is_safe
+from remefs.vault.layout import is_kept, is_safe, is_under
 
 T = TypeVar("T")
 _AT_ONCE = 200
@@ -194,6 +195,11 @@ class Inbox:
 
     def _admit(self, version: Version, segment: str) -> bool:
         """False if a parent has not come yet."""
+        parent = self._journal.version(version.parents[0]) if version.parents else None
+        if parent and parent.path != version.path and any(is_under(v.path, GRAVES) for v in (parent, version)):
+            # Two erasures crossed: one renamed the file and the other took it whole.
+            version = version._replace(path=parent.path, digest=None, size=0, link=None, kind=Kind.EDIT.value)
+            self._journal.set("litter", 1)
         path = os.fsencode(version.path)
         if not all(
             self._journal.value("SELECT 1 FROM versions WHERE id = ? AND path = ?", p, path) for p in version.parents

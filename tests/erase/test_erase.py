@@ -20,6 +20,7 @@ from tests.sync.machine import Crash, Machine, settle
 
 WORD = "quokzarn"
 SECRET = "I live in Quokzarn with my sister."
+TODO = "I need to call the Quokzarn office."
 FULL = Order(full=True, thorough=True)
 
 
@@ -70,7 +71,7 @@ def by_text(phrase):
 def test_no_byte_of_two_replicas_or_their_bucket_holds_an_erased_word(tmp_path, s3_bucket, what):
     a, b = tmp_path / "a", tmp_path / "b"
     with command(a, remote=s3_bucket.url) as one, command(b, remote=s3_bucket.url) as two:
-        put(a, "session/secret.jsonl", lines(SECRET, "I signed the lease yesterday."))
+        put(a, "session/secret.jsonl", lines(SECRET, "I signed the lease yesterday.", TODO))
         put(a, "session/tea.jsonl", lines(TEA))
         put(a, "plan.md", "one\n")
         one.captor.now(redo=False)
@@ -101,7 +102,7 @@ def test_no_byte_of_two_replicas_or_their_bucket_holds_an_erased_word(tmp_path, 
             assert not traces(one, two, three, bucket=s3_bucket)
             assert "+two" in three.past.log("plan.md", None, 10, diffs=True)
         if what[1]:
-            assert (a / "session/secret.jsonl").read_text() == "\n" + lines("I signed the lease yesterday.") + "\n\n"
+            assert (a / "session/secret.jsonl").read_text() == "\n" + lines("I signed the lease yesterday.") + "\n" * 3
 
 
 def test_an_erase_that_is_cut_short_finishes_at_the_next_start(tmp_path, monkeypatch):
@@ -137,6 +138,21 @@ def test_what_was_sent_while_the_eraser_was_offline_is_scrubbed_and_kept(tmp_pat
     assert not any(map(holds, one.history() | two.history()))
     two.write("later.md", SECRET)
     assert settle(two, one)["later.md"] == SECRET.encode()
+    one.kill()
+    two.kill()
+
+
+def test_two_replicas_that_erase_one_phrase_at_once_agree(tmp_path):
+    bucket = Bucket()
+    one, two = Machine(tmp_path / "one", bucket), Machine(tmp_path / "two", bucket)
+    one.write("quokzarn.md", f"{SECRET}\nkept\n")
+    settle(one, two)
+    for machine in (one, two):
+        machine.archive.eraser.begin(by_text(WORD))
+        machine.archive.eraser.finish()
+    ((name, data),) = settle(one, two).items()
+    assert (name[:7], data) == ("erased-", b"kept\n")
+    assert not any(machine.journal.get("sweep") for machine in (one, two))
     one.kill()
     two.kill()
 

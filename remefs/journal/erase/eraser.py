@@ -80,7 +80,10 @@ class Eraser:
         wider = replace(erasure, marks=set(erasure.marks))
         more = follow_renames(self._journal, wider, onward=True)
         more += derive(self._journal, wider, self._journal.select("segment IS NULL ORDER BY n"))
-        more = [about for about in more if about[0] != "held"]
+        # A path that the erasure renames on every replica must not take another name on this one.
+        shared = self._journal.paths("SELECT DISTINCT path FROM versions WHERE segment IS NOT NULL")
+        renamed = {("path", path) for path in shared if erasure.renamed(path) != path}
+        more = [about for about in more if about[0] != "held" and about not in renamed]
         # Erasures apply in the order of their ids, and this one must see the paths and links as they are now.
         sequel = Erasure(f"{int(erasure.id, 16) * int(Erasure().id, 16) >> 64:016x}")
         for about in more:

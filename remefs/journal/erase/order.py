@@ -63,9 +63,9 @@ class Erasure:
         return bool(self.lines_holding([text]))
 
     def renamed(self, path: str) -> str:
-        """Where a path's history is from now on."""
+        """Where a path's history is from now on. It is the same for two replicas that erase one thing at once."""
         if self.takes(path):
-            return f"{GRAVES}/{salted(self.id, path)[:12]}"
+            return f"{GRAVES}/{salted('', path)[:12]}"
         if is_under(path, STATE) or is_under(path, GRAVES) or not self.holds(path):
             return path
         return "/".join(map(self._stand_in, path.split("/")))
@@ -75,7 +75,7 @@ class Erasure:
         if name in FOLDERS or _STAND_IN.fullmatch(stem) or not self.holds(name):
             return name
         # By the stem alone, since a link may leave the ending off.
-        return f"erased-{salted(self.id, stem)[:8]}{'' if self.holds(ending) else ending}"
+        return f"erased-{salted('', stem)[:8]}{'' if self.holds(ending) else ending}"
 
     def _hash(self, about: tuple[object, ...]) -> str:
         return salted(self.id, "\0".join(map(str, about)))

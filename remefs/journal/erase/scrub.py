@@ -3,6 +3,7 @@
 import codecs
 import contextlib
 import io
+import re
 import tempfile
 import zipfile
 import zlib
@@ -25,6 +26,8 @@ _MARKS = {
     codecs.BOM_UTF16_BE: "utf-16-be",
     codecs.BOM_UTF8: "utf-8",
 }
+_QUOTING = re.compile(rf"{re.escape(DREAMS)}/(review|interests)/.*|daily/[^/]+/interests\.yaml")
+"""Proposals and a day's interests: they repeat claims, and lines cannot be cut from them."""
 _UNTOUCHED = (f"{STATE}/config.toml", f"{DREAMS}/seen.txt")
 
 
@@ -49,8 +52,8 @@ def scrub(erasure: Erasure, path: str, data: bytes) -> Scrubbed:
         return Scrubbed(None if erasure.needles and any(map(erasure.holds, _readings(data))) else data)
     lines = Lines(erasure, path)
     new: list[str | None]
-    if is_under(path, f"{DREAMS}/review"):
-        return Scrubbed(None if _proposal_goes(erasure, lines, old) else data)
+    if _QUOTING.fullmatch(path):
+        return Scrubbed(None if _quotes_erased(erasure, lines, old) else data)
     if is_under(path, RECEIPTS):  # They stay, or their sources would be captured again.
         new = [in_strings(line, lambda text: erasure.renamed(text) if "/" in text else text) for line in old]
     else:
@@ -64,11 +67,13 @@ def scrub(erasure: Erasure, path: str, data: bytes) -> Scrubbed:
     return Scrubbed(_encode(data, old, [line or "" for line in new] if numbered else new), tuple(old), tuple(new))
 
 
-def _proposal_goes(erasure: Erasure, lines: Lines, old: list[str]) -> bool:
+def _quotes_erased(erasure: Erasure, lines: Lines, old: list[str]) -> bool:
     def blank(text: str) -> str:
         return "" if erasure.takes(text) or lines.cites_erased(text) else text
 
-    return bool(erasure.lines_holding(old)) or any(in_strings(line, blank) != line for line in old)
+    return bool(erasure.lines_holding(old)) or any(
+        lines.cites_erased(line) or in_strings(line, blank) != line for line in old
+    )
 
 
 def _encode(data: bytes, old: list[str], new: list[str | None] | list[str]) -> bytes:
