@@ -1,5 +1,6 @@
 """Follow an erasure to all that derives from what it names."""
 
+import contextlib
 import hashlib
 import os
 import re
@@ -9,10 +10,12 @@ from collections.abc import Iterator
 from remefs.journal.contents import ContentMissing
 from remefs.journal.erase.lines import header_end, is_derived, is_generated
 from remefs.journal.erase.order import Erasure
+from remefs.journal.erase.phrase import fold
 from remefs.journal.erase.scrub import Scrubbed, scrub
 from remefs.journal.journal import Journal
 from remefs.journal.versions import Version
-from remefs.notes.claims import parse_claim
+from remefs.notes.claims import holds_claims, parse_claim
+from remefs.notes.header import read_header
 from remefs.vault.layout import RECEIPTS, STATE, is_under
 
 _BLOCK = re.compile(r"\s(\^[A-Za-z0-9-]+)\s*$")
@@ -30,6 +33,8 @@ def derive(journal: Journal, erasure: Erasure, versions: list[Version]) -> list[
         before = len(added)
         for path in paths:
             added += [about for about in _marks(journal, erasure, path, families[path]) if erasure.mark(*about)]
+        if len(added) == before:
+            added += [("path", path) for path in _bare_names(journal, erasure, families) if erasure.mark("path", path)]
         if len(added) == before:
             return added
         paths = list(filter(is_derived, families))
@@ -75,6 +80,27 @@ def _marks(journal: Journal, erasure: Erasure, path: str, versions: list[Version
         yield "path", path
     if path.startswith(("session/", "resource/")):
         yield "path", f"{RECEIPTS}/{hashlib.sha256(os.fsencode(path)).hexdigest()[:20]}.jsonl"
+
+
+def _bare_names(journal: Journal, erasure: Erasure, families: dict[str, list[Version]]) -> list[str]:
+    """The dream's notes that hold no claim, and are there for a name that only erased claims mention."""
+    going: set[str] = set()
+    staying: set[str] = set()
+    names = {}
+    for path in filter(holds_claims, families):
+        bare = True
+        for digest in {version.digest or "" for version in families[path]}:
+            with contextlib.suppress(ContentMissing):
+                left = scrub(erasure, path, data := journal.contents.read(digest))
+                lines = list(left.old) or data.decode(errors="replace").split("\n")
+                after = left.new or ([None] * len(lines) if left.data is None else lines)
+                for old, new in zip(lines, after, strict=True):
+                    if claim := parse_claim(old):
+                        (going if new is None else staying).add(fold(claim.text))
+                bare &= left.data is not None and _is_empty(path, left)
+                names[path] = fold(next(iter(read_header(lines).values("name")), "")) if bare else ""
+    gone, kept = "\n".join(going), "\n".join(staying)
+    return [path for path, name in names.items() if name and name in gone and name not in kept]
 
 
 def _cuts(path: str, left: Scrubbed) -> Iterator[tuple[object, ...]]:

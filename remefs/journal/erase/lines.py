@@ -11,7 +11,7 @@ from remefs.notes.claims import holds_claims, parse_claim
 from remefs.notes.links import Link, find_links
 from remefs.vault.layout import parent
 
-_LIGHT_DAY = re.compile(r"\d{4}-\d\d-\d\d(\.conflict-\w+)?\.md")
+_LIGHT_DAY = re.compile(r"(?:memory/)?\d{4}-\d\d-\d\d[^/]*\.md")
 _LINK = re.compile(r"\[\[[^\[\]]+\]\]|\[[^\[\]]*\]\((?:<[^<>]+>|[^\s()]+)\)")
 _RELATION = re.compile(rf"\s\([^():]{{1,40}}:: ({_LINK.pattern})\)")
 _LISTED = re.compile(rf"\s*- (?:[^:\[\]]{{1,40}}:: )?({_LINK.pattern})( name: .*)?\s*")

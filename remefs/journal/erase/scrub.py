@@ -71,6 +71,10 @@ def _quotes_erased(erasure: Erasure, lines: Lines, old: list[str]) -> bool:
     def blank(text: str) -> str:
         return "" if erasure.takes(text) or lines.cites_erased(text) else text
 
+    # A topic of interest names the notes that it was taken from, and not their claims.
+    listed = [line.strip().removeprefix("- ").strip("'\"") for line in old if line.lstrip().startswith("- ")]
+    if any(erasure.takes(note) or erasure.has("cut", note) for note in listed):
+        return True
     return bool(erasure.lines_holding(old)) or any(
         lines.cites_erased(line) or in_strings(line, blank) != line for line in old
     )
