@@ -123,6 +123,19 @@ def test_an_erase_that_is_cut_short_finishes_at_the_next_start(tmp_path, monkeyp
             service.erase(None, WORD)
 
 
+def test_the_index_keeps_only_the_vectors_of_what_stays(services):
+    service = services()
+    put(service.home.root, "a.md", SECRET)
+    put(service.home.root, "b.md", TEA)
+    service.search("tea")
+    with service.finder.store.writing() as catalog:
+        catalog.db.execute("INSERT INTO vectors SELECT NULL, text_digest, CAST(text AS BLOB) FROM blocks")
+    service.erase("a.md", None)
+    ((kept,),) = service.finder.read(lambda store: store.catalog.db.execute("SELECT data FROM vectors").fetchall())
+    assert b"oolong" in kept
+    assert not traces(service)
+
+
 def test_what_was_sent_while_the_eraser_was_offline_is_scrubbed_and_kept(tmp_path):
     bucket = Bucket()
     one, two = Machine(tmp_path / "one", bucket), Machine(tmp_path / "two", bucket)

@@ -44,6 +44,8 @@ def scrub(erasure: Erasure, path: str, data: bytes) -> Scrubbed:
         return Scrubbed(None)
     if path in _UNTOUCHED:
         return Scrubbed(data)
+    if path == f"{DREAMS}/report.md" and erasure.marks:  # It quotes statements, and does not always cite them.
+        return Scrubbed(None)
     if erasure.needles and (kind := document_kind(path)) and _document_holds(erasure, kind, data):
         return Scrubbed(None)
     try:
