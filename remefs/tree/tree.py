@@ -5,6 +5,7 @@ import stat
 from collections.abc import Callable
 from importlib.resources import files
 
+from remefs.memory.dream.report import REPORT
 from remefs.memory.profile import Profile
 from remefs.service.service import Service
 from remefs.tree.control import Control
@@ -39,6 +40,7 @@ class Tree:
             "view/pending.md": Page(lambda: render_pending(service)),
             "view/profile.md": Page(lambda: profile.text(settings.profile_budget, service.mask), masked=True),
             "view/proactive.md": Page(lambda: render_proactive(service)),
+            "view/dream.md": Page(self._last_dream),
             "view/control": Page(control.render, obey=control.obey),
             "view/outline.md": Page(lambda: folder_outline(service, "")),
             # Not listed: Git asks for them by name, and so leaves the virtual files out of a commit.
@@ -82,6 +84,12 @@ class Tree:
         vault = self._service.vault
         found = vault.folder.find(path) if vault.curtain.lets_through(path) else None
         return found.st_mode if found else None
+
+    def _last_dream(self) -> str:
+        vault = self._service.vault
+        if vault.curtain.only or not vault.folder.find(REPORT):
+            return "There is no dream's report to show.\n"
+        return vault.folder.read(REPORT).decode(errors="replace")
 
     def _summary(self) -> str:
         status = self._service.status()

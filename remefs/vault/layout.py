@@ -85,4 +85,6 @@ def is_temporary(name: str) -> bool:
 def is_indexed(path: str) -> bool:
     folder, _, name = path.rpartition("/")
     hidden = name.startswith(".") and not name.lower().endswith(".md")
-    return holds_memory(folder) and not hidden and not is_temporary(name)
+    # The day's topics only repeat claims.
+    topics = name in ("interests.yaml", "_proactive.yaml") and is_under(folder, "daily")
+    return holds_memory(folder) and not hidden and not topics and not is_temporary(name)
