@@ -17,7 +17,7 @@ def keep_within(digest: Digest, room: int) -> Iterator[Step]:
     if not note or excess <= 0:
         return
     for line in sorted((line for line in note.claims if not line.claim.protected), key=lambda line: _need(line.claim)):
-        heading = note.heading_of(line)
+        heading = line.heading
         moved = digest.open(OVERFLOW, "# Older memory\n").add(line.text, heading)
         note.remove(line)
         if line in digest.touched:

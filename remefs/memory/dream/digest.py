@@ -33,7 +33,7 @@ class Digest:
         self._known: dict[Line, None] = {}
         self._by_word: dict[object, list[Line]] = defaultdict(list)
         self._citing: dict[str, list[Edge]] = {}
-        self._ids: set[str] = set()
+        self._by_id: dict[str, Line] = {}
         self._parts: dict[str, int] = {}
 
     def note(self, path: str) -> LastingNote | None:
@@ -72,7 +72,7 @@ class Digest:
 
     def add_beside(self, other: Line, claim: Claim) -> Line:
         if self.light or len(other.note.lines) < 2 * _MOST_LINES:
-            heading = other.note.heading_of(other) if self.light else ""
+            heading = other.heading if self.light else ""
             return self._note_new(other.note.add(claim_line(claim), heading), claim)
         return self.add(claim, self.area_of(other), other.note.name, "topic")
 
@@ -86,14 +86,16 @@ class Digest:
     def area_of(self, line: Line) -> str:
         name = parent(line.note.path).removeprefix("digest/").partition("/")[0]
         if not parent(line.note.path):
-            name = line.note.heading_of(line).removeprefix("## ").partition(":")[0]
+            name = line.heading.removeprefix("## ").partition(":")[0]
         return name if name in AREAS else "personal" if self.light else "wiki"
 
     def exists(self, claim_id: str) -> bool:
-        return claim_id in self._ids or self._lookup.has_claim(claim_id)
+        return claim_id in self._by_id or self._lookup.has_claim(claim_id)
 
     def find(self, path: str, claim_id: str, text: str) -> Line | None:
         """By its id, wherever it has been moved; or by its words."""
+        if claim_id and (line := self._by_id.get(claim_id)) and not line.gone:
+            return line
         note = self.note((claim_id and self._lookup.path_of(claim_id)) or path)
         lines = note.lines if note else []
         named = (line for line in lines if claim_id and f"^{claim_id}" in line.text and line.parsed)
@@ -129,7 +131,7 @@ class Digest:
 
     def _note_new(self, line: Line, claim: Claim) -> Line:
         line.parsed, self.touched[line] = claim, None
-        self._ids.add(claim.id)
+        self._by_id[claim.id] = line
         self._learn(line)
         return line
 

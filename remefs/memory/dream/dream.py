@@ -160,5 +160,6 @@ class Dream:
         """As they will be after this dream."""
         mine = {line.claim.id: line for line in self._digest.touched}
         gone = {x.claim.id for note in self._digest.notes.values() for x in note.as_read if x.gone and x.parsed}
-        old = [placed for placed in self._parts.lookup.claims(where, *values) if placed.claim.id not in {*mine, *gone}]
+        replaced = {*mine, *gone}
+        old = [placed for placed in self._parts.lookup.claims(where, *values) if placed.claim.id not in replaced]
         return old + [Placed(line.note.path, 0, line.claim) for line in mine.values() if not line.gone]

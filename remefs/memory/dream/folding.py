@@ -1,11 +1,10 @@
 """Fold units into the digest: have them judged, apply the rules, and change the notes or ask a person."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 
 from remefs.config.settings import Settings
 from remefs.errors import cause
-from remefs.memory.dream.decisions import CORROBORATE, CREATE, SKIP, Decision, Judge
+from remefs.memory.dream.decisions import CORROBORATE, SKIP, Decision, Judge
 from remefs.memory.dream.digest import Digest
 from remefs.memory.dream.ledger import PASSED, REJECTED, Ledger
 from remefs.memory.dream.note import Line
@@ -14,7 +13,6 @@ from remefs.memory.dream.proposals import Proposal, propose
 from remefs.memory.dream.revising import Reviser, Step
 from remefs.memory.dream.units import Unit
 from remefs.models.chat import BadAnswer, Outage
-from remefs.notes.claims import SUPERSEDED
 
 _BAD_ANSWERS = 3
 _BYTES_A_BATCH = 2500
@@ -48,7 +46,7 @@ class Folding:
                     self._ledger.note(unit, self._take(unit, decision))
 
     def _take(self, unit: Unit, decision: Decision) -> str:
-        decision = governed(unit, self._with_current_target(decision), self._settings)
+        decision = governed(unit, self._with_current_target(unit, decision), self._settings)
         if decision.action == SKIP or (decision.action != CORROBORATE and self._was_refused(unit)):
             self.passed += 1
             return PASSED
@@ -59,15 +57,9 @@ class Folding:
         self._became[unit] = step.line
         return step.line.claim.id or PASSED
 
-    def _with_current_target(self, decision: Decision) -> Decision:
-        """An earlier unit of the batch may have superseded it."""
+    def _with_current_target(self, unit: Unit, decision: Decision) -> Decision:
         target = self._became.get(decision.target) if isinstance(decision.target, Unit) else decision.target
-        for _ in range(20):
-            if target and target.claim.status == SUPERSEDED and decision.action != CORROBORATE:
-                successor = target.claim.successor
-                target = next((x for x in self._digest.touched if successor and x.claim.id == successor), None)
-        unaimed = decision.target is not None and target is None
-        return replace(decision, target=target, action=CREATE if unaimed else decision.action)
+        return decision if decision.target is None else self._reviser.aimed_at(target, unit, decision)
 
     def _was_refused(self, unit: Unit) -> bool:
         """Whether a person deleted or rejected what came of its evidence before."""

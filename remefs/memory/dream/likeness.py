@@ -6,7 +6,9 @@ import re
 from remefs.index.terms import is_unspaced, terms
 from remefs.memory.cues import content_terms
 
-_SAID = re.compile(r"^[^:：]{1,40}?(?: said: |说：)")
+_SAID = re.compile(r"^([^:：]{1,40}?)(?: said: |说：)")
+_SIGN = re.compile(r"[$€£¥₹%<>≤≥]|(?<![0-9A-Za-z-])[-−](?=\d)")
+_OWNS = re.compile(r"\b(?:has|have)(?= (?:an?|the|no) )")
 _SELF = re.compile(r"\b(?:I|my)\b|我(?!们)")
 _DATE = re.compile(
     r"(?:\b(?:[Oo]n|[Ii]n) (?:the week(?:end)? of )?| ?)\d{4}-\d\d(?:-\d\d)?(?: 那(?:个周末|一周))? ?"
@@ -66,6 +68,22 @@ def without_speaker(text: str) -> str:
     return _SAID.sub("", text)
 
 
+def speaker_of(text: str) -> str:
+    """Who is quoted, unless it is the user."""
+    said = _SAID.match(text)
+    return said[1] if said and said[1].lower() not in ("user", "the user", "用户", "我") else ""
+
+
+def in_third_person(text: str) -> str:
+    speaker = speaker_of(text)
+    return _SELF.sub(lambda match: speaker or ("用户" if match[0] == "我" else "user"), without_speaker(text))
+
+
+def with_signs_as_words(text: str) -> str:
+    """The index's terms leave signs out, but -5 is not 5, and $5 is not €5."""
+    return _SIGN.sub(lambda match: f" sign{ord(match[0])} ", text)
+
+
 def without_dates(text: str) -> str:
     spaced = " ".join(_DATE.sub(lambda m: "" if any(map(is_unspaced, text[:8])) else " ", text).split())
     return re.sub(r" (?=[.,])|^, ", "", spaced)
@@ -78,7 +96,7 @@ def has_date(text: str) -> bool:
 @functools.lru_cache(4096)
 def wording(text: str) -> tuple[str, ...]:
     """Its words in order, less those that change nothing."""
-    named = _SELF.sub(lambda match: "用户" if match[0] == "我" else "user", without_speaker(text))
+    named = _OWNS.sub("own", with_signs_as_words(in_third_person(text)))
     return tuple(t for t in terms(named) if t not in _IDLE and not (is_unspaced(t) and len(t) > 1))
 
 
@@ -107,13 +125,13 @@ def extends(longer: str, shorter: str) -> bool:
 @functools.lru_cache(4096)
 def slot(text: str) -> tuple[str, tuple[str, ...], tuple[str, ...]] | None:
     """For what has one value at a time, such as a home: which that is, whose, and the value."""
-    text = without_dates(without_speaker(text))
+    text = without_dates(in_third_person(text))
     for name, pattern in _ONE_VALUE.items():
         if (match := pattern.search(text)) and (value := _VALUE.match(text, match.end())):
             whose = wording(text[: match.end() if name == "favourite" else match.start()])
             return (
                 name,
-                tuple(word for word in whose if word not in ("recent", "new", "刚", "最", "近")),
+                tuple(word for word in whose if word not in ("recent", "new", "own", "刚", "最", "近")),
                 wording(value[0]),
             )
     return None
@@ -133,6 +151,13 @@ def contradicts(a: str, b: str) -> bool:
     # A figure that names its thing, as in "order 17 is late", makes it another thing.
     values = not any(re.search(r"\d\S* (?:is|was|has|are|were)\b", text) for text in (a, b))
     return rest[0] == rest[1] and len(rest[0]) > 1 and len(one) == len(other) and values
+
+
+def adds_particulars(text: str, known: str) -> bool:
+    """Whether it has a figure or a name that `known` lacks."""
+    figures = set(re.findall(r"\d+", without_dates(text))) - set(re.findall(r"\d+", known))
+    names = filter(None, (leading_name(text), *names_in(without_speaker(text))))
+    return bool(figures) or any(name.lower() not in known.lower() for name in names)
 
 
 def can_both_hold(a: str, b: str) -> bool:

@@ -112,7 +112,7 @@ def _checked(row: dict[str, Any], unit: Unit, earlier: list[Line | Unit], plain:
         keeps = len(likeness.gist(text) & own) >= 0.8 * len(own)
         unfounded = not (likeness.gist(text) <= own and figures and keeps and len(text) <= 800)
     else:
-        unfounded = likeness.contradicts(unit.text, old)
+        unfounded = likeness.contradicts(unit.text, old) or likeness.adds_particulars(unit.text, old)
     return (
         replace(decision, action=CREATE, target=None)
         if unfounded

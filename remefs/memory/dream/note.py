@@ -21,6 +21,8 @@ class Line:
         self.text = text
         self.prose = prose
         self.gone = False
+        self.heading = ""
+        """The nearest one above it."""
 
     @functools.cached_property
     def parsed(self) -> Claim | None:
@@ -46,6 +48,14 @@ class LastingNote:
         """Not if it ends inside a block of code, is no text, or is a summary."""
         self.lines = [Line(self, *pair) for pair in zip(texts, [False] * self.header.lines + flags, strict=False)]
         self.as_read = list(self.lines)
+        # MEMORY.md and its archive can be long, so a part is found without reading down to it.
+        self._headings: dict[str, Line] = {}
+        self._last_added: dict[str, Line] = {}
+        heading = ""
+        for line in self.lines:
+            if _is_heading(line):
+                self._headings.setdefault(heading := line.text.strip(), line)
+            line.heading = heading
 
     @property
     def name(self) -> str:
@@ -59,28 +69,26 @@ class LastingNote:
     def text(self) -> str:
         return "".join(f"{line.text}\n" for line in self.lines)
 
-    def heading_of(self, line: Line) -> str:
-        above = self.lines[: self.lines.index(line)]
-        return next((found.text.strip() for found in reversed(above) if _is_heading(found)), "")
-
     def add(self, text: str, heading: str = "") -> Line:
         """At the end of the part under `heading`, which is made if need be. With none, above the related notes."""
         lines = self.lines
-        start = next(
-            (n for n, line in enumerate(lines) if line.prose and line.text.strip() == (heading or RELATED)), None
-        )
+        last = self._last_added.get(heading)
+        top = last if last and not last.gone else self._headings.get(heading or RELATED)
+        start = lines.index(top) if top else None
         if not heading:
             end = len(lines) if start is None else start
         elif start is None:
             lines += [Line(self, "")] * bool(lines[-1].text.strip()) + [Line(self, heading)]
-            end = len(lines)
+            self._headings[heading], end = lines[-1], len(lines)
         else:
             end = next((n for n in range(start + 1, len(lines)) if _is_heading(lines[n])), len(lines))
         while end and not lines[end - 1].text.strip():
             end -= 1
         new, above = Line(self, text), lines[end - 1].text if end else ""
         lines[end:end] = [Line(self, "")] * (not re.match(r"\s*(?:[-*+]|\d+[.)])\s|$", above)) + [new]
-        self.changed = True
+        if heading:
+            self._last_added[heading] = new
+        new.heading, self.changed = heading, True
         return new
 
     def remove(self, line: Line) -> None:
@@ -88,10 +96,12 @@ class LastingNote:
         line.gone = self.changed = True
 
     def drop_if_empty(self, heading: str) -> None:
-        start = next((n for n, line in enumerate(self.lines) if line.text.strip() == heading), len(self.lines))
+        if heading not in self._headings:
+            return
+        start = self.lines.index(self._headings[heading])
         end = next((n for n in range(start + 1, len(self.lines)) if self.lines[n].text.strip()), len(self.lines))
         if end == len(self.lines) or self.lines[end].text.startswith("## "):
-            del self.lines[start:end]
+            del self.lines[start:end], self._headings[heading]
 
     def mentioned_in(self) -> list[str]:
         marked = [line.text for line in self.lines if line.text.startswith(BACKLINK)]

@@ -9,11 +9,19 @@ from remefs.memory.dream.likeness import is_instruction
 from remefs.memory.dream.note import Line
 from remefs.memory.dream.revising import is_older
 from remefs.memory.dream.units import Unit
+from remefs.notes.claims import Claim
+
+
+def can_join(unit: Unit, claim: Claim) -> bool:
+    """A person's words get a claim of their own even if a document said them first, since its claim is not trusted."""
+    return claim.trusted or not unit.trusted
 
 
 def governed(unit: Unit, decision: Decision, settings: Settings) -> Decision:
     """The decision as it is to be carried out. If it has a `doubt`, it goes to review."""
     claim = decision.target.claim if isinstance(decision.target, Line) else None
+    if claim and decision.action in (CORROBORATE, REFINE) and not can_join(unit, claim):
+        decision, claim = replace(decision, action=CREATE, target=None), None
     tags = (unit.kind, *unit.tags, *decision.place.tags, *((claim.kind, *claim.tags) if claim else ()))
     rule = rule_for(settings.rules, tags)
     action, doubt = decision.action, decision.doubt

@@ -1,21 +1,23 @@
 """A change that waits for a person, as a synced file. It is applied to the notes as they are when it is accepted."""
 
 import dataclasses
+import itertools
 import json
 import re
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
 
-from remefs.memory.dream.decisions import ACTIONS, Decision, Place
+from remefs.memory.dream.decisions import ACTIONS, REFINE, Decision, Place
 from remefs.memory.dream.digest import AREAS
 from remefs.memory.dream.note import Line
 from remefs.memory.dream.units import Unit
 from remefs.notes.claims import Cite, holds_claims
+from remefs.notes.statements import KINDS
 from remefs.vault.layout import DREAMS, is_safe
 
 FOLDER = f"{DREAMS}/review"
-NAME = re.compile(r"r[0-9a-f]{6}")
+NAME = re.compile(r"r[0-9a-f]{12}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +30,7 @@ class Proposal:
 
     @property
     def name(self) -> str:
-        return f"r{self.unit.key[:6]}"
+        return f"r{self.unit.key}"
 
     def text(self) -> str:
         row = {"format": 1, **dataclasses.asdict(self)}
@@ -54,9 +56,19 @@ def parse_proposal(text: str) -> Proposal | None:
         unit = Unit(**said | {"tags": tuple(said["tags"]), "evidence": cites, "day": date.fromisoformat(said["day"])})
         place = Place(**at | {"tags": tuple(at["tags"]), "relations": tuple((a, b, c) for a, b, c in at["relations"])})
         path, claim_id, words = map(str, row["target"] or ("", "", ""))
-        sound = place.area in AREAS and decided["action"] in ACTIONS and "\n" not in unit.text + place.subject
-        if row["format"] != 1 or not sound or (path and not (is_safe(path) and holds_claims(path))):
+        decision = Decision(**decided | {"place": place, "target": None})
+        if row["format"] != 1 or not _is_sound(unit, decision) or (path and not (is_safe(path) and holds_claims(path))):
             return None
-        return Proposal(unit, Decision(**decided | {"place": place}), (path, claim_id, words) if path else None)
+        return Proposal(unit, decision, (path, claim_id, words) if path else None)
     except (ValueError, KeyError, TypeError, RecursionError):
         return None
+
+
+def _is_sound(unit: Unit, decision: Decision) -> bool:
+    """Raises `TypeError` if a field has the wrong type."""
+    place, cites = decision.place, [(cite.link, cite.key) for cite in unit.evidence]
+    words = (unit.key, unit.text, unit.topic, unit.speaker, unit.box, *unit.tags, decision.text, decision.doubt)
+    joined = "".join((*words, place.subject, place.kind, *place.tags, *itertools.chain(*place.relations, *cites)))
+    known = unit.kind in KINDS and place.area in AREAS and decision.action in ACTIONS
+    whole = bool(unit.text and unit.evidence and (decision.text or decision.action != REFINE))
+    return known and whole and "\n" not in joined and 0 <= decision.confidence <= 1 and unit.minute >= 0

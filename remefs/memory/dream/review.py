@@ -10,13 +10,17 @@ from remefs.journal.archive import Archive
 from remefs.memory.changeset import Changeset
 from remefs.memory.dream import proposals
 from remefs.memory.dream.budget import keep_within
-from remefs.memory.dream.decisions import CORROBORATE, CREATE
+from remefs.memory.dream.decisions import CORRECT, CORROBORATE, Decision
 from remefs.memory.dream.digest import Digest
 from remefs.memory.dream.ledger import REJECTED, Ledger
 from remefs.memory.dream.likeness import wording
 from remefs.memory.dream.lookup import Lookup
+from remefs.memory.dream.note import Line
+from remefs.memory.dream.policy import governed
 from remefs.memory.dream.proposals import Proposal
 from remefs.memory.dream.revising import Reviser, Step
+from remefs.memory.dream.units import Unit
+from remefs.memory.dream.word_judge import WordJudge
 from remefs.notes.claims import SUPERSEDED, without_comment
 from remefs.recall.reply import BYTES_A_TOKEN
 from remefs.vault.changes import Writer
@@ -87,16 +91,23 @@ class Review:
         digest = Digest(changeset, self._folder, self._lookup, light=self._settings.layout == "light")
         unit, decision = replace(proposal.unit, trusted=True, echo=False), proposal.decision
         target = digest.find(*proposal.target) if proposal.target else None
-        # Its claim may have been corrected, or the same words accepted, while it waited.
-        for _ in range(20):
-            if target and target.claim.status == SUPERSEDED and decision.action != CORROBORATE:
-                target = digest.find(target.note.path, target.claim.successor, "") if target.claim.successor else None
+        reviser = Reviser(digest, self._today())
+        # The same words, or a rival that waited beside it, may have been accepted meanwhile.
         same = (x for x in digest.recall(unit.text, 4) if x.claim.status != SUPERSEDED and x.claim.trusted)
         if twin := next((line for line in same if wording(line.claim.text) == wording(unit.text)), None):
             decision, target = replace(decision, action=CORROBORATE), twin
-        decision = replace(decision, target=target, action=decision.action if target else CREATE)
-        step = Reviser(digest, self._today()).apply(unit, replace(decision, confidence=max(decision.confidence, 0.9)))
+        elif not target and proposal.unit.trusted and (rival := self._rival(digest, unit, decision)):
+            decision, target = replace(decision, action=CORRECT), rival
+        decision = reviser.aimed_at(target, unit, decision)
+        step = reviser.apply(unit, replace(decision, confidence=max(decision.confidence, 0.9)))
         if digest.light:
             list(keep_within(digest, self._settings.memory_budget * BYTES_A_TOKEN))
         digest.save()
         return step
+
+    def _rival(self, digest: Digest, unit: Unit, decision: Decision) -> Line | None:
+        """A claim of the dream's that the words contradict, where the rules let the newer one win."""
+        (found,) = WordJudge(digest, [], set()).decide([unit])
+        found = governed(unit, replace(found, place=decision.place), self._settings)
+        line = found.target if found.action == CORRECT and isinstance(found.target, Line) else None
+        return line if line and not line.claim.protected else None

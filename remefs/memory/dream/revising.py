@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass, replace
 from datetime import date
 
-from remefs.memory.dream.decisions import CORROBORATE, INVALIDATE, REFINE, Decision, Place
+from remefs.memory.dream.decisions import CORRECT, CORROBORATE, CREATE, INVALIDATE, REFINE, Decision, Place
 from remefs.memory.dream.digest import Digest
 from remefs.memory.dream.note import BACKLINK, RELATED, Line
 from remefs.memory.dream.units import Unit
@@ -13,6 +13,7 @@ from remefs.notes.statements import link_to
 
 _MOST_EVIDENCE = 8
 _MOST_BACKLINKS = 50
+_MOST_SUCCESSORS = 50
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,10 +25,6 @@ class Step:
     why: str = ""
 
 
-def claim_id(seed: str) -> str:
-    return "c" + hashlib.sha256(seed.encode(errors="replace")).hexdigest()[:8]
-
-
 def is_older(unit: Unit, claim: Claim) -> bool:
     return (unit.day, unit.minute) < (claim.seen or date.min, claim.minute)
 
@@ -36,6 +33,19 @@ class Reviser:
     def __init__(self, digest: Digest, today: date) -> None:
         self._digest = digest
         self._today = today
+
+    def aimed_at(self, target: Line | None, unit: Unit, decision: Decision) -> Decision:
+        """The decision for the notes as they are now: its target may have been superseded since it was judged."""
+        action = decision.action
+        if target and action == CORROBORATE and target.claim.status == SUPERSEDED:
+            if target.claim.until and unit.day < target.claim.until:
+                return replace(decision, target=target)
+            action = CORRECT  # What had ended holds again.
+        for _ in range(_MOST_SUCCESSORS):
+            if target and target.claim.status == SUPERSEDED:
+                successor = target.claim.successor
+                target = self._digest.find(target.note.path, successor, "") if successor else None
+        return replace(decision, target=target, action=action if target else CREATE)
 
     def apply(self, unit: Unit, decision: Decision) -> Step:
         target = decision.target
@@ -56,14 +66,18 @@ class Reviser:
         old = target.claim
         until = max(unit.day, old.since or unit.day)
         ended = replace(old, status=SUPERSEDED, until=until, successor=new.id, echo=False)
-        self._digest.rewrite(target, replace(ended, id=old.id or claim_id(f"{target.note.path} {old.text}")))
+        self._digest.rewrite(target, replace(ended, id=old.id or self._new_id(f"{target.note.path} {old.text}")))
         return Step(
             "invalidated" if decision.action == INVALIDATE else "corrected", line, f"it supersedes ^{target.claim.id}"
         )
 
+    def _new_id(self, seed: str) -> str:
+        name = "c" + hashlib.sha256(seed.encode(errors="replace")).hexdigest()[:8]
+        return self._new_id(seed + name) if self._digest.exists(name) else name
+
     def _claim(self, unit: Unit, decision: Decision) -> Claim:
         return Claim(
-            claim_id(unit.key),
+            self._new_id(unit.key),
             unit.text,
             unit.kind,
             tuple(dict.fromkeys((*unit.tags, *decision.place.tags))),
@@ -106,7 +120,7 @@ class Reviser:
         more = [cite for cite in unit.evidence if cite.key not in {known.key for known in old.evidence}]
         refined = replace(
             _with_evidence(old, unit),
-            id=old.id or claim_id(unit.key),
+            id=old.id or self._new_id(unit.key),
             text=decision.text,
             tags=tuple(dict.fromkeys((*old.tags, *unit.tags, *decision.place.tags)))[:8],
             evidence=_bounded((*old.evidence, *more)),
@@ -124,7 +138,8 @@ class Reviser:
                 chain.append(line)
         chain.sort(key=lambda line: line.claim.since or date.min)
         after = next((line for line in chain if (line.claim.since or date.min) >= unit.day), current)
-        until = max(unit.day, after.claim.since or unit.day)
+        # If the current claim was said both before and after it, it held until the later time.
+        until = next((day for day in (after.claim.since, after.claim.seen) if day and day >= unit.day), unit.day)
         new = replace(self._claim(unit, decision), status=SUPERSEDED, until=until, successor=after.claim.id, echo=False)
         for line in chain:
             if line is not after and line is not current and line.claim.held_on(unit.day) and not line.claim.protected:

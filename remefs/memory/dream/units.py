@@ -8,7 +8,7 @@ from datetime import date
 from remefs.index.terms import terms
 from remefs.journal.resolver import CONFLICT_COPY
 from remefs.memory.cues import content_terms, kind_of, sentences
-from remefs.memory.dream.likeness import has_address, is_instruction
+from remefs.memory.dream.likeness import has_address, is_instruction, speaker_of, with_signs_as_words
 from remefs.memory.evidence import Evidence, Witness, words_key
 from remefs.memory.sources import is_source
 from remefs.memory.standalone import with_dates
@@ -76,7 +76,7 @@ class CardReader:
             seal = intact_seal(line) or ""
             foreign = any(link.target.lower().startswith("resource/") for link in (*links, *origins))
             for words in [claim.text.replace("%%", "% %")] if seal else _plain_sentences(claim.text, dated):
-                if not is_new(key := words_key(words + " document" * foreign, dated)):
+                if not is_new(key := words_key(with_signs_as_words(words) + " document" * foreign, dated)):
                     continue
                 witnesses, sources = self._witnesses(path, links, origins, words)
                 own = Cite(link_to(path, f"L{number}"), words_key(claim.text, find_date(path)))
@@ -94,7 +94,7 @@ class CardReader:
                     spoken.day if spoken else dated or changed,
                     spoken.minute if spoken else 0,
                     as_plain_text(stem(last.path))[:60] if last and not spoken else topic,
-                    spoken.speaker if spoken and not spoken.is_user else "",
+                    ("" if spoken.is_user else spoken.speaker) if spoken else speaker_of(words),
                     not foreign and _is_trusted(words, kind, witnesses),
                     seal.startswith("x") and bool(witnesses),
                     claim.box,
@@ -134,10 +134,16 @@ def _plain_sentences(text: str, day: date | None) -> list[str]:
     text = _WITHOUT_KEYS(_LINK.sub(lambda link: link[1] or link[2] or "", text))
     parts = [text] if len(text) <= _LONGEST else sentences(text)
     return [
-        as_plain_text(with_dates(part, day) if day else part).replace("%%", "% %")[:_LONGEST].rstrip()
+        _shortened(as_plain_text(with_dates(part, day) if day else part).replace("%%", "% %"))
         for part in parts
-        if len(terms(part)) > 2 and content_terms(part) and "[key]" not in part and not part.endswith(("?", "？", ":"))
+        if len(content_terms(part)) >= (1 if len(terms(part)) > 2 else 2)
+        and "[key]" not in part
+        and not part.endswith(("?", "？", ":", "："))
     ]
+
+
+def _shortened(text: str) -> str:
+    return text.rstrip() if len(text) <= _LONGEST else text[:_LONGEST].rstrip() + "…"
 
 
 def _tags(claim: Claim, header: Header) -> tuple[str, ...]:

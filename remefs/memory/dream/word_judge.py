@@ -8,6 +8,7 @@ from remefs.memory.cues import content_terms
 from remefs.memory.dream import likeness
 from remefs.memory.dream.decisions import CORRECT, CORROBORATE, CREATE, REFINE, Decision, Place
 from remefs.memory.dream.digest import Digest
+from remefs.memory.dream.policy import can_join
 from remefs.memory.dream.units import Unit
 from remefs.notes.claims import ACTIVE, HABIT, SUPERSEDED, Claim
 
@@ -36,7 +37,7 @@ class WordJudge:
         topic = unit.topic or next(iter(names), "notes")
         if unit.trusted and unit.kind == "lesson":
             area, subject, kind = "procedure", topic, "procedure"
-        elif unit.speaker and unit.speaker in said:
+        elif unit.speaker and unit.speaker in likeness.in_third_person(unit.text):
             area, subject, kind = "wiki", unit.speaker, "person"
         elif name and (name in self._mentions or self._digest.entity(name) or not name.endswith("s")):
             area, subject, kind = "wiki", name, "thing"
@@ -58,14 +59,13 @@ class WordJudge:
             claim = line.claim
             same = likeness.wording(text) == likeness.wording(claim.text) or likeness.extends(claim.text, text)
             held = claim.status != SUPERSEDED or claim.held_on(unit.day)
-            if same and held and not _is_another_time(unit, claim) and content_terms(text):
+            if same and held and can_join(unit, claim) and not _is_another_time(unit, claim) and content_terms(text):
                 return Decision(CORROBORATE, place, line)
         for line in (line for line in lines if line.claim.status == ACTIVE):
             claim = line.claim
             retold = unit.key in self._retold and {c.key for c in unit.evidence} & {c.key for c in claim.evidence}
-            if (retold and likeness.overlap(text, claim.text) >= _RETOLD) or (
-                likeness.extends(text, claim.text) and not _is_another_time(unit, claim)
-            ):
+            fuller = likeness.extends(text, claim.text) and not _is_another_time(unit, claim)
+            if can_join(unit, claim) and (fuller or (retold and likeness.overlap(text, claim.text) >= _RETOLD)):
                 return Decision(REFINE, place, line, text, confidence)
             happened = "event" in (unit.kind, claim.kind) and not likeness.slot(text)
             if not happened and likeness.contradicts(text, claim.text):

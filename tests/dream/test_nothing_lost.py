@@ -1,0 +1,96 @@
+"""Statements that look alike, arrive together or wait for review all keep their meaning."""
+
+import json
+
+import pytest
+
+from remefs.errors import RemefsError
+from remefs.memory.dream import proposals
+from remefs.memory.evidence import words_key
+from tests.dream.nights import SOMEONE, claims, judging, night
+from tests.support import put
+
+
+def note(root, day, *lines):
+    put(root, f"daily/{day}/notes.md", "".join(f"- {line}\n" for line in lines))
+
+
+def active(root, under=""):
+    return {text for text, claim in claims(root, under).items() if claim.status == "active"}
+
+
+def test_statements_that_differ_in_a_sign_a_verb_or_a_speaker_stay_apart(opened, root):
+    lines = {
+        *("The freezer is set to -5 degrees.", "The freezer is set to 5 degrees."),
+        *("The budget is $500 a month.", "The budget is €500 a month."),
+        *("Ana is a doctor.", "Ana has a doctor.", "Ben drives."),
+        *("Ana said: I live in Porto.", "Ben said: I live in Graz."),
+        *("小王说：我对花生过敏。", "小李说：我对花生过敏。"),
+    }
+    note(root, "2026-01-05", *sorted(lines))
+    night(opened())
+    assert active(root, "wiki") == lines
+
+
+def test_the_user_is_heard_although_a_document_said_it_first(opened, root):
+    words = "The user prefers dark mode in every editor."
+    put(root, "resource/guess.md", f"{words}\n")
+    note(root, "2026-01-05", f"{words} [[resource/guess.md#L1]]")
+    night(service := opened())
+    assert not active(root, "personal")
+    for day in ("2026-02-01", "2026-03-01"):
+        note(root, day, words)
+        night(service)
+    assert len(claims(root, "personal")[words].evidence) == 2
+
+
+def test_a_move_and_the_move_back_can_be_in_one_batch(model, opened, root):
+    note(root, "2026-01-01", "The user lives in Porto.")
+    night(service := opened())
+    note(root, "2026-02-01", "The user has moved to Graz.")
+    note(root, "2026-03-01", "The user lives in Porto.")
+    night(service)
+    assert active(root) == {"The user lives in Porto."}
+
+
+def test_a_model_cannot_pass_a_new_name_or_figure_off_as_a_repeat(model, opened, root):
+    model.script = judging(lambda text, earlier: {"action": "corroborate", "target": 1})
+    lines = ("The user has a sister.", "The user has a sister called Mia.", "The user has a sister aged 12.")
+    note(root, "2026-01-05", *lines)
+    night(opened())
+    assert active(root) == set(lines)
+
+
+@pytest.mark.parametrize("newest_first", [False, True])
+def test_rivals_that_waited_together_can_be_accepted_in_any_order(opened, root, newest_first):
+    note(root, "2026-01-05", "The user lives in Porto.")
+    note(root, "2026-03-10", "The user has moved to Graz.")
+    night(service := opened(review="all"))
+    for pending in sorted(service.dreaming.proposals([]), key=lambda p: p.evidence, reverse=newest_first):
+        service.dreaming.decide(pending.name, SOMEONE, accept=True)
+    assert active(root) == {"The user has moved to Graz."}
+    assert str(claims(root)["The user lives in Porto."].until) == "2026-03-10"
+
+
+def test_proposals_whose_hashes_begin_alike_both_wait(opened, root, monkeypatch):
+    monkeypatch.setattr("remefs.memory.dream.units.words_key", lambda *given: "abcdef" + words_key(*given)[:6])
+    note(root, "2026-01-05", "The user likes green tea.", "The garden needs water.")
+    night(service := opened(review="all"))
+    assert service.dreaming.waiting() == 2
+
+
+def test_a_proposal_with_any_field_damaged_says_so_or_still_works(opened, root):
+    note(root, "2026-01-05", "The user likes green tea.")
+    night(service := opened(review="all"))
+    (name,) = service.dreaming.review.names()
+    file = root / proposals.path_of(name)
+    sound = file.read_text()
+    for part in (lambda r: r["unit"], lambda r: r["decision"], lambda r: r["decision"]["place"]):
+        for field in part(json.loads(sound)):
+            for value in (None, [[1, 2, 3]], "a\nb"):
+                part(row := json.loads(sound))[field] = value
+                file.write_text(json.dumps(row))
+                assert service.dreaming.review.show(name).text in ("(damaged)", "The user likes green tea.")
+    with pytest.raises(RemefsError, match="damaged"):
+        service.dreaming.decide(name, SOMEONE, accept=True)
+    assert service.dreaming.decide(name, SOMEONE, accept=False) == f"Rejected {name}.\n"
