@@ -13,6 +13,7 @@ from datetime import date
 from remefs.errors import Unreadable
 from remefs.index.reader import Reader, is_read_in_parts
 from remefs.index.terms import terms
+from remefs.memory.cues import content_terms
 from remefs.memory.sources import Remark, is_source, read_remarks
 from remefs.memory.support import share
 from remefs.notes.anchors import line_range
@@ -24,6 +25,7 @@ from remefs.vault.folder import Folder
 
 _STILL_THERE, _FOUND_AGAIN = 0.25, 0.5
 """Shares of a statement's words, for a link that has no key."""
+_SHORT = 3
 _USER = ("user", "用户", "我")
 
 
@@ -61,14 +63,20 @@ class Evidence:
                 return next((w for w in here if w.key == key), None) or next(
                     (w for w in self._everywhere(path) if w.key == key), None
                 )
-            # A short answer has few of the statement's words, so it stays unless another line has most of them.
-            return (
-                _best(here, words, _STILL_THERE)
-                or _best(self._everywhere(path), words, _FOUND_AGAIN)
-                or _best(here, words, 0)
-            )
+            if found := _best(here, words, _STILL_THERE):
+                return found
+            cited, other = _best(here, words, 0), _best(self._everywhere(path), words, _FOUND_AGAIN)
+            return other if other and not (cited and self._answers(cited, other, words)) else cited
         except (OSError, Unreadable):
             return None
+
+    def _answers(self, cited: Witness, other: Witness, words: str) -> bool:
+        """A "yes" or a "sorry, at 4" has few of the statement's words, and still is where it was said."""
+        if any(term.isdigit() for term in set(terms(words)).intersection(terms(cited.text)) - set(terms(other.text))):
+            return True
+        if not cited.speaker or len(content_terms(cited.text)) > _SHORT or _last_line(other) >= _first_line(cited):
+            return False
+        return self._at(cited.path, f"L{_last_line(other) + 1}-L{_last_line(cited)}")[:1] == [cited]
 
     def _at(self, path: str, anchor: str) -> list[Witness]:
         lines = line_range(anchor)

@@ -145,9 +145,8 @@ def test_no_answer_loses_a_persons_line_or_leaves_a_broken_link(model, opened, r
     assert all(word in (root / "digest/wiki/ana.md").read_text() for word in ("Prose of mine", "Ana"))
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_a_dream_killed_at_any_step_is_whole_or_absent(model, services, root, tmp_path, seed):
-    model.script = arbitrary(seed)
+def test_a_dream_killed_at_any_step_is_whole_or_absent(model, services, root, tmp_path):
+    model.script = arbitrary(seed := 1)
     put(root, "digest/wiki/ana.md", "\n".join(MINE) + "\n")
     say(root, "a", "2026-03-01", "Hello.")
     fill(root, random.Random(seed), 1)

@@ -7,7 +7,7 @@ import pytest
 from remefs.errors import RemefsError
 from remefs.memory.dream import proposals
 from remefs.memory.evidence import words_key
-from tests.dream.nights import SOMEONE, claims, judging, night
+from tests.dream.nights import SOMEONE, claims, judging, night, say
 from tests.support import put
 
 
@@ -42,6 +42,16 @@ def test_the_user_is_heard_although_a_document_said_it_first(opened, root):
         note(root, day, words)
         night(service)
     assert len(claims(root, "personal")[words].evidence) == 2
+
+
+def test_a_short_answer_stays_the_evidence_and_a_line_that_moved_is_followed(opened, root):
+    question = {"role": "assistant", "content": "Do you prefer window seats on trains?"}
+    say(root, "chat", "2026-01-05", question, "Yes!", "Our office printer needs toner.", "My bike is a green tandem.")
+    seats, bike = "The user prefers window seats on trains.", "The user's bike is a green tandem."
+    note(root, "2026-01-05", f"{seats} [[session/chat.jsonl#L2]]", f"{bike} [[session/chat.jsonl#L3]]")
+    opened().dreaming.dream(SOMEONE)
+    cited = {text: claim.evidence[0].target.anchor for text, claim in claims(root, "personal").items()}
+    assert cited == {seats: "L2", bike: "L4"}
 
 
 def test_a_move_and_the_move_back_can_be_in_one_batch(model, opened, root):
