@@ -21,6 +21,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     verb, *names = arguments.words or [""]
+    if arguments.all and names:
+        raise RemefsError("give either IDs or --all, not both")
     with connect(arguments) as vault:
         wait_until(lambda: vault.call("progress"), "keywords_idle")
         if verb not in ("accept", "reject"):
@@ -30,5 +32,7 @@ def run(arguments: argparse.Namespace) -> None:
             names = [row["name"] for row in json.loads(vault.call("reviews", names=[], as_json=True))["proposals"]]
         elif not names:
             raise RemefsError(f"say what to {verb}: an ID from `remefs review`, or --all")
+        if not names:
+            show("Nothing waits for review.\n")
         for name in names:
             show(vault.change("decide", name=name, accept=verb == "accept", user=user_name(os.getuid())))

@@ -16,7 +16,7 @@ from remefs.journal.archive import Archive
 from remefs.journal.checkout import Moved
 from remefs.memory.allowance import Allowance
 from remefs.memory.dream.dream import Dream, Outcome, Parts
-from remefs.memory.dream.lookup import LASTING, Lookup, Place
+from remefs.memory.dream.lookup import LASTING, Lookup, Spot
 from remefs.memory.dream.model_judge import INSTRUCTIONS, SCHEMA
 from remefs.memory.dream.review import Pending, Review
 from remefs.memory.dream.units import Unit
@@ -101,7 +101,7 @@ class Dreaming:
     def proposals(self, names: list[str]) -> list[Pending]:
         """All of them, if none is named."""
         self._refuse_if_limited(writes=False)
-        return [self.review.show(name.lower()) for name in names or self.review.names()]
+        return [self.review.show(_name(name)) for name in names or self.review.names()]
 
     def reviews(self, names: list[str], *, as_json: bool) -> str:
         found, mask = self.proposals(names), standing_mask(self._settings)
@@ -118,7 +118,7 @@ class Dreaming:
         """It does not wait for a dream: whichever commits second finds its files changed, and starts again."""
         self._refuse_if_limited(writes=True)
         with self._parts.archive.explaining():
-            said = _patiently(lambda: self.review.decide(name.lower().removesuffix(".md"), by, accept=accept))
+            said = _patiently(lambda: self.review.decide(_name(name), by, accept=accept))
         return standing_mask(self._settings)(said)
 
     def note_use(self, reply: Reply) -> None:
@@ -144,7 +144,7 @@ class Dreaming:
                 self._answers[request] = self._chat.ask(INSTRUCTIONS, request, SCHEMA, _ANSWER_TOKENS, spent)
         return self._answers[request]
 
-    def _by_meaning(self, text: str) -> list[Place]:
+    def _by_meaning(self, text: str) -> list[Spot]:
         options = [("in", ":".join(LASTING)), ("k", "3"), ("hops", "0"), ("preset", "default")]
         hits = (
             self._finder.search(text.replace('"', " "), options, [], explain=False).hits if self._finder.vectors else ()
@@ -165,6 +165,10 @@ def render_proposal(pending: Pending) -> str:
         f"````diff\n{pending.diff}````\n\n"
         f'Decide with `remefs review accept {pending.name}`, or `echo "reject {pending.name}" > view/control`.\n'
     )
+
+
+def _name(typed: str) -> str:
+    return typed.lower().removesuffix(".md")
 
 
 def _patiently(attempt: Callable[[], T]) -> T:

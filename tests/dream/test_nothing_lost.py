@@ -44,6 +44,16 @@ def test_the_user_is_heard_although_a_document_said_it_first(opened, root):
     assert len(claims(root, "personal")[words].evidence) == 2
 
 
+def test_a_document_that_repeats_the_past_does_not_outrank_the_user(model, opened, root):
+    put(root, "resource/cv.md", "The user lives in Porto.\n")
+    note(root, "2026-01-05", "The user lives in Porto.")
+    note(root, "2026-06-01", "The user lives in Porto. [[resource/cv.md#L1]]")
+    (service := opened()).dreaming.dream(SOMEONE)
+    note(root, "2026-03-10", "The user has moved to Graz.")
+    service.dreaming.dream(SOMEONE)
+    assert active(root) == {"The user has moved to Graz."}
+
+
 def test_a_short_answer_stays_the_evidence_and_a_line_that_moved_is_followed(opened, root):
     question = {"role": "assistant", "content": "Do you prefer window seats on trains?"}
     say(root, "chat", "2026-01-05", question, "Yes!", "Our office printer needs toner.", "My bike is a green tandem.")
@@ -61,6 +71,12 @@ def test_a_move_and_the_move_back_can_be_in_one_batch(model, opened, root):
     note(root, "2026-03-01", "The user lives in Porto.")
     night(service)
     assert active(root) == {"The user lives in Porto."}
+
+
+def test_a_new_home_is_a_fact_and_so_does_not_fade(opened, root):
+    say(root, "chat", "2026-03-03", "I have moved to Graz.", "小王搬到了杭州。")
+    night(opened())
+    assert [claim.kind for claim in claims(root).values()] == ["fact", "fact"]
 
 
 def test_a_model_cannot_pass_a_new_name_or_figure_off_as_a_repeat(model, opened, root):

@@ -80,6 +80,7 @@ def test_the_commands_work_with_no_mount_and_no_model(root):
     assert "+- The user lives in Porto." in run("dream", "--dry-run").stdout and not claims(root)
     assert "looks like a contradiction" in run("dream").stdout
     assert "nothing named 'r000000'" in run("review", "accept", "r000000", check=False).stderr
+    assert "not both" in run("review", "accept", "r000000", "--all", check=False).stderr
     assert "corrected" in run("review", "accept", "--all").stdout
     assert claims(root)["The user lives in Porto."].status == "superseded"
     run("undo")

@@ -17,21 +17,22 @@ from remefs.vault.layout import is_under
 
 LASTING = ("digest", MEMORY.lower(), OVERFLOW.lower())
 _BLOCKS, _PASSAGES = 5, 6
-Place = tuple[str, int]
+Spot = tuple[str, int]
+"""A path and a line."""
 
 
 class Lookup:
-    def __init__(self, read: Callable[[Callable[[Store], Any]], Any], by_meaning: Callable[[str], list[Place]]) -> None:
+    def __init__(self, read: Callable[[Callable[[Store], Any]], Any], by_meaning: Callable[[str], list[Spot]]) -> None:
         """`read` runs a function on the current index. `by_meaning` searches the lasting notes."""
         self._read = read
         self.by_meaning = by_meaning
 
-    def by_words(self, text: str, *, loosely: bool) -> list[Place]:
+    def by_words(self, text: str, *, loosely: bool) -> list[Spot]:
         """The lines of lasting notes that share most of a statement's words, or may give its slot another value."""
         words, place = gist(text), slot(text)
         rival = [*SLOT_WORDS.get(place[0], ()), *place[1]] if place else []
 
-        def search(store: Store) -> list[Place]:
+        def search(store: Store) -> list[Spot]:
             found = _lines_with(store, sorted(words)[:40], 0 if loosely else len(words) / 2)
             return found + (_lines_with(store, rival, len(place[1]) + 1) if place and place[0] in SLOT_WORDS else [])
 
@@ -59,7 +60,7 @@ class Lookup:
         return [edge for edge in self._read(lambda store: store.graph.incoming(path)) if holds_claims(edge.source)]
 
 
-def _lines_with(store: Store, words: list[str], least: float) -> list[Place]:
+def _lines_with(store: Store, words: list[str], least: float) -> list[Spot]:
     ids = store.keywords.search(dict.fromkeys(words, 1.0), Scope(folders=LASTING), _BLOCKS)[:_BLOCKS] if words else []
     wanted, rated = set(map(code, words)), []
     for block in store.catalog.blocks(ids, vectors=False):

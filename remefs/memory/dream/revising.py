@@ -153,6 +153,9 @@ def _with_evidence(claim: Claim, unit: Unit) -> Claim:
     """The same words, or more words on the same day, are no second witness."""
     known = {cite.key for cite in claim.evidence}
     new = [cite for cite in unit.evidence if cite.key not in known]
+    if claim.trusted and not unit.trusted:
+        # A document's date must not revive a person's claim, or outrank what they said since.
+        return claim
     if unit.box.strip() and claim.box == " ":
         claim = replace(claim, box=unit.box)
     if len(new) < len(unit.evidence) or unit.day in (claim.since, claim.seen):

@@ -8,7 +8,7 @@ from datetime import date
 from remefs.index.terms import terms
 from remefs.journal.resolver import CONFLICT_COPY
 from remefs.memory.cues import content_terms, kind_of, sentences
-from remefs.memory.dream.likeness import has_address, is_instruction, speaker_of, with_signs_as_words
+from remefs.memory.dream.likeness import has_address, is_instruction, slot, speaker_of, with_signs_as_words
 from remefs.memory.evidence import Evidence, Witness, words_key
 from remefs.memory.sources import is_source
 from remefs.memory.standalone import with_dates
@@ -81,14 +81,14 @@ class CardReader:
                 witnesses, sources = self._witnesses(path, links, origins, words)
                 own = Cite(link_to(path, f"L{number}"), words_key(claim.text, find_date(path)))
                 cites = [Cite(link_to(w.path, w.anchor), w.key) for w in witnesses] or [own]
-                kind = claim.kind if f"#{claim.kind}" in line.lower() else "open-item" if claim.box else kind_of(words)
+                kind = _kind(claim, line, words)
                 foreign |= any(source.startswith("resource/") for source in sources)
                 last = max(witnesses, key=lambda w: (w.day, w.minute), default=None)
                 spoken = last if last and last.speaker else None
                 yield Unit(
                     key,
                     "\\" * words.startswith("[") + words,
-                    kind if kind in KINDS else "event",
+                    kind,
                     _tags(claim, header),
                     tuple(cites),
                     spoken.day if spoken else dated or changed,
@@ -144,6 +144,14 @@ def _plain_sentences(text: str, day: date | None) -> list[str]:
 
 def _shortened(text: str) -> str:
     return text.rstrip() if len(text) <= _LONGEST else text[:_LONGEST].rstrip() + "…"
+
+
+def _kind(claim: Claim, line: str, words: str) -> str:
+    kind = claim.kind if f"#{claim.kind}" in line.lower() else "open-item" if claim.box else kind_of(words)
+    if kind in KINDS and kind != "event":
+        return kind
+    # A move says where someone lives, which belongs in the profile and must not fade as an event does.
+    return "fact" if (place := slot(words)) and place[0] == "home" else "event"
 
 
 def _tags(claim: Claim, header: Header) -> tuple[str, ...]:
