@@ -25,7 +25,7 @@ MEMORY, OVERFLOW = "MEMORY.md", "MEMORY.archive.md"
 CLAIM_ID = re.compile(r"(?<= \^)c[0-9a-f]{8}\b")
 
 _LONGEST_LINE, _LONGEST_PART = 20_000, 2200
-_ITEM = re.compile(r"([ \t]*(?:[-*+]|\d{1,9}[.)])[ \t]+)(?:\[(.)\] )?")
+_ITEM = re.compile(r"([ \t]*(?:[-*+]|\d{1,9}[.)])[ \t\xa0\u3000]+)(?:\[(.)\][ \xa0])?")
 _ID = re.compile(r"\s\^([A-Za-z0-9-]{1,40})$")
 _LINK = r"\[\[[^\[\]]+\]\]|\[source\]\(<[^<>]+>\)"
 _DAY = r"\d[\d./年月-]{6,9}日?"

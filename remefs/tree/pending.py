@@ -6,7 +6,7 @@ from remefs.notes.encoding import one_line
 from remefs.service.service import Service
 
 _SHOWN = 100
-_HOW = [files(__package__).joinpath(name).read_text() for name in ("how_to_card.md", "how_to_dream.md")]
+_HOW = [files(__package__).joinpath(name).read_text("utf-8") for name in ("how_to_card.md", "how_to_dream.md")]
 
 
 def render_pending(service: Service) -> str:

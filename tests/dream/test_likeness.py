@@ -64,3 +64,9 @@ def test_a_claim_reads_back_as_it_was_written(status):
 )
 def test_an_edit_makes_a_claim_a_persons_but_a_mended_link_does_not(old, new, owner):
     assert parse_claim(claim_line(CLAIM).replace(old, new)).owner == owner
+
+
+@pytest.mark.parametrize("space", ["\xa0", "\u3000"])
+def test_a_pasted_space_hides_no_claim_and_no_contradiction(space):
+    claim = parse_claim("- Ana works at Acme.".replace(" ", space))
+    assert contradicts(claim.text, "Ana works at Initech.")

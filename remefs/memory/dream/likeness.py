@@ -76,7 +76,9 @@ def speaker_of(text: str) -> str:
 
 def in_third_person(text: str) -> str:
     speaker = speaker_of(text)
-    return _SELF.sub(lambda match: speaker or ("用户" if match[0] == "我" else "user"), without_speaker(text))
+    return _SELF.sub(
+        lambda match: speaker or ("用户" if match[0] == "我" else "user"), " ".join(without_speaker(text).split())
+    )
 
 
 def with_signs_as_words(text: str) -> str:

@@ -31,7 +31,7 @@ from remefs.notes.encoding import clean
 from remefs.notes.masks import Mask
 from remefs.notes.statements import KINDS, as_plain_text
 
-INSTRUCTIONS = files(__package__).joinpath("prompt.txt").read_text()
+INSTRUCTIONS = files(__package__).joinpath("prompt.txt").read_text("utf-8")
 SCHEMA = record(
     decisions=array(
         record(
