@@ -54,6 +54,15 @@ def test_a_document_that_repeats_the_past_does_not_outrank_the_user(model, opene
     assert active(root) == {"The user has moved to Graz."}
 
 
+@pytest.mark.parametrize(
+    ("mine", "news"), [("I live in Porto.", "The user has moved to Graz."), ("我住在上海。", "用户搬到了杭州。")]
+)
+def test_what_a_person_wrote_of_themselves_is_found_as_a_rival(opened, root, mine, news):
+    put(root, "digest/personal/me.md", f"- {mine}\n")
+    note(root, "2026-03-10", news)
+    assert "a person wrote" in night(opened()).report
+
+
 def test_a_short_answer_stays_the_evidence_and_a_line_that_moved_is_followed(opened, root):
     question = {"role": "assistant", "content": "Do you prefer window seats on trains?"}
     say(root, "chat", "2026-01-05", question, "Yes!", "Our office printer needs toner.", "My bike is a green tandem.")

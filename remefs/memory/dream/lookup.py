@@ -9,14 +9,16 @@ from remefs.index.claims import Placed
 from remefs.index.graph import Edge, link_key, resolve
 from remefs.index.scope import Scope
 from remefs.index.store import Store
-from remefs.index.terms import code
-from remefs.memory.dream.likeness import SLOT_WORDS, gist, slot
+from remefs.index.terms import code, terms
+from remefs.memory.dream.likeness import SLOT_WORDS, gist, slot, wording
 from remefs.notes.claims import MEMORY, OVERFLOW, holds_claims
 from remefs.notes.links import Link
 from remefs.vault.layout import is_under
 
 LASTING = ("digest", MEMORY.lower(), OVERFLOW.lower())
 _BLOCKS, _PASSAGES = 5, 6
+_FIRST_PERSON = {wording(word): [tuple(terms(word))] for word in ("I", "我")}
+"""A person writes "I" where the dream writes "the user"."""
 Spot = tuple[str, int]
 """A path and a line."""
 
@@ -30,11 +32,12 @@ class Lookup:
     def by_words(self, text: str, *, loosely: bool) -> list[Spot]:
         """The lines of lasting notes that share most of a statement's words, or may give its slot another value."""
         words, place = gist(text), slot(text)
-        rival = [*SLOT_WORDS.get(place[0], ()), *place[1]] if place else []
+        verbs, whose = (SLOT_WORDS.get(place[0], []), place[1]) if place else ([], ())
+        owners = [whose, *_FIRST_PERSON.get(whose, ())] if verbs else []
 
         def search(store: Store) -> list[Spot]:
             found = _lines_with(store, sorted(words)[:40], 0 if loosely else len(words) / 2)
-            return found + (_lines_with(store, rival, len(place[1]) + 1) if place and place[0] in SLOT_WORDS else [])
+            return found + [spot for who in owners for spot in _lines_with(store, [*verbs, *who], len(who) + 1)]
 
         return list(self._read(search))
 
