@@ -1,1 +1,33 @@
-"""Long-term memory for AI agents, as a mounted folder of Markdown."""
+"""Long-term memory for AI agents, as a folder of Markdown. What is named here, and `remefs.middleware`, is public."""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from remefs.errors import Conflict, NotAllowed, NotFound, RemefsError
+
+if TYPE_CHECKING:
+    from remefs.client.asynchronous import AsyncMemory
+    from remefs.client.memory import Memory
+    from remefs.client.results import Hit, Reply, Window, Written
+
+__all__ = [
+    "AsyncMemory",
+    "Conflict",
+    "Hit",
+    "Memory",
+    "NotAllowed",
+    "NotFound",
+    "RemefsError",
+    "Reply",
+    "Window",
+    "Written",
+]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        # On demand, since every command imports this package.
+        if name not in __all__:
+            raise AttributeError(f"module 'remefs' has no attribute {name!r}")
+        module = {"Memory": "memory", "AsyncMemory": "asynchronous"}.get(name, "results")
+        return getattr(importlib.import_module(f"remefs.client.{module}"), name)

@@ -5,6 +5,18 @@ class RemefsError(Exception):
     """Something that the user can put right."""
 
 
+class NotFound(RemefsError):
+    """There is no such file, change or operation, or the caller may not see it."""
+
+
+class NotAllowed(RemefsError):
+    """The caller's token or limits forbid it."""
+
+
+class Conflict(RemefsError):
+    """The file has changed since it was read. Nothing was written."""
+
+
 class VaultBusy(RemefsError):
     """Another process owns the vault."""
 
@@ -15,6 +27,15 @@ class ModelUnavailable(RemefsError):
 
 class Unreadable(RemefsError):
     """A file is stored, but holds no text that can be indexed."""
+
+
+def kind_of(error: RemefsError) -> str:
+    """The name by which another process knows it."""
+    return next((kind.__name__ for kind in (NotFound, NotAllowed, Conflict) if isinstance(error, kind)), "")
+
+
+def of_kind(name: str, message: str) -> RemefsError:
+    return next((kind for kind in (NotFound, NotAllowed, Conflict) if kind.__name__ == name), RemefsError)(message)
 
 
 def cause(error: BaseException) -> str:

@@ -25,6 +25,10 @@ COMMANDS = {
     "review": "list, accept or reject the changes that wait for a person",
     "erase": "remove a file or a phrase, and what derives from it, beyond recovery",
     "eval": "score searches against questions whose evidence is known",
+    "serve": "serve the HTTP API and Studio",
+    "mcp": "serve the vault to an MCP client",
+    "connect": "set Claude Code or another agent up to use a vault",
+    "hook": "answer an agent's hook event on standard input",
     "doctor": "check this machine and the vault",
     "install-helper": "make `mount -t remefs` and fstab lines work",
 }

@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from remefs.cli.progress import wait_until
 from remefs.cli.vaults import add_vault_arguments, connect, show
 from remefs.errors import RemefsError, cause
-from remefs.mount.points import fuse_problem, is_dead, mounts
+from remefs.mount.points import fuse_problem, is_dead
+from remefs.vault.mounts import mounts
 
 _LITTLE_ROOM = 100 << 20
 Finding = tuple[str, str]

@@ -9,9 +9,9 @@ from pathlib import Path
 from remefs.cli.progress import bars, wait_until
 from remefs.cli.vaults import add_vault_arguments, connect, show, vault_path
 from remefs.errors import RemefsError
-from remefs.mount.points import absolute, mounts
 from remefs.vault.folder import Folder
 from remefs.vault.layout import parent
+from remefs.vault.mounts import absolute, mounts
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -13,8 +13,8 @@ from remefs.cli.progress import bars, wait_until
 from remefs.cli.vaults import add_vault_arguments, connect, show
 from remefs.errors import RemefsError, Unreadable
 from remefs.memory.imports import Found, find_in
-from remefs.mount.points import absolute, mounts
 from remefs.notes.encoding import one_line
+from remefs.vault.mounts import absolute, mounts
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

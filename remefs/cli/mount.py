@@ -12,10 +12,11 @@ from remefs.cli.daemon import detach, log_to
 from remefs.cli.progress import wait_until
 from remefs.errors import RemefsError
 from remefs.mount.options import MountOptions, parse_options
-from remefs.mount.points import absolute, prepare
+from remefs.mount.points import prepare
 from remefs.service.connection import acquire_for_mount
 from remefs.service.sources import canonical_remote, is_bucket, mount_settings, working_folder
 from remefs.vault.home import Home
+from remefs.vault.mounts import absolute
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

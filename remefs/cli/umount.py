@@ -6,8 +6,9 @@ import sys
 import time
 
 from remefs.errors import RemefsError, VaultBusy
-from remefs.mount.points import absolute, is_dead, mount_at, unmount
+from remefs.mount.points import is_dead, unmount
 from remefs.vault.home import Home
+from remefs.vault.mounts import absolute, mount_at
 
 _PATIENCE, _EXPLAIN_AFTER = 60.0, 2.0
 

@@ -7,11 +7,10 @@ import sys
 from pathlib import Path
 
 from remefs.errors import RemefsError
-from remefs.mount.points import absolute, mounts
 from remefs.service.connection import Connection
-from remefs.service.sources import canonical_remote, is_bucket, working_folder
+from remefs.service.sources import canonical_remote, copy_of, find_home, is_bucket
 from remefs.vault.home import Home
-from remefs.vault.layout import STATE
+from remefs.vault.mounts import absolute, mounts
 
 
 def add_vault_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,36 +18,6 @@ def add_vault_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", dest="options", action="append", default=[], metavar="KEY=VALUE", help="settings, if it is not mounted"
     )
-
-
-def find_home(named: str | None) -> Home:
-    path = absolute(named or ".")
-    known = mounts()[::-1]
-    for folder in (path, *path.parents):
-        if mount := next((mount for mount in known if folder in (mount.point, mount.source)), None):
-            return Home(mount.source, read_only=mount.read_only)
-        if (folder / STATE).is_dir() and (folder == path or not named):
-            return Home(folder)
-    if not named:
-        raise RemefsError("there is no vault here; give --vault PATH or set REMEFS_VAULT")
-    if not path.is_dir():
-        raise RemefsError(f"{path} is not a folder")
-    if inside := next((folder for folder in path.parents if (folder / STATE).is_dir() and folder != Path.home()), None):
-        return Home(inside)
-    if not any(path.iterdir()):
-        raise RemefsError(f"{path} is empty and nothing is mounted on it; give the source, or mount it")
-    return Home(path)
-
-
-def _copy_of(remote: str, workdir: str | None, may_fetch: bool) -> Home:
-    """This machine's copy of a bucket's vault."""
-    homes = (Home(mount.source) for mount in mounts()[::-1])
-    if not workdir and (mounted := next((h for h in homes if h.remembered_options().get("remote") == remote), None)):
-        return mounted
-    home = Home(absolute(workdir) if workdir else working_folder(remote), create=may_fetch)
-    if not may_fetch and home.remembered_options().get("remote") != remote:  # It would pass for an empty memory.
-        raise RemefsError(f"this machine has no copy of {remote}; mount it, or run `remefs sync --vault {remote}`")
-    return home
 
 
 def connect(
@@ -64,7 +33,7 @@ def connect(
     named = arguments.vault or os.environ.get("REMEFS_VAULT")
     if named and is_bucket(named):
         settings["remote"] = canonical_remote(named)
-        home = _copy_of(settings["remote"], workdir, may_fetch)
+        home = copy_of(settings["remote"], workdir, may_fetch)
     else:
         home = find_home(named)
     return contextlib.closing(Connection(home, settings, brief=brief))

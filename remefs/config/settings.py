@@ -56,6 +56,10 @@ class Settings:
     memory_budget: int = 5000
     """Tokens of `MEMORY.md`, in the light layout."""
     profile_budget: int = 500
+    window_budget: int = 8000
+    context_budget: int = 1500
+    """Tokens of `view/window/` and of `view/context/`."""
+    summarize_when_compact: str = one_of("off", "on")
     rules: dict[str, Rule] = dataclasses.field(default_factory=dict, repr=False)
     presets: dict[str, Preset] = dataclasses.field(default_factory=SHIPPED.copy, repr=False)
 
@@ -81,6 +85,8 @@ def load_settings(root: Path, options: Mapping[str, str]) -> Settings:
     rules = read_rules(values.pop("rules", {}), str(file))
     if local := next((key for key in _OF_ONE_MACHINE if key in values), None):
         raise RemefsError(f"{file}: {local} cannot be set here, because this file is synced; give it with -o")
+    if "layout" not in values and _is_light(root):
+        values["layout"] = "light"
     settings = updated(updated(Settings(rules=rules, presets=presets), values, str(file)), options, "-o")
     if settings.preset.lower() not in presets:
         raise RemefsError(f"{'-o' if 'preset' in options else file}: {unknown('preset', settings.preset, presets)}")
@@ -107,6 +113,10 @@ def _check(key: str, value: Any) -> None:
         raise RemefsError(f"dreamer: {value!r} is not a host name; give what `hostname` prints on one machine")
     elif key in _LEAST and value < _LEAST[key]:
         raise RemefsError(f"{key} must be at least {_LEAST[key]} tokens, not {value}")
+
+
+def _is_light(root: Path) -> bool:
+    return (root / "MEMORY.md").is_file() and not any(any((root / name).glob("*")) for name in ("daily", "digest"))
 
 
 def _read(file: Path) -> dict[str, Any]:

@@ -91,6 +91,15 @@ class Graph:
         sql = "SELECT count(*) FROM (SELECT 1 FROM links WHERE link_key = ? LIMIT 100)"
         return int(self._db.execute(sql, (link_key(path),)).fetchone()[0])
 
+    def busiest(self, limit: int) -> list[str]:
+        """The notes with most links in them, lasting notes first."""
+        rows = self._db.execute(
+            "SELECT path FROM (SELECT file, count(*) AS n FROM links GROUP BY file) JOIN files ON id = file"
+            " ORDER BY substr(path, 1, 7) = CAST('digest/' AS BLOB) DESC, n DESC LIMIT ?",
+            (limit,),
+        )
+        return [os.fsdecode(path) for (path,) in rows]
+
     def sources(self, key: str) -> list[str]:
         """The notes with a link whose `link_key` is `key`, wherever it leads."""
         sql = "SELECT DISTINCT f.path FROM links AS l JOIN files AS f ON f.id = l.file WHERE l.link_key = ?"

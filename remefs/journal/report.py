@@ -61,6 +61,12 @@ def _destination(history: History, step: Step) -> str:
     return f" to {one_line(arrival.path)}" if arrival else ""
 
 
+def diff_lines(history: History, step: Step) -> list[str]:
+    """Without the fence."""
+    lines = _diff(_Texts(history.journal.contents), step)
+    return lines[1:-1] if len(lines) > 1 else lines
+
+
 def _diff(texts: _Texts, step: Step) -> list[str]:
     sizes = (step.before.size if step.before else 0, step.version.size)
     if step.action == "moved away" or (step.before and step.before.digest == step.version.digest):

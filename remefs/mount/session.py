@@ -17,11 +17,11 @@ from remefs.mount.attributes import Attributes
 from remefs.mount.invalidator import Invalidator
 from remefs.mount.operations import Operations
 from remefs.mount.options import MountOptions
-from remefs.mount.points import mount_at
 from remefs.mount.real import RealFiles
 from remefs.mount.virtual import VirtualFiles
 from remefs.service.service import Service
 from remefs.tree.tree import Tree
+from remefs.vault.mounts import mount_at
 
 
 def serve(service: Service, point: Path, options: MountOptions, ready: Callable[[], None]) -> None:

@@ -51,7 +51,7 @@ class Reply:
         if self.error:
             return self.mask(f"Bad search: {self.error}\n")
         parts = [notice_line(notice) for notice in self.notices]
-        parts += map(_entry, self.hits) if self.hits else ["Nothing found.\n"]
+        parts += map(render_hit, self.hits) if self.hits else ["Nothing found.\n"]
         return self.mask("\n".join([*parts, notice_line(self.further)] if self.further else parts))
 
     def data(self) -> dict[str, Any]:
@@ -105,14 +105,14 @@ def _mark_data(mark: Outdated) -> dict[str, str | None]:
 
 def size_of(hit: Hit) -> int:
     """The bytes that it takes in a reply."""
-    return len(_entry(hit).encode(errors="backslashreplace")) + 1
+    return len(render_hit(hit).encode(errors="backslashreplace")) + 1
 
 
 def _clock(hit: Hit) -> str:
     return f"{hit.minute // 60:02}:{hit.minute % 60:02}"
 
 
-def _entry(hit: Hit) -> str:
+def render_hit(hit: Hit) -> str:
     """What the path already says is not said again, and a note's text cannot pass for another hit's heading."""
     lines = f"L{hit.start_line}" if hit.start_line == hit.end_line else f"L{hit.start_line}-L{hit.end_line}"
     heading = f"## {one_line(hit.path)}#{lines}"

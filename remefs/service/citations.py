@@ -45,6 +45,11 @@ class Citations:
                 return Destination(flaw=f"the words cited at #{edge.anchor} were changed or removed")
         return Destination(lines, f"no #{edge.anchor}" if note and not lines else "")
 
+    def quote(self, path: str, lines: tuple[int, int]) -> str:
+        """The words on those lines, as search reads them."""
+        passages = note.passages if (note := self._note(path)) else []
+        return "\n".join(p.text for p in passages if p.start_line <= lines[1] and p.end_line >= lines[0])
+
     def _cited(self, edge: Edge) -> tuple[str, str]:
         """The key and the statement, if the link is a list item's evidence."""
         claim = parse_claim("".join(self._lines(edge.source)[edge.line - 1 : edge.line]))

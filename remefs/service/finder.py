@@ -36,6 +36,7 @@ class Finder:
         self._vault = vault
         self._settings = settings
         self._brief = brief
+        self._caught_up = False
         self.store = Store(folder)
         self.reader = Reader(vault.folder, self.store, settings.zone)
         self.indexer = Indexer(vault, self.store, self.reader, pace)
@@ -53,12 +54,21 @@ class Finder:
             if self.vectors:
                 self.vectors.close()
 
-    def search(self, text: str, options: Iterable[tuple[str, str]], notices: list[str], *, explain: bool) -> Reply:
+    def search(
+        self,
+        text: str,
+        options: Iterable[tuple[str, str]],
+        notices: list[str],
+        *,
+        explain: bool,
+        only: tuple[str, ...] = (),
+    ) -> Reply:
+        settings = replace(self._settings, only=":".join(only)) if only else self._settings
         try:
-            asked = parse_query(text, options, self._settings)
-            query = within_limits(asked, self._settings)
+            asked = parse_query(text, options, settings)
+            query = within_limits(asked, settings)
             # A slip in `in=` or in a preset must not look like an empty memory.
-            folders = () if self._settings.only else query.scope.folders
+            folders = () if settings.only else query.scope.folders
             if folders and not any(map(self._vault.folder.has_any_case, folders)):
                 key = "in" if asked.scope.folders else "the preset's folders"
                 raise RemefsError(f"{key}={folders[0]} names no folder or file in the vault")
@@ -98,6 +108,12 @@ class Finder:
     def is_nearly_current(self) -> bool:
         """Whether a read would catch up at once."""
         return self.indexer.scanned and self.indexer.pending < _A_MOMENT
+
+    @property
+    def has_caught_up(self) -> bool:
+        """Whether the index has been current at some time since the start, or cannot become so."""
+        self._caught_up = self._caught_up or self.is_nearly_current() or bool(self.indexer.problem)
+        return self._caught_up
 
     def warnings(self) -> list[str]:
         found = [part.problem for part in (self.store, self.indexer, self.vectors) if part and part.problem]

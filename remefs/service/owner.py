@@ -5,10 +5,10 @@ import json
 import logging
 import socket
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
-from remefs.errors import RemefsError, cause
+from remefs.errors import RemefsError, cause, kind_of
 from remefs.service.requests import Requests
 from remefs.service.service import Service
 from remefs.service.wire import address, encode
@@ -22,6 +22,8 @@ class Owner:
         """`home` must be acquired, and is released on close."""
         self.service = Service(home, options, brief=brief, read_only=read_only)
         self._requests = Requests(self.service)
+        self.make_way: Callable[[], None] = lambda: None
+        """Called when a mount wants the vault."""
         self._clients: dict[socket.socket, threading.Thread] = {}
         self._listener = socket.socket(socket.AF_UNIX)
         self._acceptor = threading.Thread(target=self._accept, name="socket", daemon=True)
@@ -71,9 +73,11 @@ class Owner:
     def _answer(self, line: bytes) -> dict[str, Any]:
         try:
             request = json.loads(line)
+            if request["method"] == "make_way":
+                return {"result": self.make_way()}
             return {"result": self._requests.answer(request["method"], request["arguments"])}
         except RemefsError as error:
-            return {"error": str(error)}
+            return {"error": str(error), "kind": kind_of(error)}
         except Exception as error:
             log.exception("a request failed")
             return {"error": f"{cause(error)}; see {self.service.home.log}"}

@@ -36,6 +36,15 @@ class Past:
             for stamp, steps in changes
         ]
 
+    def steps(self, change: str) -> list[Step]:
+        """What one change did to the files that are shown."""
+        self._archive.catch_up()
+        with self.explaining():
+            versions = self.history.journal.select("change = ? ORDER BY n", change)
+            return [
+                self._veiled(self.history.step(version)) for version in versions if self.curtain.shows(version.path)
+            ]
+
     def catch_up(self, path: str = "") -> None:
         """Record what has just been written, or only enough to show `path` if that would take long."""
         self._archive.catch_up(path)

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from remefs.errors import RemefsError
 from remefs.service.checkup import check_vault
+from remefs.service.grant import Grant
 from remefs.service.service import Service
 from remefs.sync.replica import Order
 from remefs.vault.changes import Writer, this_process
@@ -79,6 +80,16 @@ class Requests:
 
     def _on_erase(self, path: str | None, text: str | None, agreed: str | None) -> str:
         return self._service.erase(path, text, agreed)
+
+    def _on_desk(self, name: str, given: dict[str, Any], folders: list[str], write: bool, by: list[str]) -> Any:
+        from remefs.service.desk.operations import perform  # pydantic is slow to import, and a mount does without it.
+
+        return perform(self._service, name, given, Grant().narrowed(folders, write=write), Writer(by[0], by[1]))
+
+    def _on_join(self) -> None:
+        self._service.wait_for_remote()
+        home = self._service.home
+        home.remember_options(home.remembered_options() | {"remote": self._service.settings.remote})
 
     def _on_mountpoint(self) -> str | None:
         return self._service.mountpoint

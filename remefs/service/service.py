@@ -14,11 +14,14 @@ from remefs.journal.archive import Archive
 from remefs.memory.allowance import Allowance
 from remefs.memory.captor import Captor
 from remefs.memory.capture import Capture
+from remefs.memory.context.briefing import Briefer, Search
 from remefs.memory.extractive import ExtractiveWriter
 from remefs.memory.model_writer import ModelWriter
 from remefs.memory.neighbours import Neighbours
+from remefs.memory.profile import Profile
 from remefs.models.chat import Chat
 from remefs.models.endpoint import Endpoint
+from remefs.notes.claims import link_to_claim
 from remefs.notes.note import Note
 from remefs.recall.query import standing_mask
 from remefs.recall.reply import Reply
@@ -32,6 +35,7 @@ from remefs.service.selection import select_files
 from remefs.service.status import CaptureStatus, Problem, Progress, Status
 from remefs.sync.loop import SyncLoop
 from remefs.sync.replica import Order
+from remefs.vault.appender import Appender
 from remefs.vault.changes import Writer
 from remefs.vault.curtain import Curtain
 from remefs.vault.folder import Folder
@@ -41,6 +45,7 @@ from remefs.vault.pace import Pace
 from remefs.vault.vault import Vault
 
 _PROBLEMS_SHOWN = 200
+_PROFILES_KEPT = 32
 
 
 class Service:
@@ -52,7 +57,8 @@ class Service:
         self.home = home
         self.mountpoint: str | None = None
         self.pace = Pace()
-        self._read_only = read_only or not home.in_vault
+        self.read_only = read_only or not home.in_vault
+        self._profiles: dict[Curtain, Profile] = {}
         with contextlib.ExitStack() as stack:
             stack.callback(home.release)
             self.settings = load_settings(home.root, options)
@@ -60,55 +66,83 @@ class Service:
             self.vault = stack.enter_context(contextlib.closing(Vault(Folder(home.root), Curtain(self.settings.shown))))
             if home.in_vault and not brief:
                 Installer(self.vault).lay_out()
-            self._archive = Archive(self.vault, home.local / "journal.db", self.settings.history_days)
-            stack.callback(self._archive.close)
-            self.past = Past(self._archive, self.vault.curtain)
+            self.archive = Archive(self.vault, home.local / "journal.db", self.settings.history_days)
+            stack.callback(self.archive.close)
+            self.appender = Appender(self.vault)
+            self.past = Past(self.archive, self.vault.curtain)
             self._sync = self._open_sync(home)
             self.finder = Finder(self.vault, home.derived, self.settings, self.pace, brief=brief)
             stack.callback(self.finder.close)
             self.vault.watcher.start()
-            self._archive.start(self.pace)
+            self.archive.start(self.pace)
             if self._sync:
                 stack.callback(self._close_sync, self._sync)
             self.finder.start()
             self._allowance = Allowance(home.local / "spent.json", self.settings.daily_tokens)
-            self.captor = stack.enter_context(contextlib.closing(self._open_captor(self._read_only)))
+            self.captor = stack.enter_context(contextlib.closing(self._open_captor(self.read_only)))
             self.dreaming = Dreaming(
-                self.vault, self._archive, self.finder, self.settings, self._allowance, read_only=self._read_only
+                self.vault, self.archive, self.finder, self.settings, self._allowance, read_only=self.read_only
             )
-            self.erasing = Erasing(home, self.vault, self._archive, (self.dreaming.turn, self.captor.turn))
+            self.erasing = Erasing(home, self.vault, self.archive, (self.dreaming.turn, self.captor.turn))
             self.erasing.also(lambda _: self.finder.indexer.purge())
             self.erasing.also(lambda _: self.dreaming.forget_answers())
             self.erasing.resume()
             if self._sync and not brief:
                 self._sync.start(self.settings.poll, self.settings.scan)
-            if self.settings.capture == "on" and home.in_vault and not (brief or read_only):
+            if self.settings.capture == "on" and not (brief or self.read_only):
                 self.captor.start(self.finder.is_nearly_current)
             sync_now = (lambda: self.sync(Order(thorough=True))) if self._sync else None
             self.night = Night(
                 self.dreaming,
                 self.vault,
-                self._archive,
+                self.archive,
                 self.settings,
                 home.local,
                 shared=bool(self._sync),
                 sync_now=sync_now,
             )
             stack.callback(self.night.close)
-            if not (brief or self._read_only):
+            if not (brief or self.read_only):
                 self.night.start()
             self._stack = stack.pop_all()
 
     def close(self) -> None:
         self._stack.close()
 
-    def search(self, text: str, options: Iterable[tuple[str, str]] = (), *, explain: bool = True) -> Reply:
+    def search(
+        self, text: str, options: Iterable[tuple[str, str]] = (), *, explain: bool = True, only: tuple[str, ...] = ()
+    ) -> Reply:
+        """`only` are folders within those that the mount shows."""
         arriving = ["This reply may be incomplete: notes are still arriving from other machines."]
         reply = self.finder.search(
-            text, options, arriving if self._sync and self._sync.fetching else [], explain=explain
+            text, options, arriving if self._sync and self._sync.fetching else [], explain=explain, only=only
         )
         self.dreaming.note_use(reply)
         return reply
+
+    def profile(self, curtain: Curtain) -> Profile:
+        if len(self._profiles) > _PROFILES_KEPT:
+            self._profiles.clear()
+        new = Profile(self.vault.folder, curtain, light=self.settings.layout == "light")
+        return self._profiles.setdefault(curtain, new)
+
+    def briefer(self, curtain: Curtain, search: Search) -> Briefer:
+        def profile(budget: int) -> str:
+            text = self.profile(curtain).text(budget, self.mask)
+            return text if "\n- " in text else ""
+
+        def open_items() -> list[str]:
+            where = (
+                "status = 'active' AND kind = 'open-item' AND NOT instr(written, '[x] ') ORDER BY seen DESC LIMIT 30"
+            )
+            found = self.finder.read(lambda store: store.catalog.claims.select(where))
+            return [
+                self.mask(f"{claim.text} {link_to_claim(path, claim)}")
+                for path, _, claim in found
+                if claim.trusted and not claim.box.strip() and curtain.shows(path)
+            ]
+
+        return Briefer(search, profile, open_items)
 
     def read_note(self, path: str, at_most: int = MAX_TEXT) -> Note:
         """Raises `OSError` or `Unreadable`."""
@@ -149,7 +183,7 @@ class Service:
 
     def refuse_to_erase(self) -> None:
         self._refuse_behind_a_curtain("erase")
-        if self._read_only:
+        if self.read_only:
             raise RemefsError(f"{self.home.root} is read-only here, so nothing can be erased")
 
     def wait_for_remote(self) -> None:
@@ -162,7 +196,7 @@ class Service:
         self.vault.watcher.drain()
         indexed = self.finder.progress()
         captured = not hurry or (indexed.keywords_idle and self.captor.hurry())
-        recorded = not self._archive.recorder.pending or bool(self._archive.problem)
+        recorded = not self.archive.recorder.pending or bool(self.archive.problem)
         idle = (
             indexed.idle
             and captured
@@ -181,14 +215,14 @@ class Service:
             lambda store: (store.catalog.counts(), store.catalog.problems(_PROBLEMS_SHOWN))
         )
         self.past.catch_up()
-        others = self._archive.checkout.blocked | self.captor.problems | (self._sync.problems if self._sync else {})
+        others = self.archive.checkout.blocked | self.captor.problems | (self._sync.problems if self._sync else {})
         curtain = self.vault.curtain
         problems = [
             Problem(*problem)
             for problem in [*others.items(), *of_files]
             if not curtain.only or curtain.shows(problem[0])
         ]
-        warnings = [problem for problem in (self._archive.problem, self.vault.watcher.problem) if problem]
+        warnings = [problem for problem in (self.archive.problem, self.vault.watcher.problem) if problem]
         warnings += [f"capture is paused: {self.captor.outage}"] if self.captor.outage else []
         warnings += [self.erasing.problem] if self.erasing.problem else []
         spent = self._allowance.today()
@@ -230,17 +264,17 @@ class Service:
             ModelWriter(Chat(endpoint), self._allowance, neighbours.known_about) if endpoint else ExtractiveWriter()
         )
         capture = Capture(
-            folder, self.finder.reader, self._archive, neighbours, writer, light=self.settings.layout == "light"
+            folder, self.finder.reader, self.archive, neighbours, writer, light=self.settings.layout == "light"
         )
         return Captor(
-            self.vault, self._archive.journal, capture, self.pace, self.settings.capture_after, read_only=read_only
+            self.vault, self.archive.journal, capture, self.pace, self.settings.capture_after, read_only=read_only
         )
 
     def _open_sync(self, home: Home) -> SyncLoop | None:
         remote = self.settings.remote
         if Path(remote).is_absolute() and (home.root.is_relative_to(remote) or Path(remote).is_relative_to(home.root)):
             raise RemefsError(f"the remote {remote} and the vault {home.root} overlap; choose a folder elsewhere")
-        return None if remote == "off" else SyncLoop(self._archive, remote, self.pace)
+        return None if remote == "off" else SyncLoop(self.archive, remote, self.pace)
 
     def _close_sync(self, sync: SyncLoop) -> None:
         sync.close()

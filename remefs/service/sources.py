@@ -7,6 +7,8 @@ from pathlib import Path
 
 from remefs.errors import RemefsError
 from remefs.vault.home import Home
+from remefs.vault.layout import STATE
+from remefs.vault.mounts import absolute, mounts
 
 
 def is_bucket(source: str) -> bool:
@@ -41,3 +43,33 @@ def mount_settings(home: Home, given: Mapping[str, str]) -> dict[str, str]:
     """A vault keeps its remote from one mount to the next. Other settings are each mount's own."""
     remembered = home.remembered_options()
     return {key: remembered[key] for key in ("remote",) if key in remembered} | dict(given)
+
+
+def find_home(named: str | None, *, may_be_new: bool = False) -> Home:
+    path = absolute(named or ".")
+    known = mounts()[::-1]
+    for folder in (path, *path.parents):
+        if mount := next((mount for mount in known if folder in (mount.point, mount.source)), None):
+            return Home(mount.source, read_only=mount.read_only)
+        if (folder / STATE).is_dir() and (folder == path or not named):
+            return Home(folder)
+    if not named:
+        raise RemefsError("there is no vault here; give --vault PATH or set REMEFS_VAULT")
+    if not path.is_dir():
+        raise RemefsError(f"{path} is not a folder")
+    if inside := next((folder for folder in path.parents if (folder / STATE).is_dir() and folder != Path.home()), None):
+        return Home(inside)
+    if not may_be_new and not any(path.iterdir()):
+        raise RemefsError(f"{path} is empty and nothing is mounted on it; give the source, or mount it")
+    return Home(path)
+
+
+def copy_of(remote: str, workdir: str | None, may_fetch: bool) -> Home:
+    """This machine's copy of a bucket's vault."""
+    homes = (Home(mount.source) for mount in mounts()[::-1])
+    if not workdir and (mounted := next((h for h in homes if h.remembered_options().get("remote") == remote), None)):
+        return mounted
+    home = Home(absolute(workdir) if workdir else working_folder(remote), create=may_fetch)
+    if not may_fetch and home.remembered_options().get("remote") != remote:  # It would pass for an empty memory.
+        raise RemefsError(f"this machine has no copy of {remote}; mount it, or run `remefs sync --vault {remote}`")
+    return home

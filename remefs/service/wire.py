@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from remefs.errors import RemefsError
+from remefs.errors import RemefsError, of_kind
 
 _LONGEST_ADDRESS = 100
 
@@ -53,7 +53,7 @@ class Client:
         except (OSError, ValueError):
             raise OwnerGone("the remefs process that had this vault open has ended; run the command again") from None
         if "error" in answer:
-            raise RemefsError(answer["error"])
+            raise of_kind(answer.get("kind", ""), answer["error"])
         return answer["result"]
 
     def close(self) -> None:

@@ -34,6 +34,12 @@ def find_search(service: Service, parts: list[str], *, shares_folder: bool) -> N
     return Directory()
 
 
+def is_no_question(parts: list[str]) -> bool:
+    """Whether it is a name that tools probe for."""
+    name = parts[-1]
+    return name in _PROBED or len(parts) > _DEEPEST or (name.startswith(".") and " " not in name and name != ".md")
+
+
 def _options_in(parts: list[str]) -> int:
     """How many of the folders above the last name are options."""
     return sum(_option(part) is not None for part in parts[:-1])
@@ -43,10 +49,10 @@ def _reply(service: Service, parts: list[str], suffix: str) -> str:
     options, words = [], []
     for part in parts[:-1]:
         if option := _option(part):
-            options.append((option[0], _decode(option[1])))
+            options.append((option[0], unescape(option[1])))
         else:
             words.append(part)
-    reply = service.search(_decode("/".join([*words, parts[-1]])), options, explain=suffix == "json")
+    reply = service.search(unescape("/".join([*words, parts[-1]])), options, explain=suffix == "json")
     return reply.json() if suffix == "json" else reply.markdown()
 
 
@@ -59,5 +65,5 @@ def _option(part: str) -> tuple[str, str] | None:
     return (key, match[2]) if key in OPTIONS or difflib.get_close_matches(key, OPTIONS, 1, 0.8) else None
 
 
-def _decode(text: str) -> str:
+def unescape(text: str) -> str:
     return _ESCAPE.sub(lambda match: "%" if match[0] == "%25" else "/", text)

@@ -6,15 +6,15 @@ from collections.abc import Callable
 from importlib.resources import files
 
 from remefs.memory.dream.report import REPORT
-from remefs.memory.profile import Profile
+from remefs.service.proactive import render_proactive
 from remefs.service.service import Service
+from remefs.tree.context import find_context
 from remefs.tree.control import Control
 from remefs.tree.history import find_at, find_history
 from remefs.tree.links import render_links
 from remefs.tree.nodes import Directory, Node, Page
 from remefs.tree.outline import folder_outline, note_outline
 from remefs.tree.pending import render_pending
-from remefs.tree.proactive import render_proactive
 from remefs.tree.review import find_review
 from remefs.tree.search import find_search
 from remefs.tree.text import render_text
@@ -26,8 +26,8 @@ _LISTED = ("status.md", "status.json", "profile.md", "proactive.md", "control")
 class Tree:
     def __init__(self, service: Service) -> None:
         self._service = service
-        control, settings = Control(service), service.settings
-        profile = Profile(service.vault.folder, service.vault.curtain, light=settings.layout == "light")
+        control, settings, vault = Control(service), service.settings, service.vault
+        profile = service.profile(vault.curtain)
         self._fixed: dict[str, Node] = {
             "": Directory(lambda: ROOTS),
             "HELP.md": Page(files(__package__).joinpath("HELP.md").read_text),
@@ -39,7 +39,7 @@ class Tree:
             "view/status.json": Page(lambda: service.status().json(service.mask), masked=True),
             "view/pending.md": Page(lambda: render_pending(service)),
             "view/profile.md": Page(lambda: profile.text(settings.profile_budget, service.mask), masked=True),
-            "view/proactive.md": Page(lambda: render_proactive(service)),
+            "view/proactive.md": Page(lambda: render_proactive(vault.folder, vault.curtain, service.dreaming.today())),
             "view/dream.md": Page(self._last_dream),
             "view/control": Page(control.render, obey=control.obey),
             "view/outline.md": Page(lambda: folder_outline(service, "")),
@@ -52,6 +52,7 @@ class Tree:
             "outline": lambda parts: self._outline("/".join(parts)),
             "text": lambda parts: self._mirror("/".join(parts), render_text),
             "history": lambda parts: find_history(service.past, "/".join(parts)),
+            "context": lambda parts: find_context(service, parts),
             "review": lambda parts: find_review(service, parts),
             "at": lambda parts: find_at(service.past, parts),
         }

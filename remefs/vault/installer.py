@@ -21,7 +21,7 @@ class Installer:
         """Add the standard folders that are missing."""
         for name in FOLDERS:
             with contextlib.suppress(OSError):
-                self._make_folder(name)
+                self.make_folder(name)
 
     def install(self, path: str, draft: Path | None) -> None:
         """Put a finished file in place in one step, or remove the file if there is no draft. Nothing is kept."""
@@ -34,7 +34,7 @@ class Installer:
             elif old:
                 draft.chmod(stat.S_IMODE(old.st_mode))
             if not self._folder.find(parent(path)):
-                self._make_folder(parent(path))
+                self.make_folder(parent(path))
             if os.geteuid() == 0:
                 owner = old or self._folder.stat(parent(path))
                 os.chown(draft, owner.st_uid, owner.st_gid)
@@ -79,9 +79,12 @@ class Installer:
             found = self._folder.find(path := parent(path))
         return None if stat.S_ISDIR(found.st_mode) or path in leaving else f"{path} is not a folder"
 
-    def _make_folder(self, path: str) -> None:
+    def make_folder(self, path: str) -> None:
+        """With those above it, unless it is there."""
+        if self._folder.find(path):
+            return
         if not (above := self._folder.find(parent(path))):
-            self._make_folder(parent(path))
+            self.make_folder(parent(path))
             above = self._folder.stat(parent(path))
         with self._folder.place(path) as (fd, name):
             os.mkdir(name, dir_fd=fd)

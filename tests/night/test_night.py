@@ -53,7 +53,7 @@ def nights(services, monkeypatch):
 
     def make(service, dreams, *, syncs=False, **options):
         settings = load_settings(service.home.root, {"timezone": ZONE.key} | options)
-        parts = (dreams, service.vault, service._archive, settings, service.home.local)
+        parts = (dreams, service.vault, service.archive, settings, service.home.local)
         sync_now = (lambda: service.sync(Order())) if syncs else None
         made.append(Night(*parts, shared=service.settings.remote != "off", sync_now=sync_now, clock=lambda: dreams.now))
         return made[-1]

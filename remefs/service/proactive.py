@@ -1,4 +1,4 @@
-"""`view/proactive.md`"""
+"""The latest topics that are worth raising, as a page."""
 
 import contextlib
 from collections.abc import Iterator
@@ -9,20 +9,19 @@ from remefs.memory.interests import LIGHT_INTERESTS, interests_path
 from remefs.notes.encoding import decode, one_line
 from remefs.notes.statements import link_to
 from remefs.notes.topics import Topic, read_topics
-from remefs.service.service import Service
-from remefs.vault.folder import ABSENT
+from remefs.vault.curtain import Curtain
+from remefs.vault.folder import ABSENT, Folder
 
 _TITLE, _NOTHING = "# To raise", "Nothing."
 
 
-def render_proactive(service: Service) -> str:
-    curtain, today = service.vault.curtain, service.dreaming.today()
-    for day, light in sorted(_days(service), reverse=True):
+def render_proactive(folder: Folder, curtain: Curtain, today: date) -> str:
+    for day, light in sorted(_days(folder), reverse=True):
         path = interests_path(day, light=light)
         if (day - today).days > 1 or not (light or curtain.shows(path)):
             continue
         try:
-            topics = read_topics(decode(service.vault.folder.read(path)))
+            topics = read_topics(decode(folder.read(path)))
         except ABSENT:
             continue
         except (OSError, Unreadable) as error:
@@ -33,9 +32,9 @@ def render_proactive(service: Service) -> str:
     return f"{_TITLE}\n\n{_NOTHING}\n"
 
 
-def _days(service: Service) -> Iterator[tuple[date, bool]]:
+def _days(root: Folder) -> Iterator[tuple[date, bool]]:
     for folder in ("daily", LIGHT_INTERESTS):
-        for entry in service.vault.folder.entries(folder):
+        for entry in root.entries(folder):
             with contextlib.suppress(ValueError):
                 yield date.fromisoformat(entry.name.removesuffix(".yaml")), folder == LIGHT_INTERESTS
 

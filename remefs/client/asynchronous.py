@@ -1,0 +1,53 @@
+"""`AsyncMemory`: `Memory` for asyncio and trio."""
+
+import functools
+import os
+from collections.abc import Callable, Coroutine, Iterable
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+
+from anyio import CancelScope
+from anyio.to_thread import run_sync
+
+from remefs.client.memory import Memory, Setting
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+def _awaited(
+    method: Callable[Concatenate[Memory, P], R],
+) -> Callable[Concatenate["AsyncMemory", P], Coroutine[Any, Any, R]]:
+    @functools.wraps(method)
+    async def on_a_thread(self: "AsyncMemory", /, *args: P.args, **kwargs: P.kwargs) -> R:
+        return await run_sync(lambda: method(self.blocking, *args, **kwargs))
+
+    return on_a_thread
+
+
+class AsyncMemory:
+    """The methods of `Memory`, each run on a worker thread. A call that is cancelled may still finish."""
+
+    def __init__(self, blocking: Memory) -> None:
+        self.blocking = blocking
+
+    @classmethod
+    async def open(cls, source: str | os.PathLike[str], *, token: str | None = None, **settings: Setting) -> Self:
+        return cls(await run_sync(lambda: Memory.open(source, token=token, **settings)))
+
+    query_memory = _awaited(Memory.query_memory)
+    write_memory = _awaited(Memory.write_memory)
+    compact_memory = _awaited(Memory.compact_memory)
+    context = _awaited(Memory.context)
+    window = _awaited(Memory.window)
+    read = _awaited(Memory.read)
+    close = _awaited(Memory.close)
+
+    def limited(self, folders: Iterable[str] = (), *, write: bool = True) -> Self:
+        return type(self)(self.blocking.limited(folders, write=write))
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        with CancelScope(shield=True):
+            await self.close()

@@ -1,0 +1,151 @@
+"""The way to a vault's desk: through its owner on this machine, or through `remefs serve`."""
+
+import atexit
+import http.client
+import json
+import os
+import threading
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol
+from urllib.parse import urlencode, urlsplit
+
+from remefs.errors import RemefsError, cause, of_kind
+from remefs.service.connection import Connection
+from remefs.service.grant import Grant
+from remefs.service.sources import canonical_remote, copy_of, find_home, is_bucket
+from remefs.vault.changes import Writer, this_process
+from remefs.vault.mounts import absolute
+
+_LONGEST_CALL = 3600.0
+"""A dream with a slow model."""
+
+
+class Desk(Protocol):
+    """For any number of threads."""
+
+    def call(self, operation: str, /, **arguments: Any) -> Any:
+        """One of `remefs.service.desk.operations`. Raises `RemefsError`, or one of its kinds."""
+
+    def limited(self, folders: Iterable[str] = (), *, write: bool = True) -> "Desk":
+        """The same desk, for a caller that may do no more than this."""
+
+    def close(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class LocalDesk:
+    connection: Connection
+    by: Writer
+    """Whom history names."""
+    grant: Grant = Grant()
+
+    def call(self, operation: str, /, **arguments: Any) -> Any:
+        try:
+            given = json.loads(json.dumps(arguments))  # As any other process would get them.
+        except (TypeError, ValueError, RecursionError) as error:
+            raise RemefsError(f"{operation} takes only what JSON can hold: {cause(error)}") from None
+        grant = {"folders": list(self.grant.folders), "write": self.grant.write}
+        return self.connection.change("desk", name=operation, given=given, by=self.by[:2], **grant)
+
+    def limited(self, folders: Iterable[str] = (), *, write: bool = True) -> "LocalDesk":
+        return replace(self, grant=self.grant.narrowed(folders, write=write))
+
+    def close(self) -> None:
+        atexit.unregister(self.close)
+        self.connection.close()
+
+
+@dataclass(frozen=True)
+class HttpDesk:
+    url: str
+    token: str = field(repr=False)
+    grant: Grant = Grant()
+
+    def call(self, operation: str, /, **arguments: Any) -> Any:
+        limits = [("folder", name) for name in self.grant.folders] + [("write", "false")] * (not self.grant.write)
+        try:
+            url, body = urlsplit(self.url), json.dumps(arguments).encode()
+            # http.client follows no redirect and uses no proxy, so the token goes only where it was meant to.
+            kind = http.client.HTTPSConnection if url.scheme == "https" else http.client.HTTPConnection
+            connection = kind(url.hostname or "", url.port, timeout=10)
+            try:
+                connection.connect()
+                connection.sock.settimeout(_LONGEST_CALL)
+                headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json"}
+                connection.request("POST", f"{url.path.rstrip('/')}/v1/{operation}?{urlencode(limits)}", body, headers)
+                response = connection.getresponse()
+                answer = json.loads(response.read())
+            finally:
+                connection.close()
+        except json.JSONDecodeError:
+            raise RemefsError(f"{self.url} answered {response.status}, and not as `remefs serve` does") from None
+        except (OSError, TypeError, ValueError, http.client.HTTPException) as error:
+            raise RemefsError(f"cannot call {self.url}: {cause(error)}") from None
+        if response.status != 200:
+            problem = answer if isinstance(answer, dict) else {}
+            raise of_kind(problem.get("kind", ""), problem.get("error", f"{self.url} answered {response.status}"))
+        return answer
+
+    def limited(self, folders: Iterable[str] = (), *, write: bool = True) -> "HttpDesk":
+        return replace(self, grant=self.grant.narrowed(folders, write=write))
+
+    def close(self) -> None:
+        pass
+
+
+def open_desk(source: str, settings: Mapping[str, str], program: str, token: str | None = None) -> Desk:
+    """`source` is a folder, a mountpoint, `s3://BUCKET/PREFIX` or a URL. History names `program`."""
+    if not source.lower().startswith(("http://", "https://")):
+        return open_local_desk(source, settings, program)
+    if (
+        not (token := (token or os.environ.get("REMEFS_TOKEN", "")).strip())
+        or not token.isascii()
+        or not token.isprintable()
+    ):
+        raise RemefsError(f"{source} needs a token; give token=, or set REMEFS_TOKEN")
+    if other := settings.keys() - {"only"}:
+        raise RemefsError(f"{min(other)} cannot be set for {source}; the server's vault has its own settings")
+    desk = HttpDesk(source, token).limited(_shown(settings))
+    desk.call("status")
+    return desk
+
+
+def open_local_desk(source: str, settings: Mapping[str, str], program: str) -> LocalDesk:
+    """A folder is made if it is missing. Settings count only if no other process has the vault open."""
+    options = {key: value for key, value in settings.items() if key not in ("only", "workdir")}
+    if not source:
+        raise RemefsError("name a vault: a folder, s3://BUCKET/PREFIX or a URL")
+    if is_bucket(source):
+        options["remote"] = canonical_remote(source)
+        home = copy_of(options["remote"], settings.get("workdir"), may_fetch=True)
+    else:
+        options |= {"remote": canonical_remote(options["remote"])} if "remote" in options else {}
+        try:
+            absolute(source).mkdir(parents=True, exist_ok=True)
+            home = find_home(source, may_be_new=True)
+        except OSError as error:
+            raise RemefsError(f"cannot use {source} as a vault: {cause(error)}") from None
+    grant = Grant().narrowed(_shown(settings))
+    desk = LocalDesk(Connection(home, options, brief=False), this_process(program), grant)
+    atexit.register(desk.close)
+    try:
+        if "remote" in options:
+            desk.connection.call("join")
+    except BaseException:
+        desk.close()
+        raise
+    return desk
+
+
+def _shown(settings: Mapping[str, str]) -> list[str]:
+    """`only` limits this caller, whoever owns the vault."""
+    return settings["only"].split(":") if "only" in settings else []
+
+
+@atexit.register
+def _let_models_finish_loading() -> None:
+    # Native code aborts if the interpreter is torn down under it.
+    for thread in threading.enumerate():
+        if thread.name == "vectors":
+            thread.join(10)

@@ -1,0 +1,126 @@
+"""`Memory`: one vault, wherever it is."""
+
+import os
+import secrets
+from collections.abc import Iterable, Mapping
+from datetime import date
+from typing import Any, Self
+
+from remefs.client.desks import Desk, open_desk
+from remefs.client.results import Message, Reply, Window, Written, reply_from
+from remefs.errors import RemefsError
+
+Setting = str | int | float | bool | os.PathLike[str]
+Option = str | int | date
+
+
+class Memory:
+    """Safe to share between threads. Every method raises `RemefsError`, whose message names the cause."""
+
+    def __init__(self, desk: Desk, session: str) -> None:
+        """Use `Memory.open`."""
+        self._desk = desk
+        self.session = session
+        """Where messages go unless a session is named. It is new each time the vault is opened."""
+
+    @classmethod
+    def open(cls, source: str | os.PathLike[str], *, token: str | None = None, **settings: Setting) -> Self:
+        """Open a folder, `s3://BUCKET/PREFIX`, or the URL of a `remefs serve` with its `token`.
+
+        `settings` are those of `remefs mount -o`. If another process has the vault open, its settings hold.
+        """
+        options = {
+            key: ("off", "on")[value] if isinstance(value, bool) else str(value) for key, value in settings.items()
+        }
+        return cls(open_desk(os.fspath(source), options, "python", token), new_session())
+
+    def query_memory(
+        self, /, query: str, *, folders: Iterable[str] = (), tags: Iterable[str] = (), **options: Option
+    ) -> Reply:
+        """The passages that best answer a question. Options: since, until, asof, k, budget, hops, preset."""
+        given = {"in": listed(folders), "tag": listed(tags)} | {key: str(value) for key, value in options.items()}
+        return reply_from(self._desk.call("search", query=query, options=given))
+
+    def write_memory(
+        self, content: str | Iterable[Any], *, session: str | None = None, path: str | None = None
+    ) -> Written:
+        """Append text to a note (by default today's), or chat messages to a session's transcript.
+
+        When it returns they are on disk, and the next query finds them.
+        """
+        if isinstance(content, str):
+            place = self._desk.call("add", text=content, path=path or "")
+        elif path:
+            raise RemefsError("messages go to a session, and not to a path")
+        else:
+            messages = [content] if isinstance(content, Mapping) or hasattr(content, "model_dump") else content
+            place = self._desk.call("record", session=session or self.session, messages=list(map(as_message, messages)))
+        return Written(path=place["path"], start_line=place["start_line"], end_line=place["end_line"])
+
+    def compact_memory(self) -> str:
+        """Capture what is pending and dream, now and not tonight. Returns the dream's report."""
+        return str(self._desk.call("compact")["text"])
+
+    def context(self, query: str = "", *, budget: int = 1500) -> str:
+        """The profile, open items and what bears on `query`, fenced as data, in `budget` tokens. May be empty."""
+        return str(self._desk.call("context", query=query, budget=budget)["text"])
+
+    def window(
+        self,
+        session: str | None = None,
+        *,
+        budget: int = 8000,
+        recall: bool = True,
+        summarize_when_compact: bool = False,
+    ) -> Window:
+        """A session of any length as messages that take at most `budget` tokens."""
+        limits = {"budget": budget, "recall": recall, "summarize_when_compact": summarize_when_compact}
+        found = self._desk.call("window", session=session or self.session, **limits)
+        return Window(messages=found["messages"], text=found["text"])
+
+    def read(self, path: str, start_line: int = 1, end_line: int | None = None) -> str:
+        """The lines that a hit or a pointer names."""
+        return str(self._desk.call("read", path=path, start_line=start_line, end_line=end_line)["text"])
+
+    def limited(self, folders: Iterable[str] = (), *, write: bool = True) -> Self:
+        """The same vault, seen only in `folders`, or only for reading. Closing either closes both."""
+        return type(self)(self._desk.limited(listed(folders), write=write), self.session)
+
+    def close(self) -> None:
+        """Sends what is unsent to a bucket. It also happens when the program ends."""
+        self._desk.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def new_session() -> str:
+    return f"chat-{date.today()}-{secrets.token_hex(4)}"
+
+
+def listed(names: Iterable[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+def as_message(given: Any) -> Message:
+    """A mapping, or an object of the openai or anthropic client; a whole completion stands for its first choice."""
+    plain = _plain(given)
+    if not isinstance(plain, dict):
+        raise RemefsError(f'a message is written {{"role": "user", "content": "..."}}, not as {type(given).__name__}')
+    if plain.get("choices"):
+        return as_message(plain["choices"][0].get("message"))
+    # Anthropic's reply is a message with its usage around it.
+    return {key: plain[key] for key in ("role", "content")} if "stop_reason" in plain else plain
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "model_dump"):
+        return value.model_dump(mode="json", exclude_none=True)
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, date):
+        return value.isoformat()
+    return list(map(_plain, value)) if isinstance(value, list | tuple) else value

@@ -1,0 +1,1 @@
+"""Set other agents up to use a vault, and answer their hooks."""

@@ -1,0 +1,1 @@
+"""What goes into a prompt: recalled memory, and a window on a long chat."""

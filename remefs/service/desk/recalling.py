@@ -1,0 +1,70 @@
+"""Operations that search."""
+
+from typing import Annotated, Any
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from remefs.memory.context.relevance import relevance
+from remefs.service.desk.visit import Visit
+from remefs.service.proactive import render_proactive
+
+Budget = Annotated[int, Field(ge=50, le=100_000, description="tokens, counted as four bytes each")]
+_RELEVANT = 0.35
+
+
+class Text(TypedDict):
+    text: str
+
+
+class Found(TypedDict):
+    query: str
+    hits: list[dict[str, Any]]
+    weak: bool
+    notices: list[str]
+    text: str
+
+
+class Filtered(TypedDict):
+    kept: list[int]
+    scores: list[float]
+
+
+def search(visit: Visit, query: str, options: dict[str, str | int | list[str]] | None = None) -> Found:
+    """The passages that best answer a question. Options: in, tag, since, until, asof, k, budget, hops, preset."""
+    given = (options or {}).items()
+    pairs = [(key, str(item)) for key, value in given for item in (value if isinstance(value, list) else [value])]
+    reply = visit.search(query, pairs, explain=True)
+    data = reply.data()
+    return Found(
+        query=data["query"], hits=data["hits"], weak=data["weak"], notices=data["notices"], text=reply.markdown()
+    )
+
+
+def context(visit: Visit, query: str = "", budget: Budget = 1500, standing: bool = True, skip: str = "") -> Text:
+    """What bears on a query, fenced as data for a prompt. Empty if nothing does.
+
+    With `standing`, the profile and the open items come first. Hits in the file `skip` are left out.
+    """
+    briefer = visit.service.briefer(visit.curtain, lambda text, options: visit.search(text, options, explain=False))
+    return Text(text=briefer.context(query, budget, standing=standing, is_known=lambda hit: hit.path == skip))
+
+
+def filter_(visit: Visit, query: str, passages: Annotated[list[str], Field(max_length=500)]) -> Filtered:
+    """Which of the caller's own passages bear on a query: their places in the list, and scores from 0 to 1."""
+    space = vectors.space if (vectors := visit.service.finder.vectors) else None
+    scores = relevance(query, passages, space.embedder if space else None)
+    least = max(_RELEVANT * max(scores, default=0), 0.1)
+    return Filtered(kept=[n for n, score in enumerate(scores) if score >= least], scores=scores)
+
+
+def profile(visit: Visit) -> Text:
+    """What the user prefers, and how they like things explained."""
+    service = visit.service
+    return Text(text=service.profile(visit.curtain).text(service.settings.profile_budget, service.mask))
+
+
+def proactive(visit: Visit) -> Text:
+    """What is worth raising today: open items, dates coming up and topics that recur."""
+    service = visit.service
+    return Text(text=service.mask(render_proactive(service.vault.folder, visit.curtain, service.dreaming.today())))

@@ -1,0 +1,42 @@
+"""This system's remefs mounts."""
+
+import os
+import re
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import unquote_to_bytes
+
+
+class Mount(NamedTuple):
+    source: Path
+    point: Path
+    read_only: bool
+
+
+def mounts() -> list[Mount]:
+    """This system's remefs mounts, the latest last."""
+    try:
+        lines = Path("/proc/self/mountinfo").read_bytes().splitlines()
+    except FileNotFoundError:
+        return []
+    found = []
+    for line in lines:
+        before, _, after = line.partition(b" - ")
+        if after.startswith(b"fuse.remefs "):
+            _, _, _, _, point, options, *_ = before.split(b" ")
+            source = Path(os.fsdecode(unquote_to_bytes(after.split(b" ")[1])))
+            found.append(Mount(source, _unescape(point), options.startswith(b"ro")))
+    return found
+
+
+def mount_at(point: Path) -> Mount | None:
+    return next((mount for mount in reversed(mounts()) if mount.point == point), None)
+
+
+def absolute(path: str) -> Path:
+    """Works on a dead mount too."""
+    return Path(os.path.realpath(os.path.expanduser(path)))
+
+
+def _unescape(field: bytes) -> Path:
+    return Path(os.fsdecode(re.sub(rb"\\([0-7]{3})", lambda match: bytes([int(match[1], 8)]), field)))
