@@ -151,7 +151,7 @@ def _text(content: Any) -> str:
 
 
 def _time(record: dict[str, Any], zone: tzinfo | None) -> datetime | None:
-    for value in (record[key] for key in TIME_KEYS if record.get(key)):
+    for value in (record[key] for key in TIME_KEYS if record.get(key) and isinstance(record[key], str | int | float)):
         try:
             if isinstance(value, int | float) or re.fullmatch(r"\d{10,13}(\.\d+)?", str(value)):
                 moment = datetime.fromtimestamp(float(value) / (1000 if float(value) > 1e11 else 1), UTC)

@@ -145,4 +145,5 @@ def _is_stamp(value: Any) -> bool:
 def _day(record: Any) -> date | None:
     if not isinstance(record, dict):
         return None
-    return next((day for key in TIME_KEYS if key in record and (day := parse_date(str(record[key])))), None)
+    values = (value for key in TIME_KEYS if isinstance(value := record.get(key), str | int | float))
+    return next((day for value in values if (day := parse_date(str(value)))), None)
