@@ -1,0 +1,34 @@
+"""How answers and errors look in HTTP."""
+
+import json
+from typing import Any
+
+from starlette.responses import Response
+
+from remefs.errors import RemefsError, kind_of
+
+_STATUS = {"NotAllowed": 403, "NotFound": 404, "Conflict": 409}
+
+
+class Refused(RemefsError):
+    """An error that only HTTP knows."""
+
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+def answer(data: Any, status: int = 200) -> Response:
+    # A file's name may hold a lone surrogate, and Python's escape for one is JSON's too.
+    return Response(
+        json.dumps(data, ensure_ascii=False).encode(errors="backslashreplace"), status, None, "application/json"
+    )
+
+
+def refusal(error: RemefsError) -> Response:
+    kind = kind_of(error)
+    status = error.status if isinstance(error, Refused) else _STATUS.get(kind, 400)
+    response = answer({"error": str(error), "kind": "NotAllowed" if status == 401 else kind}, status)
+    if status == 401:
+        response.headers["WWW-Authenticate"] = "Bearer"
+    return response

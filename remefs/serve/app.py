@@ -1,0 +1,162 @@
+"""The HTTP API and Studio's files. What a caller may see and do is the desk's to decide."""
+
+import collections
+import functools
+import json
+import time
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import anyio
+from starlette.applications import Starlette
+from starlette.datastructures import QueryParams
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+from starlette.types import ASGIApp
+
+from remefs.errors import NotAllowed, NotFound, RemefsError, cause
+from remefs.serve.answers import Refused, answer, refusal
+from remefs.serve.guard import Guard, is_token
+from remefs.serve.metrics import Metrics
+from remefs.serve.openapi import describe
+from remefs.serve.tenants import Tenants, Vaults, no_vault
+from remefs.serve.tokens import Holder, Tokens
+from remefs.service.grant import Grant
+from remefs.vault.changes import Writer, this_process
+from remefs.vault.layout import is_safe
+
+_STUDIO = Path(__file__).with_name("studio")
+# Not `mimetypes`, which follows the machine's tables; with nosniff, a browser runs no script of the wrong type.
+_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".mjs": "text/javascript"}
+_TYPES |= {".svg": "image/svg+xml", ".png": "image/png", ".ico": "image/x-icon", ".json": "application/json"}
+_THREADS_A_TOKEN = 32
+
+
+def make_app(vaults: Vaults, tokens: Tokens, *, token: str, host: str, allowed_hosts: Iterable[str] = ()) -> ASGIApp:
+    """`token` is the server's own, which may do everything."""
+    metrics = Metrics(lambda: vaults.open_count)
+    api, operator = _Api(vaults, metrics), Holder(this_process("serve").user)
+
+    def identify(given: str) -> Holder | None:
+        if not (holder := operator if is_token(given, token) else tokens.holder(given)):
+            metrics.unknown_tokens.inc()
+        return holder
+
+    routes = [
+        Route("/", _studio),
+        Route("/studio/{file:path}", _studio),
+        Route("/health", _health),
+        Route("/openapi.json", api.description),
+        Route("/metrics", api.metrics),
+        Route("/v1/vaults", api.vaults),
+        Route("/v1/{operation}", api.call, methods=["POST"]),
+        Route("/vaults/{vault}/v1/{operation}", api.call, methods=["POST"]),
+    ]
+    app = Starlette(routes=routes, exception_handlers=dict.fromkeys((RemefsError, HTTPException, Exception), _failed))
+    app.router.redirect_slashes = False
+    return Guard(app, identify, host, allowed_hosts, _is_public)
+
+
+class _Api:
+    def __init__(self, vaults: Vaults, metrics: Metrics) -> None:
+        self._vaults, self._metrics = vaults, metrics
+        self._described = functools.cache(lambda: describe(many=isinstance(vaults, Tenants)))
+        # Each token has threads of its own, so that nobody's slow calls can use up another's.
+        self._threads = collections.defaultdict[Holder, anyio.CapacityLimiter](
+            lambda: anyio.CapacityLimiter(_THREADS_A_TOKEN)
+        )
+
+    def description(self, request: Request) -> Response:
+        return answer(self._described())
+
+    def vaults(self, request: Request) -> Response:
+        return answer({"vaults": list(filter(request.auth.may_open, self._vaults.names()))})
+
+    def metrics(self, request: Request) -> Response:
+        if request.auth.tenant is not None or request.auth.grant.folders:
+            raise NotAllowed("metrics count everyone's calls, and this token is limited to a vault or to folders")
+        return self._metrics.page()
+
+    async def call(self, request: Request) -> Response:
+        started, status = time.monotonic(), 500
+        try:
+            with self._metrics.in_hand.track_inprogress():
+                response = await anyio.to_thread.run_sync(
+                    self._perform,
+                    request,
+                    await request.body(),
+                    abandon_on_cancel=True,
+                    limiter=self._threads[request.auth],
+                )
+            status = response.status_code
+            return response
+        finally:
+            self._metrics.count(request.path_params["operation"], status, time.monotonic() - started)
+
+    def _perform(self, request: Request, body: bytes) -> Response:
+        holder: Holder = request.auth
+        name = request.path_params.get("vault", "")
+        try:
+            if not holder.may_open(name):
+                raise no_vault(name)
+            self._vaults.require(name)
+            grant, arguments = _narrowed(holder.grant, request.query_params), _arguments(body)
+            with self._vaults.desk(name) as desk:
+                desk = replace(desk.limited(grant.folders, write=grant.write), by=Writer(holder.label, "serve"))
+                return answer(desk.call(request.path_params["operation"], **arguments))
+        except RemefsError as error:
+            return refusal(error)
+
+
+def _narrowed(grant: Grant, query: QueryParams) -> Grant:
+    # A limit that is misspelt must not pass for none.
+    if other := set(query) - {"folder", "write"}:
+        raise RemefsError(f"the query takes folder and write, not {min(other)[:40]!r}; arguments go in the JSON body")
+    if set(write := query.getlist("write")) - {"true", "false"}:
+        raise RemefsError("write is true or false")
+    return grant.narrowed(query.getlist("folder"), write="false" not in write)
+
+
+def _arguments(body: bytes) -> dict[str, Any]:
+    def refuse(constant: str) -> None:
+        raise ValueError(f"{constant} is not a number")
+
+    try:
+        given = json.loads(body or b"{}", parse_constant=refuse)
+    except (ValueError, RecursionError) as error:
+        raise RemefsError(f"the body is not JSON: {cause(error)}") from None
+    if not isinstance(given, dict):
+        raise RemefsError('the body must be a JSON object of arguments, such as {"query": "tea"}')
+    return given
+
+
+def _is_public(path: str) -> bool:
+    return path in ("/", "/health", "/openapi.json") or path.startswith("/studio/")
+
+
+async def _health(request: Request) -> Response:
+    return answer({"status": "ok"})
+
+
+def _studio(request: Request) -> Response:
+    name = request.path_params.get("file", "index.html")
+    file = _STUDIO / name
+    if not (is_safe(name) and file.suffix in _TYPES and file.is_file()):
+        raise NotFound(f"Studio has no file {name[:80]!r}")
+    return Response(file.read_bytes(), media_type=_TYPES[file.suffix])
+
+
+async def _failed(request: Request, error: Exception) -> Response:
+    if isinstance(error, RemefsError):
+        return refusal(error)
+    if not isinstance(error, HTTPException):
+        return refusal(Refused(500, "the server failed; its standard error says why"))
+    if error.status_code != 405:
+        return refusal(NotFound("there is nothing at this address; /openapi.json lists what there is"))
+    response = refusal(Refused(405, f"this address takes {(allowed := (error.headers or {})['Allow'])}"))
+    response.headers["Allow"] = allowed
+    return response

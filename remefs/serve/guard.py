@@ -1,0 +1,148 @@
+"""What every request must pass: Host, Origin, token and size."""
+
+import hmac
+import ipaddress
+import os
+import re
+import secrets
+from collections.abc import Callable, Iterable
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.requests import ClientDisconnect, Request
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from remefs.errors import NotAllowed, RemefsError
+from remefs.serve.answers import Refused, refusal
+
+LARGEST_BODY = 32 << 20
+_AUTHORITY = re.compile(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+))(?::\d{1,5})?", re.ASCII)
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; "
+        "form-action 'self'; frame-ancestors 'none'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "X-Frame-Options": "DENY",
+    "Referrer-Policy": "no-referrer",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+
+def token_of_this_run() -> str:
+    """REMEFS_TOKEN, or else a random one."""
+    token = os.environ.get("REMEFS_TOKEN", "").strip() or secrets.token_urlsafe(32)
+    if not token.isascii() or not token.isprintable():
+        raise RemefsError("REMEFS_TOKEN must be printable ASCII, since it travels in a header")
+    return token
+
+
+def is_token(given: str, token: str) -> bool:
+    return hmac.compare_digest(given.encode(), token.encode())
+
+
+def guarded(app: ASGIApp, *, token: str, host: str, allowed_hosts: Iterable[str] = ()) -> ASGIApp:
+    """`app` for those who hold `token`. `host` is where it listens, and `allowed_hosts` are its other names."""
+    return Guard(app, lambda given: is_token(given, token), host, allowed_hosts)
+
+
+class Guard:
+    """`identify` gives a token's holder, or something false. The application finds that in `request.auth`."""
+
+    def __init__(
+        self,
+        app: ASGIApp,
+        identify: Callable[[str], object],
+        host: str,
+        allowed_hosts: Iterable[str] = (),
+        is_public: Callable[[str], bool] = lambda path: False,
+    ) -> None:
+        self._app, self._identify, self._is_public = app, identify, is_public
+        self._proxies = set(map(_allowed_name, allowed_hosts))
+        self._names = {*_LOOPBACK, host.strip("[]").lower(), *self._proxies}
+        self._everywhere = host in ("0.0.0.0", "::", "[::]")
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            return await self._app(scope, receive, send)
+        if scope["type"] != "http":
+            return await send({"type": "websocket.close"})
+
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        request = Request(scope, receive)
+        try:
+            self._check_names(request.headers)
+            if request.method not in ("GET", "HEAD") or not self._is_public(scope["path"]):
+                scope["auth"] = self._holder(request.headers)
+                receive = _replay(await _body(request), receive)
+        except RemefsError as error:
+            return await refusal(error)(scope, receive, send_with_headers)
+        except ClientDisconnect:
+            return None
+        return await self._app(scope, receive, send_with_headers)
+
+    def _check_names(self, headers: Headers) -> None:
+        """A web page may point a name of its own at this machine, or post to it from afar."""
+        host = headers.get("host", "").lower()
+        name = _name_in(host)
+        if name not in self._names and not (self._everywhere and _is_address(name)):
+            raise NotAllowed(f"this server does not answer to the name {host[:100]!r}; add it with --allow-host")
+        for origin in headers.getlist("origin"):
+            scheme, _, authority = origin.lower().partition("://")
+            if scheme not in ("http", "https") or (authority != host and _name_in(authority) not in self._proxies):
+                raise NotAllowed(f"pages of {origin[:100]!r} may not call this server; see --allow-host")
+
+    def _holder(self, headers: Headers) -> object:
+        scheme, _, token = headers.get("authorization", "").partition(" ")
+        if scheme.lower() != "bearer" or not token.strip():
+            raise Refused(401, "a token is needed; send the header `Authorization: Bearer TOKEN`")
+        if not (holder := self._identify(token.strip())):
+            raise Refused(401, "this token is unknown, or has been revoked")
+        return holder
+
+
+async def _body(request: Request) -> bytes:
+    too_large = Refused(413, f"the request is over {LARGEST_BODY >> 20} MiB; send it in parts")
+    if int(request.headers.get("content-length", 0)) > LARGEST_BODY:
+        raise too_large
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > LARGEST_BODY:
+            raise too_large
+    return bytes(body)
+
+
+def _replay(body: bytes, receive: Receive) -> Receive:
+    waiting: list[Message] = [{"type": "http.request", "body": body}]
+
+    async def again() -> Message:
+        return waiting.pop() if waiting else await receive()
+
+    return again
+
+
+def _name_in(authority: str) -> str:
+    match = _AUTHORITY.fullmatch(authority)
+    return (match[1] or match[2]) if match else ""
+
+
+def _allowed_name(given: str) -> str:
+    if not (name := _name_in(given.lower())):
+        raise RemefsError(f"{given!r} is not a host's name; write --allow-host memory.example.com")
+    return name
+
+
+def _is_address(name: str) -> bool:
+    try:
+        ipaddress.ip_address(name)
+    except ValueError:
+        return False
+    return True

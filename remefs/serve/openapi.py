@@ -1,0 +1,93 @@
+"""The API's description, in OpenAPI 3.1, made from the table of operations."""
+
+from importlib.metadata import version
+from typing import Any
+
+from pydantic import TypeAdapter
+from typing_extensions import TypedDict
+
+from remefs.service.desk.operations import OPERATIONS
+
+_ERRORS = {
+    "400": "The arguments are wrong, or the operation failed.",
+    "401": "The token is missing, unknown or revoked.",
+    "403": "The token's limits, the Host or the Origin forbid it.",
+    "404": "There is no such thing, or this token may not see it.",
+    "409": "The file has changed since it was read. Nothing was written.",
+    "413": "The request is too large.",
+    "503": "Every place for an open vault is in use. Try again.",
+}
+_NARROWING = [
+    {
+        "name": "folder",
+        "in": "query",
+        "description": "Limits this call to these folders, within what the token allows.",
+        "schema": {"type": "array", "items": {"type": "string", "minLength": 1}},
+    },
+    {
+        "name": "write",
+        "in": "query",
+        "description": "False limits this call to reading.",
+        "schema": {"type": "boolean"},
+    },
+]
+_VAULT = {"name": "vault", "in": "path", "required": True, "schema": {"type": "string", "minLength": 1}}
+
+
+class Problem(TypedDict):
+    error: str
+    kind: str
+
+
+class VaultNames(TypedDict):
+    vaults: list[str]
+
+
+class Health(TypedDict):
+    status: str
+
+
+def describe(*, many: bool) -> dict[str, Any]:
+    types: dict[str, Any] = {"problem": Problem, "vaults": VaultNames, "health": Health}
+    for name, operation in OPERATIONS.items():
+        types |= {f"{name} takes": operation.arguments, f"{name} gives": operation.result}
+    schemas, definitions = TypeAdapter.json_schemas(
+        [(key, "validation", TypeAdapter(kind)) for key, kind in types.items()],
+        ref_template="#/components/schemas/{model}",
+    )
+
+    def content(key: str) -> dict[str, Any]:
+        return {"content": {"application/json": {"schema": schemas[key, "validation"]}}}
+
+    def route(name: str, description: str, gives: dict[str, Any], *errors: str) -> dict[str, Any]:
+        failures = {status: {"$ref": f"#/components/responses/{status}"} for status in errors}
+        responses = {"200": {"description": "Done."} | gives} | failures
+        summary = description.partition("\n")[0]
+        return {"operationId": name, "summary": summary, "description": description, "responses": responses}
+
+    paths: dict[str, Any] = {}
+    for name, operation in OPERATIONS.items():
+        post = route(name, operation.description, content(f"{name} gives"), *_ERRORS) | {
+            "tags": ["writing" if operation.writes else "reading"],
+            "parameters": [_VAULT] * many + _NARROWING,
+            "requestBody": {"required": any(f.is_required() for f in operation.arguments.model_fields.values())}
+            | content(f"{name} takes"),
+        }
+        paths[f"{'/vaults/{vault}' * many}/v1/{name}"] = {"post": post}
+    text = {"content": {"text/plain": {"schema": {"type": "string"}}}}
+    paths |= {
+        "/v1/vaults": {"get": route("vaults", "The vaults that this token may open.", content("vaults"), "401", "403")},
+        "/metrics": {"get": route("metrics", "Counts for Prometheus.", text, "401", "403")},
+        "/health": {"get": route("health", "Whether the server answers.", content("health"), "403") | {"security": []}},
+    }
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "remefs", "version": version("remefs"), "description": "Long-term memory for AI agents."},
+        "security": [{"token": []}],
+        "paths": paths,
+        "components": {
+            "schemas": definitions["$defs"],
+            "responses": {status: {"description": why} | content("problem") for status, why in _ERRORS.items()},
+            "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
+        },
+    }

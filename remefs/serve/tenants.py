@@ -1,0 +1,185 @@
+"""The vaults that a server holds: one, or each subfolder of a folder."""
+
+import contextlib
+import logging
+import os
+import re
+import threading
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+from remefs.client.desks import LocalDesk
+from remefs.errors import NotFound, RemefsError
+from remefs.serve.answers import Refused
+from remefs.service.connection import Connection
+from remefs.service.grant import Grant
+from remefs.vault.changes import this_process
+from remefs.vault.home import Home
+from remefs.vault.layout import LOCAL, STATE
+from remefs.vault.mounts import mounts
+
+_log = logging.getLogger(__name__)
+_NAME = re.compile(r"\w[\w.@+-]{0,63}")
+_PATIENCE = 30.0
+
+
+class Vaults(Protocol):
+    """The only vault of a server has the name ``."""
+
+    @property
+    def open_count(self) -> int: ...
+
+    def names(self) -> list[str]: ...
+
+    def require(self, name: str) -> None:
+        """Raises `NotFound` unless it is served."""
+
+    def desk(self, name: str) -> contextlib.AbstractContextManager[LocalDesk]:
+        """It stays open until the block ends. This may block."""
+
+    def close(self) -> None: ...
+
+
+def no_vault(name: str) -> NotFound:
+    """The same whether it is absent or someone else's."""
+    if not name:
+        return NotFound("this server holds many vaults; call /vaults/NAME/v1/OPERATION")
+    return NotFound(f"there is no vault {name[:80]!r} that this token may open")
+
+
+def is_tenant(root: Path, name: str) -> bool:
+    """A symlink, at the folder or on the way to its owner's socket, would lead to another vault."""
+    if not _NAME.fullmatch(name):
+        return False
+    folder = root / name
+    ways = (folder, folder / STATE, folder / LOCAL, folder / LOCAL / "socket")
+    return os.path.isdir(folder) and not any(map(os.path.islink, ways))
+
+
+@dataclass(frozen=True)
+class OneVault:
+    only: LocalDesk
+    open_count: int = 1
+
+    def names(self) -> list[str]:
+        return []
+
+    def require(self, name: str) -> None:
+        if name:
+            raise NotFound("this server holds one vault; call /v1/OPERATION")
+
+    def desk(self, name: str) -> contextlib.AbstractContextManager[LocalDesk]:
+        return contextlib.nullcontext(self.only)
+
+    def close(self) -> None:
+        self.only.close()
+
+
+@dataclass
+class _Slot:
+    opening: threading.Lock = field(default_factory=threading.Lock)
+    desk: LocalDesk | None = None
+    calls: int = 0
+    used: float = 0.0
+    closing: bool = False
+
+
+class Tenants:
+    """Opens a tenant's vault for a call, and closes it when it has been idle or its place is needed."""
+
+    def __init__(self, root: Path, settings: Mapping[str, str], *, most_open: int, idle: float) -> None:
+        if shared := settings.keys() & {"remote", "workdir"}:
+            raise RemefsError(f"{min(shared)} cannot be set with --vaults, since all tenants would share it")
+        self._root, self._most_open, self._idle = root, most_open, idle
+        self._options = {key: value for key, value in settings.items() if key != "only"}
+        self._grant = Grant().narrowed(settings["only"].split(":") if "only" in settings else ())
+        self._slots: dict[str, _Slot] = {}
+        self._state = threading.Condition()
+        self._ended = threading.Event()
+        self._sweeper = threading.Thread(target=self._sweep, name="tenants", daemon=True)
+        self._sweeper.start()
+
+    @property
+    def open_count(self) -> int:
+        return len(self._slots)
+
+    def names(self) -> list[str]:
+        return sorted(name for name in os.listdir(self._root) if is_tenant(self._root, name))
+
+    def require(self, name: str) -> None:
+        if not is_tenant(self._root, name):
+            raise no_vault(name)
+
+    @contextlib.contextmanager
+    def desk(self, name: str) -> Iterator[LocalDesk]:
+        self.require(name)
+        slot = self._claim(name)
+        try:
+            with slot.opening:
+                slot.desk = slot.desk or self._open(name)
+            yield slot.desk
+        finally:
+            with self._state:
+                slot.calls -= 1
+                slot.used = time.monotonic()
+                if not slot.calls and not slot.desk:
+                    del self._slots[name]
+                self._state.notify_all()
+
+    def close(self) -> None:
+        self._ended.set()
+        self._sweeper.join()
+        for slot in list(self._slots.values()):
+            with slot.opening:
+                if slot.desk and not slot.closing:
+                    slot.desk.close()
+
+    def _open(self, name: str) -> LocalDesk:
+        # Not `find_home`, which would take a vault further up for this one.
+        folder = self._root / name
+        home = Home(folder, read_only=any(mount.read_only for mount in mounts() if mount.source == folder))
+        return LocalDesk(Connection(home, self._options, brief=False), this_process("serve"), self._grant)
+
+    def _claim(self, name: str) -> _Slot:
+        deadline = time.monotonic() + _PATIENCE
+        while True:
+            with self._state:
+                if self._ended.is_set() or time.monotonic() > deadline:
+                    raise Refused(503, "the server has no room to open this vault now; try again")
+                if name not in self._slots and len(self._slots) < self._most_open:
+                    self._slots[name] = _Slot()
+                if (slot := self._slots.get(name)) and not slot.closing:
+                    slot.calls += 1
+                    return slot
+                if slot or not (leaving := self._take_idle(time.monotonic())):
+                    self._state.wait(1)
+                    continue
+            self._close(leaving)
+
+    def _take_idle(self, since: float) -> str | None:
+        """The vault that has been idle longest, which no call can claim from now on."""
+        with self._state:
+            idle = [(s.used, name) for name, s in self._slots.items() if not (s.calls or s.closing) and s.used <= since]
+            if not idle:
+                return None
+            self._slots[name := min(idle)[1]].closing = True
+            return name
+
+    def _close(self, name: str) -> None:
+        try:
+            if desk := self._slots[name].desk:
+                desk.close()
+        except (RemefsError, OSError) as error:  # The caller who needs its place is another tenant.
+            _log.warning("%s did not close cleanly: %s", name, error)
+        finally:
+            with self._state:
+                del self._slots[name]
+                self._state.notify_all()
+
+    def _sweep(self) -> None:
+        while not self._ended.wait(min(max(self._idle / 4, 0.05), 10)):
+            while name := self._take_idle(time.monotonic() - self._idle):
+                self._close(name)
