@@ -86,7 +86,7 @@ def read_messages(record: Any, zone: tzinfo | None) -> Iterator[Message]:
     """`zone` is the vault's; None is this machine's."""
     for inner, key in _spoken(record) if isinstance(record, dict) else ():
         role = str(inner.get("role") or "").lower()
-        text = _INJECTED.sub("", clean(_text(inner.get("content", inner.get("text", inner.get("message")))))).strip()
+        text = without_injected(clean(_text(inner.get("content", inner.get("text", inner.get("message"))))))
         if text and role not in _NOT_TALK:
             name = next(
                 (inner[k] for k in ("name", "speaker", "author") if isinstance(inner.get(k), str) and inner[k].strip()),
@@ -97,6 +97,11 @@ def read_messages(record: Any, zone: tzinfo | None) -> Iterator[Message]:
             # Codex writes each message twice, in records that share no id. The same words on another day are news.
             key = f"{when and when.date()} {speaker} {text}" if key is None else clean(key)
             yield Message(speaker, text, when, key, role=role)
+
+
+def without_injected(text: str) -> str:
+    """Less what a program put there, such as recalled memory."""
+    return _INJECTED.sub("", text).strip()
 
 
 def reads_memory(record: Any) -> bool:

@@ -1,10 +1,13 @@
-"""`view/context/QUERY.md`, and `view/context/budget=TOKENS/QUERY.md`"""
+"""`view/context/QUERY.md` and `view/window/SESSION.md`. Either may have `budget=TOKENS/` before the name."""
 
 import re
 from collections.abc import Callable
 
 from remefs.config.presets import LIMITS
+from remefs.errors import RemefsError, cause
+from remefs.memory.context.briefing import Briefer
 from remefs.service.service import Service
+from remefs.service.windowing import find_transcript, open_window
 from remefs.tree.nodes import Directory, Node, Page
 from remefs.tree.search import is_no_question, unescape
 
@@ -13,10 +16,26 @@ _BUDGET = re.compile(r"budget=(.*)", re.IGNORECASE)
 
 def find_context(service: Service, parts: list[str]) -> Node | None:
     def render(query: str, budget: int) -> str:
-        briefer = service.briefer(service.vault.curtain, lambda text, given: service.search(text, given, explain=False))
-        return briefer.context(query, budget) or "Nothing in memory bears on this.\n"
+        return _briefer(service).context(query, budget) or "Nothing in memory bears on this.\n"
 
     return budgeted(parts, service.settings.context_budget, render)
+
+
+def find_window(service: Service, parts: list[str]) -> Node | None:
+    def render(session: str, budget: int) -> str:
+        capture = service.settings.summarize_when_compact == "on"
+        try:
+            path = find_transcript(service, session, service.vault.curtain.shows)
+            window = open_window(service, path, budget, _briefer(service), capture=capture, wait=False)
+        except (RemefsError, OSError) as error:
+            return service.mask(f"No window: {cause(error)}\n")
+        return window.text or "Nothing has been said in this session.\n"
+
+    return budgeted(parts, service.settings.window_budget, render)
+
+
+def _briefer(service: Service) -> Briefer:
+    return service.briefer(service.vault.curtain, lambda text, given: service.search(text, given, explain=False))
 
 
 def budgeted(parts: list[str], default: int, render: Callable[[str, int], str]) -> Node | None:

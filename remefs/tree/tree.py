@@ -8,7 +8,7 @@ from importlib.resources import files
 from remefs.memory.dream.report import REPORT
 from remefs.service.proactive import render_proactive
 from remefs.service.service import Service
-from remefs.tree.context import find_context
+from remefs.tree.context import find_context, find_window
 from remefs.tree.control import Control
 from remefs.tree.history import find_at, find_history
 from remefs.tree.links import render_links
@@ -53,6 +53,7 @@ class Tree:
             "text": lambda parts: self._mirror("/".join(parts), render_text),
             "history": lambda parts: find_history(service.past, "/".join(parts)),
             "context": lambda parts: find_context(service, parts),
+            "window": lambda parts: find_window(service, parts),
             "review": lambda parts: find_review(service, parts),
             "at": lambda parts: find_at(service.past, parts),
         }

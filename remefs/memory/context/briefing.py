@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from remefs.memory.context.fence import FENCE_SIZE, fenced
+from remefs.memory.context.fence import fenced
+from remefs.memory.context.sizes import Measure, fitting, largest, plain_size
 from remefs.memory.cues import content_terms
 from remefs.notes.encoding import one_line
 from remefs.recall.reply import BYTES_A_TOKEN, WEAK, Hit, Reply, render_hit
@@ -24,20 +25,27 @@ class Briefer:
     open_items: Callable[[], list[str]]
 
     def context(
-        self, query: str, budget: int, *, standing: bool = True, is_known: Callable[[Hit], bool] = lambda hit: False
+        self,
+        query: str,
+        budget: int,
+        *,
+        standing: bool = True,
+        is_known: Callable[[Hit], bool] = lambda hit: False,
+        size: Measure = plain_size,
     ) -> str:
-        """At most `budget` tokens. Hits that are `is_known` stand in the prompt already, and are left out."""
-        room, text = budget * BYTES_A_TOKEN - FENCE_SIZE, ""
+        """At most `budget` tokens by `size`. Hits that are `is_known` stand in the prompt already, and are left out."""
+        room, text = budget * BYTES_A_TOKEN - size(fenced(" ")), ""
+        if room <= 0:
+            return ""
         if standing:
             alone = 1 if query.strip() else 2.5
-            text = self.profile(int(alone * _PROFILE_SHARE * room / BYTES_A_TOKEN))
+            profile = self.profile(int(alone * _PROFILE_SHARE * room / BYTES_A_TOKEN))
+            text = "".join(fitting(profile.splitlines(keepends=True), int(alone * _PROFILE_SHARE * room * 1.1), size))
             items = [f"- {one_line(item)}\n" for item in self.open_items()]
-            text += _part(
-                "Open items", _fitting(items, int(alone * _ITEMS_SHARE * room) - _size(_part("Open items", [""])))
-            )
-        room -= _size(text)
+            share = int(alone * _ITEMS_SHARE * room) - size(_part("Open items", [""]))
+            text += _part("Open items", fitting(items, share, size))
         hits = [hit for hit in self._hits(query, budget, is_known) if hit.text not in text]
-        return fenced(text + _shared_out(hits, room))
+        return fenced(text + _shared_out(hits, room - size(text), size))
 
     def _hits(self, query: str, budget: int, is_known: Callable[[Hit], bool]) -> list[Hit]:
         # A long prompt says what it wants at its start or its end.
@@ -56,20 +64,20 @@ def _kind(hit: Hit) -> str:
     return _EPISODES if hit.path.startswith("session/") or "#event" in hit.text else _FACTS
 
 
-def _shared_out(hits: list[Hit], room: int) -> str:
+def _shared_out(hits: list[Hit], room: int, size: Measure) -> str:
     """Each kind gets a share by its best hit's worth. What a kind does not use goes to the best of the rest."""
     best = {kind: max(hit.score for hit in hits if _kind(hit) == kind) ** 0.5 for kind in map(_kind, hits)}
-    room -= sum(_size(_part(kind, [""])) for kind in best)
+    room -= sum(size(_part(kind, [""])) for kind in best)
     shares = {kind: room * worth / sum(best.values()) for kind, worth in best.items()}
     entries, chosen = [render_hit(hit) for hit in hits], dict[int, str]()
     for within_shares in (True, False):
         for n, (hit, entry) in enumerate(zip(hits, entries, strict=True)):
-            if not n and _size(entry) > room > 200:
-                entry = entry.encode()[: room - 4].decode(errors="ignore") + "…\n"
-            if n not in chosen and _size(entry) <= (min(room, shares[_kind(hit)]) if within_shares and n else room):
+            if not n and size(entry) > room > 200:
+                entry = _clipped(entry, room, size)
+            if n not in chosen and size(entry) <= (min(room, shares[_kind(hit)]) if within_shares and n else room):
                 chosen[n] = entry
-                room -= _size(entry)
-                shares[_kind(hit)] -= _size(entry)
+                room -= size(entry)
+                shares[_kind(hit)] -= size(entry)
     return "".join(_part(kind, [chosen[n] for n in sorted(chosen) if _kind(hits[n]) == kind]) for kind in _PARTS)
 
 
@@ -77,9 +85,5 @@ def _part(title: str, entries: list[str]) -> str:
     return f"\n# {title}\n{''.join(entries)}" if entries else ""
 
 
-def _fitting(entries: list[str], room: int) -> list[str]:
-    return [entry for entry in entries if _size(entry) <= room and (room := room - _size(entry)) >= 0]
-
-
-def _size(text: str) -> int:
-    return len(text.encode(errors="backslashreplace"))
+def _clipped(entry: str, room: int, size: Measure) -> str:
+    return entry[: largest(room, lambda n: size(entry[:n] + "…\n") <= room) or 0] + "…\n"

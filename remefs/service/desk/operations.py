@@ -11,7 +11,7 @@ import pydantic
 
 from remefs.config.values import unknown
 from remefs.errors import NotAllowed, NotFound, RemefsError, cause
-from remefs.service.desk import governing, reading, recalling, writing
+from remefs.service.desk import governing, reading, recalling, windows, writing
 from remefs.service.desk.visit import Visit
 from remefs.service.grant import Grant
 from remefs.service.service import Service
@@ -45,6 +45,8 @@ class Operation:
 OPERATIONS = {
     "search": Operation(recalling.search),
     "context": Operation(recalling.context),
+    "window": Operation(windows.window),
+    "summary": Operation(windows.summary),
     "filter": Operation(recalling.filter_),
     "profile": Operation(recalling.profile),
     "proactive": Operation(recalling.proactive),

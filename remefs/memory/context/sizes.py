@@ -1,0 +1,34 @@
+"""Bytes, and how to make text take fewer."""
+
+import json
+from collections.abc import Callable, Iterable
+
+Measure = Callable[[str], int]
+
+
+def plain_size(text: str) -> int:
+    return len(text.encode(errors="backslashreplace"))
+
+
+def json_size(text: str) -> int:
+    """What it adds to a JSON string. Never less than its plain size."""
+    return plain_size(json.dumps(text, ensure_ascii=False)) - 2
+
+
+def fitting(entries: Iterable[str], room: int, size: Measure) -> list[str]:
+    return [entry for entry in entries if size(entry) <= room and (room := room - size(entry)) >= 0]
+
+
+def largest(most: int, fits: Callable[[int], bool]) -> int | None:
+    """The largest number from 0 to `most` that fits, if the smaller ones do too."""
+    low, high = -1, most
+    while low < high:
+        middle = (low + high + 1) // 2
+        low, high = (middle, high) if fits(middle) else (low, middle - 1)
+    return None if low < 0 else low
+
+
+def brief(text: str, most: int) -> str:
+    """On one line, in at most `most` bytes."""
+    data = " ".join(text[: 4 * most].split()).encode(errors="replace")
+    return data.decode() if len(data) <= most else data[: most - 3].decode(errors="ignore") + "…"
