@@ -18,7 +18,7 @@ from remefs.notes.links import Link
 
 FORMAT = 9
 """Raise it whenever the same files would give a different index. An index of another format is rebuilt."""
-_SCHEMA = files(__package__).joinpath("schema.sql").read_text()
+_SCHEMA = files(__package__).joinpath("schema.sql").read_text("utf-8")
 
 
 @dataclass(frozen=True, slots=True)

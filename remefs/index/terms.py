@@ -30,7 +30,7 @@ _CACHED_CHUNKS = 60_000
 _STEMMER = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.raw()).filter(tantivy.Filter.stemmer("english")).build()
 _IRREGULAR = {
     form: line.split()[0]
-    for line in files(__package__).joinpath("irregular.txt").read_text().splitlines()
+    for line in files(__package__).joinpath("irregular.txt").read_text("utf-8").splitlines()
     for form in line.split()[1:]
 }
 

@@ -163,7 +163,7 @@ class Journal:
             )
             found = db.execute("PRAGMA user_version").fetchone()[0]
             if not found:
-                schema = files(__package__).joinpath("schema.sql").read_text()
+                schema = files(__package__).joinpath("schema.sql").read_text("utf-8")
                 db.executescript(f"BEGIN; {schema} PRAGMA user_version = {FORMAT}; COMMIT;")
             elif found != FORMAT:
                 raise RemefsError(f"{self.file} has format {found}, and this remefs reads {FORMAT}; upgrade remefs")

@@ -19,7 +19,7 @@ _TIME = _cue(
 )
 _PAST = _cue(
     r"\b(?:I|we)(?:'ve)? (?:\w+ )?(?:\w{2,}ed|went|got|took|made|had|bought|met|won|lost|saw|found|left"
-    r"|began|read|wrote|ran)\b|[了过][^，。]"
+    r"|began|read|wrote|ran)\b|(?:了|过(?!敏))[^，。]"
 )
 _NAME = re.compile(r"(?<=[a-z] )[\"A-Z][a-zA-Z]|《")
 _NUMBER = _cue(r"\d|\b(?:two|three|four|five|six|seven|eight|nine|ten|first|second|third)\b")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from remefs.index.terms import terms
+from remefs.memory.dream.likeness import slot
 from remefs.memory.sources import Remark
 from remefs.notes.dates import find_date
 
@@ -17,8 +18,11 @@ class Statement:
 
     @property
     def key(self) -> str:
-        """The same for the same words, so that what is known is not written again. An event can happen again."""
-        day = [str(self.evidence[0].day)] * (self.kind == "event" and not find_date(self.text))
+        """The same for the same words, so that what is known is not written again.
+
+        An event can happen again, and someone can move back, so those are news on another day.
+        """
+        day = [str(self.evidence[0].day)] * bool(slot(self.text) or (self.kind == "event" and not find_date(self.text)))
         return hashlib.sha256(" ".join(terms(self.text) + day).encode()).hexdigest()[:12]
 
 

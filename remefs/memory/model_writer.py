@@ -15,7 +15,7 @@ from remefs.notes.encoding import clean
 from remefs.notes.masks import Mask
 from remefs.notes.statements import KINDS
 
-_INSTRUCTIONS = files(__package__).joinpath("cards_prompt.txt").read_text()
+_INSTRUCTIONS = files(__package__).joinpath("cards_prompt.txt").read_text("utf-8")
 _ANSWER_TOKENS = 1500
 _MOST_CARDS, _MOST_STATEMENTS, _LONGEST = 12, 30, 600
 _WITHOUT_KEYS = Mask(["key"])

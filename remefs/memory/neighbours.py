@@ -12,6 +12,7 @@ from remefs.index.store import Store
 from remefs.index.terms import terms
 from remefs.memory.cues import content_terms
 from remefs.memory.drafts import Topic
+from remefs.memory.dream.likeness import slot
 from remefs.notes.encoding import decode
 from remefs.notes.header import read_header
 from remefs.vault.folder import Folder
@@ -61,7 +62,7 @@ class Neighbours:
         found = [statement for _, block in self._search(wanted, 4) for statement in _STATEMENT.findall(block)]
         shared = {statement: len(set(wanted) & set(terms(statement))) for statement in found}
         best = sorted(shared, key=lambda statement: -shared[statement])[:_KNOWN]
-        return [statement for statement in best if shared[statement] > 1 and not self.has_ended(statement)]
+        return [statement for statement in best if shared[statement] > 1 and not (slot(statement) or self.has_ended(statement))]
 
     def has_ended(self, statement: str) -> bool:
         """Whether a claim with these words is superseded or expired, so that to say them again is news."""

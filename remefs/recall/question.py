@@ -10,7 +10,7 @@ from remefs.index.terms import UNSPACED, analyse, fold, is_unspaced, stem, terms
 from remefs.index.traits import speaker_term
 from remefs.notes.periods import Span, find_periods
 
-STOP_WORDS = frozenset(files(__package__).joinpath("stop_words.txt").read_text().split())
+STOP_WORDS = frozenset(files(__package__).joinpath("stop_words.txt").read_text("utf-8").split())
 TOLD_WITHIN = 10
 """Days. What happened in a period is often told soon after it."""
 _WORD = re.compile(rf"[{UNSPACED}]+|[^\s{UNSPACED}]+")

@@ -320,3 +320,16 @@ def test_an_agent_can_do_the_dreaming_from_the_pending_page(opened, root):
     assert PORTO not in render_pending(service)
     night(service)
     assert list(claims(root)) == ["Home is Porto."]
+
+
+def test_a_move_back_counts_when_all_three_chats_are_captured_before_one_dream(model, opened, root):
+    for n, text in enumerate(("I live in Porto", "I have moved to Graz", "I live in Porto"), 1):
+        say(root, f"chat{n}", f"2026-0{n}-01", text)
+    night(opened())
+    assert claims(root)[GRAZ].status == "superseded"
+
+
+def test_an_allergy_is_a_fact_that_does_not_fade(opened, root):
+    say(root, "a", "2026-03-01", "我对花生过敏。")
+    night(opened())
+    assert [claim.kind for claim in claims(root, "personal").values()] == ["fact"]

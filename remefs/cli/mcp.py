@@ -1,0 +1,53 @@
+"""remefs mcp"""
+
+import argparse
+import contextlib
+import os
+import secrets
+import signal
+import sys
+
+from remefs.cli.daemon import log_to
+from remefs.cli.vaults import add_vault_arguments
+from remefs.service.sources import find_home
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--http", action="store_true", help="use streamable HTTP, and not standard input and output")
+    parser.add_argument("--host", default="127.0.0.1", help="with --http (default: %(default)s)")
+    parser.add_argument("--port", type=int, default=8232, help="with --http; 0 picks a free one (default: %(default)s)")
+    parser.add_argument("--allow-host", action="append", default=[], metavar="NAME", help="a proxy's name, with --http")
+    parser.add_argument("--read-only", action="store_true", help="add, update and delete answer with an error")
+    add_vault_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from remefs.client.desks import open_desk
+    from remefs.mount.options import parse_options
+    from remefs.serve.mcp_tools import build_server
+
+    log_to(None)
+    options = parse_options(arguments.options)
+    settings = options.settings | ({"workdir": options.workdir} if options.workdir else {})
+    source = arguments.vault or os.environ.get("REMEFS_VAULT") or str(find_home(None).root)
+    with contextlib.closing(open_desk(source, settings, "remefs mcp")) as desk:
+        server = build_server(desk.limited(write=not arguments.read_only and "ro" not in options.kernel))
+        if not arguments.http:
+            # The thread that reads standard input cannot be interrupted, so the vault is closed from here.
+            signal.signal(signal.SIGTERM, lambda *_: (desk.close(), os._exit(0)))
+            server.run("stdio")
+            return
+        from mcp.server.transport_security import TransportSecuritySettings
+
+        from remefs.serve.guard import guarded
+        from remefs.serve.running import run_app
+
+        given = os.environ.get("REMEFS_TOKEN", "").strip()
+        token, unchecked = given or secrets.token_urlsafe(24), TransportSecuritySettings(enable_dns_rebinding_protection=False)
+        app = server.streamable_http_app(stateless_http=True, json_response=True, transport_security=unchecked)
+        run_app(
+            guarded(app, token=token, host=arguments.host, allowed_hosts=arguments.allow_host),
+            arguments.host,
+            arguments.port,
+            lambda url: print(f"{url.rstrip('/')}/mcp" + f" (token {token})" * (not given), file=sys.stdout, flush=True),
+        )

@@ -1,0 +1,91 @@
+import contextlib
+import json
+
+import openai
+import pytest
+import trio
+
+from remefs import Memory, NotAllowed
+from remefs.middleware import Compact, Layer, Permit, Recall, Record, wrap, wrap_async
+from tests.chat import ChatServer, Refusal
+
+
+@pytest.fixture
+def memory(tmp_path):
+    with Memory.open(tmp_path / "vault", embeddings="off", capture="manual") as opened:
+        opened.write_memory("Refunds are collected from the door.", path="digest/wiki/refunds.md")
+        opened.write_memory("Refunds over 500 need the code ibis.", path="staff/refunds.md")
+        yield opened
+
+
+@pytest.fixture
+def model():
+    with contextlib.closing(ChatServer()) as server:
+        server.script = "Noted."
+        server.options = {"base_url": server.environment["LLM_BASE_URL"], "api_key": "none", "max_retries": 0}
+        server.create = openai.OpenAI(**server.options).chat.completions.create
+        yield server
+
+
+def user(text):
+    return {"role": "user", "content": text}
+
+
+def recorded(memory):
+    return [json.loads(line)["content"] for line in memory.read("session/a.jsonl").splitlines()]
+
+
+def test_recall_is_sent_within_what_is_permitted_and_is_not_recorded(memory, model):
+    chat = wrap(model.create, memory, Permit(["digest", "session"]), Recall(), Record(), session="a")
+    assert chat("How are refunds collected?", model="m").choices[0].message.content == "Noted."
+    assert "from the door" in model.heard and "ibis" not in model.heard
+    assert recorded(memory) == ["How are refunds collected?", "Noted."]
+    with pytest.raises(NotAllowed):
+        wrap(model.create, memory, Permit(write=False), Record())("Hello", model="m")
+
+
+def test_each_message_is_recorded_once_however_the_chat_is_passed(memory, model):
+    chat, history = wrap(model.create, memory, Record(), session="a"), [{"role": "system", "content": "Be brief."}]
+    for text in ("one", "two"):
+        history.append(user(text))
+        model.script = Refusal(500)
+        with pytest.raises(openai.APIError):
+            chat(history, model="m")
+        model.script = "ok"
+        history.append(chat(history, model="m").choices[0].message)
+    chat([history[0], *history[3:], user("trimmed")], model="m")
+    for _ in range(2):
+        chat([history[0], user("yes")], model="m")
+    assert recorded(memory) == ["Be brief.", "one", "ok", "two", "ok", "trimmed", "ok", "yes", "ok", "yes", "ok"]
+
+
+@pytest.mark.parametrize("layers", [(Compact(1000),), (Recall(200), Record(), Compact(1000))], ids=["alone", "all"])
+def test_a_long_chat_stays_within_the_budget_and_loses_nothing(memory, layers):
+    sent = []
+    chat = wrap(lambda messages: sent.append(messages) or "ok", memory, *layers, session="a")
+    history = []
+    for text in ["My locker code is 4417.", *(f"Step {n}: " + "polish the brass " * 9 for n in range(40)), "My locker code?"]:
+        history.append(user(text))
+        history.append({"role": "assistant", "content": chat(history)})
+    assert max(len(json.dumps(messages, ensure_ascii=False).encode()) for messages in sent) <= 4000
+    assert recorded(memory)[: len(history) - 1] == [message["content"] for message in history[:-1]]
+    assert len(layers) == 1 or "4417" in json.dumps(sent[-1])
+
+
+def test_layers_nest_around_an_async_model(memory, model):
+    order = []
+
+    class Mine(Layer):
+        def __init__(self, name):
+            self.name = name
+
+        def before(self, call):
+            order.append(self.name)
+
+        def after(self, call, reply):
+            order.append(f"{self.name} {reply['content']}")
+
+    create = openai.AsyncOpenAI(**model.options).chat.completions.create
+    chat = wrap_async(create, memory, Mine("outer"), Recall(), Mine("inner"))
+    trio.run(lambda: chat("How are refunds collected?", model="m"))
+    assert order == ["outer", "inner", "inner Noted.", "outer Noted."] and "from the door" in model.heard
