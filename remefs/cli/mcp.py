@@ -33,8 +33,12 @@ def run(arguments: argparse.Namespace) -> None:
     with contextlib.closing(open_desk(source, settings, "remefs mcp")) as desk:
         server = build_server(desk.limited(write=not arguments.read_only and "ro" not in options.kernel))
         if not arguments.http:
-            # The thread that reads standard input cannot be interrupted, so the vault is closed from here.
-            signal.signal(signal.SIGTERM, lambda *_: (desk.close(), os._exit(0)))
+
+            def end(*_: object) -> None:  # The thread that reads standard input cannot be interrupted.
+                desk.close()
+                os._exit(0)
+
+            signal.signal(signal.SIGTERM, end)
             server.run("stdio")
             return
         from mcp.server.transport_security import TransportSecuritySettings
@@ -43,11 +47,16 @@ def run(arguments: argparse.Namespace) -> None:
         from remefs.serve.running import run_app
 
         given = os.environ.get("REMEFS_TOKEN", "").strip()
-        token, unchecked = given or secrets.token_urlsafe(24), TransportSecuritySettings(enable_dns_rebinding_protection=False)
+        token, unchecked = (
+            given or secrets.token_urlsafe(24),
+            TransportSecuritySettings(enable_dns_rebinding_protection=False),
+        )
         app = server.streamable_http_app(stateless_http=True, json_response=True, transport_security=unchecked)
         run_app(
             guarded(app, token=token, host=arguments.host, allowed_hosts=arguments.allow_host),
             arguments.host,
             arguments.port,
-            lambda url: print(f"{url.rstrip('/')}/mcp" + f" (token {token})" * (not given), file=sys.stdout, flush=True),
+            lambda url: print(
+                f"{url.rstrip('/')}/mcp" + f" (token {token})" * (not given), file=sys.stdout, flush=True
+            ),
         )

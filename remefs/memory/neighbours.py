@@ -62,7 +62,11 @@ class Neighbours:
         found = [statement for _, block in self._search(wanted, 4) for statement in _STATEMENT.findall(block)]
         shared = {statement: len(set(wanted) & set(terms(statement))) for statement in found}
         best = sorted(shared, key=lambda statement: -shared[statement])[:_KNOWN]
-        return [statement for statement in best if shared[statement] > 1 and not (slot(statement) or self.has_ended(statement))]
+        return [
+            statement
+            for statement in best
+            if shared[statement] > 1 and not (slot(statement) or self.has_ended(statement))
+        ]
 
     def has_ended(self, statement: str) -> bool:
         """Whether a claim with these words is superseded or expired, so that to say them again is news."""

@@ -16,7 +16,9 @@ from remefs.recall.signals import Signals, Words
 from remefs.recall.walk import Walk, shared_names
 
 Weights = dict[str, float]
-_TABLE: dict[str, dict[str, list[float]]] = tomllib.loads(files(__package__).joinpath("weights.toml").read_text("utf-8"))
+_TABLE: dict[str, dict[str, list[float]]] = tomllib.loads(
+    files(__package__).joinpath("weights.toml").read_text("utf-8")
+)
 CHANNEL = {signal: channel for channel, signals in _TABLE.items() for signal in signals}
 WEIGHTS: tuple[Weights, Weights] = tuple(  # type: ignore[assignment]
     {signal: pair[n] for signals in _TABLE.values() for signal, pair in signals.items()} for n in (0, 1)

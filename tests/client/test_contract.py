@@ -9,9 +9,9 @@ from datetime import date
 
 import pytest
 import trio
+from tests.serve.serving import served
 
 from remefs import AsyncMemory, Memory, NotAllowed, NotFound, RemefsError
-from tests.serve.serving import served
 from tests.support import put
 
 
@@ -94,7 +94,8 @@ def test_a_wrong_source_or_setting_is_named(tmp_path):
 def test_a_program_needs_no_fuse_and_need_not_close(tmp_path):
     program = (
         "import sys; sys.modules['pyfuse3'] = None; from remefs import Memory;"
-        "memory = Memory.open(sys.argv[1]); memory.write_memory('The heron is grey.'); print(memory.query_memory('heron'))"
+        "memory = Memory.open(sys.argv[1]); memory.write_memory('The heron is grey.');"
+        "print(memory.query_memory('heron'))"
     )
     done = subprocess.run([sys.executable, "-c", program, tmp_path / "new"], capture_output=True, text=True, timeout=90)
     assert (done.returncode, done.stderr) == (0, "") and "The heron is grey." in done.stdout

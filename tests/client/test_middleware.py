@@ -64,7 +64,11 @@ def test_a_long_chat_stays_within_the_budget_and_loses_nothing(memory, layers):
     sent = []
     chat = wrap(lambda messages: sent.append(messages) or "ok", memory, *layers, session="a")
     history = []
-    for text in ["My locker code is 4417.", *(f"Step {n}: " + "polish the brass " * 9 for n in range(40)), "My locker code?"]:
+    for text in [
+        "My locker code is 4417.",
+        *(f"Step {n}: " + "polish the brass " * 9 for n in range(40)),
+        "My locker code?",
+    ]:
         history.append(user(text))
         history.append({"role": "assistant", "content": chat(history)})
     assert max(len(json.dumps(messages, ensure_ascii=False).encode()) for messages in sent) <= 4000

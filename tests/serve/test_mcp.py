@@ -59,7 +59,9 @@ def test_the_official_client_drives_every_tool(transport, tmp_path):
             assert "sencha" in await say(client, "read", path="notes/茶.md")
             chat = [{"role": "user", "content": "We decided to use Postgres for billing."}]
             assert "Postgres" in await say(client, "summary", messages=chat)
-            kept = await say(client, "filter", query="billing database", passages=["Lunch is at noon.", "Billing is slow."])
+            kept = await say(
+                client, "filter", query="billing database", passages=["Lunch is at noon.", "Billing is slow."]
+            )
             assert kept == "[2] Billing is slow."
             assert "Renew the lease" in await say(client, "proactive")
             assert "stand 0 times" in await say(client, "update", fails=True, path="notes/茶.md", old="mate", new="")

@@ -1,0 +1,77 @@
+"""The manual's `sh` and `python` examples run, page by page, in a home that has the files that they name."""
+
+import contextlib
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.chat import ChatServer
+from tests.dream.nights import say
+from tests.notes.samples import pdf
+from tests.support import REMEFS, Mount, put
+
+ROOT = Path(__file__).parent.parent
+QUESTION = json.dumps({"question": "what tea does Ana like?", "evidence": ["oolong"]}) + "\n"
+
+
+def blocks(page, language):
+    found = re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text())
+    return [block for block in found if not block.startswith("scripts/")]  # test_install.py runs the first lines.
+
+
+def pages(language):
+    return [pytest.param(p, id=p.stem) for p in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))) if blocks(p, language)]
+
+
+@pytest.fixture
+def home(tmp_path):
+    vault = tmp_path / "memory"
+    put(vault, ".remefs/config.toml", 'embeddings = "off"\n[presets.billing]\nfolders = ["digest"]\n')
+    put(vault, "digest/wiki/tea.md", "- Ana likes oolong. #billing\n")
+    put(vault, "resource/handbook.md", "# Handbook\n\nRefunds are collected from the door, at Rua das Flores.\n")
+    say(vault, "2026-03-10", "2026-03-10", "I live in Porto.")
+    say(vault, "chat", "2026-03-12", "I have moved to Graz.")
+    return tmp_path
+
+
+def run(command, home, cwd, **more):
+    with contextlib.closing(ChatServer()) as chat:
+        chat.script = lambda request: "Noted." if "response_format" not in request else '{"cards": [], "decisions": []}'
+        env = {name: value for name, value in os.environ.items() if not name.startswith(("XDG_", "CLAUDE_"))}
+        env |= {"HOME": str(home), "PATH": f"{Path(REMEFS).parent}:{env['PATH']}", "REMEFS_VAULT": str(home / "memory")}
+        env |= {"OPENAI_BASE_URL": chat.environment["LLM_BASE_URL"], "OPENAI_API_KEY": "made-up"}
+        done = subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True, timeout=100, **more)
+    assert done.returncode == 0 and not re.search("Bad (search|request)|Traceback", done.stdout + done.stderr), done
+    return done.stdout, chat
+
+
+@pytest.mark.parametrize("page", pages("python"))
+def test_the_python_examples_run(page, home):
+    assert run([sys.executable, "-c", "\n".join(blocks(page, "python"))], home, home)[0]
+
+
+def test_the_chat_example_remembers_from_one_run_to_the_next(home):
+    command = [sys.executable, ROOT / "examples/chat.py", home / "memory", "any-model"]
+    assert run(command, home, home, input="My locker code is 4417.\n")[0] == "Noted.\n"
+    assert "4417" in run(command, home, home, input="What is my locker code?\n")[1].heard
+
+
+@pytest.mark.parametrize("page", pages("sh"))
+def test_the_shell_examples_run(page, home, mounts):
+    mounts().point = home / "mnt"  # So that it is unmounted afterwards.
+    mount = Mount(home / "memory", home / "mnt").mount()
+    for name in ("my-questions.jsonl", "path/to/set/questions.jsonl"):
+        put(mount.point, name, QUESTION)
+    put(mount.point, "path/to/set/vault/tea.md", "Ana likes oolong.\n")
+    put(mount.point, "contract.pdf", pdf(["The rent is due monthly."]))
+    put(mount.point, "transcript.jsonl", say(home / ".claude/projects", "a", "2026-03-01", "We deploy daily.").read_text())
+    script = "\n".join(blocks(page, "sh"))
+    # A reader has an id and a past of their own, and answers at a terminal.
+    script = re.sub(r"\br[0-9a-f]{12}\b", "$(remefs dream >/dev/null; remefs review | head -c 13)", script)
+    script = re.sub(r"view/at/[^/]+/", "view/at/0s/", script).replace("remefs erase", "remefs erase --yes")
+    run(["bash", "-euc", f"remefs capture; {script}"], home, mount.point, stdin=subprocess.DEVNULL)
