@@ -12,7 +12,7 @@ import pytest
 
 from tests.chat import ChatServer
 from tests.dream.nights import say
-from tests.notes.samples import pdf
+from tests.notes.papers import pdf
 from tests.support import REMEFS, Mount, put
 
 ROOT = Path(__file__).parent.parent
@@ -25,7 +25,9 @@ def blocks(page, language):
 
 
 def pages(language):
-    return [pytest.param(p, id=p.stem) for p in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))) if blocks(p, language)]
+    return [
+        pytest.param(p, id=p.stem) for p in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))) if blocks(p, language)
+    ]
 
 
 @pytest.fixture
@@ -69,7 +71,11 @@ def test_the_shell_examples_run(page, home, mounts):
         put(mount.point, name, QUESTION)
     put(mount.point, "path/to/set/vault/tea.md", "Ana likes oolong.\n")
     put(mount.point, "contract.pdf", pdf(["The rent is due monthly."]))
-    put(mount.point, "transcript.jsonl", say(home / ".claude/projects", "a", "2026-03-01", "We deploy daily.").read_text())
+    put(
+        mount.point,
+        "transcript.jsonl",
+        say(home / ".claude/projects", "a", "2026-03-01", "We deploy daily.").read_text(),
+    )
     script = "\n".join(blocks(page, "sh"))
     # A reader has an id and a past of their own, and answers at a terminal.
     script = re.sub(r"\br[0-9a-f]{12}\b", "$(remefs dream >/dev/null; remefs review | head -c 13)", script)

@@ -28,6 +28,12 @@ def is_derived(path: str) -> bool:
     )
 
 
+def _without_summary(line: str | None) -> str | None:
+    """An empty list of tags stays, so that the dream can add to it again."""
+    found = _SUMMARY.match(line or "")
+    return line if not found else "tags: []" if line and line.startswith("tags: [") else None
+
+
 def header_end(lines: list[str]) -> int:
     return next((n for n, line in enumerate(lines) if n and line.strip() == "---"), 0) if lines[0] == "---" else 0
 
@@ -65,7 +71,7 @@ class Lines:
         if self._derived and None in result[end:]:
             _drop_emptied_headings(lines, result, end)
             if is_generated(lines):  # They sum up statements that are gone.
-                result[:end] = [None if _SUMMARY.match(line or "") else line for line in result[:end]]
+                result[:end] = [_without_summary(line) for line in result[:end]]
         _drop_orphaned_values(lines, result, end)
         return result
 
