@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import re
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -14,6 +15,7 @@ from remefs.service.desk.visit import Visit
 from remefs.vault.layout import is_safe
 
 _FILES_DIFFED = 20
+_REJECTION = re.compile(r": reject r[0-9a-f]{12}$")
 
 
 class History(TypedDict):
@@ -36,7 +38,9 @@ def history(visit: Visit, path: str = "", limit: Annotated[int, Field(ge=1, le=5
     changes = visit.past.log_entries(path, None, limit)
     for change in changes:
         change["files"] = [file for file in change["files"] if visit.shows(file["path"])]
-    return History(changes=visit.service.mask.within([c for c in changes if c["files"] or "review" in c["program"]]))
+    # A rejection changes no note, and can still be undone.
+    kept = [c for c in changes if c["files"] or (_REJECTION.search(c["program"]) and not visit.grant.folders)]
+    return History(changes=visit.service.mask.within(kept))
 
 
 def diff(visit: Visit, change: str) -> Diffs:

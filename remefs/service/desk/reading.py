@@ -2,7 +2,7 @@
 
 import hashlib
 import stat
-from typing import Annotated, Any
+from typing import Annotated, Any, NotRequired
 
 from pydantic import Field
 from typing_extensions import TypedDict
@@ -16,6 +16,7 @@ from remefs.notes.encoding import decode
 from remefs.notes.header import read_header
 from remefs.notes.records import is_json_lines
 from remefs.service.citations import Citations
+from remefs.service.desk.rendering import render
 from remefs.service.desk.visit import Visit
 from remefs.vault.folder import ABSENT
 from remefs.vault.layout import holds_memory, is_safe, join
@@ -34,6 +35,7 @@ class Reading(TypedDict):
     lines: int
     version: str | None
     """For `save`. None unless the text is the whole file as it is, with nothing masked or converted."""
+    blocks: NotRequired[list[dict[str, Any]]]
 
 
 class Links(TypedDict):
@@ -56,21 +58,24 @@ def version_of(text: str) -> str:
     return hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()[:24]
 
 
-def read(visit: Visit, path: str, start_line: Line = 1, end_line: Line | None = None) -> Reading:
-    """A file's lines, at most 2 MiB of them. A document comes as its text."""
+def read(
+    visit: Visit, path: str, start_line: Line = 1, end_line: Line | None = None, rendered: bool = False
+) -> Reading:
+    """A file's lines, at most 2 MiB of them. A document comes as its text. `rendered` adds a tree to display."""
     service, shown, size, count = visit.service, list[str](), 0, 0
     try:
         with service.vault.folder.reader(visit.path(path)) as file:
             head = file.read(8192)
             file.seek(0)
-            whole = None
+            whole = masked = None
             if document_kind(path):
-                lines: Any = service.finder.reader.texts.read(path, file).removesuffix("\n").split("\n")
+                lines: Any = _lines(service.mask(service.finder.reader.texts.read(path, file)))
             elif is_json_lines(path, head) and b"\0" not in head and _size(visit, path) > LARGEST_TEXT:
-                lines = (line.decode(errors="replace").rstrip("\r\n") for line in file)
+                lines = (service.mask(line.decode(errors="replace").rstrip("\r\n")) for line in file)
             else:
                 whole = decode(file.read(16 * LARGEST_TEXT))
-                lines = whole.removesuffix("\n").split("\n") if whole else []
+                # Masked before it is cut, since a key may run over several lines.
+                lines = _lines(masked := service.mask(whole))
             for count, line in enumerate(lines, 1):
                 if start_line <= count <= (end_line or count) and size < LARGEST_TEXT:
                     shown.append(line[:LARGEST_TEXT])
@@ -79,12 +84,15 @@ def read(visit: Visit, path: str, start_line: Line = 1, end_line: Line | None = 
         raise NotFound(f"there is no file {path!r} in the vault") from None
     except Unreadable as error:
         raise RemefsError(f"{path} has no text: {error}") from None
-    # Masked as a whole, since a key may run over several lines.
-    text = service.mask(whole if whole and len(shown) == count else "".join(f"{line}\n" for line in shown))
+    fits = masked is not None and len(shown) == count and len(masked) <= LARGEST_TEXT
+    text = masked or "" if fits else "".join(f"{line}\n" for line in shown)
     version = version_of(text) if text == whole else None
-    return Reading(
+    reading = Reading(
         path=path, text=text, start_line=start_line, end_line=start_line + len(shown) - 1, lines=count, version=version
     )
+    if rendered:  # Masked again, since JSON's escapes hide a value from the mask.
+        reading["blocks"] = service.mask.within(render(path, text, start_line, service.settings.zone))
+    return reading
 
 
 def browse(visit: Visit, folder: str = "") -> Listing:
@@ -111,7 +119,7 @@ def links(visit: Visit, path: str) -> Links:
     def described(edge: Edge) -> dict[str, Any]:
         target = edge.target if edge.target and visit.shows(edge.target) else None
         span, flaw = citations.follow(edge) if target else (None, "no such file")
-        quote = citations.quote(target, span)[:_QUOTED] if target and span else ""
+        quote = service.mask(citations.quote(target, span))[:_QUOTED] if target and span else ""
         about = {
             "line": edge.line,
             "written": edge.written,
@@ -151,6 +159,10 @@ def graph(visit: Visit, around: str = "", limit: Annotated[int, Field(ge=1, le=5
         return Graph(nodes=list(nodes), edges=list(edges))
 
     return visit.service.finder.read(walk)
+
+
+def _lines(text: str) -> list[str]:
+    return text.removesuffix("\n").split("\n") if text else []
 
 
 def _size(visit: Visit, path: str) -> int:

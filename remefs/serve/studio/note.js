@@ -1,0 +1,112 @@
+// A note beside its evidence.
+import { call, session } from "./api.js";
+import { KINDS, badge, count, crumbs, day, dot, folderOf, go, h, heading, kindOf, lineRange, nameOf, put, to } from "./dom.js";
+import { highlight, plain, prose } from "./prose.js";
+
+const PAGE = 2000;
+const MOST_CITED = 8;
+const isEvidence = (link) => /^L\d/.test(link.anchor) || (link.path && /^(session|resource)\//.test(link.path));
+const placeOf = (link) => to("note", { path: link.path, line: link.start_line, end: link.end_line });
+
+function held({ status, since, until }) {
+  if (status === "active") return since && `since ${day(since)}`;
+  return until && (since ? `${day(since)} – ${day(until)}` : `until ${day(until)}`);
+}
+
+async function source(link) {
+  const { path, start_line: start, end_line: end } = link;
+  if (!path) return h("section.source", h("p.notice", `${link.written} is missing, or outside what this token may see.`));
+  const head = h("header", dot(kindOf(path)), h("a", { href: placeOf(link) }, path), start && h("span.meta", lineRange(start, end)));
+  if (link.broken) return h("section.source", head, h("p.notice", `This link is broken: ${link.broken}.`));
+  // Half of a JSON array cannot be parsed, so there the index's reading of the lines stands in.
+  const around = /\.json$/i.test(path) ? null : { start_line: Math.max(1, (start ?? 1) - 2), end_line: (end ?? 12) + 2 };
+  const reading = around && await call("read", { path, ...around, rendered: true }).catch(() => null);
+  const body = prose(reading?.blocks ?? []);
+  const found = start ? highlight(body, start, end) : body.firstChild;
+  return h("section.source", head, found ? body : h("p.words.cited", link.quote));
+}
+
+function backlinks(found) {
+  const firsts = new Map(found.backlinks.toReversed().map(({ path, line }) => [path, line]));
+  return [h("h2.label", "Linked from"), firsts.size
+    ? h("ul.rows", [...firsts].reverse().map(([path, line]) =>
+      h("li", h("a", { href: to("note", { path, line }) }, dot(kindOf(path)), nameOf(path), h("span.path", folderOf(path))))))
+    : h("p.meta", "Nothing links here.")];
+}
+
+export default async function note(given) {
+  const { path } = given;
+  const line = Math.trunc(+given.line) || 0;
+  const first = Math.max(0, Math.floor((line - 1) / PAGE)) * PAGE + 1;
+  const [reading, found] = await Promise.all([
+    call("read", { path, start_line: first, end_line: /\.json$/i.test(path) && first === 1 ? null : first + PAGE - 1, rendered: true }),
+    call("links", { path }),
+  ]);
+  const claims = new Map(found.claims.map((claim) => [claim.line, claim]));
+  const cites = (n) => found.links.filter((link) => link.line === n && isEvidence(link));
+  const items = new Map();
+
+  function link(written, anchor, label) {
+    const match = found.links.find((one) => one.written === written && one.anchor === anchor);
+    if (!match?.path) return h("span.dead", { title: "No such note" }, label);
+    return isEvidence(match)
+      ? h("a.cite", { href: to("note", { ...given, claim: match.line }) }, label)
+      : h("a", { href: placeOf(match) }, label);
+  }
+
+  function item(element, n) {
+    const claim = claims.get(n);
+    if (!claim) return;
+    const href = to("note", { ...given, claim: n });
+    const [nested, sources] = [[...element.querySelectorAll(":scope > ul, :scope > ol")], cites(n).length];
+    const words = [...element.childNodes].filter((node) => !nested.includes(node));
+    const related = found.links.filter((one) => one.line === n && one.path && !isEvidence(one) && !claim.text.includes(one.written));
+    element.classList.add("claim", claim.status);
+    put(element, h("div.said", words), h("p.meta",
+      badge(claim.status, claim.status === "active" ? "good" : "warn"), !claim.trusted && badge("untrusted", "warn"),
+      [claim.kind, held(claim), claim.owner === "dream" ? "by the dream" : "by a person"].filter(Boolean).join(" · "),
+      related.map((one) => h("a", { href: placeOf(one) }, nameOf(one.path))),
+      h("a.sources", { href }, sources ? count(sources, "source") : "no source")), nested);
+    element.addEventListener("click", (event) => {
+      if (!event.target.closest("a") && event.target.closest(".claim") === element && getSelection().isCollapsed) go(href);
+    });
+    items.set(n, element);
+  }
+
+  const titled = reading.blocks[0]?.tag === "h1";
+  const body = prose(reading.blocks.slice(+titled), { link, item });
+  const evidence = h("div.evidence", { "aria-live": "polite" });
+  let chosen;
+
+  async function choose(asked) {
+    const n = (chosen = +asked || [line, ...items.keys()].find((one) => cites(one).length));
+    for (const [at, element] of items) element.classList.toggle("chosen", at === n);
+    const [claim, links] = [claims.get(n), cites(n)];
+    if (!claim && !links.length) return put(evidence);
+    const sources = await Promise.all(links.slice(0, MOST_CITED).map(source));
+    if (n !== chosen) return;
+    put(evidence, h("h2.label", "Evidence"),
+      claim && h("p.statement", claim.text),
+      claim?.owner === "dream" && h("p.meta", `Confidence ${Math.round(100 * claim.confidence)}% · ${count(links.length, "source")}`),
+      links.length ? sources : h("p.meta", "This claim cites nothing."));
+    if (asked && matchMedia("(max-width: 1060px)").matches) evidence.scrollIntoView();
+  }
+
+  await choose(given.claim);
+  const kind = kindOf(path);
+  const ended = found.claims.filter((claim) => claim.status !== "active").length;
+  const lead = [KINDS[kind], claims.size ? count(claims.size, "claim") : count(reading.lines, "line"), ended && `${ended} ended`];
+  const page = h("div.split",
+    h("article", crumbs(folderOf(path)),
+      heading(titled ? plain(reading.blocks[0]) : nameOf(path), lead.filter(Boolean).join(" · "),
+        h("a.button", { href: to("graph", { path }) }, "Graph"),
+        h("a.button", { href: to("history", { path }) }, "History"),
+        session.access.write && reading.version && h("a.button", { href: to("edit", { path }) }, "Edit")),
+      first > 1 && h("a.button", { href: to("note", { path, line: first - 1 }) }, "Earlier lines"),
+      body,
+      reading.end_line < reading.lines && h("a.button", { href: to("note", { path, line: reading.end_line + 1 }) }, "Later lines")),
+    h("aside", { "aria-label": "Evidence and links" }, evidence, backlinks(found)));
+  page.arrive = () => line && highlight(body, line, +given.end || line)?.scrollIntoView({ block: "center" });
+  page.follow = (next) => next.path === path && next.line === given.line && Boolean(choose(next.claim));
+  return page;
+}

@@ -1,0 +1,34 @@
+// The changes that wait for a person.
+import { call, session } from "./api.js";
+import { action, badge, diff, empty, h, heading, refresh, say, to } from "./dom.js";
+
+function cited(written) {
+  const [, path, line, end] = /(?:\[\[|<)([^#|\]>]+)(?:#L(\d+)(?:-L?(\d+))?)?/.exec(written) ?? [];
+  if (!path) return written;
+  const file = /\.\w+$/.test(path) ? path : `${path}.md`;
+  return h("a.cite", { href: to("note", { path: file, line, end }) }, line ? `${path} L${line}` : path);
+}
+
+function card(proposal) {
+  const decide = (accept) => async () => {
+    say((await call("decide", { name: proposal.name, accept })).text);
+    refresh();
+  };
+  return h("section.proposal",
+    h("p.meta", badge(proposal.action, "warn"), proposal.paths.join(", ")),
+    h("h2", proposal.text),
+    h("p.meta", `Why it waits: ${proposal.why}`),
+    proposal.diff && diff(proposal.diff),
+    h("div.tools",
+      session.access.write && [action("Accept", decide(true), "primary"), action("Reject", decide(false))],
+      h("span.meta", "Evidence ", proposal.evidence.map(cited))));
+}
+
+export default async function review(_, about) {
+  const { proposals } = await call("reviews");
+  return h("div.page",
+    heading("Review", "Changes that the dream will not make without you."),
+    proposals.map(card),
+    proposals.length > 0 && about.dream.waiting > proposals.length && h("p.meta", `${about.dream.waiting - proposals.length} more follow these.`),
+    !proposals.length && empty("Nothing waits for you", h("p", "Doubtful corrections, and rules found in documents, come here first.")));
+}

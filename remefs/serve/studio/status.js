@@ -1,0 +1,48 @@
+// What the vault holds, what it is doing, and what needs attention.
+import { call } from "./api.js";
+import { action, count, day, h, heading, noteLink, refresh, say } from "./dom.js";
+
+const facts = (rows) => h("dl.facts", rows.filter(Boolean).map(([name, value]) => h("div", h("dt", name), h("dd", value))));
+const moment = (iso) => iso && `${day(iso)}, ${iso.slice(11, 16)}`;
+let report = "";
+
+async function dream() {
+  say("Dreaming…");
+  report = (await call("compact")).text;
+  say("The dream is over.");
+  refresh();
+}
+
+export default function status(_, about) {
+  const { access, capture, pending, sync } = about;
+  const may = ["This token", `${access.write ? "reads and writes" : "reads"} ${access.folders.join(", ") || "the whole vault"}`];
+  if (access.folders.length) return h("div.page", heading("Status", "The rest needs a token for the whole vault."), facts([may]));
+  const figures = { Notes: about.notes, Passages: about.passages, Links: about.links, "In review": about.dream.waiting };
+  const troubles = [
+    ...[pending.error, ...about.warnings].filter(Boolean),
+    ...about.conflicts.map((path) => [noteLink(path), " is a conflict copy. Take what you want from it, then delete it."]),
+    ...about.problems.map(({ path, cause }) => [noteLink(path), `: ${cause}`]),
+  ];
+  const unlisted = about.problem_count - about.problems.length;
+  const dreamt = report;
+  report = "";
+  return h("div.page",
+    heading("Status", about.vault, action("Refresh", refresh), access.write && action("Dream now", dream, "primary")),
+    h("dl.figures", Object.entries(figures).map(([name, n]) => h("div", h("dt", name), h("dd", n.toLocaleString("en"))))),
+    dreamt && [h("h2.label", "The dream’s report"), h("pre", dreamt)],
+    h("h2.label", "At work"),
+    facts([
+      ["Index", pending.files || pending.passages ? `${count(pending.files, "file")} to index, ${count(pending.passages, "passage")} to embed` : "up to date"],
+      ["Embeddings", about.embeddings],
+      ["Capture", `${capture.writer}; ${count(capture.sources, "source")} waiting`],
+      capture.calls_today && ["Model today", `${count(capture.calls_today, "call")}, ${capture.tokens_today} of ${count(capture.daily_tokens, "token")}`],
+      ["Last dream", moment(about.dream.last) ?? "never"],
+      ["Next dream", about.dream.running ? "running now" : about.dream.elsewhere ? `on ${about.dream.elsewhere}` : moment(about.dream.next) ?? "when asked"],
+      ["Mounted at", about.mountpoint ?? "not mounted"],
+      ["Sync", sync ? `${sync.remote}; last ${sync.last_sync ? new Date(1000 * sync.last_sync).toLocaleString() : "never"}; ${count(sync.unsent, "file")} unsent` : "no bucket"],
+      may,
+    ]),
+    h("h2.label", "Needs attention"),
+    troubles.length ? troubles.map((trouble) => h("p.notice", trouble)) : h("p.meta", "Nothing."),
+    unlisted > 0 && h("p.meta", `And ${count(unlisted, "more file")}.`));
+}
