@@ -46,6 +46,14 @@ def main() -> int:
 
 def _run() -> int:
     words = sys.argv[1:]
+    if words[:1] == ["hook"]:  # To an agent, status 2 means "block the prompt", so even bad usage gives 0.
+        from remefs.cli.hook import never_failing
+
+        return never_failing(lambda: _dispatch(words))
+    return _dispatch(words)
+
+
+def _dispatch(words: list[str]) -> int:
     parser = argparse.ArgumentParser(prog="remefs", description="Long-term memory for AI agents, as a folder.")
     parser.add_argument("--version", action="store_true", help="print the version")
     commands = parser.add_subparsers(metavar="COMMAND")

@@ -41,17 +41,28 @@ class Connection:
     def owns(self) -> bool:
         return self._owner is not None
 
+    @property
+    def unasked_for(self) -> float:
+        """Seconds since another process last came to this owner."""
+        return time.monotonic() - owner.last_visit if (owner := self._owner) else 0.0
+
     def call(self, method: str, **arguments: Any) -> Any:
-        with contextlib.suppress(OwnerGone), self._caller() as caller:
-            return caller.call(method, **arguments)
-        with self._caller() as caller:
-            return caller.call(method, **arguments)
+        with contextlib.suppress(OwnerGone):
+            return self.change(method, **arguments)
+        return self.change(method, **arguments)
 
     def change(self, method: str, **arguments: Any) -> Any:
-        """Like `call`, but never repeated, since the owner may have done it before it ended."""
-        self.call("mountpoint")  # An owner that ended earlier is noticed here.
-        with self._caller() as caller:
-            return caller.call(method, **arguments)
+        """Like `call`, but never repeated once an owner has read it, since that may have done it before it ended."""
+        deadline = time.monotonic() + _PATIENCE
+        while True:
+            try:
+                with self._caller() as caller:
+                    return caller.call(method, **arguments)
+            except OwnerGone as error:
+                # A Unix socket breaks or resets only if the other end closed with the request unread.
+                unread = isinstance(error.__context__, BrokenPipeError | ConnectionResetError)
+                if not unread or time.monotonic() > deadline:
+                    raise
 
     def close(self) -> None:
         self._closed = True
@@ -59,6 +70,7 @@ class Connection:
 
     def _let_go(self) -> None:
         with self._state:
+            self._state.wait_for(lambda: not self._leaving)  # A mount asks again and again.
             self._leaving = True
             try:
                 if self._owner:
@@ -76,8 +88,7 @@ class Connection:
     def _caller(self) -> Iterator["Owner | Client"]:
         with self._state:
             self._state.wait_for(lambda: not self._leaving)
-            if self._closed:
-                raise RemefsError(f"{self.home.root} has been closed; open it again")
+            self._refuse_if_closed()
             caller = self._owner or (self._spare.pop() if self._spare else self._reach())
             self._in_hand += 1
         sound = False
@@ -96,6 +107,10 @@ class Connection:
                         self._drop_spare()
                 self._state.notify_all()
 
+    def _refuse_if_closed(self) -> None:
+        if self._closed:
+            raise RemefsError(f"{self.home.root} has been closed; open it again")
+
     def _drop_spare(self) -> None:
         while self._spare:
             self._spare.pop().close()
@@ -103,6 +118,7 @@ class Connection:
     def _reach(self) -> "Owner | Client":
         deadline = time.monotonic() + _PATIENCE
         while True:
+            self._refuse_if_closed()
             if client := _client(self.home):
                 return client
             if time.monotonic() < self._not_before:

@@ -5,6 +5,7 @@ import json
 import logging
 import socket
 import threading
+import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -24,6 +25,8 @@ class Owner:
         self._requests = Requests(self.service)
         self.make_way: Callable[[], None] = lambda: None
         """Called when a mount wants the vault."""
+        self.last_visit = time.monotonic()
+        """When another process last connected or asked."""
         self._clients: dict[socket.socket, threading.Thread] = {}
         self._listener = socket.socket(socket.AF_UNIX)
         self._acceptor = threading.Thread(target=self._accept, name="socket", daemon=True)
@@ -60,6 +63,7 @@ class Owner:
         with contextlib.suppress(OSError):
             while True:
                 client, _ = self._listener.accept()
+                self.last_visit = time.monotonic()
                 thread = threading.Thread(target=self._serve, args=(client,), name="client", daemon=True)
                 self._clients[client] = thread
                 thread.start()
@@ -68,6 +72,7 @@ class Owner:
         with contextlib.suppress(OSError), client, client.makefile("rb") as lines:
             for line in lines:
                 client.sendall(encode(self._answer(line)))
+                self.last_visit = time.monotonic()
         self._clients.pop(client, None)
 
     def _answer(self, line: bytes) -> dict[str, Any]:

@@ -20,9 +20,9 @@ class Remefs:
     program: Path
     env: Mapping[str, str] = field(default_factory=dict)
 
-    def command(self, *words: str | Path) -> str:
+    def command(self, *words: str | Path, given: str = "") -> str:
         env = {name: value for name, value in os.environ.items() if not name.startswith(_WITHHELD)}
-        return run(self.program, *words, env={**env, **self.env})
+        return run(self.program, *words, env={**env, **self.env}, given=given)
 
     @contextmanager
     def mount(self, source: str | Path, point: Path, options: str = "") -> Iterator["Mount"]:

@@ -23,10 +23,14 @@ def progress(message: str) -> None:
 
 
 def run(
-    *words: str | Path, env: Mapping[str, str] | None = None, cwd: Path | None = None, ok: Container[int] = (0,)
+    *words: str | Path,
+    env: Mapping[str, str] | None = None,
+    cwd: Path | None = None,
+    ok: Container[int] = (0,),
+    given: str = "",
 ) -> str:
     """Run a command to its end and return what it printed."""
-    done = subprocess.run(words, env=env, cwd=cwd, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8")
+    done = subprocess.run(words, env=env, cwd=cwd, input=given, capture_output=True, encoding="utf-8")
     if done.returncode not in ok:
         raise BenchError(f"`{shlex.join(map(str, words))}` gave status {done.returncode}: {done.stderr[-600:].strip()}")
     return done.stdout

@@ -1,0 +1,95 @@
+"""remefs hook"""
+
+import argparse
+import contextlib
+import json
+import os
+import re
+import signal
+import sys
+from collections.abc import Callable
+
+from remefs.connect.hook import RECALLING, RECORDING, Hook
+from remefs.errors import RemefsError, cause
+from remefs.service.sources import canonical_remote, copy_of, find_home, is_bucket
+from remefs.vault.home import Home
+
+_DEADLINE = 5
+_LONGEST_EVENT = 32 << 20
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--vault", metavar="PATH", help="a source or a mountpoint (default: $REMEFS_VAULT, or here)")
+    parser.add_argument(
+        "-o", dest="options", action="append", default=[], metavar="KEY=VALUE", help="settings, if it is not mounted"
+    )
+    parser.add_argument("--keep", action="store_true", help=argparse.SUPPRESS)
+
+
+def never_failing(work: Callable[[], int]) -> int:
+    try:
+        work()
+    except SystemExit:
+        pass
+    except BaseException as error:
+        _complain(cause(error))
+    return 0
+
+
+def run(arguments: argparse.Namespace) -> None:
+    settings = {key: value for text in arguments.options for key, _, value in _pairs(text)}
+    folders = settings.pop("only").split(":") if "only" in settings else []
+    if arguments.keep:
+        _keep(arguments.vault, settings)
+    signal.signal(signal.SIGALRM, _give_up)
+    signal.alarm(_DEADLINE)
+    try:
+        event = json.loads(sys.stdin.buffer.read(_LONGEST_EVENT))
+    except ValueError as error:
+        raise RemefsError(f"the event on standard input is not JSON: {cause(error)}") from None
+    if not isinstance(event, dict) or event.get("hook_event_name") not in (*RECALLING, *RECORDING):
+        raise RemefsError(f"hook_event_name is none of {', '.join((*RECALLING, *RECORDING))}")
+    named, workdir = arguments.vault or os.environ.get("REMEFS_VAULT"), settings.pop("workdir", None)
+    if named and is_bucket(named):
+        settings["remote"] = canonical_remote(named)
+        home = copy_of(settings["remote"], workdir, may_fetch=True)
+    else:
+        settings |= {"remote": canonical_remote(settings["remote"])} if "remote" in settings else {}
+        home = find_home(named, may_be_new=True)
+    keeper = ["-P", "-m", "remefs", "hook", "--keep", f"--vault={home.root}"]
+    keeper += [word for key, value in settings.items() for word in ("-o", f"{key}={value}")]
+    if answer := Hook(home, event, folders, keeper).answer():
+        print(answer, flush=True)
+
+
+def _pairs(text: str) -> list[tuple[str, str, str]]:
+    """`remefs connect` has checked them, and the real parser is slow to import."""
+    return [pair.partition("=") for pair in re.split(r",(?=\w+=)", text) if pair]
+
+
+def _keep(root: str, settings: dict[str, str]) -> None:
+    """Be the background owner. The hook that started it reads its status."""
+    import logging
+    from pathlib import Path
+
+    from remefs.cli.daemon import log_to
+    from remefs.connect.keeper import keep
+
+    home = Home(Path(root))
+    log_to(home.log)
+    try:
+        keep(home, settings)
+    except Exception as error:
+        logging.getLogger(__name__).error("%s", cause(error), exc_info=not isinstance(error, RemefsError))
+        os._exit(1)
+    os._exit(0)
+
+
+def _give_up(*_: object) -> None:
+    _complain(f"the hook gave up after {_DEADLINE} s")
+    os._exit(0)
+
+
+def _complain(words: str) -> None:
+    with contextlib.suppress(OSError):
+        os.write(2, f"remefs: {words}\n".encode(errors="replace"))
