@@ -5,6 +5,7 @@ import contextlib
 import json
 import os
 import sys
+from dataclasses import replace
 
 from remefs.cli.vaults import add_vault_arguments, show
 from remefs.config.settings import load_settings
@@ -83,8 +84,8 @@ def _choose(arguments: argparse.Namespace, hooked: list[str]) -> Link:
             named = _DEFAULT_VAULT
             print(f"No vault is named or here, so it is {absolute(named)}. --vault chooses another.", file=sys.stderr)
     link = _link(named, options)
-    load_settings(link.folder, parse_options(list(link.options)).settings)  # A hook could tell nobody of a mistake.
-    return link
+    settings = load_settings(link.folder, parse_options(link.options).settings)  # A hook could show no mistake in them.
+    return replace(link, light=settings.layout == "light")
 
 
 def _link(named: str, given: list[str]) -> Link:
@@ -107,7 +108,7 @@ def _link(named: str, given: list[str]) -> Link:
 
 def _prepare(link: Link) -> None:
     """Make the vault, and reach its remote while there is a person to tell of a failure."""
-    home, settings = Home(link.folder, create=True), parse_options(list(link.options)).settings
+    home, settings = Home(link.folder, create=True), parse_options(link.options).settings
     make_ignored_folder(home.local)
     settings |= {"remote": link.source} if is_bucket(link.source) else {}
     if settings.get("remote", "off") not in ("off", home.remembered_options().get("remote")):

@@ -33,6 +33,8 @@ class Link:
     source: str
     folder: Path
     options: tuple[str, ...] = ()
+    light: bool = False
+    """In that layout a day's note is at the top, and one in daily/ would change the layout."""
 
     def command(self, name: str) -> list[str]:
         """By its absolute path, since an agent's PATH is seldom the shell's."""
@@ -46,7 +48,9 @@ class Link:
 
     def guide(self) -> str:
         text = files(__package__).joinpath("guide.md").read_text(encoding="utf-8")
-        return text.format(search=shlex.join(self.command("search")), folder=shlex.quote(str(self.folder)))
+        folder = shlex.quote(str(self.folder))
+        days = folder if self.light else f"{folder}/daily"
+        return text.format(search=shlex.join(self.command("search")), folder=folder, days=days)
 
 
 def claude_files(scope: str) -> tuple[Path, Path]:

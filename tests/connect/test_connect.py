@@ -17,7 +17,9 @@ def connect(*words, **more):
 
 
 def shell(command, given=""):
-    return subprocess.run(command, shell=True, input=given, capture_output=True, text=True, check=True, timeout=60).stdout
+    return subprocess.run(
+        command, shell=True, input=given, capture_output=True, text=True, check=True, timeout=60
+    ).stdout
 
 
 def test_the_installed_hooks_and_skill_work_from_an_awkward_path(scratch_home, tmp_path):

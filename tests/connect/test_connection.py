@@ -1,4 +1,5 @@
 import contextlib
+import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -17,7 +18,7 @@ def test_threads_lose_and_repeat_no_write_while_a_mount_comes_and_goes(vault, mo
         count = 0
         while not done.wait(0.02):
             given = {"path": f"daily/{name}.md", "text": f"line {count}"}
-            connection.change("desk", name="append", given=given, folders=[], write=True, by=["ann", "test"])
+            connection.change("desk", name="add", given=given, folders=[], write=True, by=["ann", "test"])
             count += 1
         return count
 
@@ -32,7 +33,7 @@ def test_threads_lose_and_repeat_no_write_while_a_mount_comes_and_goes(vault, mo
             done.set()
         for name, writer in writers.items():
             lines = [f"line {n}" for n in range(writer.result())]
-            assert lines and (vault / f"daily/{name}.md").read_text().splitlines() == lines
+            assert lines and re.findall(r"line \d+", (vault / f"daily/{name}.md").read_text()) == lines
 
 
 def test_a_client_takes_the_place_of_an_owner_that_closed(vault):
