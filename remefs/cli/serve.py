@@ -64,8 +64,12 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.vaults and not absolute(arguments.vaults).is_dir():
         raise RemefsError(f"{arguments.vaults} is not a folder; make it, with a subfolder for each tenant")
     if not arguments.action:
-        return _serve(arguments)
-    tokens = _tokens(arguments)
+        _serve(arguments)
+    else:
+        _manage(_tokens(arguments), arguments)
+
+
+def _manage(tokens: Tokens, arguments: argparse.Namespace) -> None:
     if arguments.action == "add":
         show(f"{tokens.add(_holder(arguments))}\n")
     elif arguments.action == "revoke":
@@ -95,6 +99,8 @@ def _serve(arguments: argparse.Namespace) -> None:
 def _vaults(arguments: argparse.Namespace) -> Vaults:
     options = parse_options(arguments.options)
     settings = dict(options.settings) | ({"workdir": options.workdir} if options.workdir else {})
+    if "ro" in options.kernel:
+        raise RemefsError("-o ro is for mounts; make a token that only reads: remefs serve token add LABEL --read-only")
     if not arguments.vaults:
         return OneVault(open_local_desk(_source(arguments), settings, "serve"))
     if arguments.max_open < 1 or not arguments.idle > 0:

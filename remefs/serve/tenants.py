@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Protocol
 
 from remefs.client.desks import LocalDesk
+from remefs.config.settings import load_settings
 from remefs.errors import NotFound, RemefsError
 from remefs.serve.answers import Refused
 from remefs.service.connection import Connection
@@ -93,6 +94,7 @@ class Tenants:
     def __init__(self, root: Path, settings: Mapping[str, str], *, most_open: int, idle: float) -> None:
         if shared := settings.keys() & {"remote", "workdir"}:
             raise RemefsError(f"{min(shared)} cannot be set with --vaults, since all tenants would share it")
+        load_settings(root, settings)  # A slip is told now, and not to each tenant.
         self._root, self._most_open, self._idle = root, most_open, idle
         self._options = {key: value for key, value in settings.items() if key != "only"}
         self._grant = Grant().narrowed(settings["only"].split(":") if "only" in settings else ())

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from remefs.errors import NotAllowed, RemefsError
+from remefs.notes.encoding import clean
 from remefs.vault.layout import is_safe, is_under
 
 
@@ -16,7 +17,7 @@ class Grant:
 
     def narrowed(self, folders: Iterable[str] = (), *, write: bool = True) -> "Grant":
         """What both allow."""
-        wanted = tuple(map(_folder, folders))
+        wanted = tuple(map(_folder, [folders] if isinstance(folders, str) else folders))
         if wanted and self.folders:
             pairs = [(a, b) for a in wanted for b in self.folders]
             wanted = tuple(dict.fromkeys(max(a, b, key=len) for a, b in pairs if is_under(a, b) or is_under(b, a)))
@@ -27,6 +28,7 @@ class Grant:
 
 def _folder(name: str) -> str:
     folder = posixpath.normpath(name.strip("/"))
-    if not is_safe(folder) or ":" in folder:
+    # Search takes folders as the setting `only` does, which splits at colons and drops spaces at the ends.
+    if clean(folder) != folder or not is_safe(folder) or ":" in folder or folder != folder.strip():
         raise RemefsError(f"{name!r} is not a folder of the vault; write it as digest/wiki")
     return folder

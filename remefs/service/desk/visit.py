@@ -1,9 +1,10 @@
 """One caller's view of a vault."""
 
 import contextlib
+import re
 import time
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from remefs.errors import Conflict, NotAllowed, NotFound, RemefsError
 from remefs.journal.checkout import Moved
@@ -14,9 +15,23 @@ from remefs.service.past import Past
 from remefs.service.service import Service
 from remefs.vault.changes import Writer
 from remefs.vault.curtain import Curtain
-from remefs.vault.layout import holds_memory, is_safe, is_temporary, parent
+from remefs.vault.layout import FOLDERS, holds_memory, is_dot_folder, is_kept, is_private, is_safe
 
 _FIRST_INDEX = 60.0
+_GUESS = re.compile(r'Read ".*" as "(.*)"\.')
+_INCOMPLETE = "This reply may be incomplete"
+_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
+
+
+class _Past(Past):
+    def undo(self, names: list[str], since: str | None, by: Writer, *, dry_run: bool) -> list[str]:
+        # Refused before it is planned, since a plan that fails names the file that stood in its way.
+        if self.curtain.only and names:
+            with self.explaining():
+                versions = self.history.journal.select("change = ?", names[0])
+            if not all(self.curtain.shows(version.path) for version in versions):
+                raise NotAllowed("that change reaches beyond this caller's folders, and is undone only as a whole")
+        return super().undo(names, since, by, dry_run=dry_run)
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,12 +46,15 @@ class Visit:
 
     @property
     def past(self) -> Past:
-        return Past(self.service.archive, self.curtain)
+        return _Past(self.service.archive, self.curtain)
 
     def shows(self, path: str) -> bool:
-        """Dot-folders such as `.git`, and remefs's own state, are no part of the memory."""
-        inside = holds_memory(parent(path)) or path.startswith("mem_session/")
-        return is_safe(path) and inside and self.curtain.shows(path)
+        """What is hidden, as `.git` and `.env` are, and remefs's own state, are no part of the memory."""
+        folder, _, name = path.rpartition("/")
+        inside = holds_memory(folder) or (path.startswith("mem_session/") and not is_dot_folder(folder))
+        # A disk may take `Metadata` for `metadata`.
+        hidden = (name.startswith(".") and not name.lower().endswith(".md")) or is_private(path.casefold())
+        return is_safe(path) and inside and not hidden and self.curtain.shows(path)
 
     def path(self, path: str) -> str:
         """What may not be seen is as good as absent."""
@@ -45,7 +63,7 @@ class Visit:
         return path
 
     def path_to_write(self, path: str) -> str:
-        if not self.shows(path) or not holds_memory(parent(path)) or is_temporary(path.rpartition("/")[2]):
+        if not self.shows(path) or not is_kept(path) or path in FOLDERS or _CONTROL.search(path):
             raise NotAllowed(f"{path[:200]!r} is not a place where this caller may keep a note")
         return path
 
@@ -61,15 +79,28 @@ class Visit:
         reply = self.service.search(text, options, explain=explain, only=self.grant.folders)
         if reply.error:
             raise RemefsError(reply.mask(reply.error))
-        return reply
+        return replace(reply, notices=tuple(_own_notices(reply))) if self.grant.folders else reply
 
     @contextlib.contextmanager
     def changing(self) -> Iterator[Changeset]:
+        """Callers take turns, so only a writer that goes round the desk can cause a `Conflict` here."""
         archive = self.service.archive
-        with archive.explaining():
-            yield (changeset := Changeset(archive.checkout))
-            try:
-                with archive.taking_in:
+        with archive.taking_in, archive.explaining():
+            archive.recorder.flush()  # A backlog is cleared before appends are made to wait.
+            # An append that began just before a file is replaced would go to the old one, and be lost.
+            with self.service.appender._turn:
+                yield (changeset := Changeset(archive.checkout))
+                try:
                     changeset.commit(self.by)
-            except Moved as error:
-                raise Conflict(str(error)) from None
+                except Moved as error:
+                    raise Conflict(str(error)) from None
+
+
+def _own_notices(reply: Reply) -> Iterator[str]:
+    """Spelling is mended from the whole vault's words, and a reason may count or name its files."""
+    for notice in reply.notices:
+        if guess := _GUESS.fullmatch(notice):
+            if any(guess[1].casefold() in reply.mask(hit.text).casefold() for hit in reply.hits):
+                yield notice
+        else:
+            yield f"{_INCOMPLETE}." if notice.startswith(_INCOMPLETE) else notice

@@ -1,5 +1,6 @@
 """Operations that write notes and transcripts. All of it goes into history."""
 
+import contextlib
 import json
 import re
 from datetime import datetime
@@ -8,15 +9,20 @@ from typing import Annotated, Any
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from remefs.errors import Conflict, NotFound, RemefsError
-from remefs.notes.encoding import clean
+from remefs.errors import Conflict, NotFound, RemefsError, Unreadable
+from remefs.memory.changeset import Changeset
+from remefs.notes.documents.convert import document_kind
+from remefs.notes.encoding import clean, decode, refuse_binary
 from remefs.notes.messages import TIME_KEYS
-from remefs.service.desk.reading import LARGEST_TEXT, version_of
+from remefs.service.desk.reading import LARGEST_TEXT, read, version_of
 from remefs.service.desk.visit import Visit
 from remefs.service.sessions import session_path
+from remefs.vault.folder import ABSENT
 
 Words = Annotated[str, Field(max_length=LARGEST_TEXT)]
 _MOST_BYTES = 16 << 20
+_LARGEST_REWRITE = 64 << 20
+_UNDECODED = re.compile("[\0\udc80-\udcff]")
 _STRUCTURED = re.compile(r"\s*(?:[-*+>]|\d+[.)]|#{1,6})\s")
 
 
@@ -33,68 +39,79 @@ class Saved(TypedDict):
 
 def add(visit: Visit, text: Words, path: str = "") -> Written:
     """Remember something: append it to a note, by default today's."""
-    if not (text := clean(text).replace("\r\n", "\n").strip()):
+    if not (text := _plain(text).strip()):
         raise RemefsError("there is nothing to remember: the text is empty")
     path = visit.path_to_write(path or _todays_note(visit))
-    text = f"{text}\n" if "\n" in text or _STRUCTURED.match(text) else f"- {text}\n"
-    if lines := visit.service.appender.append(path, text, visit.by):
-        return Written(path=path, start_line=lines[0], end_line=lines[1])
-    with visit.changing() as changeset:  # It is in another encoding, which is kept.
-        old = (changeset.read(path) or "").removesuffix("\n") + "\n"
-        changeset.write(path, old + text)
-    return Written(path=path, start_line=old.count("\n") + 1, end_line=(old + text).count("\n"))
+    if path.lower().endswith(".jsonl") or document_kind(path):
+        raise RemefsError(f"{path} is not a note; add to a .md file, and use record for a transcript")
+    return _append(visit, path, f"{text}\n" if "\n" in text or _STRUCTURED.match(text) else f"- {text}\n")
 
 
 def record(visit: Visit, session: str, messages: Annotated[list[dict[str, Any]], Field(min_length=1)]) -> Written:
     """Append chat messages, in OpenAI's or Anthropic's shape, to `session/SESSION.jsonl`. They become cards in time."""
+    path = visit.path_to_write(session_path(session))
     now = datetime.now(visit.service.settings.zone).astimezone().isoformat(timespec="seconds")
     lines = []
     for n, message in enumerate(messages, 1):
         if not isinstance(message.get("role"), str):
             raise RemefsError(f'message {n} has no role; write {{"role": "user", "content": "..."}}')
         row = message if any(message.get(key) for key in TIME_KEYS) else message | {"timestamp": now}
-        lines.append(clean(json.dumps(row, ensure_ascii=False, default=str)) + "\n")
+        try:
+            lines.append(clean(json.dumps(row, ensure_ascii=False, allow_nan=False)) + "\n")
+        except (ValueError, RecursionError):
+            raise RemefsError(
+                f"message {n} holds NaN or infinity, or is nested too deep; nothing was recorded"
+            ) from None
         if len(lines[-1].encode()) > _MOST_BYTES:
             raise RemefsError(f"message {n} is over {_MOST_BYTES >> 20} MiB; nothing was recorded")
-    path = visit.path_to_write(session_path(session))
-    if not (span := visit.service.appender.append(path, "".join(lines), visit.by)):
-        raise RemefsError(f"{path} is not UTF-8; record under another session's name")
-    return Written(path=path, start_line=span[0], end_line=span[1])
+    return _append(visit, path, "".join(lines))
 
 
 def save(visit: Visit, path: str, text: Words, version: str | None = None) -> Saved:
     """Write a whole note. `version` is the one that `read` gave, or null for a new note; if it is stale, nothing is."""
+    visit.path_to_write(path)
     with visit.changing() as changeset:
-        old = changeset.read(visit.path_to_write(path))
-        if (None if old is None else version_of(old.replace("\r\n", "\n"))) != version:
-            raise Conflict(
-                f"{path} has changed since it was read; read it again" if version else f"{path} exists already"
-            )
-        changeset.write(path, text := clean(text).replace("\r\n", "\n"))
-    return Saved(path=path, version=version_of(text))
+        if version is None and visit.service.vault.folder.find(path):
+            raise Conflict(f"{path} exists already")
+        old = _text(visit, changeset, path)
+        if (old is None) != (version is None) or (old is not None and read(visit, path)["version"] != version):
+            raise Conflict(f"{path} has changed since it was read; read it again")
+        changeset.write(path, text := _plain(text))
+    return Saved(path=path, version=_version(visit, text))
 
 
-def update(visit: Visit, path: str, old: Annotated[str, Field(min_length=1)], new: Words) -> Written:
+def update(visit: Visit, path: str, old: Annotated[Words, Field(min_length=1)], new: Words) -> Written:
     """Correct a note: replace words that stand in it exactly once."""
+    visit.path_to_write(path)
     with visit.changing() as changeset:
-        text = _existing(visit, changeset.read(visit.path_to_write(path)), path)
-        start = _only_place(visit, text, old, path)
-        changeset.write(path, text[:start] + clean(new) + text[start + len(old) :])
+        text, new = _existing(_text(visit, changeset, path), path), _plain(new)
+        start, end = _only_place(visit, text, _plain(old), path)
+        changeset.write(path, text[:start] + new + text[end:])
     first = text.count("\n", 0, start) + 1
     return Written(path=path, start_line=first, end_line=first + new.rstrip("\n").count("\n"))
 
 
-def delete(visit: Visit, path: str, text: str | None = None) -> Saved:
+def delete(visit: Visit, path: str, text: Words | None = None) -> Saved:
     """Delete the lines that hold `text`, which must stand in the note exactly once; with no text, the whole file."""
+    visit.path_to_write(path)
     with visit.changing() as changeset:
-        old, new = _existing(visit, changeset.read(visit.path_to_write(path)), path), None
-        if text is not None:
-            at = _only_place(visit, old, words := text.strip("\n"), path)
-            start, end = old.rfind("\n", 0, at) + 1, old.find("\n", at + len(words)) + 1 or len(old)
+        if text is None:
+            _require_small(visit, path)
+            _existing(changeset.read(path), path)
+            new = None
+        else:
+            old = _existing(_text(visit, changeset, path), path)
+            start, end = _only_place(visit, old, _plain(text).strip("\n"), path)
+            start, end = old.rfind("\n", 0, start) + 1, old.find("\n", end) + 1 or len(old)
             # Links cite a transcript by its line numbers, so its lines are emptied and stay.
             new = old[:start] + "\n" * old.count("\n", start, end) * path.startswith("session/") + old[end:]
         changeset.write(path, new)
-    return Saved(path=path, version=None if new is None else version_of(new))
+    return Saved(path=path, version=None if new is None else _version(visit, new))
+
+
+def _plain(text: str) -> str:
+    """A note keeps its own line ends and byte order mark, whatever the caller's are."""
+    return clean(text).replace("\r\n", "\n").replace("\r", "\n").replace("\0", "").removeprefix("\ufeff")
 
 
 def _todays_note(visit: Visit) -> str:
@@ -103,16 +120,63 @@ def _todays_note(visit: Visit) -> str:
     return usual if visit.curtain.shows(usual) else f"{visit.grant.folders[0]}/{name}"
 
 
-def _existing(visit: Visit, text: str | None, path: str) -> str:
+def _append(visit: Visit, path: str, text: str) -> Written:
+    _require_text(visit, path)
+    if lines := visit.service.appender.append(path, text, visit.by):
+        return Written(path=path, start_line=lines[0], end_line=lines[1])
+    with visit.changing() as changeset:  # It is in another encoding, which is kept.
+        old = _text(visit, changeset, path) or ""
+        old += "\n" * bool(old and not old.endswith("\n"))
+        changeset.write(path, old + text)
+    return Written(path=path, start_line=old.count("\n") + 1, end_line=(old + text).count("\n"))
+
+
+def _text(visit: Visit, changeset: Changeset, path: str) -> str | None:
+    """A file that mixes encodings, as after `echo >>`, comes as `read` gives it, and so is written as UTF-8."""
+    _require_small(visit, path)
+    _require_text(visit, path)
+    if (text := changeset.read(path)) and _UNDECODED.search(text):
+        whole = decode(text.encode(errors="surrogateescape"))
+        return text if "\ufffd" in whole else whole  # Bytes that are no text are not given up.
+    return text
+
+
+def _require_text(visit: Visit, path: str) -> None:
+    try:
+        with contextlib.suppress(*ABSENT), visit.service.vault.folder.reader(path) as file:
+            refuse_binary(file.read(8192))
+    except Unreadable:
+        raise RemefsError(f"{path} is not text, and was left as it is") from None
+
+
+def _require_small(visit: Visit, path: str) -> None:
+    if (found := visit.service.vault.folder.find(path)) and found.st_size > _LARGEST_REWRITE:
+        raise RemefsError(f"{path} is over {_LARGEST_REWRITE >> 20} MiB; change it in the vault's folder")
+
+
+def _existing(text: str | None, path: str) -> str:
     if text is None:
         raise NotFound(f"there is no file {path!r} in the vault")
     return text
 
 
-def _only_place(visit: Visit, text: str, words: str, path: str) -> int:
-    # Counted in the masked text too, so that no answer tells whether a guess at a masked value was right.
-    count = min(text.count(words), visit.service.mask(text).count(words)) and text.count(words) if words else 0
+def _version(visit: Visit, text: str) -> str | None:
+    """As `read` would give it. A hash of masked text would let a phone number be found by trying them all."""
+    with contextlib.suppress(Unreadable):
+        seen = decode(text.encode(errors="surrogateescape"))
+        if visit.service.mask(seen) == seen:
+            return version_of(seen)
+    return None
+
+
+def _only_place(visit: Visit, text: str, words: str, path: str) -> tuple[int, int]:
+    """Where the words start and end."""
+    # A file that mixes line ends still has its `\r`.
+    spellings = [s for s in {words, words.replace("\n", "\r\n")} if s in text] if words else []
+    # Looked for in the masked text too, so that no answer tells whether a guess at a masked value was right.
+    shown = visit.service.mask(text)
+    count = sum(map(text.count, spellings)) if any(s in shown for s in spellings) else 0
     if count != 1:
         advice = "give more of the line" if count else "read the note, and give its exact words"
         raise RemefsError(f"those words stand {count} times in {path}; {advice}")
-    return text.index(words)
+    return (start := text.index(spellings[0])), start + len(spellings[0])
