@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from remefs.memory.context.fence import fenced
+from remefs.memory.context.prompts import read_prompt
 from remefs.memory.context.sizes import Measure, fitting, largest, plain_size
-from remefs.memory.cues import content_terms
 from remefs.notes.encoding import one_line
 from remefs.recall.reply import BYTES_A_TOKEN, WEAK, Hit, Reply, render_hit
 
@@ -13,7 +13,7 @@ _FACTS, _EPISODES, _PROCEDURES = _PARTS = ("Facts", "Past episodes", "Procedures
 _PROFILE_SHARE, _ITEMS_SHARE = 0.25, 0.12
 _LEAST_WORTH = 0.02
 """Beside the best hit's 1."""
-_LONGEST_QUERY = 1000
+_MOST_WEAK, _FOR_THE_KNOWN = 3, 500
 Search = Callable[[str, Iterable[tuple[str, str]]], Reply]
 
 
@@ -44,18 +44,21 @@ class Briefer:
             items = [f"- {one_line(item)}\n" for item in self.open_items()]
             share = int(alone * _ITEMS_SHARE * room) - size(_part("Open items", [""]))
             text += _part("Open items", fitting(items, share, size))
-        hits = [hit for hit in self._hits(query, budget, is_known) if hit.text not in text]
+        hits = [hit for hit in self._hits(query, budget, is_known) if hit.outdated or hit.text not in text]
         return fenced(text + _shared_out(hits, room - size(text), size))
 
     def _hits(self, query: str, budget: int, is_known: Callable[[Hit], bool]) -> list[Hit]:
-        # A long prompt says what it wants at its start or its end.
-        half = _LONGEST_QUERY // 2
-        query = (query if len(query) <= _LONGEST_QUERY else f"{query[:half]} {query[-half:]}").replace('"', " ")
-        if not content_terms(query):
+        if not (prompt := read_prompt(query)).query:
             return []
-        reply = self.search(query, [("budget", str(min(2 * budget, 20_000)))])
-        hits = [] if WEAK in reply.notices else [hit for hit in reply.hits if not hit.repeat and not is_known(hit)]
-        return [hit for hit in hits if hit.score >= _LEAST_WORTH * hits[0].score]
+        reply = self.search(prompt.query, [("budget", str(min(2 * budget + _FOR_THE_KNOWN, 20_000)))])
+        hits, weak = [hit for hit in reply.hits if not hit.repeat and not is_known(hit)], WEAK in reply.notices
+        if weak or prompt.is_long:
+            # Each sentence of a long prompt has a best hit, however little it has to do with it.
+            hits = [hit for hit in hits if prompt.is_echoed_in(hit.text) or (hit is reply.hits[0] and not weak)]
+        # Scores fall steeply, so one clear fact would hide the episode and the procedure that go with it.
+        leaders = [hit for hit in {_kind(hit): hit for hit in reversed(hits)}.values() if prompt.is_echoed_in(hit.text)]
+        hits = [hit for hit in hits if hit.score >= _LEAST_WORTH * hits[0].score or hit in leaders]
+        return hits[:_MOST_WEAK] if weak else hits
 
 
 def _kind(hit: Hit) -> str:
@@ -66,7 +69,7 @@ def _kind(hit: Hit) -> str:
 
 def _shared_out(hits: list[Hit], room: int, size: Measure) -> str:
     """Each kind gets a share by its best hit's worth. What a kind does not use goes to the best of the rest."""
-    best = {kind: max(hit.score for hit in hits if _kind(hit) == kind) ** 0.5 for kind in map(_kind, hits)}
+    best = {kind: max(1e-9, *(hit.score for hit in hits if _kind(hit) == kind)) ** 0.5 for kind in map(_kind, hits)}
     room -= sum(size(_part(kind, [""])) for kind in best)
     shares = {kind: room * worth / sum(best.values()) for kind, worth in best.items()}
     entries, chosen = [render_hit(hit) for hit in hits], dict[int, str]()

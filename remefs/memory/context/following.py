@@ -117,7 +117,8 @@ class Windows:
     def window(self, path: str, budget: int, capture: Callable[[], None] | None = None) -> Window:
         """`capture` is called when more turns have been folded into the summary. Raises `OSError` or `Unreadable`."""
         with self._lock:
-            followed = self._followed[path, budget] = self._followed.pop((path, budget), None) or _Followed()
+            followed = self._followed.pop((path, budget), _Followed())
+            self._followed[path, budget] = followed
             if len(self._followed) > _FOLLOWED:
                 del self._followed[next(iter(self._followed))]
         with followed.lock, self._folder.reader(path) as file:

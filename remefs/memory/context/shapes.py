@@ -14,6 +14,7 @@ _ROLES = {"human": "user", "ai": "assistant", "model": "assistant", "bot": "assi
 _API_ROLES = ("system", "developer", "user", "assistant", "tool")
 _HEADING = re.compile(rf"\n(?=## (?:{'|'.join(_API_ROLES)}))", re.IGNORECASE)
 _TEXTS = ("text", "input_text", "output_text")
+_TEXT_KEYS = ("type", "text", "cache_control", "citations")
 _CODEX_CALLS = ("function_call", "custom_tool_call", "local_shell_call")
 
 
@@ -120,7 +121,7 @@ def _chats(message: Chat) -> Iterator[Chat]:
         chat["tool_calls"] = calls
     if isinstance(content, list):
         blocks = [{"type": "text", "text": block} if isinstance(block, str) else block for block in content]
-        chat["content"] = [block for block in blocks if isinstance(block, dict) and _is_sendable(block)]
+        chat["content"] = [_plain(block) for block in blocks if isinstance(block, dict) and _is_sendable(block)]
         if any(map(_is_foreign, blocks_of(chat))):
             yield from _of_foreign_blocks(chat)
             return
@@ -132,6 +133,13 @@ def _is_sendable(block: dict[str, Any]) -> bool:
     """Anthropic refuses thinking that it has not signed, and empty text."""
     kind = block.get("type")
     return bool(block.get("signature") if kind == "thinking" else block.get("text") if kind == "text" else kind)
+
+
+def _plain(block: dict[str, Any]) -> dict[str, Any]:
+    """Less the keys that an agent has added."""
+    if block["type"] == "image" and "mimeType" in block:
+        return {"type": "image_url", "image_url": {"url": f"data:{block['mimeType']};base64,{block.get('data')}"}}
+    return {key: block[key] for key in _TEXT_KEYS if key in block} if block["type"] == "text" else block
 
 
 def _is_foreign(block: dict[str, Any]) -> bool:

@@ -1,0 +1,1 @@
+"""A long chat with facts planted in it, and what a window keeps of them."""
