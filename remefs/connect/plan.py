@@ -127,8 +127,10 @@ class JsonFile:
             if not isinstance(value, wanted := kind if depth == len(place) else dict):
                 what = f"{'.'.join(place[:depth]) or 'the top'} is not {'an object' if wanted is dict else 'a list'}"
                 raise RemefsError(f"{self._file.path}: {what}; nothing was changed, so mend it first")
-            if depth < len(place) and (value := value.get(place[depth], self)) is self:
-                return kind()
+            if isinstance(value, dict) and depth < len(place):
+                if place[depth] not in value:
+                    return kind()
+                value = value[place[depth]]
         return value
 
     def add(self, place: tuple[str, ...], key: str | None, value: Any) -> None:

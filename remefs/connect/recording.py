@@ -12,6 +12,7 @@ import stat
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import dropwhile
 from typing import IO, Any
 
 from remefs.vault.beneath import open_beneath
@@ -95,11 +96,11 @@ class _Copier:
         return bool(self._ledger.execute("INSERT OR IGNORE INTO copied VALUES (?)", (key,)).rowcount)
 
     def _stand_in(self, reply: str, place: _Place) -> bytes:
-        known = {*place.said, *place.early}
-        text = "\n".join(line for line in reply.splitlines() if _hash(line.strip()) not in known).strip()
+        known = {*place.said, *place.early, _hash("")}  # The transcript may have the reply's first blocks.
+        text = "".join(dropwhile(lambda line: _hash(line.strip()) in known, reply.splitlines(keepends=True)))
         if not text:
             return b""
-        place.early += _hashes(text)
+        place.early += _hashes(reply)
         entry = {
             "type": "assistant",
             "uuid": f"remefs-{os.urandom(16).hex()}",

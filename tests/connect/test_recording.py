@@ -38,6 +38,12 @@ def test_a_late_reply_is_recorded_at_once_and_only_once(stop):
     assert stop(ASKED + ANSWERED + line("user", "And?", "u2"), "Noted.").count("Noted.") == 2
 
 
+def test_a_late_reply_that_shares_lines_with_an_earlier_one_is_whole_and_single(stop):
+    first, reply = line("assistant", "Trying:\n```\nmake\n```", "a1"), "It works:\n```\nmake test\n```"
+    early = stop(ASKED + first, reply)
+    assert json.dumps(reply) in early and stop(ASKED + first + line("assistant", reply, "a2")) == early
+
+
 def test_removed_lines_stay_out_after_a_rewrite_a_compaction_or_a_fork(stop, vault):
     stop(ASKED + ANSWERED)
     put(vault, COPY, ANSWERED)
