@@ -4,6 +4,7 @@ from importlib.metadata import version
 from typing import Any
 
 from pydantic import TypeAdapter
+from pydantic.json_schema import GenerateJsonSchema
 from typing_extensions import TypedDict
 
 from remefs.service.desk.operations import OPERATIONS
@@ -47,6 +48,16 @@ class Health(TypedDict):
     status: str
 
 
+class _Schemas(GenerateJsonSchema):
+    def tuple_schema(self, schema: Any) -> dict[str, Any]:
+        """Not every tool reads `prefixItems`, and a pair of one type does without it."""
+        described = super().tuple_schema(schema)
+        items = described.get("prefixItems")
+        if items and all(item == items[0] for item in items) and "items" not in described:
+            described["items"] = described.pop("prefixItems")[0]
+        return described
+
+
 def describe(*, many: bool) -> dict[str, Any]:
     types: dict[str, Any] = {"problem": Problem, "vaults": VaultNames, "health": Health}
     for name, operation in OPERATIONS.items():
@@ -54,6 +65,7 @@ def describe(*, many: bool) -> dict[str, Any]:
     schemas, definitions = TypeAdapter.json_schemas(
         [(key, "validation", TypeAdapter(kind)) for key, kind in types.items()],
         ref_template="#/components/schemas/{model}",
+        schema_generator=_Schemas,
     )
 
     def content(key: str) -> dict[str, Any]:
