@@ -1,6 +1,6 @@
 // Signs in, draws the frame, and shows the view that the address names.
 import { call, request, session } from "./api.js";
-import { empty, go, h, nameOf, put, refresh, svg, to } from "./dom.js";
+import { empty, go, h, put, refresh, svg, titleOf, to } from "./dom.js";
 import edit from "./edit.js";
 import files from "./files.js";
 import graph from "./graph.js";
@@ -74,7 +74,7 @@ async function drawShelf(open, turn) {
     if (!top.entries.some((entry) => entry.path === folder)) return null;
     const notes = (await call("browse", { folder })).entries.filter((entry) => !entry.folder).slice(0, 6);
     return [h("h2", h("a", { href: to("files", { folder }) }, title)),
-      notes.map(({ path }) => h("a", { href: to("note", { path }), "aria-current": path === open && "page" }, nameOf(path)))];
+      notes.map(({ path }) => h("a", { href: to("note", { path }), "aria-current": path === open && "page" }, titleOf(path)))];
   })).catch(() => []);
   if (turn === latest) put(shelf, parts);
 }
@@ -93,6 +93,7 @@ async function route() {
   const turn = ++latest;
   // A view may follow the address by itself, and so keep its place and focus.
   if (shown.name === name && shown.vault === given.vault && shown.page.follow?.(given)) return;
+  shown = {};
   main.ariaBusy = "true";
   try {
     vaults ??= (await request("/v1/vaults")).vaults;
@@ -115,7 +116,6 @@ async function route() {
     page.arrive?.();
   } catch (error) {
     if (turn !== latest) return;
-    shown = {};
     if (error.status === 401) signIn();
     else put(main, empty("This cannot be shown", h("p", { role: "alert" }, error.message), h("button", { onclick: refresh }, "Try again")));
   } finally {

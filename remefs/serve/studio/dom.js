@@ -40,6 +40,9 @@ export function go(address) {
 export const refresh = () => dispatchEvent(new Event("hashchange"));
 export const folderOf = (path) => path.split("/").slice(0, -1).join("/");
 export const nameOf = (path) => path.split("/").pop().replace(/\.(md|jsonl)$/i, "");
+/** The dream names its notes in lower case, with hyphens. */
+export const titleOf = (path) =>
+  kindOf(path) === "digest" ? nameOf(path).replace(/(?<=\p{L})-/gu, " ").replace(/(?<=^| )./g, (first) => first.toUpperCase()) : nameOf(path);
 export const count = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
 export const lineRange = (start, end) => (end > start ? `lines ${start}–${end}` : `line ${start}`);
 export const noteLink = (path, line) => h("a", { href: to("note", { path, line }) }, path);
@@ -90,11 +93,13 @@ export function action(label, work, tone = "plain") {
   return button;
 }
 
-export const withoutMarks = (text) => text.replace(/ ?%%owner=[^%]*%%| \^c[0-9a-f]{8}\b/g, "");
+const MARKS = /( ?%%owner=[^%]*%%| \^[cx][0-9a-f]{7,8}\b)/g;
+export const withoutMarks = (text) => text.replace(MARKS, "");
 
 export function diff(text) {
+  const dimmed = (line) => line.split(MARKS).map((part, n) => (n % 2 ? h("small", part) : part));
   const row = (line) =>
-    line.startsWith("@@") ? h("div.gap") : h({ "+": "ins", "-": "del" }[line[0]] ?? "div", withoutMarks(line.slice(1)));
+    line.startsWith("@@") ? h("div.gap") : h({ "+": "ins", "-": "del" }[line[0]] ?? "div", dimmed(line.slice(1)));
   const lines = text.replace(/^--- .*\n\+\+\+ .*\n(?=@@)/gm, "").trimEnd().split("\n");
   return h("div.diff", lines.map((line) => (line.startsWith("@@ and") ? h("div", line.slice(3, -3)) : row(line))));
 }

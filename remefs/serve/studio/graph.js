@@ -1,6 +1,8 @@
 // The links between notes, as a picture.
 import { call } from "./api.js";
-import { KINDS, count, dot, empty, h, heading, kindOf, nameOf, svg, to } from "./dom.js";
+import { KINDS, count, dot, empty, h, heading, kindOf, svg, titleOf, to } from "./dom.js";
+
+const short = (name) => (name.length > 22 ? `${name.slice(0, 21)}…` : name);
 
 /** Fruchterman and Reingold's layout from a fixed start, so that a vault always looks the same. */
 function arrange(nodes, edges, width, height) {
@@ -26,6 +28,14 @@ function arrange(nodes, edges, width, height) {
     const scale = Math.min(2, (size - 2 * margin) / (high - low || 1));
     for (const node of nodes) node[axis] = size / 2 + (node[axis] - (low + high) / 2) * scale;
   }
+  // Names are far wider than dots, so neighbours in one row step apart.
+  for (let round = 0; round < 20; round++) {
+    nodes.forEach((a, n) => nodes.slice(0, n).forEach((b) => {
+      if (Math.abs(a.x - b.x) > 4 * (a.label.length + b.label.length) || Math.abs(a.y - b.y) > 32) return;
+      const step = a.y < b.y ? -1 : 1;
+      a.y += step; b.y -= step;
+    }));
+  }
 }
 
 export default async function graph({ path = "" }) {
@@ -33,7 +43,7 @@ export default async function graph({ path = "" }) {
   const head = heading("Graph", `${count(found.nodes.length, "note")} and ${count(found.edges.length, "link")}, ${path ? `around ${path}` : "from the most linked outward"}.`,
     path && h("a.button", { href: to("graph") }, "Whole vault"));
   if (!found.edges.length) return h("div.page", head, empty("No links yet", h("p", "Write [[a note’s name]] in another note, or let the dream link claims to their evidence.")));
-  const byPath = new Map(found.nodes.map((name) => [name, { path: name, near: new Set() }]));
+  const byPath = new Map(found.nodes.map((name) => [name, { path: name, label: short(titleOf(name)), near: new Set() }]));
   const [nodes, edges] = [[...byPath.values()], found.edges.map((ends) => ends.map((end) => byPath.get(end)))];
   for (const [a, b] of edges) {
     a.near.add(b);
@@ -47,15 +57,15 @@ export default async function graph({ path = "" }) {
     lines.forEach((line, n) => line.classList.toggle("lit", edges[n].includes(lit)));
   };
   for (const node of nodes) {
-    const [r, name] = [4 + 2.4 * Math.sqrt(node.near.size), nameOf(node.path)];
+    const r = 4 + 2.4 * Math.sqrt(node.near.size);
     node.element = svg("a",
       { href: to("note", { path: node.path }), class: `${kindOf(node.path)}${node.path === path ? " centre" : ""}`, "aria-label": node.path },
       { onmouseenter: light(node), onfocus: light(node), onmouseleave: light(null), onblur: light(null) },
       svg("title", node.path), svg("circle", { cx: node.x, cy: node.y, r }),
-      svg("text", { x: node.x, y: node.y + r + 15 }, name.length > 22 ? `${name.slice(0, 21)}…` : name));
+      svg("text", { x: node.x, y: node.y + r + 15 }, node.label));
   }
   const kinds = Object.keys(KINDS).filter((kind) => nodes.some((node) => kindOf(node.path) === kind));
   return h("div.page.wide", head,
     h("div.graph", svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "group", "aria-label": "Link graph" }, lines, nodes.map((node) => node.element))),
-    h("p.meta", kinds.map((kind) => [dot(kind), h("span", KINDS[kind])])));
+    h("p.meta.legend", kinds.map((kind) => h("span.meta", dot(kind), KINDS[kind]))));
 }

@@ -3,9 +3,10 @@ import { call, session } from "./api.js";
 import { action, count, day, diff, empty, h, heading, noteLink, put, refresh, say, to } from "./dom.js";
 
 const MOST = 500;
+const DECISION = /: (accept|reject) r[0-9a-f]{12}$/;
 
 function title({ files, program }) {
-  const decided = /: (accept|reject) r[0-9a-f]{12}$/.exec(program);
+  const decided = DECISION.exec(program);
   if (decided) return `${decided[1] === "accept" ? "Accepted" : "Rejected"} a proposal`;
   if (files.length !== 1) return `Changed ${count(files.length, "file")}`;
   const { action: done, path } = files[0];
@@ -31,7 +32,7 @@ function entry(change, open) {
     }
   }
   return h("details.change", { ontoggle, open },
-    h("summary", h("time", change.time.slice(11, 16)), h("b", title(change)), h("span.meta", [change.program, change.user].filter(Boolean).join(" · "))),
+    h("summary", h("time", change.time.slice(11, 16)), h("b", title(change)), h("span.meta", [change.program.replace(DECISION, ""), change.user].filter(Boolean).join(" · "))),
     body);
 }
 

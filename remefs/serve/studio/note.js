@@ -1,6 +1,6 @@
 // A note beside its evidence.
 import { call, session } from "./api.js";
-import { KINDS, badge, count, crumbs, day, dot, folderOf, go, h, heading, kindOf, lineRange, nameOf, put, to } from "./dom.js";
+import { KINDS, badge, count, crumbs, day, dot, folderOf, go, h, heading, kindOf, lineRange, nameOf, put, titleOf, to } from "./dom.js";
 import { highlight, plain, prose } from "./prose.js";
 
 const PAGE = 2000;
@@ -28,10 +28,9 @@ async function source(link) {
 
 function backlinks(found) {
   const firsts = new Map(found.backlinks.toReversed().map(({ path, line }) => [path, line]));
-  return [h("h2.label", "Linked from"), firsts.size
-    ? h("ul.rows", [...firsts].reverse().map(([path, line]) =>
-      h("li", h("a", { href: to("note", { path, line }) }, dot(kindOf(path)), nameOf(path), h("span.path", folderOf(path))))))
-    : h("p.meta", "Nothing links here.")];
+  return firsts.size > 0 && [h("h2.label", "Linked from"),
+    h("ul.rows", [...firsts].reverse().map(([path, line]) =>
+      h("li", h("a", { href: to("note", { path, line }) }, dot(kindOf(path)), nameOf(path), h("span.path", folderOf(path))))))];
 }
 
 export default async function note(given) {
@@ -82,7 +81,7 @@ export default async function note(given) {
     const n = (chosen = +asked || [line, ...items.keys()].find((one) => cites(one).length));
     for (const [at, element] of items) element.classList.toggle("chosen", at === n);
     const [claim, links] = [claims.get(n), cites(n)];
-    if (!claim && !links.length) return put(evidence);
+    if (!claim && !links.length) return put(evidence, !found.backlinks.length && [h("h2.label", "Linked from"), h("p.meta", "Nothing links here.")]);
     const sources = await Promise.all(links.slice(0, MOST_CITED).map(source));
     if (n !== chosen) return;
     put(evidence, h("h2.label", "Evidence"),
@@ -98,7 +97,7 @@ export default async function note(given) {
   const lead = [KINDS[kind], claims.size ? count(claims.size, "claim") : count(reading.lines, "line"), ended && `${ended} ended`];
   const page = h("div.split",
     h("article", crumbs(folderOf(path)),
-      heading(titled ? plain(reading.blocks[0]) : nameOf(path), lead.filter(Boolean).join(" · "),
+      heading(titled ? plain(reading.blocks[0]) : titleOf(path), lead.filter(Boolean).join(" · "),
         h("a.button", { href: to("graph", { path }) }, "Graph"),
         h("a.button", { href: to("history", { path }) }, "History"),
         session.access.write && reading.version && h("a.button", { href: to("edit", { path }) }, "Edit")),
@@ -106,7 +105,7 @@ export default async function note(given) {
       body,
       reading.end_line < reading.lines && h("a.button", { href: to("note", { path, line: reading.end_line + 1 }) }, "Later lines")),
     h("aside", { "aria-label": "Evidence and links" }, evidence, backlinks(found)));
-  page.arrive = () => line && highlight(body, line, +given.end || line)?.scrollIntoView({ block: "center" });
+  page.arrive = () => (line ? highlight(body, line, +given.end || line) : items.get(+given.claim))?.scrollIntoView({ block: line ? "center" : "nearest" });
   page.follow = (next) => next.path === path && next.line === given.line && Boolean(choose(next.claim));
   return page;
 }

@@ -1,14 +1,18 @@
 // Search, with the reasons for each hit.
 import { call, session } from "./api.js";
-import { KINDS, badge, count, day, dot, empty, go, h, heading, kindOf, lineRange, nameOf, to, withoutMarks } from "./dom.js";
+import { KINDS, badge, count, day, dot, empty, go, h, heading, kindOf, lineRange, nameOf, titleOf, to, withoutMarks } from "./dom.js";
 
-const REASONS = { keywords: "Keywords", meaning: "Meaning", time: "Time", links: "Links", kind: "Kind of passage", preset: "Preset", reranker: "Reranker" };
+const REASONS = { keywords: "Keywords", meaning: "Meaning", time: "Time", links: "Links", kind: "Passage kind", preset: "Preset", reranker: "Reranker" };
 const COMMON = new Set("the and for does did what when where which who how was are with has have about".split(" "));
+
+/** Chinese has no spaces, so any two neighbouring characters count, with as many of the next as also match. */
+const pairs = (signs) => signs.slice(1).map((second, n) =>
+  signs[n] + second + signs.slice(n + 2, n + 10).reduceRight((rest, sign) => `(?:${sign}${rest})?`, ""));
 
 function marked(text, query) {
   const runs = query.toLowerCase().match(/\p{sc=Han}+|[^\P{L}\p{sc=Han}]{3,}|\d+/gu) ?? [];
   const patterns = runs.filter((word) => !COMMON.has(word)).slice(0, 30).flatMap((word) =>
-    /\p{sc=Han}/u.test(word) ? [...word].slice(1).map((last, n) => [...word][n] + last) : `(?<![a-z])${word}`);
+    /\p{sc=Han}/u.test(word) ? pairs([...word]) : `(?<![a-z])${word}`);
   if (!patterns.length) return text;
   return text.split(new RegExp(`(${patterns.join("|")})`, "giu")).map((part, n) => (n % 2 ? h("mark", part) : part));
 }
@@ -27,7 +31,7 @@ export function renderHit(hit, query, scale) {
   return h("li.hit",
     h("div",
       h("p.meta", dot(kind), `${KINDS[kind]} · ${day(hit.date)}${hit.time ? `, ${hit.time}` : ""}`, old && badge("Outdated", "warn")),
-      h("h2", h("a", { href: to("note", { path: hit.path, line: hit.start_line, end: hit.end_line }) }, hit.headings.at(-1) ?? nameOf(hit.path))),
+      h("h2", h("a", { href: to("note", { path: hit.path, line: hit.start_line, end: hit.end_line }) }, hit.headings.at(-1) ?? titleOf(hit.path))),
       h("p.words", hit.repeat ? "The same words as above." : marked(readable(hit.text), query)),
       old && h("p.notice", old.since ? `Since ${day(old.since)}: ` : "", old.text ? `replaced by “${old.text}”` : "this no longer holds."),
       h("p.path", `${hit.path} · ${lineRange(hit.start_line, hit.end_line)}`)),
@@ -63,7 +67,7 @@ async function welcome(about) {
   }
   paths.sort((a, b) => (kindOf(b) === "digest") - (kindOf(a) === "digest"));
   return paths.length > 0 && [h("h2.label", "Changed lately"), h("ul.rows", paths.slice(0, 10).map((path) =>
-    h("li", h("a", { href: to("note", { path }) }, dot(kindOf(path)), nameOf(path), h("span.path", path)))))];
+    h("li", h("a", { href: to("note", { path }) }, dot(kindOf(path)), titleOf(path), h("span.path", path)))))];
 }
 
 export default async function search(given, about) {

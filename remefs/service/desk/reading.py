@@ -71,7 +71,7 @@ def read(
             if document_kind(path):
                 lines: Any = _lines(service.mask(service.finder.reader.texts.read(path, file)))
             elif is_json_lines(path, head) and b"\0" not in head and _size(visit, path) > LARGEST_TEXT:
-                lines = (service.mask(line.decode(errors="replace").rstrip("\r\n")) for line in file)
+                lines = (line.decode(errors="replace").rstrip("\r\n") for line in file)
             else:
                 whole = decode(file.read(16 * LARGEST_TEXT))
                 # Masked before it is cut, since a key may run over several lines.
@@ -85,7 +85,7 @@ def read(
     except Unreadable as error:
         raise RemefsError(f"{path} has no text: {error}") from None
     fits = masked is not None and len(shown) == count and len(masked) <= LARGEST_TEXT
-    text = masked or "" if fits else "".join(f"{line}\n" for line in shown)
+    text = masked or "" if fits else service.mask("".join(f"{line}\n" for line in shown))
     version = version_of(text) if text == whole else None
     reading = Reading(
         path=path, text=text, start_line=start_line, end_line=start_line + len(shown) - 1, lines=count, version=version

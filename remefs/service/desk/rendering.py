@@ -17,6 +17,8 @@ from remefs.notes.transcripts import read_json_chat
 Block = dict[str, Any]
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
 _LARGEST_PARSED = 200_000
+_DEEPEST = 19
+"""One level further, the parser drops text."""
 _BLOCK_ID = re.compile(r" \^[A-Za-z0-9-]{1,40}$")
 
 
@@ -31,8 +33,9 @@ def render(path: str, text: str, first: int, zone: tzinfo | None) -> list[Block]
     elif path.lower().endswith(".json") and (chat := read_json_chat(text, zone)):
         return [_message(message, first - 1) for message in chat]
     elif (path.lower().endswith((".md", ".markdown")) or document_kind(path)) and len(text) <= _LARGEST_PARSED:
-        tree = SyntaxTreeNode(_MARKDOWN.parse("\n".join(_visible(path, lines, top=first == 1))))
-        return [_block(node, first) for node in tree.children]
+        tokens = _MARKDOWN.parse("\n".join(_visible(path, lines, top=first == 1)))
+        if all(part.level < _DEEPEST for token in tokens for part in (token, *(token.children or ()))):
+            return [_block(node, first) for node in SyntaxTreeNode(tokens).children]
     return [{"type": "line", "text": line, "lines": [n, n]} for n, line in enumerate(lines, first)]
 
 

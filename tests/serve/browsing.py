@@ -1,0 +1,17 @@
+"""The Chromium on PATH, headless."""
+
+import contextlib
+import shutil
+
+from playwright.sync_api import sync_playwright
+
+_QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+
+
+@contextlib.contextmanager
+def chromium():
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    assert path, "Chromium is not on PATH; scripts/test installs it"
+    with sync_playwright() as playwright:
+        yield (browser := playwright.chromium.launch(executable_path=path, args=_QUIET))
+        browser.close()
