@@ -182,8 +182,8 @@ def test_a_token_that_only_reads_changes_nothing(world):
 
 
 def test_history_names_the_tokens_label(world):
-    for token in ("team", None):
+    for token in ("team", None) * 6:
         assert world.call(token, "ann", "add", text="signed", path="team/signed.md").status == 200
-    latest, first = world.call("team", "ann", "history", path="team/signed.md").json["changes"]
-    assert (first["user"], first["program"]) == ("team", "serve")
-    assert latest["user"] != "team"
+    changes = world.call("team", "ann", "history", path="team/signed.md").json["changes"]
+    assert [change["user"] == "team" for change in changes] == [False, True] * 6
+    assert {change["program"] for change in changes} == {"serve"}

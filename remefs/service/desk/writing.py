@@ -44,7 +44,10 @@ def add(visit: Visit, text: Words, path: str = "") -> Written:
     path = visit.path_to_write(path or _todays_note(visit))
     if path.lower().endswith(".jsonl") or document_kind(path):
         raise RemefsError(f"{path} is not a note; add to a .md file, and use record for a transcript")
-    return _append(visit, path, f"{text}\n" if "\n" in text or _STRUCTURED.match(text) else f"- {text}\n")
+    written = _append(visit, path, f"{text}\n" if "\n" in text or _STRUCTURED.match(text) else f"- {text}\n")
+    # A run of appends would otherwise become one change, under the last caller's name.
+    visit.past.catch_up(path)
+    return written
 
 
 def record(visit: Visit, session: str, messages: Annotated[list[dict[str, Any]], Field(min_length=1)]) -> Written:
