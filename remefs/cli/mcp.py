@@ -3,7 +3,6 @@
 import argparse
 import contextlib
 import os
-import secrets
 import signal
 import sys
 
@@ -43,12 +42,12 @@ def run(arguments: argparse.Namespace) -> None:
             return
         from mcp.server.transport_security import TransportSecuritySettings
 
-        from remefs.serve.guard import guarded
+        from remefs.serve.guard import guarded, token_of_this_run
         from remefs.serve.running import run_app
 
         given = os.environ.get("REMEFS_TOKEN", "").strip()
         token, unchecked = (
-            given or secrets.token_urlsafe(24),
+            token_of_this_run(),
             TransportSecuritySettings(enable_dns_rebinding_protection=False),
         )
         app = server.streamable_http_app(stateless_http=True, json_response=True, transport_security=unchecked)

@@ -41,9 +41,9 @@ def choose_embedder(setting: str) -> EmbedderLoader | None:
             from remefs.models.remote_embedder import RemoteEmbedder
 
             return RemoteEmbedder(endpoint)
-        from remefs.models.local_embedder import LocalEmbedder
+        from remefs.models.local_embedder import shared_embedder
 
-        return LocalEmbedder(_BY_NAME.get(setting, setting), download)
+        return shared_embedder(_BY_NAME.get(setting, setting), download)
 
     return load
 

@@ -1,6 +1,8 @@
 """Embeddings from a model that runs on this machine."""
 
 import re
+import threading
+import weakref
 
 import numpy as np
 
@@ -34,3 +36,17 @@ class LocalEmbedder:
             and not text.isascii()
             and 2 * len(_OTHER_SCRIPT.findall(text)) > len(_LATIN.findall(text))
         )
+
+
+_loaded = weakref.WeakValueDictionary[str, LocalEmbedder]()
+_loading = threading.Lock()
+
+
+def shared_embedder(model: str, download: bool) -> LocalEmbedder:
+    """The vaults of one process, such as a server's tenants, hold one copy of a model between them."""
+    if known := _loaded.get(model):
+        return known
+    if download:  # Nobody is made to wait for a download.
+        return _loaded.setdefault(model, LocalEmbedder(model, download))
+    with _loading:
+        return _loaded.get(model) or _loaded.setdefault(model, LocalEmbedder(model, download))

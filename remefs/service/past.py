@@ -1,10 +1,11 @@
 """What people do with history: read it, undo it, and move notes within it."""
 
 import time
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from typing import Any
 
-from remefs.errors import RemefsError
+from remefs.errors import NotAllowed, RemefsError
 from remefs.journal.archive import Archive
 from remefs.journal.checkout import Edit
 from remefs.journal.history import Changes, Step
@@ -68,10 +69,12 @@ class Past:
 
         with self._archive.taking_in, self.explaining():
             self._archive.recorder.flush()
+            # Refused before it is planned too, since a plan that fails names the file that stood in its way.
+            named = self.history.journal.select("change = ?", names[0]) if names and self.curtain.only else []
+            self._refuse_hidden(version.path for version in named)
             if not (edits := plan()):
                 raise RemefsError("there is nothing to undo: the files are as they were")
-            if self.curtain.only and not all(self.curtain.shows(edit.path) for edit in edits):
-                raise RemefsError("that change reaches outside only=; undo it without that option")
+            self._refuse_hidden(edit.path for edit in edits)
             if not dry_run:
                 self._archive.checkout.commit(edits, by)
         return [f"{'restored' if edit.content.digest else 'removed'} {edit.path}" for edit in edits]
@@ -82,6 +85,10 @@ class Past:
             edits, unmended = plan_move(self._archive.checkout, relinker, moves)
             self._archive.checkout.commit(edits, by)
         return {"moved": moves, "mended": [e.path for e in edits if e.read and e.content.digest], "unmended": unmended}
+
+    def _refuse_hidden(self, paths: Iterable[str]) -> None:
+        if self.curtain.only and not all(map(self.curtain.shows, paths)):
+            raise NotAllowed("that change reaches outside only= or this caller's folders, and is undone only whole")
 
     def _changes(self, path: str, since: str | None, limit: int) -> Changes:
         start = 0.0 if since is None else parse_moment(since, time.time(), end_of_day=False)

@@ -18,14 +18,14 @@ _REMEMBERED = 256
 class Appender:
     def __init__(self, vault: Vault) -> None:
         self._vault = vault
-        self._turn = threading.Lock()
+        self.turn = threading.Lock()
         self._known: OrderedDict[str, tuple[int, bytes]] = OrderedDict()
         """By a file's signature, its count of line ends and its last bytes."""
 
     def append(self, path: str, text: str, by: Writer) -> tuple[int, int] | None:
         """Returns the first and last new line, once they are on disk. None if the file is not UTF-8."""
         vault, installer = self._vault, Installer(self._vault)
-        with self._turn:
+        with self.turn:
             if obstacle := installer.obstacle(path, ()):
                 raise RemefsError(f"cannot write {path}: {obstacle}")
             installer.make_folder(parent(path))

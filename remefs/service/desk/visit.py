@@ -23,17 +23,6 @@ _INCOMPLETE = "This reply may be incomplete"
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 
 
-class _Past(Past):
-    def undo(self, names: list[str], since: str | None, by: Writer, *, dry_run: bool) -> list[str]:
-        # Refused before it is planned, since a plan that fails names the file that stood in its way.
-        if self.curtain.only and names:
-            with self.explaining():
-                versions = self.history.journal.select("change = ?", names[0])
-            if not all(self.curtain.shows(version.path) for version in versions):
-                raise NotAllowed("that change reaches beyond this caller's folders, and is undone only as a whole")
-        return super().undo(names, since, by, dry_run=dry_run)
-
-
 @dataclass(frozen=True, slots=True)
 class Visit:
     service: Service
@@ -46,7 +35,7 @@ class Visit:
 
     @property
     def past(self) -> Past:
-        return _Past(self.service.archive, self.curtain)
+        return Past(self.service.archive, self.curtain)
 
     def shows(self, path: str) -> bool:
         """What is hidden, as `.git` and `.env` are, and remefs's own state, are no part of the memory."""
@@ -88,7 +77,7 @@ class Visit:
         with archive.taking_in, archive.explaining():
             archive.recorder.flush()  # A backlog is cleared before appends are made to wait.
             # An append that began just before a file is replaced would go to the old one, and be lost.
-            with self.service.appender._turn:
+            with self.service.appender.turn:
                 yield (changeset := Changeset(archive.checkout))
                 try:
                     changeset.commit(self.by)
