@@ -101,6 +101,9 @@ def test_a_person_searches_follows_evidence_accepts_a_review_and_undoes_it(page,
     expect(page.get_by_text("Nothing waits for you")).to_be_visible()
     page.goto(f"{server.url}/#/search?q=Porto&in=session")
     expect(page.locator(".hit").first).to_contain_text(re.compile("Outdated.*Since 10 Mar 2026", re.S))
+    page.get_by_label("As of").fill("2026-02-01")
+    press(page, "Search")
+    expect(page.locator(".hit").first).not_to_contain_text("Outdated")
     page.goto(note)
     expect(page.locator(".claim.superseded")).to_contain_text("Porto")
 

@@ -24,9 +24,9 @@ function entry(change, open) {
     if (body.firstChild) return;
     try {
       const { files, more } = change.files.length ? await call("diff", { change: change.change }) : { files: [] };
-      put(body, files.map((file) => [h("p.path", noteLink(file.path), ` · ${file.action}`), file.diff && diff(file.diff)]),
-        more > 0 && h("p.meta", `And ${count(more, "more file")}.`),
-        h("div.tools", session.access.write && action("Undo this change", undo), h("span.path", change.change)));
+      put(body, h("div.tools", session.access.write && action("Undo this change", undo), h("span.path", change.change)),
+        files.map((file) => [h("p.path", noteLink(file.path), ` · ${file.action}`), file.diff && diff(file.diff)]),
+        more > 0 && h("p.meta", `And ${count(more, "more file")}.`));
     } catch (error) {
       put(body, h("p.notice", error.message));
     }

@@ -85,7 +85,7 @@ export default async function note(given) {
     const sources = await Promise.all(links.slice(0, MOST_CITED).map(source));
     if (n !== chosen) return;
     put(evidence, h("h2.label", "Evidence"),
-      claim && h("p.statement", claim.text),
+      claim && h("p.statement", items.get(n)?.firstChild.textContent ?? claim.text),
       claim?.owner === "dream" && h("p.meta", `Confidence ${Math.round(100 * claim.confidence)}% · ${count(links.length, "source")}`),
       links.length ? sources : h("p.meta", "This claim cites nothing."));
     if (asked && matchMedia("(max-width: 1060px)").matches) evidence.scrollIntoView();
