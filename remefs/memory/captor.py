@@ -109,14 +109,17 @@ class Captor:
         """Capture one source ahead of its time; here if it may `wait` for a model, or none is used. Never fails."""
         if self._read_only or not is_source(path):
             return
-        quick = self.capture.writer.name == EXTRACTIVE
-        if not (wait or quick):
+        if not wait and self.capture.writer.name != EXTRACTIVE:
             threading.Thread(target=self.first, args=(path,), kwargs={"wait": True}, daemon=True).start()
             return
-        with self.turn:
-            if not self._stopping and not self.outage and not self._backlog.item(path).problem:
-                self.capture.receipts.refresh()
-                self._work([path], Outcome(), redo=False)
+        try:
+            with self.turn:
+                if not (self._stopping or self.outage or self._backlog.item(path).problem):
+                    self.capture.receipts.refresh()
+                    self._work([path], Outcome(), redo=False)
+        except Exception:
+            if not self._stopping:
+                log.exception("capture of %s failed", path)
 
     def pending(self) -> tuple[dict[str, int], list[str]]:
         """The sources that are not captured, each with its first new line; and those with extractive cards."""
