@@ -8,6 +8,7 @@ from remefs.memory.cues import VERBS_OF_TELLING, content_terms, is_a_finding, ki
 from remefs.memory.drafts import Statement, Topic
 from remefs.memory.sources import Remark
 from remefs.memory.standalone import standalone
+from remefs.notes.links import as_words
 from remefs.notes.messages import MACHINES
 from remefs.notes.statements import EXTRACTIVE
 
@@ -60,7 +61,7 @@ def _from_chat(span: list[Remark]) -> list[Statement]:
 
 
 def _from_document(span: list[Remark]) -> list[Statement]:
-    rated = [[(s, worth(s) + 0.5 * (not k)) for k, s in enumerate(sentences(remark.text))] for remark in span]
+    rated = [[(s, worth(s) + 0.5 * (not k)) for k, s in enumerate(sentences(as_words(remark.text)))] for remark in span]
     order = sorted(range(len(span)), key=lambda n: -max((value for _, value in rated[n]), default=0))
     found = [statement for n in sorted(order[:_OF_A_DOCUMENT]) for statement in _statements(span[n], rated[n], 2)]
     # What a document asks for or likes is no wish of the user's.

@@ -8,6 +8,9 @@ from urllib.parse import unquote
 _CODE = re.compile(r"``[^`]{1,1000}``|`[^`]{1,1000}`")
 _WIKI = re.compile(r"\[\[([^\[\]|#]{0,1000})(?:#([^\[\]|]{0,1000}))?(?:\|[^\[\]]{0,1000})?\]\]")
 _MARKDOWN = re.compile(r"""\]\((?:<([^<>]{1,1000})>|((?:[^\s()]|\([^\s()]{0,200}\)){1,1000}))(?: +"[^"]{0,200}")?\)""")
+_SHOWN = re.compile(
+    r"!?\[\[(?:[^\[\]|]*[|/])?([^\[\]#|]*?)(?:\.md)?(?:#[^\[\]|]*)?\]\]|!?\[([^\[\]]*)\]\((?!\w+:)[^()]*\)"
+)
 _SCHEME = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:|//")
 _TAG = re.compile(r"(?<!\S)#([\w/-]{1,100})")
 
@@ -38,6 +41,11 @@ def find_links(line: str, number: int) -> Iterator[Link]:
             target, _, anchor = match[group].partition("#")
             start = match.start(group)
             yield Link(unquote(target), unquote(anchor), number, (start, start + len(target)), True)
+
+
+def as_words(text: str) -> str:
+    """With each link to a note replaced by the name that a reader sees."""
+    return _SHOWN.sub(lambda link: link[1] or link[2] or "", text) if "[" in text else text
 
 
 def find_tags(line: str) -> Iterator[str]:

@@ -333,3 +333,9 @@ def test_an_allergy_is_a_fact_that_does_not_fade(opened, root):
     say(root, "a", "2026-03-01", "我对花生过敏。")
     night(opened())
     assert [claim.kind for claim in claims(root, "personal").values()] == ["fact"]
+
+
+def test_a_documents_links_become_plain_names(opened, root):
+    put(root, "resource/plan.md", "The launch of [[projects/Heron.md]] moved to the Lyon office in 2024.\n")
+    night(opened())
+    assert list(claims(root)) == ["The launch of Heron moved to the Lyon office in 2024."]

@@ -17,7 +17,7 @@ from remefs.notes.anchors import line_range
 from remefs.notes.claims import ACTIVE, PINNED, Cite, Claim, parse_claim
 from remefs.notes.dates import find_date, parse_date
 from remefs.notes.header import Header, read_header
-from remefs.notes.links import Link, find_links
+from remefs.notes.links import Link, as_words, find_links
 from remefs.notes.masks import Mask
 from remefs.notes.messages import MACHINES
 from remefs.notes.note import stem
@@ -28,9 +28,6 @@ from remefs.vault.layout import is_indexed
 _LONGEST = 600
 _LIGHT_CARD = re.compile(r"(?:memory/)?\d{4}-\d\d-\d\d[^/]*\.md", re.IGNORECASE)
 _NO_STATEMENT = re.compile(r"\s*(?:#{1,6}\s|\||<!--|[-*_=\s]+$|[-*] \[\[[^\]]*\]\] name: )")
-_LINK = re.compile(
-    r"!?\[\[(?:[^\[\]|]*[|/])?([^\[\]#|]*?)(?:\.md)?(?:#[^\[\]|]*)?\]\]|!?\[([^\[\]]*)\]\((?!\w+:)[^()]*\)"
-)
 _WITHOUT_KEYS = Mask(["key"])
 
 
@@ -131,7 +128,7 @@ def _statements(lines: list[str], header: Header, path: str) -> Iterator[tuple[i
 
 def _plain_sentences(text: str, day: date | None) -> list[str]:
     """A line that an agent or a person wrote, as statements that stand alone and hold no markup and no key."""
-    text = _WITHOUT_KEYS(_LINK.sub(lambda link: link[1] or link[2] or "", text))
+    text = _WITHOUT_KEYS(as_words(text))
     parts = [text] if len(text) <= _LONGEST else sentences(text)
     return [
         _shortened(as_plain_text(with_dates(part, day) if day else part).replace("%%", "% %"))
