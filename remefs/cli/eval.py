@@ -12,7 +12,7 @@ from pathlib import Path
 from remefs.cli.progress import bars, wait_until
 from remefs.cli.vaults import add_vault_arguments, connect, show
 from remefs.errors import RemefsError
-from remefs.service.evaluation import Case, measure, read_cases, summarise
+from remefs.learn.cases import Case, measure, read_cases, summarise
 from remefs.vault.layout import DERIVED, LOCAL, is_under
 
 

@@ -60,6 +60,8 @@ class Settings:
     context_budget: int = 1500
     """Tokens of `view/window/` and of `view/context/`."""
     summarize_when_compact: str = one_of("off", "on")
+    experience: str = one_of("local", "off", "shared")
+    """Whether searches and feedback are logged, and whether the log is synced."""
     rules: dict[str, Rule] = dataclasses.field(default_factory=dict, repr=False)
     presets: dict[str, Preset] = dataclasses.field(default_factory=SHIPPED.copy, repr=False)
 

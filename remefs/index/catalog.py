@@ -1,5 +1,6 @@
 """The index's own record, in SQLite: files, blocks and links. tantivy and hnswlib are filled from it."""
 
+import contextlib
 import json
 import os
 import sqlite3
@@ -70,6 +71,14 @@ class Catalog:
             f"BEGIN; {drops} {_SCHEMA} DELETE FROM meta WHERE key = 'sealed';"
             f"INSERT INTO orphans SELECT text_digest FROM vectors; PRAGMA user_version = {FORMAT}; COMMIT;"
         )
+
+    def copy_vectors(self, file: Path) -> None:
+        """Make a catalog that has only these vectors, for an index of a copy of the files."""
+        with contextlib.closing(Catalog(file).db) as copy, copy:
+            copy.executemany("INSERT INTO vectors VALUES (?, ?, ?)", self.db.execute("SELECT * FROM vectors"))
+            copy.executemany(
+                "INSERT INTO meta VALUES (?, ?)", self.db.execute("SELECT * FROM meta WHERE key IN ('model', 'sample')")
+            )
 
     def get(self, key: str) -> Any:
         row = self.db.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()

@@ -11,11 +11,12 @@ from remefs.notes.anchors import line_range
 from remefs.notes.claims import MEMORY, OVERFLOW, holds_claims
 from remefs.notes.statements import cited_paths
 from remefs.recall.corrections import Correction, Corrections
+from remefs.recall.policy import folders_of
 from remefs.recall.question import TOLD_WITHIN, Question
 
 _SEEDS, _LATER_SEEDS = 3, 2
 _LINKS_EACH, _MENTIONS_EACH, _NAMESAKES = 6, 8, 3
-_DATED_BLOCKS = 12
+_DATED_BLOCKS, _FAVOURED_BLOCKS = 12, 4
 _LASTING = ("digest", MEMORY.casefold(), OVERFLOW.casefold())
 
 
@@ -58,7 +59,9 @@ class Gatherer:
         self._explored: set[int] = set()
         self._at_hand: dict[str, bool] = {}
 
-    def gather(self, questions: list[Question], nearest: list[int], limit: int, hops: int) -> Candidates:
+    def gather(
+        self, questions: list[Question], nearest: list[int], limit: int, hops: int, favoured: list[str]
+    ) -> Candidates:
         keywords, catalog, whole = self._store.keywords, self._store.catalog, questions[0]
         found = [
             keywords.search(question.weights, self._scope, limit // (1 + bool(n)))
@@ -67,6 +70,7 @@ class Gatherer:
         named = {file for files in catalog.names.mentioned(whole.codes, _NAMESAKES).values() for file in files}
         titled = [block for file in sorted(named)[:_MENTIONS_EACH] for block in catalog.blocks_at(file)]
         self._fetch([*(block for ids in found for block in ids), *nearest, *titled, *self._others(whole, limit)])
+        self._reach_into(favoured, whole)
         seeds = [*(block for ids in found for block in ids[:_SEEDS]), *nearest[:2], *titled[:_SEEDS]]
         for _ in range(hops):
             reached = [
@@ -79,6 +83,14 @@ class Gatherer:
             # The walk goes on from the notes that were reached and that the question also found.
             seeds = [block for block in (*found[0], *nearest) if block in reached][:_LATER_SEEDS]
         return self._candidates(named)
+
+    def _reach_into(self, favoured: list[str], question: Question) -> None:
+        """The folders in which this vault's answers usually are, unless they have candidates enough."""
+        if favoured and not self._scope.folders:
+            inside = sum(not set(favoured).isdisjoint(folders_of(block.path)) for block in self._blocks.values())
+            if inside < _FAVOURED_BLOCKS:
+                scope = replace(self._scope, folders=tuple(favoured))
+                self._fetch(self._store.keywords.search(question.weights, scope, _FAVOURED_BLOCKS))
 
     def _candidates(self, named: set[int]) -> Candidates:
         # An extractive card says nothing that its evidence does not, so it stands in only where that is absent.

@@ -52,6 +52,7 @@ class Examiner:
         with store.lock:
             lexicon = Lexicon(functools.cache(store.keywords.frequency), lambda word: correct(store, word, scope))
             questions = [read_question(text, lexicon, date.today()) for text in (query.text, *split_parts(query.text))]
+            questions = [query.policy.widened(question, lexicon) for question in questions]
         try:
             meaning = self._meaning(questions)
         except ModelUnavailable as error:
@@ -60,7 +61,9 @@ class Examiner:
         limit = min(1000, max(_BLOCKS * (1 if scope.whole else 3), query.budget // 62, 2 * (query.k or 0)))
         with store.lock:
             gatherer = Gatherer(store, scope, query.asof, vectors=bool(meaning))
-            found = gatherer.gather(questions, meaning.blocks if meaning else [], limit, query.hops)
+            found = gatherer.gather(
+                questions, meaning.blocks if meaning else [], limit, query.hops, query.policy.favoured
+            )
             size = store.keywords.sealed_count + len(store.keywords.unsealed)
         if not found.blocks:
             return None

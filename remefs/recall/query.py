@@ -14,6 +14,7 @@ from remefs.index.scope import Scope
 from remefs.notes.dates import month_span, parse_date
 from remefs.notes.encoding import clean
 from remefs.notes.masks import Mask
+from remefs.recall.policy import Policy
 from remefs.vault.curtain import Curtain
 
 OPTIONS = ("in", "tag", "since", "until", "asof", "k", "budget", "hops", "preset")
@@ -32,6 +33,7 @@ class Query:
     budget: int = 2000
     """In tokens, counted as four bytes of UTF-8 each."""
     hops: int = 2
+    policy: Policy = field(default_factory=Policy)
     asof: date | None = None
     """Search what held on this day. The scope then ends on it, or sooner."""
 

@@ -1,5 +1,7 @@
 """One search: examine a pool of passages, score them, sift them, and pack the best."""
 
+from dataclasses import replace
+
 from remefs.errors import ModelUnavailable
 from remefs.index.store import Store
 from remefs.index.vectors import VectorIndex
@@ -9,7 +11,6 @@ from remefs.recall.examiner import Examination, Examiner
 from remefs.recall.leads import further_reading, with_leads
 from remefs.recall.packing import Packer
 from remefs.recall.query import Query
-from remefs.recall.ranking import WEIGHTS
 from remefs.recall.reply import BYTES_A_TOKEN, WEAK, Reply, notice_line, size_of
 from remefs.recall.scoring import Scored, channels, preferences, score
 from remefs.recall.sifting import is_weak, sift
@@ -31,7 +32,7 @@ class Searcher:
         if exam is None:
             return Reply(query.text, (), tuple(notices), mask=query.mask)
         whole, preset, room = exam.parts[0], query.preset, query.budget * BYTES_A_TOKEN
-        weights = WEIGHTS[whole.similarity is not None]
+        weights = query.policy.weights[whole.similarity is not None]
         scored = score(exam, weights, query.hops, preset.fusion)
         added = self._adjustments(query, exam, scored, notices)
         at_most = max(room // _SMALL_HIT + 15, 4 * (query.k or 0))
@@ -42,6 +43,7 @@ class Searcher:
         if sifted.order:
             notices += [f'Read "{typed}" as "{meant}".' for typed, meant in whole.question.guesses.items()]
         room -= sum(len(notice_line(notice).encode()) + 1 for notice in notices)
+        sifted = replace(sifted, order=query.policy.filtered(sifted.order, sifted.worth))
         hits = Packer(exam.pool, sifted, query.mask).pack(room, query.k)
         with self._store.lock:
             led = len(hits) if explain else 1
@@ -66,6 +68,8 @@ class Searcher:
             with self._store.lock:
                 tags = {block.file: self._store.catalog.tags(block.file) for block in pool.blocks if preset.tag_weights}
             added["preset"] = preferences(pool, preset, tags)
+        if (learned := query.policy.added(pool, scored.signals["every word"])) is not None:
+            added["learned"] = learned
         if preset.rerank == "deep" and not (exam.parts[0].question.unspaced and self._reranker.english_only):
             try:
                 scores = sum(added.values(), scored.scores)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 
 from remefs.recall.corrections import Outdated
 from remefs.recall.examiner import Examination
@@ -10,7 +11,7 @@ from remefs.recall.pool import Mask, Scores
 from remefs.recall.ranking import Evidence
 
 _PRICE_OF_SIZE, _HEADING = 0.7, 36
-_WEAKEST = 8.0
+WEAKEST = 8.0
 """How far below the best a score may be. One clear answer therefore makes a short reply."""
 _FEW_WORDS, _A_NOSE = 0.5, 0.01
 _COMPARED, _ALIKE = 12, 0.6
@@ -40,9 +41,8 @@ def sift(exam: Examination, scores: Scores, eligible: Mask, at_most: int, confli
     able = np.flatnonzero(eligible & (scores > -np.inf))
     if not len(able):
         return Sifted([], {}, {})
-    able = able[scores[able] >= scores[able].max() - _WEAKEST]
-    # The budget is in characters, so of two passages that are as likely the shorter comes first.
-    value = scores[able] - _PRICE_OF_SIZE * np.log(pool.size[able] + _HEADING)
+    able = able[scores[able] >= scores[able].max() - WEAKEST]
+    value = value_for_room(scores[able], pool.size[able])
     if asked.signals["coverage"][able[value.argmax()]] <= _FEW_WORDS:
         # A short neighbour or a hop borrows its worth from the passage that has the words, and must not displace it.
         whole = np.flatnonzero(asked.signals["every word"][able])
@@ -66,6 +66,11 @@ def sift(exam: Examination, scores: Scores, eligible: Mask, at_most: int, confli
         order = _settle_conflicts(exam, order, worth, conflict)
     stood_for = [old for old, heirs in standing.heirs.items() if not set(heirs).isdisjoint(order[:_JUDGED])]
     return Sifted(order, worth, dict(list(repeats.items())[:_MOST_REPEATS]), standing.marks, stood_for)
+
+
+def value_for_room(scores: Scores, sizes: NDArray[np.int32]) -> Scores:
+    """The budget is in characters, so of two passages that are as likely the shorter comes first."""
+    return np.asarray(scores - _PRICE_OF_SIZE * np.log(sizes + _HEADING))
 
 
 def is_weak(exam: Examination, sifted: Sifted) -> bool:

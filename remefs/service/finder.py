@@ -17,7 +17,8 @@ from remefs.index.vectors import VectorIndex
 from remefs.models.embedder import choose_embedder
 from remefs.models.reranker import choose_reranker
 from remefs.notes.language import is_mostly_english
-from remefs.recall.query import parse_query, standing_mask, within_limits
+from remefs.recall.policy import Policy
+from remefs.recall.query import Query, parse_query, standing_mask, within_limits
 from remefs.recall.reply import Reply
 from remefs.recall.searcher import Searcher
 from remefs.service.status import Progress
@@ -26,6 +27,7 @@ from remefs.vault.vault import Vault
 
 T = TypeVar("T")
 _MODEL_PATIENCE = 3.0
+_DEFAULTS = Policy()
 _SAMPLED = 40
 _A_MOMENT = 100
 
@@ -54,6 +56,20 @@ class Finder:
             if self.vectors:
                 self.vectors.close()
 
+    def query(
+        self, text: str, options: Iterable[tuple[str, str]], *, only: tuple[str, ...] = (), policy: Policy
+    ) -> Query:
+        """Raises `RemefsError`."""
+        settings = replace(self._settings, only=":".join(only)) if only else self._settings
+        asked = parse_query(text, options, settings)
+        query = within_limits(asked, settings)
+        # A slip in `in=` or in a preset must not look like an empty memory.
+        folders = () if settings.only else query.scope.folders
+        if folders and not any(map(self._vault.folder.has_any_case, folders)):
+            key = "in" if asked.scope.folders else "the preset's folders"
+            raise RemefsError(f"{key}={folders[0]} names no folder or file in the vault")
+        return replace(query, policy=policy)
+
     def search(
         self,
         text: str,
@@ -62,16 +78,10 @@ class Finder:
         *,
         explain: bool,
         only: tuple[str, ...] = (),
+        policy: Policy = _DEFAULTS,
     ) -> Reply:
-        settings = replace(self._settings, only=":".join(only)) if only else self._settings
         try:
-            asked = parse_query(text, options, settings)
-            query = within_limits(asked, settings)
-            # A slip in `in=` or in a preset must not look like an empty memory.
-            folders = () if settings.only else query.scope.folders
-            if folders and not any(map(self._vault.folder.has_any_case, folders)):
-                key = "in" if asked.scope.folders else "the preset's folders"
-                raise RemefsError(f"{key}={folders[0]} names no folder or file in the vault")
+            query = self.query(text, options, only=only, policy=policy)
         except RemefsError as error:
             return Reply(text, error=str(error), mask=standing_mask(self._settings))
         deadline = time.monotonic() + _MODEL_PATIENCE

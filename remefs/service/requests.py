@@ -2,9 +2,11 @@
 
 import dataclasses
 import json
+from pathlib import Path
 from typing import Any, Literal
 
 from remefs.errors import RemefsError
+from remefs.learn import policies
 from remefs.service.checkup import check_vault
 from remefs.service.grant import Grant
 from remefs.service.service import Service
@@ -85,6 +87,15 @@ class Requests:
         from remefs.service.desk.operations import perform  # pydantic is slow to import, and a mount does without it.
 
         return perform(self._service, name, given, Grant().narrowed(folders, write=write), Writer(by[0], by[1]))
+
+    def _on_policy(self) -> str:
+        return policies.encode(self._service.learned.policy)
+
+    def _on_adopt(self, policy: str) -> None:
+        self._service.learned.adopt(policies.parse(policy, "the candidate"))
+
+    def _on_lend_vectors(self, file: str) -> None:
+        self._service.finder.read(lambda store: store.catalog.copy_vectors(Path(file)))
 
     def _on_join(self) -> None:
         self._service.wait_for_remote()

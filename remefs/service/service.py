@@ -28,6 +28,7 @@ from remefs.recall.reply import Reply
 from remefs.service.dreaming import Dreaming
 from remefs.service.erasing import Erasing
 from remefs.service.finder import Finder
+from remefs.service.learned import Learned
 from remefs.service.moving import Relinker, destinations
 from remefs.service.night import Night
 from remefs.service.past import Past
@@ -68,6 +69,7 @@ class Service:
                 Installer(self.vault).lay_out()
             self.archive = Archive(self.vault, home.local / "journal.db", self.settings.history_days)
             stack.callback(self.archive.close)
+            self.learned = Learned(home.local)
             self.appender = Appender(self.vault)
             self.past = Past(self.archive, self.vault.curtain)
             self._sync = self._open_sync(home)
@@ -86,6 +88,7 @@ class Service:
             self.erasing = Erasing(home, self.vault, self.archive, (self.dreaming.turn, self.captor.turn))
             self.erasing.also(lambda _: self.finder.indexer.purge())
             self.erasing.also(lambda _: self.dreaming.forget_answers())
+            self.erasing.also(self.learned.scrub)
             self.erasing.resume()
             if self._sync and not brief:
                 self._sync.start(self.settings.poll, self.settings.scan)
@@ -115,7 +118,12 @@ class Service:
         """`only` are folders within those that the mount shows."""
         arriving = ["This reply may be incomplete: notes are still arriving from other machines."]
         reply = self.finder.search(
-            text, options, arriving if self._sync and self._sync.fetching else [], explain=explain, only=only
+            text,
+            options,
+            arriving if self._sync and self._sync.fetching else [],
+            explain=explain,
+            only=only,
+            policy=self.learned.policy,
         )
         self.dreaming.note_use(reply)
         return reply
@@ -222,7 +230,9 @@ class Service:
             for problem in [*others.items(), *of_files]
             if not curtain.only or curtain.shows(problem[0])
         ]
-        warnings = [problem for problem in (self.archive.problem, self.vault.watcher.problem) if problem]
+        warnings = [
+            problem for problem in (self.archive.problem, self.vault.watcher.problem, self.learned.problem) if problem
+        ]
         warnings += [f"capture is paused: {self.captor.outage}"] if self.captor.outage else []
         warnings += [self.erasing.problem] if self.erasing.problem else []
         spent = self._allowance.today()

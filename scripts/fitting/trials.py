@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from remefs.learn.cases import BUDGETS, Case, letters, read_cases, recall
 from remefs.notes.masks import Mask
 from remefs.recall.examiner import Examination
 from remefs.recall.packing import Packer
@@ -14,7 +15,6 @@ from remefs.recall.ranking import Weights
 from remefs.recall.reply import Reply
 from remefs.recall.scoring import score
 from remefs.recall.sifting import sift
-from remefs.service.evaluation import BUDGETS, Case, letters, read_cases, recall
 from remefs.service.service import Service
 from remefs.vault.home import Home
 
@@ -35,7 +35,7 @@ class Trial:
         scored = score(self.exam, weights, Query("").hops, fusion)
         sifted = sift(self.exam, scored.scores, scored.eligible, 76, "both")
         reply = Reply("", tuple(Packer(self.exam.pool, sifted, Mask()).pack(max(BUDGETS), None))).markdown()
-        return [recall(reply, self.case, budget) for budget in BUDGETS]
+        return [recall(reply, self.case.evidence, budget) for budget in BUDGETS]
 
 
 def examine(folder: Path, family: str, work: Path, at_most: int) -> Iterator[tuple[bool, Trial]]:

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from remefs.errors import RemefsError
-from remefs.service.evaluation import Case, read_cases, recall
+from remefs.learn.cases import Case, read_cases, recall
 from tests.recall.asking import fill
 from tests.support import put, remefs
 
@@ -74,4 +74,4 @@ def test_a_bad_line_is_named(tmp_path, line):
 
 def test_evidence_counts_only_if_it_is_whole_within_the_budget():
     case = Case("?", ("one two", "cafe\u0301"), "")
-    assert [recall("One, two: café", case, budget) for budget in (7, 8, 14)] == [0, 0.5, 1]
+    assert [recall("One, two: café", case.evidence, budget) for budget in (7, 8, 14)] == [0, 0.5, 1]

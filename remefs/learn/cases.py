@@ -1,4 +1,4 @@
-"""Score replies against questions whose evidence is known."""
+"""Cases: questions whose evidence is known, and how a reply scores against one."""
 
 import json
 import re
@@ -21,7 +21,14 @@ _NEXT_ROW = re.compile(r"[^\s,\[\]]")
 class Case:
     question: str
     evidence: tuple[str, ...]
-    kind: str
+    kind: str = ""
+    unwanted: tuple[str, ...] = ()
+    """Passages that were called bad."""
+    paths: tuple[str, ...] = ()
+    """Where the evidence is, if that is known."""
+    options: tuple[tuple[str, str], ...] = ()
+    time: float = 0.0
+    """When it was asked. A set's cases count as asked in their order."""
 
 
 def read_cases(file: Path) -> list[Case]:
@@ -52,17 +59,17 @@ def _case(row: Any) -> Case:
     return Case(row["question"], tuple(evidence), "" if row.get("kind") is None else str(row["kind"]))
 
 
-def recall(reply: str, case: Case, budget: int) -> float:
+def recall(reply: str, evidence: tuple[str, ...], budget: int) -> float:
     """The share of the evidence that is whole in the first `budget` characters. Only letters and digits count."""
     seen = letters(reply[:budget])
-    return statistics.mean(letters(passage) in seen for passage in case.evidence)
+    return statistics.fmean(letters(passage) in seen for passage in evidence) if evidence else 0.0
 
 
 def measure(case: Case, ask: Callable[[str], str]) -> dict[str, float | str]:
     start = time.perf_counter()
     reply = ask(case.question)
     spent = {"ms": (time.perf_counter() - start) * 1000, "characters": len(reply)}
-    return {"kind": case.kind, **{f"@{n}": recall(reply, case, n) for n in BUDGETS}, **spent}
+    return {"kind": case.kind, **{f"@{n}": recall(reply, case.evidence, n) for n in BUDGETS}, **spent}
 
 
 def summarise(rows: list[dict[str, float | str]]) -> dict[str, dict[str, float]]:

@@ -1,0 +1,49 @@
+"""From cases to a policy."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Protocol
+
+from remefs.learn import reach
+from remefs.learn.cases import Case
+from remefs.learn.episodes import Episodes, gather, stack
+from remefs.learn.replay import mean, replay, split_by_time
+from remefs.learn.rollouts import Settings, as_policy
+from remefs.learn.training import train
+from remefs.recall.examiner import Examination
+from remefs.recall.policy import Policy
+
+_MOST_CASES = 3000
+_HELPS = 0.01
+
+
+class Stage(Protocol):
+    """Where cases can be asked under any policy."""
+
+    def ask(self, case: Case, policy: Policy) -> str: ...
+
+    def examine(self, case: Case, policy: Policy) -> Examination | None: ...
+
+
+def fit(
+    cases: Sequence[Case], stage: Stage, seed: int = 0, trainer: Callable[[Episodes, int], Settings] = train
+) -> Policy:
+    cases = cases[-_MOST_CASES:]
+    base = _reach_that_helps(cases, stage)
+    if not (found := gather(cases, lambda case: stage.examine(case, base))):
+        return base
+    episodes = stack(found)
+    return replace(as_policy(trainer(episodes, seed), episodes), jargon=base.jargon, favoured=base.favoured)
+
+
+def _reach_that_helps(cases: Sequence[Case], stage: Stage) -> Policy:
+    """Jargon is learned by counting, which fits any cases well. So it is tried first on some that were not counted."""
+    earlier, later = split_by_time(cases)
+    plain = Policy(favoured=reach.favoured(cases))
+
+    def value(policy: Policy) -> float:
+        return mean(replay(later, lambda case: stage.ask(case, policy))).value
+
+    words = reach.jargon(earlier)
+    helps = words and value(replace(plain, jargon=words)) > value(plain) + _HELPS
+    return replace(plain, jargon=reach.jargon(cases)) if helps else plain

@@ -1,0 +1,40 @@
+"""What makes evidence a candidate at all: the vault's own words for things, and the folders that hold answers."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from remefs.learn.cases import Case, letters
+from remefs.memory.cues import content_terms
+from remefs.recall.policy import folders_of
+
+_OFTEN, _MOSTLY, _SELDOM_ELSE = 2, 0.5, 0.5
+_EACH, _MOST_WORDS = 2, 2000
+_A_FOLDER_OF_ANSWERS = 0.3
+
+
+def jargon(cases: Sequence[Case]) -> dict[str, list[str]]:
+    """Terms that are mostly in the evidence when a question's term is not, and seldom otherwise."""
+    asked, written, together = Counter[str](), Counter[str](), defaultdict[str, Counter[str]](Counter)
+    for case in {letters(case.question): case for case in cases}.values():
+        question, evidence = set(content_terms(case.question)[:40]), set(content_terms(" ".join(case.evidence))[:200])
+        asked.update(question)
+        written.update(evidence)
+        for term in question - evidence:
+            together[term].update(evidence - question)
+    found = {}
+    for term, _ in asked.most_common(_MOST_WORDS):
+        fitting = [
+            (-count * count / written[other], other)
+            for other, count in together[term].items()
+            if count >= max(_OFTEN, _MOSTLY * asked[term], _SELDOM_ELSE * written[other])
+        ]
+        if fitting:
+            found[term] = [other for _, other in sorted(fitting)[:_EACH]]
+    return found
+
+
+def favoured(cases: Sequence[Case]) -> list[str]:
+    innermost = [{names[-1] for path in case.paths if (names := folders_of(os.fsencode(path)))} for case in cases]
+    counts = Counter(name for names in innermost for name in names)
+    return [name for name, count in counts.most_common(2) if count >= _A_FOLDER_OF_ANSWERS * len(cases)]

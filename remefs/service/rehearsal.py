@@ -1,0 +1,75 @@
+"""A scratch copy of a vault, on which a candidate can be tried without touching the real one."""
+
+import contextlib
+import os
+import shutil
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+
+from remefs.errors import RemefsError
+from remefs.learn.cases import Case
+from remefs.recall.examiner import Examination
+from remefs.recall.policy import Policy
+from remefs.service.connection import Connection
+from remefs.service.service import Service
+from remefs.vault.folder import ABSENT, Folder
+from remefs.vault.home import Home
+from remefs.vault.layout import DERIVED, holds_kept, is_kept
+
+_QUIET = {"remote": "off", "dream": "off", "capture": "manual", "experience": "off"}
+
+
+class Rehearsal:
+    def __init__(self, service: Service) -> None:
+        self.service = service
+
+    def ask(self, case: Case, policy: Policy, *options: tuple[str, str]) -> str:
+        reply = self.service.finder.search(case.question, (*case.options, *options), [], explain=False, policy=policy)
+        return "" if reply.error else reply.markdown()
+
+    def examine(self, case: Case, policy: Policy) -> Examination | None:
+        with contextlib.suppress(RemefsError):
+            finder = self.service.finder
+            return finder.searcher.examiner.examine(finder.query(case.question, case.options, policy=policy), [])
+        return None
+
+    def settle(self) -> None:
+        while not (progress := self.service.progress()).idle:
+            if progress.error:
+                raise RemefsError(progress.error)
+            time.sleep(0.02)
+
+
+@contextlib.contextmanager
+def rehearse(
+    root: Path,
+    options: Mapping[str, str],
+    *,
+    owner: Connection | None = None,
+    wanted: Callable[[str], bool] = lambda path: True,
+) -> Iterator[Rehearsal]:
+    """Copy the `wanted` files under `root`, and open and index them. Their `owner` lends its vectors."""
+    with tempfile.TemporaryDirectory(prefix="remefs-replay-") as name:
+        scratch = Path(name).resolve()
+        with contextlib.closing(Folder(root)) as folder:
+            for path, status in folder.walk("", holds_kept):
+                if is_kept(path) and wanted(path):
+                    _copy(folder, path, scratch / path, status.st_mtime_ns)
+        if owner:
+            (scratch / DERIVED).mkdir(parents=True)
+            owner.call("lend_vectors", file=str(scratch / DERIVED / "catalog.db"))
+        (home := Home(scratch)).acquire()
+        settings = (owner.home.remembered_options() if owner else {}) | dict(options) | _QUIET
+        with contextlib.closing(Service(home, settings)) as service:
+            (rehearsal := Rehearsal(service)).settle()
+            yield rehearsal
+
+
+def _copy(folder: Folder, path: str, to: Path, modified: int) -> None:
+    to.parent.mkdir(parents=True, exist_ok=True)
+    with contextlib.suppress(*ABSENT, PermissionError), folder.reader(path) as source:
+        with to.open("wb") as copy:
+            shutil.copyfileobj(source, copy)
+        os.utime(to, ns=(modified, modified))  # It dates a note that has no date.
