@@ -25,6 +25,7 @@ COMMANDS = {
     "review": "list, accept or reject the changes that wait for a person",
     "erase": "remove a file or a phrase, and what derives from it, beyond recovery",
     "eval": "score searches against questions whose evidence is known",
+    "learn": "train a search policy on the vault's use, and adopt it if it wins",
     "serve": "serve the HTTP API and Studio",
     "mcp": "serve the vault to an MCP client",
     "connect": "set Claude Code or another agent up to use a vault",

@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import dataclasses
 import json
 import shutil
 import sys
@@ -10,30 +11,42 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from remefs.cli.progress import bars, wait_until
+from remefs.cli.trials import has_own_notes, questions_of, trial
 from remefs.cli.vaults import add_vault_arguments, connect, show
 from remefs.errors import RemefsError
-from remefs.learn.cases import Case, measure, read_cases, summarise
+from remefs.learn import policies
+from remefs.learn.cases import Case, measure, summarise
+from remefs.learn.replay import judge, replay, split_by_time
 from remefs.vault.layout import DERIVED, LOCAL, is_under
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "sets",
-        nargs="+",
+        nargs="*",
         type=Path,
         metavar="SET",
-        help="questions.jsonl, or a folder with it and perhaps a vault/ of its own",
+        help="questions.jsonl, or a folder with it and perhaps a vault/ of its own (default: cases from the vault's log)",
     )
     parser.add_argument("--preset", metavar="NAME", help="search with this preset")
     parser.add_argument("--in", metavar="FOLDER", help="search only in this folder")
+    parser.add_argument("--policy", type=Path, metavar="FILE", help="compare this policy with the one in use")
     parser.add_argument("--json", action="store_true", help="print JSON")
     add_vault_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    files = [path / "questions.jsonl" if path.is_dir() else path for path in arguments.sets]
-    sets = [(path, read_cases(file)) for path, file in zip(arguments.sets, files, strict=True)]
-    table = summarise([row for path, cases in sets for row in _measure(arguments, path, cases)])
+    if arguments.policy or not arguments.sets:
+        _replay(arguments)
+        return
+    sets = [(path, questions_of(path)) for path in arguments.sets]
+    _show_table(arguments, [row for path, cases in sets for row in _measure(arguments, path, cases)])
+
+
+def _show_table(arguments: argparse.Namespace, rows: list[dict[str, float | str]]) -> None:
+    if not rows:
+        raise RemefsError("no case names a good passage yet")
+    table = summarise(rows)
     if arguments.json:
         show(json.dumps(table, indent=2, ensure_ascii=False) + "\n")
         return
@@ -44,8 +57,29 @@ def run(arguments: argparse.Namespace) -> None:
         )
 
 
+def _replay(arguments: argparse.Namespace) -> None:
+    """Score the later cases, and set the candidate, if there is one, against what is in use."""
+    candidate, options = policies.read(arguments.policy) if arguments.policy else None, _options(arguments)
+    with trial(arguments) as found:
+        stage = found.rehearsal
+        stage.service.finder.query("any", options, policy=found.policy)  # A slip in an option is an error, not a loss.
+        if not candidate and not options:
+            _show_table(
+                arguments, [measure(c, lambda _, c=c: stage.ask(c, found.policy)) for c in found.cases if c.evidence]
+            )  # type: ignore[misc]
+            return
+        later = split_by_time(found.cases)[1]
+        before = replay(later, lambda case: stage.ask(case, found.policy))
+        verdict = judge(before, replay(later, lambda case: stage.ask(case, candidate or found.policy, *options)))
+    show(json.dumps(dataclasses.asdict(verdict), indent=2) + "\n" if arguments.json else str(verdict))
+
+
+def _options(arguments: argparse.Namespace) -> list[tuple[str, str]]:
+    return [(key, value) for key in ("preset", "in") if (value := getattr(arguments, key))]
+
+
 def _measure(arguments: argparse.Namespace, path: Path, cases: list[Case]) -> list[dict[str, float | str]]:
-    options = [(key, value) for key in ("preset", "in") if (value := getattr(arguments, key))]
+    options = _options(arguments)
     with _vault_for(arguments, path) as chosen, connect(chosen, brief=False) as vault:
         if arguments.options and not vault.owns:
             raise RemefsError("-o has no effect on a mounted vault; use --preset, or unmount it")
@@ -70,7 +104,7 @@ def _measure(arguments: argparse.Namespace, path: Path, cases: list[Case]) -> li
 @contextlib.contextmanager
 def _vault_for(arguments: argparse.Namespace, path: Path) -> Iterator[argparse.Namespace]:
     """A set's own notes are searched in a scratch copy, unless a vault is named."""
-    if arguments.vault or not (path / "vault").is_dir():
+    if not has_own_notes(arguments, path):
         yield arguments
         return
     with tempfile.TemporaryDirectory(prefix="remefs-eval-") as scratch:

@@ -20,16 +20,21 @@ def add_vault_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def settings_given(arguments: argparse.Namespace) -> tuple[dict[str, str], str | None]:
+    """And the working folder."""
+    if not arguments.options:
+        return {}, None
+    from remefs.mount.options import parse_options
+
+    options = parse_options(arguments.options)
+    return options.settings, options.workdir
+
+
 def connect(
     arguments: argparse.Namespace, *, brief: bool = True, may_fetch: bool = False
 ) -> contextlib.closing[Connection]:
     """With `may_fetch`, a bucket that is new to this machine is given a working folder."""
-    settings, workdir = {}, None
-    if arguments.options:
-        from remefs.mount.options import parse_options
-
-        options = parse_options(arguments.options)
-        settings, workdir = options.settings, options.workdir
+    settings, workdir = settings_given(arguments)
     named = arguments.vault or os.environ.get("REMEFS_VAULT")
     if named and is_bucket(named):
         settings["remote"] = canonical_remote(named)

@@ -1,5 +1,7 @@
 """The part of a vault that a search may look at."""
 
+import functools
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import date
@@ -40,3 +42,10 @@ def prefixes(paths: Iterable[str]) -> list[str]:
     """`a/b` is in `a` and in `a/b`, whether it is a folder or a tag. Case does not matter."""
     split = (clean(path).casefold().split("/") for path in paths)
     return ["/".join(parts[: n + 1]) for parts in split for n in range(len(parts))]
+
+
+@functools.lru_cache(4096)
+def folders_of(path: bytes) -> tuple[str, ...]:
+    """The two outermost that it is in, unless they are named for a date."""
+    names = os.fsdecode(path).casefold().split("/")[:-1][:2]
+    return tuple("/".join(names[: n + 1]) for n, name in enumerate(names) if not name[:4].isdigit())

@@ -52,6 +52,12 @@ def read_cases(file: Path) -> list[Case]:
     return cases
 
 
+def case_from(row: dict[str, Any]) -> Case:
+    """One that another process sent, as `dataclasses.asdict` gives it."""
+    lists = {name: tuple(row[name]) for name in ("evidence", "unwanted", "paths")}
+    return Case(**row | lists | {"options": tuple((key, value) for key, value in row["options"])})
+
+
 def _case(row: Any) -> Case:
     evidence = row["evidence"] if isinstance(row["evidence"], list) else [row["evidence"]]
     if not (row["question"].strip() and evidence and all(map(letters, evidence))):

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from remefs.index.scope import folders_of
 from remefs.learn.cases import Case, letters
 from remefs.recall.examiner import Examination
-from remefs.recall.policy import folders_of, traits_of
+from remefs.recall.policy import traits_of
 from remefs.recall.ranking import CHANNEL, WEIGHTS
 from remefs.recall.scoring import score
 from remefs.recall.sifting import value_for_room

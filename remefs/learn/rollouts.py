@@ -13,7 +13,7 @@ from remefs.recall.sifting import WEAKEST
 KEEP, RETRIEVE, FILTER = STEPS = ("keep", "retrieve", "filter")
 Settings = dict[str, NDArray[np.float64]]
 """The numbers of each step."""
-CONTEXT, MEMORY = 0.08, 0.01
+CONTEXT, MEMORY = 0.03, 0.005
 """What a full reply, and keeping everything at hand, cost beside finding all the evidence."""
 _WILLING = 3.0
 _HEAT = 0.5

@@ -9,10 +9,10 @@ import numpy as np
 from remefs.learn.episodes import Episodes
 from remefs.learn.rollouts import FILTER, KEEP, RETRIEVE, STEPS, Settings, defaults, play
 
-STAGES = (((KEEP,), 40), ((RETRIEVE, FILTER), 140), (STEPS, 120))
+STAGES = (((KEEP,), 100), ((RETRIEVE, FILTER), 500), (STEPS, 400))
 """Keeping; finding and filtering among the distractors; both together. Each with its number of rounds."""
 CASES_A_ROUND, PLAYS = 64, 8
-_RATE, _PULL = 0.05, 0.002
+_RATE, _PULL = 0.03, 0.002
 """The pull is back to the defaults, which were fitted to far more cases."""
 
 

@@ -5,13 +5,12 @@ from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 
 from remefs.index.blocks import Block
-from remefs.index.scope import Scope
+from remefs.index.scope import Scope, folders_of
 from remefs.index.store import Store
 from remefs.notes.anchors import line_range
 from remefs.notes.claims import MEMORY, OVERFLOW, holds_claims
 from remefs.notes.statements import cited_paths
 from remefs.recall.corrections import Correction, Corrections
-from remefs.recall.policy import folders_of
 from remefs.recall.question import TOLD_WITHIN, Question
 
 _SEEDS, _LATER_SEEDS = 3, 2

@@ -4,12 +4,12 @@ An empty policy is the defaults. `remefs.learn` makes the others.
 """
 
 import functools
-import os
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from remefs.index import traits
+from remefs.index.scope import folders_of
 from remefs.recall.pool import Pool, Scores
 from remefs.recall.question import Lexicon, Question
 from remefs.recall.ranking import WEIGHTS, Weights
@@ -84,10 +84,3 @@ def places_of(values: Scores) -> Scores:
     share = worth - np.log(np.exp(worth).sum(axis=-1, keepdims=True))
     rank = np.broadcast_to(np.log(np.arange(1, values.shape[-1] + 1)), values.shape)
     return np.stack([np.ones(values.shape), (share + 6) / 2, (worth + 5) / 2, rank - 3], axis=-1)
-
-
-@functools.lru_cache(4096)
-def folders_of(path: bytes) -> tuple[str, ...]:
-    """The two outermost that it is in, unless they are named for a date."""
-    names = os.fsdecode(path).casefold().split("/")[:-1][:2]
-    return tuple("/".join(names[: n + 1]) for n, name in enumerate(names) if not name[:4].isdigit())

@@ -1,0 +1,56 @@
+"""What `remefs eval` and `remefs learn` share: the cases, and a scratch copy of the vault to ask them on."""
+
+import argparse
+import contextlib
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from remefs.cli.vaults import connect, settings_given
+from remefs.errors import RemefsError
+from remefs.learn import policies
+from remefs.learn.cases import Case, case_from, read_cases
+from remefs.recall.policy import Policy
+from remefs.service.connection import Connection
+from remefs.service.rehearsal import Rehearsal, rehearse
+
+
+@dataclass(frozen=True)
+class Trial:
+    cases: list[Case]
+    rehearsal: Rehearsal
+    policy: Policy
+    """The one in use."""
+    vault: Connection | None
+    """None for a set that brings its own notes."""
+
+
+def questions_of(path: Path) -> list[Case]:
+    return read_cases(path / "questions.jsonl" if path.is_dir() else path)
+
+
+def has_own_notes(arguments: argparse.Namespace, path: Path) -> bool:
+    return not arguments.vault and (path / "vault").is_dir()
+
+
+@contextlib.contextmanager
+def trial(arguments: argparse.Namespace, *, on_the_vault: bool = False) -> Iterator[Trial]:
+    """The cases are those of `arguments.sets`, or else of the vault's log."""
+    sets, settings = arguments.sets, settings_given(arguments)[0]
+    cases = [case for path in sets for case in questions_of(path)]
+    if not on_the_vault and any(has_own_notes(arguments, path) for path in sets):
+        if len(sets) > 1:
+            raise RemefsError("a candidate is tried on one vault; give one set, or --vault")
+        with rehearse(sets[0] / "vault", settings) as rehearsal:
+            yield Trial(cases, rehearsal, Policy(), None)
+        return
+    with connect(arguments) as vault:
+        if not (cases := cases or list(map(case_from, vault.call("cases")))):
+            raise RemefsError(
+                'the log holds no cases yet; search and then open a hit, or `echo "good PATH#L3" > view/control`'
+            )
+        if sys.stderr.isatty():
+            print(f"Replaying {len(cases)} cases on a scratch copy of the vault.", file=sys.stderr)
+        with rehearse(vault.home.root, settings, owner=vault) as rehearsal:
+            yield Trial(cases, rehearsal, policies.parse(vault.call("policy"), "the policy"), vault)
