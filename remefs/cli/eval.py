@@ -26,7 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         nargs="*",
         type=Path,
         metavar="SET",
-        help="questions.jsonl, or a folder with it and perhaps a vault/ of its own (default: cases from the vault's log)",
+        help="questions.jsonl, or a folder with it and perhaps a vault/ of its own (default: the vault's log)",
     )
     parser.add_argument("--preset", metavar="NAME", help="search with this preset")
     parser.add_argument("--in", metavar="FOLDER", help="search only in this folder")
@@ -64,9 +64,8 @@ def _replay(arguments: argparse.Namespace) -> None:
         stage = found.rehearsal
         stage.service.finder.query("any", options, policy=found.policy)  # A slip in an option is an error, not a loss.
         if not candidate and not options:
-            _show_table(
-                arguments, [measure(c, lambda _, c=c: stage.ask(c, found.policy)) for c in found.cases if c.evidence]
-            )  # type: ignore[misc]
+            cases = [case for case in found.cases if case.evidence]
+            _show_table(arguments, [measure(case, lambda asked: stage.ask(asked, found.policy)) for case in cases])
             return
         later = split_by_time(found.cases)[1]
         before = replay(later, lambda case: stage.ask(case, found.policy))
@@ -87,8 +86,8 @@ def _measure(arguments: argparse.Namespace, path: Path, cases: list[Case]) -> li
         for warning in json.loads(vault.call("status", as_json=True))["warnings"]:
             print(f"remefs: warning: {warning}", file=sys.stderr)
 
-        def ask(question: str) -> str:
-            reply = vault.call("search", text=question, options=options, as_json=False)
+        def ask(case: Case) -> str:
+            reply = vault.call("search", text=case.question, options=options, as_json=False)
             if reply["error"]:
                 raise RemefsError(reply["error"])
             return str(reply["text"])

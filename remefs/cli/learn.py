@@ -40,7 +40,8 @@ def run(arguments: argparse.Namespace) -> None:
             return
         stage = found.rehearsal
         candidate = fit(earlier, stage)
-        before, after = (replay(later, lambda case, p=p: stage.ask(case, p)) for p in (found.policy, candidate))  # type: ignore[misc]
+        before = replay(later, lambda case: stage.ask(case, found.policy))
+        after = replay(later, lambda case: stage.ask(case, candidate))
         show(f"Trained on the earlier {len(earlier)} cases.\n{(verdict := judge(before, after))}")
         if arguments.save:
             arguments.save.write_text(policies.encode(candidate), "utf-8")

@@ -54,8 +54,9 @@ def read_cases(file: Path) -> list[Case]:
 
 def case_from(row: dict[str, Any]) -> Case:
     """One that another process sent, as `dataclasses.asdict` gives it."""
-    lists = {name: tuple(row[name]) for name in ("evidence", "unwanted", "paths")}
-    return Case(**row | lists | {"options": tuple((key, value) for key, value in row["options"])})
+    evidence, unwanted, paths = (tuple(row[name]) for name in ("evidence", "unwanted", "paths"))
+    options = tuple((key, value) for key, value in row["options"])
+    return Case(row["question"], evidence, row["kind"], unwanted, paths, options, row["time"])
 
 
 def _case(row: Any) -> Case:
@@ -71,9 +72,9 @@ def recall(reply: str, evidence: tuple[str, ...], budget: int) -> float:
     return statistics.fmean(letters(passage) in seen for passage in evidence) if evidence else 0.0
 
 
-def measure(case: Case, ask: Callable[[str], str]) -> dict[str, float | str]:
+def measure(case: Case, ask: Callable[[Case], str]) -> dict[str, float | str]:
     start = time.perf_counter()
-    reply = ask(case.question)
+    reply = ask(case)
     spent = {"ms": (time.perf_counter() - start) * 1000, "characters": len(reply)}
     return {"kind": case.kind, **{f"@{n}": recall(reply, case.evidence, n) for n in BUDGETS}, **spent}
 
