@@ -15,6 +15,7 @@ from remefs.memory.allowance import Allowance
 from remefs.memory.captor import Captor
 from remefs.memory.capture import Capture
 from remefs.memory.context.briefing import Briefer, Search
+from remefs.memory.context.following import Windows
 from remefs.memory.extractive import ExtractiveWriter
 from remefs.memory.model_writer import ModelWriter
 from remefs.memory.neighbours import Neighbours
@@ -70,6 +71,7 @@ class Service:
             self.archive = Archive(self.vault, home.local / "journal.db", self.settings.history_days)
             stack.callback(self.archive.close)
             self.learned = Learned(home.local)
+            self.windows = Windows(self.vault.folder, self.vault.appends.only_grew, self.mask)
             self.appender = Appender(self.vault)
             self.past = Past(self.archive, self.vault.curtain)
             self._sync = self._open_sync(home)
@@ -89,6 +91,7 @@ class Service:
             self.erasing.also(lambda _: self.finder.indexer.purge())
             self.erasing.also(lambda _: self.dreaming.forget_answers())
             self.erasing.also(self.learned.scrub)
+            self.erasing.also(lambda _: self.windows.forget())
             self.erasing.resume()
             if self._sync and not brief:
                 self._sync.start(self.settings.poll, self.settings.scan)

@@ -1,20 +1,14 @@
 """Windows on a vault's transcripts, for the desk and for `view/window/`."""
 
 import stat
-import threading
-import weakref
 from collections.abc import Callable
 
 from remefs.errors import NotFound, RemefsError
 from remefs.memory.context.briefing import Briefer
-from remefs.memory.context.following import Windows
 from remefs.memory.context.window import Window
 from remefs.service.service import Service
 from remefs.service.sessions import session_path
 from remefs.vault.layout import holds_memory
-
-_windows: weakref.WeakKeyDictionary[Service, Windows] = weakref.WeakKeyDictionary()
-_making = threading.Lock()
 
 
 def find_transcript(service: Service, session: str, shows: Callable[[str], bool]) -> str:
@@ -37,10 +31,5 @@ def open_window(
     service: Service, path: str, budget: int, briefer: Briefer | None, *, capture: bool, wait: bool
 ) -> Window:
     """With `capture`, turns are captured as they leave the window; `wait` says whether a model is waited for."""
-    with _making:
-        if not (windows := _windows.get(service)):
-            vault = service.vault
-            made = windows = _windows[service] = Windows(vault.folder, vault.appends.only_grew, service.mask)
-            service.erasing.also(lambda _: made.forget())
-    window = windows.window(path, budget, (lambda: service.captor.first(path, wait=wait)) if capture else None)
+    window = service.windows.window(path, budget, (lambda: service.captor.first(path, wait=wait)) if capture else None)
     return window.with_recall(briefer) if briefer else window
