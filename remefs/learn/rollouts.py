@@ -80,14 +80,13 @@ def play(
     best_first = np.sort(value, axis=2)[..., ::-1]
     places, able = places_of(best_first), ranked(real) * (value > best_first[..., :1] - WEAKEST)
     shown, surprise = choose(FILTER, places @ settings[FILTER])
-    shown = (shown | (np.arange(shape[2]) == 0)) & (able > 0)
+    bound = (np.arange(shape[2]) == 0) | (ranked(episodes.whole[:, None]) > 0)
+    shown = (shown | bound) & (able > 0)
     size, worth = ranked(episodes.size[:, None]), ranked(episodes.worth[:, None]) * shown
     filled = np.cumsum(size * shown, axis=2)
     whole, early = BUDGETS
     if FILTER in drawn:
-        slopes[FILTER] = np.einsum(
-            "cpn,cpnk->cpk", (surprise * able * (filled - size < whole))[..., 1:], places[:, :, 1:]
-        )
+        slopes[FILTER] = np.einsum("cpn,cpnk->cpk", surprise * able * ~bound * (filled - size < whole), places)
 
     found = (worth * (filled <= early) + np.maximum(worth, 0) * (filled <= whole)).sum(axis=2) / 2
     at_hand = (kept * episodes.size[:, None]).sum(axis=2) / episodes.size.sum(axis=1)[:, None]

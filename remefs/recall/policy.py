@@ -4,6 +4,7 @@ An empty policy is the defaults. `remefs.learn` makes the others.
 """
 
 import functools
+import itertools
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -53,7 +54,8 @@ class Policy:
         if not (more := list(dict.fromkeys(more))[:_MOST_JARGON]):
             return question
         frequencies = [*question.frequencies, *map(lexicon.frequency, more)]
-        return replace(question, weights=question.weights | dict.fromkeys(more, _JARGON), frequencies=frequencies)
+        weights = question.weights | dict.fromkeys(more, _JARGON)
+        return replace(question, weights=weights, frequencies=frequencies, added=len(more))
 
     def added(self, pool: Pool, every_word: Scores) -> Scores | None:
         if not (self.keep or self.traits or self.folders):
@@ -64,13 +66,15 @@ class Policy:
             added += np.array(of_blocks)[pool.block]
         return np.asarray(added - COLD * (kept < 0) * (1 - every_word))
 
-    def filtered(self, order: list[int], worth: dict[int, float]) -> list[int]:
-        """The best passage always stays."""
+    def filtered(self, order: list[int], worth: dict[int, float], every_word: Scores) -> list[int]:
+        """The best passage always stays, and so do those with every word of the question."""
         if not self.cut or len(order) < 2:
             return order
         values = np.log(np.maximum([worth[passage] for passage in order], 1e-12))
-        odds = places_of(values) @ np.array([self.cut.get(name, 0.0) for name in PLACES])
-        return [order[0], *(passage for passage, value in zip(order[1:], odds[1:].tolist(), strict=True) if value >= 0)]
+        stays = (places_of(values) @ np.array([self.cut.get(name, 0.0) for name in PLACES]) >= 0) | (
+            every_word[order] > 0
+        )
+        return [order[0], *itertools.compress(order[1:], stays[1:].tolist())]
 
 
 def traits_of(pool: Pool) -> Scores:

@@ -69,6 +69,8 @@ class Question:
     asks_list: bool
     unspaced: bool
     """Mostly in Chinese, Japanese or another script that an English model cannot read."""
+    added: int = 0
+    """How many of its last terms a policy put there."""
 
 
 def split_parts(text: str) -> list[str]:

@@ -43,7 +43,9 @@ class Searcher:
         if sifted.order:
             notices += [f'Read "{typed}" as "{meant}".' for typed, meant in whole.question.guesses.items()]
         room -= sum(len(notice_line(notice).encode()) + 1 for notice in notices)
-        sifted = replace(sifted, order=query.policy.filtered(sifted.order, sifted.worth))
+        if not query.k:
+            order = query.policy.filtered(sifted.order, sifted.worth, scored.signals["every word"])
+            sifted = replace(sifted, order=order)
         hits = Packer(exam.pool, sifted, query.mask).pack(room, query.k)
         with self._store.lock:
             led = len(hits) if explain else 1

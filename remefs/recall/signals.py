@@ -63,7 +63,7 @@ def word_signals(pool: Pool, question: Question, blocks: int, named: set[int]) -
         "window": np.log1p(window),
         "window share": window / best,
         "coverage": shares @ present,
-        "every word": present.min(axis=0, initial=1),
+        "every word": present[: len(codes) - question.added].min(axis=0, initial=1),
         "best of note": pool.best_of_note(window) / best,
         "title": titled * (shares @ label) ** 0.5,
         "answers": pool.shifted(alone, 1) / best * after_question,

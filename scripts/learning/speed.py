@@ -1,0 +1,37 @@
+"""What the log and a policy add to a search, side by side in one process."""
+
+import contextlib
+import statistics
+import time
+from pathlib import Path
+
+from remefs.learn.cases import read_cases
+from remefs.learn.fitting import fit
+from remefs.recall.policy import Policy
+from remefs.service.rehearsal import rehearse
+from remefs.service.service import Service
+from remefs.vault.home import Home
+
+_ROUNDS = 7
+
+
+def time_searches(path: Path, embeddings: str) -> None:
+    cases, options = read_cases(path / "questions.jsonl"), {"embeddings": embeddings}
+    with rehearse(path / "vault", options) as plain, rehearse(path / "vault", options) as other:
+        policy, home = fit(cases, plain), Home(other.service.home.root)
+        other.service.close()
+        home.acquire()
+        with contextlib.closing(Service(home, options | {"capture": "manual"})) as logging:
+            while not logging.progress().idle:
+                time.sleep(0.05)
+            # With no cut the reply is as long as the default one, so that no saving hides the cost.
+            logging.learned.adopt(Policy(policy.keep, policy.signals, policy.traits, policy.folders, {"always": 3}))
+            spent: dict[Service, list[float]] = {plain.service: [], logging: []}
+            for case in cases * _ROUNDS:
+                for service, times in spent.items():
+                    start = time.perf_counter()
+                    service.search(case.question, explain=False).markdown()
+                    times.append(time.perf_counter() - start)
+                spent = dict(reversed(spent.items()))
+    off, on = (1000 * statistics.median(spent[service]) for service in (plain.service, logging))
+    print(f"neither: {off:.2f} ms; log and policy: {on:.2f} ms; {on / off - 1:+.1%}")
