@@ -3,6 +3,7 @@
 chat = wrap(model, memory, Permit(["digest", "session/ana"]), Recall(), Record(), Compact(8000))
 """
 
+import inspect
 import json
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
@@ -11,31 +12,12 @@ from typing import Any, TypeVar
 from remefs.client.asynchronous import AsyncMemory
 from remefs.client.memory import Memory, as_message, listed, new_session
 from remefs.client.results import Message
+from remefs.client.transcript import Transcript, text_in
+from remefs.errors import RemefsError
 
 __all__ = ["Call", "Compact", "Layer", "Permit", "Recall", "Record", "wrap", "wrap_async"]
 
 R = TypeVar("R")
-
-
-class _Transcript:
-    """One conversation's session. Callers pass the whole chat each time, or only what is new."""
-
-    def __init__(self, session: str) -> None:
-        self.session = session
-        self._known: list[Any] = []
-        self._answered = False
-
-    def catch_up(self, memory: Memory, history: list[Message], reply: Message | None = None) -> None:
-        gists = list(map(_gist, history))
-        same = next((n for n, (a, b) in enumerate(zip(gists, self._known, strict=False)) if a != b), None)
-        start = min(len(gists), len(self._known)) if same is None else same
-        answered = max((n + 1 for n, message in enumerate(history) if message.get("role") == "assistant"), default=0)
-        if start < len(self._known) and self._answered:
-            # The chat was trimmed, edited or begun again, so only what follows its last reply is new.
-            start = answered or next((n for n, m in enumerate(history) if m.get("role") != "system" or n >= start), 0)
-        if new := history[start:] + ([reply] if reply else []):
-            memory.write_memory(new, session=self.session)
-        self._known, self._answered = gists + ([_gist(reply)] if reply else []), reply is not None
 
 
 @dataclass
@@ -47,7 +29,7 @@ class Call:
     """As the caller gave it."""
     messages: list[Message]
     """What the model will get."""
-    _transcript: _Transcript = field(repr=False)
+    _transcript: Transcript = field(repr=False)
     _recalls: bool = field(default=False, repr=False)
 
     @property
@@ -69,11 +51,11 @@ class Layer:
 class Permit(Layer):
     """The layers inside see only these folders, and with `write=False` can change nothing."""
 
-    folders: Iterable[str] = ()
+    folders: Iterable[str] | None = None
     write: bool = True
 
     def __post_init__(self) -> None:
-        self.folders = listed(self.folders)
+        self.folders = None if self.folders is None else listed(self.folders)
 
     def before(self, call: Call) -> None:
         call.memory = call.memory.limited(self.folders, write=self.write)
@@ -87,7 +69,7 @@ class Recall(Layer):
 
     def before(self, call: Call) -> None:
         call._recalls = True
-        asked = next((text for m in reversed(call.history) if m.get("role") == "user" and (text := _text(m))), "")
+        asked = next((text for m in reversed(call.history) if m.get("role") == "user" and (text := text_in(m))), "")
         if recalled := call.memory.context(asked, budget=self.budget):
             call.messages = [*call.messages, {"role": "user", "content": recalled}]
 
@@ -127,8 +109,12 @@ def wrap(model: Callable[..., R], memory: Memory, *layers: Layer, session: str |
     chain = _Chain(memory, layers, session)
 
     def chat(messages: str | Iterable[Any], **more: Any) -> R:
+        _refuse_a_stream(more)
         call = chain.before(messages)
         reply = model(messages=call.messages, **more)
+        if inspect.iscoroutine(reply):
+            reply.close()
+            raise RemefsError("this model is async; use wrap_async")
         chain.after(call, reply)
         return reply
 
@@ -141,9 +127,10 @@ def wrap_async(
     """The same for asyncio and trio. The layers run on a worker thread."""
     from anyio.to_thread import run_sync
 
-    chain = _Chain(memory.blocking if isinstance(memory, AsyncMemory) else memory, layers, session)
+    chain = _Chain(memory._blocking if isinstance(memory, AsyncMemory) else memory, layers, session)
 
     async def chat(messages: str | Iterable[Any], **more: Any) -> R:
+        _refuse_a_stream(more)
         call = await run_sync(chain.before, messages)
         reply = await model(messages=call.messages, **more)
         await run_sync(chain.after, call, reply)
@@ -154,9 +141,14 @@ def wrap_async(
 
 class _Chain:
     def __init__(self, memory: Memory, layers: tuple[Layer, ...], session: str | None) -> None:
+        if not isinstance(memory, Memory):
+            raise RemefsError(f"wrap takes a Memory, and wrap_async an AsyncMemory too, not {type(memory).__name__}")
+        for layer in layers:
+            if not isinstance(layer, Layer):
+                raise RemefsError(f"{layer!r} is not a layer; give each as an argument of its own, such as Recall()")
         self._memory = memory
         self._layers = layers or (Recall(), Record(), Compact())
-        self._transcript = _Transcript(session or new_session())
+        self._transcript = Transcript(session or new_session())
 
     def before(self, messages: str | Iterable[Any]) -> Call:
         history = (
@@ -173,18 +165,9 @@ class _Chain:
             layer.after(call, message)
 
 
-def _text(message: Message) -> str:
-    content = message.get("content") or ""
-    return (
-        content
-        if isinstance(content, str)
-        else "\n".join(p["text"] for p in content if isinstance(p, dict) and "text" in p)
-    )
-
-
-def _gist(message: Message) -> Any:
-    """What stays the same when a caller copies a reply into its history."""
-    return message.get("role"), hash(_text(message)), message.get("tool_call_id")
+def _refuse_a_stream(arguments: dict[str, Any]) -> None:
+    if arguments.get("stream") is True:
+        raise RemefsError("a stream cannot be wrapped; call Memory.context before it and Memory.write_memory after")
 
 
 def _size(messages: list[Message]) -> int:

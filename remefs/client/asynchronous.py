@@ -19,7 +19,7 @@ def _awaited(
 ) -> Callable[Concatenate["AsyncMemory", P], Coroutine[Any, Any, R]]:
     @functools.wraps(method)
     async def on_a_thread(self: "AsyncMemory", /, *args: P.args, **kwargs: P.kwargs) -> R:
-        return await run_sync(lambda: method(self.blocking, *args, **kwargs))
+        return await run_sync(lambda: method(self._blocking, *args, **kwargs))
 
     return on_a_thread
 
@@ -28,7 +28,12 @@ class AsyncMemory:
     """The methods of `Memory`, each run on a worker thread. A call that is cancelled may still finish."""
 
     def __init__(self, blocking: Memory) -> None:
-        self.blocking = blocking
+        """Use `AsyncMemory.open`."""
+        self._blocking = blocking
+
+    @property
+    def session(self) -> str:
+        return self._blocking.session
 
     @classmethod
     async def open(cls, source: str | os.PathLike[str], *, token: str | None = None, **settings: Setting) -> Self:
@@ -42,8 +47,8 @@ class AsyncMemory:
     read = _awaited(Memory.read)
     close = _awaited(Memory.close)
 
-    def limited(self, folders: Iterable[str] = (), *, write: bool = True) -> Self:
-        return type(self)(self.blocking.limited(folders, write=write))
+    def limited(self, folders: Iterable[str] | None = None, *, write: bool = True) -> Self:
+        return type(self)(self._blocking.limited(folders, write=write))
 
     async def __aenter__(self) -> Self:
         return self

@@ -39,8 +39,12 @@ class LocalDesk:
     by: Writer
     """Whom history names."""
     grant: Grant = Grant()
+    pid: int = field(default_factory=os.getpid)
+    """A forked child shares the sockets and databases, and has none of the threads."""
 
     def call(self, operation: str, /, **arguments: Any) -> Any:
+        if self.pid != os.getpid():
+            raise RemefsError(f"{self.connection.home.root} was opened before a fork; open it again in this process")
         try:
             given = json.loads(json.dumps(arguments))  # As any other process would get them.
         except (TypeError, ValueError, RecursionError) as error:
@@ -53,7 +57,8 @@ class LocalDesk:
 
     def close(self) -> None:
         atexit.unregister(self.close)
-        self.connection.close()
+        if self.pid == os.getpid():
+            self.connection.close()
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ from typing import Any, Self
 
 from remefs.client.desks import Desk, open_desk
 from remefs.client.results import Message, Reply, Window, Written, reply_from
-from remefs.errors import RemefsError
+from remefs.errors import NotAllowed, RemefsError
 
-Setting = str | int | float | bool | os.PathLike[str]
-Option = str | int | date
+Setting = str | int | float | bool | os.PathLike[str] | None
+Option = str | int | date | None
 
 
 class Memory:
@@ -30,7 +30,9 @@ class Memory:
         `settings` are those of `remefs mount -o`. If another process has the vault open, its settings hold.
         """
         options = {
-            key: ("off", "on")[value] if isinstance(value, bool) else str(value) for key, value in settings.items()
+            key: ("off", "on")[value] if isinstance(value, bool) else str(value)
+            for key, value in settings.items()
+            if value is not None
         }
         return cls(open_desk(os.fspath(source), options, "python", token), new_session())
 
@@ -38,7 +40,8 @@ class Memory:
         self, /, query: str, *, folders: Iterable[str] = (), tags: Iterable[str] = (), **options: Option
     ) -> Reply:
         """The passages that best answer a question. Options: since, until, asof, k, budget, hops, preset."""
-        given = {"in": listed(folders), "tag": listed(tags)} | {key: str(value) for key, value in options.items()}
+        given: dict[str, Any] = {key: str(value) for key, value in options.items() if value is not None}
+        given |= {"in": listed(folders), "tag": listed(tags)}
         return reply_from(self._desk.call("search", query=query, options=given))
 
     def write_memory(
@@ -49,11 +52,13 @@ class Memory:
         When it returns they are on disk, and the next query finds them.
         """
         if isinstance(content, str):
+            if session:
+                raise RemefsError('text goes to a note; for a session, write [{"role": "user", "content": "..."}]')
             place = self._desk.call("add", text=content, path=path or "")
         elif path:
             raise RemefsError("messages go to a session, and not to a path")
         else:
-            messages = [content] if isinstance(content, Mapping) or hasattr(content, "model_dump") else content
+            messages = [content] if _is_one(content) else content
             place = self._desk.call("record", session=session or self.session, messages=list(map(as_message, messages)))
         return Written(path=place["path"], start_line=place["start_line"], end_line=place["end_line"])
 
@@ -82,9 +87,12 @@ class Memory:
         """The lines that a hit or a pointer names."""
         return str(self._desk.call("read", path=path, start_line=start_line, end_line=end_line)["text"])
 
-    def limited(self, folders: Iterable[str] = (), *, write: bool = True) -> Self:
+    def limited(self, folders: Iterable[str] | None = None, *, write: bool = True) -> Self:
         """The same vault, seen only in `folders`, or only for reading. Closing either closes both."""
-        return type(self)(self._desk.limited(listed(folders), write=write), self.session)
+        names = [] if folders is None else listed(folders)
+        if folders is not None and not names:  # A user who has been given no folder must not get them all.
+            raise NotAllowed("the list of folders is empty; name one, or give None for all of them")
+        return type(self)(self._desk.limited(names, write=write), self.session)
 
     def close(self) -> None:
         """Sends what is unsent to a bucket. It also happens when the program ends."""
@@ -114,6 +122,10 @@ def as_message(given: Any) -> Message:
         return as_message(plain["choices"][0].get("message"))
     # Anthropic's reply is a message with its usage around it.
     return {key: plain[key] for key in ("role", "content")} if "stop_reason" in plain else plain
+
+
+def _is_one(content: Any) -> bool:
+    return isinstance(content, Mapping | bytes) or hasattr(content, "model_dump") or not isinstance(content, Iterable)
 
 
 def _plain(value: Any) -> Any:

@@ -9,9 +9,9 @@ from datetime import date
 
 import pytest
 import trio
-from tests.serve.serving import served
 
 from remefs import AsyncMemory, Memory, NotAllowed, NotFound, RemefsError
+from tests.serve.serving import served
 from tests.support import put
 
 

@@ -5,7 +5,7 @@ import openai
 import pytest
 import trio
 
-from remefs import Memory, NotAllowed
+from remefs import Memory, NotAllowed, RemefsError
 from remefs.middleware import Compact, Layer, Permit, Recall, Record, wrap, wrap_async
 from tests.chat import ChatServer, Refusal
 
@@ -93,3 +93,41 @@ def test_layers_nest_around_an_async_model(memory, model):
     chat = wrap_async(create, memory, Mine("outer"), Recall(), Mine("inner"))
     trio.run(lambda: chat("How are refunds collected?", model="m"))
     assert order == ["outer", "inner", "inner Noted.", "outer Noted."] and "from the door" in model.heard
+
+
+@pytest.mark.parametrize("layer", [Record(), Compact(50)], ids=["record", "compact"])
+@pytest.mark.parametrize("restarts", [False, True])
+def test_nothing_is_doubled_by_a_restart_a_trim_or_a_changing_system_message(memory, layer, restarts):
+    chat, talk, again = None, [], "again " * 40
+    for n in range(4):
+        if restarts or not chat:
+            chat = wrap(lambda messages: f"reply {len(talk)}", memory, layer, session="a")
+        talk.append(user(again))
+        talk.append({"role": "assistant", "content": chat([{"role": "system", "content": f"Day {n}"}, *talk[-3:]])})
+    said, held = [message["content"] for message in talk], recorded(memory)
+    assert [text for text in held if not text.startswith("Day")] == (said if layer == Record() else said[:-1])
+    assert [text for text in held if text.startswith("Day")] == [f"Day {n}" for n in range(4)]
+
+
+def test_anthropic_tool_calls_are_recorded_once_by_a_server_that_wraps_for_each_request(memory):
+    history = [{"role": "system", "content": "Be brief."}, user("List the files.")]
+    for n in "abc":
+        reply = {"role": "assistant", "content": [{"type": "tool_use", "id": n, "name": "ls", "input": {}}]}
+        wrap(lambda messages, reply=reply: reply | {"stop_reason": "tool_use"}, memory, session="a")(history)
+        history += [reply, user([{"type": "tool_result", "tool_use_id": n, "content": "none"}])]
+    assert recorded(memory) == [message["content"] for message in history[:-1]]
+
+
+def test_a_mistake_is_named_before_the_model_is_called(memory, model):
+    for words, mistake in {
+        "stream": lambda: wrap(model.create, memory)("Hi", model="m", stream=True),
+        "wrap_async": lambda: wrap(lambda messages: trio.sleep(0), memory)("Hi"),
+        "not a layer": lambda: wrap(model.create, memory, Recall),
+        "cannot name a session": lambda: wrap(model.create, memory, session="../a"),
+        "folders is empty": lambda: wrap(model.create, memory, Permit([]), Recall())("Refunds?", model="m"),
+        "for a session": lambda: memory.write_memory("Hi", session="a"),
+        "NoneType": lambda: memory.write_memory(None),
+    }.items():
+        with pytest.raises(RemefsError, match=words):
+            mistake()
+    assert not model.requests and memory.query_memory("refunds", since=None)
