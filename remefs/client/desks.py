@@ -8,7 +8,7 @@ import threading
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import unquote, urlencode, urlsplit
 
 from remefs.errors import RemefsError, cause, of_kind
 from remefs.service.connection import Connection
@@ -103,11 +103,10 @@ def open_desk(source: str, settings: Mapping[str, str], program: str, token: str
     """`source` is a folder, a mountpoint, `s3://BUCKET/PREFIX` or a URL. History names `program`."""
     if not source.lower().startswith(("http://", "https://")):
         return open_local_desk(source, settings, program)
-    if (
-        not (token := (token or os.environ.get("REMEFS_TOKEN", "")).strip())
-        or not token.isascii()
-        or not token.isprintable()
-    ):
+    # `remefs serve` prints its address with the token, which must stay out of error messages.
+    source, _, printed = source.partition("#token=")
+    token = (token or unquote(printed) or os.environ.get("REMEFS_TOKEN", "")).strip()
+    if not (token and token.isascii() and token.isprintable()):
         raise RemefsError(f"{source} needs a token; give token=, or set REMEFS_TOKEN")
     if other := settings.keys() - {"only"}:
         raise RemefsError(f"{min(other)} cannot be set for {source}; the server's vault has its own settings")

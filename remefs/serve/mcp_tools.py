@@ -85,7 +85,7 @@ def build_server(desk: Desk) -> MCPServer:
         found = call("read", path=path, start_line=start_line, end_line=end_line)
         text = found["text"][:_LONGEST_READ]
         text = text[: text.rfind("\n") + 1] or text if len(text) < len(found["text"]) else text
-        last = start_line + max(0, len(text.splitlines()) - 1)
+        last = start_line + text.removesuffix("\n").count("\n")
         more = f"Lines {start_line} to {last} of {found['lines']}.\n" if len(text) < len(found["text"]) else ""
         return more + fenced(text.removesuffix("\n") + "\n") if text else f"{path} has {found['lines']} lines."
 

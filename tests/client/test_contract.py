@@ -28,7 +28,7 @@ def reopen(request, tmp_path):
         elif request.param == "url":
             root.mkdir()
             server = stack.enter_context(served("--vault", root, "-o", "embeddings=off"))
-            source, options = server.url, {"token": server.token}
+            source, options = f"{server.url}/#token={server.token}", {}
 
         def open_memory():
             place = {"workdir": tmp_path / f"machine{len(opened)}"} if request.param == "bucket" else {}
@@ -85,6 +85,8 @@ def test_a_wrong_source_or_setting_is_named(tmp_path):
         (put(tmp_path, "file", "text"), {}, "cannot use"),
         ("s3:/team", {}, "neither a folder"),
         ("http://127.0.0.1:1", {}, "needs a token"),
+        ("http://127.0.0.1:99999/#token=secret", {}, "cannot call http://127.0.0.1:99999/: "),
+        ("http://127.0.0.1:99999", {"token": "secret"}, "cannot call"),
         (tmp_path / "vault", {"embedings": "off"}, "did you mean 'embeddings'"),
     ):
         with pytest.raises(RemefsError, match=words):
