@@ -16,6 +16,7 @@ from pyfuse3 import EntryAttributes, FileHandleT, FileInfo, FileNameT, FlagT, In
 from remefs.mount.inodes import FIRST_VIRTUAL, Inode
 from remefs.mount.real import RealFiles, writes
 from remefs.mount.virtual import VirtualFiles
+from remefs.service.experience import Experience
 from remefs.tree.tree import ROOTS
 from remefs.vault.folder import ABSENT
 from remefs.vault.layout import join
@@ -58,8 +59,11 @@ class Operations(pyfuse3.Operations):
     supports_dot_lookup = False
     enable_writeback_cache = False
 
-    def __init__(self, vault: Vault, real: RealFiles, virtual: VirtualFiles, pace: Pace) -> None:
+    def __init__(
+        self, vault: Vault, real: RealFiles, virtual: VirtualFiles, pace: Pace, experience: Experience
+    ) -> None:
         super().__init__()
+        self._experience = experience
         self.pace = pace
         self._vault = vault
         self._real = real
@@ -102,6 +106,8 @@ class Operations(pyfuse3.Operations):
         if writes(flags) and not flags & os.O_APPEND:
             await self._real.keep_aside(*self._real.inodes[inode].paths())
         fd, unchanged = self._real.open(self._real.inodes[inode], flags, ctx)
+        if self._experience.watching and not writes(flags) and (paths := self._real.inodes[inode].paths()):
+            self._experience.opened(paths[-1], ctx.pid)
         return FileInfo(FileHandleT(fd), keep_cache=unchanged)
 
     @handler
@@ -180,6 +186,8 @@ class Operations(pyfuse3.Operations):
 
     @handler
     async def opendir(self, inode: InodeT, ctx: RequestContext) -> FileHandleT:
+        if self._experience.watching:
+            self._experience.opened("", ctx.pid)
         fd = None if inode >= FIRST_VIRTUAL else self._real.opendir(self._real.inodes[inode])
         self._next_listing += 1
         self._listings[self._next_listing] = _Listing(inode, fd)

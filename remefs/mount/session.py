@@ -28,7 +28,9 @@ def serve(service: Service, point: Path, options: MountOptions, ready: Callable[
     vault = service.vault
     attributes = Attributes(vault.folder.stat(""), options.uid, options.gid)
     real = RealFiles(vault, attributes)
-    operations = Operations(vault, real, VirtualFiles(Tree(service), vault, attributes), service.pace)
+    operations = Operations(
+        vault, real, VirtualFiles(Tree(service), vault, attributes), service.pace, service.experience
+    )
     name = quote(os.fsencode(vault.folder.root))  # pyfuse3 takes options in ASCII only.
     _tune_process()
     try:

@@ -43,6 +43,7 @@ class Dreaming:
         finder: Finder,
         settings: Settings,
         allowance: Allowance,
+        decided: Callable[[Pending, bool], None],
         *,
         read_only: bool,
     ) -> None:
@@ -53,6 +54,7 @@ class Dreaming:
         self._finder = finder
         self._settings = settings
         self._allowance = allowance
+        self._decided = decided
         self._read_only = read_only
         self._answers: dict[str, Any] = {}
         self._used: dict[str, date] = {}
@@ -118,7 +120,12 @@ class Dreaming:
         """It does not wait for a dream: whichever commits second finds its files changed, and starts again."""
         self._refuse_if_limited(writes=True)
         with self._parts.archive.explaining():
+            proposal = None
+            with contextlib.suppress(RemefsError):  # One that cannot be applied can still be rejected.
+                proposal = self.review.show(_name(name))
             said = _patiently(lambda: self.review.decide(_name(name), by, accept=accept))
+        if proposal:
+            self._decided(proposal, accept)
         return standing_mask(self._settings)(said)
 
     def note_use(self, reply: Reply) -> None:

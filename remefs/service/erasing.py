@@ -42,8 +42,14 @@ class Preview:
 
 
 class Erasing:
-    def __init__(self, home: Home, vault: Vault, archive: Archive, turns: Sequence[Lock]) -> None:
-        """`turns` are the locks of whatever writes what it has read: the dream and capture."""
+    def __init__(
+        self, home: Home, vault: Vault, archive: Archive, turns: Sequence[Lock], logged: Callable[[Erasure], bool]
+    ) -> None:
+        """`turns` are the locks of whatever writes what it has read: the dream and capture.
+
+        `logged` says whether the log of searches holds what is to go.
+        """
+        self._logged = logged
         self._home = home
         self._vault = vault
         self._archive = archive
@@ -125,7 +131,9 @@ class Erasing:
         )
         changes += "".join(f"history of {one_line(name)}\n" for name in past if name not in set(present))
         if not changes and not past:
-            raise RemefsError("no file and no version holds that phrase; nothing was erased")
+            if not self._logged(erasure):
+                raise RemefsError("no file and no version holds that phrase; nothing was erased")
+            changes = "the log of searches: edited\n"
         shown = changes + f"Earlier versions of {len(past)} files, the index and the logs are cleaned too.\n"
         return erasure, Preview(shown, hashlib.sha256(changes.encode()).hexdigest())
 

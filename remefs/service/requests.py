@@ -9,6 +9,7 @@ from remefs.errors import RemefsError
 from remefs.learn import policies
 from remefs.service.checkup import check_vault
 from remefs.service.grant import Grant
+from remefs.service.hindsight import Hindsight
 from remefs.service.service import Service
 from remefs.sync.replica import Order
 from remefs.vault.changes import Writer, this_process
@@ -87,6 +88,12 @@ class Requests:
         from remefs.service.desk.operations import perform  # pydantic is slow to import, and a mount does without it.
 
         return perform(self._service, name, given, Grant().narrowed(folders, write=write), Writer(by[0], by[1]))
+
+    def _on_cases(self) -> list[dict[str, Any]]:
+        return list(map(dataclasses.asdict, Hindsight(self._service).cases()))
+
+    def _on_corrections(self) -> list[dict[str, Any]]:
+        return list(map(dataclasses.asdict, Hindsight(self._service).corrections()))
 
     def _on_policy(self) -> str:
         return policies.encode(self._service.learned.policy)

@@ -28,6 +28,7 @@ from remefs.recall.query import standing_mask
 from remefs.recall.reply import Reply
 from remefs.service.dreaming import Dreaming
 from remefs.service.erasing import Erasing
+from remefs.service.experience import Experience
 from remefs.service.finder import Finder
 from remefs.service.learned import Learned
 from remefs.service.moving import Relinker, destinations
@@ -82,12 +83,25 @@ class Service:
             if self._sync:
                 stack.callback(self._close_sync, self._sync)
             self.finder.start()
+            logging = "off" if self.read_only else self.settings.experience
+            self.experience = Experience(logging, home.local, self.vault.folder, self.archive, self.finder.reader)
+            stack.callback(self.experience.close)
+            self.experience.start()
             self._allowance = Allowance(home.local / "spent.json", self.settings.daily_tokens)
             self.captor = stack.enter_context(contextlib.closing(self._open_captor(self.read_only)))
             self.dreaming = Dreaming(
-                self.vault, self.archive, self.finder, self.settings, self._allowance, read_only=self.read_only
+                self.vault,
+                self.archive,
+                self.finder,
+                self.settings,
+                self._allowance,
+                self.experience.decided,
+                read_only=self.read_only,
             )
-            self.erasing = Erasing(home, self.vault, self.archive, (self.dreaming.turn, self.captor.turn))
+            self.erasing = Erasing(
+                home, self.vault, self.archive, (self.dreaming.turn, self.captor.turn), self.experience.holds
+            )
+            self.erasing.also(self.experience.scrub)
             self.erasing.also(lambda _: self.finder.indexer.purge())
             self.erasing.also(lambda _: self.dreaming.forget_answers())
             self.erasing.also(self.learned.scrub)
@@ -116,9 +130,17 @@ class Service:
         self._stack.close()
 
     def search(
-        self, text: str, options: Iterable[tuple[str, str]] = (), *, explain: bool = True, only: tuple[str, ...] = ()
+        self,
+        text: str,
+        options: Iterable[tuple[str, str]] = (),
+        *,
+        explain: bool = True,
+        only: tuple[str, ...] = (),
+        caller: str = "",
+        teaches: bool = True,
     ) -> Reply:
-        """`only` are folders within those that the mount shows."""
+        """`only` are folders within those that the mount shows. `caller` and `teaches` are for the log."""
+        options = list(options)
         arriving = ["This reply may be incomplete: notes are still arriving from other machines."]
         reply = self.finder.search(
             text,
@@ -129,6 +151,8 @@ class Service:
             policy=self.learned.policy,
         )
         self.dreaming.note_use(reply)
+        within = [("in", ":".join(only))] if only and "in" not in dict(options) else []
+        self.experience.searched(reply, options + within, caller, teaches=teaches)
         return reply
 
     def profile(self, curtain: Curtain) -> Profile:
@@ -153,7 +177,11 @@ class Service:
                 if claim.trusted and not claim.box.strip() and curtain.shows(path)
             ]
 
-        return Briefer(search, profile, open_items)
+        def unasked(text: str, options: Iterable[tuple[str, str]]) -> Reply:
+            with self.experience.unasked():
+                return search(text, list(options))
+
+        return Briefer(unasked, profile, open_items)
 
     def read_note(self, path: str, at_most: int = MAX_TEXT) -> Note:
         """Raises `OSError` or `Unreadable`."""
@@ -174,6 +202,7 @@ class Service:
     def sync(self, order: Order) -> None:
         if not self._sync:
             raise RemefsError(f"{self.home.root} has no remote; mount it once with -o remote=s3://BUCKET/PREFIX")
+        self.experience.publish()
         self._sync.sync(order)
         self.home.remember_options(self.home.remembered_options() | {"remote": self.settings.remote})
 
@@ -237,7 +266,7 @@ class Service:
             problem for problem in (self.archive.problem, self.vault.watcher.problem, self.learned.problem) if problem
         ]
         warnings += [f"capture is paused: {self.captor.outage}"] if self.captor.outage else []
-        warnings += [self.erasing.problem] if self.erasing.problem else []
+        warnings += filter(None, (self.erasing.problem, self.experience.log.problem))
         spent = self._allowance.today()
         return Status(
             vault=str(self.home.root),

@@ -8,9 +8,14 @@ from typing import NamedTuple
 from remefs.config.values import unknown
 from remefs.errors import ModelUnavailable, RemefsError, Unreadable, cause
 from remefs.journal.checkout import Moved
+from remefs.notes.anchors import line_range
 from remefs.notes.encoding import decode, one_line
 from remefs.service.service import Service
 from remefs.vault.changes import Writer
+from remefs.vault.layout import is_safe
+
+_PLACE = "PATH#L3-L5"
+"""It takes the rest of the line, since a path may hold spaces."""
 
 
 class Command(NamedTuple):
@@ -28,10 +33,23 @@ def _decide(service: Service, by: Writer, name: str, *, accept: bool) -> str:
     return service.dreaming.decide(name, by, accept=accept)
 
 
+def _feedback(service: Service, by: Writer, place: str, *, verdict: str) -> str:
+    path, lines = place.removeprefix(f"{service.mountpoint}/").removeprefix("./"), None
+    if "#" in path and not (is_safe(path) and service.vault.folder.find(path)):
+        path, _, anchor = path.rpartition("#")
+        if not (lines := line_range(anchor.upper())):
+            raise RemefsError(f"#{anchor[:40]} names no lines; write `{verdict} {_PLACE}`, or the path alone")
+    if not service.vault.curtain.shows(path):
+        raise RemefsError(f"there is no note {path[:200]!r} with text in the vault; give a path from its root")
+    return service.experience.feedback(verdict, path, lines)
+
+
 COMMANDS = {
     "dream": Command((), "fold new cards into lasting memory now", _dream),
     "accept": Command(("ID",), "apply a proposal from view/review/", partial(_decide, accept=True)),
     "reject": Command(("ID",), "drop a proposal for good", partial(_decide, accept=False)),
+    "good": Command((_PLACE,), "this answered the latest search", partial(_feedback, verdict="good")),
+    "bad": Command((_PLACE,), "this was of no use to the latest search", partial(_feedback, verdict="bad")),
 }
 
 
@@ -74,6 +92,8 @@ def _parse(line: str) -> tuple[str, list[str]]:
     first, *words = line.split()
     if (name := first.lower()) not in COMMANDS:
         raise RemefsError(unknown("command", first[:60], COMMANDS))
+    if words and COMMANDS[name].takes == (_PLACE,):
+        words = [line.split(maxsplit=1)[1].strip()]
     if len(words) != len(COMMANDS[name].takes):
         raise RemefsError(f"{line.strip()[:60]!r} is not a command; write `{_usage(name)}`")
     return name, words

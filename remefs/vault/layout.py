@@ -9,6 +9,7 @@ STATE = ".remefs"
 LOCAL = ".remefs/local"
 RECEIPTS = ".remefs/receipts"
 DREAMS = ".remefs/dream"
+EXPERIENCE = ".remefs/experience"
 DERIVED = "metadata/remefs"
 
 _SKILLS = ".remefs/skills"
@@ -58,7 +59,9 @@ def holds_memory(folder: str) -> bool:
 
 def holds_kept(folder: str) -> bool:
     return (
-        holds_memory(folder) or folder in (STATE, RECEIPTS) or any(is_under(folder, top) for top in (_SKILLS, DREAMS))
+        holds_memory(folder)
+        or folder in (STATE, RECEIPTS, EXPERIENCE)
+        or any(is_under(folder, top) for top in (_SKILLS, DREAMS))
     )
 
 

@@ -74,6 +74,7 @@ def attempts(world, tenant):
         "name": ["../../bob/private/pay.md"],
         "passages": [["tea"]],
         "accept": [True],
+        "verdict": ["good"],
         "text": ["The tea budget"],
         "old": ["# Pay"],
         "new": ["# Changed"],

@@ -2,6 +2,7 @@
 
 import codecs
 import contextlib
+import functools
 import io
 import re
 import tempfile
@@ -16,7 +17,7 @@ from remefs.journal.erase.order import Erasure
 from remefs.notes.claims import holds_claims
 from remefs.notes.documents.convert import MAX_DOCUMENT, convert, document_kind
 from remefs.notes.encoding import decode
-from remefs.vault.layout import DREAMS, EVIDENCE, RECEIPTS, STATE, is_under
+from remefs.vault.layout import DREAMS, EVIDENCE, EXPERIENCE, RECEIPTS, STATE, is_under
 
 _LEGACY = ("gb18030", "big5", "cp932", "cp949", "cp1251", "cp1252")
 _MARKS = {
@@ -58,6 +59,9 @@ def scrub(erasure: Erasure, path: str, data: bytes) -> Scrubbed:
         return Scrubbed(None if _quotes_erased(erasure, lines, old) else data)
     if is_under(path, RECEIPTS):  # They stay, or their sources would be captured again.
         new = [in_strings(line, lambda text: erasure.renamed(text) if "/" in text else text) for line in old]
+    elif is_under(path, EXPERIENCE):
+        kept = set(surviving_events(erasure, old))
+        new = [line if line in kept else None for line in old]
     else:
         new = lines.scrub(old)
         for n in _in_other_encodings(erasure, data, old):
@@ -67,6 +71,17 @@ def scrub(erasure: Erasure, path: str, data: bytes) -> Scrubbed:
     # Links cite the lines of evidence by number, so there a line is emptied and not removed.
     numbered = path.partition("/")[0] in EVIDENCE or (is_derived(path) and not holds_claims(path))
     return Scrubbed(_encode(data, old, [line or "" for line in new] if numbered else new), tuple(old), tuple(new))
+
+
+def surviving_events(erasure: Erasure, events: list[str]) -> list[str]:
+    """Of the lines of a log of experience. A search that found an erased file goes too: its question tells of it."""
+    lines, holding = Lines(erasure, f"{EXPERIENCE}/log.jsonl"), erasure.lines_holding(events)
+
+    @functools.cache
+    def blank(text: str) -> str:
+        return "" if erasure.takes(text) or lines.cites_erased(text) else text
+
+    return [line for n, line in enumerate(events) if n not in holding and in_strings(line, blank) == line]
 
 
 def _quotes_erased(erasure: Erasure, lines: Lines, old: list[str]) -> bool:

@@ -93,7 +93,8 @@ def compact(visit: Visit) -> Text:
     """Capture what is pending, then dream: fold transcripts and the days' notes into lasting claims."""
     visit.require_all("the dream")
     service, trouble = visit.service, ""
-    visit.search("compact", [], explain=False)  # Capture needs the index.
+    visit.wait_for_index()  # Capture needs it.
+    service.finder.search("compact", [], [], explain=False)
     try:
         service.captor.now(redo=False)
     except RemefsError as error:  # The cards that there are can still be dreamt.

@@ -44,6 +44,7 @@ class Operation:
 
 OPERATIONS = {
     "search": Operation(recalling.search),
+    "feedback": Operation(recalling.feedback, writes=True),
     "context": Operation(recalling.context),
     "window": Operation(windows.window),
     "summary": Operation(windows.summary),

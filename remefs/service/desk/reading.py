@@ -62,6 +62,13 @@ def read(
     visit: Visit, path: str, start_line: Line = 1, end_line: Line | None = None, rendered: bool = False
 ) -> Reading:
     """A file's lines, at most 2 MiB of them. A document comes as its text. `rendered` adds a tree to display."""
+    reading = _read(visit, path, start_line, end_line, rendered)
+    if visit.service.experience.watching:
+        visit.service.experience.opened(path, visit.caller, (start_line, reading["end_line"]))
+    return reading
+
+
+def _read(visit: Visit, path: str, start_line: int = 1, end_line: int | None = None, rendered: bool = False) -> Reading:
     service, shown, size, count = visit.service, list[str](), 0, 0
     try:
         with service.vault.folder.reader(visit.path(path)) as file:
@@ -112,7 +119,7 @@ def browse(visit: Visit, folder: str = "") -> Listing:
 
 def links(visit: Visit, path: str) -> Links:
     """A note's claims, its links with the words that they cite, and the links to it."""
-    service, reading = visit.service, read(visit, path)
+    service, reading = visit.service, _read(visit, path)
     citations = Citations(service.vault.folder, service.finder.reader)
     outgoing, incoming = service.finder.links(path)
 

@@ -1,11 +1,14 @@
 """Operations that search."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 from typing_extensions import TypedDict
 
+from remefs.errors import RemefsError
 from remefs.memory.context.relevance import relevance
+from remefs.recall.query import MAX_QUESTION
+from remefs.service.desk.reading import Line
 from remefs.service.desk.visit import Visit
 from remefs.service.proactive import render_proactive
 
@@ -39,6 +42,22 @@ def search(visit: Visit, query: str, options: dict[str, str | int | list[str]] |
     return Found(
         query=data["query"], hits=data["hits"], weak=data["weak"], notices=data["notices"], text=reply.markdown()
     )
+
+
+def feedback(
+    visit: Visit,
+    verdict: Literal["good", "bad"],
+    path: str,
+    start_line: Line | None = None,
+    end_line: Line | None = None,
+    query: Annotated[str, Field(max_length=MAX_QUESTION)] = "",
+) -> Text:
+    """Say that a passage was a good or a bad answer to your latest search, or to your latest for `query`."""
+    if end_line and not start_line:
+        raise RemefsError("feedback: end_line needs a start_line")
+    lines = (start_line, end_line or start_line) if start_line else None
+    said = visit.service.experience.feedback(verdict, visit.path(path), lines, visit.caller, query)
+    return Text(text=visit.service.mask(said))
 
 
 def context(visit: Visit, query: str = "", budget: Budget = 1500, standing: bool = True, skip: str = "") -> Text:

@@ -1,6 +1,7 @@
 """One caller's view of a vault."""
 
 import contextlib
+import hashlib
 import re
 import time
 from collections.abc import Iterable, Iterator
@@ -34,6 +35,11 @@ class Visit:
         return Curtain(self.grant.folders)
 
     @property
+    def caller(self) -> str:
+        """Tells callers apart in the log of experience, and names none."""
+        return hashlib.sha256(ascii((*self.by[:2], self.grant.folders)).encode()).hexdigest()[:12]
+
+    @property
     def past(self) -> Past:
         return Past(self.service.archive, self.curtain)
 
@@ -60,12 +66,17 @@ class Visit:
         if self.grant.folders:
             raise NotAllowed(f"{what} reaches the whole vault, and this caller is limited to some folders")
 
-    def search(self, text: str, options: Iterable[tuple[str, str]], *, explain: bool) -> Reply:
+    def wait_for_index(self) -> None:
         # A program that has only just opened the vault must not take it for empty.
         deadline = time.monotonic() + _FIRST_INDEX * (not self.service.mountpoint)
         while not self.service.finder.has_caught_up and time.monotonic() < deadline:
             time.sleep(0.01)
-        reply = self.service.search(text, options, explain=explain, only=self.grant.folders)
+
+    def search(self, text: str, options: Iterable[tuple[str, str]], *, explain: bool) -> Reply:
+        self.wait_for_index()
+        reply = self.service.search(
+            text, options, explain=explain, only=self.grant.folders, caller=self.caller, teaches=self.grant.write
+        )
         if reply.error:
             raise RemefsError(reply.mask(reply.error))
         return replace(reply, notices=tuple(_own_notices(reply))) if self.grant.folders else reply

@@ -1,0 +1,49 @@
+import pytest
+
+from remefs.service.desk.operations import perform
+from remefs.service.grant import Grant
+from remefs.service.requests import Requests
+from remefs.tree.control import Control
+from remefs.vault.changes import Writer
+from tests.support import put
+
+TEA, KETTLE, BIKE = "Ann drinks oolong tea without sugar.", "The tea kettle is broken.", "The bicycle is in the shed."
+NOTES = {
+    "notes/my drinks.md": f"{TEA}\n",
+    "notes/kitchen.md": f"{KETTLE}\n",
+    "team/shed.md": f"{BIKE}\n",
+    "notes/茶.md": "小安每天喝乌龙茶。\n",
+}
+
+
+class User:
+    def __init__(self, service):
+        self.service, self.root, self.search = service, service.home.root, service.search
+
+    def say(self, line):
+        Control(self.service).obey(line.encode(), Writer("ann", "bash"))
+
+    def desk(self, operation, who="ann", folders=(), write=True, **given):
+        grant = Grant().narrowed(list(folders), write=write)
+        return perform(self.service, operation, given, grant, Writer(who, "serve"))
+
+    def ask(self, method):
+        return Requests(self.service).answer(method, {})
+
+    def cases(self):
+        return [(case["question"], case["kind"], *case["evidence"]) for case in self.ask("cases")]
+
+
+@pytest.fixture
+def users(services, tmp_path):
+    def make(name="vault", notes=NOTES, **options):
+        for path, text in notes.items():
+            put(tmp_path / name, path, text)
+        return User(services(name, **options))
+
+    return make
+
+
+@pytest.fixture
+def user(users):
+    return users()
