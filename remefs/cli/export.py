@@ -4,11 +4,14 @@ import argparse
 import contextlib
 import os
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 
 from remefs.cli.progress import bars, wait_until
-from remefs.cli.vaults import add_vault_arguments, connect, show, vault_path
+from remefs.cli.vaults import connect, show, vault_path
 from remefs.errors import RemefsError
+from remefs.learn.trajectories import Trajectory, as_files
+from remefs.service.connection import Connection
 from remefs.vault.folder import Folder
 from remefs.vault.layout import parent
 from remefs.vault.mounts import absolute, mounts
@@ -17,18 +20,61 @@ from remefs.vault.mounts import absolute, mounts
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("destination", metavar="DESTINATION", help="a new or empty folder")
     parser.add_argument("paths", nargs="*", metavar="PATH", help="notes or folders (default: the whole vault)")
-    add_vault_arguments(parser)
+    parser.add_argument("--trajectories", action="store_true", help="write masked training data, and no notes")
+    parser.add_argument(
+        "--vault",
+        dest="vaults",
+        action="append",
+        default=[],
+        metavar="PATH",
+        help="a source or a mountpoint (default: $REMEFS_VAULT, or here); repeat it to pool trajectories",
+    )
+    parser.add_argument(
+        "-o", dest="options", action="append", default=[], metavar="KEY=VALUE", help="settings, if it is not mounted"
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:
     destination = absolute(arguments.destination)
     if destination.exists() and (not destination.is_dir() or any(destination.iterdir())):
         raise RemefsError(f"{destination} is not empty; give a new folder")
-    with connect(arguments) as vault:
+    if arguments.trajectories:
+        _export_trajectories(arguments, destination)
+    else:
+        _export_files(arguments, destination)
+
+
+@contextlib.contextmanager
+def _open(named: str | None, arguments: argparse.Namespace, destination: Path) -> Iterator[Connection]:
+    with connect(argparse.Namespace(vault=named, options=arguments.options)) as vault:
         root = vault.home.root
         if any(map(destination.is_relative_to, [root, *(mount.point for mount in mounts() if mount.source == root)])):
             raise RemefsError(f"{destination} is inside the vault; give a folder outside it")
         wait_until(lambda: vault.call("progress"), "keywords_idle")
+        yield vault
+
+
+def _export_trajectories(arguments: argparse.Namespace, destination: Path) -> None:
+    if arguments.paths:
+        raise RemefsError("--trajectories takes no PATH; to pool vaults, give --vault before each")
+    found: list[Trajectory] = []
+    for named in arguments.vaults or [None]:
+        with _open(named, arguments, destination) as vault:
+            rows = vault.call("trajectories")
+        found += (Trajectory(row["source"], row["prompt"], tuple(row["good"]), tuple(row["bad"])) for row in rows)
+    if not (files := as_files(found)):
+        raise RemefsError("there is nothing to export yet: no feedback, opened hit, review decision or correction")
+    destination.mkdir(0o700, parents=True, exist_ok=True)
+    for name, lines in files.items():
+        (destination / name).write_text("".join(f"{line}\n" for line in lines), "utf-8", "replace")
+        show(f"{len(lines):6} rows in {destination / name}\n")
+
+
+def _export_files(arguments: argparse.Namespace, destination: Path) -> None:
+    if len(arguments.vaults) > 1:
+        raise RemefsError("only --trajectories can pool vaults; give one --vault")
+    with _open(next(iter(arguments.vaults), None), arguments, destination) as vault:
+        root = vault.home.root
         paths = vault.call("select", tops=[vault_path(vault.home, path) for path in arguments.paths])
     copied = 0
     with contextlib.closing(Folder(root)) as folder, bars() as draw:

@@ -27,7 +27,6 @@ from remefs.recall.reply import Reply
 from remefs.service.passages import Passages
 from remefs.service.sharing import Sharing
 from remefs.vault.folder import Folder
-from remefs.vault.layout import is_indexed, is_safe
 
 _FLUSH, _PUBLISH, _NEXT = 2.0, 300.0, 120.0
 _MOST_HITS, _MOST_PASSAGES, _MOST_OFFERS = 20, 50, 2000
@@ -111,7 +110,7 @@ class Experience:
         if lines and not 1 <= lines[0] <= lines[1]:
             raise RemefsError(f"L{lines[0]}-L{lines[1]} is no range of lines; write one such as L3-L5")
         passages = self.passages()
-        if not (is_safe(path) and is_indexed(path) and passages.of(path)):
+        if not passages.of(path):
             raise NotFound(f"there is no note {path[:200]!r} with text in the vault; give a path from its root")
         search = self._latest(caller, query)
         chosen = passages.on(path, *lines) if lines else _meant(passages, search, path, every=verdict == events.BAD)

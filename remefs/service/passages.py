@@ -9,6 +9,7 @@ from remefs.journal.journal import Journal
 from remefs.learn.cases import letters
 from remefs.learn.events import mark_of
 from remefs.notes.passages import Passage
+from remefs.vault.layout import is_indexed, is_safe
 
 _MOST_RENAMES = 8
 
@@ -40,6 +41,8 @@ class Passages:
         return {mark_of(passage.text): without_id(passage.text) for passage in self.of(path)}
 
     def _read(self, path: str) -> list[Passage]:
+        if not (is_safe(path) and is_indexed(path)):  # Another machine's log may name anything.
+            return []
         try:
             note = self._reader.note(path)
         except (OSError, Unreadable):

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from remefs.errors import RemefsError
 from remefs.learn import policies
 from remefs.service.checkup import check_vault
+from remefs.service.flywheel import trajectories
 from remefs.service.grant import Grant
 from remefs.service.hindsight import Hindsight
 from remefs.service.service import Service
@@ -94,6 +95,9 @@ class Requests:
 
     def _on_corrections(self) -> list[dict[str, Any]]:
         return list(map(dataclasses.asdict, Hindsight(self._service).corrections()))
+
+    def _on_trajectories(self) -> list[dict[str, Any]]:
+        return list(map(dataclasses.asdict, trajectories(self._service)))
 
     def _on_policy(self) -> str:
         return policies.encode(self._service.learned.policy)

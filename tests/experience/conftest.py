@@ -39,6 +39,7 @@ def users(services, tmp_path):
     def make(name="vault", notes=NOTES, **options):
         for path, text in notes.items():
             put(tmp_path / name, path, text)
+        (tmp_path / "remote").mkdir(exist_ok=True)
         return User(services(name, **options))
 
     return make

@@ -75,6 +75,16 @@ def menu(page, name):
     page.get_by_label("Views").get_by_role("link", name=name).click()
 
 
+def test_a_person_says_whether_a_hit_was_useful(page, server, call, home):
+    call("add", text="The ferry leaves from pier nine.")
+    page.goto(f"{server.url}/#/search?q=ferry")
+    for label, verdict in (("Useful", "good"), ("Not useful", "bad")):
+        press(page, label)
+        expect(page.get_by_role("status")).to_contain_text(f"is {verdict} for “ferry”")
+        expect(page.locator(".hit [aria-pressed=true]")).to_have_text(label)
+        assert f'"kind":"{verdict}"' in (home / "vaults/ana/.remefs/local/experience.jsonl").read_text()
+
+
 def test_a_person_searches_follows_evidence_accepts_a_review_and_undoes_it(page, server, call):
     for day, words in (("2026-01-05", "I live in Porto. 我喜欢喝乌龙茶。"), ("2026-03-10", "I live in Graz.")):
         call("record", session=day, messages=[{"role": "user", "content": words, "timestamp": f"{day}T10:00:00"}])

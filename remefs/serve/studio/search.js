@@ -1,6 +1,6 @@
 // Search, with the reasons for each hit.
 import { call, session } from "./api.js";
-import { KINDS, badge, count, day, dot, empty, go, h, heading, kindOf, lineRange, nameOf, titleOf, to, withoutMarks } from "./dom.js";
+import { KINDS, action, badge, count, day, dot, empty, go, h, heading, kindOf, lineRange, nameOf, say, titleOf, to, withoutMarks } from "./dom.js";
 
 const REASONS = { keywords: "Keywords", meaning: "Meaning", time: "Time", links: "Links", kind: "Passage kind", preset: "Preset", reranker: "Reranker" };
 const COMMON = new Set("the and for does did what when where which who how was are with has have about".split(" "));
@@ -24,6 +24,16 @@ function readable(text) {
     .replace(/^- /gm, "• ").replace(/\n{2,}/g, "\n");
 }
 
+function verdicts(hit, query) {
+  const { path, start_line, end_line } = hit;
+  const buttons = [["Useful", "good"], ["Not useful", "bad"]].map(([label, verdict], chosen) =>
+    action(label, async () => {
+      say((await call("feedback", { verdict, path, start_line, end_line, query })).text);
+      buttons.forEach((button, n) => button.setAttribute("aria-pressed", n === chosen));
+    }));
+  return h("div.tools", buttons);
+}
+
 export function renderHit(hit, query, scale) {
   const kind = kindOf(hit.path);
   const old = hit.outdated;
@@ -34,7 +44,8 @@ export function renderHit(hit, query, scale) {
       h("h2", h("a", { href: to("note", { path: hit.path, line: hit.start_line, end: hit.end_line }) }, hit.headings.at(-1) ?? titleOf(hit.path))),
       h("p.words", hit.repeat ? "The same words as above." : marked(readable(hit.text), query)),
       old && h("p.notice", old.since ? `Since ${day(old.since)}: ` : "", old.text ? `replaced by “${old.text}”` : "this no longer holds."),
-      h("p.path", `${hit.path} · ${lineRange(hit.start_line, hit.end_line)}`)),
+      h("p.path", `${hit.path} · ${lineRange(hit.start_line, hit.end_line)}`),
+      session.access.write && verdicts(hit, query)),
     h("dl.reasons", { "aria-label": "Why it was found" }, reasons.map(([name, value]) => {
       const bar = h(value < 0 ? "span.bar.against" : "span.bar");
       bar.style.width = `${(100 * Math.abs(value)) / scale}%`;
