@@ -40,6 +40,11 @@ class Settings:
     capture: str = one_of("on", "manual")
     capture_after: float = 30.0
     """Seconds for which a source must be quiet."""
+    span_tokens: int = 1000
+    span_turns: int = 0
+    """The most that capture takes at once: tokens, if a model writes the cards; and turns, unless 0."""
+    span_overlap: int = 4
+    """Turns before a span that are read with it."""
     daily_tokens: int = 500_000
     dream: str = "0 3 * * *"
     """A cron line, or `off`."""
@@ -77,7 +82,8 @@ class Settings:
 
 SETTING_NAMES = tuple(field.name for field in dataclasses.fields(Settings) if field.repr)
 _OF_ONE_MACHINE = ("remote", "only")
-_LEAST = {"memory_budget": 50, "profile_budget": 20}
+_LEAST = {"memory_budget": 50, "profile_budget": 20, "span_tokens": 50}
+_MOST_OVERLAP = 20
 
 
 def load_settings(root: Path, options: Mapping[str, str]) -> Settings:
@@ -98,7 +104,7 @@ def load_settings(root: Path, options: Mapping[str, str]) -> Settings:
         )
     if any(folder.partition("/")[0] in (".", "..") for folder in settings.shown):
         raise RemefsError(f"-o only={settings.only} must name folders of the vault, as in only=digest:daily")
-    for key in ("dream", "quiet_hours", "dreamer", *_LEAST):
+    for key in ("dream", "quiet_hours", "dreamer", "span_overlap", *_LEAST):
         try:
             _check(key, getattr(settings, key))
         except RemefsError as error:
@@ -113,6 +119,8 @@ def _check(key: str, value: Any) -> None:
         read_hours(value)
     elif key == "dreamer" and not re.fullmatch(r"[^\s,/:@]*", value.strip()):
         raise RemefsError(f"dreamer: {value!r} is not a host name; give what `hostname` prints on one machine")
+    elif key == "span_overlap" and value > _MOST_OVERLAP:
+        raise RemefsError(f"span_overlap may be {_MOST_OVERLAP} turns at most, not {value}")
     elif key in _LEAST and value < _LEAST[key]:
         raise RemefsError(f"{key} must be at least {_LEAST[key]} tokens, not {value}")
 

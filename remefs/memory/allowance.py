@@ -11,11 +11,14 @@ from remefs.vault.home import write_state
 
 
 class Allowance:
-    def __init__(self, file: Path, daily_tokens: int) -> None:
+    def __init__(self, file: Path | None, daily_tokens: int) -> None:
+        """With no `file`, nothing is counted from one use to the next."""
         self._file = file
         self.daily_tokens = daily_tokens
 
     def today(self) -> Spent:
+        if not self._file:
+            return Spent()
         try:
             saved = json.loads(self._file.read_text())
             return Spent(int(saved["calls"]), int(saved["tokens"])) if saved["day"] == str(date.today()) else Spent()
@@ -31,5 +34,14 @@ class Allowance:
         try:
             yield spent
         finally:
+            self._save(spent)
+
+    def add(self, more: Spent) -> None:
+        """Count what was spent elsewhere."""
+        spent = self.today()
+        self._save(Spent(spent.calls + more.calls, spent.tokens + more.tokens))
+
+    def _save(self, spent: Spent) -> None:
+        if self._file:
             with contextlib.suppress(OSError):
                 write_state(self._file, json.dumps({"day": str(date.today()), **vars(spent)}))

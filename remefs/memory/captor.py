@@ -12,6 +12,7 @@ from remefs.journal.journal import Journal
 from remefs.memory.backlog import Backlog
 from remefs.memory.capture import Capture, Outcome
 from remefs.memory.receipts import receipts_path
+from remefs.memory.skills.bank import Bank
 from remefs.memory.sources import SOURCE_FOLDERS, is_source
 from remefs.models.chat import Outage
 from remefs.notes.statements import EXTRACTIVE
@@ -54,7 +55,7 @@ class Captor:
 
     @property
     def problems(self) -> dict[str, str]:
-        return self._backlog.problems
+        return self._backlog.problems | Bank(self._vault.folder).problems
 
     @property
     def outage(self) -> str | None:
@@ -98,7 +99,7 @@ class Captor:
         if (
             failures := [f"capture is paused: {self.outage}"]
             if self.outage
-            else [f"{p}: {why}" for p, why in self.problems.items()]
+            else [f"{p}: {why}" for p, why in self._backlog.problems.items()]
         ):
             raise RemefsError(
                 failures[0] + (f" (and {len(failures) - 1} more; see `remefs status`)" if len(failures) > 1 else "")

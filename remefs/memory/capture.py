@@ -1,28 +1,36 @@
 """Capture one source: find its new remarks, have a writer draft cards, and file them."""
 
 import contextlib
-from collections import defaultdict
+from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import IO
 
+from remefs.config.settings import Settings
 from remefs.index.reader import Reader
 from remefs.journal.archive import Archive
 from remefs.journal.checkout import Moved
 from remefs.journal.resolver import CONFLICT_COPY
+from remefs.memory.corrections import corrected
 from remefs.memory.drafts import Topic, Writer
 from remefs.memory.filing import Filing
 from remefs.memory.neighbours import Neighbours
 from remefs.memory.receipts import Receipt, Receipts, surplus
-from remefs.memory.sources import Remark, read_remarks, spans
+from remefs.memory.skills.bank import Bank
+from remefs.memory.skills.controller import for_capture
+from remefs.memory.skills.skill import Skill
+from remefs.memory.sources import Remark, read_remarks
+from remefs.memory.spans import Cutting, Span, spans
 from remefs.models.chat import BadAnswer
 from remefs.notes.bookmarks import fingerprint
 from remefs.notes.statements import EXTRACTIVE, as_plain_text
+from remefs.recall.reply import BYTES_A_TOKEN
 from remefs.vault.folder import Folder
 from remefs.vault.layout import is_safe, parent
 
 _SPANS_A_CHANGESET = 40
 _BAD_ANSWERS = 3
+_EXTRACTIVE_SPAN = 12_000
 _LINKED_SPANS = 50
 """Related notes are looked up for this many spans in one go. A bulk import does without."""
 
@@ -39,6 +47,7 @@ class _Drafted:
     span: list[Remark]
     topics: list[Topic]
     fingerprint: str
+    skills: tuple[str, ...]
     replaces: Receipt | None = None
 
 
@@ -46,8 +55,19 @@ class Capture:
     """For one thread at a time."""
 
     def __init__(
-        self, folder: Folder, reader: Reader, archive: Archive, neighbours: Neighbours, writer: Writer, *, light: bool
+        self,
+        folder: Folder,
+        reader: Reader,
+        archive: Archive,
+        neighbours: Neighbours,
+        writer: Writer,
+        *,
+        light: bool,
+        settings: Settings | None = None,
     ) -> None:
+        settings = settings or Settings()
+        size = _EXTRACTIVE_SPAN if writer.name == EXTRACTIVE else settings.span_tokens * BYTES_A_TOKEN
+        self._cutting = Cutting(size, settings.span_turns, settings.span_overlap)
         self.receipts = Receipts(folder)
         self.writer = writer
         self._folder = folder
@@ -59,7 +79,7 @@ class Capture:
     def first_new_line(self, source: str) -> int | None:
         self.receipts.refresh(source)
         with self._folder.reader(source) as file:
-            return next((span[0].lines[0] for span in self._new_spans(source, file, 1)), None)
+            return next((span.remarks[0].lines[0] for span in self._new_spans(source, file, Cutting(1, 0, 0))), None)
 
     def run(self, source: str, outcome: Outcome, between: Callable[[], None], *, redo: bool = False) -> None:
         """`between` is called before each span, and may raise to stop. What is drafted by then is still filed."""
@@ -67,22 +87,22 @@ class Capture:
         from_the_top = self._drop_surplus(source)
         drafted: list[_Drafted] = []
         bad: list[BadAnswer] = []
+        bank = [] if self.writer.name == EXTRACTIVE else list(Bank(self._folder).skills.values())
         with self._folder.reader(source) as file:
             try:
                 for n, (span, replaces) in enumerate(self._work(source, file, redo, from_the_top)):
                     between()
                     try:
-                        topics = [
-                            t for part in spans(span, bool, self.writer.span_size) for t in self.writer.write(part)
-                        ]
+                        topics, skills = self._draft(span, bank)
                     except BadAnswer as error:  # One span that a model refuses must not hold up all that follows.
                         bad.append(error)
                         if len(bad) == _BAD_ANSWERS:
                             break
                         continue
                     # Past a gap there is no bookmark, so that the next run reads the gap again.
-                    bookmark = fingerprint(file, span[-1].offset) if span[-1].offset and not bad else ""
-                    drafted.append(_Drafted(span, topics, bookmark, replaces))
+                    offset = span.remarks[-1].offset
+                    bookmark = fingerprint(file, offset) if offset and not bad else ""
+                    drafted.append(_Drafted(span.remarks, topics, bookmark, skills, replaces))
                     # A model's answer is paid for, so it is filed at once.
                     if self.writer.name != EXTRACTIVE or len(drafted) == _SPANS_A_CHANGESET:
                         batch, drafted = drafted, []
@@ -94,28 +114,34 @@ class Capture:
         if bad:
             raise bad[0]
 
+    def _draft(self, span: Span, bank: list[Skill]) -> tuple[list[Topic], tuple[str, ...]]:
+        """With the names of the skills that were used. A span that is done again may take several parts."""
+        topics: list[Topic] = []
+        used: list[str] = []
+        for part in spans(span.remarks, bool, self._cutting, span.earlier):
+            seen = [*part.earlier, *part.remarks]
+            corrects = bool(bank) and any(corrected(seen, n) for n in range(len(part.earlier), len(seen)))
+            skills = for_capture(bank, "\n".join(remark.text for remark in part.remarks), corrects=corrects)
+            topics += self.writer.write(part, skills)
+            used += [skill.name for skill in skills]
+        return topics, tuple(dict.fromkeys(used))
+
     def _work(
         self, source: str, file: IO[bytes], redo: bool, from_the_top: bool
-    ) -> Iterator[tuple[list[Remark], Receipt | None]]:
+    ) -> Iterator[tuple[Span, Receipt | None]]:
         if redo:
             yield from self._extractive_spans(source, file)
-        yield from ((span, None) for span in self._new_spans(source, file, self.writer.span_size, from_the_top))
+        yield from ((span, None) for span in self._new_spans(source, file, self._cutting, from_the_top))
 
-    def _new_spans(self, source: str, file: IO[bytes], size: int, from_the_top: bool = False) -> Iterator[list[Remark]]:
+    def _new_spans(self, source: str, file: IO[bytes], cutting: Cutting, from_the_top: bool = False) -> Iterator[Span]:
         done = self._neighbours.carded_through(source)
         if done == float("inf"):
             return iter(())
-        receipts = self.receipts.of(source)
-        last = max((r for r in receipts if r.fingerprint), key=lambda receipt: receipt.offset, default=None)
-        unbroken = last and last.offset and not from_the_top and fingerprint(file, last.offset) == last.fingerprint
-        remarks = read_remarks(
-            source, file, self._reader, (last.offset, last.lines[1]) if last and unbroken else (0, 1)
-        )
-        return spans(
-            (remark for remark in remarks if remark.lines[0] > done), lambda key: key not in self.receipts.remarks, size
-        )
+        start = (0, 1) if from_the_top else _bookmark(self.receipts.of(source), file, cutting.overlap)
+        remarks = read_remarks(source, file, self._reader, start)
+        return spans(remarks, lambda r: r.lines[0] > done and r.key not in self.receipts.remarks, cutting)
 
-    def _extractive_spans(self, source: str, file: IO[bytes]) -> Iterator[tuple[list[Remark], Receipt]]:
+    def _extractive_spans(self, source: str, file: IO[bytes]) -> Iterator[tuple[Span, Receipt]]:
         """Each in the place of its receipt, so that the old cards stay until the new ones are made."""
         owner = {
             key: receipt
@@ -123,13 +149,15 @@ class Capture:
             if receipt.writer == EXTRACTIVE
             for key in receipt.remarks
         }
-        found: dict[Receipt, list[Remark]] = defaultdict(list)
+        found: dict[Receipt, Span] = {}
+        recent = deque[Remark](maxlen=self._cutting.overlap)
         for remark in read_remarks(source, file, self._reader, (0, 1)) if owner else ():
             if receipt := owner.pop(remark.key, None):
-                found[receipt].append(remark)
+                found.setdefault(receipt, Span([], list(recent))).remarks.append(remark)
                 # If some of a span has left the source, its cards are all that remembers it, and they stay.
-                if len(found[receipt]) == len(receipt.remarks):
+                if len(found[receipt].remarks) == len(receipt.remarks):
                     yield found.pop(receipt), receipt
+            recent.append(remark)
 
     def _drop_surplus(self, source: str) -> bool:
         receipts = self.receipts.of(source)
@@ -164,7 +192,7 @@ class Capture:
                             filing.withdraw(item.replaces, set())
                             known = known - {key for _, _, key in item.replaces.statements}
                         self.receipts.note(
-                            filing.add(item.span, item.topics, self.writer.name, known, item.fingerprint)
+                            filing.add(item.span, item.topics, self.writer.name, known, item.fingerprint, item.skills)
                         )
                     cards = filing.cards
             except Moved:  # Someone has just edited one of the files. The drafts still hold.
@@ -189,3 +217,15 @@ class Capture:
             self.receipts.recount()
             raise
         self.receipts.refresh(source)
+
+
+def _bookmark(receipts: list[Receipt], file: IO[bytes], overlap: int) -> tuple[int, int]:
+    """The offset and line from which a long transcript is read: `overlap` turns or more above what is new."""
+    marked = sorted((r for r in receipts if r.fingerprint and r.offset), key=lambda receipt: -receipt.offset)
+    for receipt in marked:
+        if fingerprint(file, receipt.offset) != receipt.fingerprint:
+            break
+        if overlap <= 1:
+            return receipt.offset, receipt.lines[1]
+        overlap -= len(receipt.remarks)
+    return 0, 1

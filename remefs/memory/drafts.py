@@ -6,7 +6,9 @@ from typing import Protocol
 
 from remefs.index.terms import terms
 from remefs.memory.dream.likeness import slot
+from remefs.memory.skills.skill import Skill
 from remefs.memory.sources import Remark
+from remefs.memory.spans import Span
 from remefs.notes.dates import find_date
 
 
@@ -37,8 +39,6 @@ class Topic:
 
 class Writer(Protocol):
     name: str
-    span_size: int
-    """Bytes."""
 
-    def write(self, span: list[Remark]) -> list[Topic]:
+    def write(self, span: Span, skills: list[Skill]) -> list[Topic]:
         """Raises `Outage` or `BadAnswer`."""

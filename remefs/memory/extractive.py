@@ -4,10 +4,13 @@ import re
 from collections import Counter
 
 from remefs.index.terms import UNSPACED, is_unspaced, terms
+from remefs.memory.corrections import corrected
 from remefs.memory.cues import VERBS_OF_TELLING, content_terms, is_a_finding, kind_of, sentences, worth
 from remefs.memory.drafts import Statement, Topic
+from remefs.memory.skills.skill import Skill
 from remefs.memory.sources import Remark
-from remefs.memory.standalone import standalone
+from remefs.memory.spans import Span
+from remefs.memory.standalone import standalone, with_dates
 from remefs.notes.links import as_words
 from remefs.notes.messages import MACHINES
 from remefs.notes.statements import EXTRACTIVE
@@ -24,23 +27,41 @@ _WORD = re.compile(rf"[{UNSPACED}]+|[^\W\d_{UNSPACED}]{{3,}}")
 
 class ExtractiveWriter:
     name = EXTRACTIVE
-    span_size = 12_000
 
-    def write(self, span: list[Remark]) -> list[Topic]:
-        statements = _from_chat(span) if span[0].speaker else _from_document(span)
-        names = {term for remark in span for term in terms(remark.speaker)} | set(
+    def write(self, span: Span, skills: list[Skill]) -> list[Topic]:
+        """Skills are words for a model, so they go unread."""
+        remarks = span.remarks
+        statements = _with_corrections(span) if remarks[0].speaker else _from_document(remarks)
+        names = {term for remark in remarks for term in terms(remark.speaker)} | set(
             terms("user assistant said 用户 助手")
         )
-        groups = _group(statements, names) if span[0].speaker else [statements]
+        groups = _group(statements, names) if remarks[0].speaker else [statements]
         return [_topic(group, names) for group in groups if group]
 
 
-def _from_chat(span: list[Remark]) -> list[Statement]:
+def _with_corrections(span: Span) -> list[Statement]:
+    seen = [*span.earlier, *span.remarks]
+    fixes: dict[tuple[Remark, str], list[Remark]] = {}
+    for n in range(len(span.earlier), len(seen)):
+        if seen[n].speaker.lower() not in MACHINES and (found := corrected(seen, n)):
+            fixes.setdefault((seen[found[0]], found[1]), []).append(seen[n])
+    taken = {*fixes, *((fix, s) for later in fixes.values() for fix in later for s in sentences(fix.text))}
+    statements = _from_chat(span.remarks, taken)
+    for (remark, sentence), later in fixes.items():
+        words = " ".join(with_dates(" ".join(fix.text.split()), fix.day) for fix in later)
+        joint = "更正：" if any(map(is_unspaced, words)) else "Corrected: "
+        text = f"{standalone(sentence, remark.speaker, remark.day)} {joint}{words}"
+        statements.append(Statement(text, kind_of(sentence), (remark, *later)))
+    return sorted(statements, key=lambda statement: statement.evidence[-1].lines)
+
+
+def _from_chat(span: list[Remark], taken: set[tuple[Remark, str]]) -> list[Statement]:
+    """Sentences that are `taken` have their statement already."""
     turns, heard = [], set[str]()
     # A chat between two people is often saved with one of them in the assistant's role, and both under their names.
     among_people = not any(remark.speaker.lower() in ("user", "用户", *MACHINES) for remark in span)
     for n, remark in enumerate(span):
-        rated = [(sentence, worth(sentence)) for sentence in sentences(remark.text)]
+        rated = [(s, 0.0 if (remark, s) in taken else worth(s)) for s in sentences(remark.text)]
         rated = [(s, value * (among_people or not remark.by_machine or is_a_finding(s))) for s, value in rated]
         said = set(content_terms(remark.text))
         best = sorted((value for _, value in rated if value > _WORTHY), reverse=True)

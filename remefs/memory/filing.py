@@ -39,7 +39,15 @@ class Filing:
     def cards(self) -> list[str]:
         return [path for path in self._changed if self._read(path) is not None]
 
-    def add(self, span: list[Remark], topics: list[Topic], writer: str, known: set[str], fingerprint: str) -> Receipt:
+    def add(
+        self,
+        span: list[Remark],
+        topics: list[Topic],
+        writer: str,
+        known: set[str],
+        fingerprint: str,
+        skills: tuple[str, ...],
+    ) -> Receipt:
         """Statements whose keys are `known` are left out."""
         keys = tuple(remark.key for remark in span)
         lines, digest = (span[0].lines[0], span[-1].lines[1]), hashlib.sha256("".join(keys).encode()).hexdigest()[:16]
@@ -60,7 +68,7 @@ class Filing:
             self._write(path, text)
         self.statements += len(written)
         self._added.append(
-            Receipt(self._source, lines, writer, keys, tuple(written.values()), span[-1].offset, fingerprint)
+            Receipt(self._source, lines, writer, keys, tuple(written.values()), span[-1].offset, fingerprint, skills)
         )
         return self._added[-1]
 

@@ -25,9 +25,12 @@ class Receipt:
     offset: int = 0
     fingerprint: str = ""
     """Where the span's last line starts in a long transcript, and a check of what is above."""
+    skills: tuple[str, ...] = ()
+    """The names of those that the model was given."""
 
     def line(self) -> bytes:
-        return json.dumps({"format": 1, **asdict(self)}).encode() + b"\n"
+        row = {key: value for key, value in asdict(self).items() if value or key != "skills"}
+        return json.dumps({"format": 1, **row}).encode() + b"\n"
 
 
 def receipts_path(source: str) -> str:
@@ -40,7 +43,7 @@ def parse_receipt(line: bytes) -> Receipt | None:
         row: dict[str, Any] = json.loads(line)
         first, last = map(int, row["lines"])
         statements = tuple((str(card), str(seal), str(key)) for card, seal, key in row["statements"])
-        rest = int(row.get("offset", 0)), str(row.get("fingerprint", ""))
+        rest = int(row.get("offset", 0)), str(row.get("fingerprint", "")), tuple(map(str, row.get("skills", ())))
         return Receipt(
             str(row["source"]), (first, last), str(row["writer"]), tuple(map(str, row["remarks"])), statements, *rest
         )

@@ -1,9 +1,9 @@
-"""A transcript or a document as a stream of remarks, cut into spans that a writer can take at once."""
+"""A transcript or a document as a stream of remarks."""
 
 import hashlib
 import itertools
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, time
 from typing import IO
@@ -78,25 +78,6 @@ def read_remarks(path: str, file: IO[bytes], reader: Reader, start: tuple[int, i
     return (
         _of_messages(((m, 0) for m in messages), note.day, changed) if messages else _of_document(path, note, changed)
     )
-
-
-def spans(remarks: Iterable[Remark], is_new: Callable[[str], bool], size: int) -> Iterator[list[Remark]]:
-    """Runs of new remarks of one day, of about `size` bytes at most."""
-    span: list[Remark] = []
-    keys: set[str] = set()
-    filled = 0
-    for remark in remarks:
-        if remark.key in keys or not is_new(remark.key):
-            continue
-        length = len(remark.text.encode()) + 20
-        if span and (filled + length > size or remark.day != span[0].day):
-            yield span
-            span, filled = [], 0
-        span.append(remark)
-        keys.add(remark.key)
-        filled += length
-    if span:
-        yield span
 
 
 def _of_lines(lines: Iterable[Line], reader: Reader) -> Iterator[tuple[Message, int]]:

@@ -31,6 +31,7 @@ from remefs.memory.dream.units import CardReader, Unit, is_card
 from remefs.memory.dream.word_judge import WordJudge
 from remefs.memory.evidence import Evidence
 from remefs.memory.interests import plan_interests
+from remefs.memory.skills.bank import Bank
 from remefs.notes.claims import without_comment
 from remefs.notes.encoding import decode
 from remefs.recall.reply import BYTES_A_TOKEN
@@ -113,7 +114,8 @@ class Dream:
         parts, digest, folding = self._parts, self._digest, self._folding
         units = self._units = self._new_units(MOST_UNITS, between)
         by_words = WordJudge(digest, units, {unit.key for unit in units if self._ledger.outcomes_of(unit)})
-        folding.fold(units, ModelJudge(parts.ask, digest, by_words) if parts.ask else by_words, between)
+        skills = list(Bank(parts.folder).skills.values())
+        folding.fold(units, ModelJudge(parts.ask, digest, by_words, skills) if parts.ask else by_words, between)
         between()
         steps = folding.steps + list(form_habits(digest, parts.settings.rules))
         steps += expire(digest, parts.lookup, parts.settings, self._today, parts.last_used)

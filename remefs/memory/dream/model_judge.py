@@ -25,6 +25,8 @@ from remefs.memory.dream.note import Line
 from remefs.memory.dream.units import Unit
 from remefs.memory.dream.word_judge import WordJudge
 from remefs.memory.schemas import TEXT, array, choice, record
+from remefs.memory.skills.controller import for_dream, listing
+from remefs.memory.skills.skill import Skill
 from remefs.models.chat import BadAnswer, TooMuch
 from remefs.notes.claims import ACTIVE, HABIT, PINNED
 from remefs.notes.encoding import clean
@@ -56,7 +58,8 @@ _WITHOUT_KEYS = Mask(["key"])
 class ModelJudge:
     batch_size = 10
 
-    def __init__(self, ask: Callable[[str], Any], digest: Digest, by_words: WordJudge) -> None:
+    def __init__(self, ask: Callable[[str], Any], digest: Digest, by_words: WordJudge, skills: list[Skill]) -> None:
+        self._skills = skills
         self._ask = ask
         self._digest = digest
         self._by_words = by_words
@@ -74,6 +77,8 @@ class ModelJudge:
         numbered: list[Line | Unit] = [*known, *units]
         shown = [f"[{n}] {_WITHOUT_KEYS(_text_of(item))[:_SHOWN]}" for n, item in enumerate(numbered, 1)]
         request = ["Claims:", *(shown[: len(known)] or ["(none)"]), "", "New statements:", *shown[len(known) :]]
+        if skills := for_dream(self._skills, "\n".join(unit.text for unit in units)):
+            request.append(f"\nSkills to apply:\n{_WITHOUT_KEYS(listing(skills))}")
         try:
             answer = self._ask("\n".join(request))
         except TooMuch:

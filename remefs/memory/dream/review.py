@@ -21,6 +21,8 @@ from remefs.memory.dream.proposals import Proposal
 from remefs.memory.dream.revising import Reviser, Step
 from remefs.memory.dream.units import Unit
 from remefs.memory.dream.word_judge import WordJudge
+from remefs.memory.skills.bank import Bank
+from remefs.memory.skills.proposal import SkillProposal, parse_skill_proposal, stamp
 from remefs.notes.claims import SUPERSEDED, without_comment
 from remefs.recall.reply import BYTES_A_TOKEN
 from remefs.vault.changes import Writer
@@ -57,6 +59,10 @@ class Review:
         changeset = Changeset(self._archive.checkout)
         if (proposal := self._read(name, changeset)) is None:
             return Pending(name, "(damaged)", "reject", "its file cannot be read, so reject it", (), (), "")
+        if isinstance(proposal, SkillProposal):
+            changeset.write(path := Bank(self._folder).path_of(proposal.skill), proposal.file)
+            text = f"{'Change' if proposal.replaces else 'Add'} the skill {proposal.skill}."
+            return Pending(name, text, "skill", proposal.why, (), (path,), changeset.diff([path]))
         self._apply(proposal, changeset)
         unit, paths = proposal.unit, changeset.paths
         links, diff = tuple(cite.link for cite in unit.evidence), without_comment(changeset.diff(paths))
@@ -66,7 +72,9 @@ class Review:
         """Raises `Moved` if a note is being edited."""
         changeset = Changeset(self._archive.checkout)
         proposal, said = self._read(name, changeset), f"Rejected {name}."
-        if proposal:
+        if isinstance(proposal, SkillProposal):
+            said = self._adopt(name, proposal, changeset) if accept else said
+        elif proposal:
             ledger, outcome = Ledger(changeset), REJECTED
             if accept:
                 step = self._apply(proposal, changeset)
@@ -81,11 +89,19 @@ class Review:
             changeset.commit(by._replace(program=f"{by.program}: {'accept' if accept else 'reject'} {name}"))
         return said + "\n"
 
-    def _read(self, name: str, changeset: Changeset) -> Proposal | None:
+    def _adopt(self, name: str, proposal: SkillProposal, changeset: Changeset) -> str:
+        bank = Bank(self._folder)
+        path = bank.path_of(proposal.skill)
+        if stamp(bank.skills.get(proposal.skill)) != proposal.replaces or path in bank.problems:
+            raise RemefsError(f"{path} has been edited since {name} was tried against it; reject {name}")
+        changeset.write(path, proposal.file)
+        return f"Accepted {name}: the skill {proposal.skill} is in {path}."
+
+    def _read(self, name: str, changeset: Changeset) -> Proposal | SkillProposal | None:
         text = changeset.read(proposals.path_of(name)) if proposals.NAME.fullmatch(name) else None
         if text is None:
             raise RemefsError(f"nothing named {name[:40]!r} waits for review; see `remefs review`")
-        return proposals.parse_proposal(text)
+        return proposals.parse_proposal(text) or parse_skill_proposal(text)
 
     def _apply(self, proposal: Proposal, changeset: Changeset) -> Step:
         digest = Digest(changeset, self._folder, self._lookup, light=self._settings.layout == "light")

@@ -1,0 +1,1 @@
+"""Skills: small Markdown files that tell a model how to extract and revise memory."""
