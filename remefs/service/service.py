@@ -306,7 +306,13 @@ class Service:
             ModelWriter(Chat(endpoint), self._allowance, neighbours.known_about) if endpoint else ExtractiveWriter()
         )
         capture = Capture(
-            folder, self.finder.reader, self.archive, neighbours, writer, light=self.settings.layout == "light"
+            folder,
+            self.finder.reader,
+            self.archive,
+            neighbours,
+            writer,
+            light=self.settings.layout == "light",
+            settings=self.settings,
         )
         return Captor(
             self.vault, self.archive.journal, capture, self.pace, self.settings.capture_after, read_only=read_only
