@@ -2,11 +2,13 @@
 
 import re
 
+from remefs.index.terms import is_unspaced
 from remefs.memory.cues import sentences, worth
 from remefs.memory.sources import Remark
 
 _SHORT, _REACH = 80, 4
 """Characters, and turns back."""
+_JOINTS = ("Corrected: ", "更正：")
 _OPENS = re.compile(
     r"(?:(?:oh|ah|um)\W+|[哦啊噢]\W*)?(?:(?:sorry|oops|whoops|wait|no|actually|correction|my bad|my mistake|I meant?"
     r"|make (?:that|it))\b(?! (?:to|for|about|that you|problem|worries|thanks)\b)"
@@ -45,3 +47,11 @@ def corrected(remarks: list[Remark], n: int) -> tuple[int, str] | None:
     if found := next(((k, s) for k, s in said if any(value.search(s) for value in values)), None):
         return found
     return next(((k, s) for k, s in said if worth(s)), None) if _OUTRIGHT.search(text) else None
+
+
+def with_correction(statement: str, words: str) -> str:
+    return f"{statement} {_JOINTS[any(map(is_unspaced, words))]}{words}"
+
+
+def is_correction_of(text: str, statement: str) -> bool:
+    return text.startswith(tuple(f"{statement} {joint}" for joint in _JOINTS))

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from remefs.index.terms import UNSPACED, is_unspaced, terms
-from remefs.memory.corrections import corrected
+from remefs.memory.corrections import corrected, with_correction
 from remefs.memory.cues import VERBS_OF_TELLING, content_terms, is_a_finding, kind_of, sentences, worth
 from remefs.memory.drafts import Statement, Topic
 from remefs.memory.skills.skill import Skill
@@ -49,8 +49,7 @@ def _with_corrections(span: Span) -> list[Statement]:
     statements = _from_chat(span.remarks, taken)
     for (remark, sentence), later in fixes.items():
         words = " ".join(with_dates(" ".join(fix.text.split()), fix.day) for fix in later)
-        joint = "更正：" if any(map(is_unspaced, words)) else "Corrected: "
-        text = f"{standalone(sentence, remark.speaker, remark.day)} {joint}{words}"
+        text = with_correction(standalone(sentence, remark.speaker, remark.day), words)
         statements.append(Statement(text, kind_of(sentence), (remark, *later)))
     return sorted(statements, key=lambda statement: statement.evidence[-1].lines)
 

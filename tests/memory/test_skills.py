@@ -9,6 +9,7 @@ import pytest
 from remefs.memory.skills.bank import FOLDER
 from remefs.memory.sources import Remark
 from remefs.memory.spans import Cutting, spans
+from remefs.notes.claims import ACTIVE, parse_claim
 from remefs.vault.changes import Writer
 from tests.chat import answer, card, numbered
 from tests.memory.capturing import CHAT, LEASE, TEA, said
@@ -94,6 +95,9 @@ def test_with_no_model_a_correction_is_kept_with_what_it_corrects(desk, first, f
     found = (desk if at_once else desk.capture()).add(fix).capture().statements
     assert len(found) == (1 if at_once else 2)
     assert [("dentist" in text or "牙医" in text) for text in found if text.endswith(fix)] == [True]
+    desk.service.dreaming.dream(Writer("ana", "test"))
+    claims = [parse_claim(line) for note in desk.root.glob("digest/*/*.md") for line in note.read_text().splitlines()]
+    assert [claim.text.endswith(fix) for claim in claims if claim and claim.id and claim.status == ACTIVE] == [True]
 
 
 @pytest.mark.parametrize("reply", ["Sorry to hear that, it is 4 days now.", "No, thanks.", "sorry, at 4?", "对不起"])

@@ -95,7 +95,7 @@ class CardReader:
                     not foreign and _is_trusted(words, kind, witnesses),
                     seal.startswith("x") and bool(witnesses),
                     claim.box,
-                    (line_range(last.anchor) or (0, 0))[0] if last else number,
+                    max(((line_range(w.anchor) or (0, 0))[0] for w in witnesses), default=number),
                 )
 
     def _witnesses(

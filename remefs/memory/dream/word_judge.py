@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
+from remefs.memory.corrections import is_correction_of
 from remefs.memory.cues import content_terms
 from remefs.memory.dream import likeness
 from remefs.memory.dream.decisions import CORRECT, CORROBORATE, CREATE, REFINE, Decision, Place
@@ -63,6 +64,8 @@ class WordJudge:
                 return Decision(CORROBORATE, place, line)
         for line in (line for line in lines if line.claim.status == ACTIVE):
             claim = line.claim
+            if is_correction_of(text, claim.text):
+                return Decision(CORRECT, place, line, confidence=confidence)
             retold = unit.key in self._retold and {c.key for c in unit.evidence} & {c.key for c in claim.evidence}
             fuller = likeness.extends(text, claim.text) and not _is_another_time(unit, claim)
             if can_join(unit, claim) and (fuller or (retold and likeness.overlap(text, claim.text) >= _RETOLD)):
