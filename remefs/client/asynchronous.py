@@ -42,6 +42,7 @@ class AsyncMemory:
     query_memory = _awaited(Memory.query_memory)
     write_memory = _awaited(Memory.write_memory)
     compact_memory = _awaited(Memory.compact_memory)
+    feedback = _awaited(Memory.feedback)
     context = _awaited(Memory.context)
     window = _awaited(Memory.window)
     read = _awaited(Memory.read)

@@ -7,7 +7,7 @@ from datetime import date
 from typing import Any, Self
 
 from remefs.client.desks import Desk, open_desk
-from remefs.client.results import Message, Reply, Window, Written, reply_from
+from remefs.client.results import Hit, Message, Reply, Window, Written, reply_from
 from remefs.errors import NotAllowed, RemefsError
 
 Setting = str | int | float | bool | os.PathLike[str] | None
@@ -65,6 +65,11 @@ class Memory:
     def compact_memory(self) -> str:
         """Capture what is pending and dream, now and not tonight. Returns the dream's report."""
         return str(self._desk.call("compact")["text"])
+
+    def feedback(self, hit: Hit, *, good: bool, query: str = "") -> None:
+        """Say whether a hit answered your latest search, or your latest for `query`. `remefs learn` learns from it."""
+        lines = {"start_line": hit.start_line, "end_line": hit.end_line}
+        self._desk.call("feedback", verdict="good" if good else "bad", path=hit.path, query=query, **lines)
 
     def context(self, query: str = "", *, budget: int = 1500) -> str:
         """The profile, open items and what bears on `query`, fenced as data, in `budget` tokens. May be empty."""

@@ -47,6 +47,10 @@ def test_the_contract(reopen):
     assert (hit.path, hit.start_line, hit.date) == (written.path, written.start_line, date.today())
     assert memory.read(hit.path, hit.start_line, hit.end_line) == "- Refunds are collected from the door.\n"
 
+    memory.feedback(hit, good=True)
+    with pytest.raises(RemefsError):
+        memory.feedback(hit, good=True, query="what nobody asked")
+
     chat = [{"role": "user", "content": "我喜欢喝乌龙茶。"}, {"role": "assistant", "content": "好的。"}]
     assert memory.write_memory(chat, session="ana/tea").end_line == 2
     assert memory.query_memory("乌龙茶", folders="session")[0].path == "session/ana/tea.jsonl"
