@@ -12,11 +12,12 @@ from pathlib import Path
 
 from remefs.cli.progress import bars, wait_until
 from remefs.cli.trials import has_own_notes, questions_of, trial
-from remefs.cli.vaults import add_vault_arguments, connect, show
+from remefs.cli.vaults import add_vault_arguments, connect, settings_given, show
 from remefs.errors import RemefsError
 from remefs.learn import policies
 from remefs.learn.cases import Case, measure, summarise
-from remefs.learn.replay import judge, replay, split_by_time
+from remefs.learn.replay import Verdict, judge, replay, split_by_time
+from remefs.service.designing import try_skill
 from remefs.vault.layout import DERIVED, LOCAL, is_under
 
 
@@ -31,12 +32,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--preset", metavar="NAME", help="search with this preset")
     parser.add_argument("--in", metavar="FOLDER", help="search only in this folder")
     parser.add_argument("--policy", type=Path, metavar="FILE", help="compare this policy with the one in use")
+    parser.add_argument("--skill", type=Path, metavar="FILE", help="compare capture with and without this skill")
     parser.add_argument("--json", action="store_true", help="print JSON")
     add_vault_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    if arguments.policy or not arguments.sets:
+    if arguments.policy or arguments.skill or not arguments.sets:
         _replay(arguments)
         return
     sets = [(path, questions_of(path)) for path in arguments.sets]
@@ -60,7 +62,15 @@ def _show_table(arguments: argparse.Namespace, rows: list[dict[str, float | str]
 def _replay(arguments: argparse.Namespace) -> None:
     """Score the later cases, and set the candidate, if there is one, against what is in use."""
     candidate, options = policies.read(arguments.policy) if arguments.policy else None, _options(arguments)
+    if arguments.skill and (candidate or options):
+        raise RemefsError("one candidate is tried at a time; give --skill alone")
     with trial(arguments) as found:
+        if arguments.skill:
+            root = found.vault.home.root if found.vault else arguments.sets[0] / "vault"
+            _show_verdict(
+                arguments, try_skill(root, found.vault, settings_given(arguments)[0], found.cases, arguments.skill)
+            )
+            return
         stage = found.rehearsal
         stage.service.finder.query("any", options, policy=found.policy)  # A slip in an option is an error, not a loss.
         if not candidate and not options:
@@ -70,6 +80,10 @@ def _replay(arguments: argparse.Namespace) -> None:
         later = split_by_time(found.cases)[1]
         before = replay(later, lambda case: stage.ask(case, found.policy))
         verdict = judge(before, replay(later, lambda case: stage.ask(case, candidate or found.policy, *options)))
+    _show_verdict(arguments, verdict)
+
+
+def _show_verdict(arguments: argparse.Namespace, verdict: Verdict) -> None:
     show(json.dumps(dataclasses.asdict(verdict), indent=2) + "\n" if arguments.json else str(verdict))
 
 

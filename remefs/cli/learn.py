@@ -3,7 +3,14 @@
 import argparse
 from pathlib import Path
 
-from remefs.cli.vaults import add_vault_arguments, connect, show
+from remefs.cli.trials import Trial, trial
+from remefs.cli.vaults import add_vault_arguments, connect, settings_given, show
+from remefs.errors import RemefsError
+from remefs.learn import policies
+from remefs.learn.fitting import fit
+from remefs.learn.replay import FEWEST_CASES, judge, replay, split_by_time
+from remefs.recall.policy import Policy
+from remefs.service.designing import design_skill, write_skills
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -15,38 +22,42 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--save", type=Path, metavar="FILE", help="also write the candidate, for `remefs eval --policy`"
     )
+    parser.add_argument("--write-skills", action="store_true", help="write the shipped skills out, to be edited")
     add_vault_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from remefs.cli.trials import trial
-    from remefs.learn import policies
-    from remefs.learn.fitting import fit
-    from remefs.learn.replay import FEWEST_CASES, judge, replay, split_by_time
-    from remefs.recall.policy import Policy
-
-    if arguments.reset:
+    if arguments.reset or arguments.write_skills:
+        if arguments.dry_run or arguments.sets or arguments.save:
+            raise RemefsError("--reset and --write-skills train nothing, so they take no SET, --dry-run or --save")
         with connect(arguments) as vault:
-            if not arguments.dry_run:
+            if arguments.reset:
                 vault.call("adopt", policy=policies.encode(Policy()))
-        show("Search would use its defaults.\n" if arguments.dry_run else "Search uses its defaults.\n")
+                show("Search uses its defaults.\n")
+            if arguments.write_skills:
+                show(write_skills(vault))
         return
     with trial(arguments, on_the_vault=True) as found:
-        earlier, later = split_by_time(found.cases)
-        if len(later) < FEWEST_CASES:
-            show(
-                f"Nothing changed: of {len(found.cases)} cases {len(later)} can be held out, and {FEWEST_CASES} must.\n"
-            )
-            return
-        stage = found.rehearsal
-        candidate = fit(earlier, stage)
-        before = replay(later, lambda case: stage.ask(case, found.policy))
-        after = replay(later, lambda case: stage.ask(case, candidate))
-        show(f"Trained on the earlier {len(earlier)} cases.\n{(verdict := judge(before, after))}")
-        if arguments.save:
-            arguments.save.write_text(policies.encode(candidate), "utf-8")
-        if verdict.wins and found.vault and not arguments.dry_run:
-            found.vault.call("adopt", policy=policies.encode(candidate))
+        assert found.vault
+        if (winner := _train(found, arguments.save)) and not arguments.dry_run:
+            found.vault.call("adopt", policy=policies.encode(winner))
             show("The policy is adopted. `remefs learn --reset` goes back to the defaults.\n")
         else:
-            show("Nothing changed.\n")
+            show("Nothing changed in the policy.\n")
+        show(design_skill(found.vault, found.cases, settings_given(arguments)[0], dry_run=arguments.dry_run))
+
+
+def _train(found: Trial, save: Path | None) -> Policy | None:
+    """The candidate, if it wins."""
+    earlier, later = split_by_time(found.cases)
+    if len(later) < FEWEST_CASES:
+        show(f"Of {len(found.cases)} cases, {len(later)} can be held out, and a policy is judged on {FEWEST_CASES}.\n")
+        return None
+    stage = found.rehearsal
+    candidate = fit(earlier, stage)
+    before = replay(later, lambda case: stage.ask(case, found.policy))
+    verdict = judge(before, replay(later, lambda case: stage.ask(case, candidate)))
+    show(f"Trained on the earlier {len(earlier)} cases.\n{verdict}")
+    if save:
+        save.write_text(policies.encode(candidate), "utf-8")
+    return candidate if verdict.wins else None
