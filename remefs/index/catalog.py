@@ -188,14 +188,14 @@ class Catalog:
         self.db.executemany("DELETE FROM dropped WHERE block = ?", [(block,) for block in dropped])
 
     def blocks(self, ids: Iterable[int], *, vectors: bool) -> list[Block]:
-        """Those that still exist, with the blocks of a file in order."""
+        """Those that still exist, in no order."""
         data = "(SELECT data FROM vectors WHERE text_digest = b.text_digest)" if vectors else "NULL"
         rows = self.db.execute(
             f"SELECT b.id, file, position, f.path, rows, codes, text, echo, {data} FROM json_each(?) AS wanted"
             " CROSS JOIN blocks AS b ON b.id = wanted.value CROSS JOIN files AS f ON f.id = file",
             (json.dumps(list(ids)),),
         )
-        return sorted(map(Block._make, rows), key=lambda block: (block.path, block.position))
+        return list(map(Block._make, rows))
 
     def blocks_at(self, file: int, line: int = 0) -> list[int]:
         """The block that holds a line, or else the next one."""

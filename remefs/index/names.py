@@ -4,10 +4,16 @@ import re
 import sqlite3
 from collections.abc import Iterable
 
+import numpy as np
+
 from remefs.index.terms import analyse
 
 _QUALIFIER = re.compile(r"\s*[(（][^()（）]*[)）]$")
 _LONGEST = 4 * 24
+_BEARERS = """
+SELECT file, (SELECT id FROM blocks WHERE blocks.file = names.file ORDER BY position LIMIT 1) FROM names
+WHERE name = ? LIMIT ?
+"""
 
 
 def name_codes(names: Iterable[str]) -> list[bytes]:
@@ -21,7 +27,8 @@ class Names:
 
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
-        self._lengths: dict[bytes, set[int]] | None = None
+        self._lengths: dict[bytes, tuple[int, ...]] | None = None
+        self._sieve = Sieve(21)
         self._known: set[int] = set()
 
     def put(self, file: int, names: Iterable[bytes]) -> None:
@@ -33,26 +40,48 @@ class Names:
     def of(self, file: int) -> list[bytes]:
         return [name for (name,) in self._db.execute("SELECT name FROM names WHERE file = ?", (file,))]
 
-    def mentioned(self, codes: bytes, most_namesakes: int) -> dict[bytes, list[int]]:
-        """The names in a run of codes, the longest at each place, with the notes that bear them."""
+    def mentioned(self, codes: bytes, most_namesakes: int) -> dict[bytes, list[tuple[int, int]]]:
+        """The names in a run of codes, the longest at each place, with their notes and those notes' first blocks."""
         if self._lengths is None:
             self._lengths = {}
             for (name,) in self._db.execute("SELECT name FROM names"):
                 self._remember(name)
-        found, covered = {}, 0
-        known = self._lengths
-        for start in [n for n in range(0, len(codes), 4) if codes[n : n + 8] in known or codes[n : n + 4] in known]:
-            lengths = known.get(codes[start : start + 8], set()) | known.get(codes[start : start + 4], set())
-            for length in sorted(lengths, reverse=True):
+        found, covered, known = {}, 0, self._lengths
+        for start in self._sieve.places(codes):
+            lengths = known.get(codes[start : start + 8], ()) + known.get(codes[start : start + 4], ())
+            for length in sorted(lengths, reverse=True) if len(lengths) > 1 else lengths:
                 name = codes[start : start + length]
                 if start + len(name) > covered and hash(name) in self._known:
-                    rows = self._db.execute("SELECT file FROM names WHERE name = ? LIMIT ?", (name, most_namesakes + 1))
-                    if 0 < len(files := [file for (file,) in rows]) <= most_namesakes:
-                        found[name], covered = files, start + len(name)
+                    bearers = self._db.execute(_BEARERS, (name, most_namesakes + 1)).fetchall()
+                    if 0 < len(bearers) <= most_namesakes:
+                        found[name], covered = bearers, start + len(name)
         return found
 
     def _remember(self, name: bytes) -> None:
         """Memory holds only enough to rule most runs out. A name that has gone costs one query."""
         if self._lengths is not None:
-            self._lengths.setdefault(name[:8], set()).add(len(name))
+            if len(name) not in (lengths := self._lengths.get(name[:8], ())):
+                self._lengths[name[:8]] = (*lengths, len(name))
             self._known.add(hash(name))
+            self._sieve.add(name)
+
+
+class Sieve:
+    """Finds in one pass where any of many runs of codes may start."""
+
+    def __init__(self, bits: int) -> None:
+        self._last = np.uint32((1 << bits) - 1)
+        self._marks = np.zeros(1 << bits, bool)
+        self._has_single = False
+
+    def add(self, run: bytes) -> None:
+        first, second = int.from_bytes(run[:4], "little"), int.from_bytes(run[4:8], "little")
+        self._marks[(first + 3 * second) & int(self._last)] = True
+        self._has_single |= len(run) == 4
+
+    def places(self, codes: bytes) -> list[int]:
+        """In bytes."""
+        values = np.frombuffer(codes, "<u4")
+        marked = self._marks.take(values & self._last) if self._has_single else np.zeros(len(values), bool)
+        marked[:-1] |= self._marks.take((values[:-1] + 3 * values[1:]) & self._last)
+        return list((4 * marked.nonzero()[0]).tolist())

@@ -1,8 +1,10 @@
 """The first stage: a wide net of blocks, by keywords, vectors, dates, titles and links."""
 
 import os
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
+from typing import NamedTuple
 
 from remefs.index.blocks import Block
 from remefs.index.scope import Scope, folders_of
@@ -19,8 +21,7 @@ _DATED_BLOCKS, _FAVOURED_BLOCKS = 12, 4
 _LASTING = ("digest", MEMORY.casefold(), OVERFLOW.casefold())
 
 
-@dataclass(frozen=True, slots=True)
-class Tie:
+class Tie(NamedTuple):
     """Passages that lead to a note: one line of a file by a link, or every passage that has its `name`."""
 
     target: int
@@ -66,22 +67,22 @@ class Gatherer:
             keywords.search(question.weights, self._scope, limit // (1 + bool(n)))
             for n, question in enumerate(questions)
         ]
-        named = {file for files in catalog.names.mentioned(whole.codes, _NAMESAKES).values() for file in files}
-        titled = [block for file in sorted(named)[:_MENTIONS_EACH] for block in catalog.blocks_at(file)]
+        named = dict(pair for pairs in catalog.names.mentioned(whole.codes, _NAMESAKES).values() for pair in pairs)
+        titled = [named[file] for file in sorted(named)[:_MENTIONS_EACH] if named[file]]
         self._fetch([*(block for ids in found for block in ids), *nearest, *titled, *self._others(whole, limit)])
         self._reach_into(favoured, whole)
         seeds = [*(block for ids in found for block in ids[:_SEEDS]), *nearest[:2], *titled[:_SEEDS]]
         for _ in range(hops):
-            reached = [
+            reached = {
                 block
                 for seed in dict.fromkeys(seeds)
                 if seed in self._blocks and not self._is_redundant(self._blocks[seed])
                 for block in self._explore(self._blocks[seed])
-            ]
+            }
             self._fetch(reached)
             # The walk goes on from the notes that were reached and that the question also found.
             seeds = [block for block in (*found[0], *nearest) if block in reached][:_LATER_SEEDS]
-        return self._candidates(named)
+        return self._candidates(set(named))
 
     def _reach_into(self, favoured: list[str], question: Question) -> None:
         """The folders in which this vault's answers usually are, unless they have candidates enough."""
@@ -93,7 +94,8 @@ class Gatherer:
 
     def _candidates(self, named: set[int]) -> Candidates:
         # An extractive card says nothing that its evidence does not, so it stands in only where that is absent.
-        present = {os.fsdecode(block.path) for block in self._blocks.values()}
+        echoes = any(block.echo for block in self._blocks.values())
+        present = {os.fsdecode(block.path) for block in self._blocks.values()} if echoes else set()
         kept = {
             block.id: block
             for block in self._blocks.values()
@@ -134,7 +136,7 @@ class Gatherer:
             more += keywords.search(question.weights, scope, 4 * limit, required=question.phrase_terms)
         return more
 
-    def _fetch(self, ids: list[int]) -> None:
+    def _fetch(self, ids: Collection[int]) -> None:
         catalog, scope = self._store.catalog, self._scope
         for block in catalog.blocks(set(ids) - self._blocks.keys(), vectors=self._vectors) if ids else ():
             if scope.whole or scope.has_path(os.fsdecode(block.path)) and scope.has_tags(catalog.tags(block.file)):
@@ -151,9 +153,10 @@ class Gatherer:
             self._ties[Tie(block.file, name)] = None
         mentions = catalog.names.mentioned(block.codes, _NAMESAKES)
         for name in sorted(mentions, key=len, reverse=True)[:_MENTIONS_EACH]:
-            for file in set(mentions[name]) - {block.file}:
-                self._ties[Tie(file, name)] = None
-                reached += catalog.blocks_at(file)
+            for file, first in mentions[name]:
+                if file != block.file and first:
+                    self._ties[Tie(file, name)] = None
+                    reached.append(first)
         for edge in graph.outgoing(path, _LINKS_EACH, block.lines):
             if edge.target and edge.target != path and (target := graph.file(edge.target)):
                 line = (line_range(edge.anchor) or (0, 0))[0]

@@ -19,6 +19,8 @@ class Packer:
     def __init__(self, pool: Pool, sifted: Sifted, mask: Mask) -> None:
         self._sifted = sifted
         self._mask = mask
+        self.spare = 0
+        """The room that `pack` left."""
         self._shown = pool.shown([*sifted.order, *sifted.repeats])
         marks = self._marks = {p: replace(m, text=mask(m.text)) for p, m in sifted.marks.items() if p in self._shown}
         self._joins = {
@@ -39,7 +41,7 @@ class Packer:
                 if size <= room or not hits:
                     hits.append(hit if size <= room else _clipped(hit, len(hit.text.encode()) - (size - room)))
                     room -= size
-        packed = set(self._sifted.order) - set(order)
+        packed = set(self._sifted.order) - set(order) if self._sifted.repeats else set()
         hits.sort(key=lambda hit: -hit.score)
         for passage in list(self._sifted.repeats)[: most_hits - len(hits) if most_hits else None]:
             hit = self._join([passage])
@@ -47,6 +49,7 @@ class Packer:
             if self._sifted.repeats[passage] in packed and size_of(hit) <= room:
                 hits.append(hit)
                 room -= size_of(hit)
+        self.spare = max(0, room)
         return hits
 
     def _choose(self, order: list[int], room: int, most_hits: int | None) -> set[int]:

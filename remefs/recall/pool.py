@@ -1,6 +1,7 @@
 """The passages of the candidate blocks, side by side in arrays."""
 
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 
 from remefs.index import blocks as layout
 from remefs.index.blocks import Block
+from remefs.index.names import Sieve
 from remefs.index.traits import CLAIM, CLOCK_SHIFT
 from remefs.index.vector_table import blank, unpack
 from remefs.models.embedder import Vectors
@@ -90,16 +92,36 @@ class Pool:
         counts = np.bincount(cells, minlength=kinds * width).reshape(kinds, width).astype(np.float64)
         return counts[:, self._passages], counts[:, self._labels]
 
-    def mentioning(self, run: bytes) -> list[int]:
-        """The passages that have these codes in a row. None do if it is so common as to mean nothing."""
-        rows = self._rows_with(run, _COMMON)
-        places = self._passages.searchsorted(rows).tolist() if rows else []
-        return [place for row, place in zip(rows, places, strict=True) if self._rows[row, layout.START_LINE]]
+    def mentioning(self, runs: Collection[bytes]) -> dict[bytes, list[int]]:
+        """For each run of codes, the passages that have it. None do if it is so common as to mean nothing."""
+        sieve, starting = Sieve(14), defaultdict(list)
+        for run in runs:
+            sieve.add(run)
+            starting[run[:4]].append(run)
+        codes, found = self._code_bytes, dict[bytes, list[int]]()
+        pairs = [
+            (run, at // 4)
+            for at in (sieve.places(codes) if runs else ())
+            for run in starting.get(codes[at : at + 4], ())
+            if codes.startswith(run, at)
+        ]
+        counts = Counter(run for run, _ in pairs)
+        rows = self._term_ends.searchsorted([place for _, place in pairs], "right")
+        about = self._term_ends[rows], self._rows[rows, layout.START_LINE], self._passages.searchsorted(rows)
+        for (run, place), end, line, passage in zip(pairs, *(column.tolist() for column in about), strict=True):
+            if counts[run] <= _COMMON and line and end >= place + len(run) // 4:
+                passages = found.setdefault(run, [])
+                passages += [passage] * (passages[-1:] != [passage])
+        return found
 
     def having(self, run: bytes) -> Mask:
-        """The same, or in their label."""
-        found = np.zeros(len(self._rows), bool)
-        found[self._rows_with(run)] = True
+        """The passages that have these codes in a row, or have them in their label."""
+        wanted, found = np.frombuffer(run, "<u4"), np.zeros(len(self._rows), bool)
+        room = max(0, len(self.codes) - len(wanted) + 1)
+        likely = (self.codes[:room] == wanted[0]) & (self.codes[len(wanted) - 1 :][:room] == wanted[-1])
+        places = np.array([n for n in likely.nonzero()[0].tolist() if self._code_bytes.startswith(run, 4 * n)], int)
+        rows = self._term_ends.searchsorted(places, "right")
+        found[rows[self._term_ends[rows] >= places + len(wanted)]] = True
         return np.asarray(found[self._passages] | found[self._labels])
 
     def of_file(self, file: int) -> range:
@@ -114,17 +136,6 @@ class Pool:
             strict=True,
         )
         return [passage for passage, start, end in lines if start - slack <= line <= end + slack]
-
-    def _rows_with(self, run: bytes, at_most: int | None = None) -> list[int]:
-        wanted = np.frombuffer(run, "<u4")
-        room = max(0, len(self.codes) - len(wanted) + 1)
-        places = ((self.codes[:room] == wanted[0]) & (self.codes[len(wanted) - 1 :][:room] == wanted[-1])).nonzero()[0]
-        found = [place for place in places.tolist() if self._code_bytes.startswith(run, 4 * place)]
-        if not found or (at_most and len(found) > at_most):
-            return []
-        rows = self._term_ends.searchsorted(found, "right")
-        ends = zip(rows.tolist(), self._term_ends[rows].tolist(), found, strict=True)
-        return list({row: None for row, end, place in ends if end >= place + len(wanted)})
 
     def shifted(self, values: Scores, by: int) -> Scores:
         """For each passage, the value of the one `by` places before it in its note; after it, if negative."""
@@ -149,9 +160,10 @@ class Pool:
         return [self._code_bytes[start : start + size] for start, size in spans]
 
     def shown(self, passages: list[int]) -> dict[int, Shown]:
-        rows, labels = self._rows[self._passages[passages]].tolist(), self._rows[self._labels[passages]].tolist()
+        chosen = np.array(passages, np.intp)
+        rows, labels = self._rows[self._passages[chosen]].tolist(), self._rows[self._labels[chosen]].tolist()
         found = {}
-        for passage, block, row, label in zip(passages, self.block[passages].tolist(), rows, labels, strict=True):
+        for passage, block, row, label in zip(passages, self.block[chosen].tolist(), rows, labels, strict=True):
             text = self.blocks[block].text
             found[passage] = Shown(
                 self._paths[block],

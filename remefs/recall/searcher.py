@@ -46,12 +46,12 @@ class Searcher:
         if not query.k:
             order = query.policy.filtered(sifted.order, sifted.worth, scored.signals["every word"])
             sifted = replace(sifted, order=order)
-        hits = Packer(exam.pool, sifted, query.mask).pack(room, query.k)
+        hits = (packer := Packer(exam.pool, sifted, query.mask)).pack(room, query.k)
         with self._store.lock:
             led = len(hits) if explain else 1
             hits[:led] = [with_leads(self._store.graph, query.scope, hit) for hit in hits[:led]]
         further = further_reading(hits) if hits else ""
-        spare = room - sum(map(size_of, hits)) if further else 0
+        spare = packer.spare
         while further and spare < len(further.encode(errors="replace")) + 4:
             if len(hits) < 5:
                 further = ""

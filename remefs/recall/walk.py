@@ -1,9 +1,11 @@
 """Carry relevance along links and mentions: personalised PageRank from the best passages, cut off after some hops."""
 
+import itertools
 import re
-from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from remefs.index.terms import code, terms
 from remefs.recall.candidates import Tie
@@ -18,45 +20,54 @@ _NEAR_LINES = 2
 
 
 class Walk:
-    """Ties are few and touch few passages, so this works on lists and not on whole arrays."""
+    """Each tie leads from some passages to others. Both ends are kept as pairs of a passage and its tie."""
 
     def __init__(self, pool: Pool, ties: list[Tie]) -> None:
-        self._edges: list[tuple[list[int], list[int], int]] = []
-        self._fan_out: Counter[int] = Counter()
+        mentions, files = pool.mentioning({tie.name for tie in ties if tie.name}), pool.file.tolist()
+        sources: list[Sequence[int]] = []
+        targets: list[Sequence[int]] = []
+        crowds = []
         for tie in ties:
             note = pool.of_file(tie.target)
-            target = pool.at(tie.target, tie.target_line, _NEAR_LINES) if tie.target_line else list(note)
+            target = pool.at(tie.target, tie.target_line, _NEAR_LINES) if tie.target_line else note
             source = (
-                [p for p in pool.mentioning(tie.name) if p not in note]
+                [p for p in mentions.get(tie.name, ()) if p not in note]
                 if tie.name
                 else pool.at(tie.source, tie.line, 0)
             )
             if source and target:
-                self._edges.append((source, target, max(tie.crowd, len({pool.file[p] for p in source}))))
-                self._fan_out.update(source)
+                sources.append(source)
+                targets.append(target)
+                crowds.append(max(tie.crowd, len({files[p] for p in source})))
+        self._crowds = np.array(crowds, float)
+        self._source, self._source_tie = _pairs(sources)
+        self._target, self._target_tie = _pairs(targets)
 
     def __bool__(self) -> bool:
-        return bool(self._edges)
+        return bool(len(self._crowds))
 
     def spread(self, likely: Scores, hops: int) -> tuple[Scores, Scores]:
         """What reaches each passage from those that lead to its note, and from the notes that it leads to."""
-        reached = np.zeros((2, len(likely)))
-        relevance = likely.tolist()
+        source, target, size = self._source, self._target, len(likely)
+        shares = np.bincount(source)[source] ** -0.5
+        # What many notes lead to is a hub, and gets and gives less for each of them.
+        not_a_hub = np.minimum(1, _HUB / self._crowds)
+        reached_onward, reached_behind, relevance = np.zeros(size), np.zeros(size), likely
         for _ in range(hops):
-            onward, behind = [0.0] * len(likely), [0.0] * len(likely)
-            for source, target, crowd in self._edges:
-                # What many notes lead to is a hub, and gets and gives less for each of them.
-                forward = sum(relevance[p] / self._fan_out[p] ** 0.5 for p in source) * min(1, _HUB / crowd)
-                back = sum(relevance[p] for p in target) / crowd
-                for passage in target:
-                    onward[passage] += forward
-                for passage in source:
-                    behind[passage] += back
-            step = np.array((onward, behind))
-            reached += step
-            most = step.max(axis=0)
-            relevance = (most * (_DAMPING / max(1, most.sum()))).tolist()
-        return np.minimum(reached[0], 1), np.minimum(reached[1], 1)
+            forward = np.bincount(self._source_tie, relevance[source] * shares) * not_a_hub
+            back = np.bincount(self._target_tie, relevance[target]) / self._crowds
+            onward = np.bincount(target, forward[self._target_tie], size)
+            behind = np.bincount(source, back[self._source_tie], size)
+            reached_onward += onward
+            reached_behind += behind
+            most = np.maximum(onward, behind)
+            relevance = most * (_DAMPING / max(1, most.sum()))
+        return np.minimum(reached_onward, 1), np.minimum(reached_behind, 1)
+
+
+def _pairs(ends: list[Sequence[int]]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    passages = np.fromiter(itertools.chain.from_iterable(ends), np.intp)
+    return passages, np.arange(len(ends)).repeat(np.array(list(map(len, ends)), np.intp))
 
 
 def shared_names(pool: Pool, likely: Scores, question: Question) -> Scores | None:
