@@ -1,9 +1,7 @@
 """The owner of a vault. All the parts are wired together here."""
 
 import contextlib
-import os
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,28 +12,27 @@ from remefs.journal.archive import Archive
 from remefs.memory.allowance import Allowance
 from remefs.memory.captor import Captor
 from remefs.memory.capture import Capture
-from remefs.memory.context.briefing import Briefer, Search
 from remefs.memory.context.following import Windows
 from remefs.memory.extractive import ExtractiveWriter
 from remefs.memory.model_writer import ModelWriter
 from remefs.memory.neighbours import Neighbours
-from remefs.memory.profile import Profile
 from remefs.models.chat import Chat
 from remefs.models.endpoint import Endpoint
-from remefs.notes.claims import link_to_claim
 from remefs.notes.note import Note
 from remefs.recall.query import standing_mask
 from remefs.recall.reply import Reply
+from remefs.service.briefings import Briefings
 from remefs.service.dreaming import Dreaming
 from remefs.service.erasing import Erasing
 from remefs.service.experience import Experience
 from remefs.service.finder import Finder
+from remefs.service.inspector import Inspector
 from remefs.service.learned import Learned
 from remefs.service.moving import Relinker, destinations
 from remefs.service.night import Night
 from remefs.service.past import Past
 from remefs.service.selection import select_files
-from remefs.service.status import CaptureStatus, Problem, Progress, Status
+from remefs.service.status import Progress, Status
 from remefs.sync.loop import SyncLoop
 from remefs.sync.replica import Order
 from remefs.vault.appender import Appender
@@ -46,9 +43,6 @@ from remefs.vault.home import Home
 from remefs.vault.installer import Installer
 from remefs.vault.pace import Pace
 from remefs.vault.vault import Vault
-
-_PROBLEMS_SHOWN = 200
-_PROFILES_KEPT = 32
 
 
 class Service:
@@ -61,69 +55,14 @@ class Service:
         self.mountpoint: str | None = None
         self.pace = Pace()
         self.read_only = read_only or not home.in_vault
-        self._profiles: dict[Curtain, Profile] = {}
         with contextlib.ExitStack() as stack:
             stack.callback(home.release)
             self.settings = load_settings(home.root, options)
             self.mask = standing_mask(self.settings)
-            self.vault = stack.enter_context(contextlib.closing(Vault(Folder(home.root), Curtain(self.settings.shown))))
-            if home.in_vault and not brief:
-                Installer(self.vault).lay_out()
-            self.archive = Archive(self.vault, home.local / "journal.db", self.settings.history_days)
-            stack.callback(self.archive.close)
-            self.learned = Learned(home.local)
-            self.windows = Windows(self.vault.folder, self.vault.appends.only_grew, self.mask)
-            self.appender = Appender(self.vault)
-            self.past = Past(self.archive, self.vault.curtain)
-            self._sync = self._open_sync(home)
-            self.finder = Finder(self.vault, home.derived, self.settings, self.pace, brief=brief)
-            stack.callback(self.finder.close)
-            self.vault.watcher.start()
-            self.archive.start(self.pace)
-            if self._sync:
-                stack.callback(self._close_sync, self._sync)
-            self.finder.start()
-            logging = "off" if self.read_only else self.settings.experience
-            self.experience = Experience(logging, home.local, self.vault.folder, self.archive, self.finder.reader)
-            stack.callback(self.experience.close)
-            self.experience.start()
-            self._allowance = Allowance(home.local / "spent.json", self.settings.daily_tokens)
-            self.captor = stack.enter_context(contextlib.closing(self._open_captor(self.read_only)))
-            self.dreaming = Dreaming(
-                self.vault,
-                self.archive,
-                self.finder,
-                self.settings,
-                self._allowance,
-                self.experience.decided,
-                read_only=self.read_only,
-            )
-            self.erasing = Erasing(
-                home, self.vault, self.archive, (self.dreaming.turn, self.captor.turn), self.experience.holds
-            )
-            self.erasing.also(self.experience.scrub)
-            self.erasing.also(lambda _: self.finder.indexer.purge())
-            self.erasing.also(lambda _: self.dreaming.forget_answers())
-            self.erasing.also(self.learned.scrub)
-            self.erasing.also(lambda _: self.windows.forget())
-            self.erasing.resume()
-            if self._sync and not brief:
-                self._sync.start(self.settings.poll, self.settings.scan)
-            if self.settings.capture == "on" and not (brief or self.read_only):
-                self.captor.start(self.finder.is_nearly_current)
-            sync_now = (lambda: self.sync(Order(thorough=True))) if self._sync else None
-            self.night = Night(
-                self.dreaming,
-                self.vault,
-                self.archive,
-                self.settings,
-                home.local,
-                shared=bool(self._sync),
-                sync_now=sync_now,
-            )
-            stack.callback(self.night.close)
-            if not (brief or self.read_only):
-                self.night.start()
+            self._open_files(stack, brief=brief)
+            self._open_memory(stack)
+            if not brief:
+                self._start_background_work()
             self._stack = stack.pop_all()
 
     def close(self) -> None:
@@ -154,34 +93,6 @@ class Service:
         within = [("in", ":".join(only))] if only and "in" not in dict(options) else []
         self.experience.searched(reply, options + within, caller, teaches=teaches)
         return reply
-
-    def profile(self, curtain: Curtain) -> Profile:
-        if len(self._profiles) > _PROFILES_KEPT:
-            self._profiles.clear()
-        new = Profile(self.vault.folder, curtain, light=self.settings.layout == "light")
-        return self._profiles.setdefault(curtain, new)
-
-    def briefer(self, curtain: Curtain, search: Search) -> Briefer:
-        def profile(budget: int) -> str:
-            text = self.profile(curtain).text(budget, self.mask)
-            return text if "\n- " in text else ""
-
-        def open_items() -> list[str]:
-            where = (
-                "status = 'active' AND kind = 'open-item' AND NOT instr(written, '[x] ') ORDER BY seen DESC LIMIT 30"
-            )
-            found = self.finder.read(lambda store: store.catalog.claims.select(where))
-            return [
-                self.mask(f"{claim.text} {link_to_claim(path, claim)}")
-                for path, _, claim in found
-                if claim.trusted and not claim.box.strip() and curtain.shows(path)
-            ]
-
-        def unasked(text: str, options: Iterable[tuple[str, str]]) -> Reply:
-            with self.experience.unasked():
-                return search(text, list(options))
-
-        return Briefer(unasked, profile, open_items)
 
     def read_note(self, path: str, at_most: int = MAX_TEXT) -> Note:
         """Raises `OSError` or `Unreadable`."""
@@ -233,89 +144,85 @@ class Service:
 
     def progress(self, *, hurry: bool = False) -> Progress:
         """With `hurry`, capture stops waiting for sources to go quiet, and counts as work."""
-        self.vault.watcher.drain()
-        indexed = self.finder.progress()
-        captured = not hurry or (indexed.keywords_idle and self.captor.hurry())
-        recorded = not self.archive.recorder.pending or bool(self.archive.problem)
-        idle = (
-            indexed.idle
-            and captured
-            and recorded
-            and self.night.idle
-            and (not self._sync or self._sync.idle)
-            and self.finder.progress().idle
-        )
-        steps = dict([step]) if self._sync and (step := self._sync.step) else {}
-        return replace(
-            indexed, idle=idle, steps=steps | ({"Capturing sources": self.captor.left} if self.captor.left else {})
-        )
+        return self._inspector.progress(hurry=hurry)
 
     def status(self) -> Status:
-        counts, of_files = self.finder.read(
-            lambda store: (store.catalog.counts(), store.catalog.problems(_PROBLEMS_SHOWN))
-        )
-        self.past.catch_up()
-        others = self.archive.checkout.blocked | self.captor.problems | (self._sync.problems if self._sync else {})
-        curtain = self.vault.curtain
-        problems = [
-            Problem(*problem)
-            for problem in [*others.items(), *of_files]
-            if not curtain.only or curtain.shows(problem[0])
-        ]
-        warnings = [
-            problem for problem in (self.archive.problem, self.vault.watcher.problem, self.learned.problem) if problem
-        ]
-        warnings += [f"capture is paused: {self.captor.outage}"] if self.captor.outage else []
-        warnings += filter(None, (self.erasing.problem, self.experience.log.problem))
-        spent = self._allowance.today()
-        return Status(
-            vault=str(self.home.root),
-            mountpoint=self.mountpoint,
-            pid=os.getpid(),
-            notes=counts["notes"],
-            passages=counts["passages"],
-            links=counts["links"],
-            embeddings=self.finder.embeddings(),
-            pending=self.progress(),
-            warnings=warnings
-            + self.night.warnings
-            + self.finder.warnings()
-            + (self._sync.warnings if self._sync else []),
-            problems=problems[:_PROBLEMS_SHOWN],
-            problem_count=len(problems) if curtain.only else counts["problems"] + len(others),
-            conflicts=[path for path in self.past.history.conflict_copies() if not curtain.only or curtain.shows(path)],
-            capture=CaptureStatus(
-                self.captor.capture.writer.name,
-                self.captor.waiting(),
-                spent.calls,
-                spent.tokens,
-                self._allowance.daily_tokens,
-            ),
-            sync=self._sync.status() if self._sync else None,
-            dream=self.night.status(),
-        )
+        return self._inspector.status(self.mountpoint)
 
     def _refuse_behind_a_curtain(self, command: str) -> None:
         if self.settings.only:
             raise RemefsError(f"remefs {command} follows links through the whole vault, so it cannot run with only=")
 
-    def _open_captor(self, read_only: bool) -> Captor:
-        folder, endpoint = self.vault.folder, Endpoint.from_environment("LLM")
+    def _open_files(self, stack: contextlib.ExitStack, *, brief: bool) -> None:
+        """The vault, and what follows its changes: history, sync and the index."""
+        home, settings = self.home, self.settings
+        vault = self.vault = stack.enter_context(contextlib.closing(Vault(Folder(home.root), Curtain(settings.shown))))
+        if home.in_vault and not brief:
+            Installer(vault).lay_out()
+        self.archive = stack.enter_context(
+            contextlib.closing(Archive(vault, home.local / "journal.db", settings.history_days))
+        )
+        self.appender = Appender(vault)
+        self.past = Past(self.archive, vault.curtain)
+        self._sync = self._open_sync(home)
+        self.finder = stack.enter_context(
+            contextlib.closing(Finder(vault, home.derived, settings, self.pace, brief=brief))
+        )
+        vault.watcher.start()
+        self.archive.start(self.pace)
+        if self._sync:
+            stack.callback(self._close_sync, self._sync)
+        self.finder.start()
+
+    def _open_memory(self, stack: contextlib.ExitStack) -> None:
+        """What is made of the files: cards, claims, context, and what is learned. Erase reaches all of it."""
+        home, settings, vault, archive, finder = self.home, self.settings, self.vault, self.archive, self.finder
+        self.learned = Learned(home.local)
+        logging = "off" if self.read_only else settings.experience
+        self.experience = Experience(logging, home.local, vault.folder, archive, finder.reader)
+        stack.callback(self.experience.close)
+        self.experience.start()
+        self.windows = Windows(vault.folder, vault.appends.only_grew, self.mask)
+        self.briefings = Briefings(vault.folder, finder, self.experience, self.mask, light=settings.layout == "light")
+        allowance = Allowance(home.local / "spent.json", settings.daily_tokens)
+        self.captor = stack.enter_context(contextlib.closing(self._open_captor(allowance)))
+        self.dreaming = Dreaming(
+            vault, archive, finder, settings, allowance, self.experience.decided, read_only=self.read_only
+        )
+        self.erasing = Erasing(home, vault, archive, (self.dreaming.turn, self.captor.turn), self.experience.holds)
+        self.erasing.also(self.experience.scrub)
+        self.erasing.also(lambda _: finder.indexer.purge())
+        self.erasing.also(lambda _: self.dreaming.forget_answers())
+        self.erasing.also(self.learned.scrub)
+        self.erasing.also(lambda _: self.windows.forget())
+        self.erasing.resume()
+        sync_now = (lambda: self.sync(Order(thorough=True))) if self._sync else None
+        self.night = Night(
+            self.dreaming, vault, archive, settings, home.local, shared=bool(self._sync), sync_now=sync_now
+        )
+        stack.callback(self.night.close)
+
+        def troubles() -> list[str | None]:
+            return [self.learned.problem, self.erasing.problem, self.experience.log.problem]
+
+        self._inspector = Inspector(vault, archive, finder, self.captor, allowance, self.night, self._sync, troubles)
+
+    def _start_background_work(self) -> None:
+        if self._sync:
+            self._sync.start(self.settings.poll, self.settings.scan)
+        if not self.read_only:
+            if self.settings.capture == "on":
+                self.captor.start(self.finder.is_nearly_current)
+            self.night.start()
+
+    def _open_captor(self, allowance: Allowance) -> Captor:
+        folder, settings, endpoint = self.vault.folder, self.settings, Endpoint.from_environment("LLM")
         neighbours = Neighbours(folder, self.finder.read)
-        writer = (
-            ModelWriter(Chat(endpoint), self._allowance, neighbours.known_about) if endpoint else ExtractiveWriter()
-        )
-        capture = Capture(
-            folder,
-            self.finder.reader,
-            self.archive,
-            neighbours,
-            writer,
-            light=self.settings.layout == "light",
-            settings=self.settings,
-        )
+        writer = ModelWriter(Chat(endpoint), allowance, neighbours.known_about) if endpoint else ExtractiveWriter()
+        light = settings.layout == "light"
+        capture = Capture(folder, self.finder.reader, self.archive, neighbours, writer, light=light, settings=settings)
         return Captor(
-            self.vault, self.archive.journal, capture, self.pace, self.settings.capture_after, read_only=read_only
+            self.vault, self.archive.journal, capture, self.pace, settings.capture_after, read_only=self.read_only
         )
 
     def _open_sync(self, home: Home) -> SyncLoop | None:

@@ -35,7 +35,9 @@ def find_window(service: Service, parts: list[str]) -> Node | None:
 
 
 def _briefer(service: Service) -> Briefer:
-    return service.briefer(service.vault.curtain, lambda text, given: service.search(text, given, explain=False))
+    return service.briefings.briefer(
+        service.vault.curtain, lambda text, given: service.search(text, given, explain=False)
+    )
 
 
 def budgeted(parts: list[str], default: int, render: Callable[[str, int], str]) -> Node | None:

@@ -27,7 +27,6 @@ class Tree:
     def __init__(self, service: Service) -> None:
         self._service = service
         control, settings, vault = Control(service), service.settings, service.vault
-        profile = service.profile(vault.curtain)
         self._fixed: dict[str, Node] = {
             "": Directory(lambda: ROOTS),
             "HELP.md": Page(files(__package__).joinpath("HELP.md").read_text),
@@ -38,7 +37,9 @@ class Tree:
             "view/status": Page(lambda: service.status().markdown()),
             "view/status.json": Page(lambda: service.status().json(service.mask), masked=True),
             "view/pending.md": Page(lambda: render_pending(service)),
-            "view/profile.md": Page(lambda: profile.text(settings.profile_budget, service.mask), masked=True),
+            "view/profile.md": Page(
+                lambda: service.briefings.profile(vault.curtain, settings.profile_budget), masked=True
+            ),
             "view/proactive.md": Page(lambda: render_proactive(vault.folder, vault.curtain, service.dreaming.today())),
             "view/dream.md": Page(self._last_dream),
             "view/control": Page(control.render, obey=control.obey),

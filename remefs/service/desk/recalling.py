@@ -65,7 +65,9 @@ def context(visit: Visit, query: str = "", budget: Budget = 1500, standing: bool
 
     With `standing`, the profile and the open items come first. Hits in the file `skip` are left out.
     """
-    briefer = visit.service.briefer(visit.curtain, lambda text, options: visit.search(text, options, explain=False))
+    briefer = visit.service.briefings.briefer(
+        visit.curtain, lambda text, options: visit.search(text, options, explain=False)
+    )
     return Text(text=briefer.context(query, budget, standing=standing, is_known=lambda hit: hit.path == skip))
 
 
@@ -80,7 +82,7 @@ def filter_(visit: Visit, query: str, passages: Annotated[list[str], Field(max_l
 def profile(visit: Visit) -> Text:
     """What the user prefers, and how they like things explained."""
     service = visit.service
-    return Text(text=service.profile(visit.curtain).text(service.settings.profile_budget, service.mask))
+    return Text(text=service.briefings.profile(visit.curtain, service.settings.profile_budget))
 
 
 def proactive(visit: Visit) -> Text:

@@ -34,7 +34,7 @@ def window(
     The first `stable` messages only grow until `compactions` rises, so a prompt cache holds.
     """
     service, path = visit.service, find_transcript(visit.service, session, visit.shows)
-    briefer = service.briefer(visit.curtain, lambda text, options: visit.search(text, options, explain=False))
+    briefer = service.briefings.briefer(visit.curtain, lambda text, options: visit.search(text, options, explain=False))
     capture = summarize_when_compact and visit.grant.write
     found = open_window(service, path, budget, briefer if recall else None, capture=capture, wait=True)
     return Windowed(
