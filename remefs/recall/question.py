@@ -30,7 +30,12 @@ _LIST = re.compile(
     r"|\bwhat (?:are|were|has|have)\b|\bwhere (?:has|have)\b|\bhow many\b|^(?:list|name|all)\b|哪些|所有|列出",
     re.IGNORECASE,
 )
-_FRAME = re.compile(r"\b(?:kinds?|types?|sorts?) of\b|\bhow (?:many|much|long|often)\b", re.IGNORECASE)
+_FRAME = re.compile(
+    r"\b(?:kinds?|types?|sorts?) of\b|\bhow (?:many|much|long|often)\b"
+    r"|(?:什么|啥)(?:时候|时间|地方)|怎么(?:样|办)|(?:请|麻烦)?帮(?:我|忙)(?:看看|查查|查|看|找|想想)?|告诉我|我想知道|你还?记得"
+    r"|一下|应该|能不能|可不可以|有没有|是不是",
+    re.IGNORECASE,
+)
 _SINGLE_CHARACTER, _A_GUESS, _A_DATE = 0.5, 0.6, 0.3
 _BESIDE_A_PHRASE = 2
 _MOST_TERMS, _MOST_PARTS = 200, 4

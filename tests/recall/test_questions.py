@@ -182,3 +182,10 @@ def test_any_question_gets_a_well_formed_reply_within_its_budget(service):
         for hit in hits:
             lines = NOTES[hit["path"]].split("\n")[hit["start_line"] - 1 : hit["end_line"]]
             assert hit["text"].removesuffix("…") in "\n".join(lines)
+
+
+def test_the_words_that_only_frame_a_chinese_question_do_not_make_its_answer_weak(vault):
+    service = vault({"a.md": "部署安排在每周二。", "b.md": "小王负责退款。"})
+    for question, path in (("什么时候部署？", "a.md"), ("帮我看看退款应该怎么办", "b.md")):
+        reply = ask(service, question)
+        assert (reply.hits[0].path, reply.notices) == (path, ())
