@@ -11,12 +11,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from remefs.cli.progress import bars, wait_until
-from remefs.cli.trials import has_own_notes, questions_of, trial
-from remefs.cli.vaults import add_vault_arguments, connect, settings_given, show
+from remefs.cli.trials import NO_CASES, Trial, has_own_notes, questions_of, trial
+from remefs.cli.vaults import add_vault_arguments, connect, show
 from remefs.errors import RemefsError
 from remefs.learn import policies
 from remefs.learn.cases import Case, measure, summarise
 from remefs.learn.replay import Verdict, judge, replay, split_by_time
+from remefs.recall.policy import Policy
 from remefs.service.designing import try_skill
 from remefs.vault.layout import DERIVED, LOCAL, is_under
 
@@ -46,8 +47,6 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _show_table(arguments: argparse.Namespace, rows: list[dict[str, float | str]]) -> None:
-    if not rows:
-        raise RemefsError("no case names a good passage yet")
     table = summarise(rows)
     if arguments.json:
         show(json.dumps(table, indent=2, ensure_ascii=False) + "\n")
@@ -60,27 +59,35 @@ def _show_table(arguments: argparse.Namespace, rows: list[dict[str, float | str]
 
 
 def _replay(arguments: argparse.Namespace) -> None:
-    """Score the later cases, and set the candidate, if there is one, against what is in use."""
-    candidate, options = policies.read(arguments.policy) if arguments.policy else None, _options(arguments)
-    if arguments.skill and (candidate or options):
+    policy = policies.read(arguments.policy) if arguments.policy else None
+    if arguments.skill and (policy or _options(arguments)):
         raise RemefsError("one candidate is tried at a time; give --skill alone")
     with trial(arguments) as found:
+        if not found.cases:
+            raise RemefsError(NO_CASES)
         if arguments.skill:
-            root = found.vault.home.root if found.vault else arguments.sets[0] / "vault"
-            _show_verdict(
-                arguments, try_skill(root, found.vault, settings_given(arguments)[0], found.cases, arguments.skill)
-            )
-            return
-        stage = found.rehearsal
-        stage.service.finder.query("any", options, policy=found.policy)  # A slip in an option is an error, not a loss.
-        if not candidate and not options:
-            cases = [case for case in found.cases if case.evidence]
-            _show_table(arguments, [measure(case, lambda asked: stage.ask(asked, found.policy)) for case in cases])
-            return
-        later = split_by_time(found.cases)[1]
-        before = replay(later, lambda case: stage.ask(case, found.policy))
-        verdict = judge(before, replay(later, lambda case: stage.ask(case, candidate or found.policy, *options)))
-    _show_verdict(arguments, verdict)
+            _show_verdict(arguments, try_skill(found.root, found.vault, found.settings, found.cases, arguments.skill))
+        else:
+            _replay_searches(arguments, found, policy)
+
+
+def _replay_searches(arguments: argparse.Namespace, found: Trial, policy: Policy | None) -> None:
+    """The candidate is the policy, or else the preset. Any other option applies to both sides."""
+    options = _options(arguments)
+    both = [option for option in options if policy or option[0] != "preset"]
+    with found.rehearse() as stage:
+        # A slip in an option is an error, not a loss.
+        stage.service.finder.query("any", options, policy=found.policy)
+
+        def now(case: Case) -> str:
+            return stage.ask(case, found.policy, *both)
+
+        if policy or arguments.preset:
+            later = split_by_time(found.cases)[1]
+            after = replay(later, lambda case: stage.ask(case, policy or found.policy, *options))
+            _show_verdict(arguments, judge(replay(later, now), after))
+        else:
+            _show_table(arguments, [measure(case, now) for case in found.cases])
 
 
 def _show_verdict(arguments: argparse.Namespace, verdict: Verdict) -> None:

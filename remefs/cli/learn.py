@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
-from remefs.cli.trials import Trial, trial
-from remefs.cli.vaults import add_vault_arguments, connect, settings_given, show
+from remefs.cli.trials import NO_CASES, Trial, trial
+from remefs.cli.vaults import add_vault_arguments, connect, show
 from remefs.errors import RemefsError
 from remefs.learn import policies
 from remefs.learn.fitting import fit
@@ -37,14 +37,18 @@ def run(arguments: argparse.Namespace) -> None:
             if arguments.write_skills:
                 show(write_skills(vault))
         return
+    if arguments.save and (arguments.save.is_dir() or not arguments.save.parent.is_dir()):
+        raise RemefsError(f"cannot save to {arguments.save}; name a file in a folder that exists")
     with trial(arguments, on_the_vault=True) as found:
         assert found.vault
+        if not found.cases and not found.vault.call("corrections"):
+            raise RemefsError(NO_CASES)
         if (winner := _train(found, arguments.save)) and not arguments.dry_run:
             found.vault.call("adopt", policy=policies.encode(winner))
             show("The policy is adopted. `remefs learn --reset` goes back to the defaults.\n")
         else:
             show("Nothing changed in the policy.\n")
-        show(design_skill(found.vault, found.cases, settings_given(arguments)[0], dry_run=arguments.dry_run))
+        show(design_skill(found.vault, found.cases, found.settings, dry_run=arguments.dry_run))
 
 
 def _train(found: Trial, save: Path | None) -> Policy | None:
@@ -52,11 +56,13 @@ def _train(found: Trial, save: Path | None) -> Policy | None:
     earlier, later = split_by_time(found.cases)
     if len(later) < FEWEST_CASES:
         show(f"Of {len(found.cases)} cases, {len(later)} can be held out, and a policy is judged on {FEWEST_CASES}.\n")
+        if save:
+            show(f"No policy was trained, so {save} was not written.\n")
         return None
-    stage = found.rehearsal
-    candidate = fit(earlier, stage)
-    before = replay(later, lambda case: stage.ask(case, found.policy))
-    verdict = judge(before, replay(later, lambda case: stage.ask(case, candidate)))
+    with found.rehearse() as stage:
+        candidate = fit(earlier, stage)
+        before = replay(later, lambda case: stage.ask(case, found.policy))
+        verdict = judge(before, replay(later, lambda case: stage.ask(case, candidate)))
     show(f"Trained on the earlier {len(earlier)} cases.\n{verdict}")
     if save:
         save.write_text(policies.encode(candidate), "utf-8")

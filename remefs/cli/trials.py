@@ -15,15 +15,25 @@ from remefs.recall.policy import Policy
 from remefs.service.connection import Connection
 from remefs.service.rehearsal import Rehearsal, rehearse
 
+NO_CASES = (
+    'the log holds no cases yet; search and then open a hit, or `echo "good PATH#L3" > view/control` in the mount'
+)
+
 
 @dataclass(frozen=True)
 class Trial:
     cases: list[Case]
-    rehearsal: Rehearsal
+    root: Path
+    settings: dict[str, str]
     policy: Policy
     """The one in use."""
     vault: Connection | None
     """None for a set that brings its own notes."""
+
+    def rehearse(self) -> contextlib.AbstractContextManager[Rehearsal]:
+        if sys.stderr.isatty():
+            print(f"Replaying {len(self.cases)} cases on a scratch copy of the vault.", file=sys.stderr)
+        return rehearse(self.root, self.settings, owner=self.vault)
 
 
 def questions_of(path: Path) -> list[Case]:
@@ -36,21 +46,14 @@ def has_own_notes(arguments: argparse.Namespace, path: Path) -> bool:
 
 @contextlib.contextmanager
 def trial(arguments: argparse.Namespace, *, on_the_vault: bool = False) -> Iterator[Trial]:
-    """The cases are those of `arguments.sets`, or else of the vault's log."""
+    """The cases are those of `arguments.sets`, or else of the vault's log, which may have none."""
     sets, settings = arguments.sets, settings_given(arguments)[0]
     cases = [case for path in sets for case in questions_of(path)]
     if not on_the_vault and any(has_own_notes(arguments, path) for path in sets):
         if len(sets) > 1:
             raise RemefsError("a candidate is tried on one vault; give one set, or --vault")
-        with rehearse(sets[0] / "vault", settings) as rehearsal:
-            yield Trial(cases, rehearsal, Policy(), None)
+        yield Trial(cases, sets[0] / "vault", settings, Policy(), None)
         return
     with connect(arguments) as vault:
-        if not (cases := cases or list(map(case_from, vault.call("cases")))):
-            raise RemefsError(
-                'the log holds no cases yet; search and then open a hit, or `echo "good PATH#L3" > view/control`'
-            )
-        if sys.stderr.isatty():
-            print(f"Replaying {len(cases)} cases on a scratch copy of the vault.", file=sys.stderr)
-        with rehearse(vault.home.root, settings, owner=vault) as rehearsal:
-            yield Trial(cases, rehearsal, policies.parse(vault.call("policy"), "the policy"), vault)
+        cases = cases or list(map(case_from, vault.call("cases")))
+        yield Trial(cases, vault.home.root, settings, policies.parse(vault.call("policy"), "the policy"), vault)

@@ -14,6 +14,8 @@ from remefs.errors import RemefsError, Unreadable
 from remefs.notes.encoding import decode
 
 BUDGETS = (8000, 2000)
+ASKED_AGAIN = "asked again"
+"""The kind of a case that borrows the evidence of a later search."""
 _NEXT_ROW = re.compile(r"[^\s,\[\]]")
 
 

@@ -1,14 +1,14 @@
 """From cases to a policy."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Protocol
 
 from remefs.learn import reach
 from remefs.learn.cases import Case
-from remefs.learn.episodes import Episodes, gather, stack
+from remefs.learn.episodes import gather, stack
 from remefs.learn.replay import mean, replay, split_by_time
-from remefs.learn.rollouts import Settings, as_policy
+from remefs.learn.rollouts import as_policy
 from remefs.learn.training import train
 from remefs.recall.examiner import Examination
 from remefs.recall.policy import Policy
@@ -25,15 +25,13 @@ class Stage(Protocol):
     def examine(self, case: Case, policy: Policy) -> Examination | None: ...
 
 
-def fit(
-    cases: Sequence[Case], stage: Stage, seed: int = 0, trainer: Callable[[Episodes, int], Settings] = train
-) -> Policy:
+def fit(cases: Sequence[Case], stage: Stage, seed: int = 0) -> Policy:
     cases = cases[-_MOST_CASES:]
     base = _reach_that_helps(cases, stage)
     if not (found := gather(cases, lambda case: stage.examine(case, base))):
         return base
     episodes = stack(found)
-    return replace(as_policy(trainer(episodes, seed), episodes), jargon=base.jargon, favoured=base.favoured)
+    return replace(as_policy(train(episodes, seed), episodes), jargon=base.jargon, favoured=base.favoured)
 
 
 def _reach_that_helps(cases: Sequence[Case], stage: Stage) -> Policy:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from importlib.resources import files
 
-from remefs.learn.cases import letters
+from remefs.learn.cases import ASKED_AGAIN, letters
 from remefs.learn.events import BAD, GOOD, OPENED, SEARCH, Event
 
 Marked = tuple[str, int]
@@ -31,7 +31,7 @@ class Lesson:
     def good(self) -> tuple[str, list[Marked]]:
         """How it is known, and the passages."""
         said = [passage for passage, good in self.verdicts.items() if good]
-        for kind, passages in (("feedback", said), ("opened", self.opened), ("asked again", self.inherited)):
+        for kind, passages in (("feedback", said), ("opened", self.opened), (ASKED_AGAIN, self.inherited)):
             if kept := [passage for passage in dict.fromkeys(passages) if self.verdicts.get(passage, True)]:
                 return kind, kept
         return "", []

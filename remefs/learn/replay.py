@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from remefs.learn.cases import BUDGETS, Case, letters, recall
+from remefs.learn.cases import ASKED_AGAIN, BUDGETS, Case, letters, recall
 
 FEWEST_CASES = 10
 """Held out. With fewer, no difference means anything."""
@@ -45,11 +45,13 @@ class Verdict:
 
 
 def split_by_time(cases: Sequence[Case]) -> tuple[list[Case], list[Case]]:
-    """The earlier cases, to fit to, and the later ones. A question that was fitted to is not held out again."""
+    """The earlier cases, to fit to, and the later ones, less those that lent an earlier one its question or answer."""
     ordered = sorted(cases, key=lambda case: case.time)
     cut = int(_TRAINING_SHARE * len(ordered))
     seen = {letters(case.question) for case in ordered[:cut]}
-    later = {letters(case.question): case for case in ordered[cut:]}
+    lent = {case.evidence for case in ordered[:cut] if case.kind == ASKED_AGAIN}
+    lent -= {case.evidence for case in ordered[:cut] if case.kind != ASKED_AGAIN}
+    later = {letters(case.question): case for case in ordered[cut:] if case.evidence not in lent}
     return ordered[:cut], [case for question, case in later.items() if question not in seen]
 
 
@@ -73,8 +75,8 @@ def mean(scores: Sequence[Score]) -> Score:
     return Score(early, whole, unwanted, round(characters))
 
 
-def judge(before: Sequence[Score], after: Sequence[Score]) -> Verdict:
-    """A candidate wins by finding more, beyond what luck explains; or by finding as much in a fifth less room."""
+def judge(before: Sequence[Score], after: Sequence[Score], *, by_room: bool = True) -> Verdict:
+    """A candidate wins by finding more, beyond what luck explains; or, `by_room`, as much in a fifth less room."""
     old, new, count = mean(before), mean(after), len(before)
     gains = [b.value - a.value for a, b in zip(before, after, strict=True)]
     if count < FEWEST_CASES:
@@ -83,11 +85,14 @@ def judge(before: Sequence[Score], after: Sequence[Score]) -> Verdict:
         )
     gain, luck = statistics.fmean(gains), statistics.stdev(gains) / math.sqrt(count)
     measured = f"{gain:+.3f} ± {luck:.3f} on {count} held-out cases"
+    shorter = by_room and new.characters <= _SHORTER * old.characters
     if new.whole < old.whole - _A_WHISKER:
         wins, why = False, f"It finds less ({measured})."
+    elif not new.whole:  # Showing nothing at all would avoid every bad passage too.
+        wins, why = False, f"It finds no evidence ({measured})."
     elif gain >= max(_WORTH_IT, _SURE * luck):
         wins, why = True, f"It finds more ({measured})."
-    elif gain >= 0 and new.whole >= max(old.whole, _USEFUL) and new.characters <= _SHORTER * old.characters:
+    elif gain >= 0 and new.whole >= max(old.whole, _USEFUL) and shorter:
         wins, why = True, f"It finds as much in less room ({measured})."
     else:
         wins, why = False, f"It is not clearly better ({measured})."

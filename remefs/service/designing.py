@@ -46,7 +46,9 @@ def design_skill(vault: Connection, cases: Sequence[Case], settings: Mapping[str
         hard = [sourcing.found[c] for c in earlier if c.kind == "correction" or is_hard(c, cards.ask(c, Policy()))]
     if not hard:
         return f"No skill was designed: no hard case is among the {len(earlier)} earlier ones that cite a transcript.\n"
-    later, sources = sourcing.affordable(later)
+    # A skill that only repeats what the model was shown must not win.
+    shown = {text for item in hard for text in (*item.case.evidence, *item.case.unwanted)}
+    later, sources = sourcing.affordable([c for c in later if shown.isdisjoint((*c.evidence, *c.unwanted))])
     if len(later) < FEWEST_CASES:
         return (
             f"No skill was designed: judging one needs {FEWEST_CASES} held-out cases whose evidence is in transcripts "
@@ -130,7 +132,8 @@ class _Bench:
             return Sourcing(folder, Reader(folder, service.finder.store, service.settings.zone), cases, fixes)
 
     def compare(self, skill: Skill, cases: Sequence[Case], sources: set[str]) -> Verdict:
-        return judge(self._scores(None, cases, sources), self._scores(skill, cases, sources))
+        # Shorter replies are no gain here: a skill gets them by forgetting whatever no case asks about.
+        return judge(self._scores(None, cases, sources), self._scores(skill, cases, sources), by_room=False)
 
     def _scores(self, skill: Skill | None, cases: Sequence[Case], sources: set[str]) -> list[Score]:
         with self.allowance.spending() as spent:

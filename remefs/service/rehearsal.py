@@ -26,7 +26,9 @@ class Rehearsal:
         self.service = service
 
     def ask(self, case: Case, policy: Policy, *options: tuple[str, str]) -> str:
-        reply = self.service.finder.search(case.question, (*case.options, *options), [], explain=False, policy=policy)
+        """`options` replace the case's own of the same names."""
+        own = [option for option in case.options if option[0] not in dict(options)]
+        reply = self.service.finder.search(case.question, (*own, *options), [], explain=False, policy=policy)
         return "" if reply.error else reply.markdown()
 
     def examine(self, case: Case, policy: Policy) -> Examination | None:

@@ -91,6 +91,16 @@ def test_a_candidate_must_clearly_win(after, wins):
     assert judge([Score(0, 1, 0, 8000)] * len(after), after).wins == wins
 
 
+def test_a_search_that_lent_its_evidence_to_a_fitted_case_is_not_held_out():
+    cases = [Case(f"question {n}", (f"words {n}",), time=n) for n in range(10)]
+    cases[6] = Case("question six", cases[7].evidence, "asked again", time=6)
+    assert split_by_time(cases)[1] == cases[8:]
+
+
+def test_showing_nothing_does_not_win_by_avoiding_what_is_bad():
+    assert not judge([Score(0, 0, 1, 900)] * 20, [Score(0, 0, 0, 0)] * 20).wins
+
+
 def test_jargon_is_what_stands_in_for_a_word_and_not_what_is_everywhere():
     cases = [Case(f"{word} at site {n}", (f"{own} closed",), paths=("desk/a.md",)) for n, (word, own) in enumerate(
         [("outage", "wobble"), ("outage", "wobble"), ("audit", "comb"), ("refund", "clawback"), ("invoice", "slip")]

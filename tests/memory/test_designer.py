@@ -14,7 +14,7 @@ from remefs.service.designing import design_skill, try_skill, write_skills
 from remefs.vault.home import Home
 from tests.chat import answer, card, numbered
 from tests.memory.capturing import lines
-from tests.support import put
+from tests.support import eventually, put, remefs
 
 OPTIONS = {"embeddings": "off", "capture": "manual"}
 THINGS = "amber birch cedar daisy ember fjord grape hazel igloo jasper kiwi lemon maple nutmeg olive pearl quartz raven"
@@ -101,6 +101,38 @@ def test_a_claim_that_a_person_rejected_is_a_hard_case(vault, chat, monkeypatch)
     monkeypatch.setattr(vault, "call", lambda name, **given: [row] if name == "corrections" else call(name, **given))
     design_skill(vault, CASES[14:] + CASES[2:14], OPTIONS, dry_run=True)
     assert f"Memory should not hold: {FACTS[1]}" in chat.heard
+
+
+def test_a_later_case_whose_evidence_the_model_was_shown_does_not_judge(vault):
+    again = [Case(f"What opens the {w} locker?", (FACTS[2 * n],), time=99) for n, w in enumerate(THINGS.split()[:11])]
+    assert "and there are 0" in design_skill(vault, CASES[:25] + again, OPTIONS, dry_run=True)
+
+
+def test_a_skill_does_not_win_by_forgetting_what_no_case_asks_about(vault, chat, tmp_path):
+    put(vault.home.root, f"{FOLDER}/codes.md", HELPFUL)
+    verdict = try_skill(vault.home.root, None, OPTIONS, CASES[::2], put(tmp_path, "codes.md", f"{HELPFUL} {HARMFUL}"))
+    assert verdict.after.whole == verdict.before.whole and verdict.after.characters < 0.8 * verdict.before.characters
+    assert not verdict.wins
+
+
+def run(vault, *words, **more):
+    return remefs(*words, "--vault", vault.home.root, "-o", "embeddings=off", **more)
+
+
+def test_the_command_line_tries_a_skill_and_writes_the_shipped_ones(vault, tmp_path):
+    rows = "\n".join(json.dumps({"question": case.question, "evidence": case.evidence}) for case in CASES)
+    files = put(tmp_path, "questions.jsonl", rows), "--skill", put(tmp_path, "codes.md", HELPFUL)
+    assert json.loads(run(vault, "eval", *files, "--json").stdout)["wins"]
+    assert "Wrote 5 skills" in run(vault, "learn", "--write-skills").stdout
+
+
+def test_learn_runs_the_designer_on_corrections_when_there_are_no_searches(vault):
+    claims = [f"- {fact} [[session/early.jsonl#L{n + 1}]] ^c{n}abcd\n" for n, fact in enumerate(FACTS[:4])]
+    for kept in (claims, claims[3:]):
+        put(vault.home.root, "digest/wiki/codes.md", "".join(kept))
+        remefs("log", "--vault", vault.home.root)
+    eventually(lambda: vault.call("corrections"))
+    assert "judging one needs 10 held-out cases" in run(vault, "learn").stdout
 
 
 def test_the_report_says_why_nothing_was_designed(vault, chat, monkeypatch):
