@@ -29,6 +29,8 @@ class Trial:
     """The one in use."""
     vault: Connection | None
     """None for a set that brings its own notes."""
+    erasures: int = 0
+    """How many there had been when the cases were read."""
 
     def rehearse(self) -> contextlib.AbstractContextManager[Rehearsal]:
         if sys.stderr.isatty():
@@ -55,5 +57,8 @@ def trial(arguments: argparse.Namespace, *, on_the_vault: bool = False) -> Itera
         yield Trial(cases, sets[0] / "vault", settings, Policy(), None)
         return
     with connect(arguments) as vault:
+        erasures = vault.call("erasures")
         cases = cases or list(map(case_from, vault.call("cases")))
-        yield Trial(cases, vault.home.root, settings, policies.parse(vault.call("policy"), "the policy"), vault)
+        yield Trial(
+            cases, vault.home.root, settings, policies.parse(vault.call("policy"), "the policy"), vault, erasures
+        )

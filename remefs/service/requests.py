@@ -102,8 +102,15 @@ class Requests:
     def _on_policy(self) -> str:
         return policies.encode(self._service.learned.policy)
 
-    def _on_adopt(self, policy: str) -> None:
-        self._service.learned.adopt(policies.parse(policy, "the candidate"))
+    def _on_erasures(self) -> int:
+        return int(self._service.archive.journal.value("SELECT count(*) FROM erasures"))
+
+    def _on_adopt(self, policy: str, erasures: int | None = None) -> None:
+        """`erasures` is their count from before training, since a policy may hold words that a later one took."""
+        with self._service.archive.taking_in:
+            if erasures not in (None, self._on_erasures()):
+                raise RemefsError("something was erased while the policy was trained; run `remefs learn` again")
+            self._service.learned.adopt(policies.parse(policy, "the candidate"))
 
     def _on_lend_vectors(self, file: str) -> None:
         self._service.finder.read(lambda store: store.catalog.copy_vectors(Path(file)))

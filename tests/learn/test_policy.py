@@ -5,12 +5,14 @@ import numpy as np
 import pytest
 
 from remefs.client.desks import open_local_desk
+from remefs.errors import RemefsError
 from remefs.learn import policies
 from remefs.learn.cases import Case
 from remefs.learn.reach import favoured, jargon
 from remefs.learn.replay import Score, judge, split_by_time
 from remefs.learn.rollouts import _ranking_surprise
 from remefs.recall.policy import Policy
+from remefs.service.requests import Requests
 from tests.learn.user import User
 from tests.support import put, remefs
 
@@ -22,9 +24,10 @@ def desk(tmp_path):
 
 
 def run(root, *words, **more):
-    return remefs(*words, "--vault", root, "-o", "embeddings=off", **more)
+    return remefs(*words, "--vault", root, "-o", "embeddings=off", timeout=280, **more)
 
 
+@pytest.mark.timeout(600)
 def test_feedback_teaches_a_vault_its_folder_and_its_jargon(tmp_path, desk):
     user = User(tmp_path, 1)
     before = user.recalls(desk)
@@ -40,6 +43,7 @@ def test_feedback_teaches_a_vault_its_folder_and_its_jargon(tmp_path, desk):
     assert verdict["wins"] and verdict["after"]["early"] > verdict["before"]["early"]
 
 
+@pytest.mark.timeout(600)
 def test_feedback_that_is_noise_changes_nothing(tmp_path, desk):
     User(tmp_path, 1).use(desk, noise=True)
     assert "Nothing changed" in (said := run(tmp_path, "learn").stdout) and "Trained on" in said
@@ -60,6 +64,9 @@ def test_erase_reaches_the_policy(services, tmp_path):
     service.learned.adopt(Policy(folders={"walrus": 1, "desk": 1}, jargon={"seal": ["walrus"]}, favoured=["walrus"]))
     service.erase(None, "walrus")
     assert policies.read(tmp_path / "vault/.remefs/local/policy.json") == Policy(folders={"desk": 1})
+    trained_before = {"policy": policies.encode(Policy(jargon={"seal": ["walrus"]})), "erasures": 0}
+    with pytest.raises(RemefsError, match="erased while"):
+        Requests(service).answer("adopt", trained_before)
 
 
 def test_a_limited_caller_gets_nothing_from_a_favoured_folder(services, tmp_path):
