@@ -3,7 +3,6 @@
 import contextlib
 import itertools
 import logging
-import stat
 import threading
 import time
 
@@ -11,8 +10,8 @@ from remefs.errors import cause
 from remefs.index.catalog import Entry
 from remefs.index.reader import Reader, Unchanged
 from remefs.index.store import FAILURES, Store, is_disk_full
+from remefs.index.survey import Survey
 from remefs.vault.changes import Backlog, Change
-from remefs.vault.folder import signature
 from remefs.vault.layout import DERIVED, holds_memory, is_indexed, is_under
 from remefs.vault.pace import Pace
 from remefs.vault.vault import Vault
@@ -26,6 +25,7 @@ _BATCH, _BATCH_BLOCKS = 32, 256
 _MOST_UNSEALED = 600
 _QUIET = 0.1
 _RETRY = 2.0
+_A_MOMENT = 100
 
 
 class Indexer:
@@ -39,16 +39,16 @@ class Indexer:
         self._reading = threading.Lock()
         self._in_hand = 0
         self._wanted = 0
-        self._scanned_once = False
         self._wake = threading.Event()
         self._stopping = threading.Event()
+        self.survey = Survey(vault.folder, store, reader.zone, self._files)
         self._thread = threading.Thread(target=self._run, name="indexer", daemon=True)
         self.settled = threading.Event()
         """Set each time the backlog has been worked off."""
         self.problem: str | None = None
         reader.texts.on_ready = lambda path: self._note(Change(path))
         vault.changes.follow(self._note)
-        self._note(Change("", folder=True))
+        self._wake.set()
 
     def start(self) -> None:
         self._thread.start()
@@ -62,29 +62,33 @@ class Indexer:
     @property
     def pending(self) -> int:
         """Files that wait. A folder that has yet to be looked through counts as one."""
-        return len(self._folders) + len(self._files) + self._in_hand
+        return (not self.survey.done) + len(self._folders) + len(self._files) + self._in_hand
 
     @property
-    def scanned(self) -> bool:
-        """Whether the vault has been looked through, so that `pending` counts its files."""
-        return self._scanned_once
+    def is_nearly_current(self) -> bool:
+        """Whether a read would catch up at once."""
+        return self.survey.done and self.pending < _A_MOMENT
 
     @property
     def idle(self) -> bool:
         return not self._reader.texts.pending and not self.pending and not self._store.keywords.unsealed
 
-    def catch_up(self) -> int:
-        """Index what has changed so far, newest first. Returns how much of it is left."""
+    def catch_up(self, *, early: bool = False) -> int:
+        """Index what has changed so far, newest first. Returns how much of it is left.
+
+        With `early`, only what has changed since the start is waited for, and not the survey.
+        """
         self._vault.watcher.drain()
         if not self.pending:
             return 0
         start = time.monotonic()
         self._wanted += 1
         try:
+            surveyed = self.survey.done if early else self.survey.run(_PATIENCE)
             if not self._reading.acquire(timeout=_PATIENCE):
                 return self.pending
             try:
-                return self._catch_up(start)
+                return self._catch_up(start) + (not surveyed)
             finally:
                 self._reading.release()
         except FAILURES as error:
@@ -161,9 +165,9 @@ class Indexer:
         if self._store.is_missing():
             self._stopping.wait(_QUIET)  # Let an `rm -r` finish.
             raise FileNotFoundError("its files were deleted")
+        self.survey.run(go_on=self._give_way)
         with self._reading:
             self._scan_folders()
-        self._scanned_once = True
         paths = iter(self._files.newest_first())
         while batch := list(itertools.islice(paths, 2 if self._pace.busy else _BATCH)):
             while self._wanted:
@@ -181,18 +185,17 @@ class Indexer:
             self._store.seal()
             self.settled.set()
 
+    def _give_way(self) -> bool:
+        if not self._wanted:
+            self._pace.breathe()
+        return not self._stopping.is_set()
+
     def _scan_folders(self) -> None:
         for top in self._folders.newest_first():
-            with self._store.writing() as catalog:
-                catalog.read_again_if_changed(str(self._reader.zone))
-                known = catalog.signatures(top)
             self._in_hand = 1
             try:
                 self._folders.take(top)
-                found = self._vault.folder.find(top)
-                walk = self._vault.folder.walk(top, holds_memory) if found and stat.S_ISDIR(found.st_mode) else ()
-                stale = [(s.st_mtime_ns, p) for p, s in walk if known.pop(p, None) != signature(s) and is_indexed(p)]
-                self._files.add_behind([*(path for _, path in sorted(stale)), *known])
+                self._files.add_behind(self.survey.stale_files(top))
             except BaseException:
                 self._folders.add(top)
                 raise

@@ -8,7 +8,7 @@ import numpy as np
 
 from remefs.index.terms import analyse
 
-_QUALIFIER = re.compile(r"\s*[(（][^()（）]*[)）]$")
+_QUALIFIER = re.compile(r"[(（][^()（）]*[)）]$")
 _LONGEST = 4 * 24
 _BEARERS = """
 SELECT file, (SELECT id FROM blocks WHERE blocks.file = names.file ORDER BY position LIMIT 1) FROM names

@@ -28,6 +28,11 @@ class Nearest:
         self._graph.set_num_threads(1)
         self.unsaved = 0
 
+    @property
+    def count(self) -> int:
+        """Vectors, with the removed ones whose room has not been used again."""
+        return int(self._graph.element_count)
+
     def groups(self) -> set[int]:
         """Removed groups may be among them."""
         with self._lock:

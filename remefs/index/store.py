@@ -129,6 +129,7 @@ class Store:
         self._sealed = self.catalog.get("sealed") or 0
         with self.writing() as catalog:
             catalog.forget_blocks_after(self._sealed)
+        self.files_at_start: int = catalog.db.execute("SELECT count(*) FROM files").fetchone()[0]
         dropped, count = catalog.dropped(), catalog.db.execute("SELECT count(*) FROM blocks").fetchone()[0]
         if dropped or self.keywords.sealed_count != count:
             self.keywords.write({}, dropped, drop_after=self._sealed)

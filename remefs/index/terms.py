@@ -65,7 +65,11 @@ class _Chunks(dict[str, tuple[str, bytes]]):
     """Most of what stands between two spaces has been seen before."""
 
     def __missing__(self, chunk: str) -> tuple[str, bytes]:
-        found = list(_terms(fold(_COLOURS.sub("", chunk))))
+        bare = chunk.rstrip(",.:;?!").lower()
+        if chunk.isascii() and (bare.isalpha() or bare.isdigit()):  # No rule but the stemmer applies to most words.
+            found = [stem(bare)] if bare == chunk else [self[bare][0]]
+        else:
+            found = list(_terms(fold(_COLOURS.sub("", chunk))))
         result = " ".join(found), b"".join([code(term).to_bytes(4, "little") for term in found])
         if len(found) <= 6 and len(chunk) <= 32:
             if len(self) >= _CACHED_CHUNKS:

@@ -16,7 +16,7 @@ from remefs.models.embedder import Embedder, EmbedderLoader, Vectors
 
 log = logging.getLogger(__name__)
 
-_SAVE_AFTER = 2000
+_SAVE_AFTER, _SAVE_AFTER_SHARE = 2000, 50
 _RECENT = 500
 _A_MOMENT = 20
 _FIRST_RETRY, _LAST_RETRY = 2.0, 300.0
@@ -109,7 +109,7 @@ class VectorIndex:
     def _work(self) -> None:
         space = self.space or self._open()
         while not self._stopping.is_set() and self.space is space:
-            if self._indexer.pending > 100:  # Keywords come first.
+            if not self._indexer.is_nearly_current:  # Keywords come first.
                 self._stopping.wait(0.1)
                 continue
             if waiting := self.table.next_unembedded():
@@ -184,7 +184,8 @@ class VectorIndex:
 
     def _save(self, space: Space) -> None:
         """The graph is only a cache of the table: what it lacks is added at the next start."""
-        if space.nearest.unsaved >= _SAVE_AFTER:
+        # It is written whole, which for a million vectors is 1.6 GiB, so a large one waits for more news.
+        if space.nearest.unsaved >= max(_SAVE_AFTER, space.nearest.count // _SAVE_AFTER_SHARE):
             file = self._store.folder / "nearest.bin"
             space.nearest.save(file)
             total = checksum(file)

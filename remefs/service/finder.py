@@ -29,7 +29,6 @@ T = TypeVar("T")
 _MODEL_PATIENCE = 3.0
 _DEFAULTS = Policy()
 _SAMPLED = 40
-_A_MOMENT = 100
 
 
 class Finder:
@@ -38,10 +37,11 @@ class Finder:
         self._vault = vault
         self._settings = settings
         self._brief = brief
-        self._caught_up = False
         self.store = Store(folder)
         self.reader = Reader(vault.folder, self.store, settings.zone)
         self.indexer = Indexer(vault, self.store, self.reader, pace)
+        # A brief owner would close before its survey ended, and so never find what changed while nothing ran.
+        self._answers_early = self._caught_up = self.indexer.survey.is_long and not brief
         self.vectors = VectorIndex(self.store, self.indexer, load, may_switch=not brief) if load else None
         self.searcher = Searcher(self.store, self.vectors, reranker)
 
@@ -88,7 +88,8 @@ class Finder:
         while self._brief and not self.progress().idle and time.monotonic() < deadline:
             time.sleep(0.02)
         return self._current(
-            lambda behind: self.searcher.search(query, self._notices(behind) or notices, explain=explain)
+            lambda behind: self.searcher.search(query, self._notices(behind) or notices, explain=explain),
+            early=self._answers_early,
         )
 
     def links(self, path: str) -> tuple[list[Edge], list[Edge]]:
@@ -116,12 +117,11 @@ class Finder:
         return Progress(files, passages, keywords_idle, keywords_idle and vectors_idle, self.indexer.problem)
 
     def is_nearly_current(self) -> bool:
-        """Whether a read would catch up at once."""
-        return self.indexer.scanned and self.indexer.pending < _A_MOMENT
+        return self.indexer.is_nearly_current
 
     @property
     def has_caught_up(self) -> bool:
-        """Whether the index has been current at some time since the start, or cannot become so."""
+        """Whether the index has been current since the start, cannot become so, or is too large to wait for."""
         self._caught_up = self._caught_up or self.is_nearly_current() or bool(self.indexer.problem)
         return self._caught_up
 
@@ -145,9 +145,9 @@ class Finder:
             return space.embedder.name
         return "unavailable, so search uses keywords and links" if self.vectors.problem else "loading the model"
 
-    def _current(self, read: Callable[[int], T]) -> T:
+    def _current(self, read: Callable[[int], T], *, early: bool = False) -> T:
         """`read` is told how many files could not be caught up with."""
-        return self._mending(lambda: read(self.indexer.catch_up()))
+        return self._mending(lambda: read(self.indexer.catch_up(early=early)))
 
     def _mending(self, read: Callable[[], T]) -> T:
         try:
@@ -158,7 +158,11 @@ class Finder:
 
     def _notices(self, behind: int) -> list[str]:
         vectors, reason = self.vectors, self._vault.watcher.problem
-        if behind:
+        if behind and not self.indexer.survey.done:
+            reason = (
+                self.indexer.problem or "files that changed while remefs was not running are still being looked for"
+            )
+        elif behind:
             reason = self.indexer.problem or f"{behind} files are still being indexed"
         elif documents := self.reader.texts.pending:
             reason = f"{documents} documents are still being read"

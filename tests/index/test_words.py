@@ -1,5 +1,8 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from remefs.index.terms import terms
 from tests.recall.asking import ask, found, serving
 
 PAIRS = [
@@ -68,3 +71,8 @@ def test_a_record_is_a_hit_on_its_own_line_and_day(service):
 
 def test_scratch_state_and_temporary_files_are_not_searched(service):
     assert ask(service, "walrus").markdown() == "Nothing found.\n"
+
+
+@given(st.text("aZé9.,:;?!+#'-\x1b[m", min_size=1, max_size=8) | st.sampled_from(["Went,", "2nd.", "007!", "A" * 70]))
+def test_a_word_has_the_same_terms_whether_or_not_it_takes_the_short_way(word):
+    assert terms(word) == terms(f"({word})")
