@@ -10,7 +10,7 @@ from pathlib import Path
 
 from . import corpus, report
 from .bench import Bench
-from .groups import dream, hook, mount, reme, sync, vectors
+from .groups import dream, hook, million, mount, reme, scale, sync, vectors
 from .product import Remefs
 from .report import Row
 from .system import BenchError, progress
@@ -25,8 +25,10 @@ GROUPS: dict[str, Callable[[Bench], Iterable[Row]]] = {
     "dream": dream.measure,
     "hook": hook.measure,
     "vectors": vectors.measure,
+    "scale": scale.measure,
+    "million": million.measure,
 }
-DEFAULT_GROUPS = [name for name in GROUPS if name != "vectors"]
+DEFAULT_GROUPS = [name for name in GROUPS if name not in ("vectors", "scale", "million")]
 
 
 def group_names(text: str) -> list[str]:
@@ -70,7 +72,7 @@ def measure_speed(args: argparse.Namespace, remefs: Remefs) -> bool:
         questions = corpus.questions(200, args.seed)
         for name in dict.fromkeys([*args.only, *(["vectors"] if args.vectors else [])]):
             with tempfile.TemporaryDirectory(prefix=f"{name}-", dir=work) as scratch:
-                bench = Bench(remefs, notes, args.notes, questions, Path(scratch), kept, CHECKOUT / ".tools")
+                bench = Bench(remefs, notes, args.notes, args.seed, questions, Path(scratch), kept, CHECKOUT / ".tools")
                 try:
                     for row in GROUPS[name](bench):
                         rows.append(row)

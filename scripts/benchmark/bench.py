@@ -12,6 +12,7 @@ class Bench:
     remefs: Remefs
     notes: Path  # a plain folder that holds daily/; never written to
     note_count: int
+    seed: int
     questions: list[str]
     scratch: Path  # empty, and removed when the group ends
     kept: Path  # outlives the run under --work, and belongs to these notes alone

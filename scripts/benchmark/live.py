@@ -30,7 +30,7 @@ def rows(bench: Bench, mount: Mount, kind: str, search_target: Fraction, memory_
     rg = Peer("rg", median(scans))
     yield Row(f"search, median, {kind}", median(searches), rg, search_target)
     yield Row(f"search, 95th percentile, {kind}", quantiles(searches, n=100)[94], rg)
-    yield Row(f"write a note, then find it, {kind}", median(_write_and_find_times(mount)), rg, Fraction(1, 4))
+    yield Row(f"write a note, then find it, {kind}", median(write_and_find_times(mount)), rg, Fraction(1, 4))
     yield Row(f"resident memory, {kind}", daemon.resident_mib(), target=Fraction(memory_mib), unit="MiB")
     yield Row(f"peak memory, {kind}", daemon.peak_mib(), unit="MiB")
 
@@ -54,7 +54,7 @@ def search_times(search: Callable[[str], str], questions: list[str]) -> list[flo
     return times
 
 
-def _write_and_find_times(mount: Mount) -> list[float]:
+def write_and_find_times(mount: Mount) -> list[float]:
     folder = mount.point / "daily/2025-03-01"
 
     def write_and_find(number: int) -> None:

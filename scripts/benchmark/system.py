@@ -51,6 +51,11 @@ def until(condition: Callable[[], object], what: str, patience: float = 900) -> 
         time.sleep(0.05)
 
 
+def disk_mib(path: Path) -> float:
+    """The size of a file, or of all the files in a folder."""
+    return sum(file.stat().st_size for file in (path, *path.rglob("*")) if file.is_file()) / 2**20
+
+
 def detach(point: Path) -> None:
     """Take a FUSE mount off `point` if one is there, be it busy or dead."""
     run("fusermount3", "-u", "-z", "-q", point, ok=(0, 1))
