@@ -94,8 +94,10 @@ class Catalog:
 
     def unchanged(self, path: str, digest: bytes, signature: str) -> bool:
         """Whether the file's content is indexed already. If so, note its new signature."""
-        sql = "UPDATE files SET signature = ? WHERE path = ? AND digest = ?"
-        return self.db.execute(sql, (signature, os.fsencode(path), digest)).rowcount > 0
+        sql = "SELECT id FROM files WHERE path = ? AND digest = ?"
+        if found := self.db.execute(sql, (os.fsencode(path), digest)).fetchone():
+            self.db.execute("UPDATE files SET signature = ? WHERE id = ?", (signature, *found))
+        return found is not None
 
     def put(self, path: str, entry: Entry) -> dict[int, Draft]:
         """Store a file, keeping the blocks that did not change. Returns the new ones."""

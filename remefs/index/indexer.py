@@ -1,10 +1,10 @@
 """Keeps the store current: follows the stream of changes in the background, and catches up before a search."""
 
 import contextlib
-import itertools
 import logging
 import threading
 import time
+from collections.abc import Iterable, Iterator
 
 from remefs.errors import cause
 from remefs.index.catalog import Entry
@@ -168,14 +168,14 @@ class Indexer:
         self.survey.run(go_on=self._give_way)
         with self._reading:
             self._scan_folders()
-        paths = iter(self._files.newest_first())
-        while batch := list(itertools.islice(paths, 2 if self._pace.busy else _BATCH)):
+        paths = self._files.newest_first()[::-1]
+        while paths:
             while self._wanted:
                 time.sleep(0.002)
             if self._stopping.is_set():
                 return
             with self._reading:
-                self._index(batch)
+                self._index(self._batch(paths))
             self._pace.breathe()
             if len(self._store.keywords.unsealed) >= _MOST_UNSEALED:
                 self._store.seal()
@@ -184,6 +184,13 @@ class Indexer:
         if not self._wake.is_set():
             self._store.seal()
             self.settled.set()
+
+    def _batch(self, paths: list[str]) -> Iterator[str]:
+        """Takes from the end. A long batch shares one commit among many files, so it runs until somebody waits."""
+        for count in range(min(len(paths), _BATCH_BLOCKS)):
+            if count >= 2 and (self._wanted or self._pace.busy):
+                return
+            yield paths.pop()
 
     def _give_way(self) -> bool:
         if not self._wanted:
@@ -202,14 +209,14 @@ class Indexer:
             finally:
                 self._in_hand = 0
 
-    def _index(self, paths: list[str]) -> list[str]:
+    def _index(self, paths: Iterable[str]) -> list[str]:
         """Returns the long files of which more is left to read. They are back in the backlog."""
         unfinished = []
         entries: dict[str, Entry | None] = {}
-        taken = []
-        self._in_hand = len(paths)
+        taken, blocks = [], 0
         try:
             for path in paths:
+                self._in_hand += 1
                 if self._files.take(path):
                     taken.append(path)
                     with contextlib.suppress(Unchanged):
@@ -217,9 +224,9 @@ class Indexer:
                     if (entry := entries.get(path)) and not entry.finished:
                         unfinished.append(path)
                         self._note(Change(path))
-                    if sum(len(entry.blocks) for entry in entries.values() if entry) > _BATCH_BLOCKS:
+                    if (blocks := blocks + (len(entry.blocks) if entry else 0)) > _BATCH_BLOCKS:
                         self._store.put(entries)
-                        entries = {}
+                        entries, blocks = {}, 0
             self._store.put(entries)
             return unfinished
         except BaseException:

@@ -53,8 +53,8 @@ def terms(text: str) -> list[str]:
 
 def analyse(text: str) -> tuple[str, bytes]:
     """The terms of `text`: with spaces between them, and as 32-bit codes."""
-    found = [_chunks[chunk] for chunk in text.split()]
-    return " ".join([words for words, _ in found]), b"".join([codes for _, codes in found])
+    words, codes = tuple(zip(*map(_chunks.__getitem__, text.split()), strict=True)) or ((), ())
+    return " ".join(words), b"".join(codes)
 
 
 def code(term: str) -> int:

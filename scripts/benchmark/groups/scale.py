@@ -4,6 +4,7 @@ import json
 import shutil
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 from statistics import median, quantiles
@@ -62,8 +63,9 @@ def _indexed_vault(bench: Bench, count: int) -> tuple[Path, _First]:
     vault, cost = kept / "vault-with-keywords", kept / "vault-with-keywords.json"
     if not (vault.exists() and cost.exists()):
         kept.mkdir(exist_ok=True)
-        shutil.rmtree(vault, ignore_errors=True)  # An interrupted run leaves it partly indexed.
-        shutil.copytree(corpus.ensure_notes(kept / "notes", count, bench.seed), vault)
+        replace(bench, notes=corpus.ensure_notes(kept / "notes", count, bench.seed)).copy_of_notes(vault)
+        for state in ("metadata", ".remefs"):  # An interrupted run leaves it partly indexed.
+            shutil.rmtree(vault / state, ignore_errors=True)
         progress(f"indexing {count:,} notes")
         launched = time.perf_counter()
         with bench.remefs.mount(vault, bench.scratch / "large", KEYWORDS_ONLY) as mount:
