@@ -64,7 +64,7 @@ def read_presets(tables: Any, where: str) -> dict[str, Preset]:
         for pattern in preset.mask_patterns:
             try:
                 re.compile(pattern)
-            except re.error as error:
+            except (re.error, OverflowError, RecursionError) as error:
                 raise RemefsError(
                     f"{place}: mask_patterns: {pattern!r} is not a regular expression ({error})"
                 ) from None

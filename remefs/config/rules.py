@@ -20,7 +20,10 @@ class Rule:
 def read_rules(tables: Any, where: str) -> dict[str, Rule]:
     if not isinstance(tables, Mapping):
         raise RemefsError(f"{where}: write a rule as [rules.TAG]")
-    return {tag.lstrip("#").lower(): updated(Rule(), rule, f"{where}: [rules.{tag}]") for tag, rule in tables.items()}
+    rules = {tag.lstrip("#").lower(): updated(Rule(), rule, f"{where}: [rules.{tag}]") for tag, rule in tables.items()}
+    if len(rules) < len(tables):
+        raise RemefsError(f"{where}: two [rules.TAG] name the same tag; keep one")
+    return rules
 
 
 def rule_for(rules: Mapping[str, Rule], tags: Iterable[str]) -> Rule:

@@ -3,18 +3,18 @@
 import dataclasses
 import posixpath
 import re
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
 
+from remefs.config.file import read_tables
 from remefs.config.presets import SHIPPED, Preset, read_presets
 from remefs.config.rules import Rule, read_rules
 from remefs.config.schedule import read_cron, read_hours
 from remefs.config.values import one_of, unknown, updated
-from remefs.errors import RemefsError, cause
+from remefs.errors import RemefsError
 
 CONFIG_FILE = ".remefs/config.toml"
 
@@ -88,7 +88,7 @@ _MOST_OVERLAP = 20
 
 def load_settings(root: Path, options: Mapping[str, str]) -> Settings:
     file = root / CONFIG_FILE
-    values = _read(file)
+    values = read_tables(file, SETTING_NAMES)
     presets = read_presets(values.pop("presets", {}), str(file))
     rules = read_rules(values.pop("rules", {}), str(file))
     if local := next((key for key in _OF_ONE_MACHINE if key in values), None):
@@ -98,10 +98,10 @@ def load_settings(root: Path, options: Mapping[str, str]) -> Settings:
     settings = updated(updated(Settings(rules=rules, presets=presets), values, str(file)), options, "-o")
     if settings.preset.lower() not in presets:
         raise RemefsError(f"{'-o' if 'preset' in options else file}: {unknown('preset', settings.preset, presets)}")
-    if settings.timezone and settings.timezone not in (zones := available_timezones()):
-        raise RemefsError(
-            f"{'-o' if 'timezone' in options else file}: {unknown('timezone', settings.timezone, zones)[:200]}"
-        )
+    zones = {zone.lower(): zone for zone in ("", *(available_timezones() if settings.timezone else ()))}
+    if (zone := zones.get(settings.timezone.lower())) is None:
+        problem = unknown("timezone", settings.timezone, filter(None, zones.values()))
+        raise RemefsError(f"{'-o' if 'timezone' in options else file}: {problem[:200]}")
     if any(folder.partition("/")[0] in (".", "..") for folder in settings.shown):
         raise RemefsError(f"-o only={settings.only} must name folders of the vault, as in only=digest:daily")
     for key in ("dream", "quiet_hours", "dreamer", "span_overlap", *_LEAST):
@@ -109,7 +109,7 @@ def load_settings(root: Path, options: Mapping[str, str]) -> Settings:
             _check(key, getattr(settings, key))
         except RemefsError as error:
             raise RemefsError(f"{'-o' if key in options else file}: {error}") from None
-    return dataclasses.replace(settings, preset=settings.preset.lower())
+    return dataclasses.replace(settings, preset=settings.preset.lower(), timezone=zone)
 
 
 def _check(key: str, value: Any) -> None:
@@ -127,15 +127,3 @@ def _check(key: str, value: Any) -> None:
 
 def _is_light(root: Path) -> bool:
     return (root / "MEMORY.md").is_file() and not any(any((root / name).glob("*")) for name in ("daily", "digest"))
-
-
-def _read(file: Path) -> dict[str, Any]:
-    try:
-        data = file.read_bytes()
-        return tomllib.loads(
-            data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace")
-        )
-    except (FileNotFoundError, NotADirectoryError):
-        return {}
-    except (OSError, tomllib.TOMLDecodeError) as error:
-        raise RemefsError(f"{file}: {cause(error)}") from None
