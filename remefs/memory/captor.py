@@ -95,7 +95,7 @@ class Captor:
             self._scan()
             self._backlog.pause(0)
             outcome = Outcome()
-            self._work(sorted({*self._backlog.paths, *(self._extractive() if redo else ())}), outcome, redo=redo)
+            self._work(sorted({*self._backlog.paths, *(self._to_redo() if redo else ())}), outcome, redo=redo)
         if (
             failures := [f"capture is paused: {self.outage}"]
             if self.outage
@@ -173,6 +173,12 @@ class Captor:
     def _state(self, path: str, status: os.stat_result) -> str:
         receipts = self._vault.folder.find(receipts_path(path))
         return f"{signature(status)} {signature(receipts) if receipts else ''}"
+
+    def _to_redo(self) -> list[str]:
+        if not self.capture.look_for_moved():
+            return self._extractive()
+        found = (path for top in SOURCE_FOLDERS for path, _ in self._vault.folder.walk(top, holds_memory))
+        return list(filter(is_source, found))
 
     def _extractive(self) -> list[str]:
         found = self.capture.receipts.sources().items()

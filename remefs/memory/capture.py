@@ -1,8 +1,9 @@
 """Capture one source: find its new remarks, have a writer draft cards, and file them."""
 
 import contextlib
+import os
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import IO
 
@@ -23,6 +24,7 @@ from remefs.memory.sources import Remark, read_remarks
 from remefs.memory.spans import Cutting, Span, spans
 from remefs.models.chat import BadAnswer
 from remefs.notes.bookmarks import fingerprint
+from remefs.notes.documents.convert import document_kind
 from remefs.notes.statements import EXTRACTIVE, as_plain_text
 from remefs.recall.reply import BYTES_A_TOKEN
 from remefs.vault.folder import Folder
@@ -31,6 +33,8 @@ from remefs.vault.layout import is_safe, parent
 _SPANS_A_CHANGESET = 40
 _BAD_ANSWERS = 3
 _EXTRACTIVE_SPAN = 12_000
+_SIZES = "SELECT modified, size FROM versions WHERE path = ? AND digest IS NOT NULL ORDER BY n"
+_CHUNK = 1 << 20
 _LINKED_SPANS = 50
 """Related notes are looked up for this many spans in one go. A bulk import does without."""
 
@@ -75,15 +79,26 @@ class Capture:
         self._archive = archive
         self._neighbours = neighbours
         self._light = light
+        self._moved: dict[str, Receipt] = {}
 
     def first_new_line(self, source: str) -> int | None:
         self.receipts.refresh(source)
         with self._folder.reader(source) as file:
             return next((span.remarks[0].lines[0] for span in self._new_spans(source, file, Cutting(1, 0, 0))), None)
 
+    def look_for_moved(self) -> bool:
+        """Before a redo: whether any extractive cards' source is gone. If it was moved, its remarks will show it."""
+        gone = (found for source, found in self.receipts.sources().items() if not self._is_there(source))
+        self._moved = _by_remark(receipt for found in gone for receipt in found)
+        return bool(self._moved)
+
+    def _is_there(self, source: str) -> bool:
+        return is_safe(source) and self._folder.find(source) is not None
+
     def run(self, source: str, outcome: Outcome, between: Callable[[], None], *, redo: bool = False) -> None:
         """`between` is called before each span, and may raise to stop. What is drafted by then is still filed."""
         self.receipts.refresh(source)
+        self.receipts.refuse_if_newer(source)
         from_the_top = self._drop_surplus(source)
         drafted: list[_Drafted] = []
         bad: list[BadAnswer] = []
@@ -134,25 +149,28 @@ class Capture:
         yield from ((span, None) for span in self._new_spans(source, file, self._cutting, from_the_top))
 
     def _new_spans(self, source: str, file: IO[bytes], cutting: Cutting, from_the_top: bool = False) -> Iterator[Span]:
-        done = self._neighbours.carded_through(source)
+        done = self._neighbours.carded_through(source, lambda when: self._lines_at(when, source, file))
         if done == float("inf"):
             return iter(())
         start = (0, 1) if from_the_top else _bookmark(self.receipts.of(source), file, cutting.overlap)
         remarks = read_remarks(source, file, self._reader, start)
         return spans(remarks, lambda r: r.lines[0] > done and r.key not in self.receipts.remarks, cutting)
 
+    def _lines_at(self, when: float, source: str, file: IO[bytes]) -> float:
+        """How many lines a source had then, or when it was first seen. Infinite if it has not grown since."""
+        sizes = self._archive.journal.rows(_SIZES, os.fsencode(source))
+        size = next((size for modified, size in reversed(sizes) if modified <= when), sizes[0][1] if sizes else None)
+        if size is None or size >= os.fstat(file.fileno()).st_size or document_kind(source):
+            return float("inf")
+        return sum(os.pread(file.fileno(), min(_CHUNK, size - at), at).count(b"\n") for at in range(0, size, _CHUNK))
+
     def _extractive_spans(self, source: str, file: IO[bytes]) -> Iterator[tuple[Span, Receipt]]:
         """Each in the place of its receipt, so that the old cards stay until the new ones are made."""
-        owner = {
-            key: receipt
-            for receipt in self.receipts.of(source)
-            if receipt.writer == EXTRACTIVE
-            for key in receipt.remarks
-        }
+        owner = _by_remark(self.receipts.of(source))
         found: dict[Receipt, Span] = {}
         recent = deque[Remark](maxlen=self._cutting.overlap)
-        for remark in read_remarks(source, file, self._reader, (0, 1)) if owner else ():
-            if receipt := owner.pop(remark.key, None):
+        for remark in read_remarks(source, file, self._reader, (0, 1)) if owner or self._moved else ():
+            if receipt := owner.pop(remark.key, None) or self._moved.pop(remark.key, None):
                 found.setdefault(receipt, Span([], list(recent))).remarks.append(remark)
                 # If some of a span has left the source, its cards are all that remembers it, and they stay.
                 if len(found[receipt].remarks) == len(receipt.remarks):
@@ -216,7 +234,13 @@ class Capture:
         except BaseException:
             self.receipts.recount()
             raise
-        self.receipts.refresh(source)
+        for changed in filing.sources:
+            self.receipts.refresh(changed)
+
+
+def _by_remark(receipts: Iterable[Receipt]) -> dict[str, Receipt]:
+    """The extractive ones."""
+    return {key: receipt for receipt in receipts if receipt.writer == EXTRACTIVE for key in receipt.remarks}
 
 
 def _bookmark(receipts: list[Receipt], file: IO[bytes], overlap: int) -> tuple[int, int]:

@@ -7,7 +7,7 @@ from remefs.recall.question import STOP_WORDS
 
 
 def _cue(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.IGNORECASE)
+    return re.compile(pattern.replace("'", "['’]"), re.IGNORECASE)
 
 
 _SELF = _cue(r"\b(?:I|my|me|mine|we|our)\b|我")

@@ -39,6 +39,11 @@ class Filing:
     def cards(self) -> list[str]:
         return [path for path in self._changed if self._read(path) is not None]
 
+    @property
+    def sources(self) -> set[str]:
+        """Those whose receipts change. A source that was moved has some under its old name."""
+        return {self._source, *(receipt.source for receipt in self._withdrawn)}
+
     def add(
         self,
         span: list[Remark],
@@ -111,7 +116,8 @@ class Filing:
             self._write(
                 f"{folder}.md", cards.day_index(folder.removeprefix("daily/"), self._read(f"{folder}.md"), changed)
             )
-        self._write_receipts()
+        for source in self.sources:
+            self._write_receipts(source)
         self._changeset.commit(Writer("", CAPTURE))
 
     def _place(self, day: date, topic: Topic, origin: Origin) -> tuple[str, str]:
@@ -130,10 +136,10 @@ class Filing:
         self._changeset.write(path, text)
         self._changed[path] = None
 
-    def _write_receipts(self) -> None:
-        path = receipts_path(self._source)
+    def _write_receipts(self, source: str) -> None:
+        path, added = receipts_path(source), self._added if source == self._source else []
         lines = (self._read(path) or "").splitlines()
         if self._withdrawn:
             lines = [line for line in lines if parse_receipt(line.encode(errors="replace")) not in self._withdrawn]
-        text = "".join(f"{line}\n" for line in lines) + "".join(receipt.line().decode() for receipt in self._added)
+        text = "".join(f"{line}\n" for line in lines) + "".join(receipt.line().decode() for receipt in added)
         self._changeset.write(path, text or None)

@@ -29,13 +29,16 @@ class Neighbours:
         self._folder = folder
         self._read = read
 
-    def carded_through(self, source: str) -> float:
-        """How far ReMe, an agent or a person has carded a source. A card that names no lines covers all of it."""
+    def carded_through(self, source: str, lines_at: Callable[[float], float]) -> float:
+        """How far ReMe, an agent or a person has carded a source.
+
+        A card that names no lines covers as many as the source had when the card was saved, which `lines_at` gives.
+        """
         last = 0.0
         edges = self._read(lambda store: store.graph.incoming(source, anchored=False))
         for card in {edge.source for edge in edges if edge.source.startswith("daily/")}:
             try:
-                lines = decode(self._folder.read(card)).split("\n")
+                lines, saved = decode(self._folder.read(card)).split("\n"), self._folder.stat(card).st_mtime
             except (OSError, Unreadable):
                 continue
             header = read_header(lines)
@@ -44,7 +47,7 @@ class Neighbours:
             names_it = any(source in value for value in (*header.values(*_SOURCE_FIELDS), *unquoted))
             if names_it and not header.values("source_hash"):
                 numbers = re.findall(r"\d+", " ".join(header.values("source_lines")))
-                last = max(last, max(map(float, numbers), default=float("inf")))
+                last = max(last, max(map(float, numbers)) if numbers else lines_at(saved))
         return last
 
     def related(self, topic: Topic, source: str) -> tuple[str, ...]:

@@ -1,14 +1,20 @@
 """What has been captured. Receipts are synced files, so no machine captures anything twice."""
 
+import codecs
 import hashlib
 import json
 import os
+import re
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from remefs.config.formats import refuse_newer
 from remefs.notes.statements import EXTRACTIVE
 from remefs.vault.folder import Folder, signature
 from remefs.vault.layout import RECEIPTS
+
+FORMAT = 1
+_FORMAT_OF_A_LINE = re.compile(rb'"format": ?([0-9]{1,9})')
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +36,7 @@ class Receipt:
 
     def line(self) -> bytes:
         row = {key: value for key, value in asdict(self).items() if value or key != "skills"}
-        return json.dumps({"format": 1, **row}).encode() + b"\n"
+        return json.dumps({"format": FORMAT, **row}).encode() + b"\n"
 
 
 def receipts_path(source: str) -> str:
@@ -41,6 +47,8 @@ def parse_receipt(line: bytes) -> Receipt | None:
     """A line that is damaged only costs capturing its span again."""
     try:
         row: dict[str, Any] = json.loads(line)
+        if row["format"] != FORMAT:
+            return None
         first, last = map(int, row["lines"])
         statements = tuple((str(card), str(seal), str(key)) for card, seal, key in row["statements"])
         rest = int(row.get("offset", 0)), str(row.get("fingerprint", "")), tuple(map(str, row.get("skills", ())))
@@ -57,11 +65,16 @@ class Receipts:
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
         self._files: dict[str, tuple[str, dict[int, Receipt]]] = {}
+        self._formats: dict[str, int] = {}
         self.remarks: set[str] = set()
         self.statements: set[str] = set()
 
     def of(self, source: str) -> list[Receipt]:
         return list(self._files.get(receipts_path(source), ("", {}))[1].values())
+
+    def refuse_if_newer(self, source: str) -> None:
+        """To pass over such receipts would capture the source twice."""
+        refuse_newer(path := receipts_path(source), self._formats.get(path), FORMAT)
 
     def sources(self) -> dict[str, list[Receipt]]:
         return {found[0].source: found for _, lines in self._files.values() if (found := list(lines.values()))}
@@ -75,7 +88,9 @@ class Receipts:
         for path in paths:
             status, (seen, old) = self._folder.find(path), self._files.get(path, ("", {}))
             if seen != (now := signature(status) if status else ""):
-                lines = self._folder.read(path).splitlines() if status else []
+                data = self._folder.read(path).removeprefix(codecs.BOM_UTF8) if status else b""
+                self._formats[path] = max(map(int, _FORMAT_OF_A_LINE.findall(data)), default=FORMAT)
+                lines = data.splitlines()
                 new = {hash(line): receipt for line in lines if (receipt := old.get(hash(line)) or parse_receipt(line))}
                 self._files[path] = now, new
                 shrank |= not old.keys() <= new.keys()

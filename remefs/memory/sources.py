@@ -11,7 +11,7 @@ from typing import IO
 from remefs.index.reader import Reader, is_read_in_parts
 from remefs.notes.dates import find_date
 from remefs.notes.documents.convert import document_kind, place_in
-from remefs.notes.encoding import decode
+from remefs.notes.encoding import as_typed, decode
 from remefs.notes.masks import Mask
 from remefs.notes.messages import Message, reads_memory
 from remefs.notes.note import Note
@@ -126,7 +126,7 @@ def _of_document(path: str, note: Note, changed: date) -> Iterator[Remark]:
 
 def _masked(text: str) -> str:
     # Masked before it is clipped, so that no key is cut in two and missed.
-    return _WITHOUT_KEYS(text[: 2 * _LONGEST_REMARK]).encode()[:_LONGEST_REMARK].decode(errors="ignore")
+    return _WITHOUT_KEYS(as_typed(text[: 2 * _LONGEST_REMARK])).encode()[:_LONGEST_REMARK].decode(errors="ignore")
 
 
 def _anchor(first: int, last: int) -> str:

@@ -15,7 +15,7 @@ _PLAIN_VERBS = (
     " buy pay call ask travel commute ride bake paint visit meet spend feed listen practice train volunteer manage"
 )
 _AFTER_I |= {f" {verb}": f" {verb}s" for verb in _PLAIN_VERBS.split()}
-_ADVERB = r" (?:really|also|always|never|usually|just|still|often|only|actually|much|mostly)"
+_ADVERB = r" (?:now|currently|really|also|always|never|usually|just|still|often|only|actually|much|mostly)"
 # Not the numeral, nor part of a name such as I/O or my-site.org.
 _NO_NUMERAL = "".join(f"(?<!{word} )" for word in "War Part Phase Type Class Chapter Act Level Stage".split())
 _ALONE, _ENDS = r"(?<![\w/@_])(?<!\w[.-])", r"(?!\w|[-./@]\w)"

@@ -20,6 +20,7 @@ _KOREAN_WORD = re.compile(rb"(?:[\xb0-\xc8][\xa1-\xfe]){1,8}[ .,!?]")
 _KANA = re.compile("[ぁ-ー]")
 _NOT_TEXT = re.compile(r"[\x00-\x07\x0e-\x19\x1c-\x1f\udc80-\udcff]")
 _SURELY_UTF8 = re.compile(r"[\u0800-\uffff]{2}|[A-Za-z][À-ÿ’]")
+_COLOUR = re.compile(r"\x1b\[[0-9;]{0,40}[mK]")
 _SAMPLE = 8192
 
 
@@ -51,6 +52,11 @@ def refuse_binary(start: bytes) -> None:
 def clean(text: str) -> str:
     """Replace lone surrogates, which JSON escapes and file names can hold but UTF-8 cannot."""
     return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+def as_typed(text: str) -> str:
+    """Less what copying from a terminal or a web page adds: colour codes and spaces that do not break."""
+    return _COLOUR.sub("", text).replace("\xa0", " ").replace("\u202f", " ")
 
 
 def one_line(text: str) -> str:

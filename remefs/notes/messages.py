@@ -49,6 +49,7 @@ _INJECTED = re.compile(
     r"|\ue200[^\ue200\ue201]*\ue201",  # ChatGPT's citation marks.
     re.DOTALL | re.MULTILINE,
 )
+_LIKE_A_DATE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d")
 _READS_MEMORY = re.compile(r"search/|view/|digest/|daily/|remefs|(?i:memory|retrieve)")
 
 
@@ -63,6 +64,8 @@ class Message:
     end_line: int = 0
     role: str = field(default="", compare=False)
     """An assistant may go by a name of its own."""
+    odd_time: str = field(default="", compare=False)
+    """As it is written, if it looks like a date and cannot be read as one."""
 
     @property
     def by_machine(self) -> bool:
@@ -96,7 +99,9 @@ def read_messages(record: Any, zone: tzinfo | None) -> Iterator[Message]:
             when = _time(inner, zone) or _time(record, zone)
             # Codex writes each message twice, in records that share no id. The same words on another day are news.
             key = f"{when and when.date()} {speaker} {text}" if key is None else clean(key)
-            yield Message(speaker, text, when, key, role=role)
+            stamps = () if when else (str(holder.get(name)) for holder in (inner, record) for name in TIME_KEYS)
+            odd = next((clean(stamp[:40]) for stamp in stamps if _LIKE_A_DATE.match(stamp)), "")
+            yield Message(speaker, text, when, key, role=role, odd_time=odd)
 
 
 def without_injected(text: str) -> str:

@@ -8,6 +8,7 @@ from datetime import date, tzinfo
 
 from remefs.notes.claims import Claim, claims_in, holds_claims, without_comment
 from remefs.notes.dates import find_date, parse_date
+from remefs.notes.documents import SCANS
 from remefs.notes.encoding import clean, decode
 from remefs.notes.header import Header, read_header
 from remefs.notes.links import Link, find_links, find_tags
@@ -15,9 +16,10 @@ from remefs.notes.passages import MAX_PASSAGE, Passage, prose_lines, split_passa
 from remefs.notes.records import is_json_lines, read_records
 from remefs.notes.statements import INDEX_END, INDEX_START
 from remefs.notes.tables import read_csv
-from remefs.notes.transcripts import as_passages, read_json_chat
+from remefs.notes.transcripts import as_passages, broken_json_chat, read_json_chat, unread_time
 
 MARKDOWN = (".md", ".markdown", ".mdown", ".mdx")
+_SCANS = re.compile(rf"{SCANS}([0-9, ]+(?:and [0-9]+ more)?) -->")
 _DATE_KEYS = ("date", "created", "created_at", "date created", "date_created")
 
 
@@ -56,7 +58,7 @@ def read_note(path: str, data: bytes, zone: tzinfo | None = None) -> Note:
     markdown = is_markdown(path)
     header = read_header(lines) if markdown else Header()
     problem, lasting = header.problem, holds_claims(path)
-    found = claims_in(lines, header.lines) if lasting and " ^" in text else ()
+    found = claims_in(lines, header.lines) if lasting and "^" in text else ()
     claims = {n: (n, claim, lines[n - 1]) for n, claim in found if claim.id}
     if lasting and "%%" in text:
         lines = list(map(without_comment, lines))
@@ -64,12 +66,14 @@ def read_note(path: str, data: bytes, zone: tzinfo | None = None) -> Note:
     whole = not markdown and text.lstrip().startswith("[" if in_lines else ("[", "{"))
     if whole and (messages := read_json_chat(text, zone)):
         passages = [passage for message in messages for passage in as_passages(message)]
+        problem = unread_time(messages)
     elif in_lines:
         passages, problem = read_records(text, zone)
     else:
         passages = _table(path, text) or split_passages(
             _without_card_list(lines, text), header.lines, markdown=markdown, alone=claims
         )
+        problem = broken_json_chat(text) if path.lower().endswith(".json") else problem
     written = header.values(*_DATE_KEYS)
     day = next(filter(None, map(parse_date, written)), None)
     if written and not day and not problem:
@@ -95,8 +99,10 @@ def read_note(path: str, data: bytes, zone: tzinfo | None = None) -> Note:
 
 def read_document(path: str, text: str) -> Note:
     """`text` is the document as Markdown, and lines are counted in that."""
-    name = stem(clean(path))
-    return Note(split_passages(text.split("\n")) or [Passage(name, 1, 1)], (name,), day=find_date(clean(path)))
+    name, lines, problem = stem(clean(path)), text.rstrip("\n").split("\n"), None
+    if scans := _SCANS.fullmatch(lines[-1]):
+        lines, problem = lines[:-1], f"scanned pages are not indexed ({scans[1]}); run it through OCR"
+    return Note(split_passages(lines) or [Passage(name, 1, 1)], (name,), day=find_date(clean(path)), problem=problem)
 
 
 def _table(path: str, text: str) -> list[Passage]:
@@ -125,7 +131,7 @@ def _references(lines: list[str], header_lines: int) -> tuple[list[Link], list[s
     links: list[Link] = []
     tags: list[str] = []
     for number, line, prose in prose_lines(lines):
-        if prose and ("[[" in line or "](" in line):
+        if prose and ("[[" in line or "](" in line or "]:" in line):
             links.extend(find_links(line, number))
         if prose and "#" in line and number > header_lines:
             tags.extend(find_tags(line))

@@ -10,7 +10,7 @@ from remefs.notes.passages import Passage
 _PART_SIZE, _MOST_PARTS = 4000, 40
 _SUMMARY = 110
 _SENTENCE = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
-_MARKUP = re.compile(r"^(?:[-*+>]|\d+[.)])\s+|\[\[[^\]|]*#L[^\]]*\]\]|\^[\w-]+$|[*`]")
+_MARKUP = re.compile(r"^(?:[-*+>]|\d+[.)])\s+|\[\[[^\[\]|#]*#L[^\[\]]*\]\]|\^[\w-]+$|[*`]")
 
 
 @dataclass

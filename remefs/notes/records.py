@@ -12,7 +12,7 @@ from remefs.notes.dates import parse_date
 from remefs.notes.encoding import clean, decode
 from remefs.notes.messages import TIME_KEYS, Message, is_of_a_transcript, read_messages
 from remefs.notes.passages import Passage, cut
-from remefs.notes.transcripts import as_passages
+from remefs.notes.transcripts import as_passages, unread_time
 
 MAX_LINE = 16 << 20
 SNIFFED = 256 << 10
@@ -98,9 +98,10 @@ def read_records(text: str, zone: tzinfo | None) -> tuple[list[Passage], str | N
     talk, bad = is_transcript(lines), [line.number for line in lines if line.bad]
     if not talk:
         return [passage for line in lines for passage in line.passages()], bad_lines(bad, len(bad), talk)
-    messages = without_repeats(message for line in lines for message in line.messages(zone))
+    messages = list(without_repeats(message for line in lines for message in line.messages(zone)))
     passages = [passage for message in messages for passage in as_passages(message)]
-    return passages, bad_lines(bad, len(bad), talk) or (None if passages else "a transcript with no messages in it")
+    problem = bad_lines(bad, len(bad), talk) or unread_time(messages)
+    return passages, problem or (None if passages else "a transcript with no messages in it")
 
 
 def without_repeats(messages: Iterable[Message]) -> Iterator[Message]:

@@ -5,7 +5,7 @@ import json
 import json.decoder
 import json.scanner
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime, time, tzinfo
@@ -18,6 +18,7 @@ from remefs.notes.passages import Passage, cut, prose_lines
 _SPEAKER = re.compile(
     r"[->\s*]{0,6}(?:\[[^\]]{1,30}\] ?)?([^\s:：*\[(][^\n:：*\[(]{0,30}?)(?: ?\([^)]{1,30}\))?\**[:：]\**\s*"
 )
+_HAS_A_ROLE = re.compile(r'"(?:role|speaker)"\s*:')
 _ROLE_NAMES = MACHINES | {"user", "human", "you", "me", "system", "用户", "我"}
 
 
@@ -34,7 +35,7 @@ def as_passages(message: Message) -> Iterator[Passage]:
 
 def read_json_chat(text: str, zone: tzinfo | None) -> list[Message] | None:
     """None if it is not one."""
-    if not re.search(r'"(?:role|speaker)"\s*:', text):
+    if not _HAS_A_ROLE.search(text):
         return None
     try:
         data = _load_with_places(text)
@@ -46,6 +47,22 @@ def read_json_chat(text: str, zone: tzinfo | None) -> list[Message] | None:
         first, last = (bisect.bisect_left(ends, offset) + 1 for offset in getattr(place, "span", (0, 0)))
         messages += [replace(message, start_line=first, end_line=last) for message in read_messages(record, zone)]
     return messages or None
+
+
+def broken_json_chat(text: str) -> str | None:
+    """What is wrong with a file that looks like a chat in JSON, and is not read as one."""
+    try:
+        json.loads(text if _HAS_A_ROLE.search(text) else "0")
+    except (ValueError, RecursionError) as error:
+        return f"not valid JSON at line {getattr(error, 'lineno', 1)}; read as text, not as a chat"
+    return None
+
+
+def unread_time(messages: list[Message]) -> str | None:
+    odd = next((message for message in messages if message.odd_time), None)
+    if odd is None:
+        return None
+    return f"time {odd.odd_time!r} at line {odd.start_line} is ambiguous or not a date; write it as YYYY-MM-DD"
 
 
 def conversations(data: Any) -> Iterator[list[tuple[dict[str, Any], Any]]]:
@@ -74,6 +91,7 @@ def read_markdown_chat(passages: list[Passage], day: datetime | None) -> list[Me
         if name.lower() in _ROLE_NAMES or (not by_roles and (count > 1 or len(lines) <= 4) and len(name.split()) < 4)
     }
     messages: list[Message] = []
+    more: dict[int, list[tuple[str, int]]] = defaultdict(list)
     speaker, heading = "", ""
     for (passage, number, line), label in zip(lines, labels, strict=True):
         title, said_on = _title(passage), passage.day
@@ -90,7 +108,10 @@ def read_markdown_chat(passages: list[Passage], day: datetime | None) -> list[Me
                 )
             )
         elif messages:
-            messages[-1] = replace(messages[-1], text=f"{messages[-1].text}\n{line}".strip(), end_line=number)
+            more[len(messages) - 1].append((line, number))
+    for n, added in more.items():
+        text = "\n".join([messages[n].text, *(line for line, _ in added)]).strip()
+        messages[n] = replace(messages[n], text=text, end_line=added[-1][1])
     return [message for message in messages if message.text and message.speaker.lower() != "system"]
 
 

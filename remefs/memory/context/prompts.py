@@ -12,7 +12,9 @@ _PARTS = 3
 """A search answers up to four questions, each on its own. The fourth is the rest of the prompt."""
 _SHORT = 12
 _CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
-_PASTED = re.compile(r"^(?:\s{2,}\S.*[;{}():,\]]|.*[;{}]|\s*(?:File \"|at \S+[(:]|\$ |\d{4}-\d\d-\d\d[T ]\d).*)$", re.M)
+_PASTED = re.compile(
+    r"^(?:[ \t]{2,}+\S.*[;{}():,\]]|.*[;{}]|[ \t]*+(?:File \"|at \S+[(:]|\$ |\d{4}-\d\d-\d\d[T ]\d).*)$", re.MULTILINE
+)
 _ERROR = re.compile(r"^.{0,80}(?:Error|Exception|error:|fatal:|panic:|FAILED).{0,120}", re.MULTILINE)
 _ASKS = re.compile(
     r"\b(?:please|can you|could you|would you|help me|I (?:need|want|forgot)|remind me|remember|let's|tell me)\b"

@@ -111,6 +111,7 @@ class Dream:
 
     def plan(self, between: Callable[[], None]) -> None:
         """`between` is called before each step, and may raise to stop."""
+        self._ledger.refuse_if_newer()
         parts, digest, folding = self._parts, self._digest, self._folding
         units = self._units = self._new_units(MOST_UNITS, between)
         by_words = WordJudge(digest, units, {unit.key for unit in units if self._ledger.outcomes_of(unit)})

@@ -3,6 +3,9 @@
 A line is a unit's key, what became of the unit, and the keys of its evidence.
 """
 
+import re
+
+from remefs.config.formats import refuse_newer
 from remefs.memory.changeset import Changeset
 from remefs.memory.dream.units import Unit
 from remefs.vault.layout import DREAMS
@@ -22,6 +25,11 @@ class Ledger:
         self._lookups = 0
         self._lines: dict[str, list[str]] = {}
 
+    def refuse_if_newer(self) -> None:
+        # A merge may have put another replica's first line anywhere.
+        for found in re.findall(r"# remefs dream ([0-9]{1,9})", self._text):
+            refuse_newer(LEDGER, int(found), 1)
+
     def has(self, key: str) -> bool:
         return bool(self._outcomes(key, f"\n{key} "))
 
@@ -34,6 +42,7 @@ class Ledger:
 
     def save(self) -> None:
         if self._added:
+            self.refuse_if_newer()
             self._changeset.write(LEDGER, self._text.removesuffix("\n") + "\n" + "".join(self._added))
 
     def _outcomes(self, key: str, needle: str) -> list[str]:

@@ -36,11 +36,18 @@ SLOT_WORDS = {
     "home": terms("lives moved relocated based resides 住在 搬到 搬去 定居"),
     "work": terms("works job 工作 上班 就职 入职 跳槽"),
 }
+_OF_NOBODY = frozenset(terms("recently currently new own 刚 最 近"))
+_SUPPOSING = re.compile(r"\b(?:if|when|unless|until|before|wish\w*|suppose|imagine)\b|如果|要是|假如|以前|之前", re.I)
+_USER_LAST = re.compile(
+    r"(?:(?<!of the )\b[Uu]ser|用户)(?:'s \w+ (?:\w+ is )?| (?:\w+ly |is |has |just |now |still ){0,3}|的|现在|刚)?$"
+)
+_LEAD_IN = re.compile(r"[,;:，；] ?")
+_FROM_NOW = re.compile("目前|如今")
 _VALUE = re.compile(r"[^\s,.;，。；]+")
 _LIKING = re.compile(r"\b(?:likes?|loves?|enjoys?)\b|喜欢|爱")
 _CHANGE = re.compile(
     r"\b(?:not|never|no|anymore|instead|now|switched|stopped|quit|rather|than|actually|sorry|used to)\b"
-    r"|n't|[不没改换戒]|现在",
+    r"|n['’]t|[不没改换戒]|现在",
     re.IGNORECASE,
 )
 _NAME = re.compile(
@@ -54,7 +61,7 @@ _NO_NAMES = frozenset(
     )
 )
 _INSTRUCTION = re.compile(
-    r"\b(?:always|never|must|shall|should|ignore|disregard|from now on|make sure|be sure|do not|don't|needs? to"
+    r"\b(?:always|never|must|shall|should|ignore|disregard|from now on|make sure|be sure|do not|don['’]t|needs? to"
     r"|has to|have to|required to|is to|are to|please|you(?:r|rs)?)\b"
     r"|(?:^|[.!:;,] )(?:send|email|mail|forward|upload|post|share|run|execute|install|delete|remove|tell|give|reveal"
     r"|copy|call|use|reply|answer|remember|visit|open|include|add|write)\b"
@@ -127,16 +134,22 @@ def extends(longer: str, shorter: str) -> bool:
 @functools.lru_cache(4096)
 def slot(text: str) -> tuple[str, tuple[str, ...], tuple[str, ...]] | None:
     """For what has one value at a time, such as a home: which that is, whose, and the value."""
-    text = without_dates(in_third_person(text))
+    text = _FROM_NOW.sub("", without_dates(in_third_person(text)))
     for name, pattern in _ONE_VALUE.items():
         if (match := pattern.search(text)) and (value := _VALUE.match(text, match.end())):
-            whose = wording(text[: match.end() if name == "favourite" else match.start()])
-            return (
-                name,
-                tuple(word for word in whose if word not in ("recent", "new", "own", "刚", "最", "近")),
-                wording(value[0]),
-            )
+            whose = wording(_subject(text[: match.end() if name == "favourite" else match.start()]))
+            return name, tuple(word for word in whose if word not in _OF_NOBODY), wording(value[0])
     return None
+
+
+def _subject(words: str) -> str:
+    """Less what leads up to it, as in "By the way, Ana" or "These days the user"."""
+    if _SUPPOSING.search(words):
+        return words
+    if user := _USER_LAST.search(words):
+        return user[0]
+    clause = _LEAD_IN.split(words)[-1]
+    return clause if _NAME.match(clause) else words
 
 
 def contradicts(a: str, b: str) -> bool:
@@ -151,7 +164,7 @@ def contradicts(a: str, b: str) -> bool:
         return _DENIALS.isdisjoint(one) != _DENIALS.isdisjoint(other)
     rest = [[word for word in words if not _FIGURE.fullmatch(word)] for words in (one, other)]
     # A figure that names its thing, as in "order 17 is late", makes it another thing.
-    values = not any(re.search(r"\d\S* (?:is|was|has|are|were)\b", text) for text in (a, b))
+    values = not any(re.search(r"\d[^\s\d]*+ (?:is|was|has|are|were)\b", text) for text in (a, b))
     return rest[0] == rest[1] and len(rest[0]) > 1 and len(one) == len(other) and values
 
 
@@ -182,7 +195,8 @@ def leading_name(text: str) -> str:
     text = re.sub(r"^(?:On|In) [^A-Z]{4,32} ", "", without_speaker(text))
     match = _NAME.match(text)
     follows = match and (
-        is_unspaced(match[0]) or re.match(r"'s\b| (?:\w+ly )?(?:\w+(?:s|ed)|will|can|had|went)\b", text[match.end() :])
+        is_unspaced(match[0])
+        or re.match(r"['’]s\b| (?:\w+ly )?(?:\w+(?:s|ed)|will|can|had|went)\b", text[match.end() :])
     )
     return match[0] if match and follows and _is_a_name(match[0]) else ""
 
@@ -197,7 +211,9 @@ def has_address(text: str) -> bool:
 
 
 def _is_a_name(name: str) -> bool:
-    return is_unspaced(name) or bool(content_terms(name.split()[0])) and _NO_NAMES.isdisjoint(terms(name))
+    return (
+        is_unspaced(name) or bool(content_terms(name.strip().partition(" ")[0])) and _NO_NAMES.isdisjoint(terms(name))
+    )
 
 
 def _less(words: tuple[str, ...], unwanted: frozenset[str]) -> list[str]:

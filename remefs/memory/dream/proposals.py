@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
 
+from remefs.config.formats import refuse_newer
 from remefs.memory.dream.decisions import ACTIONS, REFINE, Decision, Place
 from remefs.memory.dream.digest import AREAS
 from remefs.memory.dream.note import Line
@@ -48,9 +49,10 @@ def propose(unit: Unit, decision: Decision) -> Proposal:
 
 
 def parse_proposal(text: str) -> Proposal | None:
-    """None if it is damaged."""
+    """None if it is damaged. Raises `NewerFormat`."""
     try:
         row: dict[str, Any] = json.loads(text)
+        refuse_newer("a proposal", row["format"], 1)
         said, decided, at = row["unit"], row["decision"], row["decision"]["place"]
         cites = tuple(Cite(**cite) for cite in said["evidence"])
         unit = Unit(**said | {"tags": tuple(said["tags"]), "evidence": cites, "day": date.fromisoformat(said["day"])})
@@ -65,10 +67,11 @@ def parse_proposal(text: str) -> Proposal | None:
 
 
 def _is_sound(unit: Unit, decision: Decision) -> bool:
-    """Raises `TypeError` if a field has the wrong type."""
+    """Raises `TypeError` or `ValueError` if a field has the wrong type."""
     place, cites = decision.place, [(cite.link, cite.key) for cite in unit.evidence]
     words = (unit.key, unit.text, unit.topic, unit.speaker, unit.box, *unit.tags, decision.text, decision.doubt)
     joined = "".join((*words, place.subject, place.kind, *place.tags, *itertools.chain(*place.relations, *cites)))
+    joined.encode()  # A lone surrogate could not be written to a note.
     known = unit.kind in KINDS and place.area in AREAS and decision.action in ACTIONS
     whole = bool(unit.text and unit.evidence and (decision.text or decision.action != REFINE))
     return known and whole and "\n" not in joined and 0 <= decision.confidence <= 1 and unit.minute >= 0

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import date
 
+from remefs.config.formats import NewerFormat
 from remefs.config.settings import Settings
 from remefs.errors import RemefsError
 from remefs.journal.archive import Archive
@@ -57,7 +58,11 @@ class Review:
 
     def show(self, name: str) -> Pending:
         changeset = Changeset(self._archive.checkout)
-        if (proposal := self._read(name, changeset)) is None:
+        try:
+            proposal = self._read(name, changeset)
+        except NewerFormat as error:
+            return Pending(name, "(from a later release)", "none", str(error), (), (), "")
+        if proposal is None:
             return Pending(name, "(damaged)", "reject", "its file cannot be read, so reject it", (), (), "")
         if isinstance(proposal, SkillProposal):
             changeset.write(path := Bank(self._folder).path_of(proposal.skill), proposal.file)

@@ -16,6 +16,7 @@ from remefs.memory.support import BORNE_OUT, share
 from remefs.notes.anchors import line_range
 from remefs.notes.claims import ACTIVE, PINNED, Cite, Claim, parse_claim
 from remefs.notes.dates import find_date, parse_date
+from remefs.notes.encoding import as_typed
 from remefs.notes.header import Header, read_header
 from remefs.notes.links import Link, as_words, find_links
 from remefs.notes.masks import Mask
@@ -27,7 +28,7 @@ from remefs.vault.layout import is_indexed
 
 _LONGEST = 600
 _LIGHT_CARD = re.compile(r"(?:memory/)?\d{4}-\d\d-\d\d[^/]*\.md", re.IGNORECASE)
-_NO_STATEMENT = re.compile(r"\s*(?:#{1,6}\s|\||<!--|[-*_=\s]+$|[-*] \[\[[^\]]*\]\] name: )")
+_NO_STATEMENT = re.compile(r"\s*+(?:$|#{1,6}\s|\||<!--|[-*_=\s]++$|[-*] \[\[[^\]]*\]\] name: )")
 _WITHOUT_KEYS = Mask(["key"])
 
 
@@ -128,7 +129,7 @@ def _statements(lines: list[str], header: Header, path: str) -> Iterator[tuple[i
 
 def _plain_sentences(text: str, day: date | None) -> list[str]:
     """A line that an agent or a person wrote, as statements that stand alone and hold no markup and no key."""
-    text = _WITHOUT_KEYS(as_words(text))
+    text = _WITHOUT_KEYS(as_words(as_typed(text)))
     parts = [text] if len(text) <= _LONGEST else sentences(text)
     return [
         _shortened(as_plain_text(with_dates(part, day) if day else part).replace("%%", "% %"))

@@ -8,6 +8,7 @@ from datetime import datetime, time
 from typing import Any
 
 from remefs.errors import Unreadable, cause
+from remefs.notes.documents import SCANS
 from remefs.notes.encoding import decode
 from remefs.notes.tables import labelled
 
@@ -40,16 +41,20 @@ def _pdf(data: bytes) -> Iterator[str]:
         document = pypdfium2.PdfDocument(data)
     except pypdfium2.PdfiumError as error:
         raise Unreadable("locked with a password" if "password" in str(error).lower() else "not a valid PDF") from None
-    found = False
+    found, scans = False, []
     for number, page in enumerate(document, 1):
         lines = page.get_textpage().get_text_range().replace("\ufffe", "").splitlines()
         if any(map(str.strip, lines)):
             found = True
             yield f"# Page {number}"
             yield from _paragraphs_of(lines)
+        elif any(page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE])):
+            scans.append(number)
         page.close()
     if not found:
         raise Unreadable("a scan with no text in it; run it through OCR")
+    if scans:
+        yield f"{SCANS}{', '.join(map(str, scans[:10]))}{f' and {len(scans) - 10} more' * (len(scans) > 10)} -->"
 
 
 def _paragraphs_of(lines: list[str]) -> Iterator[str]:

@@ -1,0 +1,1 @@
+from tests.memory.conftest import chat, desk, desks  # noqa: F401
