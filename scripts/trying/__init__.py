@@ -1,0 +1,1 @@
+"""Trials that try to break remefs from outside, through real mounts. `scripts/trials` runs them."""
