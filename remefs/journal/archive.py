@@ -10,7 +10,7 @@ from pathlib import Path
 
 from remefs.errors import RemefsError
 from remefs.journal.checkout import Checkout
-from remefs.journal.damage import is_damage, set_aside_if_condemned
+from remefs.journal.damage import is_damage
 from remefs.journal.erase.eraser import Eraser
 from remefs.journal.guard import Guard
 from remefs.journal.history import History
@@ -31,9 +31,7 @@ _RETRY = 2.0
 class Archive:
     def __init__(self, vault: Vault, file: Path, days: float = 0, clock: Callable[[], float] = time.time) -> None:
         """Finishes a changeset that a crash cut short. `days` is how long history is kept; 0 is for ever."""
-        restarted = set_aside_if_condemned(file)
         self.journal = Journal(file, vault.lock, clock)
-        self.journal.problem = self.journal.problem or restarted
         pending = Pending(lambda: self.journal.clock())
         self.recorder = Recorder(vault, self.journal, pending)
         vault.changes.follow(pending.note)

@@ -62,10 +62,6 @@ class Checkout:
         self._open_here: set[str] = set()
         shutil.rmtree(self._staging, ignore_errors=True)
 
-    @property
-    def unsettled(self) -> int:
-        return int(self._journal.value("SELECT count(*) FROM unsettled"))
-
     def current(self, path: str) -> Content:
         """What a file holds now. Its digest is what `Edit.read` takes."""
         self._recorder.record(path)

@@ -1,6 +1,7 @@
 """The journal: every version, and which of them the files on disk stand on. It lives in SQLite."""
 
 import contextlib
+import json
 import logging
 import os
 import socket
@@ -12,8 +13,10 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from remefs.errors import RemefsError
+from remefs.errors import RemefsError, cause
 from remefs.journal.contents import Contents
+from remefs.journal.damage import is_condemned, is_damage, refuse_damaged, set_aside
+from remefs.journal.footprints import Footprints
 from remefs.journal.versions import Stamp, Version, new_change
 from remefs.vault.changes import Writer
 
@@ -45,23 +48,22 @@ class Journal:
         self.problem: str | None = None
         self.grew = threading.Event()
         """Set when this replica has made a version."""
+        self._footprints = Footprints(file.with_name("footprints"))
+        self.forgotten: frozenset[str] = frozenset()
+        """Versions that the files have held, and that the journal lost."""
         try:
-            self.db = self._open()
-        except sqlite3.DatabaseError as error:
-            if error.sqlite_errorname not in ("SQLITE_CORRUPT", "SQLITE_NOTADB"):
-                raise RemefsError(f"cannot open the history in {file}: {error}") from None
-            aside = f"{file}.damaged-{int(clock())}"
-            for ending in ("", "-wal"):
-                with contextlib.suppress(FileNotFoundError):
-                    os.rename(f"{file}{ending}", aside + ending)
-            self.problem = f"the history was damaged and has been started again; the old one is {aside}"
-            log.warning(self.problem)
-            self.db = self._open()
+            if is_condemned(file):
+                self._start_again()
+            else:
+                self._open_or_start_again()
+        except (sqlite3.Error, OSError) as error:
+            raise RemefsError(f"cannot open the history in {file}: {cause(error)}") from None
         self.contents = Contents(self.db, lock)
 
     def close(self) -> None:
         with self.lock:
             self.db.close()
+            self._footprints.close()
 
     @contextlib.contextmanager
     def writing(self) -> Iterator[None]:
@@ -138,9 +140,10 @@ class Journal:
         return OnDisk(tuple(rows[0][0].split()), *rows[0][1:]) if rows else OnDisk()
 
     def set_on_disk(self, path: str, state: OnDisk) -> None:
-        self.rows(
-            "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", os.fsencode(path), " ".join(state.versions), *state[1:]
-        )
+        with self.lock:
+            row = (os.fsencode(path), " ".join(state.versions), *state[1:])
+            self.db.execute("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", row)
+            self._footprints.leave(state.versions)
 
     def signatures(self, folder: str) -> dict[str, str]:
         """Of the files that are recorded as being in a folder."""
@@ -150,8 +153,32 @@ class Journal:
     def paths(self, sql: str, *values: object) -> list[str]:
         return [os.fsdecode(path) for (path,) in self.rows(sql, *values)]
 
-    def _open(self) -> sqlite3.Connection:
-        db = sqlite3.connect(self.file, check_same_thread=False, isolation_level=None, timeout=0)
+    def _open_or_start_again(self) -> None:
+        try:
+            self._open()
+        except (sqlite3.DatabaseError, UnicodeDecodeError) as error:  # SQLite's message may quote the garbage.
+            if isinstance(error, sqlite3.Error) and not is_damage(error):
+                raise
+            self._start_again()
+
+    def _start_again(self) -> None:
+        self.problem = set_aside(self.file)
+        log.warning(self.problem)
+        self._open()
+
+    def _recall_forgotten(self, *, fell_back: bool) -> None:
+        """It is noted in the journal, since the remote may be out of reach until after the next start."""
+        self.forgotten = frozenset((self.get("forgotten") or "").split())
+        if fell_back:
+            held = self._footprints.all()
+            unknown = "SELECT value FROM json_each(?) WHERE value NOT IN (SELECT id FROM versions)"
+            self.forgotten = self.forgotten.intersection(held).union(v for (v,) in self.rows(unknown, json.dumps(held)))
+            with contextlib.suppress(sqlite3.OperationalError):  # The disk may be full.
+                self.set("forgotten", " ".join(self.forgotten))
+
+    def _open(self) -> None:
+        crashed = os.path.exists(f"{self.file}-wal")
+        self.db = db = sqlite3.connect(self.file, check_same_thread=False, isolation_level=None, timeout=0)
         try:
             db.execute("PRAGMA locking_mode = EXCLUSIVE")
             if not db.execute("PRAGMA page_count").fetchone()[0]:  # Setting it writes, which a full disk refuses.
@@ -167,8 +194,12 @@ class Journal:
                 db.executescript(f"BEGIN; {schema} PRAGMA user_version = {FORMAT}; COMMIT;")
             elif found != FORMAT:
                 raise RemefsError(f"{self.file} has format {found}, and this remefs reads {FORMAT}; upgrade remefs")
-            db.execute("SELECT * FROM meta, unsettled LIMIT 1").fetchall()
+            for table in ("meta", "unsettled", "erasures"):  # No vault opens without them.
+                db.execute(f"SELECT * FROM {table} LIMIT 100").fetchall()
+            fell_back = bool((last := self._footprints.last()) and not self.version(last))
+            if crashed or fell_back:
+                refuse_damaged(db)
+            self._recall_forgotten(fell_back=fell_back)
         except BaseException:
             db.close()
             raise
-        return db

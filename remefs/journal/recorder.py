@@ -24,6 +24,7 @@ log = logging.getLogger(__name__)
 
 SMALL = 1 << 20
 _BATCH = 64
+_WALKED_AT_ONCE = 2000
 _QUICK_FILES, _QUICK_BYTES, _QUICK_SECONDS = 200, 16 << 20, 0.5
 
 
@@ -99,7 +100,7 @@ class Recorder:
     def record_due(self, *, everything: bool = False, between: Callable[[], int] = lambda: _BATCH) -> None:
         """Record the files that have gone quiet. `between` is called between batches and gives the next one's size."""
         with self._passing:
-            self._scan_folders()
+            self._scan_folders(between)
             self._record_all(self._pending.due(everything=everything), between)
 
     def record(self, path: str) -> None:
@@ -143,11 +144,14 @@ class Recorder:
             with self._journal.lock:
                 self._looking -= 1
 
-    def _scan_folders(self) -> None:
+    def _scan_folders(self, between: Callable[[], int] = lambda: _BATCH) -> None:
         for folder in self._pending.folders():
-            known = self._journal.signatures(folder.path)
-            walk = self._vault.folder.walk(folder.path, holds_kept)
-            stale = [path for path, status in walk if known.pop(path, None) != signature(status) and is_kept(path)]
+            known, stale = self._journal.signatures(folder.path), []
+            for count, (path, status) in enumerate(self._vault.folder.walk(folder.path, holds_kept), 1):
+                if known.pop(path, None) != signature(status) and is_kept(path):
+                    stale.append(path)
+                if not count % _WALKED_AT_ONCE and not between():
+                    return  # The vault is closing, and the folder stays pending.
             self._pending.scanned(folder, [*stale, *known])
 
     def _is_gone(self, path: str) -> bool:

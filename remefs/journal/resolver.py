@@ -98,6 +98,9 @@ class Resolver:
     def resolve(self, path: str) -> list[Version]:
         """The path's heads, which then all have the same content. Raises `ContentMissing` if it must wait."""
         heads = self._journal.heads(path)
+        if self._journal.forgotten and len(heads) > 1:
+            self._rejoin(path)
+            heads = self._journal.heads(path)
         if len({head.digest for head in heads}) > 1:
             self._merge(path, heads)
             heads = self._journal.heads(path)
@@ -129,6 +132,20 @@ class Resolver:
                 self._add(blocker, tuple(head.id for head in heads), DELETED, Kind.CARRIED)
                 return True
         return False
+
+    def _rejoin(self, path: str) -> None:
+        """The file follows the versions that it once held, also if the journal lost them and has them back."""
+        journal = self._journal
+        family, disk = Ancestry(journal.versions_of(path)), journal.on_disk(path)
+        held = (family.versions.keys() & journal.forgotten) - family.lineage(disk.versions)
+        if not (held and disk.digest) or family.lineage(held) >= set(disk.versions):
+            return
+        held -= family.lineage(above for version in held for above in family.versions[version].parents)
+        now = family.versions[disk.versions[0]]
+        if now.kind == Kind.FOUND and any(family.versions[version].digest == now.digest for version in held):
+            return  # It is only an old copy, which must not beat a deletion.
+        stamp = journal.stamp(_MERGER)
+        journal.add(make_version(path, (*disk.versions, *held), content_of(now), stamp), on_disk=disk.signature)
 
     def _merge(self, path: str, heads: list[Version]) -> None:
         family = Ancestry(self._journal.versions_of(path))

@@ -8,6 +8,7 @@ import zlib
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from remefs.config.formats import refuse_newer
 from remefs.errors import RemefsError
 from remefs.journal.contents import Piece
 from remefs.journal.erase.eraser import epoch_of
@@ -19,6 +20,7 @@ INDEX = ".remefs/index/"
 LOG = ".remefs/log/"
 LARGEST_OBJECT = 64 << 20
 _MAGIC = b"remefs segment 1\n"
+_ANY_MAGIC = re.compile(rb"remefs segment (\d{1,6})\n")
 _MARKER = re.compile(re.escape(INDEX) + r"vault-(\d{1,6})-([0-9a-f]{16})")
 _HEAD = re.compile(re.escape(INDEX) + r"replica-([0-9a-f]{16})\.json")
 _ERASURE = re.compile(re.escape(INDEX) + r"erase-([0-9a-f]{16})\.json")
@@ -99,7 +101,9 @@ def encode_head(segments: list[Listed]) -> bytes:
 
 def decode_head(data: bytes) -> list[Listed]:
     try:
-        rows = json.loads(data)["segments"]
+        head = json.loads(data)
+        refuse_newer("a replica's head in the bucket", head["format"], FORMAT)
+        rows = head["segments"]
         return [Listed(_hex(name), _count(size), tuple(map(_hex, replaces))) for name, size, replaces in rows]
     except (ValueError, TypeError, KeyError, RecursionError):
         raise Damaged("it is not a replica's list of segments") from None
@@ -121,6 +125,8 @@ def encode_segment(segment: Segment) -> tuple[str, bytes]:
 
 
 def decode_segment(name: str, data: bytes) -> Segment:
+    if magic := _ANY_MAGIC.match(data):
+        refuse_newer(f"the segment {name} in the bucket", int(magic[1]), FORMAT)
     if _name(data)[:_HASHED] != name[:_HASHED] or not data.startswith(_MAGIC):
         raise Damaged("its bytes do not match its name")
     start = len(_MAGIC) + 4

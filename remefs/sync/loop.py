@@ -11,6 +11,7 @@ from remefs_backends.store import StoreError
 
 from remefs.errors import RemefsError, cause
 from remefs.journal.archive import Archive
+from remefs.journal.damage import is_damage
 from remefs.sync.deletes import gone_from_bucket, held_deletes
 from remefs.sync.mirror import left_owing
 from remefs.sync.plan import collisions
@@ -209,6 +210,8 @@ class SyncLoop:
             self.error = str(error)
         except (OSError, sqlite3.Error) as error:
             self.error = f"cannot write here: {cause(error)}"
+            if is_damage(error):
+                self._archive.recorder.report(error)
         except Exception as error:
             log.exception("sync failed")
             self.error = cause(error)

@@ -100,7 +100,7 @@ class Home:
 
     def take_last_words(self) -> str:
         try:
-            return (self.local / "last-words").read_text()
+            return (self.local / "last-words").read_text(errors="replace")
         except OSError:
             return ""
         finally:
@@ -108,9 +108,10 @@ class Home:
 
     def _check_format(self) -> None:
         file = self.local / "format"
-        found = file.read_text().strip() if file.exists() else ""
-        if not found:
-            write_state(file, f"{FORMAT}\n")
+        found = file.read_text("utf-8-sig", "replace").strip() if file.exists() else ""
+        if not (found.isascii() and found.isdecimal()):  # New or damaged. Every release writes a number.
+            with contextlib.suppress(OSError):  # A full disk must not stop a mount.
+                write_state(file, f"{FORMAT}\n")
         elif found != str(FORMAT):
             raise RemefsError(f"{file} says format {found[:20]}, and this remefs reads {FORMAT}; upgrade remefs")
 
@@ -125,8 +126,12 @@ def make_ignored_folder(folder: Path) -> None:
 def write_state(file: Path, text: str) -> None:
     draft = file.with_name(f"{file.name}.{os.getpid()}.new")
     draft.unlink(missing_ok=True)
-    with draft.open("x") as out:
-        out.write(text)
-        out.flush()
-        os.fsync(out.fileno())
-    draft.replace(file)
+    try:
+        with draft.open("x") as out:
+            out.write(text)
+            out.flush()
+            os.fsync(out.fileno())
+        draft.replace(file)
+    except BaseException:
+        draft.unlink(missing_ok=True)
+        raise

@@ -9,6 +9,7 @@ import zlib
 
 import pytest
 
+from remefs.config.formats import NewerFormat
 from remefs.errors import RemefsError
 from remefs.journal.contents import Piece
 from remefs.journal.versions import Content, Stamp, make_version
@@ -53,6 +54,7 @@ def all_files(root):
 @pytest.mark.parametrize("key", UNSAFE + UNKEPT, ids=lambda key: repr(key[:20]))
 @pytest.mark.parametrize("way", ["plain file", "segment"])
 def test_a_path_that_a_vault_cannot_hold_is_not_written_and_stops_nothing(laptop, bucket, tmp_path, key, way):
+    laptop.write("first.md", "first\n")
     laptop.sync()
     before, path = all_files(tmp_path), key.format(root=tmp_path)
     if way == "segment":
@@ -175,7 +177,7 @@ def test_a_spoiled_segment_or_head_is_read_or_called_damaged():
     for _ in range(5000):
         with contextlib.suppress(Damaged):
             decode_segment(*spoiled_segment(rng))
-        with contextlib.suppress(Damaged):
+        with contextlib.suppress(Damaged, NewerFormat):
             decode_head(json.dumps(spoil({"format": 1, "segments": [Listed("ab", 1, ("cd",))]}, rng)).encode())
 
 

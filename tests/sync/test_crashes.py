@@ -73,6 +73,15 @@ def crashing_on_disk(machine, fuse):
     machine.restart()
 
 
+@contextlib.contextmanager
+def crashing_on_the_line(machine, fuse):
+    """The steps are the requests to the bucket."""
+    with pytest.MonkeyPatch.context() as patch, contextlib.suppress(Crash):
+        patch.setattr(machine.line, "carry", fuse.around(machine.line.carry))
+        yield
+    machine.restart()
+
+
 def test_a_changeset_is_whole_or_absent_after_a_crash_at_any_step(tmp_path):
     outcomes = []
     for step in itertools.count():
@@ -108,12 +117,8 @@ def test_another_machine_sees_all_or_none_of_a_changeset_whose_sending_crashed(t
     for step in itertools.count():
         with two_machines(tmp_path / str(step), conditions) as (laptop, server):
             laptop.archive.checkout.commit(changeset(laptop.archive.checkout), AGENT)
-            carry, fuse = laptop.line.carry, Fuse(step)
-            laptop.line.carry = fuse.around(carry)
-            with contextlib.suppress(Crash):
+            with crashing_on_the_line(laptop, fuse := Fuse(step)):
                 laptop.sync()
-            laptop.line.carry = carry
-            laptop.restart()
             server.sync()
             assert server.files() in (BEFORE, AFTER)
             assert settle(laptop, server) == AFTER
@@ -128,12 +133,8 @@ def test_a_changeset_that_is_fetched_in_part_stays_off_the_disk_until_the_rest_h
         with two_machines(tmp_path / str(step)) as (laptop, server):
             laptop.archive.checkout.commit(changeset(laptop.archive.checkout), AGENT)
             laptop.sync()
-            carry, fuse = server.line.carry, Fuse(step)
-            server.line.carry = fuse.around(carry)
-            with contextlib.suppress(Crash):
+            with crashing_on_the_line(server, fuse := Fuse(step)):
                 server.poll()
-            server.line.carry = carry
-            server.restart()
             assert server.files() in (BEFORE, AFTER)
             assert settle(server, laptop) == AFTER
         if not fuse.blown:

@@ -14,8 +14,8 @@ from remefs.vault.layout import parent
 _LIGHT_DAY = re.compile(r"(?:memory/)?\d{4}-\d\d-\d\d[^/]*\.md")
 _LINK = re.compile(r"\[\[[^\[\]]+\]\]|\[[^\[\]]*\]\((?:<[^<>]+>|[^\s()]+)\)")
 _RELATION = re.compile(rf"\s\([^():]{{1,40}}:: ({_LINK.pattern})\)")
-_LISTED = re.compile(rf"\s*- (?:[^:\[\]]{{1,40}}:: )?({_LINK.pattern})( name: .*)?\s*")
-_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
+_LISTED = re.compile(rf"\s*- (?:[^:\[\]]{{1,40}}:: )?({_LINK.pattern})( name: .*+)?\s*+")
+_STRING = re.compile(r'(?<!\\)"(?:[^"\\]|\\.)*+"')
 _SUMMARY = re.compile(r"(description|keywords|tags):")
 _WIDEST_CITE = 10_000
 ERASED = "[erased]"

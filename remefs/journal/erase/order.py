@@ -7,9 +7,11 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from remefs.config.formats import refuse_newer
 from remefs.journal.erase.phrase import Needle, lines_holding, salted
 from remefs.vault.layout import FOLDERS, STATE, is_under, parent
 
+FORMAT = 1
 GRAVES = "erased"
 """The folder under which history shows files that were erased whole."""
 _STAND_IN = re.compile(r"erased-[0-9a-f]{8}")
@@ -25,13 +27,14 @@ class Erasure:
     """Hashes of a `path` or `version` that goes, a place `at` a path that is `cut`, a path that `held` it."""
 
     def encode(self) -> str:
-        return json.dumps({"needles": self.needles, "marks": sorted(self.marks)})
+        return json.dumps({"format": FORMAT, "needles": self.needles, "marks": sorted(self.marks)})
 
     @classmethod
     def decode(cls, name: str, text: str | bytes) -> "Erasure":
-        """Raises `ValueError`."""
+        """Raises `ValueError`, or `NewerFormat`."""
         try:
             row = json.loads(text)
+            refuse_newer(f"the erase order {name}", row["format"], FORMAT)
             needles = tuple(Needle(int(length), int(total), str(digest)) for length, total, digest in row["needles"])
             if any(needle.length < 1 for needle in needles):
                 raise ValueError("an empty phrase")

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-_ESCAPE = re.compile(r"\\+(?:u([0-9a-fA-F]{4})|([nrt]))")
+_ESCAPE = re.compile(r"(?<!\\)\\++(?:u([0-9a-fA-F]{4})|([nrt]))")
 _UNSEEN = re.compile("[\\\\\0\u00ad\u200b-\u200d\u2060\ufeff]")
 _SHORTEST_BYTES = 3
 _AT_ONCE = 1 << 20
