@@ -1,6 +1,5 @@
 """Many agents append, search and rename on two replicas that sync, while one of them captures and dreams."""
 
-import errno
 import multiprocessing
 import os
 import random
@@ -13,7 +12,7 @@ from multiprocessing.synchronize import Event
 from pathlib import Path
 from typing import NamedTuple
 
-from .lines import THINGS, is_whole, line, turn, word, words_in
+from .lines import is_whole, line, turn, word, words_in
 from .replica import Replica, require, say, settle
 
 _SHARED_NOTES = 4
@@ -150,12 +149,7 @@ def _append(file: Path, text: str) -> None:
 def _dream(replica: Replica, stop: Event, pause: float) -> int:
     dreams = 0
     while not stop.wait(pause):
-        try:
-            replica.dream()
-            dreams += 1
-        except OSError as error:
-            if error.errno != errno.EBUSY:  # A card changed under it, and the manual says to try again.
-                raise
+        dreams += replica.dream()
     return dreams
 
 

@@ -1,5 +1,6 @@
 """A vault and its mount, driven by commands and files alone."""
 
+import errno
 import json
 import os
 import select
@@ -98,13 +99,28 @@ class Replica:
     def finds(self, word: str, path: str) -> bool:
         return any(hit["path"] == path and word in hit["text"] for hit in self.search(word, "k=5", "hops=0"))
 
-    def dream(self) -> None:
-        (self.point / "view/control").write_text("dream\n")
+    def says_it_is_behind(self) -> bool:
+        return "may be incomplete" in (self.point / "search/anything.md").read_text()
+
+    def dream(self) -> bool:
+        """False if a file changed under it, for which the manual says to try again."""
+        try:
+            (self.point / "view/control").write_text("dream\n")
+        except OSError as error:
+            if error.errno != errno.EBUSY:
+                raise
+            return False
+        return True
 
     def files(self) -> dict[str, bytes]:
         """What is in the source, less remefs's own state."""
-        names = (str(file.relative_to(self.source)) for file in self.source.rglob("*") if file.is_file())
-        return {name: (self.source / name).read_bytes() for name in names if not name.startswith((".", "metadata/"))}
+        files = {}
+        for above, folders, names in os.walk(self.source):
+            folders[:] = [name for name in folders if name not in (".remefs", "metadata")]
+            for file in (Path(above, name) for name in names if not name.startswith(".")):
+                with suppress(FileNotFoundError):
+                    files[str(file.relative_to(self.source))] = file.read_bytes()
+        return files
 
     def check_log(self) -> None:
         text = "".join(file.read_text(errors="replace") for file in sorted(self.local.glob("log*")))

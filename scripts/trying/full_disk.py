@@ -1,0 +1,65 @@
+"""Fill the vault's disk under work, perhaps restart on it, and free it again."""
+
+import errno
+import os
+import subprocess
+import time
+from pathlib import Path
+
+from .ordeal import Ordeal
+from .replica import require
+
+ROUNDS = 200
+_MIB = 1 << 20
+
+
+def run(folder: Path, rounds: int, seed: int) -> dict[str, object]:
+    (disk := folder / "disk").mkdir()
+    subprocess.run(["mount", "-t", "tmpfs", "-o", f"size={32 + rounds}m", "none", disk], check=True)
+    ordeal = Ordeal(folder, disk, seed)
+    ordeal.tolerated = ("in a temporary folder until remount",)
+    try:
+        with ordeal.running():
+            for number in range(rounds):
+                _round(
+                    ordeal, disk / "filler", ("killed while full", "stayed mounted", "unmounted while full")[number % 3]
+                )
+    except BaseException:
+        subprocess.run(["cp", "-a", disk / "victim", folder])  # The disk ends with this process.
+        raise
+    finally:
+        subprocess.run(["umount", "--lazy", disk], check=True)
+    return ordeal.figures()
+
+
+def _round(ordeal: Ordeal, filler: Path, kind: str) -> None:
+    victim, chance = ordeal.victim, ordeal.chance
+    with ordeal.load.running():
+        time.sleep(chance.uniform(0, 0.4))
+        _fill(filler, spare=chance.choice([0, 0, 4, 16, 64, 256]) * 1024)
+        time.sleep(chance.uniform(0.3, 1.2))
+        if kind == "killed while full":
+            victim.kill()
+    if kind != "stayed mounted":
+        if victim.pid:
+            victim.umount()
+        _fill(filler, spare=0)
+        victim.mount()
+    ordeal.load.hook(check=False)
+    if mine := [mark for mark in ordeal.load.appended if mark not in ordeal.load.from_peer]:
+        path, _ = ordeal.load.appended[mine[-1]]
+        require(victim.finds(mine[-1], path) or victim.says_it_is_behind(), f"on a full disk, search missed {mine[-1]}")
+    filler.unlink()
+    ordeal.tally[kind] += 1
+    ordeal.audit()
+
+
+def _fill(filler: Path, spare: int) -> None:
+    with filler.open("ab", buffering=0) as file:
+        try:
+            while file.write(bytes(_MIB)):
+                pass
+        except OSError as error:
+            if error.errno != errno.ENOSPC:
+                raise
+        file.truncate(max(0, os.fstat(file.fileno()).st_size - spare))
