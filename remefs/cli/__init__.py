@@ -31,6 +31,8 @@ COMMANDS = {
     "connect": "set Claude Code or another agent up to use a vault",
     "hook": "answer an agent's hook event on standard input",
     "doctor": "check this machine and the vault",
+    "completion": "print a completion script for a shell",
+    "systemd": "print a systemd user unit that keeps a vault mounted",
     "install-helper": "make `mount -t remefs` and fstab lines work",
 }
 
@@ -54,19 +56,44 @@ def _run() -> int:
     return _dispatch(words)
 
 
-def _dispatch(words: list[str]) -> int:
-    parser = argparse.ArgumentParser(prog="remefs", description="Long-term memory for AI agents, as a folder.")
+def build_parser(names: list[str], *, configured: bool) -> argparse.ArgumentParser:
+    """A command's module is imported only to configure its arguments."""
+    parser = argparse.ArgumentParser(
+        prog="remefs",
+        description="Long-term memory for AI agents, as a folder.",
+        epilog="Start with `remefs mount ~/memory ~/mnt`, and read ~/mnt/HELP.md. Each command has its own --help.",
+    )
     parser.add_argument("--version", action="store_true", help="print the version")
     commands = parser.add_subparsers(metavar="COMMAND")
-    chosen = words[0] if words and words[0] in COMMANDS else None
-    for name in [chosen] if chosen else COMMANDS:
+    for name in names:
         summary = COMMANDS[name]
         command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
-        if chosen:
+        if configured:
             module = importlib.import_module(f"remefs.cli.{name.replace('-', '_')}{'_' * (name == 'import')}")
             module.configure(command)
-            command.set_defaults(run=module.run)
-    arguments = parser.parse_args(words)
+            command.set_defaults(run=module.run, parser=command)
+    return parser
+
+
+def _not_a_command(word: str) -> str:
+    from difflib import get_close_matches
+
+    near = get_close_matches(word.lower(), COMMANDS, 1)
+    guess = f" did you mean `remefs {near[0]}`?" if near else " `remefs --help` lists them"
+    return f"there is no command {word!r};{guess}"
+
+
+def _dispatch(words: list[str]) -> int:
+    if words[:1] == ["help"]:
+        words = [*words[1:2], "--help"]
+    chosen = words[0] if words and not words[0].startswith("-") else None
+    if chosen is not None and chosen not in COMMANDS:
+        print(f"remefs: {_not_a_command(chosen)}", file=sys.stderr)
+        return 2
+    parser = build_parser([chosen] if chosen else list(COMMANDS), configured=bool(chosen))
+    arguments, extra = parser.parse_known_args(words)
+    if extra:  # With the command's own usage, which argparse would not show.
+        getattr(arguments, "parser", parser).error(f"unrecognized arguments: {' '.join(extra)}")
     if arguments.version:
         from importlib.metadata import version
 

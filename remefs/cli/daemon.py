@@ -1,8 +1,11 @@
 """Carry on in the background, once the foreground has heard that all is well."""
 
+import contextlib
+import ctypes
 import logging
 import logging.handlers
 import os
+import socket
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -10,6 +13,7 @@ from pathlib import Path
 from remefs.errors import RemefsError, cause
 
 _READY = b"\0"
+_M_ARENA_MAX = -8
 
 
 def detach(work: Callable[[Callable[[], None]], None]) -> None:
@@ -48,6 +52,14 @@ def detach(work: Callable[[Callable[[], None]], None]) -> None:
     os._exit(0)
 
 
+def tell_systemd() -> bool:
+    """Say that we are ready, if systemd started us and waits to hear it."""
+    if address := os.environ.pop("NOTIFY_SOCKET", ""):
+        with contextlib.suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
+            systemd.sendto(b"READY=1", "\0" + address[1:] if address.startswith("@") else address)
+    return bool(address)
+
+
 def log_to(file: Path | None) -> None:
     """To standard error if there is no file."""
     logging.raiseExceptions = False  # The disk may be full.
@@ -57,3 +69,9 @@ def log_to(file: Path | None) -> None:
         else logging.StreamHandler()
     )
     logging.basicConfig(handlers=[handler], format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+
+
+def use_few_arenas() -> None:
+    """Call it before any thread starts. Each commit of the index runs on a new one, and leaves 14 MiB in its arena."""
+    with contextlib.suppress(AttributeError):  # Only glibc has arenas.
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 2)

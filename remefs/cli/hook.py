@@ -72,10 +72,11 @@ def _keep(root: str, settings: dict[str, str]) -> None:
     import logging
     from pathlib import Path
 
-    from remefs.cli.daemon import log_to
+    from remefs.cli.daemon import log_to, use_few_arenas
     from remefs.connect.keeper import keep
 
     home = Home(Path(root))
+    use_few_arenas()
     log_to(home.log)
     try:
         keep(home, settings)

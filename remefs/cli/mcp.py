@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 
-from remefs.cli.daemon import log_to
+from remefs.cli.daemon import log_to, use_few_arenas
 from remefs.cli.vaults import add_vault_arguments
 from remefs.service.sources import find_home
 
@@ -25,6 +25,7 @@ def run(arguments: argparse.Namespace) -> None:
     from remefs.mount.options import parse_options
     from remefs.serve.mcp_tools import build_server
 
+    use_few_arenas()
     log_to(None)
     options = parse_options(arguments.options)
     settings = options.settings | ({"workdir": options.workdir} if options.workdir else {})

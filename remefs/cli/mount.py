@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
-from remefs.cli.daemon import detach, log_to
+from remefs.cli.daemon import detach, log_to, tell_systemd, use_few_arenas
 from remefs.cli.progress import wait_until
 from remefs.errors import RemefsError
 from remefs.mount.options import MountOptions, parse_options
@@ -20,6 +20,11 @@ from remefs.vault.mounts import absolute
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    add_mount_arguments(parser)
+    parser.add_argument("-f", "--foreground", action="store_true", help="stay in the terminal and log there")
+
+
+def add_mount_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("source", metavar="SOURCE", help="a folder, made if it is missing, or s3://BUCKET/PREFIX")
     parser.add_argument("mountpoint", metavar="MOUNTPOINT", help="where it appears; made if it is missing")
     parser.add_argument(
@@ -28,13 +33,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="KEY=VALUE,...",
-        help="ro, allow_other, uid=USER, gid=GROUP, workdir=PATH, or a setting such as embeddings=off or remote=s3://...",
+        help="ro, allow_other, share_search[=GROUP], uid=USER, gid=GROUP, workdir=PATH, "
+        "or a setting such as embeddings=off or remote=s3://...",
     )
-    parser.add_argument("-f", "--foreground", action="store_true", help="stay in the terminal and log there")
 
 
-def run(arguments: argparse.Namespace) -> None:
-    options = parse_options(arguments.options)
+def places(arguments: argparse.Namespace, options: MountOptions) -> tuple[Path, Path]:
+    """The source folder and the mountpoint. A bucket is added to `options` as the remote."""
+    if not arguments.source or not arguments.mountpoint:  # An unset shell variable must not mean this folder.
+        raise RemefsError("the name of the source or the mountpoint is empty")
     if is_bucket(arguments.source):
         remote = canonical_remote(arguments.source)
         if options.settings.setdefault("remote", remote) != remote:
@@ -47,6 +54,12 @@ def run(arguments: argparse.Namespace) -> None:
     point = absolute(arguments.mountpoint)
     if Path(options.settings.get("remote", "off")).is_relative_to(point):
         raise RemefsError(f"the remote is inside the mountpoint {point}; choose a folder elsewhere")
+    return source, point
+
+
+def run(arguments: argparse.Namespace) -> None:
+    options = parse_options(arguments.options)
+    source, point = places(arguments, options)
     prepare(source, point, "allow_other" in options.kernel)
     home = Home(source, read_only="ro" in options.kernel and "remote" not in options.settings)
     if arguments.foreground:
@@ -58,6 +71,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _serve(home: Home, point: Path, options: MountOptions, ready: Callable[[], None] | None) -> None:
     """With no `ready` to call, it is in the foreground."""
+    use_few_arenas()
     acquire_for_mount(home)
     log_to(home.log if ready else None)
     from remefs.mount.session import serve
@@ -69,6 +83,8 @@ def _serve(home: Home, point: Path, options: MountOptions, ready: Callable[[], N
         home.remember_options(settings)
 
         def show_progress() -> None:
+            if tell_systemd():
+                return
             print(f"Mounted {home.root} at {point}. Ctrl-C unmounts.", file=sys.stderr)
             with contextlib.suppress(RemefsError):
                 wait_until(lambda: owner.call("progress") if owner.service.mountpoint else {"idle": True}, "idle")

@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 from urllib.parse import quote
 
-from remefs.cli.daemon import log_to
+from remefs.cli.daemon import log_to, use_few_arenas
 from remefs.cli.vaults import show
 from remefs.client.desks import open_local_desk
 from remefs.errors import RemefsError
@@ -89,6 +89,7 @@ def _serve(arguments: argparse.Namespace) -> None:
     from remefs.serve.guard import token_of_this_run
     from remefs.serve.running import run_app
 
+    use_few_arenas()
     log_to(None)
     token = token_of_this_run()
     with contextlib.closing(_vaults(arguments)) as vaults:

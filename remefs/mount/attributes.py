@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 import pyfuse3
 
+from remefs.mount.audience import Audience
+
 WATCHED_SECONDS = 300
 UNWATCHED_SECONDS = 1
 
@@ -17,6 +19,7 @@ class Attributes:
     uid: int | None
     gid: int | None
     """If set, every file is shown as theirs."""
+    audience: Audience
 
     def real(self, number: int, generation: int, status: os.stat_result, watched: bool) -> pyfuse3.EntryAttributes:
         entry = pyfuse3.EntryAttributes()
@@ -37,17 +40,17 @@ class Attributes:
         return entry
 
     def virtual(
-        self, number: int, size: int | None, made_ns: int, lasting: bool, writable: bool = False
+        self, number: int, size: int | None, made_ns: int, *, lasting: bool, writable: bool, public: bool
     ) -> pyfuse3.EntryAttributes:
         """A folder if `size` is None. Only a `lasting` entry may be kept by the kernel."""
         entry = pyfuse3.EntryAttributes()
         entry.st_ino = pyfuse3.InodeT(number)
         entry.entry_timeout = entry.attr_timeout = UNWATCHED_SECONDS if lasting else 0
         writers = self.root.st_mode & 0o222 if writable else 0  # Those who may write in the vault.
-        entry.st_mode = pyfuse3.ModeT(stat.S_IFDIR | 0o555 if size is None else stat.S_IFREG | 0o444 | writers)
+        kind, mode = (stat.S_IFDIR, 0o555) if size is None else (stat.S_IFREG, 0o444 | writers)
+        entry.st_mode = pyfuse3.ModeT(kind | (mode if public else mode & self.audience.bits))
         entry.st_nlink = 2 if size is None else 1
-        entry.st_uid = self.root.st_uid if self.uid is None else self.uid
-        entry.st_gid = self.root.st_gid if self.gid is None else self.gid
+        entry.st_uid, entry.st_gid = self.audience.uid, self.audience.gid
         entry.st_size = size or 0
         entry.st_blksize = 4096
         entry.st_blocks = (entry.st_size + 511) // 512

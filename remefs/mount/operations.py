@@ -82,7 +82,7 @@ class Operations(pyfuse3.Operations):
     @handler
     async def getattr(self, inode: InodeT, ctx: RequestContext) -> EntryAttributes:
         if inode >= FIRST_VIRTUAL:
-            return await self._virtual.getattr(inode)
+            return await self._virtual.getattr(inode, ctx)
         return self._real.getattr(self._real.inodes[inode])
 
     @handler
@@ -95,7 +95,7 @@ class Operations(pyfuse3.Operations):
         ctx: RequestContext,
     ) -> EntryAttributes:
         if inode >= FIRST_VIRTUAL:
-            return await self._virtual.setattr(inode, fields)
+            return await self._virtual.setattr(inode, fields, ctx)
         self._real.setattr(self._inode(inode), attr, fields, fh, ctx)
         return self._real.getattr(self._inode(inode))
 

@@ -24,6 +24,9 @@ class MountOptions:
     uid: int | None = None
     gid: int | None = None
     workdir: str | None = None
+    share_search: bool = False
+    search_group: int | None = None
+    """If set, search is shared with this group only."""
     settings: dict[str, str] = field(default_factory=dict)
 
 
@@ -37,6 +40,9 @@ def parse_options(texts: Iterable[str]) -> MountOptions:
             options.uid = _number(item, lambda name: pwd.getpwnam(name).pw_uid)
         elif key == "gid":
             options.gid = _number(item, lambda name: grp.getgrnam(name).gr_gid)
+        elif key == "share_search":
+            options.share_search = True
+            options.search_group = None if item == key else _number(item, lambda name: grp.getgrnam(name).gr_gid)
         elif key == "workdir":
             options.workdir = value
         elif key == "remote":
@@ -48,9 +54,10 @@ def parse_options(texts: Iterable[str]) -> MountOptions:
         elif key == "rw":
             options.kernel.discard("ro")
         elif key not in _FOR_MOUNT_ITSELF and not key.lower().startswith("x-"):
-            raise RemefsError(
-                "-o: " + unknown("option", key, ("ro", "allow_other", "uid", "gid", "workdir", *SETTING_NAMES))
-            )
+            known = ("ro", "allow_other", "share_search", "uid", "gid", "workdir", *SETTING_NAMES)
+            raise RemefsError("-o: " + unknown("option", key, known))
+    if options.share_search and "allow_other" not in options.kernel:
+        raise RemefsError("-o share_search goes with allow_other, which lets other users into the mount")
     return options
 
 

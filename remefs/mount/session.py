@@ -14,6 +14,7 @@ import trio
 
 from remefs.errors import RemefsError
 from remefs.mount.attributes import Attributes
+from remefs.mount.audience import Audience
 from remefs.mount.invalidator import Invalidator
 from remefs.mount.operations import Operations
 from remefs.mount.options import MountOptions
@@ -26,7 +27,8 @@ from remefs.vault.mounts import mount_at
 
 def serve(service: Service, point: Path, options: MountOptions, ready: Callable[[], None]) -> None:
     vault = service.vault
-    attributes = Attributes(vault.folder.stat(""), options.uid, options.gid)
+    root = vault.folder.stat("")
+    attributes = Attributes(root, options.uid, options.gid, Audience.of(root, options))
     real = RealFiles(vault, attributes)
     operations = Operations(
         vault, real, VirtualFiles(Tree(service), vault, attributes), service.pace, service.experience

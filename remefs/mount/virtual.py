@@ -16,6 +16,7 @@ import pyfuse3
 import trio
 
 from remefs.mount.attributes import Attributes
+from remefs.mount.audience import quotes_notes
 from remefs.mount.commands import CommandStream
 from remefs.mount.inodes import FIRST_VIRTUAL
 from remefs.mount.real import writes
@@ -90,9 +91,12 @@ class VirtualFiles:
                 if self._current.get(inode.path) is inode:
                     del self._current[inode.path]
 
-    async def getattr(self, number: int) -> pyfuse3.EntryAttributes:
+    async def getattr(self, number: int, ctx: pyfuse3.RequestContext) -> pyfuse3.EntryAttributes:
         inode = self[number]
-        if isinstance(inode.node, Page):
+        if isinstance(inode.node, Page) and inode.content is None:
+            # In a real search/ folder anyone may stat a question, and the size of its reply would tell of the notes.
+            if not self._attributes.audience.admits(ctx) and quotes_notes(inode.path):
+                raise PermissionError(errno.EACCES, "search is not shared")
             await self._render(inode, inode.node)
         entry = self._entry(inode)
         if isinstance(inode.node, Page):
@@ -101,11 +105,13 @@ class VirtualFiles:
         entry.attr_timeout = 1  # The next lookup replaces it.
         return entry
 
-    async def setattr(self, number: int, fields: pyfuse3.SetattrFields) -> pyfuse3.EntryAttributes:
+    async def setattr(
+        self, number: int, fields: pyfuse3.SetattrFields, ctx: pyfuse3.RequestContext
+    ) -> pyfuse3.EntryAttributes:
         """The truncation that comes before a command is passed over."""
         if not self[number].writable or fields.update_mode or fields.update_uid or fields.update_gid:
             raise PermissionError(errno.EACCES, "a virtual path cannot be changed")
-        return await self.getattr(number)
+        return await self.getattr(number, ctx)
 
     async def open(self, number: int, flags: int, ctx: pyfuse3.RequestContext) -> pyfuse3.FileInfo:
         inode = self[number]
@@ -166,7 +172,14 @@ class VirtualFiles:
     def _entry(self, inode: VirtualInode) -> pyfuse3.EntryAttributes:
         folder = isinstance(inode.node, Directory)
         size = None if folder else len(inode.content or b"")
-        return self._attributes.virtual(inode.number, size, inode.made_ns, lasting=folder, writable=inode.writable)
+        return self._attributes.virtual(
+            inode.number,
+            size,
+            inode.made_ns,
+            lasting=folder,
+            writable=inode.writable,
+            public=not quotes_notes(inode.path),
+        )
 
     def _evict(self) -> None:
         """The kernel would keep every question ever asked until memory ran short."""

@@ -8,6 +8,11 @@ from urllib.parse import unquote
 _CODE = re.compile(r"``[^`]{1,1000}``|`[^`]{1,1000}`")
 _WIKI = re.compile(r"\[\[([^\[\]|#]{0,1000})(?:#([^\[\]|]{0,1000}))?(?:\|[^\[\]]{0,1000})?\]\]")
 _MARKDOWN = re.compile(r"""\]\((?:<([^<>]{1,1000})>|((?:[^\s()]|\([^\s()]{0,200}\)){1,1000}))(?: +"[^"]{0,200}")?\)""")
+_DEFINITION = re.compile(
+    r"""\ {0,3}\[(?!\^)[^\[\]]{1,1000}\]:[ \t]*+(?:<([^<>]{1,1000})>|([^\s<]\S{0,1000}+))"""
+    r"""(?:[ \t]++(?:"[^"]{0,200}"|'[^']{0,200}'|\([^()]{0,200}\)))?\s*+$"""
+)
+_FILE = re.compile(r"\.{0,2}/|[^#]*\.[A-Za-z][A-Za-z0-9]{0,7}(?:#|$)")
 _SHOWN = re.compile(
     r"!?\[\[(?:[^\[\]|]*[|/])?([^\[\]#|]*?)(?:\.md)?(?:#[^\[\]|]*)?\]\]|!?\[([^\[\]]*)\]\((?!\w+:)[^()]*\)"
 )
@@ -25,7 +30,7 @@ class Link:
     span: tuple[int, int]
     """Where the target stands in its line."""
     markdown: bool
-    """Written as `[text](target)`, which is read beside the note first."""
+    """Written as `[text](target)` or `[label]: target`, which is read beside the note first."""
 
 
 def find_links(line: str, number: int) -> Iterator[Link]:
@@ -34,13 +39,19 @@ def find_links(line: str, number: int) -> Iterator[Link]:
         # In a table the bar is written `\|`.
         target, anchor = match[1].rstrip("\\"), (match[2] or "").rstrip("\\")
         if target.strip() or anchor:
-            yield Link(target.strip(), anchor.strip(), number, (match.start(1), match.start(1) + len(target)), False)
-    for match in _MARKDOWN.finditer(line):
+            yield Link(
+                target.strip(),
+                _place(target, anchor).strip(),
+                number,
+                (match.start(1), match.start(1) + len(target)),
+                False,
+            )
+    for match in (*_MARKDOWN.finditer(line), *_definition(line)):
         group = 1 if match[1] else 2
         if not _SCHEME.match(match[group]):
             target, _, anchor = match[group].partition("#")
             start = match.start(group)
-            yield Link(unquote(target), unquote(anchor), number, (start, start + len(target)), True)
+            yield Link(unquote(target), unquote(_place(target, anchor)), number, (start, start + len(target)), True)
 
 
 def as_words(text: str) -> str:
@@ -50,6 +61,17 @@ def as_words(text: str) -> str:
 
 def find_tags(line: str) -> Iterator[str]:
     return (tag for tag in _TAG.findall(_without_code(line)) if not tag.isdigit())
+
+
+def _place(target: str, anchor: str) -> str:
+    """After these, `#` names a style or a view, as in Obsidian's `![[cog.svg#icon]]`, and no place in the text."""
+    return "" if anchor and target.rstrip().lower().endswith((".svg", ".base", ".canvas")) else anchor
+
+
+def _definition(line: str) -> list[re.Match[str]]:
+    """The `[label]: target` of reference-style links. It must look like a file, since chats have `[Ana]: thanks`."""
+    match = _DEFINITION.match(line)
+    return [match] if match and _FILE.match(match[1] or match[2]) else []
 
 
 def _without_code(line: str) -> str:

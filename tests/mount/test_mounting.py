@@ -118,7 +118,7 @@ def test_allow_other_lets_other_users_in_as_far_as_modes_allow():
         echo A heron. > notes/open.md; echo Mine. > notes/closed.md; chmod 600 notes/closed.md
         other() {{ {AS_NOBODY} sh -c "$1" 2>/dev/null || echo refused; }}
         remefs mount notes mnt -o embeddings=off; other 'cat mnt/open.md'; remefs umount mnt
-        remefs mount notes mnt -o embeddings=off,allow_other
+        remefs mount notes mnt -o embeddings=off,allow_other,share_search
         other 'cat mnt/open.md'; other 'cat mnt/closed.md'; other 'echo x >> mnt/open.md'
         other 'echo An egret. > mnt/shared/n.md; grep -x "An egret." mnt/search/egret.md'
         stat -c %u:%g notes/shared/n.md

@@ -1,0 +1,1 @@
+"""Trials against what others have made: file system suites, real vaults and ReMe."""
