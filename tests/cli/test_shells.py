@@ -41,11 +41,11 @@ def test_zsh_completes_commands_and_flags(tmp_path):
     (tmp_path / "type.zsh").write_text("""
         zmodload zsh/zpty; zpty shell zsh -f
         zpty -w shell 'fpath=($PWD $fpath); autoload compinit; compinit -uD; remefs() { echo "$@" >> ran }'
-        zpty -w shell $'remefs umo\\t\\nremefs search --bud\\t\\nexit'
+        zpty -w shell $'remefs umo\\t\\nremefs search tea --bud\\t\\nexit'
         zpty -r shell > /dev/null
     """)
     sh("remefs completion zsh > _remefs; TERM=xterm zsh -f type.zsh || true", tmp_path)
-    assert (tmp_path / "ran").read_text().splitlines() == ["umount", "search --budget"]
+    assert (tmp_path / "ran").read_text().splitlines() == ["umount", "search tea --budget"]
 
 
 @pytest.mark.parametrize("words", [["--help"], ["hook"]])

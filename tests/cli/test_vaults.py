@@ -11,7 +11,7 @@ SCRIPTS = Path(__file__).parents[2] / "scripts"
 VAULT = {
     ".obsidian/app.json": "{}",
     "Attachments/cog.svg": "<svg><title>cog</title></svg>",
-    "Home.md": "---\r\naliases: [Start]\r\n---\r\n![[cog.svg#icon]] [[green tea#Brewing|tea]] [[绿茶#^a1]] [[Gone]]\r\n",
+    "Home.md": "---\r\ntags: a\r\n---\r\n![[cog.svg#icon]] [[green tea#Brewing|tea]] [[绿茶#^a1]] [[Gone]]\r\n",
     "Drinks/Green tea.md": "# Brewing\n\nAt 80 degrees. [Back](../Home.md)\n",
     "Drinks/绿茶.md": "龙井产于杭州。 ^a1\n",
     "daily/2026-03-10/kettle.md": "---\nname: kettle\ndescription: A new kettle\n---\nSee [[Drinks/Green tea.md]].\n",
