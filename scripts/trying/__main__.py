@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 
 from . import agents, crashes, damage, full_disk
+from .ordeal import Plan
 from .replica import Fault, say
 
 _OUTER = "TRIAL_OUTER_MOUNTS"
@@ -28,9 +29,10 @@ def main() -> None:
 
     for name, trial in (("crashes", crashes), ("full-disk", full_disk), ("damage", damage)):
         command = trials.add_parser(name, help=trial.__doc__)
-        command.add_argument("--rounds", type=int, default=trial.ROUNDS)
+        command.add_argument("--rounds", type=int, default=Plan.rounds)
         command.add_argument("--seed", type=int, default=0, help="of the work and the faults; timing is the machine's")
-        command.set_defaults(run=lambda at, a: a.trial.run(at, a.rounds, a.seed), trial=trial)
+        command.add_argument("--at-most", type=float, default=Plan.at_most, metavar="SECONDS")
+        command.set_defaults(run=lambda at, a: a.trial.run(at, Plan(a.rounds, a.seed, a.at_most)), trial=trial)
 
     arguments = parser.parse_args()
     if getattr(arguments, "trial", None) is full_disk:

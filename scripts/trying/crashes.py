@@ -5,20 +5,19 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from .ordeal import Ordeal
+from .ordeal import Ordeal, Plan
 
-ROUNDS = 200
 _ERASE_EVERY = 10
 _AIMS = ("digest", "", "daily", "", ".remefs/local/staging", "", "")
 """Folders whose first change sets off the kill, so that it lands inside a dream's, a capture's or a sync's commit."""
 _PATIENCE = 6.0
 
 
-def run(folder: Path, rounds: int, seed: int) -> dict[str, object]:
-    ordeal = Ordeal(folder, folder, seed)
+def run(folder: Path, plan: Plan) -> dict[str, object]:
+    ordeal = Ordeal(folder, folder, plan)
     with ordeal.running():
-        for number in range(1, rounds + 1):
-            if number % _ERASE_EVERY == 2:
+        for number in ordeal.rounds():
+            if number % _ERASE_EVERY == 1:
                 _kill_in_an_erase(ordeal)
             else:
                 with ordeal.load.running():

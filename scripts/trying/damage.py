@@ -5,9 +5,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from .ordeal import Ordeal
+from .ordeal import Ordeal, Plan
 
-ROUNDS = 200
 _PAGE = 4096
 _JOURNAL = ".remefs/local/journal.db"
 
@@ -39,12 +38,12 @@ _OTHERS = (
 )
 
 
-def run(folder: Path, rounds: int, seed: int) -> dict[str, object]:
-    ordeal = Ordeal(folder, folder, seed)
+def run(folder: Path, plan: Plan) -> dict[str, object]:
+    ordeal = Ordeal(folder, folder, plan)
     ordeal.tolerated = ("has been started again", "search uses its defaults")
     victim, chance = ordeal.victim, ordeal.chance
     with ordeal.running():
-        for number in range(rounds):
+        for number in ordeal.rounds():
             ordeal.load.hook()
             if number % 4 == 3:  # Else all that is recent would be in the WAL, which hides damage to the main file.
                 victim.umount()

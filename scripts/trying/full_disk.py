@@ -6,21 +6,20 @@ import subprocess
 import time
 from pathlib import Path
 
-from .ordeal import Ordeal
+from .ordeal import Ordeal, Plan
 from .replica import require
 
-ROUNDS = 200
 _MIB = 1 << 20
 
 
-def run(folder: Path, rounds: int, seed: int) -> dict[str, object]:
+def run(folder: Path, plan: Plan) -> dict[str, object]:
     (disk := folder / "disk").mkdir()
-    subprocess.run(["mount", "-t", "tmpfs", "-o", f"size={32 + rounds}m", "none", disk], check=True)
-    ordeal = Ordeal(folder, disk, seed)
+    subprocess.run(["mount", "-t", "tmpfs", "-o", f"size={32 + plan.rounds}m", "none", disk], check=True)
+    ordeal = Ordeal(folder, disk, plan)
     ordeal.tolerated = ("in a temporary folder until remount",)
     try:
         with ordeal.running():
-            for number in range(rounds):
+            for number in ordeal.rounds():
                 _round(
                     ordeal, disk / "filler", ("killed while full", "stayed mounted", "unmounted while full")[number % 3]
                 )
