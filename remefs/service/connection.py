@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from remefs.errors import RemefsError, VaultBusy
 from remefs.service.wire import Client, OwnerGone
 from remefs.vault.home import Home
+from remefs.vault.watchdog import start_watchdog
 
 if TYPE_CHECKING:
     from remefs.service.owner import Owner
@@ -133,7 +134,10 @@ class Connection:
 
 
 def acquire_for_mount(home: Home) -> None:
-    """Wait for a command or an ending mount to let go, and ask any other owner to. A live mount is an error."""
+    """Wait for a command or an ending mount to let go, and ask any other owner to. A live mount is an error.
+
+    Should this process be killed, its watchdog sees to it that the vault comes free.
+    """
     deadline = time.monotonic() + _PATIENCE
     patience_with_a_mount = time.monotonic() + 0.5
     while not _acquired(home, deadline):
@@ -147,6 +151,7 @@ def acquire_for_mount(home: Home) -> None:
                 pass
             finally:
                 client.close()
+    start_watchdog(home.root)
 
 
 def _client(home: Home) -> Client | None:
