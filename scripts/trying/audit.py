@@ -54,8 +54,8 @@ def needs_no_hand(replica: Replica, tolerated: tuple[str, ...] = (), patience: f
     deadline = time.monotonic() + patience
     while True:
         status = replica.status()
-        asks = [*status["conflicts"], *map(str, status["problems"])]
-        asks += [warning for warning in status["warnings"] if not any(words in warning for words in tolerated)]
+        said = [*status["conflicts"], *map(str, status["problems"]), *status["warnings"]]
+        asks = [line for line in said if not any(words in line for words in tolerated)]
         if not asks and status["pending"]["idle"]:
             return
         require(time.monotonic() < deadline, f"after {patience:.0f} s status still says {asks or status['pending']}")

@@ -16,13 +16,14 @@ def run(folder: Path, plan: Plan) -> dict[str, object]:
     (disk := folder / "disk").mkdir()
     subprocess.run(["mount", "-t", "tmpfs", "-o", f"size={32 + plan.rounds}m", "none", disk], check=True)
     ordeal = Ordeal(folder, disk, plan)
-    ordeal.tolerated = ("in a temporary folder until remount",)
+    ordeal.tolerated = ("in a temporary folder until remount", "`remefs capture` tries again")
     try:
         with ordeal.running():
             for number in ordeal.rounds():
                 _round(
                     ordeal, disk / "filler", ("killed while full", "stayed mounted", "unmounted while full")[number % 3]
                 )
+            ordeal.victim.run("capture")  # By itself it would try again only after half a minute or more.
     except BaseException:
         subprocess.run(["cp", "-a", disk / "victim", folder])  # The disk ends with this process.
         raise

@@ -68,7 +68,7 @@ class Replica:
         handle, self.pid = os.pidfd_open(self.pid), 0
         try:
             signal.pidfd_send_signal(handle, signal.SIGKILL)
-            select.select([handle], [], [], 60)
+            require(select.select([handle], [], [], 60)[0], f"the daemon outlived kill -9; `umount -f {self.point}`")
         finally:
             os.close(handle)
 
