@@ -205,7 +205,8 @@ def _split(rest: str) -> tuple[str, list[re.Match[str]]]:
 def _dates(claim: Claim) -> str:
     if claim.status == SUPERSEDED and claim.until:
         return f"{claim.since} to {claim.until}" if claim.since else f"until {claim.until}"
-    ends = [f"since {claim.since}"] * bool(claim.since) + [f"expired {claim.until}"] * (claim.status == EXPIRED)
+    until = claim.until or "0000-00-00"  # A person wrote a day that does not exist.
+    ends = [f"since {claim.since}"] * bool(claim.since) + [f"expired {until}"] * (claim.status == EXPIRED)
     return ", ".join(ends)
 
 

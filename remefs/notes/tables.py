@@ -2,6 +2,7 @@
 
 import csv
 import io
+import itertools
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -23,7 +24,7 @@ def labelled(rows: Iterable[tuple[int, int, list[str]]]) -> Iterator[tuple[int, 
     for n, (first, last, cells) in enumerate(filled):
         if n != header:
             names = filled[header][2] if header is not None and n > header else []
-            pairs = zip(names + [""] * len(cells), cells, strict=False)
+            pairs = zip(itertools.chain(names, itertools.repeat("")), cells, strict=False)
             yield first, last, "; ".join(f"{name}: {cell}" if name else cell for name, cell in pairs if cell)
 
 

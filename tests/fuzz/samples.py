@@ -11,7 +11,7 @@ SENTENCES = [
     "我住在杭州，上周三搬到了成都。抱歉，是2024年3月5日。记得明天给小王发《报告》，三天前说过。",
     "Call +44 20 7946 0958 or ana@example.org, password: hunter22, Bearer abcdefgh12345678 sk-Abcdefgh12345678xy",
     "-----BEGIN PRIVATE KEY-----\nQUJDREVGR0g=\n-----END PRIVATE KEY-----\nhttps://ana:secret@example.org/x",
-    "It turns out the fix is `ls -l`. ```sh\nrun\n``` <system-reminder a=1>x</system-reminder> TODO: ship\n- [ ] pack",
+    "It turns out the fix is `ls -l`. ```sh\nrun\n``` <memory1 a=1>x</memory1> TODO: ship\n- [ ] pack",
 ]
 DATES = ["2024-03-09", "9th of March, 2024", "Mar 9 2024", "2024年3月9日", "13/02/2024", "1709942400", "20240309T1405"]
 DATES += [

@@ -50,9 +50,10 @@ def test_two_homes_clash_only_if_they_are_one_persons(one, other, clash):
     assert contradicts(one, other) == clash
 
 
-def test_a_blank_title_and_a_tag_of_signs_are_only_words():
+def test_a_blank_title_a_tag_of_signs_and_a_day_that_does_not_exist_do_no_harm():
     assert names_in("读了《 》") == []
     texts.claims("- Pay the rent #open-item #/")
+    texts.claims("- Pay the rent #open-item (expired 2024-02-30)")
 
 
 @pytest.mark.parametrize(

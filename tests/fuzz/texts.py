@@ -148,7 +148,7 @@ def chats(text):
 
 
 def windows(text):
-    for budget in (100, 8000):
+    for budget in (100, 20_000):
         replay = Replay("session/a.jsonl", budget)
         for line, chat in Reading(_MASK).news(io.BytesIO(as_bytes(text))):
             replay.take(line, chat)

@@ -1,5 +1,6 @@
 """A window on a chat. It depends only on the transcript and the budget, so every process arrives at the same one."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 
 from remefs.memory.context.briefing import Briefer
@@ -63,23 +64,27 @@ class Replay:
         self._systems: list[Step] = []
         self._known_systems: set[int] = set()
         self._steps: list[Step] = []
+        self._used = 0
+        """The size of the steps, kept so that a message costs the same however many are in the window."""
+        self._unanswered = Counter[str]()
         self._summary, self._to_dos = Summary(path), ToDos()
         self._compactions = 0
         self._asked = ""
 
     def take(self, line: int, chat: Chat) -> None:
         self._to_dos.take(chat)
+        self._unanswered.update(call.id for call in calls_of(chat))
         if chat["role"] in ("system", "developer"):
             self._take_system(line, chat)
         elif results_of(chat):
             self._take_results(line, chat)
         elif self._goes_on(chat):
-            self._steps[-1].add(Part(line, chat))
+            self._add(self._steps[-1], Part(line, chat))
         else:
-            self._steps.append(Step(self._path, [Part(line, chat)]))
+            self._begin(Part(line, chat))
         if chat["role"] == "user":
             self._asked = without_injected(text_of(chat)) or self._asked
-        if _size(self._steps) > self._room_for_steps():
+        if self._used > self._room_for_steps():
             self._compact()
 
     def window(self) -> Window:
@@ -107,6 +112,15 @@ class Replay:
             spare,
         )
 
+    def _begin(self, part: Part) -> None:
+        self._steps.append(Step(self._path, [part]))
+        self._used += self._steps[-1].size
+
+    def _add(self, step: Step, part: Part) -> None:
+        self._used -= step.size
+        step.add(part)
+        self._used += step.size
+
     def _room_for_steps(self) -> int:
         return int((_PREFIX - _SUMMARY) * self._room) - _size(self._systems)
 
@@ -129,15 +143,18 @@ class Replay:
 
     def _take_results(self, line: int, chat: Chat) -> None:
         """A result whose call is not in the window is left out, since no API takes one."""
-        results = results_of(chat)
+        results = {id_: result for id_, result in results_of(chat).items() if id_ in self._unanswered}
+        for id_ in results:
+            if left := self._unanswered.pop(id_) - 1:
+                self._unanswered[id_] = left
         for step in reversed(self._steps):
             if mine := [results.pop(id_) for id_ in step.waiting() if id_ in results]:
-                step.add(Part(line, chat if chat["role"] == "tool" else {"role": "user", "content": mine}))
+                self._add(step, Part(line, chat if chat["role"] == "tool" else {"role": "user", "content": mine}))
                 self._compactions += step is not self._steps[-1]
             if not results:
                 break
         if chat["role"] != "tool" and (said := [b for b in blocks_of(chat) if b.get("type") != "tool_result"]):
-            self._steps.append(Step(self._path, [Part(line, {"role": chat["role"], "content": said})]))
+            self._begin(Part(line, {"role": chat["role"], "content": said}))
 
     def _compact(self) -> None:
         self._compactions += 1
@@ -161,6 +178,7 @@ class Replay:
             while old and (_size(old) > min(_LEFT_OLD * room, room - _size(turn)) or old[0].role != "user"):
                 self._fold(old.pop(0))
         self._steps = [step for step in old + turn if step.parts]
+        self._used = _size(self._steps)
 
     def _fold(self, step: Step) -> None:
         for part in step.parts:

@@ -2,6 +2,7 @@
 
 import functools
 import re
+from itertools import islice
 
 from remefs.index.terms import is_unspaced, terms
 from remefs.memory.cues import content_terms
@@ -20,6 +21,7 @@ _IDLE = frozenset(
 _DENIALS = frozenset(terms("not never no longer anymore cannot 不 没 再"))
 _FIGURE = re.compile(r"\d.*|(?:mon|tues|wednes|thurs|fri|satur|sun)day|[一二两三四五六七八九十]")
 _CLAUSE_END = re.compile(r"[,;，；(（]| (?=(?:with|without|and|because|since|at|in|for|on|from|when)\b)")
+_MOST_CLAUSES = 100
 _ONE_VALUE = {
     "home": re.compile(
         r"\b(?:lives?|living|moved|relocated|based|resides?) (?:now |back )?(?:in|to) (?=[A-Z])"
@@ -126,7 +128,7 @@ def extends(longer: str, shorter: str) -> bool:
     return (
         len(wanted) > 1
         and wording(longer)[: len(wanted)] == wanted
-        and any(wording(longer[: end.start()]) == wanted for end in _CLAUSE_END.finditer(longer))
+        and any(wording(longer[: end.start()]) == wanted for end in islice(_CLAUSE_END.finditer(longer), _MOST_CLAUSES))
         and not _CHANGE.search(longer[len(shorter) - 1 :])
     )
 
