@@ -1,5 +1,6 @@
 """The sources that wait for capture, and when each may be tried."""
 
+import errno
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -77,7 +78,7 @@ class Backlog:
 
     def failed(self, item: Waiting, error: Exception) -> None:
         item.tries, item.day = (item.tries if item.day == date.today() else 0) + 1, date.today()
-        spent = item.tries >= _TRIES_A_DAY and not isinstance(error, Moved)
+        spent = item.tries >= _TRIES_A_DAY and not (isinstance(error, Moved) or _is_a_full_disk(error))
         item.due = self._clock() + (86400 if spent else min(_FIRST_PAUSE * item.tries**2, _LONGEST_PAUSE))
         item.problem = f"{cause(error)}; `remefs capture` tries again"
 
@@ -93,3 +94,9 @@ class Backlog:
 
     def pause(self, seconds: float = _FIRST_PAUSE) -> None:
         self._paused_until = self._clock() + seconds
+
+
+def _is_a_full_disk(error: Exception) -> bool:
+    """That is no fault of the source's, so it does not use up the day's tries."""
+    in_sqlite = getattr(error, "sqlite_errorname", "") == "SQLITE_FULL"
+    return in_sqlite or getattr(error, "errno", 0) in (errno.ENOSPC, errno.EDQUOT)

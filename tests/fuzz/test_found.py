@@ -1,5 +1,6 @@
 """Input that once went wrong."""
 
+import errno
 import io
 import json
 import os
@@ -8,6 +9,7 @@ import pypdfium2
 import pytest
 
 from remefs.errors import RemefsError
+from remefs.memory.backlog import Backlog
 from remefs.memory.dream.likeness import contradicts, names_in
 from remefs.notes.note import read_note
 from tests.dream.nights import SOMEONE, claims, night
@@ -109,3 +111,10 @@ def test_a_proposal_with_half_a_character_is_damaged_and_can_be_rejected(desk):
     with pytest.raises(RemefsError, match="damaged"):
         desk.service.dreaming.decide("r0123456789ab", SOMEONE, accept=True)
     assert "Rejected" in desk.service.dreaming.decide("r0123456789ab", SOMEONE, accept=False)
+
+
+def test_a_full_disk_does_not_put_a_source_off_for_a_day():
+    backlog = Backlog(0, clock=lambda: 0.0)
+    for _ in range(5):
+        backlog.failed(backlog.item(CHAT), OSError(errno.ENOSPC, "No space left on device"))
+    assert backlog.time_to_next() <= 3600
