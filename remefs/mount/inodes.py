@@ -6,10 +6,16 @@ import stat
 
 ROOT = 1
 FIRST_VIRTUAL = 1 << 62
+Stamp = tuple[int, int, int]
+
+
+def stamp(status: os.stat_result) -> Stamp:
+    """Changes whenever the file does."""
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 class Inode:
-    __slots__ = ("cached", "children", "generation", "handles", "kind", "lookups", "names", "number")
+    __slots__ = ("cached", "children", "generation", "handles", "kind", "lookups", "names", "number", "shown")
 
     def __init__(self, number: int, kind: int) -> None:
         self.number = number
@@ -19,14 +25,20 @@ class Inode:
         self.names: list[tuple[Inode, str]] = []
         self.children: dict[str, Inode] | None = None
         self.handles: tuple[int, ...] = ()
-        self.cached: str | None = None
-        """The file's signature when the kernel's copy of its data was last known to be right."""
+        self.cached: Stamp | None = None
+        """The file's stamp when the kernel's copy of its data was last known to be right."""
+        self.shown: Stamp | None = None
+        """And when the kernel was last told its attributes."""
 
     def paths(self) -> list[str]:
         """Several if it is hard-linked, none if it was unlinked."""
-        if self.number == ROOT:
-            return [""]
-        return [f"{above}/{name}" if above else name for folder, name in self.names for above in folder.paths()]
+        inode, below = self, ""
+        while len(inode.names) == 1:  # Nearly always, and several times quicker than recursion.
+            inode, name = inode.names[0]
+            below = f"/{name}{below}"
+        if inode.number == ROOT:
+            return [below[1:]]
+        return [f"{above}/{name}{below}".lstrip("/") for folder, name in inode.names for above in folder.paths()]
 
     def path(self) -> str:
         if paths := self.paths():

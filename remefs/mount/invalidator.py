@@ -10,10 +10,9 @@ from collections import deque
 import pyfuse3
 import trio
 
-from remefs.mount.inodes import Inode, Inodes
+from remefs.mount.inodes import Inode, Inodes, stamp
 from remefs.tree.tree import ROOTS
 from remefs.vault.changes import Change
-from remefs.vault.folder import signature
 from remefs.vault.layout import join, parent
 from remefs.vault.vault import Vault
 
@@ -65,7 +64,7 @@ class Invalidator:
             if folder:
                 self._orders.put((folder.number, path.rpartition("/")[2]))
             self._orders.put((inode.number, None))
-        elif inode.kind == stat.S_IFDIR or inode.cached != signature(status):
+        elif inode.kind == stat.S_IFDIR or inode.cached != stamp(status):
             self._orders.put((inode.number, None))
             for name, child in inode.children.items() if deep and inode.children else ():
                 self._check(inode, child, join(path, name), deep=True)

@@ -208,6 +208,8 @@ class Operations(pyfuse3.Operations):
             except ABSENT:
                 continue
             if not pyfuse3.readdir_reply(token, FileNameT(os.fsencode(name)), entry, position + 1):
+                if position >= 2 and entry.st_ino < FIRST_VIRTUAL:
+                    self._real.inodes[entry.st_ino].shown = None  # The kernel was not told after all.
                 self._forget(entry.st_ino, int(position >= 2))
                 return
 

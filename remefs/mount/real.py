@@ -11,9 +11,9 @@ import pyfuse3
 import trio
 
 from remefs.mount.attributes import Attributes
-from remefs.mount.inodes import Inode, Inodes
+from remefs.mount.inodes import Inode, Inodes, stamp
 from remefs.mount.writers import writer
-from remefs.vault.folder import ABSENT, signature
+from remefs.vault.folder import ABSENT
 from remefs.vault.layout import join, parent
 from remefs.vault.vault import Vault
 
@@ -108,8 +108,8 @@ class RealFiles:
         if self.inodes.number(status) != inode.number:
             self._vault.close_file(fd)
             raise _stale()
-        was, inode.cached = inode.cached, signature(status)
-        if was != inode.cached:  # The size that the kernel holds may be stale too.
+        was, inode.cached = inode.cached, stamp(status)
+        if inode.cached not in (was, inode.shown):  # The size that the kernel holds may be stale too.
             pyfuse3.invalidate_inode(pyfuse3.InodeT(inode.number), attr_only=True)
         self._hold(inode, fd)
         return fd, was == inode.cached
@@ -132,14 +132,14 @@ class RealFiles:
             self._vault.close_file(fd)
             raise
         inode.lookups += 1
-        inode.cached = signature(status)
+        inode.cached = stamp(status)
         self._hold(inode, fd)
         return fd, self._entry(inode, path, status)
 
     def write(self, fd: int, offset: int, data: bytes) -> int:
         inode = self._open[fd]
         written, before, after = self._vault.write(fd, inode.paths(), offset, data)
-        inode.cached = signature(after) if inode.cached == signature(before) else None
+        inode.cached = stamp(after) if inode.cached == stamp(before) else None
         return written
 
     def release(self, fd: int) -> None:
@@ -221,6 +221,7 @@ class RealFiles:
         inode.handles += (fd,)
 
     def _entry(self, inode: Inode, path: str, status: os.stat_result) -> pyfuse3.EntryAttributes:
+        inode.shown = stamp(status)
         watched = self._vault.watcher.covers(path if inode.kind == stat.S_IFDIR else parent(path))
         return self._attributes.real(inode.number, inode.generation, status, watched)
 

@@ -26,7 +26,7 @@ def locate(note: Note, anchor: str) -> tuple[int, int] | None:
 
 
 def _block(note: Note, anchor: str) -> tuple[int, int] | None:
-    marker = re.compile(rf"(?:^|\s){re.escape(anchor)}[ \t]*$", re.IGNORECASE | re.MULTILINE)
+    marker = re.compile(rf"(?:^|\s|\]\]){re.escape(anchor)}[ \t]*$", re.IGNORECASE | re.MULTILINE)
     for n, passage in enumerate(note.passages):
         if marker.search(passage.text):
             # An id on a line of its own names the list, quote or table above it.

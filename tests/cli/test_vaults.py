@@ -13,7 +13,7 @@ VAULT = {
     "Attachments/cog.svg": "<svg><title>cog</title></svg>",
     "Home.md": "---\r\ntags: a\r\n---\r\n![[cog.svg#icon]] [[green tea#Brewing|tea]] [[绿茶#^a1]] [[Gone]]\r\n",
     "Drinks/Green tea.md": "# Brewing\n\nAt 80 degrees. [Back](../Home.md)\n",
-    "Drinks/绿茶.md": "龙井产于杭州。 ^a1\n",
+    "Drinks/绿茶.md": "龙井产于杭州。\n\n![[cog.svg]]^a1\n",
     "daily/2026-03-10/kettle.md": "---\nname: kettle\ndescription: A new kettle\n---\nSee [[Drinks/Green tea.md]].\n",
 }
 
@@ -26,7 +26,7 @@ def test_a_vault_of_obsidians_and_remes_is_read_unchanged_and_can_be_dreamt_into
     done = subprocess.run(command, cwd=SCRIPTS, capture_output=True, text=True, timeout=100)
     assert done.returncode == 0, done.stdout + done.stderr
     assert done.stdout.splitlines()[:4] == [
-        "6 files, 4 notes; 5 of 6 links resolve",
+        "6 files, 4 notes; 6 of 7 links resolve",
         "  Home.md line 4: Gone (broken: no such file)",
         "4 of 4 notes are found by their names",
         "0 files changed on disk",
