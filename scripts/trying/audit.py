@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import shutil
 import time
 from collections import Counter
@@ -17,6 +18,7 @@ from .load import Load
 from .replica import Fault, Replica, require
 
 _NEWEST, _OTHERS = 8, 4
+_MADE_FROM = re.compile(r'source_conversation: "\[\[(.*)\]\]"\nsource_lines: "?(\d+)-?(\d*)')
 _WIDE = (("k", "100"), ("budget", "100000"), ("hops", "0"))
 
 
@@ -44,9 +46,14 @@ def nothing_is_doubled(load: Load, replica: Replica) -> None:
     written, claims = tally("", "daily/", "digest/"), tally("digest/")
     for mark in [*load.appended, *load.hooked]:
         require(written[mark] == 1, f"{mark} was written once, and is there {written[mark]} times")
+    # A card quotes only the best of the lines that it was made from.
+    spans = [(m[1], int(m[2]), int(m[3] or m[2])) for text in texts.values() if (m := _MADE_FROM.search(text))]
     for mark in load.said:
         require(claims[mark] <= 1, f"{mark} was said once, and is in {claims[mark]} claims")
-        require(any(mark in text for path, text in texts.items() if path.startswith("daily/")), f"{mark} has no card")
+        path, text = load.appended[mark]
+        if text in (lines := texts[path].splitlines(keepends=True)):  # Else it follows a write that a full disk tore.
+            number = lines.index(text) + 1
+            require(any(at == path and first <= number <= last for at, first, last in spans), f"{mark} has no card")
 
 
 def needs_no_hand(replica: Replica, tolerated: tuple[str, ...] = (), patience: float = 60) -> None:
