@@ -105,10 +105,17 @@ class Folder:
     def open(self, path: str, flags: int, mode: int = 0o666) -> int:
         return open_beneath(self._fd, _checked(path), flags, mode)
 
+    def _open_unnoticed(self, path: str, flags: int) -> int:
+        """remefs's own reads leave the access time alone. Only root and the file's owner may ask for that."""
+        try:
+            return self.open(path, flags | getattr(os, "O_NOATIME", 0))
+        except PermissionError:
+            return self.open(path, flags)
+
     def reader(self, path: str) -> BinaryIO:
         """Open a regular file. Anything else is as good as absent, and a FIFO does not block."""
         try:
-            fd = self.open(path, os.O_RDONLY | os.O_NONBLOCK)
+            fd = self._open_unnoticed(path, os.O_RDONLY | os.O_NONBLOCK)
         except OSError as error:
             if error.errno not in (errno.ELOOP, errno.ENXIO, errno.ENAMETOOLONG):
                 raise
@@ -125,7 +132,7 @@ class Folder:
     def entries(self, folder: str) -> Iterator[os.DirEntry[str]]:
         """What is in a folder; nothing if it has gone or may not be read."""
         try:
-            fd = self.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+            fd = self._open_unnoticed(folder, os.O_RDONLY | os.O_DIRECTORY)
         except (*ABSENT, PermissionError):
             return
         try:

@@ -1,3 +1,4 @@
+import os
 import subprocess
 
 import pytest
@@ -24,3 +25,11 @@ def test_search_and_history_go_on_when_inotify_has_run_out_of_watches(tmp_path):
     """
     output = sh(script, tmp_path, before=OWN_LIMITS).splitlines()
     assert output == ["max_user_watches", "## a/b/c/mount.md", "may be incomplete", "+An egret."]
+
+
+def test_reading_a_note_for_the_index_leaves_its_access_time_alone(services, tmp_path):
+    (tmp_path / "vault").mkdir()
+    (note := tmp_path / "vault/tea.md").write_text("Oolong.\n")
+    os.utime(note, (1e9, 1.1e9))
+    assert services().search("oolong").hits
+    assert note.stat().st_atime == 1e9
