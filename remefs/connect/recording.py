@@ -22,6 +22,8 @@ _BATCH = 2 << 20
 """Bytes between commits, so that a long transcript gets further with every hook."""
 _LONGEST_LINE = 16 << 20
 _TAIL = 4096
+_LEDGER = "hooks.db"
+_PASSING = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_NOMEM")
 _SCHEMA = """
 PRAGMA synchronous = OFF;
 CREATE TABLE IF NOT EXISTS sessions (path TEXT PRIMARY KEY, place TEXT NOT NULL);
@@ -43,8 +45,20 @@ class _Place:
 def record(home: Home, path: str, transcript: str, reply: str) -> None:
     """`path` is the copy's, in the vault. `reply` is the agent's last, which the transcript may still lack."""
     make_ignored_folder(home.local)
+    try:
+        _record(home, path, transcript, reply)
+    except (sqlite3.DatabaseError, UnicodeDecodeError, json.JSONDecodeError) as error:
+        if getattr(error, "sqlite_errorname", "").startswith(_PASSING):
+            raise
+        (home.local / _LEDGER).unlink(missing_ok=True)  # It is damaged. The copies tell how far each session had got.
+        _record(home, path, transcript, reply)
+
+
+def _record(home: Home, path: str, transcript: str, reply: str) -> None:
     with contextlib.ExitStack() as stack:
-        ledger = stack.enter_context(contextlib.closing(_open_ledger(home)))
+        ledger = sqlite3.connect(home.local / _LEDGER, timeout=4, isolation_level=None)
+        stack.callback(ledger.close)
+        ledger.executescript(_SCHEMA)
         copier = _Copier(home, ledger, path, stack.enter_context(_opened(transcript)))
         while copier.step(reply):
             pass
@@ -195,18 +209,13 @@ def _opened(path: str) -> Iterator[IO[bytes] | None]:
         yield file
 
 
-def _open_ledger(home: Home) -> sqlite3.Connection:
-    file = home.local / "hooks.db"
-    ledger = sqlite3.connect(file, timeout=4, isolation_level=None)
-    try:
-        ledger.executescript(_SCHEMA)
-    except sqlite3.DatabaseError as error:
-        ledger.close()
-        if isinstance(error, sqlite3.OperationalError):
-            raise
-        file.unlink()  # It is damaged. The copies tell how far each session had got.
-        return _open_ledger(home)
-    return ledger
+def _unwritten(data: bytes, tail: bytes) -> bytes:
+    """A hook that was killed, or found the disk full, has written the start of `data` and not noted so."""
+    tail, start = b"\n" * (len(tail) <= len(data)) + tail, -1
+    while (start := tail.find(b"\n", start + 1)) >= 0:
+        if data.startswith(written := memoryview(tail)[start + 1 :]):
+            return data[len(written) :]
+    return b"\n" + data  # The copy ends in another's torn line.
 
 
 def _append(home: Home, path: str, data: bytes) -> None:
@@ -220,8 +229,7 @@ def _append(home: Home, path: str, data: bytes) -> None:
         while True:
             with open(open_beneath(folder, name, os.O_RDWR | os.O_APPEND | os.O_CREAT, 0o600), "ab") as copy:
                 size = os.fstat(copy.fileno()).st_size
-                torn = size > 0 and os.pread(copy.fileno(), 1, size - 1) != b"\n"
-                copy.write(b"\n" * torn + data)
+                copy.write(_unwritten(data, os.pread(copy.fileno(), len(data) + 1, max(0, size - len(data) - 1))))
                 copy.flush()
                 os.fsync(copy.fileno())
                 if os.fstat(copy.fileno()).st_nlink:  # If not, an erasure or a sync has just replaced the file.

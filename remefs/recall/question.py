@@ -15,7 +15,7 @@ TOLD_WITHIN = 10
 """Days. What happened in a period is often told soon after it."""
 _WORD = re.compile(rf"[{UNSPACED}]+|[^\s{UNSPACED}]+")
 _EDGES = re.compile(r"^\W+|(?:'(?:s|m|d|re|ve|ll))?[^\w+#]*$")
-_QUOTED = re.compile(r'"([^"]+)"|“([^”]+)”|「([^」]+)」')
+_QUOTED = re.compile(r'"([^"]+)"|“([^“”]+)”|「([^「」]+)」')
 _CAPITALISED = re.compile(r"\b([A-Z][a-zà-ÿ]+)(['’]s)?\b")
 _ASKING = r"(?:who|what|when|where|which|why|how)\b"
 _BETWEEN_PARTS = re.compile(

@@ -55,7 +55,7 @@ class Tokens:
         if self._exposed:
             raise RemefsError(f"tokens would be kept inside {self._served}; set XDG_STATE_HOME to a folder outside it")
         token = f"remefs_{secrets.token_urlsafe(32)}"
-        row = {"label": holder.label, "tenant": holder.tenant, "folders": holder.grant.folders}
+        row = {"format": 1, "label": holder.label, "tenant": holder.tenant, "folders": holder.grant.folders}
         with self._locked():
             if any(other.label == holder.label for other in self.holders()):
                 raise RemefsError(f"there is a token {holder.label!r} already; revoke it, or give another label")
@@ -90,6 +90,8 @@ def _read(file: Path) -> Holder | None:
     """A damaged file opens nothing."""
     try:
         row = json.loads(file.read_bytes())
+        if row.get("format", 1) != 1:  # A later release's token may have limits that this one would ignore.
+            return None
         return Holder(str(row["label"]), Grant().narrowed(row["folders"], write=row["write"] is True), row["tenant"])
     except (OSError, ValueError, LookupError, TypeError, AttributeError, RemefsError):
         return None

@@ -76,3 +76,20 @@ def test_a_symlink_does_not_lead_the_copy_out_of_the_vault(stop, vault, tmp_path
     with pytest.raises(OSError):
         stop(ASKED)
     assert not any((tmp_path / "project").iterdir())
+
+
+@pytest.mark.parametrize("page", [1, 2, 3])
+def test_damage_anywhere_in_the_ledger_stops_no_copying(stop, vault, page):
+    stop(ASKED)
+    with (Home(vault).local / "hooks.db").open("rb+") as file:
+        file.seek(page * 4096)
+        file.write(b"\xff" * 4096)
+    assert stop(ASKED + ANSWERED) == ASKED + ANSWERED
+
+
+@pytest.mark.parametrize("written", [30, len(ANSWERED)])
+def test_what_a_failed_hook_wrote_is_finished_and_not_repeated(stop, vault, written):
+    stop(ASKED)
+    put(vault, COPY, ASKED + ANSWERED[:written])
+    more = line("user", "Thanks.", "u2")
+    assert stop(ASKED + ANSWERED + more) == ASKED + ANSWERED + more
