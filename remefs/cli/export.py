@@ -19,7 +19,9 @@ from remefs.vault.mounts import absolute, mounts
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("destination", metavar="DESTINATION", help="a new or empty folder")
-    parser.add_argument("paths", nargs="*", metavar="PATH", help="notes or folders (default: the whole vault)")
+    parser.add_argument(
+        "paths", nargs="*", default=[], metavar="PATH", help="notes or folders (default: the whole vault)"
+    )
     parser.add_argument("--trajectories", action="store_true", help="write masked training data, and no notes")
     parser.add_argument(
         "--vault",

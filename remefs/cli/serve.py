@@ -30,7 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--idle", type=float, default=600, metavar="SECONDS", help="close a tenant after this (default: %(default)s)")
 
     token = parser.add_subparsers(metavar="[token]").add_parser("token", help="add, list or revoke limited tokens")
-    actions = token.add_subparsers(dest="action", required=True)
+    actions = token.add_subparsers(dest="action", required=True, metavar="{add,list,revoke}")
     adding = actions.add_parser("add", help="make a token, and print it this once")
     adding.add_argument("label", help="whom history names")
     whose = adding.add_mutually_exclusive_group()

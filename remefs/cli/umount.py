@@ -8,13 +8,13 @@ import time
 from remefs.errors import RemefsError, VaultBusy
 from remefs.mount.points import is_dead, unmount
 from remefs.vault.home import Home
-from remefs.vault.mounts import absolute, mount_at
+from remefs.vault.mounts import absolute, mount_at, mounts
 
 _PATIENCE, _EXPLAIN_AFTER = 60.0, 2.0
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("mountpoint", metavar="MOUNTPOINT")
+    parser.add_argument("mountpoint", metavar="MOUNTPOINT", help="where the vault appears, not its source")
     parser.add_argument("-z", "--lazy", action="store_true", help="detach now, and end once its files are closed")
 
 
@@ -22,7 +22,8 @@ def run(arguments: argparse.Namespace) -> None:
     point = absolute(arguments.mountpoint)
     mount = mount_at(point)
     if mount is None:
-        raise RemefsError(f"{point} is not a remefs mount")
+        at = next((f"; it is mounted at {other.point}" for other in mounts() if other.source == point), "")
+        raise RemefsError(f"{point} is not a remefs mount{at}")
     lazy = arguments.lazy or is_dead(point)
     unmount(point, lazy=lazy)
     if not lazy:

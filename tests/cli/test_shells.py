@@ -89,6 +89,7 @@ def test_the_units_command_says_when_it_is_ready_and_unmounts_when_stopped(mount
         (["xyzzy"], "`remefs --help` lists them"),
         (["help", "undo"], "usage: remefs undo"),
         (["status", "--jsno"], "usage: remefs status"),
+        (["export"], "required: DESTINATION\n"),
         (["mount", "", "mnt"], "is empty"),
     ],
 )

@@ -21,3 +21,11 @@ def test_chmod_reaches_the_new_file_just_after_a_held_one_was_replaced_in_the_so
             (mount / f"{n}.md").chmod(0o600)
             assert stat.S_IMODE((mount.source / f"{n}.md").stat().st_mode) == 0o600
             assert (stat.S_IMODE(os.fstat(held.fileno()).st_mode), held.read()) == (0o644, "old")
+
+
+def test_indexing_and_keeping_a_note_leave_its_access_time_alone(mount):
+    put(mount.point, "birds/n.md", "A heron.\n")
+    for path in ("birds/n.md", "birds"):
+        os.utime(mount / path, (1000, 2000))
+    mount.run("wait")
+    assert [(mount.source / path).stat().st_atime for path in ("birds/n.md", "birds")] == [1000, 1000]

@@ -29,6 +29,7 @@ def test_a_mount_that_cannot_work_is_refused_in_one_line(mount, tmp_path):
     assert "'allow_other'" in refusal("mount", new, tmp_path / "second", "-o", "alow_other")
     assert "no such user" in refusal("mount", new, tmp_path / "second", "-o", "uid=no-such-user")
     assert "not a remefs mount" in refusal("umount", tmp_path)
+    assert f"it is mounted at {mount.point}" in refusal("umount", mount.source)
     assert not new.exists()
     mount.umount()
     assert not os.path.ismount(mount.point)
