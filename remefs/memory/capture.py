@@ -79,6 +79,7 @@ class Capture:
         self._archive = archive
         self._neighbours = neighbours
         self._light = light
+        self._shared = settings.remote != "off"
         self._moved: dict[str, Receipt] = {}
 
     def first_new_line(self, source: str) -> int | None:
@@ -229,7 +230,8 @@ class Capture:
 
         try:
             with self._archive.taking_in:
-                yield (filing := Filing(self._archive.checkout, source, light=self._light, related=related))
+                checkout = self._archive.checkout
+                yield (filing := Filing(checkout, source, light=self._light, shared=self._shared, related=related))
                 filing.commit()
         except BaseException:
             self.receipts.recount()

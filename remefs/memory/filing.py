@@ -20,13 +20,15 @@ from remefs.vault.layout import is_kept, is_safe, parent
 
 class Filing:
     def __init__(
-        self, checkout: Checkout, source: str, *, light: bool, related: Callable[[Topic], tuple[str, ...]]
+        self, checkout: Checkout, source: str, *, light: bool, shared: bool, related: Callable[[Topic], tuple[str, ...]]
     ) -> None:
         self._changeset = Changeset(checkout)
         self._read = self._changeset.read
         self._source = source
         self._light = light
         self._related = related
+        # Two replicas cannot see which names the other has just taken, so there each source has names of its own.
+        self._ending = f"-{hashlib.sha256(source.encode(errors='replace')).hexdigest()[:4]}" if shared else ""
         self._changed: dict[str, None] = {}
         self._added: list[Receipt] = []
         self._withdrawn: list[Receipt] = []
@@ -125,11 +127,12 @@ class Filing:
         if self._light:
             text = self._read(f"{day}.md") or f"# {day}\n"
             return f"{day}.md", text.removesuffix("\n") + "\n" + cards.section(topic, origin)
-        name, n = cards.slug(topic.title), 1
+        stem = cards.slug(topic.title) + self._ending
+        name, n = stem, 1
         while (card := self._read(path := f"daily/{day}/{name}.md")) is not None:
             if cards.is_card_of(card, origin):
                 return path, cards.extended(card.removesuffix("\n") + "\n", origin)
-            name, n = f"{cards.slug(topic.title)}-{n + 1}", n + 1
+            name, n = f"{stem}-{n + 1}", n + 1
         return path, cards.new_card(name, topic, origin)
 
     def _write(self, path: str, text: str | None) -> None:
