@@ -12,6 +12,7 @@ from remefs.index.blocks import MAX_PASSAGES
 from remefs.models.embedder import Vectors
 
 _LINKS, _BUILD_BREADTH, _SEARCH_BREADTH = 16, 80, 64
+_VECTORS_A_STEP = 2000
 
 
 class Nearest:
@@ -24,7 +25,6 @@ class Nearest:
             self._graph.load_index(str(saved), allow_replace_deleted=True)
         else:
             self._graph.init_index(1024, _LINKS, _BUILD_BREADTH, allow_replace_deleted=True)
-        self._graph.set_ef(_SEARCH_BREADTH)
         self._graph.set_num_threads(1)
         self.unsaved = 0
 
@@ -57,7 +57,9 @@ class Nearest:
     def search(self, vector: Vectors, limit: int) -> list[int]:
         """The groups of the `limit` nearest vectors, nearest first."""
         with self._lock:
-            limit = min(limit, self._graph.element_count)
+            # A search of fixed breadth misses more and more as the graph grows.
+            self._graph.set_ef(max(_SEARCH_BREADTH, self.count // _VECTORS_A_STEP))
+            limit = min(limit, self.count)
             while limit:
                 try:
                     labels, _ = self._graph.knn_query(vector, limit)

@@ -69,7 +69,7 @@ def measure_speed(args: argparse.Namespace, remefs: Remefs) -> bool:
         kept = work / corpus.identity(args.notes, args.seed)
         kept.mkdir(parents=True, exist_ok=True)
         notes = corpus.ensure_notes(kept / "notes", args.notes, args.seed)
-        questions = corpus.questions(200, args.seed)
+        questions = corpus.questions(min(200, max(20, args.notes)), args.seed)
         for name in dict.fromkeys([*args.only, *(["vectors"] if args.vectors else [])]):
             with tempfile.TemporaryDirectory(prefix=f"{name}-", dir=work) as scratch:
                 bench = Bench(remefs, notes, args.notes, args.seed, questions, Path(scratch), kept, CHECKOUT / ".tools")

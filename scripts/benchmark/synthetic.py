@@ -7,12 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
+from remefs.errors import VaultBusy
 from remefs.index.store import Store
 from remefs.index.vector_table import VectorTable
 from remefs.models.embedder import Vectors, unit
+from remefs.vault.home import Home
 
 from .corpus import PARAGRAPHS
-from .system import BenchError
+from .system import BenchError, until
 
 _TOPICS = 2000
 _SLICE = 2000
@@ -83,6 +85,19 @@ class Table:
 
 
 @contextlib.contextmanager
-def table_of(index: Path) -> Iterator[Table]:
-    with contextlib.closing(Store(index)) as store:
-        yield Table(store)
+def table_of(vault: Path) -> Iterator[Table]:
+    """Takes the vault's lock first, since an index that a daemon still has open would pass for a damaged one."""
+    home = Home(vault)
+
+    def acquired() -> bool:
+        with contextlib.suppress(VaultBusy):
+            home.acquire()
+            return True
+        return False
+
+    until(acquired, "the daemon to end")
+    try:
+        with contextlib.closing(Store(home.derived)) as store:
+            yield Table(store)
+    finally:
+        home.release()

@@ -26,7 +26,7 @@ def measure(bench: Bench) -> Iterator[Row]:
     vault, point = _filled_vault(bench), bench.scratch / "mnt"
     graph = vault / _INDEX / "nearest.bin"
     if not graph.exists():
-        progress("building the graph; a million vectors take about 10 minutes")
+        progress("building the graph; each vector takes a millisecond or more")
         with bench.remefs.mount(vault, point) as mount:
             mount.wait()
             yield Row("build the graph from the catalog, CPU", mount.daemon().cpu_seconds())
@@ -44,7 +44,7 @@ def measure(bench: Bench) -> Iterator[Row]:
         yield Row("peak memory, loading", mount.daemon().peak_mib(), target=_MEMORY_MIB, unit="MiB")
     yield Row("the graph on disk", disk_mib(graph), unit="MiB")
     yield Row("the catalog on disk, with its vectors", disk_mib(vault / _INDEX / "catalog.db"), unit="MiB")
-    yield from _graph_rows(graph, len(bench.questions))
+    yield from _graph_rows(vault, graph, len(bench.questions))
 
 
 def _filled_vault(bench: Bench) -> Path:
@@ -58,14 +58,14 @@ def _filled_vault(bench: Bench) -> Path:
     shutil.copytree(bench.notes, vault, dirs_exist_ok=True)
     with bench.remefs.mount(vault, point, KEYWORDS_ONLY) as mount:
         mount.wait()
-    with table_of(vault / _INDEX) as table:
+    with table_of(vault) as table:
         table.fill(count, seed=1)
     return vault.rename(kept)
 
 
-def _graph_rows(graph: Path, asked: int) -> Iterator[Row]:
+def _graph_rows(vault: Path, graph: Path, asked: int) -> Iterator[Row]:
     progress("comparing with exact search")
-    with table_of(graph.parent) as table:
+    with table_of(vault) as table:
         vectors, groups = table.count()
         questions = table.questions(asked, seed=1)
         wanted = table.exactly_nearest(questions, _WANTED)
