@@ -44,7 +44,10 @@ class Names:
         """The names in a run of codes, the longest at each place, with their notes and those notes' first blocks."""
         if self._lengths is None:
             self._lengths = {}
-            for (name,) in self._db.execute("SELECT name FROM names"):
+            # The first search waits for this. Names that start alike need only their hashes beside the first one.
+            names = [name for (name,) in self._db.execute("SELECT name FROM names").fetchall()]
+            self._known.update(map(hash, names))
+            for name in {(name[:8], len(name)): name for name in names}.values():
                 self._remember(name)
         found, covered, known = {}, 0, self._lengths
         for start in self._sieve.places(codes):
