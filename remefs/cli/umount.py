@@ -45,3 +45,6 @@ def _wait_for_the_daemon(home: Home) -> None:
             home.release()
             return
         time.sleep(0.01)
+    if home.local.is_dir():
+        still = f"is still in use after {_PATIENCE:.0f} s, by its daemon or by a program that took it over"
+        print(f"remefs: warning: {home.root} is unmounted, but {still}", file=sys.stderr)
