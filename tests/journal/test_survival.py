@@ -80,8 +80,8 @@ def test_a_damaged_journal_stops_no_write_and_starts_again(mount, table):
         file.seek((page - 1) * 4096)
         file.write(b"\xff" * 4096)
     sh("echo two > a.md; echo three > a.md; mv a.md b.md; echo more >> b.md", mount.mount().point)
-    assert any("damaged" in warning for warning in mount.status()["warnings"])
-    if table != "sqlite_master":
+    assert "damaged" in (warnings := " ".join(mount.status()["warnings"]))
+    if "started again" not in warnings:  # The start did not come upon the damage.
         assert "the history is damaged" in mount.run("undo", check=False).stderr
         mount.umount()
         assert "started again" in " ".join(mount.mount().status()["warnings"])

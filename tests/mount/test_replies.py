@@ -206,7 +206,8 @@ def test_a_real_file_takes_a_virtual_ones_place_and_gives_it_back(mount):
     assert (mount / "HELP.md").read_text() == help_text
 
 
-def test_thousands_of_different_questions_do_not_grow_the_daemon(mount):
+def test_thousands_of_different_questions_do_not_grow_the_daemon(mounts):
+    mount = mounts().mount("embeddings=off,experience=off")  # The log's buffer is bounded, but as large as a leak.
     put(mount.point, "n.md", "A heron. " * 100)
     statm = Path(f"/proc/{mount.status()['pid']}/statm")
 

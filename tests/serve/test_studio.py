@@ -172,23 +172,23 @@ def test_an_edit_notices_a_concurrent_change_and_neither_text_is_lost(page, serv
 
 def test_a_limited_token_is_offered_only_what_it_may_do(page, server, call, home, monkeypatch):
     call("save", path="private/pay.md", text="The salary is 61,000. [[plan]]\n")
-    call("save", path="digest/wiki/plan.md", text="- Pay is settled. [[private/pay.md#L1]]\n")
+    call("save", path="digest/team/plan.md", text="- Pay is settled. [[private/pay.md#L1]]\n")
     monkeypatch.setenv("XDG_STATE_HOME", str(home / "state"))
-    limits = ("--tenant", "ana", "--folder", "digest/wiki", "--read-only")
+    limits = ("--tenant", "ana", "--folder", "digest/team", "--read-only")
     token = remefs("serve", "--vaults", home / "vaults", "token", "add", "guest", *limits).stdout.strip()
     page.set_viewport_size({"width": 360, "height": 700})
     page.goto(f"{server.url}/#token=wrong")
     expect(page.get_by_role("alert")).to_have_text("The server refused that token.")
     page.get_by_label("Token").fill(token)
     page.keyboard.press("Enter")
-    page.get_by_role("link", name="digest/wiki/plan.md").click()
+    page.get_by_role("link", name="digest/team/plan.md").click()
     expect(page.locator("aside")).to_contain_text("outside what this token may see")
     expect(page.locator("body")).not_to_contain_text(re.compile("61,000|Edit|Review"))
     expect(page.locator("aside")).not_to_contain_text("Linked from")
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     for view, words in (
         ("Graph", "1 note and 0 links"),
-        ("Status", "reads digest/wiki"),
+        ("Status", "reads digest/team"),
         ("History", "Pay is settled"),
     ):
         menu(page, view)
