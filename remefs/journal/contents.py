@@ -89,6 +89,20 @@ class Contents:
     def read(self, digest: str) -> bytes:
         return b"".join(self.stream(digest))
 
+    def added(self, digest: str, to: str) -> bytes | None:
+        """What was appended to one content to make another. None unless it is stored that way, and whole."""
+        first, piece, parts = self.piece(to), self.piece(digest), list[bytes]()
+        while first and piece and piece.size > first.size:
+            base, inflater = self.piece(piece.base or ""), zlib.decompressobj()
+            try:
+                parts.append(inflater.decompress(piece.data, CHUNK + 1))
+            except zlib.error:
+                return None
+            if not (base and inflater.eof and parts[-1] and base.size + len(parts[-1]) == piece.size):
+                return None
+            piece = base
+        return b"".join(reversed(parts)) if piece and piece.digest == to else None
+
     def piece(self, digest: str) -> Piece | None:
         with self._lock:
             row = self._db.execute(

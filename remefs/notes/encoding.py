@@ -49,6 +49,15 @@ def refuse_binary(start: bytes) -> None:
         raise Unreadable("binary file: stored, not indexed")
 
 
+def is_plain_utf8(data: bytes) -> bool:
+    """Whether `decode` has nothing to guess, so that any of its lines read the same without the others."""
+    try:
+        data.decode()
+    except UnicodeDecodeError:
+        return False
+    return not data.startswith(_MAGIC) and not _CONTROL.search(data)
+
+
 def clean(text: str) -> str:
     """Replace lone surrogates, which JSON escapes and file names can hold but UTF-8 cannot."""
     return text if text.isascii() else text.encode(errors="replace").decode()

@@ -13,6 +13,7 @@ EXPERIENCE = ".remefs/experience"
 DERIVED = "metadata/remefs"
 
 _SKILLS = ".remefs/skills"
+_LIGHT_DAY = re.compile(r"(?:memory/)?\d{4}-\d\d-\d\d[^/]*\.md", re.IGNORECASE)
 _LONGEST_PATH = 2048
 _UNKEPT_ROOTS = ("mem_session", "metadata")
 _TEMPORARY = re.compile(
@@ -71,6 +72,11 @@ def is_kept(path: str) -> bool:
     if folder == STATE:
         return name == "config.toml"
     return holds_kept(folder) and path not in (STATE, *_UNKEPT_ROOTS) and name != ".git" and not is_temporary(name)
+
+
+def is_daily(path: str, *, light: bool) -> bool:
+    """Whether it is placed as a card or a day's note is. With `light`, also as in that layout."""
+    return (path.startswith("daily/") and path.lower().endswith(".md")) or bool(light and _LIGHT_DAY.fullmatch(path))
 
 
 def is_safe(path: str) -> bool:

@@ -6,8 +6,9 @@ replica wrote meanwhile still merges, once that replica has scrubbed it too.
 
 import contextlib
 import hashlib
+import itertools
 import os
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from contextlib import AbstractContextManager
 from dataclasses import replace
 
@@ -15,8 +16,8 @@ from remefs.errors import RemefsError
 from remefs.journal.checkout import Checkout
 from remefs.journal.contents import ContentMissing
 from remefs.journal.erase.derive import derive, follow_renames
+from remefs.journal.erase.lineage import Lineage
 from remefs.journal.erase.order import Erasure
-from remefs.journal.erase.scrub import scrub
 from remefs.journal.journal import Journal
 from remefs.journal.recorder import Recorder
 from remefs.journal.versions import Kind, Version, content_of, make_version
@@ -126,20 +127,8 @@ class Eraser:
         journal, changed = self._journal, False
         for erasure in self.known("id IN (SELECT erasure FROM unscrubbed)"):
             due = journal.select("id IN (SELECT version FROM unscrubbed WHERE erasure = ?) ORDER BY n", erasure.id)
-            latest: dict[str, str | None] = {}
-            for version in due:
-                new, done = version._replace(path=erasure.renamed(version.path)), True
-                try:
-                    new = self._scrubbed(erasure, version, new, latest.get(version.path))
-                except ContentMissing:
-                    done = False
-                latest[version.path] = new.digest
-                with journal.writing():
-                    if new != version:
-                        self._rewrite(version, new, erasure)
-                        changed = True
-                    if done:
-                        journal.rows("DELETE FROM unscrubbed WHERE version = ? AND erasure = ?", version.id, erasure.id)
+            for path, versions in itertools.groupby(sorted(due, key=_path_of), _path_of):
+                changed |= self._scrub_path(erasure, path, versions)
         return changed
 
     def admit(self, erasure: Erasure, version: Version) -> Version:
@@ -177,16 +166,27 @@ class Eraser:
             latest = journal.value("SELECT max(n) FROM versions") or 0
             journal.rows("UPDATE erasures SET reached = ? WHERE reached IS NOT NULL", latest)
 
-    def _scrubbed(self, erasure: Erasure, version: Version, new: Version, previous: str | None) -> Version:
-        if not version.digest:
-            return new
-        contents = self._journal.contents
-        if not (erasure.takes(version.path) or erasure.has("version", version.id)):
-            data = contents.read(version.digest)
-            if (left := scrub(erasure, version.path, data).data) is not None:
-                digest, size = (version.digest, version.size) if left == data else contents.store_bytes(left, previous)
-                return new._replace(digest=digest, size=size)
-        return new._replace(digest=None, size=0, link=None)
+    def _scrub_path(self, erasure: Erasure, path: str, versions: Iterable[Version]) -> bool:
+        journal, changed = self._journal, False
+        lineage, renamed, taken = Lineage(journal.contents, erasure, path), erasure.renamed(path), erasure.takes(path)
+        for version in versions:
+            new, done = version._replace(path=renamed), True
+            if version.digest:
+                try:
+                    goes = taken or erasure.has("version", version.id)
+                    if left := None if goes else lineage.store(version.digest, version.size):
+                        new = new._replace(digest=left[0], size=left[1])
+                    else:
+                        new = new._replace(digest=None, size=0, link=None)
+                except ContentMissing:
+                    done = False
+            with journal.writing():
+                if new != version:
+                    self._rewrite(version, new, erasure)
+                    changed = True
+                if done:
+                    journal.rows("DELETE FROM unscrubbed WHERE version = ? AND erasure = ?", version.id, erasure.id)
+        return changed
 
     def _rewrite(self, old: Version, new: Version, erasure: Erasure) -> None:
         journal, was, path = self._journal, os.fsencode(old.path), os.fsencode(new.path)
@@ -216,6 +216,10 @@ class Eraser:
                 with journal.lock:
                     self._installer.install(path, None)
                     journal.rows("DELETE FROM files WHERE path = ?", os.fsencode(path))
+
+
+def _path_of(version: Version) -> str:
+    return version.path
 
 
 def _trace(path: str, digest: str) -> str:

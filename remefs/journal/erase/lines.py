@@ -9,9 +9,8 @@ from remefs.journal.erase.order import Erasure
 from remefs.notes.anchors import line_range
 from remefs.notes.claims import holds_claims, parse_claim
 from remefs.notes.links import Link, find_links
-from remefs.vault.layout import parent
+from remefs.vault.layout import is_daily, parent
 
-_LIGHT_DAY = re.compile(r"(?:memory/)?\d{4}-\d\d-\d\d[^/]*\.md")
 _LINK = re.compile(r"\[\[[^\[\]]+\]\]|\[[^\[\]]*\]\((?:<[^<>]+>|[^\s()]+)\)")
 _RELATION = re.compile(rf"\s\([^():]{{1,40}}:: ({_LINK.pattern})\)")
 _LISTED = re.compile(rf"\s*- (?:[^:\[\]]{{1,40}}:: )?({_LINK.pattern})( name: .*+)?\s*+")
@@ -23,9 +22,7 @@ ERASED = "[erased]"
 
 def is_derived(path: str) -> bool:
     """Whether its list items are statements or claims, which stand and fall with their evidence."""
-    return (
-        holds_claims(path) or (path.startswith("daily/") and path.endswith(".md")) or bool(_LIGHT_DAY.fullmatch(path))
-    )
+    return holds_claims(path) or is_daily(path, light=True)
 
 
 def _without_summary(line: str | None) -> str | None:
@@ -60,6 +57,9 @@ class Lines:
         self._erasure = erasure
         self._path = path
         self._derived = is_derived(path)
+        self._unlinked: dict[tuple[str, bool], str | None] = {}
+        self.linked: set[str] = set()
+        """Every path that a link in the lines so far may name."""
 
     def scrub(self, lines: list[str]) -> list[str | None]:
         """What each line becomes; None if it goes."""
@@ -90,6 +90,11 @@ class Lines:
     def _unlink(self, line: str, *, in_header: bool) -> str | None:
         if "](" not in line and "[[" not in line:
             return line
+        if (line, in_header) not in self._unlinked:  # A note's versions have most of their lines in common.
+            self._unlinked[line, in_header] = self._without_dead_links(line, in_header=in_header)
+        return self._unlinked[line, in_header]
+
+    def _without_dead_links(self, line: str, *, in_header: bool) -> str | None:
         if self._derived and not in_header:
             if listed := _LISTED.fullmatch(line):
                 if self._is_dead(listed[1]):
@@ -131,7 +136,9 @@ class Lines:
         if not link or not link.target:
             return []
         near = posixpath.normpath(posixpath.join(parent(self._path), link.target))
-        return [path.lstrip("/") + ending for path in {link.target, near} for ending in ("", ".md")]
+        paths = [path.lstrip("/") + ending for path in {link.target, near} for ending in ("", ".md")]
+        self.linked.update(paths)
+        return paths
 
 
 def _link(written: str) -> Link | None:

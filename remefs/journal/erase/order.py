@@ -49,12 +49,12 @@ class Erasure:
         return new
 
     def has(self, *about: object) -> bool:
-        return self._hash(about) in self.marks
+        return bool(self.marks) and self._hash(about) in self.marks
 
     def takes(self, path: str) -> bool:
         """Whether a path goes whole. Its conflict copies and an editor's backup go with it."""
         while path:
-            if self.has("path", path) or self.has("path", _CONFLICT.sub("", path)):
+            if any(self.has("path", name) for name in {path, _CONFLICT.sub("", path)}):
                 return True
             path = parent(path)
         return False

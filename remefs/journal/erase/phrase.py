@@ -65,6 +65,11 @@ def lines_holding(salt: str, wanted: Sequence[Needle], lines: Sequence[str]) -> 
     return found
 
 
+def shortest_reading(line: str) -> int:
+    """How many characters of a phrase the line stands for, at least."""
+    return min(len(fold(line)), len(fold(_unescaped(line))))
+
+
 def _unescaped(line: str) -> str:
     """Without the escapes of JSON, HTML and URLs."""
     if "\\" in line:

@@ -40,7 +40,8 @@ class Scrubbed(NamedTuple):
     """What became of each line, if any changed."""
 
 
-def scrub(erasure: Erasure, path: str, data: bytes) -> Scrubbed:
+def scrub(erasure: Erasure, path: str, data: bytes, lines: Lines | None = None) -> Scrubbed:
+    """`lines` may be shared by the versions of one path."""
     if erasure.takes(path):
         return Scrubbed(None)
     if path in _UNTOUCHED:
@@ -53,7 +54,7 @@ def scrub(erasure: Erasure, path: str, data: bytes) -> Scrubbed:
         old = decode(data).split("\n")
     except Unreadable:
         return Scrubbed(None if erasure.needles and any(map(erasure.holds, _readings(data))) else data)
-    lines = Lines(erasure, path)
+    lines = lines or Lines(erasure, path)
     new: list[str | None]
     if _QUOTING.fullmatch(path):
         return Scrubbed(None if _quotes_erased(erasure, lines, old) else data)

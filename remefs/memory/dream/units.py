@@ -24,10 +24,9 @@ from remefs.notes.messages import MACHINES
 from remefs.notes.note import stem
 from remefs.notes.passages import prose_lines
 from remefs.notes.statements import EXTRACTIVE, INDEX_END, INDEX_START, KINDS, as_plain_text, intact_seal, link_to
-from remefs.vault.layout import is_indexed
+from remefs.vault.layout import is_daily, is_indexed
 
 _LONGEST = 600
-_LIGHT_CARD = re.compile(r"(?:memory/)?\d{4}-\d\d-\d\d[^/]*\.md", re.IGNORECASE)
 _NO_STATEMENT = re.compile(r"\s*+(?:$|#{1,6}\s|\||<!--|[-*_=\s]++$|[-*] \[\[[^\]]*\]\] name: )")
 _WITHOUT_KEYS = Mask(["key"])
 
@@ -53,8 +52,7 @@ class Unit:
 
 
 def is_card(path: str, *, light: bool) -> bool:
-    placed = (path.startswith("daily/") and path.lower().endswith(".md")) or (light and _LIGHT_CARD.fullmatch(path))
-    return bool(placed) and is_indexed(path) and not CONFLICT_COPY.search(path)
+    return is_daily(path, light=light) and is_indexed(path) and not CONFLICT_COPY.search(path)
 
 
 class CardReader:

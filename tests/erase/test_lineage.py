@@ -1,0 +1,95 @@
+import random
+import threading
+
+import pytest
+
+from remefs.journal.contents import CHUNK
+from remefs.journal.erase import lineage as module
+from remefs.journal.erase.lineage import Lineage
+from remefs.journal.erase.order import Erasure
+from remefs.journal.erase.phrase import needles
+from remefs.journal.erase.scrub import scrub
+from remefs.journal.journal import Journal
+from tests.erase.test_erase import command, traces
+
+PATHS = ("notes/a.md", "session/a.jsonl", "daily/2026-03-01.md", "MEMORY.md", "a.json", ".remefs/receipts/a.jsonl")
+STARTS = (b"", b"", b"\xef\xbb\xbf", b"---\n", b"---\nname: a\n---\n", b"---\nwriter: x\ntags: [a]\n---\n", b"caf\xe9\n")
+PARTS = (
+    *["Tea is at four.\n", "- The kettle is blue.\r\n", "绿茶\n", "a\n"] * 8,
+    *("\n", "\n\n", " ", "## Plans\n", "---\n", "\r", "\0", "old", "old\n", " red\n", "red door", "do", "or\n"),
+    *("- The old red door.\n", '{"a": "old\\nred door"}\n', "old%20red\n", "[[gone", "]]", " [[gone.md]]\n"),
+    *("- It is green. [[cut.md#L2]] ^b1\n", "- It is tall. [[cut.md#L3]]", '"session/old red door.md"\n'),
+)
+
+
+@pytest.fixture
+def contents(tmp_path):
+    journal = Journal(tmp_path / "journal.db", threading.RLock())
+    yield journal.contents
+    journal.close()
+
+
+@pytest.fixture
+def erasure():
+    erasure = Erasure()
+    erasure.needles = needles(erasure.id, "old red door")
+    for about in (("path", "gone.md"), ("cut", "cut.md"), ("at", "cut.md", 2)):
+        erasure.mark(*about)
+    return erasure
+
+
+def lost(left, skipped=0):
+    return {n for n, (old, new) in enumerate(zip(left.old, left.new, strict=True), skipped) if new is None}
+
+
+@pytest.mark.parametrize("path", PATHS)
+def test_a_version_that_was_appended_to_fares_as_if_it_were_read_whole(contents, erasure, path):
+    resumed = 0
+    for seed in range(60):
+        chance = random.Random(seed)
+        data, digest, cuts, wanted_cuts = chance.choice(STARTS), None, set(), set()
+        stepping, storing = Lineage(contents, erasure, path), Lineage(contents, erasure, path)
+        for _ in range(30):
+            data += "".join(chance.choices(PARTS, k=chance.randint(1, 3))).encode()
+            data = data[: len(data) - chance.choice([0] * 20 + [2, 30])]
+            digest, size = contents.store_bytes(data, digest)
+            wanted, left, step = scrub(erasure, path, data), storing.store(digest, size), stepping.step(digest)
+            assert (left and contents.read(left[0])) == wanted.data, (seed, data)
+            cuts, wanted_cuts = cuts | lost(step.left, step.skipped), wanted_cuts | lost(wanted)
+            assert cuts == wanted_cuts, (seed, data)
+            resumed += bool(step.skipped)
+    assert resumed > 200
+
+
+def test_appends_that_cross_a_chunk_are_scrubbed_and_stored_whole(contents, erasure):
+    data, digest, lineage = b"", None, Lineage(contents, erasure, "notes/a.md")
+    for number in range(12):
+        data += b"Tea is at four.\n" * (CHUNK // 64) * (1 + 8 * (number == 7)) + b"The old red door.\n" * (number % 3)
+        digest, size = contents.store_bytes(data, digest)
+        assert contents.read(lineage.store(digest, size)[0]) == data.replace(b"The old red door.\n", b"")
+
+
+@pytest.mark.parametrize("path", ["session/chat.jsonl", "notes/log.md", "daily/2026-03-01.md"])
+def test_an_erase_reads_a_file_of_many_appends_only_a_few_times_over(tmp_path, monkeypatch, path):
+    read = []
+    monkeypatch.setattr(module, "scrub", lambda *given: read.append(len(given[2])) or scrub(*given))
+    with command(tmp_path / "vault") as service:
+        (file := service.home.root / path).parent.mkdir(exist_ok=True)
+        for number in range(400):
+            with file.open("a") as out:
+                out.write(f'{{"role": "user", "content": "Turn {number} is {"Quokzarn" * (number == 50)}."}}\n')
+            service.archive.recorder.record(path)
+        service.erase(None, "quokzarn")
+        assert len(service.archive.journal.versions_of(path)) > 400
+        assert "Turn 399" in file.read_text() and not traces(service)
+        assert sum(read) < 40 * file.stat().st_size
+
+
+@pytest.mark.parametrize("card", ["2026-03-01.MD", "daily/2026-03-01/Tea.MD"])
+def test_a_statement_goes_with_its_evidence_whatever_the_case_of_its_cards_name(tmp_path, card):
+    with command(tmp_path / "vault") as service:
+        for path, text in (("session/a.md", "I live in Quokzarn.\n"), (card, "- Lives abroad. [[session/a.md#L1]]\n")):
+            (file := service.home.root / path).parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(f"{text}- Likes tea.\n")
+        service.erase(None, "quokzarn")
+        assert file.read_text() == "\n- Likes tea.\n"
