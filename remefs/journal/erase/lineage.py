@@ -79,7 +79,8 @@ class Lineage:
             return None
         context = self._end[start:]
         # After an empty line, nothing is taken for frontmatter.
-        was, now = self._scrub(b"\n" + context), self._scrub(b"\n" + context + added)
+        now = self._scrub(b"\n" + context + added)
+        was = self._scrub(b"\n" + context) if now.new or not context.endswith(b"\n") else Scrubbed(b"\n" + context)
         whole = 1 + context.count(b"\n")
         if was.data is None or now.data is None or not now.data.startswith(was.data):
             return None

@@ -35,6 +35,8 @@ def salted(salt: str, text: str) -> str:
 
 def fold(text: str) -> str:
     """The same for every letter case, width and spacing."""
+    if text.isascii() and "\\" not in text and "\0" not in text:
+        return " ".join(text.lower().split())
     return " ".join(unicodedata.normalize("NFKC", _UNSEEN.sub("", text)).casefold().split())
 
 
@@ -75,7 +77,7 @@ def _unescaped(line: str) -> str:
     if "\\" in line:
         line = _ESCAPE.sub(lambda match: chr(int(match[1], 16)) if match[1] else " ", line)
         line = line.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    return unquote(html.unescape(line))
+    return unquote(html.unescape(line)) if "%" in line or "&" in line else line
 
 
 def _places(salt: str, needle: Needle, text: str) -> Iterator[int]:
