@@ -5,6 +5,7 @@ chat = wrap(model, memory, Permit(["digest", "session/ana"]), Recall(), Record()
 
 import inspect
 import json
+import warnings
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -13,7 +14,7 @@ from remefs.client.asynchronous import AsyncMemory
 from remefs.client.memory import Memory, as_message, listed, new_session
 from remefs.client.results import Message
 from remefs.client.transcript import Transcript, text_in
-from remefs.errors import RemefsError
+from remefs.errors import NotAllowed, RemefsError, cause
 
 __all__ = ["Call", "Compact", "Layer", "Permit", "Recall", "Record", "wrap", "wrap_async"]
 
@@ -79,7 +80,12 @@ class Record(Layer):
     """Append the new messages and the reply to the session's transcript."""
 
     def after(self, call: Call, reply: Message) -> None:
-        call._transcript.catch_up(call.memory, call.history, reply)
+        try:
+            call._transcript.catch_up(call.memory, call.history, reply)
+        except NotAllowed:
+            raise
+        except (RemefsError, OSError) as error:  # The reply has been paid for, and the caller must get it.
+            warnings.warn(f"remefs could not record this turn: {cause(error)}", RuntimeWarning, stacklevel=4)
 
 
 @dataclass

@@ -14,8 +14,8 @@ from remefs.connect.agents import Link
 from remefs.connect.plan import Plan
 from remefs.errors import RemefsError
 from remefs.mount.options import parse_options
-from remefs.service.connection import Connection
-from remefs.service.sources import canonical_remote, copy_of, find_home, is_bucket, working_folder
+from remefs.service.access.connection import Connection
+from remefs.service.access.sources import canonical_remote, copy_of, find_home, is_bucket, working_folder
 from remefs.vault.home import Home, make_ignored_folder
 from remefs.vault.mounts import absolute
 

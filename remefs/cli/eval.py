@@ -4,9 +4,7 @@ import argparse
 import contextlib
 import dataclasses
 import json
-import shutil
 import sys
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -18,8 +16,8 @@ from remefs.learn import policies
 from remefs.learn.cases import Case, measure, summarise
 from remefs.learn.replay import Verdict, judge, replay, split_by_time
 from remefs.recall.policy import Policy
-from remefs.service.designing import try_skill
-from remefs.vault.layout import DERIVED, LOCAL, is_under
+from remefs.service.learning.designing import try_skill
+from remefs.service.learning.rehearsal import scratch_copy
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -127,10 +125,5 @@ def _vault_for(arguments: argparse.Namespace, path: Path) -> Iterator[argparse.N
     if not has_own_notes(arguments, path):
         yield arguments
         return
-    with tempfile.TemporaryDirectory(prefix="remefs-eval-") as scratch:
-        for file in (path / "vault").rglob("*"):
-            name = file.relative_to(path / "vault")
-            if file.is_file() and not any(is_under(name.as_posix(), state) for state in (LOCAL, DERIVED)):
-                Path(scratch, name).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copy2(file, Path(scratch, name))
-        yield argparse.Namespace(**vars(arguments) | {"vault": scratch})
+    with scratch_copy(path / "vault") as scratch:
+        yield argparse.Namespace(**vars(arguments) | {"vault": str(scratch)})

@@ -11,7 +11,7 @@ from collections.abc import Callable
 
 from remefs.connect.hook import RECALLING, RECORDING, Hook
 from remefs.errors import RemefsError, cause
-from remefs.service.sources import canonical_remote, copy_of, find_home, is_bucket
+from remefs.service.access.sources import canonical_remote, copy_of, find_home, is_bucket
 from remefs.vault.home import Home
 
 _DEADLINE = 5

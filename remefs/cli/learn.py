@@ -10,7 +10,7 @@ from remefs.learn import policies
 from remefs.learn.fitting import fit
 from remefs.learn.replay import FEWEST_CASES, judge, replay, split_by_time
 from remefs.recall.policy import Policy
-from remefs.service.designing import design_skill, write_skills
+from remefs.service.learning.designing import design_skill, write_skills
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -4,11 +4,10 @@ import argparse
 import contextlib
 import os
 import signal
-import sys
 
 from remefs.cli.daemon import log_to, use_few_arenas
 from remefs.cli.vaults import add_vault_arguments
-from remefs.service.sources import find_home
+from remefs.service.access.sources import find_home
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -43,20 +42,15 @@ def run(arguments: argparse.Namespace) -> None:
             return
         from mcp.server.transport_security import TransportSecuritySettings
 
-        from remefs.serve.guard import guarded, token_of_this_run
+        from remefs.serve.guard import given_token, guarded, token_of_this_run
         from remefs.serve.running import run_app
 
-        given = os.environ.get("REMEFS_TOKEN", "").strip()
-        token, unchecked = (
-            token_of_this_run(),
-            TransportSecuritySettings(enable_dns_rebinding_protection=False),
-        )
+        token, unchecked = token_of_this_run(), TransportSecuritySettings(enable_dns_rebinding_protection=False)
+        hint = "" if given_token() else f" (token {token})"
         app = server.streamable_http_app(stateless_http=True, json_response=True, transport_security=unchecked)
         run_app(
             guarded(app, token=token, host=arguments.host, allowed_hosts=arguments.allow_host),
             arguments.host,
             arguments.port,
-            lambda url: print(
-                f"{url.rstrip('/')}/mcp" + f" (token {token})" * (not given), file=sys.stdout, flush=True
-            ),
+            lambda url: print(f"{url.rstrip('/')}/mcp{hint}", flush=True),
         )

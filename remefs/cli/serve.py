@@ -13,8 +13,8 @@ from remefs.errors import RemefsError
 from remefs.mount.options import parse_options
 from remefs.serve.tenants import OneVault, Tenants, Vaults, is_tenant
 from remefs.serve.tokens import Holder, Tokens
+from remefs.service.access.sources import canonical_remote, find_home, is_bucket, working_folder
 from remefs.service.grant import Grant
-from remefs.service.sources import canonical_remote, find_home, is_bucket, working_folder
 from remefs.vault.mounts import absolute
 
 

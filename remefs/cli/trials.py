@@ -12,8 +12,8 @@ from remefs.errors import RemefsError
 from remefs.learn import policies
 from remefs.learn.cases import Case, case_from, read_cases
 from remefs.recall.policy import Policy
-from remefs.service.connection import Connection
-from remefs.service.rehearsal import Rehearsal, rehearse
+from remefs.service.access.connection import Connection
+from remefs.service.learning.rehearsal import Rehearsal, rehearse
 
 NO_CASES = (
     'the log holds no cases yet; search and then open a hit, or `echo "good PATH#L3" > view/control` in the mount'

@@ -11,9 +11,9 @@ from typing import Any, Protocol
 from urllib.parse import unquote, urlencode, urlsplit
 
 from remefs.errors import RemefsError, cause, of_kind
-from remefs.service.connection import Connection
+from remefs.service.access.connection import Connection
+from remefs.service.access.sources import canonical_remote, copy_of, find_home, is_bucket
 from remefs.service.grant import Grant
-from remefs.service.sources import canonical_remote, copy_of, find_home, is_bucket
 from remefs.vault.changes import Writer, this_process
 from remefs.vault.mounts import absolute
 

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from remefs.errors import RemefsError
-from remefs.service.wire import Client, OwnerGone
+from remefs.service.access.wire import Client, OwnerGone
 from remefs.vault.changes import this_process
 from remefs.vault.home import Home
 

@@ -9,7 +9,7 @@ import time
 from collections.abc import Mapping
 
 from remefs.errors import RemefsError
-from remefs.service.connection import Connection
+from remefs.service.access.connection import Connection
 from remefs.vault.home import Home, make_ignored_folder
 
 log = logging.getLogger(__name__)

@@ -10,6 +10,7 @@ from remefs.index.terms import analyse
 
 _QUALIFIER = re.compile(r"[(（][^()（）]*[)）]$")
 _LONGEST = 4 * 24
+_NAMESAKES = 3
 _BEARERS = """
 SELECT file, (SELECT id FROM blocks WHERE blocks.file = names.file ORDER BY position LIMIT 1) FROM names
 WHERE name = ? LIMIT ?
@@ -30,9 +31,12 @@ class Names:
         self._lengths: dict[bytes, tuple[int, ...]] | None = None
         self._sieve = Sieve(21)
         self._known: set[int] = set()
+        self._crowded: set[bytes] = set()
+        """Names that were last found to have too many bearers."""
 
     def put(self, file: int, names: Iterable[bytes]) -> None:
-        self._db.execute("DELETE FROM names WHERE file = ?", (file,))
+        gone = self._db.execute("DELETE FROM names WHERE file = ? RETURNING name", (file,))
+        self._crowded.difference_update(name for (name,) in gone.fetchall())
         for name in names:
             self._db.execute("INSERT INTO names VALUES (?, ?)", (name, file))
             self._remember(name)
@@ -40,7 +44,7 @@ class Names:
     def of(self, file: int) -> list[bytes]:
         return [name for (name,) in self._db.execute("SELECT name FROM names WHERE file = ?", (file,))]
 
-    def mentioned(self, codes: bytes, most_namesakes: int) -> dict[bytes, list[tuple[int, int]]]:
+    def mentioned(self, codes: bytes) -> dict[bytes, list[tuple[int, int]]]:
         """The names in a run of codes, the longest at each place, with their notes and those notes' first blocks."""
         if self._lengths is None:
             self._lengths = {}
@@ -54,9 +58,11 @@ class Names:
             lengths = known.get(codes[start : start + 8], ()) + known.get(codes[start : start + 4], ())
             for length in sorted(lengths, reverse=True) if len(lengths) > 1 else lengths:
                 name = codes[start : start + length]
-                if start + len(name) > covered and hash(name) in self._known:
-                    bearers = self._db.execute(_BEARERS, (name, most_namesakes + 1)).fetchall()
-                    if 0 < len(bearers) <= most_namesakes:
+                if start + len(name) > covered and hash(name) in self._known and name not in self._crowded:
+                    bearers = self._db.execute(_BEARERS, (name, _NAMESAKES + 1)).fetchall()
+                    if len(bearers) > _NAMESAKES:
+                        self._crowded.add(name)
+                    elif bearers:
                         found[name], covered = bearers, start + len(name)
         return found
 

@@ -17,7 +17,7 @@ from remefs.notes.documents.convert import document_kind
 from remefs.notes.encoding import refuse_binary
 from remefs.notes.note import Note, read_document, read_note
 from remefs.notes.records import is_json_lines
-from remefs.vault.folder import ABSENT, Folder, lasting_signature
+from remefs.vault.folder import ABSENT, Folder, day_changed, lasting_signature
 
 log = logging.getLogger(__name__)
 
@@ -75,7 +75,7 @@ class Reader:
             return Entry(seen, problem=f"stored, not indexed: {cause(error)}")
 
     def _read(self, path: str, file: IO[bytes], status: os.stat_result, seen: str) -> Entry:
-        changed_on = date.fromtimestamp(min(max(status.st_mtime, 0), 1e11))
+        changed_on = day_changed(status, self.zone)
         if document_kind(path):
             if (text := self.texts.ready(path, file)) is None:
                 return Entry("")

@@ -24,6 +24,7 @@ _JOINERS = re.compile(r"[_.'/@,-]+")
 _VERSION = re.compile(r"v?(\d+(?:\.\d+)+)")
 _GLUED_NUMBER = re.compile(r"([a-z]+)(\d{4,})")
 _ORDINAL = re.compile(r"(\d+)(?:st|nd|rd|th)")
+_SLUG = re.compile(r"[a-z]+(?:-(?:[a-z]+|[0-9]+))+")
 _LONGEST = 64
 _CACHED_CHUNKS = 60_000
 
@@ -68,6 +69,8 @@ class _Chunks(dict[str, tuple[str, bytes]]):
         bare = chunk.rstrip(",.:;?!").lower()
         if chunk.isascii() and (bare.isalpha() or bare.isdigit()):  # No rule but the stemmer applies to most words.
             found = [stem(bare)] if bare == chunk else [self[bare][0]]
+        elif _SLUG.fullmatch(chunk):
+            found = [*(self[part][0] for part in chunk.split("-")), stem(chunk.replace("-", ""))]
         else:
             found = list(_terms(fold(_COLOURS.sub("", chunk))))
         result = " ".join(found), b"".join([code(term).to_bytes(4, "little") for term in found])

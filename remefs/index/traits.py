@@ -16,7 +16,7 @@ _WITHDRAWN = re.compile(
     r"|\bstatus:: ?(?:superseded|expired)",
     re.IGNORECASE | re.DOTALL,
 )
-_NAME = re.compile(r"[a-z,] [\"A-Z][a-zA-Z]")
+_NAME = re.compile(r" (?<=[a-z,] )[\"A-Z][a-zA-Z]")
 _TIMES = frozenset(
     terms("yesterday today tonight tomorrow last next ago since recently just week weekend month year")
     + terms("monday tuesday wednesday thursday friday saturday sunday")

@@ -23,7 +23,8 @@ from remefs.vault.vault import Vault
 log = logging.getLogger(__name__)
 
 SMALL = 1 << 20
-_BATCH = 64
+_TINY = 32 << 10
+_BATCH, _FEW = 64, 2
 _WALKED_AT_ONCE = 2000
 _QUICK_FILES, _QUICK_BYTES, _QUICK_SECONDS = 200, 16 << 20, 0.5
 
@@ -161,6 +162,11 @@ class Recorder:
             return False
         return status is None or not stat.S_ISREG(status.st_mode)
 
+    def _is_tiny(self, path: str) -> bool:
+        with contextlib.suppress(OSError):
+            return self._vault.folder.stat(path).st_size <= _TINY
+        return False
+
     def _is_quick(self, path: str) -> bool:
         with contextlib.suppress(OSError):
             status = self._vault.folder.stat(path)
@@ -187,7 +193,10 @@ class Recorder:
     def _record(
         self, paths: Iterable[str], departures: _Departures = _NO_DEPARTURES, *, even_if_open: bool = False
     ) -> None:
-        with self._in_flight():
+        paths = list(paths)
+        # A commit for each content would take most of a first scan. But the lock is not held over a long read.
+        together = len(paths) > _FEW and all(map(self._is_tiny, paths))
+        with self._in_flight(), self._journal.writing() if together else contextlib.nullcontext():
             looked = [seen for path in paths if (seen := self._look(path, even_if_open=even_if_open))]
             recorded = []
             with self._journal.writing():

@@ -17,7 +17,7 @@ from remefs.memory.support import share
 from remefs.models.chat import BadAnswer, Chat, Spent
 from remefs.notes.claims import parse_claim
 from remefs.notes.encoding import clean
-from remefs.notes.masks import Mask
+from remefs.notes.masks import without_keys
 
 _INSTRUCTIONS = files(__package__).joinpath("designer_prompt.txt").read_text("utf-8")
 _SCHEMA = record(name=TEXT, description=TEXT, cues=array(TEXT), text=TEXT)
@@ -25,7 +25,6 @@ _ANSWER_TOKENS = 800
 _ROOM_FOR_SKILLS, _ROOM_FOR_CASES = 3400, 5000
 """Bytes, so that it fits a context of 4,000 tokens."""
 _HELD = 0.8
-_WITHOUT_KEYS = Mask(["key"])
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +55,7 @@ def propose(chat: Chat, spent: Spent, bank: Mapping[str, Skill], hard: Sequence[
     skills = [f"- {s.name} (cues: {', '.join(s.cues)}): {s.text}" for s in bank.values() if s.enabled]
     cases = _within([_told(item) for item in reversed(hard)], _ROOM_FOR_CASES)
     request = "\n".join(["Skills:", *_within(skills, _ROOM_FOR_SKILLS), "", "Hard cases:", *cases])
-    answer = chat.ask(_INSTRUCTIONS, _WITHOUT_KEYS(request), _SCHEMA, _ANSWER_TOKENS, spent)
+    answer = chat.ask(_INSTRUCTIONS, without_keys(request), _SCHEMA, _ANSWER_TOKENS, spent)
     if not isinstance(answer, dict):
         raise BadAnswer("the model's JSON is not a skill")
     name = "-".join(_line(answer.get("name")).lower().removesuffix(".md").split())
@@ -86,7 +85,7 @@ def _within(texts: list[str], room: int) -> list[str]:
 
 
 def _line(value: Any) -> str:
-    return _WITHOUT_KEYS(" ".join(clean(value).split())) if isinstance(value, str) else ""
+    return without_keys(" ".join(clean(value).split())) if isinstance(value, str) else ""
 
 
 def _statements(reply: str) -> list[str]:

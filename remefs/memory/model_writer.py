@@ -16,7 +16,7 @@ from remefs.memory.standalone import with_dates
 from remefs.memory.support import BORNE_OUT, is_borne_out, share
 from remefs.models.chat import BadAnswer, Chat, TooMuch
 from remefs.notes.encoding import clean
-from remefs.notes.masks import Mask
+from remefs.notes.masks import without_keys
 from remefs.notes.statements import KINDS
 
 _INSTRUCTIONS = files(__package__).joinpath("cards_prompt.txt").read_text("utf-8")
@@ -24,7 +24,6 @@ _ANSWER_TOKENS = 1500
 _EARLIER = 560
 """Bytes. With a span of the default size, the skills and the answer, a request fits a context of 4,000 tokens."""
 _MOST_CARDS, _MOST_STATEMENTS, _LONGEST = 12, 30, 600
-_WITHOUT_KEYS = Mask(["key"])
 
 _STATEMENT = record(text=TEXT, kind=choice(KINDS), lines=array({"type": "integer"}))
 _SCHEMA = record(
@@ -43,7 +42,7 @@ class ModelWriter:
         self._known_about = known_about
 
     def write(self, span: Span, skills: list[Skill]) -> list[Topic]:
-        instructions = _INSTRUCTIONS + (f"\nSkills to apply:\n{_WITHOUT_KEYS(listing(skills))}" if skills else "")
+        instructions = _INSTRUCTIONS + (f"\nSkills to apply:\n{without_keys(listing(skills))}" if skills else "")
         span = Span(span.remarks, clipped(span.earlier, _EARLIER))
         try:
             with self._allowance.spending() as spent:
@@ -72,7 +71,7 @@ class ModelWriter:
         ]
         if span.earlier:
             lines.insert(0, "(Lines below 0 are on cards already. Cite one only together with a new line.)")
-        already = ["Already known:", *(f"- {_WITHOUT_KEYS(text)[:150]}" for text in known), ""] if known else []
+        already = ["Already known:", *(f"- {without_keys(text)[:150]}" for text in known), ""] if known else []
         return "\n".join([*already, f"A {kind} of {day:%A} {day}:", *lines])
 
 
@@ -123,7 +122,7 @@ def _statement(given: Any, span: Span) -> Statement | None:
 
 
 def _line(value: Any) -> str:
-    return _WITHOUT_KEYS(" ".join(clean(value).split())) if isinstance(value, str) else ""
+    return without_keys(" ".join(clean(value).split())) if isinstance(value, str) else ""
 
 
 def _words(value: Any) -> tuple[str, ...]:

@@ -12,18 +12,18 @@ from remefs.index.reader import Reader, is_read_in_parts
 from remefs.notes.dates import find_date
 from remefs.notes.documents.convert import document_kind, place_in
 from remefs.notes.encoding import as_typed, decode
-from remefs.notes.masks import Mask
+from remefs.notes.masks import without_keys
 from remefs.notes.messages import Message, reads_memory
 from remefs.notes.note import Note
 from remefs.notes.records import Line, is_json_lines, is_transcript, lines_of_file, lines_of_text
 from remefs.notes.transcripts import read_json_chat, read_markdown_chat
+from remefs.vault.folder import day_changed
 from remefs.vault.layout import is_indexed
 
 SOURCE_FOLDERS = ("session", "resource")
 _LONGEST_REMARK = 3000
 _ROWS_OF_A_TABLE = 40
 _TABLES = (".csv", ".tsv", ".xlsx", ".xlsm")
-_WITHOUT_KEYS = Mask(["key"])
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +53,7 @@ def is_source(path: str) -> bool:
 def read_remarks(path: str, file: IO[bytes], reader: Reader, start: tuple[int, int]) -> Iterator[Remark]:
     """Keys and passwords are masked here, before anything else sees the text. `start` is an offset and its line."""
     status = os.fstat(file.fileno())
-    changed = datetime.fromtimestamp(max(0, min(status.st_mtime, 1e11)), reader.zone).date()
+    changed = day_changed(status, reader.zone)
     file.seek(0)
     head = file.read(8192)
     if is_read_in_parts(path, head, status.st_size):
@@ -98,7 +98,7 @@ def _of_messages(messages: Iterable[tuple[Message, int]], named: date | None, ch
         key = _key(f"{known} {message.speaker} {text}")
         yield Remark(
             text,
-            _WITHOUT_KEYS(message.speaker),
+            without_keys(message.speaker),
             message.by_machine,
             known or changed,
             bool(known),
@@ -126,7 +126,7 @@ def _of_document(path: str, note: Note, changed: date) -> Iterator[Remark]:
 
 def _masked(text: str) -> str:
     # Masked before it is clipped, so that no key is cut in two and missed.
-    return _WITHOUT_KEYS(as_typed(text[: 2 * _LONGEST_REMARK])).encode()[:_LONGEST_REMARK].decode(errors="ignore")
+    return without_keys(as_typed(text[: 2 * _LONGEST_REMARK])).encode()[:_LONGEST_REMARK].decode(errors="ignore")
 
 
 def _anchor(first: int, last: int) -> str:

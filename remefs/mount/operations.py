@@ -16,7 +16,7 @@ from pyfuse3 import EntryAttributes, FileHandleT, FileInfo, FileNameT, FlagT, In
 from remefs.mount.inodes import FIRST_VIRTUAL, Inode
 from remefs.mount.real import RealFiles, writes
 from remefs.mount.virtual import VirtualFiles
-from remefs.service.experience import Experience
+from remefs.service.learning.experience import Experience
 from remefs.tree.tree import ROOTS
 from remefs.vault.folder import ABSENT
 from remefs.vault.layout import join

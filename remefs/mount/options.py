@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from remefs.config.settings import SETTING_NAMES
 from remefs.config.values import unknown
 from remefs.errors import RemefsError
-from remefs.service.sources import canonical_remote
+from remefs.service.access.sources import canonical_remote
 
 _FOR_THE_KERNEL = ("ro", "allow_other", "noexec", "nosuid", "nodev", "noatime", "sync", "dirsync")
 _FOR_MOUNT_ITSELF = (

@@ -22,6 +22,8 @@ DREAM, PERSON = "dream", "person"
 HABIT, PINNED = "habit", "pinned"
 MEMORY, OVERFLOW = "MEMORY.md", "MEMORY.archive.md"
 """The light layout's lasting note, and where its least needed claims go when it is full."""
+LASTING = ("digest", MEMORY.casefold(), OVERFLOW.casefold())
+"""Where claims are kept, as the folders of a search."""
 CLAIM_ID = re.compile(r"(?<= \^)c[0-9a-f]{8}\b")
 
 _LONGEST_LINE, _LONGEST_PART = 20_000, 2200

@@ -81,6 +81,10 @@ class Mask:
         return self(value) if isinstance(value, str) else value
 
 
+without_keys = Mask(["key"])
+"""For whatever is sent to a model, or copied out of a source."""
+
+
 def _hide(match: re.Match[str], stand_in: str) -> str:
     """Line numbers stay as they were."""
     label = match.groupdict().get("label") or ""

@@ -20,12 +20,12 @@ def relink(data: bytes, retarget: Callable[[Link], str | None]) -> bytes:
     mark, end = "\ufeff" * text.startswith("\ufeff"), "\n" if "\n" in text else "\r"
     lines = text.removeprefix(mark).split(end)
     for number, line, prose in prose_lines(lines):
-        links = find_links(line, number) if prose else ()
-        for link in sorted(links, key=lambda link: link.span, reverse=True):
-            if (target := retarget(link)) is not None:
-                if link.markdown:
-                    target = _escaped(target, line, link)
-                line = lines[number - 1] = line[: link.span[0]] + target + line[link.span[1] :]
+        pieces, end_of_last = [], 0
+        for link in sorted(find_links(line, number) if prose else (), key=lambda link: link.span):
+            if link.span[0] >= end_of_last and (target := retarget(link)) is not None:
+                pieces += [line[end_of_last : link.span[0]], _escaped(target, line, link) if link.markdown else target]
+                end_of_last = link.span[1]
+        lines[number - 1] = "".join(pieces) + line[end_of_last:]
     try:
         return (mark + end.join(lines)).encode(codec)
     except UnicodeEncodeError:

@@ -30,8 +30,8 @@ def link_to(path: str, anchor: str = "") -> str:
 def as_plain_text(text: str) -> str:
     """What someone said, or a model wrote, must not become a link, a tag, a field or HTML."""
     text = " ".join(_CONTROLS.sub(" ", text).split())
-    text = re.sub(r"(?<!\S)#(?=[\w/-])|<(?=[A-Za-z/])|~(?=~)|`|%(?=%)", lambda match: "\\" + match[0], text)
-    return re.sub(r"\[(?=\[)|\](?=\()|:(?=:)|<(?=!)", lambda match: match[0] + " ", text)
+    text = re.sub(r"(?<!\S)#(?=[\w/-])|<(?=[A-Za-z/])|~(?=~)|`", lambda match: "\\" + match[0], text)
+    return re.sub(r"\[(?=\[)|\](?=\()|:(?=:)|<(?=!)|%(?=%)", lambda match: match[0] + " ", text)
 
 
 def intact_seal(line: str) -> str | None:

@@ -10,15 +10,14 @@ from remefs.index.blocks import Block
 from remefs.index.scope import Scope, folders_of
 from remefs.index.store import Store
 from remefs.notes.anchors import line_range
-from remefs.notes.claims import MEMORY, OVERFLOW, holds_claims
+from remefs.notes.claims import LASTING, holds_claims
 from remefs.notes.statements import cited_paths
 from remefs.recall.corrections import Correction, Corrections
 from remefs.recall.question import TOLD_WITHIN, Question
 
 _SEEDS, _LATER_SEEDS = 3, 2
-_LINKS_EACH, _MENTIONS_EACH, _NAMESAKES = 6, 8, 3
+_LINKS_EACH, _MENTIONS_EACH = 6, 8
 _DATED_BLOCKS, _FAVOURED_BLOCKS = 12, 4
-_LASTING = ("digest", MEMORY.casefold(), OVERFLOW.casefold())
 
 
 class Tie(NamedTuple):
@@ -67,7 +66,7 @@ class Gatherer:
             keywords.search(question.weights, self._scope, limit // (1 + bool(n)))
             for n, question in enumerate(questions)
         ]
-        named = dict(pair for pairs in catalog.names.mentioned(whole.codes, _NAMESAKES).values() for pair in pairs)
+        named = dict(pair for pairs in catalog.names.mentioned(whole.codes).values() for pair in pairs)
         titled = [named[file] for file in sorted(named)[:_MENTIONS_EACH] if named[file]]
         self._fetch([*(block for ids in found for block in ids), *nearest, *titled, *self._others(whole, limit)])
         self._reach_into(favoured, whole)
@@ -130,7 +129,7 @@ class Gatherer:
             dated = replace(scope, since=max(scope.since, first), until=min(scope.until, last + timedelta(TOLD_WITHIN)))
             more += keywords.search(question.weights, dated, _DATED_BLOCKS)
         if self._asof:  # A claim that has no date held on every day, whenever its note was written.
-            undated = replace(scope, folders=scope.folders or _LASTING, until=date.max)
+            undated = replace(scope, folders=scope.folders or LASTING, until=date.max)
             more += keywords.search(question.weights, undated, _DATED_BLOCKS)
         if question.phrase_terms:
             more += keywords.search(question.weights, scope, 4 * limit, required=question.phrase_terms)
@@ -151,7 +150,7 @@ class Gatherer:
         reached = []
         for name in catalog.names.of(block.file):
             self._ties[Tie(block.file, name)] = None
-        mentions = catalog.names.mentioned(block.codes, _NAMESAKES)
+        mentions = catalog.names.mentioned(block.codes)
         for name in sorted(mentions, key=len, reverse=True)[:_MENTIONS_EACH]:
             for file, first in mentions[name]:
                 if file != block.file and first:

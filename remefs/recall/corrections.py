@@ -1,5 +1,6 @@
 """Superseded claims among the candidates, or behind them, and the claims that hold in their place."""
 
+import functools
 import os
 from dataclasses import dataclass
 from datetime import date
@@ -13,7 +14,6 @@ from remefs.notes.claims import ACTIVE, SUPERSEDED, Cite, Claim, holds_claims, l
 from remefs.notes.links import find_links
 from remefs.notes.statements import evidence_links
 
-_LONGEST_CHAIN = 200
 DRIFT = 20
 """Lines by which evidence may have moved since it was cited."""
 
@@ -51,6 +51,8 @@ class Corrections:
         self._catalog = store.catalog
         self._scope = scope
         self._asof = asof
+        self._named = functools.cache(lambda name: store.catalog.claims.named(name) if name else None)
+        self._last: dict[str, Placed | None] = {}
 
     def behind(self, blocks: list[Block]) -> list[Correction]:
         """Of the claims in these blocks, and of those that cite their lines or what they cite."""
@@ -83,10 +85,7 @@ class Corrections:
         return claim.status == SUPERSEDED and (claim.until or date.min) <= (self._asof or date.max)
 
     def _correction(self, old: Placed) -> Correction:
-        current = following = self._successor(old)
-        for _ in range(_LONGEST_CHAIN):
-            if current and self._had_ended(current.claim):
-                current = self._successor(current)
+        following, current = self._named(old.claim.successor), self._last_after(old.claim.successor)
         mark, current_at = Outdated(old.claim.until), None
         if current and self._holds(current.claim) and self._scope.curtain.shows(current.path):
             current_at = self._place(current) if self._in_scope(current) else None
@@ -99,8 +98,17 @@ class Corrections:
             old.claim, self._place(old), cited, following.claim.text if following else "", current_at, mark
         )
 
-    def _successor(self, old: Placed) -> Placed | None:
-        return self._catalog.claims.named(old.claim.successor) if old.claim.successor else None
+    def _last_after(self, name: str) -> Placed | None:
+        """The first claim that had not ended, from the one of that id on. None if they go round in a circle."""
+        passed = []
+        while name not in self._last:
+            passed.append(name)
+            placed = self._named(name)
+            ended = placed and self._had_ended(placed.claim)
+            self._last[name] = None if ended else placed
+            name = placed.claim.successor if placed and ended else name
+        self._last.update(dict.fromkeys(passed, self._last[name]))
+        return self._last[name]
 
     def _holds(self, claim: Claim) -> bool:
         return claim.held_on(self._asof) if self._asof else claim.status == ACTIVE

@@ -30,9 +30,13 @@ _HEADERS = {
 }
 
 
+def given_token() -> str:
+    return os.environ.get("REMEFS_TOKEN", "").strip()
+
+
 def token_of_this_run() -> str:
     """REMEFS_TOKEN, or else a random one."""
-    token = os.environ.get("REMEFS_TOKEN", "").strip() or secrets.token_urlsafe(32)
+    token = given_token() or secrets.token_urlsafe(32)
     if not token.isascii() or not token.isprintable():
         raise RemefsError("REMEFS_TOKEN must be printable ASCII, since it travels in a header")
     return token

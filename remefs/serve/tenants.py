@@ -15,7 +15,7 @@ from remefs.client.desks import LocalDesk
 from remefs.config.settings import load_settings
 from remefs.errors import NotFound, RemefsError
 from remefs.serve.answers import Refused
-from remefs.service.connection import Connection
+from remefs.service.access.connection import Connection
 from remefs.service.grant import Grant
 from remefs.vault.changes import this_process
 from remefs.vault.home import Home

@@ -7,8 +7,8 @@ from remefs.memory.profile import Profile
 from remefs.notes.claims import link_to_claim
 from remefs.notes.masks import Mask
 from remefs.recall.reply import Reply
-from remefs.service.experience import Experience
 from remefs.service.finder import Finder
+from remefs.service.learning.experience import Experience
 from remefs.vault.curtain import Curtain
 from remefs.vault.folder import Folder
 

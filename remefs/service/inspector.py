@@ -8,7 +8,7 @@ from remefs.journal.archive import Archive
 from remefs.memory.allowance import Allowance
 from remefs.memory.captor import Captor
 from remefs.service.finder import Finder
-from remefs.service.night import Night
+from remefs.service.nightly.night import Night
 from remefs.service.status import CaptureStatus, Problem, Progress, Status
 from remefs.sync.loop import SyncLoop
 from remefs.vault.vault import Vault

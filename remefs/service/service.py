@@ -22,14 +22,14 @@ from remefs.notes.note import Note
 from remefs.recall.query import standing_mask
 from remefs.recall.reply import Reply
 from remefs.service.briefings import Briefings
-from remefs.service.dreaming import Dreaming
 from remefs.service.erasing import Erasing
-from remefs.service.experience import Experience
 from remefs.service.finder import Finder
 from remefs.service.inspector import Inspector
-from remefs.service.learned import Learned
+from remefs.service.learning.experience import Experience
+from remefs.service.learning.learned import Learned
 from remefs.service.moving import Relinker, destinations
-from remefs.service.night import Night
+from remefs.service.nightly.dreaming import Dreaming
+from remefs.service.nightly.night import Night
 from remefs.service.past import Past
 from remefs.service.selection import select_files
 from remefs.service.status import Progress, Status

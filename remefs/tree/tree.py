@@ -6,7 +6,7 @@ from collections.abc import Callable
 from importlib.resources import files
 
 from remefs.memory.dream.report import REPORT
-from remefs.service.proactive import render_proactive
+from remefs.service.nightly.proactive import render_proactive
 from remefs.service.service import Service
 from remefs.tree.context import find_context, find_window
 from remefs.tree.control import Control

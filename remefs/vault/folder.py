@@ -6,6 +6,7 @@ import os
 import stat
 import time
 from collections.abc import Callable, Iterator
+from datetime import date, datetime, tzinfo
 from pathlib import Path
 from typing import BinaryIO
 
@@ -25,6 +26,11 @@ def signature(status: os.stat_result) -> str:
 def lasting_signature(status: os.stat_result) -> str:
     """Empty for a file that has only just changed: a second edit within the clock's tick would not show."""
     return signature(status) if time.time_ns() - status.st_ctime_ns > _CLOCK_TICK_NS else ""
+
+
+def day_changed(status: os.stat_result, zone: tzinfo | None) -> date:
+    """It dates what has no date of its own. A file's time can lie outside the calendar."""
+    return datetime.fromtimestamp(min(max(status.st_mtime, 0), 1e11), zone).date()
 
 
 def flush_to_disk(files: list[Path]) -> None:

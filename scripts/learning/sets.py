@@ -13,7 +13,7 @@ from remefs.learn.replay import mean, replay
 from remefs.learn.rollouts import Settings, as_policy, defaults, play
 from remefs.learn.training import CASES_A_ROUND, PLAYS, STAGES, train
 from remefs.recall.policy import Policy
-from remefs.service.rehearsal import rehearse
+from remefs.service.learning.rehearsal import rehearse
 
 _TRAINED_ON = 0.6
 _LENGTHS = range(1000, 8001, 250)

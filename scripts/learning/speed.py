@@ -8,7 +8,7 @@ from pathlib import Path
 from remefs.learn.cases import read_cases
 from remefs.learn.fitting import fit
 from remefs.recall.policy import Policy
-from remefs.service.rehearsal import rehearse
+from remefs.service.learning.rehearsal import rehearse
 from remefs.service.service import Service
 from remefs.vault.home import Home
 

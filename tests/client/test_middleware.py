@@ -131,3 +131,13 @@ def test_a_mistake_is_named_before_the_model_is_called(memory, model):
         with pytest.raises(RemefsError, match=words):
             mistake()
     assert not model.requests and memory.query_memory("refunds", since=None)
+
+
+def test_a_reply_that_cannot_be_recorded_is_returned_and_recorded_with_the_next(memory, tmp_path):
+    chat, obstacle = wrap(lambda messages: "Noted.", memory, Record(), session="a"), tmp_path / "vault/session/a.jsonl"
+    obstacle.mkdir(parents=True)
+    with pytest.warns(RuntimeWarning, match="could not record this turn"):
+        assert chat([user("one")]) == "Noted."
+    obstacle.rmdir()
+    chat([user("one"), {"role": "assistant", "content": "Noted."}, user("two")])
+    assert recorded(memory) == ["one", "Noted.", "two", "Noted."]

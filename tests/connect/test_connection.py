@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from remefs.errors import RemefsError
-from remefs.service.connection import Connection
+from remefs.service.access.connection import Connection
 from remefs.vault.home import Home
 from tests.support import eventually
 

@@ -13,7 +13,15 @@ from remefs.journal.journal import Journal
 from tests.erase.test_erase import command, traces
 
 PATHS = ("notes/a.md", "session/a.jsonl", "daily/2026-03-01.md", "MEMORY.md", "a.json", ".remefs/receipts/a.jsonl")
-STARTS = (b"", b"", b"\xef\xbb\xbf", b"---\n", b"---\nname: a\n---\n", b"---\nwriter: x\ntags: [a]\n---\n", b"caf\xe9\n")
+STARTS = (
+    b"",
+    b"",
+    b"\xef\xbb\xbf",
+    b"---\n",
+    b"---\nname: a\n---\n",
+    b"---\nwriter: x\ntags: [a]\n---\n",
+    b"caf\xe9\n",
+)
 PARTS = (
     *["Tea is at four.\n", "- The kettle is blue.\r\n", "绿茶\n", "a\n"] * 8,
     *("\n", "\n\n", " ", "## Plans\n", "---\n", "\r", "\0", "old", "old\n", " red\n", "red door", "do", "or\n"),

@@ -1,8 +1,8 @@
 import pytest
 
+from remefs.service.access.requests import Requests
 from remefs.service.desk.operations import perform
 from remefs.service.grant import Grant
-from remefs.service.requests import Requests
 from remefs.tree.control import Control
 from remefs.vault.changes import Writer
 from tests.support import put

@@ -4,7 +4,7 @@ import pytest
 
 from remefs.errors import NotAllowed, NotFound, RemefsError
 from remefs.learn.cases import recall
-from remefs.service.connection import Connection
+from remefs.service.access.connection import Connection
 from remefs.vault.changes import Writer
 from remefs.vault.home import Home
 from tests.experience.conftest import BIKE, KETTLE, NOTES, TEA

@@ -93,7 +93,7 @@ def links(text):
 def claims(text):
     line = clean(text).partition("\n")[0]
     # As the dream writes them: the words are made plain first, and then they come back as they were.
-    words = as_plain_text(line[:600]).replace("%%", "% %")
+    words = as_plain_text(line[:600])
     if (read := parse_claim(line)) and words:
         claim = replace(read, id="c00000001", text="\\" * words.startswith("[") + words)
         again = parse_claim(claim_line(claim))

@@ -13,9 +13,9 @@ from remefs.connect.hook import Hook
 from remefs.errors import RemefsError
 from remefs.learn.cases import read_cases
 from remefs.memory.dream.proposals import path_of
+from remefs.service.access.owner import Owner
 from remefs.service.desk.operations import perform
 from remefs.service.grant import Grant
-from remefs.service.owner import Owner
 from remefs.tree.nodes import Page
 from remefs.tree.tree import Tree
 from remefs.vault.changes import Writer

@@ -185,3 +185,10 @@ def test_a_fault_with_one_note_is_named_and_spares_the_others(tmp_path, services
     service = services()
     assert found(service, "heron") == ["daily/b.md"]
     assert problems(service) == {"a.md": "stored, not indexed: division by zero"}
+
+
+@pytest.mark.parametrize(("zone", "day"), [("Pacific/Auckland", "2024-03-02"), ("America/Denver", "2024-03-01")])
+def test_a_note_with_no_date_has_the_day_of_its_last_change_in_the_vaults_zone(tmp_path, services, zone, day):
+    fill(tmp_path / "vault", NOTES)
+    os.utime(tmp_path / "vault/a.md", (1709316000, 1709316000))  # 2024-03-01 18:00 UTC
+    assert ask(services(timezone=zone), "walrus").hits[0].day.isoformat() == day

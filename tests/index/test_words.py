@@ -76,3 +76,8 @@ def test_scratch_state_and_temporary_files_are_not_searched(service):
 @given(st.text("aZé9.,:;?!+#'-\x1b[m", min_size=1, max_size=8) | st.sampled_from(["Went,", "2nd.", "007!", "A" * 70]))
 def test_a_word_has_the_same_terms_whether_or_not_it_takes_the_short_way(word):
     assert terms(word) == terms(f"({word})")
+
+
+@given(st.lists(st.sampled_from(["running", "bought", "inv", "e", "mail", "12", "2024", "x" * 70]), min_size=2))
+def test_a_hyphenated_name_has_the_same_terms_in_any_letter_case(parts):
+    assert terms("-".join(parts)) == terms("-".join(parts).upper())

@@ -4,7 +4,7 @@ import pytest
 
 from remefs.learn.cases import Case
 from remefs.recall.policy import Policy
-from remefs.service.rehearsal import rehearse
+from remefs.service.learning.rehearsal import rehearse
 from tests.support import put, remefs
 
 

@@ -12,7 +12,7 @@ from remefs.learn.reach import favoured, jargon
 from remefs.learn.replay import Score, judge, split_by_time
 from remefs.learn.rollouts import _ranking_surprise
 from remefs.recall.policy import Policy
-from remefs.service.requests import Requests
+from remefs.service.access.requests import Requests
 from tests.learn.user import User
 from tests.support import put, remefs
 

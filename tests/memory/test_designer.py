@@ -9,8 +9,8 @@ import pytest
 from remefs.errors import RemefsError
 from remefs.learn.cases import Case
 from remefs.memory.skills.bank import FOLDER, shipped
-from remefs.service.connection import Connection
-from remefs.service.designing import design_skill, try_skill, write_skills
+from remefs.service.access.connection import Connection
+from remefs.service.learning.designing import design_skill, try_skill, write_skills
 from remefs.vault.home import Home
 from tests.chat import answer, card, numbered
 from tests.memory.capturing import lines

@@ -14,9 +14,9 @@ from remefs.config.schedule import Schedule
 from remefs.config.settings import load_settings
 from remefs.errors import RemefsError
 from remefs.journal.checkout import Moved
-from remefs.service import night as night_module
-from remefs.service.git import commit_paths
-from remefs.service.night import Night
+from remefs.service.nightly import night as night_module
+from remefs.service.nightly.git import commit_paths
+from remefs.service.nightly.night import Night
 from remefs.sync.replica import Order
 from remefs.vault.changes import Writer
 from tests.support import eventually, put

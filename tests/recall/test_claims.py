@@ -192,3 +192,11 @@ def test_an_echo_stands_in_only_for_evidence_that_is_absent_or_out_of_scope(vaul
     assert len(set(CLAIM_ID.findall(ask(service, "bees", "in=digest").markdown()))) == 3
     blocks = draft_blocks(read_note("digest/a.md", "".join(lines).encode()), ONE)
     assert [(block.echo, block.passages) for block in blocks] == [(False, 1), (True, 2)]
+
+
+def test_the_first_of_hundreds_of_corrections_leads_to_the_last(vault):
+    old = {"status": SUPERSEDED, "since": ONE, "until": TWO}
+    chain = claim(0, "Lives in Porto.", LINKS[0], successor="c00000001", **old)
+    chain += "".join(claim(n, f"Lives in town {n}.", successor=f"c{n + 1:08}", **old) for n in range(1, 300))
+    notes = {"digest/a.md": chain + claim(300, "Lives in Graz."), "session/a.jsonl": chat(ONE, "I live in Porto")}
+    assert [hit.outdated.text for hit in ask(vault(notes), "Porto").hits if hit.outdated] == ["Lives in Graz."]

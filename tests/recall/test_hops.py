@@ -1,5 +1,6 @@
 import pytest
 
+from remefs.index.terms import analyse
 from tests.recall.asking import ask, found
 
 OTHERS = {f"other/{n}.md": f"Nothing of note happened, take {n}." for n in range(10)}
@@ -71,3 +72,14 @@ def test_a_hit_names_its_evidence_links_and_channels(vault):
 def test_a_hit_deep_in_a_long_note_points_to_the_outline(vault):
     service = vault({"long.md": "".join(f"Line {n}.\n\n" for n in range(150)) + "The turbine hums."})
     assert ask(service, "turbine").markdown().endswith("> Read next: view/outline/long.md\n")
+
+
+def test_a_name_leads_to_its_note_again_once_its_namesakes_have_gone(vault, tmp_path):
+    service = vault({f"{n}/Blue Heron.md": f"Moored at pier {n}.\n" for n in range(4)})
+
+    def led_to():
+        return service.finder.read(lambda s: s.catalog.names.mentioned(analyse("Blue Heron")[1]))
+
+    assert not led_to()
+    (tmp_path / "vault/3/Blue Heron.md").unlink()
+    assert led_to()

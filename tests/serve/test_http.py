@@ -15,8 +15,8 @@ from remefs.client.desks import open_desk
 from remefs.errors import Conflict, NotAllowed, NotFound, RemefsError
 from remefs.serve.guard import LARGEST_BODY, guarded
 from remefs.serve.tokens import Holder, Tokens
+from remefs.service.access.owner import Owner
 from remefs.service.desk.operations import OPERATIONS
-from remefs.service.owner import Owner
 from remefs.vault.home import Home
 from tests.serve.serving import served
 from tests.support import eventually, put, remefs

@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date
 from typing import Any
 
 from remefs.config.settings import Settings
@@ -36,7 +36,7 @@ from remefs.notes.claims import without_comment
 from remefs.notes.encoding import decode
 from remefs.recall.reply import BYTES_A_TOKEN
 from remefs.vault.changes import Writer
-from remefs.vault.folder import Folder
+from remefs.vault.folder import Folder, day_changed
 from remefs.vault.layout import STATE
 
 MOST_UNITS = 10_000
@@ -100,12 +100,8 @@ class Dream:
             with contextlib.suppress(FileNotFoundError, NotADirectoryError, PermissionError, Unreadable):
                 with folder.reader(path) as file:
                     text = decode(file.read(MAX_TEXT))
-                changed = datetime.fromtimestamp(
-                    min(max(folder.stat(path).st_mtime, 0), 1e11), self._parts.settings.zone
-                )
-                for unit in reader.units(
-                    path, text, changed.date(), lambda key: key not in found and not self._ledger.has(key)
-                ):
+                changed = day_changed(folder.stat(path), self._parts.settings.zone)
+                for unit in reader.units(path, text, changed, lambda key: not (key in found or self._ledger.has(key))):
                     found[unit.key] = unit
         return sorted(found.values(), key=lambda unit: (unit.day, unit.minute, unit.line))
 

@@ -11,11 +11,10 @@ from remefs.index.scope import Scope
 from remefs.index.store import Store
 from remefs.index.terms import code, terms
 from remefs.memory.dream.likeness import SLOT_WORDS, gist, slot, wording
-from remefs.notes.claims import MEMORY, OVERFLOW, holds_claims
+from remefs.notes.claims import LASTING, holds_claims
 from remefs.notes.links import Link
 from remefs.vault.layout import is_under
 
-LASTING = ("digest", MEMORY.lower(), OVERFLOW.lower())
 _BLOCKS, _PASSAGES = 5, 6
 _FIRST_PERSON = {wording(word): [tuple(terms(word))] for word in ("I", "我")}
 """A person writes "I" where the dream writes "the user"."""

@@ -30,7 +30,7 @@ from remefs.memory.skills.skill import Skill
 from remefs.models.chat import BadAnswer, TooMuch
 from remefs.notes.claims import ACTIVE, HABIT, PINNED
 from remefs.notes.encoding import clean
-from remefs.notes.masks import Mask
+from remefs.notes.masks import without_keys
 from remefs.notes.statements import KINDS, as_plain_text
 
 INSTRUCTIONS = files(__package__).joinpath("prompt.txt").read_text("utf-8")
@@ -52,7 +52,6 @@ SCHEMA = record(
 )
 _RECALLED, _MOST_KNOWN, _SHOWN = 4, 24, 240
 _SURE = 0.5
-_WITHOUT_KEYS = Mask(["key"])
 
 
 class ModelJudge:
@@ -75,10 +74,10 @@ class ModelJudge:
         ranked = sorted(((n, line) for lines in recalled for n, line in enumerate(lines)), key=lambda pair: pair[0])
         known = list(dict.fromkeys(line for _, line in ranked if line.claim.status == ACTIVE))[:_MOST_KNOWN]
         numbered: list[Line | Unit] = [*known, *units]
-        shown = [f"[{n}] {_WITHOUT_KEYS(_text_of(item))[:_SHOWN]}" for n, item in enumerate(numbered, 1)]
+        shown = [f"[{n}] {without_keys(_text_of(item))[:_SHOWN]}" for n, item in enumerate(numbered, 1)]
         request = ["Claims:", *(shown[: len(known)] or ["(none)"]), "", "New statements:", *shown[len(known) :]]
         if skills := for_dream(self._skills, "\n".join(unit.text for unit in units)):
-            request.append(f"\nSkills to apply:\n{_WITHOUT_KEYS(listing(skills))}")
+            request.append(f"\nSkills to apply:\n{without_keys(listing(skills))}")
         try:
             answer = self._ask("\n".join(request))
         except TooMuch:
@@ -160,7 +159,7 @@ def _whole(value: Any) -> int:
 
 
 def _plain(value: Any) -> str:
-    return as_plain_text(clean(value)).replace("%%", "% %").lstrip("[") if isinstance(value, str) else ""
+    return as_plain_text(clean(value)).lstrip("[") if isinstance(value, str) else ""
 
 
 def _label(value: Any, between: str) -> str:

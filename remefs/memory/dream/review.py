@@ -13,7 +13,7 @@ from remefs.memory.dream import proposals
 from remefs.memory.dream.budget import keep_within
 from remefs.memory.dream.decisions import CORRECT, CORROBORATE, Decision
 from remefs.memory.dream.digest import Digest
-from remefs.memory.dream.ledger import REJECTED, Ledger
+from remefs.memory.dream.ledger import PASSED, REJECTED, Ledger
 from remefs.memory.dream.likeness import wording
 from remefs.memory.dream.lookup import Lookup
 from remefs.memory.dream.note import Line
@@ -83,7 +83,7 @@ class Review:
             ledger, outcome = Ledger(changeset), REJECTED
             if accept:
                 step = self._apply(proposal, changeset)
-                outcome = step.line.claim.id or "-"
+                outcome = step.line.claim.id or PASSED
                 said = f"Accepted {name}: {step.verb} “{step.line.claim.text}” in {step.line.note.path}."
             ledger.note(proposal.unit, outcome)
             ledger.save()

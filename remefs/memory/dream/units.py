@@ -19,7 +19,7 @@ from remefs.notes.dates import find_date, parse_date
 from remefs.notes.encoding import as_typed
 from remefs.notes.header import Header, read_header
 from remefs.notes.links import Link, as_words, find_links
-from remefs.notes.masks import Mask
+from remefs.notes.masks import without_keys
 from remefs.notes.messages import MACHINES
 from remefs.notes.note import stem
 from remefs.notes.passages import prose_lines
@@ -28,7 +28,6 @@ from remefs.vault.layout import is_daily, is_indexed
 
 _LONGEST = 600
 _NO_STATEMENT = re.compile(r"\s*+(?:$|#{1,6}\s|\||<!--|[-*_=\s]++$|[-*] \[\[[^\]]*\]\] name: )")
-_WITHOUT_KEYS = Mask(["key"])
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,7 +70,7 @@ class CardReader:
             links = list(find_links(line, number))
             seal = intact_seal(line) or ""
             foreign = any(link.target.lower().startswith("resource/") for link in (*links, *origins))
-            for words in [claim.text.replace("%%", "% %")] if seal else _plain_sentences(claim.text, dated):
+            for words in [claim.text] if seal else _plain_sentences(claim.text, dated):
                 if not is_new(key := words_key(with_signs_as_words(words) + " document" * foreign, dated)):
                     continue
                 witnesses, sources = self._witnesses(path, links, origins, words)
@@ -127,10 +126,10 @@ def _statements(lines: list[str], header: Header, path: str) -> Iterator[tuple[i
 
 def _plain_sentences(text: str, day: date | None) -> list[str]:
     """A line that an agent or a person wrote, as statements that stand alone and hold no markup and no key."""
-    text = _WITHOUT_KEYS(as_words(as_typed(text)))
+    text = without_keys(as_words(as_typed(text)))
     parts = [text] if len(text) <= _LONGEST else sentences(text)
     return [
-        _shortened(as_plain_text(with_dates(part, day) if day else part).replace("%%", "% %"))
+        _shortened(as_plain_text(with_dates(part, day) if day else part))
         for part in parts
         if len(content_terms(part)) >= (1 if len(terms(part)) > 2 else 2)
         and "[key]" not in part

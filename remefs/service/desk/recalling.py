@@ -10,7 +10,7 @@ from remefs.memory.context.relevance import relevance
 from remefs.recall.query import MAX_QUESTION
 from remefs.service.desk.reading import Line
 from remefs.service.desk.visit import Visit
-from remefs.service.proactive import render_proactive
+from remefs.service.nightly.proactive import render_proactive
 
 Budget = Annotated[int, Field(ge=50, le=100_000, description="tokens, counted as four bytes each")]
 _RELEVANT = 0.35

@@ -11,7 +11,7 @@ from remefs.memory.evidence import Evidence
 from remefs.notes.anchors import line_range, locate
 from remefs.notes.claims import Cite, without_comment
 from remefs.notes.masks import PATTERNS, Mask
-from remefs.service.hindsight import Hindsight
+from remefs.service.learning.hindsight import Hindsight
 from remefs.service.service import Service
 from remefs.vault.changes import this_process, user_name
 

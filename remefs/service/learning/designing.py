@@ -22,8 +22,8 @@ from remefs.memory.skills.skill import Skill
 from remefs.models.chat import Chat
 from remefs.models.endpoint import Endpoint
 from remefs.recall.policy import Policy
-from remefs.service.connection import Connection
-from remefs.service.rehearsal import Rehearsal, rehearse
+from remefs.service.access.connection import Connection
+from remefs.service.learning.rehearsal import Rehearsal, rehearse
 from remefs.vault.curtain import Curtain
 from remefs.vault.folder import Folder
 from remefs.vault.home import Home

@@ -12,7 +12,7 @@ from remefs.errors import RemefsError
 from remefs.learn.cases import Case
 from remefs.recall.examiner import Examination
 from remefs.recall.policy import Policy
-from remefs.service.connection import Connection
+from remefs.service.access.connection import Connection
 from remefs.service.service import Service
 from remefs.vault.folder import ABSENT, Folder
 from remefs.vault.home import Home
@@ -53,12 +53,7 @@ def rehearse(
     wanted: Callable[[str], bool] = lambda path: True,
 ) -> Iterator[Rehearsal]:
     """Copy the `wanted` files under `root`, and open and index them. Their `owner` lends its vectors."""
-    with tempfile.TemporaryDirectory(prefix="remefs-replay-") as name:
-        scratch = Path(name).resolve()
-        with contextlib.closing(Folder(root)) as folder:
-            for path, status in folder.walk("", holds_kept):
-                if is_kept(path) and wanted(path):
-                    _copy(folder, path, scratch / path, status.st_mtime_ns)
+    with scratch_copy(root, wanted) as scratch:
         if owner:
             (scratch / DERIVED).mkdir(parents=True)
             owner.call("lend_vectors", file=str(scratch / DERIVED / "catalog.db"))
@@ -67,6 +62,18 @@ def rehearse(
         with contextlib.closing(Service(home, settings)) as service:
             (rehearsal := Rehearsal(service)).settle()
             yield rehearsal
+
+
+@contextlib.contextmanager
+def scratch_copy(root: Path, wanted: Callable[[str], bool] = lambda path: True) -> Iterator[Path]:
+    """A temporary folder with those of the files under `root` that have a history and are `wanted`."""
+    with tempfile.TemporaryDirectory(prefix="remefs-replay-") as name:
+        scratch = Path(name).resolve()
+        with contextlib.closing(Folder(root)) as folder:
+            for path, status in folder.walk("", holds_kept):
+                if is_kept(path) and wanted(path):
+                    _copy(folder, path, scratch / path, status.st_mtime_ns)
+        yield scratch
 
 
 def _copy(folder: Folder, path: str, to: Path, modified: int) -> None:

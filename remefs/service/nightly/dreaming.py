@@ -16,13 +16,13 @@ from remefs.journal.archive import Archive
 from remefs.journal.checkout import Moved
 from remefs.memory.allowance import Allowance
 from remefs.memory.dream.dream import Dream, Outcome, Parts
-from remefs.memory.dream.lookup import LASTING, Lookup, Spot
+from remefs.memory.dream.lookup import Lookup, Spot
 from remefs.memory.dream.model_judge import INSTRUCTIONS, SCHEMA
 from remefs.memory.dream.review import Pending, Review
 from remefs.memory.dream.units import Unit
 from remefs.models.chat import Chat
 from remefs.models.endpoint import Endpoint
-from remefs.notes.claims import CLAIM_ID
+from remefs.notes.claims import CLAIM_ID, LASTING
 from remefs.recall.query import standing_mask
 from remefs.recall.reply import Reply
 from remefs.service.finder import Finder

@@ -21,11 +21,11 @@ from remefs.learn.lessons import terms
 from remefs.learn.log import Log
 from remefs.learn.opens import Open, Opens
 from remefs.memory.dream.review import Pending
-from remefs.notes.masks import Mask
+from remefs.notes.masks import without_keys
 from remefs.notes.passages import Passage
 from remefs.recall.reply import Reply
-from remefs.service.passages import Passages
-from remefs.service.sharing import Sharing
+from remefs.service.learning.passages import Passages
+from remefs.service.learning.sharing import Sharing
 from remefs.vault.folder import Folder
 
 _FLUSH, _PUBLISH, _NEXT = 2.0, 300.0, 120.0
@@ -40,7 +40,6 @@ class Experience:
         self._folder = folder
         self._archive = archive
         self._reader = reader
-        self._keys = Mask(["key"])
         self.log = Log(local / "experience.jsonl", self._without_erased_phrases)
         self._sharing = Sharing(folder, archive, self.log)
         self._opens = Opens()
@@ -174,7 +173,7 @@ class Experience:
         self.log.add(lambda: search._replace(kind=kind, path=path, marks=marks))
 
     def _latest(self, caller: str, query: str) -> Event:
-        wanted = letters(self._keys(query))
+        wanted = letters(without_keys(query))
         for event in events.decode(reversed(self.log.lines())):
             matches = letters(event.text) == wanted if query else event.origin != "context"
             if event.kind == events.SEARCH and event.caller == caller and matches:
@@ -183,8 +182,8 @@ class Experience:
         raise RemefsError(f"feedback is about a search, and you have made none{about}; search first")
 
     def _masked(self, event: Event) -> Event:
-        options = tuple((key, self._keys(value)) for key, value in event.options)
-        return event._replace(text=self._keys(event.text), options=options)
+        options = tuple((key, without_keys(value)) for key, value in event.options)
+        return event._replace(text=without_keys(event.text), options=options)
 
     def _without_erased_phrases(self, lines: list[str]) -> list[str]:
         """Whoever checks an erasure searches for the phrase, which must not bring it back."""

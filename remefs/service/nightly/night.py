@@ -13,10 +13,10 @@ from remefs.config.settings import Settings
 from remefs.errors import RemefsError, cause
 from remefs.journal.archive import Archive
 from remefs.memory.dream.dream import Outcome
-from remefs.service.dreamer import Dreamer
-from remefs.service.dreaming import Dreaming
-from remefs.service.git import commit_paths
-from remefs.service.scratch import clear_scratch
+from remefs.service.nightly.dreamer import Dreamer
+from remefs.service.nightly.dreaming import Dreaming
+from remefs.service.nightly.git import commit_paths
+from remefs.service.nightly.scratch import clear_scratch
 from remefs.service.status import DreamStatus
 from remefs.vault.changes import Writer, this_process
 from remefs.vault.home import write_state

@@ -10,9 +10,9 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from remefs.errors import RemefsError, cause, kind_of
-from remefs.service.requests import Requests
+from remefs.service.access.requests import Requests
+from remefs.service.access.wire import address, encode
 from remefs.service.service import Service
-from remefs.service.wire import address, encode
 from remefs.vault.home import Home
 
 log = logging.getLogger(__name__)

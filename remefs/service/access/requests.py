@@ -8,9 +8,9 @@ from typing import Any, Literal
 from remefs.errors import RemefsError
 from remefs.learn import policies
 from remefs.service.checkup import check_vault
-from remefs.service.flywheel import trajectories
 from remefs.service.grant import Grant
-from remefs.service.hindsight import Hindsight
+from remefs.service.learning.flywheel import trajectories
+from remefs.service.learning.hindsight import Hindsight
 from remefs.service.service import Service
 from remefs.sync.replica import Order
 from remefs.vault.changes import Writer, this_process

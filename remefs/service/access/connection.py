@@ -7,12 +7,12 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from remefs.errors import RemefsError, VaultBusy
-from remefs.service.wire import Client, OwnerGone
+from remefs.service.access.wire import Client, OwnerGone
 from remefs.vault.home import Home
 from remefs.vault.watchdog import start_watchdog
 
 if TYPE_CHECKING:
-    from remefs.service.owner import Owner
+    from remefs.service.access.owner import Owner
 
 _PATIENCE = 60.0
 _HEAD_START = 3.0
@@ -125,7 +125,7 @@ class Connection:
             if time.monotonic() < self._not_before:
                 time.sleep(0.02)
             elif _acquired(self.home, deadline):
-                from remefs.service.owner import Owner  # Slow to import, and a client does without it.
+                from remefs.service.access.owner import Owner  # Slow to import, and a client does without it.
 
                 self._owner = Owner(self.home, self.home.remembered_options() | dict(self._options), brief=self._brief)
                 if not self._brief:
