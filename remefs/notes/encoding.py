@@ -50,12 +50,13 @@ def refuse_binary(start: bytes) -> None:
 
 
 def is_plain_utf8(data: bytes) -> bool:
-    """Whether `decode` has nothing to guess, so that any of its lines read the same without the others."""
+    """Whether `decode` reads it as UTF-8, and still would if more such text were appended."""
     try:
         data.decode()
-    except UnicodeDecodeError:
+        refuse_binary(data)
+    except (UnicodeDecodeError, Unreadable):
         return False
-    return not data.startswith(_MAGIC) and not _CONTROL.search(data)
+    return b"\0" not in data and (len(data) >= _SAMPLE or not _CONTROL.search(data))
 
 
 def clean(text: str) -> str:

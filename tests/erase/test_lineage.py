@@ -12,7 +12,8 @@ from remefs.journal.erase.scrub import scrub
 from remefs.journal.journal import Journal
 from tests.erase.test_erase import command, traces
 
-PATHS = ("notes/a.md", "session/a.jsonl", "daily/2026-03-01.md", "MEMORY.md", "a.json", ".remefs/receipts/a.jsonl")
+PATHS = ("notes/a.md", "session/a.jsonl", "daily/2026-03-01.md", "MEMORY.md", "a.json")
+PATHS += (".remefs/receipts/a.jsonl", ".remefs/experience/a.jsonl")
 STARTS = (
     b"",
     b"",
@@ -21,11 +22,13 @@ STARTS = (
     b"---\nname: a\n---\n",
     b"---\nwriter: x\ntags: [a]\n---\n",
     b"caf\xe9\n",
+    b"\a\n" + (b"tea " * 300 + b"\n") * 7,
 )
 PARTS = (
     *["Tea is at four.\n", "- The kettle is blue.\r\n", "绿茶\n", "a\n"] * 8,
     *("\n", "\n\n", " ", "## Plans\n", "---\n", "\r", "\0", "old", "old\n", " red\n", "red door", "do", "or\n"),
     *("- The old red door.\n", '{"a": "old\\nred door"}\n', "old%20red\n", "[[gone", "]]", " [[gone.md]]\n"),
+    *("> old\n", "> red door\n", ">\n", "北京\n", "朝阳 区\n"),
     *("- It is green. [[cut.md#L2]] ^b1\n", "- It is tall. [[cut.md#L3]]", '"session/old red door.md"\n'),
 )
 
@@ -40,7 +43,7 @@ def contents(tmp_path):
 @pytest.fixture
 def erasure():
     erasure = Erasure()
-    erasure.needles = needles(erasure.id, "old red door")
+    erasure.needles = needles(erasure.id, "old red door") + needles(erasure.id, "北京朝阳区")
     for about in (("path", "gone.md"), ("cut", "cut.md"), ("at", "cut.md", 2)):
         erasure.mark(*about)
     return erasure

@@ -16,9 +16,6 @@ from remefs.journal.erase.scrub import Scrubbed, scrub
 from remefs.notes.documents.convert import document_kind
 from remefs.notes.encoding import decode, is_plain_utf8
 
-_A_MARK = 3
-"""Bytes of a byte order mark."""
-
 
 class Step(NamedTuple):
     data: bytes
@@ -46,7 +43,7 @@ class Lineage:
         if added is None or not (step := self._go_on(added)):
             self._end, self._before_end = self._contents.read(digest), 0
             step = Step(self._end, self._scrub(self._end))
-            if len(step.left.data or b"") <= _A_MARK:
+            if step.left.data is None:
                 return step
         self._digest = digest
         return step
@@ -75,12 +72,12 @@ class Lineage:
         """None unless what was added leaves all that came before as it was."""
         start = self._start_of_context()
         before = self._before_end + self._end.count(b"\n", 0, start)
-        if not is_plain_utf8(added) or not (self._before_end or self._can_go_on_from(before)):
-            return None
         context = self._end[start:]
-        # After an empty line, nothing is taken for frontmatter.
-        now = self._scrub(b"\n" + context + added)
-        was = self._scrub(b"\n" + context) if now.new or not context.endswith(b"\n") else Scrubbed(b"\n" + context)
+        old, new = b"\n" + context, b"\n" + context + added  # After an empty line, nothing is taken for frontmatter.
+        if not (is_plain_utf8(old) and is_plain_utf8(new) and (self._before_end or self._can_go_on_from(before))):
+            return None
+        now = self._scrub(new)
+        was = self._scrub(old) if now.new or not old.endswith(b"\n") else Scrubbed(old)
         whole = 1 + context.count(b"\n")
         if was.data is None or now.data is None or not now.data.startswith(was.data):
             return None

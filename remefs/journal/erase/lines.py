@@ -15,6 +15,7 @@ _LINK = re.compile(r"\[\[[^\[\]]+\]\]|\[[^\[\]]*\]\((?:<[^<>]+>|[^\s()]+)\)")
 _RELATION = re.compile(rf"\s\([^():]{{1,40}}:: ({_LINK.pattern})\)")
 _LISTED = re.compile(rf"\s*- (?:[^:\[\]]{{1,40}}:: )?({_LINK.pattern})( name: .*+)?\s*+")
 _STRING = re.compile(r'(?<!\\)"(?:[^"\\]|\\.)*+"')
+_STRING_OR_NUMBER = re.compile(rf"{_STRING.pattern}|(-?\d[\d.eE+-]*+)")
 _SUMMARY = re.compile(r"(description|keywords|tags):")
 _WIDEST_CITE = 10_000
 ERASED = "[erased]"
@@ -81,6 +82,7 @@ class Lines:
     def _without_phrase(self, line: str, *, in_header: bool) -> str | None:
         if self._path.lower().endswith(".json"):  # A whole export may be one line, and must stay JSON.
             rest = in_strings(line, lambda text: "" if self._erasure.holds(text) else text)
+            rest = _STRING_OR_NUMBER.sub(lambda it: "null" if it[1] and self._erasure.holds(it[1]) else it[0], rest)
         elif self._derived and not in_header and (listed := _LISTED.fullmatch(line)) and listed[2]:
             rest = line[: listed.end(1)]
         else:

@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 
 _ESCAPE = re.compile(r"(?<!\\)\\++(?:u([0-9a-fA-F]{4})|([nrt]))")
 _UNSEEN = re.compile("[\\\\\0\u00ad\u200b-\u200d\u2060\ufeff]")
+_UNSPACED = "[\u0e00-\u0eff\u3001-\u30ff\u3400-\u9fff\U00020000-\U000323af]"
+_IDLE_SPACE = re.compile(f" (?:(?={_UNSPACED})|(?<={_UNSPACED} ))")
+_QUOTE_MARKS = re.compile(r"^[ \t]*+>[ \t>]*+", re.MULTILINE)
 _SHORTEST_BYTES = 3
 _AT_ONCE = 1 << 20
 
@@ -34,10 +37,10 @@ def salted(salt: str, text: str) -> str:
 
 
 def fold(text: str) -> str:
-    """The same for every letter case, width and spacing."""
+    """The same for every letter case, width and spacing. Beside a Chinese character a space means nothing."""
     if text.isascii() and "\\" not in text and "\0" not in text:
         return " ".join(text.lower().split())
-    return " ".join(unicodedata.normalize("NFKC", _UNSEEN.sub("", text)).casefold().split())
+    return _IDLE_SPACE.sub("", _spaced(text))
 
 
 def needles(salt: str, phrase: str) -> tuple[Needle, ...]:
@@ -45,7 +48,7 @@ def needles(salt: str, phrase: str) -> tuple[Needle, ...]:
     folded = fold(phrase)
     if len(folded.encode(errors="replace")) < _SHORTEST_BYTES:
         raise RemefsError(f"{phrase!r} is too short to erase: it would match nearly everything; give more of it")
-    words = re.findall(r"[^\W_]+", folded)
+    words = re.findall(r"[^\W_]+", _spaced(phrase))
     forms = {folded, *(joint.join(words) for joint in "-_" if len(words) > 1)}
     return tuple(Needle(len(form), int(_totals(form, len(form))[0]), salted(salt, form)) for form in sorted(forms))
 
@@ -58,8 +61,9 @@ def lines_holding(salt: str, wanted: Sequence[Needle], lines: Sequence[str]) -> 
     plain = list(map(_unescaped, lines))
     for reading in [lines] if plain == lines else [lines, plain]:
         numbered = [(n, folded) for n, line in enumerate(reading) if (folded := fold(line))]
-        starts = [0, *itertools.accumulate(len(line) + 1 for _, line in numbered)]
-        text = " ".join(line for _, line in numbered)
+        pairs = itertools.pairwise([*(line for _, line in numbered), ""])
+        pieces = [line if _IDLE_SPACE.match(f"{line[-1]} {after[:1]}", 1) else f"{line} " for line, after in pairs]
+        starts, text = [0, *itertools.accumulate(map(len, pieces))], "".join(pieces)
         for needle in wanted:
             for at in _places(salt, needle, text):
                 first, last = (bisect.bisect(starts, place) - 1 for place in (at, at + needle.length - 1))
@@ -72,12 +76,18 @@ def shortest_reading(line: str) -> int:
     return min(len(fold(line)), len(fold(_unescaped(line))))
 
 
+def _spaced(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", _UNSEEN.sub("", text)).casefold().split())
+
+
 def _unescaped(line: str) -> str:
-    """Without the escapes of JSON, HTML and URLs."""
+    """Without the escapes of JSON, HTML and URLs, and the marks before a quoted line."""
     if "\\" in line:
-        line = _ESCAPE.sub(lambda match: chr(int(match[1], 16)) if match[1] else " ", line)
+        line = _ESCAPE.sub(lambda match: chr(int(match[1], 16)) if match[1] else "\n", line)
         line = line.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    return unquote(html.unescape(line)) if "%" in line or "&" in line else line
+    if "%" in line or "&" in line:
+        line = unquote(html.unescape(line))
+    return _QUOTE_MARKS.sub("", line) if ">" in line else line
 
 
 def _places(salt: str, needle: Needle, text: str) -> Iterator[int]:

@@ -8,7 +8,7 @@ import re
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from remefs.errors import Unreadable
@@ -61,8 +61,7 @@ def scrub(erasure: Erasure, path: str, data: bytes, lines: Lines | None = None) 
     if is_under(path, RECEIPTS):  # They stay, or their sources would be captured again.
         new = [in_strings(line, lambda text: erasure.renamed(text) if "/" in text else text) for line in old]
     elif is_under(path, EXPERIENCE):
-        kept = set(surviving_events(erasure, old))
-        new = [line if line in kept else None for line in old]
+        new = _events_left(erasure, old)
     else:
         new = lines.scrub(old)
         for n in _in_other_encodings(erasure, data, old):
@@ -71,18 +70,25 @@ def scrub(erasure: Erasure, path: str, data: bytes, lines: Lines | None = None) 
         return Scrubbed(data)
     # Links cite the lines of evidence by number, so there a line is emptied and not removed.
     numbered = path.partition("/")[0] in EVIDENCE or (is_derived(path) and not holds_claims(path))
-    return Scrubbed(_encode(data, old, [line or "" for line in new] if numbered else new), tuple(old), tuple(new))
+    # The line before the last keeps its end, or the next append would run on from it.
+    left = [line or "" for line in new] if numbered else [*new[:-1], new[-1] or ""]
+    return Scrubbed(_encode(data, old, left), tuple(old), tuple(new))
 
 
 def surviving_events(erasure: Erasure, events: list[str]) -> list[str]:
-    """Of the lines of a log of experience. A search that found an erased file goes too: its question tells of it."""
+    """Of the lines of a log of experience."""
+    return [line for line in _events_left(erasure, events) if line is not None]
+
+
+def _events_left(erasure: Erasure, events: list[str]) -> list[str | None]:
+    """A search that found an erased file goes too: its question tells of it."""
     lines, holding = Lines(erasure, f"{EXPERIENCE}/log.jsonl"), erasure.lines_holding(events)
 
     @functools.cache
     def blank(text: str) -> str:
         return "" if erasure.takes(text) or lines.cites_erased(text) else text
 
-    return [line for n, line in enumerate(events) if n not in holding and in_strings(line, blank) == line]
+    return [None if n in holding or in_strings(line, blank) != line else line for n, line in enumerate(events)]
 
 
 def _quotes_erased(erasure: Erasure, lines: Lines, old: list[str]) -> bool:
@@ -98,7 +104,7 @@ def _quotes_erased(erasure: Erasure, lines: Lines, old: list[str]) -> bool:
     )
 
 
-def _encode(data: bytes, old: list[str], new: list[str | None] | list[str]) -> bytes:
+def _encode(data: bytes, old: list[str], new: Sequence[str | None]) -> bytes:
     """Lines that stay keep their bytes."""
     mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
     encoding, raw = _MARKS.get(mark, "utf-8"), data[len(mark) :].split(b"\n")
