@@ -15,10 +15,13 @@ from remefs.index.catalog import Catalog, Entry
 from remefs.index.graph import Graph
 from remefs.index.keywords import Keywords, KeywordsFailed, Unsealed
 from remefs.vault.home import make_ignored_folder
+from remefs.vault.integrity import refuse_damaged
 
 log = logging.getLogger(__name__)
 
 FAILURES = (sqlite3.DatabaseError, KeywordsFailed, OSError)
+_IN_USE = "in-use"
+"""A file that only a crash leaves behind. The catalog's own log would tell too, but may have been lost."""
 
 
 def is_disk_full(error: BaseException) -> bool:
@@ -115,6 +118,9 @@ class Store:
         make_ignored_folder(self.folder)
         self.catalog = Catalog(self.folder / "catalog.db")
         try:
+            if (in_use := self.folder / _IN_USE).exists():
+                refuse_damaged(self.catalog.db)
+            in_use.touch()
             self.graph = Graph(self.catalog.db)
             if self.catalog.get("sealed") is None:  # Whatever is there may be of another format.
                 shutil.rmtree(self.folder / "keywords", ignore_errors=True)
@@ -160,3 +166,5 @@ class Store:
     def _close(self) -> None:
         self.keywords.close()
         self.catalog.db.close()
+        with contextlib.suppress(OSError):
+            (self.folder / _IN_USE).unlink()

@@ -3,16 +3,10 @@
 import contextlib
 import itertools
 import os
-import sqlite3
 import time
 from pathlib import Path
 
 DAMAGED = "the history is damaged, and none is kept until remefs starts again; if the vault is mounted, mount it again"
-_CHECKED = 128 << 20
-
-
-class _Unsound(sqlite3.DatabaseError):
-    sqlite_errorname = "SQLITE_CORRUPT"
 
 
 def is_damage(error: BaseException) -> bool:
@@ -26,13 +20,6 @@ def condemn(file: Path) -> None:
 
 def is_condemned(file: Path) -> bool:
     return _verdict(file).exists()
-
-
-def refuse_damaged(db: sqlite3.Connection) -> None:
-    """It reads every page, so a large journal is left to show its damage in use."""
-    size = db.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size").fetchone()[0]
-    if size <= _CHECKED and db.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
-        raise _Unsound
 
 
 def set_aside(file: Path) -> str:

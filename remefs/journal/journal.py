@@ -15,10 +15,11 @@ from typing import Any, NamedTuple
 
 from remefs.errors import RemefsError, cause
 from remefs.journal.contents import Contents
-from remefs.journal.damage import is_condemned, is_damage, refuse_damaged, set_aside
+from remefs.journal.damage import is_condemned, is_damage, set_aside
 from remefs.journal.footprints import Footprints
 from remefs.journal.versions import Stamp, Version, new_change
 from remefs.vault.changes import Writer
+from remefs.vault.integrity import refuse_damaged
 
 log = logging.getLogger(__name__)
 

@@ -35,6 +35,8 @@ def merge(base: bytes | None, first: bytes, second: bytes, *, prose: bool) -> by
     texts = (base or b"", first, second)
     if any(b"\0" in text[:8192] for text in texts):
         raise Conflict
+    if prose and base and (tails := _run_on(base, first, second)):
+        return base + b"".join(_both(*tails))
     mark = _flag(*(text.startswith(codecs.BOM_UTF8) for text in texts))
     crlf = [0 < text.count(b"\r\n") == text.count(b"\n") for text in texts]
     split = [_lines(text.replace(b"\r\n", b"\n") if wide else text) for text, wide in zip(texts, crlf, strict=True)]
@@ -42,9 +44,20 @@ def merge(base: bytes | None, first: bytes, second: bytes, *, prose: bool) -> by
     body = _unite(one, other) if base is None and prose else _merge_lines(was, one, other, prose)
     fields = _merge_fields(*map(_fields, heads)) if any(heads) else []
     text = b"".join([b"---\n", *fields, b"---\n", *body] if fields else body)
-    if not _flag(*(not side or side.endswith(b"\n") for side in texts)):
+    # A line that its writer ended keeps its end, or the next append would run on from it.
+    unended = [lines[-1] for side, lines in zip(texts, split, strict=True) if lines and not side.endswith(b"\n")]
+    if not _flag(*(not side or side.endswith(b"\n") for side in texts)) and text.endswith(tuple(unended)):
         text = text.removesuffix(b"\n")
     return (codecs.BOM_UTF8 if mark else b"") + (text.replace(b"\n", b"\r\n") if _flag(*crlf) else text)
+
+
+def _run_on(base: bytes, first: bytes, second: bytes) -> tuple[Lines, Lines] | None:
+    """The lines that each side appended, if the base's last line had no end, so that both ran on from it."""
+    tails = [side[len(base) :] for side in (first, second) if side.startswith(base) and side.endswith(b"\n")]
+    # After a space comes more of the same sentence, which is an edit.
+    if base.endswith(b"\n") or len(tails) < 2 or any(tail[:1].isspace() for tail in tails):
+        return None
+    return _lines(tails[0]), _lines(tails[1])
 
 
 def _flag(base: bool, first: bool, second: bool) -> bool:

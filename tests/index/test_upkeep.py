@@ -192,3 +192,16 @@ def test_a_note_with_no_date_has_the_day_of_its_last_change_in_the_vaults_zone(t
     fill(tmp_path / "vault", NOTES)
     os.utime(tmp_path / "vault/a.md", (1709316000, 1709316000))  # 2024-03-01 18:00 UTC
     assert ask(services(timezone=zone), "walrus").hits[0].day.isoformat() == day
+
+
+def test_damage_that_raises_no_error_is_found_at_the_start_after_a_crash(tmp_path, services):
+    fill(tmp_path / "vault", {"walrus.md": "oolong"})
+    service, derived = services(), tmp_path / "vault/metadata/remefs"
+    left_by_a_crash = [file for file in derived.iterdir() if file.name == "in-use"]
+    service.close()
+    assert not any(file.exists() for file in left_by_a_crash)
+    for file in left_by_a_crash:
+        file.touch()
+    catalog = derived / "catalog.db"
+    catalog.write_bytes(catalog.read_bytes().replace(b"walrus.md", b"walrux.md", 1))
+    assert found(services(), "oolong") == ["walrus.md"]

@@ -67,6 +67,10 @@ def test_outside_prose_no_order_is_guessed(sides):
     ("base", "first", "second", "merged"),
     [
         (b"a", b"a\nb", b"a\nc", b"a\nb\nc"),
+        (b"a", b"a- b\n- c\n", b"a- x\n", b"a- b\n- c\n- x\n"),
+        (b"a", b"a- b\n", b"a- b\n- x\n", b"a- b\n- x\n"),
+        (b"a\n", b"a\nhal", b"a\nb\n", b"a\nhal\nb\n"),
+        (b"a\n", b"a\nb\n", b"a\nhal", b"a\nb\nhal"),
         (b"a\r\n", b"a\r\nb\r\n", b"a\r\nc\r\n", b"a\r\nb\r\nc\r\n"),
         (b"a\nb\n", b"a\r\nb\r\n", b"a\nB\n", b"a\r\nB\r\n"),
         (b"a\n", codecs.BOM_UTF8 + b"a\n", b"x\na\n", codecs.BOM_UTF8 + b"x\na\n"),
@@ -75,6 +79,12 @@ def test_outside_prose_no_order_is_guessed(sides):
 )
 def test_line_ends_marks_and_encodings_are_kept(base, first, second, merged):
     assert merge(base, first, second, prose=True) == merged
+
+
+@pytest.mark.parametrize("sides", [(b"at 3\n", b"at 4\n"), (b"at3", b"at4")])
+def test_two_endings_of_an_unended_line_conflict(sides):
+    with pytest.raises(Conflict):
+        merge(b"at", *sides, prose=True)
 
 
 def edited(lines, name, rng, kinds):
