@@ -10,7 +10,7 @@ from pathlib import Path
 
 from . import corpus, report
 from .bench import Bench
-from .groups import dream, hook, million, mount, reme, scale, sync, vectors
+from .groups import dream, erase, hook, million, mount, reme, scale, sync, vectors
 from .product import Remefs
 from .report import Row
 from .system import BenchError, progress
@@ -23,6 +23,7 @@ GROUPS: dict[str, Callable[[Bench], Iterable[Row]]] = {
     "reme": reme.measure,
     "sync": sync.measure,
     "dream": dream.measure,
+    "erase": erase.measure,
     "hook": hook.measure,
     "vectors": vectors.measure,
     "scale": scale.measure,
