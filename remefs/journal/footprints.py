@@ -12,7 +12,7 @@ from pathlib import Path
 
 _LARGEST = 4 << 20
 _ID = re.compile(rb"^[0-9a-f]{20}$", re.MULTILINE)
-_TAIL = 256
+_TAIL = 64 << 10
 
 
 class Footprints:
@@ -33,8 +33,8 @@ class Footprints:
                 os.ftruncate(self._fd, 0)
                 os.write(self._fd, newest)
 
-    def last(self) -> str | None:
-        return next(reversed(self._read(_TAIL)), None)
+    def recent(self) -> list[str]:
+        return self._read(_TAIL)
 
     def all(self) -> list[str]:
         return self._read(2 * _LARGEST)

@@ -90,7 +90,9 @@ class Journal:
             return self.db.execute(sql, values).fetchall()
 
     def value(self, sql: str, *values: object) -> Any:
-        return next((row[0] for row in self.rows(sql, *values)), None)
+        """Of the first row. No other is read."""
+        with self.lock, contextlib.closing(self.db.execute(sql, values)) as rows:
+            return next((row[0] for row in rows), None)
 
     def get(self, key: str) -> Any:
         return self.value("SELECT value FROM meta WHERE key = ?", key)
@@ -167,15 +169,21 @@ class Journal:
         log.warning(self.problem)
         self._open()
 
-    def _recall_forgotten(self, *, fell_back: bool) -> None:
+    def _recall_forgotten(self, *, crashed: bool) -> None:
         """It is noted in the journal, since the remote may be out of reach until after the next start."""
         self.forgotten = frozenset((self.get("forgotten") or "").split())
-        if fell_back:
+        # A WAL that is lost leaves no sign of a crash. And the very last footprint may be of an old version.
+        if crashed or self._unknown(self._footprints.recent()) - self.forgotten:
+            refuse_damaged(self.db)
             held = self._footprints.all()
-            unknown = "SELECT value FROM json_each(?) WHERE value NOT IN (SELECT id FROM versions)"
-            self.forgotten = self.forgotten.intersection(held).union(v for (v,) in self.rows(unknown, json.dumps(held)))
-            with contextlib.suppress(sqlite3.OperationalError):  # The disk may be full.
-                self.set("forgotten", " ".join(self.forgotten))
+            if lost := self._unknown(held) - self.forgotten:
+                self.forgotten = self.forgotten.intersection(held) | lost
+                with contextlib.suppress(sqlite3.OperationalError):  # The disk may be full.
+                    self.set("forgotten", " ".join(self.forgotten))
+
+    def _unknown(self, ids: list[str]) -> frozenset[str]:
+        sql = "SELECT value FROM json_each(?) WHERE value NOT IN (SELECT id FROM versions)"
+        return frozenset(version for (version,) in self.rows(sql, json.dumps(ids)))
 
     def _open(self) -> None:
         crashed = os.path.exists(f"{self.file}-wal")
@@ -197,10 +205,7 @@ class Journal:
                 raise RemefsError(f"{self.file} has format {found}, and this remefs reads {FORMAT}; upgrade remefs")
             for table in ("meta", "unsettled", "erasures"):  # No vault opens without them.
                 db.execute(f"SELECT * FROM {table} LIMIT 100").fetchall()
-            fell_back = bool((last := self._footprints.last()) and not self.version(last))
-            if crashed or fell_back:
-                refuse_damaged(db)
-            self._recall_forgotten(fell_back=fell_back)
+            self._recall_forgotten(crashed=crashed)
         except BaseException:
             db.close()
             raise

@@ -23,9 +23,16 @@ def lose_wal(machine):
     machine.start()
 
 
-@pytest.mark.parametrize("harm", [lose_journal, lose_wal])
+def lose_wal_after_an_old_file_is_touched(machine):
+    (machine.root / "old.md").chmod(0o640)
+    machine.archive.recorder.record("old.md")
+    lose_wal(machine)
+
+
+@pytest.mark.parametrize("harm", [lose_journal, lose_wal, lose_wal_after_an_old_file_is_touched])
 @pytest.mark.parametrize("restarts", [0, 2])
 def test_unsent_edits_merge_as_if_the_journal_were_whole(laptop, server, harm, restarts):
+    laptop.write("old.md", "")
     laptop.write("plan.md", "Fly to Graz.\n")
     laptop.write("list.md", "tea\n")
     settle(laptop, server)
@@ -44,7 +51,7 @@ def test_unsent_edits_merge_as_if_the_journal_were_whole(laptop, server, harm, r
         laptop.restart()
     files = settle(laptop, server)
     files.pop("other.md", None)
-    assert files == {"plan.md": b"Stay at home.\n", "list.md": b"tea\nrice\nsalt\nfigs\n"}
+    assert files == {"old.md": b"", "plan.md": b"Stay at home.\n", "list.md": b"tea\nrice\nsalt\nfigs\n"}
 
 
 def test_a_folder_that_is_restored_whole_and_then_edited_overwrites_nothing(laptop, server, tmp_path):
