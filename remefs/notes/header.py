@@ -51,7 +51,7 @@ def read_header(lines: list[str]) -> Header:
 def _load(text: str) -> dict[str, list[str]]:
     if len(text) > MAX_HEADER:
         raise ValueError(f"over {MAX_HEADER // 1024} KiB")
-    if len(plain := _PLAIN_PAIR.findall(text)) == text.count("\n") + 1:  # The parser takes ten times as long.
+    if len(plain := _PLAIN_PAIR.findall(text)) == text.count("\n") + 1:  # Most headers need no parser.
         return {key.lower(): [value] for key, value in dict(plain).items()}
     if len(text) > 2 * _MAX_DEPTH:
         _refuse_deep_nesting(text)
