@@ -209,6 +209,7 @@ class Checkout:
         path = heads[0].path
         with self._journal.writing():
             self._journal.set_on_disk(path, OnDisk(tuple(head.id for head in heads), heads[0].digest, seen))
+            self._journal.note_merged(heads)
             if len(heads) == len(self._journal.heads(path)):
                 self._journal.rows("DELETE FROM unsettled WHERE path = ?", os.fsencode(path))
 

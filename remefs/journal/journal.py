@@ -1,6 +1,7 @@
 """The journal: every version, and which of them the files on disk stand on. It lives in SQLite."""
 
 import contextlib
+import itertools
 import json
 import logging
 import os
@@ -17,7 +18,7 @@ from remefs.errors import RemefsError, cause
 from remefs.journal.contents import Contents
 from remefs.journal.damage import is_condemned, is_damage, set_aside
 from remefs.journal.footprints import Footprints
-from remefs.journal.versions import Stamp, Version, new_change
+from remefs.journal.versions import Kind, Stamp, Version, new_change
 from remefs.vault.changes import Writer
 from remefs.vault.integrity import refuse_damaged
 
@@ -51,7 +52,7 @@ class Journal:
         """Set when this replica has made a version."""
         self._footprints = Footprints(file.with_name("footprints"))
         self.forgotten: frozenset[str] = frozenset()
-        """Versions that the files have held, and that the journal lost."""
+        """Versions that the files have held, of which the journal lost the record."""
         try:
             if is_condemned(file):
                 self._start_again()
@@ -148,6 +149,16 @@ class Journal:
             self.db.execute("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", row)
             self._footprints.leave(state.versions)
 
+    def note_merged(self, heads: list[Version]) -> None:
+        """A file that holds a merge holds its parents too. They may come back from the remote when it does not."""
+        waiting, seen = list(heads), set[str]()
+        with self.lock:
+            while waiting:
+                if (version := waiting.pop()).kind == Kind.MERGE and (new := sorted(set(version.parents) - seen)):
+                    seen.update(new)
+                    self._footprints.leave(new)
+                    waiting += [found for name in new for found in self.select("id = ? AND segment IS NULL", name)]
+
     def signatures(self, folder: str) -> dict[str, str]:
         """Of the files that are recorded as being in a folder."""
         sql = "SELECT path, signature FROM files WHERE path > ? AND path < ? AND digest IS NOT NULL"
@@ -177,7 +188,9 @@ class Journal:
             refuse_damaged(self.db)
             held = self._footprints.all()
             if lost := self._unknown(held) - self.forgotten:
-                self.forgotten = self.forgotten.intersection(held) | lost
+                # What the files have held since may be known, and yet not be known to have reached them.
+                since = itertools.dropwhile(lambda version: version not in lost, held)
+                self.forgotten = self.forgotten.intersection(held).union(since)
                 with contextlib.suppress(sqlite3.OperationalError):  # The disk may be full.
                     self.set("forgotten", " ".join(self.forgotten))
 

@@ -17,7 +17,7 @@ from tests.fuzz import texts
 from tests.fuzz.records import PROPOSALS
 from tests.memory.capturing import CHAT, LEASE, PASSPORT, TEA, lines, said
 from tests.notes.papers import pdf
-from tests.recall.asking import found, problems
+from tests.recall.asking import found, problems, settle
 
 
 @pytest.mark.parametrize(
@@ -77,8 +77,7 @@ def test_scanned_pages_among_others_are_named_and_blank_ones_are_not(desk):
     page.gen_content()
     document.save(data := io.BytesIO())
     desk.put("resource/lease.pdf", data.getvalue())
-    desk.service.finder.reader.note("resource/lease.pdf")
-    desk.service.vault.watcher.drain()
+    settle(desk.service)
     assert found(desk.service, "heron") == ["resource/lease.pdf"] and not found(desk.service, "scanned")
     assert problems(desk.service) == {"resource/lease.pdf": "scanned pages are not indexed (3); run it through OCR"}
 

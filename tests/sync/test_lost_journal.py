@@ -2,13 +2,15 @@
 
 import json
 import shutil
+from unittest import mock
 
 import pytest
 
 from remefs.config.formats import NewerFormat
 from remefs.journal.erase.order import Erasure
 from remefs.sync.format import decode_head, decode_segment
-from tests.sync.machine import settle
+from remefs.sync.outbox import Outbox
+from tests.sync.machine import Crash, settle
 
 
 def lose_journal(machine):
@@ -52,6 +54,25 @@ def test_unsent_edits_merge_as_if_the_journal_were_whole(laptop, server, harm, r
     files = settle(laptop, server)
     files.pop("other.md", None)
     assert files == {"old.md": b"", "plan.md": b"Stay at home.\n", "list.md": b"tea\nrice\nsalt\nfigs\n"}
+
+
+@pytest.mark.parametrize("harm", [lose_journal, lose_wal])
+def test_lines_that_were_merged_in_come_once_though_the_merge_is_lost(laptop, server, harm):
+    laptop.write("list.md", "tea\n")
+    settle(laptop, server)
+    laptop.restart()
+    server.append("list.md", "milk\n")
+    server.sync()
+    laptop.append("list.md", "rice\n")
+    with mock.patch.object(Outbox, "push", side_effect=Crash), pytest.raises(Crash):
+        laptop.sync()
+    assert "milk" in laptop.read("list.md")
+    laptop.append("list.md", "salt\n")
+    server.append("list.md", "figs\n")
+    server.sync()
+    harm(laptop)
+    laptop.write("list.md", laptop.read("list.md").replace("milk\n", ""))
+    assert sorted(settle(laptop, server)["list.md"].split()) == [b"figs", b"rice", b"salt", b"tea"]
 
 
 def test_a_folder_that_is_restored_whole_and_then_edited_overwrites_nothing(laptop, server, tmp_path):
