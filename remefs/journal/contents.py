@@ -90,18 +90,21 @@ class Contents:
         return b"".join(self.stream(digest))
 
     def added(self, digest: str, to: str) -> bytes | None:
-        """What was appended to one content to make another. None unless it is stored that way, and whole."""
-        first, piece, parts = self.piece(to), self.piece(digest), list[bytes]()
-        while first and piece and piece.size > first.size:
+        """What was appended to one content to make another. None unless their chains meet and show that, whole."""
+        ends, parts = [self.piece(to), self.piece(digest)], (list[bytes](), list[bytes]())
+        while (old := ends[0]) and (new := ends[1]) and old.digest != new.digest:
+            side, piece = (0, old) if old.size > new.size else (1, new)
             base, inflater = self.piece(piece.base or ""), zlib.decompressobj()
             try:
-                parts.append(inflater.decompress(piece.data, CHUNK + 1))
+                data = inflater.decompress(piece.data, CHUNK + 1)
             except zlib.error:
                 return None
-            if not (base and inflater.eof and parts[-1] and base.size + len(parts[-1]) == piece.size):
+            if not (base and inflater.eof and data and base.size + len(data) == piece.size):
                 return None
-            piece = base
-        return b"".join(reversed(parts)) if piece and piece.digest == to else None
+            ends[side] = base
+            parts[side].append(data)
+        was, now = (b"".join(reversed(side)) for side in parts)
+        return now[len(was) :] if all(ends) and now.startswith(was) else None
 
     def piece(self, digest: str) -> Piece | None:
         with self._lock:

@@ -80,6 +80,12 @@ def test_appends_that_cross_a_chunk_are_scrubbed_and_stored_whole(contents, eras
         assert contents.read(lineage.store(digest, size)[0]) == data.replace(b"The old red door.\n", b"")
 
 
+def test_what_was_appended_is_found_also_if_both_versions_stand_on_an_earlier_one(contents):
+    start, _ = contents.store_bytes(b"a\n")
+    one, two, other = (contents.store_bytes(data, start)[0] for data in (b"a\nb\n", b"a\nb\nc\n", b"a\nx\ny\n"))
+    assert [contents.added(digest, one) for digest in (two, one, start, other)] == [b"c\n", b"", None, None]
+
+
 @pytest.mark.parametrize("path", ["session/chat.jsonl", "notes/log.md", "daily/2026-03-01.md"])
 def test_an_erase_reads_a_file_of_many_appends_only_a_few_times_over(tmp_path, monkeypatch, path):
     read = []
