@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing
 
 from remefs.service.service import Service
+from remefs.vault.changes import Writer
 from remefs.vault.home import Home
 
 from .. import corpus
@@ -29,8 +30,7 @@ def _erase(bench: Bench, count: int) -> float:
     # Through a mount, each version would take a pause of a quarter of a second.
     with closing(Service(home, {"embeddings": "off"}, brief=True)) as service:
         for text in (f"I live in {_PHRASE}.", *corpus.questions(count - 1, bench.seed)):
-            with chat.open("a", encoding="utf-8") as file:
-                file.write(json.dumps({"role": "user", "content": text}) + "\n")
+            service.appender.append(_CHAT, json.dumps({"role": "user", "content": text}) + "\n", Writer("", "bench"))
             service.archive.recorder.record(_CHAT)
     with bench.remefs.mount(vault, bench.scratch / "mnt", f"{KEYWORDS_ONLY},capture=manual,dream=off") as mount:
         mount.wait()
