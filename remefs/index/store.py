@@ -86,7 +86,8 @@ class Store:
                         catalog.sealed(self._sealed, dropped)
 
     def is_missing(self) -> bool:
-        return not ((self.folder / "catalog.db").exists() and (self.folder / "keywords/meta.json").exists())
+        with self.lock:  # A purge removes files and makes them again.
+            return not ((self.folder / "catalog.db").exists() and (self.folder / "keywords/meta.json").exists())
 
     def rebuild(self, error: BaseException) -> None:
         with self._sealing, self.lock:

@@ -4,10 +4,11 @@ import os
 import random
 import shutil
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 
-from remefs.index import indexer, reader
+from remefs.index import indexer, reader, store
 from remefs.index.store import Store
 from tests.recall.asking import ask, fill, found, problems, settle
 from tests.support import eventually, put
@@ -205,3 +206,17 @@ def test_damage_that_raises_no_error_is_found_at_the_start_after_a_crash(tmp_pat
     catalog = derived / "catalog.db"
     catalog.write_bytes(catalog.read_bytes().replace(b"walrus.md", b"walrux.md", 1))
     assert found(services(), "oolong") == ["walrus.md"]
+
+
+def test_a_purge_is_not_taken_for_a_deleted_index(tmp_path, monkeypatch):
+    with contextlib.closing(Store(tmp_path / "index")) as index, ThreadPoolExecutor(1) as pool:
+        asked, make = [], store.Keywords
+
+        def ask_meanwhile(folder):
+            asked.append(pool.submit(index.is_missing))
+            wait(asked, 0.2)
+            return make(folder)
+
+        monkeypatch.setattr(store, "Keywords", ask_meanwhile)
+        index.purge()
+        assert [answer.result(10) for answer in asked] == [False]
