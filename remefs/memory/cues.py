@@ -1,8 +1,10 @@
 """Signs, in English and Chinese, that a sentence is worth remembering, and of what kind it is."""
 
+import itertools
 import re
 
 from remefs.index.terms import is_unspaced, terms
+from remefs.memory.verbatim import quoted_spans
 from remefs.recall.question import STOP_WORDS
 
 
@@ -59,7 +61,9 @@ _ABOUT_ONESELF = _cue(
     r"\b(?:I(?:'m| am) (?:a|an|from)|I (?:live|work|have|own|speak)|my \w+ is)\b|我(?:叫|住|是|在|有|的.{1,6}[是叫])"
 )
 _SENTENCE = re.compile(r"(?<=[.!?])(?<!\b[A-Z][a-z]\.)(?<!\b[A-Za-z]\.)\s+(?![a-z])|(?<=[。！？])|\n")
-_CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
+_CODE = re.compile(r"```.*?(?:```|\Z)|^~~~.*?(?:^~~~|\Z)", re.DOTALL | re.MULTILINE)
+_BLOCK_QUOTE = re.compile(r"^ {0,3}>[> \t]*+(.*\S)", re.MULTILINE)
+_MARKERS = re.compile(r"(?:[-*>]++(?:\s++|$)|•\s*+)*")
 VERBS_OF_TELLING = frozenset(terms("love prefer need use decide always usually remember new 喜欢 决定 需要"))
 _FILLER = frozenset(
     terms(
@@ -69,8 +73,16 @@ _FILLER = frozenset(
 
 
 def sentences(text: str) -> list[str]:
-    found = (part.strip().lstrip("-*>• ") for part in _SENTENCE.split(_CODE.sub("\n", text)))
-    return [sentence for sentence in found if sentence]
+    """Blocks of code are left out. A quotation stays in one piece, and a quoted line gets quotation marks."""
+    text = _BLOCK_QUOTE.sub(_in_quotation_marks, _CODE.sub("\n", text))
+    inside = {at for start, end in quoted_spans(text) for at in range(start + 1, end)}
+    ends = [end.end() for end in _SENTENCE.finditer(text) if end.start() not in inside]
+    found = (text[start:end].strip() for start, end in itertools.pairwise([0, *ends, len(text)]))
+    return [sentence for part in found if (sentence := _MARKERS.sub("", part, count=1))]
+
+
+def _in_quotation_marks(line: re.Match[str]) -> str:
+    return "\n".join(f"“{sentence}”" for sentence in _SENTENCE.split(line[1]) if sentence)
 
 
 def content_terms(text: str) -> list[str]:

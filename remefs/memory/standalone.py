@@ -4,6 +4,7 @@ import re
 from datetime import date
 
 from remefs.index.terms import is_unspaced
+from remefs.memory.verbatim import rewritten
 from remefs.notes.periods import Period, find_periods
 
 _AFTER_I = {"'m": " is", "'ve": " has", "'ll": " will", "'d": " would", " am": " is", " have": " has", " do": " does"}
@@ -16,8 +17,9 @@ _PLAIN_VERBS = (
 )
 _AFTER_I |= {f" {verb}": f" {verb}s" for verb in _PLAIN_VERBS.split()}
 _ADVERB = r" (?:now|currently|really|also|always|never|usually|just|still|often|only|actually|much|mostly)"
+_NUMBERED = "War Part Phase Type Class Chapter Act Level Stage Block Building Tower Gate Wing Unit"
 # Not the numeral, nor part of a name such as I/O or my-site.org.
-_NO_NUMERAL = "".join(f"(?<!{word} )" for word in "War Part Phase Type Class Chapter Act Level Stage".split())
+_NO_NUMERAL = "".join(f"(?<!{word} )" for word in _NUMBERED.split())
 _ALONE, _ENDS = r"(?<![\w/@_])(?<!\w[.-])", r"(?!\w|[-./@]\w)"
 _I = re.compile(rf"{_ALONE}{_NO_NUMERAL}I{_ENDS}({_ADVERB})?({'|'.join(sorted(_AFTER_I, key=len, reverse=True))})?\b")
 _MINE = "|".join(f"(?<=\\b{word} )mine" for word in "of is are was were not than".split())
@@ -26,7 +28,7 @@ _HAS_A_PREPOSITION = re.compile(r"\b(?:on|in|since|until|from|by|for|of|before|a
 
 
 def standalone(sentence: str, speaker: str, day: date | None) -> str:
-    text = sentence.replace("’", "'")
+    text = rewritten(sentence, lambda words: words.replace("’", "'"))
     text = with_dates(text, day) if day else text
     if not speaker:
         return text
@@ -34,23 +36,34 @@ def standalone(sentence: str, speaker: str, day: date | None) -> str:
     name = {"user": "用户" if chinese else "the user", "assistant": "助手" if chinese else "the assistant"}.get(
         speaker.lower(), speaker
     )
-    named = _I.sub(lambda m: name + (m[1] or "") + _AFTER_I.get(m[2], ""), text)
-    named = re.sub(
-        "(?<![自忘])我(?![们国])", lambda _: name, _OTHER_FORMS.sub(lambda m: f"{name}'s" if m[1] else name, named)
-    )
+    named = rewritten(text, lambda words: _with_name(words, name))
     if named == text:
-        named = f"{name}说：{named}" if chinese else f"{name} said: {named}"
-    return named[0].upper() + named[1:]
+        return _capitalised(f"{name}说：{text}" if chinese else f"{name} said: {text}")
+    return rewritten(named, _capitalised)
 
 
 def with_dates(text: str, day: date) -> str:
+    return rewritten(text, lambda words: _dated(words, day))
+
+
+def _capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def _with_name(text: str, name: str) -> str:
+    text = _I.sub(lambda m: name + (m[1] or "") + _AFTER_I.get(m[2], ""), text)
+    text = _OTHER_FORMS.sub(lambda m: f"{name}'s" if m[1] else name, text)
+    return re.sub("(?<![自忘])我(?![们国])", lambda _: name, text)
+
+
+def _dated(text: str, day: date) -> str:
     for period in reversed(find_periods(text, day)):
         if period.relative:
             words = _spelled(period, is_unspaced(text[period.end - 1]))
             if _HAS_A_PREPOSITION.search(text[: period.start]) or text[period.end : period.end + 2] == "'s":
                 words = words.partition(" ")[2] or words
             elif re.search(r"(?:^|[.!?] )$", text[: period.start]):
-                words = words[0].upper() + words[1:]
+                words = _capitalised(words)
             text = text[: period.start] + words + text[period.end :]
     return text
 

@@ -14,8 +14,9 @@ _DEFINITION = re.compile(
 )
 _FILE = re.compile(r"\.{0,2}/|[^#]*\.[A-Za-z][A-Za-z0-9]{0,7}(?:#|$)")
 _SHOWN = re.compile(
-    r"!?\[\[(?=[^\[\]]{0,500}+\]\])(?:[^\[\]|]*[|/])?([^\[\]#|]*?)(?:\.md)?(?:#[^\[\]|]*)?\]\]"
-    r"|!?\[([^\[\]]*)\]\((?!\w+:)[^()]*\)"
+    # Straight after a name or a bracket it is code, as in rows[[1]] and handlers[name](event).
+    r"(?<![A-Za-z0-9_)])!?\[\[(?! )(?=[^\[\]]{0,500}+\]\])(?:[^\[\]|]*[|/])?([^\[\]#|]*?)(?:\.md)?(?:#[^\[\]|]*)?\]\]"
+    r"|(?<![A-Za-z0-9_)\]])!?\[([^\[\]]*)\]\((?!\w+:)[^()]*\)"
 )
 _SCHEME = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:|//")
 _TAG = re.compile(r"(?<!\S)#([\w/-]{1,100})")
@@ -35,7 +36,7 @@ class Link:
 
 
 def find_links(line: str, number: int) -> Iterator[Link]:
-    line = _without_code(line)
+    line = without_code(line)
     for match in _WIKI.finditer(line):
         # In a table the bar is written `\|`.
         target, anchor = match[1].rstrip("\\"), (match[2] or "").rstrip("\\")
@@ -57,11 +58,14 @@ def find_links(line: str, number: int) -> Iterator[Link]:
 
 def as_words(text: str) -> str:
     """With each link to a note replaced by the name that a reader sees."""
-    return _SHOWN.sub(lambda link: link[1] or link[2] or "", text) if "[" in text else text
+    if "[" not in text:
+        return text
+    prose = without_code(text)
+    return _SHOWN.sub(lambda link: link[0] if prose[link.start()] == " " else link[1] or link[2] or "", text)
 
 
 def find_tags(line: str) -> Iterator[str]:
-    return (tag for tag in _TAG.findall(_without_code(line)) if not tag.isdigit())
+    return (tag for tag in _TAG.findall(without_code(line)) if not tag.isdigit())
 
 
 def _place(target: str, anchor: str) -> str:
@@ -75,5 +79,5 @@ def _definition(line: str) -> list[re.Match[str]]:
     return [match] if match and _FILE.match(match[1] or match[2]) else []
 
 
-def _without_code(line: str) -> str:
+def without_code(line: str) -> str:
     return _CODE.sub(lambda match: " " * len(match[0]), line) if "`" in line else line

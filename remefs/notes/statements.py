@@ -6,10 +6,15 @@ The seal is a block id made from the rest of the line, so it shows whether a per
 import hashlib
 import re
 
+from remefs.notes.links import without_code
+
 KINDS = ("fact", "event", "preference", "implied-preference", "lesson", "open-item")
 EXTRACTIVE = "extractive"
 INDEX_START, INDEX_END = "<!-- notes:auto -->", "<!-- /notes:auto -->"
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_CODE = re.compile(r"((?<![\\`])`[^`]{1,1000}`(?!`))")
+_ACTS_IN_CODE = re.compile(r"^`\$?=|%%owner=|<!--|\[\[[^\[\]]*$|\]\(<|::\s*(?:superseded|expired)")
+"""A Dataview query, remefs's own marks, or a link that would end outside the code."""
 _SEALED = re.compile(r"(- .*) \^([xm][0-9a-f]{6})\s*")
 _EVIDENCE = re.compile(r" (?:\[\[[^\[\]#|]+#[^\[\]|]+\]\]|\[source\]\(<[^<>]+>\))")
 _CITED = re.compile(r"\[\[([^\[\]#|]+)|\]\(<([^<>#]+)")
@@ -28,10 +33,21 @@ def link_to(path: str, anchor: str = "") -> str:
 
 
 def as_plain_text(text: str) -> str:
-    """What someone said, or a model wrote, must not become a link, a tag, a field or HTML."""
+    """What someone said, or a model wrote, must not become a link, a tag, a field or HTML. Code stays code."""
     text = " ".join(_CONTROLS.sub(" ", text).split())
+    parts = _CODE.split(text)
+    # A stray backtick would pair with another, and then what was code would be read as markup.
+    if any("`" in prose for prose in parts[::2]) or any(map(_ACTS_IN_CODE.search, parts[1::2])):
+        return _escaped(text)
+    return "".join(part if n % 2 else _escaped(part) for n, part in enumerate(parts))
+
+
+def _escaped(text: str) -> str:
+    """With backslashes, so that Markdown shows every character as it was."""
     text = re.sub(r"(?<!\S)#(?=[\w/-])|<(?=[A-Za-z/])|~(?=~)|`", lambda match: "\\" + match[0], text)
-    return re.sub(r"\[(?=\[)|\](?=\()|:(?=:)|<(?=!)|%(?=%)", lambda match: match[0] + " ", text)
+    return re.sub(
+        r"\[(?=\[)|\](?=\()|:(?=:(?![\w\]])|:superseded|:expired)|<(?=!)|%(?=%)", lambda match: match[0] + "\\", text
+    )
 
 
 def intact_seal(line: str) -> str | None:
@@ -46,11 +62,15 @@ def is_echo(text: str) -> bool:
 
 
 def cited_paths(text: str) -> set[str]:
-    return {wiki or markdown for wiki, markdown in _CITED.findall(text)}
+    return {wiki or markdown for wiki, markdown in _CITED.findall(_prose(text))}
 
 
 def evidence_links(text: str) -> list[str]:
-    return [link.lstrip() for link in _EVIDENCE.findall(text)]
+    return [link.lstrip() for link in _EVIDENCE.findall(_prose(text))]
+
+
+def _prose(text: str) -> str:
+    return "\n".join(map(without_code, text.split("\n"))) if "`" in text else text
 
 
 def _seal(line: str) -> str:

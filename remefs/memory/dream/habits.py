@@ -11,6 +11,7 @@ from remefs.memory.dream.digest import Digest
 from remefs.memory.dream.likeness import gist, leading_name, names_in, without_dates
 from remefs.memory.dream.note import Line
 from remefs.memory.dream.revising import Step
+from remefs.memory.verbatim import rewritten
 from remefs.notes.claims import ACTIVE, HABIT, Claim
 
 _TIMES, _MOST_TIMES = 3, 60
@@ -37,20 +38,23 @@ def form_habits(digest: Digest, rules: Mapping[str, Rule]) -> Iterator[Step]:
         evidence = tuple({cite.key: cite for member in claims for cite in member.evidence}.values())
         often = len({member.since for member in claims}) >= _TIMES or any(member.kind == HABIT for member in claims)
         if len(run) > 1 and often and len(evidence) <= _MOST_TIMES:
-            words = _COUNT.sub("", without_dates(claims[0].text))
+            words = rewritten(_COUNT.sub("", claims[0].text), _as_a_habit)
             count = (
                 f"（习惯，共 {len(evidence)} 次）"
                 if any(map(is_unspaced, words))
                 else f" (a habit: {len(evidence)} times)"
             )
             seen = max(_days(member)[1] for member in claims)
-            habit = replace(
-                claims[0], text=words[:1].upper() + words[1:] + count, kind=HABIT, evidence=evidence, seen=seen
-            )
+            habit = replace(claims[0], text=words + count, kind=HABIT, evidence=evidence, seen=seen)
             digest.rewrite(run[0], replace(habit, echo=False, confidence=0.6))
             for member in run[1:]:
                 member.note.remove(member)
             yield Step("made a habit of", run[0], f"{len(evidence)} similar events")
+
+
+def _as_a_habit(event: str) -> str:
+    words = without_dates(event)
+    return words[:1].upper() + words[1:]
 
 
 def _can_join(claim: Claim) -> bool:

@@ -27,6 +27,7 @@ from remefs.memory.dream.word_judge import WordJudge
 from remefs.memory.schemas import TEXT, array, choice, record
 from remefs.memory.skills.controller import for_dream, listing
 from remefs.memory.skills.skill import Skill
+from remefs.memory.verbatim import verbatim_spans
 from remefs.models.chat import BadAnswer, TooMuch
 from remefs.notes.claims import ACTIVE, HABIT, PINNED
 from remefs.notes.encoding import clean
@@ -114,7 +115,8 @@ def _checked(row: dict[str, Any], unit: Unit, earlier: list[Line | Unit], plain:
         own = likeness.gist(unit.text) | likeness.gist(old)
         figures = set(re.findall(r"\d+", text)) <= set(re.findall(r"\d+", f"{unit.text} {old}"))
         keeps = len(likeness.gist(text) & own) >= 0.8 * len(own)
-        unfounded = not (likeness.gist(text) <= own and figures and keeps and len(text) <= 800)
+        intact = all(said[start:end] in text for said in (unit.text, old) for start, end in verbatim_spans(said))
+        unfounded = not (likeness.gist(text) <= own and figures and keeps and intact and len(text) <= 800)
     else:
         unfounded = likeness.contradicts(unit.text, old) or likeness.adds_particulars(unit.text, old)
     return (

@@ -119,9 +119,15 @@ def _statements(lines: list[str], header: Header, path: str) -> Iterator[tuple[i
             topic = heading[1].partition(f" ({EXTRACTIVE}")[0].partition(" (the source")[0]
         if not prose or listing or _NO_STATEMENT.match(line):
             continue
-        claim = parse_claim(line) or parse_claim("- " + line.strip().lstrip("> "))
+        claim = parse_claim(line) or parse_claim(f"- {_unmarked(line)}")
         if claim and claim.status == ACTIVE:
             yield number, as_plain_text(topic)[:60], line, claim
+
+
+def _unmarked(line: str) -> str:
+    """A quoted line keeps that meaning in quotation marks."""
+    words = line.strip().lstrip("> ")
+    return f"“{words}”" if line.lstrip().startswith(">") else words
 
 
 def _plain_sentences(text: str, day: date | None) -> list[str]:
@@ -129,7 +135,7 @@ def _plain_sentences(text: str, day: date | None) -> list[str]:
     text = without_keys(as_words(as_typed(text)))
     parts = [text] if len(text) <= _LONGEST else sentences(text)
     return [
-        _shortened(as_plain_text(with_dates(part, day) if day else part))
+        as_plain_text(_shortened(with_dates(part, day) if day else part))
         for part in parts
         if len(content_terms(part)) >= (1 if len(terms(part)) > 2 else 2)
         and "[key]" not in part
