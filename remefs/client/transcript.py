@@ -8,6 +8,7 @@ from typing import Any
 from remefs.client.memory import Memory
 from remefs.client.results import Message
 from remefs.errors import NotFound
+from remefs.notes.credentials.hiding import hide
 from remefs.service.sessions import session_path
 
 _INSTRUCTIONS = ("system", "developer")
@@ -70,9 +71,10 @@ def _blocks(content: Any) -> list[dict[str, Any]]:
 
 
 def _gist(message: Message) -> Hashable:
-    """What stays the same when a caller copies a reply into its history."""
+    """What stays the same when a caller copies a reply into its history, and when it is recorded and so masked."""
     results = [block["tool_use_id"] for block in _blocks(message.get("content")) if "tool_use_id" in block]
-    return hash(repr((message.get("role"), text_in(message), message.get("tool_call_id"), results)))
+    text = text_in({"content": hide.value(message.get("content"))})
+    return hash(repr((message.get("role"), text, message.get("tool_call_id"), results)))
 
 
 def _parsed(line: str) -> Message:

@@ -19,6 +19,7 @@ RECORDING = ("Stop", "PreCompact", "SessionEnd")
 _BUDGET = 1500
 """Tokens of four bytes. Claude Code puts anything over 10,000 characters in a file."""
 _LONGEST_QUERY = 2000
+_MASKED_ENDS = 20_000
 _WAIT_FOR_A_START = 4.0
 
 
@@ -61,6 +62,11 @@ class Hook:
                 self._compacted.parent.mkdir(0o700, parents=True, exist_ok=True)
                 self._compacted.touch()
         query = os.path.basename(self._field("cwd").rstrip("/")) if starting else self._field("prompt")
+        if len(query) > _LONGEST_QUERY:
+            from remefs.notes.credentials.hiding import hide
+
+            # Before it is cut, as no pattern knows half a secret.
+            query = hide.text(query[:_MASKED_ENDS]) + " " + hide.text(query[_MASKED_ENDS:][-_MASKED_ENDS:])
         if len(query) > _LONGEST_QUERY:
             query = f"{query[: _LONGEST_QUERY // 2]} {query[-_LONGEST_QUERY // 2 :]}"
         given = {

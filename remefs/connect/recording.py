@@ -1,4 +1,4 @@
-"""Copy the new lines of a Claude Code transcript into the vault's folder. It needs no owner.
+"""Copy the new lines of a Claude Code transcript into the vault's folder, with secrets masked. It needs no owner.
 
 What has been copied is known from a ledger of hashes, and not from the copy, so a line that was erased stays out.
 """
@@ -15,10 +15,11 @@ from datetime import UTC, datetime
 from itertools import dropwhile
 from typing import IO, Any
 
+from remefs.notes.credentials.hiding import hide
 from remefs.vault.beneath import open_beneath
 from remefs.vault.home import Home, make_ignored_folder
 
-_BATCH = 2 << 20
+_BATCH = 1 << 20
 """Bytes between commits, so that a long transcript gets further with every hook."""
 _LONGEST_LINE = 16 << 20
 _TAIL = 4096
@@ -60,6 +61,7 @@ def _record(home: Home, path: str, transcript: str, reply: str) -> None:
         stack.callback(ledger.close)
         ledger.executescript(_SCHEMA)
         copier = _Copier(home, ledger, path, stack.enter_context(_opened(transcript)))
+        reply = hide.json_text(reply)
         while copier.step(reply):
             pass
 
@@ -79,8 +81,7 @@ class _Copier:
                 place.offset = 0
             start = place.offset
             for line, place.offset in _whole_lines(source, start):
-                if (entry := _parse(line)) and self._is_new(entry, line):
-                    lines.append(_without_early_text(entry, line, place))
+                lines.append(self._copy_of(line, place))
                 if (size := place.offset - start) >= _BATCH:
                     break
             place.tail = _tail(source, place.offset)
@@ -97,17 +98,28 @@ class _Copier:
         place = _Place(0, "", [], [])
         with _opened(str(self._home.root / self._path)) as copy:
             if copy and self._source:
-                held = {_key(_parse(line), line, self._path) for line, _ in _whole_lines(copy, 0)}
-                keys = [_key(_parse(line), line, self._path) for line, _ in _whole_lines(self._source, 0)]
+                held = {_masked_key(line, self._path) for line, _ in _whole_lines(copy, 0)}
+                keys = [_masked_key(line, self._path) for line, _ in _whole_lines(self._source, 0)]
                 last = max((n for n, key in enumerate(keys) if key in held), default=-1)
                 self._ledger.executemany("REPLACE INTO copied VALUES (?)", ((key,) for key in keys[: last + 1]))
                 for line, _ in _whole_lines(copy, 0):
                     _without_early_text(_parse(line), line, place)
         return place
 
-    def _is_new(self, entry: dict[str, Any], line: bytes) -> bool:
-        key = _key(entry, line, self._path)
-        return bool(self._ledger.execute("INSERT OR IGNORE INTO copied VALUES (?)", (key,)).rowcount)
+    def _copy_of(self, line: bytes, place: _Place) -> bytes:
+        """Empty unless it is new. The ledger gets only hashes of masked text, which confirm no guess at a secret."""
+        # In format 1 the ledger had the hashes of lines as they were written.
+        if not (entry := _parse(line)) or self._has(_key(entry, line, self._path)):
+            return b""
+        if (masked := _masked(line)) != line:
+            entry = _parse(masked)
+        if self._has(key := _key(entry, masked, self._path)):
+            return b""
+        self._ledger.execute("INSERT INTO copied VALUES (?)", (key,))
+        return _without_early_text(entry, masked, place)
+
+    def _has(self, key: str) -> bool:
+        return bool(self._ledger.execute("SELECT 1 FROM copied WHERE key = ?", (key,)).fetchone())
 
     def _stand_in(self, reply: str, place: _Place) -> bytes:
         known = {*place.said, *place.early, _hash("")}  # The transcript may have the reply's first blocks.
@@ -150,6 +162,19 @@ def _key(entry: dict[str, Any], line: bytes, path: str) -> str:
     if uuid := entry.get("uuid"):
         return _hash(json.dumps([uuid, *map(_text, _blocks(entry))]))
     return _hash(path + line.strip().decode(errors="replace"))
+
+
+def _masked_key(line: bytes, path: str) -> str:
+    """The key of the masked line, without the cost of masking tools' output."""
+    if (entry := _parse(line)).get("uuid"):
+        texts = [{"text": hide.json_text(_text(block))} for block in _blocks(entry)]
+        return _key(entry | {"message": {"content": texts}}, line, path)
+    return _key(entry, _masked(line), path)
+
+
+def _masked(line: bytes) -> bytes:
+    text = line.decode(errors="replace")
+    return line if (hidden := hide.json_text(text)) == text else hidden.encode(errors="backslashreplace")
 
 
 def _blocks(entry: dict[str, Any]) -> list[Any]:

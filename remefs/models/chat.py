@@ -10,6 +10,7 @@ from typing import Any
 
 from remefs.errors import ModelUnavailable, RemefsError, cause
 from remefs.models.endpoint import Endpoint
+from remefs.notes.credentials.hiding import hide
 
 _TIMEOUT = 180.0
 _TOO_LONG = re.compile(
@@ -52,6 +53,7 @@ class Chat:
 
     def ask(self, instructions: str, text: str, schema: dict[str, Any], most_tokens: int, spent: Spent) -> Any:
         """The answer, parsed and not yet checked against `schema`. Raises `Outage` or `BadAnswer`."""
+        instructions, text = hide.text(instructions), hide.text(text)
         messages = [{"role": "system", "content": instructions}, {"role": "user", "content": text}]
         reply = self._send(messages, schema, most_tokens, spent)
         try:

@@ -9,6 +9,7 @@ import openai
 from remefs.errors import ModelUnavailable, cause
 from remefs.models.embedder import Vectors, unit
 from remefs.models.endpoint import Endpoint
+from remefs.notes.credentials.hiding import hide
 
 QUESTION_DEADLINE = 1.5
 _REST = 10.0
@@ -42,6 +43,7 @@ class RemoteEmbedder:
             raise ModelUnavailable(late if isinstance(error, TimeoutError) else str(error)) from None
 
     def _embed(self, texts: list[str], timeout: float) -> Vectors:
+        texts = list(map(hide.text, texts))
         try:
             inputs = [text.strip() or "." for text in texts]
             reply = self._client.embeddings.create(

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from remefs.errors import ModelUnavailable, RemefsError, cause
 from remefs.models.endpoint import Endpoint
+from remefs.notes.credentials.hiding import hide
 
 if TYPE_CHECKING:
     from remefs.models.encoder import Encoder
@@ -90,7 +91,7 @@ class RemoteReranker:
     def _ask(self, question: str, texts: list[str]) -> list[float]:
         import openai
 
-        endpoint = self._endpoint
+        endpoint, question, texts = self._endpoint, hide.text(question), list(map(hide.text, texts))
         try:
             body = {"model": endpoint.model, "query": question, "documents": texts, "top_n": len(texts)}
             rows = self._client.post("/rerank", body=body, cast_to=object)["results"]

@@ -21,7 +21,7 @@ class Briefings:
         self._folder = folder
         self._finder = finder
         self._experience = experience
-        self._mask = mask
+        self._mask = mask.with_keys()
         self._light = light
         self._profiles: dict[Curtain, Profile] = {}
 

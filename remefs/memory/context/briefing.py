@@ -1,11 +1,12 @@
 """The profile, the open items and what bears on a query, packed for a prompt."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from remefs.memory.context.fence import fenced
 from remefs.memory.context.prompts import read_prompt
 from remefs.memory.context.sizes import Measure, fitting, largest, plain_size
+from remefs.notes.credentials.hiding import STAND_IN, hide
 from remefs.notes.encoding import one_line
 from remefs.recall.reply import BYTES_A_TOKEN, WEAK, Hit, Reply, render_hit
 
@@ -48,7 +49,8 @@ class Briefer:
         return fenced(text + _shared_out(hits, room - size(text), size))
 
     def _hits(self, query: str, budget: int, is_known: Callable[[Hit], bool]) -> list[Hit]:
-        if not (prompt := read_prompt(query)).query:
+        # Masked first, since a secret may not be known for one once the prompt has been taken apart.
+        if not (prompt := read_prompt(hide.text(query).replace(STAND_IN, ""))).query:
             return []
         reply = self.search(prompt.query, [("budget", str(min(2 * budget + _FOR_THE_KNOWN, 20_000)))])
         hits, weak = [hit for hit in reply.hits if not hit.repeat and not is_known(hit)], WEAK in reply.notices
@@ -58,7 +60,12 @@ class Briefer:
         # Scores fall steeply, so one clear fact would hide the episode and the procedure that go with it.
         leaders = [hit for hit in {_kind(hit): hit for hit in reversed(hits)}.values() if prompt.is_echoed_in(hit.text)]
         hits = [hit for hit in hits if hit.score >= _LEAST_WORTH * hits[0].score or hit in leaders]
-        return hits[:_MOST_WEAK] if weak else hits
+        return list(map(_without_secrets, hits[:_MOST_WEAK] if weak else hits))
+
+
+def _without_secrets(hit: Hit) -> Hit:
+    mark = hit.outdated and replace(hit.outdated, text=hide.text(hit.outdated.text))
+    return hit._replace(text=hide.text(hit.text), headings=tuple(map(hide.text, hit.headings)), outdated=mark)
 
 
 def _kind(hit: Hit) -> str:

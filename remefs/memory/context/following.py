@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 from remefs.memory.context.shapes import Chat, calls_of, chats_of, dumped, parsed, text_of
 from remefs.memory.context.steps import reworded
 from remefs.memory.context.window import Replay, Window
+from remefs.notes.credentials.hiding import hide
 from remefs.notes.encoding import clean, decode
 from remefs.notes.masks import Mask
 from remefs.notes.messages import without_injected
@@ -81,7 +82,7 @@ class Reading:
                     self._last_of_codex = ()
                     continue
                 self._last_of_codex = (kind, *said) if said[1] else last
-            chat = parsed(clean(dumped(chat)))
+            chat = hide.value(parsed(clean(dumped(chat))))
             yield reworded(chat, self._mask) if self._mask else chat
 
 

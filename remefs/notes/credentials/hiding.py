@@ -1,0 +1,125 @@
+"""Put `[key]` in the place of each secret. JSON stays valid, and lines keep their numbers."""
+
+import contextlib
+import json
+import re
+from collections.abc import Callable
+from typing import Any
+
+from remefs.notes.credentials.labels import Label, by_label, is_secret, kind_of, label_of
+from remefs.notes.credentials.shapes import by_shape
+from remefs.notes.credentials.values import Secret
+from remefs.notes.encoding import as_typed
+
+STAND_IN = "[key]"
+_WORTH_A_LOOK = re.compile(r"[\s:=>]|[^\x00-\x7f]|.{19}")
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_BASE64 = re.compile(r"[\w+/=-]{64,}+", re.ASCII)
+_SEALED = re.compile(r"(?i)signature$|^encrypted_|^base64$|^b64_json$|id$")
+_ATTACHMENTS = frozenset(("media_type", "mimeType", "mime_type", "format"))
+_JSON = re.compile(r'\s*[\[{]\s*[\[{"]')
+
+
+def find_secrets(text: str) -> list[Secret]:
+    """In order, and none overlaps another."""
+    if len(text) < 6 or not _WORTH_A_LOOK.search(text):
+        return []
+    lowered = text.encode("ascii", "replace").lower().decode()  # Unlike `str.lower`, this keeps every offset.
+    merged: list[Secret] = []
+    for secret in sorted([*by_label(text, lowered), *by_shape(text, lowered)], key=lambda secret: secret.start):
+        if merged and secret.start <= merged[-1].end:
+            merged[-1] = merged[-1]._replace(end=max(merged[-1].end, secret.end))
+        else:
+            merged.append(secret)
+    return merged
+
+
+class Hider:
+    """Hides secrets, and tells `found` the kind of each. What has none is returned as it is."""
+
+    def __init__(self, found: Callable[[str], object] = lambda kind: None) -> None:
+        self._found = found
+
+    def text(self, text: str) -> str:
+        # A colour code may stand between a name and its value, as in the output of grep.
+        plain = as_typed(text) if "\x1b" in text or not text.isascii() else text
+        pieces, done = [], 0
+        for start, end, kind in find_secrets(plain):
+            self._found(kind)
+            pieces += [plain[done:start], STAND_IN, "\n" * plain.count("\n", start, end)]
+            done = end
+        return "".join([*pieces, plain[done:]]) if pieces else text
+
+    def json_text(self, text: str) -> str:
+        """For a text that may be JSON, whose escapes would hide a secret from `text` and be broken by it."""
+        if _JSON.match(text):
+            with contextlib.suppress(ValueError, RecursionError):
+                value = json.loads(text, object_pairs_hook=_without_repeats)
+                if (hidden := self.value(value)) == value:
+                    return text
+                body, ending = text.rstrip(), text[len(text.rstrip()) :]
+                indent, colon = 2 if "\n" in body else None, ": " if '": ' in body else ":"
+                comma = ", " if colon == ": " and not indent else ","
+                return json.dumps(hidden, ensure_ascii=False, indent=indent, separators=(comma, colon)) + ending
+        return self.text(text)
+
+    def value(self, value: Any) -> Any:
+        """A copy of parsed JSON. Attachments, signatures and ids stay."""
+        if isinstance(value, str):
+            return value if _UUID.fullmatch(value) else self.json_text(value)
+        if isinstance(value, dict):
+            return self._object(value)
+        if not isinstance(value, list | tuple):
+            return value
+        if len(value) > 1 and all(isinstance(item, str) and "\n" not in item for item in value):
+            return self._lines(list(value))
+        return [self.value(item) for item in value]
+
+    def _lines(self, lines: list[str]) -> list[str]:
+        """Read together, since they may be the lines of a private key or the words of a command."""
+        lines = list(map(self.json_text, lines)) if any(map(_JSON.match, lines)) else lines
+        lines = self.text("\n".join(lines)).split("\n")
+        for n, flag in enumerate(lines[:-1]):
+            if flag.startswith("--") and "=" not in flag and not lines[n + 1].startswith("-"):
+                lines[n + 1] = self._named(flag, lines[n + 1]) or lines[n + 1]
+        return lines
+
+    def _object(self, fields: dict[Any, Any]) -> dict[Any, Any]:
+        hidden = {}
+        for key, item in fields.items():
+            name = str(fields.get("name", fields.get("key", key)) if key == "value" else key)
+            if not _is_sealed(name, item, fields):
+                item = self._named(name, item) or self.value(item)
+            hidden[self.text(key) if isinstance(key, str) and len(key) > 18 else key] = item
+        if hidden.get("thinking") != fields.get("thinking"):
+            hidden.pop("signature", None)  # It no longer fits, and an API would refuse the message.
+        return hidden
+
+    def _named(self, name: str, item: Any) -> str | None:
+        """The stand-in, if its name shows that `item` is a secret."""
+        if not isinstance(item, str | int) or (label := label_of(name[-60:])) is Label.NONE:
+            return None
+        if (isinstance(item, int) and label is not Label.PASSWORD) or not is_secret(label, str(item)):
+            return None
+        self._found(kind_of(name))
+        return STAND_IN
+
+
+def _is_sealed(name: str, item: Any, fields: dict[Any, Any]) -> bool:
+    if not isinstance(item, str) or len(item) < 64:
+        return False
+    is_attached = name == "data" and (
+        fields.get("type") in ("base64", "redacted_thinking") or not _ATTACHMENTS.isdisjoint(fields)
+    )
+    if is_attached or _SEALED.search(name):
+        return bool(_BASE64.fullmatch(item))
+    return item.startswith("data:") and bool(_BASE64.fullmatch(item, item.find(";base64,", 0, 100) + 8))
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(fields := dict(pairs)) < len(pairs):
+        raise ValueError("a repeated name would keep its first value from being seen")
+    return fields
+
+
+hide = Hider()
