@@ -191,7 +191,6 @@ def test_any_message_stays_one_line_of_json(text):
         "eyJ.",
         "sk-a-",
         "Cookie: ",
-        ,
     ],
 )
 def test_time_grows_no_faster_than_the_text(unit):
