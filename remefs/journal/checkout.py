@@ -20,8 +20,9 @@ from remefs.journal.recorder import Recorder
 from remefs.journal.resolver import Resolver
 from remefs.journal.versions import DELETED, Content, Stamp, Version, content_of, make_version
 from remefs.vault.changes import Writer
+from remefs.vault.displaced import Extent
 from remefs.vault.folder import flush_to_disk, signature
-from remefs.vault.installer import Installer
+from remefs.vault.installer import Installer, OpenForWriting
 from remefs.vault.layout import is_kept, is_safe
 from remefs.vault.vault import Vault
 
@@ -46,6 +47,14 @@ class Edit:
     """Another path of the changeset, which is deleted in this one's favour."""
 
 
+class Held(Moved):
+    """A changeset was refused, since a program has one of its files open for writing."""
+
+    def __init__(self, reason: str, edits: Sequence[Edit]) -> None:
+        super().__init__(reason)
+        self.edits = edits
+
+
 class Checkout:
     def __init__(self, vault: Vault, journal: Journal, recorder: Recorder) -> None:
         self._vault = vault
@@ -61,11 +70,25 @@ class Checkout:
         """How many of those wait for more than a writer to close them."""
         self._open_here: set[str] = set()
         shutil.rmtree(self._staging, ignore_errors=True)
+        vault.displaced.resume()
+
+    @property
+    def can_go_on(self) -> bool:
+        """Whether a file that `settle` had to leave to its writer has been closed since."""
+        return not all(map(self._vault.has_writer, list(self._open_here)))
+
+    def is_open(self, edits: Sequence[Edit]) -> bool:
+        """Whether a program has one of their files open for writing."""
+        return any(self._vault.has_writer(edit.path) for edit in edits)
 
     def current(self, path: str) -> Content:
-        """What a file holds now. Its digest is what `Edit.read` takes."""
+        """What a file holds now, with the changes that wait for its writer. Its digest is what `Edit.read` takes."""
         self._recorder.record(path)
-        versions = self._journal.on_disk(path).versions
+        return self.recorded(path)
+
+    def recorded(self, path: str) -> Content:
+        """Like `current`, as of the last time that the file was recorded."""
+        versions = self._latest(path)
         version = self._journal.version(versions[0]) if versions else None
         return content_of(version) if version else DELETED
 
@@ -76,24 +99,34 @@ class Checkout:
         digest, size = self._journal.contents.store_bytes(data, content.digest)
         return content if digest == content.digest else Content(digest, size, self._journal.clock(), content.mode)
 
-    def commit(self, edits: Sequence[Edit], by: Writer) -> str:
-        """Apply a changeset whole or not at all, and return its name. Raises `Moved` if it is stale."""
+    def commit(self, edits: Sequence[Edit], by: Writer, *, defer: bool = False) -> str:
+        """Apply a changeset whole or not at all, and return its name. Raises `Moved` if it is stale.
+
+        A file that is open for writing raises `Held`. With `defer` its edit is committed with the others, and is merged
+        into the file once that is closed, as another replica's would be.
+        """
         stamp = self._journal.stamp(by)
         with self._busy:
             self._recorder.flush()
+            if any(edit.path in self._open_here for edit in edits):
+                self.settle()
             drafts = self._stage({edit.path: edit.content for edit in edits})
             try:
                 with self._journal.lock:
+                    seen = self._look(edits, defer)
                     deleted = {edit.path for edit in edits if not edit.content.digest}
-                    for edit in edits:
-                        self._check(edit, deleted)
+                    parents = {edit.path: self._check(edit, deleted, held=edit.path not in seen) for edit in edits}
                     with self._journal.writing():
-                        versions = self._versions(edits, stamp)
+                        versions = _versions(edits, parents, stamp)
                         for version in versions:
                             self._journal.add(version)
                     self._journal.make_durable()
                     for version in sorted(versions, key=lambda version: version.digest is not None):
-                        self._place([version], drafts.get(version.path))
+                        if (path := version.path) in seen:
+                            self._place([version], drafts.get(path), seen[path])
+                        else:
+                            self._open_here.add(path)
+                            self.blocked = self.blocked | {path: f"{path} is open for writing here"}
             finally:
                 _discard(drafts)
         return stamp.change
@@ -179,9 +212,9 @@ class Checkout:
                 try:
                     if path not in blocked:
                         self._write_one(heads, drafts.get(path), path in differing)
-                except (OSError, Moved) as error:
+                except (OSError, OpenForWriting) as error:
                     blocked[path] = cause(error)
-                    if isinstance(error, Moved):
+                    if isinstance(error, OpenForWriting):
                         self._open_here.add(path)
         finally:
             _discard(drafts)
@@ -189,18 +222,17 @@ class Checkout:
     def _write_one(self, heads: list[Version], draft: Path | None, differs: bool) -> None:
         path = heads[0].path
         with self._journal.lock:
-            if differs:
-                self._refuse_if_open(path)
+            if seen := self._installer.look(path) if differs else None:
                 self._recorder.record(path)
             if self._journal.heads(path) != heads or differs != (heads[0].digest != self._journal.on_disk(path).digest):
                 return  # Something was written meanwhile, and is merged in the next pass.
-            if differs:
-                self._place(heads, draft)
+            if seen:
+                self._place(heads, draft, seen)
             else:
                 self._settled(heads, self._journal.on_disk(path).signature)
 
-    def _place(self, heads: list[Version], draft: Path | None) -> None:
-        self._installer.install(heads[0].path, draft)
+    def _place(self, heads: list[Version], draft: Path | None, seen: Extent) -> None:
+        self._installer.install(heads[0].path, draft, seen, heads[0].mode)
         placed = self._vault.folder.find(heads[0].path) if draft else None
         # If it is not the draft's size, someone has written already, and the file must be read again.
         self._settled(heads, signature(placed) if placed and placed.st_size == heads[0].size else "")
@@ -237,36 +269,62 @@ class Checkout:
             raise
         return drafts
 
-    def _check(self, edit: Edit, deleted: set[str]) -> None:
-        if not (is_safe(edit.path) and is_kept(edit.path)):
-            raise RemefsError(f"{edit.path} is not a path whose history is kept")
-        self._refuse_if_open(edit.path)
+    def _look(self, edits: Sequence[Edit], defer: bool) -> dict[str, Extent]:
+        """Leaves out the files that are open for writing, if their edits can wait."""
+        seen = {}
+        for edit in edits:
+            if not (is_safe(edit.path) and is_kept(edit.path)):
+                raise RemefsError(f"{edit.path} is not a path whose history is kept")
+            try:
+                seen[edit.path] = self._installer.look(edit.path)
+            except OpenForWriting as error:
+                if not (defer and edit.content.digest):
+                    raise Held(str(error), edits) from None
+        return seen
+
+    def _check(self, edit: Edit, deleted: set[str], *, held: bool) -> tuple[str, ...]:
+        """Returns the versions that the edit follows."""
         self._recorder.record(edit.path)
-        if self._journal.on_disk(edit.path).digest != edit.read:
+        on_disk = self._journal.on_disk(edit.path)
+        if (self.recorded(edit.path).digest if held else on_disk.digest) != edit.read:
+            if held and (base := self._only_appended_to(edit)):
+                return (base.id,)
             raise Moved(f"{edit.path} has just changed; try again")
         if edit.content.digest and (obstacle := self._installer.obstacle(edit.path, deleted)):
             raise RemefsError(f"cannot write {edit.path}: {obstacle}")
+        return self._latest(edit.path) if held else on_disk.versions
 
-    def _versions(self, edits: Sequence[Edit], stamp: Stamp) -> list[Version]:
-        parents = {edit.path: self._journal.on_disk(edit.path).versions for edit in edits}
-        arrivals = {
-            edit.moved_from: make_version(
-                edit.path, parents[edit.path], edit.content, stamp, link=parents[edit.moved_from][0]
-            )
-            for edit in edits
-            if edit.moved_from
-        }
-        return [*arrivals.values()] + [
-            make_version(
-                e.path, parents[e.path], e.content, stamp, link=arrivals[e.path].id if e.path in arrivals else None
-            )
-            for e in edits
-            if not e.moved_from
-        ]
+    def _only_appended_to(self, edit: Edit) -> Version | None:
+        """The version that was read, if the file has only grown since. A busy log would never keep still for long."""
+        where = "path = ? AND digest = ? ORDER BY n DESC LIMIT 1"
+        for base in self._journal.select(where, os.fsencode(edit.path), edit.read):
+            with contextlib.suppress(ContentMissing):
+                if self.read(self.recorded(edit.path)).startswith(self.read(content_of(base))):
+                    return base
+        return None
 
-    def _refuse_if_open(self, path: str) -> None:
-        if (status := self._vault.folder.find(path)) and self._vault.is_being_written(status):
-            raise Moved(f"{path} is open for writing here")
+    def _latest(self, path: str) -> tuple[str, ...]:
+        if path in self._open_here:
+            with contextlib.suppress(ContentMissing), self._journal.writing():
+                return tuple(head.id for head in self._resolver.resolve(path))
+        return self._journal.on_disk(path).versions
+
+
+def _versions(edits: Sequence[Edit], parents: dict[str, tuple[str, ...]], stamp: Stamp) -> list[Version]:
+    arrivals = {
+        edit.moved_from: make_version(
+            edit.path, parents[edit.path], edit.content, stamp, link=parents[edit.moved_from][0]
+        )
+        for edit in edits
+        if edit.moved_from
+    }
+    return [*arrivals.values()] + [
+        make_version(
+            e.path, parents[e.path], e.content, stamp, link=arrivals[e.path].id if e.path in arrivals else None
+        )
+        for e in edits
+        if not e.moved_from
+    ]
 
 
 def _discard(drafts: dict[str, Path]) -> None:

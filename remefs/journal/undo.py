@@ -78,7 +78,7 @@ class Undo:
         for version in versions:
             if version.kind == Kind.FOUND:
                 raise RemefsError(f"{version.path} has not changed since remefs first saw it")
-            before, now = self._before(version), self._journal.on_disk(version.path).digest
+            before, now = self._before(version), self._checkout.recorded(version.path).digest
             wanted[version.path] = (
                 before if now in (version.digest, before.digest) else self._without(version, before, now)
             )
@@ -118,5 +118,5 @@ class Undo:
             raise RemefsError(f"{version.path} has changed again in the same place; {advice}") from None
 
     def _edits(self, wanted: dict[str, Content]) -> list[Edit]:
-        edits = [Edit(path, content, self._journal.on_disk(path).digest) for path, content in wanted.items()]
+        edits = [Edit(path, content, self._checkout.recorded(path).digest) for path, content in wanted.items()]
         return [edit for edit in edits if edit.content.digest != edit.read]

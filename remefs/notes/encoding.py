@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from typing import NamedTuple
 
 from remefs.errors import Unreadable
 
@@ -24,20 +25,32 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]{0,40}[mK]")
 _SAMPLE = 8192
 
 
+class Run(NamedTuple):
+    """A stretch of a file that is in one encoding."""
+
+    data: bytes
+    codec: str
+
+
 def decode(data: bytes) -> str:
     """The text of a file, with `\\n` line ends. Raises `Unreadable` if it is not text."""
-    if wide := _wide_encoding(data):
-        text = _decode_wide(data, wide)
-    else:
-        refuse_binary(data)
-        try:
-            text = data.decode()
-        except UnicodeDecodeError:
-            text = _decode_legacy(data)
+    text = "".join(run.data.decode(run.codec, "replace") for run in runs_of(data))
     text = text.replace("\ufeff", "").replace("\0", "")
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", " " if "\n" in text else "\n")
     return text
+
+
+def runs_of(data: bytes) -> list[Run]:
+    """All of a file's bytes, as `decode` reads them. Raises `Unreadable` if it is not text."""
+    if wide := _wide_encoding(data):
+        return _wide_runs(data, wide)
+    refuse_binary(data)
+    try:
+        data.decode()
+    except UnicodeDecodeError:
+        return _legacy_runs(data)
+    return [Run(data, "utf-8")]
 
 
 def refuse_binary(start: bytes) -> None:
@@ -90,18 +103,18 @@ def _wide_encoding(data: bytes) -> str | None:
     return name if plausible and spaced else None
 
 
-def _decode_wide(data: bytes, encoding: str) -> str:
+def _wide_runs(data: bytes, encoding: str) -> list[Run]:
     # `echo >>` adds UTF-8 lines to whatever is there, and the last wide line may have no end.
     # Gurmukhi in UTF-16 looks like lines of one letter, and Chinese can look like a line too.
     if data.endswith(b"\n") and data[-3:-2] != b"\n":
         end = len(data) - len(_utf8_ending(data[data.rfind(b"\0") + 1 :]).encode())
         end += -end % len("\n".encode(encoding))
         if not all(map(_is_everyday_chinese, data[end:].decode(encoding, "replace"))):
-            return data[:end].decode(encoding, "replace") + data[end:].decode(errors="replace")
-    return data.decode(encoding, "replace")
+            return [Run(data[:end], encoding), Run(data[end:], "utf-8")]
+    return [Run(data, encoding)]
 
 
-def _decode_legacy(data: bytes) -> str:
+def _legacy_runs(data: bytes) -> list[Run]:
     """Decide line by line, since agents append UTF-8 to files that were saved in something else."""
     lines = [_split_appended(line) for line in data.split(b"\n")]
     foreign = {n for n, (line, _) in enumerate(lines) if not _is_utf8(line)}
@@ -110,10 +123,14 @@ def _decode_legacy(data: bytes) -> str:
         foreign |= {
             n for n, (line, _) in enumerate(lines) if _LONE_LETTER.search(line) and not _INSIDE_A_WORD.search(line)
         }
-    return "\n".join(
-        line.decode(encoding if n in foreign else "utf-8", "replace") + appended
-        for n, (line, appended) in enumerate(lines)
-    )
+    runs = []
+    for n, (line, appended) in enumerate(lines):
+        end = b"\n" if n + 1 < len(lines) else b""
+        runs += [
+            Run(line, encoding if n in foreign or line.isascii() else "utf-8"),
+            Run(appended.encode() + end, "utf-8"),
+        ]
+    return runs
 
 
 def _split_appended(line: bytes) -> tuple[bytes, str]:

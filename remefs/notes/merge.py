@@ -38,7 +38,9 @@ def merge(base: bytes | None, first: bytes, second: bytes, *, prose: bool) -> by
     if prose and base and (tails := _run_on(base, first, second)):
         return base + b"".join(_both(*tails))
     mark = _flag(*(text.startswith(codecs.BOM_UTF8) for text in texts))
-    crlf = [0 < text.count(b"\r\n") == text.count(b"\n") for text in texts]
+    # Where line ends are mixed, as after `echo >>`, each is part of its line and stays as it is.
+    mixed = any(0 < text.count(b"\r\n") < text.count(b"\n") for text in texts)
+    crlf = [not mixed and b"\r\n" in text for text in texts]
     split = [_lines(text.replace(b"\r\n", b"\n") if wide else text) for text, wide in zip(texts, crlf, strict=True)]
     heads, (was, one, other) = zip(*(_part(lines) if prose else ([], lines) for lines in split), strict=True)
     body = _unite(one, other) if base is None and prose else _merge_lines(was, one, other, prose)

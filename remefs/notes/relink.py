@@ -4,21 +4,17 @@ import re
 from collections.abc import Callable
 from urllib.parse import quote
 
-from remefs.errors import Unreadable
 from remefs.notes.encoding import decode
 from remefs.notes.links import Link, find_links
 from remefs.notes.passages import prose_lines
+from remefs.notes.rewrite import rewrite
 
-_CODECS = "utf-8 utf-16-le utf-16-be utf-32-le utf-32-be gb18030 cp1252 big5 cp932 euc_jp cp949 cp1251".split()
 _ESCAPED_LETTER = re.compile("%[89a-fA-F][0-9a-fA-F]")
 
 
 def relink(data: bytes, retarget: Callable[[Link], str | None]) -> bytes:
     """`retarget` gives a link's new target, or None to leave it. Raises `Unreadable` if that cannot be written."""
-    codec = _codec(data)
-    text = data.decode(codec)
-    mark, end = "\ufeff" * text.startswith("\ufeff"), "\n" if "\n" in text else "\r"
-    lines = text.removeprefix(mark).split(end)
+    lines = decode(data).split("\n")
     for number, line, prose in prose_lines(lines):
         pieces, end_of_last = [], 0
         for link in sorted(find_links(line, number) if prose else (), key=lambda link: link.span):
@@ -26,10 +22,7 @@ def relink(data: bytes, retarget: Callable[[Link], str | None]) -> bytes:
                 pieces += [line[end_of_last : link.span[0]], _escaped(target, line, link) if link.markdown else target]
                 end_of_last = link.span[1]
         lines[number - 1] = "".join(pieces) + line[end_of_last:]
-    try:
-        return (mark + end.join(lines)).encode(codec)
-    except UnicodeEncodeError:
-        raise Unreadable(f"its encoding, {codec}, cannot hold the new name") from None
+    return rewrite(data, "\n".join(lines), utf8_if_needed=False)
 
 
 def _escaped(target: str, line: str, link: Link) -> str:
@@ -41,15 +34,3 @@ def _escaped(target: str, line: str, link: Link) -> str:
         quote(c, errors="surrogateescape") if c in special or c in "\r\n" or (letters_too and not c.isascii()) else c
         for c in target
     )
-
-
-def _codec(data: bytes) -> str:
-    text = decode(data)
-    for codec in _CODECS:
-        try:
-            raw = data.decode(codec)
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in raw and decode(raw.encode()) == text and raw.encode(codec) == data:
-            return codec
-    raise Unreadable("it mixes encodings")

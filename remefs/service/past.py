@@ -11,6 +11,7 @@ from remefs.journal.checkout import Edit
 from remefs.journal.history import Changes, Step
 from remefs.journal.report import moment, render_changes
 from remefs.journal.versions import Version
+from remefs.journal.waiting import waiting_for_writers
 from remefs.notes.moments import parse_moment
 from remefs.service.moving import Relinker, plan_move
 from remefs.vault.changes import Writer
@@ -67,7 +68,7 @@ class Past:
                 return undo.since(parse_moment(since, time.time(), end_of_day=False), names[-1] if names else "")
             return undo.named(*names) if names else undo.last()
 
-        with self._archive.taking_in, self.explaining():
+        with waiting_for_writers(self._archive, by):
             self._archive.recorder.flush()
             # Refused before it is planned too, since a plan that fails names the file that stood in its way.
             named = self.history.journal.select("change = ?", names[0]) if names and self.curtain.only else []
@@ -80,7 +81,7 @@ class Past:
         return [f"{'restored' if edit.content.digest else 'removed'} {edit.path}" for edit in edits]
 
     def move(self, moves: dict[str, str], relinker: Relinker, by: Writer) -> dict[str, Any]:
-        with self._archive.taking_in, self.explaining():
+        with waiting_for_writers(self._archive, by):
             self._archive.recorder.flush()
             edits, unmended = plan_move(self._archive.checkout, relinker, moves)
             self._archive.checkout.commit(edits, by)

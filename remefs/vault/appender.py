@@ -23,7 +23,7 @@ class Appender:
         """By a file's signature, its count of line ends and its last bytes."""
 
     def append(self, path: str, text: str, by: Writer) -> tuple[int, int] | None:
-        """Returns the first and last new line, once they are on disk. None if the file is not UTF-8."""
+        """Returns the first and last new line, once they are on disk. None if the file is in another form."""
         vault, installer = self._vault, Installer(self._vault)
         with self.turn:
             if obstacle := installer.obstacle(path, ()):
@@ -56,6 +56,7 @@ class Appender:
 
 def _measure(fd: int) -> tuple[int, bytes] | None:
     decoder, ends, offset, tail = codecs.getincrementaldecoder("utf-8")(), 0, 0, b""
+    returns = False
     while chunk := os.pread(fd, 1 << 20, offset):
         try:
             # Only the start is judged, so that one torn line does not close a long transcript for good.
@@ -64,4 +65,5 @@ def _measure(fd: int) -> tuple[int, bytes] | None:
         except UnicodeDecodeError:
             return None
         ends, offset, tail = ends + chunk.count(b"\n"), offset + len(chunk), (tail + chunk)[-2:]
-    return ends, tail
+        returns = returns or b"\r" in chunk
+    return None if returns and not ends else (ends, tail)  # An LF would join the lines that end in CR alone.

@@ -7,9 +7,15 @@ import stat
 from collections.abc import Collection
 from pathlib import Path
 
+from remefs.errors import RemefsError
 from remefs.vault.changes import Change
+from remefs.vault.displaced import NOTHING, Extent
 from remefs.vault.layout import FOLDERS, parent
 from remefs.vault.vault import Vault
+
+
+class OpenForWriting(RemefsError):
+    """A file cannot be replaced now, since its writer's next lines would go to the old one."""
 
 
 class Installer:
@@ -23,47 +29,63 @@ class Installer:
             with contextlib.suppress(OSError):
                 self.make_folder(name)
 
-    def install(self, path: str, draft: Path | None) -> None:
-        """Put a finished file in place in one step, or remove the file if there is no draft. Nothing is kept."""
-        old = self._folder.find(path)
+    def look(self, path: str) -> Extent:
+        """Call it before reading a file that is to be replaced. Raises `OpenForWriting`."""
+        extent = self._vault.displaced.measure(path)
+        if self._vault.has_writer(path):
+            raise OpenForWriting(f"{path} is open for writing here")
+        return extent
+
+    def install(self, path: str, draft: Path | None, seen: Extent | None = None, mode: int = 0o777) -> None:
+        """Put a finished file in place in one step, or remove the file if there is no draft. No version is kept.
+
+        What was written to the old file since `look` gave `seen` goes to the new one. Without `seen` it looks now, and
+        so may raise `OpenForWriting`. The file keeps its mode, but is closed to those whom `mode` does not let read.
+        """
+        with self._vault.lock:
+            self._install(path, draft, seen or self.look(path), mode)
+        self._vault.changes.publish(Change(path, outside=True, installed=True))
+
+    def _install(self, path: str, draft: Path | None, seen: Extent, mode: int) -> None:
+        old, displaced = self._folder.find(path), self._vault.displaced
         if draft and (obstacle := self.obstacle(path, ())):
             raise OSError(errno.EEXIST, obstacle)
         if draft:
             if old and stat.S_ISDIR(old.st_mode):
                 self._remove_empty(path)
             elif old:
-                draft.chmod(stat.S_IMODE(old.st_mode))
+                closed = (0 if mode & stat.S_IRGRP else stat.S_IRWXG) | (0 if mode & stat.S_IROTH else stat.S_IRWXO)
+                draft.chmod(stat.S_IMODE(old.st_mode) & ~closed)
             if not self._folder.find(parent(path)):
                 self.make_folder(parent(path))
             if os.geteuid() == 0:
                 owner = old or self._folder.stat(parent(path))
                 os.chown(draft, owner.st_uid, owner.st_gid)
             with self._folder.place(path) as (fd, name):
-                os.rename(draft, name, dst_dir_fd=fd)
+                if not _take_free_name(draft, fd, name):
+                    with displaced.following(path, seen, draft):
+                        os.rename(draft, name, dst_dir_fd=fd)
         elif old and stat.S_ISREG(old.st_mode):
-            with self._folder.place(path) as (fd, name):
+            with self._folder.place(path) as (fd, name), displaced.following(path, seen, None):
                 os.unlink(name, dir_fd=fd)
             with contextlib.suppress(OSError):
                 above = path
                 while (above := parent(above)) and above not in FOLDERS:
                     self._vault.rmdir(above)
-        self._vault.changes.publish(Change(path, outside=True, installed=True))
 
     def add(self, path: str, draft: Path) -> os.stat_result:
         """A quicker `install` for a name that is free. Raises `OSError` if it is not."""
         try:
             place = self._folder.place(path)
         except FileNotFoundError:
-            self.install(path, draft)
+            self.install(path, draft, NOTHING)
             return self._folder.stat(path)
         with place as (fd, name):
-            with contextlib.suppress(FileNotFoundError):
-                os.stat(name, dir_fd=fd, follow_symlinks=False)
-                raise FileExistsError(errno.EEXIST, "that name is taken", path)
             if os.geteuid() == 0:
                 owner = os.fstat(fd)
                 os.chown(draft, owner.st_uid, owner.st_gid)
-            os.rename(draft, name, dst_dir_fd=fd)
+            if not _take_free_name(draft, fd, name):
+                raise FileExistsError(errno.EEXIST, "that name is taken", path)
             self._vault.changes.publish(Change(path, outside=True, installed=True))
             return os.stat(name, dir_fd=fd, follow_symlinks=False)
 
@@ -94,3 +116,18 @@ class Installer:
         for name in [entry.name for entry in self._folder.entries(folder)]:
             self._remove_empty(f"{folder}/{name}")
         self._vault.rmdir(folder)
+
+
+def _take_free_name(draft: Path, fd: int, name: str) -> bool:
+    """A link, unlike a rename, cannot replace a file that someone has only just made."""
+    try:
+        os.link(draft, name, dst_dir_fd=fd)
+    except FileExistsError:
+        return False
+    except OSError:  # The filesystem has no hard links.
+        if os.access(name, os.F_OK, dir_fd=fd, follow_symlinks=False):
+            return False
+        os.rename(draft, name, dst_dir_fd=fd)
+    else:
+        draft.unlink()
+    return True

@@ -1,10 +1,13 @@
-"""This system's remefs mounts."""
+"""This system's mounts."""
 
+import functools
 import os
 import re
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote_to_bytes
+
+_NETWORK_TYPES = (b"nfs ", b"nfs4 ", b"cifs ", b"smb3 ")
 
 
 class Mount(NamedTuple):
@@ -15,12 +18,8 @@ class Mount(NamedTuple):
 
 def mounts() -> list[Mount]:
     """This system's remefs mounts, the latest last."""
-    try:
-        lines = Path("/proc/self/mountinfo").read_bytes().splitlines()
-    except FileNotFoundError:
-        return []
     found = []
-    for line in lines:
+    for line in _table():
         before, _, after = line.partition(b" - ")
         if after.startswith(b"fuse.remefs "):
             _, _, _, _, point, options, *_ = before.split(b" ")
@@ -33,9 +32,23 @@ def mount_at(point: Path) -> Mount | None:
     return next((mount for mount in reversed(mounts()) if mount.point == point), None)
 
 
+@functools.lru_cache(16)
+def is_on_a_network(device: int) -> bool:
+    number = b"%d:%d" % (os.major(device), os.minor(device))
+    rows = (line.partition(b" - ") for line in _table())
+    return any(before.split(b" ")[2] == number and after.startswith(_NETWORK_TYPES) for before, _, after in rows)
+
+
 def absolute(path: str) -> Path:
     """Works on a dead mount too."""
     return Path(os.path.realpath(os.path.expanduser(path)))
+
+
+def _table() -> list[bytes]:
+    try:
+        return Path("/proc/self/mountinfo").read_bytes().splitlines()
+    except FileNotFoundError:
+        return []
 
 
 def _unescape(field: bytes) -> Path:

@@ -12,7 +12,9 @@ from typing import Protocol
 from remefs.vault.appends import Appends
 from remefs.vault.changes import Change, Changes, Writer
 from remefs.vault.curtain import Curtain
-from remefs.vault.folder import Folder, signature
+from remefs.vault.displaced import Displaced
+from remefs.vault.folder import ABSENT, Folder, signature
+from remefs.vault.holders import has_writer
 from remefs.vault.layout import DERIVED, is_under, parent
 from remefs.vault.watcher import Watcher
 
@@ -70,6 +72,7 @@ class Vault:
         self.appends = Appends()
         self.lock = threading.RLock()
         """While it is held, no file is opened for writing, removed or renamed."""
+        self.displaced = Displaced(folder, self.changes, self.lock, lambda path: self.keeper.keep(path, Loss.OVERWRITE))
         self._writing: dict[int, _Writing] = {}
         self._held: dict[int, _Held] = {}
 
@@ -102,7 +105,19 @@ class Vault:
         os.close(fd)
 
     def is_being_written(self, status: os.stat_result) -> bool:
+        """Whether it is open for writing through remefs. `has_writer` knows of the source folder's users too."""
         return status.st_ino in self._held
+
+    def has_writer(self, path: str) -> bool:
+        """Whether any program has it open for writing, through the mount or in the source folder."""
+        try:
+            # An open through the mount would fail if it met the lease that asks the question.
+            with self.lock, self.folder.reader(path) as file:
+                return self.is_being_written(os.fstat(file.fileno())) or bool(has_writer(file.fileno()))
+        except ABSENT:
+            return False
+        except PermissionError:
+            return bool((status := self.folder.find(path)) and self.is_being_written(status))
 
     def was_rewritten(self, before: os.stat_result, after: os.stat_result) -> bool:
         """Whether what was read between the two may be part old and part new."""
@@ -179,6 +194,7 @@ class Vault:
             self.changes.publish(Change(path, by=by))
 
     def close(self) -> None:
+        self.displaced.close()
         self.watcher.close()
         self.folder.close()
 

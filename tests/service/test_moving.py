@@ -55,7 +55,7 @@ def test_only_the_link_changes_whatever_the_encoding_and_line_ends(vault):
     result = service.move("tea.md", "绿茶.md", ANA)
     for name, form in forms.items():
         assert (service.home.root / f"{name}.md").read_bytes() == form(text.format("绿茶")), name
-    assert result["unmended"] == ["western.md: its encoding, cp1252, cannot hold the new name"]
+    assert result["unmended"] == ["western.md: its encoding, cp1252, cannot hold the new words"]
     assert (service.home.root / "western.md").read_bytes() == western
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 
 from remefs.errors import Conflict, NotAllowed, NotFound, RemefsError
 from remefs.journal.checkout import Moved
+from remefs.journal.waiting import waiting_for_writers
 from remefs.memory.changeset import Changeset
 from remefs.recall.reply import Reply
 from remefs.service.grant import Grant
@@ -85,15 +86,14 @@ class Visit:
     def changing(self) -> Iterator[Changeset]:
         """Callers take turns, so only a writer that goes round the desk can cause a `Conflict` here."""
         archive = self.service.archive
-        with archive.taking_in, archive.explaining():
-            archive.recorder.flush()  # A backlog is cleared before appends are made to wait.
-            # An append that began just before a file is replaced would go to the old one, and be lost.
-            with self.service.appender.turn:
-                yield (changeset := Changeset(archive.checkout))
-                try:
+        try:
+            with waiting_for_writers(archive, self.by):
+                archive.recorder.flush()  # A backlog is cleared before appends are made to wait.
+                with self.service.appender.turn:
+                    yield (changeset := Changeset(archive.checkout))
                     changeset.commit(self.by)
-                except Moved as error:
-                    raise Conflict(str(error)) from None
+        except Moved as error:
+            raise Conflict(str(error)) from None
 
 
 def _own_notices(reply: Reply) -> Iterator[str]:
