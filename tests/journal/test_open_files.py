@@ -109,7 +109,10 @@ def test_a_writer_that_opens_just_before_a_deletion_makes_the_file_again(desk, m
 
 def test_lines_written_to_a_replaced_file_after_remefs_has_ended_come_with_the_next_start(tmp_path, monkeypatch):
     note, opened = put(tmp_path, "notes/run.md", "# Run\n- old\n"), []
-    with contextlib.closing(Desk(tmp_path)) as desk, just_before(monkeypatch, "rename", lambda: opened.append(note.open("a"))):
+    with (
+        contextlib.closing(Desk(tmp_path)) as desk,
+        just_before(monkeypatch, "rename", lambda: opened.append(note.open("a"))),
+    ):
         commit(desk)
     with opened[0] as file:
         file.write("- late\n")

@@ -49,7 +49,7 @@ def test_only_the_line_that_its_encoding_cannot_hold_becomes_utf8():
 
 
 def test_words_that_would_cost_a_line_its_unreadable_letters_are_refused():
-    data = "- Treba zaplatiť za chlieb\n".encode("cp1250")
+    data = "- Un café, déjà payé à côté du théâtre, été: chlieb ".encode("cp1252") + b"\x9d\n"
     with pytest.raises(Unreadable, match="cannot hold"):
         rewrite(data, decode(data).replace("chlieb", "🍞"))
 

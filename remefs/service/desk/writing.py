@@ -11,6 +11,7 @@ from typing_extensions import TypedDict
 
 from remefs.errors import Conflict, NotFound, RemefsError, Unreadable
 from remefs.memory.changeset import Changeset
+from remefs.notes.credentials.hiding import hide
 from remefs.notes.documents.convert import document_kind
 from remefs.notes.encoding import clean, decode, refuse_binary
 from remefs.notes.messages import TIME_KEYS
@@ -51,7 +52,10 @@ def add(visit: Visit, text: Words, path: str = "") -> Written:
 
 
 def record(visit: Visit, session: str, messages: Annotated[list[dict[str, Any]], Field(min_length=1)]) -> Written:
-    """Append chat messages, in OpenAI's or Anthropic's shape, to `session/SESSION.jsonl`. They become cards in time."""
+    """Append chat messages, in OpenAI's or Anthropic's shape, to `session/SESSION.jsonl`. They become cards in time.
+
+    Secrets are masked.
+    """
     path = visit.path_to_write(session_path(session))
     now = datetime.now(visit.service.settings.zone).astimezone().isoformat(timespec="seconds")
     lines = []
@@ -60,7 +64,7 @@ def record(visit: Visit, session: str, messages: Annotated[list[dict[str, Any]],
             raise RemefsError(f'message {n} has no role; write {{"role": "user", "content": "..."}}')
         row = message if any(message.get(key) for key in TIME_KEYS) else message | {"timestamp": now}
         try:
-            lines.append(clean(json.dumps(row, ensure_ascii=False, allow_nan=False)) + "\n")
+            lines.append(clean(json.dumps(hide.value(row), ensure_ascii=False, allow_nan=False)) + "\n")
         except (ValueError, RecursionError):
             raise RemefsError(
                 f"message {n} holds NaN or infinity, or is nested too deep; nothing was recorded"
