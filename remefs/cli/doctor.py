@@ -58,3 +58,4 @@ def _vault(arguments: argparse.Namespace) -> Iterator[Finding]:
     yield from (("warn", flaw) for flaw in flaws)
     if not flaws:
         yield "ok", "every claim has evidence, no link is broken, and no claims contradict each other"
+        yield "ok", "no secret was found in a transcript"

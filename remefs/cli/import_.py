@@ -1,19 +1,24 @@
 """remefs import"""
 
 import argparse
+import contextlib
 import hashlib
 import os
 import secrets
 import shutil
+import stat
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
 from remefs.cli.progress import bars, wait_until
 from remefs.cli.vaults import add_vault_arguments, connect, show
-from remefs.errors import RemefsError, Unreadable
-from remefs.memory.imports import Found, find_in
+from remefs.errors import RemefsError, Unreadable, cause
+from remefs.memory.imports import Found, find_in, masked_chat
 from remefs.notes.encoding import one_line
+from remefs.service.access.sources import find_home, is_bucket
+from remefs.vault.home import make_ignored_folder
 from remefs.vault.mounts import absolute, mounts
 
 
@@ -26,61 +31,145 @@ def run(arguments: argparse.Namespace) -> None:
     top = absolute(arguments.path)
     if not top.exists():
         raise RemefsError(f"{top} does not exist")
-    inside = (file for file in sorted(top.rglob("*")) if not any(map(_is_passed_over, file.relative_to(top).parts)))
-    files = (
-        {file: file.relative_to(top).as_posix() for file in inside if file.is_file()}
-        if top.is_dir()
-        else {top: top.name}
-    )
-    added = there = 0
+    if (named := arguments.vault or os.environ.get("REMEFS_VAULT")) and not is_bucket(named):
+        _make_vault(absolute(named), top)
     with connect(arguments) as vault:
         root = vault.home.root
         for place in (root, *(mount.point for mount in mounts() if mount.source == root)):
-            if top.is_relative_to(place) or place.is_relative_to(top):
-                raise RemefsError(f"{top} and the vault overlap; import a folder outside it")
+            _refuse_overlap(place, top)
+        work = _Import(top, root)
+        files = list(work.files_in(top)) if top.is_dir() else [top]
         with bars() as draw:
-            for n, (file, name) in enumerate(files.items()):
+            for n, file in enumerate(files):
                 draw({"Importing files": len(files) - n})
-                try:
-                    for found in find_in(file, name):
-                        new = _copy(found, root, file.stat().st_mtime)
-                        added, there = added + new, there + (not new)
-                except Unreadable as error:
-                    if file == top:
-                        raise RemefsError(f"cannot import {file}: {error}") from None
-                    print(f"remefs: left out {one_line(name)}: {str(error).partition(': stored')[0]}", file=sys.stderr)
+                work.take(file)
         wait_until(lambda: vault.call("progress"), "keywords_idle")
-    show(f"Imported {added} file{'s' * (added != 1)}; {there} {'was' if there == 1 else 'were'} there already.\n")
+    show(work.conclude())
 
 
-def _is_passed_over(name: str) -> bool:
-    """Claude Code keeps long tool output in files beside a transcript."""
-    return name.startswith(".") or name == "tool-results"
+def _make_vault(folder: Path, top: Path) -> None:
+    """As with `remefs mount`, an empty or a missing folder becomes a new vault."""
+    _refuse_overlap(folder, top)
+    if not folder.exists():
+        folder.mkdir(parents=True)
+    if (home := find_home(str(folder), may_be_new=True)).root == folder and not any(folder.iterdir()):
+        make_ignored_folder(home.local)
 
 
-def _copy(found: Found, root: Path, modified: float) -> bool:
-    """Whether it was new. A chat that has grown replaces its old copy; another of the same name goes beside it."""
-    target, copies = root / found.path, 1
-    while target.exists():
-        size = min(target.stat().st_size, found.data.seek(0, os.SEEK_END))
-        with target.open("rb") as old:
-            if _digest(old, size) == _digest(found.data, size):
-                if found.data.seek(0, os.SEEK_END) == size:
-                    return False
-                break
+def _refuse_overlap(place: Path, top: Path) -> None:
+    if top.is_relative_to(place) or place.is_relative_to(top):
+        raise RemefsError(f"{top} and the vault overlap; import a folder outside it")
+
+
+class _Import:
+    """Copies files from `top` into the vault at `root`, and accounts for all that it does not copy."""
+
+    def __init__(self, top: Path, root: Path) -> None:
+        self._top, self._root = top, root
+        self._added = self._there = self._omissions = 0
+        self._passed_over: list[str] = []
+
+    def files_in(self, folder: Path) -> Iterator[Path]:
+        try:
+            entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+        except OSError as error:
+            self._leave_out(folder, cause(error))
+            return
+        for entry in entries:
+            path = Path(entry.path)
+            # Claude Code keeps long tool output in files beside a transcript.
+            if entry.name.startswith(".") or entry.name == "tool-results":
+                self._passed_over.append(self._name(path))
+            elif entry.is_dir(follow_symlinks=False):
+                yield from self.files_in(path)
+            elif os.path.isfile(path):
+                yield path
+            else:
+                self._leave_out(path, "it is no plain file, nor a link to one")
+
+    def take(self, file: Path) -> None:
+        name = self._name(file)
+        try:
+            for found in find_in(
+                file,
+                name,
+                lambda what: self._leave_out(file, what),
+                lambda what: self._passed_over.append(f"{name}: {what}"),
+            ):
+                with found.data:
+                    if _copy(found, self._root, file):
+                        self._added += 1
+                    else:
+                        self._there += 1
+        except Unreadable as error:
+            if file == self._top and not self._added + self._there:
+                raise RemefsError(f"cannot import {file}: {error}") from None
+            self._leave_out(file, str(error).partition(": stored")[0])
+
+    def conclude(self) -> str:
+        if passed := self._passed_over:
+            _warn(f"hidden files, tool results and given-up edits passed over: {len(passed)}, such as {passed[0]}")
+        if self._omissions:
+            _warn(f"files or parts of files that were not imported: {self._omissions}, named above")
+        added, there = self._added, self._there
+        if not added + there:
+            raise RemefsError(f"nothing was imported: {self._top} has no chat or document that can be read")
+        files, were = "file" if added == 1 else "files", "was" if there == 1 else "were"
+        return f"Imported {added} {files}; {there} {were} there already.\n"
+
+    def _name(self, path: Path) -> str:
+        return path.name if path == self._top else path.relative_to(self._top).as_posix()
+
+    def _leave_out(self, path: Path, why: str) -> None:
+        self._omissions += 1
+        _warn(f"left out {self._name(path)}: {why}")
+
+
+def _warn(words: str) -> None:
+    print(f"remefs: {one_line(words)}", file=sys.stderr)
+
+
+def _copy(found: Found, root: Path, source: Path) -> bool:
+    """Whether it was new. A chat that has grown gets its new lines; another of the same name goes beside it."""
+    target, copies, shared = root / found.path, 1, None
+    while target.exists() and (shared := _shared_start(found, target)) is None:
         copies += 1
         target = target.with_stem(f"{Path(found.path).stem}-{copies}")
     target.parent.mkdir(parents=True, exist_ok=True)
+    if shared == found.data.seek(0, os.SEEK_END):
+        if (status := target.stat()).st_uid == os.geteuid():
+            _narrow(target, stat.S_IMODE(status.st_mode), source)
+        return False
     draft = target.with_name(f"{secrets.token_hex(8)}.tmp")
     try:
-        found.data.seek(0)
-        with draft.open("xb") as copy:
+        with open(draft, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as copy:
+            if shared is not None:
+                with target.open("rb") as old:
+                    shutil.copyfileobj(old, copy)
+            found.data.seek(shared or 0)
             shutil.copyfileobj(found.data, copy)
-        os.utime(draft, (modified, modified))
+        _narrow(draft, 0o666 & ~_umask() if shared is None else stat.S_IMODE(target.stat().st_mode), source)
+        os.utime(draft, (modified := source.stat().st_mtime, modified))
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
     return True
+
+
+def _shared_start(found: Found, target: Path) -> int | None:
+    """How many bytes of `found` the copy at `target` has. None if it is a copy of something else."""
+    with target.open("rb") as old:
+        shared = _overlap(old, found.data)
+        if shared is None and found.path.startswith("session/"):
+            # A copy with secrets is not replaced: history would keep them, and `remefs doctor` would miss them.
+            with contextlib.suppress(Unreadable), masked_chat(target.name, old, lambda what: None) as masked:
+                shared = _overlap(masked, found.data)
+    return shared
+
+
+def _overlap(old: IO[bytes], new: IO[bytes]) -> int | None:
+    size = min(old.seek(0, os.SEEK_END), new.seek(0, os.SEEK_END))
+    return size if _digest(old, size) == _digest(new, size) else None
 
 
 def _digest(file: IO[bytes], size: int) -> str:
@@ -90,3 +179,22 @@ def _digest(file: IO[bytes], size: int) -> str:
         total.update(chunk)
         size -= len(chunk)
     return total.hexdigest()
+
+
+def _narrow(copy: Path, mode: int, source: Path) -> None:
+    """Give `copy` the `mode`, less any access that the mode of `source` or of a folder around it denies."""
+    group, source = copy.stat().st_gid, source.resolve()
+    for place in (source, *(folder for folder in source.parents if not copy.is_relative_to(folder))):
+        status = place.stat()
+        others = status.st_mode & 0o007
+        members = status.st_mode >> 3 & 0o007 if status.st_gid == group else others
+        if place != source:
+            members, others = (0o007 if bits & 1 else 0 for bits in (members, others))
+        mode &= 0o700 | members << 3 | others
+    if mode != stat.S_IMODE(copy.stat().st_mode):
+        copy.chmod(mode)
+
+
+def _umask() -> int:
+    os.umask(umask := os.umask(0o077))
+    return umask

@@ -14,6 +14,7 @@ from remefs.notes.encoding import decode, one_line
 from remefs.notes.header import read_header
 from remefs.notes.links import find_links
 from remefs.service.citations import Citations
+from remefs.service.leaks import secrets_in_transcripts
 
 if TYPE_CHECKING:
     from remefs.service.service import Service
@@ -36,6 +37,7 @@ def check_vault(service: "Service") -> list[str]:
 
     bare = (p for p in claims if not p.claim.evidence and not any(find_links(p.claim.text, 0)))
     findings = [
+        *secrets_in_transcripts(service.vault.folder, (path for path in paths if path.startswith("session/"))),
         *_bounded((f"claim without evidence: {quote(placed)}" for placed in bare), "claims without evidence"),
         *_bounded(_broken_links(service, paths), "broken links"),
         *_bounded((f"contradiction: {quote(a)} and {quote(b)}" for a, b in _contradictions(claims)), "contradictions"),

@@ -154,6 +154,8 @@ def _length_of_secret(name: str, separator: re.Match[str]) -> int:
     if not is_secret(label, value) or _is_code(value, is_setting):
         return 0
     if not _WORD.fullmatch(value) or looks_random(value):
+        if separator[0] == ": " and text.startswith(tuple(".,:?"), start + len(value)):
+            return len(value) + 1  # In YAML it is part of the value.
         is_prose = (separator["space"] and not is_flag) or separator["said"]
         return 0 if is_prose and not re.search(r"\d|\w[!@#$%^&*]", value) else len(value)
     is_given = is_setting or is_flag or separator["tag"] or separator["paired"]
