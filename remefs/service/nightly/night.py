@@ -57,7 +57,7 @@ class Night:
         self._limited = read_only or bool(settings.only)
         """The dream refuses such a mount, so it must not make itself the dreamer."""
         self._schedule = Schedule(settings.dream, settings.quiet_hours, settings.zone)
-        self._dreamer = Dreamer(vault.folder, archive, settings.dreamer) if shared else None
+        self._dreamer = Dreamer(vault.folder, archive, settings.dreamer, clock) if shared else None
         self._since, self._last = self._load()
         """From when the next dream is counted, and when one last finished here."""
         self._retry_at = self._delay = 0.0
@@ -107,7 +107,7 @@ class Night:
             self._running = True
             try:
                 if self._dreamer and not self._limited:
-                    self._take_the_turn(self._dreamer, by)
+                    self._take_the_turn(self._dreamer)
                 outcome = self._dreaming.dream(by, dry_run=False, between=self._between)
                 self._tidy(outcome)
                 if outcome.paused:
@@ -157,15 +157,17 @@ class Night:
         if self._stopping.is_set():
             raise Stopped("the dream was stopped because the vault is closing; its cards stay pending")
 
-    def _take_the_turn(self, dreamer: Dreamer, by: Writer) -> None:
+    def _take_the_turn(self, dreamer: Dreamer) -> None:
         failure = self._sync()
         if failure and not dreamer.is_settled:
             raise RemefsError(
                 f"cannot tell whether another replica dreams this vault ({failure}); sync first, or set dreamer"
             )
-        if not dreamer.other() and dreamer.bid(by):
+        now = self._clock()
+        if not dreamer.other() and dreamer.bid(self._schedule.due(now, now)):
             self._sync()  # A rival's bid shows now.
         if other := dreamer.other():
+            dreamer.wait_for_named()
             raise RemefsError(dreamer.refusal(other))
 
     def _sync(self) -> str | None:

@@ -7,6 +7,7 @@ from datetime import date
 from remefs.errors import Unreadable, cause
 from remefs.memory.interests import LIGHT_INTERESTS, interests_path
 from remefs.notes.encoding import decode, one_line
+from remefs.notes.masks import without_keys
 from remefs.notes.statements import link_to
 from remefs.notes.topics import Topic, read_topics
 from remefs.vault.curtain import Curtain
@@ -41,4 +42,4 @@ def _days(root: Folder) -> Iterator[tuple[date, bool]]:
 
 def _line(topic: Topic) -> str:
     reason = [f"({topic.reason.rstrip('.。')})"] if topic.reason else []
-    return one_line(" ".join(["-", topic.title, *reason, *map(link_to, topic.paths)]))
+    return one_line(without_keys(" ".join(["-", topic.title, *reason, *map(link_to, topic.paths)])))
