@@ -14,6 +14,7 @@ from remefs.learn.trajectories import Trajectory, as_files
 from remefs.service.access.connection import Connection
 from remefs.vault.folder import Folder
 from remefs.vault.layout import parent
+from remefs.vault.modes import may_enter
 from remefs.vault.mounts import absolute, mounts
 
 
@@ -68,6 +69,7 @@ def _export_trajectories(arguments: argparse.Namespace, destination: Path) -> No
         raise RemefsError("there is nothing to export yet: no feedback, opened hit, review decision or correction")
     destination.mkdir(0o700, parents=True, exist_ok=True)
     for name, lines in files.items():
+        (destination / name).touch(0o600)  # The folder may have been there, and open.
         (destination / name).write_text("".join(f"{line}\n" for line in lines), "utf-8", "replace")
         show(f"{len(lines):6} rows in {destination / name}\n")
 
@@ -81,6 +83,7 @@ def _export_files(arguments: argparse.Namespace, destination: Path) -> None:
     copied = 0
     with contextlib.closing(Folder(root)) as folder, bars() as draw:
         _make_folder(folder, "", destination)
+        _narrow(destination, folder.stat(""))
         for done, path in enumerate(paths):
             draw({"Copying files": len(paths) - done})
             with contextlib.suppress(FileNotFoundError):  # It was removed a moment ago.
@@ -95,6 +98,7 @@ def _copy(folder: Folder, path: str, destination: Path) -> None:
         _make_folder(folder, parent(path), destination)
         status = os.fstat(source.fileno())
         with open(os.open(destination / path, os.O_WRONLY | os.O_CREAT, status.st_mode & 0o777), "wb") as copy:
+            _narrow(destination / path, status)
             shutil.copyfileobj(source, copy)
     os.utime(destination / path, ns=(status.st_atime_ns, status.st_mtime_ns))
 
@@ -104,3 +108,11 @@ def _make_folder(folder: Folder, path: str, destination: Path) -> None:
         if parent(path):
             _make_folder(folder, parent(path), destination)
         (destination / path).mkdir(folder.stat(path).st_mode & 0o777 | 0o700, parents=True)
+        _narrow(destination / path, folder.stat(path))
+
+
+def _narrow(copy: Path, original: os.stat_result) -> None:
+    """A copy may have another group than its original, and the destination may have been there already."""
+    status = copy.stat()
+    if (mode := status.st_mode & (0o7000 | may_enter(original, status.st_gid))) != status.st_mode & 0o7777:
+        copy.chmod(mode)

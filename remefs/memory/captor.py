@@ -19,6 +19,7 @@ from remefs.notes.statements import EXTRACTIVE
 from remefs.vault.changes import Change
 from remefs.vault.folder import ABSENT, signature
 from remefs.vault.layout import RECEIPTS, holds_memory, is_under
+from remefs.vault.modes import EVERYONE, readers
 from remefs.vault.pace import Pace
 from remefs.vault.vault import Vault
 
@@ -172,7 +173,9 @@ class Captor:
 
     def _state(self, path: str, status: os.stat_result) -> str:
         receipts = self._vault.folder.find(receipts_path(path))
-        return f"{signature(status)} {signature(receipts) if receipts else ''}"
+        # A folder's mode can make a source private, and that does not show in its signature.
+        private = "" if readers(self._vault.folder, path) == EVERYONE else " private"
+        return f"{signature(status)} {signature(receipts) if receipts else ''}{private}"
 
     def _to_redo(self) -> list[str]:
         if not self.capture.look_for_moved():

@@ -13,6 +13,7 @@ from remefs.journal.archive import Archive
 from remefs.journal.checkout import Moved
 from remefs.journal.resolver import CONFLICT_COPY
 from remefs.memory.corrections import corrected
+from remefs.memory.derivatives import narrow_derivatives
 from remefs.memory.drafts import Topic, Writer
 from remefs.memory.filing import Filing
 from remefs.memory.neighbours import Neighbours
@@ -100,6 +101,7 @@ class Capture:
         """`between` is called before each span, and may raise to stop. What is drafted by then is still filed."""
         self.receipts.refresh(source)
         self.receipts.refuse_if_newer(source)
+        narrow_derivatives(self._folder, source, self.receipts.of(source), self._neighbours.incoming)
         from_the_top = self._drop_surplus(source)
         drafted: list[_Drafted] = []
         bad: list[BadAnswer] = []
@@ -231,7 +233,8 @@ class Capture:
         try:
             with self._archive.taking_in:
                 checkout = self._archive.checkout
-                yield (filing := Filing(checkout, source, light=self._light, shared=self._shared, related=related))
+                filing = Filing(checkout, self._folder, source, light=self._light, shared=self._shared, related=related)
+                yield filing
                 filing.commit()
         except BaseException:
             self.receipts.recount()

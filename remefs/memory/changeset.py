@@ -2,6 +2,7 @@
 
 import contextlib
 import difflib
+from dataclasses import replace
 from typing import NamedTuple
 
 from remefs.errors import Unreadable
@@ -9,6 +10,7 @@ from remefs.journal.checkout import Checkout, Edit
 from remefs.journal.versions import DELETED, Content
 from remefs.notes.encoding import decode
 from remefs.vault.changes import Writer
+from remefs.vault.modes import Provenance
 
 
 class _Form(NamedTuple):
@@ -60,10 +62,19 @@ class Changeset:
             lines += difflib.unified_diff(old, new, f"a/{path}", f"b/{path}", n=1, lineterm="")
         return "".join(f"{line}\n" for line in lines)
 
-    def commit(self, by: Writer) -> str | None:
-        """Hold the archive's `taking_in`. Raises `Moved` if a file changed after it was read."""
+    def commit(self, by: Writer, provenance: Provenance | None = None) -> str | None:
+        """Hold the archive's `taking_in`. Raises `Moved` if a file changed after it was read.
+
+        No file is left more open than those that `provenance` derives it from.
+        """
         edits = [self._edit(path) for path in self.paths]
-        return self._checkout.commit(edits, by) if edits else None
+        if provenance:
+            edits = [_narrowed(edit, provenance) if edit.content.digest else edit for edit in edits]
+        change = self._checkout.commit(edits, by) if edits else None
+        for edit in edits:
+            if provenance and edit.content.digest and not edit.read:
+                provenance.hide_name(edit.path)
+        return change
 
     def _edit(self, path: str) -> Edit:
         (before, _, form), text = self._before[path], self._after[path]
@@ -74,6 +85,11 @@ class Changeset:
         except UnicodeEncodeError:
             data = _Form(newline=form.newline).encode(text)
         return Edit(path, self._checkout.revised(before, data), before.digest)
+
+
+def _narrowed(edit: Edit, provenance: Provenance) -> Edit:
+    provenance.narrow(edit.path)  # Before the words are in it.
+    return replace(edit, content=edit.content._replace(mode=edit.content.mode & provenance.limit(edit.path)))
 
 
 def _text_of(data: bytes) -> tuple[str, _Form]:

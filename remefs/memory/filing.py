@@ -15,14 +15,25 @@ from remefs.memory.receipts import Receipt, parse_receipt, receipts_path
 from remefs.memory.sources import Remark
 from remefs.notes.statements import EXTRACTIVE, link_to, statement_line
 from remefs.vault.changes import Writer
+from remefs.vault.folder import Folder
 from remefs.vault.layout import is_kept, is_safe, parent
+from remefs.vault.modes import Provenance, readers
 
 
 class Filing:
     def __init__(
-        self, checkout: Checkout, source: str, *, light: bool, shared: bool, related: Callable[[Topic], tuple[str, ...]]
+        self,
+        checkout: Checkout,
+        folder: Folder,
+        source: str,
+        *,
+        light: bool,
+        shared: bool,
+        related: Callable[[Topic], tuple[str, ...]],
     ) -> None:
         self._changeset = Changeset(checkout)
+        self._folder = folder
+        self._provenance = Provenance(folder)
         self._read = self._changeset.read
         self._source = source
         self._light = light
@@ -63,9 +74,7 @@ class Filing:
             new = {s.key: s for s in topic.statements if s.key not in known and s.key not in written}
             if not new:
                 continue
-            origin = Origin(
-                self._source, writer, lines, digest, span[0].dated, () if self._light else self._related(topic)
-            )
+            origin = Origin(self._source, writer, lines, digest, span[0].dated, self._related_to(topic))
             path, text = self._place(span[0].day, topic, origin)
             for key, statement in new.items():
                 links = list(dict.fromkeys(link_to(self._source, remark.anchor) for remark in statement.evidence))
@@ -97,6 +106,7 @@ class Filing:
                 rest = cards.without(text, going | cards.seals_in(self._read(card) or ""))
                 if self._read(card) is None:
                     self._write(card, rest)
+                    self._provenance.add(card, [copy])
                     rest = None
                 self._write(copy, rest)
                 self._write(card, self._read(card))
@@ -118,9 +128,18 @@ class Filing:
             self._write(
                 f"{folder}.md", cards.day_index(folder.removeprefix("daily/"), self._read(f"{folder}.md"), changed)
             )
+            self._provenance.add(f"{folder}.md", changed)
         for source in self.sources:
             self._write_receipts(source)
-        self._changeset.commit(Writer("", CAPTURE))
+        for path in self._changeset.paths:
+            self._provenance.add(path, [self._source])
+        self._changeset.commit(Writer("", CAPTURE), self._provenance)
+
+    def _related_to(self, topic: Topic) -> tuple[str, ...]:
+        """A card does not name a note that is more private than the card will be."""
+        allowed = readers(self._folder, self._source)
+        found = () if self._light else self._related(topic)
+        return tuple(path for path in found if not allowed & ~readers(self._folder, path))
 
     def _place(self, day: date, topic: Topic, origin: Origin) -> tuple[str, str]:
         """The file that takes a topic's statements, and its text so far."""

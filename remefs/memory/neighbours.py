@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from remefs.errors import Unreadable
+from remefs.index.graph import Edge
 from remefs.index.scope import Scope
 from remefs.index.store import Store
 from remefs.index.terms import terms
@@ -49,6 +50,9 @@ class Neighbours:
                 numbers = re.findall(r"\d+", " ".join(header.values("source_lines")))
                 last = max(last, max(map(float, numbers)) if numbers else lines_at(saved))
         return last
+
+    def incoming(self, path: str) -> list[Edge]:
+        return list(self._read(lambda store: store.graph.incoming(path)))
 
     def related(self, topic: Topic, source: str) -> tuple[str, ...]:
         """Notes with at least two of a topic's keywords, but not the other cards of its own source."""

@@ -19,6 +19,7 @@ def keep_within(digest: Digest, room: int) -> Iterator[Step]:
     for line in sorted((line for line in note.claims if not line.claim.protected), key=lambda line: _need(line.claim)):
         heading = line.heading
         moved = digest.open(OVERFLOW, "# Older memory\n").add(line.text, heading)
+        digest.provenance.add(OVERFLOW, [MEMORY])
         note.remove(line)
         if line in digest.touched:
             digest.touched[moved] = None

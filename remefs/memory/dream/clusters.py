@@ -62,6 +62,7 @@ class Clusters:
         title = json.dumps(f"Around {names[hub.path]}", ensure_ascii=False)
         text = f'---\nname: {title}\nkind: summary\nwriter: dream\nseal: "{_seal(body)}"\n---\n{body}'
         self._changeset.write(path, text)
+        self._digest.provenance.add(path, names)
         return text != old
 
     def _entity(self, path: str) -> LastingNote | None:

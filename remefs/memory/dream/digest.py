@@ -1,24 +1,31 @@
 """The lasting notes as one dream sees them: read when needed, changed in memory, and saved together."""
 
+import hashlib
 import itertools
 import stat
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from remefs.index.graph import Edge
 from remefs.memory.cards import slug
 from remefs.memory.changeset import Changeset
-from remefs.memory.dream.likeness import gist, overlap, slot
-from remefs.memory.dream.lookup import Lookup
+from remefs.memory.dream.likeness import gist, overlap, slot, wording
+from remefs.memory.dream.lookup import Lookup, Spot
 from remefs.memory.dream.note import LastingNote, Line, new_note
-from remefs.notes.claims import MEMORY, Cite, Claim, claim_line
+from remefs.memory.dream.units import Unit
+from remefs.notes.claims import HABIT, MEMORY, Cite, Claim, claim_line
 from remefs.vault.folder import Folder
 from remefs.vault.layout import parent
+from remefs.vault.modes import Provenance
 
 AREAS = ("personal", "procedure", "wiki")
 _MOST_LINES = 200
 """A subject goes on in NAME-2.md, so that no note grows without end."""
 _LATEST = 60
+_RECOGNISABLE = 0.3
+
+
+def claim_id_for(seed: str) -> str:
+    return "c" + hashlib.sha256(seed.encode(errors="replace")).hexdigest()[:8]
 
 
 class Digest:
@@ -27,12 +34,13 @@ class Digest:
         self.notes: dict[str, LastingNote] = {}
         self.touched: dict[Line, None] = {}
         """The claims that this dream made or changed."""
+        self.provenance = Provenance(folder)
         self._changeset = changeset
         self._folder = folder
         self._lookup = lookup
         self._known: dict[Line, None] = {}
         self._by_word: dict[object, list[Line]] = defaultdict(list)
-        self._citing: dict[str, list[Edge]] = {}
+        self._citing: dict[str, dict[str, list[Spot]]] = {}
         self._by_id: dict[str, Line] = {}
         self._parts: dict[str, int] = {}
 
@@ -115,14 +123,33 @@ class Digest:
 
     def written_by_hand(self, text: str, evidence: tuple[Cite, ...]) -> Line | None:
         """The claim that an agent or a person has already made of a statement, in their own words."""
+        return next((x for x in self._citing_lines(evidence) if not x.claim.made and overlap(text, x.claim.text)), None)
+
+    def already_made(self, unit: Unit) -> Line | None:
+        """The claim that a dream made of this very statement, whatever has become of it. It needs no ledger."""
+        keys, links = {cite.key for cite in unit.evidence}, {cite.link for cite in unit.evidence}
+        if (path := self._lookup.path_of(name := claim_id_for(unit.key))) and (line := self.find(path, name, "")):
+            # An id is short, and might be another statement's.
+            cites_it = any(cite.key in keys or cite.link in links for cite in line.claim.evidence)
+            if cites_it or overlap(unit.text, line.claim.text) >= _RECOGNISABLE:
+                return line
+        for line in self._citing_lines(unit.evidence):
+            claim = line.claim
+            in_a_habit = (
+                claim.kind == HABIT and unit.kind == "event" and overlap(unit.text, claim.text) >= _RECOGNISABLE
+            )
+            same = wording(claim.text) == wording(unit.text) and claim.box.strip() == unit.box.strip()
+            if (same or in_a_habit) and keys <= {cite.key for cite in claim.evidence}:
+                return line
+        return None
+
+    def _citing_lines(self, evidence: tuple[Cite, ...]) -> Iterator[Line]:
         for link in filter(None, (cite.target for cite in evidence)):
             if link.target not in self._citing:
-                self._citing[link.target] = self._lookup.citing(link.target)
-            places = [(edge.source, edge.line) for edge in self._citing[link.target] if edge.anchor == link.anchor]
-            for line in self.lines_at(places):
-                if not line.claim.made and overlap(text, line.claim.text):
-                    return line
-        return None
+                self._citing[link.target] = defaultdict(list)
+                for edge in self._lookup.citing(link.target):
+                    self._citing[link.target][edge.anchor].append((edge.source, edge.line))
+            yield from (line for line in self.lines_at(self._citing[link.target][link.anchor]) if not line.gone)
 
     def save(self) -> None:
         for note in self.notes.values():

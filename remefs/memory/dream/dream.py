@@ -12,6 +12,7 @@ from remefs.index.claims import Placed
 from remefs.index.reader import MAX_TEXT, Reader
 from remefs.journal.archive import Archive
 from remefs.journal.checkout import Moved
+from remefs.journal.hand_edits import LEDGER
 from remefs.memory.changeset import Changeset
 from remefs.memory.dream import proposals
 from remefs.memory.dream.budget import keep_within
@@ -27,13 +28,15 @@ from remefs.memory.dream.model_judge import ModelJudge
 from remefs.memory.dream.news import News
 from remefs.memory.dream.report import REPORT, render_report
 from remefs.memory.dream.revising import Reviser
+from remefs.memory.dream.twins import merge_twins
 from remefs.memory.dream.units import CardReader, Unit, is_card
 from remefs.memory.dream.word_judge import WordJudge
 from remefs.memory.evidence import Evidence
 from remefs.memory.interests import plan_interests
 from remefs.memory.skills.bank import Bank
-from remefs.notes.claims import without_comment
+from remefs.notes.claims import DREAM, holds_claims, without_comment
 from remefs.notes.encoding import decode
+from remefs.notes.topics import read_topics
 from remefs.recall.reply import BYTES_A_TOKEN
 from remefs.vault.changes import Writer
 from remefs.vault.folder import Folder, day_changed
@@ -75,7 +78,7 @@ class Dream:
         self._light = parts.settings.layout == "light"
         self._news = News(parts.archive)
         self._changeset = Changeset(parts.archive.checkout)
-        self._ledger = Ledger(self._changeset)
+        self._ledger = Ledger(self._changeset, self._news.harmed_ledgers())
         self._digest = Digest(self._changeset, parts.folder, parts.lookup, light=self._light)
         self._evidence = Evidence(parts.folder, parts.reader)
         self._folding = Folding(self._digest, self._ledger, Reviser(self._digest, today), parts.settings)
@@ -110,11 +113,14 @@ class Dream:
         self._ledger.refuse_if_newer()
         parts, digest, folding = self._parts, self._digest, self._folding
         units = self._units = self._new_units(MOST_UNITS, between)
+        edited_notes = any(map(holds_claims, self._news.paths))
+        merged = list(merge_twins(digest, parts.lookup, met=self._news.ledger_changed)) if edited_notes else []
         by_words = WordJudge(digest, units, {unit.key for unit in units if self._ledger.outcomes_of(unit)})
         skills = list(Bank(parts.folder).skills.values())
-        folding.fold(units, ModelJudge(parts.ask, digest, by_words, skills) if parts.ask else by_words, between)
+        judge = ModelJudge(parts.ask, digest, by_words, skills) if parts.ask else by_words
+        folding.fold(units, judge, between, self._maybe_dreamt(units))
         between()
-        steps = folding.steps + list(form_habits(digest, parts.settings.rules))
+        steps = merged + folding.steps + list(form_habits(digest, parts.settings.rules))
         steps += expire(digest, parts.lookup, parts.settings, self._today, parts.last_used)
         steps += mend_links(digest, parts.lookup, self._evidence, self._news.edited)
         drop_stale_backlinks(digest, parts.lookup, self._news.edited)
@@ -125,14 +131,34 @@ class Dream:
         digest.save()
         if interests := plan_interests(self._today, self._claims, self._changeset.read, light=self._light):
             self._changeset.write(*interests)
+            digest.provenance.add(interests[0], (path for topic in read_topics(interests[1]) for path in topic.paths))
             written.append(interests[0])
         for proposal in folding.proposals:
             self._changeset.write(proposals.path_of(proposal.name), proposal.text())
+            digest.provenance.add(proposals.path_of(proposal.name), proposal.sources)
         self._ledger.save()
+        digest.provenance.add(LEDGER, (path for unit in units for path in unit.sources))
         if self._changeset.paths:
             told = steps, folding.proposals, written, folding.passed
+            digest.provenance.add(REPORT, (*self._changeset.paths, *(step.line.note.path for step in steps)))
             self._changeset.write(REPORT, f"# {self._today}\n\n{render_report(*told, words=False)}")
             self._report = render_report(*told, words=True)
+
+    def _maybe_dreamt(self, units: list[Unit]) -> set[str]:
+        """If the ledger was lost with its history, the keys of the units that were there for the dreams it recorded."""
+        if not (units and self._news.ledger_changed):
+            return set()
+        known, made = self._ledger.claims(), self._parts.lookup.claims("instr(written, ' made=')")
+        unrecorded = [claim for _, _, claim in made if claim.owner == DREAM and claim.id not in known]
+        last = max((claim.made for claim in unrecorded if claim.made), default=date.min)
+        cited = {link.target for claim in unrecorded for cite in claim.evidence if (link := cite.target)}
+
+        def was_there(unit: Unit) -> bool:
+            status = self._parts.folder.find(unit.card)
+            saved = day_changed(status, self._parts.settings.zone) if status else date.max
+            return saved <= last or not cited.isdisjoint(unit.sources)  # A copy may have given the card a new time.
+
+        return {unit.key for unit in units if unit.day <= last and was_there(unit)}
 
     def preview(self) -> Outcome:
         diff = self._changeset.diff([path for path in self._changeset.paths if not path.startswith(STATE)])
@@ -145,7 +171,7 @@ class Dream:
             cited = {link.target for unit in self._units for cite in unit.evidence if (link := cite.target)}
             if gone := next((path for path in cited if not parts.folder.find(path)), None):
                 raise Moved(f"{gone} has just been moved or deleted; try again")
-            change = self._changeset.commit(by)
+            change = self._changeset.commit(by, self._digest.provenance)
             if not (self._more or self._folding.paused):
                 self._news.dealt_with(change)
         return self._outcome(f"\n`remefs undo {change}` takes it back.\n", paths)
@@ -157,7 +183,7 @@ class Dream:
 
     def _claims(self, where: str, *values: object) -> list[Placed]:
         """As they will be after this dream."""
-        mine = {line.claim.id: line for line in self._digest.touched}
+        mine = {line.claim.id: line for line in sorted(self._digest.touched, key=lambda line: not line.gone)}
         gone = {x.claim.id for note in self._digest.notes.values() for x in note.as_read if x.gone and x.parsed}
         replaced = {*mine, *gone}
         old = [placed for placed in self._parts.lookup.claims(where, *values) if placed.claim.id not in replaced]

@@ -1,6 +1,7 @@
 """Fold units into the digest: have them judged, apply the rules, and change the notes or ask a person."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from remefs.config.settings import Settings
 from remefs.errors import cause
@@ -16,6 +17,7 @@ from remefs.models.chat import BadAnswer, Outage
 
 _BAD_ANSWERS = 3
 _BYTES_A_BATCH = 2500
+_MAY_BE_DELETED = "the record of earlier dreams is lost, and a person may have deleted it"
 
 
 class Folding:
@@ -31,9 +33,15 @@ class Folding:
         self.paused: str | None = None
         """Why some units are left for the next dream."""
 
-    def fold(self, units: list[Unit], judge: Judge, between: Callable[[], None]) -> None:
-        bad = 0
-        for batch in _batches(units, judge.batch_size):
+    def fold(self, units: list[Unit], judge: Judge, between: Callable[[], None], unsure: set[str]) -> None:
+        """`unsure` are the keys of units that an earlier dream may have dealt with, though there is no record of it."""
+        bad, new = 0, []
+        for unit in units:
+            if line := self._digest.already_made(unit):
+                self._ledger.note(unit, line.claim.id or PASSED)
+            else:
+                new.append(unit)
+        for batch in _batches(new, judge.batch_size):
             between()
             try:
                 decisions = judge.decide(batch)
@@ -43,13 +51,15 @@ class Folding:
                     return
             else:
                 for unit, decision in zip(batch, decisions, strict=True):
-                    self._ledger.note(unit, self._take(unit, decision))
+                    self._ledger.note(unit, self._take(unit, decision, unsure=unit.key in unsure))
 
-    def _take(self, unit: Unit, decision: Decision) -> str:
+    def _take(self, unit: Unit, decision: Decision, *, unsure: bool) -> str:
         decision = governed(unit, self._with_current_target(unit, decision), self._settings)
         if decision.action == SKIP or (decision.action != CORROBORATE and self._was_refused(unit)):
             self.passed += 1
             return PASSED
+        if unsure and decision.action != CORROBORATE:
+            decision = replace(decision, doubt=decision.doubt or _MAY_BE_DELETED)
         if decision.doubt:
             self.proposals.append(propose(unit, decision))
             return self.proposals[-1].name

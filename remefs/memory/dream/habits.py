@@ -48,6 +48,7 @@ def form_habits(digest: Digest, rules: Mapping[str, Rule]) -> Iterator[Step]:
             habit = replace(claims[0], text=words + count, kind=HABIT, evidence=evidence, seen=seen)
             digest.rewrite(run[0], replace(habit, echo=False, confidence=0.6))
             for member in run[1:]:
+                digest.provenance.add(run[0].note.path, [member.note.path])
                 member.note.remove(member)
             yield Step("made a habit of", run[0], f"{len(evidence)} similar events")
 

@@ -4,23 +4,33 @@ A line is a unit's key, what became of the unit, and the keys of its evidence.
 """
 
 import re
+from collections.abc import Iterable
 
 from remefs.config.formats import refuse_newer
+from remefs.journal.hand_edits import LEDGER
 from remefs.memory.changeset import Changeset
 from remefs.memory.dream.units import Unit
-from remefs.vault.layout import DREAMS
 
-LEDGER = f"{DREAMS}/seen.txt"
 REJECTED, PASSED = "rejected", "-"
 """Besides these, an outcome is the id of a claim or of a proposal."""
 _FORMAT = "# remefs dream 1\n"
 _FEW = 200
+# A proposal is left out: its file may have been lost too, and then its statement is to be judged again.
+_SETTLED = re.compile(
+    rf"^[0-9a-f]{{12}} (?:c[0-9a-f]{{8}}|{REJECTED}|{PASSED})(?: \+[0-9a-f]{{12}})+(?=\r?$)", re.MULTILINE
+)
 
 
 class Ledger:
-    def __init__(self, changeset: Changeset) -> None:
+    def __init__(self, changeset: Changeset, harmed: Iterable[str] = ()) -> None:
+        """`harmed` are earlier texts of the ledger, from which lines may have been lost. Those are put back."""
         self._changeset = changeset
         self._text = changeset.read(LEDGER) or _FORMAT
+        lost = dict.fromkeys(line for text in harmed for line in _SETTLED.findall(text))
+        for line in self._text.split("\n") if lost else ():
+            lost.pop(line, None)
+        self._restored = bool(lost)
+        self._text = self._text.removesuffix("\n") + "\n" + "".join(f"{line}\n" for line in lost)
         self._added: list[str] = []
         self._lookups = 0
         self._lines: dict[str, list[str]] = {}
@@ -37,13 +47,17 @@ class Ledger:
         """What earlier dreams made of the unit's evidence."""
         return {outcome for cite in unit.evidence for outcome in self._outcomes(f"+{cite.key}", f" +{cite.key}")}
 
+    def claims(self) -> set[str]:
+        """The ids of those that it has an entry for."""
+        return set(re.findall(r" (c[0-9a-f]{8})\b", self._text))
+
     def note(self, unit: Unit, outcome: str) -> None:
         self._added.append(" ".join((unit.key, outcome, *(f"+{cite.key}" for cite in unit.evidence))) + "\n")
 
     def save(self) -> None:
-        if self._added:
+        if self._added or self._restored:
             self.refuse_if_newer()
-            self._changeset.write(LEDGER, self._text.removesuffix("\n") + "\n" + "".join(self._added))
+            self._changeset.write(LEDGER, self._text + "".join(self._added))
 
     def _outcomes(self, key: str, needle: str) -> list[str]:
         # A night's few units are looked for in the text. Only many are worth parsing it for.

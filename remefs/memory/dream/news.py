@@ -1,11 +1,17 @@
-"""Which files have changed since the last dream. The journal spares reading the rest, and decides nothing else."""
+"""What the journal tells a dream: which files have changed since the last one, and what the ledger has lost."""
 
+import contextlib
 import json
+from collections.abc import Iterator
 
 from remefs.journal.archive import Archive
-from remefs.memory.dream.ledger import LEDGER
+from remefs.journal.contents import ContentMissing
+from remefs.journal.hand_edits import LEDGER
+from remefs.vault.changes import OUTSIDE
 
-_MEMO = "dreamt"
+# Under a name of its own since format 2, whose first dream must look at every note for twins.
+_MEMO = "dreamt 2"
+_NOT_BY_REMEFS = "path = ? AND (program = ? OR program LIKE 'another tool%')"
 
 
 class News:
@@ -21,6 +27,7 @@ class News:
             whole = ledger == journal.on_disk(LEDGER).digest and version == journal.value(
                 "SELECT id FROM versions WHERE n = ?", n
             )
+            self.ledger_changed = not whole
             since = "SELECT DISTINCT path FROM versions WHERE n > ? AND change IS NOT ?"
             self.paths = sorted(
                 journal.paths(since, n, own)
@@ -29,6 +36,14 @@ class News:
             )
             self.edited = journal.paths(f"{since} AND parents != ''", n, own) if whole else []
             """Those of them that were there before."""
+
+    def harmed_ledgers(self) -> Iterator[str]:
+        """What the ledger held each time before something other than remefs changed or removed it."""
+        journal = self._journal
+        for version in journal.select(_NOT_BY_REMEFS, LEDGER.encode(), OUTSIDE.program):
+            for before in filter(None, map(journal.version, version.parents)):
+                with contextlib.suppress(ContentMissing):
+                    yield journal.contents.read(before.digest).decode(errors="replace") if before.digest else ""
 
     def dealt_with(self, change: str | None) -> None:
         """`change` is the dream's own."""

@@ -33,6 +33,11 @@ class Proposal:
     def name(self) -> str:
         return f"r{self.unit.key}"
 
+    @property
+    def sources(self) -> list[str]:
+        """The files that its words come from."""
+        return [*self.unit.sources, *(self.target or ())[:1]]
+
     def text(self) -> str:
         row = {"format": 1, **dataclasses.asdict(self)}
         return json.dumps(row, ensure_ascii=False, default=str) + "\n"
@@ -69,7 +74,17 @@ def parse_proposal(text: str) -> Proposal | None:
 def _is_sound(unit: Unit, decision: Decision) -> bool:
     """Raises `TypeError` or `ValueError` if a field has the wrong type."""
     place, cites = decision.place, [(cite.link, cite.key) for cite in unit.evidence]
-    words = (unit.key, unit.text, unit.topic, unit.speaker, unit.box, *unit.tags, decision.text, decision.doubt)
+    words = (
+        unit.key,
+        unit.text,
+        unit.topic,
+        unit.speaker,
+        unit.box,
+        unit.card,
+        *unit.tags,
+        decision.text,
+        decision.doubt,
+    )
     joined = "".join((*words, place.subject, place.kind, *place.tags, *itertools.chain(*place.relations, *cites)))
     joined.encode()  # A lone surrogate could not be written to a note.
     known = unit.kind in KINDS and place.area in AREAS and decision.action in ACTIONS

@@ -68,7 +68,7 @@ class Review:
             changeset.write(path := Bank(self._folder).path_of(proposal.skill), proposal.file)
             text = f"{'Change' if proposal.replaces else 'Add'} the skill {proposal.skill}."
             return Pending(name, text, "skill", proposal.why, (), (path,), changeset.diff([path]))
-        self._apply(proposal, changeset)
+        self._apply(proposal, self._digest(changeset))
         unit, paths = proposal.unit, changeset.paths
         links, diff = tuple(cite.link for cite in unit.evidence), without_comment(changeset.diff(paths))
         return Pending(name, unit.text, proposal.decision.action, proposal.decision.doubt, links, tuple(paths), diff)
@@ -77,21 +77,26 @@ class Review:
         """Raises `Moved` if a note is being edited."""
         changeset = Changeset(self._archive.checkout)
         proposal, said = self._read(name, changeset), f"Rejected {name}."
+        digest = self._digest(changeset)
         if isinstance(proposal, SkillProposal):
             said = self._adopt(name, proposal, changeset) if accept else said
         elif proposal:
             ledger, outcome = Ledger(changeset), REJECTED
             if accept:
-                step = self._apply(proposal, changeset)
+                step = self._apply(proposal, digest)
                 outcome = step.line.claim.id or PASSED
                 said = f"Accepted {name}: {step.verb} “{step.line.claim.text}” in {step.line.note.path}."
             ledger.note(proposal.unit, outcome)
             ledger.save()
         elif accept:
             raise RemefsError(f"{proposals.path_of(name)} is damaged; reject it")
+        for path in changeset.paths:  # Its card and its evidence may have gone by now.
+            digest.provenance.add(path, [proposals.path_of(name)])
         changeset.write(proposals.path_of(name), None)
         with self._archive.taking_in:
-            changeset.commit(by._replace(program=f"{by.program}: {'accept' if accept else 'reject'} {name}"))
+            changeset.commit(
+                by._replace(program=f"{by.program}: {'accept' if accept else 'reject'} {name}"), digest.provenance
+            )
         return said + "\n"
 
     def _adopt(self, name: str, proposal: SkillProposal, changeset: Changeset) -> str:
@@ -108,8 +113,10 @@ class Review:
             raise RemefsError(f"nothing named {name[:40]!r} waits for review; see `remefs review`")
         return proposals.parse_proposal(text) or parse_skill_proposal(text)
 
-    def _apply(self, proposal: Proposal, changeset: Changeset) -> Step:
-        digest = Digest(changeset, self._folder, self._lookup, light=self._settings.layout == "light")
+    def _digest(self, changeset: Changeset) -> Digest:
+        return Digest(changeset, self._folder, self._lookup, light=self._settings.layout == "light")
+
+    def _apply(self, proposal: Proposal, digest: Digest) -> Step:
         unit, decision = replace(proposal.unit, trusted=True, echo=False), proposal.decision
         target = digest.find(*proposal.target) if proposal.target else None
         reviser = Reviser(digest, self._today())

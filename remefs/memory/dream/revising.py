@@ -1,11 +1,10 @@
 """Carry out a decision in the notes. The dates, and not the judge, say which of two claims is current."""
 
-import hashlib
 from dataclasses import dataclass, replace
 from datetime import date
 
 from remefs.memory.dream.decisions import CORRECT, CORROBORATE, CREATE, INVALIDATE, REFINE, Decision, Place
-from remefs.memory.dream.digest import Digest
+from remefs.memory.dream.digest import Digest, claim_id_for
 from remefs.memory.dream.note import BACKLINK, RELATED, Line
 from remefs.memory.dream.units import Unit
 from remefs.notes.claims import ACTIVE, DREAM, EXPIRED, SUPERSEDED, Cite, Claim
@@ -48,6 +47,14 @@ class Reviser:
         return replace(decision, target=target, action=action if target else CREATE)
 
     def apply(self, unit: Unit, decision: Decision) -> Step:
+        step = self._carry_out(unit, decision)
+        if step.verb != "already known":
+            for line in (step.line, decision.target):
+                if isinstance(line, Line):
+                    self._digest.provenance.add(line.note.path, unit.sources)
+        return step
+
+    def _carry_out(self, unit: Unit, decision: Decision) -> Step:
         target = decision.target
         if not isinstance(target, Line):
             return Step("added", self._add(self._claim(unit, decision), decision.place))
@@ -72,7 +79,7 @@ class Reviser:
         )
 
     def _new_id(self, seed: str) -> str:
-        name = "c" + hashlib.sha256(seed.encode(errors="replace")).hexdigest()[:8]
+        name = claim_id_for(seed)
         return self._new_id(seed + name) if self._digest.exists(name) else name
 
     def _claim(self, unit: Unit, decision: Decision) -> Claim:
@@ -108,8 +115,11 @@ class Reviser:
         else:
             line = digest.add(claim, place.area, place.subject, place.kind)
         line.note.add_tags(claim.tags)
+        if beside:
+            digest.provenance.add(line.note.path, [beside.note.path])
         for _, path in neighbours:
             if (note := digest.note(path)) and note is not line.note and note.can_grow:
+                digest.provenance.add(path, [line.note.path])
                 note.add_tags(claim.tags)
                 if line.note.path not in (known := note.mentioned_in()) and len(known) < _MOST_BACKLINKS:
                     note.add(BACKLINK + link_to(line.note.path), RELATED)
@@ -123,7 +133,7 @@ class Reviser:
             id=old.id or self._new_id(unit.key),
             text=decision.text,
             tags=tuple(dict.fromkeys((*old.tags, *unit.tags, *decision.place.tags)))[:8],
-            evidence=_bounded((*old.evidence, *more)),
+            evidence=bounded((*old.evidence, *more)),
             echo=old.echo and unit.echo and not more,
             trusted=old.trusted and unit.trusted,
         )
@@ -163,7 +173,7 @@ def _with_evidence(claim: Claim, unit: Unit) -> Claim:
     later, revived = not is_older(unit, claim), claim.status == EXPIRED and not is_older(unit, claim)
     return replace(
         claim,
-        evidence=_bounded((*claim.evidence, *new)),
+        evidence=bounded((*claim.evidence, *new)),
         status=ACTIVE if revived else claim.status,
         until=None if revived else claim.until,
         since=min(unit.day, claim.since or unit.day),
@@ -174,6 +184,6 @@ def _with_evidence(claim: Claim, unit: Unit) -> Claim:
     )
 
 
-def _bounded(evidence: tuple[Cite, ...]) -> tuple[Cite, ...]:
+def bounded(evidence: tuple[Cite, ...]) -> tuple[Cite, ...]:
     """The first and the latest."""
     return evidence if len(evidence) <= _MOST_EVIDENCE else (evidence[0], *evidence[1 - _MOST_EVIDENCE :])

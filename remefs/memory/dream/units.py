@@ -48,6 +48,14 @@ class Unit:
     box: str
     line: int
     """Of its evidence, which orders what was said within a minute."""
+    card: str = ""
+    """Empty in a proposal of format 1."""
+
+    @property
+    def sources(self) -> list[str]:
+        """The files that its words come from."""
+        cited = [link.target for cite in self.evidence if (link := cite.target)]
+        return [path for path in (self.card, *cited) if path]
 
 
 def is_card(path: str, *, light: bool) -> bool:
@@ -94,6 +102,7 @@ class CardReader:
                     seal.startswith("x") and bool(witnesses),
                     claim.box,
                     max(((line_range(w.anchor) or (0, 0))[0] for w in witnesses), default=number),
+                    path,
                 )
 
     def _witnesses(

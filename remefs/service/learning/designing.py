@@ -29,6 +29,7 @@ from remefs.vault.folder import Folder
 from remefs.vault.home import Home
 from remefs.vault.installer import Installer
 from remefs.vault.layout import is_under
+from remefs.vault.modes import EVERYONE, OWNER
 from remefs.vault.vault import Vault
 
 _NO_MODEL = "needs a chat model; set LLM_MODEL, LLM_BASE_URL and LLM_API_KEY"
@@ -68,7 +69,7 @@ def design_skill(vault: Connection, cases: Sequence[Case], settings: Mapping[str
         return report + "This was a dry run: nothing went to review.\n"
     why = f"a skill needs a person's consent; at replay {verdict.why[0].lower()}{verdict.why[1:].rstrip('.')}"
     proposal = SkillProposal(skill.name, skill.file(), stamp(old), why)
-    _add(vault.home, proposals.path_of(proposal.name), proposal.text())
+    _add(vault.home, proposals.path_of(proposal.name), proposal.text(), OWNER)  # It comes of the private log of use.
     return report + f"It waits for review: see `remefs review {proposal.name}`.\n"
 
 
@@ -154,12 +155,13 @@ class _Bench:
             return [score(case, rehearsal.ask(case, Policy(), ("in", "daily"), ("hops", "0"))) for case in cases]
 
 
-def _add(home: Home, path: str, text: str) -> None:
+def _add(home: Home, path: str, text: str, limit: int = EVERYONE) -> None:
     """As an editor would save it: the vault's owner notices the file, records it and syncs it."""
     if not home.in_vault:
         raise RemefsError(f"{home.root} is read-only, so {path} cannot be written")
     try:
         (draft := home.local / f"skill-{os.getpid()}.new").write_text(text, "utf-8")
+        draft.chmod(draft.stat().st_mode & limit)
         with contextlib.closing(Vault(Folder(home.root), Curtain(()))) as vault:
             Installer(vault).install(path, draft)
     except OSError as error:

@@ -13,7 +13,8 @@ from remefs.memory.changeset import Changeset
 from remefs.notes.encoding import decode
 from remefs.vault.changes import Writer
 from remefs.vault.folder import Folder
-from remefs.vault.layout import EXPERIENCE
+from remefs.vault.layout import EXPERIENCE, LOCAL
+from remefs.vault.modes import Provenance
 
 _NAME = "experience file"
 
@@ -36,7 +37,8 @@ class Sharing:
                         archive.journal.set(_NAME, 1 + secrets.randbits(48))
                     changeset = Changeset(archive.checkout)
                     changeset.write(self._own(), "".join(f"{line}\n" for line in lines))
-                    changeset.commit(Writer("", CAPTURE))  # So that a bare undo passes over it.
+                    (provenance := Provenance(self._folder)).add(self._own(), [LOCAL])
+                    changeset.commit(Writer("", CAPTURE), provenance)  # So that a bare undo passes over it.
                 self._published = writes
 
     def others(self) -> Iterator[list[str]]:

@@ -1,0 +1,50 @@
+"""What the undo of a dream leaves in place, so that a person's later edits keep their meaning."""
+
+import codecs
+
+from remefs.journal.checkout import Checkout
+from remefs.journal.versions import Content, Version, content_of
+from remefs.notes.claims import DREAM, holds_claims, parse_claim
+from remefs.notes.header import Header, read_header
+from remefs.vault.layout import DREAMS, is_daily
+
+LEDGER = f"{DREAMS}/seen.txt"
+
+
+def respect_hand_edits(checkout: Checkout, undone: list[Version], wanted: dict[str, Content]) -> None:
+    """Amend `wanted`, which is what the undo would leave at each path.
+
+    A note that outlives the undo keeps its frontmatter. A claim that has been corrected or deleted keeps its entries
+    in the ledger, so that it is not dreamt again.
+    """
+    taken_over: set[str] = set()
+    for version in (v for v in undone if v.digest and (holds_claims(v.path) or is_daily(v.path, light=False))):
+        now, rest = checkout.current(version.path), wanted[version.path]
+        if now.digest != version.digest:
+            data = checkout.read(now)
+            taken_over |= _of_the_dream(checkout.read(content_of(version))) - _of_the_dream(data)
+            if rest.digest:
+                wanted[version.path] = checkout.revised(rest, _with_frontmatter(checkout.read(rest), data))
+    for version in (v for v in undone if v.digest and v.path == LEDGER and taken_over):
+        old, lines = checkout.read(wanted[LEDGER]).splitlines(), checkout.read(content_of(version)).splitlines()
+        names, known = {name.encode() for name in taken_over}, set(old)
+        if staying := [line for line in lines if line not in known and names.intersection(line.split()[1:2])]:
+            data = b"".join(line + b"\n" for line in (*(old or lines[:1]), *staying))
+            wanted[LEDGER] = checkout.revised(content_of(version), data)
+
+
+def _with_frontmatter(rest: bytes, now: bytes) -> bytes:
+    whole, left = now.splitlines(keepends=True), rest.removeprefix(codecs.BOM_UTF8).splitlines(keepends=True)
+    header, own = _header(whole), _header(left)
+    if not header.values("writer") or own.values("writer"):
+        return rest
+    return b"".join(whole[: header.lines] + left[own.lines :])
+
+
+def _header(lines: list[bytes]) -> Header:
+    return read_header([line.decode("utf-8-sig", "replace").rstrip("\r\n") for line in lines])
+
+
+def _of_the_dream(note: bytes) -> set[str]:
+    claims = map(parse_claim, note.decode(errors="replace").split("\n"))
+    return {claim.id for claim in claims if claim and claim.owner == DREAM}

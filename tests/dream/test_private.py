@@ -1,0 +1,107 @@
+"""What derives from a file is no more open than that file."""
+
+import os
+import stat
+import subprocess
+
+import pytest
+
+from tests.dream.nights import SOMEONE, claims, night, say, snapshot
+from tests.support import put
+
+TALK = (
+    "I live in Porto.",
+    "I need to see Ingrid about the biopsy on Friday.",
+    "Ingrid works with Tomas at Medlab.",
+    "Tomas likes Ingrid and Medlab very much since 2020.",
+)
+
+
+@pytest.fixture(autouse=True)
+def usual_umask():
+    old = os.umask(0o022)
+    yield
+    os.umask(old)
+
+
+def mode(path):
+    return stat.S_IMODE(path.stat().st_mode)
+
+
+def derived(root):
+    return {name: mode(root / name) for name in snapshot(root) if not name.startswith("session/")}
+
+
+def kinds(names):
+    marks = ("daily/2026-03-01/", "daily/2026-03-01.md", "interests", "personal/", "around-", "receipts", "review/")
+    return [mark for mark in (*marks, "report.md", "seen.txt") if not any(mark in name for name in names)] or "all"
+
+
+def chats(root):
+    return say(root, "ana/a", "2026-03-01", *TALK), say(root, "ana/b", "2026-03-05", "I have moved to Graz.")
+
+
+@pytest.mark.parametrize(
+    ("file", "folder", "made"),
+    [(0o600, 0o755, 0o600), (0o644, 0o700, 0o600), (0o640, 0o755, 0o640), (0o644, 0o755, 0o644)],
+)
+def test_everything_made_of_a_transcript_is_as_private_as_it_is(opened, root, file, folder, made):
+    for chat in chats(root):
+        chat.chmod(file)
+    (root / "session/ana").chmod(folder)
+    night(service := opened())
+    assert kinds(derived(root)) == "all" and set(derived(root).values()) == {made}
+    assert bool(mode(root / "digest/wiki") & stat.S_IROTH) == (made == 0o644), "a note is named after its words"
+    service.dreaming.decide(service.dreaming.review.names()[0], SOMEONE, accept=True)
+    assert set(derived(root).values()) == {made}
+
+
+def test_a_note_that_gains_a_private_claim_becomes_private_and_no_other_does(opened, root):
+    say(root, "open", "2026-03-01", "I prefer green tea.", "I live in Porto.")
+    night(service := opened())
+    say(root, "closed", "2026-03-02", "I prefer green pills at night.").chmod(0o600)
+    night(service)
+    assert len(claims(root)) == 3
+    assert (mode(root / "digest/personal/preferences.md"), mode(root / "digest/personal/about.md")) == (0o600, 0o644)
+    say(root, "later", "2026-03-03", "I prefer green pills with lunch.")
+    night(service)
+    (card,) = (root / "daily/2026-03-03").glob("*.md")
+    assert mode(root / "digest/personal/preferences.md") == 0o600
+    assert mode(card) == 0o644 and "2026-03-02" not in card.read_text(), "it names no private card"
+
+
+def test_a_private_card_of_a_persons_makes_private_claims_and_a_private_archive(opened, root):
+    put(root, "MEMORY.md", "# Memory\n")
+    put(root, "2026-03-01.md", "".join(f"- Patient {n} of ward{n} takes drug{n} daily.\n" for n in range(30))).chmod(
+        0o600
+    )
+    night(opened(layout="light", memory_budget="500"))
+    assert mode(root / "MEMORY.md") == mode(root / "MEMORY.archive.md") == 0o600
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="it gives a file to another group")
+def test_a_group_that_may_not_read_the_source_may_not_read_its_cards(opened, root):
+    (chat := say(root, "a", "2026-03-01", "I live in Porto.")).chmod(0o640)
+    os.chown(chat, -1, 4242)
+    night(opened())
+    assert set(derived(root).values()) == {0o600}
+
+
+@pytest.mark.parametrize("closed", ["files", "folder"])
+def test_what_was_made_earlier_follows_a_source_that_becomes_private(opened, root, closed):
+    files = chats(root)
+    own = put(root, "digest/wiki/mine.md", "- My own remark on [[session/ana/a.jsonl#L1]]\n")
+    night(service := opened())
+    for path in files if closed == "files" else [root / "session/ana"]:
+        path.chmod(mode(path) & 0o700)
+    service.captor.now(redo=False)
+    assert {name for name, bits in derived(root).items() if bits != 0o600} == {"digest/wiki/mine.md"}
+    assert mode(own) == 0o644
+
+
+def test_an_export_into_an_open_folder_is_as_private_as_the_vault(root, tmp_path):
+    put(root, "digest/tea.md", "Oolong.\n")
+    root.chmod(0o700)
+    (out := tmp_path / "out").mkdir()
+    subprocess.run(["remefs", "export", out, "--vault", root, "-o", "embeddings=off"], check=True, timeout=120)
+    assert (out / "digest/tea.md").read_text() == "Oolong.\n" and mode(out) == 0o700
