@@ -91,7 +91,7 @@ class Visit:
                 archive.recorder.flush()  # A backlog is cleared before appends are made to wait.
                 with self.service.appender.turn:
                     yield (changeset := Changeset(archive.checkout))
-                    changeset.commit(self.by)
+                    changeset.commit(self.by, defer=False)
         except Moved as error:
             raise Conflict(str(error)) from None
 

@@ -23,7 +23,6 @@ from remefs.vault.folder import ABSENT
 Words = Annotated[str, Field(max_length=LARGEST_TEXT)]
 _MOST_BYTES = 16 << 20
 _LARGEST_REWRITE = 64 << 20
-_UNDECODED = re.compile("[\0\udc80-\udcff]")
 _STRUCTURED = re.compile(r"\s*(?:[-*+>]|\d+[.)]|#{1,6})\s")
 
 
@@ -83,6 +82,10 @@ def save(visit: Visit, path: str, text: Words, version: str | None = None) -> Sa
         old = _text(visit, changeset, path)
         if (old is None) != (version is None) or (old is not None and read(visit, path)["version"] != version):
             raise Conflict(f"{path} has changed since it was read; read it again")
+        if (
+            old is not None and version_of(old) != version
+        ):  # The caller has not seen those changes, and would undo them.
+            raise Conflict(f"{path} is open for writing, and other changes wait for it; try again once it is closed")
         changeset.write(path, text := _plain(text))
     return Saved(path=path, version=_version(visit, text))
 
@@ -139,13 +142,9 @@ def _append(visit: Visit, path: str, text: str) -> Written:
 
 
 def _text(visit: Visit, changeset: Changeset, path: str) -> str | None:
-    """A file that mixes encodings, as after `echo >>`, comes as `read` gives it, and so is written as UTF-8."""
     _require_small(visit, path)
     _require_text(visit, path)
-    if (text := changeset.read(path)) and _UNDECODED.search(text):
-        whole = decode(text.encode(errors="surrogateescape"))
-        return text if "\ufffd" in whole else whole  # Bytes that are no text are not given up.
-    return text
+    return changeset.read(path)
 
 
 def _require_text(visit: Visit, path: str) -> None:
@@ -178,12 +177,9 @@ def _version(visit: Visit, text: str) -> str | None:
 
 def _only_place(visit: Visit, text: str, words: str, path: str) -> tuple[int, int]:
     """Where the words start and end."""
-    # A file that mixes line ends still has its `\r`.
-    spellings = [s for s in {words, words.replace("\n", "\r\n")} if s in text] if words else []
     # Looked for in the masked text too, so that no answer tells whether a guess at a masked value was right.
-    shown = visit.service.mask(text)
-    count = sum(map(text.count, spellings)) if any(s in shown for s in spellings) else 0
+    count = text.count(words) if words and words in visit.service.mask(text) else 0
     if count != 1:
         advice = "give more of the line" if count else "read the note, and give its exact words"
         raise RemefsError(f"those words stand {count} times in {path}; {advice}")
-    return (start := text.index(spellings[0])), start + len(spellings[0])
+    return (start := text.index(words)), start + len(words)
