@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+from remefs.sync.replica import Order
 from tests.dream.nights import SOMEONE, claims, night, say, snapshot
 from tests.support import put
 
@@ -105,3 +106,15 @@ def test_an_export_into_an_open_folder_is_as_private_as_the_vault(root, tmp_path
     (out := tmp_path / "out").mkdir()
     subprocess.run(["remefs", "export", out, "--vault", root, "-o", "embeddings=off"], check=True, timeout=120)
     assert (out / "digest/tea.md").read_text() == "Oolong.\n" and mode(out) == 0o700
+
+
+def test_a_note_becomes_private_on_the_other_replica_too(services, tmp_path):
+    (tmp_path / "bucket").mkdir()
+    here, there = (services(name, capture="manual", dream="off", remote=str(tmp_path / "bucket")) for name in "ab")
+    for name, bits in (("tea", 0o644), ("pills", 0o600)):
+        say(tmp_path / "a", name, "2026-03-01", f"I prefer green {name}.").chmod(bits)
+        night(here)
+        for service in (here, there):
+            service.sync(Order(thorough=True))
+        note = tmp_path / "b/digest/personal/preferences.md"
+        assert name in note.read_text() and mode(note) == bits

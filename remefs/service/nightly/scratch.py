@@ -30,7 +30,7 @@ def clear_scratch(vault: Vault, before: float) -> list[OSError]:
 def _remove(vault: Vault, path: str, before: float) -> None:
     with vault.lock, vault.folder.place(path) as (fd, name):
         status = os.stat(name, dir_fd=fd, follow_symlinks=False)
-        if status.st_mtime >= before or vault.is_being_written(status):
+        if status.st_mtime >= before or vault.has_writer(path):
             return
         os.unlink(name, dir_fd=fd)
     vault.changes.publish(Change(path, outside=True, removed=True))
