@@ -1,5 +1,7 @@
 import contextlib
+import hashlib
 import json
+import re
 import sqlite3
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -25,6 +27,7 @@ from tests.made_up_secrets import (
 )
 from tests.support import put, remefs
 
+LEDGER = ".remefs/local/hooks.db"
 RESULT = line("user", [{"type": "tool_result", "tool_use_id": "t1", "content": OUTPUT}], "u2")
 TALK = line("user", PROMPT, "u1") + RESULT
 MASKED = TALK.replace(PROMPT, MASKED_PROMPT).replace(SETTING, "[key]")
@@ -52,18 +55,36 @@ def test_a_masked_line_is_copied_once_even_if_the_ledger_is_lost(vault, tmp_path
     for _ in range(2):
         record(Home(vault), COPY, whole, reply)
         assert (vault / COPY).read_text() == early and not secrets_in(early)
-        (vault / ".remefs/local/hooks.db").unlink()
+        (vault / LEDGER).unlink()
 
 
-def test_the_ledger_confirms_no_guess_at_a_secret(tmp_path):
-    def keys(name, password):
-        (tmp_path / name).mkdir()
-        said = line("user", f"password: {password}", "u1")
-        record(Home(tmp_path / name), COPY, str(put(tmp_path, "t.jsonl", said)), "")
-        with contextlib.closing(sqlite3.connect(tmp_path / name / ".remefs/local/hooks.db")) as ledger:
-            return ledger.execute("SELECT * FROM copied").fetchall()
+def plain_hash(text):
+    return hashlib.blake2b(text.encode(), digest_size=10).hexdigest()
 
-    assert keys("a", PASSWORD) == keys("b", SETTING) != []
+
+def test_the_ledger_confirms_no_guess_and_another_users_key_repeats_nothing(vault, tmp_path, monkeypatch):
+    said = line("assistant", "The code is 4821.", "a1")
+    for user in ("ann", "bo"):
+        monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / user))
+        record(Home(vault), COPY, str(put(tmp_path, "t.jsonl", said)), "")
+        assert (tmp_path / user / "remefs/hooks.key").stat().st_mode & 0o777 == 0o600
+    with contextlib.closing(sqlite3.connect(vault / LEDGER)) as ledger:
+        hashes = re.findall("[0-9a-f]{20}", "".join(ledger.iterdump()))
+    assert len(set(hashes)) == len(hashes) > 0 and plain_hash("The code is 4821.") not in hashes
+    assert (vault / COPY).read_text() == said
+
+
+def test_a_ledger_of_format_1_keeps_an_erased_line_out_and_loses_its_plain_hashes(vault, tmp_path):
+    hashes = [plain_hash(json.dumps(["u1", PROMPT])), plain_hash("Noted.")]
+    place = json.dumps({"offset": 9, "tail": "gone", "said": [], "early": hashes[1:]})
+    with contextlib.closing(sqlite3.connect(put(vault, LEDGER, ""))) as ledger, ledger:
+        ledger.execute("CREATE TABLE sessions (path TEXT PRIMARY KEY, place TEXT NOT NULL)")
+        ledger.execute("CREATE TABLE copied (key TEXT PRIMARY KEY) WITHOUT ROWID")
+        ledger.execute("INSERT INTO sessions VALUES (?, ?)", (COPY, place))
+        ledger.execute("INSERT INTO copied VALUES (?)", hashes[:1])
+    record(Home(vault), COPY, str(put(tmp_path, "t.jsonl", TALK + line("assistant", "Noted.", "a1"))), "")
+    assert (vault / COPY).read_text() == RESULT.replace(SETTING, "[key]")
+    assert not any(one.encode() in (vault / LEDGER).read_bytes() for one in hashes)
 
 
 def test_what_the_api_records_is_masked_and_a_resumed_chat_repeats_nothing(vault):

@@ -175,7 +175,7 @@ def test_every_kind_of_chat_is_masked_and_a_document_keeps_its_bytes(run, vault,
     assert files_with_secrets(vault) == []
     assert [MASKED_PROMPT in text for text in copies(vault).values()] == [True] * 8
     assert all(json.loads(line) for file in vault.glob("session/**/*.jsonl") for line in file.read_text().splitlines())
-    assert any(name.startswith("ice-with-key-and") for name in copies(vault))
+    assert any("with-key-and" in name for name in copies(vault))
     assert run(old).stdout == "Imported 0 files; 8 were there already.\n"
     run(put(tmp_path, "mine.md", PROMPT))
     assert (vault / "resource/imported/mine.md").read_text() == PROMPT
