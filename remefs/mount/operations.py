@@ -16,10 +16,12 @@ from pyfuse3 import EntryAttributes, FileHandleT, FileInfo, FileNameT, FlagT, In
 from remefs.mount.inodes import FIRST_VIRTUAL, Inode
 from remefs.mount.real import RealFiles, writes
 from remefs.mount.virtual import VirtualFiles
+from remefs.mount.writers import is_git
 from remefs.service.learning.experience import Experience
 from remefs.tree.tree import ROOTS
 from remefs.vault.folder import ABSENT
-from remefs.vault.layout import join
+from remefs.vault.help_copy import is_help_copy
+from remefs.vault.layout import DERIVED, join, parent
 from remefs.vault.pace import Pace
 from remefs.vault.vault import Vault
 
@@ -51,6 +53,7 @@ def handler(method: Handler[P, R]) -> Handler[P, R]:
 class _Listing:
     inode: int
     fd: int | None
+    for_git: bool
     names: list[str] = field(default_factory=list)
 
 
@@ -73,7 +76,8 @@ class Operations(pyfuse3.Operations):
 
     @handler
     async def lookup(self, parent_inode: InodeT, name: FileNameT, ctx: RequestContext) -> EntryAttributes:
-        return self._lookup(parent_inode, self._path(parent_inode), os.fsdecode(name))
+        above, text = self._path(parent_inode), os.fsdecode(name)
+        return self._lookup(parent_inode, above, text, _may_be_virtual(join(above, text)) and is_git(ctx))
 
     async def forget(self, inode_list: Sequence[tuple[InodeT, int]]) -> None:
         for inode, lookups in inode_list:
@@ -190,7 +194,7 @@ class Operations(pyfuse3.Operations):
             self._experience.opened("", ctx.pid)
         fd = None if inode >= FIRST_VIRTUAL else self._real.opendir(self._real.inodes[inode])
         self._next_listing += 1
-        self._listings[self._next_listing] = _Listing(inode, fd)
+        self._listings[self._next_listing] = _Listing(inode, fd, _may_be_virtual(self._path(inode)) and is_git(ctx))
         return FileHandleT(self._next_listing)
 
     @handler
@@ -198,13 +202,14 @@ class Operations(pyfuse3.Operations):
         listing = self._listings[fh]
         above = self._path(listing.inode)
         if start_id == 0:  # A snapshot, so that each name comes once however the folder changes.
-            real = [] if listing.fd is None else os.listdir(listing.fd)
-            virtual = self._virtual.listed(above) if _may_be_virtual(above) else ()
-            listing.names = [".", "..", *real, *(name for name in virtual if name not in real)]
+            listing.names = [".", "..", *self._names(listing, above)]
         for position in range(start_id, len(listing.names)):
             name = listing.names[position]
             try:
-                entry = _dot(listing.inode) if position < 2 else self._lookup(listing.inode, above, name, listing.fd)
+                if position < 2:
+                    entry = _dot(listing.inode)
+                else:
+                    entry = self._lookup(listing.inode, above, name, listing.for_git, listing.fd)
             except ABSENT:
                 continue
             if not pyfuse3.readdir_reply(token, FileNameT(os.fsencode(name)), entry, position + 1):
@@ -233,14 +238,30 @@ class Operations(pyfuse3.Operations):
     def _path(self, inode: int) -> str:
         return self._virtual[inode].path if inode >= FIRST_VIRTUAL else self._real.inodes[inode].path()
 
-    def _lookup(self, folder: int, above: str, name: str, fd: int | None = None) -> EntryAttributes:
+    def _names(self, listing: _Listing, above: str) -> list[str]:
+        real = [] if listing.fd is None else os.listdir(listing.fd)
+        if listing.for_git:
+            return [name for name in real if not self._holds_only_the_index(join(above, name))]
+        virtual = self._virtual.listed(above) if _may_be_virtual(above) else ()
+        return [*real, *(name for name in virtual if name not in real)]
+
+    def _holds_only_the_index(self, path: str) -> bool:
+        """Git would take such a folder for empty, and fail to remove it."""
+        if path != parent(DERIVED):
+            return False
+        return [join(path, entry.name) for entry in self._vault.folder.entries(path)] == [DERIVED]
+
+    def _lookup(self, folder: int, above: str, name: str, for_git: bool, fd: int | None = None) -> EntryAttributes:
+        """Git is shown only real files, since it would commit, stash and try to remove the others."""
         path = join(above, name)
-        if folder < FIRST_VIRTUAL:
+        if folder < FIRST_VIRTUAL and (for_git or not is_help_copy(self._vault.folder, path)):
             try:
                 return self._real.lookup(self._real.inodes[folder], above, name, fd)
             except OSError as error:
                 if error.errno not in (errno.ENOENT, errno.ENAMETOOLONG) or not _may_be_virtual(path):
                     raise
+        if for_git:
+            raise FileNotFoundError(errno.ENOENT, "only a virtual path")
         return self._virtual.lookup(folder, path)
 
     def _forget(self, inode: int, lookups: int) -> None:

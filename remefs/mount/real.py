@@ -14,6 +14,7 @@ from remefs.mount.attributes import Attributes
 from remefs.mount.inodes import Inode, Inodes, stamp
 from remefs.mount.writers import writer
 from remefs.vault.folder import ABSENT
+from remefs.vault.help_copy import HELP
 from remefs.vault.layout import join, parent
 from remefs.vault.vault import Vault
 
@@ -223,7 +224,10 @@ class RealFiles:
     def _entry(self, inode: Inode, path: str, status: os.stat_result) -> pyfuse3.EntryAttributes:
         inode.shown = stamp(status)
         watched = self._vault.watcher.covers(path if inode.kind == stat.S_IFDIR else parent(path))
-        return self._attributes.real(inode.number, inode.generation, status, watched)
+        entry = self._attributes.real(inode.number, inode.generation, status, watched)
+        if path == HELP:  # Git and other programs may be shown different files by this name.
+            entry.entry_timeout = 0
+        return entry
 
 
 def _stale() -> OSError:

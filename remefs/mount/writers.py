@@ -13,15 +13,23 @@ def writer(ctx: pyfuse3.RequestContext) -> Writer:
     return _writer(ctx.uid, ctx.pid, int(time.monotonic() * 100))
 
 
+def is_git(ctx: pyfuse3.RequestContext) -> bool:
+    """Never from the cache: a shell's child is Git from one moment to the next."""
+    return _program(_process_of(ctx.pid, int(time.monotonic() / 10))).partition("-")[0] == "git"
+
+
 @functools.lru_cache(16)
 def _writer(uid: int, thread: int, tick: int) -> Writer:
     pid = _process_of(thread, tick // 1000)
+    return Writer(user_name(uid), _program(pid), pid)
+
+
+def _program(pid: int) -> str:
     try:
         with open(f"/proc/{pid}/comm", "rb", buffering=0) as file:
-            program = file.read(64).decode(errors="replace").strip()
+            return file.read(64).decode(errors="replace").strip()
     except OSError:
-        program = ""
-    return Writer(user_name(uid), program, pid)
+        return ""
 
 
 @functools.lru_cache(64)

@@ -86,7 +86,7 @@ def _lines(data: bytes) -> tuple[bytes, list[_Line]]:
     """The byte order mark, and the lines."""
     runs = runs_of(data)
     codec = runs[0].codec
-    mark = "\ufeff".encode(codec if _is_wide(codec) else "utf-8")
+    mark = "\ufeff".encode(codec, "ignore")
     mark = mark if runs[0].data.startswith(mark) else b""
     runs[0] = Run(runs[0].data[len(mark) :], codec)
     separator = "\n" if any("\n" in run.data.decode(run.codec, "replace") for run in runs) else "\r"

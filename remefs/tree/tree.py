@@ -3,7 +3,6 @@
 import json
 import stat
 from collections.abc import Callable
-from importlib.resources import files
 
 from remefs.memory.dream.report import REPORT
 from remefs.service.nightly.proactive import render_proactive
@@ -18,6 +17,7 @@ from remefs.tree.pending import render_pending
 from remefs.tree.review import find_review
 from remefs.tree.search import find_search
 from remefs.tree.text import render_text
+from remefs.vault.help_copy import help_text
 
 ROOTS = ("HELP.md", "search", "view", "metadata")
 _LISTED = ("status.md", "status.json", "profile.md", "proactive.md", "control")
@@ -29,7 +29,7 @@ class Tree:
         control, settings, vault = Control(service), service.settings, service.vault
         self._fixed: dict[str, Node] = {
             "": Directory(lambda: ROOTS),
-            "HELP.md": Page(files(__package__).joinpath("HELP.md").read_text),
+            "HELP.md": Page(help_text),
             "metadata": Directory(lambda: ["index.json"]),
             "metadata/index.json": Page(self._summary),
             "view": Directory(lambda: [*_LISTED, *self._views]),
@@ -44,7 +44,7 @@ class Tree:
             "view/dream.md": Page(self._last_dream),
             "view/control": Page(control.render, obey=control.obey),
             "view/outline.md": Page(lambda: folder_outline(service, "")),
-            # Not listed: Git asks for them by name, and so leaves the virtual files out of a commit.
+            # Not listed. Git itself is shown no virtual file; other tools that read its rules ask for these by name.
             "metadata/.gitignore": Page(lambda: "/index.json\n"),
             "view/.gitignore": Page(lambda: "".join(f"/{name}\n" for name in (*_LISTED, "review/"))),
         }

@@ -124,7 +124,7 @@ def test_git_works_and_search_follows_a_checkout(mount):
         git init -qb main; git config user.name Ana; git config user.email ana@example.invalid
         echo A heron. > daily/bird.md; git add -A; git commit -qm heron
         git checkout -qb other; echo An egret. > daily/bird.md; git commit -qam egret
-        git gc -q; git fsck --strict; git checkout -q main; git status --short; git ls-files ':!HELP.md'
+        git gc -q; git fsck --strict; git checkout -q main; git status --short; git ls-files
     """
     assert sh(script, mount.point, env={"GIT_CONFIG_GLOBAL": os.devnull}) == "daily/bird.md\n"
     assert (mount.found("heron"), mount.found("egret")) == (["daily/bird.md"], [])

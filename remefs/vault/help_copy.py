@@ -1,0 +1,37 @@
+"""Recognise a copy of the mount's `HELP.md` in the source folder, as a clone or `cp -r` of a mount may hold one."""
+
+import functools
+import hashlib
+from importlib.resources import files
+
+from remefs.vault.folder import Folder
+
+HELP = "HELP.md"
+_LARGEST = 1 << 16
+_EARLIER = frozenset({"161f68c7aba21d2bc9e8f217f926915077762044c3b1d270b3db4b45f18fe3cb"})
+"""The SHA-256 of each text that an earlier release showed."""
+
+
+def help_text() -> str:
+    return files("remefs").joinpath("tree", HELP).read_text("utf-8")
+
+
+def is_help_copy(folder: Folder, path: str) -> bool:
+    """A copy that someone has changed is a note of theirs. Git may have changed the line ends."""
+    if path != HELP:
+        return False
+    try:
+        with folder.reader(path) as file:
+            text = file.read(_LARGEST).decode("utf-8-sig", "replace")
+    except OSError:
+        return False
+    return _digest(text.replace("\r\n", "\n")) in _known()
+
+
+@functools.cache
+def _known() -> frozenset[str]:
+    return _EARLIER | {_digest(help_text())}
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
