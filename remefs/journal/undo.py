@@ -7,6 +7,7 @@ from dataclasses import replace
 from remefs.errors import RemefsError
 from remefs.journal.checkout import Checkout, Edit
 from remefs.journal.contents import ContentMissing
+from remefs.journal.hand_edits import respect_hand_edits
 from remefs.journal.history import History
 from remefs.journal.journal import under
 from remefs.journal.versions import CAPTURE, DELETED, Content, Kind, Version, content_of
@@ -82,6 +83,7 @@ class Undo:
             wanted[version.path] = (
                 before if now in (version.digest, before.digest) else self._without(version, before, now)
             )
+        respect_hand_edits(self._checkout, versions, wanted)
         moves = {
             v.path: arrival.path for v in versions if not v.digest and (arrival := self._journal.version(v.link or ""))
         }

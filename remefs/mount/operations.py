@@ -173,7 +173,9 @@ class Operations(pyfuse3.Operations):
 
     @handler
     async def rmdir(self, parent_inode: InodeT, name: FileNameT, ctx: RequestContext) -> None:
-        self._real.rmdir(*self._existing(parent_inode, name))
+        folder, text = self._existing(parent_inode, name)
+        if not (self._holds_only_the_index(join(folder.path(), text)) and is_git(ctx)):
+            self._real.rmdir(folder, text)
 
     @handler
     async def rename(
@@ -246,7 +248,7 @@ class Operations(pyfuse3.Operations):
         return [*real, *(name for name in virtual if name not in real)]
 
     def _holds_only_the_index(self, path: str) -> bool:
-        """Git would take such a folder for empty, and fail to remove it."""
+        """Git would take it for empty and fail to remove it, so for Git it is gone already."""
         if path != parent(DERIVED):
             return False
         return [join(path, entry.name) for entry in self._vault.folder.entries(path)] == [DERIVED]

@@ -81,7 +81,10 @@ class VirtualFiles:
         inode.lookups += 1
         self._current.move_to_end(path)
         self._evict()
-        return self._entry(inode)
+        entry = self._entry(inode)
+        if parent < FIRST_VIRTUAL:  # Git must not find it in the kernel's cache.
+            entry.entry_timeout = 0
+        return entry
 
     def forget(self, number: int, lookups: int) -> None:
         if inode := self._known.get(number):

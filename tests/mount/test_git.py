@@ -12,7 +12,7 @@ WORK = """
     git add -A; git commit -qm heron; git ls-files
     echo An egret. > daily/new.md; echo x > x.bak; git status --short --ignored -uall
     git stash -qu; git status --short; git stash pop -q; git stash -qa; git stash pop -q
-    git clean -ffdxq; git status --short --ignored
+    mkdir -p metadata; echo x > metadata/x.md; git clean -ffdxq; git status --short --ignored
     git checkout -qb other; mkdir -p metadata; echo Mine. > metadata/mine.md; git add -A; git commit -qm mine
     git checkout -q main; git status --short; git checkout -q other; git ls-files; cat metadata/mine.md
 """
