@@ -104,7 +104,8 @@ def _event(row: dict[str, bytes]) -> bytes:
 
 
 def _refuse(what: str) -> None:
-    raise Unreadable(what)
+    """Half an event is of no use."""
+    raise Unreadable(what.removeprefix("its end: "))
 
 
 def _text(value: object) -> str:

@@ -32,7 +32,8 @@ _LABELS = (
     ),
     (
         Label.PASSWORD,
-        r"(?:pass ?(?:word|wd|phrase|code)|(?<=\w )(?:pass|pw)|\bpwd|\brequirepass|(?:client|app|api|jwt) ?secret"
+        r"(?:pass ?(?:word|wd|phrase|code)|(?<=\w )(?:pass|pw)|pwd|(?:require|db|user|admin|root|mail|smtp)pass"
+        r"|(?:client|app|api|jwt) ?secret"
         rf"|(?:api|secret|access) ?key|(?:api|auth|access|refresh) ?token){_STAGE}$",
     ),
     (
@@ -50,7 +51,7 @@ _SEPARATOR = re.compile(
     rf"(?P<sign>=>|[:?.]{{0,3}}=(?!=[ =\"])|::? |:(?!:)|：|\|(?= ))(?:\*\*(?= ))?{_GAP}(?:[|>]-?\r?\n{_GAP})?"
     r"|(?P<tag>>\s{0,40})(?=[^<\s]{1,200}\s{0,40}</)"
     r"|(?P<said>(?: (?:for|of|to|on)(?: [\w.@'-]{1,40}){1,4}?)?(?: (?:is|was)(?: now| still)?| to)(?::\s{1,3}| )"
-    r"| (?:for|of|to|on)(?: [\w.@'-]{1,40}){1,4}?:\s{1,3}| ?[是为][:：]? ?)"
+    r"| (?:for|of|to|on)(?: [\w.@'-]{1,40}){1,4}?:\s{1,3}| ?[是为][:：]? ?|'s | - )"
     r"|(?P<space>[ \t]{1,8}))"
     rf"(?:\*\*(?=\w))?(?:[bur](?=[\"']))?{_QUOTE}?",
     re.ASCII,
@@ -65,7 +66,7 @@ _REST = re.compile(r"[!#-&(-\[\]-_a-~]*")
 _NEXT_FIELD = re.compile(r"[&;,][A-Za-z_][A-Za-z_-]{1,40}=|</\w+>|\*\*$")
 _PHRASE = re.compile(r"[a-z]{2,20}(?: [a-z]{2,20}){2,11}(?=\r?\n|\Z)")
 _CODE = re.compile(
-    r"[!&*@:$-]{0,2}[A-Za-z_]\w*(?:(?:\??\.|->|::)[A-Za-z_]\w*)*[(\[<](?:$|[A-Za-z_\"'(\[{*)\]:]|-?\d{1,2}\b).*"
+    r"(?!.*\)\w)[!&*@:$-]{0,2}[A-Za-z_]\w*(?:(?:\??\.|->|::)[A-Za-z_]\w*)*[(\[<](?:$|[A-Za-z_\"'(\[{*)\]:]|-?\d{1,2}\b).*"
     r"|[&*$]?[A-Za-z_]+(?:(?:\??\.|->|::)[A-Za-z_]+\d{0,3})+!?|[(\[{].*|(?:~|\.{1,2})?/[a-z.][\w./-]*|\w+://.*"
     r"|[\^~<>=]{0,2}v?\d+\.[\d.x]+|[&*@:][a-z_]+|[a-z_.]+[)\]][.\[),].*",
     re.ASCII,
@@ -73,6 +74,9 @@ _CODE = re.compile(
 _WORD = re.compile(r"_{0,2}[A-Za-z]+(?:[_'/-]{1,2}[A-Za-z]+)*_{0,2}")
 _SPELLED = re.compile(r"[A-Z]?[a-z]{3,}|(?<![a-z])[A-Z]{4,}(?![a-z])")
 _NAMES_ONE = re.compile(r"(?i)pass|pwd|secret|token|(?<![a-z])key|apikey|cred")
+_TYPE = re.compile(r"(?:[A-Z][a-z]+){2,}")
+_QUALIFIED = re.compile(r"(?:PASSWORD|TOKEN|SECRET)_[A-Z0-9_]+")
+_MIXED = re.compile(r"(?=\S{0,40}\d)(?=\S{0,40}[A-Za-z])\S{8}")
 _DESCRIBES = re.compile(r".*(?:ed|ing|ble|al|ive|ly|ry|ent|ant|ous|less|ion)")
 _ORDINARY = frozenset(
     "none null nil undefined true false yes no str string bytes text int bool boolean any object optional required "
@@ -96,13 +100,19 @@ def is_secret(label: Label, value: str) -> bool:
     if label is Label.NONE or len(value) < 4 or is_stand_in(value) or value.lower() in _ORDINARY:
         return False
     if label is Label.PASSWORD:
-        is_message = " " in value and (_NAMES_ONE.search(value) or not _ORDINARY.isdisjoint(value.lower().split()))
-        return not is_message and not _is_variable(value) and any(map(str.isascii, value))
+        return not _is_message(value) and not _is_variable(value) and any(map(str.isascii, value))
     if not _BARE.fullmatch(value[:200]) or "://" in value:
         return False
     if label is Label.TOKEN:
         return len(value) >= 6 and (looks_random(value) or not (_WORD.fullmatch(value) or _CODE.fullmatch(value[:200])))
     return len(value) >= 16 and looks_random(value)
+
+
+def _is_message(value: str) -> bool:
+    """Such as `Enter your password`."""
+    if " " not in value or any(map(str.isdigit, value)):
+        return False
+    return bool(_NAMES_ONE.search(value)) or not _ORDINARY.isdisjoint(value.lower().split())
 
 
 def kind_of(name: str) -> str:
@@ -140,8 +150,12 @@ def _length_of_secret(name: str, separator: re.Match[str]) -> int:
     is_setting = name.isupper() and separator[0].rstrip("\\\"'") == "="
     is_flag = name.startswith("--") or name == "requirepass"
     is_sql = separator["quote"] == "'" and name.lower() == "password"
+    if separator["sign"] == "|" and label is Label.HINT:
+        return 0
     if is_setting and label is Label.TOKEN:
         label = Label.PASSWORD
+    elif is_setting and label is Label.HINT and _QUALIFIED.fullmatch(name) and _MIXED.match(text, start):
+        label = Label.TOKEN
     elif separator["call"] or separator["sign"] == "|" or (separator["space"] and not is_flag and not is_sql):
         label = Label.TOKEN if label is Label.PASSWORD else Label.HINT
     if separator["quote"] and (value := _quoted(separator)):
@@ -187,11 +201,13 @@ def _is_password_word(name: str, separator: re.Match[str], word: str) -> bool:
     if separator["said"]:
         is_odd = len(word) >= 6 and not _DESCRIBES.fullmatch(word) and not _NAMES_ONE.search(word)
         return kind_of(name) == "password" and "is" in separator[0].split() and ends_line and is_odd
-    if _NAMES_ONE.search(word) and (word.lower() in name.lower() or not (ends_line and word.isalpha())):
+    if word.lower().strip("_") in name.lower() or (_NAMES_ONE.search(word) and _TYPE.fullmatch(word)):
         return False
     if separator[0] == "=":
-        return after[:1] not in (",", ")") and ("_" not in word or ends_line)
-    return "_" not in word and after[:1] not in (";", ")") and (ends_line or "=" not in separator[0])
+        return after[:1] not in (",", ")")
+    if "=" in separator[0]:
+        return ends_line and (name.isupper() or not ("_" in word or _NAMES_ONE.search(word)))
+    return ends_line or not ("_" in word or _NAMES_ONE.search(word) or after[:1] in (";", ")"))
 
 
 def _quoted(separator: re.Match[str]) -> str:

@@ -19,6 +19,7 @@ _PREFIXES = (
 )
 _PREFIXED = rf"(?:{_PREFIXES})(?P<tail>[\w.+/=-]{{0,300}}[\w=-])"
 _WHOLE = (
+    r"(?:sk-(?:ant|proj|svcacct|admin|or)-|gh[pousr]_|github_pat_)[\w-]{16,}|(?:xox[abeoprs]|xapp)-\d[\w-]{10,}",
     r"(?:AKIA|ASIA|ABIA|ACCA|A3T[A-Z0-9])[0-9A-Z]{15,}|(?:LTAI|AKID|AKLT)[0-9A-Za-z]{15,}",
     r"(?:AIza|AQVN|ATATT3|AKCp|cmVmd|ABSK|EZ[AT]K|EAA[ACM]|GR1348941)[\w+/=-]{20,}",
     r"eyJ[\w-]{16,}(?:\.[\w-]{8,}){0,4}={0,2}|ZXlK[\w+/-]{40,}={0,2}",
@@ -30,7 +31,7 @@ _WHOLE = (
     r"[MNO][\w-]{23,25}\.[\w-]{6}\.(?=[\w-]{0,26}\d)[\w-]{27,38}(?![\w-])|[a-f0-9]{32}\.[A-Za-z0-9]{16}(?![\w.])",
     r"(?:sc|ext|scauth|authress)_\w{5,30}\.\w{4,6}\.acc[_-][\w-]{10,32}\.[\w+/=-]{30,}",
 )
-_TOKEN = re.compile(rf"(?:{WORD_START}|(?<=/bot))(?:{_PREFIXED}|{'|'.join(_WHOLE)})[\w-]*", re.ASCII)
+_TOKEN = re.compile(rf"(?:{WORD_START}|(?<=/bot))(?:{'|'.join(_WHOLE)}|{_PREFIXED})[\w-]*", re.ASCII)
 _NAME = re.compile(r"[a-z_-]{3,30}[./=]")
 _LONG_PIECE = re.compile(r"[a-z0-9]{16}|[A-Z0-9]{16}|[A-Za-z0-9]{30}")
 _BLOB = re.compile(r"(?<![\w+/-])[\w+/-]{64,}+={0,2}(?:(?:\\n|\r?\n)[\w+/-]{4,63}+={1,2})?", re.ASCII)
