@@ -21,7 +21,7 @@ _ENCLOSED = "|".join(
         r'(?<!\d)"(?:[^"\\\n]|\\.|\n(?!\s*\n)){0,1000}"',  # After a digit it is the sign for inches.
         # An apostrophe inside a word neither opens nor closes.
         rf"(?<!{_LETTER})['‘](?!\s|\d\ds\b)(?:[^'‘’\n]|(?<={_LETTER})['’](?={_LETTER})){{1,500}}['’](?!{_LETTER})",
-        *(f"{left}[^{left}{right}]{{0,1000}}+{right}" for left, right in _BRACKETS),
+        *(f"{pair[0]}[^{pair}]{{0,1000}}+{pair[1]}" for pair in _BRACKETS),
     )
 )
 _QUOTED = re.compile(_ENCLOSED)

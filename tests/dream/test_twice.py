@@ -62,6 +62,17 @@ def test_copies_that_dreamt_apart_hold_each_claim_once_after_the_next_dream(apar
     assert "Nothing new" in night(service).report
 
 
+def test_a_conflict_copy_that_holds_only_twins_goes(apart):
+    def prepare(name, root, service):
+        put(root, "daily/2026-03-01.md", f"- The user prefers green tea. #preference #from-{name}\n")
+        night(service)
+
+    service, root = apart(prepare)
+    assert list(root.glob("digest/personal/*.conflict-*"))
+    night(service)
+    assert [file.name for file in root.glob("digest/personal/*")] == ["preferences.md"] and texts(root) == [TEA]
+
+
 def test_what_one_copy_ended_or_corrected_by_hand_stays_so_when_they_meet(apart):
     def prepare(name, root, service):
         talk(root)

@@ -6,6 +6,7 @@ import stat
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
+from remefs.journal.resolver import CONFLICT_COPY
 from remefs.memory.cards import slug
 from remefs.memory.changeset import Changeset
 from remefs.memory.dream.likeness import gist, overlap, slot, wording
@@ -26,6 +27,12 @@ _RECOGNISABLE = 0.3
 
 def claim_id_for(seed: str) -> str:
     return "c" + hashlib.sha256(seed.encode(errors="replace")).hexdigest()[:8]
+
+
+def _is_spent_copy(note: LastingNote) -> bool:
+    """A conflict copy of one of the dream's notes, all of whose claims were twins."""
+    body = (line.text.strip() for line in note.lines[note.header.lines :])
+    return bool(CONFLICT_COPY.search(note.path)) and note.header.values("writer") == ["dream"] and not any(body)
 
 
 class Digest:
@@ -154,7 +161,7 @@ class Digest:
     def save(self) -> None:
         for note in self.notes.values():
             if note.changed:
-                self._changeset.write(note.path, note.text)
+                self._changeset.write(note.path, None if _is_spent_copy(note) else note.text)
 
     def _note_new(self, line: Line, claim: Claim) -> Line:
         line.parsed, self.touched[line] = claim, None
