@@ -62,6 +62,16 @@ def is_card(path: str, *, light: bool) -> bool:
     return is_daily(path, light=light) and is_indexed(path) and not CONFLICT_COPY.search(path)
 
 
+def keys_of_line(card: str, line: str) -> set[str]:
+    """Every key that the ledger may have for a line of a card, as a unit or as evidence."""
+    claim, day = _as_claim(line), find_date(card)
+    if not claim:
+        return set()
+    texts = {claim.text, *_plain_sentences(claim.text, day)}
+    units = {_unit_key(words, day, foreign=foreign) for words in texts for foreign in (False, True)}
+    return units | {words_key(claim.text, day)}
+
+
 class CardReader:
     def __init__(self, evidence: Evidence, resolve: Callable[[str, Link], str | None]) -> None:
         """`resolve` gives the file that a link in a card leads to."""
@@ -79,7 +89,7 @@ class CardReader:
             seal = intact_seal(line) or ""
             foreign = any(link.target.lower().startswith("resource/") for link in (*links, *origins))
             for words in [claim.text] if seal else _plain_sentences(claim.text, dated):
-                if not is_new(key := words_key(with_signs_as_words(words) + " document" * foreign, dated)):
+                if not is_new(key := _unit_key(words, dated, foreign=foreign)):
                     continue
                 witnesses, sources = self._witnesses(path, links, origins, words)
                 own = Cite(link_to(path, f"L{number}"), words_key(claim.text, find_date(path)))
@@ -128,15 +138,18 @@ def _statements(lines: list[str], header: Header, path: str) -> Iterator[tuple[i
             topic = heading[1].partition(f" ({EXTRACTIVE}")[0].partition(" (the source")[0]
         if not prose or listing or _NO_STATEMENT.match(line):
             continue
-        claim = parse_claim(line) or parse_claim(f"- {_unmarked(line)}")
-        if claim and claim.status == ACTIVE:
+        if (claim := _as_claim(line)) and claim.status == ACTIVE:
             yield number, as_plain_text(topic)[:60], line, claim
 
 
-def _unmarked(line: str) -> str:
+def _as_claim(line: str) -> Claim | None:
     """A quoted line keeps that meaning in quotation marks."""
     words = line.strip().lstrip("> ")
-    return f"“{words}”" if line.lstrip().startswith(">") else words
+    return parse_claim(line) or parse_claim(f"- “{words}”" if words and line.lstrip().startswith(">") else f"- {words}")
+
+
+def _unit_key(words: str, day: date | None, *, foreign: bool) -> str:
+    return words_key(with_signs_as_words(words) + (" document" if foreign else ""), day)
 
 
 def _plain_sentences(text: str, day: date | None) -> list[str]:
