@@ -31,6 +31,8 @@ def rewrite(data: bytes, text: str, *, utf8_if_needed: bool = True) -> bytes:
 
     A line whose encoding cannot hold them becomes UTF-8, if that is allowed. Raises `Unreadable` if it cannot.
     """
+    if decode(data).encode() == data:  # Nearly every file, and a long one is not taken apart for nothing.
+        return text.encode(errors="surrogateescape")
     mark, old = _lines(data)
     new = text.split("\n")
     pairs = list(zip(new, _origins([line.text for line in old], new), strict=True))

@@ -97,7 +97,7 @@ class Visit:
 
 
 def _own_notices(reply: Reply) -> Iterator[str]:
-    """Spelling is mended from the whole vault's words, and a reason may count or name its files."""
+    """A reason may count or name the whole vault's files, and a guess may be a masked word."""
     for notice in reply.notices:
         if guess := _GUESS.fullmatch(notice):
             if any(guess[1].casefold() in reply.mask(hit.text).casefold() for hit in reply.hits):
