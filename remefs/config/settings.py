@@ -10,6 +10,7 @@ from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
 
 from remefs.config.file import read_tables
+from remefs.config.folders import join_folders, split_folders
 from remefs.config.presets import SHIPPED, Preset, read_presets
 from remefs.config.rules import Rule, read_rules
 from remefs.config.schedule import read_cron, read_hours
@@ -77,7 +78,7 @@ class Settings:
     @property
     def shown(self) -> tuple[str, ...]:
         """Empty if everything is."""
-        return tuple(posixpath.normpath(folder.strip("/ ")) for folder in self.only.split(":")) if self.only else ()
+        return tuple(posixpath.normpath(name.strip("/ ")) for name in split_folders(self.only)) if self.only else ()
 
 
 SETTING_NAMES = tuple(field.name for field in dataclasses.fields(Settings) if field.repr)
@@ -96,6 +97,8 @@ def load_settings(root: Path, options: Mapping[str, str]) -> Settings:
     if "layout" not in values and _is_light(root):
         values["layout"] = "light"
     settings = updated(updated(Settings(rules=rules, presets=presets), values, str(file)), options, "-o")
+    if settings.only:
+        settings = dataclasses.replace(settings, only=join_folders(split_folders(settings.only, root)))
     if settings.preset.lower() not in presets:
         raise RemefsError(f"{'-o' if 'preset' in options else file}: {unknown('preset', settings.preset, presets)}")
     zones = {zone.lower(): zone for zone in ("", *(available_timezones() if settings.timezone else ()))}
