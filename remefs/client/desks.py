@@ -7,9 +7,11 @@ import os
 import threading
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Protocol
 from urllib.parse import unquote, urlencode, urlsplit
 
+from remefs.config.folders import split_folders
 from remefs.errors import RemefsError, cause, of_kind
 from remefs.service.access.connection import Connection
 from remefs.service.access.sources import canonical_remote, copy_of, find_home, is_bucket
@@ -130,7 +132,7 @@ def open_local_desk(source: str, settings: Mapping[str, str], program: str) -> L
             home = find_home(source, may_be_new=True)
         except OSError as error:
             raise RemefsError(f"cannot use {source} as a vault: {cause(error)}") from None
-    grant = Grant().narrowed(_shown(settings))
+    grant = Grant().narrowed(_shown(settings, home.root))
     desk = LocalDesk(Connection(home, options, brief=False), this_process(program), grant)
     atexit.register(desk.close)
     try:
@@ -142,9 +144,9 @@ def open_local_desk(source: str, settings: Mapping[str, str], program: str) -> L
     return desk
 
 
-def _shown(settings: Mapping[str, str]) -> list[str]:
+def _shown(settings: Mapping[str, str], root: Path | None = None) -> list[str]:
     """`only` limits this caller, whoever owns the vault."""
-    return settings["only"].split(":") if "only" in settings else []
+    return split_folders(settings["only"], root) if "only" in settings else []
 
 
 @atexit.register

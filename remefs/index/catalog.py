@@ -17,9 +17,10 @@ from remefs.index.names import Names
 from remefs.notes.claims import Claim
 from remefs.notes.links import Link
 
-FORMAT = 10
+FORMAT = 11
 """Raise it whenever the same files would give a different index. An index of another format is rebuilt."""
 _SCHEMA = files(__package__).joinpath("schema.sql").read_text("utf-8")
+_LASTING_TABLES = ("vectors", "shelves", "shelved", "meta")
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,10 +67,11 @@ class Catalog:
     def _start_again_but_for_vectors(self) -> None:
         """Vectors are slow to make or were paid for, and they are found by their text, which no format changes."""
         tables = self.db.execute("SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'")
-        drops = "".join(f'DROP TABLE "{name}";' for (name,) in tables.fetchall() if name not in ("vectors", "meta"))
+        drops = "".join(f'DROP TABLE "{name}";' for (name,) in tables.fetchall() if name not in _LASTING_TABLES)
         self.db.executescript(
             f"BEGIN; {drops} {_SCHEMA} DELETE FROM meta WHERE key = 'sealed';"
-            f"INSERT INTO orphans SELECT text_digest FROM vectors; PRAGMA user_version = {FORMAT}; COMMIT;"
+            "INSERT INTO orphans SELECT text_digest FROM vectors UNION SELECT text_digest FROM shelved;"
+            f"PRAGMA user_version = {FORMAT}; COMMIT;"
         )
 
     def copy_vectors(self, file: Path) -> None:
@@ -126,12 +128,13 @@ class Catalog:
                     position,
                     draft.digest,
                     draft.text_digest,
+                    draft.first_day,
                     draft.last_day,
                     draft.passages,
                     draft.last_line,
                     draft.echo,
                 )
-                sql = "INSERT INTO blocks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+                sql = "INSERT INTO blocks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
                 added[self.db.execute(sql, (*about, draft.rows, draft.codes, draft.text)).lastrowid or 0] = draft
         self.db.executemany("DELETE FROM blocks WHERE id = ?", [(block,) for block in old.values()])
         self.db.execute("DELETE FROM links WHERE file = ?", (file,))
@@ -215,6 +218,10 @@ class Catalog:
             for (tags,) in self.db.execute("SELECT tags FROM files WHERE id = ?", (file,))
             for tag in tags.splitlines()
         ]
+
+    def has_days(self, file: int, first: int, last: int) -> bool:
+        sql = "SELECT 1 FROM blocks WHERE file = ? AND last_day >= ? AND first_day <= ? LIMIT 1"
+        return self.db.execute(sql, (file, first, last)).fetchone() is not None
 
     def sample(self, count: int) -> list[str]:
         """The starts of blocks from all over the vault."""

@@ -1,11 +1,14 @@
 """The link graph. Links are stored as written and resolved when asked, so a new note mends the links to it."""
 
+import contextlib
+import itertools
 import os
 import posixpath
 import sqlite3
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from typing import Any
 
 from remefs.notes.encoding import clean
 
@@ -71,14 +74,11 @@ class Graph:
             for line, written, anchor, markdown, key in rows
         ]
 
-    def incoming(self, path: str, limit: int = -1, *, anchored: bool = True) -> list[Edge]:
-        """Without `anchored`, only the links to the file as a whole."""
-        key = link_key(path)
-        rows = self._db.execute(
-            "SELECT f.path, line, target, anchor, markdown FROM links AS l JOIN files AS f ON f.id = l.file"
-            " WHERE l.link_key = ? AND target != '' AND (? OR anchor = '') LIMIT ?",
-            (key, anchored, limit),
-        ).fetchall()
+    def incoming(
+        self, path: str, limit: int = -1, *, anchored: bool = True, admits: Callable[[str], bool] | None = None
+    ) -> list[Edge]:
+        """Without `anchored`, only the links to the file as a whole. Only sources that `admits` takes count."""
+        rows = self._linking(key := link_key(path), limit, anchored, admits)
         namesakes = self.namesakes(key) if rows else []
         return [
             Edge(os.fsdecode(source), line, written, anchor, path)
@@ -86,10 +86,21 @@ class Graph:
             if resolve(os.fsdecode(source), written, markdown, namesakes) == path
         ]
 
-    def in_degree(self, path: str) -> int:
+    def in_degree(self, path: str, admits: Callable[[str], bool] | None = None) -> int:
         """About how many links lead to a note, up to a hundred."""
+        if admits:
+            return len(self._linking(link_key(path), 100, True, admits))
         sql = "SELECT count(*) FROM (SELECT 1 FROM links WHERE link_key = ? LIMIT 100)"
         return int(self._db.execute(sql, (link_key(path),)).fetchone()[0])
+
+    def _linking(self, key: str, limit: int, anchored: bool, admits: Callable[[str], bool] | None) -> list[Any]:
+        sql = (
+            "SELECT f.path, line, target, anchor, markdown FROM links AS l JOIN files AS f ON f.id = l.file"
+            " WHERE l.link_key = ? AND target != '' AND (? OR anchor = '')"
+        )
+        with contextlib.closing(self._db.execute(sql, (key, anchored))) as rows:
+            admitted = (row for row in rows if not admits or admits(os.fsdecode(row[0])))
+            return list(itertools.islice(admitted, None if limit < 0 else limit))
 
     def busiest(self, limit: int) -> list[str]:
         """The notes with most links in them, lasting notes first."""

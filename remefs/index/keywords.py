@@ -18,6 +18,7 @@ from tantivy import FieldType, Occur, Query
 
 from remefs.index.blocks import Draft
 from remefs.index.scope import Scope, prefixes
+from remefs.notes.encoding import clean
 
 _LABEL_REPEATS = 3
 _WRITER_HEAP = 24_000_000
@@ -50,7 +51,7 @@ class Keywords:
         builder = tantivy.SchemaBuilder()
         builder.add_unsigned_field("id", indexed=True, fast=True)
         builder.add_text_field("words", tokenizer_name="whitespace", index_option="freq")
-        for name in ("folder", "tag"):
+        for name in ("folder", "exact_folder", "tag"):
             builder.add_text_field(name, tokenizer_name="raw", index_option="basic")
         for name in ("first_day", "last_day", "echo"):
             builder.add_unsigned_field(name, fast=True)
@@ -69,8 +70,29 @@ class Keywords:
     def sealed_count(self) -> int:
         return self._searcher.num_docs
 
-    def frequency(self, term: str) -> int:
+    def count(self, scope: Scope, required: Sequence[str] = ()) -> int:
+        """How many blocks in the scope have all these terms. Removed blocks may still count."""
+        if scope.whole and not required:
+            return self.sealed_count + len(self.unsealed)
+        return self._count_sealed(scope, required) + len(self._unsealed_in(scope, required))
+
+    def within(self, scope: Scope, required: Sequence[str], among: list[int] | None = None) -> list[int]:
+        """The blocks in a narrow scope that have all these terms."""
+        with _tantivy_errors():
+            query = self._query({}, scope, required)
+            if among is not None:
+                listed = Query.term_set_query(self._schema, "id", among)
+                query = Query.boolean_query([(Occur.Must, query), (Occur.Must, listed)])
+            most = max(1, self._count_sealed(scope, required) if among is None else len(among))
+            found = [address for _, address in self._searcher.search(query, most, count=False).hits]
+            sealed = [int(block) for block in self._searcher.fast_field_values("id", found) if block]
+        unsealed = self._unsealed_in(scope, required).keys()
+        return sorted([*sealed, *(unsealed if among is None else unsealed & set(among))])
+
+    def frequency(self, term: str, scope: Scope | None = None) -> int:
         """How many blocks have the term. Removed blocks may still count."""
+        if scope and not scope.whole:
+            return self.count(scope, [term])
         with _tantivy_errors():
             sealed = self._searcher.doc_freq("words", term)
         return sealed + sum(term in block.counts for block in self.unsealed.values())
@@ -83,7 +105,7 @@ class Keywords:
     def search(self, weights: Mapping[str, float], scope: Scope, limit: int, required: Sequence[str] = ()) -> list[int]:
         """The best blocks. In a narrow scope those with none of the terms follow, for vectors to judge."""
         with _tantivy_errors():
-            query = self._query(weights, scope, required)
+            query = self._query(self._by_visible_rarity(weights, scope), scope, required)
             found = [address for _, address in self._searcher.search(query, limit, count=False).hits]
             if any(self._searcher.fast_field_values("echo", found)):
                 # Cards that repeat their evidence must not take its places.
@@ -91,7 +113,7 @@ class Keywords:
                 marked = list(zip(found, self._searcher.fast_field_values("echo", found), strict=True))
                 found = [a for a, echo in marked if not echo][:limit] + [a for a, echo in marked[:limit] if echo]
             sealed = self._searcher.fast_field_values("id", found)
-        return [int(block) for block in sealed if block] + self._search_unsealed(weights, scope, limit)
+        return [int(block) for block in sealed if block] + self._search_unsealed(weights, scope, limit, required)
 
     def write(self, added: Mapping[int, Unsealed], dropped: list[int], *, drop_after: int | None = None) -> None:
         """Commit to disk. Searches may run meanwhile, and see nothing of it until `show`."""
@@ -119,13 +141,29 @@ class Keywords:
             with contextlib.suppress(KeywordsFailed), _tantivy_errors():
                 writer.wait_merging_threads()
 
+    def _count_sealed(self, scope: Scope, required: Sequence[str]) -> int:
+        with _tantivy_errors():
+            return int(self._searcher.search(self._query({}, scope, required), 1).count)  # type: ignore[attr-defined]
+
+    def _by_visible_rarity(self, weights: Mapping[str, float], scope: Scope) -> Mapping[str, float]:
+        """tantivy weighs a term by its rarity in the whole vault, of which a limited caller must learn nothing."""
+        if not scope.curtain.only:
+            return weights
+        visible = self._count_sealed(scope.visible, ())
+        return {
+            term: weight
+            * _rarity(self._count_sealed(scope.visible, [term]), visible)
+            / _rarity(self._searcher.doc_freq("words", term), self.sealed_count)
+            for term, weight in weights.items()
+        }
+
     def _query(self, weights: Mapping[str, float], scope: Scope, required: Sequence[str]) -> Query:
         wanted = []
         for term, weight in weights.items():
             query = Query.term_query(self._schema, "words", term, "freq")
             wanted.append((Occur.Should, query if weight == 1 else Query.boost_query(query, weight)))
-        places = (scope.folders, [folder.casefold() for folder in scope.curtain.only])
-        limits = [Query.term_set_query(self._schema, "folder", folders) for folders in places if folders]
+        places = {"folder": scope.folders, "exact_folder": tuple(map(clean, scope.curtain.only))}
+        limits = [Query.term_set_query(self._schema, field, names) for field, names in places.items() if names]
         limits += [Query.term_query(self._schema, "tag", tag, "basic") for tag in scope.tags]
         limits += [Query.term_query(self._schema, "words", term, "basic") for term in required]
         if scope.dated:
@@ -136,15 +174,23 @@ class Keywords:
     def _range(self, name: str, low: int | None, high: int | None) -> Query:
         return Query.range_query(self._schema, name, FieldType.Unsigned, low, high)
 
-    def _search_unsealed(self, weights: Mapping[str, float], scope: Scope, limit: int) -> list[int]:
-        blocks = [
-            (block, unsealed.counts)
+    def _unsealed_in(self, scope: Scope, required: Sequence[str]) -> dict[int, Unsealed]:
+        return {
+            block: unsealed
             for block, unsealed in self.unsealed.items()
-            if scope.whole
-            or scope.has_path(unsealed.path)
-            and scope.has_tags(unsealed.draft.tags)
-            and scope.overlaps(unsealed.draft.first_day, unsealed.draft.last_day)
-        ]
+            if all(term in unsealed.counts for term in required)
+            and (
+                scope.whole
+                or scope.has_path(unsealed.path)
+                and scope.has_tags(unsealed.draft.tags)
+                and scope.overlaps(unsealed.draft.first_day, unsealed.draft.last_day)
+            )
+        }
+
+    def _search_unsealed(
+        self, weights: Mapping[str, float], scope: Scope, limit: int, required: Sequence[str]
+    ) -> list[int]:
+        blocks = [(block, unsealed.counts) for block, unsealed in self._unsealed_in(scope, required).items()]
         scores = dict.fromkeys(() if scope.whole else (block for block, _ in blocks), 0.0)
         for term, weight in weights.items():
             having = [(block, counts[term]) for block, counts in blocks if term in counts]
@@ -152,6 +198,11 @@ class Keywords:
                 rarity = math.log(1 + len(blocks) / len(having))
                 scores[block] = scores.get(block, 0.0) + weight * rarity * count / (count + 1.2)
         return sorted(scores, key=lambda block: (scores[block], block), reverse=True)[:limit]
+
+
+def _rarity(having: int, blocks: int) -> float:
+    """BM25's inverse document frequency."""
+    return math.log(1 + (max(0, blocks - having) + 0.5) / (having + 0.5))
 
 
 def _refuse_damaged(file: Path) -> None:
@@ -172,6 +223,8 @@ def _document(block: int, unsealed: Unsealed) -> tantivy.Document:
     document.add_text("words", unsealed.words)
     for folder in prefixes([unsealed.path]):
         document.add_text("folder", folder)
+    for folder in prefixes([unsealed.path], fold=False):
+        document.add_text("exact_folder", folder)
     for tag in prefixes(unsealed.draft.tags):
         document.add_text("tag", tag)
     document.add_unsigned("echo", unsealed.draft.echo)

@@ -1,8 +1,11 @@
 """Notes by their titles, so that a passage which mentions one without a link still leads to it."""
 
+import contextlib
+import itertools
+import os
 import re
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -12,8 +15,8 @@ _QUALIFIER = re.compile(r"[(（][^()（）]*[)）]$")
 _LONGEST = 4 * 24
 _NAMESAKES = 3
 _BEARERS = """
-SELECT file, (SELECT id FROM blocks WHERE blocks.file = names.file ORDER BY position LIMIT 1) FROM names
-WHERE name = ? LIMIT ?
+SELECT file, (SELECT id FROM blocks WHERE blocks.file = names.file ORDER BY position LIMIT 1), path FROM names
+CROSS JOIN files ON files.id = file WHERE name = ?
 """
 
 
@@ -44,8 +47,13 @@ class Names:
     def of(self, file: int) -> list[bytes]:
         return [name for (name,) in self._db.execute("SELECT name FROM names WHERE file = ?", (file,))]
 
-    def mentioned(self, codes: bytes) -> dict[bytes, list[tuple[int, int]]]:
-        """The names in a run of codes, the longest at each place, with their notes and those notes' first blocks."""
+    def mentioned(
+        self, codes: bytes, admits: Callable[[str], bool] | None = None
+    ) -> dict[bytes, list[tuple[int, int]]]:
+        """The names in a run of codes, the longest at each place, with their notes and those notes' first blocks.
+
+        A note whose path `admits` refuses is as good as absent.
+        """
         if self._lengths is None:
             self._lengths = {}
             # The first search waits for this. Names that start alike need only their hashes beside the first one.
@@ -54,17 +62,22 @@ class Names:
             for name in {(name[:8], len(name)): name for name in names}.values():
                 self._remember(name)
         found, covered, known = {}, 0, self._lengths
+        crowded = set() if admits else self._crowded
         for start in self._sieve.places(codes):
             lengths = known.get(codes[start : start + 8], ()) + known.get(codes[start : start + 4], ())
             for length in sorted(lengths, reverse=True) if len(lengths) > 1 else lengths:
                 name = codes[start : start + length]
-                if start + len(name) > covered and hash(name) in self._known and name not in self._crowded:
-                    bearers = self._db.execute(_BEARERS, (name, _NAMESAKES + 1)).fetchall()
-                    if len(bearers) > _NAMESAKES:
-                        self._crowded.add(name)
-                    elif bearers:
+                if start + len(name) > covered and hash(name) in self._known and name not in crowded:
+                    if 0 < len(bearers := self._bearers(name, admits)) <= _NAMESAKES:
                         found[name], covered = bearers, start + len(name)
+                    elif bearers or admits:
+                        crowded.add(name)
         return found
+
+    def _bearers(self, name: bytes, admits: Callable[[str], bool] | None) -> list[tuple[int, int]]:
+        with contextlib.closing(self._db.execute(_BEARERS, (name,))) as rows:
+            admitted = ((file, first) for file, first, path in rows if not admits or admits(os.fsdecode(path)))
+            return list(itertools.islice(admitted, _NAMESAKES + 1))
 
     def _remember(self, name: bytes) -> None:
         """Memory holds only enough to rule most runs out. A name that has gone costs one query."""

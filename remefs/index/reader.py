@@ -18,6 +18,7 @@ from remefs.notes.encoding import refuse_binary
 from remefs.notes.note import Note, read_document, read_note
 from remefs.notes.records import is_json_lines
 from remefs.vault.folder import ABSENT, Folder, day_changed, lasting_signature
+from remefs.vault.help_copy import is_help_copy
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +50,9 @@ class Reader:
             return read_note(path, file.read(at_most), self.zone)
 
     def entry(self, path: str) -> Entry | None:
-        """None if the file is gone. Raises `Unchanged`."""
+        """None if the file is gone, or is only a copy of the mount's help. Raises `Unchanged`."""
+        if is_help_copy(self._folder, path):
+            return None
         seen = ""
         try:
             file = self._folder.reader(path)

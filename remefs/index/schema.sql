@@ -21,6 +21,7 @@ CREATE TABLE blocks (
     position INTEGER NOT NULL,
     digest BLOB NOT NULL,
     text_digest BLOB NOT NULL,
+    first_day INTEGER NOT NULL,
     last_day INTEGER NOT NULL,
     passages INTEGER NOT NULL,
     last_line INTEGER NOT NULL,
@@ -83,6 +84,14 @@ CREATE TABLE IF NOT EXISTS vectors (
     text_digest BLOB NOT NULL UNIQUE,
     data BLOB NOT NULL
 );
+-- The vectors of models that are not in use now. They cost money or hours, and their model may be back.
+CREATE TABLE IF NOT EXISTS shelves (id INTEGER PRIMARY KEY, model TEXT NOT NULL, sample BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS shelved (
+    shelf INTEGER NOT NULL,
+    text_digest BLOB NOT NULL,
+    data BLOB NOT NULL,
+    UNIQUE (text_digest, shelf)
+);
 CREATE TABLE unembedded (text_digest BLOB PRIMARY KEY, last_day INTEGER NOT NULL, passages INTEGER NOT NULL);
 CREATE INDEX unembedded_by_day ON unembedded (last_day);
 CREATE TABLE orphans (text_digest BLOB PRIMARY KEY) WITHOUT ROWID;
@@ -95,6 +104,7 @@ END;
 CREATE TRIGGER block_removed AFTER DELETE ON blocks BEGIN
     INSERT INTO dropped VALUES (old.id);
     INSERT OR IGNORE INTO orphans SELECT text_digest FROM vectors WHERE text_digest = old.text_digest;
+    INSERT OR IGNORE INTO orphans SELECT text_digest FROM shelved WHERE text_digest = old.text_digest;
     DELETE FROM unembedded WHERE text_digest = old.text_digest
     AND NOT EXISTS (SELECT 1 FROM blocks WHERE text_digest = old.text_digest);
 END;

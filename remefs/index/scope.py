@@ -31,6 +31,11 @@ class Scope:
     def has_path(self, path: str) -> bool:
         return self.curtain.shows(path) and (not self.folders or not set(self.folders).isdisjoint(prefixes([path])))
 
+    @property
+    def visible(self) -> "Scope":
+        """All that the caller may see, whatever this search asks for."""
+        return Scope(curtain=self.curtain)
+
     def has_tags(self, tags: Iterable[str]) -> bool:
         return set(self.tags) <= set(prefixes(tags))
 
@@ -38,9 +43,9 @@ class Scope:
         return last_day >= self.since.toordinal() and first_day <= self.until.toordinal()
 
 
-def prefixes(paths: Iterable[str]) -> list[str]:
-    """`a/b` is in `a` and in `a/b`, whether it is a folder or a tag. Case does not matter."""
-    split = (clean(path).casefold().split("/") for path in paths)
+def prefixes(paths: Iterable[str], *, fold: bool = True) -> list[str]:
+    """`a/b` is in `a` and in `a/b`, whether it is a folder or a tag. With `fold`, case does not matter."""
+    split = ((clean(path).casefold() if fold else clean(path)).split("/") for path in paths)
     return ["/".join(parts[: n + 1]) for parts in split for n in range(len(parts))]
 
 

@@ -19,12 +19,12 @@ def correct(store: Store, word: str, scope: Scope) -> str | None:
     known = keywords.starting_with(word[:2]) | keywords.starting_with(word[0] + word[2])
     starts = {term[:3] for term in known}
     spellings: dict[str, list[str]] = {}
-    for slip in _slips(word):
+    for slip in _slips(word) - {word}:
         if slip[:3] in starts and stem(slip) in known or slip[1] not in word[1:3] and keywords.frequency(stem(slip)):
             spellings.setdefault(stem(slip), []).append(slip)
-    for term in sorted(sorted(spellings), key=keywords.frequency, reverse=True)[:3]:
+    for term in sorted(sorted(spellings), key=lambda term: keywords.frequency(term, scope), reverse=True)[:3]:
         # Many strings share a stem, so the slip must be a word that a note has, or the stem with a plain ending.
-        blocks = store.catalog.blocks(keywords.search({term: 1}, scope, 3), vectors=False)
+        blocks = store.catalog.blocks(keywords.search({term: 1}, scope, 3, [term]), vectors=False)
         words = {found for block in blocks for found in re.findall("[a-z]+", fold(block.text))}
         words |= {term + ending for ending in _ENDINGS if blocks and len(term) > _SHORTEST}
         if meant := words.intersection(spellings[term]):

@@ -95,10 +95,11 @@ class Store:
             self._start_again(error)
 
     def purge(self) -> None:
-        """Leave no trace of what has left the index. Only the vectors in use and documents' texts stay."""
+        """Leave no trace of what has left the index. Only the vectors and texts of what is still there stay."""
         with self._sealing, self.lock:
             with self.writing() as catalog:
-                catalog.db.execute("DELETE FROM vectors WHERE text_digest NOT IN (SELECT text_digest FROM blocks)")
+                for table in ("vectors", "shelved"):
+                    catalog.db.execute(f"DELETE FROM {table} WHERE text_digest NOT IN (SELECT text_digest FROM blocks)")
                 catalog.set("nearest", None)
             (self.folder / "nearest.bin").unlink(missing_ok=True)
             catalog.db.execute("PRAGMA user_version = 0")  # An index of another format starts again, with its vectors.
@@ -151,6 +152,8 @@ class Store:
         self.epoch += 1
         if not is_disk_full(error):
             log.warning("rebuilding the index: %s", cause(error))
+            if self._reopen_with_vectors(error):
+                return
             try:
                 if self.folder.is_dir():
                     shutil.rmtree(self.folder)
@@ -163,6 +166,19 @@ class Store:
         self._stand_in = tempfile.TemporaryDirectory(prefix="remefs-index-")
         self.folder = Path(self._stand_in.name)
         self._open()
+
+    def _reopen_with_vectors(self, error: BaseException) -> bool:
+        """Vectors may have been paid for, so they outlast damage to anything but the catalog."""
+        file = self.folder / "catalog.db"
+        if isinstance(error, sqlite3.Error) or not file.is_file():
+            return False
+        try:
+            with contextlib.closing(sqlite3.connect(file, timeout=0)) as db:
+                db.execute("PRAGMA user_version = 0")
+            self._open()
+        except FAILURES:
+            return False
+        return True
 
     def _close(self) -> None:
         self.keywords.close()

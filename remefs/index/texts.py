@@ -84,7 +84,8 @@ class Texts:
         self._unsaved = path, saved  # On a full disk it is still there for the indexer.
         with contextlib.suppress(OSError):
             file = self._file(path)
-            file.parent.mkdir(exist_ok=True)
+            file.parent.mkdir(0o700, exist_ok=True)
+            file.with_suffix(".new").touch(0o600)  # The document may be private.
             file.with_suffix(".new").write_text(saved, "utf-8")
             file.with_suffix(".new").replace(file)
             self._unsaved = "", ""

@@ -34,6 +34,10 @@ def _split(data: bytes, size: int) -> tuple[NDArray[np.int8], Vectors]:
     return rows[:, :size], rows[:, size:].copy().view(np.float32)[:, 0]
 
 
+def _is_alike(kept: bytes | None, sample: Vectors) -> bool:
+    return kept is not None and len(kept) == sample.nbytes and float(np.frombuffer(kept, np.float32) @ sample) > 0.98
+
+
 class VectorTable:
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -44,15 +48,42 @@ class VectorTable:
             model: str | None = self._store.catalog.get("model")
             return model
 
-    def start_again(self, model: str, sample: Vectors) -> None:
+    def is_current(self, model: str, sample: Vectors) -> bool:
+        """A service can put another model behind the same name, so what it answers is compared too."""
+        with self._store.lock:
+            return self.model() == model and _is_alike(self._store.catalog.get("sample"), sample)
+
+    def shelf_of(self, model: str, sample: Vectors) -> int | None:
+        rows = self._all("SELECT id, sample FROM shelves WHERE model = ?", model)
+        return next((shelf for shelf, kept in rows if _is_alike(kept, sample)), None)
+
+    def switch_to(self, model: str, sample: Vectors) -> None:
+        """Shelve the vectors in use, and take down those that this model has made before."""
         with self._store.writing() as catalog:
-            catalog.db.execute("DELETE FROM vectors")
-            catalog.db.execute(
-                "INSERT OR IGNORE INTO unembedded SELECT text_digest, last_day, passages FROM blocks WHERE NOT echo"
+            db, wanted = catalog.db, self.shelf_of(model, sample)
+            if self.model() == model:  # It was swapped behind its name, so the latest vectors may be the new model's.
+                db.execute("DELETE FROM vectors WHERE id > ?", (catalog.get("vouched"),))
+            if self.model() and catalog.get("sample"):
+                row = (self.model(), catalog.get("sample"))
+                shelf = db.execute("INSERT INTO shelves VALUES (NULL, ?, ?)", row).lastrowid
+                db.execute("INSERT INTO shelved SELECT ?, text_digest, data FROM vectors", (shelf,))
+            db.execute("DELETE FROM vectors")
+            db.execute("INSERT INTO vectors SELECT NULL, text_digest, data FROM shelved WHERE shelf = ?", (wanted,))
+            db.execute("DELETE FROM shelved WHERE shelf = ?", (wanted,))
+            db.execute("DELETE FROM shelves WHERE id NOT IN (SELECT shelf FROM shelved)")
+            db.execute("DELETE FROM unembedded")
+            db.execute(
+                "INSERT OR IGNORE INTO unembedded SELECT text_digest, last_day, passages FROM blocks"
+                " WHERE NOT echo AND text_digest NOT IN (SELECT text_digest FROM vectors)"
             )
             catalog.set("model", model)
             catalog.set("sample", sample.tobytes())
             catalog.set("nearest", None)
+
+    def vouch(self) -> None:
+        """Record that the model in use made every vector so far."""
+        with self._store.writing() as catalog:
+            catalog.set("vouched", catalog.db.execute("SELECT coalesce(max(id), 0) FROM vectors").fetchone()[0])
 
     def pending(self) -> int:
         return int(self._all("SELECT total(passages) FROM unembedded")[0][0])
@@ -79,10 +110,12 @@ class VectorTable:
     def sweep(self) -> list[int]:
         """Remove the groups that no block uses, and return their ids."""
         with self._store.writing() as catalog:
-            rows = catalog.db.execute(
-                "DELETE FROM vectors WHERE text_digest IN (SELECT text_digest FROM orphans)"
-                " AND NOT EXISTS (SELECT 1 FROM blocks WHERE text_digest = vectors.text_digest) RETURNING id"
-            ).fetchall()
+            catalog.db.execute(
+                "DELETE FROM orphans WHERE EXISTS (SELECT 1 FROM blocks WHERE text_digest = orphans.text_digest)"
+            )
+            unused = "WHERE text_digest IN (SELECT text_digest FROM orphans)"
+            catalog.db.execute(f"DELETE FROM shelved {unused}")
+            rows = catalog.db.execute(f"DELETE FROM vectors {unused} RETURNING id").fetchall()
             catalog.db.execute("DELETE FROM orphans")
         return [group for (group,) in rows]
 
@@ -92,13 +125,23 @@ class VectorTable:
     def read(self, group: int, size: int) -> Vectors:
         return unpack(b"".join(data for (data,) in self._all("SELECT data FROM vectors WHERE id = ?", group)), size)
 
-    def blocks(self, groups: Iterable[int]) -> list[int]:
+    def blocks(self, groups: Iterable[int], each: int = -1) -> list[int]:
+        """In the groups' order, and at most `each` of the blocks that share one text."""
         rows = self._all(
-            "SELECT b.id FROM json_each(?) AS wanted CROSS JOIN vectors AS v ON v.id = wanted.value"
-            " CROSS JOIN blocks AS b ON b.text_digest = v.text_digest LIMIT 100",
+            "SELECT b.id FROM json_each(?) AS wanted CROSS JOIN vectors AS v ON v.id = wanted.value CROSS JOIN blocks"
+            " AS b ON b.id IN (SELECT id FROM blocks WHERE text_digest = v.text_digest ORDER BY last_day DESC LIMIT ?)",
             json.dumps(list(groups)),
+            each,
         )
         return [block for (block,) in rows]
+
+    def of_blocks(self, blocks: list[int]) -> list[tuple[int, int, bytes, bytes]]:
+        """For those that have vectors: the block, its group, its rows and its packed vectors."""
+        return self._all(
+            "SELECT b.id, v.id, rows, data FROM json_each(?) AS wanted CROSS JOIN blocks AS b ON b.id = wanted.value"
+            " CROSS JOIN vectors AS v ON v.text_digest = b.text_digest",
+            json.dumps(blocks),
+        )
 
     def _all(self, sql: str, *values: object) -> list[Any]:
         with self._store.lock:

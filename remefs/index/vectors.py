@@ -42,7 +42,7 @@ class Space:
 
 class VectorIndex:
     def __init__(self, store: Store, indexer: Indexer, load: EmbedderLoader, *, may_switch: bool) -> None:
-        """Without `may_switch`, no model is downloaded and another model's vectors are left as they are."""
+        """Without `may_switch`, no model is downloaded, and none that is new to the vault takes another's place."""
         self.table = VectorTable(store)
         self._store = store
         self._indexer = indexer
@@ -149,10 +149,11 @@ class VectorIndex:
         file = self._store.folder / "nearest.bin"
         with self._store.lock:
             epoch, known = self._store.epoch, self.table.model()
-            if not self._same_model(embedder, probes):
-                if known and not self._may_switch:
+            if not self.table.is_current(embedder.identity, probes[0]):
+                if known and not self._may_switch and self.table.shelf_of(embedder.identity, probes[0]) is None:
                     raise ModelUnavailable("the vectors are another model's; `remefs wait` or a mount rebuilds them")
-                self.table.start_again(embedder.identity, probes[0])
+                self.table.switch_to(embedder.identity, probes[0])
+            self.table.vouch()
             saved = self._store.catalog.get("nearest")
         nearest = Nearest(size, file if saved is not None and checksum(file) == saved else None)
         space = self._space = Space(embedder, nearest, size, max(0.0, floor), epoch)
@@ -170,17 +171,12 @@ class VectorIndex:
         """After a run of new vectors, make sure that the same model made them."""
         probes = space.embedder.embed_passages(_UNRELATED[:1])
         with self._store.lock:
-            if self.space is space and not self._same_model(space.embedder, probes):
-                self._space = None
-                raise ModelUnavailable("the model changed; rebuilding the vectors")
+            if self.space is space:
+                if not self.table.is_current(space.embedder.identity, probes[0]):
+                    self._space = None
+                    raise ModelUnavailable("the model changed; rebuilding the vectors")
+                self.table.vouch()
         self._unchecked = False
-
-    def _same_model(self, embedder: Embedder, probes: Vectors) -> bool:
-        """A service can put another model behind the same name, so what it answers is compared too."""
-        sample = self._store.catalog.get("sample")
-        if self.table.model() != embedder.identity or not sample or len(sample) != probes[0].nbytes:
-            return False
-        return float(np.frombuffer(sample, np.float32) @ probes[0]) > 0.98
 
     def _save(self, space: Space) -> None:
         """The graph is only a cache of the table: what it lacks is added at the next start."""

@@ -8,6 +8,7 @@ from remefs.journal.contents import Contents
 from remefs.journal.history import Changes, History, Step
 from remefs.journal.versions import Version
 from remefs.notes.encoding import decode, one_line
+from remefs.notes.quoting import inert
 
 _LARGEST_DIFFED = 1 << 20
 _DIFF_LINES = 200
@@ -83,4 +84,4 @@ def _diff(texts: _Texts, step: Step) -> list[str]:
     fence = "```"
     while any(fence in line for line in lines):
         fence += "`"
-    return [f"{fence}diff", *(line[:2000] for line in lines), fence] if lines else []
+    return [f"{fence}diff", *(inert(line[:2000]) for line in lines), fence] if lines else []

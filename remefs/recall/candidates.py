@@ -1,5 +1,6 @@
 """The first stage: a wide net of blocks, by keywords, vectors, dates, titles and links."""
 
+import functools
 import os
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
@@ -57,6 +58,10 @@ class Gatherer:
         self._ties: dict[Tie, None] = {}
         self._explored: set[int] = set()
         self._at_hand: dict[str, bool] = {}
+        # Names and links are limited after these have had their say, or what is outside would take the places.
+        # A note from outside the dates still leads on to those inside, so its name counts.
+        self._may_name = self._is_at_hand if scope.folders or scope.tags or scope.curtain.only else None
+        self._may_link = None if scope.whole else functools.cache(self._is_in_scope)
 
     def gather(
         self, questions: list[Question], nearest: list[int], limit: int, hops: int, favoured: list[str]
@@ -66,7 +71,7 @@ class Gatherer:
             keywords.search(question.weights, self._scope, limit // (1 + bool(n)))
             for n, question in enumerate(questions)
         ]
-        named = dict(pair for pairs in catalog.names.mentioned(whole.codes).values() for pair in pairs)
+        named = dict(pair for pairs in catalog.names.mentioned(whole.codes, self._may_name).values() for pair in pairs)
         titled = [named[file] for file in sorted(named)[:_MENTIONS_EACH] if named[file]]
         self._fetch([*(block for ids in found for block in ids), *nearest, *titled, *self._others(whole, limit)])
         self._reach_into(favoured, whole)
@@ -116,10 +121,20 @@ class Gatherer:
 
     def _is_at_hand(self, path: str) -> bool:
         if path not in self._at_hand:
-            scope, file = self._scope, self._store.graph.file(path)
+            scope = self._scope
+            file = self._store.graph.file(path) if scope.has_path(path) else None
             tags = self._store.catalog.tags(file) if file and scope.tags else ()
-            self._at_hand[path] = bool(file) and scope.has_path(path) and scope.has_tags(tags)
+            self._at_hand[path] = bool(file) and scope.has_tags(tags)
         return self._at_hand[path]
+
+    def _is_in_scope(self, path: str) -> bool:
+        scope = self._scope
+        if not self._is_at_hand(path):
+            return False
+        if not scope.dated or holds_claims(path):  # A claim may hold on days other than its own.
+            return True
+        file = self._store.graph.file(path) or 0
+        return self._store.catalog.has_days(file, scope.since.toordinal(), scope.until.toordinal())
 
     def _others(self, question: Question, limit: int) -> list[int]:
         keywords, scope = self._store.keywords, self._scope
@@ -128,9 +143,8 @@ class Gatherer:
             first, last = question.period
             dated = replace(scope, since=max(scope.since, first), until=min(scope.until, last + timedelta(TOLD_WITHIN)))
             more += keywords.search(question.weights, dated, _DATED_BLOCKS)
-        if self._asof:  # A claim that has no date held on every day, whenever its note was written.
-            undated = replace(scope, folders=scope.folders or LASTING, until=date.max)
-            more += keywords.search(question.weights, undated, _DATED_BLOCKS)
+        if self._asof:
+            more += keywords.search(question.weights, undated_claims(scope), _DATED_BLOCKS)
         if question.phrase_terms:
             more += keywords.search(question.weights, scope, 4 * limit, required=question.phrase_terms)
         return more
@@ -150,25 +164,33 @@ class Gatherer:
         reached = []
         for name in catalog.names.of(block.file):
             self._ties[Tie(block.file, name)] = None
-        mentions = catalog.names.mentioned(block.codes)
+        mentions = catalog.names.mentioned(block.codes, self._may_name)
         for name in sorted(mentions, key=len, reverse=True)[:_MENTIONS_EACH]:
             for file, first in mentions[name]:
                 if file != block.file and first:
                     self._ties[Tie(file, name)] = None
                     reached.append(first)
-        for edge in graph.outgoing(path, _LINKS_EACH, block.lines):
+        admits = self._may_link
+        edges = graph.outgoing(path, -1 if admits else _LINKS_EACH, block.lines)
+        for edge in [edge for edge in edges if not admits or (edge.target and admits(edge.target))][:_LINKS_EACH]:
             if edge.target and edge.target != path and (target := graph.file(edge.target)):
                 line = (line_range(edge.anchor) or (0, 0))[0]
-                self._ties[Tie(target, b"", block.file, edge.line, line, graph.in_degree(edge.target))] = None
+                crowd = graph.in_degree(edge.target, self._may_name)
+                self._ties[Tie(target, b"", block.file, edge.line, line, crowd)] = None
                 reached += catalog.blocks_at(target, line)
         # A note that many link to is a hub, and says little of any one of them.
-        if len(incoming := graph.incoming(path, 2 * _LINKS_EACH)) < 2 * _LINKS_EACH:
+        if len(incoming := graph.incoming(path, 2 * _LINKS_EACH, admits=admits)) < 2 * _LINKS_EACH:
             for edge in incoming:
                 if edge.source != path and (source := graph.file(edge.source)):
                     line = (line_range(edge.anchor) or (0, 0))[0]
                     self._ties[Tie(block.file, b"", source, edge.line, line, len(incoming))] = None
                     reached += catalog.blocks_at(source, edge.line)
         return reached
+
+
+def undated_claims(scope: Scope) -> Scope:
+    """For `asof`. A claim that has no date held on every day, whenever its note was written."""
+    return replace(scope, folders=scope.folders or LASTING, until=date.max)
 
 
 def _echoes_claims(block: Block) -> bool:

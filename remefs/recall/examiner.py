@@ -9,12 +9,13 @@ from remefs.index.spelling import correct
 from remefs.index.store import Store
 from remefs.index.vectors import VectorIndex
 from remefs.models.embedder import Vectors
-from remefs.recall.candidates import Candidates, Gatherer
+from remefs.recall.candidates import Candidates, Gatherer, undated_claims
 from remefs.recall.pool import Mask, Pool
 from remefs.recall.query import Query
 from remefs.recall.question import Lexicon, Question, read_question, split_parts
 from remefs.recall.ranking import Evidence
 from remefs.recall.signals import meaning_signals, time_signals, word_signals
+from remefs.recall.similar import Similar
 from remefs.recall.standing import Standing, held_claims, standing
 from remefs.recall.walk import Walk
 
@@ -50,11 +51,13 @@ class Examiner:
         """None if no block is a candidate. What went wrong on the way is added to `notices`."""
         store, scope = self._store, query.scope
         with store.lock:
-            lexicon = Lexicon(functools.cache(store.keywords.frequency), lambda word: correct(store, word, scope))
+            # Words are counted among what the caller may see, or scores would tell of the rest.
+            frequency = functools.cache(lambda term: store.keywords.frequency(term, scope.visible))
+            lexicon = Lexicon(frequency, lambda word: correct(store, word, scope))
             questions = [read_question(text, lexicon, date.today()) for text in (query.text, *split_parts(query.text))]
             questions = [query.policy.widened(question, lexicon) for question in questions]
         try:
-            meaning = self._meaning(questions)
+            meaning = self._meaning(questions, query)
         except ModelUnavailable as error:
             meaning = None
             notices.append(f"Searched by keywords only: {error}.")
@@ -64,7 +67,7 @@ class Examiner:
             found = gatherer.gather(
                 questions, meaning.blocks if meaning else [], limit, query.hops, query.policy.favoured
             )
-            size = store.keywords.sealed_count + len(store.keywords.unsealed)
+            size = store.keywords.count(scope.visible)
         if not found.blocks:
             return None
         pool = Pool(found.blocks)
@@ -77,15 +80,20 @@ class Examiner:
         parts = [_weigh(pool, question, size, found, meaning, n) for n, question in enumerate(questions)]
         return Examination(pool, parts, Walk(pool, found.ties), allowed, standing(pool, found, held))
 
-    def _meaning(self, questions: list[Question]) -> _Meaning | None:
+    def _meaning(self, questions: list[Question], query: Query) -> _Meaning | None:
         space = self._vectors.space if self._vectors else None
         if not self._vectors or not space or (questions[0].unspaced and space.embedder.english_only):
             return None
         vectors = [space.embedder.embed_question(question.as_spoken) for question in questions]
         if any(len(vector) != space.size for vector in vectors):
             raise ModelUnavailable("the model's vectors changed size")
-        groups = [group for vector in vectors for group in space.nearest.search(vector, _NEAREST // len(vectors))]
-        return _Meaning(vectors, space.floor, self._vectors.table.blocks(groups))
+        similar, limit = Similar(self._store, self._vectors.table, space), _NEAREST // len(vectors)
+        scopes = [query.scope, undated_claims(query.scope)] if query.asof else [query.scope]
+        required = questions[0].phrase_terms if questions[0].exact else ()
+        blocks = [
+            block for scope in scopes for vector in vectors for block in similar.blocks(vector, limit, scope, required)
+        ]
+        return _Meaning(vectors, space.floor, blocks)
 
 
 def _weigh(pool: Pool, question: Question, size: int, found: Candidates, meaning: _Meaning | None, n: int) -> Evidence:

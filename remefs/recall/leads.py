@@ -19,7 +19,7 @@ def with_leads(graph: Graph, scope: Scope, hit: Hit) -> Hit:
     edges = [edge for edge in edges if edge.target and edge.target != hit.path and scope.curtain.shows(edge.target)]
     cited = [edge for edge in edges if edge.line in lines and (edge.target or "").partition("/")[0] in EVIDENCE]
     near = [e.target or "" for e in sorted(edges, key=lambda e: abs(e.line - hit.start_line)) if e not in cited]
-    near += [edge.source for edge in graph.incoming(hit.path, 2 * _MOST) if scope.curtain.shows(edge.source)]
+    near += [edge.source for edge in graph.incoming(hit.path, 2 * _MOST, admits=scope.curtain.shows)]
     return hit._replace(
         evidence=tuple(dict.fromkeys(f"{edge.target}#{edge.anchor}".rstrip("#") for edge in cited)),
         links=tuple(dict.fromkeys(path for path in near if path != hit.path))[:_MOST],

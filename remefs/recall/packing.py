@@ -6,7 +6,7 @@ from datetime import date
 from remefs.index.lasting import without_id
 from remefs.notes.masks import Mask
 from remefs.recall.pool import Pool, Shown
-from remefs.recall.reply import Hit, mark_line, size_of
+from remefs.recall.reply import Hit, mark_line, place_of, size_of
 from remefs.recall.sifting import Sifted
 
 _HEADING_GUESS = 40
@@ -43,10 +43,12 @@ class Packer:
                     room -= size
         packed = set(self._sifted.order) - set(order) if self._sifted.repeats else set()
         hits.sort(key=lambda hit: -hit.score)
-        for passage in list(self._sifted.repeats)[: most_hits - len(hits) if most_hits else None]:
+        for passage, original in list(self._sifted.repeats.items())[: most_hits - len(hits) if most_hits else None]:
+            if original not in packed:
+                continue
             hit = self._join([passage])
-            hit = hit._replace(repeat=True, score=min(hit.score, hits[-1].score))
-            if self._sifted.repeats[passage] in packed and size_of(hit) <= room:
+            hit = hit._replace(same_as=place_of(self._join([original])), score=min(hit.score, hits[-1].score))
+            if size_of(hit) <= room:
                 hits.append(hit)
                 room -= size_of(hit)
         self.spare = max(0, room)

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 
+from remefs.config.folders import split_folders
 from remefs.config.presets import LIMITS, Preset
 from remefs.config.settings import Settings
 from remefs.config.values import unknown
@@ -42,12 +43,14 @@ def parse_query(text: str, options: Iterable[tuple[str, str]], settings: Setting
     if len(text) > MAX_QUESTION:
         raise RemefsError(f"the question has {len(text)} characters, and the limit is {MAX_QUESTION}")
     options = [(key, clean(value).strip()) for key, value in options]
+    if long := next((key for key, value in options if len(value) > MAX_QUESTION), None):
+        raise RemefsError(f"{long[:40]}= has more than {MAX_QUESTION} characters")
     name = dict(options).get("preset", settings.preset).lower()
     if name not in settings.presets:
         raise RemefsError(unknown("preset", name, settings.presets))
     preset = settings.presets[name]
     mask = standing_mask(settings, preset)
-    query = Query(clean(text).strip(), Scope(tags=_names(preset.tags)), preset, mask, None, preset.budget, preset.hops)
+    query = Query(clean(text).strip(), Scope(tags=_tags(preset.tags)), preset, mask, None, preset.budget, preset.hops)
     for key, value in options:
         query = _with_option(query, key, value)
     if query.asof and query.scope.since > query.asof:
@@ -71,13 +74,17 @@ def standing_mask(settings: Settings, *chosen: Preset) -> Mask:
 
 def within_limits(query: Query, settings: Settings) -> Query:
     """Narrow the query to its preset's folders, unless it names its own, and always to those that the mount shows."""
-    folders = query.scope.folders or tuple(map(posixpath.normpath, _names(query.preset.folders)))
+    folders = query.scope.folders or _folders(query.preset.folders)
     return replace(
         query, scope=replace(query.scope, folders=() if "." in folders else folders, curtain=Curtain(settings.shown))
     )
 
 
-def _names(values: Iterable[str]) -> tuple[str, ...]:
+def _folders(values: Iterable[str]) -> tuple[str, ...]:
+    return tuple(posixpath.normpath(name) for value in values if (name := value.casefold().strip(" /")))
+
+
+def _tags(values: Iterable[str]) -> tuple[str, ...]:
     return tuple(name for value in values if (name := value.casefold().strip(" /#")))
 
 
@@ -92,12 +99,11 @@ def _with_option(query: Query, key: str, value: str) -> Query:
         if not (value.isascii() and value.isdigit() and len(value) < 10 and low <= int(value) <= high):
             raise RemefsError(f"{key}={value} must be a whole number from {low} to {high}")
         return replace(query, **{key: int(value)})  # type: ignore[arg-type]
-    names = _names(re.split("[:,]", value))
     if key == "in":
-        folders = [posixpath.normpath(name) for name in (*names, value.casefold().strip("/"))]
+        folders = _folders(split_folders(value)) or (".",)
         scope = replace(scope, folders=() if "." in folders else (*scope.folders, *folders))
     elif key == "tag":
-        scope = replace(scope, tags=scope.tags + names)
+        scope = replace(scope, tags=scope.tags + _tags(re.split("[:,]", value)))
     elif key == "since":
         scope = replace(scope, since=_days(key, value)[0])
     elif key == "until":

@@ -1,6 +1,7 @@
 """The answer to a search, as Markdown and as JSON."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
@@ -9,6 +10,7 @@ from typing import Any, NamedTuple
 from remefs.notes.documents.convert import place_in
 from remefs.notes.encoding import one_line
 from remefs.notes.masks import Mask
+from remefs.notes.quoting import inert, inline, quoted
 from remefs.recall.corrections import Outdated
 
 BYTES_A_TOKEN = 4
@@ -28,12 +30,16 @@ class Hit(NamedTuple):
     """Its best passage's place in the search's pool."""
     minute: int = -1
     """Of the day, if it starts with a message."""
-    repeat: bool = False
-    """An earlier hit has the same words."""
+    same_as: str = ""
+    """The path and lines of the same words in an earlier hit."""
     evidence: tuple[str, ...] = ()
     links: tuple[str, ...] = ()
     channels: Mapping[str, float] = {}
     outdated: Outdated | None = None
+
+    @property
+    def repeat(self) -> bool:
+        return bool(self.same_as)
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +55,7 @@ class Reply:
 
     def markdown(self) -> str:
         if self.error:
-            return self.mask(f"Bad search: {self.error}\n")
+            return self.mask(f"Bad search: {inline(self.error)}\n")
         parts = [notice_line(notice) for notice in self.notices]
         parts += map(render_hit, self.hits) if self.hits else ["Nothing found.\n"]
         return self.mask("\n".join([*parts, notice_line(self.further)] if self.further else parts))
@@ -84,11 +90,11 @@ class Reply:
         return dict(self.mask.within(reply)) if self.mask else reply
 
     def json(self) -> str:
-        return json.dumps(self.data(), ensure_ascii=False) + "\n"
+        return inert(json.dumps(self.data(), ensure_ascii=False)) + "\n"
 
 
 def notice_line(notice: str) -> str:
-    return f"> {notice}\n"
+    return f"> {inline(notice)}\n"
 
 
 def mark_line(mark: Outdated) -> str:
@@ -112,17 +118,22 @@ def _clock(hit: Hit) -> str:
     return f"{hit.minute // 60:02}:{hit.minute % 60:02}"
 
 
-def render_hit(hit: Hit) -> str:
-    """What the path already says is not said again, and a note's text cannot pass for another hit's heading."""
+def place_of(hit: Hit) -> str:
     lines = f"L{hit.start_line}" if hit.start_line == hit.end_line else f"L{hit.start_line}-L{hit.end_line}"
-    heading = f"## {one_line(hit.path)}#{lines}"
+    # A file's name must not seem to end early, at lines of its own choosing.
+    return re.sub(r"#(?=L\d)", r"\\#", one_line(hit.path)) + f"#{lines}"
+
+
+def render_hit(hit: Hit) -> str:
+    """What the path already says is not said again, and a note's text cannot pass for a heading or a notice."""
+    heading = f"## {place_of(hit)}"
     if (day := hit.day.isoformat()) not in hit.path:
         heading += f" · {day}"
     if hit.minute >= 0:
         heading += f" {_clock(hit)}"
     if hit.headings and hit.headings[-1] not in hit.path.rpartition("/")[2] and hit.headings[-1] != hit.text:
-        heading += f" · {hit.headings[-1][:60]}"
-    text = "(the same words as above)" if hit.repeat else hit.text
-    if hit.outdated:
-        text = mark_line(hit.outdated) + text
-    return heading + f"\n{text}\n".replace("\n## ", "\n\\## ")
+        heading += f" · {inline(hit.headings[-1][:60])}"
+    text = f"{quoted(hit.text)}\n"
+    if hit.repeat:
+        text = min(text, notice_line(f"The same words as {hit.same_as}"), key=len)
+    return f"{heading}\n{mark_line(hit.outdated) if hit.outdated else ''}{text}"

@@ -9,6 +9,7 @@ from remefs.recall.corrections import Outdated
 from remefs.recall.examiner import Examination
 from remefs.recall.pool import Mask, Scores
 from remefs.recall.ranking import Evidence
+from remefs.recall.repeats import fold_repeats, what_fits
 
 _PRICE_OF_SIZE, _HEADING = 0.7, 36
 WEAKEST = 8.0
@@ -56,12 +57,7 @@ def sift(exam: Examination, scores: Scores, eligible: Mask, at_most: int, confli
         value = values[able]
     best = np.argsort(-value, kind="stable")[:at_most]
     worth = dict(zip(able[best].tolist(), np.exp(value[best] - value.max()).tolist(), strict=True))
-    first: dict[bytes, int] = {}
-    repeats = {}
-    for passage, codes in zip(worth, pool.codes_of(able[best]), strict=True):
-        if (earlier := first.setdefault(codes or b"%d" % passage, passage)) != passage:
-            repeats[passage] = earlier
-    order = list(first.values())
+    order, repeats = fold_repeats(exam, worth, standing.marks)
     if conflict != "both":
         order = _settle_conflicts(exam, order, worth, conflict)
     stood_for = [old for old, heirs in standing.heirs.items() if not set(heirs).isdisjoint(order[:_JUDGED])]
@@ -103,9 +99,7 @@ def _settle_conflicts(exam: Examination, order: list[int], worth: dict[int, floa
         return shown[passage].day if rule == "newest" else -shown[passage].day
 
     # What only the loser has of the question makes it another fact, such as another order or another month.
-    fits = asked.words.present
-    if asked.question.period:
-        fits = np.vstack([fits, asked.signals["in the period"]])
+    fits = what_fits(asked)
     terms = {p: set(memoryview(codes).cast("I")) for p, codes in zip(top, pool.codes_of(np.array(top)), strict=True)}
     losers = set()
     for n, one in enumerate(top):

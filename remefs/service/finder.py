@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
+from remefs.config.folders import join_folders
 from remefs.config.settings import Settings
 from remefs.errors import RemefsError
 from remefs.index.graph import Edge
@@ -60,8 +61,8 @@ class Finder:
         self, text: str, options: Iterable[tuple[str, str]], *, only: tuple[str, ...] = (), policy: Policy
     ) -> Query:
         """Raises `RemefsError`."""
-        settings = replace(self._settings, only=":".join(only)) if only else self._settings
-        asked = parse_query(text, options, settings)
+        settings = replace(self._settings, only=join_folders(only)) if only else self._settings
+        asked = parse_query(text, [(key, self._as_meant(key, value)) for key, value in options], settings)
         query = within_limits(asked, settings)
         # A slip in `in=` or in a preset must not look like an empty memory.
         folders = () if settings.only else query.scope.folders
@@ -69,6 +70,12 @@ class Finder:
             key = "in" if asked.scope.folders else "the preset's folders"
             raise RemefsError(f"{key}={folders[0]} names no folder or file in the vault")
         return replace(query, policy=policy)
+
+    def _as_meant(self, key: str, value: str) -> str:
+        """A name with a colon in it is one folder, and no list, if the vault has it."""
+        if key == "in" and ("\\" in value or ":" in value) and self._vault.folder.has_any_case(value.strip("/ ")):
+            return join_folders([value])
+        return value
 
     def search(
         self,

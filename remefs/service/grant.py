@@ -28,7 +28,7 @@ class Grant:
 
 def _folder(name: str) -> str:
     folder = posixpath.normpath(name.strip("/"))
-    # Search takes folders as the setting `only` does, which splits at colons and drops spaces at the ends.
-    if clean(folder) != folder or not is_safe(folder) or ":" in folder or folder != folder.strip():
+    # Search takes folders as the setting `only` does, which drops spaces at the ends.
+    if clean(folder) != folder or not is_safe(folder) or folder != folder.strip():
         raise RemefsError(f"{name!r} is not a folder of the vault; write it as digest/wiki")
     return folder

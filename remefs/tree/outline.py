@@ -6,6 +6,7 @@ from remefs.errors import Unreadable
 from remefs.notes.encoding import one_line
 from remefs.notes.masks import Mask
 from remefs.notes.outline import Part, outline, summary
+from remefs.notes.quoting import inline, quoted
 from remefs.recall.reply import BYTES_A_TOKEN
 from remefs.service.service import Service
 from remefs.vault.layout import holds_memory, is_indexed, join
@@ -25,7 +26,7 @@ def note_outline(service: Service, path: str) -> str:
         if len(lines := list(_parts(root.children, 0, depth, service.mask))) <= _MOST_LINES:
             break
     about = note.description or summary(note.passages, service.mask)
-    return _page(f"{path} · {_extent(root)}", [about, ""], lines)
+    return _page(f"{path} · {_extent(root)}", [quoted(inline(about)), ""], lines)
 
 
 def folder_outline(service: Service, folder: str) -> str:

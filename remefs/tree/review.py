@@ -1,6 +1,7 @@
 """`view/review/`"""
 
 from remefs.errors import RemefsError
+from remefs.notes.quoting import inert
 from remefs.service.service import Service
 from remefs.tree.nodes import Directory, Node, Page
 
@@ -8,7 +9,7 @@ from remefs.tree.nodes import Directory, Node, Page
 def find_review(service: Service, parts: list[str]) -> Node | None:
     def render() -> str:
         try:
-            return service.dreaming.reviews([name], as_json=False)
+            return inert(service.dreaming.reviews([name], as_json=False))
         except RemefsError as error:
             return f"{error}\n"
 

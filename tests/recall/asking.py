@@ -18,11 +18,11 @@ def settle(service):
 
 
 @contextlib.contextmanager
-def serving(root, notes, *, sealed=True):
+def serving(root, notes, *, sealed=True, embeddings="off"):
     """A service for the tests that share a vault. Unless `sealed`, the notes stay as if just written."""
     home = Home(root)
     home.acquire()
-    with contextlib.closing(Service(home, {"embeddings": "off"})) as service:
+    with contextlib.closing(Service(home, {"embeddings": embeddings})) as service:
         if not sealed:
             service.finder.store.seal = lambda: None
         fill(root, notes)

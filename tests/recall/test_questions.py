@@ -117,10 +117,10 @@ def test_a_code_that_only_shares_its_letters_is_a_weak_match(service):
     assert ask(service, "AB12346").data()["weak"] and not ask(service, "AB12345").data()["weak"]
 
 
-def test_a_repeat_comes_last_as_its_path(service):
+def test_a_repeat_comes_last_and_names_its_original(service):
     reply = ask(service, "when do invoices go out?")
     assert [hit.repeat for hit in reply.hits] == [False, True]
-    assert reply.markdown().count("Fridays") == 1 and reply.markdown().endswith("(the same words as above)\n")
+    assert reply.hits[1].same_as == f"{reply.hits[0].path}#L{reply.hits[0].start_line}"
 
 
 def test_a_question_that_the_vault_cannot_answer_says_so(service):

@@ -1,18 +1,17 @@
 """Any agent's records as messages that OpenAI's or Anthropic's API takes, and what such a message holds."""
 
 import json
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from remefs.notes.messages import read_messages
+from remefs.notes.quoting import quoted
 
 Chat = dict[str, Any]
 """One message, as an API takes it."""
 _ROLES = {"human": "user", "ai": "assistant", "model": "assistant", "bot": "assistant", "toolResult": "tool"}
 _API_ROLES = ("system", "developer", "user", "assistant", "tool")
-_HEADING = re.compile(rf"\n(?=## (?:{'|'.join(_API_ROLES)}))", re.IGNORECASE)
 _TEXTS = ("text", "input_text", "output_text")
 _TEXT_KEYS = ("type", "text", "cache_control", "citations")
 _CODEX_CALLS = ("function_call", "custom_tool_call", "local_shell_call")
@@ -94,14 +93,14 @@ def dumped(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def as_text(chat: Chat) -> str:
-    """Markdown, in which a message's words cannot pass for another's heading."""
+def as_text(chat: Chat, *, ours: bool = False) -> str:
+    """Markdown, in which a message's words cannot pass for a heading or a notice, unless it is `ours`."""
     results = results_of(chat)
     parts = [text_of(result) for result in results.values()] + [text_of(chat)] * (chat["role"] != "tool")
     parts += [f"[{kind}]" for block in blocks_of(chat) if (kind := block.get("type")) in ("image", "image_url")]
     parts += [f"→ {call.name} {dumped(call.arguments)}" for call in calls_of(chat)]
     body = "\n".join(part.rstrip("\n") for part in parts if part)
-    return f"## {'tool' if results else chat['role']}" + _HEADING.sub(r"\n\\", f"\n{body}\n\n")
+    return f"## {'tool' if results else chat['role']}\n{body if ours else quoted(body)}\n\n"
 
 
 def _chats(message: Chat) -> Iterator[Chat]:

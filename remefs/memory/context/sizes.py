@@ -3,6 +3,8 @@
 import json
 from collections.abc import Callable, Iterable
 
+from remefs.notes.quoting import inert
+
 Measure = Callable[[str], int]
 
 
@@ -30,5 +32,5 @@ def largest(most: int, fits: Callable[[int], bool]) -> int | None:
 
 def brief(text: str, most: int) -> str:
     """On one line, in at most `most` bytes."""
-    data = " ".join(text[: 4 * most].split()).encode(errors="replace")
+    data = inert(" ".join(text[: 4 * most].split())).encode()
     return data.decode() if len(data) <= most else data[: most - 3].decode(errors="ignore") + "…"

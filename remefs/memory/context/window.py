@@ -35,10 +35,13 @@ class Window:
     """Those that are shown whole."""
     asked: str
     spare: int
+    summary_at: int | None
 
     @property
     def text(self) -> str:
-        return "".join(map(as_text, self.messages))
+        return "".join(
+            as_text(chat, ours=n == self.summary_at or n >= self.turns_end) for n, chat in enumerate(self.messages)
+        )
 
     def with_recall(self, briefer: Briefer) -> "Window":
         shown, first = self.text, min((line for line in self.lines if line > self.folded), default=0)
@@ -92,8 +95,9 @@ class Replay:
         summary = fenced(self._summary.text(room, json_size), EARLIER)
         room = int(_TO_DO * self._room) - _ENVELOPE - json_size(fenced(" ", TO_DO))
         to_do = fenced(_listed(self._to_dos.open(), room), TO_DO)
-        prefix = [chat for step in self._systems for chat in step.chats()] + _said(summary)
-        prefix += [chat for step in self._steps for chat in step.chats()]
+        prefix = [chat for step in self._systems for chat in step.chats()]
+        summary_at = len(prefix) if summary else None
+        prefix += _said(summary) + [chat for step in self._steps for chat in step.chats()]
         messages = (*prefix, *_said(to_do))
         lines = frozenset(part.line for step in self._steps for part in step.parts if part.whole)
         spare = self._room - sum(map(size_of, messages))
@@ -110,6 +114,7 @@ class Replay:
             lines,
             self._asked,
             spare,
+            summary_at,
         )
 
     def _begin(self, part: Part) -> None:
