@@ -6,6 +6,7 @@ import importlib
 import os
 import sys
 
+from remefs.cli.output import guard_output
 from remefs.errors import RemefsError, cause
 
 COMMANDS = {
@@ -38,6 +39,7 @@ COMMANDS = {
 
 
 def main() -> int:
+    guard_output()
     code = _run()
     # A thread may still be loading a model, and native code aborts if the interpreter is torn down under it.
     if (threading := sys.modules.get("threading")) and threading.active_count() > 1:

@@ -4,13 +4,14 @@ import argparse
 import contextlib
 import json
 import os
-import re
 import signal
 import sys
 from collections.abc import Callable
 
+from remefs.config.folders import split_folders, split_options
 from remefs.connect.hook import RECALLING, RECORDING, Hook
 from remefs.errors import RemefsError, cause
+from remefs.notes.quoting import inert
 from remefs.service.access.sources import canonical_remote, copy_of, find_home, is_bucket
 from remefs.vault.home import Home
 
@@ -38,7 +39,7 @@ def never_failing(work: Callable[[], int]) -> int:
 
 def run(arguments: argparse.Namespace) -> None:
     settings = {key: value for text in arguments.options for key, _, value in _pairs(text)}
-    folders = settings.pop("only").split(":") if "only" in settings else []
+    only = settings.pop("only", None)
     if arguments.keep:
         _keep(arguments.vault, settings)
     signal.signal(signal.SIGALRM, _give_up)
@@ -58,13 +59,14 @@ def run(arguments: argparse.Namespace) -> None:
         home = find_home(named, may_be_new=True)
     keeper = ["-P", "-m", "remefs", "hook", "--keep", f"--vault={home.root}"]
     keeper += [word for key, value in settings.items() for word in ("-o", f"{key}={value}")]
+    folders = [] if only is None else split_folders(only, home.root)
     if answer := Hook(home, event, folders, keeper).answer():
         print(answer, flush=True)
 
 
 def _pairs(text: str) -> list[tuple[str, str, str]]:
     """`remefs connect` has checked them, and the real parser is slow to import."""
-    return [pair.partition("=") for pair in re.split(r",(?=\w+=)", text) if pair]
+    return [pair.partition("=") for pair in split_options(text)]
 
 
 def _keep(root: str, settings: dict[str, str]) -> None:
@@ -93,4 +95,4 @@ def _give_up(*_: object) -> None:
 
 def _complain(words: str) -> None:
     with contextlib.suppress(OSError):
-        os.write(2, f"remefs: {words}\n".encode(errors="replace"))
+        os.write(2, f"remefs: {inert(words)}\n".encode())

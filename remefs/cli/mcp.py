@@ -43,11 +43,14 @@ def run(arguments: argparse.Namespace) -> None:
         from mcp.server.transport_security import TransportSecuritySettings
 
         from remefs.serve.guard import given_token, guarded, token_of_this_run
+        from remefs.serve.limits import MCP
         from remefs.serve.running import run_app
 
         token, unchecked = token_of_this_run(), TransportSecuritySettings(enable_dns_rebinding_protection=False)
         hint = "" if given_token() else f" (token {token})"
-        app = server.streamable_http_app(stateless_http=True, json_response=True, transport_security=unchecked)
+        app = server.streamable_http_app(
+            stateless_http=True, json_response=True, transport_security=unchecked, max_request_body_size=MCP.size
+        )
         run_app(
             guarded(app, token=token, host=arguments.host, allowed_hosts=arguments.allow_host),
             arguments.host,

@@ -5,6 +5,7 @@ import sys
 
 from remefs.cli.progress import wait_until
 from remefs.cli.vaults import add_vault_arguments, connect, show, vault_path
+from remefs.notes.encoding import one_line
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -18,7 +19,7 @@ def run(arguments: argparse.Namespace) -> None:
         old, new = (vault_path(vault.home, path) for path in (arguments.old, arguments.new))
         wait_until(lambda: vault.call("progress"), "keywords_idle")
         result = vault.change("move", old=old, new=new + "/" * arguments.new.endswith("/"))
-    show("".join(f"moved {source} to {target}\n" for source, target in result["moved"].items()))
-    show("".join(f"mended links in {path}\n" for path in result["mended"]))
+    show("".join(f"moved {one_line(source)} to {one_line(target)}\n" for source, target in result["moved"].items()))
+    show("".join(f"mended links in {one_line(path)}\n" for path in result["mended"]))
     for problem in result["unmended"]:
-        print(f"remefs: warning: links not mended in {problem}", file=sys.stderr)
+        print(f"remefs: warning: links not mended in {one_line(problem)}", file=sys.stderr)

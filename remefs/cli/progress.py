@@ -69,7 +69,9 @@ def _rich_bars() -> Iterator[Draw]:
     from rich.progress import MofNCompleteColumn, Progress, TaskID
 
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=Console(stderr=True), transient=True) as progress:
+    # The bars are the only output that may move the cursor. What is logged meanwhile stays guarded.
+    console = Console(file=sys.__stderr__)
+    with Progress(*columns, console=console, transient=True, redirect_stdout=False, redirect_stderr=False) as progress:
         tasks: dict[str, tuple[TaskID, int]] = {}
 
         def draw(waiting: dict[str, int]) -> None:

@@ -6,6 +6,7 @@ import sys
 from importlib.resources import files
 
 from remefs.cli.mount import add_mount_arguments, places
+from remefs.config.folders import split_options
 from remefs.mount.options import parse_options
 from remefs.service.access.sources import is_bucket
 
@@ -20,11 +21,11 @@ def run(arguments: argparse.Namespace) -> None:
     words = ["-I", "-m", "remefs", "mount", "-f", arguments.source if is_bucket(arguments.source) else source, point]
     # The unit runs in another working directory, so paths go in whole.
     whole = {"workdir": source, "remote": options.settings.get("remote")}
-    for item in filter(None, (item.strip() for text in arguments.options for item in text.split(","))):
+    for item in (item for text in arguments.options for item in split_options(text)):
         key = item.partition("=")[0]
         words += ["-o", f"{key}={whole[key]}" if key in whole else item]
     command = " ".join([_quoted(sys.executable), *(_quoted(str(word).replace("$", "$$")) for word in words)])
-    sys.stdout.buffer.write(files("remefs.cli").joinpath("remefs.service").read_text().format(command=command).encode())
+    sys.stdout.write(files("remefs.cli").joinpath("remefs.service").read_text().format(command=command))
 
 
 def _quoted(word: str) -> str:

@@ -3,6 +3,7 @@
 import argparse
 
 from remefs.cli.vaults import add_vault_arguments, connect, show, vault_path
+from remefs.notes.encoding import one_line
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -21,4 +22,4 @@ def run(arguments: argparse.Namespace) -> None:
     with connect(arguments) as vault:
         names = [arguments.what, vault_path(vault.home, arguments.what)] if arguments.what else []
         done = vault.change("undo", names=names, since=arguments.since, dry_run=arguments.dry_run)
-    show("".join(f"{'would have ' * arguments.dry_run}{line}\n" for line in done))
+    show("".join(f"{'would have ' * arguments.dry_run}{one_line(line)}\n" for line in done))

@@ -56,5 +56,5 @@ def vault_path(home: Home, typed: str) -> str:
 
 
 def show(text: str) -> None:
-    sys.stdout.buffer.write(text.encode(errors="backslashreplace"))
+    sys.stdout.write(text)
     sys.stdout.flush()

@@ -21,10 +21,12 @@ from starlette.types import ASGIApp
 from remefs.errors import NotAllowed, NotFound, RemefsError, cause
 from remefs.serve.answers import Refused, answer, refusal
 from remefs.serve.guard import Guard, is_token
+from remefs.serve.limits import READING, RECORDING, WRITING, Limit
 from remefs.serve.metrics import Metrics
 from remefs.serve.openapi import describe
 from remefs.serve.tenants import Tenants, Vaults, no_vault
 from remefs.serve.tokens import Holder, Tokens
+from remefs.service.desk.operations import OPERATIONS, checked
 from remefs.service.grant import Grant
 from remefs.vault.changes import Writer, this_process
 from remefs.vault.layout import is_safe
@@ -58,7 +60,7 @@ def make_app(vaults: Vaults, tokens: Tokens, *, token: str, host: str, allowed_h
     ]
     app = Starlette(routes=routes, exception_handlers=dict.fromkeys((RemefsError, HTTPException, Exception), _failed))
     app.router.redirect_slashes = False
-    return Guard(app, identify, host, allowed_hosts, _is_public)
+    return Guard(app, identify, host, allowed_hosts, _is_public, _limit_of)
 
 
 class _Api:
@@ -85,10 +87,13 @@ class _Api:
         started, status = time.monotonic(), 500
         try:
             with self._metrics.in_hand.track_inprogress():
+                body = bytearray()
+                async for piece in request.stream():
+                    body += piece
                 response = await anyio.to_thread.run_sync(
                     self._perform,
                     request,
-                    await request.body(),
+                    body,
                     abandon_on_cancel=True,
                     limiter=self._threads[request.auth],
                 )
@@ -97,7 +102,7 @@ class _Api:
         finally:
             self._metrics.count(request.path_params["operation"], status, time.monotonic() - started)
 
-    def _perform(self, request: Request, body: bytes) -> Response:
+    def _perform(self, request: Request, body: bytearray) -> Response:
         holder: Holder = request.auth
         name = request.path_params.get("vault", "")
         try:
@@ -105,9 +110,11 @@ class _Api:
                 raise no_vault(name)
             self._vaults.require(name)
             grant, arguments = _narrowed(holder.grant, request.query_params), _arguments(body)
+            operation = request.path_params["operation"]
+            checked(operation, arguments, grant)  # Before they are copied on their way to the vault's owner.
             with self._vaults.desk(name) as desk:
                 desk = replace(desk.limited(grant.folders, write=grant.write), by=Writer(holder.label, "serve"))
-                return answer(desk.call(request.path_params["operation"], **arguments))
+                return answer(desk.call(operation, **arguments))
         except RemefsError as error:
             return refusal(error)
 
@@ -121,17 +128,27 @@ def _narrowed(grant: Grant, query: QueryParams) -> Grant:
     return grant.narrowed(query.getlist("folder"), write="false" not in write)
 
 
-def _arguments(body: bytes) -> dict[str, Any]:
+def _arguments(body: bytearray) -> dict[str, Any]:
     def refuse(constant: str) -> None:
         raise ValueError(f"{constant} is not a number")
 
     try:
-        given = json.loads(body or b"{}", parse_constant=refuse)
+        text = body.decode("utf-8-sig") or "{}"
+        body.clear()  # One copy less of what may be large.
+        given = json.loads(text, parse_constant=refuse)
     except (ValueError, RecursionError) as error:
         raise RemefsError(f"the body is not JSON: {cause(error)}") from None
     if not isinstance(given, dict):
         raise RemefsError('the body must be a JSON object of arguments, such as {"query": "tea"}')
     return given
+
+
+def _limit_of(request: Request) -> Limit:
+    """Only a caller that may write, and does, has a reason to send much."""
+    name = request.scope["path"].rpartition("/")[2]
+    if not (name in OPERATIONS and OPERATIONS[name].writes and request.auth.grant.write):
+        return READING
+    return RECORDING if name == "record" else WRITING
 
 
 def _is_public(path: str) -> bool:

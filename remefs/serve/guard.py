@@ -5,16 +5,20 @@ import ipaddress
 import os
 import re
 import secrets
+from collections import deque
 from collections.abc import Callable, Iterable
 
+import anyio
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from remefs.errors import NotAllowed, RemefsError
 from remefs.serve.answers import Refused, refusal
+from remefs.serve.limits import MCP, Limit, Meter
 
-LARGEST_BODY = 32 << 20
+_LINGER = 5.0
 _AUTHORITY = re.compile(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+))(?::\d{1,5})?", re.ASCII)
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _HEADERS = {
@@ -61,8 +65,9 @@ class Guard:
         host: str,
         allowed_hosts: Iterable[str] = (),
         is_public: Callable[[str], bool] = lambda path: False,
+        limit_of: Callable[[Request], Limit] = lambda request: MCP,
     ) -> None:
-        self._app, self._identify, self._is_public = app, identify, is_public
+        self._app, self._identify, self._is_public, self._limit_of = app, identify, is_public, limit_of
         self._proxies = set(map(_allowed_name, allowed_hosts))
         self._names = {*_LOOPBACK, host.strip("[]").lower(), *self._proxies}
         self._everywhere = host in ("0.0.0.0", "::", "[::]")
@@ -80,17 +85,27 @@ class Guard:
                     headers.setdefault(name, value)
             await send(message)
 
-        request = Request(scope, receive)
+        has_more = True
+
+        async def watched() -> Message:
+            nonlocal has_more
+            message = await receive()
+            has_more = message.get("more_body", False)
+            return message
+
+        request, body = Request(scope, watched), deque[bytes]()
         try:
             self._check_names(request.headers)
             if request.method not in ("GET", "HEAD") or not self._is_public(scope["path"]):
                 scope["auth"] = self._holder(request.headers)
-                receive = _replay(await _body(request), receive)
+                body = await _body(request, self._limit_of(request))
         except RemefsError as error:
+            if has_more and "auth" in scope:
+                return await _refuse_unread(refusal(error), receive, send_with_headers)
             return await refusal(error)(scope, receive, send_with_headers)
         except ClientDisconnect:
             return None
-        return await self._app(scope, receive, send_with_headers)
+        return await self._app(scope, _replay(body, receive), send_with_headers)
 
     def _check_names(self, headers: Headers) -> None:
         """A web page may point a name of its own at this machine, or post to it from afar."""
@@ -112,25 +127,34 @@ class Guard:
         return holder
 
 
-async def _body(request: Request) -> bytes:
-    too_large = Refused(413, f"the request is over {LARGEST_BODY >> 20} MiB; send it in parts")
-    if int(request.headers.get("content-length", 0)) > LARGEST_BODY:
-        raise too_large
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > LARGEST_BODY:
-            raise too_large
-    return bytes(body)
+async def _body(request: Request, limit: Limit) -> deque[bytes]:
+    limit.check_size(int(request.headers.get("content-length", 0)))
+    meter, pieces = Meter(limit), deque[bytes]()
+    async for piece in request.stream():
+        meter.take(piece)
+        pieces.append(piece)
+    return pieces
 
 
-def _replay(body: bytes, receive: Receive) -> Receive:
-    waiting: list[Message] = [{"type": "http.request", "body": body}]
+def _replay(pieces: deque[bytes], receive: Receive) -> Receive:
+    """Each piece is let go of as it is handed on."""
 
     async def again() -> Message:
-        return waiting.pop() if waiting else await receive()
+        if not pieces:
+            return await receive()
+        return {"type": "http.request", "body": pieces.popleft(), "more_body": bool(pieces)}
 
     return again
+
+
+async def _refuse_unread(response: Response, receive: Receive, send: Send) -> None:
+    """The answer goes at once. To close while the client still sends would reset the connection and lose it."""
+    await send({"type": "http.response.start", "status": response.status_code, "headers": response.raw_headers})
+    await send({"type": "http.response.body", "body": response.body, "more_body": True})
+    with anyio.move_on_after(_LINGER):
+        while (await receive()).get("more_body"):
+            pass
+    await send({"type": "http.response.body"})
 
 
 def _name_in(authority: str) -> str:

@@ -7,11 +7,13 @@ from typing import Annotated, Any, TypeVar
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
-from pydantic import Field
+from pydantic import FailFast, Field
 
 from remefs.client.desks import Desk
 from remefs.errors import RemefsError
 from remefs.memory.context.fence import fenced
+from remefs.notes.quoting import quoted_file
+from remefs.serve.mcp_server import LimitedServer
 
 F = TypeVar("F", bound=Callable[..., str])
 _INSTRUCTIONS = (
@@ -23,7 +25,7 @@ NotePath = Annotated[str, Field(description="From the vault's root, as retrieve 
 
 
 def build_server(desk: Desk) -> MCPServer:
-    server = MCPServer("remefs", instructions=_INSTRUCTIONS, version=version("remefs"), log_level="WARNING")
+    server = LimitedServer("remefs", instructions=_INSTRUCTIONS, version=version("remefs"), log_level="WARNING")
 
     def tool(name: str | None = None, *, writes: bool = False, destroys: bool = False) -> Callable[[F], F]:
         hints = ToolAnnotations(read_only_hint=not writes, destructive_hint=destroys, open_world_hint=False)
@@ -49,7 +51,7 @@ def build_server(desk: Desk) -> MCPServer:
     def delete(path: NotePath, text: str | None = None) -> str:
         """Forget the line that holds `text`, or the whole note if no text is given. History keeps it."""
         call("delete", path=path, text=text)
-        return f"Deleted {'the line from ' * (text is not None)}{path}."
+        return f"Deleted {'' if text is None else 'the line from '}{path}."
 
     @tool()
     def retrieve(
@@ -66,7 +68,7 @@ def build_server(desk: Desk) -> MCPServer:
     def summary(
         session: Annotated[str, Field(description="A transcript under session/, by name or path")] = "",
         messages: Annotated[
-            list[dict[str, Any]] | None, Field(description="Or chat messages: role and content")
+            list[dict[str, Any]] | None, FailFast(), Field(description="Or chat messages: role and content")
         ] = None,
         budget: Annotated[int, Field(description="Tokens")] = 500,
     ) -> str:
@@ -74,7 +76,7 @@ def build_server(desk: Desk) -> MCPServer:
         return str(call("summary", session=session, messages=messages, budget=budget)["text"])
 
     @tool("filter")
-    def keep_relevant(query: str, passages: list[str]) -> str:
+    def keep_relevant(query: str, passages: Annotated[list[str], FailFast()]) -> str:
         """Keep only those of your passages that bear on the query, so that the rest can leave your context."""
         kept = call("filter", query=query, passages=passages)["kept"]
         return "\n\n".join(f"[{n + 1}] {passages[n]}" for n in kept) or "None of the passages bears on the query."
@@ -87,7 +89,11 @@ def build_server(desk: Desk) -> MCPServer:
         text = text[: text.rfind("\n") + 1] or text if len(text) < len(found["text"]) else text
         last = start_line + text.removesuffix("\n").count("\n")
         more = f"Lines {start_line} to {last} of {found['lines']}.\n" if len(text) < len(found["text"]) else ""
-        return more + fenced(text.removesuffix("\n") + "\n") if text else f"{path} has {found['lines']} lines."
+        return (
+            more + fenced(quoted_file(text).removesuffix("\n") + "\n")
+            if text
+            else f"{path} has {found['lines']} lines."
+        )
 
     @tool()
     def proactive() -> str:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Protocol
 
 from remefs.client.desks import LocalDesk
+from remefs.config.folders import split_folders
 from remefs.config.settings import load_settings
 from remefs.errors import NotFound, RemefsError
 from remefs.serve.answers import Refused
@@ -97,7 +98,7 @@ class Tenants:
         load_settings(root, settings)  # A slip is told now, and not to each tenant.
         self._root, self._most_open, self._idle = root, most_open, idle
         self._options = {key: value for key, value in settings.items() if key != "only"}
-        self._grant = Grant().narrowed(settings["only"].split(":") if "only" in settings else ())
+        self._grant = Grant().narrowed(split_folders(settings["only"]) if "only" in settings else ())
         self._slots: dict[str, _Slot] = {}
         self._state = threading.Condition()
         self._ended = threading.Event()

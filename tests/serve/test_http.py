@@ -13,7 +13,8 @@ from starlette.responses import Response
 
 from remefs.client.desks import open_desk
 from remefs.errors import Conflict, NotAllowed, NotFound, RemefsError
-from remefs.serve.guard import LARGEST_BODY, guarded
+from remefs.serve.guard import guarded
+from remefs.serve.limits import WRITING
 from remefs.serve.tokens import Holder, Tokens
 from remefs.service.access.owner import Owner
 from remefs.service.desk.operations import OPERATIONS
@@ -90,8 +91,8 @@ def test_host_and_origin_must_be_the_servers_own(server, headers, status):
 
 
 def test_a_large_body_is_refused_with_or_without_a_length(server):
-    assert server.request("POST", "/v1/add", headers={"Content-Length": str(LARGEST_BODY + 1)}).status == 413
-    assert server.request("POST", "/v1/add", iter([b" " * LARGEST_BODY, b"{}"])).status == 413
+    assert server.request("POST", "/v1/add", headers={"Content-Length": str(WRITING.size + 1)}).status == 413
+    assert server.request("POST", "/v1/add", iter([b" " * WRITING.size, b"{}"])).status == 413
     assert server.request("POST", "/v1/add", iter([b'{"text":', b'"in parts"}'])).status == 200
 
 

@@ -164,6 +164,6 @@ def test_a_grant_only_narrows():
     for outside in ("teammates", "team/../other"):
         with pytest.raises(NotAllowed):
             grant.narrowed([outside])
-    for bad in ("", "/", ".", "..", "a:b", " team", "team ", "\ud800"):
+    for bad in ("", "/", ".", "..", " team", "team ", "\ud800"):
         with pytest.raises(RemefsError, match="not a folder"):
             Grant().narrowed([bad])

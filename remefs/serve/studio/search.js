@@ -42,7 +42,7 @@ export function renderHit(hit, query, scale) {
     h("div",
       h("p.meta", dot(kind), `${KINDS[kind]} · ${day(hit.date)}${hit.time ? `, ${hit.time}` : ""}`, old && badge("Outdated", "warn")),
       h("h2", h("a", { href: to("note", { path: hit.path, line: hit.start_line, end: hit.end_line }) }, hit.headings.at(-1) ?? titleOf(hit.path))),
-      h("p.words", hit.repeat ? "The same words as above." : marked(readable(hit.text), query)),
+      h("p.words", marked(readable(hit.text), query)),
       old && h("p.notice", old.since ? `Since ${day(old.since)}: ` : "", old.text ? `replaced by “${old.text}”` : "this no longer holds."),
       h("p.path", `${hit.path} · ${lineRange(hit.start_line, hit.end_line)}`),
       session.access.write && verdicts(hit, query)),

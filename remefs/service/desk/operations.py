@@ -17,6 +17,8 @@ from remefs.service.grant import Grant
 from remefs.service.service import Service
 from remefs.vault.changes import Writer
 
+_MOST_ENTRIES = 1000
+
 
 @dataclass(frozen=True)
 class Operation:
@@ -32,7 +34,7 @@ class Operation:
         hints = typing.get_type_hints(self.function, include_extras=True)
         _, *parameters = inspect.signature(self.function).parameters.values()
         fields: dict[str, Any] = {
-            p.name: (hints[p.name], ... if p.default is p.empty else p.default) for p in parameters
+            p.name: (_failing_fast(hints[p.name]), ... if p.default is p.empty else p.default) for p in parameters
         }
         name = f"{self.function.__name__.strip('_').title()}Arguments"
         return pydantic.create_model(name, __config__=pydantic.ConfigDict(extra="forbid"), **fields)
@@ -40,6 +42,12 @@ class Operation:
     @property
     def result(self) -> Any:
         return typing.get_type_hints(self.function)["return"]
+
+
+def _failing_fast(hint: Any) -> Any:
+    """Only a list's first fault is told, so the others need not be found."""
+    is_list = any(typing.get_origin(part) is list for part in (hint, *typing.get_args(hint)))
+    return typing.Annotated[hint, pydantic.FailFast()] if is_list else hint
 
 
 OPERATIONS = {
@@ -70,17 +78,28 @@ OPERATIONS = {
 }
 
 
-def perform(service: Service, name: str, arguments: dict[str, Any], grant: Grant, by: Writer) -> Any:
-    """Raises `RemefsError`, or one of its kinds."""
+def checked(name: str, arguments: dict[str, Any], grant: Grant) -> dict[str, Any]:
+    """The arguments as the operation takes them. Raises `RemefsError`, or one of its kinds."""
     if (operation := OPERATIONS.get(name)) is None:
         raise NotFound(unknown("operation", name[:40], OPERATIONS))
-    grant = grant.narrowed(service.settings.shown, write=not service.read_only)
     if operation.writes and not grant.write:
         raise NotAllowed(f"{name} writes, and this caller may only read")
+    # pydantic describes every fault of a mapping, at a cost far above that of the mapping.
+    options = [value for given in arguments.values() if isinstance(given, dict) for value in given.values()]
+    if len(arguments) + sum(1 + len(value) if isinstance(value, list) else 1 for value in options) > _MOST_ENTRIES:
+        raise RemefsError(f"{name} was given over {_MOST_ENTRIES} arguments and options")
     try:
-        return operation.function(Visit(service, grant, by), **dict(operation.arguments.model_validate(arguments)))
+        return dict(operation.arguments.model_validate(arguments))
     except pydantic.ValidationError as error:
-        first = error.errors()[0]
+        first = error.errors(include_url=False, include_context=False, include_input=False)[0]
         raise RemefsError(f"{name}: {'.'.join(map(str, first['loc']))[:80]}: {first['msg']}") from None
+
+
+def perform(service: Service, name: str, arguments: dict[str, Any], grant: Grant, by: Writer) -> Any:
+    """Raises `RemefsError`, or one of its kinds."""
+    grant = grant.narrowed(service.settings.shown, write=not service.read_only)
+    given = checked(name, arguments, grant)
+    try:
+        return OPERATIONS[name].function(Visit(service, grant, by), **given)
     except (OSError, UnicodeError) as error:
         raise RemefsError(f"{name} failed: {cause(error)}") from None
