@@ -34,7 +34,10 @@ _WHOLE = (
 _TOKEN = re.compile(rf"(?:{WORD_START}|(?<=/bot))(?:{'|'.join(_WHOLE)}|{_PREFIXED})[\w-]*", re.ASCII)
 _NAME = re.compile(r"[a-z_-]{3,30}[./=]")
 _LONG_PIECE = re.compile(r"[a-z0-9]{16}|[A-Z0-9]{16}|[A-Za-z0-9]{30}")
-_BLOB = re.compile(r"(?<![\w+/-])[\w+/-]{64,}+={0,2}(?:(?:\\n|\r?\n)[\w+/-]{4,63}+={1,2})?", re.ASCII)
+_BLOB = re.compile(
+    r"(?<![\w+/-])[\w+/-]{64,}+={0,2}(?:\\n[\w+/-]{1,63}+(?![\w+/-])={0,2}|\r?\n[\w+/-]{4,63}+={1,2})?", re.ASCII
+)
+_LINE_BEFORE = re.compile(r"(?<![\w+/\\-])[\w+/-]{1,64}\\\Z", re.ASCII)
 _PUBLIC = re.compile(r"(?:;base64,|(?:ssh-\w{3,7}|nistp\d{3}) )\Z")
 _AWS_SECRET = re.compile(r"(?<![\w+/])(?![a-f0-9]{40})[A-Za-z0-9+/]{40}(?![\w+/=])", re.ASCII)
 _PRIVATE_KEY = re.compile(
@@ -127,4 +130,13 @@ def _blobs(text: str, start: int, end: int) -> Iterator[Secret]:
             text, max(found.start() - 16, 0), found.start()
         )
         if found.start() < end and mixed and looks_random(sample) and not public:
-            yield Secret(*found.span(), "random text")
+            yield Secret(_start_of(found), found.end(), "random text")
+
+
+def _start_of(blob: re.Match[str]) -> int:
+    """In raw JSON it may begin with the `n` of an escape, after a line of the key that a passage has cut short."""
+    text, start = blob.string, blob.start()
+    if not text.endswith("\\", 0, start):
+        return start
+    cut = _LINE_BEFORE.search(text, max(start - 66, 0), start)
+    return cut.start() if cut else start + 1
