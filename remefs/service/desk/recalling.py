@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 from typing_extensions import TypedDict
 
+from remefs.config.folders import join_folders
 from remefs.errors import RemefsError
 from remefs.memory.context.relevance import relevance
 from remefs.recall.query import MAX_QUESTION
@@ -35,8 +36,12 @@ class Filtered(TypedDict):
 
 def search(visit: Visit, query: str, options: dict[str, str | int | list[str]] | None = None) -> Found:
     """The passages that best answer a question. Options: in, tag, since, until, asof, k, budget, hops, preset."""
-    given = (options or {}).items()
-    pairs = [(key, str(item)) for key, value in given for item in (value if isinstance(value, list) else [value])]
+    given = dict(options or {})
+    if isinstance(folders := given.get("in"), list):  # Each is one whole name, even if it has a comma or a colon.
+        given["in"] = [join_folders([name]) for name in folders]
+    pairs = [
+        (key, str(item)) for key, value in given.items() for item in (value if isinstance(value, list) else [value])
+    ]
     reply = visit.search(query, pairs, explain=True)
     data = reply.data()
     return Found(
