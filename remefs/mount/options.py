@@ -5,6 +5,7 @@ import pwd
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
+from remefs.config.folders import split_options
 from remefs.config.settings import SETTING_NAMES
 from remefs.config.values import unknown
 from remefs.errors import RemefsError
@@ -32,7 +33,7 @@ class MountOptions:
 
 def parse_options(texts: Iterable[str]) -> MountOptions:
     options = MountOptions()
-    for item in filter(None, (item.strip() for text in texts for item in text.split(","))):
+    for item in (item for text in texts for item in split_options(text)):
         key, _, value = item.partition("=")
         if key in ("uid", "gid", "workdir", *SETTING_NAMES) and not value:
             raise RemefsError(f"-o {key} needs a value, as in {key}=VALUE")
