@@ -15,7 +15,7 @@ from remefs.models.embedder import Vectors
 
 _SCANNED = 1000
 """Blocks. A scope of no more is compared with the question exactly, and a larger one in slices of this size."""
-_BREADTHS = (4, 32, 128)
+_BREADTHS = (2, 8, 32, 128)
 _COPIES = 8
 """Of one text, so that its copies do not take every place."""
 
@@ -34,9 +34,9 @@ class Similar:
             is_large = self._store.keywords.count(scope, required) > _SCANNED
         # The graph knows no scopes. It is asked for ever more, until enough of what it names is inside.
         for breadth in _BREADTHS if is_large else ():
-            near = self._table.blocks(self._space.nearest.search(vector, breadth * limit))
-            rated = self._rated(vector, scope, self._within(scope, required, near))
-            if len({group for _, _, group in rated}) >= limit:
+            near = self._space.nearest.search(vector, breadth * limit)
+            rated = self._rated(vector, scope, self._within(scope, required, self._table.blocks(near)))
+            if rated and breadth * len({group for _, _, group in rated}) >= len(near):
                 return _best(rated, limit)
         return _best(self._rated(vector, scope, self._within(scope, required, None)), limit)
 

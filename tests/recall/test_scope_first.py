@@ -70,8 +70,9 @@ def test_a_limited_caller_gets_the_same_reply_whatever_the_other_folders_hold(va
 
 @pytest.mark.parametrize("lead", ["Blue Heron", "".join(f"[[other{n}]] " for n in range(8)) + "[[Blue Heron]]"])
 def test_namesakes_and_links_outside_the_scope_do_not_end_a_hop(vault, lead):
-    notes = {f"u/{n}/Blue Heron.md": "A bird." for n in range(5)} | {f"x/other{n}.md": "Other." for n in range(8)}
-    notes |= {f"u/ana/{name}{n}.md": f"Invoice {n} is paid." for name in "Az" for n in range(150)}
+    notes = {f"u/{n}/Blue Heron.md": "A bird." for n in range(9)} | {f"x/other{n}.md": "Other." for n in range(8)}
+    notes |= {f"u/ana/{name}{n}.md": f"Invoice {n} for Malta is paid." for name in "Az" for n in range(150)}
     notes |= {"u/ana/trip.md": f"We sailed to Malta on {lead}.", "u/ana/Blue Heron.md": "Her mast is of spruce."}
-    paths = [hit.path for hit in ask(vault(notes), "we sailed to Malta", "in=u%2Fana").hits]
-    assert paths[:2] == ["u/ana/trip.md", "u/ana/Blue Heron.md"]
+    hits = ask(vault(notes), "we sailed to Malta", "in=u%2Fana").hits
+    assert hits[0].path == "u/ana/trip.md"
+    assert [hit.channels["links"] > 0 for hit in hits if hit.path == "u/ana/Blue Heron.md"] == [True]
