@@ -6,7 +6,7 @@ import os
 import secrets
 import shutil
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO
 
@@ -67,13 +67,15 @@ class FolderStore:
             return entry
         return None
 
-    def put(self, key: str, data: IO[bytes], *, tag: str | None = None, expect: str | None = None) -> str:
+    def put(
+        self, key: str, data: IO[bytes], *, tag: str | None = None, mode: int = 0o666, expect: str | None = None
+    ) -> str:
         with self._errors():
             file = self._file(key)
             file.parent.mkdir(parents=True, exist_ok=True)
             draft = file.with_name(_DRAFT + secrets.token_hex(8))
             try:
-                with draft.open("xb") as out:
+                with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode & 0o666 | 0o600), "wb") as out:
                     shutil.copyfileobj(data, out)
                     out.flush()
                     if tag:
@@ -97,6 +99,19 @@ class FolderStore:
         with contextlib.suppress(OSError):
             for folder in Path(key).parents[:-1]:
                 (self._root / folder).rmdir()
+
+    def restrict(self, key: str, mode: int) -> None:
+        # Another user's file is that user's replica's to mend, and some shares have no modes.
+        with self._errors(), contextlib.suppress(OSError):
+            if self.head(key):
+                self._file(key).chmod(mode)
+
+    def purge(self, wanted: Callable[[str], bool]) -> None:
+        """A writer that was killed leaves its draft, of a key that cannot be told. One that is at work tries again."""
+        with self._errors():
+            for folder, _, names in os.walk(self._root):
+                for name in (name for name in names if name.startswith(_DRAFT)):
+                    Path(folder, name).unlink(missing_ok=True)
 
     def _check(self, key: str, expect: str | None) -> None:
         if expect is not None and (found.etag if (found := self.head(key)) else ABSENT) != expect:
@@ -144,4 +159,4 @@ def _flush_folder(folder: Path) -> None:
 
 def _entry(key: str, status: os.stat_result) -> Entry:
     # Inode numbers are left out: machines that share a network folder need not agree on them.
-    return Entry(key, f"{status.st_size}-{status.st_mtime_ns}", status.st_size)
+    return Entry(key, f"{status.st_size}-{status.st_mtime_ns}", status.st_size, mode=status.st_mode & 0o777)

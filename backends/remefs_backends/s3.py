@@ -2,10 +2,11 @@
 
 import contextlib
 import io
+import itertools
 import os
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import IO, Any
 from urllib.parse import urlsplit
 
@@ -22,6 +23,7 @@ from remefs_backends.store import ABSENT, Changed, Entry, Refused, StoreError
 PART_SIZE = 16 * 1024 * 1024
 _MOST_PARTS = 10_000
 _SMALL = 1 << 20
+_KEYS_NAMED = 5
 _WRONG_KEYS = ("InvalidAccessKeyId", "SignatureDoesNotMatch", "InvalidToken", "ExpiredToken")
 _BAD_KEY = ("KeyTooLongError", "InvalidObjectName", "ExistingObjectIsFile", "ExistingObjectIsDirectory", "InvalidURI")
 _NETWORK: tuple[type[Exception], ...] = (
@@ -81,7 +83,9 @@ class S3Store:
             return Entry(key, self._etag(reply), size, metadata.get("remefs"))
         return None
 
-    def put(self, key: str, data: IO[bytes], *, tag: str | None = None, expect: str | None = None) -> str:
+    def put(
+        self, key: str, data: IO[bytes], *, tag: str | None = None, mode: int = 0o666, expect: str | None = None
+    ) -> str:
         if "\\" in key and key not in {entry.key for entry in self.list(key[: key.rfind("/") + 1])}:
             raise Refused("some stores turn a backslash into a slash, which would make it another file")
         size = data.seek(0, os.SEEK_END)
@@ -110,6 +114,60 @@ class S3Store:
     def delete(self, key: str, *, expect: str | None = None) -> None:
         with contextlib.suppress(_Missing), self._errors(key, conditional=bool(expect)):
             self._client.delete_object(**self._at(key), **({"IfMatch": f'"{expect}"'} if expect else {}))
+
+    def restrict(self, key: str, mode: int) -> None:
+        """Objects have no modes."""
+
+    def purge(self, wanted: Callable[[str], bool]) -> None:
+        with self._errors():
+            kept: dict[str, str] = {}
+            for key, version in [old for old in self._old_versions() if wanted(old[0])]:
+                if key not in kept and (code := self._delete_version(key, version)):
+                    kept[key] = code
+        if kept:
+            keys = sorted(kept, key=lambda key: (key.startswith("."), key))
+            names = ", ".join(keys[:_KEYS_NAMED]) + (" and more" if len(keys) > _KEYS_NAMED else "")
+            raise Refused(
+                f"{self.name} keeps old versions of {names}, and refuses to delete them ({kept[keys[0]]});"
+                " allow s3:DeleteObjectVersion or wait for their lock to end, then run `remefs sync`"
+            )
+
+    def _old_versions(self) -> Iterator[tuple[str, str]]:
+        """Delete markers come last: without its marker, a version that stays would be the object again."""
+        markers = []
+        try:
+            pages = self._client.get_paginator("list_object_versions").paginate(
+                Bucket=self._bucket, Prefix=self._prefix
+            )
+            for page in pages:
+                for item in page.get("Versions", ()):
+                    if not item["IsLatest"]:
+                        yield item["Key"].removeprefix(self._prefix), item["VersionId"]
+                markers += page.get("DeleteMarkers", ())
+        except boto.ClientError as error:
+            if (code := _refusal(error)) is None:
+                raise
+            if self._is_versioned():
+                raise Refused(
+                    f"{self.name} keeps old versions of objects, and refuses to list them ({code});"
+                    " allow s3:ListBucketVersions and s3:DeleteObjectVersion, then run `remefs sync`"
+                ) from None
+        yield from ((item["Key"].removeprefix(self._prefix), item["VersionId"]) for item in markers)
+
+    def _delete_version(self, key: str, version: str) -> str | None:
+        """Returns the store's code if it refuses."""
+        try:
+            self._client.delete_object(**self._at(key), VersionId=version)
+        except boto.ClientError as error:
+            if (code := _refusal(error)) or error.response["ResponseMetadata"].get("HTTPStatusCode") == 404:
+                return code
+            raise
+        return None
+
+    def _is_versioned(self) -> bool:
+        """Keys that may not ask the bucket can still see whether an object has a version."""
+        keys = itertools.islice((entry.key for entry in self.list(".remefs/")), _KEYS_NAMED)
+        return any(self._client.head_object(**self._at(key)).get("VersionId", "null") != "null" for key in keys)
 
     def _put_in_parts(
         self, key: str, data: IO[bytes], size: int, about: dict[str, Any], condition: dict[str, str]
@@ -198,6 +256,15 @@ class S3Store:
         passing = status in (408, 409, 429) or status >= 500 or code == "RequestTimeout"
         advice = "it will be tried again" if passing else "check AWS_ENDPOINT_URL and AWS_DEFAULT_REGION"
         return StoreError(f"the endpoint {self._endpoint} answered {status} ({code[:60]}); {advice}")
+
+
+def _refusal(error: Any) -> str | None:
+    """The code of an answer that asking again will not change."""
+    code, status = (
+        error.response.get("Error", {}).get("Code", ""),
+        error.response["ResponseMetadata"].get("HTTPStatusCode"),
+    )
+    return str(code or status)[:60] if status in (400, 403, 405, 501) and code not in _WRONG_KEYS else None
 
 
 class _Missing(Exception):

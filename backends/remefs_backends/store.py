@@ -1,6 +1,6 @@
 """What remefs needs of a store: objects under keys, written whole or not at all."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import IO, NamedTuple, Protocol
 
 ABSENT = ""
@@ -26,6 +26,8 @@ class Entry(NamedTuple):
     size: int
     tag: str | None = None
     """What `put` attached. Only `get` reads it."""
+    mode: int = 0
+    """Who may read it, in a store that has file modes."""
 
 
 class Store(Protocol):
@@ -43,8 +45,16 @@ class Store(Protocol):
 
     def get(self, key: str, into: IO[bytes]) -> Entry | None: ...
 
-    def put(self, key: str, data: IO[bytes], *, tag: str | None = None, expect: str | None = None) -> str:
-        """Write `data`, which is seekable and at its start. Returns the new ETag."""
+    def put(
+        self, key: str, data: IO[bytes], *, tag: str | None = None, mode: int = 0o666, expect: str | None = None
+    ) -> str:
+        """Write `data`, which is seekable and at its start, no more open than `mode`. Returns the new ETag."""
 
     def delete(self, key: str, *, expect: str | None = None) -> None:
         """A key that does not exist is no error."""
+
+    def restrict(self, key: str, mode: int) -> None:
+        """Give an object this mode, in a store whose entries have one."""
+
+    def purge(self, wanted: Callable[[str], bool]) -> None:
+        """Delete what the store keeps of the earlier contents of these keys. Raises `Refused` if some stays."""

@@ -31,6 +31,7 @@ _RETRY = 2.0
 class Archive:
     def __init__(self, vault: Vault, file: Path, days: float = 0, clock: Callable[[], float] = time.time) -> None:
         """Finishes a changeset that a crash cut short. `days` is how long history is kept; 0 is for ever."""
+        self.vault = vault
         self.journal = Journal(file, vault.lock, clock)
         pending = Pending(lambda: self.journal.clock())
         self.recorder = Recorder(vault, self.journal, pending)
@@ -46,7 +47,7 @@ class Archive:
         self._stopping = threading.Event()
         self._thread: threading.Thread | None = None
         with self._reporting():
-            if not self.eraser.unfinished:  # Half-scrubbed versions must not be merged; `finish` settles them.
+            if not self.eraser.unfinished:  # Its files may have changed, and `finish` settles them.
                 self.checkout.settle()
 
     @property
@@ -100,11 +101,22 @@ class Archive:
             with self._reporting():
                 self.recorder.record_due(between=between)
                 self.recorder.problem = None
+                if self.checkout.can_go_on:
+                    self._write_what_waited()
                 if not self.recorder.pending and self._days and time.monotonic() - collected > _COLLECT_EVERY:
                     collected = time.monotonic()
                     self.collect()
             if not self.recorder.pending and not self.recorder.problem and not self._stopping.is_set():
-                self.recorder.wake.wait(_COLLECT_EVERY)
+                self.recorder.wake.wait(_RETRY if self.checkout.blocked else _COLLECT_EVERY)
+
+    def _write_what_waited(self) -> None:
+        """Edits of files that a program had open. If a round of sync is running, the next pass does it."""
+        if self.taking_in.acquire(blocking=False):
+            try:
+                if not self.eraser.unfinished:
+                    self.checkout.settle()
+            finally:
+                self.taking_in.release()
 
     @contextlib.contextmanager
     def _reporting(self) -> Iterator[None]:

@@ -10,8 +10,10 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-_LARGEST = 4 << 20
-_ID = re.compile(rb"^[0-9a-f]{20}$", re.MULTILINE)
+from remefs.vault.home import write_state
+
+_LARGEST = 8 << 20
+_ID = re.compile(rb"^(?:[0-9a-f]{20}){1,2}$", re.MULTILINE)
 _TAIL = 64 << 10
 
 
@@ -32,6 +34,11 @@ class Footprints:
                 newest = os.pread(self._fd, size, size - _LARGEST // 2)
                 os.ftruncate(self._fd, 0)
                 os.write(self._fd, newest)
+
+    def replace(self, versions: Iterable[str]) -> None:
+        """For an erase, after which no old id may be left. Raises `OSError`."""
+        self.close()
+        write_state(self._file, "".join(f"{version}\n" for version in versions))
 
     def recent(self) -> list[str]:
         return self._read(_TAIL)

@@ -18,13 +18,14 @@ from remefs.errors import RemefsError, cause
 from remefs.journal.contents import Contents
 from remefs.journal.damage import is_condemned, is_damage, set_aside
 from remefs.journal.footprints import Footprints
-from remefs.journal.versions import Kind, Stamp, Version, new_change
+from remefs.journal.upgrade import upgrade
+from remefs.journal.versions import Kind, Stamp, Version, name_of, new_change
 from remefs.vault.changes import Writer
 from remefs.vault.integrity import refuse_damaged
 
 log = logging.getLogger(__name__)
 
-FORMAT = 1
+FORMAT = 2
 _COLUMNS = "id, path, parents, digest, size, modified, mode, link, kind, change, time, machine, user, program"
 
 
@@ -50,9 +51,9 @@ class Journal:
         self.problem: str | None = None
         self.grew = threading.Event()
         """Set when this replica has made a version."""
-        self._footprints = Footprints(file.with_name("footprints"))
+        self.footprints = Footprints(file.with_name("footprints"))
         self.forgotten: frozenset[str] = frozenset()
-        """Versions that the files have held, of which the journal lost the record."""
+        """The names of versions that the files have held, of which the journal lost the record."""
         try:
             if is_condemned(file):
                 self._start_again()
@@ -65,7 +66,7 @@ class Journal:
     def close(self) -> None:
         with self.lock:
             self.db.close()
-            self._footprints.close()
+            self.footprints.close()
 
     @contextlib.contextmanager
     def writing(self) -> Iterator[None]:
@@ -111,6 +112,11 @@ class Journal:
     def version(self, version: str) -> Version | None:
         return next(iter(self.select("id = ?", version)), None)
 
+    def id_of(self, name: str) -> str | None:
+        """Of a version that has been through an erase."""
+        found: str | None = self.value("SELECT id FROM versions WHERE id > ?1 AND id < ?1 || 'g'", name)
+        return found
+
     def heads(self, path: str) -> list[Version]:
         return sorted(self.select("path = ? AND superseded IS NULL", os.fsencode(path)))
 
@@ -127,8 +133,8 @@ class Journal:
             if not self.db.execute(sql, row).rowcount:
                 return False
             for parent in version.parents:
-                sql = "UPDATE versions SET superseded = ? WHERE id = ? AND superseded IS NULL"
-                self.db.execute(sql, (self.clock(), parent))
+                sql = "UPDATE versions SET superseded = ? WHERE id = ? AND +path = ? AND superseded IS NULL"
+                self.db.execute(sql, (self.clock(), parent, path))
             if on_disk is None:
                 sql = "INSERT INTO unsettled VALUES (?1, ?2) ON CONFLICT DO UPDATE SET arriving = arriving AND ?2"
                 self.db.execute(sql, (path, segment is not None))
@@ -147,7 +153,7 @@ class Journal:
         with self.lock:
             row = (os.fsencode(path), " ".join(state.versions), *state[1:])
             self.db.execute("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", row)
-            self._footprints.leave(state.versions)
+            self.footprints.leave(state.versions)
 
     def note_merged(self, heads: list[Version]) -> None:
         """A file that holds a merge holds its parents too. They may come back from the remote when it does not."""
@@ -156,7 +162,7 @@ class Journal:
             while waiting:
                 if (version := waiting.pop()).kind == Kind.MERGE and (new := sorted(set(version.parents) - seen)):
                     seen.update(new)
-                    self._footprints.leave(new)
+                    self.footprints.leave(new)
                     waiting += [found for name in new for found in self.select("id = ? AND segment IS NULL", name)]
 
     def signatures(self, folder: str) -> dict[str, str]:
@@ -184,19 +190,22 @@ class Journal:
         """It is noted in the journal, since the remote may be out of reach until after the next start."""
         self.forgotten = frozenset((self.get("forgotten") or "").split())
         # A WAL that is lost leaves no sign of a crash. And the very last footprint may be of an old version.
-        if crashed or self._unknown(self._footprints.recent()) - self.forgotten:
+        if crashed or self._unknown(self.footprints.recent()) - self.forgotten:
             refuse_damaged(self.db)
-            held = self._footprints.all()
+            held = self.footprints.all()
             if lost := self._unknown(held) - self.forgotten:
                 # What the files have held since may be known, and yet not be known to have reached them.
-                since = itertools.dropwhile(lambda version: version not in lost, held)
-                self.forgotten = self.forgotten.intersection(held).union(since)
+                names = list(map(name_of, held))
+                since = itertools.dropwhile(lambda name: name not in lost, names)
+                self.forgotten = self.forgotten.intersection(names).union(since)
                 with contextlib.suppress(sqlite3.OperationalError):  # The disk may be full.
                     self.set("forgotten", " ".join(self.forgotten))
 
     def _unknown(self, ids: list[str]) -> frozenset[str]:
+        """The names of those that the journal lacks."""
         sql = "SELECT value FROM json_each(?) WHERE value NOT IN (SELECT id FROM versions)"
-        return frozenset(version for (version,) in self.rows(sql, json.dumps(ids)))
+        names = (name_of(version) for (version,) in self.rows(sql, json.dumps(ids)))
+        return frozenset(name for name in names if not self.id_of(name))
 
     def _open(self) -> None:
         crashed = os.path.exists(f"{self.file}-wal")
@@ -214,6 +223,8 @@ class Journal:
             if not found:
                 schema = files(__package__).joinpath("schema.sql").read_text("utf-8")
                 db.executescript(f"BEGIN; {schema} PRAGMA user_version = {FORMAT}; COMMIT;")
+            elif found == 1:
+                upgrade(db)
             elif found != FORMAT:
                 raise RemefsError(f"{self.file} has format {found}, and this remefs reads {FORMAT}; upgrade remefs")
             for table in ("meta", "unsettled", "erasures"):  # No vault opens without them.

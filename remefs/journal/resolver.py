@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from remefs.journal.ancestry import Ancestry
 from remefs.journal.contents import ContentMissing, Contents
 from remefs.journal.journal import Journal, under
-from remefs.journal.versions import DELETED, Content, Kind, Version, content_of, make_version
+from remefs.journal.versions import DELETED, Content, Kind, Version, content_of, make_version, name_of
 from remefs.notes.merge import Conflict, merge
 from remefs.notes.note import MARKDOWN
 from remefs.vault.changes import Writer
@@ -86,7 +86,8 @@ class _Combiner:
         contents = self._contents
         old, one, other = (contents.read(side.digest) if side.digest else None for side in (base, first, second))
         merged = merge(old, one or b"", other or b"", prose=path.lower().endswith(_PROSE))
-        return Content(*contents.store_bytes(merged, first.digest), max(first.modified, second.modified), first.mode)
+        modified = max(first.modified, second.modified)
+        return Content(*contents.store_bytes(merged, first.digest), modified, first.mode & second.mode)
 
 
 class Resolver:
@@ -137,7 +138,7 @@ class Resolver:
         """The file follows the versions that it once held, also if the journal lost them and has them back."""
         journal = self._journal
         family, disk = Ancestry(journal.versions_of(path)), journal.on_disk(path)
-        held = (family.versions.keys() & journal.forgotten) - family.lineage(disk.versions)
+        held = {v for v in family.versions if name_of(v) in journal.forgotten} - family.lineage(disk.versions)
         if not (held and disk.digest) or family.lineage(held) >= set(disk.versions):
             return
         held -= family.lineage(above for version in held for above in family.versions[version].parents)

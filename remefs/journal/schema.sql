@@ -41,11 +41,11 @@ CREATE TABLE files (path BLOB PRIMARY KEY, versions TEXT NOT NULL, digest TEXT, 
 -- Paths whose heads may differ from the disk. One that is arriving waits for the rest of the pull that brought it.
 CREATE TABLE unsettled (path BLOB PRIMARY KEY, arriving INTEGER NOT NULL DEFAULT 0) WITHOUT ROWID;
 
--- `reached` is the last version that an erasure has taken on, and NULL once it is finished here.
-CREATE TABLE erasures (id TEXT PRIMARY KEY, record TEXT NOT NULL, reached INTEGER) WITHOUT ROWID;
-CREATE TABLE unscrubbed (version TEXT, erasure TEXT, PRIMARY KEY (version, erasure)) WITHOUT ROWID;
--- A hash of each path and digest that was erased, by which a plain file that is left over is known.
-CREATE TABLE scrubbed (trace TEXT PRIMARY KEY) WITHOUT ROWID;
+-- The order of every erase that has been applied.
+CREATE TABLE erasures (id TEXT PRIMARY KEY, record TEXT NOT NULL);
+-- What erased lines and paths are known by, until the files and the bucket are rid of them. `erasure` is set on those
+-- that an order of this replica carries.
+CREATE TABLE traces (secret TEXT PRIMARY KEY, record TEXT NOT NULL, erasure TEXT);
 
 -- The rest is used by sync.
 CREATE TABLE waiting (id TEXT PRIMARY KEY, record TEXT NOT NULL, segment TEXT NOT NULL) WITHOUT ROWID;

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 CAPTURE = "capture"
 """The program of the changes that make cards, which a bare undo passes over."""
+_NAME, _KEY = 16, 24
+_NO_CONTENT = "0" * 16
 
 
 class Kind(StrEnum):
@@ -18,6 +20,8 @@ class Kind(StrEnum):
     """It adds nothing of its own to its parents."""
     CARRIED = "carried"
     """A merge put it here: a conflict copy, or an edit that followed a rename."""
+    ERASED = "erased"
+    """An erase took its content whole."""
 
 
 class Stamp(NamedTuple):
@@ -78,3 +82,26 @@ def make_version(
     salt = "" if shared else secrets.token_hex(8)
     seed = "\0".join((path, *parents, content.digest or "", kind, link or "", salt))
     return Version(hashlib.sha256(os.fsencode(seed)).hexdigest()[:20], path, parents, *content, link, kind.value, stamp)
+
+
+def name_of(version: str) -> str:
+    """The part of an id that no erase changes."""
+    if len(version) == _NAME + _KEY:
+        return version[:_NAME]
+    return hashlib.sha256(f"name {version}".encode()).hexdigest()[:_NAME]
+
+
+def renewed(version: str, times: int = 1) -> str:
+    """An id after that many erases. The old one cannot be worked out from it, and may have been a hash of the words."""
+    for _ in range(times):
+        version = name_of(version) + hashlib.sha256(f"key {version}".encode()).hexdigest()[:_KEY]
+    return version
+
+
+def unknown_digest(version: str) -> str:
+    """Stands for a content that an erase could not read here. Another replica may yet send what is left of it."""
+    return _NO_CONTENT + name_of(version)
+
+
+def is_unknown(digest: str | None) -> bool:
+    return bool(digest and digest.startswith(_NO_CONTENT))

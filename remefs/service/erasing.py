@@ -2,9 +2,7 @@
 
 import contextlib
 import hashlib
-import os
 import secrets
-import shutil
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -12,19 +10,19 @@ from typing import Protocol
 
 from remefs.errors import RemefsError
 from remefs.journal.archive import Archive
-from remefs.journal.erase.derive import derive, follow_renames
+from remefs.journal.erase.erasure import Erasure
 from remefs.journal.erase.lines import is_derived
-from remefs.journal.erase.order import Erasure
-from remefs.journal.erase.phrase import needles
 from remefs.journal.erase.scrub import Scrubbed, scrub
 from remefs.notes.claims import without_comment
 from remefs.notes.encoding import one_line
 from remefs.vault.home import Home
 from remefs.vault.installer import Installer
 from remefs.vault.layout import FOLDERS, STATE, is_dot_folder, is_kept, is_private, is_safe, is_under, parent
+from remefs.vault.strays import clear_strays
 from remefs.vault.vault import Vault
 
 _PATIENCE = 3.0
+_CUT_SHORT = "erase cut short"
 _LINES_SHOWN, _WIDTH = 20, 160
 
 
@@ -56,19 +54,17 @@ class Erasing:
         self._turns = turns
         self._hushed = False
         archive.eraser.hush = self._hush_soon
-        self.also(self._scrub_unkept)
-        self.also(self._clear_local_state)
+        archive.eraser.beforehand += [self._scrub_unkept, self._forget_notes_of_use]
+        archive.eraser.afterwards.append(lambda: clear_strays(home))
 
     @property
     def problem(self) -> str | None:
         with contextlib.suppress(sqlite3.Error):  # A damaged journal has its own warning.
             if self._archive.eraser.unfinished:
                 return "an erase is not finished; it goes on at the next sync, erase or start"
+            if self._archive.journal.get(_CUT_SHORT):
+                return "an erase was cut short before remefs was upgraded; run that `remefs erase` again"
         return None
-
-    def also(self, clean: Callable[[Erasure], None]) -> None:
-        """Have `clean` called for every erasure, from here or another replica. `Erasure.holds` tests a text."""
-        self._archive.eraser.afterwards.append(clean)
 
     def preview(self, path: str | None, text: str | None) -> Preview:
         with self._archive.explaining():
@@ -85,8 +81,9 @@ class Erasing:
                     raise RemefsError(
                         "the vault has changed since that list was made, so nothing was erased; try again"
                     )
-                self._archive.eraser.begin(erasure)
-                self._archive.eraser.finish()
+                self._archive.eraser.erase(erasure)
+                self._remove_empty_folders(erasure, "")
+                self._archive.journal.set(_CUT_SHORT, None)
             finally:
                 self._hushed = False
         return preview.text
@@ -110,16 +107,11 @@ class Erasing:
         return contextlib.nullcontext() if self._hushed else self._hush(_PATIENCE)
 
     def _plan(self, path: str | None, text: str | None) -> tuple[Erasure, Preview]:
-        journal, erasure = self._archive.journal, Erasure()
-        self._archive.recorder.flush()
-        if text is not None:
-            erasure.needles = needles(erasure.id, text)
-        else:
+        journal = self._archive.journal
+        if text is None:
+            self._archive.recorder.flush()
             self._check(path or "")
-            erasure.mark("path", path)
-            follow_renames(journal, erasure, onward=False)
-        versions = journal.select("1 ORDER BY n")
-        derive(journal, erasure, versions)
+        erasure, versions = self._archive.eraser.aim(path, text), journal.select("1 ORDER BY n")
         present = sorted([*journal.signatures(""), *self._unkept()])
         changes = "".join(self._describe(erasure, name) for name in present)
         past = sorted(
@@ -146,7 +138,7 @@ class Erasing:
 
     def _describe(self, erasure: Erasure, path: str) -> str:
         try:
-            data, status = self._vault.folder.read(path), self._vault.folder.stat(path)
+            data = self._vault.folder.read(path)
         except FileNotFoundError:
             return ""
         on_disk = self._archive.journal.on_disk(path).versions
@@ -154,10 +146,10 @@ class Erasing:
         renamed = erasure.renamed(path) != path
         if left.data == data and not renamed:
             return ""
-        if self._vault.is_being_written(status):
+        if self._vault.has_writer(path):
             raise RemefsError(f"{path} is open for writing, so nothing was erased; close it and try again")
         if left.data is None:
-            document = erasure.needles and not is_derived(path) and not is_under(path, STATE)
+            document = erasure.phrases and not is_derived(path) and not is_under(path, STATE)
             return f"{one_line(path)}: erased whole{', since lines cannot be cut from it' if document else ''}\n"
         lines = [
             f"  {n}: {'goes' if new is None else _loss(path)}: {one_line(without_comment(old))[:_WIDTH]}\n"
@@ -173,19 +165,32 @@ class Erasing:
         return [path for path, _ in walk if not is_kept(path) and path.rpartition("/")[2] != ".git"]
 
     def _scrub_unkept(self, erasure: Erasure) -> None:
-        installer, folder = Installer(self._vault), self._vault.folder
         for path in self._unkept():
             with contextlib.suppress(FileNotFoundError):
-                data, name = folder.read(path), erasure.renamed(path)
-                left = scrub(erasure, path, data).data
-                if left is not None and (left != data or name != path):
-                    draft = self._home.local / f"draft-{secrets.token_hex(8)}"
-                    draft.touch(folder.stat(path).st_mode & 0o777 | 0o600)
-                    draft.write_bytes(left)
-                    installer.install(name, draft)
-                if left is None or name != path:
-                    installer.install(path, None)
-        self._remove_empty_folders(erasure, "")
+                data = self._vault.folder.read(path)
+                if scrub(erasure, path, data).data != data or erasure.renamed(path) != path:
+                    self._scrub_file(erasure, path)
+
+    def _scrub_file(self, erasure: Erasure, path: str) -> None:
+        installer, folder, name = Installer(self._vault), self._vault.folder, erasure.renamed(path)
+        seen = installer.look(path)
+        if (left := scrub(erasure, path, folder.read(path)).data) is not None:
+            draft = self._home.local / f"draft-{secrets.token_hex(8)}"
+            try:
+                draft.touch(folder.stat(path).st_mode & 0o777 | 0o600)
+                draft.write_bytes(left)
+                installer.install(name, draft, seen if name == path else None)
+            finally:
+                draft.unlink(missing_ok=True)
+        if left is None or name != path:
+            installer.install(path, None, seen)
+
+    def _forget_notes_of_use(self, erasure: Erasure) -> None:
+        """The journal notes when a claim was used and how far a source was captured, under hashes of them."""
+        journal = self._archive.journal
+        for (key,) in journal.rows("SELECT key FROM meta WHERE key LIKE 'used %' OR key LIKE 'captured %'"):
+            if erasure.has("key", about := key.partition(" ")[2]) or erasure.renamed(about) != about:
+                journal.rows("DELETE FROM meta WHERE key = ?", key)
 
     def _remove_empty_folders(self, erasure: Erasure, top: str) -> None:
         for name in [entry.name for entry in self._vault.folder.entries(top) if entry.is_dir(follow_symlinks=False)]:
@@ -195,15 +200,6 @@ class Erasing:
                 if path not in FOLDERS and erasure.renamed(path) != path:
                     with contextlib.suppress(OSError):
                         self._vault.rmdir(path)
-
-    def _clear_local_state(self, _: Erasure) -> None:
-        local = self._home.local
-        with contextlib.suppress(FileNotFoundError):
-            os.truncate(self._home.log, 0)  # It is open for appending.
-        for pattern in ("log.*", "last-words*", "journal.db.damaged-*", "draft-*"):
-            for file in local.glob(pattern):
-                file.unlink(missing_ok=True)
-        shutil.rmtree(local / "staging", ignore_errors=True)
 
 
 def _loss(path: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from remefs.config.folders import join_folders
 from remefs.config.settings import load_settings
 from remefs.errors import RemefsError
 from remefs.index.reader import MAX_TEXT
@@ -14,6 +15,7 @@ from remefs.memory.captor import Captor
 from remefs.memory.capture import Capture
 from remefs.memory.context.following import Windows
 from remefs.memory.extractive import ExtractiveWriter
+from remefs.memory.hashes import MemoryHashes
 from remefs.memory.model_writer import ModelWriter
 from remefs.memory.neighbours import Neighbours
 from remefs.models.chat import Chat
@@ -90,7 +92,7 @@ class Service:
             policy=self.learned.policy,
         )
         self.dreaming.note_use(reply)
-        within = [("in", ":".join(only))] if only and "in" not in dict(options) else []
+        within = [("in", join_folders(only))] if only and "in" not in dict(options) else []
         self.experience.searched(reply, options + within, caller, teaches=teaches)
         return reply
 
@@ -121,14 +123,14 @@ class Service:
         """Returns a report. Raises `RemefsError` also if it is done here, and the bucket cannot be cleaned yet."""
         self.refuse_to_erase()
         if self._sync:
-            with contextlib.suppress(RemefsError):  # Offline, what others wrote is scrubbed when it arrives.
+            with contextlib.suppress(RemefsError):  # Offline, it erases what this replica has seen.
                 self._sync.sync(Order(full=True, thorough=True))
         went = self.erasing.erase(path, text, agreed)
         if self._sync:
             try:
                 self._sync.sync(Order(full=True, thorough=True))
             except RemefsError as error:
-                raise RemefsError(f"erased here, but the bucket may hold it until the next sync: {error}") from None
+                raise RemefsError(f"erased here, but not yet from the bucket: {error}") from None
         elsewhere = " and in the bucket; other replicas follow when they next sync" if self._sync else ""
         return f"{'' if agreed else went}Erased here{elsewhere}.\n"
 
@@ -190,11 +192,9 @@ class Service:
             vault, archive, finder, settings, allowance, self.experience.decided, read_only=self.read_only
         )
         self.erasing = Erasing(home, vault, archive, (self.dreaming.turn, self.captor.turn), self.experience.holds)
-        self.erasing.also(self.experience.scrub)
-        self.erasing.also(lambda _: finder.indexer.purge())
-        self.erasing.also(lambda _: self.dreaming.forget_answers())
-        self.erasing.also(self.learned.scrub)
-        self.erasing.also(lambda _: self.windows.forget())
+        archive.eraser.hashes = MemoryHashes(vault.folder, finder.reader)
+        archive.eraser.beforehand += [self.experience.scrub, self.learned.scrub]
+        archive.eraser.afterwards[:0] = [finder.indexer.purge, self.dreaming.forget_answers, self.windows.forget]
         self.erasing.resume()
         sync_now = (lambda: self.sync(Order(thorough=True))) if self._sync else None
         self.night = Night(

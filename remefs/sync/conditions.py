@@ -31,10 +31,10 @@ def probe(store: Store) -> Conditions:
         store.delete(key)
 
 
-def put_if(store: Store, conditions: Conditions, key: str, data: IO[bytes], tag: str, expect: str) -> str:
+def put_if(store: Store, conditions: Conditions, key: str, data: IO[bytes], tag: str, mode: int, expect: str) -> str:
     if not conditions.on_put:
         _look_first(store, key, expect)
-    return store.put(key, data, tag=tag, expect=expect if conditions.on_put else None)
+    return store.put(key, data, tag=tag, mode=mode, expect=expect if conditions.on_put else None)
 
 
 def delete_if(store: Store, conditions: Conditions, key: str, expect: str) -> None:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import re
 import secrets
 import zlib
@@ -15,17 +16,17 @@ from remefs.journal.erase.eraser import epoch_of
 from remefs.journal.versions import Stamp, Version
 from remefs.notes.encoding import clean
 
-FORMAT = 1
+FORMAT = 2
 INDEX = ".remefs/index/"
 LOG = ".remefs/log/"
 LARGEST_OBJECT = 64 << 20
-_MAGIC = b"remefs segment 1\n"
+_MAGIC = b"remefs segment 2\n"
 _ANY_MAGIC = re.compile(rb"remefs segment (\d{1,6})\n")
 _MARKER = re.compile(re.escape(INDEX) + r"vault-(\d{1,6})-([0-9a-f]{16})")
 _HEAD = re.compile(re.escape(INDEX) + r"replica-([0-9a-f]{16})\.json")
 _ERASURE = re.compile(re.escape(INDEX) + r"erase-([0-9a-f]{16})\.json")
 _HASHED = 24
-_HEX = re.compile("[0-9a-f]{1,32}")
+_HEX = re.compile("[0-9a-f]{1,40}")
 _LATEST_TIME = 1e11
 
 
@@ -79,6 +80,11 @@ def segment_key(replica: str, name: str) -> str:
     return f"{LOG}{replica}/{name}"
 
 
+def tag_of(digest: str, vault: str, path: str, epoch: str) -> str:
+    """What a replica attaches to a plain file. A copy of it under another name or in another vault does not fit."""
+    return f"{digest}.{hashlib.sha256(os.fsencode(vault + path)).hexdigest()[:8]}.{epoch}"
+
+
 def is_segment_name(name: str) -> bool:
     return _HEX.fullmatch(name) is not None
 
@@ -127,9 +133,9 @@ def encode_segment(segment: Segment) -> tuple[str, bytes]:
 def decode_segment(name: str, data: bytes) -> Segment:
     if magic := _ANY_MAGIC.match(data):
         refuse_newer(f"the segment {name} in the bucket", int(magic[1]), FORMAT)
-    if _name(data)[:_HASHED] != name[:_HASHED] or not data.startswith(_MAGIC):
+    if _name(data)[:_HASHED] != name[:_HASHED] or not magic:
         raise Damaged("its bytes do not match its name")
-    start = len(_MAGIC) + 4
+    start = magic.end() + 4
     offset = start + int.from_bytes(data[start - 4 : start])
     try:
         table = json.loads(zlib.decompressobj().decompress(data[start:offset], LARGEST_OBJECT))

@@ -1,20 +1,22 @@
 """Take in the segments that other replicas have written."""
 
 import functools
+import graphlib
 import io
 import json
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import TypeVar
 
 from remefs_backends.store import Entry, Store
 
 from remefs.journal.erase.eraser import Eraser, epoch_of, erasure_ids
-from remefs.journal.erase.order import GRAVES
+from remefs.journal.erase.order import Copy
 from remefs.journal.journal import Journal
-from remefs.journal.versions import Kind, Version
+from remefs.journal.versions import Version, is_unknown
 from remefs.sync.format import (
     LARGEST_OBJECT,
+    LOG,
     Damaged,
     Listed,
     Segment,
@@ -25,7 +27,7 @@ from remefs.sync.format import (
     segment_key,
 )
 from remefs.sync.receipts import Receipts
-from remefs.vault.layout import is_kept, is_safe, is_under
+from remefs.vault.layout import is_kept, is_safe
 
 T = TypeVar("T")
 _AT_ONCE = 200
@@ -69,6 +71,8 @@ class Inbox:
         self._store = store
         self._replica = replica
         self._progress = progress
+        self._late: list[tuple[str, Listed, list[Copy]]] = []
+        """The segments of this pull that were written before some erase, with their replicas and their versions."""
         self.problems: dict[str, str] = {}
 
     def pull(self, heads: Mapping[str, Entry]) -> None:
@@ -78,28 +82,43 @@ class Inbox:
                 replace_segments(self._journal, self._segments_of(replica), None)
                 self._journal.rows("DELETE FROM replicas WHERE id = ?", replica)
             self._forget_problems(replica)
-        for replica, head in heads.items():
-            if known.get(replica) != head.etag:
-                self._pull(replica)
+        self._late = []
+        pulled = [(replica, self._pull(replica)) for replica, head in heads.items() if known.get(replica) != head.etag]
         self._admit_waiting()
+        if self._late:
+            self._admit_late(whole=all(etag for _, etag in pulled))
+        waiting = {replica for replica, _, _ in self._late}
+        for replica, etag in pulled:
+            self._journal.rows(
+                "INSERT OR REPLACE INTO replicas VALUES (?, ?)", replica, "" if replica in waiting else etag
+            )
         self._take_back_collected()
-        if self._journal.get("litter"):
-            self._eraser.scrub_versions()
+        self._eraser.finish()
         self._journal.rows("UPDATE unsettled SET arriving = 0 WHERE arriving")
 
     def is_whole(self) -> bool:
         """Whether the last pull got all that the replicas had listed."""
         return not self._journal.value("SELECT 1 FROM replicas WHERE etag = '' UNION ALL SELECT 1 FROM waiting")
 
-    def _pull(self, replica: str) -> None:
+    def copies(self, wanted: Callable[[str], bool], orders: Collection[str]) -> list[Copy]:
+        """The versions in the segments whose names are wanted, listed by a head or not. Their contents are stored."""
+        found = []
+        for key in [entry.key for entry in self._store.list(LOG)]:
+            name = key.rpartition("/")[2]
+            fetched = self._fetch(key, functools.partial(decode_segment, name)) if wanted(name) else None
+            if fetched and set(fetched[1].erasures) <= set(orders):
+                found += self._as_copies(name, fetched[1])
+        return found
+
+    def _pull(self, replica: str) -> str:
+        """Returns the ETag of its head; or nothing, if some of what that lists could not be had."""
         journal, own = self._journal, replica == self._replica
         if own:  # A write whose answer was lost, or a clone of this machine: take what it lists, then write it again.
             journal.set("unannounced", 1)
         self._forget_problems(replica)
         found = self._fetch(head_key(replica), decode_head)
         if found is None:
-            journal.rows("INSERT OR REPLACE INTO replicas VALUES (?, '')", replica)
-            return
+            return ""
         etag, listed = found
         garbage = {name for (name,) in journal.rows("SELECT name FROM garbage")}
         with journal.writing():
@@ -116,17 +135,62 @@ class Inbox:
         complete, epoch = True, epoch_of(erasure_ids(journal))
         for n, entry in enumerate(wanted):
             self._progress("Fetching history", len(wanted) - n)
-            if segment := self._fetch_segment(replica, entry.name):
+            segment = self._fetch_segment(replica, entry.name)
+            if segment and epoch_of(segment.erasures) != epoch:
+                self._late.append((replica, entry, self._as_copies(entry.name, segment)))
+            elif segment:
                 self._take(entry.name, segment)
                 note_segment(journal, replica, entry)
             swept = not entry.name.endswith(epoch) and segment_key(replica, entry.name) not in self.problems
             complete &= segment is not None or swept  # If not, its replica has just packed it into another.
-        journal.rows("INSERT OR REPLACE INTO replicas VALUES (?, ?)", replica, etag if complete else "")
+        return etag if complete else ""
+
+    def _as_copies(self, name: str, segment: Segment) -> list[Copy]:
+        self._journal.set("litter", 1)
+        self._journal.set("sweep", 1)
+        self._take(name, Segment(pieces=segment.pieces))
+        applied = frozenset(segment.erasures)
+        return [
+            Copy(version, applied) for version in segment.versions if is_safe(version.path) and is_kept(version.path)
+        ]
+
+    def _admit_late(self, *, whole: bool) -> None:
+        """One whose parents or content cannot be had is left to its replica, which sends it again after the erase."""
+        journal, late = self._journal, [copy for _, _, copies in self._late for copy in copies]
+        taken, epoch, context = {listed.name for _, listed, _ in self._late}, epoch_of(erasure_ids(journal)), []
+        if any(map(self._eraser.lacks, late)):
+            context = self.copies(lambda name: name not in taken and not name.endswith(epoch), erasure_ids(journal))
+        new = {version.id: version for version in self._eraser.bring_up_to_date(late, context)}
+        in_order = graphlib.TopologicalSorter({name: version.parents for name, version in new.items()})
+        try:
+            versions = [new[name] for name in in_order.static_order() if name in new]
+        except graphlib.CycleError:
+            versions = []
+        needed = {p for (row,) in journal.rows("SELECT record FROM waiting") for p in json.loads(row)[2]}
+        for version in reversed(versions):
+            if version.id in needed or not version.digest or journal.contents.has(version.digest):
+                needed.update([version.id, *version.parents])
+        rest, segment = [version for version in versions if version.id in needed], self._late[0][1].name
+        while rest:
+            before = len(rest)
+            for start in range(0, before, _AT_ONCE):
+                with journal.writing():
+                    admitted = {v.id for v in rest[start : start + _AT_ONCE] if self._admit(v, segment)}
+                needed -= admitted
+            self._admit_waiting()
+            if len(rest := [version for version in rest if version.id in needed]) == before:
+                break
+        with journal.writing():
+            replace_segments(journal, [segment], None)
+            for replica, listed, _ in self._late if whole else ():
+                note_segment(journal, replica, listed)
+        self._late = [] if whole else self._late
 
     def _take_back_collected(self) -> None:
         """Content that was collected here may come into use again elsewhere, and is not sent twice."""
         journal = self._journal
-        for replica, name in journal.rows("SELECT replica, name FROM segments WHERE stale ORDER BY rowid DESC"):
+        sql = "SELECT replica, name FROM segments WHERE stale AND name LIKE '%' || ? ORDER BY rowid DESC"
+        for replica, name in journal.rows(sql, epoch_of(erasure_ids(journal))):
             wanted = journal.select("path IN (SELECT path FROM unsettled) AND superseded IS NULL")
             if all(journal.contents.has(version.digest) for version in wanted if version.digest):
                 return
@@ -146,19 +210,7 @@ class Inbox:
         if not set(segment.erasures) <= set(known):
             self.problems[segment_key(replica, name)] = "it follows an erase that has not arrived; sync again"
             return None
-        return segment if len(segment.erasures) == len(known) else self._from_before_an_erase(segment)
-
-    def _from_before_an_erase(self, segment: Segment) -> Segment:
-        """Paths are changed now, so that versions find their parents; contents once all the pieces are here."""
-        journal = self._journal
-        new = [version for version in segment.versions if not journal.version(version.id)]
-        with journal.writing():
-            journal.set("litter", 1)
-            journal.set("sweep", 1)
-            for erasure in self._eraser.known():
-                if erasure.id not in segment.erasures:
-                    new = [self._eraser.admit(erasure, version) for version in new]
-        return Segment(new, segment.pieces)
+        return segment
 
     def _fetch(self, key: str, decode: Callable[[bytes], T]) -> tuple[str, T] | None:
         try:
@@ -195,19 +247,23 @@ class Inbox:
 
     def _admit(self, version: Version, segment: str) -> bool:
         """False if a parent has not come yet."""
-        parent = self._journal.version(version.parents[0]) if version.parents else None
-        if parent and parent.path != version.path and any(is_under(v.path, GRAVES) for v in (parent, version)):
-            # Two erasures crossed: one renamed the file and the other took it whole.
-            version = version._replace(path=parent.path, digest=None, size=0, link=None, kind=Kind.EDIT.value)
-            self._journal.set("litter", 1)
-        path = os.fsencode(version.path)
-        if not all(
-            self._journal.value("SELECT 1 FROM versions WHERE id = ? AND path = ?", p, path) for p in version.parents
-        ):
-            return False
-        if not self._journal.add(version, segment):
-            self._journal.rows("UPDATE versions SET segment = ? WHERE id = ? AND segment IS NULL", segment, version.id)
+        journal = self._journal
+        for parent in version.parents:
+            path = journal.value("SELECT path FROM versions WHERE id = ?", parent)
+            if path is None or (os.fsdecode(path) != version.path and not erasure_ids(journal)):
+                return False  # Only an erase parts a version from its parent's path.
+        if journal.add(version, segment) or (is_unknown(version.digest) and self._has_more(version)):
+            return True
+        if not is_unknown(version.digest) and not self._has_more(version):
+            sql = "UPDATE versions SET digest = ?, size = ? WHERE id = ?"
+            journal.rows(sql, version.digest, version.size, version.id)
+            journal.rows("INSERT OR IGNORE INTO unsettled VALUES (?, 1)", os.fsencode(version.path))
+        journal.rows("UPDATE versions SET segment = ? WHERE id = ? AND segment IS NULL", segment, version.id)
         return True
+
+    def _has_more(self, version: Version) -> bool:
+        """Whether the journal knows the content of a version that it has."""
+        return not is_unknown(self._journal.value("SELECT digest FROM versions WHERE id = ?", version.id))
 
     def _admit_waiting(self) -> None:
         rows = self._journal.rows("SELECT record, segment FROM waiting")

@@ -1,16 +1,22 @@
 """Take in what other tools have done to the plain files in the bucket."""
 
+import contextlib
 import os
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from remefs_backends.store import Entry, Refused, Store
+from remefs_backends.store import Changed, Entry, Refused, Store
 
 from remefs.journal.ancestry import Ancestry
 from remefs.journal.contents import ContentMissing
-from remefs.journal.erase.eraser import Eraser, erasure_ids
+from remefs.journal.erase.eraser import Eraser, epoch_of, erasure_ids
+from remefs.journal.erase.spans import without
+from remefs.journal.erase.spread import cut_by_traces
+from remefs.journal.erase.traces import Traces
 from remefs.journal.journal import Journal
-from remefs.journal.versions import DELETED, Content, Version, make_version
+from remefs.journal.versions import DELETED, Content, Kind, Version, make_version
+from remefs.sync.conditions import Conditions, delete_if
+from remefs.sync.format import tag_of
 from remefs.sync.plan import survey
 from remefs.sync.receipts import Held, Receipts
 from remefs.sync.transfers import Crew, spool
@@ -100,37 +106,54 @@ class Lookout:
         A replica publishes a version before its plain file, so content that is still unknown is another tool's.
         """
         sightings, self.sightings = self.sightings, {}
-        overtaken = []
-        for path, seen in sightings.items():
-            if self._is_from_before_an_erase(path, seen, history_is_whole):
-                self._discard(path, seen)
+        overtaken, traces = [], self._eraser.records.traces() if sightings else []
+        for path, found in sightings.items():
+            if (seen := self._without_erased(path, found, traces, history_is_whole)) is None:
+                self._discard(path, found)
                 continue
             with self._journal.writing():
                 held = self._receipts.held(path)
                 if held == seen.held:
                     self._place(path, seen, history_is_whole)
+                    if seen != found:
+                        self._discard(path, found)
                 elif held.etag != seen.entry.etag:
                     overtaken.append(path)
         self._crew.each("Fetching files", self.inspect, overtaken)
 
-    def _is_from_before_an_erase(self, path: str, seen: _Sighting, history_is_whole: bool) -> bool:
-        journal = self._journal
-        if not erasure_ids(journal) or journal.select("path = ? AND digest = ?", os.fsencode(path), seen.digest):
-            return False
-        # A replica that joined after the erase never saw the old content, but knows that no version has it.
-        return self._eraser.was_erased(path, seen.digest) or (
-            history_is_whole
-            and seen.entry.tag == seen.digest
-            and (bool(journal.heads(path)) or any(erasure.renamed(path) != path for erasure in self._eraser.known()))
-        )
+    def _without_erased(
+        self, path: str, seen: _Sighting, traces: list[Traces], history_is_whole: bool
+    ) -> _Sighting | None:
+        """What is new in a plain file that may be from before an erase. None if nothing is."""
+        journal, epoch = self._journal, epoch_of(erasure_ids(self._journal))
+        if not epoch or journal.select("path = ? AND digest = ?", os.fsencode(path), seen.digest):
+            return seen
+        # A replica sends its versions before its plain files, and sends them again once it has heard of the erase.
+        tag, vaults = seen.entry.tag or "", (journal.get("vaults") or "").split()
+        if history_is_whole and any(tag.startswith(tag_of(seen.digest, vault, path, "")) for vault in vaults):
+            return seen if tag.endswith(f".{epoch}") else None
+        if not any(one.has_path(path) for one in traces):
+            return seen
+        data = journal.contents.read(seen.digest)
+        cut = cut_by_traces(traces, path, seen.digest, data)
+        if cut.content is None:
+            return None
+        digest, size = journal.contents.store_bytes(without(data, cut.content))
+        known = journal.select("path = ? AND digest = ?", os.fsencode(cut.path(path)), digest)
+        return None if known else seen._replace(digest=digest, size=size)
 
     def _discard(self, path: str, seen: _Sighting) -> None:
-        self._journal.set("litter", 1)
-        if self._journal.heads(path):
+        journal = self._journal
+        (traces := Traces()).add_path(path)  # A store that keeps old versions of objects is to drop this one's.
+        self._eraser.records.keep_traces([traces])
+        journal.set("sweep", 1)
+        journal.set("litter", 1)
+        if journal.heads(path):
             self._receipts.note(path, Held(None, seen.entry.etag))
-            self._journal.rows("INSERT OR IGNORE INTO owed VALUES (?)", os.fsencode(path))
+            journal.rows("INSERT OR IGNORE INTO owed VALUES (?)", os.fsencode(path))
         else:
-            self._store.delete(path)
+            with contextlib.suppress(Changed):
+                delete_if(self._store, Conditions(False, False), path, seen.entry.etag)
 
     def _place(self, path: str, seen: _Sighting, history_is_whole: bool) -> None:
         journal, held = self._journal, seen.held
@@ -138,13 +161,17 @@ class Lookout:
             "path = ? AND digest = ? ORDER BY superseded IS NULL DESC, n DESC", os.fsencode(path), seen.digest
         )
         # Without the tag, another tool that puts back an old version would look like a replica that was late.
-        by_a_replica = seen.entry.tag == seen.digest or not self._store.keeps_tags
+        by_a_replica = (seen.entry.tag or "").partition(".")[0] == seen.digest or not self._store.keeps_tags
         unchanged = bool(held.etag) and held.version in {version.id for version in same}
         if same and (by_a_replica or unchanged or same[0] in journal.heads(path)):
             self._receipts.note(path, Held(same[0].id, seen.entry.etag))
         elif history_is_whole or not by_a_replica:
             content = Content(seen.digest, seen.size, journal.clock())
-            found = make_version(path, self._parents(path, seen), content, journal.stamp(_ANOTHER_TOOL), shared=True)
+            # A shared id with no parent would be a bare hash of the content, which no erase could take back.
+            parents, stamp = self._parents(path, seen), journal.stamp(_ANOTHER_TOOL)
+            found = make_version(
+                path, parents, content, stamp, Kind.EDIT if parents else Kind.FOUND, shared=bool(parents)
+            )
             journal.add(found)
             self._receipts.note(path, Held(found.id, seen.entry.etag))
 

@@ -97,6 +97,8 @@ class SyncLoop:
             )
         if self._journal.get("sweep") and not self.step:
             warnings.append("the bucket may still hold what was erased; `remefs sync` removes it")
+        if refusal := self._journal.get("old objects"):
+            warnings.append(f"the bucket still holds what was erased: {refusal}")
         if stuck := self._archive.checkout.stuck:
             warnings.append(f"changes to {stuck} files could not be written here; `remefs status` says why")
         if behind := self._plain_files_behind:

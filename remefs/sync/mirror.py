@@ -11,10 +11,13 @@ from collections.abc import Sequence
 from remefs_backends.store import ABSENT, Changed, Refused, Store
 
 from remefs.journal.contents import ContentMissing
+from remefs.journal.erase.eraser import epoch_of, erasure_ids
 from remefs.journal.journal import Journal
 from remefs.journal.versions import Version
 from remefs.sync.conditions import Conditions, delete_if, probe, put_if
+from remefs.sync.format import tag_of
 from remefs.sync.lookout import Lookout
+from remefs.sync.modes import Modes
 from remefs.sync.receipts import Held, Receipts
 from remefs.sync.transfers import Crew, spool
 
@@ -32,7 +35,8 @@ def left_owing(journal: Journal) -> int:
 
 
 class Mirror:
-    def __init__(self, journal: Journal, store: Store, crew: Crew, lookout: Lookout) -> None:
+    def __init__(self, journal: Journal, store: Store, modes: Modes, crew: Crew, lookout: Lookout) -> None:
+        self._modes = modes
         self._journal = journal
         self._receipts = Receipts(journal)
         self._store = store
@@ -115,7 +119,8 @@ class Mirror:
                 for chunk in self._journal.contents.stream(head.digest):
                     data.write(chunk)
                 data.seek(0)
-                etag = put_if(self._store, conditions, head.path, data, head.digest, etag)
+                tag = tag_of(head.digest, self._journal.get("vault"), head.path, epoch_of(erasure_ids(self._journal)))
+                etag = put_if(self._store, conditions, head.path, data, tag, self._modes.of([head]), etag)
             if head.size > _BYTES_A_SECOND:  # A growing transcript is not sent whole again after every line.
                 self._resting[head.path] = time.monotonic() + head.size / _BYTES_A_SECOND
         if held != (head.id, etag):

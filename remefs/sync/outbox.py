@@ -22,12 +22,15 @@ from remefs.sync.format import (
     segment_key,
 )
 from remefs.sync.inbox import note_segment, replace_segments
+from remefs.sync.modes import Modes
 from remefs.sync.receipts import Receipts
 
 SEGMENT_SIZE = 8 << 20
 _ROW_SIZE = 300
 _MANY = 32
 _TIERS = (128 << 10, 2 << 20)
+# The ETag of a plain file that holds no version may be a hash of erased words.
+_UNSENT_RECEIPTS = "segment IS NULL AND (version IS NOT NULL OR etag = '')"
 
 # The pieces that these versions need and the bucket lacks. A recheck also looks behind pieces that it has.
 _NEEDED = """
@@ -41,7 +44,10 @@ SELECT digest FROM needed JOIN pieces USING (digest) WHERE segment IS NULL ORDER
 
 
 class Outbox:
-    def __init__(self, journal: Journal, store: Store, replica: str, progress: Callable[[str, int], None]) -> None:
+    def __init__(
+        self, journal: Journal, store: Store, modes: Modes, replica: str, progress: Callable[[str, int], None]
+    ) -> None:
+        self._modes = modes
         self._journal = journal
         self._receipts = Receipts(journal)
         self._store = store
@@ -57,8 +63,9 @@ class Outbox:
         if recheck:
             digests += [digest for (digest,) in journal.rows("SELECT digest FROM versions WHERE superseded IS NULL")]
         pieces = [digest for (digest,) in journal.rows(_NEEDED, json.dumps(digests), recheck)]
-        for segment in self._segments(pieces, versions, self._receipts.select("segment IS NULL")):
-            self._write(segment)
+        mode = self._modes.of_all() if recheck else self._modes.of(versions)
+        for segment in self._segments(pieces, versions, self._receipts.select(_UNSENT_RECEIPTS)):
+            self._write(segment, mode)
         if recheck:
             journal.set("recheck", 0)
         if not journal.get("unannounced"):
@@ -111,9 +118,9 @@ class Outbox:
                 yield segment
                 segment, size = Segment(), 0
 
-    def _write(self, segment: Segment) -> None:
+    def _write(self, segment: Segment, mode: int) -> None:
         journal = self._journal
-        listed = self._put(segment)
+        listed = self._put(segment, mode)
         with journal.writing():
             self._keep(listed)
             journal.db.executemany(
@@ -125,12 +132,12 @@ class Outbox:
             marked = [(listed.name, os.fsencode(receipt.path)) for receipt in segment.receipts]
             journal.db.executemany("UPDATE mirror SET segment = ? WHERE path = ?", marked)
 
-    def _put(self, segment: Segment) -> Listed:
+    def _put(self, segment: Segment, mode: int) -> Listed:
         segment.erasures = erasure_ids(self._journal)
         name, data = encode_segment(segment)
         self._journal.rows("INSERT INTO garbage VALUES (?)", name)  # Until it is known to have arrived.
         self._journal.make_durable()
-        self._store.put(segment_key(self._replica, name), io.BytesIO(data))
+        self._store.put(segment_key(self._replica, name), io.BytesIO(data), mode=mode)
         return Listed(name, len(data))
 
     def _keep(self, listed: Listed) -> None:
@@ -166,9 +173,8 @@ class Outbox:
         inside = "segment IN (SELECT value FROM json_each(?))"
         digests = journal.rows(f"SELECT digest FROM pieces WHERE {inside} ORDER BY size", wanted)
         pieces = [piece for (digest,) in digests if (piece := journal.contents.piece(digest))]
-        listed = self._put(
-            Segment(journal.select(f"{inside} ORDER BY n", wanted), pieces, self._receipts.select(inside, wanted))
-        )
+        versions = journal.select(f"{inside} ORDER BY n", wanted)
+        listed = self._put(Segment(versions, pieces, self._receipts.select(inside, wanted)), self._modes.of_all())
         with journal.writing():
             replace_segments(journal, names, listed.name)
             self._keep(listed._replace(replaces=tuple(names) if lossless else ()))

@@ -12,12 +12,14 @@ from remefs_backends.store import Entry, Store
 
 from remefs.errors import RemefsError
 from remefs.journal.archive import Archive
+from remefs.journal.erase.eraser import erasure_ids
 from remefs.sync.deletes import allow_deletes, gone_from_bucket, held_deletes, hold_gone_from_bucket, live_files
 from remefs.sync.erasures import Erasures
 from remefs.sync.format import INDEX, LOG, marker_key, read_head_key, read_marker
 from remefs.sync.inbox import Inbox, replace_segments
 from remefs.sync.lookout import Lookout
 from remefs.sync.mirror import Mirror
+from remefs.sync.modes import Modes
 from remefs.sync.outbox import Outbox
 from remefs.sync.plan import is_mass_delete
 from remefs.sync.receipts import Receipts
@@ -61,11 +63,12 @@ class Replica:
         self._progress = progress
         self.id = self._identify()
         self._inbox = Inbox(journal, archive.eraser, store, self.id, progress)
-        self._outbox = Outbox(journal, store, self.id, progress)
-        self._erasures = Erasures(journal, archive.eraser, store, self.id)
+        self._modes = Modes(archive.vault.folder, journal)
+        self._outbox = Outbox(journal, store, self._modes, self.id, progress)
+        self._erasures = Erasures(journal, archive.eraser, store, self._inbox, self.id)
         crew = Crew(workers, progress)
         self._lookout = Lookout(journal, archive.eraser, store, crew)
-        self._mirror = Mirror(journal, store, crew, self._lookout)
+        self._mirror = Mirror(journal, store, self._modes, crew, self._lookout)
         self.caught_up = False
         """Whether what the store held has been put on disk at least once since this object was made."""
 
@@ -101,7 +104,7 @@ class Replica:
             self._decide_deletes(order)
             pushed = self._push()
             for _ in range(_TRIES):
-                if not self._mirror.update(large_too=order.thorough, leave=gone_from_bucket(self._journal)):
+                if not self._mirror.update(large_too=order.thorough or sweeping, leave=gone_from_bucket(self._journal)):
                     break
                 self._judge_sightings()
                 self._settle()
@@ -110,7 +113,7 @@ class Replica:
             if order.full:
                 self._outbox.repack_stale()
             self._outbox.clear_garbage(-1 if order.full else _GARBAGE_A_ROUND * pushed)
-            if sweeping:
+            if sweeping and not self._lookout.sightings:
                 self._erasures.sweep(*outdated)
             self._archive.eraser.clear_litter()
 
@@ -118,9 +121,12 @@ class Replica:
         """Returns whether the store was new to remefs, and so may hold other tools' files."""
         entries = list(self._store.list(INDEX))
         fresh = self._check_vault(entries, adopt)
-        if self._erasures.exchange(entries):
-            self._lookout.sightings.clear()  # Their contents have gone with all else that no version named.
+        before = erasure_ids(self._journal)
+        self._erasures.exchange(entries)
         self._inbox.pull({replica: entry for entry in entries if (replica := read_head_key(entry.key))})
+        self._erasures.publish()
+        if erasure_ids(self._journal) != before:
+            self._lookout.sightings.clear()  # Their contents have gone with all else that no version named.
         self._erasures.disown_outdated()
         return fresh
 
@@ -129,6 +135,7 @@ class Replica:
         vaults = sorted(vault for entry in entries if (vault := read_marker(entry.key)))
         known = self._journal.get("vault")
         if known in vaults and not adopt:
+            self._mark(known, vaults, entries)
             return False
         if known and not adopt:
             state = "holds another vault" if vaults else "no longer holds this vault: it is empty or was replaced"
@@ -137,13 +144,19 @@ class Replica:
             )
             raise WrongVault(f"{self._store.name} {state}. Nothing was deleted; {advice}")
         vault = known if known in vaults else vaults[0] if vaults else secrets.token_hex(8)
-        if not vaults:
-            self._store.put(marker_key(vault), io.BytesIO(b"This prefix holds a remefs vault.\n"))
+        self._mark(vault, vaults, entries)
         with self._journal.writing():
             if adopt:
                 self._forget_the_store()
             self._journal.set("vault", vault)
         return adopt or not vaults
+
+    def _mark(self, vault: str, vaults: list[str], entries: list[Entry]) -> None:
+        """The marker of this format also stops earlier releases, which would misread what follows."""
+        if not any(entry.key == marker_key(name) for entry in entries for name in vaults):
+            self._store.put(marker_key(vault), io.BytesIO(b"This prefix holds a remefs vault.\n"))
+        if self._journal.get("vaults") != (names := " ".join(sorted({vault, *vaults}))):
+            self._journal.set("vaults", names)
 
     def _forget_the_store(self) -> None:
         journal = self._journal
@@ -171,6 +184,7 @@ class Replica:
         entries = list(self._store.list(""))
         self._check_vault([entry for entry in entries if entry.key.startswith(INDEX)], adopt=False)
         self._outbox.audit(entries)
+        self._modes.restrict(self._store, entries)
         if gone := self._lookout.survey(entries):
             self._pull()
         self._judge_sightings()

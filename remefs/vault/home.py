@@ -10,7 +10,7 @@ from pathlib import Path
 from remefs.errors import RemefsError, VaultBusy, cause
 from remefs.vault.layout import DERIVED, LOCAL, STATE
 
-FORMAT = 1
+FORMAT = 2
 _OF_ONE_MOUNT = ("only", "preset")
 _IGNORE_ALL = "*\n"
 
@@ -109,7 +109,8 @@ class Home:
     def _check_format(self) -> None:
         file = self.local / "format"
         found = file.read_text("utf-8-sig", "replace").strip() if file.exists() else ""
-        if not (found.isascii() and found.isdecimal()):  # New or damaged. Every release writes a number.
+        # Every release writes a number, so anything else is new or damaged. Each part upgrades its own files.
+        if found == "1" or not (found.isascii() and found.isdecimal()):
             with contextlib.suppress(OSError):  # A full disk must not stop a mount.
                 write_state(file, f"{FORMAT}\n")
         elif found != str(FORMAT):
@@ -119,6 +120,9 @@ class Home:
 def make_ignored_folder(folder: Path) -> None:
     """A folder for this user alone, which Git leaves out."""
     folder.mkdir(0o700, parents=True, exist_ok=True)
+    if folder.stat().st_mode & 0o077:  # As after a restore from a zip, which keeps no modes.
+        with contextlib.suppress(PermissionError):
+            folder.chmod(0o700)
     if not (folder / ".gitignore").exists():
         write_state(folder / ".gitignore", _IGNORE_ALL)
 

@@ -6,8 +6,8 @@ import pytest
 
 from remefs.errors import RemefsError
 from remefs.journal.erase.eraser import Eraser
-from remefs.journal.erase.order import Erasure
-from remefs.journal.erase.phrase import needles
+from remefs.journal.erase.erasure import Erasure
+from remefs.journal.erase.phrase import forms_of
 from remefs.journal.erase.scrub import scrub
 from remefs.service.service import Service
 from remefs.sync.replica import Order
@@ -62,9 +62,7 @@ def command(root, **options):
 
 
 def by_text(phrase):
-    erasure = Erasure()
-    erasure.needles = needles(erasure.id, phrase)
-    return erasure
+    return Erasure(forms_of(phrase))
 
 
 @pytest.mark.parametrize("what", [("session/secret.jsonl", None), (None, "QUOKZARN")])
@@ -143,8 +141,7 @@ def test_what_was_sent_while_the_eraser_was_offline_is_scrubbed_and_kept(tmp_pat
     settle(one, two)
     two.append("a.md", "second\n")
     two.sync()
-    one.archive.eraser.begin(by_text(WORD))
-    one.archive.eraser.finish()
+    one.erase(text=WORD)
     one.sync()
     assert one.files() == {"a.md": b"first\nsecond\n"}
     assert settle(one, two) == {"a.md": b"first\nsecond\n"}
@@ -161,8 +158,7 @@ def test_two_replicas_that_erase_one_phrase_at_once_agree(tmp_path):
     one.write("quokzarn.md", f"{SECRET}\nkept\n")
     settle(one, two)
     for machine in (one, two):
-        machine.archive.eraser.begin(by_text(WORD))
-        machine.archive.eraser.finish()
+        machine.erase(text=WORD)
     ((name, data),) = settle(one, two).items()
     assert (name[:7], data) == ("erased-", b"kept\n")
     assert not any(machine.journal.get("sweep") for machine in (one, two))

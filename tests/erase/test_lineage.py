@@ -5,10 +5,11 @@ import pytest
 
 from remefs.journal.contents import CHUNK
 from remefs.journal.erase import lineage as module
+from remefs.journal.erase.erasure import Erasure
 from remefs.journal.erase.lineage import Lineage
-from remefs.journal.erase.order import Erasure
-from remefs.journal.erase.phrase import needles
+from remefs.journal.erase.phrase import forms_of
 from remefs.journal.erase.scrub import scrub
+from remefs.journal.erase.spans import without
 from remefs.journal.journal import Journal
 from tests.erase.test_erase import command, traces
 
@@ -42,8 +43,7 @@ def contents(tmp_path):
 
 @pytest.fixture
 def erasure():
-    erasure = Erasure()
-    erasure.needles = needles(erasure.id, "old red door") + needles(erasure.id, "北京朝阳区")
+    erasure = Erasure(forms_of("old red door") + forms_of("北京朝阳区"))
     for about in (("path", "gone.md"), ("cut", "cut.md"), ("at", "cut.md", 2)):
         erasure.mark(*about)
     return erasure
@@ -64,20 +64,20 @@ def test_a_version_that_was_appended_to_fares_as_if_it_were_read_whole(contents,
             data += "".join(chance.choices(PARTS, k=chance.randint(1, 3))).encode()
             data = data[: len(data) - chance.choice([0] * 20 + [2, 30])]
             digest, size = contents.store_bytes(data, digest)
-            wanted, left, step = scrub(erasure, path, data), storing.store(digest, size), stepping.step(digest)
-            assert (left and contents.read(left[0])) == wanted.data, (seed, data)
+            wanted, left, step = scrub(erasure, path, data), storing.cut(digest, size), stepping.step(digest)
+            assert (None if left is None else without(data, left)) == wanted.data, (seed, data)
             cuts, wanted_cuts = cuts | lost(step.left, step.skipped), wanted_cuts | lost(wanted)
             assert cuts == wanted_cuts, (seed, data)
             resumed += bool(step.skipped)
     assert resumed > 200
 
 
-def test_appends_that_cross_a_chunk_are_scrubbed_and_stored_whole(contents, erasure):
+def test_appends_that_cross_a_chunk_are_cut_as_a_whole_file_is(contents, erasure):
     data, digest, lineage = b"", None, Lineage(contents, erasure, "notes/a.md")
     for number in range(12):
         data += b"Tea is at four.\n" * (CHUNK // 64) * (1 + 8 * (number == 7)) + b"The old red door.\n" * (number % 3)
         digest, size = contents.store_bytes(data, digest)
-        assert contents.read(lineage.store(digest, size)[0]) == data.replace(b"The old red door.\n", b"")
+        assert without(data, lineage.cut(digest, size)) == data.replace(b"The old red door.\n", b"")
 
 
 def test_what_was_appended_is_found_also_if_both_versions_stand_on_an_earlier_one(contents):

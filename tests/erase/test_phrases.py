@@ -1,13 +1,12 @@
 import pytest
 
-from remefs.journal.erase.order import Erasure
-from remefs.journal.erase.phrase import needles
+from remefs.journal.erase.erasure import Erasure
+from remefs.journal.erase.phrase import forms_of
 from remefs.journal.erase.scrub import scrub
 
 
 def left(phrase, path, text):
-    erasure = Erasure()
-    erasure.needles = needles(erasure.id, phrase)
+    erasure = Erasure(forms_of(phrase))
     return scrub(erasure, path, text.encode()).data.decode()
 
 

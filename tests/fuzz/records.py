@@ -4,8 +4,8 @@ import hashlib
 import json
 import zlib
 
-from remefs.journal.erase.order import Erasure
-from remefs.journal.erase.phrase import needles
+from remefs.journal.erase.order import Cut, Order
+from remefs.journal.erase.spans import Span
 from remefs.learn import events, policies
 from remefs.memory.dream.decisions import CORRECT, Decision, Place
 from remefs.memory.dream.proposals import Proposal, parse_proposal
@@ -15,6 +15,7 @@ from remefs.memory.skills.proposal import SkillProposal, parse_skill_proposal
 from remefs.notes.claims import Cite
 from remefs.recall.policy import Policy
 from remefs.sync import format as bucket
+from remefs.vault.layout import is_safe
 from tests.fuzz.samples import SKILLS
 from tests.fuzz.texts import DAY, as_bytes
 
@@ -29,7 +30,7 @@ SEGMENTS = [
     json.dumps({"versions": [_VERSION], "pieces": [["c3", None, "", 5, 3]], "receipts": [["a.md", "a1", "e"]]}),
     json.dumps({"versions": [], "pieces": [], "receipts": [], "erasures": ["ab"]}),
 ]
-ERASURES = [Erasure(_SALT, needles(_SALT, "blue heron"), {"ab"}).encode()]
+ERASURES = [Order(_SALT, {"ab": Cut((Span(0, 4, b"x"),)), "cd": Cut(None, (), "erased/0123456789ab")}).encode()]
 PROPOSALS = [
     Proposal(_UNIT, Decision(CORRECT, _PLACE, doubt="why"), ("digest/wiki/tea.md", "c4f1a2b3c", "")).text(),
     SkillProposal("tea", SKILLS[0], "", "it won").text(),
@@ -60,11 +61,11 @@ def segments(text):
 
 def erasures(text):
     try:
-        erasure = Erasure.decode(_SALT, as_bytes(text))
+        erasure = Order.decode(_SALT, as_bytes(text))
     except ValueError:
         return
-    assert Erasure.decode(_SALT, erasure.encode()) == erasure
-    assert not erasure.holds("a grey heron") and erasure.renamed("tea.md") == "tea.md"
+    assert Order.decode(_SALT, erasure.encode()) == erasure
+    assert all(is_safe(cut.path("tea.md")) for cut in erasure.cuts.values())
 
 
 def receipts(text):

@@ -107,7 +107,7 @@ class Line:
         into.write(stored.data)
         return Entry(key, stored.etag, len(stored.data), stored.tag)
 
-    def put(self, key, data, *, tag=None, expect=None):
+    def put(self, key, data, *, tag=None, mode=0o666, expect=None):
         body = data.read()
 
         def land():
@@ -122,6 +122,9 @@ class Line:
             self.bucket.delete(key)
 
         self._send("delete", key, land, expect)
+
+    def purge(self, wanted):
+        self._send("purge", "", lambda: None)
 
     def _entry(self, key):
         return Entry(key, stored.etag, len(stored.data)) if (stored := self.bucket.objects.get(key)) else None

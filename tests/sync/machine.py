@@ -83,6 +83,10 @@ class Machine:
         (self.root / new).parent.mkdir(parents=True, exist_ok=True)
         self.vault.rename(old, new, AGENT)
 
+    def erase(self, path=None, text=None):
+        self.archive.eraser.finish()
+        self.archive.eraser.erase(self.archive.eraser.aim(path, text))
+
     def read(self, path):
         return self.vault.folder.read(path).decode()
 

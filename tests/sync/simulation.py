@@ -11,6 +11,7 @@ import shutil
 import sys
 import tempfile
 import traceback
+import zlib
 from collections import Counter
 from pathlib import Path
 from types import SimpleNamespace
@@ -23,7 +24,7 @@ from remefs.journal.checkout import Edit
 from remefs.journal.recorder import Recorder
 from remefs.journal.versions import DELETED
 from remefs.sync.deletes import gone_from_bucket, held_deletes
-from remefs.sync.format import INDEX, decode_head, read_head_key, segment_key
+from remefs.sync.format import INDEX, decode_head, decode_segment, read_head_key, segment_key
 from remefs.vault.installer import Installer
 from tests.sync.bucket import CONDITIONS, Bucket
 from tests.sync.machine import AGENT, DAY, Crash, Machine, settle
@@ -63,6 +64,10 @@ class Simulation:
             self.cut_off: self.faults * 5,
             self.copy: rng.choice((0, 0, 0.5)),
             self.lose_journal: rng.choice((0, 0, 0, 0, 1)),
+            self.erase_text: (erasing := rng.choice((0, 0.5, 1, 2))),
+            self.erase_path: erasing / 2,
+            self.say_it_again: erasing,
+            self.join: rng.choice((0, 0.5)),
             self.let_weeks_pass: 1.5 * bool(self.days),
         }
         self.machines = []
@@ -76,6 +81,8 @@ class Simulation:
         self.overrun = {}
         """For each plain file, the lines that a request without a condition wrote over, unseen."""
         self.from_tools = set()
+        self.erased, self.copied_out = set(), set()
+        """Lines that an erase was shown; and those of them that it was not asked to take from some other place."""
         self.happened = Counter()
 
     def run(self):
@@ -164,6 +171,59 @@ class Simulation:
             self.happened["lost journal"] += 1
             machine.lose_journal()
 
+    def erase_text(self, machine):
+        if not self.busy and (seen := sorted(set(lines_of(*self._history(machine))))):
+            phrase = self.random.choice(seen).split()[0]
+            self._erase(machine, {line for line in seen if phrase in line}, text=phrase)
+
+    def erase_path(self, machine):
+        if self.busy or not (seen := set(lines_of(*self._history(machine)))):
+            return
+        path = self.random.choice(self.paths)
+        erasure, going, staying = machine.archive.eraser.aim(path, None), set(), set()
+        for version in machine.journal.select("digest IS NOT NULL"):
+            goes = erasure.takes(version.path) or erasure.has("version", version.id)
+            if machine.journal.contents.has(version.digest):
+                (going if goes else staying).update(lines_of(machine.journal.contents.read(version.digest)))
+            elif goes:  # Its lines go too, and which they were is known only to other replicas.
+                self.copied_out |= self.written - seen
+        if erasure.marks and going:
+            self.copied_out |= going & staying
+            self._erase(machine, going, path=path)
+
+    def say_it_again(self, machine):
+        """The words of an erased line, in a new one. The machine may not have heard of the erase yet."""
+        if self.erased and machine not in self.busy:
+            machine.archive.recorder.flush()
+            self.logged.append(lines := [f"{self.random.choice(sorted(self.erased)).split()[0]} {len(self.written)}"])
+            self.written.update(lines)
+            self._write(machine.append, machine, LOG, lines)
+
+    def join(self, _):
+        """A folder that has files of its own, perhaps at an erased path and with erased words."""
+        if not self.busy and len(self.machines) < len(_NAMES):
+            file = self.root / (name := _NAMES[len(self.machines)]) / self.random.choice(self.paths)
+            lines = [*self._new_lines(name), *(f"{line} {name}" for line in sorted(self.erased)[:1])]
+            self.say(name, "joins with", file.name, lines)
+            self.written.update(lines)
+            self.happened["joined"] += 1
+            file.parent.mkdir(parents=True)
+            file.write_text("".join(f"{line}\n" for line in lines))
+            os.utime(file, (self.now - 500 * DAY,) * 2)
+            self._add_machine()
+
+    def _history(self, machine):
+        machine.archive.eraser.finish()
+        machine.archive.recorder.flush()
+        return machine.history()
+
+    def _erase(self, machine, lines, **what):
+        self.say(machine.root.name, "erases", what, sorted(lines))
+        self.erased |= lines
+        self.happened["erased"] += 1
+        with self._running(machine):
+            machine.erase(**what)
+
     def cut_off(self, machine):
         self.offline ^= {machine}
 
@@ -182,7 +242,7 @@ class Simulation:
             action(machine)
 
     def _new_lines(self, writer):
-        lines = [f"{writer}{len(self.written) + n}" for n in range(self.random.choice((1, 1, 2)))]
+        lines = [f"{writer}{len(self.written) + n:03}" for n in range(self.random.choice((1, 1, 2)))]
         self.written.update(lines)
         return lines
 
@@ -345,8 +405,14 @@ class Simulation:
         present = Counter(lines_of(*files.values()))
         assert present.keys() <= self.written, f"nobody wrote {present.keys() - self.written}"
         # Without conditions, a tool's file can be written over between a replica's look and its write.
-        expected = self.written - self.from_tools.intersection(set().union(*self.overrun.values()))
+        expected = (
+            self.written
+            - self.erased
+            - self.copied_out
+            - self.from_tools.intersection(set().union(*self.overrun.values()))
+        )
         assert not (lost := expected - self.removed - present.keys()), f"lost from the vault: {sorted(lost)}"
+        self._check_erased(present)
         listed = {
             segment_key(read_head_key(key), segment.name)
             for key in self.bucket.keys(f"{INDEX}replica-")
@@ -358,12 +424,25 @@ class Simulation:
         if self.happened["collected"] or self.happened["lost journal"]:
             return  # Part of history has gone, and an edit whose base went with it may have become a conflict copy.
         log = lines_of(files.get(LOG, b""))
-        assert sorted(log) == sorted(line for lines in self.logged for line in lines), "the log lacks or repeats"
-        for lines in self.logged:
+        logged = [kept for lines in self.logged if (kept := [line for line in lines if line not in self.erased])]
+        assert sorted(log) == sorted(line for lines in logged for line in lines), "the log lacks or repeats"
+        for lines in logged:
             assert log[log.index(lines[0]) :][: len(lines)] == lines, f"{lines} were parted in the log"
         # A tool can take its line out again before any replica has looked.
         lost = expected - self.from_tools - set(lines_of(*self.random.choice(self.machines).history()))
         assert not lost, f"lost from history: {sorted(lost)}"
+
+    def _check_erased(self, present):
+        erased = self.erased - self.copied_out
+        assert not (back := erased & present.keys()), f"erased, and back in the vault: {sorted(back)}"
+        for machine in self.machines:
+            pieces = [zlib.decompress(data) for (data,) in machine.journal.rows("SELECT data FROM pieces")]
+            assert not (back := erased.intersection(lines_of(*pieces))), f"in {machine.root.name}'s history: {back}"
+            assert not machine.archive.eraser.records.has_traces, f"{machine.root.name} keeps traces"
+        for key in self.bucket.keys(".remefs/log/"):
+            pieces = decode_segment(key.rpartition("/")[2], self.bucket.read(key)).pieces
+            back = erased.intersection(lines_of(*(zlib.decompress(piece.data) for piece in pieces)))
+            assert not back, f"in the bucket's history: {sorted(back)}"
 
 
 def simulate(seed, say=lambda *_: None):

@@ -7,7 +7,7 @@ from unittest import mock
 import pytest
 
 from remefs.config.formats import NewerFormat
-from remefs.journal.erase.order import Erasure
+from remefs.journal.erase.order import Order as EraseOrder
 from remefs.sync.format import decode_head, decode_segment
 from remefs.sync.outbox import Outbox
 from tests.sync.machine import Crash, settle
@@ -108,9 +108,9 @@ def test_damage_deep_in_a_journal_is_found_at_the_start_after_a_crash(laptop, se
 @pytest.mark.parametrize(
     "read",
     [
-        lambda: decode_head(json.dumps({"format": 2}).encode()),
-        lambda: decode_segment("0" * 32, b"remefs segment 2\n"),
-        lambda: Erasure.decode("0" * 16, json.dumps({"format": 2, "needles": [], "marks": []})),
+        lambda: decode_head(json.dumps({"format": 3}).encode()),
+        lambda: decode_segment("0" * 32, b"remefs segment 3\n"),
+        lambda: EraseOrder.decode("0" * 16, json.dumps({"format": 3, "needles": [], "marks": []})),
     ],
 )
 def test_an_object_of_a_newer_format_is_not_taken_for_damage(read):

@@ -1,25 +1,25 @@
 """Follow an erasure to all that derives from what it names."""
 
+import contextlib
 import functools
-import hashlib
-import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from remefs.journal.contents import ContentMissing
-from remefs.journal.erase.lineage import Lineage
+from remefs.journal.contents import ContentMissing, Contents
+from remefs.journal.erase.erasure import Erasure, Mark
+from remefs.journal.erase.keys import WordHashes, mark_erased_turns, receipts_path
+from remefs.journal.erase.lineage import Lineage, Step
 from remefs.journal.erase.lines import header_end, is_derived, is_generated
-from remefs.journal.erase.order import Erasure
 from remefs.journal.erase.phrase import fold
 from remefs.journal.erase.scrub import Scrubbed
-from remefs.journal.journal import Journal
 from remefs.journal.versions import Version
-from remefs.notes.claims import holds_claims, parse_claim
+from remefs.notes.claims import CLAIM_ID, holds_claims, parse_claim
 from remefs.notes.header import read_header
-from remefs.vault.layout import RECEIPTS, STATE, is_under
+from remefs.vault.layout import DREAMS, RECEIPTS, STATE, is_under
 
+_PROPOSALS = f"{DREAMS}/review"
 _BLOCK = re.compile(r"\s(\^[A-Za-z0-9-]+)\s*$")
 
 
@@ -27,7 +27,7 @@ _BLOCK = re.compile(r"\s(\^[A-Za-z0-9-]+)\s*$")
 class _Finding:
     """What the versions of one path show."""
 
-    marks: set[tuple[object, ...]] = field(default_factory=set)
+    marks: set[Mark] = field(default_factory=set)
     linked: set[str] = field(default_factory=set)
     claims: set[tuple[str, bool]] = field(default_factory=set)
     """Each line of a lasting note, and whether it goes."""
@@ -35,72 +35,89 @@ class _Finding:
     """The note's name, if the dream made it and it holds no claim."""
 
 
-def derive(journal: Journal, erasure: Erasure, versions: list[Version]) -> list[tuple[object, ...]]:
-    """Add marks for what these versions show to derive from it, until none is new. Returns what was marked."""
+def derive(contents: Contents, erasure: Erasure, versions: list[Version], hashes: WordHashes) -> None:
+    """Add marks for what these versions show to derive from it, until none is new."""
     digests: dict[str, dict[str, None]] = defaultdict(dict)
     for version in versions:
-        if version.digest and not is_under(version.path, STATE):
+        if version.digest:
             digests[version.path][version.digest] = None
-    added: list[tuple[object, ...]] = []
     findings: dict[str, _Finding] = {}
-    paths = sorted(digests, key=lambda path: (is_derived(path), holds_claims(path)))  # Evidence comes first.
-    while True:
-        before = len(added)
+    # Evidence comes first.
+    paths = sorted((p for p in digests if not is_under(p, STATE)), key=lambda p: (is_derived(p), holds_claims(p)))
+    while paths:
+        before = len(erasure.marks)
         for path in paths:
-            finding = _examine(journal, erasure, path, digests[path])
-            added += [about for about in finding.marks if erasure.mark(*about)]
+            finding = _examine(contents, erasure, path, digests[path], hashes)
+            erasure.marks |= finding.marks
             if is_derived(path):
                 findings[path] = finding
-        if len(added) == before:
-            added += [("path", path) for path in _bare_names(findings) if erasure.mark("path", path)]
-        if len(added) == before:
-            return added
+        if len(erasure.marks) == before:
+            erasure.marks.update(("path", path) for path in _bare_names(findings))
+        if len(erasure.marks) == before:
+            break
         reached = functools.cache(lambda path: erasure.takes(path) or erasure.has("cut", path))
         paths = [path for path, finding in findings.items() if any(map(reached, (path, *finding.linked)))]
+    for path in digests:
+        if path.startswith(("session/", "resource/")) and erasure.renamed(path) != path:
+            erasure.mark("path" if erasure.takes(path) else "renamed", receipts_path(path))
+    for path in (path for path in digests if is_under(path, STATE)):
+        for step in _steps(Lineage(contents, erasure, path), digests[path]) if is_under(path, _PROPOSALS) else ():
+            if step.left.data is None:  # Its name is a hash of its words.
+                erasure.mark("path", path)
+        if is_under(path, RECEIPTS):
+            read = _steps(Lineage(contents, Erasure(), path), digests[path])
+            mark_erased_turns(erasure, {line for step in read for line in step.data.splitlines()}, hashes)
 
 
-def follow_renames(journal: Journal, erasure: Erasure, *, onward: bool) -> list[tuple[object, ...]]:
-    """Mark what an erased file was before it was renamed; or, `onward`, what unsent renames have made of it."""
-    versions = {version.id: version for version in journal.select("digest IS NOT NULL ORDER BY n")}
-    going = {v.id for v in versions.values() if erasure.takes(v.path) or erasure.has("version", v.id)}
+def follow_renames(versions: list[Version], erasure: Erasure) -> None:
+    """Mark what an erased file was before it was renamed."""
+    kept = {version.id: version for version in versions if version.digest}
+    going = {version.id for version in kept.values() if erasure.takes(version.path)}
     named = set(going)
-    if onward:
-        for version in journal.select("digest IS NOT NULL AND segment IS NULL ORDER BY n"):
-            if version.link in going or going.intersection(version.parents):
-                going.add(version.id)
-    else:
-        for version in reversed(versions.values()):
-            if version.id in going:
-                going.update(versions.keys() & ([version.link] if version.link else version.parents))
-    staying = {version.path for version in versions.values() if version.id not in going}
-    found: list[tuple[object, ...]] = [
-        ("version", name) if versions[name].path in staying else ("path", versions[name].path) for name in going - named
-    ]
-    return [about for about in found if erasure.mark(*about)]
+    for version in reversed(kept.values()):
+        if version.id in going:
+            going.update(kept.keys() & ([version.link] if version.link else version.parents))
+    staying = {version.path for version in kept.values() if version.id not in going}
+    for name in going - named:
+        erasure.mark(*(("version", name) if kept[name].path in staying else ("path", kept[name].path)))
 
 
-def _examine(journal: Journal, erasure: Erasure, path: str, digests: Iterable[str]) -> _Finding:
-    lineage, taken, lasting = Lineage(journal.contents, erasure, path), erasure.takes(path), holds_claims(path)
+def marks_of_line(path: str, number: int, line: str, hashes: WordHashes) -> Iterator[Mark]:
+    """For a line that goes: the places that a link may cite, and the hashes that are kept of its words."""
+    yield "cut", path
+    yield "at", path, number
+    if block := _BLOCK.search(line):
+        yield "at", path, block[1]
+    if holds_claims(path):
+        yield from (("key", name) for name in CLAIM_ID.findall(line))
+    elif is_derived(path):
+        yield from (("key", key) for key in hashes.of_statement(path, line))
+
+
+def _steps(lineage: Lineage, digests: Iterable[str]) -> Iterator[Step]:
+    for digest in digests:
+        with contextlib.suppress(ContentMissing):
+            yield lineage.step(digest)
+
+
+def _examine(contents: Contents, erasure: Erasure, path: str, digests: Iterable[str], hashes: WordHashes) -> _Finding:
+    lineage, taken, lasting = Lineage(contents, erasure, path), erasure.takes(path), holds_claims(path)
     finding = _Finding(linked=lineage.lines.linked)
     changed, all_empty, bare = False, True, lasting
-    for digest in digests if lasting or not taken else ():
-        try:
-            data, left, skipped = lineage.step(digest)
-        except ContentMissing:
-            continue
+    for data, left, skipped in _steps(lineage, digests if is_derived(path) or not taken else ()):
         changed |= left.data is None or bool(left.new)
         all_empty = all_empty and not skipped and _is_empty(path, left)
-        finding.marks.update(_cuts(path, left, skipped))
+        lines = list(left.old) or (data.decode(errors="replace").split("\n") if is_derived(path) else [])
+        new = left.new or [None if left.data is None else line for line in lines]
+        for number, (was, now) in enumerate(zip(lines, new, strict=True), skipped + 1):
+            if now is None or (now != was and path.lower().endswith(".json")):
+                finding.marks.update(marks_of_line(path, number, was, hashes))
         if lasting:
-            lines = list(left.old) or data.decode(errors="replace").split("\n")
-            going = [new is None for new in left.new] or [left.data is None] * len(lines)
-            finding.claims.update(zip(lines, going, strict=True))
+            finding.claims.update((was, now is None) for was, now in zip(lines, new, strict=True))
             bare = bare and all_empty and left.data is not None
             finding.bare_name = fold(next(iter(read_header(lines).values("name")), "")) if bare else ""
     if changed and not taken:
         finding.marks |= {("held", path), ("path", path)} if all_empty else {("held", path)}
-    if (taken or (changed and all_empty)) and path.startswith(("session/", "resource/")):
-        finding.marks.add(("path", f"{RECEIPTS}/{hashlib.sha256(os.fsencode(path)).hexdigest()[:20]}.jsonl"))
     return finding
 
 
@@ -115,16 +132,6 @@ def _bare_names(findings: dict[str, _Finding]) -> list[str]:
     names = {path: found.bare_name for path, found in findings.items() if found.bare_name and found.bare_name in gone}
     kept = said(going=False) if names else ""
     return [path for path, name in names.items() if name not in kept]
-
-
-def _cuts(path: str, left: Scrubbed, skipped: int) -> Iterator[tuple[object, ...]]:
-    """The places that a link may cite."""
-    for number, (old, new) in enumerate(zip(left.old, left.new, strict=True), skipped + 1):
-        if new is None or (new != old and path.lower().endswith(".json")):
-            yield "cut", path
-            yield "at", path, number
-            if block := _BLOCK.search(old):
-                yield "at", path, block[1]
 
 
 def _is_empty(path: str, left: Scrubbed) -> bool:

@@ -1,45 +1,55 @@
-"""Apply erasures to the journal and the files. Each step can be repeated, so a start finishes what a crash left.
+"""Apply erases to the journal and the files.
 
-A version keeps its id and its place in the family tree, and takes the scrubbed content and path. So what an offline
-replica wrote meanwhile still merges, once that replica has scrubbed it too.
+The versions change in one transaction, and the files follow as they do after a sync. So a start finishes what a crash
+left.
 """
 
 import contextlib
 import hashlib
-import itertools
+import json
 import os
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import replace
 
 from remefs.errors import RemefsError
 from remefs.journal.checkout import Checkout
-from remefs.journal.contents import ContentMissing
 from remefs.journal.erase.derive import derive, follow_renames
-from remefs.journal.erase.lineage import Lineage
-from remefs.journal.erase.order import Erasure
+from remefs.journal.erase.erasure import Erasure
+from remefs.journal.erase.issue import issue, sources_of
+from remefs.journal.erase.keys import WordHashes
+from remefs.journal.erase.legacy import catch_up
+from remefs.journal.erase.order import NOTHING, Copy, Order, Orders
+from remefs.journal.erase.phrase import forms_of
+from remefs.journal.erase.records import Records
+from remefs.journal.erase.rewrite import after_cuts, renew_ids, replace_versions
+from remefs.journal.erase.sequel import Sequel
+from remefs.journal.erase.spread import Spread, cut_by_traces
+from remefs.journal.erase.traces import Traces
 from remefs.journal.journal import Journal
 from remefs.journal.recorder import Recorder
-from remefs.journal.versions import Kind, Version, content_of, make_version
-from remefs.vault.changes import Writer
+from remefs.journal.versions import Kind, Version, is_unknown, name_of, renewed
 from remefs.vault.installer import Installer
 from remefs.vault.vault import Vault
 
-_ERASER = Writer("", "erase")
 _PASSES = 10
+_UNFINISHED = "erasing"
 _UNREACHED = """
 WITH RECURSIVE reached (digest) AS (
-    SELECT digest FROM versions WHERE id NOT IN (SELECT version FROM unscrubbed)
+    SELECT digest FROM versions
     UNION
     SELECT base FROM pieces JOIN reached USING (digest)
 )
 DELETE FROM pieces WHERE digest NOT IN (SELECT digest FROM reached WHERE digest IS NOT NULL)
 AND (segment IS NULL OR segment NOT LIKE '%' || ?)
 """
+_STALE_FILES = """
+SELECT f.path FROM files AS f JOIN versions AS v ON v.id = substr(f.versions, 1, instr(f.versions || ' ', ' ') - 1)
+WHERE v.path != f.path OR v.digest IS NOT f.digest
+"""
 
 
 def epoch_of(erasures: Collection[str]) -> str:
-    """A short name for a set of erasures; empty for none."""
+    """A short name for a set of erases; empty for none."""
     return hashlib.sha256(" ".join(sorted(erasures)).encode()).hexdigest()[:8] if erasures else ""
 
 
@@ -51,96 +61,110 @@ class Eraser:
     """Hold the archive's `taking_in` for all that writes."""
 
     def __init__(self, vault: Vault, journal: Journal, recorder: Recorder, checkout: Checkout) -> None:
+        self._vault = vault
         self._installer = Installer(vault)
         self._journal = journal
         self._recorder = recorder
         self._checkout = checkout
+        self.records = Records(journal)
+        self.hashes = WordHashes()
         self.hush: Callable[[], AbstractContextManager[object]] = contextlib.nullcontext
         """Keeps out whatever may have read the words and could write them back. It may raise `RemefsError`."""
-        self.afterwards: list[Callable[[Erasure], None]] = []
-        """Each cleans something outside the journal, once the files are clean. After a crash it is called again."""
-
-    def known(self, where: str = "1") -> list[Erasure]:
-        rows = self._journal.rows(f"SELECT id, record FROM erasures WHERE {where} ORDER BY id")
-        return [Erasure.decode(*row) for row in rows]
+        self.beforehand: list[Callable[[Erasure], None]] = []
+        """Each cleans something that has no history. They come first, since the words are not kept for later."""
+        self.afterwards: list[Callable[[], None]] = []
+        """Each drops what was made of the old files. After a crash it is called again."""
 
     @property
     def unfinished(self) -> bool:
-        return bool(self._journal.value("SELECT 1 FROM erasures WHERE reached IS NOT NULL"))
+        return self._journal.get(_UNFINISHED) is not None
 
-    def begin(self, erasure: Erasure) -> None:
-        with self._journal.writing():
-            self._journal.rows("INSERT INTO erasures VALUES (?, ?, 0)", erasure.id, erasure.encode())
-            self._journal.rows("UPDATE segments SET stale = 1")
-            self._journal.set("sweep", 1)
-        self._journal.make_durable()
-
-    def receive(self, erasure: Erasure) -> None:
-        """Another replica's. What derives from it here, and was unknown there, becomes a second erasure."""
+    def aim(self, path: str | None, text: str | None) -> Erasure:
+        """All that an erase of a path or a phrase is after."""
         self._recorder.flush()
-        wider = replace(erasure, marks=set(erasure.marks))
-        more = follow_renames(self._journal, wider, onward=True)
-        more += derive(self._journal, wider, self._journal.select("segment IS NULL ORDER BY n"))
-        # A path that the erasure renames on every replica must not take another name on this one.
-        shared = self._journal.paths("SELECT DISTINCT path FROM versions WHERE segment IS NOT NULL")
-        renamed = {("path", path) for path in shared if erasure.renamed(path) != path}
-        more = [about for about in more if about[0] != "held" and about not in renamed]
-        # Erasures apply in the order of their ids, and this one must see the paths and links as they are now.
-        sequel = Erasure(f"{int(erasure.id, 16) * int(Erasure().id, 16) >> 64:016x}")
-        for about in more:
-            sequel.mark(*about)
-            if about[0] == "at":
-                sequel.mark("cut", about[1])
-        with self._journal.writing():
-            self.begin(erasure)
-            if more:
-                self.begin(sequel)
+        erasure, versions = Erasure(), self._journal.select("1 ORDER BY n")
+        if text is not None:
+            erasure.phrases = forms_of(text)
+        else:
+            erasure.mark("path", path)
+            follow_renames(versions, erasure)
+        derive(self._journal.contents, erasure, versions, self.hashes)
+        return erasure
+
+    def erase(self, erasure: Erasure) -> None:
+        """Raises `RemefsError` if a file cannot be rewritten now. The next `finish` tries again."""
+        with self.hush():
+            known, copies, reached = self._snapshot()
+            order, traces = issue(self._journal.contents, erasure, list(copies.values()), known)
+            self._clean(erasure)
+            self._begin(known, [order], copies, reached, unread=order.unread, own={order.id: traces})
+            self._finish()
+
+    def receive(self, orders: Sequence[Order], published: Collection[str], erased: Mapping[str, Copy]) -> None:
+        """Other replicas' orders. If any is of format 1, `erased` are the versions as it left them."""
+        journal = self._journal
+        with self.hush():
+            known, copies, reached = self._snapshot()
+            if erased:
+                copies = catch_up(journal.contents, copies, erased, self.hashes)
+            sequel = Sequel(journal.contents, known + orders)
+            for order in (order for order in orders if not order.legacy):
+                lacking = {name: copy for name, copy in copies.items() if order.id not in copy.applied}
+                held = [version for version in journal.footprints.all() if name_of(version) in order.locks]
+                spread = Spread(journal.contents, sequel.orders, order, lacking, held)
+                spread.follow_descent(self._orphans(held, copies))
+                if not order.sequel:
+                    spread.follow_links(self.hashes)
+                    self._clean(spread.erasure)
+                sequel.take(spread, lacking)
+            self.records.lock_again(published, copies, sum(not order.legacy for order in orders))
+            self._begin_with(sequel, known, orders, copies, reached)
+            self._finish()
+
+    def bring_up_to_date(self, late: Sequence[Copy], context: Sequence[Copy]) -> list[Version]:
+        """Versions from segments that were written before some erase, as they are after all of them.
+
+        `context` are more such, which are not wanted. Any that is left out is sent again by the replica that made it.
+        """
+        journal, known = self._journal, self.records.orders()
+        wanted = {copy.name: copy for copy in late if self.lacks(copy)}
+        everything = [*wanted.values(), *late, *context]
+        if any(known.by_id[order].legacy for copy in wanted.values() for order in known.ids - copy.applied):
+            stale = {copy.name: copy for copy in reversed(everything)}
+            erased = {name: copy for name, copy in self._snapshot()[1].items() if name in stale and name not in wanted}
+            everything = list(catch_up(journal.contents, stale, erased, self.hashes).values())
+            wanted = {copy.name: copy for copy in everything if copy.name in wanted}
+        sequel = Sequel(journal.contents, known)
+        for order in (order for order in known.by_id.values() if not order.legacy):
+            lacking = {copy.name: copy for copy in reversed(everything) if order.id not in copy.applied}
+            spread = Spread(journal.contents, known, order, lacking)
+            if not wanted.keys().isdisjoint(lacking):
+                spread.follow_descent()
+                if not order.sequel:
+                    spread.follow_links(self.hashes)
+            wanted = {name: copy for name, copy in wanted.items() if name not in spread.unsure}
+            sequel.take(spread, {name: copy for name, copy in lacking.items() if name in wanted})
+        if sequel.order.cuts:
+            with self.hush():
+                _, copies, reached = self._snapshot()
+                left = after_cuts(journal.contents, known + [sequel.seal()], wanted.values(), sequel.unread)
+                self._begin_with(sequel, known, [], copies, reached)
+        else:
+            left = after_cuts(journal.contents, known, wanted.values(), sequel.unread)
+            self.records.keep_traces(sequel.traces)
+        return list(left.values())
+
+    def lacks(self, copy: Copy) -> bool:
+        """Whether the journal has no such version, or has none of its content."""
+        journal = self._journal
+        known = journal.version(journal.id_of(copy.name) or copy.version.id)
+        return known is None or (is_unknown(known.digest) and journal.contents.has(copy.version.digest or ""))
 
     def finish(self) -> None:
         """Raises `RemefsError` if a file cannot be rewritten now."""
-        if not (erasures := self.known("reached IS NOT NULL")):
-            return
-        with self.hush():
-            for _ in range(_PASSES):
-                self._take_on_new_versions()
-                changed = self.scrub_versions()
-                self._remove_old_names(erasures)
-                self._checkout.settle()
-                if not changed:
-                    break
-            else:
-                raise RemefsError("an erase is not finished: something keeps writing what it erases; stop that")
-            for path, reason in self._checkout.blocked.items():
-                on_disk = self._journal.on_disk(path).digest
-                if on_disk and self.was_erased(path, on_disk):
-                    raise RemefsError(f"an erase is not finished: {reason}")
-            for erasure in erasures:
-                for clean in self.afterwards:
-                    clean(erasure)
-            self._journal.set("litter", 1)
-            self.clear_litter()
-            self._journal.rows("UPDATE erasures SET reached = NULL")
-            self._journal.make_durable()
-
-    def scrub_versions(self) -> bool:
-        """Returns whether any changed. Those whose content is missing stay due, in case it comes."""
-        journal, changed = self._journal, False
-        for erasure in self.known("id IN (SELECT erasure FROM unscrubbed)"):
-            due = journal.select("id IN (SELECT version FROM unscrubbed WHERE erasure = ?) ORDER BY n", erasure.id)
-            for path, versions in itertools.groupby(sorted(due, key=_path_of), _path_of):
-                changed |= self._scrub_path(erasure, path, versions)
-        return changed
-
-    def admit(self, erasure: Erasure, version: Version) -> Version:
-        """A version that comes from a replica which had not heard of the erasure. It is due to be scrubbed."""
-        self._journal.rows("INSERT OR IGNORE INTO unscrubbed VALUES (?, ?)", version.id, erasure.id)
-        new = version._replace(path=erasure.renamed(version.path))
-        if version.digest and new != version:
-            self._journal.rows("INSERT OR IGNORE INTO scrubbed VALUES (?)", _trace(version.path, version.digest))
-        return new._replace(digest=None, size=0, link=None) if erasure.takes(version.path) else new
-
-    def was_erased(self, path: str, digest: str) -> bool:
-        return bool(self._journal.value("SELECT 1 FROM scrubbed WHERE trace = ?", _trace(path, digest)))
+        if self.unfinished:
+            with self.hush():
+                self._finish()
 
     def clear_litter(self) -> None:
         """Drop the contents that no version names any more, and the free pages and log that still hold them."""
@@ -153,74 +177,139 @@ class Eraser:
                 )
                 journal.set("litter", 0)
 
-    def _take_on_new_versions(self) -> None:
-        """Until an erasure is finished a file may still hold the words, and so may any version that is made of it."""
+    def forget_traces(self) -> None:
+        """Once neither the files nor the bucket hold the words, nothing may be left that tells them."""
+        with self._journal.lock:
+            self._renew_footprints(keep_unknown=False)
+            self.records.drop_traces()
+            self._journal.set("litter", 1)
+
+    def _snapshot(self) -> tuple[Orders, dict[str, Copy], int]:
+        """The orders, every version, and the number of the last."""
+        journal, known = self._journal, self.records.orders()
+        self._recorder.flush()
+        with journal.lock:
+            versions, reached = journal.select("1 ORDER BY n"), journal.value("SELECT max(n) FROM versions")
+        return known, {name_of(version.id): Copy(version, known.ids) for version in versions}, reached or 0
+
+    def _orphans(self, held: list[str], copies: Mapping[str, Copy]) -> set[str]:
+        """What was recorded after the journal was lost, if the files had held erased versions until then."""
+        if not (lost := self._journal.forgotten.intersection(map(name_of, held))):
+            return set()
+        unsent = self._journal.select("segment IS NULL")
+        return {name_of(v.id) for v in unsent if v.kind == Kind.FOUND or not lost <= copies.keys()}
+
+    def _clean(self, erasure: Erasure) -> None:
+        for clean in self.beforehand:
+            clean(erasure)
+
+    def _begin_with(
+        self, sequel: Sequel, known: Orders, orders: Sequence[Order], copies: Mapping[str, Copy], reached: int
+    ) -> None:
+        own = {sequel.order.id: sequel.own_traces} if sequel.order.cuts else {}
+        new = [*orders, sequel.seal()] if own else orders
+        self._begin(known, new, copies, reached, unread=sequel.unread, own=own, traces=sequel.traces)
+
+    def _begin(
+        self,
+        known: Orders,
+        new: Sequence[Order],
+        copies: Mapping[str, Copy],
+        reached: int,
+        *,
+        unread: Collection[str],
+        own: Mapping[str, Traces],
+        traces: Iterable[Traces] = (),
+    ) -> None:
+        journal, orders = self._journal, known + new
+        left, times = after_cuts(journal.contents, orders, copies.values(), set(unread)), orders.missed_by(known.ids)
+        self.records.save_unsent(order for order in new if order.id in own)
+        with journal.writing():
+            renew_ids(journal, times)
+            recorded = journal.select("n <= ? ORDER BY n", reached)
+            changes = [(old, left[name_of(old.id)]) for old in recorded if old[:5] != left[name_of(old.id)][:5]]
+            replace_versions(journal, changes)
+            self.records.add(new, own, traces)
+            state = json.loads(journal.get(_UNFINISHED) or "{}")
+            uncut = sorted({*state.get("uncut", ()), *(name_of(old.id) for old, _ in changes)})
+            journal.set(_UNFINISHED, json.dumps({"reached": state.get("reached", reached), "uncut": uncut}))
+            journal.set("sweep", 1)
+        journal.make_durable()
+
+    def _finish(self) -> None:
+        journal = self._journal
+        for _ in range(_PASSES):
+            self._cut_new_versions()
+            self._remove_old_names()
+            self._checkout.settle()
+            if not self._cut_new_versions():
+                break
+        else:
+            raise RemefsError("an erase is not finished: something keeps writing what it erases; stop that")
+        for path in journal.paths(_STALE_FILES):
+            if path in self._checkout.blocked and not any(is_unknown(head.digest) for head in journal.heads(path)):
+                raise RemefsError(f"an erase is not finished: {self._checkout.blocked[path]}")
+        self._vault.displaced.clear()
+        for clean in self.afterwards:
+            clean()
+        if journal.get("vault") is None and not journal.forgotten:
+            self.forget_traces()
+        else:
+            self._renew_footprints(keep_unknown=True)
+        with journal.writing():
+            journal.set("litter", 1)
+            journal.rows("DELETE FROM meta WHERE key = ?", _UNFINISHED)
+        self.clear_litter()
+        journal.make_durable()
+
+    def _cut_new_versions(self) -> bool:
+        """Until a file is rewritten it holds the words, and so does any version that is made of it."""
         journal = self._journal
         self._recorder.flush()
+        state = json.loads(journal.get(_UNFINISHED))
+        if not journal.value("SELECT 1 FROM versions WHERE n > ?", state["reached"]):
+            return False
+        known, copies, reached = self._snapshot()
+        uncut, traces, cuts = set(state["uncut"]), self.records.traces(), {}
+        for version in journal.select("n > ? AND n <= ? ORDER BY n", state["reached"], reached):
+            if uncut.isdisjoint(map(name_of, sources_of(version))) or not journal.value(
+                "SELECT own FROM versions WHERE id = ?", version.id
+            ):
+                continue
+            uncut.add(name := name_of(version.id))
+            data = journal.contents.read(version.digest) if version.digest else b""
+            cut = cut_by_traces(traces, version.path, version.digest or "", data, anywhere=bool(version.link))
+            if cut != NOTHING:
+                cuts[name] = cut
+        sequel = Sequel(journal.contents, known)
+        sequel.add(cuts, copies)
         with journal.writing():
-            journal.rows(
-                "INSERT OR IGNORE INTO unscrubbed SELECT v.id, e.id FROM versions AS v JOIN erasures AS e"
-                " ON v.n > e.reached WHERE e.reached = 0 OR v.program != ?",
-                _ERASER.program,
-            )
-            latest = journal.value("SELECT max(n) FROM versions") or 0
-            journal.rows("UPDATE erasures SET reached = ? WHERE reached IS NOT NULL", latest)
+            journal.set(_UNFINISHED, json.dumps({"reached": reached, "uncut": sorted(uncut)}))
+            if sequel.order.cuts:
+                self._begin_with(sequel, known, [], copies, reached)
+        return bool(sequel.order.cuts)
 
-    def _scrub_path(self, erasure: Erasure, path: str, versions: Iterable[Version]) -> bool:
-        journal, changed = self._journal, False
-        lineage, renamed, taken = Lineage(journal.contents, erasure, path), erasure.renamed(path), erasure.takes(path)
-        for version in versions:
-            new, done = version._replace(path=renamed), True
-            if version.digest:
-                try:
-                    goes = taken or erasure.has("version", version.id)
-                    if left := None if goes else lineage.store(version.digest, version.size):
-                        new = new._replace(digest=left[0], size=left[1])
-                    else:
-                        new = new._replace(digest=None, size=0, link=None)
-                except ContentMissing:
-                    done = False
-            with journal.writing():
-                if new != version:
-                    self._rewrite(version, new, erasure)
-                    changed = True
-                if done:
-                    journal.rows("DELETE FROM unscrubbed WHERE version = ? AND erasure = ?", version.id, erasure.id)
-        return changed
-
-    def _rewrite(self, old: Version, new: Version, erasure: Erasure) -> None:
-        journal, was, path = self._journal, os.fsencode(old.path), os.fsencode(new.path)
-        sql = "UPDATE versions SET path = ?, digest = ?, size = ?, link = ? WHERE id = ?"
-        journal.rows(sql, path, new.digest, new.size, new.link, old.id)
-        if old.digest:
-            journal.rows("INSERT OR IGNORE INTO scrubbed VALUES (?)", _trace(old.path, old.digest))
-        journal.rows("UPDATE mirror SET version = NULL WHERE path = ? AND version = ?", was, old.id)
-        if not journal.value("SELECT 1 FROM versions WHERE path = ?", was):
-            for table in ("mirror", "owed", "unsettled"):
-                journal.rows(f"DELETE FROM {table} WHERE path = ?", was)
-        journal.rows("INSERT OR IGNORE INTO owed VALUES (?)", path)
-        journal.rows("INSERT OR IGNORE INTO unsettled VALUES (?, 0)", path)
-        if journal.value("SELECT 1 FROM versions WHERE id = ? AND superseded IS NULL", old.id):
-            # If two replicas ever scrubbed one version differently, these differ too, and merge like any heads.
-            head = make_version(new.path, (old.id,), content_of(new), journal.stamp(_ERASER), Kind.MERGE, shared=True)
-            journal.add(head)
-            sql = (
-                "INSERT OR IGNORE INTO unscrubbed SELECT ?, erasure FROM unscrubbed WHERE version = ? AND erasure != ?"
-            )
-            journal.rows(sql, head.id, old.id, erasure.id)
-
-    def _remove_old_names(self, erasures: list[Erasure]) -> None:
+    def _remove_old_names(self) -> None:
+        """Of the files whose history has moved to another path."""
         journal = self._journal
-        for path in journal.paths("SELECT path FROM files"):
-            if any(erasure.renamed(path) != path for erasure in erasures):
-                with journal.lock:
-                    self._installer.install(path, None)
-                    journal.rows("DELETE FROM files WHERE path = ?", os.fsencode(path))
+        for path in journal.paths(_STALE_FILES):
+            with journal.lock:
+                if not journal.heads(path):
+                    seen = self._installer.look(path)
+                    self._recorder.record(path)
+                    if not journal.heads(path):
+                        self._installer.install(path, None, seen)
+                        journal.rows("DELETE FROM files WHERE path = ?", os.fsencode(path))
+
+    def _renew_footprints(self, *, keep_unknown: bool) -> None:
+        """Old ids unlock traces. Those that the journal has lost are needed until it has them back."""
+        journal = self._journal
+        with journal.lock:
+            ids = ((old, journal.id_of(name_of(old))) for old in journal.footprints.all())
+            lost = (new or (old if keep_unknown or journal.version(old) else _spent(old)) for old, new in ids)
+            journal.footprints.replace(list(lost))
 
 
-def _path_of(version: Version) -> str:
-    return version.path
-
-
-def _trace(path: str, digest: str) -> str:
-    return hashlib.sha256(os.fsencode(f"{digest}{path}")).hexdigest()[:24]
+def _spent(version: str) -> str:
+    """An id that has the same name, and unlocks nothing."""
+    return name_of(version).ljust(len(renewed(version)), "0")

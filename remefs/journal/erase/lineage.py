@@ -4,15 +4,15 @@ A file that grows by appending has as many versions as appends. Of such a versio
 enough of the old lines before them to find a phrase that is wrapped. The result is that of scrubbing it whole.
 """
 
-import io
-import os
+import bisect
 from typing import NamedTuple
 
 from remefs.journal.contents import Contents
+from remefs.journal.erase.erasure import Erasure
 from remefs.journal.erase.lines import Lines, header_end, is_derived, is_generated
-from remefs.journal.erase.order import Erasure
 from remefs.journal.erase.phrase import shortest_reading
 from remefs.journal.erase.scrub import Scrubbed, scrub
+from remefs.journal.erase.spans import Spans, without
 from remefs.notes.documents.convert import document_kind
 from remefs.notes.encoding import decode, is_plain_utf8
 
@@ -21,7 +21,7 @@ class Step(NamedTuple):
     data: bytes
     left: Scrubbed
     skipped: int = 0
-    """If not 0, `data` lacks so many lines, which fare as in the step before, and `left.data` adds to that step's."""
+    """If not 0, `data` lacks so many lines, which fare as in the step before, and `left` is of the rest."""
 
 
 class Lineage:
@@ -34,7 +34,7 @@ class Lineage:
         self._digest = ""
         self._end, self._before_end = b"", 0
         """The last version, or its last lines and how many came before them."""
-        self._left, self._stored, self._touched = io.BytesIO(), "", False
+        self._spans: Spans = ()
 
     def step(self, digest: str) -> Step:
         """Raises `ContentMissing`."""
@@ -48,22 +48,15 @@ class Lineage:
         self._digest = digest
         return step
 
-    def store(self, digest: str, size: int) -> tuple[str, int] | None:
-        """Keep what is left of a version. Returns its digest and size, or None if it goes whole."""
+    def cut(self, digest: str, size: int) -> Spans | None:
+        """What a version loses; None if it goes whole. Raises `ContentMissing`."""
         data, left, skipped = self.step(digest)
         if left.data is None:
             return None
-        grew = bool(skipped) and self._touched
-        if skipped:
-            self._left.seek(0, os.SEEK_END)
-            self._left.write(left.data)
-            self._touched |= bool(left.new)
-        else:
-            self._left, self._touched = io.BytesIO(left.data), left.data != data
-        if self._touched:
-            digest, size = self._contents.store(self._left, self._stored or None, only_grew=grew)
-        self._stored = digest
-        return digest, size
+        start = size - len(data)
+        kept = self._spans[: bisect.bisect_left(self._spans, (start,))] if skipped else ()
+        self._spans = kept + tuple(span.shifted(start) for span in left.spans)
+        return self._spans
 
     def _scrub(self, data: bytes) -> Scrubbed:
         return scrub(self._erasure, self._path, data, self.lines)
@@ -79,19 +72,21 @@ class Lineage:
         now = self._scrub(new)
         was = self._scrub(old) if now.new or not old.endswith(b"\n") else Scrubbed(old)
         whole = 1 + context.count(b"\n")
-        if was.data is None or now.data is None or not now.data.startswith(was.data):
+        if was.data is None or now.data is None:
             return None
         if (was.new or now.old)[:whole] != (now.new or was.old)[:whole]:
             return None
         if (was.new or now.new) and is_derived(self._path):  # There a heading goes with the last line under it.
             return None
         self._end, self._before_end = context + added, before
-        left = Scrubbed(now.data[len(was.data) :], now.old[whole:], now.new[whole:])
-        return Step(context[context.rfind(b"\n") + 1 :] + added, left, before + whole - 1)
+        last = old.rfind(b"\n") + 1
+        spans = tuple(span.shifted(-last) for span in now.spans if span.start >= last)
+        left = Scrubbed(without(new[last:], spans), now.old[whole:], now.new[whole:], spans)
+        return Step(new[last:], left, before + whole - 1)
 
     def _start_of_context(self) -> int:
         """The last whole line that says anything, and before it as many as the longest phrase could span."""
-        wanted = max((needle.length for needle in self._erasure.needles), default=0)
+        wanted = max(map(len, self._erasure.phrases), default=0)
         start, seen = self._end.rfind(b"\n") + 1, -1
         while start and seen < wanted:
             end, start = start, self._end.rfind(b"\n", 0, start - 1) + 1

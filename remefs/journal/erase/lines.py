@@ -5,7 +5,7 @@ import posixpath
 import re
 from collections.abc import Callable
 
-from remefs.journal.erase.order import Erasure
+from remefs.journal.erase.erasure import Erasure
 from remefs.notes.anchors import line_range
 from remefs.notes.claims import holds_claims, parse_claim
 from remefs.notes.links import Link, find_links
@@ -16,7 +16,10 @@ _RELATION = re.compile(rf"\s\([^():]{{1,40}}:: ({_LINK.pattern})\)")
 _LISTED = re.compile(rf"\s*- (?:[^:\[\]]{{1,40}}:: )?({_LINK.pattern})( name: .*+)?\s*+")
 _STRING = re.compile(r'(?<!\\)"(?:[^"\\]|\\.)*+"')
 _STRING_OR_NUMBER = re.compile(rf"{_STRING.pattern}|(-?\d[\d.eE+-]*+)")
-_SUMMARY = re.compile(r"(description|keywords|tags):")
+_SUMMARY = re.compile(r"(description|keywords|tags|seal):")
+_SOURCE = re.compile(r'source_(?:conversation|resource): "\[\[(.+)\]\]"')
+_SOURCE_LINES = re.compile(r'source_lines: "(\d{1,12})-(\d{1,12})"')
+_SUCCESSOR = re.compile(r" next=(c[0-9a-f]{8})(?=[ %])")
 _WIDEST_CITE = 10_000
 ERASED = "[erased]"
 
@@ -73,11 +76,25 @@ class Lines:
             _drop_emptied_headings(lines, result, end)
             if is_generated(lines):  # They sum up statements that are gone.
                 result[:end] = [_without_summary(line) for line in result[:end]]
+        if self._derived:
+            self._drop_source_hash(lines, result, end)
+            result = [line and _SUCCESSOR.sub(self._unless_erased, line) for line in result]
         _drop_orphaned_values(lines, result, end)
         return result
 
     def cites_erased(self, text: str) -> bool:
         return any(map(self._is_dead, _LINK.findall(text)))
+
+    def _drop_source_hash(self, lines: list[str], result: list[str | None], end: int) -> None:
+        """A card's header has a hash of the turns that it was made from."""
+        source = next(filter(None, map(_SOURCE.fullmatch, lines[:end])), None)
+        span = next(filter(None, map(_SOURCE_LINES.fullmatch, lines[:end])), None)
+        if source and span and self._is_dead(f"[[{source[1]}#L{span[1]}-L{span[2]}]]"):
+            result[:end] = [None if line and line.startswith("source_hash:") else line for line in result[:end]]
+
+    def _unless_erased(self, match: re.Match[str]) -> str:
+        """A claim's id is a hash of its words."""
+        return "" if self._erasure.has("key", match[1]) else match[0]
 
     def _without_phrase(self, line: str, *, in_header: bool) -> str | None:
         if self._path.lower().endswith(".json"):  # A whole export may be one line, and must stay JSON.
@@ -117,6 +134,8 @@ class Lines:
         if not (link := _link(match[0])):
             return match[0]
         if any(map(self._erasure.takes, self._targets(link))):
+            return ERASED
+        if link.anchor.startswith("^") and self._erasure.has("key", link.anchor[1:]):
             return ERASED
         # A bare name is read as a word of its sentence, and so is not mended but goes with the line.
         if ("/" in link.target or link.markdown) and (target := self._erasure.renamed(link.target)) != link.target:

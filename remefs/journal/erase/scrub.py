@@ -1,6 +1,5 @@
-"""What an erasure leaves of one file's bytes. Every replica comes to the same result."""
+"""What an erasure leaves of one file's bytes."""
 
-import codecs
 import contextlib
 import functools
 import io
@@ -8,28 +7,24 @@ import re
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from remefs.errors import Unreadable
-from remefs.journal.erase.lines import Lines, in_strings, is_derived
-from remefs.journal.erase.order import Erasure
-from remefs.notes.claims import holds_claims
+from remefs.journal.erase.erasure import Erasure
+from remefs.journal.erase.keys import ledger_line_left, receipt_left
+from remefs.journal.erase.lines import Lines, in_strings
+from remefs.journal.erase.spans import Spans, between, without
+from remefs.journal.erase.text import WHOLE, lines_of, spans_of
+from remefs.journal.hand_edits import LEDGER
 from remefs.notes.documents.convert import MAX_DOCUMENT, convert, document_kind
 from remefs.notes.encoding import decode
-from remefs.vault.layout import DREAMS, EVIDENCE, EXPERIENCE, RECEIPTS, STATE, is_under
+from remefs.vault.layout import DREAMS, EXPERIENCE, RECEIPTS, STATE, is_under
 
 _LEGACY = ("gb18030", "big5", "cp932", "cp949", "cp1251", "cp1252")
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-    codecs.BOM_UTF8: "utf-8",
-}
 _QUOTING = re.compile(rf"{re.escape(DREAMS)}/(review|interests)/.*|daily/[^/]+/interests\.yaml")
 """Proposals and a day's interests: they repeat claims, and lines cannot be cut from them."""
-_UNTOUCHED = (f"{STATE}/config.toml", f"{DREAMS}/seen.txt")
+_SETTINGS = f"{STATE}/config.toml"
 
 
 class Scrubbed(NamedTuple):
@@ -38,28 +33,31 @@ class Scrubbed(NamedTuple):
     old: tuple[str, ...] = ()
     new: tuple[str | None, ...] = ()
     """What became of each line, if any changed."""
+    spans: Spans = ()
 
 
 def scrub(erasure: Erasure, path: str, data: bytes, lines: Lines | None = None) -> Scrubbed:
     """`lines` may be shared by the versions of one path."""
     if erasure.takes(path):
         return Scrubbed(None)
-    if path in _UNTOUCHED:
+    if path == _SETTINGS:
         return Scrubbed(data)
     if path == f"{DREAMS}/report.md" and erasure.marks:  # It quotes statements, and does not always cite them.
         return Scrubbed(None)
-    if erasure.needles and (kind := document_kind(path)) and _document_holds(erasure, kind, data):
+    if erasure.phrases and (kind := document_kind(path)) and _document_holds(erasure, kind, data):
         return Scrubbed(None)
     try:
         old = decode(data).split("\n")
     except Unreadable:
-        return Scrubbed(None if erasure.needles and any(map(erasure.holds, _readings(data))) else data)
+        return Scrubbed(None if erasure.phrases and any(map(erasure.holds, _readings(data))) else data)
     lines = lines or Lines(erasure, path)
     new: list[str | None]
     if _QUOTING.fullmatch(path):
         return Scrubbed(None if _quotes_erased(erasure, lines, old) else data)
     if is_under(path, RECEIPTS):  # They stay, or their sources would be captured again.
-        new = [in_strings(line, lambda text: erasure.renamed(text) if "/" in text else text) for line in old]
+        new = [receipt_left(erasure, line) for line in old]
+    elif path == LEDGER:
+        new = [ledger_line_left(erasure, line) for line in old]
     elif is_under(path, EXPERIENCE):
         new = _events_left(erasure, old)
     else:
@@ -68,11 +66,15 @@ def scrub(erasure: Erasure, path: str, data: bytes, lines: Lines | None = None) 
             new[n] = None if new[n] == old[n] else new[n]
     if new == old:
         return Scrubbed(data)
-    # Links cite the lines of evidence by number, so there a line is emptied and not removed.
-    numbered = path.partition("/")[0] in EVIDENCE or (is_derived(path) and not holds_claims(path))
-    # The line before the last keeps its end, or the next append would run on from it.
-    left = [line or "" for line in new] if numbered else [*new[:-1], new[-1] or ""]
-    return Scrubbed(_encode(data, old, left), tuple(old), tuple(new))
+    if len(raw := lines_of(data)) != len(old):
+        return Scrubbed(None)
+    losses = {
+        n: WHOLE if line is None else between(raw[n].body, line.encode(raw[n].codec, "replace"))
+        for n, line in enumerate(new)
+        if line != old[n]
+    }
+    spans = spans_of(path, raw, losses)
+    return Scrubbed(without(data, spans), tuple(old), tuple(new), spans)
 
 
 def surviving_events(erasure: Erasure, events: list[str]) -> list[str]:
@@ -101,20 +103,6 @@ def _quotes_erased(erasure: Erasure, lines: Lines, old: list[str]) -> bool:
         return True
     return bool(erasure.lines_holding(old)) or any(
         lines.cites_erased(line) or in_strings(line, blank) != line for line in old
-    )
-
-
-def _encode(data: bytes, old: list[str], new: Sequence[str | None]) -> bytes:
-    """Lines that stay keep their bytes."""
-    mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
-    encoding, raw = _MARKS.get(mark, "utf-8"), data[len(mark) :].split(b"\n")
-    if encoding != "utf-8" or b"\0" in data or len(raw) != len(old):
-        end = "\r\n" if "\r\n".encode(encoding) in data else "\n"
-        return mark + end.join(line for line in new if line is not None).encode(encoding, "replace")
-    return mark + b"\n".join(
-        was if line == before else line.encode(errors="replace") + b"\r" * was.endswith(b"\r")
-        for was, before, line in zip(raw, old, new, strict=True)
-        if line is not None
     )
 
 

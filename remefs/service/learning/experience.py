@@ -12,7 +12,7 @@ from pathlib import Path
 from remefs.errors import NotFound, RemefsError
 from remefs.index.reader import Reader
 from remefs.journal.archive import Archive
-from remefs.journal.erase.order import Erasure
+from remefs.journal.erase.erasure import Erasure
 from remefs.journal.erase.scrub import surviving_events
 from remefs.learn import events
 from remefs.learn.cases import letters
@@ -28,6 +28,7 @@ from remefs.service.learning.passages import Passages
 from remefs.service.learning.sharing import Sharing
 from remefs.vault.folder import Folder
 
+_ERASED_AT, _QUIET_AFTER_AN_ERASE = "erased at", 3600.0
 _FLUSH, _PUBLISH, _NEXT = 2.0, 300.0, 120.0
 _MOST_HITS, _MOST_PASSAGES, _MOST_OFFERS = 20, 50, 2000
 _UNASKED = ContextVar("unasked", default=False)
@@ -40,7 +41,7 @@ class Experience:
         self._folder = folder
         self._archive = archive
         self._reader = reader
-        self.log = Log(local / "experience.jsonl", self._without_erased_phrases)
+        self.log = Log(local / "experience.jsonl", self._unless_just_erased)
         self._sharing = Sharing(folder, archive, self.log)
         self._opens = Opens()
         self._offers: dict[tuple[str, str], Event] = {}
@@ -145,6 +146,7 @@ class Experience:
         self._offers = {}
         self._settle(hurry=True)
         self.log.sift(lambda lines: surviving_events(erasure, lines))
+        self._archive.journal.set(_ERASED_AT, time.time())
 
     def _run(self) -> None:
         published = time.monotonic()
@@ -185,12 +187,11 @@ class Experience:
         options = tuple((key, without_keys(value)) for key, value in event.options)
         return event._replace(text=without_keys(event.text), options=options)
 
-    def _without_erased_phrases(self, lines: list[str]) -> list[str]:
-        """Whoever checks an erasure searches for the phrase, which must not bring it back."""
+    def _unless_just_erased(self, lines: list[str]) -> list[str]:
+        """Whoever checks an erase searches for the words, which must not bring them back."""
         with contextlib.suppress(sqlite3.Error):
-            for erasure in self._archive.eraser.known("record NOT LIKE '{\"needles\": [],%'"):
-                holding = erasure.lines_holding(lines)
-                lines = [line for n, line in enumerate(lines) if n not in holding]
+            if 0 <= time.time() - (self._archive.journal.get(_ERASED_AT) or 0) < _QUIET_AFTER_AN_ERASE:
+                return []
         return lines
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from remefs.errors import RemefsError, cause
-from remefs.journal.erase.order import Erasure
+from remefs.journal.erase.erasure import Erasure
 from remefs.learn import policies
 from remefs.recall.policy import Policy
 from remefs.vault.home import write_state

@@ -1,0 +1,194 @@
+"""Carry an order over to the versions that its author had not seen. They lose what they took from erased ones."""
+
+import graphlib
+import secrets
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+from remefs.journal.contents import ContentMissing, Contents
+from remefs.journal.erase.derive import derive, marks_of_line
+from remefs.journal.erase.erasure import GRAVES, Erasure
+from remefs.journal.erase.inherit import inherited
+from remefs.journal.erase.issue import CutLine, cut_lines, cuts_of, sources_of, traces_of
+from remefs.journal.erase.keys import WordHashes, receipts_path
+from remefs.journal.erase.order import NOTHING, Copy, Cut, Order, Orders, moved
+from remefs.journal.erase.text import WHOLE, Line, Loss, is_distinctive, losses_of, readable_lines, spans_of
+from remefs.journal.erase.traces import Traces
+from remefs.journal.versions import Kind, Version, name_of
+
+
+class Spread:
+    def __init__(
+        self, contents: Contents, orders: Orders, order: Order, copies: Mapping[str, Copy], keys: Iterable[str] = ()
+    ) -> None:
+        """`copies` are those that lack the order, by name. `keys` are further ids that may unlock its traces."""
+        self._contents = contents
+        self._order = order
+        self._versions = versions = {name: copy.version for name, copy in copies.items()}
+        self._cuts = {name: orders.due(copy, [order.id]) for name, copy in copies.items() if name in order.cuts}
+        self._listed = [(versions[name], cut) for name, cut in self._cuts.items() if cut != NOTHING]
+        self._lines = list(cut_lines(contents, self._listed))
+        self._twins = {(v.path, v.digest): cut for v, cut in self._listed if v.digest}
+        self._graves = defaultdict[str, str](lambda: f"{GRAVES}/{secrets.token_hex(6)}")
+        ids = [name for version in versions.values() for name in (version.id, *sources_of(version))]
+        self._unlocked = Traces.unlock(order, [*ids, *keys])
+        self.traces = [traces_of(self._listed, self._lines, lambda _: False), *filter(None, [self._unlocked])]
+        self.found: dict[str, Cut] = {}
+        """What the versions that the order does not name lose."""
+        self.unread: set[str] = set()
+        """Those that may hold erased lines, and whose contents are not here."""
+        self.unsure: set[str] = set()
+        """Those whose parents lose lines that cannot be told here."""
+        self.erasure = Erasure(exact=True)
+        """For what has no history."""
+
+    def follow_descent(self, orphans: Collection[str] = ()) -> None:
+        """`orphans` may have been made from erased versions by a replica that has lost the record of it."""
+        for name in self._suspects(orphans):
+            version = self._versions[name]
+            try:
+                cut = self._cut_of(version, orphan=name in orphans)
+            except ContentMissing:
+                self.unread.add(name)
+                cut = self._with_path(version, NOTHING)
+            if cut != NOTHING:
+                self._cuts[name] = self._cuts.get(name, NOTHING) | cut
+                self.found[name] = cut
+
+    def follow_links(self, hashes: WordHashes) -> None:
+        """Cards and claims that were made of the erased lines meanwhile go too."""
+        erasure, versions = self.erasure, list(self._versions.values())
+        lines = [*self._lines, *cut_lines(self._contents, ((self._versions[n], cut) for n, cut in self.found.items()))]
+        self._mark(lines, hashes)
+        if erasure.marks:
+            derive(self._contents, erasure, versions, hashes)
+        open_names = (n for n in self._versions if n not in self._order.cuts and not self._cut(n).grave)
+        derived = cuts_of(self._contents, erasure, [self._versions[n] for n in open_names] if erasure.marks else [])
+        for name, cut in derived.items():
+            self.found[name] = self.found.get(name, NOTHING) | cut
+        erasure.copies = frozenset(line.text for line in lines if line.loss == WHOLE and is_distinctive(line.text))
+
+    def _mark(self, lines: list[CutLine], hashes: WordHashes) -> None:
+        marks = self.erasure.marks
+        staying = {v.path for name, v in self._versions.items() if v.digest and not self._cut(name).grave}
+        for name, cut in self._cuts.items():
+            path = self._versions[name].path
+            if cut.grave and path not in staying:
+                marks.update([("path", path), ("path", receipts_path(path))])
+            elif cut.content != ():
+                marks.add(("held", path))
+        for path, number, text, loss in lines:
+            if loss == WHOLE or path.lower().endswith(".json"):
+                marks.update(marks_of_line(path, number, text, hashes))
+
+    def _suspects(self, orphans: Collection[str]) -> list[str]:
+        """Parents first."""
+        order, versions = self._order, self._versions
+        sources = {name: list(map(name_of, sources_of(v))) for name, v in versions.items()}
+        children = defaultdict[str, list[str]](list)
+        for name in (name for name in versions if name not in order.cuts):
+            for source in sources[name]:
+                children[source].append(name)
+        paths = {version.path for version, _ in self._listed}
+        waiting = [name for name in order.unread if name in versions]
+        waiting += [child for name in order.cuts for child in children[name]]
+        waiting += [
+            name
+            for name, version in versions.items()
+            if name not in order.cuts
+            and (
+                name in orphans
+                or version.kind == Kind.CARRIED
+                or (version.kind == Kind.FOUND and version.path in paths)
+            )
+        ]
+        suspects: dict[str, list[str]] = {}
+        while waiting:
+            if (name := waiting.pop()) not in suspects:
+                suspects[name] = sources[name]
+                waiting += children[name]
+        return [name for name in graphlib.TopologicalSorter(suspects).static_order() if name in suspects]
+
+    def _cut(self, name: str) -> Cut:
+        return self._cuts.get(name, NOTHING)
+
+    def _cut_of(self, version: Version, *, orphan: bool) -> Cut:
+        if not version.digest:
+            return self._with_path(version, NOTHING, emptied=True)
+        if twin := self._twins.get((version.path, version.digest)):
+            return self._with_path(version, Cut(twin.content), emptied=twin.content is None)
+        names = list(map(name_of, sources_of(version)))
+        sources = [(self._versions[name], self._cut(name)) for name in names if name in self._versions]
+        if len(names) == len(sources) == 1 and not orphan and version.kind != Kind.CARRIED:
+            [(source, cut)] = sources
+            readable = source.path == version.path and cut.content is not None and names[0] not in self.unread
+            if readable and self._contents.added(version.digest, source.digest or "") is not None:
+                return self._with_path(version, Cut(cut.content))
+        whole = any(cut.content is None and source.digest for source, cut in sources)
+        if (lines := readable_lines(version.path, self._contents.read(version.digest))) is None:
+            whole |= any(traces.has_content(version.path, version.digest) for traces in self.traces)
+            return self._with_path(version, Cut(None) if whole else NOTHING, emptied=whole)
+        losses = self._losses(version, lines, names, orphan=orphan)
+        emptied = not any(is_distinctive(line.text) for n, line in enumerate(lines) if losses.get(n) != WHOLE)
+        whole |= bool(losses) and any(traces.fate_of(version.path).grave for traces in self.traces)
+        cut = Cut(None if whole and emptied else spans_of(version.path, lines, losses))
+        return self._with_path(version, cut, emptied=cut.content is None)
+
+    def _losses(self, version: Version, lines: list[Line], names: list[str], *, orphan: bool) -> dict[int, Loss]:
+        read = {name: found for name in names if (found := self._read(name)) is not None}
+        texts = {name: {line.text for line in found} for name, found in read.items()}
+        unknown = [name for name in names if name not in read]
+        if not self._unlocked and any(self._order.cuts.get(name, self._cut(name)) != NOTHING for name in unknown):
+            self.unsure.add(name_of(version.id))
+        losses: dict[int, Loss] = {}
+        # A line that no parent has may be an erased one that was put back, or that a merge carried here. But a new
+        # file is its writer's own, whatever it says.
+        if orphan or unknown or version.kind in (Kind.FOUND, Kind.CARRIED) or any(read.values()):
+            anywhere = orphan or version.kind == Kind.CARRIED or bool(unknown and version.link)
+            for traces in self.traces:
+                traced = traces.losses(version.path, lines, anywhere=anywhere)
+                losses |= {n: loss for n, loss in traced.items() if not any(lines[n].text in t for t in texts.values())}
+        for name, old in read.items():
+            if old and (lost := losses_of(old, self._cut(name).content)):
+                others = set[str]().union(*(found for other, found in texts.items() if other != name))
+                losses |= inherited(old, lost, lines, others, self._has_phrase)
+        return losses
+
+    def _read(self, name: str) -> list[Line] | None:
+        """None if it is not here."""
+        if not (version := self._versions.get(name)):
+            return None
+        try:
+            return (readable_lines(version.path, self._contents.read(version.digest)) or []) if version.digest else []
+        except ContentMissing:
+            return None
+
+    def _has_phrase(self, line: str) -> bool:
+        return bool(self._unlocked and self._unlocked.has_phrase(line))
+
+    def _with_path(self, version: Version, cut: Cut, *, emptied: bool = False) -> Cut:
+        """An erased path goes unless something new was written there. A name that holds the phrase changes."""
+        fate = next((found for traces in self.traces if (found := traces.fate_of(version.path)) != NOTHING), NOTHING)
+        parents = [self._cut(name) for name in map(name_of, version.parents) if name in self._versions]
+        arrived = version.link and version.digest and self._cut(name_of(version.link)).grave
+        grave = fate.grave or next((parent.grave for parent in parents if parent.grave), "")
+        if emptied and (grave or arrived) and all(parent.grave for parent in parents):
+            return Cut(None, (), grave or self._graves[version.path])
+        name = fate.name or next((parent.name for parent in parents if parent.name), ())
+        if not name and not parents and cut.content != ():  # It may be a conflict copy, named after its content.
+            self.erasure.mark("held", version.path)
+            return moved(version.path, self.erasure.renamed(version.path), cut.content)
+        return cut._replace(name=name)
+
+
+def cut_by_traces(traces: Sequence[Traces], path: str, digest: str, data: bytes, *, anywhere: bool = False) -> Cut:
+    """For a file that was made of an erased one, which is not here to compare it with."""
+    fate = next((found for one in traces if (found := one.fate_of(path)) != NOTHING), NOTHING)
+    whole = any(one.has_content(path, digest) for one in traces)
+    lines, losses = readable_lines(path, data) or [], dict[int, Loss]()
+    for one in traces:
+        losses |= one.losses(path, lines, anywhere=anywhere)
+    emptied = not any(is_distinctive(line.text) for n, line in enumerate(lines) if losses.get(n) != WHOLE)
+    if whole or (fate.grave and emptied and lines):
+        return Cut(None, fate.name, fate.grave)
+    return Cut(spans_of(path, lines, losses), fate.name)

@@ -1,0 +1,101 @@
+"""A file's lines with the places of their bytes, so that a cut in one copy of a line can be made in another. Pure."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from remefs.errors import Unreadable
+from remefs.journal.erase.spans import Span, Spans
+from remefs.notes.claims import holds_claims
+from remefs.notes.documents.convert import document_kind
+from remefs.notes.encoding import runs_of
+from remefs.vault.layout import EVIDENCE, is_daily
+
+Loss = Spans
+"""What one line loses, counted from its start."""
+WHOLE: Loss = ()
+_LETTER = re.compile(r"[^\W_]")
+
+
+class Line(NamedTuple):
+    start: int
+    body: bytes
+    """Without a byte order mark or a line end."""
+    end: int
+    """Where the next line starts."""
+    codec: str
+
+    @property
+    def text(self) -> str:
+        return self.body.decode(self.codec, "replace")
+
+
+def lines_of(data: bytes) -> list[Line]:
+    """As many as `decode(data).split("\\n")` has. Raises `Unreadable`."""
+    runs = runs_of(data)
+    separator = "\n" if any("\n" in run.data.decode(run.codec, "replace") for run in runs) else "\r"
+    mark = "\ufeff".encode(runs[0].codec if runs[0].codec.startswith("utf") else "utf-8")
+    lines, start, offset, codec = [], len(mark) if data.startswith(mark) else 0, 0, runs[0].codec
+    for run in runs:
+        ending, before, at = separator.encode(run.codec), "\r".encode(run.codec), -1
+        codec = run.codec if start >= offset else codec
+        while (at := run.data.find(ending, at + 1)) >= 0:
+            if not at % len(ending):  # In UTF-16 the same bytes can lie across two characters.
+                end = offset + at + len(ending)
+                lines.append(Line(start, data[start : offset + at].removesuffix(before), end, codec))
+                start, codec = end, run.codec
+        offset += len(run.data)
+    return [*lines, Line(start, data[start:], len(data), codec)]
+
+
+def readable_lines(path: str, data: bytes) -> list[Line] | None:
+    """None for a document or a binary file, from which lines cannot be cut."""
+    try:
+        return None if document_kind(path) and not path.lower().endswith((".html", ".htm")) else lines_of(data)
+    except Unreadable:
+        return None
+
+
+def is_distinctive(text: str) -> bool:
+    """A blank line, a rule or a fence says nothing, and is in many files."""
+    return _LETTER.search(text) is not None
+
+
+def is_cited_by_line(path: str) -> bool:
+    """There a line is emptied and not removed, so that links to later lines stay right."""
+    return path.partition("/")[0] in EVIDENCE or (is_daily(path, light=True) and not holds_claims(path))
+
+
+def spans_of(path: str, lines: list[Line], losses: Mapping[int, Loss]) -> Spans:
+    emptied, spans = is_cited_by_line(path), list[Span]()
+    for n, loss in sorted(losses.items()):
+        line = lines[n]
+        if loss:
+            spans += [span.shifted(line.start) for span in loss if span.end <= len(line.body)]
+        elif (end := line.start + len(line.body) if emptied else line.end) > line.start:
+            spans.append(Span(line.start, end))
+    return tuple(spans)
+
+
+def losses_of(lines: list[Line], spans: Iterable[Span] | None) -> dict[int, Loss]:
+    """The reverse of `spans_of`. With no spans, the file goes whole."""
+    if spans is None:
+        return dict.fromkeys(range(len(lines) - (not lines[-1].body)), WHOLE)
+    parts: dict[int, list[Span]] = {}
+    for n, span in _by_line(lines, spans):
+        parts.setdefault(n, []).append(span)
+    return {n: WHOLE if found[0] == Span(0, len(lines[n].body)) else tuple(found) for n, found in parts.items()}
+
+
+def _by_line(lines: list[Line], spans: Iterable[Span]) -> Iterator[tuple[int, Span]]:
+    n = 0
+    for span in spans:
+        while n < len(lines) - 1 and lines[n].end <= span.start:
+            n += 1
+        for m in range(n, len(lines)):
+            line = lines[m]
+            if line.start >= span.end:
+                break
+            start, end = max(span.start - line.start, 0), min(span.end - line.start, len(line.body))
+            if start < end or not line.body:
+                yield m, Span(start, end, span.text if m == n else b"")
