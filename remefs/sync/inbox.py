@@ -107,7 +107,7 @@ class Inbox:
             name = key.rpartition("/")[2]
             fetched = self._fetch(key, functools.partial(decode_segment, name)) if wanted(name) else None
             if fetched and set(fetched[1].erasures) <= set(orders):
-                found += self._as_copies(name, fetched[1])
+                found += self._as_copies(fetched[1])
         return found
 
     def _pull(self, replica: str) -> str:
@@ -137,7 +137,7 @@ class Inbox:
             self._progress("Fetching history", len(wanted) - n)
             segment = self._fetch_segment(replica, entry.name)
             if segment and epoch_of(segment.erasures) != epoch:
-                self._late.append((replica, entry, self._as_copies(entry.name, segment)))
+                self._late.append((replica, entry, self._as_copies(segment)))
             elif segment:
                 self._take(entry.name, segment)
                 note_segment(journal, replica, entry)
@@ -145,10 +145,14 @@ class Inbox:
             complete &= segment is not None or swept  # If not, its replica has just packed it into another.
         return etag if complete else ""
 
-    def _as_copies(self, name: str, segment: Segment) -> list[Copy]:
+    def _as_copies(self, segment: Segment) -> list[Copy]:
+        contents = self._journal.contents
         self._journal.set("litter", 1)
         self._journal.set("sweep", 1)
-        self._take(name, Segment(pieces=segment.pieces))
+        for start in range(0, len(segment.pieces), _AT_ONCE):
+            with self._journal.writing():  # As unsent, since the segment is about to be deleted.
+                for piece in segment.pieces[start : start + _AT_ONCE]:
+                    contents.add(piece, replace=not contents.has(piece.digest))
         applied = frozenset(segment.erasures)
         return [
             Copy(version, applied) for version in segment.versions if is_safe(version.path) and is_kept(version.path)
