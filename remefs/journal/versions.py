@@ -98,6 +98,11 @@ def renewed(version: str, times: int = 1) -> str:
     return version
 
 
+def spent(version: str) -> str:
+    """An id with the same name, from which no other can be worked out."""
+    return name_of(version) + "0" * _KEY
+
+
 def unknown_digest(version: str) -> str:
     """Stands for a content that an erase could not read here. Another replica may yet send what is left of it."""
     return _NO_CONTENT + name_of(version)

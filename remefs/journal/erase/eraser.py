@@ -18,6 +18,7 @@ from remefs.journal.erase.erasure import Erasure
 from remefs.journal.erase.issue import issue, sources_of
 from remefs.journal.erase.keys import WordHashes
 from remefs.journal.erase.legacy import catch_up
+from remefs.journal.erase.lines import is_derived
 from remefs.journal.erase.order import NOTHING, Copy, Order, Orders
 from remefs.journal.erase.phrase import forms_of
 from remefs.journal.erase.records import Records
@@ -27,8 +28,9 @@ from remefs.journal.erase.spread import Spread, cut_by_traces
 from remefs.journal.erase.traces import Traces
 from remefs.journal.journal import Journal
 from remefs.journal.recorder import Recorder
-from remefs.journal.versions import Kind, Version, is_unknown, name_of, renewed
+from remefs.journal.versions import Kind, Version, is_unknown, name_of, spent
 from remefs.vault.installer import Installer
+from remefs.vault.layout import is_private
 from remefs.vault.vault import Vault
 
 _PASSES = 10
@@ -95,7 +97,9 @@ class Eraser:
         """Raises `RemefsError` if a file cannot be rewritten now. The next `finish` tries again."""
         with self.hush():
             known, copies, reached = self._snapshot()
-            order, traces = issue(self._journal.contents, erasure, list(copies.values()), known)
+            order, traces = issue(self._journal.contents, erasure, list(copies.values()), known, self._lost(copies))
+            sent = self._journal.rows("SELECT id FROM versions WHERE segment IS NOT NULL")
+            order.sent = [name for (version,) in sent if order.cuts.get(name := name_of(version), NOTHING) != NOTHING]
             self._clean(erasure)
             self._begin(known, [order], copies, reached, unread=order.unread, own={order.id: traces})
             self._finish()
@@ -137,12 +141,13 @@ class Eraser:
         sequel = Sequel(journal.contents, known)
         for order in (order for order in known.by_id.values() if not order.legacy):
             lacking = {copy.name: copy for copy in reversed(everything) if order.id not in copy.applied}
-            spread = Spread(journal.contents, known, order, lacking)
+            spread = Spread(journal.contents, known, order, lacking, own=self.records.traces_of(order.id))
             if not wanted.keys().isdisjoint(lacking):
                 spread.follow_descent()
                 if not order.sequel:
                     spread.follow_links(self.hashes)
-            wanted = {name: copy for name, copy in wanted.items() if name not in spread.unsure}
+            unsure = spread.unsure | _beyond_proof(order, lacking)
+            wanted = {name: copy for name, copy in wanted.items() if name not in unsure}
             sequel.take(spread, {name: copy for name, copy in lacking.items() if name in wanted})
         if sequel.order.cuts:
             with self.hush():
@@ -179,10 +184,13 @@ class Eraser:
 
     def forget_traces(self) -> None:
         """Once neither the files nor the bucket hold the words, nothing may be left that tells them."""
-        with self._journal.lock:
-            self._renew_footprints(keep_unknown=False)
+        journal = self._journal
+        with journal.lock:
+            # Old ids unlock the traces in an order.
+            held = ((old, journal.id_of(name_of(old))) for old in journal.footprints.all())
+            journal.footprints.replace([new or (old if journal.version(old) else spent(old)) for old, new in held])
             self.records.drop_traces()
-            self._journal.set("litter", 1)
+            journal.set("litter", 1)
 
     def _snapshot(self) -> tuple[Orders, dict[str, Copy], int]:
         """The orders, every version, and the number of the last."""
@@ -192,12 +200,17 @@ class Eraser:
             versions, reached = journal.select("1 ORDER BY n"), journal.value("SELECT max(n) FROM versions")
         return known, {name_of(version.id): Copy(version, known.ids) for version in versions}, reached or 0
 
+    def _lost(self, copies: Mapping[str, Copy]) -> list[str]:
+        """The versions that the files have held, and that a lost journal has not got back."""
+        lost = self._journal.forgotten - copies.keys()
+        return [version for version in self._journal.footprints.all() if name_of(version) in lost] if lost else []
+
     def _orphans(self, held: list[str], copies: Mapping[str, Copy]) -> set[str]:
         """What was recorded after the journal was lost, if the files had held erased versions until then."""
         if not (lost := self._journal.forgotten.intersection(map(name_of, held))):
             return set()
         unsent = self._journal.select("segment IS NULL")
-        return {name_of(v.id) for v in unsent if v.kind == Kind.FOUND or not lost <= copies.keys()}
+        return {name_of(v.id) for v in unsent if not v.parents or not lost <= copies.keys()}
 
     def _clean(self, erasure: Erasure) -> None:
         for clean in self.beforehand:
@@ -254,8 +267,6 @@ class Eraser:
             clean()
         if journal.get("vault") is None and not journal.forgotten:
             self.forget_traces()
-        else:
-            self._renew_footprints(keep_unknown=True)
         with journal.writing():
             journal.set("litter", 1)
             journal.rows("DELETE FROM meta WHERE key = ?", _UNFINISHED)
@@ -301,15 +312,13 @@ class Eraser:
                         self._installer.install(path, None, seen)
                         journal.rows("DELETE FROM files WHERE path = ?", os.fsencode(path))
 
-    def _renew_footprints(self, *, keep_unknown: bool) -> None:
-        """Old ids unlock traces. Those that the journal has lost are needed until it has them back."""
-        journal = self._journal
-        with journal.lock:
-            ids = ((old, journal.id_of(name_of(old))) for old in journal.footprints.all())
-            lost = (new or (old if keep_unknown or journal.version(old) else _spent(old)) for old, new in ids)
-            journal.footprints.replace(list(lost))
 
-
-def _spent(version: str) -> str:
-    """An id that has the same name, and unlocks nothing."""
-    return name_of(version).ljust(len(renewed(version)), "0")
+def _beyond_proof(order: Order, old: Mapping[str, Copy]) -> set[str]:
+    """Once the old segments have been deleted, only a plain edit can be shown to hold nothing of them."""
+    if old.keys() >= set(order.sent):
+        return set()
+    return {
+        name
+        for name, (version, _) in old.items()
+        if not version.parents or version.kind == Kind.CARRIED or is_derived(version.path) or is_private(version.path)
+    }

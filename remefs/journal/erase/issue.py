@@ -25,8 +25,10 @@ class CutLine(NamedTuple):
     loss: Loss
 
 
-def issue(contents: Contents, erasure: Erasure, copies: list[Copy], known: Orders) -> tuple[Order, Traces]:
-    """`copies` are all the versions that this replica has."""
+def issue(
+    contents: Contents, erasure: Erasure, copies: list[Copy], known: Orders, lost: list[str]
+) -> tuple[Order, Traces]:
+    """`copies` are all the versions that this replica has, and `lost` the ids of those that it has no record of."""
     versions = [copy.version for copy in copies]
     cuts = cuts_of(contents, erasure, versions)
     touched = [(version, cuts[name]) for version in versions if (name := name_of(version.id)) in cuts]
@@ -34,9 +36,10 @@ def issue(contents: Contents, erasure: Erasure, copies: list[Copy], known: Order
     common = _lines_that_stay(contents, versions, cuts, {line.text for line in lines})
     traces = traces_of(touched, lines, common.__contains__)
     traces.add_phrases(erasure.phrases)
-    order = Order(before=len(known.ids), locks=traces.locks(v.id for v, _ in touched), traces=traces.encode())
+    locks = traces.locks([*(version.id for version, _ in touched), *lost])
+    order = Order(unread=list(map(name_of, lost)), before=len(known.ids), locks=locks, traces=traces.encode())
     # Other replicas look into the versions that the order does not name, if they may have come from one that it does.
-    paths, related = {version.path for version, _ in touched}, _with_ancestors(versions, [v.id for v, _ in touched])
+    paths, related = {version.path for version, _ in touched}, with_ancestors(versions, [v.id for v, _ in touched])
     for copy in sorted(copies, key=lambda copy: copy.version.path):
         version, cut = copy.version, cuts.get(copy.name, NOTHING)
         linked = version.link and name_of(version.link) in cuts
@@ -127,7 +130,7 @@ def _lines_that_stay(contents: Contents, versions: list[Version], cuts: Mapping[
     return found
 
 
-def _with_ancestors(versions: list[Version], ids: list[str]) -> set[str]:
+def with_ancestors(versions: Iterable[Version], ids: list[str]) -> set[str]:
     """Also through renames."""
     by_id, found = {version.id: version for version in versions}, set[str]()
     while ids:

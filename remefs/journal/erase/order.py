@@ -65,6 +65,8 @@ class Order:
     """By the names of versions."""
     unread: list[str] = field(default_factory=list)
     """Earlier versions of the same files, whose contents its author no longer had."""
+    sent: list[str] = field(default_factory=list)
+    """Those that lose anything, and that the bucket had."""
     sequel: bool = False
     """It only carries other orders over to versions that their authors had not seen."""
     before: int = 0
@@ -84,7 +86,7 @@ class Order:
             shared = len(last) if content and content[: len(last)] == last else 0
             rows.append([name, shared, None if content is None else to_json(content[shared:]), to_json(path), grave])
             last = content or last
-        about = {key: getattr(self, key) for key in ("unread", "sequel", "before", "locks", "traces")}
+        about = {key: getattr(self, key) for key in ("unread", "sent", "sequel", "before", "locks", "traces")}
         return json.dumps({"format": FORMAT, "cuts": rows, **about}, separators=(",", ":"))
 
     @classmethod
@@ -102,7 +104,8 @@ class Order:
                 last = content or last
             locks = {str(version): str(lock) for version, lock in row["locks"].items()}
             before = min(int(row["before"]), _MOST_BEFORE)
-            return cls(name, cuts, list(map(str, row["unread"])), bool(row["sequel"]), before, locks, row["traces"])
+            unread, sent = (list(map(str, row[key])) for key in ("unread", "sent"))
+            return cls(name, cuts, unread, sent, bool(row["sequel"]), before, locks, row["traces"])
         except (TypeError, KeyError, AttributeError, RecursionError, OverflowError) as error:
             raise ValueError(error) from None
 

@@ -68,6 +68,11 @@ class Records:
         rows = self._journal.rows("SELECT secret, record FROM traces ORDER BY rowid")
         return [Traces.decode(secret, json.loads(record)) for secret, record in rows]
 
+    def traces_of(self, order: str) -> Traces | None:
+        """If it is this replica's, and they are still kept."""
+        rows = self._journal.rows("SELECT secret, record FROM traces WHERE erasure = ?", order)
+        return next((Traces.decode(secret, json.loads(record)) for secret, record in rows), None)
+
     @property
     def has_traces(self) -> bool:
         return bool(self._journal.value("SELECT 1 FROM traces"))

@@ -9,7 +9,7 @@ from remefs.journal.contents import ContentMissing, Contents
 from remefs.journal.erase.derive import derive, marks_of_line
 from remefs.journal.erase.erasure import GRAVES, Erasure
 from remefs.journal.erase.inherit import inherited
-from remefs.journal.erase.issue import CutLine, cut_lines, cuts_of, sources_of, traces_of
+from remefs.journal.erase.issue import CutLine, cut_lines, cuts_of, sources_of, traces_of, with_ancestors
 from remefs.journal.erase.keys import WordHashes, receipts_path
 from remefs.journal.erase.order import NOTHING, Copy, Cut, Order, Orders, moved
 from remefs.journal.erase.text import WHOLE, Line, Loss, is_distinctive, losses_of, readable_lines, spans_of
@@ -19,19 +19,31 @@ from remefs.journal.versions import Kind, Version, name_of
 
 class Spread:
     def __init__(
-        self, contents: Contents, orders: Orders, order: Order, copies: Mapping[str, Copy], keys: Iterable[str] = ()
+        self,
+        contents: Contents,
+        orders: Orders,
+        order: Order,
+        copies: Mapping[str, Copy],
+        keys: Iterable[str] = (),
+        own: Traces | None = None,
     ) -> None:
-        """`copies` are those that lack the order, by name. `keys` are further ids that may unlock its traces."""
+        """`copies` are those that lack the order, by name. `keys` are further ids that may unlock its traces.
+
+        If the order is this replica's, those are its `own`.
+        """
         self._contents = contents
         self._order = order
         self._versions = versions = {name: copy.version for name, copy in copies.items()}
         self._cuts = {name: orders.due(copy, [order.id]) for name, copy in copies.items() if name in order.cuts}
         self._listed = [(versions[name], cut) for name, cut in self._cuts.items() if cut != NOTHING]
         self._lines = list(cut_lines(contents, self._listed))
+        unread = [versions[name].id for name in order.unread if name in versions]
+        earlier = map(name_of, with_ancestors(versions.values(), unread))
+        self._unseen = {name for name in earlier if name not in order.cuts}.union(order.unread)
         self._twins = {(v.path, v.digest): cut for v, cut in self._listed if v.digest}
         self._graves = defaultdict[str, str](lambda: f"{GRAVES}/{secrets.token_hex(6)}")
         ids = [name for version in versions.values() for name in (version.id, *sources_of(version))]
-        self._unlocked = Traces.unlock(order, [*ids, *keys])
+        self._unlocked = own or Traces.unlock(order, [*ids, *keys])
         self.traces = [traces_of(self._listed, self._lines, lambda _: False), *filter(None, [self._unlocked])]
         self.found: dict[str, Cut] = {}
         """What the versions that the order does not name lose."""
@@ -47,7 +59,7 @@ class Spread:
         for name in self._suspects(orphans):
             version = self._versions[name]
             try:
-                cut = self._cut_of(version, orphan=name in orphans)
+                cut = self._cut_of(version, orphan=name in orphans, unseen=name in self._unseen)
             except ContentMissing:
                 self.unread.add(name)
                 cut = self._with_path(version, NOTHING)
@@ -90,18 +102,12 @@ class Spread:
             for source in sources[name]:
                 children[source].append(name)
         paths = {version.path for version, _ in self._listed}
-        waiting = [name for name in order.unread if name in versions]
-        waiting += [child for name in order.cuts for child in children[name]]
-        waiting += [
-            name
-            for name, version in versions.items()
-            if name not in order.cuts
-            and (
-                name in orphans
-                or version.kind == Kind.CARRIED
-                or (version.kind == Kind.FOUND and version.path in paths)
-            )
-        ]
+        waiting = [child for name in order.cuts for child in children[name]]
+        for name, version in versions.items():
+            # A first version may be a copy that a replica found, or recorded again after it had lost its journal.
+            unlinked = version.kind == Kind.CARRIED or (not version.parents and version.path in paths)
+            if name in self._unseen or (name not in order.cuts and (unlinked or name in orphans)):
+                waiting.append(name)
         suspects: dict[str, list[str]] = {}
         while waiting:
             if (name := waiting.pop()) not in suspects:
@@ -112,14 +118,14 @@ class Spread:
     def _cut(self, name: str) -> Cut:
         return self._cuts.get(name, NOTHING)
 
-    def _cut_of(self, version: Version, *, orphan: bool) -> Cut:
+    def _cut_of(self, version: Version, *, orphan: bool, unseen: bool) -> Cut:
         if not version.digest:
             return self._with_path(version, NOTHING, emptied=True)
         if twin := self._twins.get((version.path, version.digest)):
             return self._with_path(version, Cut(twin.content), emptied=twin.content is None)
         names = list(map(name_of, sources_of(version)))
         sources = [(self._versions[name], self._cut(name)) for name in names if name in self._versions]
-        if len(names) == len(sources) == 1 and not orphan and version.kind != Kind.CARRIED:
+        if len(names) == len(sources) == 1 and not (orphan or unseen) and version.kind != Kind.CARRIED:
             [(source, cut)] = sources
             readable = source.path == version.path and cut.content is not None and names[0] not in self.unread
             if readable and self._contents.added(version.digest, source.digest or "") is not None:
@@ -141,9 +147,9 @@ class Spread:
         if not self._unlocked and any(self._order.cuts.get(name, self._cut(name)) != NOTHING for name in unknown):
             self.unsure.add(name_of(version.id))
         losses: dict[int, Loss] = {}
-        # A line that no parent has may be an erased one that was put back, or that a merge carried here. But a new
-        # file is its writer's own, whatever it says.
-        if orphan or unknown or version.kind in (Kind.FOUND, Kind.CARRIED) or any(read.values()):
+        # A line that no parent has may be an erased one that was put back, or that a merge carried here. But a file
+        # that follows a deletion is its writer's own, whatever it says.
+        if orphan or unknown or not names or version.kind == Kind.CARRIED or any(read.values()):
             anywhere = orphan or version.kind == Kind.CARRIED or bool(unknown and version.link)
             for traces in self.traces:
                 traced = traces.losses(version.path, lines, anywhere=anywhere)
