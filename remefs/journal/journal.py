@@ -102,6 +102,11 @@ class Journal:
     def set(self, key: str, value: object) -> None:
         self.rows("INSERT OR REPLACE INTO meta VALUES (?, ?)", key, value)
 
+    @property
+    def is_incomplete(self) -> bool:
+        """Whether it has lost versions, and has not yet got back those that a remote has."""
+        return bool(self.get("incomplete"))
+
     def stamp(self, by: Writer, change: str | None = None, when: float | None = None) -> Stamp:
         return Stamp(change or new_change(), when or self.clock(), self.machine, by.user, by.program)
 
@@ -200,6 +205,7 @@ class Journal:
                 self.forgotten = self.forgotten.intersection(names).union(since)
                 with contextlib.suppress(sqlite3.OperationalError):  # The disk may be full.
                     self.set("forgotten", " ".join(self.forgotten))
+                    self.set("incomplete", 1)
 
     def _unknown(self, ids: list[str]) -> frozenset[str]:
         """The names of those that the journal lacks."""

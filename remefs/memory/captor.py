@@ -11,14 +11,13 @@ from remefs.errors import RemefsError, Unreadable
 from remefs.journal.journal import Journal
 from remefs.memory.backlog import Backlog
 from remefs.memory.capture import Capture, Outcome
-from remefs.memory.receipts import receipts_path
 from remefs.memory.skills.bank import Bank
 from remefs.memory.sources import SOURCE_FOLDERS, is_source
 from remefs.models.chat import Outage
 from remefs.notes.statements import EXTRACTIVE
 from remefs.vault.changes import Change
 from remefs.vault.folder import ABSENT, signature
-from remefs.vault.layout import RECEIPTS, holds_memory, is_under
+from remefs.vault.layout import RECEIPTS, holds_memory, is_under, receipts_path
 from remefs.vault.modes import EVERYONE, readers
 from remefs.vault.pace import Pace
 from remefs.vault.vault import Vault

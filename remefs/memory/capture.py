@@ -1,6 +1,7 @@
 """Capture one source: find its new remarks, have a writer draft cards, and file them."""
 
 import contextlib
+import hashlib
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -225,6 +226,13 @@ class Capture:
                 outcome.cards.update(cards)
                 return
 
+    def _ending(self) -> str:
+        """Two replicas cannot see which names the other has just taken, so each has names of its own."""
+        if not self._shared:
+            return ""
+        journal = self._archive.journal
+        return f"-{hashlib.sha256(os.fsencode(f'{journal.machine} {journal.file}')).hexdigest()[:4]}"
+
     @contextlib.contextmanager
     def _filing(self, source: str, *, link: bool) -> Iterator[Filing]:
         def related(topic: Topic) -> tuple[str, ...]:
@@ -233,7 +241,9 @@ class Capture:
         try:
             with self._archive.taking_in:
                 checkout = self._archive.checkout
-                filing = Filing(checkout, self._folder, source, light=self._light, shared=self._shared, related=related)
+                filing = Filing(
+                    checkout, self._folder, source, light=self._light, ending=self._ending(), related=related
+                )
                 yield filing
                 filing.commit()
         except BaseException:

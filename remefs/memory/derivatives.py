@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator
 
 from remefs.errors import Unreadable
 from remefs.index.graph import Edge
-from remefs.memory.receipts import Receipt, receipts_path
+from remefs.memory.receipts import Receipt
 from remefs.notes.claims import holds_claims
 from remefs.notes.encoding import decode
 from remefs.notes.header import read_header
 from remefs.vault.folder import Folder
-from remefs.vault.layout import DREAMS, is_daily, is_safe, parent
+from remefs.vault.layout import DREAMS, is_daily, is_safe, parent, receipts_path
 from remefs.vault.modes import EVERYONE, Provenance, readers
 
 _MARKS_OF_THE_DREAM = ("%%owner=", "- mentioned in:: ")

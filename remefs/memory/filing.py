@@ -11,12 +11,12 @@ from remefs.memory import cards
 from remefs.memory.cards import Origin
 from remefs.memory.changeset import Changeset
 from remefs.memory.drafts import Topic
-from remefs.memory.receipts import Receipt, parse_receipt, receipts_path
+from remefs.memory.receipts import Receipt, parse_receipt
 from remefs.memory.sources import Remark
 from remefs.notes.statements import EXTRACTIVE, link_to, statement_line
 from remefs.vault.changes import Writer
 from remefs.vault.folder import Folder
-from remefs.vault.layout import is_kept, is_safe, parent
+from remefs.vault.layout import is_kept, is_safe, parent, receipts_path
 from remefs.vault.modes import Provenance, readers
 
 
@@ -28,7 +28,7 @@ class Filing:
         source: str,
         *,
         light: bool,
-        shared: bool,
+        ending: str,
         related: Callable[[Topic], tuple[str, ...]],
     ) -> None:
         self._changeset = Changeset(checkout)
@@ -38,8 +38,7 @@ class Filing:
         self._source = source
         self._light = light
         self._related = related
-        # Two replicas cannot see which names the other has just taken, so there each source has names of its own.
-        self._ending = f"-{hashlib.sha256(source.encode(errors='replace')).hexdigest()[:4]}" if shared else ""
+        self._ending = ending
         self._changed: dict[str, None] = {}
         self._added: list[Receipt] = []
         self._withdrawn: list[Receipt] = []

@@ -1,9 +1,7 @@
 """What has been captured. Receipts are synced files, so no machine captures anything twice."""
 
 import codecs
-import hashlib
 import json
-import os
 import re
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -11,7 +9,7 @@ from typing import Any
 from remefs.config.formats import refuse_newer
 from remefs.notes.statements import EXTRACTIVE
 from remefs.vault.folder import Folder, signature
-from remefs.vault.layout import RECEIPTS
+from remefs.vault.layout import RECEIPTS, receipts_path
 
 FORMAT = 1
 _FORMAT_OF_A_LINE = re.compile(rb'"format": ?([0-9]{1,9})')
@@ -37,10 +35,6 @@ class Receipt:
     def line(self) -> bytes:
         row = {key: value for key, value in asdict(self).items() if value or key != "skills"}
         return json.dumps({"format": FORMAT, **row}).encode() + b"\n"
-
-
-def receipts_path(source: str) -> str:
-    return f"{RECEIPTS}/{hashlib.sha256(os.fsencode(source)).hexdigest()[:20]}.jsonl"
 
 
 def parse_receipt(line: bytes) -> Receipt | None:

@@ -55,7 +55,7 @@ class Erasing:
         self._hushed = False
         archive.eraser.hush = self._hush_soon
         archive.eraser.beforehand += [self._scrub_unkept, self._forget_notes_of_use]
-        archive.eraser.afterwards.append(lambda: clear_strays(home))
+        archive.eraser.afterwards += [self._forget_last_dream, lambda: clear_strays(home)]
 
     @property
     def problem(self) -> str | None:
@@ -191,6 +191,10 @@ class Erasing:
         for (key,) in journal.rows("SELECT key FROM meta WHERE key LIKE 'used %' OR key LIKE 'captured %'"):
             if erasure.has("key", about := key.partition(" ")[2]) or erasure.renamed(about) != about:
                 journal.rows("DELETE FROM meta WHERE key = ?", key)
+
+    def _forget_last_dream(self) -> None:
+        """Its memo has an old id and a hash of the old ledger. Without it, the next dream reads every card."""
+        self._archive.journal.rows("DELETE FROM meta WHERE key LIKE 'dreamt%'")
 
     def _remove_empty_folders(self, erasure: Erasure, top: str) -> None:
         for name in [entry.name for entry in self._vault.folder.entries(top) if entry.is_dir(follow_symlinks=False)]:

@@ -125,6 +125,11 @@ class Service:
         if self._sync:
             with contextlib.suppress(RemefsError):  # Offline, it erases what this replica has seen.
                 self._sync.sync(Order(full=True, thorough=True))
+            if self.archive.journal.is_incomplete:
+                raise RemefsError(
+                    "nothing was erased: this machine has lost its history, and needs it back from the remote to find"
+                    " every copy; run `remefs sync`, and then erase again"
+                )
         went = self.erasing.erase(path, text, agreed)
         if self._sync:
             try:

@@ -101,6 +101,8 @@ class Replica:
             if order.full or joining or order.deletes or sweeping:
                 self._scan(order)
             self.caught_up = True
+            if self._journal.is_incomplete and self._inbox.is_whole():
+                self._journal.set("incomplete", None)
             self._decide_deletes(order)
             pushed = self._push()
             for _ in range(_TRIES):

@@ -1,5 +1,6 @@
 """What the names in a vault mean. Paths are relative to its root, with `/`; the root itself is ``."""
 
+import hashlib
 import os
 import re
 
@@ -42,6 +43,10 @@ def parent(path: str) -> str:
 def is_under(path: str, folder: str) -> bool:
     """Whether `path` is `folder` or lies inside it."""
     return not folder or path == folder or path.startswith(folder + "/")
+
+
+def receipts_path(source: str) -> str:
+    return f"{RECEIPTS}/{hashlib.sha256(os.fsencode(source)).hexdigest()[:20]}.jsonl"
 
 
 def is_private(path: str) -> bool:

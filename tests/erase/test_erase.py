@@ -13,7 +13,7 @@ from remefs.service.service import Service
 from remefs.sync.replica import Order
 from remefs.vault.changes import Writer
 from remefs.vault.home import Home
-from tests.memory.capturing import TEA, lines
+from tests.memory.capturing import TEA, lines, statements
 from tests.support import put, remefs
 from tests.sync.bucket import Bucket
 from tests.sync.machine import Crash, Machine, settle
@@ -79,7 +79,7 @@ def test_no_byte_of_two_replicas_or_their_bucket_holds_an_erased_word(tmp_path, 
         put(b, "session/secret.jsonl", (b / "session/secret.jsonl").read_text() + lines("My boat is named Quokzarn."))
         two.captor.now(redo=False)
         two.sync(FULL)
-        put(b, "session/secret.jsonl", (b / "session/secret.jsonl").read_text() + lines("I work at Quokzarn Ltd."))
+        put(b, "session/secret.jsonl", (b / "session/secret.jsonl").read_text() + lines("I work at Heron Books."))
         two.captor.now(redo=False)
         put(b, "plan.md", "one\ntwo\n")
         before = " ".join(traces(one, two, bucket=s3_bucket))
@@ -97,10 +97,11 @@ def test_no_byte_of_two_replicas_or_their_bucket_holds_an_erased_word(tmp_path, 
                 assert (service.home.root / "plan.md").read_text() == "one\ntwo\n"
                 assert "oolong" in service.search("oolong tea").markdown()
                 assert not service.status().conflicts
+                assert statements(service.home.root).count("Ana works at Heron Books.") == 1
             assert not traces(one, two, three, bucket=s3_bucket)
             assert "+two" in three.past.log("plan.md", None, 10, diffs=True)
-        if what[1]:
-            assert (a / "session/secret.jsonl").read_text() == "\n" + lines("I signed the lease yesterday.") + "\n" * 3
+        lease = lines("I signed the lease yesterday.") if what[1] else "\n"
+        assert (a / "session/secret.jsonl").read_text() == f"\n{lease}\n\n" + lines("I work at Heron Books.")
 
 
 def test_an_erase_that_is_cut_short_finishes_at_the_next_start(tmp_path, monkeypatch):
@@ -184,3 +185,19 @@ def test_without_a_terminal_the_command_shows_what_would_go_and_needs_yes(tmp_pa
     remefs(*words, "--yes")
     assert (tmp_path / "digest/a.md").read_text() == "- Two. [[session/b.md#L1]]\n"
     assert not (tmp_path / "session/a.md").exists()
+
+
+def test_an_erase_is_refused_until_a_lost_history_is_back_from_the_remote(tmp_path):
+    root, remote = tmp_path / "vault", tmp_path / "remote"
+    remote.mkdir()
+    with command(root, remote=str(remote)) as service:
+        put(root, "a.md", SECRET)
+        service.sync(FULL)
+    (root / ".remefs/local/journal.db").unlink()
+    remote.rename(away := tmp_path / "away")
+    with command(root, remote=str(remote)) as service:
+        with pytest.raises(RemefsError, match="nothing was erased.*lost its history"):
+            service.erase(None, WORD)
+        away.rename(remote)
+        service.erase(None, WORD)
+        assert not traces(service)

@@ -97,7 +97,7 @@ def test_an_erase_reads_a_file_of_many_appends_only_a_few_times_over(tmp_path, m
                 out.write(f'{{"role": "user", "content": "Turn {number} is {"Quokzarn" * (number == 50)}."}}\n')
             service.archive.recorder.record(path)
         service.erase(None, "quokzarn")
-        assert len(service.archive.journal.versions_of(path)) > 400
+        assert len(service.archive.journal.versions_of(path)) == 400
         assert "Turn 399" in file.read_text() and not traces(service)
         assert sum(read) < 40 * file.stat().st_size
 

@@ -172,12 +172,12 @@ class Simulation:
             machine.lose_journal()
 
     def erase_text(self, machine):
-        if not self.busy and (seen := sorted(set(lines_of(*self._history(machine))))):
+        if self._may_erase(machine) and (seen := sorted(set(lines_of(*self._history(machine))))):
             phrase = self.random.choice(seen).split()[0]
             self._erase(machine, {line for line in seen if phrase in line}, text=phrase)
 
     def erase_path(self, machine):
-        if self.busy or not (seen := set(lines_of(*self._history(machine)))):
+        if not self._may_erase(machine) or not (seen := set(lines_of(*self._history(machine)))):
             return
         path = self.random.choice(self.paths)
         erasure, going, staying = machine.archive.eraser.aim(path, None), set(), set()
@@ -211,6 +211,9 @@ class Simulation:
             file.write_text("".join(f"{line}\n" for line in lines))
             os.utime(file, (self.now - 500 * DAY,) * 2)
             self._add_machine()
+
+    def _may_erase(self, machine):
+        return not self.busy and not machine.journal.is_incomplete
 
     def _history(self, machine):
         machine.archive.eraser.finish()

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from remefs.journal.contents import ContentMissing, Contents
 from remefs.journal.erase.erasure import Erasure, Mark
-from remefs.journal.erase.keys import WordHashes, mark_erased_turns, receipts_path
+from remefs.journal.erase.keys import WordHashes, mark_erased_turns
 from remefs.journal.erase.lineage import Lineage, Step
 from remefs.journal.erase.lines import header_end, is_derived, is_generated
 from remefs.journal.erase.phrase import fold
@@ -17,7 +17,7 @@ from remefs.journal.erase.scrub import Scrubbed
 from remefs.journal.versions import Version
 from remefs.notes.claims import CLAIM_ID, holds_claims, parse_claim
 from remefs.notes.header import read_header
-from remefs.vault.layout import DREAMS, RECEIPTS, STATE, is_under
+from remefs.vault.layout import DREAMS, RECEIPTS, STATE, is_under, receipts_path
 
 _PROPOSALS = f"{DREAMS}/review"
 _BLOCK = re.compile(r"\s(\^[A-Za-z0-9-]+)\s*$")

@@ -97,7 +97,7 @@ class Eraser:
         """Raises `RemefsError` if a file cannot be rewritten now. The next `finish` tries again."""
         with self.hush():
             known, copies, reached = self._snapshot()
-            order, traces = issue(self._journal.contents, erasure, list(copies.values()), known, self._lost(copies))
+            order, traces = issue(self._journal.contents, erasure, list(copies.values()), known)
             sent = self._journal.rows("SELECT id FROM versions WHERE segment IS NOT NULL")
             order.sent = [name for (version,) in sent if order.cuts.get(name := name_of(version), NOTHING) != NOTHING]
             self._clean(erasure)
@@ -199,11 +199,6 @@ class Eraser:
         with journal.lock:
             versions, reached = journal.select("1 ORDER BY n"), journal.value("SELECT max(n) FROM versions")
         return known, {name_of(version.id): Copy(version, known.ids) for version in versions}, reached or 0
-
-    def _lost(self, copies: Mapping[str, Copy]) -> list[str]:
-        """The versions that the files have held, and that a lost journal has not got back."""
-        lost = self._journal.forgotten - copies.keys()
-        return [version for version in self._journal.footprints.all() if name_of(version) in lost] if lost else []
 
     def _orphans(self, held: list[str], copies: Mapping[str, Copy]) -> set[str]:
         """What was recorded after the journal was lost, if the files had held erased versions until then."""

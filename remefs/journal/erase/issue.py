@@ -25,10 +25,8 @@ class CutLine(NamedTuple):
     loss: Loss
 
 
-def issue(
-    contents: Contents, erasure: Erasure, copies: list[Copy], known: Orders, lost: list[str]
-) -> tuple[Order, Traces]:
-    """`copies` are all the versions that this replica has, and `lost` the ids of those that it has no record of."""
+def issue(contents: Contents, erasure: Erasure, copies: list[Copy], known: Orders) -> tuple[Order, Traces]:
+    """`copies` are all the versions that this replica has."""
     versions = [copy.version for copy in copies]
     cuts = cuts_of(contents, erasure, versions)
     touched = [(version, cuts[name]) for version in versions if (name := name_of(version.id)) in cuts]
@@ -36,10 +34,10 @@ def issue(
     common = _lines_that_stay(contents, versions, cuts, {line.text for line in lines})
     traces = traces_of(touched, lines, common.__contains__)
     traces.add_phrases(erasure.phrases)
-    locks = traces.locks([*(version.id for version, _ in touched), *lost])
-    order = Order(unread=list(map(name_of, lost)), before=len(known.ids), locks=locks, traces=traces.encode())
+    locks = traces.locks(version.id for version, _ in touched)
+    order = Order(before=len(known.ids), locks=locks, traces=traces.encode())
     # Other replicas look into the versions that the order does not name, if they may have come from one that it does.
-    paths, related = {version.path for version, _ in touched}, with_ancestors(versions, [v.id for v, _ in touched])
+    paths, related = {version.path for version, _ in touched}, _with_ancestors(versions, [v.id for v, _ in touched])
     for copy in sorted(copies, key=lambda copy: copy.version.path):
         version, cut = copy.version, cuts.get(copy.name, NOTHING)
         linked = version.link and name_of(version.link) in cuts
@@ -130,7 +128,7 @@ def _lines_that_stay(contents: Contents, versions: list[Version], cuts: Mapping[
     return found
 
 
-def with_ancestors(versions: Iterable[Version], ids: list[str]) -> set[str]:
+def _with_ancestors(versions: Iterable[Version], ids: list[str]) -> set[str]:
     """Also through renames."""
     by_id, found = {version.id: version for version in versions}, set[str]()
     while ids:

@@ -1,20 +1,13 @@
 """Take the hashes of erased words out of capture's receipts and the dream's ledger, since they confirm a guess."""
 
-import hashlib
 import json
-import os
 from collections.abc import Iterable
 from typing import Any
 
 from remefs.journal.erase.erasure import Erasure
-from remefs.vault.layout import RECEIPTS
 
 _NO_OUTCOME = "-"
 _WIDEST_SPAN = 1_000_000
-
-
-def receipts_path(source: str) -> str:
-    return f"{RECEIPTS}/{hashlib.sha256(os.fsencode(source)).hexdigest()[:20]}.jsonl"
 
 
 class WordHashes:

@@ -9,12 +9,13 @@ from remefs.journal.contents import ContentMissing, Contents
 from remefs.journal.erase.derive import derive, marks_of_line
 from remefs.journal.erase.erasure import GRAVES, Erasure
 from remefs.journal.erase.inherit import inherited
-from remefs.journal.erase.issue import CutLine, cut_lines, cuts_of, sources_of, traces_of, with_ancestors
-from remefs.journal.erase.keys import WordHashes, receipts_path
+from remefs.journal.erase.issue import CutLine, cut_lines, cuts_of, sources_of, traces_of
+from remefs.journal.erase.keys import WordHashes
 from remefs.journal.erase.order import NOTHING, Copy, Cut, Order, Orders, moved
 from remefs.journal.erase.text import WHOLE, Line, Loss, is_distinctive, losses_of, readable_lines, spans_of
 from remefs.journal.erase.traces import Traces
 from remefs.journal.versions import Kind, Version, name_of
+from remefs.vault.layout import receipts_path
 
 
 class Spread:
@@ -37,9 +38,7 @@ class Spread:
         self._cuts = {name: orders.due(copy, [order.id]) for name, copy in copies.items() if name in order.cuts}
         self._listed = [(versions[name], cut) for name, cut in self._cuts.items() if cut != NOTHING]
         self._lines = list(cut_lines(contents, self._listed))
-        unread = [versions[name].id for name in order.unread if name in versions]
-        earlier = map(name_of, with_ancestors(versions.values(), unread))
-        self._unseen = {name for name in earlier if name not in order.cuts}.union(order.unread)
+        self._unseen = set(order.unread)
         self._twins = {(v.path, v.digest): cut for v, cut in self._listed if v.digest}
         self._graves = defaultdict[str, str](lambda: f"{GRAVES}/{secrets.token_hex(6)}")
         ids = [name for version in versions.values() for name in (version.id, *sources_of(version))]
@@ -59,7 +58,7 @@ class Spread:
         for name in self._suspects(orphans):
             version = self._versions[name]
             try:
-                cut = self._cut_of(version, orphan=name in orphans, unseen=name in self._unseen)
+                cut = self._cut_of(version, orphan=name in orphans or name in self._unseen)
             except ContentMissing:
                 self.unread.add(name)
                 cut = self._with_path(version, NOTHING)
@@ -118,14 +117,14 @@ class Spread:
     def _cut(self, name: str) -> Cut:
         return self._cuts.get(name, NOTHING)
 
-    def _cut_of(self, version: Version, *, orphan: bool, unseen: bool) -> Cut:
+    def _cut_of(self, version: Version, *, orphan: bool) -> Cut:
         if not version.digest:
             return self._with_path(version, NOTHING, emptied=True)
         if twin := self._twins.get((version.path, version.digest)):
             return self._with_path(version, Cut(twin.content), emptied=twin.content is None)
         names = list(map(name_of, sources_of(version)))
         sources = [(self._versions[name], self._cut(name)) for name in names if name in self._versions]
-        if len(names) == len(sources) == 1 and not (orphan or unseen) and version.kind != Kind.CARRIED:
+        if len(names) == len(sources) == 1 and not orphan and version.kind != Kind.CARRIED:
             [(source, cut)] = sources
             readable = source.path == version.path and cut.content is not None and names[0] not in self.unread
             if readable and self._contents.added(version.digest, source.digest or "") is not None:

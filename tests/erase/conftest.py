@@ -1,0 +1,1 @@
+from tests.sync.conftest import bucket, laptop, machines, server  # noqa: F401
