@@ -55,7 +55,7 @@ class Erasing:
         self._hushed = False
         archive.eraser.hush = self._hush_soon
         archive.eraser.beforehand += [self._scrub_unkept, self._forget_notes_of_use]
-        archive.eraser.afterwards += [self._forget_last_dream, lambda: clear_strays(home)]
+        archive.eraser.applier.afterwards += [self._forget_last_dream, lambda: clear_strays(home)]
 
     @property
     def problem(self) -> str | None:

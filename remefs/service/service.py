@@ -199,7 +199,11 @@ class Service:
         self.erasing = Erasing(home, vault, archive, (self.dreaming.turn, self.captor.turn), self.experience.holds)
         archive.eraser.hashes = MemoryHashes(vault.folder, finder.reader)
         archive.eraser.beforehand += [self.experience.scrub, self.learned.scrub]
-        archive.eraser.afterwards[:0] = [finder.indexer.purge, self.dreaming.forget_answers, self.windows.forget]
+        archive.eraser.applier.afterwards[:0] = [
+            finder.indexer.purge,
+            self.dreaming.forget_answers,
+            self.windows.forget,
+        ]
         self.erasing.resume()
         sync_now = (lambda: self.sync(Order(thorough=True))) if self._sync else None
         self.night = Night(

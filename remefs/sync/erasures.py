@@ -8,7 +8,8 @@ import io
 
 from remefs_backends.store import Entry, Refused, Store
 
-from remefs.journal.erase.eraser import Eraser, epoch_of, erasure_ids
+from remefs.journal.erase.applier import epoch_of, erasure_ids
+from remefs.journal.erase.eraser import Eraser
 from remefs.journal.erase.order import Copy, Order
 from remefs.journal.erase.traces import Traces
 from remefs.journal.journal import Journal
@@ -102,7 +103,7 @@ class Erasures:
         else:
             if traces or journal.get("sweep") or journal.get("old objects"):
                 journal.set("old objects", None)
-                self._eraser.forget_traces()
+                self._eraser.applier.forget_traces()
         if journal.get("sweep"):
             journal.set("sweep", 0)
 

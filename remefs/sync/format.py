@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from remefs.config.formats import refuse_newer
 from remefs.errors import RemefsError
 from remefs.journal.contents import Piece
-from remefs.journal.erase.eraser import epoch_of
+from remefs.journal.erase.applier import epoch_of
 from remefs.journal.versions import Stamp, Version
 from remefs.notes.encoding import clean
 

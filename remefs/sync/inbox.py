@@ -10,7 +10,8 @@ from typing import TypeVar
 
 from remefs_backends.store import Entry, Store
 
-from remefs.journal.erase.eraser import Eraser, epoch_of, erasure_ids
+from remefs.journal.erase.applier import epoch_of, erasure_ids
+from remefs.journal.erase.eraser import Eraser
 from remefs.journal.erase.order import Copy
 from remefs.journal.journal import Journal
 from remefs.journal.versions import Version, is_unknown

@@ -9,7 +9,8 @@ from remefs_backends.store import Changed, Entry, Refused, Store
 
 from remefs.journal.ancestry import Ancestry
 from remefs.journal.contents import ContentMissing
-from remefs.journal.erase.eraser import Eraser, epoch_of, erasure_ids
+from remefs.journal.erase.applier import epoch_of, erasure_ids
+from remefs.journal.erase.eraser import Eraser
 from remefs.journal.erase.spans import without
 from remefs.journal.erase.spread import cut_by_traces
 from remefs.journal.erase.traces import Traces

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from remefs_backends.store import ABSENT, Changed, Refused, Store
 
 from remefs.journal.contents import ContentMissing
-from remefs.journal.erase.eraser import epoch_of, erasure_ids
+from remefs.journal.erase.applier import epoch_of, erasure_ids
 from remefs.journal.journal import Journal
 from remefs.journal.versions import Version
 from remefs.sync.conditions import Conditions, delete_if, probe, put_if

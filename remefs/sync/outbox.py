@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 
 from remefs_backends.store import Entry, Store
 
-from remefs.journal.erase.eraser import erasure_ids
+from remefs.journal.erase.applier import erasure_ids
 from remefs.journal.journal import Journal
 from remefs.journal.versions import Version
 from remefs.sync.format import (

@@ -12,7 +12,7 @@ from remefs_backends.store import Entry, Store
 
 from remefs.errors import RemefsError
 from remefs.journal.archive import Archive
-from remefs.journal.erase.eraser import erasure_ids
+from remefs.journal.erase.applier import erasure_ids
 from remefs.sync.deletes import allow_deletes, gone_from_bucket, held_deletes, hold_gone_from_bucket, live_files
 from remefs.sync.erasures import Erasures
 from remefs.sync.format import INDEX, LOG, marker_key, read_head_key, read_marker
@@ -117,7 +117,7 @@ class Replica:
             self._outbox.clear_garbage(-1 if order.full else _GARBAGE_A_ROUND * pushed)
             if sweeping and not self._lookout.sightings:
                 self._erasures.sweep(*outdated)
-            self._archive.eraser.clear_litter()
+            self._archive.eraser.applier.clear_litter()
 
     def _pull(self, adopt: bool = False) -> bool:
         """Returns whether the store was new to remefs, and so may hold other tools' files."""

@@ -5,7 +5,7 @@ import zlib
 import pytest
 
 from remefs.errors import RemefsError
-from remefs.journal.erase.eraser import Eraser
+from remefs.journal.erase.applier import Applier
 from remefs.journal.erase.erasure import Erasure
 from remefs.journal.erase.phrase import forms_of
 from remefs.journal.erase.scrub import scrub
@@ -112,7 +112,7 @@ def test_an_erase_that_is_cut_short_finishes_at_the_next_start(tmp_path, monkeyp
     with command(root) as service, monkeypatch.context() as patch:
         put(root, "digest/quokzarn.md", f"{SECRET}\nkept\n")
         put(root, "mem_session/scratch.md", f"{SECRET}\nkept\n")
-        patch.setattr(Eraser, "_remove_old_names", crash)
+        patch.setattr(Applier, "_remove_old_names", crash)
         with pytest.raises(Crash):
             service.erase(None, WORD)
     with command(root) as service:

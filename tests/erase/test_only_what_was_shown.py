@@ -123,7 +123,7 @@ def test_two_erases_of_one_line_that_did_not_know_of_each_other_both_hold(laptop
 def test_a_line_that_is_appended_after_a_crash_in_an_erase_stays(laptop, monkeypatch):
     laptop.write("a.md", f"Tea.\n{PIN}")
     with monkeypatch.context() as patch:
-        patch.setattr(type(laptop.archive.eraser), "_finish", lambda _: None)
+        patch.setattr(laptop.archive.eraser.applier, "finish", lambda: None)
         laptop.erase(text="4821")
     laptop.kill()
     with (laptop.root / "a.md").open("a") as file:

@@ -31,8 +31,8 @@ def test_an_undo_that_a_crash_cut_short_is_finished_at_the_next_start(tmp_path, 
         desk.vault.unlink(f"{name}.md", ANA)
     desk.archive.recorder.flush()
 
-    def crashing(self, path, draft):
-        install(self, path, draft)
+    def crashing(self, path, *more):
+        install(self, path, *more)
         if len(done) == written:
             raise SystemExit
         done.append(path)

@@ -132,7 +132,7 @@ def test_segments_that_were_deleted_from_the_bucket_are_sent_again(machines, lap
 
 
 def test_a_bucket_of_a_later_format_is_left_alone(laptop, bucket):
-    bucket.put(f"{INDEX}vault-2-{STRANGER}", b"")
+    bucket.put(f"{INDEX}vault-3-{STRANGER}", b"")
     laptop.write("a.md", "a\n")
     with pytest.raises(RemefsError, match="upgrade remefs"):
         laptop.sync()

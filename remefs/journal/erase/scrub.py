@@ -83,12 +83,12 @@ def surviving_events(erasure: Erasure, events: list[str]) -> list[str]:
 
 
 def _events_left(erasure: Erasure, events: list[str]) -> list[str | None]:
-    """A search that found an erased file goes too: its question tells of it."""
+    """A search that found an erased file, or one that loses a line, goes too: its question tells of it."""
     lines, holding = Lines(erasure, f"{EXPERIENCE}/log.jsonl"), erasure.lines_holding(events)
 
     @functools.cache
     def blank(text: str) -> str:
-        return "" if erasure.takes(text) or lines.cites_erased(text) else text
+        return "" if erasure.takes(text) or erasure.has("cut", text) or lines.cites_erased(text) else text
 
     return [None if n in holding or in_strings(line, blank) != line else line for n, line in enumerate(events)]
 
