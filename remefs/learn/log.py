@@ -18,10 +18,8 @@ Sieve = Callable[[list[str]], list[str]]
 
 
 class Log:
-    def __init__(self, file: Path, admit: Sieve, largest: int = LARGEST) -> None:
-        """`admit` is given new lines, and returns those that may be kept."""
+    def __init__(self, file: Path, largest: int = LARGEST) -> None:
         self._file = file
-        self._admit = admit
         self._largest = largest
         self._new: deque[Callable[[], Event]] = deque(maxlen=_MOST_WAITING)
         self._unwritten: list[str] = []
@@ -37,7 +35,7 @@ class Log:
         """What cannot be written waits in memory."""
         with self._lock:
             if new := [encode(self._new.popleft()()) for _ in range(len(self._new))]:
-                self._unwritten = [*self._unwritten, *self._admit(new)][-_MOST_WAITING:]
+                self._unwritten = [*self._unwritten, *new][-_MOST_WAITING:]
             if self._unwritten:
                 try:
                     size = self._append(self._unwritten)

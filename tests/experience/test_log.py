@@ -14,7 +14,7 @@ FULL = Order(full=True, thorough=True)
 
 
 def test_a_flood_of_searches_stays_within_the_size_and_pushes_out_no_feedback(tmp_path):
-    log = Log(tmp_path / "log", list, largest=5000)
+    log = Log(tmp_path / "log", largest=5000)
     log.add(lambda: Event(GOOD, 1.0, text="first"))
     for n in range(300):
         log.add(lambda n=n: Event(SEARCH, 2.0 + n, text=f"question {n}"))
@@ -104,3 +104,11 @@ def test_a_phrase_that_was_only_searched_for_is_erased_and_is_not_logged_again(u
     assert "the log of searches" in user.service.erase(None, "魁克赞")
     user.search("魁克赞 Quokzarn")
     assert user.cases() == [] and not traces(user.service)
+
+
+def test_feedback_is_taken_right_after_an_erase(user):
+    user.search("where is Quokzarn")
+    user.service.erase(None, "Quokzarn")
+    user.search("bicycle")
+    user.say("good team/shed.md")
+    assert user.cases() == [("bicycle", "feedback", BIKE)]

@@ -1,10 +1,11 @@
 """Note how a vault is used: its searches, what is opened next, feedback and review decisions."""
 
 import contextlib
-import sqlite3
+import itertools
 import sys
 import threading
 import time
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextvars import ContextVar
 from pathlib import Path
@@ -41,7 +42,9 @@ class Experience:
         self._folder = folder
         self._archive = archive
         self._reader = reader
-        self.log = Log(local / "experience.jsonl", self._unless_just_erased)
+        self.log = Log(local / "experience.jsonl")
+        self._erased_at: float = archive.journal.get(_ERASED_AT) or 0
+        self._unlogged = deque[Event](maxlen=_MOST_OFFERS)
         self._sharing = Sharing(folder, archive, self.log)
         self._opens = Opens()
         self._offers: dict[tuple[str, str], Event] = {}
@@ -76,7 +79,11 @@ class Experience:
         origin = "context" if _UNASKED.get() else "" if teaches else "reader"
         hits = tuple([hit[:3] for hit in reply.hits[:_MOST_HITS]])
         search = Event(events.SEARCH, time.time(), caller, reply.query, tuple(options), hits, origin)
-        self.log.add(lambda: self._masked(search))
+        # Whoever checks an erase searches for the words, which must not bring them back.
+        if 0 <= search.time - self._erased_at < _QUIET_AFTER_AN_ERASE:
+            self._unlogged.append(self._masked(search))
+        else:
+            self.log.add(lambda: self._masked(search))
         if not origin:
             if len(self._offers) > _MOST_OFFERS:
                 self._offers = {}
@@ -146,7 +153,9 @@ class Experience:
         self._offers = {}
         self._settle(hurry=True)
         self.log.sift(lambda lines: surviving_events(erasure, lines))
-        self._archive.journal.set(_ERASED_AT, time.time())
+        self._unlogged.clear()
+        self._erased_at = time.time()
+        self._archive.journal.set(_ERASED_AT, self._erased_at)
 
     def _run(self) -> None:
         published = time.monotonic()
@@ -176,7 +185,7 @@ class Experience:
 
     def _latest(self, caller: str, query: str) -> Event:
         wanted = letters(without_keys(query))
-        for event in events.decode(reversed(self.log.lines())):
+        for event in itertools.chain(reversed(self._unlogged.copy()), events.decode(reversed(self.log.lines()))):
             matches = letters(event.text) == wanted if query else event.origin != "context"
             if event.kind == events.SEARCH and event.caller == caller and matches:
                 return event
@@ -186,13 +195,6 @@ class Experience:
     def _masked(self, event: Event) -> Event:
         options = tuple((key, without_keys(value)) for key, value in event.options)
         return event._replace(text=without_keys(event.text), options=options)
-
-    def _unless_just_erased(self, lines: list[str]) -> list[str]:
-        """Whoever checks an erase searches for the words, which must not bring them back."""
-        with contextlib.suppress(sqlite3.Error):
-            if 0 <= time.time() - (self._archive.journal.get(_ERASED_AT) or 0) < _QUIET_AFTER_AN_ERASE:
-                return []
-        return lines
 
 
 def _meant(passages: Passages, search: Event, path: str, *, every: bool) -> list[Passage]:
