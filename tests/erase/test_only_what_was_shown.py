@@ -58,8 +58,9 @@ def test_words_that_are_written_again_outlast_a_lost_journal(laptop, server):
         ("Tea.\nFor the front door, 4821 does it.\nCake.\n", "Tea.\nCake.\n"),
         ("Tea.\nThe PIN is in the safe.\nCake.\n", "Tea.\nThe PIN is in the safe.\nCake.\n"),
         ("\ufeffTea.\r\nThe PIN is 4821.\r\nCake.\r\n茶\r\n", "\ufeffTea.\r\nCake.\r\n茶\r\n"),
+        ("Tea.\nCake.\nBus 4821 leaves at noon on Fridays.\n", "Tea.\nCake.\nBus 4821 leaves at noon on Fridays.\n"),
     ],
-    ids=["appended", "moved", "reworded", "edited away", "saved on Windows"],
+    ids=["appended", "moved", "reworded", "edited away", "saved on Windows", "deleted, and the words used anew"],
 )
 def test_an_offline_replica_loses_its_copy_of_a_line_and_keeps_its_new_ones(laptop, server, theirs, left, sent):
     laptop.write("a.md", f"Tea.\n{PIN}Cake.\n")
@@ -73,6 +74,53 @@ def test_an_offline_replica_loses_its_copy_of_a_line_and_keeps_its_new_ones(lapt
         assert laptop.read("a.md") == left
     assert settle(server, laptop) == {"a.md": left.encode()}
     assert not kept_anywhere("is 4821", laptop, server) and not kept_anywhere("4821 does", laptop, server)
+
+
+@pytest.mark.parametrize(
+    ("phrase", "wrapped"), [("Zorvath Quill", "We met Zorvath\nQuill.\n"), ("北京朝阳区", "她住在北京\n朝阳区。\n")]
+)
+def test_an_erased_line_that_was_wrapped_inside_the_phrase_goes(laptop, server, phrase, wrapped):
+    laptop.write("a.md", f"Tea.\n{wrapped.replace(chr(10), ' ').strip()}\n")
+    settle(laptop, server)
+    laptop.erase(text=phrase)
+    laptop.sync()
+    server.write("a.md", f"Tea.\n{wrapped}")
+    assert settle(server, laptop) == {"a.md": b"Tea.\n"}
+
+
+@pytest.mark.parametrize("what", [{"path": "log.md"}, {"text": "Plimsoll"}], ids=["path", "text"])
+def test_erased_lines_go_from_a_long_note_that_a_formatter_rewrote(laptop, server, what):
+    laptop.write("log.md", text := "".join(f"- Plimsoll entry e{n}\n- keep k{n}\n" for n in range(1500)))
+    settle(laptop, server)
+    laptop.erase(**what)
+    laptop.sync()
+    server.write("log.md", text.replace("- ", "* ") + "New.\n")
+    left = "".join(f"* keep k{n}\n" for n in range(1500)) if "text" in what else ""
+    assert settle(server, laptop) == {"log.md": f"{left}New.\n".encode()}
+
+
+@pytest.mark.parametrize("whole_file", [False, True], ids=["cut and pasted", "renamed unseen"])
+@pytest.mark.parametrize("what", [{"path": "a.md"}, {"text": "4821"}], ids=["path", "text"])
+def test_an_erased_line_that_was_moved_to_another_file_goes(laptop, server, what, whole_file):
+    laptop.write("a.md", PIN)
+    laptop.write("b.md", "Tea.\n")
+    settle(laptop, server)
+    laptop.erase(**what)
+    laptop.sync()
+    server.remove("a.md") if whole_file else server.write("a.md", "Empty.\n")
+    server.append("c.md" if whole_file else "b.md", f"{PIN}Cake.\n")
+    assert b"Cake" in b"".join(settle(server, laptop).values())
+    assert not kept_anywhere("4821", laptop, server)
+
+
+def test_a_new_file_that_shares_lines_with_an_erased_one_outlasts_a_lost_journal(laptop, server):
+    laptop.write("lists/old.md", "# Shopping\n- milk\n- eggs\n")
+    settle(laptop, server)
+    laptop.erase("lists")
+    laptop.sync()
+    server.lose_journal()
+    server.write("mine.md", mine := "# Shopping\n- milk\n- tofu\n")
+    assert settle(server, laptop) == {"mine.md": mine.encode()}
 
 
 def test_what_was_appended_to_an_erased_file_stays_under_its_name(laptop, server):

@@ -1,5 +1,7 @@
 """Which lines of a later version are the erased lines of an earlier one, kept, moved or rewritten. Pure."""
 
+import bisect
+import functools
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
@@ -9,7 +11,8 @@ from remefs.journal.erase.text import WHOLE, Line, Loss
 
 _LETTERS = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9fff]+(?:[:.-]\d\w*)*")
 _JSON_KEY = re.compile(r'"\w+"\s*:')
-_MOST_PAIRS = 250_000
+_MOST_SHARING = 50
+"""A word that more new lines have than this does not lead to any one of them."""
 _SHORTEST_PIECE = 8
 
 
@@ -22,10 +25,10 @@ def inherited(
     found = {n: _carried(old[m], losses[m], new[n]) for n, m in origins.items() if m in losses}
     vanished = sorted(losses.keys() - origins.values())
     fresh = [n for n, text in enumerate(now) if n not in origins and text.strip() and text not in others]
-    if vanished and fresh and len(vanished) * len(fresh) <= _MOST_PAIRS:
-        words, usual = {n: _words(now[n]) for n in fresh}, _usual_words(was)
+    if vanished and fresh:
+        rewordings = _Rewordings(was, now, origins, fresh, has_phrase)
         for m in vanished:
-            for n in _successors(was[m], now, words, usual, has_phrase):
+            for n in rewordings.of(m):
                 found.setdefault(n, _carried(old[m], losses[m], new[n]))
     return {n: loss for n, loss in found.items() if loss is not None}
 
@@ -41,16 +44,61 @@ def _origins(was: list[str], now: list[str]) -> dict[int, int]:
     return origins | {n: places[now[n].strip()].pop() for n in range(head, len(now) - tail) if places[now[n].strip()]}
 
 
-def _successors(
-    line: str, now: list[str], words: dict[int, set[str]], usual: set[str], has_phrase: Callable[[str], bool]
-) -> list[int]:
-    """The new line that is most like one that has gone, and those that are pieces of it."""
-    own = _words(line) - usual
-    by_likeness = sorted(words, key=lambda n: -len(own & words[n]))
-    if has_phrase(line):  # If the phrase was edited away, the rest is its editor's.
-        return next(([n] for n in by_likeness if has_phrase(now[n])), [])
-    alike = [n for n in by_likeness[:1] if 2 * len(own & words[n]) > len(own)]
-    return alike + [n for n in words if len(piece := now[n].strip()) >= _SHORTEST_PIECE and piece in line]
+class _Rewordings:
+    """Finds, among a version's new lines, those that were made of a line which has gone."""
+
+    def __init__(
+        self,
+        was: list[str],
+        now: list[str],
+        origins: dict[int, int],
+        fresh: list[int],
+        has_phrase: Callable[[str], bool],
+    ) -> None:
+        self._was, self._now = was, now
+        self._usual = _usual_words(was)
+        self._words = {n: _words(now[n]) for n in fresh}
+        self._has_phrase = functools.cache(has_phrase)
+        self._kept = sorted(origins.values())
+        self._by_word = defaultdict[str, list[int]](list)
+        self._by_words = defaultdict[frozenset[str], list[int]](list)
+        self._by_place = defaultdict[int, list[int]](list)
+        """By the old number of the last kept line above them."""
+        above = -1
+        for n in range(len(now)):
+            above = origins.get(n, above)
+            if n in self._words:
+                self._by_place[above].append(n)
+                self._by_words[self._words[n]].append(n)
+                for word in self._words[n]:
+                    self._by_word[word].append(n)
+
+    def of(self, m: int) -> list[int]:
+        line, above = self._was[m], bisect.bisect(self._kept, m)
+        words = _words(line)
+        if words and (same := self._by_words.get(words)):  # As a formatter leaves it.
+            return [same.pop(0)]
+        own = words - self._usual
+        in_place = self._by_place[self._kept[above - 1] if above else -1][:_MOST_SHARING]
+        sharing = (n for word in own if len(lines := self._by_word.get(word, ())) <= _MOST_SHARING for n in lines)
+        shared = {n: len(own & self._words[n]) for n in sorted({*in_place, *sharing})}
+        near = sorted(shared, key=lambda n: -shared[n])
+        pieces = [n for n in near if len(piece := self._now[n].strip()) >= _SHORTEST_PIECE and piece in line]
+        if not self._has_phrase(line):
+            return [n for n in near[:1] if own and 4 * shared[n] >= 3 * len(own)] + pieces
+        # If the phrase was edited away, the rest is its editor's.
+        for n in near:
+            if (n in in_place or n in pieces or 2 * shared[n] > len(own)) and (holding := self._holding_phrase(n)):
+                return holding + pieces
+        return []
+
+    def _holding_phrase(self, n: int) -> list[int]:
+        """That line, with its neighbour if the phrase is wrapped."""
+        if self._has_phrase(self._now[n]):
+            return [n]
+        pairs = ([first, first + 1] for first in (n, n - 1) if first in self._words and first + 1 in self._words)
+        alone = (pair for pair in pairs if not any(self._has_phrase(self._now[one]) for one in pair))
+        return next((pair for pair in alone if self._has_phrase(" ".join(self._now[one] for one in pair))), [])
 
 
 def _carried(old: Line, loss: Loss, new: Line) -> Loss | None:
@@ -66,8 +114,8 @@ def _carried(old: Line, loss: Loss, new: Line) -> Loss | None:
     return united(spans) or None
 
 
-def _words(line: str) -> set[str]:
-    return set(_LETTERS.findall(_JSON_KEY.sub(" ", line).casefold()))
+def _words(line: str) -> frozenset[str]:
+    return frozenset(_LETTERS.findall(_JSON_KEY.sub(" ", line).casefold()))
 
 
 def _usual_words(lines: list[str]) -> set[str]:

@@ -14,6 +14,7 @@ from remefs.journal.erase.keys import WordHashes
 from remefs.journal.erase.order import NOTHING, Copy, Cut, Order, Orders, moved
 from remefs.journal.erase.text import WHOLE, Line, Loss, is_distinctive, losses_of, readable_lines, spans_of
 from remefs.journal.erase.traces import Traces
+from remefs.journal.resolver import CONFLICT_COPY
 from remefs.journal.versions import Kind, Version, name_of
 from remefs.vault.layout import receipts_path
 
@@ -44,6 +45,11 @@ class Spread:
         ids = [name for version in versions.values() for name in (version.id, *sources_of(version))]
         self._unlocked = own or Traces.unlock(order, [*ids, *keys])
         self.traces = [traces_of(self._listed, self._lines, lambda _: False), *filter(None, [self._unlocked])]
+        self._strayed: set[str] = set()
+        """Erased lines that a later version of their file lacks."""
+        self._at_home: set[str] = set()
+        """Erased lines that an orphan has under their own path."""
+        self._anywhere = False
         self.found: dict[str, Cut] = {}
         """What the versions that the order does not name lose."""
         self.unread: set[str] = set()
@@ -55,15 +61,23 @@ class Spread:
 
     def follow_descent(self, orphans: Collection[str] = ()) -> None:
         """`orphans` may have been made from erased versions by a replica that has lost the record of it."""
-        for name in self._suspects(orphans):
+        self._examine(self._suspects(orphans), orphans)
+        # A line that has left its file may have gone to any other: by cut and paste, or by a rename that was not seen.
+        if self._strayed or orphans:
+            self._anywhere = True
+            self._examine(self._suspects(self._versions), orphans)
+
+    def _examine(self, names: list[str], orphans: Collection[str]) -> None:
+        for name in names:
             version = self._versions[name]
             try:
-                cut = self._cut_of(version, orphan=name in orphans or name in self._unseen)
+                cut = self._cut_of(version, orphan=name in orphans, unseen=name in self._unseen)
             except ContentMissing:
-                self.unread.add(name)
+                if not self._anywhere:
+                    self.unread.add(name)
                 cut = self._with_path(version, NOTHING)
             if cut != NOTHING:
-                self._cuts[name] = self._cuts.get(name, NOTHING) | cut
+                self._cuts[name] = self._cut(name) | cut
                 self.found[name] = cut
 
     def follow_links(self, hashes: WordHashes) -> None:
@@ -117,46 +131,60 @@ class Spread:
     def _cut(self, name: str) -> Cut:
         return self._cuts.get(name, NOTHING)
 
-    def _cut_of(self, version: Version, *, orphan: bool) -> Cut:
-        if not version.digest:
-            return self._with_path(version, NOTHING, emptied=True)
-        if twin := self._twins.get((version.path, version.digest)):
-            return self._with_path(version, Cut(twin.content), emptied=twin.content is None)
+    def _cut_of(self, version: Version, *, orphan: bool, unseen: bool) -> Cut:
         names = list(map(name_of, sources_of(version)))
         sources = [(self._versions[name], self._cut(name)) for name in names if name in self._versions]
-        if len(names) == len(sources) == 1 and not orphan and version.kind != Kind.CARRIED:
+        if not version.digest:
+            for name in names if not version.link else ():
+                if self._cut(name).content != () and (old := self._read(name)):
+                    self._strayed.update(old[n].text for n in losses_of(old, self._cut(name).content))
+            return self._with_path(version, NOTHING, emptied=True)
+        if (twin := self._twins.get((version.path, version.digest))) and not orphan:
+            return self._with_path(version, Cut(twin.content), emptied=twin.content is None)
+        if len(names) == len(sources) == 1 and not (orphan or unseen) and version.kind != Kind.CARRIED:
             [(source, cut)] = sources
             readable = source.path == version.path and cut.content is not None and names[0] not in self.unread
-            if readable and self._contents.added(version.digest, source.digest or "") is not None:
+            added = self._contents.added(version.digest, source.digest or "") if readable else None
+            if added is not None and self._strayed.isdisjoint(added.decode(errors="replace").splitlines()):
                 return self._with_path(version, Cut(cut.content))
         whole = any(cut.content is None and source.digest for source, cut in sources)
         if (lines := readable_lines(version.path, self._contents.read(version.digest))) is None:
             whole |= any(traces.has_content(version.path, version.digest) for traces in self.traces)
             return self._with_path(version, Cut(None) if whole else NOTHING, emptied=whole)
-        losses = self._losses(version, lines, names, orphan=orphan)
+        losses = self._losses(version, lines, names, orphan=orphan, unseen=unseen)
         emptied = not any(is_distinctive(line.text) for n, line in enumerate(lines) if losses.get(n) != WHOLE)
         whole |= bool(losses) and any(traces.fate_of(version.path).grave for traces in self.traces)
         cut = Cut(None if whole and emptied else spans_of(version.path, lines, losses))
         return self._with_path(version, cut, emptied=cut.content is None)
 
-    def _losses(self, version: Version, lines: list[Line], names: list[str], *, orphan: bool) -> dict[int, Loss]:
+    def _losses(
+        self, version: Version, lines: list[Line], names: list[str], *, orphan: bool, unseen: bool
+    ) -> dict[int, Loss]:
         read = {name: found for name in names if (found := self._read(name)) is not None}
         texts = {name: {line.text for line in found} for name, found in read.items()}
         unknown = [name for name in names if name not in read]
         if not self._unlocked and any(self._order.cuts.get(name, self._cut(name)) != NOTHING for name in unknown):
             self.unsure.add(name_of(version.id))
-        losses: dict[int, Loss] = {}
         # A line that no parent has may be an erased one that was put back, or that a merge carried here. But a file
         # that follows a deletion is its writer's own, whatever it says.
-        if orphan or unknown or not names or version.kind == Kind.CARRIED or any(read.values()):
-            anywhere = orphan or version.kind == Kind.CARRIED or bool(unknown and version.link)
+        losses: dict[int, Loss] = {}
+        if orphan or unseen or unknown or not names or version.kind == Kind.CARRIED or any(read.values()):
+            carried = version.kind == Kind.CARRIED or bool(orphan and CONFLICT_COPY.search(version.path))
             for traces in self.traces:
-                traced = traces.losses(version.path, lines, anywhere=anywhere)
-                losses |= {n: loss for n, loss in traced.items() if not any(lines[n].text in t for t in texts.values())}
+                losses |= traces.losses(
+                    version.path, lines, anywhere=unseen or carried or bool(unknown and version.link)
+                )
+            self._at_home.update(lines[n].text for n in losses if orphan and not self._anywhere)
+        if self._anywhere:
+            for n, loss in self.traces[-1].losses(version.path, lines, anywhere=True).items():
+                if lines[n].text in self._strayed or (orphan and lines[n].text not in self._at_home):
+                    losses[n] = loss
+        losses = {n: loss for n, loss in losses.items() if not any(lines[n].text in its for its in texts.values())}
         for name, old in read.items():
             if old and (lost := losses_of(old, self._cut(name).content)):
                 others = set[str]().union(*(found for other, found in texts.items() if other != name))
                 losses |= inherited(old, lost, lines, others, self._has_phrase)
+                self._strayed |= {old[n].text for n in lost} - {line.text for line in lines}
         return losses
 
     def _read(self, name: str) -> list[Line] | None:
