@@ -2,7 +2,6 @@
 
 import argparse
 import contextlib
-import hashlib
 import os
 import secrets
 import shutil
@@ -10,16 +9,19 @@ import stat
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO
 
+from remefs.cli.imported import Imported
 from remefs.cli.progress import bars, wait_until
 from remefs.cli.vaults import add_vault_arguments, connect, show
+from remefs.connect.ledger import Ledger
 from remefs.errors import RemefsError, Unreadable, cause
-from remefs.memory.imports import Found, find_in, masked_chat
+from remefs.memory.imports import Found, find_in
 from remefs.notes.encoding import one_line
 from remefs.service.access.sources import find_home, is_bucket
 from remefs.vault.home import make_ignored_folder
 from remefs.vault.mounts import absolute, mounts
+
+_LEDGER = "imports.db"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -37,9 +39,9 @@ def run(arguments: argparse.Namespace) -> None:
         root = vault.home.root
         for place in (root, *(mount.point for mount in mounts() if mount.source == root)):
             _refuse_overlap(place, top)
-        work = _Import(top, root)
-        files = list(work.files_in(top)) if top.is_dir() else [top]
-        with bars() as draw:
+        with contextlib.closing(Ledger(vault.home.local / _LEDGER)) as ledger, bars() as draw:
+            work = _Import(top, root, Imported(root, ledger, lambda path: vault.call("has_history", path=path)))
+            files = list(work.files_in(top)) if top.is_dir() else [top]
             for n, file in enumerate(files):
                 draw({"Importing files": len(files) - n})
                 work.take(file)
@@ -64,9 +66,9 @@ def _refuse_overlap(place: Path, top: Path) -> None:
 class _Import:
     """Copies files from `top` into the vault at `root`, and accounts for all that it does not copy."""
 
-    def __init__(self, top: Path, root: Path) -> None:
-        self._top, self._root = top, root
-        self._added = self._there = self._omissions = 0
+    def __init__(self, top: Path, root: Path, imported: Imported) -> None:
+        self._top, self._root, self._imported = top, root, imported
+        self._added = self._there = self._erased = self._omissions = 0
         self._passed_over: list[str] = []
 
     def files_in(self, folder: Path) -> Iterator[Path]:
@@ -97,10 +99,7 @@ class _Import:
                 lambda what: self._passed_over.append(f"{name}: {what}"),
             ):
                 with found.data:
-                    if _copy(found, self._root, file):
-                        self._added += 1
-                    else:
-                        self._there += 1
+                    self._take_copy(found, file)
         except Unreadable as error:
             if file == self._top and not self._added + self._there:
                 raise RemefsError(f"cannot import {file}: {error}") from None
@@ -112,10 +111,22 @@ class _Import:
         if self._omissions:
             _warn(f"files or parts of files that were not imported: {self._omissions}, named above")
         added, there = self._added, self._there
-        if not added + there:
+        if not added + there + self._erased:
             raise RemefsError(f"nothing was imported: {self._top} has no chat or document that can be read")
         files, were = "file" if added == 1 else "files", "was" if there == 1 else "were"
-        return f"Imported {added} {files}; {there} {were} there already.\n"
+        erased = f"; {self._erased} stayed erased" if self._erased else ""
+        return f"Imported {added} {files}; {there} {were} there already{erased}.\n"
+
+    def _take_copy(self, found: Found, source: Path) -> None:
+        if not (place := self._imported.locate(found)):
+            self._erased += 1
+            return
+        path, shared = place
+        if _copy(found, self._root / path, shared, source):
+            self._added += 1
+        else:
+            self._there += 1
+        self._imported.note(found, path, is_new=shared is None)
 
     def _name(self, path: Path) -> str:
         return path.name if path == self._top else path.relative_to(self._top).as_posix()
@@ -129,12 +140,8 @@ def _warn(words: str) -> None:
     print(f"remefs: {one_line(words)}", file=sys.stderr)
 
 
-def _copy(found: Found, root: Path, source: Path) -> bool:
-    """Whether it was new. A chat that has grown gets its new lines; another of the same name goes beside it."""
-    target, copies, shared = root / found.path, 1, None
-    while target.exists() and (shared := _shared_start(found, target)) is None:
-        copies += 1
-        target = target.with_stem(f"{Path(found.path).stem}-{copies}")
+def _copy(found: Found, target: Path, shared: int | None, source: Path) -> bool:
+    """Whether anything was new. A copy that has had the first `shared` bytes gets the rest."""
     target.parent.mkdir(parents=True, exist_ok=True)
     if shared == found.data.seek(0, os.SEEK_END):
         if (status := target.stat()).st_uid == os.geteuid():
@@ -154,31 +161,6 @@ def _copy(found: Found, root: Path, source: Path) -> bool:
     finally:
         draft.unlink(missing_ok=True)
     return True
-
-
-def _shared_start(found: Found, target: Path) -> int | None:
-    """How many bytes of `found` the copy at `target` has. None if it is a copy of something else."""
-    with target.open("rb") as old:
-        shared = _overlap(old, found.data)
-        if shared is None and found.path.startswith("session/"):
-            # A copy with secrets is not replaced: history would keep them, and `remefs doctor` would miss them.
-            with contextlib.suppress(Unreadable), masked_chat(target.name, old, lambda what: None) as masked:
-                shared = _overlap(masked, found.data)
-    return shared
-
-
-def _overlap(old: IO[bytes], new: IO[bytes]) -> int | None:
-    size = min(old.seek(0, os.SEEK_END), new.seek(0, os.SEEK_END))
-    return size if _digest(old, size) == _digest(new, size) else None
-
-
-def _digest(file: IO[bytes], size: int) -> str:
-    file.seek(0)
-    total = hashlib.sha256()
-    while size and (chunk := file.read(min(size, 1 << 20))):
-        total.update(chunk)
-        size -= len(chunk)
-    return total.hexdigest()
 
 
 def _narrow(copy: Path, mode: int, source: Path) -> None:

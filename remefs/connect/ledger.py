@@ -1,4 +1,4 @@
-"""What the hooks have copied, as hashes under a key that is kept outside the vault.
+"""What the hooks or imports have copied, as hashes under a key that is kept outside the vault.
 
 Whoever has the vault but not the key can use none of them to confirm a guess at a secret or an erased line.
 """

@@ -26,6 +26,11 @@ _ENCLOSED = "|".join(
 )
 _QUOTED = re.compile(_ENCLOSED)
 _STREET = "Street|St|Road|Rd|Avenue|Ave|Lane|Drive|Boulevard|Way|Square|Plaza|Court|Place|Park|Tower|Building"
+_VALUE = r"(?:(?i:(?:last|next|this) [a-z]++|\w++ [a-z]++ ago)|[A-Za-z0-9]++)"
+_KEY = (
+    r"(?:(?<=\b[Ss]et )|(?<=\b[Uu]se )|(?<=\b[Aa]dd )|(?<=\b[Pp]ut )|(?<=\b[Pp]ass )|(?<=etting ))[A-Za-z][\w.-]*+"
+    r"|[A-Za-z][a-z0-9]*+[A-Z_.][\w.-]*+"
+)
 _WHOLE = re.compile(
     "|".join(
         (
@@ -35,7 +40,12 @@ _WHOLE = re.compile(
             r"\[\[[^\[\]]{1,1000}+\]\]|\[[^\[\]]{0,1000}+\]\([^()\s]{1,1000}+\)|\{[^{}]{1,1000}+\}",
             r"(?<![\w.])[A-Za-z_][A-Za-z0-9_.]*+\([^()]{0,1000}+\)",
             r"(?<![\w.])[\w.]++ (?:[-+*:!<>=]?=) \S++",
-            r"(?<!\S)--?[A-Za-z][A-Za-z0-9-]*+ [A-Za-z]++",  # An option and its value.
+            rf"(?<![^\s(])--?[A-Za-z][\w-]*+(?:=| ++){_VALUE}",  # An option and its value.
+            rf"(?<![\w.-])[A-Za-z_][\w.-]*+ *+= *+{_VALUE}",
+            # A colon also leads into a clause, so the key or what follows the value must show that it is a setting.
+            rf"(?<![\w.-])(?:{_KEY}): ++{_VALUE}",
+            rf"(?<![\w.-])[a-z][\w.-]*+: ++(?=[a-z\d]){_VALUE}"
+            r"(?= *+(?:[,;)#\r\n]|\.?$|(?:in|under|and|for|to) |\w+: ))",
             rf"\b(?:[A-Z][a-z]++ ){{1,3}}(?:{_STREET})\b",
             r"(?<=[A-Za-z0-9] )(?:Today|Tonight|Tomorrow|Yesterday)\b",  # A name, as in USA Today.
             r"[昨今明前后][天日年](?:广场|大厦|大道|花园|小区|公寓|酒店|[路街巷](?=[\d一二三四五六七八九十百]+号))",

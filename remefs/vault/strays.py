@@ -11,7 +11,7 @@ from remefs.vault.home import Home
 _IN_USE = re.compile(
     r"""\.gitignore | format | lock | keeper | socket | log | footprints | erasures | displaced | compacted
     | experience\.jsonl | (options|night|spent|policy)\.json | journal\.condemned
-    | (journal|hooks|catalog)\.db(-wal|-shm|-journal)? | keywords | texts | nearest\.bin""",
+    | (journal|hooks|imports|catalog)\.db(-wal|-shm|-journal)? | keywords | texts | nearest\.bin""",
     re.VERBOSE,
 )
 _OF_THE_INDEX = re.compile(r"\.?[\w-]+(\.\d+)?(\.[a-z]+)?")

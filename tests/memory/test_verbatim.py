@@ -120,3 +120,23 @@ def test_code_reaches_the_lasting_notes_as_it_was_said(services, tmp_path):
     assert "call date.today() and `std::max(my, today)` in" in made
     assert "runs `report --day yesterday` from 2026-03-10." in made and "“We ship tomorrow”" in made
     assert "restored backups/2026-01-05.tar on the Lisbon server. (a habit: 3 times)" in made
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "set period: today in config",
+        "The file has range: last week, and it works",
+        "It reads startDate: tomorrow at boot",
+        "Run it with --since last week please",
+        "Run it with --since=2 days ago please",
+        "It has range=next month there",
+        "It has range = last week there",
+    ],
+)
+def test_the_value_of_a_setting_is_no_date(text):
+    assert with_dates(f"{text}. It broke yesterday.", DAY) == f"{text}. It broke on 2026-03-09."
+
+
+def test_a_clause_after_a_colon_is_dated():
+    assert with_dates("Good news: yesterday we shipped.", DAY) == "Good news: on 2026-03-09 we shipped."

@@ -6,7 +6,8 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from remefs.notes.credentials.labels import Label, by_label, is_secret, kind_of, label_of
+from remefs.notes.credentials.labels import Label, by_label, is_given_secret, is_listed_secret, kind_of, label_of
+from remefs.notes.credentials.layouts import by_layout
 from remefs.notes.credentials.shapes import by_shape
 from remefs.notes.credentials.values import Secret
 from remefs.notes.encoding import as_typed
@@ -17,6 +18,9 @@ _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _BASE64 = re.compile(r"[\w+/=-]{64,}+", re.ASCII)
 _SEALED = re.compile(r"(?i)signature$|^encrypted_|^base64$|^b64_json$|id$")
 _ATTACHMENTS = frozenset(("media_type", "mimeType", "mime_type", "format"))
+_FIELD = re.compile(r"[\w-]{2,60}")
+_HEADER = re.compile(r"(?i)(?:proxy-)?authorization|(?:set-)?cookie")
+_NAMING = ("name", "key", "header", "field")
 _JSON = re.compile(r'\s*[\[{]\s*[\[{"]')
 
 
@@ -26,7 +30,8 @@ def find_secrets(text: str) -> list[Secret]:
         return []
     lowered = text.encode("ascii", "replace").lower().decode()  # Unlike `str.lower`, this keeps every offset.
     merged: list[Secret] = []
-    for secret in sorted([*by_label(text, lowered), *by_shape(text, lowered)], key=lambda secret: secret.start):
+    found = [*by_label(text, lowered), *by_layout(text, lowered), *by_shape(text, lowered)]
+    for secret in sorted(found, key=lambda secret: secret.start):
         if merged and secret.start <= merged[-1].end:
             merged[-1] = merged[-1]._replace(end=max(merged[-1].end, secret.end))
         else:
@@ -82,27 +87,55 @@ class Hider:
         for n, flag in enumerate(lines[:-1]):
             if flag.startswith("--") and "=" not in flag and not lines[n + 1].startswith("-"):
                 lines[n + 1] = self._named(flag, lines[n + 1]) or lines[n + 1]
+            elif n % 2 == 0 and _FIELD.fullmatch(flag):  # A name and its value, or just two names.
+                lines[n + 1] = self._named(flag, lines[n + 1], may_be_word=False) or lines[n + 1]
         return lines
 
     def _object(self, fields: dict[Any, Any]) -> dict[Any, Any]:
         hidden = {}
         for key, item in fields.items():
-            name = str(fields.get("name", fields.get("key", key)) if key == "value" else key)
+            name = _name_of(key, fields)
             if not _is_sealed(name, item, fields):
-                item = self._named(name, item) or self.value(item)
+                item = (
+                    self._listed(name, item) if isinstance(item, list) else self._named(name, item) or self.value(item)
+                )
             hidden[self.text(key) if isinstance(key, str) and len(key) > 18 else key] = item
         if hidden.get("thinking") != fields.get("thinking"):
             hidden.pop("signature", None)  # It no longer fits, and an API would refuse the message.
         return hidden
 
-    def _named(self, name: str, item: Any) -> str | None:
-        """The stand-in, if its name shows that `item` is a secret."""
+    def _listed(self, name: str, items: list[Any]) -> list[Any]:
+        hidden: list[Any] = self.value(items)
+        for n, item in enumerate(hidden):
+            if isinstance(item, str) and _HEADER.fullmatch(name):
+                hidden[n] = self._named(name, item) or item
+            elif isinstance(item, str) and is_listed_secret(name, item):
+                self._found(kind_of(name))
+                hidden[n] = STAND_IN
+        return hidden
+
+    def _named(self, name: str, item: Any, *, may_be_word: bool = True) -> str | None:
+        """What stands for `item`, if its name shows that it holds a secret."""
+        if isinstance(item, str) and _HEADER.fullmatch(name):
+            line = f"{name}: {item}"
+            if (hidden := self.text(line)) != line:
+                return hidden.removeprefix(f"{name}: ")
         if not isinstance(item, str | int) or (label := label_of(name[-60:])) is Label.NONE:
             return None
-        if (isinstance(item, int) and label is not Label.PASSWORD) or not is_secret(label, str(item)):
+        if isinstance(item, int) and label is not Label.PASSWORD:
+            return None
+        if not is_given_secret(name, str(item), may_be_word=may_be_word):
             return None
         self._found(kind_of(name))
         return STAND_IN
+
+
+def _name_of(key: Any, fields: dict[Any, Any]) -> str:
+    """A field called `value` is named by another."""
+    if str(key).lower() not in ("value", "values"):
+        return str(key)
+    names = {str(other).lower(): item for other, item in fields.items()}
+    return str(next((names[other] for other in _NAMING if other in names), key))
 
 
 def _is_sealed(name: str, item: Any, fields: dict[Any, Any]) -> bool:

@@ -2,6 +2,7 @@
 
 import enum
 import functools
+import itertools
 import re
 from collections.abc import Iterator
 
@@ -48,7 +49,9 @@ _SEPARATOR = re.compile(
     r"(?:(?P<paired>[\\\"']{0,3},?\s{1,40}[\\\"']{0,3}value[\\\"']{0,3} ?[:=] ?)"
     r"|(?P<call>\\?[\"'], ?(?=\\?[\"']))"
     rf"|[\\\"'*`\]]{{0,8}}+(?:(?:: ?| )(?:str|string|String|&str) (?==))?{_GAP}"
-    rf"(?P<sign>=>|[:?.]{{0,3}}=(?!=[ =\"])|::? |:(?!:)|：|\|(?= ))(?:\*\*(?= ))?{_GAP}(?:[|>]-?\r?\n{_GAP})?"
+    rf"(?P<sign>=>|[:?.]{{0,3}}=(?!=[ =\"])|::? |:(?!:)|：|\|(?= ))(?:\*\*(?= ))?{_GAP}"
+    rf"(?:[|>]-?\r?\n{_GAP}|(?P<below>(?:\r?\n{_GAP}){{1,2}}(?:```\w{{0,9}}\r?\n{_GAP})?)"
+    rf"(?=\S{{4,400}}+{_GAP}(?:\r?\n|\Z)))?"
     r"|(?P<tag>>\s{0,40})(?=[^<\s]{1,200}\s{0,40}</)"
     r"|(?P<said>(?: (?:for|of|to|on)(?: [\w.@'-]{1,40}){1,4}?)?(?: (?:is|was)(?: now| still)?| to)(?::\s{1,3}| )"
     r"| (?:for|of|to|on)(?: [\w.@'-]{1,40}){1,4}?:\s{1,3}| ?[是为][:：]? ?|'s | - )"
@@ -87,6 +90,26 @@ _ORDINARY = frozenset(
     "expected requires credentials "
     "include omit write read login reset expired changed failed public private random plaintext stored".split()
 )
+_JOINING = frozenset(
+    "a an the of in on at by to for from with without as and or but so if than then that which who when while because "
+    "not no too very still now just only also never always being been be is was are were has have had do does will "
+    "can i me my we our you your he his she her it its they their this these those every each all any some more "
+    "less much most under over via per after before until since about into inside again once "
+    "either both something".split()
+)
+_SPOKEN = re.compile(r"[A-Za-z]{1,20}(?: [A-Za-z]{1,20}\b){2,11}")
+_DATE = (
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?(?:T[\d:.+Z-]{2,24})?"
+    r"|\d\d?[-/.](?:\d\d?|[A-Za-z]{3})[-/.]\d{2,4}|\d{4}-(?:\d\d|Q\d)"
+)
+_VERSION = r"v?\d{1,4}(?:\.\d{1,4}){1,3}(?:[-.]?(?:alpha|beta|rc|dev|a|b)\.?\d{0,3})?"
+_AMOUNT = r"[~$€]?(?:\d{1,3}(?:[,_]\d{3}){1,3}|\d{1,4}(?:\.\d{1,6})?[kKM%]|\d{1,4}-(?:bit|byte|character|digit))"
+_STANDARD = (
+    r"(?i:erc|bep|trc|brc|eip|bip|rfc|iso|ieee|fips|pkcs|sha|aes|rsa|hs|rs|es|ed|utf|base|oauth|saml|uuid|x\.)"
+    r"[-#v]?\d{1,5}(?:\.\d)?(?:[-/](?:[a-z]{3,12}|[A-Z]{2,4}(?:-?\d{1,4})?))?"
+)
+_FACT = re.compile(f"{_DATE}|{_VERSION}|{_AMOUNT}|{_STANDARD}")
+_COUNT_OR_NAME = re.compile(r"\d{1,7}|[A-Z]{2,5}-\d{1,4}")
 
 
 @functools.lru_cache(1024)
@@ -108,9 +131,47 @@ def is_secret(label: Label, value: str) -> bool:
     return len(value) >= 16 and looks_random(value)
 
 
+def is_fact(name: str, value: str) -> bool:
+    """A date, a version, a standard's name or an amount. People do choose such things for passwords."""
+    if kind_of(name) == "password":
+        return False
+    is_token = name.lower().endswith("token") and label_of(name) is Label.TOKEN
+    return bool(_FACT.fullmatch(value) or (is_token and _COUNT_OR_NAME.fullmatch(value)))
+
+
+def is_given_secret(name: str, value: str, *, may_be_word: bool = True) -> bool:
+    """For a value that stands in a cell or a field of its own."""
+    label = label_of(name[-60:])
+    if label is Label.PASSWORD and not may_be_word:
+        label = Label.TOKEN
+    return is_secret(label, value) and not is_fact(name, value)
+
+
+def is_listed_secret(name: str, value: str) -> bool:
+    """A list of `tokens` or `secrets` often holds pieces of text or names."""
+    name = re.sub("[sS]$", "", name)
+    return is_given_secret(name, value, may_be_word=kind_of(name) == "password") and (
+        label_of(name[-60:]) is Label.PASSWORD or looks_random(value)
+    )
+
+
+def _is_passphrase(words: list[str]) -> bool:
+    """Words that make no clause."""
+    if len(words) < 3 or not _JOINING.isdisjoint(words) or _NAMES_ONE.search(" ".join(words)):
+        return False
+    telling = sum(word in _ORDINARY or word.endswith(("ed", "ly", "ing", "ive")) and len(word) > 5 for word in words)
+    return telling <= (1 if len(words) > 3 else 0) and not (len(words[0]) > 5 and words[0].endswith(("ed", "ly")))
+
+
+def _length_of_passphrase(text: str, start: int) -> int:
+    spoken = _SPOKEN.match(text, start)
+    words = list(itertools.takewhile(lambda word: word not in _JOINING, spoken[0].lower().split() if spoken else ()))
+    return len(" ".join(words)) if _is_passphrase(words) else 0
+
+
 def _is_message(value: str) -> bool:
     """Such as `Enter your password`."""
-    if " " not in value or any(map(str.isdigit, value)):
+    if " " not in value or any(map(str.isdigit, value)) or _is_passphrase(value.lower().split()):
         return False
     return bool(_NAMES_ONE.search(value)) or not _ORDINARY.isdisjoint(value.lower().split())
 
@@ -159,13 +220,20 @@ def _length_of_secret(name: str, separator: re.Match[str]) -> int:
     elif separator["call"] or separator["sign"] == "|" or (separator["space"] and not is_flag and not is_sql):
         label = Label.TOKEN if label is Label.PASSWORD else Label.HINT
     if separator["quote"] and (value := _quoted(separator)):
-        return len(value) if is_secret(label, value) else 0
+        is_key = separator["below"] and text.startswith(":", start + len(value) + 1)
+        return len(value) if is_secret(label, value) and not (is_key or is_fact(name, value)) else 0
+    if separator["below"]:
+        return _length_below(name, separator)
+    is_said = separator["said"] and not {"is", "was", "is:"}.isdisjoint(separator[0].split())
+    is_password = label is Label.PASSWORD and kind_of(name) == "password"
+    if is_said and is_password and (length := _length_of_passphrase(text, start)):
+        return length
     phrase = _PHRASE.match(text, start) if label is Label.PASSWORD and separator["sign"] else None
     if phrase and is_secret(label, phrase[0]):
         return len(phrase[0])
     is_in_query = text.endswith(("?", "&"), 0, separator.start() - len(name))
     value = _bare(text, start, has_fields=is_in_query or not (is_setting or separator[0] == ": "))
-    if not is_secret(label, value) or _is_code(value, is_setting):
+    if not is_secret(label, value) or _is_code(value, is_setting) or is_fact(name, value):
         return 0
     if not _WORD.fullmatch(value) or looks_random(value):
         if separator[0] == ": " and text.startswith(tuple(".,:?"), start + len(value)):
@@ -174,6 +242,18 @@ def _length_of_secret(name: str, separator: re.Match[str]) -> int:
         return 0 if is_prose and not re.search(r"\d|\w[!@#$%^&*]", value) else len(value)
     is_given = is_setting or is_flag or separator["tag"] or separator["paired"]
     return len(value) if is_given or _is_password_word(name, separator, value) else 0
+
+
+def _length_below(name: str, separator: re.Match[str]) -> int:
+    """Of a value that is alone on the next line. That may also be the next key, or the body of an `if`."""
+    text, start = separator.string, separator.end()
+    value, name_start = _bare(text, start), separator.start() - len(name)
+    if text.startswith((":", ","), start + len(value)) or "=" in value.rstrip("=") or _is_code(value, False):
+        return 0
+    starts_line = not text[max(name_start - 40, 0) : name_start].rpartition("\n")[2].strip()
+    is_nested = starts_line and separator["sign"] == ":" and separator["below"].endswith((" ", "\t"))
+    is_password = is_nested and kind_of(name) == "password"
+    return len(value) if is_given_secret(name, value, may_be_word=is_password) and re.search(r"\w", value) else 0
 
 
 def _is_code(value: str, is_setting: bool) -> bool:

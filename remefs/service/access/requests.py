@@ -43,6 +43,11 @@ class Requests:
             return json.dumps({"changes": past.log_entries(path, since, limit)}, ensure_ascii=False, indent=2) + "\n"
         return past.log(path, since, limit, diffs=diffs or not past.history.is_folder(path))
 
+    def _on_has_history(self, path: str) -> bool:
+        past = self._service.past
+        past.catch_up()
+        return past.history.is_file(path)
+
     def _on_undo(self, names: list[str], since: str | None, dry_run: bool) -> list[str]:
         return self._service.past.undo(names, since, this_process("remefs undo"), dry_run=dry_run)
 

@@ -1,0 +1,89 @@
+"""Which file in the vault is the copy of a source, and how much of the source it has had."""
+
+import contextlib
+import hashlib
+import itertools
+import os
+from collections.abc import Callable
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from remefs.connect.ledger import Ledger, Place
+from remefs.errors import Unreadable
+from remefs.memory.imports import Found, masked_chat
+
+
+class Imported:
+    """An erase changes a copy or takes it away, so the ledger notes what each was made from, under the user's key."""
+
+    def __init__(self, root: Path, ledger: Ledger, has_history: Callable[[str], bool]) -> None:
+        self._root, self._ledger, self._has_history = root, ledger, has_history
+
+    def locate(self, found: Found) -> tuple[str, int | None] | None:
+        """The copy's path, and how many bytes it has had if it is there. None if it was erased."""
+        path, free = found.path, None
+        for copies in itertools.count(2):
+            place = self._ledger.place(path)
+            noted = place.offset if place and place.tail == self._hash(found, place.offset) else None
+            if (self._root / path).exists():
+                seen = _shared_start(found, self._root / path, is_other=place is not None and noted is None)
+                if noted is not None or seen is not None:
+                    return path, max(noted or 0, seen or 0)
+            elif not place:
+                break
+            elif self._has_history(path):  # An erase takes the history too, and a delete leaves it.
+                free = free or path
+            elif noted is not None:
+                return None
+            path = str((first := PurePosixPath(found.path)).with_stem(f"{first.stem}-{copies}"))
+        return free or path, None
+
+    def note(self, found: Found, path: str, *, is_new: bool) -> None:
+        size, place = found.data.seek(0, os.SEEK_END), self._ledger.place(path)
+        if size and (is_new or not place or place.offset < size):
+            self._ledger.begin()
+            self._ledger.commit(path, Place(size, self._hash(found, size), [], []))
+
+    def _hash(self, found: Found, size: int) -> str:
+        return self._ledger.hash(_digest(found.data, size))
+
+
+def _shared_start(found: Found, target: Path, *, is_other: bool) -> int | None:
+    """How many bytes of `found` the copy at `target` shows that it has had. None if it is a copy of something else."""
+    with target.open("rb") as old:
+        shared = _overlap(old, found.data)
+        if shared is None and found.path.startswith("session/"):
+            # A copy with secrets is not replaced: history would keep them, and `remefs doctor` would miss them.
+            with contextlib.suppress(Unreadable), masked_chat(target.name, old, lambda what: None) as masked:
+                shared = _overlap(masked, found.data)
+                if shared is None:
+                    shared = _overlap_of_lines(masked, found.data, is_other=is_other)
+    return shared
+
+
+def _overlap(old: IO[bytes], new: IO[bytes]) -> int | None:
+    size = min(old.seek(0, os.SEEK_END), new.seek(0, os.SEEK_END))
+    return size if _digest(old, size) == _digest(new, size) else None
+
+
+def _overlap_of_lines(old: IO[bytes], new: IO[bytes], *, is_other: bool) -> int | None:
+    """For a copy that the ledger does not know. An emptied line stands for any line."""
+    old.seek(0)
+    new.seek(0)
+    size = 0
+    for kept, line in zip(old, new, strict=False):
+        if kept.removeprefix(b"\xef\xbb\xbf").strip():
+            if kept != line:
+                return None
+            is_other = False
+        size += len(line)
+    return None if is_other else size
+
+
+def _digest(file: IO[bytes], size: int) -> str:
+    file.seek(0)
+    total = hashlib.sha256()
+    while size and (chunk := file.read(min(size, 1 << 20))):
+        total.update(chunk)
+        size -= len(chunk)
+    return total.hexdigest()
