@@ -37,7 +37,7 @@ def keys(store, prefix=""):
 )
 def test_every_call_agrees_on_what_was_put(store, data):
     etag = put(store, "a/b.md", data, tag="c4f1")
-    entry = Entry("a/b.md", etag, len(data))
+    entry = Entry("a/b.md", etag, len(data), mode=store.head("a/b.md").mode)
     assert etag != ABSENT and list(store.list("")) == [entry] and store.head("a/b.md") == entry
     assert store.get("a/b.md", into := io.BytesIO()) == entry._replace(tag="c4f1" if store.keeps_tags else None)
     assert into.getvalue() == data
@@ -66,7 +66,9 @@ def test_a_listing_goes_past_a_thousand_keys(store):
     names = [f"{n % 3}/a b+{n}%.md" for n in range(1050)]
     with ThreadPoolExecutor(8) as pool:
         etags = list(pool.map(lambda name: put(store, name, b""), names))
-    assert sorted(store.list("")) == sorted(Entry(*pair, 0) for pair in zip(names, etags, strict=True))
+    assert sorted(entry[:3] for entry in store.list("")) == sorted(
+        (*pair, 0) for pair in zip(names, etags, strict=True)
+    )
 
 
 def test_a_prefix_lists_only_its_own_folder(store):

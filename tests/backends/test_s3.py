@@ -111,7 +111,7 @@ def test_small_uploads_skip_boto3_once_it_has_shown_the_way_and_fall_back_to_it(
     names = ["first ü.md", "a b+c%20~?#&=.md", "记忆/茶.md"]
     etags = [store.put(name, io.BytesIO(name.encode()), tag="t", expect=ABSENT) for name in names]
     assert len(calls) == 1 and s3_bucket.files() == {name: name.encode() for name in names}
-    assert store.get(names[1], io.BytesIO())[1:] == (etags[1], len(names[1]), "t")
+    assert store.get(names[1], io.BytesIO())[1:] == (etags[1], len(names[1]), "t", 0)
     store.put(names[1], io.BytesIO(b""), expect=etags[1])
     assert len(calls) == 1
     with pytest.raises(Changed):

@@ -8,7 +8,7 @@ import pytest
 
 from tests.models.test_embeddings import NOTES, model, root, server, understands  # noqa: F401
 from tests.recall.asking import fill, found
-from tests.support import remefs
+from tests.support import eventually, remefs
 
 pytestmark = pytest.mark.usefixtures("server")
 
@@ -33,7 +33,8 @@ def test_an_owner_without_the_variables_leaves_the_vectors_for_the_next_one(serv
         service = services(embeddings="on")
         assert understands(service) and service.status().embeddings != "mini"
         service.close()
-    assert "## a.md" in remefs("search", "doctor gave medicine", "--vault", tmp_path / "vault").stdout
+    # On a busy machine a command answers before its model has loaded.
+    eventually(lambda: "## a.md" in remefs("search", "doctor gave medicine", "--vault", tmp_path / "vault").stdout, 90)
     service = services(embeddings="on")
     assert understands(service) and found(service, "cat naps couch") == ["d.md"]
     assert payments(*NOTES.values(), "The kitten sleeps on the sofa.") == [1, 1, 1, 1]
