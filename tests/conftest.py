@@ -7,7 +7,7 @@ import time
 import pytest
 from hypothesis import settings
 
-from remefs.service.service import Service
+from remefs.app.wiring import App
 from remefs.vault.home import Home
 from tests import s3
 from tests.support import Mount, remefs
@@ -49,14 +49,14 @@ def mount(mounts):
 
 @pytest.fixture
 def services(tmp_path):
-    """Opens a `Service` in this process, on `tmp_path / name`, and waits until it is idle."""
+    """Opens a `App` in this process, on `tmp_path / name`, and waits until it is idle."""
     opened = []
 
     def open_service(name="vault", **options):
         (tmp_path / name).mkdir(exist_ok=True)
         home = Home(tmp_path / name)
         home.acquire()
-        opened.append(Service(home, {"embeddings": "off"} | options))
+        opened.append(App(home, {"embeddings": "off"} | options))
         while not opened[-1].progress().idle:
             time.sleep(0.01)
         return opened[-1]

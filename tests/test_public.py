@@ -12,15 +12,15 @@ import pydantic
 
 import remefs
 import remefs.middleware
+from remefs.api.operations import OPERATIONS
 from remefs.cli import COMMANDS
 from remefs.config.presets import SHIPPED, Preset
 from remefs.config.rules import Rule
 from remefs.config.settings import SETTING_NAMES
-from remefs.recall.query import OPTIONS
+from remefs.search.query import OPTIONS
 from remefs.serve.mcp_tools import build_server
-from remefs.service.desk.operations import OPERATIONS
-from remefs.tree import control
-from remefs.tree.tree import Tree
+from remefs.views import control
+from remefs.views.tree import Tree
 from tests.support import put
 
 ROOT = Path(__file__).parent.parent

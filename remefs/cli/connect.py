@@ -7,15 +7,16 @@ import os
 import sys
 from dataclasses import replace
 
+from remefs.agents import daemon as keeper
+from remefs.agents import setup as agents
+from remefs.agents.plan import Plan
+from remefs.agents.setup import Link
 from remefs.cli.vaults import add_vault_arguments, show
 from remefs.config.settings import load_settings
-from remefs.connect import agents, keeper
-from remefs.connect.agents import Link
-from remefs.connect.plan import Plan
 from remefs.errors import RemefsError
 from remefs.mount.options import parse_options
-from remefs.service.access.connection import Connection
-from remefs.service.access.sources import canonical_remote, copy_of, find_home, is_bucket, working_folder
+from remefs.rpc.connection import Connection
+from remefs.rpc.locate import canonical_remote, copy_of, find_home, is_bucket, working_folder
 from remefs.vault.home import Home, make_ignored_folder
 from remefs.vault.mounts import absolute
 

@@ -12,12 +12,12 @@ from remefs.cli.progress import bars, wait_until
 from remefs.cli.trials import NO_CASES, Trial, has_own_notes, questions_of, trial
 from remefs.cli.vaults import add_vault_arguments, connect, show
 from remefs.errors import RemefsError
-from remefs.learn import policies
-from remefs.learn.cases import Case, measure, summarise
+from remefs.experience import policies
+from remefs.experience.cases import Case, measure, summarise
 from remefs.learn.replay import Verdict, judge, replay, split_by_time
-from remefs.recall.policy import Policy
-from remefs.service.learning.designing import try_skill
-from remefs.service.learning.rehearsal import scratch_copy
+from remefs.learn.sandbox import scratch_copy
+from remefs.learn.skill_trials import try_skill
+from remefs.search.policy import Policy
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -75,7 +75,7 @@ def _replay_searches(arguments: argparse.Namespace, found: Trial, policy: Policy
     both = [option for option in options if policy or option[0] != "preset"]
     with found.rehearse() as stage:
         # A slip in an option is an error, not a loss.
-        stage.service.finder.query("any", options, policy=found.policy)
+        stage.service.engine.query("any", options, policy=found.policy)
 
         def now(case: Case) -> str:
             return stage.ask(case, found.policy, *both)

@@ -10,10 +10,10 @@ from pathlib import Path
 from remefs.cli.progress import bars, wait_until
 from remefs.cli.vaults import connect, show, vault_path
 from remefs.errors import RemefsError
-from remefs.learn.trajectories import Trajectory, as_files
-from remefs.service.access.connection import Connection
+from remefs.experience.trajectories import Trajectory, as_files
+from remefs.layout import parent
+from remefs.rpc.connection import Connection
 from remefs.vault.folder import Folder
-from remefs.vault.layout import parent
 from remefs.vault.modes import may_enter
 from remefs.vault.mounts import absolute, mounts
 

@@ -8,11 +8,11 @@ import signal
 import sys
 from collections.abc import Callable
 
+from remefs.agents.hook import RECALLING, RECORDING, Hook
 from remefs.config.folders import split_folders, split_options
-from remefs.connect.hook import RECALLING, RECORDING, Hook
 from remefs.errors import RemefsError, cause
 from remefs.notes.quoting import inert
-from remefs.service.access.sources import canonical_remote, copy_of, find_home, is_bucket
+from remefs.rpc.locate import canonical_remote, copy_of, find_home, is_bucket
 from remefs.vault.home import Home
 
 _DEADLINE = 5
@@ -74,8 +74,8 @@ def _keep(root: str, settings: dict[str, str]) -> None:
     import logging
     from pathlib import Path
 
+    from remefs.agents.daemon import keep
     from remefs.cli.daemon import log_to, use_few_arenas
-    from remefs.connect.keeper import keep
 
     home = Home(Path(root))
     use_few_arenas()

@@ -10,14 +10,14 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from remefs.agents.ledger import Ledger
+from remefs.capture.imports import Found, find_in
 from remefs.cli.imported import Imported
 from remefs.cli.progress import bars, wait_until
 from remefs.cli.vaults import add_vault_arguments, connect, show
-from remefs.connect.ledger import Ledger
 from remefs.errors import RemefsError, Unreadable, cause
-from remefs.memory.imports import Found, find_in
 from remefs.notes.encoding import one_line
-from remefs.service.access.sources import find_home, is_bucket
+from remefs.rpc.locate import find_home, is_bucket
 from remefs.vault.home import make_ignored_folder
 from remefs.vault.mounts import absolute, mounts
 

@@ -8,9 +8,10 @@ from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from remefs.connect.ledger import Ledger, Place
+from remefs.agents.ledger import Ledger, Place
+from remefs.capture.imports import Found, masked_chat
 from remefs.errors import Unreadable
-from remefs.memory.imports import Found, masked_chat
+from remefs.layout import SESSION, is_in
 
 
 class Imported:
@@ -52,7 +53,7 @@ def _shared_start(found: Found, target: Path, *, is_other: bool) -> int | None:
     """How many bytes of `found` the copy at `target` shows that it has had. None if it is a copy of something else."""
     with target.open("rb") as old:
         shared = _overlap(old, found.data)
-        if shared is None and found.path.startswith("session/"):
+        if shared is None and is_in(found.path, SESSION):
             # A copy with secrets is not replaced: history would keep them, and `remefs doctor` would miss them.
             with contextlib.suppress(Unreadable), masked_chat(target.name, old, lambda what: None) as masked:
                 shared = _overlap(masked, found.data)

@@ -6,11 +6,11 @@ from pathlib import Path
 from remefs.cli.trials import NO_CASES, Trial, trial
 from remefs.cli.vaults import add_vault_arguments, connect, show
 from remefs.errors import RemefsError
-from remefs.learn import policies
+from remefs.experience import policies
 from remefs.learn.fitting import fit
 from remefs.learn.replay import FEWEST_CASES, judge, replay, split_by_time
-from remefs.recall.policy import Policy
-from remefs.service.learning.designing import design_skill, write_skills
+from remefs.learn.skill_trials import design_skill, write_skills
+from remefs.search.policy import Policy
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -7,7 +7,7 @@ import signal
 
 from remefs.cli.daemon import log_to, use_few_arenas
 from remefs.cli.vaults import add_vault_arguments
-from remefs.service.access.sources import find_home
+from remefs.rpc.locate import find_home
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -20,7 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from remefs.client.desks import open_desk
+    from remefs.client.transports import open_transport
     from remefs.mount.options import parse_options
     from remefs.serve.mcp_tools import build_server
 
@@ -29,12 +29,12 @@ def run(arguments: argparse.Namespace) -> None:
     options = parse_options(arguments.options)
     settings = options.settings | ({"workdir": options.workdir} if options.workdir else {})
     source = arguments.vault or os.environ.get("REMEFS_VAULT") or str(find_home(None).root)
-    with contextlib.closing(open_desk(source, settings, "remefs mcp")) as desk:
-        server = build_server(desk.limited(write=not arguments.read_only and "ro" not in options.kernel))
+    with contextlib.closing(open_transport(source, settings, "remefs mcp")) as transport:
+        server = build_server(transport.limited(write=not arguments.read_only and "ro" not in options.kernel))
         if not arguments.http:
 
             def end(*_: object) -> None:  # The thread that reads standard input cannot be interrupted.
-                desk.close()
+                transport.close()
                 os._exit(0)
 
             signal.signal(signal.SIGTERM, end)

@@ -13,8 +13,8 @@ from remefs.cli.progress import wait_until
 from remefs.errors import RemefsError
 from remefs.mount.options import MountOptions, parse_options
 from remefs.mount.points import prepare
-from remefs.service.access.connection import acquire_for_mount
-from remefs.service.access.sources import canonical_remote, is_bucket, mount_settings, working_folder
+from remefs.rpc.connection import acquire_for_mount
+from remefs.rpc.locate import canonical_remote, is_bucket, mount_settings, working_folder
 from remefs.vault.home import Home
 from remefs.vault.mounts import absolute
 
@@ -75,7 +75,7 @@ def _serve(home: Home, point: Path, options: MountOptions, ready: Callable[[], N
     acquire_for_mount(home)
     log_to(home.log if ready else None)
     from remefs.mount.session import serve
-    from remefs.service.access.owner import Owner
+    from remefs.rpc.owner import Owner
 
     settings = mount_settings(home, options.settings)
     with contextlib.closing(Owner(home, settings, read_only="ro" in options.kernel)) as owner:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from remefs.errors import RemefsError
-from remefs.service.access.wire import Client
+from remefs.rpc.wire import Client
 
 Draw = Callable[[dict[str, int]], None]
 """Takes how much is left of each step."""

@@ -8,13 +8,13 @@ from urllib.parse import quote
 
 from remefs.cli.daemon import log_to, use_few_arenas
 from remefs.cli.vaults import show
-from remefs.client.desks import open_local_desk
+from remefs.client.transports import open_local_transport
 from remefs.errors import RemefsError
 from remefs.mount.options import parse_options
+from remefs.rpc.locate import canonical_remote, find_home, is_bucket, working_folder
 from remefs.serve.tenants import OneVault, Tenants, Vaults, is_tenant
-from remefs.serve.tokens import Holder, Tokens
-from remefs.service.access.sources import canonical_remote, find_home, is_bucket, working_folder
-from remefs.service.grant import Grant
+from remefs.serve.tokens import Principal, Tokens
+from remefs.vault.access import Access
 from remefs.vault.mounts import absolute
 
 
@@ -71,17 +71,17 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _manage(tokens: Tokens, arguments: argparse.Namespace) -> None:
     if arguments.action == "add":
-        show(f"{tokens.add(_holder(arguments))}\n")
+        show(f"{tokens.add(_principal(arguments))}\n")
     elif arguments.action == "revoke":
         tokens.revoke(arguments.label)
     else:
-        for holder in tokens.holders():
-            tenant = [holder.tenant or "every tenant"] if arguments.vaults else []
+        for principal in tokens.holders():
+            tenant = [principal.tenant or "every tenant"] if arguments.vaults else []
             limits = [
-                "read and write" if holder.grant.write else "read",
-                ":".join(holder.grant.folders) or "all folders",
+                "read and write" if principal.access.write else "read",
+                ":".join(principal.access.folders) or "all folders",
             ]
-            show("\t".join((holder.label, *tenant, *limits)) + "\n")
+            show("\t".join((principal.label, *tenant, *limits)) + "\n")
 
 
 def _serve(arguments: argparse.Namespace) -> None:
@@ -103,7 +103,7 @@ def _vaults(arguments: argparse.Namespace) -> Vaults:
     if "ro" in options.kernel:
         raise RemefsError("-o ro is for mounts; make a token that only reads: remefs serve token add LABEL --read-only")
     if not arguments.vaults:
-        return OneVault(open_local_desk(_source(arguments), settings, "serve"))
+        return OneVault(open_local_transport(_source(arguments), settings, "serve"))
     if arguments.max_open < 1 or not arguments.idle > 0:
         raise RemefsError("--max-open and --idle must be more than 0")
     return Tenants(absolute(arguments.vaults), settings, most_open=arguments.max_open, idle=arguments.idle)
@@ -123,7 +123,7 @@ def _tokens(arguments: argparse.Namespace) -> Tokens:
     return Tokens(place, many=False)
 
 
-def _holder(arguments: argparse.Namespace) -> Holder:
+def _principal(arguments: argparse.Namespace) -> Principal:
     if bool(arguments.vaults) != (arguments.tenant is not None or arguments.every_tenant):
         raise RemefsError("--vaults goes with --tenant NAME or --every-tenant, and they go only with it")
     if arguments.tenant is not None and not is_tenant(absolute(arguments.vaults), arguments.tenant):
@@ -131,4 +131,6 @@ def _holder(arguments: argparse.Namespace) -> Holder:
             f"{arguments.vaults} has no tenant {arguments.tenant!r}; make it a folder, not a symlink, "
             "with a name of up to 64 letters, digits and . @ + - _"
         )
-    return Holder(arguments.label, Grant().narrowed(arguments.folder, write=not arguments.read_only), arguments.tenant)
+    return Principal(
+        arguments.label, Access().narrowed(arguments.folder, write=not arguments.read_only), arguments.tenant
+    )

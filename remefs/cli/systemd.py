@@ -8,7 +8,7 @@ from importlib.resources import files
 from remefs.cli.mount import add_mount_arguments, places
 from remefs.config.folders import split_options
 from remefs.mount.options import parse_options
-from remefs.service.access.sources import is_bucket
+from remefs.rpc.locate import is_bucket
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

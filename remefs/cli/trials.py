@@ -9,11 +9,11 @@ from pathlib import Path
 
 from remefs.cli.vaults import connect, settings_given
 from remefs.errors import RemefsError
-from remefs.learn import policies
-from remefs.learn.cases import Case, case_from, read_cases
-from remefs.recall.policy import Policy
-from remefs.service.access.connection import Connection
-from remefs.service.learning.rehearsal import Rehearsal, rehearse
+from remefs.experience import policies
+from remefs.experience.cases import Case, case_from, read_cases
+from remefs.learn.sandbox import Sandbox, rehearse
+from remefs.rpc.connection import Connection
+from remefs.search.policy import Policy
 
 NO_CASES = (
     'the log holds no cases yet; search and then open a hit, or `echo "good PATH#L3" > view/control` in the mount'
@@ -32,7 +32,7 @@ class Trial:
     erasures: int = 0
     """How many there had been when the cases were read."""
 
-    def rehearse(self) -> contextlib.AbstractContextManager[Rehearsal]:
+    def rehearse(self) -> contextlib.AbstractContextManager[Sandbox]:
         if sys.stderr.isatty():
             print(f"Replaying {len(self.cases)} cases on a scratch copy of the vault.", file=sys.stderr)
         return rehearse(self.root, self.settings, owner=self.vault)

@@ -7,8 +7,8 @@ import sys
 from pathlib import Path
 
 from remefs.errors import RemefsError
-from remefs.service.access.connection import Connection
-from remefs.service.access.sources import canonical_remote, copy_of, find_home, is_bucket
+from remefs.rpc.connection import Connection
+from remefs.rpc.locate import canonical_remote, copy_of, find_home, is_bucket
 from remefs.vault.home import Home
 from remefs.vault.mounts import absolute, mounts
 

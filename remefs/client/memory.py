@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 from datetime import date
 from typing import Any, Self
 
-from remefs.client.desks import Desk, open_desk
 from remefs.client.results import Hit, Message, Reply, Window, Written, reply_from
+from remefs.client.transports import Transport, open_transport
 from remefs.errors import NotAllowed, RemefsError
 
 Setting = str | int | float | bool | os.PathLike[str] | None
@@ -17,9 +17,9 @@ Option = str | int | date | None
 class Memory:
     """Safe to share between threads. Every method raises `RemefsError`, whose message names the cause."""
 
-    def __init__(self, desk: Desk, session: str) -> None:
+    def __init__(self, transport: Transport, session: str) -> None:
         """Use `Memory.open`."""
-        self._desk = desk
+        self._transport = transport
         self.session = session
         """Where messages go unless a session is named. It is new each time the vault is opened."""
 
@@ -34,7 +34,7 @@ class Memory:
             for key, value in settings.items()
             if value is not None
         }
-        return cls(open_desk(os.fspath(source), options, "python", token), new_session())
+        return cls(open_transport(os.fspath(source), options, "python", token), new_session())
 
     def query_memory(
         self, /, query: str, *, folders: Iterable[str] = (), tags: Iterable[str] = (), **options: Option
@@ -42,7 +42,7 @@ class Memory:
         """The passages that best answer a question. Options: since, until, asof, k, budget, hops, preset."""
         given: dict[str, Any] = {key: str(value) for key, value in options.items() if value is not None}
         given |= {"in": listed(folders), "tag": listed(tags)}
-        return reply_from(self._desk.call("search", query=query, options=given))
+        return reply_from(self._transport.call("search", query=query, options=given))
 
     def write_memory(
         self, content: str | Iterable[Any], *, session: str | None = None, path: str | None = None
@@ -54,26 +54,28 @@ class Memory:
         if isinstance(content, str):
             if session:
                 raise RemefsError('text goes to a note; for a session, write [{"role": "user", "content": "..."}]')
-            place = self._desk.call("add", text=content, path=path or "")
+            place = self._transport.call("add", text=content, path=path or "")
         elif path:
             raise RemefsError("messages go to a session, and not to a path")
         else:
             messages = [content] if _is_one(content) else content
-            place = self._desk.call("record", session=session or self.session, messages=list(map(as_message, messages)))
+            place = self._transport.call(
+                "record", session=session or self.session, messages=list(map(as_message, messages))
+            )
         return Written(path=place["path"], start_line=place["start_line"], end_line=place["end_line"])
 
     def compact_memory(self) -> str:
         """Capture what is pending and dream, now and not tonight. Returns the dream's report."""
-        return str(self._desk.call("compact")["text"])
+        return str(self._transport.call("compact")["text"])
 
     def feedback(self, hit: Hit, *, good: bool, query: str = "") -> None:
         """Say whether a hit answered your latest search, or your latest for `query`. `remefs learn` learns from it."""
         lines = {"start_line": hit.start_line, "end_line": hit.end_line}
-        self._desk.call("feedback", verdict="good" if good else "bad", path=hit.path, query=query, **lines)
+        self._transport.call("feedback", verdict="good" if good else "bad", path=hit.path, query=query, **lines)
 
     def context(self, query: str = "", *, budget: int = 1500) -> str:
         """The profile, open items and what bears on `query`, fenced as data, in `budget` tokens. May be empty."""
-        return str(self._desk.call("context", query=query, budget=budget)["text"])
+        return str(self._transport.call("context", query=query, budget=budget)["text"])
 
     def window(
         self,
@@ -85,23 +87,23 @@ class Memory:
     ) -> Window:
         """A session of any length as messages that take at most `budget` tokens."""
         limits = {"budget": budget, "recall": recall, "summarize_when_compact": summarize_when_compact}
-        found = self._desk.call("window", session=session or self.session, **limits)
+        found = self._transport.call("window", session=session or self.session, **limits)
         return Window(messages=found["messages"], text=found["text"])
 
     def read(self, path: str, start_line: int = 1, end_line: int | None = None) -> str:
         """The lines that a hit or a pointer names."""
-        return str(self._desk.call("read", path=path, start_line=start_line, end_line=end_line)["text"])
+        return str(self._transport.call("read", path=path, start_line=start_line, end_line=end_line)["text"])
 
     def limited(self, folders: Iterable[str] | None = None, *, write: bool = True) -> Self:
         """The same vault, seen only in `folders`, or only for reading. Closing either closes both."""
         names = [] if folders is None else listed(folders)
         if folders is not None and not names:  # A user who has been given no folder must not get them all.
             raise NotAllowed("the list of folders is empty; name one, or give None for all of them")
-        return type(self)(self._desk.limited(names, write=write), self.session)
+        return type(self)(self._transport.limited(names, write=write), self.session)
 
     def close(self) -> None:
         """Sends what is unsent to a bucket. It also happens when the program ends."""
-        self._desk.close()
+        self._transport.close()
 
     def __enter__(self) -> Self:
         return self

@@ -8,8 +8,8 @@ from typing import Any
 from remefs.client.memory import Memory
 from remefs.client.results import Message
 from remefs.errors import NotFound
+from remefs.layout import session_path
 from remefs.notes.credentials.hiding import hide
-from remefs.service.sessions import session_path
 
 _INSTRUCTIONS = ("system", "developer")
 
@@ -53,7 +53,7 @@ class Transcript:
 
     def _resume(self, memory: Memory) -> None:
         with contextlib.suppress(NotFound):
-            first = memory._desk.call("read", path=self._path, end_line=1)
+            first = memory._transport.call("read", path=self._path, end_line=1)
             if first["lines"]:
                 last = _parsed(memory.read(self._path, first["lines"]))
                 self._talk, self._answered = [None, _gist(last)], last.get("role", "assistant") == "assistant"

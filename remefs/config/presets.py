@@ -7,6 +7,7 @@ from typing import Any
 
 from remefs.config.values import one_of, updated
 from remefs.errors import RemefsError
+from remefs.layout import DIGEST, PROCEDURE, RESOURCE, SESSION
 
 LIMITS = {"k": (1, 1000), "budget": (50, 100_000), "hops": (0, 4)}
 
@@ -34,14 +35,14 @@ SHIPPED = {
     "default": Preset(),
     "deep": Preset(rerank="deep"),
     "support": Preset(
-        folder_weights={"digest": 2, "resource": 1.5, "session": 0.5},
+        folder_weights={DIGEST: 2, RESOURCE: 1.5, SESSION: 0.5},
         half_life_days=180,
         budget=1200,
         conflict="newest",
         masks=("phone", "email", "key"),
     ),
     "coding": Preset(
-        folder_weights={"digest/procedure": 3, "digest": 2, "session": 0.5},
+        folder_weights={PROCEDURE: 3, DIGEST: 2, SESSION: 0.5},
         half_life_days=90,
         conflict="newest",
         masks=("key",),

@@ -16,6 +16,7 @@ from remefs.config.rules import Rule, read_rules
 from remefs.config.schedule import read_cron, read_hours
 from remefs.config.values import one_of, unknown, updated
 from remefs.errors import RemefsError
+from remefs.layout import DAILY, DIGEST
 
 CONFIG_FILE = ".remefs/config.toml"
 
@@ -129,4 +130,4 @@ def _check(key: str, value: Any) -> None:
 
 
 def _is_light(root: Path) -> bool:
-    return (root / "MEMORY.md").is_file() and not any(any((root / name).glob("*")) for name in ("daily", "digest"))
+    return (root / "MEMORY.md").is_file() and not any(any((root / name).glob("*")) for name in (DAILY, DIGEST))

@@ -15,13 +15,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from remefs.index.lasting import claim_traits, searched_passages, sentence
-from remefs.index.terms import analyse
+from remefs.index.claim_notes import claim_traits, searched_passages, sentence
 from remefs.index.traits import CLAIM, CLOCK_SHIFT, ECHO, SPOKEN, SUPERSEDED, speaker_term, speakers, traits_of
 from remefs.notes.claims import HABIT, PINNED, Claim
 from remefs.notes.note import Note
 from remefs.notes.passages import Passage
 from remefs.notes.statements import KINDS, is_echo
+from remefs.notes.terms import analyse
 
 MAX_PASSAGES = 64
 _LONGEST_LABEL = 3000

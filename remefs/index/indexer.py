@@ -9,11 +9,11 @@ from collections.abc import Iterable, Iterator
 from remefs.errors import cause
 from remefs.index.catalog import Entry
 from remefs.index.reader import Reader, Unchanged
+from remefs.index.scan import Scan
 from remefs.index.store import FAILURES, Store, is_disk_full
-from remefs.index.survey import Survey
+from remefs.layout import DERIVED, holds_memory, is_indexed, is_under
 from remefs.vault.changes import Backlog, Change
-from remefs.vault.layout import DERIVED, holds_memory, is_indexed, is_under
-from remefs.vault.pace import Pace
+from remefs.vault.throttle import Throttle
 from remefs.vault.vault import Vault
 
 log = logging.getLogger(__name__)
@@ -29,11 +29,11 @@ _A_MOMENT = 100
 
 
 class Indexer:
-    def __init__(self, vault: Vault, store: Store, reader: Reader, pace: Pace) -> None:
+    def __init__(self, vault: Vault, store: Store, reader: Reader, throttle: Throttle) -> None:
         self._vault = vault
         self._store = store
         self._reader = reader
-        self._pace = pace
+        self._throttle = throttle
         self._files = Backlog()
         self._folders = Backlog()
         self._reading = threading.Lock()
@@ -41,7 +41,7 @@ class Indexer:
         self._wanted = 0
         self._wake = threading.Event()
         self._stopping = threading.Event()
-        self.survey = Survey(vault.folder, store, reader.zone, self._files)
+        self.scan = Scan(vault.folder, store, reader.zone, self._files)
         self._thread = threading.Thread(target=self._run, name="indexer", daemon=True)
         self.settled = threading.Event()
         """Set each time the backlog has been worked off."""
@@ -62,12 +62,12 @@ class Indexer:
     @property
     def pending(self) -> int:
         """Files that wait. A folder that has yet to be looked through counts as one."""
-        return (not self.survey.done) + len(self._folders) + len(self._files) + self._in_hand
+        return (not self.scan.done) + len(self._folders) + len(self._files) + self._in_hand
 
     @property
     def is_nearly_current(self) -> bool:
         """Whether a read would catch up at once."""
-        return self.survey.done and self.pending < _A_MOMENT
+        return self.scan.done and self.pending < _A_MOMENT
 
     @property
     def idle(self) -> bool:
@@ -84,7 +84,7 @@ class Indexer:
         start = time.monotonic()
         self._wanted += 1
         try:
-            surveyed = self.survey.done if early else self.survey.run(_PATIENCE)
+            surveyed = self.scan.done if early else self.scan.run(_PATIENCE)
             if not self._reading.acquire(timeout=_PATIENCE):
                 return self.pending
             try:
@@ -165,7 +165,7 @@ class Indexer:
         if self._store.is_missing():
             self._stopping.wait(_QUIET)  # Let an `rm -r` finish.
             raise FileNotFoundError("its files were deleted")
-        self.survey.run(go_on=self._give_way)
+        self.scan.run(go_on=self._give_way)
         with self._reading:
             self._scan_folders()
         paths = self._files.newest_first()[::-1]
@@ -176,7 +176,7 @@ class Indexer:
                 return
             with self._reading:
                 self._index(self._batch(paths))
-            self._pace.breathe()
+            self._throttle.breathe()
             if len(self._store.keywords.unsealed) >= _MOST_UNSEALED:
                 self._store.seal()
         # A file that is being written changes many times, and a seal is worth sharing among several.
@@ -188,13 +188,13 @@ class Indexer:
     def _batch(self, paths: list[str]) -> Iterator[str]:
         """Takes from the end. A long batch shares one commit among many files, so it runs until somebody waits."""
         for count in range(min(len(paths), _BATCH_BLOCKS)):
-            if count >= 2 and (self._wanted or self._pace.busy):
+            if count >= 2 and (self._wanted or self._throttle.busy):
                 return
             yield paths.pop()
 
     def _give_way(self) -> bool:
         if not self._wanted:
-            self._pace.breathe()
+            self._throttle.breathe()
         return not self._stopping.is_set()
 
     def _scan_folders(self) -> None:
@@ -202,7 +202,7 @@ class Indexer:
             self._in_hand = 1
             try:
                 self._folders.take(top)
-                self._files.add_behind(self.survey.stale_files(top))
+                self._files.add_behind(self.scan.stale_files(top))
             except BaseException:
                 self._folders.add(top)
                 raise

@@ -147,7 +147,7 @@ class Keywords:
 
     def _by_visible_rarity(self, weights: Mapping[str, float], scope: Scope) -> Mapping[str, float]:
         """tantivy weighs a term by its rarity in the whole vault, of which a limited caller must learn nothing."""
-        if not scope.curtain.only:
+        if not scope.access.folders:
             return weights
         visible = self._count_sealed(scope.visible, ())
         return {
@@ -162,7 +162,7 @@ class Keywords:
         for term, weight in weights.items():
             query = Query.term_query(self._schema, "words", term, "freq")
             wanted.append((Occur.Should, query if weight == 1 else Query.boost_query(query, weight)))
-        places = {"folder": scope.folders, "exact_folder": tuple(map(clean, scope.curtain.only))}
+        places = {"folder": scope.folders, "exact_folder": tuple(map(clean, scope.access.folders))}
         limits = [Query.term_set_query(self._schema, field, names) for field, names in places.items() if names]
         limits += [Query.term_query(self._schema, "tag", tag, "basic") for tag in scope.tags]
         limits += [Query.term_query(self._schema, "words", term, "basic") for term in required]

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from remefs.index.terms import analyse
+from remefs.notes.terms import analyse
 
 _QUALIFIER = re.compile(r"[(（][^()（）]*[)）]$")
 _LONGEST = 4 * 24

@@ -9,14 +9,14 @@ from typing import IO
 from remefs.errors import Unreadable, cause
 from remefs.index.blocks import draft_blocks
 from remefs.index.catalog import Entry
-from remefs.index.growing import read_instalment
 from remefs.index.names import name_codes
 from remefs.index.store import FAILURES, Store
+from remefs.index.tail import read_instalment
 from remefs.index.texts import Texts
 from remefs.notes.documents.convert import document_kind
 from remefs.notes.encoding import refuse_binary
 from remefs.notes.note import Note, read_document, read_note
-from remefs.notes.records import is_json_lines
+from remefs.transcripts.records import is_json_lines
 from remefs.vault.folder import ABSENT, Folder, day_changed, lasting_signature
 from remefs.vault.help_copy import is_help_copy
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import date
 
 from remefs.notes.encoding import clean
-from remefs.vault.curtain import Curtain
+from remefs.vault.access import Access
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,7 +18,7 @@ class Scope:
     """All of these tags."""
     since: date = date.min
     until: date = date.max
-    curtain: Curtain = field(default_factory=Curtain)
+    access: Access = field(default_factory=Access)
 
     @property
     def dated(self) -> bool:
@@ -26,15 +26,15 @@ class Scope:
 
     @property
     def whole(self) -> bool:
-        return not (self.folders or self.tags or self.dated or self.curtain.only)
+        return not (self.folders or self.tags or self.dated or self.access.folders)
 
     def has_path(self, path: str) -> bool:
-        return self.curtain.shows(path) and (not self.folders or not set(self.folders).isdisjoint(prefixes([path])))
+        return self.access.shows(path) and (not self.folders or not set(self.folders).isdisjoint(prefixes([path])))
 
     @property
     def visible(self) -> "Scope":
         """All that the caller may see, whatever this search asks for."""
-        return Scope(curtain=self.curtain)
+        return Scope(access=self.access)
 
     def has_tags(self, tags: Iterable[str]) -> bool:
         return set(self.tags) <= set(prefixes(tags))

@@ -5,7 +5,7 @@ import string
 
 from remefs.index.scope import Scope
 from remefs.index.store import Store
-from remefs.index.terms import fold, stem
+from remefs.notes.terms import fold, stem
 
 _SHORTEST, _LONGEST = 5, 24
 _ENDINGS = ("", "s", "ed", "ing")

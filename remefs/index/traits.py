@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from remefs.index.terms import terms
+from remefs.notes.terms import terms
 
 SPOKEN, ASKS, SUPERSEDED, NAMES_ONE, NAMES_SEVERAL, TELLS_WHEN, FIRST_PERSON = (1 << bit for bit in range(7))
 CLAIM, ECHO = 1 << 7, 1 << 8

@@ -19,7 +19,7 @@ from remefs.journal.pending import QUIET, Pending
 from remefs.journal.recorder import Recorder
 from remefs.journal.retention import collect
 from remefs.journal.undo import Undo
-from remefs.vault.pace import Pace
+from remefs.vault.throttle import Throttle
 from remefs.vault.vault import Vault
 
 log = logging.getLogger(__name__)
@@ -54,8 +54,8 @@ class Archive:
     def problem(self) -> str | None:
         return self.recorder.problem or self.journal.problem
 
-    def start(self, pace: Pace) -> None:
-        self._thread = threading.Thread(target=self._run, args=(pace,), name="recorder", daemon=True)
+    def start(self, throttle: Throttle) -> None:
+        self._thread = threading.Thread(target=self._run, args=(throttle,), name="recorder", daemon=True)
         self._thread.start()
 
     def close(self) -> None:
@@ -90,10 +90,10 @@ class Archive:
                 self.journal.db.executescript("PRAGMA incremental_vacuum")  # `execute` stops after one page.
             return dropped
 
-    def _run(self, pace: Pace) -> None:
+    def _run(self, throttle: Throttle) -> None:
         def between() -> int:
-            pace.breathe()
-            return 0 if self._stopping.is_set() else 2 if pace.busy else 64
+            throttle.breathe()
+            return 0 if self._stopping.is_set() else 2 if throttle.busy else 64
 
         collected = -_COLLECT_EVERY
         while not self._stopping.wait(_RETRY if self.recorder.problem else QUIET / 3):

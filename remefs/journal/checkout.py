@@ -19,11 +19,11 @@ from remefs.journal.journal import Journal, OnDisk
 from remefs.journal.recorder import Recorder
 from remefs.journal.resolver import Resolver
 from remefs.journal.versions import DELETED, Content, Stamp, Version, content_of, make_version
-from remefs.vault.changes import Writer
+from remefs.layout import is_kept, is_safe
+from remefs.vault.changes import Author
 from remefs.vault.displaced import Extent
 from remefs.vault.folder import flush_to_disk, signature
 from remefs.vault.installer import Installer, OpenForWriting
-from remefs.vault.layout import is_kept, is_safe
 from remefs.vault.vault import Vault
 
 _BATCH = 1000
@@ -99,7 +99,7 @@ class Checkout:
         digest, size = self._journal.contents.store_bytes(data, content.digest)
         return content if digest == content.digest else Content(digest, size, self._journal.clock(), content.mode)
 
-    def commit(self, edits: Sequence[Edit], by: Writer, *, defer: bool = False) -> str:
+    def commit(self, edits: Sequence[Edit], by: Author, *, defer: bool = False) -> str:
         """Apply a changeset whole or not at all, and return its name. Raises `Moved` if it is stale.
 
         A file that is open for writing raises `Held`. With `defer` its edit is committed with the others, and is merged

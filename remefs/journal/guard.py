@@ -10,9 +10,9 @@ from remefs.journal.damage import is_damage
 from remefs.journal.journal import Journal
 from remefs.journal.pending import QUIET, Pending
 from remefs.journal.recorder import SMALL, Recorder
-from remefs.vault.changes import Writer
+from remefs.layout import holds_kept, is_kept
+from remefs.vault.changes import Author
 from remefs.vault.folder import Folder
-from remefs.vault.layout import holds_kept, is_kept
 from remefs.vault.vault import Loss
 
 _APPENDS_TOLD_APART = 8
@@ -60,7 +60,7 @@ class Guard:
         except sqlite3.Error as error:
             self._recorder.report(error)
 
-    def moved(self, old: str, new: str, by: Writer) -> None:
+    def moved(self, old: str, new: str, by: Author) -> None:
         try:
             self._recorder.record_move(old, new, by)
         except sqlite3.Error as error:  # Both paths are pending, and will be recorded as they are found.

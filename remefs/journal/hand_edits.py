@@ -4,9 +4,9 @@ import codecs
 
 from remefs.journal.checkout import Checkout
 from remefs.journal.versions import Content, Version, content_of
+from remefs.layout import DREAMS, is_daily
 from remefs.notes.claims import DREAM, holds_claims, parse_claim
 from remefs.notes.header import Header, read_header
-from remefs.vault.layout import DREAMS, is_daily
 
 LEDGER = f"{DREAMS}/seen.txt"
 

@@ -20,7 +20,7 @@ from remefs.journal.damage import is_condemned, is_damage, set_aside
 from remefs.journal.footprints import Footprints
 from remefs.journal.upgrade import upgrade
 from remefs.journal.versions import Kind, Stamp, Version, name_of, new_change
-from remefs.vault.changes import Writer
+from remefs.vault.changes import Author
 from remefs.vault.integrity import refuse_damaged
 
 log = logging.getLogger(__name__)
@@ -107,7 +107,7 @@ class Journal:
         """Whether it has lost versions, and has not yet got back those that a remote has."""
         return bool(self.get("incomplete"))
 
-    def stamp(self, by: Writer, change: str | None = None, when: float | None = None) -> Stamp:
+    def stamp(self, by: Author, change: str | None = None, when: float | None = None) -> Stamp:
         return Stamp(change or new_change(), when or self.clock(), self.machine, by.user, by.program)
 
     def select(self, where: str, *values: object) -> list[Version]:

@@ -6,8 +6,8 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
 from remefs.journal.versions import new_change
-from remefs.vault.changes import OUTSIDE, Change, Writer
-from remefs.vault.layout import holds_kept, is_kept
+from remefs.layout import holds_kept, is_kept
+from remefs.vault.changes import OUTSIDE, Author, Change
 
 QUIET = 0.25
 _LONGEST_WAIT = 5.0
@@ -16,7 +16,7 @@ _BETWEEN_REMOVALS = 1.0
 
 @dataclass(slots=True)
 class Mark:
-    by: Writer
+    by: Author
     change: str | None
     """Set if it is one of several that make up a change."""
     time: float
@@ -33,7 +33,7 @@ class Pending:
         self._folders = {"": Change("", folder=True)}
         self._parked: dict[str, Mark] = {}
         self._resting: dict[str, float] = {}
-        self._removal: tuple[Writer | None, str, float] = (None, "", 0.0)
+        self._removal: tuple[Author | None, str, float] = (None, "", 0.0)
         self._lock = threading.Lock()
         self.wake = threading.Event()
         self.wake.set()

@@ -15,9 +15,9 @@ from remefs.journal.damage import DAMAGED, condemn, is_damage
 from remefs.journal.journal import Journal, OnDisk
 from remefs.journal.pending import Mark, Pending
 from remefs.journal.versions import DELETED, Content, Kind, Stamp, make_version, new_change
-from remefs.vault.changes import OUTSIDE, Writer
+from remefs.layout import STATE, holds_kept, is_kept
+from remefs.vault.changes import OUTSIDE, Author
 from remefs.vault.folder import ABSENT, lasting_signature, signature
-from remefs.vault.layout import STATE, holds_kept, is_kept
 from remefs.vault.vault import Vault
 
 log = logging.getLogger(__name__)
@@ -114,7 +114,7 @@ class Recorder:
         if not self._is_gone(path):
             self._record([path], even_if_open=True)
 
-    def record_move(self, old: str, new: str, by: Writer) -> None:
+    def record_move(self, old: str, new: str, by: Author) -> None:
         """A file or a folder has just been renamed."""
         stamp = self._journal.stamp(by)
         with self._journal.writing():

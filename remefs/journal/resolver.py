@@ -9,16 +9,16 @@ from remefs.journal.ancestry import Ancestry
 from remefs.journal.contents import ContentMissing, Contents
 from remefs.journal.journal import Journal, under
 from remefs.journal.versions import DELETED, Content, Kind, Version, content_of, make_version, name_of
+from remefs.layout import is_kept, is_safe, parent
 from remefs.notes.merge import Conflict, merge
 from remefs.notes.note import MARKDOWN
-from remefs.vault.changes import Writer
-from remefs.vault.layout import is_kept, is_safe, parent
+from remefs.vault.changes import Author
 
 CONFLICT_COPY = re.compile(r"\.conflict-[0-9a-f]{8}(?=\.[^./]*$|$)")
 _PROSE = (*MARKDOWN, ".txt", ".jsonl", ".ndjson", ".log", ".csv")
 _LARGEST_MERGED = 64 << 20
 _DEEPEST_BASE = 50
-_MERGER = Writer("", "merge")
+_MERGER = Author("", "merge")
 
 # A file that was never on disk here, with no other head, and no file under its name.
 _ALONE = """

@@ -10,14 +10,14 @@ from remefs.journal.checkout import Checkout, Edit, Held, Moved
 from remefs.journal.contents import ContentMissing
 from remefs.journal.versions import Content
 from remefs.notes.merge import Conflict, merge
-from remefs.vault.changes import Writer
+from remefs.vault.changes import Author
 
 PATIENCE = 10.0
 _POLL = 0.02
 
 
 @contextlib.contextmanager
-def waiting_for_writers(archive: Archive, by: Writer) -> Iterator[None]:
+def waiting_for_writers(archive: Archive, by: Author) -> Iterator[None]:
     """For use around the planning and the commit of a changeset. Raises `Moved` if it cannot be applied."""
     try:
         with archive.taking_in, archive.explaining():
@@ -26,7 +26,7 @@ def waiting_for_writers(archive: Archive, by: Writer) -> Iterator[None]:
         _commit_once_closed(archive, held, by)
 
 
-def _commit_once_closed(archive: Archive, held: Held, by: Writer) -> None:
+def _commit_once_closed(archive: Archive, held: Held, by: Author) -> None:
     """No lock is held meanwhile, so that other files can be changed."""
     checkout, deadline = archive.checkout, time.monotonic() + PATIENCE
     while time.monotonic() < deadline:

@@ -8,13 +8,13 @@ from importlib.resources import files
 from typing import Any
 
 from remefs.errors import RemefsError
-from remefs.learn.cases import BUDGETS, Case
+from remefs.experience.cases import BUDGETS, Case
 from remefs.learn.replay import Score
-from remefs.memory.cues import sentences, worth
 from remefs.memory.schemas import TEXT, array, record
 from remefs.memory.skills.skill import CAPTURE, Skill, parse_skill
-from remefs.memory.support import share
 from remefs.models.chat import BadAnswer, Chat, Spent
+from remefs.nlp.rules.cues import sentences, worth
+from remefs.nlp.rules.support import share
 from remefs.notes.claims import parse_claim
 from remefs.notes.encoding import clean
 from remefs.notes.masks import without_keys

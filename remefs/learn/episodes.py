@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from remefs.experience.cases import Case, letters
 from remefs.index.scope import folders_of
-from remefs.learn.cases import Case, letters
-from remefs.recall.examiner import Examination
-from remefs.recall.policy import traits_of
-from remefs.recall.ranking import CHANNEL, WEIGHTS
-from remefs.recall.scoring import score
-from remefs.recall.sifting import value_for_room
+from remefs.search.filters import value_for_room
+from remefs.search.policy import traits_of
+from remefs.search.ranking import CHANNEL, WEIGHTS
+from remefs.search.retriever import Retrieval
+from remefs.search.scoring import score
 
 SIGNALS = tuple(CHANNEL)
 CANDIDATES = 96
@@ -49,7 +49,7 @@ class Episodes:
         return replace(self, **{name: getattr(self, name)[cases] for name in names})
 
 
-def gather(cases: Sequence[Case], examine: Callable[[Case], Examination | None]) -> list["Episode"]:
+def gather(cases: Sequence[Case], examine: Callable[[Case], Retrieval | None]) -> list["Episode"]:
     """Cases that have no candidates teach nothing, and are left out."""
     found = (_episode(case, exam) for case in cases if (exam := examine(case)))
     return [episode for episode in found if episode.folders]
@@ -71,7 +71,7 @@ def stack(episodes: Sequence[Episode]) -> Episodes:
     return Episodes(value, size, worth, whole, signals, traits, inside, names)
 
 
-def _episode(case: Case, exam: Examination) -> Episode:
+def _episode(case: Case, exam: Retrieval) -> Episode:
     pool = exam.pool
     scored = score(exam, WEIGHTS[exam.parts[0].similarity is not None], 2, "weighted")
     values = value_for_room(scored.scores, pool.size)

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Protocol
 
+from remefs.experience.cases import Case
 from remefs.learn import reach
-from remefs.learn.cases import Case
 from remefs.learn.episodes import gather, stack
 from remefs.learn.replay import mean, replay, split_by_time
 from remefs.learn.rollouts import as_policy
 from remefs.learn.training import train
-from remefs.recall.examiner import Examination
-from remefs.recall.policy import Policy
+from remefs.search.policy import Policy
+from remefs.search.retriever import Retrieval
 
 _MOST_CASES = 3000
 _HELPS = 0.01
@@ -22,7 +22,7 @@ class Stage(Protocol):
 
     def ask(self, case: Case, policy: Policy) -> str: ...
 
-    def examine(self, case: Case, policy: Policy) -> Examination | None: ...
+    def examine(self, case: Case, policy: Policy) -> Retrieval | None: ...
 
 
 def fit(cases: Sequence[Case], stage: Stage, seed: int = 0) -> Policy:

@@ -4,9 +4,9 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+from remefs.experience.cases import Case, letters
 from remefs.index.scope import folders_of
-from remefs.learn.cases import Case, letters
-from remefs.memory.cues import content_terms
+from remefs.nlp.rules.cues import content_terms
 
 _OFTEN, _MOSTLY, _SELDOM_ELSE = 2, 0.5, 0.5
 _EACH, _MOST_WORDS = 2, 2000

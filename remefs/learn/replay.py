@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from remefs.learn.cases import ASKED_AGAIN, BUDGETS, Case, letters, recall
+from remefs.experience.cases import ASKED_AGAIN, BUDGETS, Case, letters, recall
 
 FEWEST_CASES = 10
 """Held out. With fewer, no difference means anything."""

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from remefs.learn.cases import BUDGETS
+from remefs.experience.cases import BUDGETS
 from remefs.learn.episodes import SIGNALS, Episodes, Floats
-from remefs.recall.policy import COLD, PLACES, TRAITS, Policy, places_of
-from remefs.recall.sifting import WEAKEST
+from remefs.search.filters import WEAKEST
+from remefs.search.policy import COLD, PLACES, TRAITS, Policy, places_of
 
 KEEP, RETRIEVE, FILTER = STEPS = ("keep", "retrieve", "filter")
 Settings = dict[str, NDArray[np.float64]]

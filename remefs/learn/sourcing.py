@@ -5,16 +5,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from remefs.errors import Unreadable
+from remefs.experience.cases import Case, letters
+from remefs.experience.corrections import Correction
 from remefs.index.reader import Reader
-from remefs.learn.cases import Case, letters
-from remefs.learn.corrections import Correction
+from remefs.layout import SESSION, holds_memory
 from remefs.learn.designer import Sourced
 from remefs.memory.sources import Remark, is_source, read_remarks
-from remefs.memory.support import share
+from remefs.nlp.rules.support import share
 from remefs.notes.documents.convert import document_kind
 from remefs.notes.links import find_links
 from remefs.vault.folder import Folder
-from remefs.vault.layout import holds_memory
 
 MOST_BYTES = 200_000
 """Of turns, in all the transcripts that one replay captures."""
@@ -63,7 +63,7 @@ class Sourcing:
 
 
 def _transcripts(folder: Folder, reader: Reader) -> Iterator[tuple[str, list[Remark]]]:
-    for path in sorted(path for path, _ in folder.walk("session", holds_memory)):
+    for path in sorted(path for path, _ in folder.walk(SESSION, holds_memory)):
         if is_source(path) and not document_kind(path):
             with contextlib.suppress(OSError, Unreadable), folder.reader(path) as file:
                 if turns := [remark for remark in read_remarks(path, file, reader, (0, 1)) if remark.speaker]:

@@ -20,7 +20,7 @@ def train(episodes: Episodes, seed: int) -> Settings:
     chance, start = np.random.default_rng(seed), defaults(episodes)
     settings = {step: numbers.copy() for step, numbers in start.items()}
     for steps, rounds in STAGES:
-        pace = {step: np.zeros((2, len(start[step]))) for step in steps}
+        throttle = {step: np.zeros((2, len(start[step]))) for step in steps}
         for n in range(1, rounds + 1):
             batch = episodes.take(chance.integers(len(episodes), size=CASES_A_ROUND))
             played = play(settings, batch, steps, PLAYS, chance)
@@ -30,7 +30,7 @@ def train(episodes: Episodes, seed: int) -> Settings:
             for step, slopes in played.slopes.items():
                 slope = (advantage[..., None] * slopes).mean(axis=(0, 1))
                 slope -= _PULL * (settings[step] - start[step]) * (1 if step == RETRIEVE else 0.02)
-                pace[step] += [[0.1], [0.01]] * (np.array([slope, slope**2]) - pace[step])  # Adam.
-                speed, spread = pace[step][0] / (1 - 0.9**n), pace[step][1] / (1 - 0.99**n)
+                throttle[step] += [[0.1], [0.01]] * (np.array([slope, slope**2]) - throttle[step])  # Adam.
+                speed, spread = throttle[step][0] / (1 - 0.9**n), throttle[step][1] / (1 - 0.99**n)
                 settings[step] += _RATE * (1 - n / (rounds + 20)) * speed / (np.sqrt(spread) + 1e-4)
     return settings

@@ -6,6 +6,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
+from remefs.layout import SESSION, is_in
 from remefs.memory.drafts import Topic
 from remefs.notes.header import Header, read_header
 from remefs.notes.statements import EXTRACTIVE, INDEX_END, INDEX_START, as_plain_text, intact_seal, link_to
@@ -25,7 +26,7 @@ class Origin:
 
     @property
     def field(self) -> str:
-        return "source_conversation" if self.source.startswith("session/") else "source_resource"
+        return "source_conversation" if is_in(self.source, SESSION) else "source_resource"
 
 
 def slug(title: str) -> str:

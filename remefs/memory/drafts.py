@@ -4,12 +4,12 @@ import hashlib
 from dataclasses import dataclass
 from typing import Protocol
 
-from remefs.index.terms import terms
-from remefs.memory.dream.likeness import slot
+from remefs.capture.spans import Span
 from remefs.memory.skills.skill import Skill
 from remefs.memory.sources import Remark
-from remefs.memory.spans import Span
+from remefs.nlp.rules.relations import slot
 from remefs.notes.dates import find_date
+from remefs.notes.terms import terms
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +37,7 @@ class Topic:
     statements: tuple[Statement, ...]
 
 
-class Writer(Protocol):
+class Extractor(Protocol):
     name: str
 
     def write(self, span: Span, skills: list[Skill]) -> list[Topic]:

@@ -12,15 +12,16 @@ from datetime import date
 
 from remefs.errors import Unreadable
 from remefs.index.reader import Reader, is_read_in_parts
-from remefs.index.terms import terms
-from remefs.memory.cues import content_terms
+from remefs.layout import SESSION, is_in
 from remefs.memory.sources import Remark, is_source, read_remarks
-from remefs.memory.support import share
+from remefs.nlp.rules.cues import content_terms
+from remefs.nlp.rules.support import share
 from remefs.notes.anchors import line_range
 from remefs.notes.claims import parse_claim
 from remefs.notes.dates import find_date
 from remefs.notes.encoding import decode
-from remefs.notes.messages import MACHINES
+from remefs.notes.terms import terms
+from remefs.transcripts.messages import MACHINES
 from remefs.vault.folder import Folder
 
 _STILL_THERE, _FOUND_AGAIN = 0.25, 0.5
@@ -30,7 +31,7 @@ _USER = ("user", "用户", "我")
 
 
 @dataclass(frozen=True, slots=True)
-class Witness:
+class CitedText:
     path: str
     anchor: str
     key: str
@@ -55,7 +56,7 @@ class Evidence:
         self._witnesses = functools.lru_cache(8)(self._read_whole)
         self._line_starts = functools.lru_cache(8)(self._read_line_starts)
 
-    def find(self, path: str, anchor: str, key: str, words: str) -> Witness | None:
+    def find(self, path: str, anchor: str, key: str, words: str) -> CitedText | None:
         """By `key` if there is one. Otherwise by `words`, the statement that cites it."""
         try:
             here = self._at(path, anchor)
@@ -70,7 +71,7 @@ class Evidence:
         except (OSError, Unreadable):
             return None
 
-    def _answers(self, cited: Witness, other: Witness, words: str) -> bool:
+    def _answers(self, cited: CitedText, other: CitedText, words: str) -> bool:
         """A "yes" or a "sorry, at 4" has few of the statement's words, and still is where it was said."""
         if any(term.isdigit() for term in set(terms(words)).intersection(terms(cited.text)) - set(terms(other.text))):
             return True
@@ -78,7 +79,7 @@ class Evidence:
             return False
         return self._at(cited.path, f"L{_last_line(other) + 1}-L{_last_line(cited)}")[:1] == [cited]
 
-    def _at(self, path: str, anchor: str) -> list[Witness]:
+    def _at(self, path: str, anchor: str) -> list[CitedText]:
         lines = line_range(anchor)
         if starts := self._line_starts(path):
             if not lines or not 0 < lines[0] < len(starts):
@@ -91,28 +92,28 @@ class Evidence:
         start = bisect.bisect_left(witnesses, lines[0], key=_last_line)
         return witnesses[start : bisect.bisect_right(witnesses, lines[1], key=_first_line)]
 
-    def _everywhere(self, path: str) -> Iterable[Witness]:
+    def _everywhere(self, path: str) -> Iterable[CitedText]:
         return self._stream(path) if self._line_starts(path) else self._witnesses(path)
 
-    def _stream(self, path: str, offset: int = 0, line: int = 1) -> Iterator[Witness]:
+    def _stream(self, path: str, offset: int = 0, line: int = 1) -> Iterator[CitedText]:
         with self._folder.reader(path) as file:
             yield from (_witness(path, remark) for remark in read_remarks(path, file, self._reader, (offset, line)))
 
     def _read_line_starts(self, path: str) -> "array[int] | None":
         """Of a long transcript, in which only the cited lines are then parsed."""
         with self._folder.reader(path) as file:
-            if not (
-                path.startswith("session/") and is_read_in_parts(path, file.read(8192), os.fstat(file.fileno()).st_size)
-            ):
+            if not (is_in(path, SESSION) and is_read_in_parts(path, file.read(8192), os.fstat(file.fileno()).st_size)):
                 return None
             file.seek(0)
             return array("q", itertools.accumulate(map(len, file), initial=0))
 
-    def _read_whole(self, path: str) -> list[Witness]:
+    def _read_whole(self, path: str) -> list[CitedText]:
         if not is_source(path):
             day, lines = find_date(path), decode(self._folder.read(path)).split("\n")
             texts = [claim.text if (claim := parse_claim(line) or parse_claim(f"- {line}")) else "" for line in lines]
-            return [Witness(path, f"L{n}", words_key(t, day), t, day or date.min) for n, t in enumerate(texts, 1) if t]
+            return [
+                CitedText(path, f"L{n}", words_key(t, day), t, day or date.min) for n, t in enumerate(texts, 1) if t
+            ]
         found = list(self._stream(path))
         people = {witness.speaker for witness in found if not witness.by_machine}
         # One person who talks to an assistant is its user, whatever their name.
@@ -120,20 +121,20 @@ class Evidence:
         return [replace(w, is_user=True) if alone and not w.by_machine else w for w in found]
 
 
-def _witness(path: str, remark: Remark) -> Witness:
+def _witness(path: str, remark: Remark) -> CitedText:
     about = remark.day, remark.minute, remark.speaker, remark.by_machine, remark.speaker.lower() in _USER
-    return Witness(path, remark.anchor, remark.key, remark.text, *about)
+    return CitedText(path, remark.anchor, remark.key, remark.text, *about)
 
 
-def _first_line(witness: Witness) -> int:
+def _first_line(witness: CitedText) -> int:
     return (line_range(witness.anchor) or (0, 0))[0]
 
 
-def _last_line(witness: Witness) -> int:
+def _last_line(witness: CitedText) -> int:
     return (line_range(witness.anchor) or (0, 0))[1]
 
 
-def _best(witnesses: Iterable[Witness], words: str, least: float) -> Witness | None:
+def _best(witnesses: Iterable[CitedText], words: str, least: float) -> CitedText | None:
     rated = ((share(words, f"{witness.speaker} {witness.text}"), witness) for witness in witnesses)
     value, best = max(rated, key=lambda pair: pair[0], default=(0.0, None))
     return best if value >= least else None

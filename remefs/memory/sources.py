@@ -9,18 +9,17 @@ from datetime import date, datetime, time
 from typing import IO
 
 from remefs.index.reader import Reader, is_read_in_parts
+from remefs.layout import SESSION, SOURCES, is_in, is_indexed
 from remefs.notes.dates import find_date
 from remefs.notes.documents.convert import document_kind, place_in
 from remefs.notes.encoding import as_typed, decode
 from remefs.notes.masks import without_keys
-from remefs.notes.messages import Message, reads_memory
 from remefs.notes.note import Note
-from remefs.notes.records import Line, is_json_lines, is_transcript, lines_of_file, lines_of_text
-from remefs.notes.transcripts import read_json_chat, read_markdown_chat
+from remefs.transcripts.messages import Message, reads_memory
+from remefs.transcripts.records import Line, is_json_lines, is_transcript, lines_of_file, lines_of_text
+from remefs.transcripts.whole import read_json_chat, read_markdown_chat
 from remefs.vault.folder import day_changed
-from remefs.vault.layout import is_indexed
 
-SOURCE_FOLDERS = ("session", "resource")
 _LONGEST_REMARK = 3000
 _ROWS_OF_A_TABLE = 40
 _TABLES = (".csv", ".tsv", ".xlsx", ".xlsm")
@@ -47,7 +46,7 @@ class Remark:
 
 
 def is_source(path: str) -> bool:
-    return path.partition("/")[0] in SOURCE_FOLDERS and is_indexed(path)
+    return path.partition("/")[0] in SOURCES and is_indexed(path)
 
 
 def read_remarks(path: str, file: IO[bytes], reader: Reader, start: tuple[int, int]) -> Iterator[Remark]:
@@ -73,7 +72,7 @@ def read_remarks(path: str, file: IO[bytes], reader: Reader, start: tuple[int, i
             else _of_document(path, note, changed)
         )
     messages = read_json_chat(text, reader.zone) if text.lstrip()[:1] in ("[", "{") else None
-    if messages is None and path.startswith("session/"):
+    if messages is None and is_in(path, SESSION):
         messages = read_markdown_chat(note.passages, datetime.combine(note.day, time.min) if note.day else None)
     return (
         _of_messages(((m, 0) for m in messages), note.day, changed) if messages else _of_document(path, note, changed)

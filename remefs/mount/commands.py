@@ -5,13 +5,13 @@ from collections.abc import Callable
 
 import trio
 
-from remefs.vault.changes import Writer
+from remefs.vault.changes import Author
 
 _BUFFER, _LONGEST_LINE = 512, 4096
 
 
 class CommandStream:
-    def __init__(self, obey: Callable[[bytes, Writer], None], by: Writer, limiter: trio.CapacityLimiter) -> None:
+    def __init__(self, obey: Callable[[bytes, Author], None], by: Author, limiter: trio.CapacityLimiter) -> None:
         self._obey = obey
         self._by = by
         self._limiter = limiter

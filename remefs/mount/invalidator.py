@@ -10,11 +10,11 @@ from collections import deque
 import pyfuse3
 import trio
 
+from remefs.layout import join, parent
 from remefs.mount.inodes import Inode, Inodes, stamp
-from remefs.tree.tree import ROOTS
 from remefs.vault.changes import Change
-from remefs.vault.layout import join, parent
 from remefs.vault.vault import Vault
+from remefs.views.tree import ROOTS
 
 
 class Invalidator:

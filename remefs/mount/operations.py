@@ -13,17 +13,17 @@ import pyfuse3
 import trio
 from pyfuse3 import EntryAttributes, FileHandleT, FileInfo, FileNameT, FlagT, InodeT, ModeT, RequestContext
 
+from remefs.experience.experience import Experience
+from remefs.layout import DERIVED, join, parent
 from remefs.mount.inodes import FIRST_VIRTUAL, Inode
 from remefs.mount.real import RealFiles, writes
 from remefs.mount.virtual import VirtualFiles
 from remefs.mount.writers import is_git
-from remefs.service.learning.experience import Experience
-from remefs.tree.tree import ROOTS
 from remefs.vault.folder import ABSENT
 from remefs.vault.help_copy import is_help_copy
-from remefs.vault.layout import DERIVED, join, parent
-from remefs.vault.pace import Pace
+from remefs.vault.throttle import Throttle
 from remefs.vault.vault import Vault
+from remefs.views.tree import ROOTS
 
 log = logging.getLogger(__name__)
 P = ParamSpec("P")
@@ -37,7 +37,7 @@ def handler(method: Handler[P, R]) -> Handler[P, R]:
 
     @functools.wraps(method)
     async def guarded(self: "Operations", /, *args: P.args, **kwargs: P.kwargs) -> R:
-        self.pace.touch()
+        self.throttle.touch()
         try:
             return await method(self, *args, **kwargs)
         except OSError as error:
@@ -63,11 +63,11 @@ class Operations(pyfuse3.Operations):
     enable_writeback_cache = False
 
     def __init__(
-        self, vault: Vault, real: RealFiles, virtual: VirtualFiles, pace: Pace, experience: Experience
+        self, vault: Vault, real: RealFiles, virtual: VirtualFiles, throttle: Throttle, experience: Experience
     ) -> None:
         super().__init__()
         self._experience = experience
-        self.pace = pace
+        self.throttle = throttle
         self._vault = vault
         self._real = real
         self._virtual = virtual

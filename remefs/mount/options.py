@@ -9,7 +9,7 @@ from remefs.config.folders import split_options
 from remefs.config.settings import SETTING_NAMES
 from remefs.config.values import unknown
 from remefs.errors import RemefsError
-from remefs.service.access.sources import canonical_remote
+from remefs.rpc.locate import canonical_remote
 
 _FOR_THE_KERNEL = ("ro", "allow_other", "noexec", "nosuid", "nodev", "noatime", "sync", "dirsync")
 _FOR_MOUNT_ITSELF = (

@@ -10,12 +10,12 @@ from typing import Any
 import pyfuse3
 import trio
 
+from remefs.layout import join, parent
 from remefs.mount.attributes import Attributes
 from remefs.mount.inodes import Inode, Inodes, stamp
 from remefs.mount.writers import writer
 from remefs.vault.folder import ABSENT
 from remefs.vault.help_copy import HELP
-from remefs.vault.layout import join, parent
 from remefs.vault.vault import Vault
 
 _PASSED_FLAGS = os.O_ACCMODE | os.O_APPEND | os.O_TRUNC | os.O_EXCL | os.O_SYNC | os.O_DSYNC
@@ -41,7 +41,7 @@ class RealFiles:
     def lookup(self, folder: Inode, above: str, name: str, fd: int | None = None) -> pyfuse3.EntryAttributes:
         """`above` is the folder's path, and `fd` its descriptor if the caller has one."""
         path = join(above, name)
-        if not self._vault.curtain.lets_through(path):
+        if not self._vault.access.lets_through(path):
             raise FileNotFoundError(errno.ENOENT, "hidden")
         status = self._folder.stat(path) if fd is None else os.stat(name, dir_fd=fd, follow_symlinks=False)
         inode = self.inodes.attach(folder, name, status)

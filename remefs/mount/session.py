@@ -12,6 +12,7 @@ from urllib.parse import quote
 import pyfuse3
 import trio
 
+from remefs.app.wiring import App
 from remefs.errors import RemefsError
 from remefs.mount.attributes import Attributes
 from remefs.mount.audience import Audience
@@ -20,18 +21,17 @@ from remefs.mount.operations import Operations
 from remefs.mount.options import MountOptions
 from remefs.mount.real import RealFiles
 from remefs.mount.virtual import VirtualFiles
-from remefs.service.service import Service
-from remefs.tree.tree import Tree
 from remefs.vault.mounts import mount_at
+from remefs.views.tree import Tree
 
 
-def serve(service: Service, point: Path, options: MountOptions, ready: Callable[[], None]) -> None:
+def serve(service: App, point: Path, options: MountOptions, ready: Callable[[], None]) -> None:
     vault = service.vault
     root = vault.folder.stat("")
     attributes = Attributes(root, options.uid, options.gid, Audience.of(root, options))
     real = RealFiles(vault, attributes)
     operations = Operations(
-        vault, real, VirtualFiles(Tree(service), vault, attributes), service.pace, service.experience
+        vault, real, VirtualFiles(Tree(service), vault, attributes), service.throttle, service.experience
     )
     name = quote(os.fsencode(vault.folder.root))  # pyfuse3 takes options in ASCII only.
     _tune_process()
@@ -61,11 +61,11 @@ def serve(service: Service, point: Path, options: MountOptions, ready: Callable[
         pyfuse3.close(unmount=mount_at(point) is not None)
 
 
-async def _stop_on_signal(service: Service, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED) -> None:
+async def _stop_on_signal(service: App, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED) -> None:
     with trio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as signals:
         task_status.started()
         async for _ in signals:
-            service.night.stop()  # A write to view/control may be waiting for a dream.
+            service.dream_scheduler.stop()  # A write to view/control may be waiting for a dream.
             pyfuse3.terminate()
 
 

@@ -21,9 +21,9 @@ from remefs.mount.commands import CommandStream
 from remefs.mount.inodes import FIRST_VIRTUAL
 from remefs.mount.real import writes
 from remefs.mount.writers import writer
-from remefs.tree.nodes import Directory, Node, Page
-from remefs.tree.tree import Tree
 from remefs.vault.vault import Vault
+from remefs.views.nodes import Directory, Node, Page
+from remefs.views.tree import Tree
 
 _KEPT = 256
 _FRESH_NS = 1_000_000_000

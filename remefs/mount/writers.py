@@ -5,10 +5,10 @@ import time
 
 import pyfuse3
 
-from remefs.vault.changes import Writer, user_name
+from remefs.vault.changes import Author, user_name
 
 
-def writer(ctx: pyfuse3.RequestContext) -> Writer:
+def writer(ctx: pyfuse3.RequestContext) -> Author:
     # A process changes its name when it runs another program, so an answer is reused for 10 ms at most.
     return _writer(ctx.uid, ctx.pid, int(time.monotonic() * 100))
 
@@ -19,9 +19,9 @@ def is_git(ctx: pyfuse3.RequestContext) -> bool:
 
 
 @functools.lru_cache(16)
-def _writer(uid: int, thread: int, tick: int) -> Writer:
+def _writer(uid: int, thread: int, tick: int) -> Author:
     pid = _process_of(thread, tick // 1000)
-    return Writer(user_name(uid), _program(pid), pid)
+    return Author(user_name(uid), _program(pid), pid)
 
 
 def _program(pid: int) -> str:

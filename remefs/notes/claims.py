@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 
+from remefs.layout import DIGEST, is_in
 from remefs.notes.dates import parse_date
 from remefs.notes.links import Link, find_links
 from remefs.notes.passages import prose_lines
@@ -22,7 +23,7 @@ DREAM, PERSON = "dream", "person"
 HABIT, PINNED = "habit", "pinned"
 MEMORY, OVERFLOW = "MEMORY.md", "MEMORY.archive.md"
 """The light layout's lasting note, and where its least needed claims go when it is full."""
-LASTING = ("digest", MEMORY.casefold(), OVERFLOW.casefold())
+LASTING = (DIGEST, MEMORY.casefold(), OVERFLOW.casefold())
 """Where claims are kept, as the folders of a search."""
 CLAIM_ID = re.compile(r"(?<= \^)c[0-9a-f]{8}\b")
 
@@ -95,7 +96,7 @@ class Claim:
 
 
 def holds_claims(path: str) -> bool:
-    return path in (MEMORY, OVERFLOW) or (path.startswith("digest/") and path.lower().endswith(".md"))
+    return path in (MEMORY, OVERFLOW) or (is_in(path, DIGEST) and path.lower().endswith(".md"))
 
 
 def claims_in(lines: list[str], first: int = 0) -> Iterator[tuple[int, Claim]]:

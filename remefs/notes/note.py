@@ -13,10 +13,10 @@ from remefs.notes.encoding import clean, decode
 from remefs.notes.header import Header, read_header
 from remefs.notes.links import Link, find_links, find_tags
 from remefs.notes.passages import MAX_PASSAGE, Passage, prose_lines, split_passages
-from remefs.notes.records import is_json_lines, read_records
 from remefs.notes.statements import INDEX_END, INDEX_START
 from remefs.notes.tables import read_csv
-from remefs.notes.transcripts import as_passages, broken_json_chat, read_json_chat, unread_time
+from remefs.transcripts.records import is_json_lines, read_records
+from remefs.transcripts.whole import as_passages, broken_json_chat, read_json_chat, unread_time
 
 MARKDOWN = (".md", ".markdown", ".mdown", ".mdx")
 _SCANS = re.compile(rf"{SCANS}([0-9, ]+(?:and [0-9]+ more)?) -->")

@@ -18,18 +18,18 @@ from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
+from remefs.api.operations import OPERATIONS, checked
 from remefs.errors import NotAllowed, NotFound, RemefsError, cause
+from remefs.layout import is_safe
 from remefs.serve.answers import Refused, answer, refusal
 from remefs.serve.guard import Guard, is_token
 from remefs.serve.limits import READING, RECORDING, WRITING, Limit
 from remefs.serve.metrics import Metrics
 from remefs.serve.openapi import describe
 from remefs.serve.tenants import Tenants, Vaults, no_vault
-from remefs.serve.tokens import Holder, Tokens
-from remefs.service.desk.operations import OPERATIONS, checked
-from remefs.service.grant import Grant
-from remefs.vault.changes import Writer, this_process
-from remefs.vault.layout import is_safe
+from remefs.serve.tokens import Principal, Tokens
+from remefs.vault.access import Access
+from remefs.vault.changes import Author, this_process
 
 _STUDIO = Path(__file__).with_name("studio")
 # Not `mimetypes`, which follows the machine's tables; with nosniff, a browser runs no script of the wrong type.
@@ -41,12 +41,12 @@ _THREADS_A_TOKEN = 32
 def make_app(vaults: Vaults, tokens: Tokens, *, token: str, host: str, allowed_hosts: Iterable[str] = ()) -> ASGIApp:
     """`token` is the server's own, which may do everything."""
     metrics = Metrics(lambda: vaults.open_count)
-    api, operator = _Api(vaults, metrics), Holder(this_process("serve").user)
+    api, operator = _Api(vaults, metrics), Principal(this_process("serve").user)
 
-    def identify(given: str) -> Holder | None:
-        if not (holder := operator if is_token(given, token) else tokens.holder(given)):
+    def identify(given: str) -> Principal | None:
+        if not (principal := operator if is_token(given, token) else tokens.principal(given)):
             metrics.unknown_tokens.inc()
-        return holder
+        return principal
 
     routes = [
         Route("/", _studio),
@@ -68,7 +68,7 @@ class _Api:
         self._vaults, self._metrics = vaults, metrics
         self._described = functools.cache(lambda: describe(many=isinstance(vaults, Tenants)))
         # Each token has threads of its own, so that nobody's slow calls can use up another's.
-        self._threads = collections.defaultdict[Holder, anyio.CapacityLimiter](
+        self._threads = collections.defaultdict[Principal, anyio.CapacityLimiter](
             lambda: anyio.CapacityLimiter(_THREADS_A_TOKEN)
         )
 
@@ -79,7 +79,7 @@ class _Api:
         return answer({"vaults": list(filter(request.auth.may_open, self._vaults.names()))})
 
     def metrics(self, request: Request) -> Response:
-        if request.auth.tenant is not None or request.auth.grant.folders:
+        if request.auth.tenant is not None or request.auth.access.folders:
             raise NotAllowed("metrics count everyone's calls, and this token is limited to a vault or to folders")
         return self._metrics.page()
 
@@ -103,29 +103,31 @@ class _Api:
             self._metrics.count(request.path_params["operation"], status, time.monotonic() - started)
 
     def _perform(self, request: Request, body: bytearray) -> Response:
-        holder: Holder = request.auth
+        principal: Principal = request.auth
         name = request.path_params.get("vault", "")
         try:
-            if not holder.may_open(name):
+            if not principal.may_open(name):
                 raise no_vault(name)
             self._vaults.require(name)
-            grant, arguments = _narrowed(holder.grant, request.query_params), _arguments(body)
+            access, arguments = _narrowed(principal.access, request.query_params), _arguments(body)
             operation = request.path_params["operation"]
-            checked(operation, arguments, grant)  # Before they are copied on their way to the vault's owner.
-            with self._vaults.desk(name) as desk:
-                desk = replace(desk.limited(grant.folders, write=grant.write), by=Writer(holder.label, "serve"))
-                return answer(desk.call(operation, **arguments))
+            checked(operation, arguments, access)  # Before they are copied on their way to the vault's owner.
+            with self._vaults.transport(name) as transport:
+                transport = replace(
+                    transport.limited(access.folders, write=access.write), by=Author(principal.label, "serve")
+                )
+                return answer(transport.call(operation, **arguments))
         except RemefsError as error:
             return refusal(error)
 
 
-def _narrowed(grant: Grant, query: QueryParams) -> Grant:
+def _narrowed(access: Access, query: QueryParams) -> Access:
     # A limit that is misspelt must not pass for none.
     if other := set(query) - {"folder", "write"}:
         raise RemefsError(f"the query takes folder and write, not {min(other)[:40]!r}; arguments go in the JSON body")
     if set(write := query.getlist("write")) - {"true", "false"}:
         raise RemefsError("write is true or false")
-    return grant.narrowed(query.getlist("folder"), write="false" not in write)
+    return access.narrowed(query.getlist("folder"), write="false" not in write)
 
 
 def _arguments(body: bytearray) -> dict[str, Any]:
@@ -146,7 +148,7 @@ def _arguments(body: bytearray) -> dict[str, Any]:
 def _limit_of(request: Request) -> Limit:
     """Only a caller that may write, and does, has a reason to send much."""
     name = request.scope["path"].rpartition("/")[2]
-    if not (name in OPERATIONS and OPERATIONS[name].writes and request.auth.grant.write):
+    if not (name in OPERATIONS and OPERATIONS[name].writes and request.auth.access.write):
         return READING
     return RECORDING if name == "record" else WRITING
 

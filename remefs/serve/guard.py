@@ -97,7 +97,7 @@ class Guard:
         try:
             self._check_names(request.headers)
             if request.method not in ("GET", "HEAD") or not self._is_public(scope["path"]):
-                scope["auth"] = self._holder(request.headers)
+                scope["auth"] = self._principal(request.headers)
                 body = await _body(request, self._limit_of(request))
         except RemefsError as error:
             if has_more and "auth" in scope:
@@ -118,13 +118,13 @@ class Guard:
             if scheme not in ("http", "https") or (authority != host and _name_in(authority) not in self._proxies):
                 raise NotAllowed(f"pages of {origin[:100]!r} may not call this server; see --allow-host")
 
-    def _holder(self, headers: Headers) -> object:
+    def _principal(self, headers: Headers) -> object:
         scheme, _, token = headers.get("authorization", "").partition(" ")
         if scheme.lower() != "bearer" or not token.strip():
             raise Refused(401, "a token is needed; send the header `Authorization: Bearer TOKEN`")
-        if not (holder := self._identify(token.strip())):
+        if not (principal := self._identify(token.strip())):
             raise Refused(401, "this token is unknown, or has been revoked")
-        return holder
+        return principal
 
 
 async def _body(request: Request, limit: Limit) -> deque[bytes]:

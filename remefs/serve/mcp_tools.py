@@ -9,9 +9,9 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import FailFast, Field
 
-from remefs.client.desks import Desk
+from remefs.client.transports import Transport
+from remefs.context.fence import fenced
 from remefs.errors import RemefsError
-from remefs.memory.context.fence import fenced
 from remefs.notes.quoting import quoted_file
 from remefs.serve.mcp_server import LimitedServer
 
@@ -24,7 +24,7 @@ _LONGEST_READ = 40_000
 NotePath = Annotated[str, Field(description="From the vault's root, as retrieve gives it, such as digest/wiki/tea.md")]
 
 
-def build_server(desk: Desk) -> MCPServer:
+def build_server(transport: Transport) -> MCPServer:
     server = LimitedServer("remefs", instructions=_INSTRUCTIONS, version=version("remefs"), log_level="WARNING")
 
     def tool(name: str | None = None, *, writes: bool = False, destroys: bool = False) -> Callable[[F], F]:
@@ -33,7 +33,7 @@ def build_server(desk: Desk) -> MCPServer:
 
     def call(operation: str, **arguments: Any) -> Any:
         try:
-            return desk.call(operation, **arguments)
+            return transport.call(operation, **arguments)
         except RemefsError as error:
             raise ToolError(str(error)) from None
 

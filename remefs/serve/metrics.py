@@ -5,7 +5,7 @@ from collections.abc import Callable
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, generate_latest
 from starlette.responses import Response
 
-from remefs.service.desk.operations import OPERATIONS
+from remefs.api.operations import OPERATIONS
 
 _SECONDS = (0.005, 0.02, 0.1, 0.5, 2, 10, 60, 600)
 

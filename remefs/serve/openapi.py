@@ -7,7 +7,7 @@ from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema
 from typing_extensions import TypedDict
 
-from remefs.service.desk.operations import OPERATIONS
+from remefs.api.operations import OPERATIONS
 
 _ERRORS = {
     "400": "The arguments are wrong, or the operation failed.",

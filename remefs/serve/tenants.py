@@ -11,16 +11,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
-from remefs.client.desks import LocalDesk
+from remefs.client.transports import LocalTransport
 from remefs.config.folders import split_folders
 from remefs.config.settings import load_settings
 from remefs.errors import NotFound, RemefsError
+from remefs.layout import LOCAL, STATE
+from remefs.rpc.connection import Connection
 from remefs.serve.answers import Refused
-from remefs.service.access.connection import Connection
-from remefs.service.grant import Grant
+from remefs.vault.access import Access
 from remefs.vault.changes import this_process
 from remefs.vault.home import Home
-from remefs.vault.layout import LOCAL, STATE
 from remefs.vault.mounts import mounts
 
 _log = logging.getLogger(__name__)
@@ -39,7 +39,7 @@ class Vaults(Protocol):
     def require(self, name: str) -> None:
         """Raises `NotFound` unless it is served."""
 
-    def desk(self, name: str) -> contextlib.AbstractContextManager[LocalDesk]:
+    def transport(self, name: str) -> contextlib.AbstractContextManager[LocalTransport]:
         """It stays open until the block ends. This may block."""
 
     def close(self) -> None: ...
@@ -63,7 +63,7 @@ def is_tenant(root: Path, name: str) -> bool:
 
 @dataclass(frozen=True)
 class OneVault:
-    only: LocalDesk
+    only: LocalTransport
     open_count: int = 1
 
     def names(self) -> list[str]:
@@ -73,7 +73,7 @@ class OneVault:
         if name:
             raise NotFound("this server holds one vault; call /v1/OPERATION")
 
-    def desk(self, name: str) -> contextlib.AbstractContextManager[LocalDesk]:
+    def transport(self, name: str) -> contextlib.AbstractContextManager[LocalTransport]:
         return contextlib.nullcontext(self.only)
 
     def close(self) -> None:
@@ -83,7 +83,7 @@ class OneVault:
 @dataclass
 class _Slot:
     opening: threading.Lock = field(default_factory=threading.Lock)
-    desk: LocalDesk | None = None
+    transport: LocalTransport | None = None
     calls: int = 0
     used: float = 0.0
     closing: bool = False
@@ -98,7 +98,7 @@ class Tenants:
         load_settings(root, settings)  # A slip is told now, and not to each tenant.
         self._root, self._most_open, self._idle = root, most_open, idle
         self._options = {key: value for key, value in settings.items() if key != "only"}
-        self._grant = Grant().narrowed(split_folders(settings["only"]) if "only" in settings else ())
+        self._access = Access().narrowed(split_folders(settings["only"]) if "only" in settings else ())
         self._slots: dict[str, _Slot] = {}
         self._state = threading.Condition()
         self._ended = threading.Event()
@@ -117,18 +117,18 @@ class Tenants:
             raise no_vault(name)
 
     @contextlib.contextmanager
-    def desk(self, name: str) -> Iterator[LocalDesk]:
+    def transport(self, name: str) -> Iterator[LocalTransport]:
         self.require(name)
         slot = self._claim(name)
         try:
             with slot.opening:
-                slot.desk = slot.desk or self._open(name)
-            yield slot.desk
+                slot.transport = slot.transport or self._open(name)
+            yield slot.transport
         finally:
             with self._state:
                 slot.calls -= 1
                 slot.used = time.monotonic()
-                if not slot.calls and not slot.desk:
+                if not slot.calls and not slot.transport:
                     del self._slots[name]
                 self._state.notify_all()
 
@@ -137,14 +137,14 @@ class Tenants:
         self._sweeper.join()
         for slot in list(self._slots.values()):
             with slot.opening:
-                if slot.desk and not slot.closing:
-                    slot.desk.close()
+                if slot.transport and not slot.closing:
+                    slot.transport.close()
 
-    def _open(self, name: str) -> LocalDesk:
+    def _open(self, name: str) -> LocalTransport:
         # Not `find_home`, which would take a vault further up for this one.
         folder = self._root / name
         home = Home(folder, read_only=any(mount.read_only for mount in mounts() if mount.source == folder))
-        return LocalDesk(Connection(home, self._options, brief=False), this_process("serve"), self._grant)
+        return LocalTransport(Connection(home, self._options, brief=False), this_process("serve"), self._access)
 
     def _claim(self, name: str) -> _Slot:
         deadline = time.monotonic() + _PATIENCE
@@ -173,8 +173,8 @@ class Tenants:
 
     def _close(self, name: str) -> None:
         try:
-            if desk := self._slots[name].desk:
-                desk.close()
+            if transport := self._slots[name].transport:
+                transport.close()
         except (RemefsError, OSError) as error:  # The caller who needs its place is another tenant.
             _log.warning("%s did not close cleanly: %s", name, error)
         finally:

@@ -14,18 +14,18 @@ from pathlib import Path
 from platformdirs import user_state_path
 
 from remefs.errors import NotFound, RemefsError
-from remefs.service.grant import Grant
+from remefs.layout import is_dot_folder
+from remefs.vault.access import Access
 from remefs.vault.home import make_ignored_folder, write_state
-from remefs.vault.layout import is_dot_folder
 
 _LABEL = re.compile(r"\w[\w.@+-]{0,63}")
 
 
 @dataclass(frozen=True, slots=True)
-class Holder:
+class Principal:
     label: str
     """Whom history names."""
-    grant: Grant = Grant()
+    access: Access = Access()
     tenant: str | None = None
     """Every vault that is served, if None."""
 
@@ -43,27 +43,27 @@ class Tokens:
         # Whoever could write a note there could make a token.
         self._exposed = self.folder.is_relative_to(served) and not is_dot_folder(str(self.folder.relative_to(served)))
 
-    def holder(self, token: str) -> Holder | None:
+    def principal(self, token: str) -> Principal | None:
         return None if self._exposed else _read(self._file(token))
 
-    def holders(self) -> list[Holder]:
-        return sorted(filter(None, map(_read, self.folder.glob("*.json"))), key=lambda holder: holder.label)
+    def holders(self) -> list[Principal]:
+        return sorted(filter(None, map(_read, self.folder.glob("*.json"))), key=lambda principal: principal.label)
 
-    def add(self, holder: Holder) -> str:
-        if not _LABEL.fullmatch(holder.label):
-            raise RemefsError(f"{holder.label[:80]!r} is not a label; give up to 64 letters, digits and . @ + - _")
+    def add(self, principal: Principal) -> str:
+        if not _LABEL.fullmatch(principal.label):
+            raise RemefsError(f"{principal.label[:80]!r} is not a label; give up to 64 letters, digits and . @ + - _")
         if self._exposed:
             raise RemefsError(f"tokens would be kept inside {self._served}; set XDG_STATE_HOME to a folder outside it")
         token = f"remefs_{secrets.token_urlsafe(32)}"
-        row = {"format": 1, "label": holder.label, "tenant": holder.tenant, "folders": holder.grant.folders}
+        row = {"format": 1, "label": principal.label, "tenant": principal.tenant, "folders": principal.access.folders}
         with self._locked():
-            if any(other.label == holder.label for other in self.holders()):
-                raise RemefsError(f"there is a token {holder.label!r} already; revoke it, or give another label")
-            write_state(self._file(token), json.dumps(row | {"write": holder.grant.write}))
+            if any(other.label == principal.label for other in self.holders()):
+                raise RemefsError(f"there is a token {principal.label!r} already; revoke it, or give another label")
+            write_state(self._file(token), json.dumps(row | {"write": principal.access.write}))
         return token
 
     def revoke(self, label: str) -> None:
-        files = [file for file in self.folder.glob("*.json") if (holder := _read(file)) and holder.label == label]
+        files = [file for file in self.folder.glob("*.json") if (principal := _read(file)) and principal.label == label]
         if not files:
             raise NotFound(f"{self._served} has no token {label!r}; see `remefs serve token list`")
         with self._locked() as folder:
@@ -86,12 +86,14 @@ class Tokens:
             os.close(fd)
 
 
-def _read(file: Path) -> Holder | None:
+def _read(file: Path) -> Principal | None:
     """A damaged file opens nothing."""
     try:
         row = json.loads(file.read_bytes())
         if row.get("format", 1) != 1:  # A later release's token may have limits that this one would ignore.
             return None
-        return Holder(str(row["label"]), Grant().narrowed(row["folders"], write=row["write"] is True), row["tenant"])
+        return Principal(
+            str(row["label"]), Access().narrowed(row["folders"], write=row["write"] is True), row["tenant"]
+        )
     except (OSError, ValueError, LookupError, TypeError, AttributeError, RemefsError):
         return None

@@ -15,6 +15,7 @@ from remefs.journal.erase.eraser import Eraser
 from remefs.journal.erase.order import Copy
 from remefs.journal.journal import Journal
 from remefs.journal.versions import Version, is_unknown
+from remefs.layout import is_kept, is_safe
 from remefs.sync.format import (
     LARGEST_OBJECT,
     LOG,
@@ -28,7 +29,6 @@ from remefs.sync.format import (
     segment_key,
 )
 from remefs.sync.receipts import Receipts
-from remefs.vault.layout import is_kept, is_safe
 
 T = TypeVar("T")
 _AT_ONCE = 200

@@ -16,8 +16,8 @@ from remefs.sync.deletes import gone_from_bucket, held_deletes
 from remefs.sync.mirror import left_owing
 from remefs.sync.plan import collisions
 from remefs.sync.remote import open_store
-from remefs.sync.replica import WRITING, Order, Replica
-from remefs.vault.pace import Pace
+from remefs.sync.replica import WRITING, Replica, SyncOptions
+from remefs.vault.throttle import Throttle
 
 log = logging.getLogger(__name__)
 
@@ -43,11 +43,11 @@ class _Interrupted(Exception):
 
 
 class SyncLoop:
-    def __init__(self, archive: Archive, remote: str, pace: Pace) -> None:
+    def __init__(self, archive: Archive, remote: str, throttle: Throttle) -> None:
         self._archive = archive
         self._journal = archive.journal
         self._remote = remote
-        self._pace = pace
+        self._throttle = throttle
         self._replica: Replica | None = None
         self._turn = threading.Lock()
         self._stopping = threading.Event()
@@ -129,7 +129,7 @@ class SyncLoop:
         if self.error and not self._journal.get("vault"):
             raise RemefsError(self.error)
 
-    def sync(self, order: Order) -> None:
+    def sync(self, order: SyncOptions) -> None:
         """Run a round now, in place of any that is running. Raises `RemefsError` with the cause."""
         self._wanted += 1
         with self._turn:
@@ -170,7 +170,7 @@ class SyncLoop:
                 self._try_again.clear()
                 scanned = self._journal.get("last scan") or 0
                 full = not 0 <= time.time() - scanned < scan
-                self._round(Order(full=full, thorough=not self._rounds), yielding=True)
+                self._round(SyncOptions(full=full, thorough=not self._rounds), yielding=True)
             failures = failures + 1 if self.error else 0
             if self._stopping.is_set():
                 break
@@ -184,7 +184,7 @@ class SyncLoop:
         with contextlib.suppress(OSError, sqlite3.Error), self._turn:
             self._archive.recorder.flush()
             if self._has_more_to_send():
-                self._round(Order(thorough=True))
+                self._round(SyncOptions(thorough=True))
 
     def _has_more_to_send(self) -> bool:
         reached = self._journal.get("vault") is not None
@@ -196,7 +196,7 @@ class SyncLoop:
         while self._archive.recorder.pending and time.monotonic() < deadline and not self._stopping.wait(_GATHER):
             pass
 
-    def _round(self, order: Order, *, yielding: bool = False) -> None:
+    def _round(self, order: SyncOptions, *, yielding: bool = False) -> None:
         self._yielding = yielding
         try:
             self._replica = self._replica or Replica(self._archive, open_store(self._remote), progress=self._progress)
@@ -219,7 +219,7 @@ class SyncLoop:
             self.error = cause(error)
         finally:
             self.step = None
-            self._pace.reserve(0)
+            self._throttle.reserve(0)
             self._rounds += 1
 
     def _progress(self, step: str, left: int) -> None:
@@ -229,5 +229,5 @@ class SyncLoop:
         if give_way or time.monotonic() > self._deadline:
             raise _Interrupted
         if left > _BULK:  # On a slow network each reservation runs out, and the indexer has the time between.
-            self._pace.reserve(_FOR_A_BATCH if step == WRITING else _FOR_A_REQUEST)
-        self._pace.let_people_pass()
+            self._throttle.reserve(_FOR_A_BATCH if step == WRITING else _FOR_A_REQUEST)
+        self._throttle.let_people_pass()

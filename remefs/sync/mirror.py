@@ -15,11 +15,11 @@ from remefs.journal.erase.applier import epoch_of, erasure_ids
 from remefs.journal.journal import Journal
 from remefs.journal.versions import Version
 from remefs.sync.conditions import Conditions, delete_if, probe, put_if
+from remefs.sync.external_changes import ExternalChanges
 from remefs.sync.format import tag_of
-from remefs.sync.lookout import Lookout
 from remefs.sync.modes import Modes
 from remefs.sync.receipts import Held, Receipts
-from remefs.sync.transfers import Crew, spool
+from remefs.sync.transfers import TransferPool, spool
 
 _BYTES_A_SECOND = 100_000
 
@@ -35,13 +35,15 @@ def left_owing(journal: Journal) -> int:
 
 
 class Mirror:
-    def __init__(self, journal: Journal, store: Store, modes: Modes, crew: Crew, lookout: Lookout) -> None:
+    def __init__(
+        self, journal: Journal, store: Store, modes: Modes, pool: TransferPool, external_changes: ExternalChanges
+    ) -> None:
         self._modes = modes
         self._journal = journal
         self._receipts = Receipts(journal)
         self._store = store
-        self._crew = crew
-        self._lookout = lookout
+        self._pool = pool
+        self._external_changes = external_changes
         self._resting: dict[str, float] = {}
         self._again = False
         self._unwritten: set[str] = set()
@@ -78,7 +80,7 @@ class Mirror:
         conditions = self._conditions()
         for deleting in (True, False):  # Some stores cannot hold a file and a folder of one name.
             paths = [path for path, head in heads.items() if (head.digest is None) == deleting]
-            self._crew.each("Sending files", lambda path: self._write(heads[path], conditions), paths)
+            self._pool.each("Sending files", lambda path: self._write(heads[path], conditions), paths)
 
     def _ready(self, path: str) -> Version | None:
         """The version to mirror, once it is merged and other replicas can know of it."""
@@ -94,7 +96,7 @@ class Mirror:
             self._replace(head, conditions)
             self.problems.pop(path, None)
         except Changed:
-            if self._lookout.inspect(path):
+            if self._external_changes.inspect(path):
                 self._again = True
                 return
         except ContentMissing:

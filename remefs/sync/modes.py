@@ -8,9 +8,9 @@ from remefs_backends.store import Entry, Store
 
 from remefs.journal.journal import Journal
 from remefs.journal.versions import Version
+from remefs.layout import parent
 from remefs.sync.format import LOG
 from remefs.vault.folder import Folder
-from remefs.vault.layout import parent
 from remefs.vault.modes import EVERYONE, OWNER, may_enter
 
 

@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from remefs.vault.layout import is_kept, is_safe
+from remefs.layout import is_kept, is_safe
 
 _MANY_FILES, _LARGE_SHARE = 10, 5
 

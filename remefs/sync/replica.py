@@ -15,15 +15,15 @@ from remefs.journal.archive import Archive
 from remefs.journal.erase.applier import erasure_ids
 from remefs.sync.deletes import allow_deletes, gone_from_bucket, held_deletes, hold_gone_from_bucket, live_files
 from remefs.sync.erasures import Erasures
+from remefs.sync.external_changes import ExternalChanges
 from remefs.sync.format import INDEX, LOG, marker_key, read_head_key, read_marker
 from remefs.sync.inbox import Inbox, replace_segments
-from remefs.sync.lookout import Lookout
 from remefs.sync.mirror import Mirror
 from remefs.sync.modes import Modes
 from remefs.sync.outbox import Outbox
 from remefs.sync.plan import is_mass_delete
 from remefs.sync.receipts import Receipts
-from remefs.sync.transfers import Crew
+from remefs.sync.transfers import TransferPool
 from remefs.vault.changes import this_process
 
 WRITING = "Writing files"
@@ -32,7 +32,7 @@ _TRIES = 3
 
 
 @dataclass(frozen=True)
-class Order:
+class SyncOptions:
     full: bool = False
     """Also list the whole bucket, to find other tools' files."""
     thorough: bool = False
@@ -66,24 +66,24 @@ class Replica:
         self._modes = Modes(archive.vault.folder, journal)
         self._outbox = Outbox(journal, store, self._modes, self.id, progress)
         self._erasures = Erasures(journal, archive.eraser, store, self._inbox, self.id)
-        crew = Crew(workers, progress)
-        self._lookout = Lookout(journal, archive.eraser, store, crew)
-        self._mirror = Mirror(journal, store, self._modes, crew, self._lookout)
+        pool = TransferPool(workers, progress)
+        self._external_changes = ExternalChanges(journal, archive.eraser, store, pool)
+        self._mirror = Mirror(journal, store, self._modes, pool, self._external_changes)
         self.caught_up = False
         """Whether what the store held has been put on disk at least once since this object was made."""
 
     @property
     def problems(self) -> dict[str, str]:
-        return self._inbox.problems | self._lookout.problems | self._mirror.problems
+        return self._inbox.problems | self._external_changes.problems | self._mirror.problems
 
     @property
     def plain_files_behind(self) -> int:
         return self._mirror.behind
 
-    def round(self, order: Order) -> None:
+    def round(self, order: SyncOptions) -> None:
         """Raises `StoreError` or `RemefsError`. A round may end at any step; the next carries on."""
         with self._archive.taking_in:
-            self._lookout.sightings.clear()
+            self._external_changes.sightings.clear()
             self._archive.eraser.finish()
             if order.thorough:
                 self._archive.recorder.flush()
@@ -115,7 +115,7 @@ class Replica:
             if order.full:
                 self._outbox.repack_stale()
             self._outbox.clear_garbage(-1 if order.full else _GARBAGE_A_ROUND * pushed)
-            if sweeping and not self._lookout.sightings:
+            if sweeping and not self._external_changes.sightings:
                 self._erasures.sweep(*outdated)
             self._archive.eraser.applier.clear_litter()
 
@@ -128,7 +128,7 @@ class Replica:
         self._inbox.pull({replica: entry for entry in entries if (replica := read_head_key(entry.key))})
         self._erasures.publish()
         if erasure_ids(self._journal) != before:
-            self._lookout.sightings.clear()  # Their contents have gone with all else that no version named.
+            self._external_changes.sightings.clear()  # Their contents have gone with all else that no version named.
         self._erasures.disown_outdated()
         return fresh
 
@@ -177,31 +177,31 @@ class Replica:
 
     def _judge_sightings(self) -> None:
         for _ in range(_TRIES):
-            if self._lookout.sightings:
+            if self._external_changes.sightings:
                 self._pull()
-                self._lookout.judge(history_is_whole=self._inbox.is_whole())
+                self._external_changes.judge(history_is_whole=self._inbox.is_whole())
 
-    def _scan(self, order: Order) -> None:
+    def _scan(self, order: SyncOptions) -> None:
         self._progress("Listing the bucket", 1)
         entries = list(self._store.list(""))
         self._check_vault([entry for entry in entries if entry.key.startswith(INDEX)], adopt=False)
         self._outbox.audit(entries)
         self._modes.restrict(self._store, entries)
-        if gone := self._lookout.survey(entries):
+        if gone := self._external_changes.survey(entries):
             self._pull()
         self._judge_sightings()
         self._mirror.owe_what_is_stale()
-        deleted = self._lookout.deleted_by_others(gone)
+        deleted = self._external_changes.deleted_by_others(gone)
         hold_gone_from_bucket(self._journal, [])
         if not is_mass_delete(len(deleted), live_files(self._journal) - len(deleted)) or order.deletes == "allow":
-            self._lookout.accept_deletions(deleted)
+            self._external_changes.accept_deletions(deleted)
         elif order.deletes == "restore":
             Receipts(self._journal).put_back(deleted)
         else:
             hold_gone_from_bucket(self._journal, deleted)
         self._settle()
 
-    def _decide_deletes(self, order: Order) -> None:
+    def _decide_deletes(self, order: SyncOptions) -> None:
         if order.deletes == "restore" and (held := held_deletes(self._journal)):
             self._archive.checkout.commit(self._archive.undo.restore(held), this_process("remefs sync"))
         if order.deletes:

@@ -15,7 +15,7 @@ def spool(journal: Journal) -> IO[bytes]:
     return tempfile.SpooledTemporaryFile(_IN_MEMORY, dir=str(journal.file.parent))
 
 
-class Crew:
+class TransferPool:
     def __init__(self, workers: int, progress: Callable[[str, int], None]) -> None:
         self._workers = workers
         self._progress = progress

@@ -6,10 +6,10 @@ import threading
 from collections import OrderedDict
 
 from remefs.errors import RemefsError
-from remefs.vault.changes import Change, Writer
+from remefs.layout import parent
+from remefs.vault.changes import Author, Change
 from remefs.vault.folder import signature
 from remefs.vault.installer import Installer
-from remefs.vault.layout import parent
 from remefs.vault.vault import Vault
 
 _REMEMBERED = 256
@@ -22,7 +22,7 @@ class Appender:
         self._known: OrderedDict[str, tuple[int, bytes]] = OrderedDict()
         """By a file's signature, its count of line ends and its last bytes."""
 
-    def append(self, path: str, text: str, by: Writer) -> tuple[int, int] | None:
+    def append(self, path: str, text: str, by: Author) -> tuple[int, int] | None:
         """Returns the first and last new line, once they are on disk. None if the file is in another form."""
         vault, installer = self._vault, Installer(self._vault)
         with self.turn:

@@ -8,13 +8,13 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 
-class Writer(NamedTuple):
+class Author(NamedTuple):
     user: str
     program: str
     pid: int = 0
 
 
-OUTSIDE = Writer("", "edited in the source folder")
+OUTSIDE = Author("", "edited in the source folder")
 
 
 @functools.lru_cache(256)
@@ -25,8 +25,8 @@ def user_name(uid: int) -> str:
         return str(uid)
 
 
-def this_process(program: str) -> Writer:
-    return Writer(user_name(os.getuid()), program)
+def this_process(program: str) -> Author:
+    return Author(user_name(os.getuid()), program)
 
 
 class Change(NamedTuple):
@@ -37,7 +37,7 @@ class Change(NamedTuple):
     """Anything under `path` may differ."""
     outside: bool = False
     """It did not come through the mount, so the kernel may hold a stale copy."""
-    by: Writer | None = None
+    by: Author | None = None
     removed: bool = False
     installed: bool = False
     """The journal put it there, and so knows of it."""

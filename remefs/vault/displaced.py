@@ -18,10 +18,10 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from remefs.errors import cause
+from remefs.layout import LOCAL, parent
 from remefs.vault.changes import Change, Changes
 from remefs.vault.folder import ABSENT, Folder
-from remefs.vault.holders import has_writer
-from remefs.vault.layout import LOCAL, parent
+from remefs.vault.open_files import has_writer
 
 log = logging.getLogger(__name__)
 

@@ -10,8 +10,8 @@ from datetime import date, datetime, tzinfo
 from pathlib import Path
 from typing import BinaryIO
 
+from remefs.layout import join
 from remefs.vault.beneath import FOLDER_FLAGS, open_beneath
-from remefs.vault.layout import join
 
 _CLOCK_TICK_NS = 20_000_000
 _FLUSHED_ONE_BY_ONE = 30

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from remefs.errors import RemefsError, VaultBusy, cause
-from remefs.vault.layout import DERIVED, LOCAL, STATE
+from remefs.layout import DERIVED, LOCAL, STATE
 
 FORMAT = 2
 _OF_ONE_MOUNT = ("only", "preset")

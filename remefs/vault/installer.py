@@ -8,9 +8,9 @@ from collections.abc import Collection
 from pathlib import Path
 
 from remefs.errors import RemefsError
+from remefs.layout import FOLDERS, parent
 from remefs.vault.changes import Change
 from remefs.vault.displaced import NOTHING, Extent
-from remefs.vault.layout import FOLDERS, parent
 from remefs.vault.vault import Vault
 
 

@@ -6,8 +6,8 @@ import stat
 from collections import defaultdict
 from collections.abc import Iterable
 
+from remefs.layout import STATE, is_safe, parent
 from remefs.vault.folder import ABSENT, Folder
-from remefs.vault.layout import STATE, is_safe, parent
 
 EVERYONE, GROUP, OWNER = 0o777, 0o770, 0o700
 """Who may read a file, as masks for a mode."""

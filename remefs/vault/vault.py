@@ -9,13 +9,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
+from remefs.layout import DERIVED, is_under, parent
+from remefs.vault.access import Access
 from remefs.vault.appends import Appends
-from remefs.vault.changes import Change, Changes, Writer
-from remefs.vault.curtain import Curtain
+from remefs.vault.changes import Author, Change, Changes
 from remefs.vault.displaced import Displaced
 from remefs.vault.folder import ABSENT, Folder, signature
-from remefs.vault.holders import has_writer
-from remefs.vault.layout import DERIVED, is_under, parent
+from remefs.vault.open_files import has_writer
 from remefs.vault.watcher import Watcher
 
 _KEPT_AT_EVERY_REWRITE = 1 << 20
@@ -29,7 +29,7 @@ class Loss(enum.Enum):
     REMOVAL = enum.auto()
 
 
-class Keeper(Protocol):
+class VersionHook(Protocol):
     """Whoever keeps versions."""
 
     def is_slow_to_keep(self, path: str) -> bool: ...
@@ -40,7 +40,7 @@ class Keeper(Protocol):
 
     def keep_before_move(self, old: str, new: str) -> None: ...
 
-    def moved(self, old: str, new: str, by: Writer) -> None: ...
+    def moved(self, old: str, new: str, by: Author) -> None: ...
 
 
 @dataclass(slots=True)
@@ -56,17 +56,17 @@ class _Held:
 
 @dataclass(slots=True)
 class _Writing:
-    by: Writer
+    by: Author
     appends: bool
     file: _Held
 
 
 class Vault:
-    keeper: Keeper
+    keeper: VersionHook
 
-    def __init__(self, folder: Folder, curtain: Curtain | None = None) -> None:
+    def __init__(self, folder: Folder, access: Access | None = None) -> None:
         self.folder = folder
-        self.curtain = curtain or Curtain()
+        self.access = access or Access()
         self.changes = Changes()
         self.watcher = Watcher(folder, self.changes)
         self.appends = Appends()
@@ -76,7 +76,7 @@ class Vault:
         self._writing: dict[int, _Writing] = {}
         self._held: dict[int, _Held] = {}
 
-    def open(self, path: str, flags: int, by: Writer, mode: int = 0o666) -> tuple[int, os.stat_result]:
+    def open(self, path: str, flags: int, by: Author, mode: int = 0o666) -> tuple[int, os.stat_result]:
         """Open for writing, or create. The descriptor goes back to `close_file`."""
         self._refuse_hidden(path)
         with self.lock:
@@ -90,7 +90,7 @@ class Vault:
             self.touched([path], by)
         return fd, status
 
-    def adopt(self, fd: int, flags: int, by: Writer) -> os.stat_result:
+    def adopt(self, fd: int, flags: int, by: Author) -> os.stat_result:
         status = os.fstat(fd)
         file = self._held.setdefault(status.st_ino, _Held(status.st_ino))
         file.descriptors += 1
@@ -147,15 +147,15 @@ class Vault:
         os.ftruncate(fd, size)
         self.touched(paths, writing.by)
 
-    def make(self, path: str, how: Callable[[int, str], None], by: Writer | None) -> None:
+    def make(self, path: str, how: Callable[[int, str], None], by: Author | None) -> None:
         """Create a folder, link or node with `how(dir_fd, name)`. Only a regular file has a writer."""
-        if not self.curtain.lets_through(path):
+        if not self.access.lets_through(path):
             self._refuse_hidden(path)
         with self.lock, self.folder.place(path) as (fd, name):
             how(fd, name)
         self.touched([path], by)
 
-    def unlink(self, path: str, by: Writer) -> None:
+    def unlink(self, path: str, by: Author) -> None:
         self._refuse_hidden(path)
         with self.lock, self.folder.place(path) as (fd, name):
             self.keeper.keep(path, Loss.REMOVAL)
@@ -167,7 +167,7 @@ class Vault:
         with self.folder.place(path) as (fd, name):
             os.rmdir(name, dir_fd=fd)
 
-    def rename(self, old: str, new: str, by: Writer) -> None:
+    def rename(self, old: str, new: str, by: Author) -> None:
         for path in (old, new):
             self._refuse_hidden(path)
             if is_under(DERIVED, path):
@@ -188,7 +188,7 @@ class Vault:
             with self.folder.place(path) as (fd, name):
                 os.chown(name, uid, -1 if inherits_group else gid, dir_fd=fd, follow_symlinks=False)
 
-    def touched(self, paths: list[str], by: Writer | None) -> None:
+    def touched(self, paths: list[str], by: Author | None) -> None:
         """Without `by`, only their attributes have changed, and the content is still its last writer's."""
         for path in paths:
             self.changes.publish(Change(path, by=by))
@@ -206,5 +206,5 @@ class Vault:
             file.start = file.end = 0
 
     def _refuse_hidden(self, path: str) -> None:
-        if not self.curtain.shows(path):
+        if not self.access.shows(path):
             raise PermissionError(errno.EPERM, "this name is remefs's own, or outside only=", path)

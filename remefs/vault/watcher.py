@@ -9,9 +9,9 @@ import threading
 import time
 
 from remefs.errors import cause
+from remefs.layout import DERIVED, is_dot_folder, is_private, is_under, join
 from remefs.vault.changes import Change, Changes
 from remefs.vault.folder import Folder
-from remefs.vault.layout import DERIVED, is_dot_folder, is_private, is_under, join
 
 RESCAN_SECONDS = 10
 _GATHER_SECONDS, _GATHER_IN_A_FLOOD = 0.02, 0.2

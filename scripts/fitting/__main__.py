@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-import remefs.recall
-from remefs.recall.ranking import CHANNEL, Weights
+import remefs.search
+from remefs.search.ranking import CHANNEL, Weights
 
 from .fit import fit
 from .trials import Trial, examine
@@ -56,7 +56,7 @@ def write(weights: list[Weights]) -> None:
     lines = ["# signal = [weight without vectors, weight with them], by channel. Written by scripts/ranking."]
     for channel in dict.fromkeys(CHANNEL.values()):
         lines += ["", f"[{channel}]", *(f'"{n}" = {[w[n] for w in weights]}' for n in CHANNEL if CHANNEL[n] == channel)]
-    Path(remefs.recall.__file__).with_name("weights.toml").write_text("\n".join(lines) + "\n")
+    Path(remefs.search.__file__).with_name("weights.toml").write_text("\n".join(lines) + "\n")
 
 
 def main() -> None:

@@ -5,9 +5,9 @@ from collections.abc import Collection
 
 import numpy as np
 
-from remefs.recall.query import Query
-from remefs.recall.ranking import CHANNEL, Weights
-from remefs.recall.scoring import score
+from remefs.search.query import Query
+from remefs.search.ranking import CHANNEL, Weights
+from remefs.search.scoring import score
 
 from .trials import Trial
 

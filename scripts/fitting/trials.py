@@ -6,16 +6,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from remefs.learn.cases import BUDGETS, Case, letters, read_cases, recall
+from remefs.app.wiring import App
+from remefs.experience.cases import BUDGETS, Case, letters, read_cases, recall
 from remefs.notes.masks import Mask
-from remefs.recall.examiner import Examination
-from remefs.recall.packing import Packer
-from remefs.recall.query import Query
-from remefs.recall.ranking import Weights
-from remefs.recall.reply import Reply
-from remefs.recall.scoring import score
-from remefs.recall.sifting import sift
-from remefs.service.service import Service
+from remefs.search.filters import sift
+from remefs.search.packing import Packer
+from remefs.search.query import Query
+from remefs.search.ranking import Weights
+from remefs.search.reply import Reply
+from remefs.search.retriever import Retrieval
+from remefs.search.scoring import score
 from remefs.vault.home import Home
 
 
@@ -25,7 +25,7 @@ class Trial:
     """Sets in one folder are one data set."""
     vault: str
     case: Case
-    exam: Examination | None
+    exam: Retrieval | None
     evidence: list[int]
     """The passages of the pool that hold the evidence."""
 
@@ -49,16 +49,16 @@ def examine(folder: Path, family: str, work: Path, at_most: int) -> Iterator[tup
     for vectors in (False, True):
         home = Home(copy)
         home.acquire()
-        service = Service(home, {"embeddings": "on" if vectors else "off"})
+        service = App(home, {"embeddings": "on" if vectors else "off"})
         while not service.progress().idle:
             time.sleep(0.05)
         for case in cases[:: -(-len(cases) // at_most)]:
-            exam = service.finder.searcher.examiner.examine(Query(case.question), [])
+            exam = service.engine.searcher.retriever.examine(Query(case.question), [])
             yield vectors, Trial(family, folder.name, case, exam, _evidence(exam, case) if exam else [])
         service.close()
 
 
-def _evidence(exam: Examination, case: Case) -> list[int]:
+def _evidence(exam: Retrieval, case: Case) -> list[int]:
     texts = {p: letters(shown.text) for p, shown in exam.pool.shown(list(range(len(exam.pool)))).items()}
     wanted = map(letters, case.evidence)
     holders = (

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from remefs.learn.cases import Case, read_cases, recall
+from remefs.experience.cases import Case, read_cases, recall
 from remefs.learn.episodes import Episodes, gather, stack
 from remefs.learn.replay import mean, replay
 from remefs.learn.rollouts import Settings, as_policy, defaults, play
+from remefs.learn.sandbox import rehearse
 from remefs.learn.training import CASES_A_ROUND, PLAYS, STAGES, train
-from remefs.recall.policy import Policy
-from remefs.service.learning.rehearsal import rehearse
+from remefs.search.policy import Policy
 
 _TRAINED_ON = 0.6
 _LENGTHS = range(1000, 8001, 250)

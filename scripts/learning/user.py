@@ -4,7 +4,7 @@ import contextlib
 import tempfile
 from pathlib import Path
 
-from remefs.client.desks import open_local_desk
+from remefs.client.transports import open_local_transport
 from tests.learn.user import User
 from tests.support import remefs
 
@@ -15,12 +15,16 @@ def simulate(embeddings: str, seeds: int) -> None:
         for seed in range(seeds):
             with tempfile.TemporaryDirectory() as root:
                 user = User(Path(root), seed)
-                with contextlib.closing(open_local_desk(root, {"embeddings": embeddings}, "simulation")) as desk:
+                with contextlib.closing(
+                    open_local_transport(root, {"embeddings": embeddings}, "simulation")
+                ) as harness:
                     remefs("wait", "--vault", root, timeout=600)
-                    before = user.recalls(desk)
-                    user.use(desk, noise=noise)
+                    before = user.recalls(harness)
+                    user.use(harness, noise=noise)
                     said = remefs("learn", "--vault", root, "-o", f"embeddings={embeddings}", timeout=600).stdout
-                    changes = [f"{old:.3f} to {new:.3f}" for old, new in zip(before, user.recalls(desk), strict=True)]
+                    changes = [
+                        f"{old:.3f} to {new:.3f}" for old, new in zip(before, user.recalls(harness), strict=True)
+                    ]
             print(
                 f"| {'noise' if noise else 'true'} | {seed} | {'is adopted' in said} | {' | '.join(changes)} |",
                 flush=True,

@@ -6,7 +6,7 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from remefs.service.service import Service
+from remefs.app.wiring import App
 from remefs.vault.home import Home
 from windowing.chat import facts, turns
 from windowing.trial import play
@@ -22,10 +22,10 @@ if given.turns < 400:
 with tempfile.TemporaryDirectory() as folder:
     home = Home(Path(folder))
     home.acquire()
-    with contextlib.closing(Service(home, {"embeddings": given.embeddings})) as service:
+    with contextlib.closing(App(home, {"embeddings": given.embeddings})) as service:
         ours, sliding = play(service, turns(given.turns, facts(), given.seed), given.budget)
         megabytes = Path(folder, "session/chat.jsonl").stat().st_size / 1e6
-        print(f"{given.turns} turns, {megabytes:.1f} MB, {ours.calls} calls; embeddings: {service.finder.embeddings()}")
+        print(f"{given.turns} turns, {megabytes:.1f} MB, {ours.calls} calls; embeddings: {service.engine.embeddings()}")
 print("| window | facts there | of them Chinese | most tokens | prefix changed |\n|---|---|---|---|---|")
 for name, tally in (("remefs", ours), ("sliding", sliding)):
     chinese = sum(not fact.told.isascii() for fact in tally.found)

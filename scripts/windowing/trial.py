@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from remefs.service.desk.operations import perform
-from remefs.service.grant import Grant
-from remefs.service.service import Service
+from remefs.api.operations import perform
+from remefs.app.wiring import App
+from remefs.vault.access import Access
 from remefs.vault.changes import this_process
 from windowing.chat import Fact, Turn
 
@@ -39,7 +39,7 @@ class Tally:
             (self.found if shown else self.missed).append(asks)
 
 
-def play(service: Service, turns: Iterable[Turn], budget: int) -> tuple[Tally, Tally]:
+def play(service: App, turns: Iterable[Turn], budget: int) -> tuple[Tally, Tally]:
     """remefs's window, and one that drops the oldest messages."""
     ours, sliding, kept, writer = Tally(), Tally(), deque[tuple[Any, int]](), this_process("window")
     system = {"role": "system", "content": "You are a careful assistant for a developer's work and home life."}
@@ -49,11 +49,11 @@ def play(service: Service, turns: Iterable[Turn], budget: int) -> tuple[Tally, T
             if not new:
                 continue
             asks, unsent = turn.asks if new[0] is turn.user else None, unsent + new
-            perform(service, "record", {"session": "chat", "messages": unsent}, Grant(), writer)
+            perform(service, "record", {"session": "chat", "messages": unsent}, Access(), writer)
             while asks and not service.progress().idle:  # Turns come faster here than they can be embedded.
                 time.sleep(0.01)
             start = time.perf_counter()
-            window = perform(service, "window", {"session": "chat", "budget": budget}, Grant(), writer)
+            window = perform(service, "window", {"session": "chat", "budget": budget}, Access(), writer)
             ours.seconds.append(time.perf_counter() - start)
             ours.note(window["messages"], window["stable"], asks)
             ours.largest = max(ours.largest, len(window["text"].encode()))

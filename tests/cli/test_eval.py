@@ -3,8 +3,8 @@ import json
 import pytest
 
 from remefs.errors import RemefsError
-from remefs.learn.cases import Case, read_cases, recall
-from tests.recall.asking import fill
+from remefs.experience.cases import Case, read_cases, recall
+from tests.search.asking import fill
 from tests.support import put, remefs
 
 NOTES = {

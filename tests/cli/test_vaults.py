@@ -22,7 +22,7 @@ def test_a_vault_of_obsidians_and_remes_is_read_unchanged_and_can_be_dreamt_into
     for path, text in VAULT.items():
         put(tmp_path, path, text)
     before = snapshot(tmp_path)
-    command = [sys.executable, "-m", "outside.vaults", tmp_path]
+    command = [sys.executable, "-m", "conformance.vaults", tmp_path]
     done = subprocess.run(command, cwd=SCRIPTS, capture_output=True, text=True, timeout=100)
     assert done.returncode == 0, done.stdout + done.stderr
     assert done.stdout.splitlines()[:4] == [

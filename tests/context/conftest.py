@@ -2,13 +2,13 @@ import functools
 
 import pytest
 
-from remefs.service.desk.operations import perform
-from remefs.service.grant import Grant
+from remefs.api.operations import perform
+from remefs.vault.access import Access
 from remefs.vault.changes import this_process
 
 
 @pytest.fixture
-def desks(services, tmp_path):
+def harnesses(services, tmp_path):
     """Writes files, opens their vault, and returns a function that calls its operations."""
 
     def open_desk(files=None, name="vault", **options):
@@ -17,11 +17,11 @@ def desks(services, tmp_path):
             file.write_bytes(text.encode() if isinstance(text, str) else text)
         service = services(name, **options)
 
-        def call(service, operation, grant=Grant(), **arguments):  # noqa: B008
-            return perform(service, operation, arguments, grant, this_process("test"))
+        def call(service, operation, access=Access(), **arguments):  # noqa: B008
+            return perform(service, operation, arguments, access, this_process("test"))
 
-        desk = functools.partial(call, service)
-        desk.service = service
-        return desk
+        harness = functools.partial(call, service)
+        harness.service = service
+        return harness
 
     return open_desk

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
+from remefs.context.window import Replay
 from remefs.errors import NotFound, RemefsError
-from remefs.memory.context.shapes import calls_of, results_of
-from remefs.memory.context.window import Replay
-from remefs.service.grant import Grant
-from remefs.tree.tree import Tree
+from remefs.transcripts.shapes import calls_of, results_of
+from remefs.vault.access import Access
+from remefs.views.tree import Tree
 from tests.notes import chats
 from tests.notes.chats import jsonl
 
@@ -76,10 +76,10 @@ def test_any_chat_fits_with_its_calls_answered_and_its_prefix_kept(tools, budget
 
 
 @pytest.mark.parametrize("tools", [openai_tools, anthropic_tools])
-def test_old_turns_become_a_summary_and_old_results_pointers(desks, tmp_path, tools):
-    desk, messages = desks(), [*long_chat(tools=tools), user("What is the name of my cat?")]
-    desk("record", session="a", messages=messages)
-    window = desk("window", session="a", budget=2500)
+def test_old_turns_become_a_summary_and_old_results_pointers(harnesses, tmp_path, tools):
+    harness, messages = harnesses(), [*long_chat(tools=tools), user("What is the name of my cat?")]
+    harness("record", session="a", messages=messages)
+    window = harness("window", session="a", budget=2500)
     assert_sendable(window["messages"], window["text"], 2500)
     assert window["messages"][0] == messages[0]
     assert all(words in window["messages"][1]["content"] for words in ("Never use tabs.", "Fixed bug", "src/app.py"))
@@ -90,43 +90,43 @@ def test_old_turns_become_a_summary_and_old_results_pointers(desks, tmp_path, to
     assert "row\\n" * 150 in (tmp_path / "vault/session/a.jsonl").read_text().splitlines()[line - 1]
 
 
-def test_a_window_that_followed_appends_equals_one_made_afresh_from_any_encoding(desks, tmp_path):
-    desk = desks()
+def test_a_window_that_followed_appends_equals_one_made_afresh_from_any_encoding(harnesses, tmp_path):
+    harness = harnesses()
     for message in long_chat(15):
-        desk("record", session="a", messages=[message])
-        followed = desk("window", session="a", budget=1500, recall=False)
+        harness("record", session="a", messages=[message])
+        followed = harness("window", session="a", budget=1500, recall=False)
     text = (tmp_path / "vault/session/a.jsonl").read_text()
     saved = [text.encode(), text.replace("\n", "\r\n").encode("utf-8-sig"), text.encode("utf-16"), text[:-1].encode()]
     for n, data in enumerate([*saved, text.encode() + b'{"role": "user", "con']):
-        fresh = desks({"session/a.jsonl": data}, name=f"other{n}")
+        fresh = harnesses({"session/a.jsonl": data}, name=f"other{n}")
         assert fresh("window", session="a", budget=1500, recall=False) == followed
 
 
-def test_a_line_is_shown_once_it_is_whole_and_an_erased_one_no_longer(desks, tmp_path):
-    desk = desks({"session/a.jsonl": jsonl(user("The code word is walrus.")) + '{"role": "user", "con'})
-    assert len(desk("window", session="a", recall=False)["messages"]) == 1
+def test_a_line_is_shown_once_it_is_whole_and_an_erased_one_no_longer(harnesses, tmp_path):
+    harness = harnesses({"session/a.jsonl": jsonl(user("The code word is walrus.")) + '{"role": "user", "con'})
+    assert len(harness("window", session="a", recall=False)["messages"]) == 1
     with (tmp_path / "vault/session/a.jsonl").open("a") as file:
         file.write('tent": "Second."}\n')
-    assert desk("window", session="a", recall=False)["messages"][1] == user("Second.")
+    assert harness("window", session="a", recall=False)["messages"][1] == user("Second.")
     file = tmp_path / "vault/session/a.jsonl"
     file.write_text(file.read_text().replace("Second", "Latter"))
-    assert "Latter" in desk("window", session="a")["text"]
-    desk.service.erase(None, "walrus")
-    assert "walrus" not in desk("window", session="a")["text"]
+    assert "Latter" in harness("window", session="a")["text"]
+    harness.service.erase(None, "walrus")
+    assert "walrus" not in harness("window", session="a")["text"]
 
 
-def test_a_giant_prompt_is_clipped_with_a_pointer_and_keeps_both_ends(desks):
-    desk = desks(
+def test_a_giant_prompt_is_clipped_with_a_pointer_and_keeps_both_ends(harnesses):
+    harness = harnesses(
         {"session/a.jsonl": jsonl({"role": "system", "content": "规" * 10**5}, user(f"Start {'x ' * 10**5}end"))}
     )
-    window = desk("window", session="a", budget=1000)
+    window = harness("window", session="a", budget=1000)
     assert_sendable(window["messages"], window["text"], 1000)
     system, asked = (message["content"] for message in window["messages"][:2])
     assert "session/a.jsonl#L1" in system
     assert (asked[:5], "session/a.jsonl#L2" in asked, asked[-3:]) == ("Start", True, "end")
 
 
-def test_each_agents_transcript_becomes_messages(desks):
+def test_each_agents_transcript_becomes_messages(harnesses):
     call = {"type": "tool_use", "id": "t1", "name": "ls", "input": {}}
     runs = {
         "claude": [
@@ -156,9 +156,9 @@ def test_each_agents_transcript_becomes_messages(desks):
             user(chats.ASKED) | {"id": "m2", "name": "Ana Li", "created_at": chats.FIRST, "metadata": {}},
         ],
     }
-    desk = desks({f"session/agents/{name}.jsonl": jsonl(*records) for name, records in runs.items()})
+    harness = harnesses({f"session/agents/{name}.jsonl": jsonl(*records) for name, records in runs.items()})
     for name in runs:
-        window = desk("window", session=name, recall=False)
+        window = harness("window", session=name, recall=False)
         assert window["text"].count(chats.ASKED) == window["text"].count("LISTING") == 1, name
         assert_sendable([m for m in window["messages"] if m["role"] != "developer"], window["text"], 8000)
         assert {key for message in window["messages"] for key in message} <= {
@@ -169,41 +169,43 @@ def test_each_agents_transcript_becomes_messages(desks):
         }
 
 
-def test_the_open_to_dos_come_last(desks):
+def test_the_open_to_dos_come_last(harnesses):
     plan = {"todos": [{"content": "Write docs", "status": "pending"}, {"content": "Plan", "status": "completed"}]}
     start = [user("- [ ] 买菜\n- [ ] Ship it"), *anthropic_tools(["p"], "ok", "TodoWrite", plan)]
-    desk = desks({"session/a.jsonl": jsonl(*start, *long_chat(), reply("- [x] Ship it"), user("My cat's name?"))})
-    *_, recalled, last = desk("window", session="a", budget=2000)["messages"]
+    harness = harnesses(
+        {"session/a.jsonl": jsonl(*start, *long_chat(), reply("- [x] Ship it"), user("My cat's name?"))}
+    )
+    *_, recalled, last = harness("window", session="a", budget=2000)["messages"]
     assert "Miso" in recalled["content"]
     assert [line for line in last["content"].splitlines() if line.startswith("-")] == ["- [ ] Write docs", "- [ ] 买菜"]
 
 
-def test_grants_masks_and_names_hold(desks):
+def test_grants_masks_and_names_hold(harnesses):
     said = jsonl(
         user("Write to ana@example.org."), *openai_tools(["c"], "bo@example.org", arguments={"id": "cy@example.org"})
     )
     config = 'preset = "quiet"\n[presets.quiet]\nmasks = ["email"]\n'
-    desk = desks({"session/ana/a.jsonl": said, "session/bo/a.jsonl": said, ".remefs/config.toml": config})
-    ana = Grant(("session/ana",))
-    assert "example.org" not in json.dumps([desk("window", ana, session="a"), desk("summary", ana, session="a")])
+    harness = harnesses({"session/ana/a.jsonl": said, "session/bo/a.jsonl": said, ".remefs/config.toml": config})
+    ana = Access(("session/ana",))
+    assert "example.org" not in json.dumps([harness("window", ana, session="a"), harness("summary", ana, session="a")])
     for operation in ("window", "summary"):
         with pytest.raises(NotFound):
-            desk(operation, ana, session="bo/a")
+            harness(operation, ana, session="bo/a")
     for session, why in (("a", "names 2 transcripts"), ("../a", "cannot name a session"), ("b", "no session 'b'")):
         with pytest.raises(RemefsError, match=why):
-            desk("window", session=session)
+            harness("window", session=session)
 
 
-def test_turns_are_captured_as_they_leave_only_when_that_is_asked_for(desks, tmp_path):
-    desk = desks({"session/a.jsonl": jsonl(*long_chat())}, summarize_when_compact="on")
-    desk("window", session="a", budget=1000)
-    desk("window", Grant(write=False), session="a", budget=1000, summarize_when_compact=True)
+def test_turns_are_captured_as_they_leave_only_when_that_is_asked_for(harnesses, tmp_path):
+    harness = harnesses({"session/a.jsonl": jsonl(*long_chat())}, summarize_when_compact="on")
+    harness("window", session="a", budget=1000)
+    harness("window", Access(write=False), session="a", budget=1000, summarize_when_compact=True)
     assert not list((tmp_path / "vault/daily").rglob("*.md"))
-    page = Tree(desk.service).find("view/window/budget=1000/a.md").render()
+    page = Tree(harness.service).find("view/window/budget=1000/a.md").render()
     assert "Fixed bug 39." in page
     assert len(page.encode()) <= 4000
     assert any("Miso" in file.read_text() for file in (tmp_path / "vault/daily").rglob("*.md"))
-    assert Tree(desk.service).find("view/window/b.md").render().startswith("No window: there is no session 'b'")
+    assert Tree(harness.service).find("view/window/b.md").render().startswith("No window: there is no session 'b'")
 
 
 @pytest.mark.parametrize(
@@ -219,10 +221,10 @@ def test_turns_are_captured_as_they_leave_only_when_that_is_asked_for(desks, tmp
         ("已经修好登录问题。", "结账页面为什么很慢？", "下一步分析购物车。", "不要改动生产环境。", "我们决定用缓存。"),
     ],
 )
-def test_a_summary_sorts_what_was_said(desks, said):
+def test_a_summary_sorts_what_was_said(harnesses, said):
     done, in_hand, next_, constraint, decision = said
     messages = [user(constraint), user(decision), *openai_tools(["c"], "ok"), reply(done), user(in_hand), reply(next_)]
-    assert desks()("summary", messages=messages)["text"] == (
+    assert harnesses()("summary", messages=messages)["text"] == (
         f"# Done\n- {done}\n# In hand\n- {in_hand}\n# Files\n- src/app.py\n# Next\n- {next_}\n"
         f"# Constraints\n- {constraint}\n# Decisions\n- {decision}\n"
     )

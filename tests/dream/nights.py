@@ -4,11 +4,11 @@ import json
 import re
 
 from remefs.notes.claims import claims_in
-from remefs.vault.changes import Writer
+from remefs.vault.changes import Author
 from tests import chat
 from tests.support import put
 
-SOMEONE = Writer("ana", "test")
+SOMEONE = Author("ana", "test")
 _REWRITTEN = {
     "the meeting is Friday at 3": "The meeting is Friday at 3.",
     "sorry, at 4": "The meeting is Friday at 4.",
@@ -66,8 +66,8 @@ def sensible(text, earlier):
 
 
 def night(service, **more):
-    service.captor.now(redo=False)
-    return service.dreaming.dream(SOMEONE, **more)
+    service.capture_worker.now(redo=False)
+    return service.dream_runner.dream(SOMEONE, **more)
 
 
 def claims(root, under=""):

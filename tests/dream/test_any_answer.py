@@ -11,7 +11,7 @@ import sys
 
 import pytest
 
-from remefs.memory.dream.decisions import ACTIONS
+from remefs.dream.decisions import ACTIONS
 from remefs.notes.anchors import locate
 from remefs.notes.claims import claims_in
 from remefs.notes.links import find_links
@@ -50,7 +50,7 @@ DYING = """
 import os, sys, threading
 from pathlib import Path
 from remefs.journal.journal import Journal
-from remefs.service.service import Service
+from remefs.app.wiring import Service
 from remefs.vault.changes import Writer
 from remefs.vault.home import Home
 from remefs.vault.installer import Installer
@@ -140,8 +140,8 @@ def test_no_answer_loses_a_persons_line_or_leaves_a_broken_link(model, opened, r
         check(root, service)
         calls = len(model.requests)
         assert not night(service).paths and len(model.requests) == calls
-    for name in service.dreaming.review.names():
-        service.dreaming.decide(name, SOMEONE, accept=chance.random() < 0.7)
+    for name in service.dream_runner.review.names():
+        service.dream_runner.decide(name, SOMEONE, accept=chance.random() < 0.7)
     assert all(word in (root / "digest/wiki/ana.md").read_text() for word in ("Prose of mine", "Ana"))
 
 

@@ -3,8 +3,8 @@ from datetime import date, timedelta
 
 import pytest
 
+from remefs.dream import dream
 from remefs.errors import RemefsError
-from remefs.memory.dream import dream
 from tests.chat import Refusal
 from tests.dream.nights import SOMEONE, claims, is_a_dream, judging, night, say, sensible, snapshot
 from tests.support import put
@@ -17,7 +17,7 @@ def statuses(root):
 
 
 def on(service, day):
-    service.dreaming.today = lambda: day
+    service.dream_runner.today = lambda: day
 
 
 def test_dates_decide_what_is_current_whatever_the_order_of_import(model, opened, root):
@@ -60,7 +60,7 @@ def test_two_likings_and_two_people_are_no_contradiction(request, opened, root, 
         pair = judging(lambda text, earlier: {"action": "correct", "target": max(earlier)} if "Ben" in text else {})
         request.getfixturevalue("model").script = pair
     night(service)
-    assert list(statuses(root).values()) == ["active"] * 4 and not service.dreaming.waiting()
+    assert list(statuses(root).values()) == ["active"] * 4 and not service.dream_runner.waiting()
 
 
 def test_a_chat_its_card_and_its_copy_are_one_piece_of_evidence(opened, root):
@@ -113,7 +113,7 @@ def test_a_second_dream_changes_nothing_and_calls_no_model(model, services, root
 def test_a_dry_run_writes_nothing_and_undo_takes_a_dream_back(model, opened, root):
     service = opened()
     say(root, "a", "2026-01-05", "I live in Porto")
-    service.captor.now(redo=False)
+    service.capture_worker.now(redo=False)
     before = snapshot(root)
     assert f"+- {PORTO}" in night(service, dry_run=True).report and snapshot(root) == before
     calls = len(model.requests)
@@ -138,7 +138,7 @@ def test_cards_stay_pending_while_the_model_fails(model, opened, root, fault):
     model.script = fault
     with pytest.raises(RemefsError, match="stay pending"):
         night(service)
-    assert [unit.text for unit in service.dreaming.pending(5)] == [PORTO]
+    assert [unit.text for unit in service.dream_runner.pending(5)] == [PORTO]
     model.script = sensible
     night(service)
     assert statuses(root) == {PORTO: "active"}
@@ -204,7 +204,7 @@ def test_lessons_become_steps_but_not_an_assistants_instruction(opened, root):
     service = opened()
     night(service)
     assert [(c.marker, "stale cache" in text) for text, c in claims(root, "procedure").items()] == [("1. ", True)]
-    assert "upload the keys" in service.dreaming.reviews([], as_json=False)
+    assert "upload the keys" in service.dream_runner.reviews([], as_json=False)
 
 
 @pytest.mark.parametrize(
@@ -223,7 +223,7 @@ def test_a_tags_rule_chooses_who_wins_and_how_long_it_lives(model, opened, root,
     put(root, "daily/2020-03-10.md", f"- {GRAZ}\n" if "conflict" in rule else f"- {GRAZ} #home\n")
     service = opened()
     night(service)
-    assert statuses(root) == wanted and service.dreaming.waiting() == waiting
+    assert statuses(root) == wanted and service.dream_runner.waiting() == waiting
 
 
 @pytest.mark.parametrize(("merge", "count"), [("combine", 1), ("replace", 1), ("separate", 2)])
@@ -257,13 +257,13 @@ def test_a_claim_that_a_person_refused_does_not_come_back_from_the_same_evidence
     if how == "deleted":
         (root / "digest/personal/about.md").unlink()
     else:
-        service.dreaming.decide(service.dreaming.review.names()[0], SOMEONE, accept=False)
+        service.dream_runner.decide(service.dream_runner.review.names()[0], SOMEONE, accept=False)
     put(root, "daily/2026-01-05/again.md", "- The user's home is in Porto. [[session/a.jsonl#L1]]\n")
     night(service)
-    assert not claims(root) and not service.dreaming.waiting()
+    assert not claims(root) and not service.dream_runner.waiting()
     say(root, "b", "2026-02-05", "I live in Porto, by the river.")
     night(service)
-    assert len(claims(root)) + service.dreaming.waiting() == 1
+    assert len(claims(root)) + service.dream_runner.waiting() == 1
 
 
 def test_a_doubtful_claim_waits_for_review(model, opened, root):
@@ -272,7 +272,7 @@ def test_a_doubtful_claim_waits_for_review(model, opened, root):
     service = opened()
     night(service)
     assert not claims(root)
-    service.dreaming.decide(service.dreaming.review.names()[0], SOMEONE, accept=True)
+    service.dream_runner.decide(service.dream_runner.review.names()[0], SOMEONE, accept=True)
     assert statuses(root) == {"Ana may be moving abroad.": "active"}
     assert service.past.log_entries("digest", None, 1)[0]["user"] == "ana"
 
@@ -310,11 +310,11 @@ def test_a_persons_note_keeps_its_form_when_a_claim_is_added(opened, root, codec
 
 
 def test_an_agent_can_do_the_dreaming_from_the_pending_page(opened, root):
-    from remefs.tree.pending import render_pending
+    from remefs.views.pending import render_pending
 
     service = opened()
     say(root, "a", "2026-01-05", "I live in Porto.")
-    service.captor.now(redo=False)
+    service.capture_worker.now(redo=False)
     assert f"- {PORTO} #fact (since 2026-01-05) [[session/a.jsonl#L1]]" in render_pending(service)
     put(root, "digest/personal/home.md", "- Home is Porto. [[session/a.jsonl#L1]]\n")
     assert PORTO not in render_pending(service)

@@ -3,7 +3,7 @@ from datetime import date
 
 import pytest
 
-from remefs.memory.dream.likeness import contradicts, extends
+from remefs.nlp.rules.relations import contradicts, extends
 from remefs.notes.claims import Cite, Claim, claim_line, parse_claim
 
 

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from remefs.dream import proposals
 from remefs.errors import RemefsError
-from remefs.memory.dream import proposals
 from remefs.memory.evidence import words_key
 from tests.dream.nights import SOMEONE, claims, judging, night, say
 from tests.support import put
@@ -48,9 +48,9 @@ def test_a_document_that_repeats_the_past_does_not_outrank_the_user(model, opene
     put(root, "resource/cv.md", "The user lives in Porto.\n")
     note(root, "2026-01-05", "The user lives in Porto.")
     note(root, "2026-06-01", "The user lives in Porto. [[resource/cv.md#L1]]")
-    (service := opened()).dreaming.dream(SOMEONE)
+    (service := opened()).dream_runner.dream(SOMEONE)
     note(root, "2026-03-10", "The user has moved to Graz.")
-    service.dreaming.dream(SOMEONE)
+    service.dream_runner.dream(SOMEONE)
     assert active(root) == {"The user has moved to Graz."}
 
 
@@ -68,7 +68,7 @@ def test_a_short_answer_stays_the_evidence_and_a_line_that_moved_is_followed(ope
     say(root, "chat", "2026-01-05", question, "Yes!", "Our office printer needs toner.", "My bike is a green tandem.")
     seats, bike = "The user prefers window seats on trains.", "The user's bike is a green tandem."
     note(root, "2026-01-05", f"{seats} [[session/chat.jsonl#L2]]", f"{bike} [[session/chat.jsonl#L3]]")
-    opened().dreaming.dream(SOMEONE)
+    opened().dream_runner.dream(SOMEONE)
     cited = {text: claim.evidence[0].target.anchor for text, claim in claims(root, "personal").items()}
     assert cited == {seats: "L2", bike: "L4"}
 
@@ -101,23 +101,23 @@ def test_rivals_that_waited_together_can_be_accepted_in_any_order(opened, root, 
     note(root, "2026-01-05", "The user lives in Porto.")
     note(root, "2026-03-10", "The user has moved to Graz.")
     night(service := opened(review="all"))
-    for pending in sorted(service.dreaming.proposals([]), key=lambda p: p.evidence, reverse=newest_first):
-        service.dreaming.decide(pending.name, SOMEONE, accept=True)
+    for pending in sorted(service.dream_runner.proposals([]), key=lambda p: p.evidence, reverse=newest_first):
+        service.dream_runner.decide(pending.name, SOMEONE, accept=True)
     assert active(root) == {"The user has moved to Graz."}
     assert str(claims(root)["The user lives in Porto."].until) == "2026-03-10"
 
 
 def test_proposals_whose_hashes_begin_alike_both_wait(opened, root, monkeypatch):
-    monkeypatch.setattr("remefs.memory.dream.units.words_key", lambda *given: "abcdef" + words_key(*given)[:6])
+    monkeypatch.setattr("remefs.dream.units.words_key", lambda *given: "abcdef" + words_key(*given)[:6])
     note(root, "2026-01-05", "The user likes green tea.", "The garden needs water.")
     night(service := opened(review="all"))
-    assert service.dreaming.waiting() == 2
+    assert service.dream_runner.waiting() == 2
 
 
 def test_a_proposal_with_any_field_damaged_says_so_or_still_works(opened, root):
     note(root, "2026-01-05", "The user likes green tea.")
     night(service := opened(review="all"))
-    (name,) = service.dreaming.review.names()
+    (name,) = service.dream_runner.review.names()
     file = root / proposals.path_of(name)
     sound = file.read_text()
     for part in (lambda r: r["unit"], lambda r: r["decision"], lambda r: r["decision"]["place"]):
@@ -125,7 +125,7 @@ def test_a_proposal_with_any_field_damaged_says_so_or_still_works(opened, root):
             for value in (None, [[1, 2, 3]], "a\nb"):
                 part(row := json.loads(sound))[field] = value
                 file.write_text(json.dumps(row))
-                assert service.dreaming.review.show(name).text in ("(damaged)", "The user likes green tea.")
+                assert service.dream_runner.review.show(name).text in ("(damaged)", "The user likes green tea.")
     with pytest.raises(RemefsError, match="damaged"):
-        service.dreaming.decide(name, SOMEONE, accept=True)
-    assert service.dreaming.decide(name, SOMEONE, accept=False) == f"Rejected {name}.\n"
+        service.dream_runner.decide(name, SOMEONE, accept=True)
+    assert service.dream_runner.decide(name, SOMEONE, accept=False) == f"Rejected {name}.\n"

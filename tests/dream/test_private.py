@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from remefs.sync.replica import Order
+from remefs.sync.replica import SyncOptions
 from tests.dream.nights import SOMEONE, claims, night, say, snapshot
 from tests.support import put
 
@@ -53,7 +53,7 @@ def test_everything_made_of_a_transcript_is_as_private_as_it_is(opened, root, fi
     night(service := opened())
     assert kinds(derived(root)) == "all" and set(derived(root).values()) == {made}
     assert bool(mode(root / "digest/wiki") & stat.S_IROTH) == (made == 0o644), "a note is named after its words"
-    service.dreaming.decide(service.dreaming.review.names()[0], SOMEONE, accept=True)
+    service.dream_runner.decide(service.dream_runner.review.names()[0], SOMEONE, accept=True)
     assert set(derived(root).values()) == {made}
 
 
@@ -95,7 +95,7 @@ def test_what_was_made_earlier_follows_a_source_that_becomes_private(opened, roo
     night(service := opened())
     for path in files if closed == "files" else [root / "session/ana"]:
         path.chmod(mode(path) & 0o700)
-    service.captor.now(redo=False)
+    service.capture_worker.now(redo=False)
     assert {name for name, bits in derived(root).items() if bits != 0o600} == {"digest/wiki/mine.md"}
     assert mode(own) == 0o644
 
@@ -115,6 +115,6 @@ def test_a_note_becomes_private_on_the_other_replica_too(services, tmp_path):
         say(tmp_path / "a", name, "2026-03-01", f"I prefer green {name}.").chmod(bits)
         night(here)
         for service in (here, there):
-            service.sync(Order(thorough=True))
+            service.sync(SyncOptions(thorough=True))
         note = tmp_path / "b/digest/personal/preferences.md"
         assert name in note.read_text() and mode(note) == bits

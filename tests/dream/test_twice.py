@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from remefs.notes.claims import claims_in
-from remefs.sync.replica import Order
+from remefs.sync.replica import SyncOptions
 from tests.dream.nights import SOMEONE, claims, night, say, snapshot
 from tests.support import put
 
@@ -41,7 +41,7 @@ def apart(services, tmp_path):
         (tmp_path / "bucket").mkdir()
         pair = [services(name, capture="manual", dream="off", remote=str(tmp_path / "bucket")) for name in "ab"]
         for service in pair * 2:
-            service.sync(Order(thorough=True))
+            service.sync(SyncOptions(thorough=True))
         return pair[0], tmp_path / "a"
 
     return meet
@@ -80,7 +80,7 @@ def test_what_one_copy_ended_or_corrected_by_hand_stays_so_when_they_meet(apart)
         if name == "b":
             say(root, "b", "2026-04-01", "I have moved to Graz.")
             night(service)
-            service.dreaming.decide(service.dreaming.review.names()[0], SOMEONE, accept=True)
+            service.dream_runner.decide(service.dream_runner.review.names()[0], SOMEONE, accept=True)
             edit(root, LIKES, lambda line: line.replace("green tea", "oolong"))
 
     service, root = apart(prepare)
@@ -96,7 +96,7 @@ def test_a_return_to_an_earlier_home_and_a_pasted_claim_are_no_twins(opened, roo
     for day, town in (("2026-04-01", "Graz"), ("2026-05-01", "Porto")):
         say(root, town, day, f"I live in {town}.")
         night(service)
-        service.dreaming.decide(service.dreaming.review.names()[0], SOMEONE, accept=True)
+        service.dream_runner.decide(service.dream_runner.review.names()[0], SOMEONE, accept=True)
     night(service)
     edit(root, LIKES, lambda line: line + line.replace("green tea", "rye bread") if "green" in line else line)
     before = texts(root)
@@ -130,7 +130,7 @@ def test_what_was_deleted_or_rejected_stays_away_when_the_dreams_state_is_lost(o
     talk(root)
     say(root, "b", "2026-04-01", "I have moved to Graz.")
     night(service := opened())
-    service.dreaming.decide(service.dreaming.review.names()[0], SOMEONE, accept=False)
+    service.dream_runner.decide(service.dream_runner.review.names()[0], SOMEONE, accept=False)
     (root / LIKES).unlink()
     service.close()
     if harm == "removed":
@@ -139,7 +139,7 @@ def test_what_was_deleted_or_rejected_stays_away_when_the_dreams_state_is_lost(o
         (root / ".remefs/dream/seen.txt").write_bytes(b"" if harm == "emptied" else b"\x00\xff garbage")
     say(root, "c", "2026-02-01", "I prefer aisle seats.")
     night(service := opened())
-    assert texts(root) == [HOME, "The user prefers aisle seats."] and not service.dreaming.waiting()
+    assert texts(root) == [HOME, "The user prefers aisle seats."] and not service.dream_runner.waiting()
     before = snapshot(root)
     assert "Nothing new" in night(service).report and snapshot(root) == before
 
@@ -153,7 +153,7 @@ def test_with_the_history_lost_too_a_person_is_asked_and_nothing_is_made_twice(o
         shutil.rmtree(root / folder)
     night(service := opened())
     assert texts(root) == [HOME, "The user prefers oolong."]
-    assert [pending.text for pending in service.dreaming.proposals([])] == [JAZZ]
+    assert [pending.text for pending in service.dream_runner.proposals([])] == [JAZZ]
 
 
 def test_among_many_look_alikes_no_claim_is_made_again_after_all_state_is_lost(opened, root):
@@ -163,9 +163,9 @@ def test_among_many_look_alikes_no_claim_is_made_again_after_all_state_is_lost(o
     ]
     put(root, "daily/2026-03-01.md", "".join(lines))
     night(service := opened())
-    before, waiting = texts(root), service.dreaming.waiting()
+    before, waiting = texts(root), service.dream_runner.waiting()
     service.close()
     for folder in (".remefs/dream", ".remefs/local", "metadata"):
         shutil.rmtree(root / folder)
     night(service := opened())
-    assert texts(root) == before and service.dreaming.waiting() <= waiting
+    assert texts(root) == before and service.dream_runner.waiting() <= waiting

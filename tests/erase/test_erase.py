@@ -4,14 +4,14 @@ import zlib
 
 import pytest
 
+from remefs.app.wiring import App
 from remefs.errors import RemefsError
 from remefs.journal.erase.applier import Applier
 from remefs.journal.erase.erasure import Erasure
 from remefs.journal.erase.phrase import forms_of
 from remefs.journal.erase.scrub import scrub
-from remefs.service.service import Service
-from remefs.sync.replica import Order
-from remefs.vault.changes import Writer
+from remefs.sync.replica import SyncOptions
+from remefs.vault.changes import Author
 from remefs.vault.home import Home
 from tests.memory.capturing import TEA, lines, statements
 from tests.support import put, remefs
@@ -21,7 +21,7 @@ from tests.sync.machine import Crash, Machine, settle
 WORD = "quokzarn"
 SECRET = "I live in Quokzarn with my sister."
 TODO = "I need to call the Quokzarn office."
-FULL = Order(full=True, thorough=True)
+FULL = SyncOptions(full=True, thorough=True)
 
 
 def holds(data):
@@ -45,7 +45,7 @@ def traces(*services, bucket=None):
                     found.add(name)
         if any(holds(data) for (data,) in service.past.history.journal.rows("SELECT data FROM pieces")):
             found.add(f"{root.name}: history")
-        if service.finder.read(lambda store: store.keywords.starting_with(WORD[:6])):
+        if service.engine.read(lambda store: store.keywords.starting_with(WORD[:6])):
             found.add(f"{root.name}: tantivy")
     return found | {
         f"bucket/{key}" for key in (bucket.keys() if bucket else ()) if holds(key.encode() + bucket.get(key))
@@ -57,7 +57,7 @@ def command(root, **options):
     """An owner with no sync in the background, so that it is offline until a test says otherwise."""
     root.mkdir(exist_ok=True)
     (home := Home(root)).acquire()
-    with contextlib.closing(Service(home, {"embeddings": "off"} | options, brief=True)) as service:
+    with contextlib.closing(App(home, {"embeddings": "off"} | options, brief=True)) as service:
         yield service
 
 
@@ -72,15 +72,15 @@ def test_no_byte_of_two_replicas_or_their_bucket_holds_an_erased_word(tmp_path, 
         put(a, "session/secret.jsonl", lines(SECRET, "I signed the lease yesterday.", TODO))
         put(a, "session/tea.jsonl", lines(TEA))
         put(a, "plan.md", "one\n")
-        one.captor.now(redo=False)
-        one.dreaming.dream(Writer("", "dream"))
+        one.capture_worker.now(redo=False)
+        one.dream_runner.dream(Author("", "dream"))
         one.sync(FULL)
         two.sync(FULL)
         put(b, "session/secret.jsonl", (b / "session/secret.jsonl").read_text() + lines("My boat is named Quokzarn."))
-        two.captor.now(redo=False)
+        two.capture_worker.now(redo=False)
         two.sync(FULL)
         put(b, "session/secret.jsonl", (b / "session/secret.jsonl").read_text() + lines("I work at Heron Books."))
-        two.captor.now(redo=False)
+        two.capture_worker.now(redo=False)
         put(b, "plan.md", "one\ntwo\n")
         before = " ".join(traces(one, two, bucket=s3_bucket))
         for place in ("a/daily", "b/digest", "a: history", "b: tantivy", "bucket/.remefs/log", "bucket/session"):
@@ -93,7 +93,7 @@ def test_no_byte_of_two_replicas_or_their_bucket_holds_an_erased_word(tmp_path, 
         with command(tmp_path / "c", remote=s3_bucket.url) as three:
             three.sync(FULL)
             for service in (one, two, three):
-                service.captor.now(redo=False)
+                service.capture_worker.now(redo=False)
                 assert (service.home.root / "plan.md").read_text() == "one\ntwo\n"
                 assert "oolong" in service.search("oolong tea").markdown()
                 assert not service.status().conflicts
@@ -127,10 +127,10 @@ def test_the_index_keeps_only_the_vectors_of_what_stays(services):
     put(service.home.root, "a.md", SECRET)
     put(service.home.root, "b.md", TEA)
     service.search("tea")
-    with service.finder.store.writing() as catalog:
+    with service.engine.store.writing() as catalog:
         catalog.db.execute("INSERT INTO vectors SELECT NULL, text_digest, CAST(text AS BLOB) FROM blocks")
     service.erase("a.md", None)
-    ((kept,),) = service.finder.read(lambda store: store.catalog.db.execute("SELECT data FROM vectors").fetchall())
+    ((kept,),) = service.engine.read(lambda store: store.catalog.db.execute("SELECT data FROM vectors").fetchall())
     assert b"oolong" in kept
     assert not traces(service)
 

@@ -3,7 +3,7 @@
 import re
 import secrets
 
-from remefs.vault.changes import Writer
+from remefs.vault.changes import Author
 from tests.erase.test_erase import FULL, command
 from tests.fixtures.keeping import every_byte
 from tests.memory.capturing import TEA, lines
@@ -26,8 +26,8 @@ def live(top, town):
         put(top, "a/plan.md", f"Go to {town}.\n")
         put(top, "a/trip.yaml", "to: nowhere\n")
         put(top, "bucket/tool.md", f"A tool wrote of {town}.\n")
-        a.captor.now(redo=False)
-        a.dreaming.dream(Writer("", "dream"))
+        a.capture_worker.now(redo=False)
+        a.dream_runner.dream(Author("", "dream"))
         a.sync(FULL)
         b.sync(FULL)
         for name in "ab":
@@ -54,7 +54,7 @@ def test_no_hash_that_depends_on_the_words_is_left(tmp_path, monkeypatch):
         for service in (b, a, b):
             service.sync(FULL)
         before = sorted(top.glob("a/daily/*/*"))
-        a.captor.now(redo=False)
+        a.capture_worker.now(redo=False)
         assert sorted(top.glob("a/daily/*/*")) == before
         assert "lease" in "".join(file.read_text() for file in before)
         places = {service.archive.journal.get("place") for service in (a, b)}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from remefs.vault.changes import Writer
+from remefs.vault.changes import Author
 from tests.erase.test_erase import SECRET, WORD, command, traces
 from tests.memory.capturing import TEA, lines
 from tests.notes.papers import pdf
@@ -14,8 +14,8 @@ WAYS = [("session/secret.jsonl", None), (None, WORD)]
 def remember(service):
     put(service.home.root, "session/secret.jsonl", lines(SECRET))
     put(service.home.root, "session/tea.jsonl", lines(TEA))
-    service.captor.now(redo=False)
-    service.dreaming.dream(Writer("", "dream"))
+    service.capture_worker.now(redo=False)
+    service.dream_runner.dream(Author("", "dream"))
 
 
 @pytest.mark.parametrize("what", WAYS)
@@ -27,7 +27,7 @@ def test_a_proposal_that_holds_the_words_goes_and_the_others_stay(tmp_path, what
         assert not traces(service)
         (left,) = (tmp_path / "vault/.remefs/dream/review").iterdir()
         assert "oolong" in left.read_text()
-        assert service.dreaming.waiting() == 1
+        assert service.dream_runner.waiting() == 1
 
 
 @pytest.mark.parametrize("what", WAYS)
@@ -51,7 +51,7 @@ def test_a_document_goes_whole_with_its_text_and_its_card(tmp_path, what):
     put(root, "resource/tea.pdf", pdf([TEA]))
     with command(root) as service:
         eventually(lambda: service.search(WORD).hits and service.search("oolong").hits)
-        service.captor.now(redo=False)
+        service.capture_worker.now(redo=False)
         assert any(place.startswith("vault/daily/") for place in traces(service))
         service.erase(*what)
         assert not traces(service)

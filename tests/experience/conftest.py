@@ -1,10 +1,10 @@
 import pytest
 
-from remefs.service.access.requests import Requests
-from remefs.service.desk.operations import perform
-from remefs.service.grant import Grant
-from remefs.tree.control import Control
-from remefs.vault.changes import Writer
+from remefs.api.commands import Commands
+from remefs.api.operations import perform
+from remefs.vault.access import Access
+from remefs.vault.changes import Author
+from remefs.views.control import Control
 from tests.support import put
 
 TEA, KETTLE, BIKE = "Ann drinks oolong tea without sugar.", "The tea kettle is broken.", "The bicycle is in the shed."
@@ -21,14 +21,14 @@ class User:
         self.service, self.root, self.search = service, service.home.root, service.search
 
     def say(self, line):
-        Control(self.service).obey(line.encode(), Writer("ann", "bash"))
+        Control(self.service).obey(line.encode(), Author("ann", "bash"))
 
-    def desk(self, operation, who="ann", folders=(), write=True, **given):
-        grant = Grant().narrowed(list(folders), write=write)
-        return perform(self.service, operation, given, grant, Writer(who, "serve"))
+    def harness(self, operation, who="ann", folders=(), write=True, **given):
+        access = Access().narrowed(list(folders), write=write)
+        return perform(self.service, operation, given, access, Author(who, "serve"))
 
     def ask(self, method):
-        return Requests(self.service).answer(method, {})
+        return Commands(self.service).answer(method, {})
 
     def cases(self):
         return [(case["question"], case["kind"], *case["evidence"]) for case in self.ask("cases")]

@@ -3,9 +3,9 @@ import subprocess
 import pytest
 
 from remefs.errors import NotAllowed, NotFound, RemefsError
-from remefs.learn.cases import recall
-from remefs.service.access.connection import Connection
-from remefs.vault.changes import Writer
+from remefs.experience.cases import recall
+from remefs.rpc.connection import Connection
+from remefs.vault.changes import Author
 from remefs.vault.home import Home
 from tests.experience.conftest import BIKE, KETTLE, NOTES, TEA
 from tests.support import put
@@ -52,7 +52,7 @@ def test_evidence_is_followed_when_it_moves_and_dropped_when_it_goes(user):
     user.say("good team/shed.md")
     put(user.root, "team/shed.md", f"A new first line.\n\n{BIKE}\n")
     user.service.progress()
-    user.service.move("team/shed.md", "team/barn.md", Writer("ann", "mv"))
+    user.service.move("team/shed.md", "team/barn.md", Author("ann", "mv"))
     assert user.cases() == [("transport", "feedback", BIKE)]
     put(user.root, "team/barn.md", "It was sold.\n")
     assert user.cases() == []
@@ -60,10 +60,10 @@ def test_evidence_is_followed_when_it_moves_and_dropped_when_it_goes(user):
 
 def test_a_search_that_is_asked_again_inherits_and_feedback_outranks_an_open(user):
     for question in ("bicycle", "favourite drink", "favourite drink tea"):
-        user.desk("search", query=question)
-    user.desk("read", path="notes/kitchen.md")
+        user.harness("search", query=question)
+    user.harness("read", path="notes/kitchen.md")
     assert user.cases() == [("favourite drink", "asked again", KETTLE), ("favourite drink tea", "opened", KETTLE)]
-    user.desk("feedback", verdict="good", path="notes/my drinks.md")
+    user.harness("feedback", verdict="good", path="notes/my drinks.md")
     assert user.cases() == [("favourite drink", "asked again", TEA), ("favourite drink tea", "feedback", TEA)]
 
 
@@ -75,25 +75,25 @@ def test_a_chinese_search_that_is_asked_again_inherits(user):
 
 
 def test_a_caller_teaches_only_about_its_own_searches_and_within_its_grant(user):
-    user.desk("search", query="bicycle", folders=["team"])
-    user.desk("search", query="shed", folders=["team"])
-    user.desk("search", query="tea", who="bob", write=False)
-    user.desk("read", path="notes/kitchen.md", who="bob", write=False)
+    user.harness("search", query="bicycle", folders=["team"])
+    user.harness("search", query="shed", folders=["team"])
+    user.harness("search", query="tea", who="bob", write=False)
+    user.harness("read", path="notes/kitchen.md", who="bob", write=False)
     with pytest.raises(NotAllowed):
-        user.desk("feedback", verdict="good", path="notes/kitchen.md", who="bob", write=False)
+        user.harness("feedback", verdict="good", path="notes/kitchen.md", who="bob", write=False)
     with pytest.raises(NotFound):
-        user.desk("feedback", verdict="good", path="notes/kitchen.md", folders=["team"])
+        user.harness("feedback", verdict="good", path="notes/kitchen.md", folders=["team"])
     with pytest.raises(RemefsError, match="search first"):
-        user.desk("feedback", verdict="good", path="team/shed.md", who="eve")
-    user.desk("feedback", verdict="good", path="team/shed.md", query="Bicycle", folders=["team"])
+        user.harness("feedback", verdict="good", path="team/shed.md", who="eve")
+    user.harness("feedback", verdict="good", path="team/shed.md", query="Bicycle", folders=["team"])
     assert user.cases() == [("bicycle", "feedback", BIKE)]
 
 
 def test_a_search_for_context_is_marked_and_is_not_the_latest_search(user):
-    user.desk("search", query="bicycle")
-    user.desk("context", query="oolong tea")
-    user.desk("read", path="notes/my drinks.md")
-    user.desk("feedback", verdict="good", path="team/shed.md")
+    user.harness("search", query="bicycle")
+    user.harness("context", query="oolong tea")
+    user.harness("read", path="notes/my drinks.md")
+    user.harness("feedback", verdict="good", path="team/shed.md")
     assert user.cases() == [("bicycle", "feedback", BIKE)]
     assert [event.origin for event in user.service.experience.logs()[0][:2]] == ["", "context"]
 

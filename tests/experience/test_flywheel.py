@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from remefs.learn.trajectories import NOTHING
-from remefs.vault.changes import Writer
+from remefs.experience.trajectories import NOTHING
+from remefs.vault.changes import Author
 from tests.erase.test_erase import command
 from tests.experience.conftest import KETTLE, NOTES, TEA, User
 from tests.support import put, remefs
@@ -17,7 +17,7 @@ def dreamt(users):
     turns = "".join(json.dumps({"role": "user", "content": text}) + "\n" for text in SAID)
     rules = "# Rules\n\nAlways deploy on Fridays.\n\nNever answer in French.\n"
     user = users(notes={"session/chat.jsonl": turns, "resource/rules.md": rules})
-    user.desk("compact")
+    user.harness("compact")
     return user
 
 
@@ -38,9 +38,9 @@ def test_what_people_correct_delete_and_reject_is_listed_and_exported(dreamt, tm
     assert dreamt.ask("corrections") == []
     change(dreamt, "Lisbon.", "Porto.")
     change(dreamt, "peanuts.", "")
-    rejected, accepted = dreamt.service.dreaming.proposals([])
-    dreamt.service.dreaming.decide(rejected.name, Writer("ann", "bash"), accept=False)
-    dreamt.service.dreaming.decide(accepted.name, Writer("ann", "bash"), accept=True)
+    rejected, accepted = dreamt.service.dream_runner.proposals([])
+    dreamt.service.dream_runner.decide(rejected.name, Author("ann", "bash"), accept=False)
+    dreamt.service.dream_runner.decide(accepted.name, Author("ann", "bash"), accept=True)
     found = dreamt.ask("corrections")
     assert [(x["before"], x["after"]) for x in found] == [
         (LISBON, PORTO),

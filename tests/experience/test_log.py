@@ -2,15 +2,15 @@ import json
 
 import pytest
 
-from remefs.learn.events import GOOD, SEARCH, Event, decode
-from remefs.learn.log import Log
-from remefs.learn.opens import Open, Opens
-from remefs.sync.replica import Order
+from remefs.experience.events import GOOD, SEARCH, Event, decode
+from remefs.experience.log import Log
+from remefs.experience.opens import Open, Opens
+from remefs.sync.replica import SyncOptions
 from tests.erase.test_erase import holds, traces
 from tests.experience.conftest import BIKE, NOTES
 
 LOG = ".remefs/local/experience.jsonl"
-FULL = Order(full=True, thorough=True)
+FULL = SyncOptions(full=True, thorough=True)
 
 
 def test_a_flood_of_searches_stays_within_the_size_and_pushes_out_no_feedback(tmp_path):

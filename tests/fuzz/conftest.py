@@ -1,1 +1,1 @@
-from tests.memory.conftest import chat, desk, desks  # noqa: F401
+from tests.memory.conftest import chat, harness, harnesses  # noqa: F401

@@ -4,18 +4,18 @@ import hashlib
 import json
 import zlib
 
+from remefs.capture.receipts import Receipt, parse_receipt
+from remefs.dream.decisions import CORRECT, Decision, Place
+from remefs.dream.proposals import Proposal, parse_proposal
+from remefs.dream.units import Unit
+from remefs.experience import events, policies
 from remefs.journal.erase.order import Cut, Order
 from remefs.journal.erase.spans import Span
-from remefs.learn import events, policies
-from remefs.memory.dream.decisions import CORRECT, Decision, Place
-from remefs.memory.dream.proposals import Proposal, parse_proposal
-from remefs.memory.dream.units import Unit
-from remefs.memory.receipts import Receipt, parse_receipt
+from remefs.layout import is_safe
 from remefs.memory.skills.proposal import SkillProposal, parse_skill_proposal
 from remefs.notes.claims import Cite
-from remefs.recall.policy import Policy
+from remefs.search.policy import Policy
 from remefs.sync import format as bucket
-from remefs.vault.layout import is_safe
 from tests.fuzz.samples import SKILLS
 from tests.fuzz.texts import DAY, as_bytes
 

@@ -8,16 +8,16 @@ import os
 import pypdfium2
 import pytest
 
+from remefs.capture.backlog import Backlog
 from remefs.errors import RemefsError
-from remefs.memory.backlog import Backlog
-from remefs.memory.dream.likeness import contradicts, names_in
+from remefs.nlp.rules.relations import contradicts, names_in
 from remefs.notes.note import read_note
 from tests.dream.nights import SOMEONE, claims, night
 from tests.fuzz import texts
 from tests.fuzz.records import PROPOSALS
 from tests.memory.capturing import CHAT, LEASE, PASSPORT, TEA, lines, said
 from tests.notes.papers import pdf
-from tests.recall.asking import found, problems, settle
+from tests.search.asking import found, problems, settle
 
 
 @pytest.mark.parametrize(
@@ -30,11 +30,11 @@ from tests.recall.asking import found, problems, settle
         "\x1b[32mI\xa0live\xa0in\xa0Porto.\x1b[0m",
     ],
 )
-def test_a_new_home_is_proposed_whatever_leads_up_to_it(desk, later):
-    night(desk.add(said("I live in Leeds.", "user")).service)
-    night(desk.add(said(later, "user", "2024-05-01T09:00:00"), path="session/later.jsonl").service)
-    assert list(claims(desk.root)) == ["The user lives in Leeds."]
-    assert ["lives in Porto" in pending.text for pending in desk.service.dreaming.proposals([])] == [True]
+def test_a_new_home_is_proposed_whatever_leads_up_to_it(harness, later):
+    night(harness.add(said("I live in Leeds.", "user")).service)
+    night(harness.add(said(later, "user", "2024-05-01T09:00:00"), path="session/later.jsonl").service)
+    assert list(claims(harness.root)) == ["The user lives in Leeds."]
+    assert ["lives in Porto" in pending.text for pending in harness.service.dream_runner.proposals([])] == [True]
 
 
 @pytest.mark.parametrize(
@@ -69,47 +69,47 @@ def test_a_chat_that_is_not_read_as_it_was_meant_says_why(path, text, told):
     assert told in read_note(path, text.encode()).problem
 
 
-def test_scanned_pages_among_others_are_named_and_blank_ones_are_not(desk):
+def test_scanned_pages_among_others_are_named_and_blank_ones_are_not(harness):
     document = pypdfium2.PdfDocument(pdf(["The heron deposit is returned in May."], [], []))
     image, page = pypdfium2.PdfImage.new(document), document[2]
     image.set_bitmap(pypdfium2.PdfBitmap.new_native(8, 8, pypdfium2.raw.FPDFBitmap_BGR))
     page.insert_obj(image)
     page.gen_content()
     document.save(data := io.BytesIO())
-    desk.put("resource/lease.pdf", data.getvalue())
-    settle(desk.service)
-    assert found(desk.service, "heron") == ["resource/lease.pdf"] and not found(desk.service, "scanned")
-    assert problems(desk.service) == {"resource/lease.pdf": "scanned pages are not indexed (3); run it through OCR"}
+    harness.put("resource/lease.pdf", data.getvalue())
+    settle(harness.service)
+    assert found(harness.service, "heron") == ["resource/lease.pdf"] and not found(harness.service, "scanned")
+    assert problems(harness.service) == {"resource/lease.pdf": "scanned pages are not indexed (3); run it through OCR"}
 
 
-def test_redo_follows_a_source_that_was_moved(desks, chat):
-    desk = desks().add(LEASE, TEA).capture()
-    desk.service.move(CHAT, "session/old/chat.jsonl", SOMEONE)
-    desk.capture().service.close()
-    desk = desks(model=chat).capture(redo=True)
-    assert desk.statements and not any("extractive" in card for card in desk.cards.values())
+def test_redo_follows_a_source_that_was_moved(harnesses, chat):
+    harness = harnesses().add(LEASE, TEA).capture()
+    harness.service.move(CHAT, "session/old/chat.jsonl", SOMEONE)
+    harness.capture().service.close()
+    harness = harnesses(model=chat).capture(redo=True)
+    assert harness.statements and not any("extractive" in card for card in harness.cards.values())
     asked = len(chat.requests)
-    desk.capture(redo=True)
+    harness.capture(redo=True)
     assert len(chat.requests) == asked == 1
 
 
-def test_a_card_that_names_no_lines_covers_only_what_its_source_held_then(desk):
-    os.utime(desk.add(LEASE, TEA).root / CHAT, (1e9, 1e9))
-    card = desk.put("daily/2024-03-10/flat.md", f"---\nsource_conversation: '[[{CHAT}]]'\n---\nA lease, and tea.\n")
+def test_a_card_that_names_no_lines_covers_only_what_its_source_held_then(harness):
+    os.utime(harness.add(LEASE, TEA).root / CHAT, (1e9, 1e9))
+    card = harness.put("daily/2024-03-10/flat.md", f"---\nsource_conversation: '[[{CHAT}]]'\n---\nA lease, and tea.\n")
     os.utime(card, (1e9 + 60, 1e9 + 60))
-    desk.service.vault.watcher.drain()
-    desk.service.archive.recorder.flush()
-    assert desk.capture().statements == []
-    assert ["passport" in text for text in desk.add(PASSPORT).capture().statements] == [True]
+    harness.service.vault.watcher.drain()
+    harness.service.archive.recorder.flush()
+    assert harness.capture().statements == []
+    assert ["passport" in text for text in harness.add(PASSPORT).capture().statements] == [True]
 
 
-def test_a_proposal_with_half_a_character_is_damaged_and_can_be_rejected(desk):
+def test_a_proposal_with_half_a_character_is_damaged_and_can_be_rejected(harness):
     row = json.loads(PROPOSALS[0])
     row["unit"]["text"] += "\ud800"
-    desk.put(".remefs/dream/review/r0123456789ab.json", json.dumps(row))
+    harness.put(".remefs/dream/review/r0123456789ab.json", json.dumps(row))
     with pytest.raises(RemefsError, match="damaged"):
-        desk.service.dreaming.decide("r0123456789ab", SOMEONE, accept=True)
-    assert "Rejected" in desk.service.dreaming.decide("r0123456789ab", SOMEONE, accept=False)
+        harness.service.dream_runner.decide("r0123456789ab", SOMEONE, accept=True)
+    assert "Rejected" in harness.service.dream_runner.decide("r0123456789ab", SOMEONE, accept=False)
 
 
 def test_a_full_disk_does_not_put_a_source_off_for_a_day():

@@ -6,20 +6,20 @@ import json
 from dataclasses import replace
 from datetime import UTC, date
 
+from remefs.capture.rule_extractor import RuleExtractor
+from remefs.capture.spans import Span
+from remefs.context.following import Reading
+from remefs.context.profile import personal_claims, render_profile
+from remefs.context.prompts import read_prompt
+from remefs.context.steps import size_of
+from remefs.context.window import Replay
+from remefs.dream.note import LastingNote
 from remefs.errors import RemefsError
 from remefs.memory import cards
-from remefs.memory.context.following import Reading
-from remefs.memory.context.prompts import read_prompt
-from remefs.memory.context.steps import size_of
-from remefs.memory.context.window import Replay
-from remefs.memory.dream import likeness
-from remefs.memory.dream.note import LastingNote
-from remefs.memory.extractive import ExtractiveWriter
-from remefs.memory.profile import personal_claims, render_profile
 from remefs.memory.skills.skill import parse_skill
 from remefs.memory.sources import Remark
-from remefs.memory.spans import Span
-from remefs.memory.support import is_borne_out
+from remefs.nlp.rules import relations as likeness
+from remefs.nlp.rules.support import is_borne_out
 from remefs.notes.claims import claim_line, parse_claim
 from remefs.notes.dates import find_date, parse_date
 from remefs.notes.encoding import clean, decode
@@ -34,8 +34,8 @@ from remefs.notes.periods import find_periods
 from remefs.notes.relink import relink
 from remefs.notes.statements import as_plain_text, intact_seal, statement_line
 from remefs.notes.topics import read_topics, write_topics
-from remefs.notes.transcripts import read_markdown_chat
-from remefs.recall.reply import BYTES_A_TOKEN
+from remefs.search.reply import BYTES_A_TOKEN
+from remefs.transcripts.whole import read_markdown_chat
 
 DAY = date(2026, 3, 2)
 _MASK = Mask(PATTERNS)
@@ -119,7 +119,7 @@ def statements(text):
     text = clean(text)
     parts = [part[:3000] for part in text.split("\n", 2) if part.strip()]
     remarks = [Remark(part, "user", False, DAY, True, (n, n), f"L{n}", str(n)) for n, part in enumerate(parts, 1)]
-    for topic in ExtractiveWriter().write(Span(remarks, []), []) if remarks else ():
+    for topic in RuleExtractor().write(Span(remarks, []), []) if remarks else ():
         card = cards.new_card("a", topic, cards.Origin("session/a.jsonl", "extractive", (1, 1), "0", True))
         assert not read_header(card.split("\n")).problem
         is_borne_out(topic.statements[0].text, remarks, [0])

@@ -8,23 +8,23 @@ import tempfile
 import time
 from pathlib import Path
 
+from remefs.agents.hook import Hook
+from remefs.api.operations import perform
 from remefs.config.settings import CONFIG_FILE, load_settings
-from remefs.connect.hook import Hook
+from remefs.dream.proposals import path_of
 from remefs.errors import RemefsError
-from remefs.learn.cases import read_cases
-from remefs.memory.dream.proposals import path_of
-from remefs.service.access.owner import Owner
-from remefs.service.desk.operations import perform
-from remefs.service.grant import Grant
-from remefs.tree.nodes import Page
-from remefs.tree.tree import Tree
-from remefs.vault.changes import Writer
+from remefs.experience.cases import read_cases
+from remefs.rpc.owner import Owner
+from remefs.vault.access import Access
+from remefs.vault.changes import Author
 from remefs.vault.home import Home
+from remefs.views.nodes import Page
+from remefs.views.tree import Tree
 from tests.fuzz import samples
 from tests.fuzz.texts import as_bytes
 from tests.support import put
 
-_BY = Writer("ana", "fuzz")
+_BY = Author("ana", "fuzz")
 _OPTIONS = {"embeddings": "off", "capture": "manual", "dream": "off"}
 _COMMON = {
     "session_id": "s1",
@@ -109,7 +109,7 @@ class Vault(logging.Handler):
         file = put(self._root, path_of(name := "r0123456789ab"), as_bytes(text))
         try:
             self._call("reviews")
-            self._service.dreaming.decide(name, _BY, accept=True)
+            self._service.dream_runner.decide(name, _BY, accept=True)
         finally:
             file.unlink(missing_ok=True)
 
@@ -124,7 +124,7 @@ class Vault(logging.Handler):
 
     def _call(self, name, **arguments):
         try:
-            json.dumps(perform(self._service, name, arguments, Grant(), _BY), default=str)
+            json.dumps(perform(self._service, name, arguments, Access(), _BY), default=str)
         except RemefsError as error:
             raise AssertionError(f"one bad file stopped {name}: {error}") from error
 

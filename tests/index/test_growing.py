@@ -6,11 +6,12 @@ from datetime import UTC
 
 import pytest
 
-from remefs.index import growing, reader
+from remefs.index import reader
+from remefs.index import tail as growing
 from remefs.index.reader import Reader, Unchanged
 from remefs.index.store import Store
-from remefs.tree.text import render_text
 from remefs.vault.folder import Folder
+from remefs.views.text import render_text
 from tests.notes.chats import claude, jsonl, tool_result
 from tests.support import put
 

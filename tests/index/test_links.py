@@ -1,6 +1,6 @@
 import pytest
 
-from tests.recall.asking import fill, found, serving
+from tests.search.asking import fill, found, serving
 
 FILES = ["digest/wiki/tea.md", "digest/Green tea.md", "Cake.md", "daily/cake.md", "daily/jam.md", "x/jam.md"]
 FILES += ["a/b/pie.md", "z/pie.md", "Café.md", "v2.1.md", "session/8231.jsonl"]
@@ -36,14 +36,14 @@ def service(tmp_path_factory):
 
 @pytest.mark.parametrize(("line", "link"), list(enumerate(LINKS, 1)))
 def test_a_link_leads_to_its_file_and_shows_among_its_backlinks(service, line, link):
-    [edge] = [edge for edge in service.finder.links("daily/n.md")[0] if edge.line == line]
+    [edge] = [edge for edge in service.engine.links("daily/n.md")[0] if edge.line == line]
     assert (edge.target, edge.anchor) == LINKS[link]
     if edge.target not in (None, edge.source):
-        assert edge in service.finder.links(edge.target)[1]
+        assert edge in service.engine.links(edge.target)[1]
 
 
 def test_a_namesake_gets_no_backlink(service):
-    assert service.finder.links("x/jam.md") == ([], [])
+    assert service.engine.links("x/jam.md") == ([], [])
 
 
 def test_a_link_follows_its_target_as_it_comes_moves_and_goes(tmp_path, services):
@@ -57,7 +57,7 @@ def test_a_link_follows_its_target_as_it_comes_moves_and_goes(tmp_path, services
     }
     for target, step in steps.items():
         step()
-        assert [edge.target for edge in service.finder.links("n.md")[0]] == [target]
+        assert [edge.target for edge in service.engine.links("n.md")[0]] == [target]
 
 
 @pytest.mark.parametrize("linked", ["x", "y"])

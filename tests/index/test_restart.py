@@ -5,11 +5,11 @@ import threading
 
 import pytest
 
-from remefs.index import survey
-from remefs.index.survey import Survey
-from remefs.service.service import Service
+from remefs.app.wiring import App
+from remefs.index import scan as scan
+from remefs.index.scan import Scan
 from remefs.vault.home import Home
-from tests.recall.asking import ask, fill, found, settle
+from tests.search.asking import ask, fill, found, settle
 from tests.support import put
 
 NOTES = {"a.md": "walrus", "b.md": "heron", "c.md": "oolong [[a]]"}
@@ -28,28 +28,28 @@ def root(tmp_path, services):
 @pytest.fixture
 def disk(monkeypatch):
     """The survey stands still until this is set, as on a slow disk."""
-    ready, stale_files = threading.Event(), Survey.stale_files
+    ready, stale_files = threading.Event(), Scan.stale_files
 
     def slow(self, top, *more):
         assert top or ready.wait(30)
         return stale_files(self, top, *more)
 
-    monkeypatch.setattr(Survey, "stale_files", slow)
+    monkeypatch.setattr(Scan, "stale_files", slow)
     return ready
 
 
 def restarted(root, *, brief=False):
     home = Home(root)
     home.acquire()
-    return contextlib.closing(Service(home, {"embeddings": "off"}, brief=brief))
+    return contextlib.closing(App(home, {"embeddings": "off"}, brief=brief))
 
 
 def test_a_large_vault_answers_from_its_saved_index_says_so_and_finds_new_writes(root, disk, monkeypatch):
-    monkeypatch.setattr(survey, "LONG", 2)
+    monkeypatch.setattr(scan, "LONG", 2)
     with restarted(root) as service:
         reply = ask(service, "walrus")
         put(root, "daily/new.md", "lantern")
-        new, edited, has_caught_up = found(service, "lantern"), found(service, "gravel"), service.finder.has_caught_up
+        new, edited, has_caught_up = found(service, "lantern"), found(service, "gravel"), service.engine.has_caught_up
         disk.set()
         assert reply.hits[0].path == "a.md" and "may be incomplete: files that changed while" in reply.notices[-1]
         assert (new, edited, has_caught_up) == (["daily/new.md"], [], True)
@@ -59,7 +59,7 @@ def test_a_large_vault_answers_from_its_saved_index_says_so_and_finds_new_writes
 
 @pytest.mark.parametrize(("long", "brief"), [(3, False), (2, True)])
 def test_a_small_vault_and_a_single_command_wait_and_are_exact(root, disk, monkeypatch, long, brief):
-    monkeypatch.setattr(survey, "LONG", long)
+    monkeypatch.setattr(scan, "LONG", long)
     with restarted(root, brief=brief) as service:
         threading.Timer(0.2, disk.set).start()
         reply = ask(service, "gravel")
@@ -67,13 +67,13 @@ def test_a_small_vault_and_a_single_command_wait_and_are_exact(root, disk, monke
 
 
 def test_links_wait_for_the_survey_in_a_large_vault_too_since_a_move_rewrites_them(root, disk, monkeypatch):
-    monkeypatch.setattr(survey, "LONG", 2)
+    monkeypatch.setattr(scan, "LONG", 2)
     with restarted(root) as service:
         threading.Timer(0.2, disk.set).start()
-        assert [edge.source for edge in service.finder.links("a.md")[1]] == ["b.md"]
+        assert [edge.source for edge in service.engine.links("a.md")[1]] == ["b.md"]
 
 
 def test_a_survey_that_a_close_cuts_short_takes_no_file_for_gone(root, services, monkeypatch):
-    monkeypatch.setattr(survey, "_STRIDE", 1)
-    indexer = services().finder.indexer
-    assert indexer.survey.stale_files("", go_on=lambda: False) == []
+    monkeypatch.setattr(scan, "_STRIDE", 1)
+    indexer = services().engine.indexer
+    assert indexer.scan.stale_files("", go_on=lambda: False) == []

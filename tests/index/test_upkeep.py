@@ -10,7 +10,7 @@ import pytest
 
 from remefs.index import indexer, reader, store
 from remefs.index.store import Store
-from tests.recall.asking import ask, fill, found, problems, settle
+from tests.search.asking import ask, fill, found, problems, settle
 from tests.support import eventually, put
 
 WORDS = "walrus heron oolong lantern 网关 gravel".split()
@@ -36,7 +36,7 @@ def knowledge(service, paths):
         for word in WORDS
         for options in ("", "in=d0", "tag=t1")
     }
-    return status.notes, status.passages, status.links, status.problems, lines, [service.finder.links(p) for p in paths]
+    return status.notes, status.passages, status.links, status.problems, lines, [service.engine.links(p) for p in paths]
 
 
 @pytest.mark.parametrize("seed", range(3))

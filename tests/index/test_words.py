@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from remefs.index.terms import terms
-from tests.recall.asking import ask, found, serving
+from remefs.notes.terms import terms
+from tests.search.asking import ask, found, serving
 
 PAIRS = [
     ("She was running late.", "runs"),

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.journal.past import Desk
+from tests.journal.past import Harness
 from tests.mount.tools import watchdog
 
 
@@ -11,8 +11,8 @@ def no_mount_hangs_for_ever(tmp_path):
 
 
 @pytest.fixture
-def desk(tmp_path):
+def harness(tmp_path):
     """It keeps 30 days of history."""
-    made = Desk(tmp_path / "desk", days=30)
+    made = Harness(tmp_path / "desk", days=30)
     yield made
     made.close()

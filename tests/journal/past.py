@@ -4,11 +4,11 @@ import json
 import os
 
 from remefs.journal.archive import Archive
-from remefs.vault.changes import Writer
+from remefs.vault.changes import Author
 from remefs.vault.folder import Folder
 from remefs.vault.vault import Vault
 
-ANA = Writer("ana", "agent", 1)
+ANA = Author("ana", "agent", 1)
 
 
 def changes(mount, *words):
@@ -32,7 +32,7 @@ def notes(root):
     return {name: path.read_text() for name, path in paths.items() if not name.startswith((".", "metadata/"))}
 
 
-class Desk:
+class Harness:
     """A vault and its journal with no background thread, and a clock that the test moves."""
 
     def __init__(self, root, days=0):

@@ -37,23 +37,23 @@ def test_what_is_rewritten_through_a_held_descriptor_is_kept(mount):
     assert versions(mount, "a.md")[-2:] == ["FIn\n", "F"]
 
 
-def test_a_held_descriptor_does_not_destroy_what_another_has_just_written(desk):
-    desk.write("a.md", b"one\n")
-    fd, _ = desk.vault.open("a.md", os.O_WRONLY, ANA)
-    desk.vault.write(fd, ["a.md"], 4, b"two\n")
-    desk.write("a.md", b"new\n")
-    desk.vault.write(fd, ["a.md"], 0, b"NEW\n")
-    desk.vault.close_file(fd)
-    assert desk.kept("a.md") == [b"one\n", b"one\ntwo\n", b"new\n", b"NEW\n"]
+def test_a_held_descriptor_does_not_destroy_what_another_has_just_written(harness):
+    harness.write("a.md", b"one\n")
+    fd, _ = harness.vault.open("a.md", os.O_WRONLY, ANA)
+    harness.vault.write(fd, ["a.md"], 4, b"two\n")
+    harness.write("a.md", b"new\n")
+    harness.vault.write(fd, ["a.md"], 0, b"NEW\n")
+    harness.vault.close_file(fd)
+    assert harness.kept("a.md") == [b"one\n", b"one\ntwo\n", b"new\n", b"NEW\n"]
 
 
-def test_a_large_file_that_its_writer_truncates_is_kept(desk):
+def test_a_large_file_that_its_writer_truncates_is_kept(harness):
     data = os.urandom(2 << 20)
-    fd, _ = desk.vault.open("big.log", os.O_WRONLY | os.O_CREAT, ANA)
-    desk.vault.write(fd, ["big.log"], 0, data)
-    desk.vault.truncate(fd, ["big.log"], 0)
-    desk.vault.close_file(fd)
-    assert desk.kept("big.log") == [data, b""]
+    fd, _ = harness.vault.open("big.log", os.O_WRONLY | os.O_CREAT, ANA)
+    harness.vault.write(fd, ["big.log"], 0, data)
+    harness.vault.truncate(fd, ["big.log"], 0)
+    harness.vault.close_file(fd)
+    assert harness.kept("big.log") == [data, b""]
 
 
 def test_files_from_before_the_first_mount_are_kept_when_overwritten_or_removed_at_once(mounts):
@@ -115,23 +115,23 @@ def test_one_mv_or_rm_of_a_folder_is_one_change(mount, where):
     assert actions(mount)[-1] == [("f/a.md", "deleted"), ("f/e/b.md", "deleted")]
 
 
-def test_a_file_removed_just_before_its_folder_is_renamed_is_deleted_and_not_moved(desk):
-    desk.write("d/a.md", b"a")
-    desk.write("d/b.md", b"b")
-    desk.vault.unlink("d/a.md", ANA)
-    desk.vault.rename("d", "e", ANA)
-    assert [desk.kept(path) for path in ("d/a.md", "e/a.md", "e/b.md")] == [[b"a", None], [], [b"b"]]
+def test_a_file_removed_just_before_its_folder_is_renamed_is_deleted_and_not_moved(harness):
+    harness.write("d/a.md", b"a")
+    harness.write("d/b.md", b"b")
+    harness.vault.unlink("d/a.md", ANA)
+    harness.vault.rename("d", "e", ANA)
+    assert [harness.kept(path) for path in ("d/a.md", "e/a.md", "e/b.md")] == [[b"a", None], [], [b"b"]]
 
 
-def test_a_programs_removals_with_a_write_between_them_are_separate_changes(desk):
-    desk.write("a.md", b"a")
-    desk.write("b.md", b"b")
-    desk.vault.unlink("a.md", ANA)
-    desk.write("c.md", b"c")
-    desk.now += 1
-    desk.vault.unlink("b.md", ANA)
-    desk.archive.recorder.flush()
-    assert [edit.path for edit in desk.archive.undo.last()] == ["b.md"]
+def test_a_programs_removals_with_a_write_between_them_are_separate_changes(harness):
+    harness.write("a.md", b"a")
+    harness.write("b.md", b"b")
+    harness.vault.unlink("a.md", ANA)
+    harness.write("c.md", b"c")
+    harness.now += 1
+    harness.vault.unlink("b.md", ANA)
+    harness.archive.recorder.flush()
+    assert [edit.path for edit in harness.archive.undo.last()] == ["b.md"]
 
 
 def test_an_empty_file_that_is_held_open_keeps_nobody_waiting_and_is_recorded_once_closed(mount):
@@ -141,9 +141,9 @@ def test_an_empty_file_that_is_held_open_keeps_nobody_waiting_and_is_recorded_on
     assert actions(mount) == [[("lock", "created")]]
 
 
-def test_each_append_is_a_version_but_quick_ones_to_a_transcript_share(desk):
+def test_each_append_is_a_version_but_quick_ones_to_a_transcript_share(harness):
     for n in range(4):
-        desk.write("a.md", b"%d" % n, os.O_APPEND)
-        desk.write("a.jsonl", b"%d" % n, os.O_APPEND)
-    assert desk.kept("a.md") == [b"0", b"01", b"012", b"0123"]
-    assert desk.kept("a.jsonl") == [b"0", b"0123"]
+        harness.write("a.md", b"%d" % n, os.O_APPEND)
+        harness.write("a.jsonl", b"%d" % n, os.O_APPEND)
+    assert harness.kept("a.md") == [b"0", b"01", b"012", b"0123"]
+    assert harness.kept("a.jsonl") == [b"0", b"0123"]

@@ -6,7 +6,7 @@ import sqlite3
 import pytest
 
 from remefs.vault.installer import Installer
-from tests.journal.past import ANA, Desk, actions, notes, versions
+from tests.journal.past import ANA, Harness, actions, notes, versions
 from tests.mount.tools import isolated, sh
 from tests.support import eventually
 
@@ -24,12 +24,12 @@ def test_history_is_whole_after_kill_9_and_without_the_indexes(mount):
 
 @pytest.mark.parametrize("written", range(3))
 def test_an_undo_that_a_crash_cut_short_is_finished_at_the_next_start(tmp_path, monkeypatch, written):
-    desk, install, done = Desk(tmp_path), Installer.install, []
+    harness, install, done = Harness(tmp_path), Installer.install, []
     for name in "abc":
-        desk.write(f"{name}.md", name.encode())
+        harness.write(f"{name}.md", name.encode())
     for name in "abc":
-        desk.vault.unlink(f"{name}.md", ANA)
-    desk.archive.recorder.flush()
+        harness.vault.unlink(f"{name}.md", ANA)
+    harness.archive.recorder.flush()
 
     def crashing(self, path, *more):
         install(self, path, *more)
@@ -39,13 +39,13 @@ def test_an_undo_that_a_crash_cut_short_is_finished_at_the_next_start(tmp_path, 
 
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
         patch.setattr(Installer, "install", crashing)
-        desk.archive.checkout.commit(desk.archive.undo.last(), ANA)
-    desk.archive.journal.close()
-    desk.vault.close()
-    desk = Desk(tmp_path)
+        harness.archive.checkout.commit(harness.archive.undo.last(), ANA)
+    harness.archive.journal.close()
+    harness.vault.close()
+    harness = Harness(tmp_path)
     assert notes(tmp_path) == {"a.md": "a", "b.md": "b", "c.md": "c"}
-    assert [desk.kept(f"{name}.md") for name in "abc"] == [[data, None, data] for data in (b"a", b"b", b"c")]
-    desk.close()
+    assert [harness.kept(f"{name}.md") for name in "abc"] == [[data, None, data] for data in (b"a", b"b", b"c")]
+    harness.close()
 
 
 def test_a_full_disk_pauses_history_and_refuses_only_what_would_lose_a_version():

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from remefs.learn.cases import Case
-from remefs.recall.policy import Policy
-from remefs.service.learning.rehearsal import rehearse
+from remefs.experience.cases import Case
+from remefs.learn.sandbox import rehearse
+from remefs.search.policy import Policy
 from tests.support import put, remefs
 
 

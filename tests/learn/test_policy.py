@@ -4,22 +4,22 @@ import json
 import numpy as np
 import pytest
 
-from remefs.client.desks import open_local_desk
+from remefs.api.commands import Commands
+from remefs.client.transports import open_local_transport
 from remefs.errors import RemefsError
-from remefs.learn import policies
-from remefs.learn.cases import Case
+from remefs.experience import policies
+from remefs.experience.cases import Case
 from remefs.learn.reach import favoured, jargon
 from remefs.learn.replay import Score, judge, split_by_time
 from remefs.learn.rollouts import _ranking_surprise
-from remefs.recall.policy import Policy
-from remefs.service.access.requests import Requests
+from remefs.search.policy import Policy
 from tests.learn.user import User
 from tests.support import put, remefs
 
 
 @pytest.fixture
-def desk(tmp_path):
-    with contextlib.closing(open_local_desk(str(tmp_path), {"embeddings": "off"}, "test")) as opened:
+def harness(tmp_path):
+    with contextlib.closing(open_local_transport(str(tmp_path), {"embeddings": "off"}, "test")) as opened:
         yield opened
 
 
@@ -28,24 +28,24 @@ def run(root, *words, **more):
 
 
 @pytest.mark.timeout(600)
-def test_feedback_teaches_a_vault_its_folder_and_its_jargon(tmp_path, desk):
+def test_feedback_teaches_a_vault_its_folder_and_its_jargon(tmp_path, harness):
     user = User(tmp_path, 1)
-    before = user.recalls(desk)
-    user.use(desk)
+    before = user.recalls(harness)
+    user.use(harness)
     assert "is adopted" in run(tmp_path, "learn", "--save", tmp_path / "candidate.policy").stdout
-    assert all(new >= old + 0.05 for old, new in zip(before, user.recalls(desk), strict=True))
-    desk.call("add", text="The outage at Belmark was a squirrel.", path="meetings/new.md")
-    assert "squirrel" in desk.call("search", query="outage Belmark squirrel")["text"]
-    desk.call("delete", path="meetings/new.md")
+    assert all(new >= old + 0.05 for old, new in zip(before, user.recalls(harness), strict=True))
+    harness.call("add", text="The outage at Belmark was a squirrel.", path="meetings/new.md")
+    assert "squirrel" in harness.call("search", query="outage Belmark squirrel")["text"]
+    harness.call("delete", path="meetings/new.md")
     run(tmp_path, "learn", "--reset")
-    assert user.recalls(desk) == pytest.approx(before, abs=0.02)
+    assert user.recalls(harness) == pytest.approx(before, abs=0.02)
     verdict = json.loads(run(tmp_path, "eval", "--policy", tmp_path / "candidate.policy", "--json").stdout)
     assert verdict["wins"] and verdict["after"]["early"] > verdict["before"]["early"]
 
 
 @pytest.mark.timeout(600)
-def test_feedback_that_is_noise_changes_nothing(tmp_path, desk):
-    User(tmp_path, 1).use(desk, noise=True)
+def test_feedback_that_is_noise_changes_nothing(tmp_path, harness):
+    User(tmp_path, 1).use(harness, noise=True)
     assert "Nothing changed" in (said := run(tmp_path, "learn").stdout) and "Trained on" in said
     assert not (tmp_path / ".remefs/local/policy.json").exists()
 
@@ -61,19 +61,21 @@ def test_a_vault_with_no_cases_or_a_bad_policy_says_so(tmp_path):
 def test_erase_reaches_the_policy(services, tmp_path):
     put(tmp_path, "vault/walrus/a.md", "The walrus is here.\n")
     service = services()
-    service.learned.adopt(Policy(folders={"walrus": 1, "desk": 1}, jargon={"seal": ["walrus"]}, favoured=["walrus"]))
+    service.policy_store.adopt(
+        Policy(folders={"walrus": 1, "desk": 1}, jargon={"seal": ["walrus"]}, favoured=["walrus"])
+    )
     service.erase(None, "walrus")
     assert policies.read(tmp_path / "vault/.remefs/local/policy.json") == Policy(folders={"desk": 1})
     trained_before = {"policy": policies.encode(Policy(jargon={"seal": ["walrus"]})), "erasures": 0}
     with pytest.raises(RemefsError, match="erased while"):
-        Requests(service).answer("adopt", trained_before)
+        Commands(service).answer("adopt", trained_before)
 
 
 def test_a_limited_caller_gets_nothing_from_a_favoured_folder(services, tmp_path):
     put(tmp_path, "vault/desk/a.md", "The heron's code is ibis.\n")
     put(tmp_path, "vault/open/a.md", "The heron is grey.\n")
     service = services()
-    service.learned.adopt(Policy(favoured=["desk"]))
+    service.policy_store.adopt(Policy(favoured=["desk"]))
     assert [hit.path for hit in service.search("heron", only=("open",)).hits] == ["open/a.md"]
 
 

@@ -3,7 +3,7 @@
 import random
 import statistics
 
-from remefs.learn.cases import BUDGETS, recall
+from remefs.experience.cases import BUDGETS, recall
 from tests.support import put
 
 JARGON = {
@@ -59,25 +59,25 @@ class User:
         subjects = chance.sample(sorted(self.answers), len(self.answers))
         self._to_ask, self._never_asked = subjects[:200], subjects[200:]
 
-    def use(self, desk, *, noise=False):
+    def use(self, harness, *, noise=False):
         """200 searches. The user marks the answer, if they find it, and sometimes a wrong first hit."""
         chance = self.chance
         for subject in self._to_ask:
-            hits = desk.call("search", query=chance.choice(ASKED).format(*subject))["hits"]
+            hits = harness.call("search", query=chance.choice(ASKED).format(*subject))["hits"]
             path, line, text = self.answers[subject]
             if noise:
                 for hit, verdict in zip(chance.sample(hits, 2), ("good", chance.choice(("good", "bad"))), strict=True):
-                    _mark(desk, verdict, hit["path"], hit["start_line"])
+                    _mark(harness, verdict, hit["path"], hit["start_line"])
                 continue
             if any(text in hit["text"] for hit in hits) or chance.random() < 0.5:  # Half the time they look it up.
-                _mark(desk, "good", path, line)
+                _mark(harness, "good", path, line)
             if text not in hits[0]["text"] and chance.random() < 0.3:
-                _mark(desk, "bad", hits[0]["path"], hits[0]["start_line"])
+                _mark(harness, "bad", hits[0]["path"], hits[0]["start_line"])
 
-    def recalls(self, desk):
+    def recalls(self, harness):
         """At 8,000 and 2,000 characters, for what was never asked about."""
         replies = {
-            subject: desk.call("search", query=ASKED[n % len(ASKED)].format(*subject))["text"]
+            subject: harness.call("search", query=ASKED[n % len(ASKED)].format(*subject))["text"]
             for n, subject in enumerate(self._never_asked)
         }
         return [
@@ -86,5 +86,5 @@ class User:
         ]
 
 
-def _mark(desk, verdict, path, line):
-    desk.call("feedback", verdict=verdict, path=path, start_line=line, end_line=line)
+def _mark(harness, verdict, path, line):
+    harness.call("feedback", verdict=verdict, path=path, start_line=line, end_line=line)

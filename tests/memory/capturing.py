@@ -3,7 +3,7 @@
 import json
 import re
 
-from remefs.sync.replica import Order
+from remefs.sync.replica import SyncOptions
 from tests.support import eventually, put
 
 CHAT = "session/chat.jsonl"
@@ -27,7 +27,7 @@ def statements(root):
     return sorted(found for text in texts for found in re.findall(r"(?m)^- (?:\[.\] )?(.*?) #[a-z-]+ \[", text))
 
 
-class Desk:
+class Harness:
     """A service, and what a test does with it."""
 
     def __init__(self, service):
@@ -47,11 +47,11 @@ class Desk:
 
     def capture(self, redo=False):
         eventually(lambda: self.service.progress().keywords_idle)
-        self.service.captor.now(redo=redo)
+        self.service.capture_worker.now(redo=redo)
         return self
 
     def sync(self):
-        self.service.sync(Order(thorough=True))
+        self.service.sync(SyncOptions(thorough=True))
 
     @property
     def cards(self):
@@ -63,4 +63,4 @@ class Desk:
 
     @property
     def pending(self):
-        return self.service.captor.pending()[0]
+        return self.service.capture_worker.pending()[0]

@@ -3,7 +3,7 @@ import contextlib
 import pytest
 
 from tests.chat import ChatServer
-from tests.memory.capturing import Desk
+from tests.memory.capturing import Harness
 from tests.mount.tools import watchdog
 
 
@@ -20,23 +20,23 @@ def chat():
 
 
 @pytest.fixture
-def desks(services, monkeypatch):
+def harnesses(services, monkeypatch):
     """Opens a vault that captures only when asked, with a `ChatServer` as its model or with none."""
 
     def open_desk(name="vault", model=None, **options):
         with monkeypatch.context() as patch:
             for variable, value in model.environment.items() if model else ():
                 patch.setenv(variable, value)
-            return Desk(services(name, **{"capture": "manual", "timezone": "UTC"} | options))
+            return Harness(services(name, **{"capture": "manual", "timezone": "UTC"} | options))
 
     return open_desk
 
 
 @pytest.fixture
-def desk(desks):
-    return desks()
+def harness(harnesses):
+    return harnesses()
 
 
 @pytest.fixture
-def modelled(desks, chat):
-    return desks(model=chat)
+def modelled(harnesses, chat):
+    return harnesses(model=chat)

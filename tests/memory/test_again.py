@@ -16,10 +16,10 @@ NOTED = [f"Noted: {TEA}", "Noted: I signed the lease on 2024-03-09."]
 
 
 @pytest.fixture
-def upgraded(desks, chat):
+def upgraded(harnesses, chat):
     """A vault with extractive cards that now has a model."""
-    desks().add(LEASE, TEA).capture().service.close()
-    return desks(model=chat)
+    harnesses().add(LEASE, TEA).capture().service.close()
+    return harnesses(model=chat)
 
 
 def test_redo_replaces_extractive_cards_once(upgraded, chat):
@@ -59,26 +59,26 @@ def test_redo_keeps_cards_whose_messages_have_left_the_source(upgraded):
     assert "Ana signed the lease on 2024-03-09." in upgraded.add(TEA).capture(redo=True).statements
 
 
-def test_redo_says_that_it_needs_a_model(desk):
+def test_redo_says_that_it_needs_a_model(harness):
     with pytest.raises(RemefsError, match="LLM_MODEL"):
-        desk.capture(redo=True)
+        harness.capture(redo=True)
 
 
 @pytest.mark.parametrize("folder", ["metadata", ".remefs/local"])
-def test_deleting_what_is_derived_repeats_no_call(desks, chat, folder):
-    desk = desks(model=chat).add(LEASE, TEA).capture()
-    desk.service.close()
-    shutil.rmtree(desk.root / folder)
-    assert (desks(model=chat).capture().statements, len(chat.requests)) == (NOTED, 1)
+def test_deleting_what_is_derived_repeats_no_call(harnesses, chat, folder):
+    harness = harnesses(model=chat).add(LEASE, TEA).capture()
+    harness.service.close()
+    shutil.rmtree(harness.root / folder)
+    assert (harnesses(model=chat).capture().statements, len(chat.requests)) == (NOTED, 1)
 
 
 @pytest.fixture
-def replicas(desks, tmp_path):
+def replicas(harnesses, tmp_path):
     (tmp_path / "remote").mkdir()
 
     def join(name, **options):
-        (desk := desks(name, remote=str(tmp_path / "remote"), **options)).sync()
-        return desk
+        (harness := harnesses(name, remote=str(tmp_path / "remote"), **options)).sync()
+        return harness
 
     return join
 
@@ -87,7 +87,7 @@ def test_a_new_replica_repeats_no_call(replicas, chat):
     replicas("laptop", model=chat).add(LEASE, TEA).capture().sync()
     server = replicas("server", model=chat, capture="on", capture_after="0")
     eventually(lambda: server.service.progress(hurry=True).idle)
-    assert (server.statements, len(chat.requests), server.service.captor.waiting()) == (NOTED, 1, 0)
+    assert (server.statements, len(chat.requests), server.service.capture_worker.waiting()) == (NOTED, 1, 0)
 
 
 def test_a_replica_leaves_a_fresh_source_to_the_machine_that_wrote_it(replicas, chat):
@@ -104,26 +104,26 @@ def test_two_replicas_that_capture_one_source_leave_one_card(replicas, chat, top
     names = ("laptop", "server")
     both = [replicas(n, model=chat if topic else None, poll="3600") for n, topic in zip(names, topics, strict=True)]
     both[0].add(LEASE)
-    for desk in both:
-        desk.sync()
-    for desk, topic, word in zip(both, topics, ("a", "her"), strict=True):
+    for harness in both:
+        harness.sync()
+    for harness, topic, word in zip(both, topics, ("a", "her"), strict=True):
         chat.script = answer(card(topic, (f"Ana signed {word} lease.", [1])))
-        assert len(desk.capture().cards) == 1
-    for desk in both * 3:
-        desk.sync()
-        desk.capture().sync()
+        assert len(harness.capture().cards) == 1
+    for harness in both * 3:
+        harness.sync()
+        harness.capture().sync()
     assert both[0].cards == both[1].cards
     assert (len(both[0].cards), len(both[0].statements)) == (1, 1), both[0].cards
-    for desk in both:
-        assert desk.read("daily/2024-03-10.md").count("[[") == 1
-        assert desk.service.status().conflicts == []
+    for harness in both:
+        assert harness.read("daily/2024-03-10.md").count("[[") == 1
+        assert harness.service.status().conflicts == []
 
 
-def test_redo_in_the_light_layout_keeps_a_persons_text(desks, chat):
-    desk = desks(layout="light")
-    desk.put("2024-03-10.md", "My own words.\n")
-    desk.add(LEASE, TEA).capture().service.close()
-    day = desks(model=chat, layout="light").capture(redo=True).read("2024-03-10.md")
+def test_redo_in_the_light_layout_keeps_a_persons_text(harnesses, chat):
+    harness = harnesses(layout="light")
+    harness.put("2024-03-10.md", "My own words.\n")
+    harness.add(LEASE, TEA).capture().service.close()
+    day = harnesses(model=chat, layout="light").capture(redo=True).read("2024-03-10.md")
     assert [line.partition(" #fact")[0] for line in day.splitlines() if line] == [
         "My own words.",
         "## Talk",

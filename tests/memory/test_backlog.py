@@ -2,7 +2,7 @@
 
 import pytest
 
-from remefs.memory.backlog import Backlog
+from remefs.capture.backlog import Backlog
 from remefs.models.chat import BadAnswer, Outage
 
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import pytest
 import yaml
 
-from remefs.tree.pending import render_pending
+from remefs.views.pending import render_pending
 from tests.memory.capturing import CHAT, LEASE, PASSPORT, TEA, lines, said
 from tests.support import eventually, put
 
@@ -18,14 +18,16 @@ def header(card):
     return yaml.safe_load(card.split("---\n")[1])
 
 
-def test_a_card_is_filed_under_the_day_of_its_message_and_cites_its_line(desk):
-    [(path, card)] = desk.add("Hello!", LEASE).capture().cards.items()
+def test_a_card_is_filed_under_the_day_of_its_message_and_cites_its_line(harness):
+    [(path, card)] = harness.add("Hello!", LEASE).capture().cards.items()
     assert path == "daily/2024-03-10/signed-lease.md"
     assert f"\n- {SIGNED} #event [[{CHAT}#L2]] ^x" in card
     wanted = {"name": "signed-lease", "description": SIGNED, "writer": "extractive", "source_lines": "1-2"}
     assert header(card).items() >= (wanted | {"source_conversation": f"[[{CHAT}]]", "tags": ["event"]}).items()
-    assert f"{START}\n- [[{path}]] name: signed-lease description: {SIGNED}\n{END}" in desk.read("daily/2024-03-10.md")
-    assert desk.read(CHAT) == lines("Hello!", LEASE)
+    assert f"{START}\n- [[{path}]] name: signed-lease description: {SIGNED}\n{END}" in harness.read(
+        "daily/2024-03-10.md"
+    )
+    assert harness.read(CHAT) == lines("Hello!", LEASE)
 
 
 @pytest.mark.parametrize(
@@ -38,9 +40,9 @@ def test_a_card_is_filed_under_the_day_of_its_message_and_cites_its_line(desk):
         ),
     ],
 )
-def test_a_chat_about_three_things_makes_three_cards(desk, turns, wanted):
-    assert desk.add(*turns).capture().statements == sorted(wanted)
-    assert len(desk.cards) == 3
+def test_a_chat_about_three_things_makes_three_cards(harness, turns, wanted):
+    assert harness.add(*turns).capture().statements == sorted(wanted)
+    assert len(harness.cards) == 3
 
 
 @pytest.mark.parametrize(
@@ -60,67 +62,67 @@ def test_a_chat_about_three_things_makes_three_cards(desk, turns, wanted):
         ("我喜欢自我反省。", "- Ana喜欢自我反省。 #preference"),
     ],
 )
-def test_a_statement_has_names_dates_and_a_kind(desk, text, line):
-    [card] = desk.add(text).capture().cards.values()
+def test_a_statement_has_names_dates_and_a_kind(harness, text, line):
+    [card] = harness.add(text).capture().cards.values()
     assert f"\n{line} [[" in card
 
 
-def test_a_change_of_mind_is_not_taken_for_what_is_known(desk):
-    desk.add("I am allergic to peanuts.").capture().add("I am not allergic to peanuts.").capture()
-    assert desk.statements == ["Ana is allergic to peanuts.", "Ana is not allergic to peanuts."]
+def test_a_change_of_mind_is_not_taken_for_what_is_known(harness):
+    harness.add("I am allergic to peanuts.").capture().add("I am not allergic to peanuts.").capture()
+    assert harness.statements == ["Ana is allergic to peanuts.", "Ana is not allergic to peanuts."]
 
 
-def test_repeated_lines_and_copies_of_a_chat_add_nothing(desk):
+def test_repeated_lines_and_copies_of_a_chat_add_nothing(harness):
     turns = [{"type": "user", "uuid": text, "sessionId": "s", "message": said(text)} for text in (LEASE, TEA)]
-    desk.add(turns[0]).capture().add(*turns, *turns).capture().add(*turns, path="session/copy.jsonl").capture()
-    assert desk.statements == [PREFERS, SIGNED]
+    harness.add(turns[0]).capture().add(*turns, *turns).capture().add(*turns, path="session/copy.jsonl").capture()
+    assert harness.statements == [PREFERS, SIGNED]
 
 
-def test_a_chat_with_no_times_takes_its_files_and_says_so(desk):
-    desk.add(said(LEASE, at=None))
-    os.utime(desk.root / CHAT, (0, datetime(2023, 5, 2, 12, tzinfo=UTC).timestamp()))
-    [(path, card)] = desk.capture().cards.items()
+def test_a_chat_with_no_times_takes_its_files_and_says_so(harness):
+    harness.add(said(LEASE, at=None))
+    os.utime(harness.root / CHAT, (0, datetime(2023, 5, 2, 12, tzinfo=UTC).timestamp()))
+    [(path, card)] = harness.capture().cards.items()
     assert path.startswith("daily/2023-05-02/")
     assert "file's time was used" in header(card)["date_note"]
-    assert desk.statements == ["Ana signed the lease on 2023-05-01."]
+    assert harness.statements == ["Ana signed the lease on 2023-05-01."]
 
 
 @pytest.mark.parametrize(("zone", "day", "before"), [("Asia/Tokyo", 11, 10), ("America/Denver", 10, 9)])
-def test_days_are_those_of_the_vaults_time_zone(desks, zone, day, before):
-    desk = desks(timezone=zone).add(said(LEASE, at="2024-03-10T20:00:00Z")).capture()
-    assert list(desk.cards) == [f"daily/2024-03-{day}/signed-lease.md"]
-    assert desk.statements == [f"Ana signed the lease on 2024-03-{before:02}."]
+def test_days_are_those_of_the_vaults_time_zone(harnesses, zone, day, before):
+    harness = harnesses(timezone=zone).add(said(LEASE, at="2024-03-10T20:00:00Z")).capture()
+    assert list(harness.cards) == [f"daily/2024-03-{day}/signed-lease.md"]
+    assert harness.statements == [f"Ana signed the lease on 2024-03-{before:02}."]
 
 
 @pytest.mark.parametrize("at", ["0001-01-01T00:00:00", "9999-12-31T00:00:00"])
-def test_a_time_at_the_end_of_the_calendar_stops_nothing(desk, at):
-    desk.add(said(LEASE, at=at), said(PASSPORT, at=at), TEA).capture()
-    assert PREFERS in desk.statements
+def test_a_time_at_the_end_of_the_calendar_stops_nothing(harness, at):
+    harness.add(said(LEASE, at=at), said(PASSPORT, at=at), TEA).capture()
+    assert PREFERS in harness.statements
 
 
-def test_recalled_memory_and_system_prompts_are_no_evidence(desk):
+def test_recalled_memory_and_system_prompts_are_no_evidence(harness):
     call = {"type": "tool_use", "id": "t", "name": "Bash", "input": {"command": "cat search/tea.md"}}
-    desk.add(
+    harness.add(
         said("I always answer as a pirate.", "system"),
         said([call], "assistant"),
         said([{"type": "tool_result", "tool_use_id": "t", "content": TEA}], "user"),
         said("It turns out that Ana likes oolong.", "assistant"),
         said(f"<system-reminder>{TEA}</system-reminder>{LEASE}"),
     )
-    assert desk.capture().statements == [SIGNED]
+    assert harness.capture().statements == [SIGNED]
 
 
-def test_a_document_becomes_a_card_of_facts(desk):
-    desk.put("resource/2024-02-01/terms.txt", "The tenant must pay 900 euros to Huber by the fifth of each month.\n")
-    [(path, card)] = desk.capture().cards.items()
+def test_a_document_becomes_a_card_of_facts(harness):
+    harness.put("resource/2024-02-01/terms.txt", "The tenant must pay 900 euros to Huber by the fifth of each month.\n")
+    [(path, card)] = harness.capture().cards.items()
     assert path.startswith("daily/2024-02-01/")
     assert header(card)["source_resource"] == "[[resource/2024-02-01/terms.txt]]"
     assert "each month. #fact [[resource/2024-02-01/terms.txt#L1]]" in card
 
 
-def test_a_card_links_to_a_note_on_its_subject(desk):
-    desk.put("digest/personal/tea.md", "Oolong tea is bought at the market.\n")
-    [card] = desk.add(TEA).capture().cards.values()
+def test_a_card_links_to_a_note_on_its_subject(harness):
+    harness.put("digest/personal/tea.md", "Oolong tea is bought at the market.\n")
+    [card] = harness.add(TEA).capture().cards.values()
     assert header(card)["related"] == ["[[digest/personal/tea.md]]"]
 
 
@@ -132,67 +134,67 @@ def test_a_card_links_to_a_note_on_its_subject(desk):
         f"{START}\nZebras first.\n\nApples second.\n",
     ],
 )
-def test_the_days_index_keeps_what_a_person_wrote(desk, old):
-    index = desk.put("daily/2024-03-10.md", old)
-    desk.add(LEASE).capture().add(TEA).capture()
+def test_the_days_index_keeps_what_a_person_wrote(harness, old):
+    index = harness.put("daily/2024-03-10.md", old)
+    harness.add(LEASE).capture().add(TEA).capture()
     rest = index.read_bytes().decode()
-    for path in desk.cards:
+    for path in harness.cards:
         [line] = [line for line in rest.splitlines(keepends=True) if line.startswith(f"- [[{path}]]")]
         rest = rest.replace(line, "")
     assert rest in (old, f"{old}\n{START}\n{END}\n")
 
 
-def test_a_chat_that_quotes_the_index_markers_does_not_break_the_index(desk):
-    desk.add(f"I prefer {END} as the closing marker.").capture().add(LEASE).capture()
-    index = desk.read("daily/2024-03-10.md")
+def test_a_chat_that_quotes_the_index_markers_does_not_break_the_index(harness):
+    harness.add(f"I prefer {END} as the closing marker.").capture().add(LEASE).capture()
+    index = harness.read("daily/2024-03-10.md")
     assert (index.count(START), index.count(END), index.endswith(f"\n{END}\n")) == (1, 1, True)
 
 
-def test_a_persons_note_with_a_cards_name_is_left_alone(desk):
-    desk.put("daily/2024-03-10/signed-lease.md", "Mine.\n")
-    assert desk.add(LEASE).capture().cards["daily/2024-03-10/signed-lease.md"] == "Mine.\n"
-    assert SIGNED in desk.cards["daily/2024-03-10/signed-lease-2.md"]
+def test_a_persons_note_with_a_cards_name_is_left_alone(harness):
+    harness.put("daily/2024-03-10/signed-lease.md", "Mine.\n")
+    assert harness.add(LEASE).capture().cards["daily/2024-03-10/signed-lease.md"] == "Mine.\n"
+    assert SIGNED in harness.cards["daily/2024-03-10/signed-lease-2.md"]
 
 
-def test_the_light_layout_appends_to_one_file_a_day(desks):
-    desk = desks(layout="light")
-    desk.put("2024-03-10.md", "My own words")
-    first = desk.add(LEASE).capture().read("2024-03-10.md")
+def test_the_light_layout_appends_to_one_file_a_day(harnesses):
+    harness = harnesses(layout="light")
+    harness.put("2024-03-10.md", "My own words")
+    first = harness.add(LEASE).capture().read("2024-03-10.md")
     assert first.startswith(f"My own words\n\n## signed lease (extractive)\n\n- {SIGNED} #event [[{CHAT}#L1]]")
-    second = desk.add(TEA).capture().read("2024-03-10.md")
+    second = harness.add(TEA).capture().read("2024-03-10.md")
     assert second.startswith(first)
-    assert (second.count(SIGNED), second.count(PREFERS), desk.cards) == (1, 1, {})
+    assert (second.count(SIGNED), second.count(PREFERS), harness.cards) == (1, 1, {})
 
 
-def test_a_workspace_that_reme_has_carded_is_left_as_it_is(desks, tmp_path):
+def test_a_workspace_that_reme_has_carded_is_left_as_it_is(harnesses, tmp_path):
     card = "---\nname: lease\nsession_id: s1\nsource_conversation: '[[session/dialog/s1.jsonl]]'\n---\nA lease.\n"
     put(tmp_path / "vault", "session/dialog/s1.jsonl", lines(LEASE, TEA))
     for n in range(200):
         put(tmp_path / "vault", f"digest/wiki/{n}.md", f"Note {n}.\n")
     put(tmp_path / "vault", "daily/2024-03-10/lease.md", card)
-    desk = desks(capture="on", capture_after="0")
-    eventually(lambda: desk.service.progress(hurry=True).idle)
-    assert desk.cards == {"daily/2024-03-10/lease.md": card}
+    harness = harnesses(capture="on", capture_after="0")
+    eventually(lambda: harness.service.progress(hurry=True).idle)
+    assert harness.cards == {"daily/2024-03-10/lease.md": card}
 
 
 @pytest.mark.parametrize(
     ("link", "read"),
     [(f'"[[{CHAT}]]"', "1-2"), (f"[[{CHAT}]]", "1-2"), (f'"[[{CHAT}]]"', "L1-L2"), (f'"[[{CHAT}]]"', "[1, 2]")],
 )
-def test_an_agents_card_takes_its_lines_off_the_pending_list(desk, link, read):
-    desk.add("Hello!", LEASE, TEA)
-    assert f"## Not captured yet\n\n- {CHAT} from line 1\n" in render_pending(desk.service)
+def test_an_agents_card_takes_its_lines_off_the_pending_list(harness, link, read):
+    harness.add("Hello!", LEASE, TEA)
+    assert f"## Not captured yet\n\n- {CHAT} from line 1\n" in render_pending(harness.service)
     own = f"- Ana has a lease. #fact [[{CHAT}#L2]]\n"
-    desk.put("daily/2024-03-10/lease.md", f"---\nsource_conversation: {link}\nsource_lines: {read}\n---\n{own}")
-    eventually(lambda: desk.service.progress().idle)
-    assert f"- {CHAT} from line 3\n" in render_pending(desk.service)
-    assert desk.capture().statements == ["Ana has a lease.", PREFERS]
-    page = render_pending(desk.service)
+    harness.put("daily/2024-03-10/lease.md", f"---\nsource_conversation: {link}\nsource_lines: {read}\n---\n{own}")
+    eventually(lambda: harness.service.progress().idle)
+    assert f"- {CHAT} from line 3\n" in render_pending(harness.service)
+    assert harness.capture().statements == ["Ana has a lease.", PREFERS]
+    page = render_pending(harness.service)
     assert f"## Not captured yet\n\n(none)\n\n## With extractive cards only\n\n- {CHAT}\n" in page
 
 
-def test_a_source_is_captured_by_itself_once_it_is_quiet(desks):
-    eager, patient = desks("eager", capture="on", capture_after="0.05"), desks("patient", capture="on")
+def test_a_source_is_captured_by_itself_once_it_is_quiet(harnesses):
+    eager, patient = harnesses("eager", capture="on", capture_after="0.05"), harnesses("patient", capture="on")
     patient.add(LEASE)
     eager.add(LEASE)
     assert eventually(lambda: eager.statements) == [SIGNED]
@@ -200,9 +202,9 @@ def test_a_source_is_captured_by_itself_once_it_is_quiet(desks):
 
 
 @pytest.mark.parametrize(("other", "kept"), [("user", []), ("Ana", ["Bo prefers oolong tea without sugar."])])
-def test_a_named_assistant_is_taken_for_a_person_only_if_the_other_side_has_a_name_too(desk, other, kept):
-    assert desk.add(said("Hello!", other), said(TEA, "Bo", role="assistant")).capture().statements == kept
+def test_a_named_assistant_is_taken_for_a_person_only_if_the_other_side_has_a_name_too(harness, other, kept):
+    assert harness.add(said("Hello!", other), said(TEA, "Bo", role="assistant")).capture().statements == kept
 
 
-def test_half_width_kana_gets_a_card(desk):
-    assert len(desk.add(said("ｶﾀｶﾅﾉﾎﾝ 2024", "user")).capture().cards) == 1
+def test_half_width_kana_gets_a_card(harness):
+    assert len(harness.add(said("ｶﾀｶﾅﾉﾎﾝ 2024", "user")).capture().cards) == 1

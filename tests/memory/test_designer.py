@@ -7,10 +7,10 @@ import re
 import pytest
 
 from remefs.errors import RemefsError
-from remefs.learn.cases import Case
+from remefs.experience.cases import Case
+from remefs.learn.skill_trials import design_skill, try_skill, write_skills
 from remefs.memory.skills.bank import FOLDER, shipped
-from remefs.service.access.connection import Connection
-from remefs.service.learning.designing import design_skill, try_skill, write_skills
+from remefs.rpc.connection import Connection
 from remefs.vault.home import Home
 from tests.chat import answer, card, numbered
 from tests.memory.capturing import lines

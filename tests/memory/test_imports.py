@@ -6,12 +6,12 @@ import zipfile
 import pytest
 import zstandard
 
+from remefs.capture.imports import find_in
 from remefs.errors import Unreadable
-from remefs.memory.imports import find_in
 from remefs.notes.note import read_note
 from tests.notes import chats, papers
 from tests.notes.chats import ANSWERED, ASKED, claude, jsonl
-from tests.recall.asking import fill
+from tests.search.asking import fill
 from tests.support import put
 
 SAID = [f"user: {ASKED}", f"assistant: {ANSWERED}"]

@@ -113,15 +113,15 @@ def test_a_statement_is_kept_only_if_its_lines_bear_it_out(modelled, chat, turn,
 
 
 @pytest.mark.parametrize("with_a_model", [False, True])
-def test_keys_reach_neither_a_card_nor_the_model(desks, chat, with_a_model):
-    desk = desks(model=chat if with_a_model else None)
+def test_keys_reach_neither_a_card_nor_the_model(harnesses, chat, with_a_model):
+    harness = harnesses(model=chat if with_a_model else None)
     secrets = ["sk-" + "Qw7" * 10, "hunter2!x", "ghp_" + "Zx9" * 12, "kaimen88"]
-    desk.put("resource/setup.txt", f"We must deploy to Vienna with {secrets[2]} on 2 servers.\n")
-    desk.add(f"I always use the key {secrets[0]} at Acme.", f"My password is {secrets[1]} since today.", LEASE)
-    desk.add(f"我的密码是{secrets[3]}，记住。", said(TEA, secrets[0]))
+    harness.put("resource/setup.txt", f"We must deploy to Vienna with {secrets[2]} on 2 servers.\n")
+    harness.add(f"I always use the key {secrets[0]} at Acme.", f"My password is {secrets[1]} since today.", LEASE)
+    harness.add(f"我的密码是{secrets[3]}，记住。", said(TEA, secrets[0]))
     chat.script = lambda request: faithful(request) if "lease" in str(request) else "[]"
-    desk.capture()
-    written = "".join(f"{file} {file.read_text()}" for file in desk.root.glob("daily/**/*.md"))
+    harness.capture()
+    written = "".join(f"{file} {file.read_text()}" for file in harness.root.glob("daily/**/*.md"))
     assert "lease" in written
     assert [secret for secret in secrets if secret.lower() in (written + chat.heard).lower()] == []
 
@@ -178,21 +178,21 @@ def test_a_model_that_writes_nonsense_is_not_given_the_whole_of_a_long_chat(mode
     assert len(chat.requests) == 3
 
 
-def test_an_outage_is_one_call_and_a_warning_without_the_key(desks, chat):
+def test_an_outage_is_one_call_and_a_warning_without_the_key(harnesses, chat):
     chat.script = Refusal(500, "made-up-key is broken")
-    desk = desks(model=chat, capture="on", capture_after="0")
-    desk.add(said([{"type": "tool_result", "content": "noise " * 900_000}], "user"), LEASE)
-    desk.add(TEA, path="session/other.jsonl")
-    [warning] = eventually(lambda: desk.service.status().warnings)
-    eventually(lambda: desk.service.progress(hurry=True).idle)
+    harness = harnesses(model=chat, capture="on", capture_after="0")
+    harness.add(said([{"type": "tool_result", "content": "noise " * 900_000}], "user"), LEASE)
+    harness.add(TEA, path="session/other.jsonl")
+    [warning] = eventually(lambda: harness.service.status().warnings)
+    eventually(lambda: harness.service.progress(hurry=True).idle)
     assert warning.startswith("capture is paused") and "made-up-key" not in warning
     assert (len(chat.requests), "noise" in chat.heard) == (1, False)
-    assert desk.pending == {CHAT: 2, "session/other.jsonl": 1}
+    assert harness.pending == {CHAT: 2, "session/other.jsonl": 1}
     chat.script = faithful
-    desk.capture()
-    eventually(lambda: desk.service.progress(hurry=True).idle)
-    status = desk.service.status()
-    assert (len(desk.statements), len(chat.requests), status.warnings, desk.pending) == (2, 3, [], {})
+    harness.capture()
+    eventually(lambda: harness.service.progress(hurry=True).idle)
+    status = harness.service.status()
+    assert (len(harness.statements), len(chat.requests), status.warnings, harness.pending) == (2, 3, [], {})
 
 
 def test_a_source_that_breaks_the_server_does_not_hold_up_the_others(modelled, chat):
@@ -212,20 +212,20 @@ def test_a_server_that_is_down_leaves_the_source_pending(modelled, chat):
 
 
 @pytest.mark.parametrize("headers", [{"Retry-After": "0.1"}, {"Retry-After-Ms": "100"}])
-def test_capture_goes_on_by_itself_when_a_rate_limit_says_so(desks, chat, headers):
+def test_capture_goes_on_by_itself_when_a_rate_limit_says_so(harnesses, chat, headers):
     chat.script = lambda _: Refusal(429, "Too many tokens a minute", headers) if len(chat.requests) < 2 else GOOD
-    desk = desks(model=chat, capture="on", capture_after="0").add(LEASE)
-    assert (eventually(lambda: desk.statements, timeout=10), len(chat.requests)) == ([SIGNED], 2)
+    harness = harnesses(model=chat, capture="on", capture_after="0").add(LEASE)
+    assert (eventually(lambda: harness.statements, timeout=10), len(chat.requests)) == ([SIGNED], 2)
 
 
 @pytest.mark.parametrize("reported", [100, -5])
-def test_the_days_tokens_are_capped_across_restarts(desks, chat, reported):
+def test_the_days_tokens_are_capped_across_restarts(harnesses, chat, reported):
     chat.script = Completion("[]", tokens=reported)
     for _ in range(2):
-        desk = desks(model=chat, daily_tokens="100").add(*many(100))
+        harness = harnesses(model=chat, daily_tokens="100").add(*many(100))
         with pytest.raises(RemefsError, match="100 tokens are spent"):
-            desk.capture()
-        desk.service.close()
+            harness.capture()
+        harness.service.close()
     assert len(chat.requests) == 1
 
 

@@ -6,11 +6,11 @@ from datetime import date
 
 import pytest
 
+from remefs.capture.spans import Cutting, spans
 from remefs.memory.skills.bank import FOLDER
 from remefs.memory.sources import Remark
-from remefs.memory.spans import Cutting, spans
 from remefs.notes.claims import ACTIVE, parse_claim
-from remefs.vault.changes import Writer
+from remefs.vault.changes import Author
 from tests.chat import answer, card, numbered
 from tests.memory.capturing import CHAT, LEASE, TEA, said
 
@@ -18,8 +18,8 @@ DENTIST, NOTED = "My dentist appointment is on 2024-04-02 at 3.", said("Noted, I
 PETS = "---\ncues: [cat, 猫]\n---\nKeep the name of each pet.\n"
 
 
-def used(desk):
-    files = desk.root.glob(".remefs/receipts/*")
+def used(harness):
+    files = harness.root.glob(".remefs/receipts/*")
     return [json.loads(line).get("skills", []) for file in files for line in file.read_text().splitlines()]
 
 
@@ -90,19 +90,21 @@ def test_a_correction_in_a_later_capture_is_seen_with_what_it_corrects(modelled,
 @pytest.mark.parametrize(
     ("first", "fix"), [(DENTIST, "sorry, at 4"), ("我约了2024年4月2日下午3点看牙医。", "抱歉，是4点")]
 )
-def test_with_no_model_a_correction_is_kept_with_what_it_corrects(desk, first, fix, at_once):
-    desk.add(first, NOTED)
-    found = (desk if at_once else desk.capture()).add(fix).capture().statements
+def test_with_no_model_a_correction_is_kept_with_what_it_corrects(harness, first, fix, at_once):
+    harness.add(first, NOTED)
+    found = (harness if at_once else harness.capture()).add(fix).capture().statements
     assert len(found) == (1 if at_once else 2)
     assert [("dentist" in text or "牙医" in text) for text in found if text.endswith(fix)] == [True]
-    desk.service.dreaming.dream(Writer("ana", "test"))
-    claims = [parse_claim(line) for note in desk.root.glob("digest/*/*.md") for line in note.read_text().splitlines()]
+    harness.service.dream_runner.dream(Author("ana", "test"))
+    claims = [
+        parse_claim(line) for note in harness.root.glob("digest/*/*.md") for line in note.read_text().splitlines()
+    ]
     assert [claim.text.endswith(fix) for claim in claims if claim and claim.id and claim.status == ACTIVE] == [True]
 
 
 @pytest.mark.parametrize("reply", ["Sorry to hear that, it is 4 days now.", "No, thanks.", "sorry, at 4?", "对不起"])
-def test_an_apology_corrects_nothing(desk, reply):
-    assert not any("Corrected" in s or "更正" in s for s in desk.add(DENTIST, NOTED, reply).capture().statements)
+def test_an_apology_corrects_nothing(harness, reply):
+    assert not any("Corrected" in s or "更正" in s for s in harness.add(DENTIST, NOTED, reply).capture().statements)
 
 
 def test_the_dream_gets_the_skills_that_are_about_revising(modelled, chat):
@@ -110,7 +112,7 @@ def test_the_dream_gets_the_skills_that_are_about_revising(modelled, chat):
     modelled.add(TEA).capture()
     assert "second flat" not in chat.heard
     chat.script, chat.requests = '{"decisions": []}', []
-    modelled.service.dreaming.dream(Writer("ana", "test"))
+    modelled.service.dream_runner.dream(Author("ana", "test"))
     assert "- homes: A second flat" in chat.heard and "- corrections:" in chat.heard
     assert "- preferences:" not in chat.heard
 

@@ -6,8 +6,8 @@ from datetime import date
 
 import pytest
 
-from remefs.memory.cues import sentences
-from remefs.memory.standalone import standalone, with_dates
+from remefs.nlp.rules.cues import sentences
+from remefs.nlp.rules.standalone import standalone, with_dates
 from remefs.notes.claims import parse_claim
 from remefs.notes.links import as_words, find_links, find_tags
 from remefs.notes.statements import cited_paths, statement_line

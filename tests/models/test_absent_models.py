@@ -7,7 +7,7 @@ import sqlite3
 import pytest
 
 from tests.models.test_embeddings import NOTES, model, root, server, understands  # noqa: F401
-from tests.recall.asking import fill, found
+from tests.search.asking import fill, found
 from tests.support import eventually, remefs
 
 pytestmark = pytest.mark.usefixtures("server")

@@ -10,7 +10,7 @@ from remefs.models import remote_embedder
 from remefs.models.embedder import DEFAULT_MODEL
 from remefs.models.files import model_file
 from remefs.models.local_embedder import LocalEmbedder
-from tests.recall.asking import ask, fill, found, settle
+from tests.search.asking import ask, fill, found, settle
 from tests.support import eventually, remefs
 
 NOTES = {

@@ -8,7 +8,7 @@ from remefs.models.embedder import DEFAULT_MODEL
 from remefs.models.files import model_file
 from remefs.models.local_embedder import LocalEmbedder
 from remefs.notes.language import is_mostly_english
-from tests.recall.asking import fill, found
+from tests.search.asking import fill, found
 from tests.support import put
 
 ENGLISH = "The doctor prescribed antibiotics for my throat infection, and told me to rest at home for a week."

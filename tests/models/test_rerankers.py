@@ -8,7 +8,7 @@ import pytest
 from remefs.errors import RemefsError
 from remefs.models import reranker
 from remefs.models.encoder import Encoder
-from tests.recall.asking import ask, fill, found
+from tests.search.asking import ask, fill, found
 
 NOTES = {
     "a.md": "Berlin is known for its museums, and people like to visit them.",

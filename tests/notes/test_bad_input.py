@@ -4,7 +4,7 @@ import pytest
 
 from remefs.index.reader import MAX_TEXT
 from remefs.notes.encoding import decode
-from tests.recall.asking import ask, fill, found, problems
+from tests.search.asking import ask, fill, found, problems
 
 FRENCH, CHINESE = "Le café coûte 3 €, “déjà” payé", "周五部署新的网关。"
 SAVED = [
@@ -95,6 +95,6 @@ def test_a_file_whose_name_is_not_utf8_is_found_and_linked_from(tmp_path, servic
     service = services()
     assert found(service, "walrus")[0] == path
     assert found(service, "walrus", f"in={path.partition('/')[0]}") == [path]
-    assert [edge.source for edge in service.finder.links("tea.md")[1]] == [path]
+    assert [edge.source for edge in service.engine.links("tea.md")[1]] == [path]
     assert b"men\\udcfc.md" in ask(service, "walrus").markdown().encode()
     assert b"men\\udcfc.md" in service.status().markdown().encode()

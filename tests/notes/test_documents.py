@@ -8,7 +8,7 @@ from remefs.errors import Unreadable
 from remefs.index import texts
 from remefs.notes.documents import convert
 from tests.notes import papers
-from tests.recall.asking import fill, found, problems, settle
+from tests.search.asking import fill, found, problems, settle
 
 LEASE = papers.pdf(["The lease starts in März."], [], ["The walrus may stay."])
 PAGE = (

@@ -4,9 +4,9 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from remefs.notes.messages import read_messages
 from remefs.notes.note import read_note
-from remefs.notes.transcripts import read_markdown_chat
+from remefs.transcripts.messages import read_messages
+from remefs.transcripts.whole import read_markdown_chat
 from tests.notes import chats
 from tests.notes.chats import ANSWERED, ASKED, claude, codex, jsonl
 

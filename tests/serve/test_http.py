@@ -11,13 +11,13 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from starlette.responses import Response
 
-from remefs.client.desks import open_desk
+from remefs.api.operations import OPERATIONS
+from remefs.client.transports import open_transport
 from remefs.errors import Conflict, NotAllowed, NotFound, RemefsError
+from remefs.rpc.owner import Owner
 from remefs.serve.guard import guarded
 from remefs.serve.limits import WRITING
-from remefs.serve.tokens import Holder, Tokens
-from remefs.service.access.owner import Owner
-from remefs.service.desk.operations import OPERATIONS
+from remefs.serve.tokens import Principal, Tokens
 from remefs.vault.home import Home
 from tests.serve.serving import served
 from tests.support import eventually, put, remefs
@@ -36,15 +36,15 @@ def server(vault):
 
 
 def test_a_client_remembers_and_recalls_and_gets_each_kind_of_error(server):
-    desk = open_desk(server.url, {}, "test", "a+b/c=&d")
-    path = desk.call("add", text="我喜欢喝乌龙茶")["path"]
-    assert "我喜欢喝乌龙茶" in desk.call("search", query="乌龙茶")["text"]
+    transport = open_transport(server.url, {}, "test", "a+b/c=&d")
+    path = transport.call("add", text="我喜欢喝乌龙茶")["path"]
+    assert "我喜欢喝乌龙茶" in transport.call("search", query="乌龙茶")["text"]
     with pytest.raises(Conflict):
-        desk.call("save", path=path, text="x")
+        transport.call("save", path=path, text="x")
     with pytest.raises(NotFound):
-        desk.limited(["digest"]).call("read", path=path)
+        transport.limited(["digest"]).call("read", path=path)
     with pytest.raises(NotAllowed):
-        desk.limited(write=False).call("delete", path=path)
+        transport.limited(write=False).call("delete", path=path)
     assert server.request("POST", "/v1/save", {"path": path, "text": "x"}).status == 409
     assert server.request("GET", "/v1/vaults").json == {"vaults": []}
     assert server.request("POST", "/vaults/other/v1/status").status == 404
@@ -142,15 +142,15 @@ def test_a_token_works_once_it_is_added_and_until_it_is_revoked(server, vault):
 
 def test_a_token_has_one_label_and_opens_only_what_it_was_made_for(tmp_path):
     tokens = Tokens(tmp_path, many=False)
-    token = tokens.add(Holder("ann"))
-    assert Tokens(tmp_path, many=True).holder(token) is Tokens(tmp_path / "b", many=False).holder(token) is None
+    token = tokens.add(Principal("ann"))
+    assert Tokens(tmp_path, many=True).principal(token) is Tokens(tmp_path / "b", many=False).principal(token) is None
     for label, cause in [("ann", "already"), ("a\nb", "not a label")]:
         with pytest.raises(RemefsError, match=cause):
-            tokens.add(Holder(label))
+            tokens.add(Principal(label))
     with pytest.raises(NotFound):
         tokens.revoke("bob")
     with pytest.raises(RemefsError, match="would be kept inside"):
-        Tokens(Path(os.environ["XDG_STATE_HOME"]), many=False).add(Holder("ann"))
+        Tokens(Path(os.environ["XDG_STATE_HOME"]), many=False).add(Principal("ann"))
 
 
 def test_a_taken_port_is_a_clear_error(server, vault):

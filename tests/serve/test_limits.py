@@ -6,9 +6,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from remefs.serve.tokens import Holder, Tokens
-from remefs.service.desk.operations import OPERATIONS
-from remefs.service.grant import Grant
+from remefs.api.operations import OPERATIONS
+from remefs.serve.tokens import Principal, Tokens
+from remefs.vault.access import Access
 from tests.serve.serving import served
 from tests.support import put, remefs
 
@@ -46,9 +46,9 @@ def world(tmp_path_factory):
     (root / "hollow").mkdir()
     (root / "hollow/.remefs").symlink_to(root / "bob/.remefs")
     tokens = Tokens(root, many=True)
-    holders = [Holder("cat", tenant="cat"), Holder("team", Grant(("team", "session/ours")), "ann")]
-    holders += [Holder("reader", Grant(write=False), "bob")]
-    made = {holder.label: tokens.add(holder) for holder in holders}
+    holders = [Principal("cat", tenant="cat"), Principal("team", Access(("team", "session/ours")), "ann")]
+    holders += [Principal("reader", Access(write=False), "bob")]
+    made = {principal.label: tokens.add(principal) for principal in holders}
     with served("--vaults", root, "-o", "embeddings=off,capture=manual") as server:
 
         def call(token, vault, operation, /, **arguments):

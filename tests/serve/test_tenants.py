@@ -19,17 +19,17 @@ def is_open(folder):
 
 
 def call(vaults, name, operation, **arguments):
-    with vaults.desk(name) as desk:
-        return desk.call(operation, **arguments)
+    with vaults.transport(name) as transport:
+        return transport.call(operation, **arguments)
 
 
 def test_an_idle_vault_is_closed_but_never_under_a_call(tmp_path):
     with tenants(tmp_path, idle=0.01) as vaults:
         assert not is_open(tmp_path / "ann")
-        with vaults.desk("ann") as desk:
+        with vaults.transport("ann") as transport:
             call(vaults, "小王", "add", text="绿茶", path="a.md")
             eventually(lambda: vaults.open_count == 1)
-            assert desk.call("add", text="still open")["start_line"] == 1
+            assert transport.call("add", text="still open")["start_line"] == 1
         eventually(lambda: not vaults.open_count)
         assert not is_open(tmp_path / "ann")
         assert call(vaults, "小王", "read", path="a.md")["text"] == "- 绿茶\n"
@@ -37,8 +37,8 @@ def test_an_idle_vault_is_closed_but_never_under_a_call(tmp_path):
 
 def test_more_tenants_than_places_take_turns_and_lose_nothing(tmp_path):
     def work(name):
-        with vaults.desk(name) as desk:
-            desk.call("add", text=name, path="a.md")
+        with vaults.transport(name) as transport:
+            transport.call("add", text=name, path="a.md")
             return sum(map(is_open, tmp_path.iterdir()))
 
     with tenants(tmp_path) as vaults, ThreadPoolExecutor(6) as pool:

@@ -3,7 +3,7 @@ import contextlib
 
 import pytest
 
-from remefs.client.desks import open_local_desk
+from remefs.client.transports import open_local_transport
 from tests.support import put
 
 NOTES = {
@@ -16,12 +16,12 @@ NOTES = {
 @pytest.mark.parametrize("data", NOTES.values(), ids=NOTES)
 def test_each_kind_of_edit_leaves_the_other_lines_their_bytes(tmp_path, data):
     file = put(tmp_path, "a.md", data)
-    with contextlib.closing(open_local_desk(str(tmp_path), {"embeddings": "off"}, "test")) as desk:
-        note = desk.call("read", path="a.md")
-        desk.call("save", path="a.md", text=note["text"].replace("room", "hall"), version=note["version"])
+    with contextlib.closing(open_local_transport(str(tmp_path), {"embeddings": "off"}, "test")) as transport:
+        note = transport.call("read", path="a.md")
+        transport.call("save", path="a.md", text=note["text"].replace("room", "hall"), version=note["version"])
         assert file.read_bytes() == (data := data.replace(b"room", b"hall"))
-        desk.call("update", path="a.md", old="12", new="13")
-        desk.call("delete", path="a.md", text="keys")
-        desk.call("add", path="a.md", text="more")
+        transport.call("update", path="a.md", old="12", new="13")
+        transport.call("delete", path="a.md", text="keys")
+        transport.call("add", path="a.md", text="more")
     kept = [line for line in data.replace(b"12", b"13").splitlines(keepends=True) if b"keys" not in line]
     assert file.read_bytes() == b"".join(kept) + b"- more\n"

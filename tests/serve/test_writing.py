@@ -4,9 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from remefs.client.desks import open_local_desk
+from remefs.client.transports import open_local_transport
 from remefs.errors import Conflict, NotAllowed, NotFound, RemefsError
-from remefs.service.grant import Grant
+from remefs.vault.access import Access
 from tests.support import put
 
 NOTE = "# 我喜欢喝的茶\n- oolong\n- no sugar\n"
@@ -23,8 +23,8 @@ def root(tmp_path_factory):
 def call(root):
     put(root, ".remefs/config.toml", '[presets.default]\nmasks = ["phone"]\n')
     settings = {"embeddings": "off", "capture": "manual"}
-    with contextlib.closing(open_local_desk(str(root), settings, "test")) as desk:
-        yield desk.call
+    with contextlib.closing(open_local_transport(str(root), settings, "test")) as transport:
+        yield transport.call
 
 
 @pytest.mark.parametrize(("codec", "mark", "newline"), FORMS)
@@ -158,12 +158,12 @@ def test_a_correction_needs_words_that_stand_once_and_tells_nothing_of_masked_on
 
 
 def test_a_grant_only_narrows():
-    grant = Grant().narrowed(["team/", "/daily/2026"], write=False)
-    assert grant.narrowed(["team/a", "daily", "teammates"]) == Grant(("team/a", "daily/2026"), False)
-    assert Grant().narrowed("team") == Grant(("team",))
+    access = Access().narrowed(["team/", "/daily/2026"], write=False)
+    assert access.narrowed(["team/a", "daily", "teammates"]) == Access(("team/a", "daily/2026"), False)
+    assert Access().narrowed("team") == Access(("team",))
     for outside in ("teammates", "team/../other"):
         with pytest.raises(NotAllowed):
-            grant.narrowed([outside])
+            access.narrowed([outside])
     for bad in ("", "/", ".", "..", " team", "team ", "\ud800"):
         with pytest.raises(RemefsError, match="not a folder"):
-            Grant().narrowed([bad])
+            Access().narrowed([bad])

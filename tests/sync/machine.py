@@ -6,15 +6,15 @@ import time
 
 from remefs.journal.archive import Archive
 from remefs.journal.contents import ContentMissing
-from remefs.sync.replica import Order, Replica
-from remefs.vault.changes import Writer
+from remefs.layout import LOCAL, is_kept
+from remefs.sync.replica import Replica, SyncOptions
+from remefs.vault.changes import Author
 from remefs.vault.folder import Folder
-from remefs.vault.layout import LOCAL, is_kept
 from remefs.vault.vault import Vault
 from tests.sync.bucket import Line
 
 DAY = 86400
-AGENT = Writer("ana", "agent")
+AGENT = Author("ana", "agent")
 
 
 class Crash(BaseException):
@@ -59,7 +59,7 @@ class Machine:
     def sync(self, **order):
         """What `remefs sync` does, unless told otherwise. Returns the requests that it took."""
         self.line.requests = []
-        self.replica.round(Order(**{"full": True, "thorough": True} | order))
+        self.replica.round(SyncOptions(**{"full": True, "thorough": True} | order))
         return self.line.requests
 
     def poll(self):

@@ -64,9 +64,9 @@ class Simulation:
             self.cut_off: self.faults * 5,
             self.copy: rng.choice((0, 0, 0.5)),
             self.lose_journal: rng.choice((0, 0, 0, 0, 1)),
-            self.erase_text: (erasing := rng.choice((0, 0.5, 1, 2))),
-            self.erase_path: erasing / 2,
-            self.say_it_again: erasing,
+            self.erase_text: (erase_coordinator := rng.choice((0, 0.5, 1, 2))),
+            self.erase_path: erase_coordinator / 2,
+            self.say_it_again: erase_coordinator,
             self.join: rng.choice((0, 0.5)),
             self.let_weeks_pass: 1.5 * bool(self.days),
         }

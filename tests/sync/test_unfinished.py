@@ -10,12 +10,12 @@ from remefs_backends.store import Refused, StoreError
 
 from remefs.errors import RemefsError
 from remefs.sync.loop import SyncLoop
-from remefs.sync.replica import Order
-from remefs.sync.transfers import Crew
-from remefs.vault.pace import Pace
+from remefs.sync.replica import SyncOptions
+from remefs.sync.transfers import TransferPool
+from remefs.vault.throttle import Throttle
 from tests.sync.machine import AGENT, settle
 
-FULL = Order(full=True, thorough=True)
+FULL = SyncOptions(full=True, thorough=True)
 
 
 def failing(machine, error, when=lambda request: True):
@@ -35,7 +35,7 @@ def mend(machine):
 def loop_of(monkeypatch):
     def make(machine):
         monkeypatch.setattr("remefs.sync.loop.open_store", lambda _: machine.line)
-        return SyncLoop(machine.archive, machine.line.name, Pace())
+        return SyncLoop(machine.archive, machine.line.name, Throttle())
 
     return make
 
@@ -65,7 +65,9 @@ def test_ctrl_c_stops_the_workers(monkeypatch):
     monkeypatch.setattr(Future, "result", interrupt)
     monkeypatch.setattr(ThreadPoolExecutor, "shutdown", lambda pool, wait: leaving.set() or shutdown(pool, wait))
     with pytest.raises(KeyboardInterrupt):
-        Crew(2, lambda *_: None).each("Sending", lambda path: leaving.wait() and done.append(path), list("abcdef"))
+        TransferPool(2, lambda *_: None).each(
+            "Sending", lambda path: leaving.wait() and done.append(path), list("abcdef")
+        )
     assert set(done) <= {"a", "b"}
 
 
@@ -118,7 +120,7 @@ def test_the_lag_of_a_large_file_is_no_warning(laptop, bucket, loop_of):
     for _ in range(2):
         laptop.append("big.log", bytes(5_000_000))
         laptop.archive.recorder.flush()
-        loop.sync(Order())
+        loop.sync(SyncOptions())
     assert len(bucket.read("big.log")) == 5_000_000 and loop.warnings == []
 
 
@@ -146,11 +148,11 @@ def test_a_file_made_here_during_a_download_is_merged_with_the_one_that_arrives(
 
 
 def test_a_reservation_slows_other_background_work_and_not_its_holder(monkeypatch):
-    pace, naps = Pace(), []
-    monkeypatch.setattr("remefs.vault.pace.time", SimpleNamespace(monotonic=lambda: 100.0, sleep=naps.append))
-    pace.reserve(1)
-    pace.let_people_pass()
-    assert pace.busy and not naps
-    pace.breathe()
-    pace.reserve(0)
-    assert not pace.busy and len(naps) == 1
+    throttle, naps = Throttle(), []
+    monkeypatch.setattr("remefs.vault.throttle.time", SimpleNamespace(monotonic=lambda: 100.0, sleep=naps.append))
+    throttle.reserve(1)
+    throttle.let_people_pass()
+    assert throttle.busy and not naps
+    throttle.breathe()
+    throttle.reserve(0)
+    assert not throttle.busy and len(naps) == 1

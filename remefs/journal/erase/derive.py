@@ -15,9 +15,9 @@ from remefs.journal.erase.lines import header_end, is_derived, is_generated
 from remefs.journal.erase.phrase import fold
 from remefs.journal.erase.scrub import Scrubbed
 from remefs.journal.versions import Version
+from remefs.layout import DREAMS, RECEIPTS, SOURCES, STATE, is_in, is_under, receipts_path
 from remefs.notes.claims import CLAIM_ID, holds_claims, parse_claim
 from remefs.notes.header import read_header
-from remefs.vault.layout import DREAMS, RECEIPTS, STATE, is_under, receipts_path
 
 _PROPOSALS = f"{DREAMS}/review"
 _BLOCK = re.compile(r"\s(\^[A-Za-z0-9-]+)\s*$")
@@ -58,7 +58,7 @@ def derive(contents: Contents, erasure: Erasure, versions: list[Version], hashes
         reached = functools.cache(lambda path: erasure.takes(path) or erasure.has("cut", path))
         paths = [path for path, finding in findings.items() if any(map(reached, (path, *finding.linked)))]
     for path in digests:
-        if path.startswith(("session/", "resource/")) and erasure.renamed(path) != path:
+        if is_in(path, *SOURCES) and erasure.renamed(path) != path:
             erasure.mark("path" if erasure.takes(path) else "renamed", receipts_path(path))
     for path in (path for path in digests if is_under(path, STATE)):
         for step in _steps(Lineage(contents, erasure, path), digests[path]) if is_under(path, _PROPOSALS) else ():

@@ -21,7 +21,7 @@ from remefs.journal.erase.spread import Spread
 from remefs.journal.journal import Journal
 from remefs.journal.recorder import Recorder
 from remefs.journal.versions import Kind, Version, is_unknown, name_of
-from remefs.vault.layout import is_private
+from remefs.layout import is_private
 from remefs.vault.vault import Vault
 
 

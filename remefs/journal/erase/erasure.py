@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from remefs.journal.erase.phrase import lines_holding
-from remefs.vault.layout import FOLDERS, RECEIPTS, STATE, is_under, parent
+from remefs.layout import FOLDERS, RECEIPTS, STATE, is_under, parent
 
 GRAVES = "erased"
 """The folder under which history shows files that were erased whole."""

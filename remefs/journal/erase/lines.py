@@ -6,10 +6,10 @@ import re
 from collections.abc import Callable
 
 from remefs.journal.erase.erasure import Erasure
+from remefs.layout import is_daily, parent
 from remefs.notes.anchors import line_range
 from remefs.notes.claims import holds_claims, parse_claim
 from remefs.notes.links import Link, find_links
-from remefs.vault.layout import is_daily, parent
 
 _LINK = re.compile(r"\[\[[^\[\]]+\]\]|\[[^\[\]]*\]\((?:<[^<>]+>|[^\s()]+)\)")
 _RELATION = re.compile(rf"\s\([^():]{{1,40}}:: ({_LINK.pattern})\)")

@@ -12,7 +12,7 @@ from remefs.config.formats import refuse_newer
 from remefs.journal.erase.erasure import GRAVES
 from remefs.journal.erase.spans import Span, Spans, between, from_the_first, still_to_cut, united, without
 from remefs.journal.versions import Version, name_of
-from remefs.vault.layout import is_kept, is_safe, is_under
+from remefs.layout import is_kept, is_safe, is_under
 
 FORMAT = 2
 _GRAVE = re.compile(rf"({GRAVES}/[0-9a-f]{{12}})?")

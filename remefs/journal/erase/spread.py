@@ -16,7 +16,7 @@ from remefs.journal.erase.text import WHOLE, Line, Loss, is_distinctive, losses_
 from remefs.journal.erase.traces import Traces
 from remefs.journal.resolver import CONFLICT_COPY
 from remefs.journal.versions import Kind, Version, name_of
-from remefs.vault.layout import receipts_path
+from remefs.layout import receipts_path
 
 
 class Spread:

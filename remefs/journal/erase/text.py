@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from remefs.errors import Unreadable
 from remefs.journal.erase.spans import Span, Spans
+from remefs.layout import EVIDENCE, is_daily
 from remefs.notes.claims import holds_claims
 from remefs.notes.documents.convert import document_kind
 from remefs.notes.encoding import runs_of
-from remefs.vault.layout import EVIDENCE, is_daily
 
 Loss = Spans
 """What one line loses, counted from its start."""

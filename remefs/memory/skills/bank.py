@@ -5,10 +5,10 @@ from importlib.resources import files
 from typing import IO
 
 from remefs.errors import RemefsError, cause
+from remefs.layout import STATE, is_temporary
 from remefs.memory.skills.skill import LONGEST_FILE, Skill, parse_skill
 from remefs.notes.encoding import decode
 from remefs.vault.folder import Folder
-from remefs.vault.layout import STATE, is_temporary
 
 FOLDER = f"{STATE}/skills"
 _MOST = 100

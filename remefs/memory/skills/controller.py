@@ -4,8 +4,8 @@ import math
 import re
 from collections.abc import Iterable
 
-from remefs.index.terms import UNSPACED
 from remefs.memory.skills.skill import CAPTURE, DREAM, Skill
+from remefs.notes.terms import UNSPACED
 
 _FEW, _ROOM = 3, 1100
 """Skills, and their bytes."""

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from remefs.journal.journal import Journal
 from remefs.journal.versions import Content, make_version
+from remefs.layout import LOCAL
 from remefs.vault.changes import OUTSIDE
-from remefs.vault.layout import LOCAL
 
 from .. import corpus
 from ..bench import Bench

@@ -1,0 +1,132 @@
+"""Answer one of Claude Code's hook events. The user waits for this on every prompt, so it imports little."""
+
+import contextlib
+import json
+import os
+import re
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from remefs.errors import RemefsError
+from remefs.layout import SESSION
+from remefs.rpc.wire import Client, OwnerGone
+from remefs.vault.changes import this_process
+from remefs.vault.home import Home
+
+RECALLING = ("SessionStart", "UserPromptSubmit")
+RECORDING = ("Stop", "PreCompact", "SessionEnd")
+_BUDGET = 1500
+"""Tokens of four bytes. Claude Code puts anything over 10,000 characters in a file."""
+_LONGEST_QUERY = 2000
+_MASKED_ENDS = 20_000
+_WAIT_FOR_A_START = 4.0
+
+
+class Hook:
+    def __init__(self, home: Home, event: Mapping[str, Any], folders: Sequence[str], keeper: Sequence[str]) -> None:
+        """Only `folders` are recalled from, if there are any. `keeper` is the command of a background owner."""
+        self._home, self._folders, self._keeper = home, folders, keeper
+        self._fields = {key: value for key, value in event.items() if isinstance(value, str)}
+        self._name = self._field("hook_event_name")
+        self._session = _file_name(self._field("session_id") or self._field("transcript_path"))
+        self._path = f"{SESSION}/claude_code/{self._session}.jsonl"
+        self._compacted = home.local / "compacted" / self._session
+
+    def answer(self) -> str:
+        """What to print."""
+        if self._name in RECORDING:
+            self._record()
+        elif self._name in RECALLING and (context := self._recall()):
+            return json.dumps({"hookSpecificOutput": {"hookEventName": self._name, "additionalContext": context}})
+        return ""
+
+    def _field(self, name: str) -> str:
+        return self._fields.get(name, "")
+
+    def _record(self) -> None:
+        from remefs.agents.recording import record
+
+        if not self._home.in_vault:
+            raise RemefsError(f"{self._home.root} is read-only, so nothing is recorded")
+        record(self._home, self._path, self._field("transcript_path"), self._field("last_assistant_message"))
+        if client := self._client():
+            client.close()
+        else:
+            self._start_keeper()
+
+    def _recall(self) -> str:
+        starting = self._name == "SessionStart"
+        if starting and self._field("source") == "compact":
+            with contextlib.suppress(OSError):
+                self._compacted.parent.mkdir(0o700, parents=True, exist_ok=True)
+                self._compacted.touch()
+        query = os.path.basename(self._field("cwd").rstrip("/")) if starting else self._field("prompt")
+        if len(query) > _LONGEST_QUERY:
+            from remefs.notes.credentials.hiding import hide
+
+            # Before it is cut, as no pattern knows half a secret.
+            query = hide.text(query[:_MASKED_ENDS]) + " " + hide.text(query[_MASKED_ENDS:][-_MASKED_ENDS:])
+        if len(query) > _LONGEST_QUERY:
+            query = f"{query[: _LONGEST_QUERY // 2]} {query[-_LONGEST_QUERY // 2 :]}"
+        given = {
+            "query": query.encode(errors="replace").decode(),
+            "budget": _BUDGET,
+            "standing": starting,
+            # Until a compaction, the agent still has everything that the session's transcript holds.
+            "skip": "" if self._compacted.exists() else self._path,
+        }
+        with contextlib.suppress(OwnerGone):
+            return self._ask(given)
+        return self._ask(given)
+
+    def _ask(self, given: dict[str, Any]) -> str:
+        with contextlib.closing(self._client() or self._new_owner()) as client:
+            by = this_process("remefs hook")[:2]
+            answer = client.call("desk", name="context", given=given, folders=self._folders, write=False, by=by)
+        return str(answer["text"])
+
+    def _client(self) -> Client | None:
+        try:
+            return Client(self._home.socket)
+        except OSError:
+            return None
+
+    def _new_owner(self) -> Client:
+        """A small vault is indexed within the wait. A large one answers from what it has so far."""
+        deadline, pid = time.monotonic() + _WAIT_FOR_A_START, self._start_keeper()
+        while not (client := self._client()):
+            if pid and (ended := os.waitpid(pid, os.WNOHANG))[0]:
+                if ended[1]:
+                    raise RemefsError(f"cannot open {self._home.root}; see {self._home.log}")
+                pid = 0  # Another hook's is starting.
+            if time.monotonic() > deadline:
+                raise RemefsError(f"{self._home.root} is still opening, so nothing is recalled this time")
+            time.sleep(0.02)
+        while not client.call("progress")["keywords_idle"] and time.monotonic() < deadline:
+            time.sleep(0.02)
+        return client
+
+    def _start_keeper(self) -> int:
+        """It holds none of the hook's pipes, or the agent would wait for it."""
+        if pid := os.fork():
+            return pid
+        try:
+            os.setsid()
+            os.chdir("/")
+            null = os.open(os.devnull, os.O_RDWR)
+            for fd in range(3):
+                os.dup2(null, fd)
+            os.closerange(3, os.sysconf("SC_OPEN_MAX"))
+            os.execv(sys.executable, [sys.executable, *self._keeper])
+        finally:
+            os._exit(1)
+
+
+def _file_name(session: str) -> str:
+    if re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}", session):
+        return session
+    import hashlib
+
+    return hashlib.sha256(session.encode(errors="backslashreplace")).hexdigest()[:32]

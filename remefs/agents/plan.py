@@ -1,0 +1,172 @@
+"""Changes to other programs' files: worked out first, shown as a diff, then written."""
+
+import codecs
+import contextlib
+import difflib
+import json
+import os
+import stat
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from platformdirs import user_state_path
+
+from remefs.agents import splicing
+from remefs.errors import RemefsError, cause
+from remefs.vault.home import write_state
+
+_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+
+
+@dataclass
+class File:
+    path: Path
+    """With symlinks followed, so that they stay."""
+    mark: bytes
+    before: str | None
+    text: str | None
+    """None if there is to be no file."""
+
+    def encoded(self, text: str | None) -> bytes | None:
+        return None if text is None else self.mark + text.encode(_MARKS.get(self.mark, "utf-8"), "surrogateescape")
+
+
+class Plan:
+    """It remembers the files, folders and keys that it made, so that an undo removes no other empty ones."""
+
+    def __init__(self) -> None:
+        self._files: list[File] = []
+        self._receipt = user_state_path("remefs") / "connected.json"
+        try:
+            self.made: set[str] = set(json.loads(self._receipt.read_text()))
+        except (OSError, ValueError, TypeError):
+            self.made = set()
+
+    def open(self, path: Path) -> File:
+        path = Path(os.path.realpath(path))
+        data = _read(path)
+        mark = next((mark for mark in _MARKS if data and data.startswith(mark)), b"")
+        try:
+            text = None if data is None else data[len(mark) :].decode(_MARKS.get(mark, "utf-8"), "surrogateescape")
+        except UnicodeError as error:
+            raise RemefsError(f"cannot read {path}: {cause(error)}; nothing was changed") from None
+        self._files.append(File(path, mark, text, text))
+        return self._files[-1]
+
+    def diff(self) -> str:
+        lines = (
+            line
+            for file in self._changed()
+            for line in difflib.unified_diff(
+                (file.before or "").splitlines(),
+                (file.text or "").splitlines(),
+                os.devnull if file.before is None else str(file.path),
+                os.devnull if file.text is None else str(file.path),
+                lineterm="",
+            )
+        )
+        return "".join(f"{line}\n" for line in lines)
+
+    def apply(self) -> None:
+        for file in self._changed():
+            if _read(file.path) != file.encoded(file.before):
+                raise RemefsError(f"{file.path} has changed meanwhile; run the command again")
+        try:
+            for file in self._changed():
+                self._write(file)
+        finally:
+            with contextlib.suppress(OSError):  # Without it, an undo only leaves empty things behind.
+                self._receipt.parent.mkdir(parents=True, exist_ok=True)
+                write_state(self._receipt, json.dumps(sorted(self.made)))
+
+    def _changed(self) -> list[File]:
+        return [file for file in self._files if file.text != file.before]
+
+    def _write(self, file: File) -> None:
+        path = file.path
+        if (data := file.encoded(file.text)) is None:
+            path.unlink()
+            self.made.discard(str(path))
+            with contextlib.suppress(OSError):
+                for folder in (folder for folder in path.parents if str(folder) in self.made):
+                    folder.rmdir()
+                    self.made.discard(str(folder))
+            return
+        self.made |= {str(new) for new in (path, *path.parents) if not new.exists()}
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+        try:
+            with draft.open("xb") as out:
+                if file.before is not None:
+                    old = path.stat()
+                    with contextlib.suppress(PermissionError):
+                        os.fchown(out.fileno(), old.st_uid, old.st_gid)
+                    os.fchmod(out.fileno(), stat.S_IMODE(old.st_mode))
+                out.write(data)
+                out.flush()
+                os.fsync(out.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+class JsonFile:
+    def __init__(self, plan: Plan, path: Path) -> None:
+        self._made, self._file = plan.made, plan.open(path)
+        self._text = self._file.text if self._file.text and self._file.text.strip() else "{}\n"
+        try:
+            self.get((), dict)
+        except (ValueError, RecursionError) as error:
+            raise RemefsError(f"{path} is not JSON: {cause(error)}; nothing was changed, so mend it first") from None
+
+    def get(self, place: tuple[str, ...], kind: type) -> Any:
+        """Empty if it is missing."""
+        value = json.loads(self._text)
+        for depth in range(len(place) + 1):
+            if not isinstance(value, wanted := kind if depth == len(place) else dict):
+                what = f"{'.'.join(place[:depth]) or 'the top'} is not {'an object' if wanted is dict else 'a list'}"
+                raise RemefsError(f"{self._file.path}: {what}; nothing was changed, so mend it first")
+            if isinstance(value, dict) and depth < len(place):
+                if place[depth] not in value:
+                    return kind()
+                value = value[place[depth]]
+        return value
+
+    def add(self, place: tuple[str, ...], key: str | None, value: Any) -> None:
+        """To the object at `place`, or to the list if there is no `key`. What is missing above it is made."""
+        if place and place[-1] not in self.get(place[:-1], dict):
+            self._made.add(self._name(place))
+            self.add(place[:-1], place[-1], [value] if key is None else {key: value})
+        else:
+            self._set(splicing.insert(self._text, place, key, value))
+
+    def replace(self, place: splicing.Place, value: Any) -> None:
+        self._set(splicing.replace(self._text, place, value))
+
+    def remove(self, place: splicing.Place) -> None:
+        self._set(splicing.remove(self._text, place))
+
+    def prune(self, place: tuple[str, ...], kind: type) -> None:
+        """Remove what `add` made, from `place` upward, as far as it is empty."""
+        if self._name(place) not in self._made or self.get(place, kind):
+            return
+        if not place:
+            self._file.text = None
+            return
+        if place[-1] in self.get(place[:-1], dict):
+            self.remove(place)
+        self._made.discard(self._name(place))
+        self.prune(place[:-1], dict)
+
+    def _name(self, place: tuple[str, ...]) -> str:
+        return "#".join((str(self._file.path), *place))
+
+    def _set(self, text: str) -> None:
+        self._text = self._file.text = text
+
+
+def _read(path: Path) -> bytes | None:
+    if path.exists() and not path.is_file():
+        raise RemefsError(f"{path} is not a plain file; nothing was changed")
+    return path.read_bytes() if path.exists() else None

@@ -1,0 +1,218 @@
+"""Copy the new lines of a Claude Code transcript into the vault's folder, with secrets masked. It needs no owner.
+
+What has been copied is known from a ledger of hashes, and not from the copy, so a line that was erased stays out.
+"""
+
+import contextlib
+import json
+import os
+import sqlite3
+import stat
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from itertools import dropwhile
+from typing import IO, Any
+
+from remefs.agents.ledger import Ledger, Place
+from remefs.notes.credentials.hiding import hide
+from remefs.vault.beneath import open_beneath
+from remefs.vault.home import Home, make_ignored_folder
+
+_BATCH = 1 << 20
+"""Bytes between commits, so that a long transcript gets further with every hook."""
+_LONGEST_LINE = 16 << 20
+_TAIL = 4096
+_LEDGER = "hooks.db"
+_PASSING = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_NOMEM")
+_STAND_IN = "remefs-"
+
+
+def record(home: Home, path: str, transcript: str, reply: str) -> None:
+    """`path` is the copy's, in the vault. `reply` is the agent's last, which the transcript may still lack."""
+    make_ignored_folder(home.local)
+    try:
+        _record(home, path, transcript, reply)
+    except (sqlite3.DatabaseError, UnicodeDecodeError, json.JSONDecodeError) as error:
+        if getattr(error, "sqlite_errorname", "").startswith(_PASSING):
+            raise
+        (home.local / _LEDGER).unlink(missing_ok=True)  # It is damaged. The copies tell how far each session had got.
+        _record(home, path, transcript, reply)
+
+
+def _record(home: Home, path: str, transcript: str, reply: str) -> None:
+    with contextlib.closing(Ledger(home.local / _LEDGER)) as ledger, _opened(transcript) as source:
+        copier, reply = _Copier(home, ledger, path, source), hide.json_text(reply)
+        while copier.step(reply):
+            pass
+
+
+class _Copier:
+    def __init__(self, home: Home, ledger: Ledger, path: str, source: IO[bytes] | None) -> None:
+        self._home, self._ledger, self._path, self._source = home, ledger, path, source
+
+    def step(self, reply: str) -> bool:
+        """Copy one batch, and say whether more is left. The transaction keeps other hooks out meanwhile."""
+        self._ledger.begin()
+        place = self._ledger.place(self._path) or self._first_place()
+        lines, size = [], 0
+        if source := self._source:
+            if self._tail(source, place.offset) != place.tail:
+                place.offset = 0
+            start = place.offset
+            for line, place.offset in _whole_lines(source, start):
+                if (entry := _parse(line)) and self._ledger.add([self._key(entry, line)]):
+                    masked = _masked(line)
+                    lines.append(self._without_early_text(entry if masked == line else _parse(masked), masked, place))
+                if (size := place.offset - start) >= _BATCH:
+                    break
+            place.tail = self._tail(source, place.offset)
+        if size < _BATCH:
+            lines.append(self._stand_in(reply, place))
+        if data := b"".join(lines):
+            _append(self._home, self._path, data)
+        self._ledger.commit(self._path, place)
+        return size >= _BATCH
+
+    def _first_place(self) -> Place:
+        """A copy that the ledger does not know is taken to be complete up to its last line."""
+        place = Place(0, "", [], [])
+        with _opened(str(self._home.root / self._path)) as copy:
+            if copy and self._source:
+                held, entry = set(), {}
+                for line, _ in _whole_lines(copy, 0):
+                    held.add(self._key(entry := _parse(line), line, hide.json_text))
+                    self._without_early_text(entry, line, place)
+                if str(entry.get("uuid")).startswith(_STAND_IN):
+                    place.early = self._hashes("\n".join(map(_text, _blocks(entry))))
+                keys, known = [], 0
+                for line, _ in _whole_lines(self._source, 0):
+                    keys.append(self._key(entry := _parse(line), line))
+                    if self._key(entry, line, hide.json_text) in held:
+                        known = len(keys)
+                self._ledger.add(keys[:known])
+        return place
+
+    def _stand_in(self, reply: str, place: Place) -> bytes:
+        known = {*place.said, *place.early, self._ledger.hash("")}  # The transcript may have the reply's first blocks.
+        text = "".join(
+            dropwhile(lambda line: self._ledger.hash(line.strip()) in known, reply.splitlines(keepends=True))
+        )
+        if not text:
+            return b""
+        place.early += self._hashes(reply)
+        entry = {
+            "type": "assistant",
+            "uuid": _STAND_IN + os.urandom(16).hex(),
+            "sessionId": self._path.rpartition("/")[2].removesuffix(".jsonl"),
+            "timestamp": datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z"),
+            "message": {"role": "assistant", "content": [{"type": "text", "text": text}]},
+        }
+        return _as_line(entry)
+
+    def _without_early_text(self, entry: dict[str, Any], line: bytes, place: Place) -> bytes:
+        """The line as it is, unless a stand-in has its text already. Notes in `place` what it says."""
+        blocks = _blocks(entry)
+        if entry.get("type") == "user" and any(map(_text, blocks)) and not entry.get("isMeta"):
+            place.said = []
+        if entry.get("type") != "assistant":
+            return line
+        kept = []
+        for block in blocks:
+            hashes = self._hashes(_text(block))
+            place.said += hashes
+            if hashes and (repeated := set(hashes)) <= set(place.early):
+                place.early = [one for one in place.early if one not in repeated]
+            else:
+                kept.append(block)
+        if len(kept) == len(blocks):
+            return line
+        return _as_line(entry | {"message": entry["message"] | {"content": kept}}) if kept else b""
+
+    def _key(self, entry: dict[str, Any], line: bytes, mask: Callable[[str], str] = str) -> str:
+        """A compaction or a fork writes a message again with other fields, and keeps its uuid and its words."""
+        if uuid := entry.get("uuid"):
+            return self._ledger.hash(json.dumps([uuid, *(mask(_text(block)) for block in _blocks(entry))]))
+        return self._ledger.hash(self._path + mask(line.strip().decode(errors="replace")))
+
+    def _hashes(self, text: str) -> list[str]:
+        return [self._ledger.hash(line.strip()) for line in text.splitlines() if line.strip()]
+
+    def _tail(self, source: IO[bytes], offset: int) -> str:
+        return self._ledger.hash(os.pread(source.fileno(), min(offset, _TAIL), max(offset - _TAIL, 0)).hex())
+
+
+def _masked(line: bytes) -> bytes:
+    text = line.decode(errors="replace")
+    return line if (hidden := hide.json_text(text)) == text else hidden.encode(errors="backslashreplace")
+
+
+def _blocks(entry: dict[str, Any]) -> list[Any]:
+    content = message.get("content") if isinstance(message := entry.get("message"), dict) else None
+    return content if isinstance(content, list) else [{"type": "text", "text": content}] if content else []
+
+
+def _text(block: Any) -> str:
+    return text if isinstance(block, dict) and isinstance(text := block.get("text"), str) else ""
+
+
+def _parse(line: bytes) -> dict[str, Any]:
+    """Empty if it is no JSON object."""
+    try:
+        entry = json.loads(line.decode("utf-8-sig", "replace"))
+    except (ValueError, RecursionError):
+        return {}
+    return entry if isinstance(entry, dict) else {}
+
+
+def _as_line(entry: dict[str, Any]) -> bytes:
+    return json.dumps(entry, ensure_ascii=False, separators=(",", ":")).encode(errors="backslashreplace") + b"\n"
+
+
+def _whole_lines(file: IO[bytes], offset: int) -> Iterator[tuple[bytes, int]]:
+    """Each with the offset of its end. One that is too long to index comes as empty."""
+    file.seek(offset)
+    size = 0
+    while piece := file.readline(_LONGEST_LINE):
+        size += len(piece)
+        if piece.endswith(b"\n"):
+            yield piece.removeprefix(b"\xef\xbb\xbf") if size == len(piece) else b"", (offset := offset + size)
+            size = 0
+
+
+@contextlib.contextmanager
+def _opened(path: str) -> Iterator[IO[bytes] | None]:
+    """None unless it is a plain file that can be read."""
+    try:
+        path = os.path.expanduser(path)
+        fd = os.open(path, os.O_RDONLY) if stat.S_ISREG(os.stat(path).st_mode) else None
+    except (OSError, ValueError):
+        fd = None
+    with contextlib.nullcontext() if fd is None else open(fd, "rb") as file:
+        yield file
+
+
+def _unwritten(data: bytes, tail: bytes) -> bytes:
+    """A hook that was killed, or found the disk full, has written the start of `data` and not noted so."""
+    tail, start = b"\n" * (len(tail) <= len(data)) + tail, -1
+    while (start := tail.find(b"\n", start + 1)) >= 0:
+        if data.startswith(written := memoryview(tail)[start + 1 :]):
+            return data[len(written) :]
+    return b"\n" + data  # The copy ends in another's torn line.
+
+
+def _append(home: Home, path: str, data: bytes) -> None:
+    with contextlib.ExitStack() as stack:
+        stack.callback(os.close, folder := os.open(home.root, os.O_RDONLY | os.O_DIRECTORY))
+        *above, name = path.split("/")
+        for step in above:
+            with contextlib.suppress(FileExistsError):
+                os.mkdir(step, dir_fd=folder)
+            stack.callback(os.close, folder := open_beneath(folder, step, os.O_RDONLY | os.O_DIRECTORY, 0))
+        while True:
+            with open(open_beneath(folder, name, os.O_RDWR | os.O_APPEND | os.O_CREAT, 0o600), "ab") as copy:
+                size = os.fstat(copy.fileno()).st_size
+                copy.write(_unwritten(data, os.pread(copy.fileno(), len(data) + 1, max(0, size - len(data) - 1))))
+                copy.flush()
+                os.fsync(copy.fileno())
+                if os.fstat(copy.fileno()).st_nlink:  # If not, an erasure or a sync has just replaced the file.
+                    return

@@ -1,0 +1,187 @@
+"""Operations that read notes and the links between them."""
+
+import hashlib
+import stat
+from typing import Annotated, Any, NotRequired
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from remefs.api.blocks import render
+from remefs.api.request import Request
+from remefs.errors import NotFound, RemefsError, Unreadable
+from remefs.index.graph import Edge
+from remefs.index.store import Store
+from remefs.layout import holds_memory, is_safe, join
+from remefs.memory.citations import Citations
+from remefs.notes.claims import claims_in, holds_claims
+from remefs.notes.documents.convert import document_kind
+from remefs.notes.encoding import decode
+from remefs.notes.header import read_header
+from remefs.transcripts.records import is_json_lines
+from remefs.vault.folder import ABSENT
+
+LARGEST_TEXT = 2 << 20
+_LARGEST_READ = 1 << 30
+_MOST_LINKS, _MOST_ENTRIES, _QUOTED = 300, 2000, 2000
+Line = Annotated[int, Field(ge=1)]
+
+
+class Reading(TypedDict):
+    path: str
+    text: str
+    start_line: int
+    end_line: int
+    lines: int
+    version: str | None
+    """For `save`. None unless the text is the whole file as it is, with nothing masked or converted."""
+    blocks: NotRequired[list[dict[str, Any]]]
+
+
+class Links(TypedDict):
+    claims: list[dict[str, Any]]
+    links: list[dict[str, Any]]
+    backlinks: list[dict[str, Any]]
+
+
+class Listing(TypedDict):
+    entries: list[dict[str, Any]]
+    more: int
+
+
+class Graph(TypedDict):
+    nodes: list[str]
+    edges: list[tuple[str, str]]
+
+
+def version_of(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()[:24]
+
+
+def read(
+    request: Request, path: str, start_line: Line = 1, end_line: Line | None = None, rendered: bool = False
+) -> Reading:
+    """A file's lines, at most 2 MiB of them. A document comes as its text. `rendered` adds a tree to display."""
+    reading = _read(request, path, start_line, end_line, rendered)
+    if request.service.experience.watching:
+        request.service.experience.opened(path, request.caller, (start_line, reading["end_line"]))
+    return reading
+
+
+def _read(
+    request: Request, path: str, start_line: int = 1, end_line: int | None = None, rendered: bool = False
+) -> Reading:
+    service, shown, size, count = request.service, list[str](), 0, 0
+    try:
+        with service.vault.folder.reader(request.path(path)) as file:
+            head = file.read(8192)
+            file.seek(0)
+            whole = masked = None
+            if document_kind(path):
+                lines: Any = _lines(service.mask(service.engine.reader.texts.read(path, file)))
+            elif is_json_lines(path, head) and b"\0" not in head and _size(request, path) > LARGEST_TEXT:
+                lines = (line.decode(errors="replace").rstrip("\r\n") for line in file)
+            else:
+                whole = decode(file.read(16 * LARGEST_TEXT))
+                # Masked before it is cut, since a key may run over several lines.
+                lines = _lines(masked := service.mask(whole))
+            for count, line in enumerate(lines, 1):
+                if start_line <= count <= (end_line or count) and size < LARGEST_TEXT:
+                    shown.append(line[:LARGEST_TEXT])
+                    size += len(line) + 1
+    except ABSENT:
+        raise NotFound(f"there is no file {path!r} in the vault") from None
+    except Unreadable as error:
+        raise RemefsError(f"{path} has no text: {error}") from None
+    fits = masked is not None and len(shown) == count and len(masked) <= LARGEST_TEXT
+    text = masked or "" if fits else service.mask("".join(f"{line}\n" for line in shown))
+    version = version_of(text) if text == whole else None
+    reading = Reading(
+        path=path, text=text, start_line=start_line, end_line=start_line + len(shown) - 1, lines=count, version=version
+    )
+    if rendered:  # Masked again, since JSON's escapes hide a value from the mask.
+        reading["blocks"] = service.mask.within(render(path, text, start_line, service.settings.zone))
+    return reading
+
+
+def browse(request: Request, folder: str = "") -> Listing:
+    """The files and folders in a folder."""
+    if folder and not (is_safe(folder) and holds_memory(folder) and request.access.lets_through(folder)):
+        raise NotFound(f"there is no folder {folder[:200]!r} in the vault")
+    entries = []
+    for entry in request.service.vault.folder.entries(folder) if _is_folder(request, folder) else ():
+        path = join(folder, entry.name)
+        if entry.is_dir(follow_symlinks=False) and holds_memory(path) and request.access.lets_through(path):
+            entries.append({"path": path, "folder": True})
+        elif entry.is_file(follow_symlinks=False) and request.shows(path) and not entry.name.startswith("."):
+            entries.append({"path": path, "folder": False})
+    entries.sort(key=lambda entry: (not entry["folder"], entry["path"]))
+    return Listing(entries=entries[:_MOST_ENTRIES], more=max(0, len(entries) - _MOST_ENTRIES))
+
+
+def links(request: Request, path: str) -> Links:
+    """A note's claims, its links with the words that they cite, and the links to it."""
+    service, reading = request.service, _read(request, path)
+    citations = Citations(service.vault.folder, service.engine.reader)
+    outgoing, incoming = service.engine.links(path)
+
+    def described(edge: Edge) -> dict[str, Any]:
+        target = edge.target if edge.target and request.shows(edge.target) else None
+        span, flaw = citations.follow(edge) if target else (None, "no such file")
+        quote = service.mask(citations.quote(target, span))[:_QUOTED] if target and span else ""
+        about = {
+            "line": edge.line,
+            "written": edge.written,
+            "anchor": edge.anchor,
+            "path": target,
+            "broken": flaw or None,
+        }
+        return about | {"start_line": span and span[0], "end_line": span and span[1], "quote": quote}
+
+    lines = reading["text"].split("\n")
+    claims = [
+        {"line": n, "id": c.id, "text": c.text, "kind": c.kind, "tags": list(c.tags), "status": c.status}
+        | {"since": c.since and str(c.since), "until": c.until and str(c.until), "owner": c.owner}
+        | {"confidence": c.confidence, "trusted": c.trusted}
+        for n, c in (claims_in(lines, read_header(lines).lines) if holds_claims(path) else ())
+    ]
+    back = [{"path": edge.source, "line": edge.line} for edge in incoming if request.shows(edge.source)]
+    found = Links(claims=claims, links=list(map(described, outgoing[:_MOST_LINKS])), backlinks=back[:_MOST_LINKS])
+    return service.mask.within(found)  # type: ignore[no-any-return]
+
+
+def graph(request: Request, around: str = "", limit: Annotated[int, Field(ge=1, le=500)] = 120) -> Graph:
+    """Notes and the links between them, outward from one note, or else from the notes with most links."""
+
+    def walk(store: Store) -> Graph:
+        starts = [request.path(around)] if around else list(filter(request.shows, store.graph.busiest(8 * limit)))
+        nodes, edges = dict.fromkeys(starts[: max(1, limit // 3)]), dict[tuple[str, str], None]()
+        for path in (waiting := list(nodes)):
+            for edge in (*store.graph.outgoing(path, 200), *store.graph.incoming(path, 200)):
+                other = edge.target if edge.source == path else edge.source
+                if other and edge.target and other != path and request.shows(other):
+                    if other not in nodes and len(nodes) < limit:
+                        nodes[other] = None
+                        waiting.append(other)
+                    if other in nodes:
+                        edges[edge.source, edge.target] = None
+        return Graph(nodes=list(nodes), edges=list(edges))
+
+    return request.service.engine.read(walk)
+
+
+def _lines(text: str) -> list[str]:
+    return text.removesuffix("\n").split("\n") if text else []
+
+
+def _size(request: Request, path: str) -> int:
+    if (size := request.service.vault.folder.stat(path).st_size) > _LARGEST_READ:
+        raise RemefsError(f"{path} is over {_LARGEST_READ >> 20} MiB; read it in the vault's folder")
+    return size
+
+
+def _is_folder(request: Request, folder: str) -> bool:
+    found = request.service.vault.folder.find(folder)
+    if not (found and stat.S_ISDIR(found.st_mode)):
+        raise NotFound(f"there is no folder {folder!r} in the vault")
+    return True

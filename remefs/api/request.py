@@ -1,0 +1,101 @@
+"""One caller's view of a vault."""
+
+import contextlib
+import hashlib
+import re
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from remefs.api.history_view import HistoryView
+from remefs.app.wiring import App
+from remefs.errors import Conflict, NotAllowed, NotFound, RemefsError
+from remefs.journal.changeset import Changeset
+from remefs.journal.checkout import Moved
+from remefs.journal.waiting import waiting_for_writers
+from remefs.layout import FOLDERS, SCRATCH, holds_memory, is_dot_folder, is_in, is_kept, is_private, is_safe
+from remefs.search.reply import Reply
+from remefs.vault.access import Access
+from remefs.vault.changes import Author
+
+_FIRST_INDEX = 60.0
+_GUESS = re.compile(r'Read ".*" as "(.*)"\.')
+_INCOMPLETE = "This reply may be incomplete"
+_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    service: App
+    access: Access
+    by: Author
+
+    @property
+    def caller(self) -> str:
+        """Tells callers apart in the log of experience, and names none."""
+        return hashlib.sha256(ascii((*self.by[:2], self.access.folders)).encode()).hexdigest()[:12]
+
+    @property
+    def past(self) -> HistoryView:
+        return HistoryView(self.service.archive, self.access)
+
+    def shows(self, path: str) -> bool:
+        """What is hidden, as `.git` and `.env` are, and remefs's own state, are no part of the memory."""
+        folder, _, name = path.rpartition("/")
+        inside = holds_memory(folder) or (is_in(path, SCRATCH) and not is_dot_folder(folder))
+        # A disk may take `Metadata` for `metadata`.
+        hidden = (name.startswith(".") and not name.lower().endswith(".md")) or is_private(path.casefold())
+        return is_safe(path) and inside and not hidden and self.access.shows(path)
+
+    def path(self, path: str) -> str:
+        """What may not be seen is as good as absent."""
+        if not self.shows(path):
+            raise NotFound(f"there is no {path[:200]!r} in the vault; give a path from its root")
+        return path
+
+    def path_to_write(self, path: str) -> str:
+        if not self.shows(path) or not is_kept(path) or path in FOLDERS or _CONTROL.search(path):
+            raise NotAllowed(f"{path[:200]!r} is not a place where this caller may keep a note")
+        return path
+
+    def require_all(self, what: str) -> None:
+        if self.access.folders:
+            raise NotAllowed(f"{what} reaches the whole vault, and this caller is limited to some folders")
+
+    def wait_for_index(self) -> None:
+        # A program that has only just opened the vault must not take it for empty.
+        deadline = time.monotonic() + _FIRST_INDEX * (not self.service.mountpoint)
+        while not self.service.engine.has_caught_up and time.monotonic() < deadline:
+            time.sleep(0.01)
+
+    def search(self, text: str, options: Iterable[tuple[str, str]], *, explain: bool) -> Reply:
+        self.wait_for_index()
+        reply = self.service.search(
+            text, options, explain=explain, only=self.access.folders, caller=self.caller, teaches=self.access.write
+        )
+        if reply.error:
+            raise RemefsError(reply.mask(reply.error))
+        return replace(reply, notices=tuple(_own_notices(reply))) if self.access.folders else reply
+
+    @contextlib.contextmanager
+    def changing(self) -> Iterator[Changeset]:
+        """Callers take turns, so only a writer that goes round the desk can cause a `Conflict` here."""
+        archive = self.service.archive
+        try:
+            with waiting_for_writers(archive, self.by):
+                archive.recorder.flush()  # A backlog is cleared before appends are made to wait.
+                with self.service.appender.turn:
+                    yield (changeset := Changeset(archive.checkout))
+                    changeset.commit(self.by, defer=False)
+        except Moved as error:
+            raise Conflict(str(error)) from None
+
+
+def _own_notices(reply: Reply) -> Iterator[str]:
+    """A reason may count or name the whole vault's files, and a guess may be a masked word."""
+    for notice in reply.notices:
+        if guess := _GUESS.fullmatch(notice):
+            if any(guess[1].casefold() in reply.mask(hit.text).casefold() for hit in reply.hits):
+                yield notice
+        else:
+            yield f"{_INCOMPLETE}." if notice.startswith(_INCOMPLETE) else notice

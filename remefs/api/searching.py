@@ -1,0 +1,96 @@
+"""Operations that search."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from remefs.api.reading import Line
+from remefs.api.request import Request
+from remefs.config.folders import join_folders
+from remefs.context.proactive import render_proactive
+from remefs.context.relevance import relevance
+from remefs.errors import RemefsError
+from remefs.search.query import MAX_QUESTION
+
+Budget = Annotated[int, Field(ge=50, le=100_000, description="tokens, counted as four bytes each")]
+_RELEVANT = 0.35
+
+
+class Text(TypedDict):
+    text: str
+
+
+class Found(TypedDict):
+    query: str
+    hits: list[dict[str, Any]]
+    weak: bool
+    notices: list[str]
+    text: str
+
+
+class Filtered(TypedDict):
+    kept: list[int]
+    scores: list[float]
+
+
+def search(request: Request, query: str, options: dict[str, str | int | list[str]] | None = None) -> Found:
+    """The passages that best answer a question. Options: in, tag, since, until, asof, k, budget, hops, preset."""
+    given = dict(options or {})
+    if isinstance(folders := given.get("in"), list):  # Each is one whole name, even if it has a comma or a colon.
+        given["in"] = [join_folders([name]) for name in folders]
+    pairs = [
+        (key, str(item)) for key, value in given.items() for item in (value if isinstance(value, list) else [value])
+    ]
+    reply = request.search(query, pairs, explain=True)
+    data = reply.data()
+    return Found(
+        query=data["query"], hits=data["hits"], weak=data["weak"], notices=data["notices"], text=reply.markdown()
+    )
+
+
+def feedback(
+    request: Request,
+    verdict: Literal["good", "bad"],
+    path: str,
+    start_line: Line | None = None,
+    end_line: Line | None = None,
+    query: Annotated[str, Field(max_length=MAX_QUESTION)] = "",
+) -> Text:
+    """Say that a passage was a good or a bad answer to your latest search, or to your latest for `query`."""
+    if end_line and not start_line:
+        raise RemefsError("feedback: end_line needs a start_line")
+    lines = (start_line, end_line or start_line) if start_line else None
+    said = request.service.experience.feedback(verdict, request.path(path), lines, request.caller, query)
+    return Text(text=request.service.mask(said))
+
+
+def context(request: Request, query: str = "", budget: Budget = 1500, standing: bool = True, skip: str = "") -> Text:
+    """What bears on a query, fenced as data for a prompt. Empty if nothing does.
+
+    With `standing`, the profile and the open items come first. Hits in the file `skip` are left out.
+    """
+    briefer = request.service.briefings.briefer(
+        request.access, lambda text, options: request.search(text, options, explain=False)
+    )
+    return Text(text=briefer.context(query, budget, standing=standing, is_known=lambda hit: hit.path == skip))
+
+
+def filter_(request: Request, query: str, passages: Annotated[list[str], Field(max_length=500)]) -> Filtered:
+    """Which of the caller's own passages bear on a query: their places in the list, and scores from 0 to 1."""
+    space = vectors.space if (vectors := request.service.engine.vectors) else None
+    scores = relevance(query, passages, space.embedder if space else None)
+    least = max(_RELEVANT * max(scores, default=0), 0.1)
+    return Filtered(kept=[n for n, score in enumerate(scores) if score >= least], scores=scores)
+
+
+def profile(request: Request) -> Text:
+    """What the user prefers, and how they like things explained."""
+    service = request.service
+    return Text(text=service.briefings.profile(request.access, service.settings.profile_budget))
+
+
+def proactive(request: Request) -> Text:
+    """What is worth raising today: open items, dates coming up and topics that recur."""
+    service = request.service
+    return Text(text=service.mask(render_proactive(service.vault.folder, request.access, service.dream_runner.today())))

@@ -1,0 +1,166 @@
+"""One changeset of capture: cards, the days' indexes and a source's receipts, applied whole or not at all."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Callable
+from datetime import date
+
+from remefs.capture.receipts import Receipt, parse_receipt
+from remefs.journal.changeset import Changeset
+from remefs.journal.checkout import Checkout
+from remefs.journal.versions import CAPTURE
+from remefs.layout import DAILY, is_in, is_kept, is_safe, parent, receipts_path
+from remefs.memory import cards
+from remefs.memory.cards import Origin
+from remefs.memory.drafts import Topic
+from remefs.memory.sources import Remark
+from remefs.notes.statements import EXTRACTIVE, link_to, statement_line
+from remefs.vault.changes import Author
+from remefs.vault.folder import Folder
+from remefs.vault.modes import Provenance, readers
+
+
+class Filing:
+    def __init__(
+        self,
+        checkout: Checkout,
+        folder: Folder,
+        source: str,
+        *,
+        light: bool,
+        ending: str,
+        related: Callable[[Topic], tuple[str, ...]],
+    ) -> None:
+        self._changeset = Changeset(checkout)
+        self._folder = folder
+        self._provenance = Provenance(folder)
+        self._read = self._changeset.read
+        self._source = source
+        self._light = light
+        self._related = related
+        self._ending = ending
+        self._changed: dict[str, None] = {}
+        self._added: list[Receipt] = []
+        self._withdrawn: list[Receipt] = []
+        self.statements = 0
+
+    def __len__(self) -> int:
+        return len(self._added) + len(self._withdrawn)
+
+    @property
+    def cards(self) -> list[str]:
+        return [path for path in self._changed if self._read(path) is not None]
+
+    @property
+    def sources(self) -> set[str]:
+        """Those whose receipts change. A source that was moved has some under its old name."""
+        return {self._source, *(receipt.source for receipt in self._withdrawn)}
+
+    def add(
+        self,
+        span: list[Remark],
+        topics: list[Topic],
+        writer: str,
+        known: set[str],
+        fingerprint: str,
+        skills: tuple[str, ...],
+    ) -> Receipt:
+        """Statements whose keys are `known` are left out."""
+        keys = tuple(remark.key for remark in span)
+        lines, digest = (span[0].lines[0], span[-1].lines[1]), hashlib.sha256("".join(keys).encode()).hexdigest()[:16]
+        written: dict[str, tuple[str, str, str]] = {}
+        for topic in topics:
+            new = {s.key: s for s in topic.statements if s.key not in known and s.key not in written}
+            if not new:
+                continue
+            origin = Origin(self._source, writer, lines, digest, span[0].dated, self._related_to(topic))
+            path, text = self._place(span[0].day, topic, origin)
+            for key, statement in new.items():
+                links = list(dict.fromkeys(link_to(self._source, remark.anchor) for remark in statement.evidence))
+                line = statement_line(statement.text, statement.kind, links, extractive=writer == EXTRACTIVE)
+                text += line + "\n"
+                written[key] = path, line.rpartition("^")[2], key
+            self._write(path, text)
+        self.statements += len(written)
+        self._added.append(
+            Receipt(self._source, lines, writer, keys, tuple(written.values()), span[-1].offset, fingerprint, skills)
+        )
+        return self._added[-1]
+
+    def withdraw(self, receipt: Receipt, keeping: set[tuple[str, str]]) -> None:
+        """Take a span's statements out again, but for the (card, seal) pairs in `keeping`."""
+        seals = defaultdict(set)
+        for card, seal, _ in receipt.statements:
+            if (card, seal) not in keeping and is_safe(card) and is_kept(card):
+                seals[card].add(seal)
+        for card, going in seals.items():
+            if (text := self._read(card)) is not None:
+                self._write(card, cards.without(text, going))
+        self._withdrawn.append(receipt)
+
+    def fold_in(self, card: str, copies: list[str], going: set[str]) -> None:
+        """Two replicas gave their cards one name, so sync set one aside. Leave what stays under that name."""
+        for copy in copies:
+            if (text := self._read(copy)) is not None:
+                rest = cards.without(text, going | cards.seals_in(self._read(card) or ""))
+                if self._read(card) is None:
+                    self._write(card, rest)
+                    self._provenance.add(card, [copy])
+                    rest = None
+                self._write(copy, rest)
+                self._write(card, self._read(card))
+
+    def drop_copies_of_index(self, index: str, copies: list[str]) -> None:
+        """Those that hold nothing of a person's that the index lacks."""
+        above, _, below = cards.parts_of_index(self._read(index) or "")
+        for copy in copies:
+            if cards.parts_of_index(self._read(copy) or "")[::2] == (above, below):
+                self._write(copy, None)
+
+    def commit(self) -> None:
+        """Raises `Moved` if a file changed after it was read."""
+        days: dict[str, dict[str, str | None]] = defaultdict(dict)
+        for path in self._changed:
+            if is_in(path, DAILY) and path.count("/") == 2:
+                days[parent(path)][path] = self._read(path)
+        for folder, changed in days.items():
+            self._write(
+                f"{folder}.md", cards.day_index(folder.removeprefix(f"{DAILY}/"), self._read(f"{folder}.md"), changed)
+            )
+            self._provenance.add(f"{folder}.md", changed)
+        for source in self.sources:
+            self._write_receipts(source)
+        for path in self._changeset.paths:
+            self._provenance.add(path, [self._source])
+        self._changeset.commit(Author("", CAPTURE), self._provenance)
+
+    def _related_to(self, topic: Topic) -> tuple[str, ...]:
+        """A card does not name a note that is more private than the card will be."""
+        allowed = readers(self._folder, self._source)
+        found = () if self._light else self._related(topic)
+        return tuple(path for path in found if not allowed & ~readers(self._folder, path))
+
+    def _place(self, day: date, topic: Topic, origin: Origin) -> tuple[str, str]:
+        """The file that takes a topic's statements, and its text so far."""
+        if self._light:
+            text = self._read(f"{day}.md") or f"# {day}\n"
+            return f"{day}.md", text.removesuffix("\n") + "\n" + cards.section(topic, origin)
+        stem = cards.slug(topic.title) + self._ending
+        name, n = stem, 1
+        while (card := self._read(path := f"{DAILY}/{day}/{name}.md")) is not None:
+            if cards.is_card_of(card, origin):
+                return path, cards.extended(card.removesuffix("\n") + "\n", origin)
+            name, n = f"{stem}-{n + 1}", n + 1
+        return path, cards.new_card(name, topic, origin)
+
+    def _write(self, path: str, text: str | None) -> None:
+        self._changeset.write(path, text)
+        self._changed[path] = None
+
+    def _write_receipts(self, source: str) -> None:
+        path, added = receipts_path(source), self._added if source == self._source else []
+        lines = (self._read(path) or "").splitlines()
+        if self._withdrawn:
+            lines = [line for line in lines if parse_receipt(line.encode(errors="replace")) not in self._withdrawn]
+        text = "".join(f"{line}\n" for line in lines) + "".join(receipt.line().decode() for receipt in added)
+        self._changeset.write(path, text or None)

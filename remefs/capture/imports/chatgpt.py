@@ -1,0 +1,103 @@
+"""The conversations of a ChatGPT export."""
+
+import hashlib
+import json
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from remefs.capture.imports.copies import Found, Report, counted, masked_lines
+from remefs.errors import Unreadable, cause
+from remefs.index.reader import MAX_JSON_LINES
+from remefs.layout import IMPORTED_CHATS
+from remefs.memory.cards import slug
+from remefs.notes.credentials.hiding import hide
+from remefs.notes.encoding import decode
+from remefs.transcripts.messages import read_messages
+from remefs.transcripts.whole import conversations
+
+_CONVERSATIONS = re.compile(r"(?:.*/)?conversations(?:-\d+)?\.json")
+_NOT_TALK = ("thoughts", "reasoning_recap", "user_editable_context", "model_editable_context")
+_OFF_THE_BRANCH = "not on the branch that the conversation ended on"
+_TOO_LARGE = f"it is over {MAX_JSON_LINES >> 20} MiB"
+
+
+def in_zip(file: Path, report: Report, pass_over: Report) -> Iterator[Found]:
+    with zipfile.ZipFile(file) as archive:
+        members = [member for member in archive.infolist() if _CONVERSATIONS.fullmatch(member.filename)]
+        if not members:
+            raise Unreadable(
+                "it has no conversations.json, so it is no ChatGPT export; unpack it and import the folder"
+            )
+        for member in members:
+            try:
+                if member.file_size > MAX_JSON_LINES:
+                    raise Unreadable(_TOO_LARGE)
+                yield from in_export(archive.read(member), report, pass_over)
+            except (Unreadable, ValueError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+                report(f"{member.filename}: {cause(error)}")
+        if others := [name for name in archive.namelist() if not (_CONVERSATIONS.fullmatch(name) or name[-1:] == "/")]:
+            report(f"{counted(others, 'file')}: only the conversations of an export are read")
+
+
+def in_export(data: bytes, report: Report, pass_over: Report) -> Iterator[Found]:
+    if len(data) > MAX_JSON_LINES:
+        raise Unreadable(_TOO_LARGE)
+    parsed = json.loads(decode(data))
+    for number, chat in enumerate(parsed if isinstance(parsed, list) else [parsed], 1):
+        if not isinstance(chat, dict):
+            report(f"conversation {number}: it is no JSON object")
+            continue
+        title = hide.text(str(chat.get("title") or chat.get("name") or "chat"))
+        said = [pair for thread in conversations(chat) for pair in thread if _has_words(pair[0])]
+        place = f"conversation {number} ({title[:60]})"
+        if not said:
+            report(f"{place}: no message in it can be read")
+            continue
+        for why, names in _unread(chat, {id(message) for _, message in said}).items():
+            tell = pass_over if why == _OFF_THE_BRANCH and _reaches_its_start(chat) else report
+            tell(f"{place}, {counted(names, 'message')}: {why}")
+        identity = str(chat.get("id") or chat.get("conversation_id") or chat.get("create_time"))
+        digest = hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:8]
+        lines = (f"{json.dumps(record, ensure_ascii=False)}\n".encode(errors="replace") for record, _ in said)
+        yield Found(f"{IMPORTED_CHATS}/chatgpt/{slug(title)}-{digest}.jsonl", masked_lines(lines, report))
+
+
+def _has_words(record: dict[str, Any]) -> bool:
+    return any(read_messages(record, None))
+
+
+def _reaches_its_start(chat: dict[str, Any]) -> bool:
+    """If so, messages on other branches are edits that were given up. If not, they may have been cut off."""
+    nodes, name = dict(chat["mapping"]), chat.get("current_node")
+    while isinstance(node := nodes.pop(str(name), None), dict):
+        if (name := node.get("parent")) is None:
+            return True
+    return False
+
+
+def _unread(chat: dict[str, Any], taken: set[int]) -> dict[str, list[str]]:
+    """By cause, the messages of the user and the assistant whose `id()` is not among those `taken`."""
+    unread: dict[str, list[str]] = {}
+    for name, node in chat["mapping"].items() if isinstance(chat.get("mapping"), dict) else ():
+        message = node.get("message") if isinstance(node, dict) else node
+        if message is not None and id(message) not in taken and (why := _why_unread(name, node, message)):
+            unread.setdefault(why, []).append(name)
+    return unread
+
+
+def _why_unread(name: str, node: Any, message: Any) -> str | None:
+    """None for what is no part of the talk, such as a tool's call or result."""
+    if not isinstance(message, dict) or not all(isinstance(message.get(key), dict) for key in ("author", "content")):
+        return "damaged"
+    [alone] = conversations({"mapping": {name: node}})
+    content = message["content"]
+    if not alone or message["author"].get("role") in ("system", "tool") or content.get("content_type") in _NOT_TALK:
+        return None
+    if _has_words(alone[0][0]):
+        return _OFF_THE_BRANCH
+    is_empty = content.get("content_type", "text") == "text" and not any(content.get("parts") or ())
+    return None if is_empty else "no text, or none in a known form"

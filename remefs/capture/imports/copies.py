@@ -1,0 +1,79 @@
+"""The copy of a chat that goes into the vault. Its secrets are masked before any of it is written."""
+
+import io
+import json
+import tempfile
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import IO
+
+from remefs.errors import Unreadable
+from remefs.notes.credentials.hiding import hide
+from remefs.notes.encoding import decode
+from remefs.transcripts.records import MAX_LINE, is_json_lines
+
+Report = Callable[[str], None]
+"""Is told of each part of a file that is not imported: where it is, and why."""
+_IN_MEMORY = 16 << 20
+_NAMED = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    path: str
+    """In the vault."""
+    data: IO[bytes]
+
+
+def masked_chat(name: str, data: IO[bytes], report: Report) -> IO[bytes]:
+    """Whatever has no secret in it keeps its bytes, except that JSON Lines in UTF-16 or UTF-32 become UTF-8."""
+    data.seek(0)
+    start = data.read(8192)
+    data.seek(0)
+    if not is_json_lines(name, start):
+        return io.BytesIO(_masked(data.read()))
+    is_wide = b"\0" in start[:4]
+    return masked_lines(io.BytesIO(decode(data.read()).encode()) if is_wide else data, report)
+
+
+def masked_lines(lines: Iterable[bytes], report: Report) -> IO[bytes]:
+    """A line that cannot be read is copied all the same if it is text, and status names it."""
+    copy = tempfile.SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115 - It is the caller's.
+    bad: dict[str, list[int]] = {}
+    for number, line in enumerate(lines, 1):
+        try:
+            fault = _fault(line)
+            # The rest of a line that is being written may be what shows its start to be a secret.
+            copy.write(b"" if fault and not line.endswith(b"\n") else _masked(line))
+        except Unreadable:
+            fault = "not text"
+            copy.write(b"\n")
+        if fault:
+            bad.setdefault(fault, []).append(number)
+    for fault, numbers in bad.items():
+        report(f"{counted(numbers, 'line')}: {fault}")
+    copy.seek(0)
+    return copy
+
+
+def counted(names: list[int] | list[str], noun: str) -> str:
+    """Such as `line 4`, or `12 lines (4, 9, …)`."""
+    if len(names) == 1:
+        return f"{noun} {names[0]}"
+    return f"{len(names)} {noun}s ({', '.join(map(str, names[:_NAMED]))}{', …' if len(names) > _NAMED else ''})"
+
+
+def _fault(line: bytes) -> str | None:
+    if len(line) > MAX_LINE:
+        return f"over {MAX_LINE >> 20} MiB"
+    try:
+        for text in decode(line).split("\n"):
+            json.loads(text.strip() or "0")
+    except (ValueError, RecursionError):
+        return "not JSON" if line.endswith(b"\n") else "unfinished"
+    return None
+
+
+def _masked(data: bytes) -> bytes:
+    text = decode(data)
+    return data if (hidden := hide.json_text(text)) == text else hidden.encode(errors="backslashreplace")

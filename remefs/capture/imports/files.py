@@ -1,0 +1,91 @@
+"""Tell what a file is, and find the chats or the document in it."""
+
+import logging
+import os
+import re
+import sqlite3
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO
+
+from remefs.capture.imports.chatgpt import in_export, in_zip
+from remefs.capture.imports.copies import Found, Report, masked_chat
+from remefs.capture.imports.openclaw import in_database
+from remefs.capture.imports.packed import unpacked
+from remefs.errors import Unreadable, cause
+from remefs.index.reader import MAX_JSON_LINES, MAX_TEXT
+from remefs.layout import IMPORTED_CHATS, IMPORTED_DOCUMENTS
+from remefs.notes.documents.convert import document_kind
+from remefs.notes.encoding import decode, refuse_binary
+from remefs.notes.note import MARKDOWN, read_note
+from remefs.transcripts.records import is_json_lines, is_transcript, lines_of_text
+from remefs.transcripts.whole import broken_json_chat, read_json_chat, read_markdown_chat
+
+log = logging.getLogger(__name__)
+
+_SNIFFED = 4 << 20
+_PROSE = (*MARKDOWN, ".txt", ".text", ".csv", ".tsv", ".rst", ".org", ".adoc", ".tex", ".srt", ".vtt")
+"""Other text beside chats is mostly an agent's settings, which may hold keys."""
+_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"')
+_EXPORT = re.compile(r'"mapping"\s*:\s*\{\s*"[^"]*"\s*:\s*\{\s*"(?:id|message|parent|children)"')
+_FAULTS = (OSError, ValueError, EOFError, RuntimeError, zipfile.BadZipFile, sqlite3.Error)
+
+
+def find_in(file: Path, name: str, report: Report = log.warning, pass_over: Report = log.info) -> Iterator[Found]:
+    """`name` is the file's path within what is imported. Raises `Unreadable` with the cause.
+
+    `report` hears of the parts that cannot be read, and `pass_over` of those that are not wanted.
+    """
+    try:
+        if document_kind(name):
+            with file.open("rb") as data:
+                yield Found(f"{IMPORTED_DOCUMENTS}/{name}", data)
+        elif file.suffix.lower() == ".zip":
+            yield from in_zip(file, report, pass_over)
+        elif file.suffix.lower() in (".sqlite", ".db"):
+            yield from in_database(file, report)
+        elif file.suffix.lower() == ".zst":
+            yield from _in_text(unpacked(file.read_bytes(), report), name[: -len(".zst")], report, pass_over)
+        else:
+            with file.open("rb") as data:
+                yield from _in_text(data, name, report, pass_over)
+    except _FAULTS as error:
+        raise Unreadable(cause(error)) from None
+
+
+def _in_text(data: IO[bytes], name: str, report: Report, pass_over: Report) -> Iterator[Found]:
+    start = data.read(_SNIFFED)
+    refuse_binary(start)
+    text, is_prose = decode(start), name.lower().endswith(_PROSE)
+    if is_json_lines(name, start):
+        if data.seek(0, os.SEEK_END) > MAX_JSON_LINES:
+            raise Unreadable(f"it is over {MAX_JSON_LINES >> 20} MiB")
+        chat = is_transcript(lines_of_text(text))
+    elif _JSON.match(text) and _EXPORT.search(text):
+        yield from in_export(start + data.read(MAX_JSON_LINES), report, pass_over)
+        return
+    elif _JSON.match(text):
+        chat = _is_json_chat(start + data.read(MAX_TEXT), is_prose)
+    elif not is_prose and Path(name).suffix:
+        chat = False
+    else:
+        speakers = {message.speaker for message in read_markdown_chat(read_note(name, start).passages, None)}
+        chat = len(speakers) > 1
+    data.seek(0)
+    if chat:
+        yield Found(f"{IMPORTED_CHATS}/{name}", masked_chat(name, data, report))
+    elif is_prose:
+        yield Found(f"{IMPORTED_DOCUMENTS}/{name}", data)
+    else:
+        raise Unreadable("it is no chat or document")
+
+
+def _is_json_chat(data: bytes, is_prose: bool) -> bool:
+    if len(data) > MAX_TEXT and not is_prose:
+        raise Unreadable(f"it is over {MAX_TEXT >> 20} MiB; write it as JSON Lines, a message a line")
+    if read_json_chat(text := decode(data), None):
+        return True
+    if not is_prose and (fault := broken_json_chat(text)):
+        raise Unreadable(fault.partition(";")[0])
+    return False

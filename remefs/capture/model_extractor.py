@@ -1,0 +1,131 @@
+"""The writer that asks a chat model, and keeps only what the cited lines bear out."""
+
+import re
+from collections.abc import Callable
+from importlib.resources import files
+from typing import Any
+
+from remefs.capture.spans import Span, clipped
+from remefs.memory.drafts import Statement, Topic
+from remefs.memory.schemas import TEXT, array, choice, record
+from remefs.memory.skills.controller import listing
+from remefs.memory.skills.skill import Skill
+from remefs.memory.token_budget import TokenBudget
+from remefs.models.chat import BadAnswer, Chat, TooMuch
+from remefs.nlp.rules.corrections import corrected
+from remefs.nlp.rules.standalone import with_dates
+from remefs.nlp.rules.support import BORNE_OUT, is_borne_out, share
+from remefs.notes.encoding import clean
+from remefs.notes.masks import without_keys
+from remefs.notes.statements import KINDS
+
+_INSTRUCTIONS = files(__package__).joinpath("cards_prompt.txt").read_text("utf-8")
+_ANSWER_TOKENS = 1500
+_EARLIER = 560
+"""Bytes. With a span of the default size, the skills and the answer, a request fits a context of 4,000 tokens."""
+_MOST_CARDS, _MOST_STATEMENTS, _LONGEST = 12, 30, 600
+
+_STATEMENT = record(text=TEXT, kind=choice(KINDS), lines=array({"type": "integer"}))
+_SCHEMA = record(
+    cards=array(
+        record(topic=TEXT, description=TEXT, keywords=array(TEXT), tags=array(TEXT), statements=array(_STATEMENT))
+    )
+)
+
+
+class ModelExtractor:
+    def __init__(self, chat: Chat, token_budget: TokenBudget, known_about: Callable[[str], list[str]]) -> None:
+        """`known_about` gives statements that the vault already has about a text."""
+        self.name = chat.name
+        self._chat = chat
+        self._token_budget = token_budget
+        self._known_about = known_about
+
+    def write(self, span: Span, skills: list[Skill]) -> list[Topic]:
+        instructions = _INSTRUCTIONS + (f"\nSkills to apply:\n{without_keys(listing(skills))}" if skills else "")
+        span = Span(span.remarks, clipped(span.earlier, _EARLIER))
+        try:
+            with self._token_budget.spending() as spent:
+                answer = self._chat.ask(instructions, self._request(span), _SCHEMA, _ANSWER_TOKENS, spent)
+        except TooMuch:
+            if not (half := len(span.remarks) // 2):
+                raise
+            first, rest = span.remarks[:half], span.remarks[half:]
+            return self.write(Span(first, span.earlier), skills) + self.write(Span(rest, first[-2:]), skills)
+        cards = answer.get("cards") if isinstance(answer, dict) else answer
+        if not isinstance(cards, list) or not all(
+            isinstance(c, dict) and isinstance(c.get("statements"), list) for c in cards
+        ):
+            raise BadAnswer("the model's JSON is not a list of cards")
+        topics = [topic for card in cards[:_MOST_CARDS] if (topic := _topic(card, span))]
+        if cards and not topics and not (span.earlier and _only_repeats(cards)):
+            raise BadAnswer("no statement of the model's is borne out by the lines that it cites")
+        return topics
+
+    def _request(self, span: Span) -> str:
+        kind, day = "conversation" if span.remarks[0].speaker else "document", span.remarks[0].day
+        known = self._known_about(" ".join(remark.text for remark in span.remarks))
+        lines = [
+            f"[{n}] {r.speaker + ': ' if r.speaker else ''}{' '.join(r.text.split())}"
+            for n, r in zip(_places(span), [*span.earlier, *span.remarks], strict=True)
+        ]
+        if span.earlier:
+            lines.insert(0, "(Lines below 0 are on cards already. Cite one only together with a new line.)")
+        already = ["Already known:", *(f"- {without_keys(text)[:150]}" for text in known), ""] if known else []
+        return "\n".join([*already, f"A {kind} of {day:%A} {day}:", *lines])
+
+
+def _places(span: Span) -> dict[int, int]:
+    """From a line's number to its place among the earlier remarks and the new ones."""
+    return {n: place for place, n in enumerate([*range(-len(span.earlier), 0), *range(1, len(span.remarks) + 1)])}
+
+
+def _numbers(given: Any) -> list[int]:
+    """The lines that a statement cites; none if any is no number."""
+    lines = given.get("lines") if isinstance(given, dict) else None
+    lines = lines if isinstance(lines, list) else []
+    numbers = [int(n) if isinstance(n, str) and re.fullmatch(r"-?\d{1,8}", n) else n for n in lines]
+    return numbers if all(type(n) is int for n in numbers) else []
+
+
+def _only_repeats(cards: list[Any]) -> bool:
+    """An answer about the earlier lines alone has found nothing new, which is no fault."""
+    cited = [_numbers(given) for card in cards for given in card["statements"]]
+    return bool(cited) and all(numbers and max(numbers) < 0 for numbers in cited)
+
+
+def _topic(card: dict[str, Any], span: Span) -> Topic | None:
+    statements = tuple(found for given in card["statements"][:_MOST_STATEMENTS] if (found := _statement(given, span)))
+    if not statements:
+        return None
+    keywords, tags = (_words(card.get(key)) for key in ("keywords", "tags"))
+    description = _line(card.get("description"))
+    # A description cites nothing, so it must keep to the statements.
+    if share(description, " ".join(statement.text for statement in statements)) < BORNE_OUT / 2:
+        description = statements[0].text
+    return Topic(_line(card.get("topic")) or " ".join(keywords[:3]), description[:200], keywords, tags, statements)
+
+
+def _statement(given: Any, span: Span) -> Statement | None:
+    numbers, places, seen = _numbers(given), _places(span), [*span.earlier, *span.remarks]
+    if not numbers or max(numbers) < 0 or not all(n in places for n in numbers):
+        return None
+    named = sorted({places[n] for n in numbers})[:5]
+    # A correction means nothing without what it corrects, whether or not the model cited that.
+    cited = list(dict.fromkeys([*named, *(found[0] for n in named if (found := corrected(seen, n)))]))
+    evidence, day = tuple(seen[n] for n in cited), seen[0].day
+    text = with_dates(_line(given.get("text")), day)
+    if not 0 < len(text) <= _LONGEST or "[key]" in text or not is_borne_out(text, seen, cited):
+        return None
+    kind = str(given.get("kind")).lower().replace("_", "-").replace(" ", "-")
+    return Statement(text, kind if kind in KINDS and (seen[0].speaker or kind == "event") else "fact", evidence)
+
+
+def _line(value: Any) -> str:
+    return without_keys(" ".join(clean(value).split())) if isinstance(value, str) else ""
+
+
+def _words(value: Any) -> tuple[str, ...]:
+    return tuple(
+        dict.fromkeys(word[:40] for item in (value if isinstance(value, list) else [])[:8] if (word := _line(item)))
+    )

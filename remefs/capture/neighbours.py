@@ -1,0 +1,90 @@
+"""What the vault already holds around a source: other tools' cards of it, related notes, and known statements."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+from remefs.errors import Unreadable
+from remefs.index.graph import Edge
+from remefs.index.scope import Scope
+from remefs.index.store import Store
+from remefs.layout import DAILY, DIGEST, is_in
+from remefs.memory.drafts import Topic
+from remefs.nlp.rules.cues import content_terms
+from remefs.nlp.rules.relations import slot
+from remefs.notes.encoding import decode
+from remefs.notes.header import read_header
+from remefs.notes.terms import terms
+from remefs.vault.folder import Folder
+
+_MEMORY = Scope(folders=(DIGEST, DAILY, "memory.md"))
+_SOURCE_FIELDS = ("source_conversation", "source_resource")
+_RELATED, _KNOWN = 3, 5
+_STATEMENT = re.compile(r"- (?:\[.\] )?(.{10,300}?) #[a-z-]+ \[")
+
+
+class Neighbours:
+    def __init__(self, folder: Folder, read: Callable[[Callable[[Store], Any]], Any]) -> None:
+        """`read` runs a function on the current index."""
+        self._folder = folder
+        self._read = read
+
+    def carded_through(self, source: str, lines_at: Callable[[float], float]) -> float:
+        """How far ReMe, an agent or a person has carded a source.
+
+        A card that names no lines covers as many as the source had when the card was saved, which `lines_at` gives.
+        """
+        last = 0.0
+        edges = self._read(lambda store: store.graph.incoming(source, anchored=False))
+        for card in {edge.source for edge in edges if is_in(edge.source, DAILY)}:
+            try:
+                lines, saved = decode(self._folder.read(card)).split("\n"), self._folder.stat(card).st_mtime
+            except (OSError, Unreadable):
+                continue
+            header = read_header(lines)
+            # To YAML, a link without quotes is a list in a list, which a header leaves out.
+            unquoted = [line for line in lines[: header.lines] if line.startswith(_SOURCE_FIELDS)]
+            names_it = any(source in value for value in (*header.values(*_SOURCE_FIELDS), *unquoted))
+            if names_it and not header.values("source_hash"):
+                numbers = re.findall(r"\d+", " ".join(header.values("source_lines")))
+                last = max(last, max(map(float, numbers)) if numbers else lines_at(saved))
+        return last
+
+    def incoming(self, path: str) -> list[Edge]:
+        return list(self._read(lambda store: store.graph.incoming(path)))
+
+    def related(self, topic: Topic, source: str) -> tuple[str, ...]:
+        """Notes with at least two of a topic's keywords, but not the other cards of its own source."""
+        wanted = list(dict.fromkeys(content_terms(" ".join((topic.title, *topic.keywords)))))[:8]
+        paths = [
+            path
+            for path, text in self._search(wanted, 8)
+            if source not in text and len(set(wanted) & set(terms(text))) > 1
+        ]
+        return tuple(dict.fromkeys(paths))[:_RELATED]
+
+    def known_about(self, text: str) -> list[str]:
+        wanted = [term for term, _ in Counter(content_terms(text)).most_common(20)]
+        found = [statement for _, block in self._search(wanted, 4) for statement in _STATEMENT.findall(block)]
+        shared = {statement: len(set(wanted) & set(terms(statement))) for statement in found}
+        best = sorted(shared, key=lambda statement: -shared[statement])[:_KNOWN]
+        return [
+            statement
+            for statement in best
+            if shared[statement] > 1 and not (slot(statement) or self.has_ended(statement))
+        ]
+
+    def has_ended(self, statement: str) -> bool:
+        """Whether a claim with these words is superseded or expired, so that to say them again is news."""
+        where = "status IN ('superseded', 'expired') AND instr(written, ?)"
+        return bool(self._read(lambda store: store.catalog.claims.select(where, statement.strip("~"))))
+
+    def _search(self, wanted: list[str], limit: int) -> list[tuple[str, str]]:
+        def search(store: Store) -> list[tuple[str, str]]:
+            ids = store.keywords.search(dict.fromkeys(wanted, 1.0), _MEMORY, limit)[:limit]
+            blocks = sorted(store.catalog.blocks(ids, vectors=False), key=lambda block: ids.index(block.id))
+            return [(os.fsdecode(block.path), block.text) for block in blocks]
+
+        return list(self._read(search))

@@ -1,0 +1,145 @@
+"""The writer that needs no model: it picks sentences, dates them, and groups them by their words."""
+
+import re
+from collections import Counter
+
+from remefs.capture.spans import Span
+from remefs.memory.drafts import Statement, Topic
+from remefs.memory.skills.skill import Skill
+from remefs.memory.sources import Remark
+from remefs.nlp.rules.corrections import corrected, with_correction
+from remefs.nlp.rules.cues import VERBS_OF_TELLING, content_terms, is_a_finding, kind_of, sentences, worth
+from remefs.nlp.rules.standalone import standalone, with_dates
+from remefs.notes.links import as_words
+from remefs.notes.statements import EXTRACTIVE
+from remefs.notes.terms import UNSPACED, is_unspaced, terms
+from remefs.transcripts.messages import MACHINES
+
+_WORTHY = 1.0
+_SHARE, _ALWAYS_ROOM_FOR = 0.49, 800
+"""Of a long chat, the turns that are cited make up less than half."""
+_OF_A_TURN, _OF_A_DOCUMENT, _MOST_TOPICS = 4, 12, 6
+_REFERS_BACK = re.compile(
+    r"(?:And |But |So )?(?:It|Its|That|This|They|Their|These|Those|He|She|His|Her)\b|[它他她这那]"
+)
+_WORD = re.compile(rf"[{UNSPACED}]+|[^\W\d_{UNSPACED}]{{3,}}")
+
+
+class RuleExtractor:
+    name = EXTRACTIVE
+
+    def write(self, span: Span, skills: list[Skill]) -> list[Topic]:
+        """Skills are words for a model, so they go unread."""
+        remarks = span.remarks
+        statements = _with_corrections(span) if remarks[0].speaker else _from_document(remarks)
+        names = {term for remark in remarks for term in terms(remark.speaker)} | set(
+            terms("user assistant said 用户 助手")
+        )
+        groups = _group(statements, names) if remarks[0].speaker else [statements]
+        return [_topic(group, names) for group in groups if group]
+
+
+def _with_corrections(span: Span) -> list[Statement]:
+    seen = [*span.earlier, *span.remarks]
+    fixes: dict[tuple[Remark, str], list[Remark]] = {}
+    for n in range(len(span.earlier), len(seen)):
+        if seen[n].speaker.lower() not in MACHINES and (found := corrected(seen, n)):
+            fixes.setdefault((seen[found[0]], found[1]), []).append(seen[n])
+    taken = {*fixes, *((fix, s) for later in fixes.values() for fix in later for s in sentences(fix.text))}
+    statements = _from_chat(span.remarks, taken)
+    for (remark, sentence), later in fixes.items():
+        words = " ".join(with_dates(" ".join(fix.text.split()), fix.day) for fix in later)
+        text = with_correction(standalone(sentence, remark.speaker, remark.day), words)
+        statements.append(Statement(text, kind_of(sentence), (remark, *later)))
+    return sorted(statements, key=lambda statement: statement.evidence[-1].lines)
+
+
+def _from_chat(span: list[Remark], taken: set[tuple[Remark, str]]) -> list[Statement]:
+    """Sentences that are `taken` have their statement already."""
+    turns, heard = [], set[str]()
+    # A chat between two people is often saved with one of them in the assistant's role, and both under their names.
+    among_people = not any(remark.speaker.lower() in ("user", "用户", *MACHINES) for remark in span)
+    for n, remark in enumerate(span):
+        rated = [(s, 0.0 if (remark, s) in taken else worth(s)) for s in sentences(remark.text)]
+        rated = [(s, value * (among_people or not remark.by_machine or is_a_finding(s))) for s, value in rated]
+        said = set(content_terms(remark.text))
+        best = sorted((value for _, value in rated if value > _WORTHY), reverse=True)
+        if best:
+            answers = n > 0 and "?" in span[n - 1].text
+            # News comes early in a chat, in words not heard yet, or when it is asked for.
+            value = best[0] + 0.3 * sum(best[1:2]) + 0.08 * len(said - heard) + 0.7 * answers + 1.0 / (1 + n / 2)
+            turns.append((value / (len(remark.text) + 100) ** 0.65, n, rated))
+        heard |= said
+    room = sum(len(remark.text) for remark in span)
+    room = room if room <= _ALWAYS_ROOM_FOR else int(_SHARE * room)
+    kept: list[tuple[int, list[tuple[str, float]]]] = []
+    for _, n, rated in sorted(turns, key=lambda turn: -turn[0]):
+        if len(span[n].text) <= room or not kept:
+            room -= len(span[n].text)
+            kept.append((n, rated))
+    return [statement for n, rated in sorted(kept) for statement in _statements(span[n], rated, _OF_A_TURN)]
+
+
+def _from_document(span: list[Remark]) -> list[Statement]:
+    rated = [[(s, worth(s) + 0.5 * (not k)) for k, s in enumerate(sentences(as_words(remark.text)))] for remark in span]
+    order = sorted(range(len(span)), key=lambda n: -max((value for _, value in rated[n]), default=0))
+    found = [statement for n in sorted(order[:_OF_A_DOCUMENT]) for statement in _statements(span[n], rated[n], 2)]
+    # What a document asks for or likes is no wish of the user's.
+    return [Statement(statement.text, "fact", statement.evidence) for statement in found]
+
+
+def _statements(remark: Remark, rated: list[tuple[str, float]], at_most: int) -> list[Statement]:
+    best = sorted((n for n, (_, value) in enumerate(rated) if value > _WORTHY), key=lambda n: -rated[n][1])[:at_most]
+    runs: list[list[int]] = []
+    for n in sorted(best):
+        # "It was lovely" needs the sentence before it.
+        if n and _REFERS_BACK.match(rated[n][0]) and "[key]" not in rated[n - 1][0]:
+            if runs and runs[-1][-1] == n - 1:
+                runs[-1].append(n)
+            else:
+                runs.append([n - 1, n])
+        else:
+            runs.append([n])
+    texts = [" ".join(rated[n][0] for n in run) for run in runs]
+    counted_from = remark.day if remark.speaker or remark.dated else None
+    return [Statement(standalone(text, remark.speaker, counted_from), kind_of(text), (remark,)) for text in texts]
+
+
+def _group(statements: list[Statement], names: set[str]) -> list[list[Statement]]:
+    groups: list[tuple[set[str], list[Statement]]] = []
+    for statement in statements:
+        words = set(_subject_terms(statement, names))
+        shared = [len(words & known) / len(known | {""}) ** 0.25 for known, _ in groups]
+        if not groups or (not max(shared) and len(groups) < _MOST_TOPICS):
+            groups.append((words, [statement]))
+        else:
+            known, members = groups[max(range(len(groups)), key=lambda n: (shared[n], n))]
+            known |= words
+            members.append(statement)
+    return [members for _, members in groups]
+
+
+def _subject_terms(statement: Statement, names: set[str]) -> list[str]:
+    found = content_terms(re.sub(r"\b(?:week|weekend) of\b|\d{4}-[\d-]+", " ", statement.text))
+    return [term for term in found if term not in names and term not in VERBS_OF_TELLING and not term[0].isdigit()]
+
+
+def _topic(statements: list[Statement], names: set[str]) -> Topic:
+    counts = Counter(term for statement in statements for term in _subject_terms(statement, names))
+    spellings: dict[str, str] = {}
+    for word in (word for statement in statements for word in _WORD.findall(statement.text)):
+        for term in terms(word):
+            spellings.setdefault(term, term if is_unspaced(term) else word)
+    ranked = sorted((term for term in counts if term in spellings), key=lambda t: (-counts[t], spellings[t].islower()))
+    keywords = [spellings[term] if is_unspaced(term) else spellings[term].lower() for term in ranked[:6]]
+    title = " ".join(sorted(keywords[:3], key=[word.lower() for word in spellings.values()].index))
+    if keywords and is_unspaced(keywords[0]):
+        # Pairs of characters are not words, so a Chinese title is the clause that has the commonest pair.
+        clause = next(run for s in statements for run in _WORD.findall(s.text) if keywords[0] in terms(run))
+        title, keywords = (
+            clause.removeprefix("用户").removeprefix("说")[:12],
+            [k for k in keywords if not is_unspaced(k) or counts[k] > 1],
+        )
+        keywords = keywords or [title]
+    tags = tuple(dict.fromkeys(statement.kind for statement in statements))
+    return Topic(title or "notes", statements[0].text[:200], tuple(keywords), tags, tuple(statements))

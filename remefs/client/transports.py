@@ -1,0 +1,157 @@
+"""The way to a vault's desk: through its owner on this machine, or through `remefs serve`."""
+
+import atexit
+import http.client
+import json
+import os
+import threading
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Protocol
+from urllib.parse import unquote, urlencode, urlsplit
+
+from remefs.config.folders import split_folders
+from remefs.errors import RemefsError, cause, of_kind
+from remefs.rpc.connection import Connection
+from remefs.rpc.locate import canonical_remote, copy_of, find_home, is_bucket
+from remefs.vault.access import Access
+from remefs.vault.changes import Author, this_process
+from remefs.vault.mounts import absolute
+
+_LONGEST_CALL = 3600.0
+"""A dream with a slow model."""
+
+
+class Transport(Protocol):
+    """For any number of threads."""
+
+    def call(self, operation: str, /, **arguments: Any) -> Any:
+        """One of `remefs.api.operations`. Raises `RemefsError`, or one of its kinds."""
+
+    def limited(self, folders: Iterable[str] = (), *, write: bool = True) -> "Transport":
+        """The same desk, for a caller that may do no more than this."""
+
+    def close(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class LocalTransport:
+    connection: Connection
+    by: Author
+    """Whom history names."""
+    access: Access = Access()
+    pid: int = field(default_factory=os.getpid)
+    """A forked child shares the sockets and databases, and has none of the threads."""
+
+    def call(self, operation: str, /, **arguments: Any) -> Any:
+        if self.pid != os.getpid():
+            raise RemefsError(f"{self.connection.home.root} was opened before a fork; open it again in this process")
+        try:
+            given = json.loads(json.dumps(arguments))  # As any other process would get them.
+        except (TypeError, ValueError, RecursionError) as error:
+            raise RemefsError(f"{operation} takes only what JSON can hold: {cause(error)}") from None
+        access = {"folders": list(self.access.folders), "write": self.access.write}
+        return self.connection.change("desk", name=operation, given=given, by=self.by[:2], **access)
+
+    def limited(self, folders: Iterable[str] = (), *, write: bool = True) -> "LocalTransport":
+        return replace(self, access=self.access.narrowed(folders, write=write))
+
+    def close(self) -> None:
+        atexit.unregister(self.close)
+        if self.pid == os.getpid():
+            self.connection.close()
+
+
+@dataclass(frozen=True)
+class HttpTransport:
+    url: str
+    token: str = field(repr=False)
+    access: Access = Access()
+
+    def call(self, operation: str, /, **arguments: Any) -> Any:
+        limits = [("folder", name) for name in self.access.folders] + [("write", "false")] * (not self.access.write)
+        try:
+            url, body = urlsplit(self.url), json.dumps(arguments).encode()
+            # http.client follows no redirect and uses no proxy, so the token goes only where it was meant to.
+            kind = http.client.HTTPSConnection if url.scheme == "https" else http.client.HTTPConnection
+            connection = kind(url.hostname or "", url.port, timeout=10)
+            try:
+                connection.connect()
+                connection.sock.settimeout(_LONGEST_CALL)
+                headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json"}
+                connection.request("POST", f"{url.path.rstrip('/')}/v1/{operation}?{urlencode(limits)}", body, headers)
+                response = connection.getresponse()
+                answer = json.loads(response.read())
+            finally:
+                connection.close()
+        except json.JSONDecodeError:
+            raise RemefsError(f"{self.url} answered {response.status}, and not as `remefs serve` does") from None
+        except (OSError, TypeError, ValueError, http.client.HTTPException) as error:
+            raise RemefsError(f"cannot call {self.url}: {cause(error)}") from None
+        if response.status != 200:
+            problem = answer if isinstance(answer, dict) else {}
+            raise of_kind(problem.get("kind", ""), problem.get("error", f"{self.url} answered {response.status}"))
+        return answer
+
+    def limited(self, folders: Iterable[str] = (), *, write: bool = True) -> "HttpTransport":
+        return replace(self, access=self.access.narrowed(folders, write=write))
+
+    def close(self) -> None:
+        pass
+
+
+def open_transport(source: str, settings: Mapping[str, str], program: str, token: str | None = None) -> Transport:
+    """`source` is a folder, a mountpoint, `s3://BUCKET/PREFIX` or a URL. History names `program`."""
+    if not source.lower().startswith(("http://", "https://")):
+        return open_local_transport(source, settings, program)
+    # `remefs serve` prints its address with the token, which must stay out of error messages.
+    source, _, printed = source.partition("#token=")
+    token = (token or unquote(printed) or os.environ.get("REMEFS_TOKEN", "")).strip()
+    if not (token and token.isascii() and token.isprintable()):
+        raise RemefsError(f"{source} needs a token; give token=, or set REMEFS_TOKEN")
+    if other := settings.keys() - {"only"}:
+        raise RemefsError(f"{min(other)} cannot be set for {source}; the server's vault has its own settings")
+    transport = HttpTransport(source, token).limited(_shown(settings))
+    transport.call("status")
+    return transport
+
+
+def open_local_transport(source: str, settings: Mapping[str, str], program: str) -> LocalTransport:
+    """A folder is made if it is missing. Settings count only if no other process has the vault open."""
+    options = {key: value for key, value in settings.items() if key not in ("only", "workdir")}
+    if not source:
+        raise RemefsError("name a vault: a folder, s3://BUCKET/PREFIX or a URL")
+    if is_bucket(source):
+        options["remote"] = canonical_remote(source)
+        home = copy_of(options["remote"], settings.get("workdir"), may_fetch=True)
+    else:
+        options |= {"remote": canonical_remote(options["remote"])} if "remote" in options else {}
+        try:
+            absolute(source).mkdir(parents=True, exist_ok=True)
+            home = find_home(source, may_be_new=True)
+        except OSError as error:
+            raise RemefsError(f"cannot use {source} as a vault: {cause(error)}") from None
+    access = Access().narrowed(_shown(settings, home.root))
+    transport = LocalTransport(Connection(home, options, brief=False), this_process(program), access)
+    atexit.register(transport.close)
+    try:
+        if "remote" in options:
+            transport.connection.call("join")
+    except BaseException:
+        transport.close()
+        raise
+    return transport
+
+
+def _shown(settings: Mapping[str, str], root: Path | None = None) -> list[str]:
+    """`only` limits this caller, whoever owns the vault."""
+    return split_folders(settings["only"], root) if "only" in settings else []
+
+
+@atexit.register
+def _let_models_finish_loading() -> None:
+    # Native code aborts if the interpreter is torn down under it.
+    for thread in threading.enumerate():
+        if thread.name == "vectors":
+            thread.join(10)

@@ -1,0 +1,100 @@
+"""The profile, the open items and what bears on a query, packed for a prompt."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+
+from remefs.context.fence import fenced
+from remefs.context.prompts import read_prompt
+from remefs.context.sizes import Measure, fitting, largest, plain_size
+from remefs.layout import PROCEDURE, SESSION, is_in
+from remefs.notes.credentials.hiding import STAND_IN, hide
+from remefs.notes.encoding import one_line
+from remefs.search.reply import BYTES_A_TOKEN, WEAK, Hit, Reply, render_hit
+
+_FACTS, _EPISODES, _PROCEDURES = _PARTS = ("Facts", "Past episodes", "Procedures")
+_PROFILE_SHARE, _ITEMS_SHARE = 0.25, 0.12
+_LEAST_WORTH = 0.02
+"""Beside the best hit's 1."""
+_MOST_WEAK, _FOR_THE_KNOWN = 3, 500
+Search = Callable[[str, Iterable[tuple[str, str]]], Reply]
+
+
+@dataclass(frozen=True, slots=True)
+class Briefer:
+    search: Search
+    profile: Callable[[int], str]
+    """Within so many tokens. Empty if nothing is known."""
+    open_items: Callable[[], list[str]]
+
+    def context(
+        self,
+        query: str,
+        budget: int,
+        *,
+        standing: bool = True,
+        is_known: Callable[[Hit], bool] = lambda hit: False,
+        size: Measure = plain_size,
+    ) -> str:
+        """At most `budget` tokens by `size`. Hits that are `is_known` stand in the prompt already, and are left out."""
+        room, text = budget * BYTES_A_TOKEN - size(fenced(" ")), ""
+        if room <= 0:
+            return ""
+        if standing:
+            alone = 1 if query.strip() else 2.5
+            profile = self.profile(int(alone * _PROFILE_SHARE * room / BYTES_A_TOKEN))
+            text = "".join(fitting(profile.splitlines(keepends=True), int(alone * _PROFILE_SHARE * room * 1.1), size))
+            items = [f"- {one_line(item)}\n" for item in self.open_items()]
+            share = int(alone * _ITEMS_SHARE * room) - size(_part("Open items", [""]))
+            text += _part("Open items", fitting(items, share, size))
+        hits = [hit for hit in self._hits(query, budget, is_known) if hit.outdated or hit.text not in text]
+        return fenced(text + _shared_out(hits, room - size(text), size))
+
+    def _hits(self, query: str, budget: int, is_known: Callable[[Hit], bool]) -> list[Hit]:
+        # Masked first, since a secret may not be known for one once the prompt has been taken apart.
+        if not (prompt := read_prompt(hide.text(query).replace(STAND_IN, ""))).query:
+            return []
+        reply = self.search(prompt.query, [("budget", str(min(2 * budget + _FOR_THE_KNOWN, 20_000)))])
+        hits, weak = [hit for hit in reply.hits if not hit.repeat and not is_known(hit)], WEAK in reply.notices
+        if weak or prompt.is_long:
+            # Each sentence of a long prompt has a best hit, however little it has to do with it.
+            hits = [hit for hit in hits if prompt.is_echoed_in(hit.text) or (hit is reply.hits[0] and not weak)]
+        # Scores fall steeply, so one clear fact would hide the episode and the procedure that go with it.
+        leaders = [hit for hit in {_kind(hit): hit for hit in reversed(hits)}.values() if prompt.is_echoed_in(hit.text)]
+        hits = [hit for hit in hits if hit.score >= _LEAST_WORTH * hits[0].score or hit in leaders]
+        return list(map(_without_secrets, hits[:_MOST_WEAK] if weak else hits))
+
+
+def _without_secrets(hit: Hit) -> Hit:
+    mark = hit.outdated and replace(hit.outdated, text=hide.text(hit.outdated.text))
+    return hit._replace(text=hide.text(hit.text), headings=tuple(map(hide.text, hit.headings)), outdated=mark)
+
+
+def _kind(hit: Hit) -> str:
+    if is_in(hit.path, PROCEDURE) or any(heading.startswith("procedure:") for heading in hit.headings):
+        return _PROCEDURES
+    return _EPISODES if is_in(hit.path, SESSION) or "#event" in hit.text else _FACTS
+
+
+def _shared_out(hits: list[Hit], room: int, size: Measure) -> str:
+    """Each kind gets a share by its best hit's worth. What a kind does not use goes to the best of the rest."""
+    best = {kind: max(1e-9, *(hit.score for hit in hits if _kind(hit) == kind)) ** 0.5 for kind in map(_kind, hits)}
+    room -= sum(size(_part(kind, [""])) for kind in best)
+    shares = {kind: room * worth / sum(best.values()) for kind, worth in best.items()}
+    entries, chosen = [render_hit(hit) for hit in hits], dict[int, str]()
+    for within_shares in (True, False):
+        for n, (hit, entry) in enumerate(zip(hits, entries, strict=True)):
+            if not n and size(entry) > room > 200:
+                entry = _clipped(entry, room, size)
+            if n not in chosen and size(entry) <= (min(room, shares[_kind(hit)]) if within_shares and n else room):
+                chosen[n] = entry
+                room -= size(entry)
+                shares[_kind(hit)] -= size(entry)
+    return "".join(_part(kind, [chosen[n] for n in sorted(chosen) if _kind(hits[n]) == kind]) for kind in _PARTS)
+
+
+def _part(title: str, entries: list[str]) -> str:
+    return f"\n# {title}\n{''.join(entries)}" if entries else ""
+
+
+def _clipped(entry: str, room: int, size: Measure) -> str:
+    return entry[: largest(room, lambda n: size(entry[:n] + "…\n") <= room) or 0] + "…\n"

@@ -1,0 +1,51 @@
+"""The profile and the briefer, for each view of the vault."""
+
+from collections.abc import Iterable
+
+from remefs.context.briefing import Briefer, Search
+from remefs.context.profile import Profile
+from remefs.experience.experience import Experience
+from remefs.notes.claims import link_to_claim
+from remefs.notes.masks import Mask
+from remefs.search.engine import SearchEngine
+from remefs.search.reply import Reply
+from remefs.vault.access import Access
+from remefs.vault.folder import Folder
+
+_PROFILES_KEPT = 32
+_OPEN = "status = 'active' AND kind = 'open-item' AND NOT instr(written, '[x] ') ORDER BY seen DESC LIMIT 30"
+
+
+class Briefings:
+    def __init__(
+        self, folder: Folder, engine: SearchEngine, experience: Experience, mask: Mask, *, light: bool
+    ) -> None:
+        self._folder = folder
+        self._engine = engine
+        self._experience = experience
+        self._mask = mask.with_keys()
+        self._light = light
+        self._profiles: dict[Access, Profile] = {}
+
+    def profile(self, access: Access, budget: int) -> str:
+        if len(self._profiles) > _PROFILES_KEPT:
+            self._profiles.clear()
+        profile = self._profiles.setdefault(access, Profile(self._folder, access, light=self._light))
+        return profile.text(budget, self._mask)
+
+    def briefer(self, access: Access, search: Search) -> Briefer:
+        def profile(budget: int) -> str:
+            return text if "\n- " in (text := self.profile(access, budget)) else ""
+
+        def open_items() -> list[str]:
+            return [
+                self._mask(f"{claim.text} {link_to_claim(path, claim)}")
+                for path, _, claim in self._engine.read(lambda store: store.catalog.claims.select(_OPEN))
+                if claim.trusted and not claim.box.strip() and access.shows(path)
+            ]
+
+        def unasked(text: str, options: Iterable[tuple[str, str]]) -> Reply:
+            with self._experience.unasked():
+                return search(text, list(options))
+
+        return Briefer(unasked, profile, open_items)

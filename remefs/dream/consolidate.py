@@ -1,0 +1,92 @@
+"""Fold units into the digest: have them judged, apply the rules, and change the notes or ask a person."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from remefs.config.settings import Settings
+from remefs.dream.decisions import CORROBORATE, SKIP, Decision, Judge
+from remefs.dream.digest import Digest
+from remefs.dream.ledger import PASSED, REJECTED, Ledger
+from remefs.dream.note import Line
+from remefs.dream.proposals import Proposal, propose
+from remefs.dream.revising import Reviser, Step
+from remefs.dream.rules import governed
+from remefs.dream.units import Unit
+from remefs.errors import cause
+from remefs.models.chat import BadAnswer, Outage
+
+_BAD_ANSWERS = 3
+_BYTES_A_BATCH = 2500
+_MAY_BE_DELETED = "the record of earlier dreams is lost, and a person may have deleted it"
+
+
+class Consolidator:
+    def __init__(self, digest: Digest, ledger: Ledger, reviser: Reviser, settings: Settings) -> None:
+        self._digest = digest
+        self._ledger = ledger
+        self._reviser = reviser
+        self._settings = settings
+        self._became: dict[Unit, Line] = {}
+        self.steps: list[Step] = []
+        self.proposals: list[Proposal] = []
+        self.passed = 0
+        self.paused: str | None = None
+        """Why some units are left for the next dream."""
+
+    def fold(self, units: list[Unit], judge: Judge, between: Callable[[], None], unsure: set[str]) -> None:
+        """`unsure` are the keys of units that an earlier dream may have dealt with, though there is no record of it."""
+        bad, new = 0, []
+        for unit in units:
+            if line := self._digest.already_made(unit):
+                self._ledger.note(unit, line.claim.id or PASSED)
+            else:
+                new.append(unit)
+        for batch in _batches(new, judge.batch_size):
+            between()
+            try:
+                decisions = judge.decide(batch)
+            except (Outage, BadAnswer) as error:
+                self.paused, bad = cause(error), bad + 1
+                if isinstance(error, Outage) or bad == _BAD_ANSWERS:
+                    return
+            else:
+                for unit, decision in zip(batch, decisions, strict=True):
+                    self._ledger.note(unit, self._take(unit, decision, unsure=unit.key in unsure))
+
+    def _take(self, unit: Unit, decision: Decision, *, unsure: bool) -> str:
+        decision = governed(unit, self._with_current_target(unit, decision), self._settings)
+        if decision.action == SKIP or (decision.action != CORROBORATE and self._was_refused(unit)):
+            self.passed += 1
+            return PASSED
+        if unsure and decision.action != CORROBORATE:
+            decision = replace(decision, doubt=decision.doubt or _MAY_BE_DELETED)
+        if decision.doubt:
+            self.proposals.append(propose(unit, decision))
+            return self.proposals[-1].name
+        self.steps.append(step := self._reviser.apply(unit, decision))
+        self._became[unit] = step.line
+        return step.line.claim.id or PASSED
+
+    def _with_current_target(self, unit: Unit, decision: Decision) -> Decision:
+        target = self._became.get(decision.target) if isinstance(decision.target, Unit) else decision.target
+        return decision if decision.target is None else self._reviser.aimed_at(target, unit, decision)
+
+    def _was_refused(self, unit: Unit) -> bool:
+        """Whether a person deleted or rejected what came of its evidence before."""
+        return any(
+            outcome == REJECTED or (outcome.startswith("c") and not self._digest.exists(outcome))
+            for outcome in self._ledger.outcomes_of(unit)
+        )
+
+
+def _batches(units: list[Unit], size: int) -> Iterator[list[Unit]]:
+    """A document's words never share a request with a person's."""
+    for trusted in (True, False):
+        batch: list[Unit] = []
+        for unit in (unit for unit in units if unit.trusted == trusted):
+            if len(batch) == size or sum(len(other.text.encode()) for other in batch) > _BYTES_A_BATCH:
+                yield batch
+                batch = []
+            batch.append(unit)
+        if batch:
+            yield batch

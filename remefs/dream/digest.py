@@ -1,0 +1,181 @@
+"""The lasting notes as one dream sees them: read when needed, changed in memory, and saved together."""
+
+import hashlib
+import itertools
+import stat
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from remefs.dream.lookup import Lookup, Spot
+from remefs.dream.note import LastingNote, Line, new_note
+from remefs.dream.units import Unit
+from remefs.journal.changeset import Changeset
+from remefs.journal.resolver import CONFLICT_COPY
+from remefs.layout import DIGEST, WIKI, parent
+from remefs.memory.cards import slug
+from remefs.nlp.rules.relations import gist, overlap, slot, wording
+from remefs.notes.claims import HABIT, MEMORY, Cite, Claim, claim_line
+from remefs.vault.folder import Folder
+from remefs.vault.modes import Provenance
+
+AREAS = ("personal", "procedure", "wiki")
+_MOST_LINES = 200
+"""A subject goes on in NAME-2.md, so that no note grows without end."""
+_LATEST = 60
+_RECOGNISABLE = 0.3
+
+
+def claim_id_for(seed: str) -> str:
+    return "c" + hashlib.sha256(seed.encode(errors="replace")).hexdigest()[:8]
+
+
+def _is_spent_copy(note: LastingNote) -> bool:
+    """A conflict copy of one of the dream's notes, all of whose claims were twins."""
+    body = (line.text.strip() for line in note.lines[note.header.lines :])
+    return bool(CONFLICT_COPY.search(note.path)) and note.header.values("writer") == ["dream"] and not any(body)
+
+
+class Digest:
+    def __init__(self, changeset: Changeset, folder: Folder, lookup: Lookup, *, light: bool) -> None:
+        self.light = light
+        self.notes: dict[str, LastingNote] = {}
+        self.touched: dict[Line, None] = {}
+        """The claims that this dream made or changed."""
+        self.provenance = Provenance(folder)
+        self._changeset = changeset
+        self._folder = folder
+        self._lookup = lookup
+        self._known: dict[Line, None] = {}
+        self._by_word: dict[object, list[Line]] = defaultdict(list)
+        self._citing: dict[str, dict[str, list[Spot]]] = {}
+        self._by_id: dict[str, Line] = {}
+        self._parts: dict[str, int] = {}
+
+    def note(self, path: str) -> LastingNote | None:
+        if path not in self.notes and (text := self._changeset.read(path)) is not None:
+            self.notes[path] = LastingNote(path, text)
+        return self.notes.get(path)
+
+    def open(self, path: str, first_text: str) -> LastingNote:
+        return self.note(path) or self.notes.setdefault(path, LastingNote(path, first_text))
+
+    def entity(self, name: str) -> str | None:
+        """The note of a person, project or thing, if it has one, whoever made it."""
+        path = f"{WIKI}/{slug(name)}.md"
+        return path if path in self.notes else self._lookup.note_named(WIKI, name, slug(name))
+
+    def note_for(self, area: str, subject: str, kind: str) -> LastingNote:
+        """A note of the subject that has room."""
+        base = f"{DIGEST}/{area}/{slug(subject)}"
+        for n in itertools.count(self._parts.get(base, 1)):
+            own = self._lookup.note_named(f"{DIGEST}/{area}", subject, slug(subject)) if n == 1 else None
+            path = own or f"{base}{f'-{n}' * (n > 1)}.md"
+            found = self._folder.find(path)
+            if not found or stat.S_ISREG(found.st_mode):
+                note = self.open(path, new_note(subject, kind))
+                if note.can_grow and len(note.lines) < _MOST_LINES:
+                    self._parts[base] = n
+                    return note
+        raise AssertionError
+
+    def add(self, claim: Claim, area: str, subject: str, kind: str) -> Line:
+        if self.light:
+            line = self.open(MEMORY, "# Memory\n").add(claim_line(claim), f"## {area}: {subject}")
+        else:
+            line = self.note_for(area, subject, kind).add(claim_line(claim))
+        return self._note_new(line, claim)
+
+    def add_beside(self, other: Line, claim: Claim) -> Line:
+        if self.light or len(other.note.lines) < 2 * _MOST_LINES:
+            heading = other.heading if self.light else ""
+            return self._note_new(other.note.add(claim_line(claim), heading), claim)
+        return self.add(claim, self.area_of(other), other.note.name, "topic")
+
+    def rewrite(self, line: Line, claim: Claim) -> None:
+        if claim != line.claim:
+            if claim.text != line.claim.text:
+                self._known.pop(line, None)
+            line.rewrite(claim)
+            self._note_new(line, claim)
+
+    def area_of(self, line: Line) -> str:
+        name = parent(line.note.path).removeprefix(f"{DIGEST}/").partition("/")[0]
+        if not parent(line.note.path):
+            name = line.heading.removeprefix("## ").partition(":")[0]
+        return name if name in AREAS else "personal" if self.light else "wiki"
+
+    def exists(self, claim_id: str) -> bool:
+        return claim_id in self._by_id or self._lookup.has_claim(claim_id)
+
+    def find(self, path: str, claim_id: str, text: str) -> Line | None:
+        """By its id, wherever it has been moved; or by its words."""
+        if claim_id and (line := self._by_id.get(claim_id)) and not line.gone:
+            return line
+        note = self.note((claim_id and self._lookup.path_of(claim_id)) or path)
+        lines = note.lines if note else []
+        named = (line for line in lines if claim_id and f"^{claim_id}" in line.text and line.parsed)
+        return next(named, None) or next(
+            (x for x in lines if text in x.text and x.parsed and x.parsed.text == text), None
+        )
+
+    def recall(self, text: str, limit: int, *, by_meaning: bool = False) -> list[Line]:
+        """The claims that are most like a statement, whatever their status."""
+        meant = list(self.lines_at(self._lookup.by_meaning(text))) if by_meaning else []
+        for line in (*self.lines_at(self._lookup.by_words(text, loosely=by_meaning)), *meant):
+            self._learn(line)
+        shared = Counter(line for word in gist(text) for line in self._by_word[word][-_LATEST:])
+        rivals = self._by_word[place[:2]][-limit:] if (place := slot(text)) else []
+        alike = sorted((line for line, _ in shared.most_common(4 * limit)), key=lambda x: -overlap(text, x.claim.text))
+        return [line for line in dict.fromkeys((*rivals, *alike[:limit], *meant)) if not line.gone]
+
+    def written_by_hand(self, text: str, evidence: tuple[Cite, ...]) -> Line | None:
+        """The claim that an agent or a person has already made of a statement, in their own words."""
+        return next((x for x in self._citing_lines(evidence) if not x.claim.made and overlap(text, x.claim.text)), None)
+
+    def already_made(self, unit: Unit) -> Line | None:
+        """The claim that a dream made of this very statement, whatever has become of it. It needs no ledger."""
+        keys, links = {cite.key for cite in unit.evidence}, {cite.link for cite in unit.evidence}
+        if (path := self._lookup.path_of(name := claim_id_for(unit.key))) and (line := self.find(path, name, "")):
+            # An id is short, and might be another statement's.
+            cites_it = any(cite.key in keys or cite.link in links for cite in line.claim.evidence)
+            if cites_it or overlap(unit.text, line.claim.text) >= _RECOGNISABLE:
+                return line
+        for line in self._citing_lines(unit.evidence):
+            claim = line.claim
+            in_a_habit = (
+                claim.kind == HABIT and unit.kind == "event" and overlap(unit.text, claim.text) >= _RECOGNISABLE
+            )
+            same = wording(claim.text) == wording(unit.text) and claim.box.strip() == unit.box.strip()
+            if (same or in_a_habit) and keys <= {cite.key for cite in claim.evidence}:
+                return line
+        return None
+
+    def _citing_lines(self, evidence: tuple[Cite, ...]) -> Iterator[Line]:
+        for link in filter(None, (cite.target for cite in evidence)):
+            if link.target not in self._citing:
+                self._citing[link.target] = defaultdict(list)
+                for edge in self._lookup.citing(link.target):
+                    self._citing[link.target][edge.anchor].append((edge.source, edge.line))
+            yield from (line for line in self.lines_at(self._citing[link.target][link.anchor]) if not line.gone)
+
+    def save(self) -> None:
+        for note in self.notes.values():
+            if note.changed:
+                self._changeset.write(note.path, None if _is_spent_copy(note) else note.text)
+
+    def _note_new(self, line: Line, claim: Claim) -> Line:
+        line.parsed, self.touched[line] = claim, None
+        self._by_id[claim.id] = line
+        self._learn(line)
+        return line
+
+    def _learn(self, line: Line) -> None:
+        if line not in self._known:
+            self._known[line] = None
+            for word in (*gist(line.claim.text), *([place[:2]] if (place := slot(line.claim.text)) else [])):
+                self._by_word[word].append(line)
+
+    def lines_at(self, places: list[tuple[str, int]]) -> Iterator[Line]:
+        for path, number in places:
+            note = self.note(path)
+            yield from (line for line in (note.as_read[number - 1 : number] if note else ()) if line.parsed)

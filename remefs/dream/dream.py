@@ -1,0 +1,190 @@
+"""One dream, from the cards that are new to one changeset."""
+
+import contextlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+from remefs.config.settings import Settings
+from remefs.dream import proposals
+from remefs.dream.changed import ChangedFiles
+from remefs.dream.clusters import Clusters
+from remefs.dream.consolidate import Consolidator
+from remefs.dream.digest import Digest
+from remefs.dream.expiry import expire
+from remefs.dream.habits import form_habits
+from remefs.dream.interests import plan_interests
+from remefs.dream.ledger import Ledger
+from remefs.dream.lookup import Lookup
+from remefs.dream.mending import drop_stale_backlinks, mend_links
+from remefs.dream.model_judge import ModelJudge
+from remefs.dream.overflow import keep_within
+from remefs.dream.report import REPORT, render_report
+from remefs.dream.revising import Reviser
+from remefs.dream.rule_judge import RuleJudge
+from remefs.dream.twins import merge_twins
+from remefs.dream.units import CardReader, Unit, is_card
+from remefs.errors import Unreadable
+from remefs.index.claims import Placed
+from remefs.index.reader import MAX_TEXT, Reader
+from remefs.journal.archive import Archive
+from remefs.journal.changeset import Changeset
+from remefs.journal.checkout import Moved
+from remefs.journal.hand_edits import LEDGER
+from remefs.layout import STATE
+from remefs.memory.evidence import Evidence
+from remefs.memory.skills.bank import Bank
+from remefs.notes.claims import DREAM, holds_claims, without_comment
+from remefs.notes.encoding import decode
+from remefs.notes.topics import read_topics
+from remefs.search.reply import BYTES_A_TOKEN
+from remefs.vault.changes import Author
+from remefs.vault.folder import Folder, day_changed
+
+MOST_UNITS = 10_000
+"""In one changeset. A larger backlog takes several."""
+
+
+@dataclass(frozen=True, slots=True)
+class Parts:
+    """What every dream works with."""
+
+    folder: Folder
+    reader: Reader
+    archive: Archive
+    lookup: Lookup
+    settings: Settings
+    ask: Callable[[str], Any] | None
+    """The chat model, if there is one."""
+    last_used: Callable[[str], date | None]
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    report: str
+    paths: tuple[str, ...] = ()
+    paused: str | None = None
+    more: bool = False
+    """Cards are left that did not fit."""
+
+
+class Dream:
+    """Nothing is written until `commit`, and no lock is held while the model thinks."""
+
+    def __init__(self, parts: Parts, today: date) -> None:
+        self._parts = parts
+        self._today = today
+        self._light = parts.settings.layout == "light"
+        self._news = ChangedFiles(parts.archive)
+        self._changeset = Changeset(parts.archive.checkout)
+        self._ledger = Ledger(self._changeset, self._news.harmed_ledgers())
+        self._digest = Digest(self._changeset, parts.folder, parts.lookup, light=self._light)
+        self._evidence = Evidence(parts.folder, parts.reader)
+        self._folding = Consolidator(self._digest, self._ledger, Reviser(self._digest, today), parts.settings)
+        self._units: list[Unit] = []
+        self._more = False
+        self._report = ""
+
+    def pending(self, at_most: int) -> list[Unit]:
+        """The statements that neither a dream nor anyone else has made a claim of."""
+        units = self._new_units(10 * at_most, lambda: None)
+        return [unit for unit in units if not self._digest.written_by_hand(unit.text, unit.evidence)][:at_most]
+
+    def _new_units(self, at_most: int, between: Callable[[], None]) -> list[Unit]:
+        """In the order in which they were said."""
+        folder, found = self._parts.folder, dict[str, Unit]()
+        reader = CardReader(self._evidence, self._parts.lookup.resolve)
+        for path in (path for path in self._news.paths if is_card(path, light=self._light)):
+            between()
+            if len(found) >= at_most:
+                self._more = True
+                break
+            with contextlib.suppress(FileNotFoundError, NotADirectoryError, PermissionError, Unreadable):
+                with folder.reader(path) as file:
+                    text = decode(file.read(MAX_TEXT))
+                changed = day_changed(folder.stat(path), self._parts.settings.zone)
+                for unit in reader.units(path, text, changed, lambda key: not (key in found or self._ledger.has(key))):
+                    found[unit.key] = unit
+        return sorted(found.values(), key=lambda unit: (unit.day, unit.minute, unit.line))
+
+    def plan(self, between: Callable[[], None]) -> None:
+        """`between` is called before each step, and may raise to stop."""
+        self._ledger.refuse_if_newer()
+        parts, digest, folding = self._parts, self._digest, self._folding
+        units = self._units = self._new_units(MOST_UNITS, between)
+        edited_notes = any(map(holds_claims, self._news.paths))
+        merged = list(merge_twins(digest, parts.lookup, met=self._news.ledger_changed)) if edited_notes else []
+        by_words = RuleJudge(digest, units, {unit.key for unit in units if self._ledger.outcomes_of(unit)})
+        skills = list(Bank(parts.folder).skills.values())
+        judge = ModelJudge(parts.ask, digest, by_words, skills) if parts.ask else by_words
+        folding.fold(units, judge, between, self._maybe_dreamt(units))
+        between()
+        steps = merged + folding.steps + list(form_habits(digest, parts.settings.rules))
+        steps += expire(digest, parts.lookup, parts.settings, self._today, parts.last_used)
+        steps += mend_links(digest, parts.lookup, self._evidence, self._news.edited)
+        drop_stale_backlinks(digest, parts.lookup, self._news.edited)
+        if self._light:
+            steps += keep_within(digest, parts.settings.memory_budget * BYTES_A_TOKEN)
+        changed = [path for path, note in digest.notes.items() if note.changed]
+        written = Clusters(digest, self._changeset, parts.lookup).summarise([*changed, *self._news.edited])
+        digest.save()
+        if interests := plan_interests(self._today, self._claims, self._changeset.read, light=self._light):
+            self._changeset.write(*interests)
+            digest.provenance.add(interests[0], (path for topic in read_topics(interests[1]) for path in topic.paths))
+            written.append(interests[0])
+        for proposal in folding.proposals:
+            self._changeset.write(proposals.path_of(proposal.name), proposal.text())
+            digest.provenance.add(proposals.path_of(proposal.name), proposal.sources)
+        self._ledger.save()
+        digest.provenance.add(LEDGER, (path for unit in units for path in unit.sources))
+        if self._changeset.paths:
+            told = steps, folding.proposals, written, folding.passed
+            digest.provenance.add(REPORT, (*self._changeset.paths, *(step.line.note.path for step in steps)))
+            self._changeset.write(REPORT, f"# {self._today}\n\n{render_report(*told, words=False)}")
+            self._report = render_report(*told, words=True)
+
+    def _maybe_dreamt(self, units: list[Unit]) -> set[str]:
+        """If the ledger was lost with its history, the keys of the units that were there for the dreams it recorded."""
+        if not (units and self._news.ledger_changed):
+            return set()
+        known, made = self._ledger.claims(), self._parts.lookup.claims("instr(written, ' made=')")
+        unrecorded = [claim for _, _, claim in made if claim.owner == DREAM and claim.id not in known]
+        last = max((claim.made for claim in unrecorded if claim.made), default=date.min)
+        cited = {link.target for claim in unrecorded for cite in claim.evidence if (link := cite.target)}
+
+        def was_there(unit: Unit) -> bool:
+            status = self._parts.folder.find(unit.card)
+            saved = day_changed(status, self._parts.settings.zone) if status else date.max
+            return saved <= last or not cited.isdisjoint(unit.sources)  # A copy may have given the card a new time.
+
+        return {unit.key for unit in units if unit.day <= last and was_there(unit)}
+
+    def preview(self) -> Outcome:
+        diff = self._changeset.diff([path for path in self._changeset.paths if not path.startswith(STATE)])
+        return self._outcome(f"\n{without_comment(diff)}\nThis was a dry run: nothing was written.\n", ())
+
+    def commit(self, by: Author) -> Outcome:
+        """Raises `Moved` if a note or the evidence has changed since it was read."""
+        parts, paths = self._parts, tuple(self._changeset.paths)
+        with parts.archive.taking_in:
+            cited = {link.target for unit in self._units for cite in unit.evidence if (link := cite.target)}
+            if gone := next((path for path in cited if not parts.folder.find(path)), None):
+                raise Moved(f"{gone} has just been moved or deleted; try again")
+            change = self._changeset.commit(by, self._digest.provenance)
+            if not (self._more or self._folding.paused):
+                self._news.dealt_with(change)
+        return self._outcome(f"\n`remefs undo {change}` takes it back.\n", paths)
+
+    def _outcome(self, ending: str, paths: tuple[str, ...]) -> Outcome:
+        paused = self._folding.paused
+        report = self._report + ending if self._report else "" if paused else "Nothing new to dream about.\n"
+        return Outcome(report, paths, paused, self._more and not paused)
+
+    def _claims(self, where: str, *values: object) -> list[Placed]:
+        """As they will be after this dream."""
+        mine = {line.claim.id: line for line in sorted(self._digest.touched, key=lambda line: not line.gone)}
+        gone = {x.claim.id for note in self._digest.notes.values() for x in note.as_read if x.gone and x.parsed}
+        replaced = {*mine, *gone}
+        old = [placed for placed in self._parts.lookup.claims(where, *values) if placed.claim.id not in replaced]
+        return old + [Placed(line.note.path, 0, line.claim) for line in mine.values() if not line.gone]

@@ -1,0 +1,83 @@
+"""Similar events that are close in time become one habit, which cites them all."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from datetime import date, timedelta
+
+from remefs.config.rules import Rule, rule_for
+from remefs.dream.digest import Digest
+from remefs.dream.note import Line
+from remefs.dream.revising import Step
+from remefs.nlp.rules.relations import gist, leading_name, names_in, without_dates
+from remefs.nlp.rules.verbatim import rewritten
+from remefs.notes.claims import ACTIVE, HABIT, Claim
+from remefs.notes.terms import is_unspaced
+
+_TIMES, _MOST_TIMES = 3, 60
+_GAP = timedelta(16)
+_ALIKE = 0.7
+_COUNT = re.compile(r" \(a habit: \d+ times\)$|（习惯，共 \d+ 次）$")
+
+
+def form_habits(digest: Digest, rules: Mapping[str, Rule]) -> Iterator[Step]:
+    for line in list(digest.touched):
+        claim = line.claim
+        if (
+            line.gone
+            or claim.kind != "event"
+            or not _can_join(claim)
+            or rule_for(rules, claim.tags).merge == "separate"
+        ):
+            continue
+        alike = {
+            other for other in digest.recall(claim.text, 12) if _can_join(other.claim) and _alike(claim, other.claim)
+        }
+        run = _run_around(line, sorted(alike | {line}, key=lambda other: (_days(other.claim), other.claim.id)))
+        claims = [member.claim for member in run]
+        evidence = tuple({cite.key: cite for member in claims for cite in member.evidence}.values())
+        often = len({member.since for member in claims}) >= _TIMES or any(member.kind == HABIT for member in claims)
+        if len(run) > 1 and often and len(evidence) <= _MOST_TIMES:
+            words = rewritten(_COUNT.sub("", claims[0].text), _as_a_habit)
+            count = (
+                f"（习惯，共 {len(evidence)} 次）"
+                if any(map(is_unspaced, words))
+                else f" (a habit: {len(evidence)} times)"
+            )
+            seen = max(_days(member)[1] for member in claims)
+            habit = replace(claims[0], text=words + count, kind=HABIT, evidence=evidence, seen=seen)
+            digest.rewrite(run[0], replace(habit, echo=False, confidence=0.6))
+            for member in run[1:]:
+                digest.provenance.add(run[0].note.path, [member.note.path])
+                member.note.remove(member)
+            yield Step("made a habit of", run[0], f"{len(evidence)} similar events")
+
+
+def _as_a_habit(event: str) -> str:
+    words = without_dates(event)
+    return words[:1].upper() + words[1:]
+
+
+def _can_join(claim: Claim) -> bool:
+    return claim.kind in ("event", HABIT) and claim.status == ACTIVE and not claim.protected and claim.trusted
+
+
+def _alike(a: Claim, b: Claim) -> bool:
+    texts = [_COUNT.sub("", claim.text) for claim in (a, b)]
+    one, other = ({word for word in gist(text) if not word[0].isdigit()} for text in texts)
+    same_names = len({(leading_name(text), *names_in(text)) for text in texts}) == 1
+    return same_names and len(one & other) >= max(2, _ALIKE * len(one | other))
+
+
+def _days(claim: Claim) -> tuple[date, date]:
+    return claim.since or date.min, claim.seen or date.min
+
+
+def _run_around(line: Line, in_order: list[Line]) -> list[Line]:
+    """Those that follow each other without a long gap."""
+    runs: list[list[Line]] = []
+    for other in in_order:
+        if not runs or _days(other.claim)[0] - max(_days(member.claim)[1] for member in runs[-1]) > _GAP:
+            runs.append([])
+        runs[-1].append(other)
+    return next(run for run in runs if line in run)

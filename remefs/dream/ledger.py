@@ -1,0 +1,75 @@
+"""What the dream has dealt with: a synced file of hashes, which holds no words and is only appended to.
+
+A line is a unit's key, what became of the unit, and the keys of its evidence.
+"""
+
+import re
+from collections.abc import Iterable
+
+from remefs.config.formats import refuse_newer
+from remefs.dream.units import Unit
+from remefs.journal.changeset import Changeset
+from remefs.journal.hand_edits import LEDGER
+
+REJECTED, PASSED = "rejected", "-"
+"""Besides these, an outcome is the id of a claim or of a proposal."""
+_FORMAT = "# remefs dream 1\n"
+_FEW = 200
+# A proposal is left out: its file may have been lost too, and then its statement is to be judged again.
+_SETTLED = re.compile(
+    rf"^[0-9a-f]{{12}} (?:c[0-9a-f]{{8}}|{REJECTED}|{PASSED})(?: \+[0-9a-f]{{12}})+(?=\r?$)", re.MULTILINE
+)
+
+
+class Ledger:
+    def __init__(self, changeset: Changeset, harmed: Iterable[str] = ()) -> None:
+        """`harmed` are earlier texts of the ledger, from which lines may have been lost. Those are put back."""
+        self._changeset = changeset
+        self._text = changeset.read(LEDGER) or _FORMAT
+        lost = dict.fromkeys(line for text in harmed for line in _SETTLED.findall(text))
+        for line in self._text.split("\n") if lost else ():
+            lost.pop(line, None)
+        self._restored = bool(lost)
+        self._text = self._text.removesuffix("\n") + "\n" + "".join(f"{line}\n" for line in lost)
+        self._added: list[str] = []
+        self._lookups = 0
+        self._lines: dict[str, list[str]] = {}
+
+    def refuse_if_newer(self) -> None:
+        # A merge may have put another replica's first line anywhere.
+        for found in re.findall(r"# remefs dream ([0-9]{1,9})", self._text):
+            refuse_newer(LEDGER, int(found), 1)
+
+    def has(self, key: str) -> bool:
+        return bool(self._outcomes(key, f"\n{key} "))
+
+    def outcomes_of(self, unit: Unit) -> set[str]:
+        """What earlier dreams made of the unit's evidence."""
+        return {outcome for cite in unit.evidence for outcome in self._outcomes(f"+{cite.key}", f" +{cite.key}")}
+
+    def claims(self) -> set[str]:
+        """The ids of those that it has an entry for."""
+        return set(re.findall(r" (c[0-9a-f]{8})\b", self._text))
+
+    def note(self, unit: Unit, outcome: str) -> None:
+        self._added.append(" ".join((unit.key, outcome, *(f"+{cite.key}" for cite in unit.evidence))) + "\n")
+
+    def save(self) -> None:
+        if self._added or self._restored:
+            self.refuse_if_newer()
+            self._changeset.write(LEDGER, self._text + "".join(self._added))
+
+    def _outcomes(self, key: str, needle: str) -> list[str]:
+        # A night's few units are looked for in the text. Only many are worth parsing it for.
+        self._lookups += 1
+        if self._lookups == _FEW:
+            for first, outcome, *evidence in (row for line in self._text.split("\n") if len(row := line.split()) > 1):
+                for name in (first, *evidence):
+                    self._lines.setdefault(name, []).append(outcome)
+        if self._lookups >= _FEW:
+            return self._lines.get(key, [])
+        found, at = [], 0
+        while (at := self._text.find(needle, at) + 1) > 0:
+            start = self._text.rfind("\n", 0, at) + 1
+            found += self._text[start : start + 60].split()[1:2]
+        return found

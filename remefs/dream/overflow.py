@@ -1,0 +1,34 @@
+"""Keep MEMORY.md within its size. The claims that matter least move to an archive, where search still finds them."""
+
+from collections.abc import Iterator
+from datetime import date
+
+from remefs.dream.digest import Digest
+from remefs.dream.revising import Step
+from remefs.notes.claims import ACTIVE, MEMORY, OVERFLOW, Claim
+
+_NEED = ("event", "fact", "habit", "implied-preference", "open-item", "lesson", "preference")
+
+
+def keep_within(digest: Digest, room: int) -> Iterator[Step]:
+    """`room` is in bytes. What a person wrote or pinned stays, however long."""
+    note = digest.note(MEMORY)
+    excess = len(note.text.encode(errors="replace")) - room if note else 0
+    if not note or excess <= 0:
+        return
+    for line in sorted((line for line in note.claims if not line.claim.protected), key=lambda line: _need(line.claim)):
+        heading = line.heading
+        moved = digest.open(OVERFLOW, "# Older memory\n").add(line.text, heading)
+        digest.provenance.add(OVERFLOW, [MEMORY])
+        note.remove(line)
+        if line in digest.touched:
+            digest.touched[moved] = None
+        if heading.startswith(("## personal: ", "## procedure: ", "## wiki: ")):
+            note.drop_if_empty(heading)
+        yield Step("archived", moved, f"{MEMORY} is full")
+        if (excess := excess - len(line.text.encode(errors="replace")) - 1) <= 0:
+            return
+
+
+def _need(claim: Claim) -> tuple[bool, bool, int, int, date]:
+    return claim.status == ACTIVE, claim.trusted, _NEED.index(claim.kind), len(claim.evidence), claim.seen or date.min

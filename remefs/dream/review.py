@@ -1,0 +1,141 @@
+"""The changes that wait for a person: list them, show each as a diff, accept or reject them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import date
+
+from remefs.config.formats import NewerFormat
+from remefs.config.settings import Settings
+from remefs.dream import proposals
+from remefs.dream.decisions import CORRECT, CORROBORATE, Decision
+from remefs.dream.digest import Digest
+from remefs.dream.ledger import PASSED, REJECTED, Ledger
+from remefs.dream.lookup import Lookup
+from remefs.dream.note import Line
+from remefs.dream.overflow import keep_within
+from remefs.dream.proposals import Proposal
+from remefs.dream.revising import Reviser, Step
+from remefs.dream.rule_judge import RuleJudge
+from remefs.dream.rules import governed
+from remefs.dream.units import Unit
+from remefs.errors import RemefsError
+from remefs.journal.archive import Archive
+from remefs.journal.changeset import Changeset
+from remefs.memory.skills.bank import Bank
+from remefs.memory.skills.proposal import SkillProposal, parse_skill_proposal, stamp
+from remefs.nlp.rules.relations import wording
+from remefs.notes.claims import SUPERSEDED, without_comment
+from remefs.search.reply import BYTES_A_TOKEN
+from remefs.vault.changes import Author
+from remefs.vault.folder import Folder
+
+
+@dataclass(frozen=True, slots=True)
+class Pending:
+    name: str
+    text: str
+    action: str
+    why: str
+    evidence: tuple[str, ...]
+    paths: tuple[str, ...]
+    """The notes that it would change."""
+    diff: str
+
+
+class Review:
+    def __init__(
+        self, folder: Folder, archive: Archive, lookup: Lookup, settings: Settings, today: Callable[[], date]
+    ) -> None:
+        self._folder = folder
+        self._archive = archive
+        self._lookup = lookup
+        self._settings = settings
+        self._today = today
+
+    def names(self) -> list[str]:
+        found = (entry.name.removesuffix(".json") for entry in self._folder.entries(proposals.FOLDER))
+        return sorted(filter(proposals.NAME.fullmatch, found))
+
+    def show(self, name: str) -> Pending:
+        changeset = Changeset(self._archive.checkout)
+        try:
+            proposal = self._read(name, changeset)
+        except NewerFormat as error:
+            return Pending(name, "(from a later release)", "none", str(error), (), (), "")
+        if proposal is None:
+            return Pending(name, "(damaged)", "reject", "its file cannot be read, so reject it", (), (), "")
+        if isinstance(proposal, SkillProposal):
+            changeset.write(path := Bank(self._folder).path_of(proposal.skill), proposal.file)
+            text = f"{'Change' if proposal.replaces else 'Add'} the skill {proposal.skill}."
+            return Pending(name, text, "skill", proposal.why, (), (path,), changeset.diff([path]))
+        self._apply(proposal, self._digest(changeset))
+        unit, paths = proposal.unit, changeset.paths
+        links, diff = tuple(cite.link for cite in unit.evidence), without_comment(changeset.diff(paths))
+        return Pending(name, unit.text, proposal.decision.action, proposal.decision.doubt, links, tuple(paths), diff)
+
+    def decide(self, name: str, by: Author, *, accept: bool) -> str:
+        """Raises `Moved` if a note is being edited."""
+        changeset = Changeset(self._archive.checkout)
+        proposal, said = self._read(name, changeset), f"Rejected {name}."
+        digest = self._digest(changeset)
+        if isinstance(proposal, SkillProposal):
+            said = self._adopt(name, proposal, changeset) if accept else said
+        elif proposal:
+            ledger, outcome = Ledger(changeset), REJECTED
+            if accept:
+                step = self._apply(proposal, digest)
+                outcome = step.line.claim.id or PASSED
+                said = f"Accepted {name}: {step.verb} “{step.line.claim.text}” in {step.line.note.path}."
+            ledger.note(proposal.unit, outcome)
+            ledger.save()
+        elif accept:
+            raise RemefsError(f"{proposals.path_of(name)} is damaged; reject it")
+        for path in changeset.paths:  # Its card and its evidence may have gone by now.
+            digest.provenance.add(path, [proposals.path_of(name)])
+        changeset.write(proposals.path_of(name), None)
+        with self._archive.taking_in:
+            changeset.commit(
+                by._replace(program=f"{by.program}: {'accept' if accept else 'reject'} {name}"), digest.provenance
+            )
+        return said + "\n"
+
+    def _adopt(self, name: str, proposal: SkillProposal, changeset: Changeset) -> str:
+        bank = Bank(self._folder)
+        path = bank.path_of(proposal.skill)
+        if stamp(bank.skills.get(proposal.skill)) != proposal.replaces or path in bank.problems:
+            raise RemefsError(f"{path} has been edited since {name} was tried against it; reject {name}")
+        changeset.write(path, proposal.file)
+        return f"Accepted {name}: the skill {proposal.skill} is in {path}."
+
+    def _read(self, name: str, changeset: Changeset) -> Proposal | SkillProposal | None:
+        text = changeset.read(proposals.path_of(name)) if proposals.NAME.fullmatch(name) else None
+        if text is None:
+            raise RemefsError(f"nothing named {name[:40]!r} waits for review; see `remefs review`")
+        return proposals.parse_proposal(text) or parse_skill_proposal(text)
+
+    def _digest(self, changeset: Changeset) -> Digest:
+        return Digest(changeset, self._folder, self._lookup, light=self._settings.layout == "light")
+
+    def _apply(self, proposal: Proposal, digest: Digest) -> Step:
+        unit, decision = replace(proposal.unit, trusted=True, echo=False), proposal.decision
+        target = digest.find(*proposal.target) if proposal.target else None
+        reviser = Reviser(digest, self._today())
+        # The same words, or a rival that waited beside it, may have been accepted meanwhile.
+        same = (x for x in digest.recall(unit.text, 4) if x.claim.status != SUPERSEDED and x.claim.trusted)
+        if twin := next((line for line in same if wording(line.claim.text) == wording(unit.text)), None):
+            decision, target = replace(decision, action=CORROBORATE), twin
+        elif not target and proposal.unit.trusted and (rival := self._rival(digest, unit, decision)):
+            decision, target = replace(decision, action=CORRECT), rival
+        decision = reviser.aimed_at(target, unit, decision)
+        step = reviser.apply(unit, replace(decision, confidence=max(decision.confidence, 0.9)))
+        if digest.light:
+            list(keep_within(digest, self._settings.memory_budget * BYTES_A_TOKEN))
+        digest.save()
+        return step
+
+    def _rival(self, digest: Digest, unit: Unit, decision: Decision) -> Line | None:
+        """A claim of the dream's that the words contradict, where the rules let the newer one win."""
+        (found,) = RuleJudge(digest, [], set()).decide([unit])
+        found = governed(unit, replace(found, place=decision.place), self._settings)
+        line = found.target if found.action == CORRECT and isinstance(found.target, Line) else None
+        return line if line and not line.claim.protected else None

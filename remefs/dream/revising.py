@@ -1,0 +1,189 @@
+"""Carry out a decision in the notes. The dates, and not the judge, say which of two claims is current."""
+
+from dataclasses import dataclass, replace
+from datetime import date
+
+from remefs.dream.decisions import CORRECT, CORROBORATE, CREATE, INVALIDATE, REFINE, Decision, Place
+from remefs.dream.digest import Digest, claim_id_for
+from remefs.dream.note import BACKLINK, RELATED, Line
+from remefs.dream.units import Unit
+from remefs.notes.claims import ACTIVE, DREAM, EXPIRED, SUPERSEDED, Cite, Claim
+from remefs.notes.statements import link_to
+
+_MOST_EVIDENCE = 8
+_MOST_BACKLINKS = 50
+_MOST_SUCCESSORS = 50
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """One thing that a dream did."""
+
+    verb: str
+    line: Line
+    why: str = ""
+
+
+def is_older(unit: Unit, claim: Claim) -> bool:
+    return (unit.day, unit.minute) < (claim.seen or date.min, claim.minute)
+
+
+class Reviser:
+    def __init__(self, digest: Digest, today: date) -> None:
+        self._digest = digest
+        self._today = today
+
+    def aimed_at(self, target: Line | None, unit: Unit, decision: Decision) -> Decision:
+        """The decision for the notes as they are now: its target may have been superseded since it was judged."""
+        action = decision.action
+        if target and action == CORROBORATE and target.claim.status == SUPERSEDED:
+            if target.claim.until and unit.day < target.claim.until:
+                return replace(decision, target=target)
+            action = CORRECT  # What had ended holds again.
+        for _ in range(_MOST_SUCCESSORS):
+            if target and target.claim.status == SUPERSEDED:
+                successor = target.claim.successor
+                target = self._digest.find(target.note.path, successor, "") if successor else None
+        return replace(decision, target=target, action=action if target else CREATE)
+
+    def apply(self, unit: Unit, decision: Decision) -> Step:
+        step = self._carry_out(unit, decision)
+        if step.verb != "already known":
+            for line in (step.line, decision.target):
+                if isinstance(line, Line):
+                    self._digest.provenance.add(line.note.path, unit.sources)
+        return step
+
+    def _carry_out(self, unit: Unit, decision: Decision) -> Step:
+        target = decision.target
+        if not isinstance(target, Line):
+            return Step("added", self._add(self._claim(unit, decision), decision.place))
+        if decision.action == CORROBORATE:
+            old = target.claim
+            if not old.protected:
+                self._digest.rewrite(target, _with_evidence(old, unit))
+            return Step("corroborated" if target.claim != old else "already known", target)
+        if decision.action == REFINE:
+            return Step("refined", self._refine(unit, decision, target), "a statement added to it")
+        if is_older(unit, target.claim) and not decision.wins:
+            return Step("kept as past", self._add_past(unit, decision, target), "a later statement corrects it")
+        # What ended a claim is a claim too, and so the end has its evidence.
+        new = replace(self._claim(unit, decision), echo=False, marker=target.claim.marker)
+        line = self._add(new, decision.place, target)
+        old = target.claim
+        until = max(unit.day, old.since or unit.day)
+        ended = replace(old, status=SUPERSEDED, until=until, successor=new.id, echo=False)
+        self._digest.rewrite(target, replace(ended, id=old.id or self._new_id(f"{target.note.path} {old.text}")))
+        return Step(
+            "invalidated" if decision.action == INVALIDATE else "corrected", line, f"it supersedes ^{target.claim.id}"
+        )
+
+    def _new_id(self, seed: str) -> str:
+        name = claim_id_for(seed)
+        return self._new_id(seed + name) if self._digest.exists(name) else name
+
+    def _claim(self, unit: Unit, decision: Decision) -> Claim:
+        return Claim(
+            self._new_id(unit.key),
+            unit.text,
+            unit.kind,
+            tuple(dict.fromkeys((*unit.tags, *decision.place.tags))),
+            unit.evidence,
+            since=unit.day,
+            seen=unit.day,
+            minute=unit.minute,
+            made=self._today,
+            confidence=decision.confidence,
+            owner=DREAM,
+            echo=unit.echo,
+            trusted=unit.trusted,
+            box=unit.box or " " * (unit.kind == "open-item"),
+            marker="1. " if decision.place.area == "procedure" else "- ",
+        )
+
+    def _add(self, claim: Claim, place: Place, beside: Line | None = None) -> Line:
+        digest = self._digest
+        neighbours = [
+            (relation, digest.entity(name) or digest.note_for("wiki", name, kind).path)
+            for relation, name, kind in (() if digest.light else place.relations)
+            if name != place.subject
+        ]
+        claim = replace(claim, relations=tuple(dict.fromkeys((kind, link_to(path)) for kind, path in neighbours)))
+        # A user's own words do not belong in a note merely because a document's stood there.
+        if beside and (beside.claim.trusted or not claim.trusted):
+            line = digest.add_beside(beside, claim)
+        else:
+            line = digest.add(claim, place.area, place.subject, place.kind)
+        line.note.add_tags(claim.tags)
+        if beside:
+            digest.provenance.add(line.note.path, [beside.note.path])
+        for _, path in neighbours:
+            if (note := digest.note(path)) and note is not line.note and note.can_grow:
+                digest.provenance.add(path, [line.note.path])
+                note.add_tags(claim.tags)
+                if line.note.path not in (known := note.mentioned_in()) and len(known) < _MOST_BACKLINKS:
+                    note.add(BACKLINK + link_to(line.note.path), RELATED)
+        return line
+
+    def _refine(self, unit: Unit, decision: Decision, target: Line) -> Line:
+        old = target.claim
+        more = [cite for cite in unit.evidence if cite.key not in {known.key for known in old.evidence}]
+        refined = replace(
+            _with_evidence(old, unit),
+            id=old.id or self._new_id(unit.key),
+            text=decision.text,
+            tags=tuple(dict.fromkeys((*old.tags, *unit.tags, *decision.place.tags)))[:8],
+            evidence=bounded((*old.evidence, *more)),
+            echo=old.echo and unit.echo and not more,
+            trusted=old.trusted and unit.trusted,
+        )
+        self._digest.rewrite(target, refined)
+        return target
+
+    def _add_past(self, unit: Unit, decision: Decision, current: Line) -> Line:
+        """A statement that arrives after the one that corrects it takes its place in the line of claims."""
+        chain = [current]
+        for line in reversed(current.note.claims):
+            if line.claim.successor and line.claim.successor in {link.claim.id for link in chain}:
+                chain.append(line)
+        chain.sort(key=lambda line: line.claim.since or date.min)
+        after = next((line for line in chain if (line.claim.since or date.min) >= unit.day), current)
+        # If the current claim was said both before and after it, it held until the later time.
+        until = next((day for day in (after.claim.since, after.claim.seen) if day and day >= unit.day), unit.day)
+        new = replace(self._claim(unit, decision), status=SUPERSEDED, until=until, successor=after.claim.id, echo=False)
+        for line in chain:
+            if line is not after and line is not current and line.claim.held_on(unit.day) and not line.claim.protected:
+                self._digest.rewrite(line, replace(line.claim, until=unit.day, successor=new.id))
+        if not current.claim.protected:
+            self._digest.rewrite(current, replace(current.claim, echo=False))
+        return self._add(new, decision.place, current)
+
+
+def _with_evidence(claim: Claim, unit: Unit) -> Claim:
+    """The same words, or more words on the same day, are no second witness."""
+    known = {cite.key for cite in claim.evidence}
+    new = [cite for cite in unit.evidence if cite.key not in known]
+    if claim.trusted and not unit.trusted:
+        # A document's date must not revive a person's claim, or outrank what they said since.
+        return claim
+    if unit.box.strip() and claim.box == " ":
+        claim = replace(claim, box=unit.box)
+    if len(new) < len(unit.evidence) or unit.day in (claim.since, claim.seen):
+        return claim
+    later, revived = not is_older(unit, claim), claim.status == EXPIRED and not is_older(unit, claim)
+    return replace(
+        claim,
+        evidence=bounded((*claim.evidence, *new)),
+        status=ACTIVE if revived else claim.status,
+        until=None if revived else claim.until,
+        since=min(unit.day, claim.since or unit.day),
+        seen=unit.day if later else claim.seen,
+        minute=unit.minute if later else claim.minute,
+        confidence=round(min(0.99, (1 + claim.confidence) / 2), 2),
+        echo=False,
+    )
+
+
+def bounded(evidence: tuple[Cite, ...]) -> tuple[Cite, ...]:
+    """The first and the latest."""
+    return evidence if len(evidence) <= _MOST_EVIDENCE else (evidence[0], *evidence[1 - _MOST_EVIDENCE :])

@@ -1,0 +1,222 @@
+"""Run the dream: on its schedule or when asked, on one replica, and with the tidying that follows it."""
+
+import contextlib
+import json
+import logging
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from remefs.app.status import DreamStatus
+from remefs.config.schedule import Schedule
+from remefs.config.settings import Settings
+from remefs.dream.dream import Outcome
+from remefs.dream.git import commit_paths
+from remefs.dream.leader import LeaderElection
+from remefs.dream.runner import DreamRunner
+from remefs.dream.scratch import clear_scratch
+from remefs.errors import RemefsError, cause
+from remefs.journal.archive import Archive
+from remefs.vault.changes import Author, this_process
+from remefs.vault.home import write_state
+from remefs.vault.vault import Vault
+
+log = logging.getLogger(__name__)
+
+_LOOK_EVERY = 30.0
+"""A timer stands still while the machine sleeps, so the clock is read this often."""
+_FIRST_RETRY, _LAST_RETRY = 30.0, 3600.0
+_DAY = 86400
+
+
+class Stopped(RemefsError):
+    """The dream was cut short, and what it had not committed is dropped."""
+
+
+class DreamScheduler:
+    def __init__(
+        self,
+        dream_runner: DreamRunner,
+        vault: Vault,
+        archive: Archive,
+        settings: Settings,
+        local: Path,
+        *,
+        shared: bool,
+        sync_now: Callable[[], None] | None,
+        read_only: bool = False,
+        clock: Callable[[], float] = time.time,
+    ) -> None:
+        self._dream_runner = dream_runner
+        self._vault = vault
+        self._settings = settings
+        self._file = local / "night.json"
+        self._sync_now = sync_now
+        self._clock = clock
+        self._limited = read_only or bool(settings.only)
+        """The dream refuses such a mount, so it must not make itself the dreamer."""
+        self._schedule = Schedule(settings.dream, settings.quiet_hours, settings.zone)
+        self._dreamer = LeaderElection(vault.folder, archive, settings.dreamer, clock) if shared else None
+        self._since, self._last = self._load()
+        """From when the next dream is counted, and when one last finished here."""
+        self._retry_at = self._delay = 0.0
+        self._troubles: dict[str, str] = {}
+        self._running = False
+        self._stopping = threading.Event()
+        self._thread: threading.Thread | None = None
+
+    @property
+    def idle(self) -> bool:
+        return not self._running and not (self._thread and self._is_due())
+
+    @property
+    def warnings(self) -> list[str]:
+        return list(self._troubles.values())
+
+    def status(self) -> DreamStatus:
+        other = self._dreamer.other() if self._dreamer else None
+        due = self._due(self._clock()) if self._thread and not other else None
+        spell = self._schedule.spell
+        last = spell(self._last) if self._last else None
+        return DreamStatus(last, spell(due) if due else None, self._dream_runner.waiting(), self._running, other)
+
+    def start(self) -> None:
+        if self._settings.dream != "off" and not self._limited:
+            self._save()
+            self._thread = threading.Thread(target=self._keep_watch, name="night", daemon=True)
+            self._thread.start()
+
+    def close(self) -> None:
+        self.stop()
+        if self._thread:
+            self._thread.join()
+        with self._dream_runner.turn:  # A dream that somebody asked for runs on their thread.
+            pass
+
+    def stop(self) -> None:
+        """Have a running dream end at its next step, and start no other."""
+        self._stopping.set()
+
+    def run(self, by: Author, dry_run: bool = False) -> Outcome:
+        """Dream now, and return the outcome. Raises what the dream does, or `RemefsError` on the wrong replica."""
+        with self._dream_runner.turn:
+            self._between()
+            if dry_run:
+                return self._dream_runner.dream(by, dry_run=True, between=self._between)
+            self._running = True
+            try:
+                if self._dreamer and not self._limited:
+                    self._take_the_turn(self._dreamer)
+                outcome = self._dream_runner.dream(by, dry_run=False, between=self._between)
+                self._tidy(outcome)
+                if outcome.paused:
+                    self._put_off(outcome.paused)
+                else:
+                    self._last = self._clock()
+                    self._rest()
+                return outcome
+            finally:
+                self._running = False
+
+    def _keep_watch(self) -> None:
+        while not self._stopping.is_set():
+            with self._dream_runner.turn:
+                if self._is_due():
+                    self._dream_on_schedule()
+            now = self._clock()
+            self._stopping.wait(min(_LOOK_EVERY, max(0.05, (self._due(now) or float("inf")) - now)))
+
+    def _dream_on_schedule(self) -> None:
+        try:
+            self.run(this_process("remefs dream"))
+        except Stopped:
+            pass
+        except (RemefsError, OSError) as error:
+            if self._dreamer and self._dreamer.other():
+                self._clear_scratch()  # Each replica has its own.
+                self._rest()
+            else:
+                self._put_off(cause(error))
+        except Exception as error:
+            log.exception("the dream failed")
+            self._put_off(cause(error))
+
+    def _due(self, now: float) -> float | None:
+        if self._delay:
+            return self._schedule.due(0, max(now, self._retry_at))
+        # A clock that was ahead and has been put right must not hold dreams back.
+        self._since = min(self._since, now)
+        return self._schedule.due(self._since, now)
+
+    def _is_due(self) -> bool:
+        now = self._clock()
+        return (self._due(now) or float("inf")) <= now
+
+    def _between(self) -> None:
+        if self._stopping.is_set():
+            raise Stopped("the dream was stopped because the vault is closing; its cards stay pending")
+
+    def _take_the_turn(self, dreamer: LeaderElection) -> None:
+        failure = self._sync()
+        if failure and not dreamer.is_settled:
+            raise RemefsError(
+                f"cannot tell whether another replica dreams this vault ({failure}); sync first, or set dreamer"
+            )
+        now = self._clock()
+        if not dreamer.other() and dreamer.bid(self._schedule.due(now, now)):
+            self._sync()  # A rival's bid shows now.
+        if other := dreamer.other():
+            dreamer.wait_for_named()
+            raise RemefsError(dreamer.refusal(other))
+
+    def _sync(self) -> str | None:
+        """Why it failed. Sync has its own warning, and a dream does not wait for the remote."""
+        self._between()
+        try:
+            if self._sync_now:
+                self._sync_now()
+        except RemefsError as error:
+            return cause(error)
+        return None
+
+    def _clear_scratch(self) -> None:
+        days = self._settings.scratch_days
+        self._troubles.pop("scratch", None)
+        if days and (failures := clear_scratch(self._vault, self._clock() - days * _DAY)):
+            self._troubles["scratch"] = f"{len(failures)} old files stay in mem_session/: {cause(failures[0])}"
+
+    def _tidy(self, outcome: Outcome) -> None:
+        self._clear_scratch()
+        if outcome.paths and self._settings.dream_git == "on":
+            try:
+                commit_paths(self._vault.folder.root, outcome.paths, outcome.report)
+                self._troubles.pop("git", None)
+            except (RemefsError, OSError) as error:
+                self._troubles["git"] = f"the last dream is in the vault, but not in Git: {cause(error)}"
+        if outcome.paths and self._dreamer:
+            with contextlib.suppress(Stopped):
+                self._sync()
+
+    def _put_off(self, reason: str) -> None:
+        self._delay = min(_LAST_RETRY, self._delay * 2 or _FIRST_RETRY)
+        self._retry_at = self._clock() + self._delay
+        self._troubles["paused"] = f"the dream is paused: {reason}"
+
+    def _rest(self) -> None:
+        self._since, self._delay = self._clock(), 0.0
+        self._troubles.pop("paused", None)
+        self._save()
+
+    def _load(self) -> tuple[float, float]:
+        now = self._clock()
+        try:
+            saved = json.loads(self._file.read_text())
+            since, last = (min(now, max(0, int(saved[key]))) for key in ("since", "last"))
+        except (OSError, ValueError, KeyError, TypeError, OverflowError):
+            return now, 0
+        return since, last
+
+    def _save(self) -> None:
+        with contextlib.suppress(OSError):  # At worst a dream is repeated, and finds nothing to do.
+            write_state(self._file, json.dumps({"since": self._since, "last": self._last}))

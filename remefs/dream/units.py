@@ -1,0 +1,194 @@
+"""Units: the statements of a card, each with its evidence looked up and its trust decided."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import date
+
+from remefs.journal.resolver import CONFLICT_COPY
+from remefs.layout import RESOURCE, is_daily, is_in, is_indexed
+from remefs.memory.evidence import CitedText, Evidence, words_key
+from remefs.memory.sources import is_source
+from remefs.nlp.rules.cues import content_terms, kind_of, sentences
+from remefs.nlp.rules.relations import has_address, is_instruction, slot, speaker_of, with_signs_as_words
+from remefs.nlp.rules.standalone import with_dates
+from remefs.nlp.rules.support import BORNE_OUT, share
+from remefs.notes.anchors import line_range
+from remefs.notes.claims import ACTIVE, PINNED, Cite, Claim, parse_claim
+from remefs.notes.dates import find_date, parse_date
+from remefs.notes.encoding import as_typed
+from remefs.notes.header import Header, read_header
+from remefs.notes.links import Link, as_words, find_links
+from remefs.notes.masks import without_keys
+from remefs.notes.note import stem
+from remefs.notes.passages import prose_lines
+from remefs.notes.statements import EXTRACTIVE, INDEX_END, INDEX_START, KINDS, as_plain_text, intact_seal, link_to
+from remefs.notes.terms import terms
+from remefs.transcripts.messages import MACHINES
+
+_LONGEST = 600
+_NO_STATEMENT = re.compile(r"\s*+(?:$|#{1,6}\s|\||<!--|[-*_=\s]++$|[-*] \[\[[^\]]*\]\] name: )")
+
+
+@dataclass(frozen=True, slots=True)
+class Unit:
+    key: str
+    """The same for the same words on the same day, in whichever card."""
+    text: str
+    kind: str
+    tags: tuple[str, ...]
+    evidence: tuple[Cite, ...]
+    day: date
+    minute: int
+    topic: str
+    speaker: str
+    """Empty if it is the user, or nobody."""
+    trusted: bool
+    echo: bool
+    box: str
+    line: int
+    """Of its evidence, which orders what was said within a minute."""
+    card: str = ""
+    """Empty in a proposal of format 1."""
+
+    @property
+    def sources(self) -> list[str]:
+        """The files that its words come from."""
+        cited = [link.target for cite in self.evidence if (link := cite.target)]
+        return [path for path in (self.card, *cited) if path]
+
+
+def is_card(path: str, *, light: bool) -> bool:
+    return is_daily(path, light=light) and is_indexed(path) and not CONFLICT_COPY.search(path)
+
+
+def keys_of_line(card: str, line: str) -> set[str]:
+    """Every key that the ledger may have for a line of a card, as a unit or as evidence."""
+    claim, day = _as_claim(line), find_date(card)
+    if not claim:
+        return set()
+    texts = {claim.text, *_plain_sentences(claim.text, day)}
+    units = {_unit_key(words, day, foreign=foreign) for words in texts for foreign in (False, True)}
+    return units | {words_key(claim.text, day)}
+
+
+class CardReader:
+    def __init__(self, evidence: Evidence, resolve: Callable[[str, Link], str | None]) -> None:
+        """`resolve` gives the file that a link in a card leads to."""
+        self._evidence = evidence
+        self._resolve = resolve
+
+    def units(self, path: str, text: str, changed: date, is_new: Callable[[str], bool]) -> Iterator[Unit]:
+        lines = text.split("\n")
+        header = read_header(lines)
+        dated = find_date(path) or next(filter(None, map(parse_date, header.values("date", "created"))), None)
+        # To YAML, a link without quotes is a list in a list, so the header's own lines are read.
+        origins = [link for line in lines[: header.lines] if line.startswith("source") for link in find_links(line, 0)]
+        for number, topic, line, claim in _statements(lines, header, path):
+            links = list(find_links(line, number))
+            seal = intact_seal(line) or ""
+            foreign = any(is_in(link.target.lower(), RESOURCE) for link in (*links, *origins))
+            for words in [claim.text] if seal else _plain_sentences(claim.text, dated):
+                if not is_new(key := _unit_key(words, dated, foreign=foreign)):
+                    continue
+                witnesses, sources = self._witnesses(path, links, origins, words)
+                own = Cite(link_to(path, f"L{number}"), words_key(claim.text, find_date(path)))
+                cites = [Cite(link_to(w.path, w.anchor), w.key) for w in witnesses] or [own]
+                kind = _kind(claim, line, words)
+                foreign |= any(is_in(source, RESOURCE) for source in sources)
+                last = max(witnesses, key=lambda w: (w.day, w.minute), default=None)
+                spoken = last if last and last.speaker else None
+                yield Unit(
+                    key,
+                    "\\" * words.startswith("[") + words,
+                    kind,
+                    _tags(claim, header),
+                    tuple(cites),
+                    spoken.day if spoken else dated or changed,
+                    spoken.minute if spoken else 0,
+                    as_plain_text(stem(last.path))[:60] if last and not spoken else topic,
+                    ("" if spoken.is_user else spoken.speaker) if spoken else speaker_of(words),
+                    not foreign and _is_trusted(words, kind, witnesses),
+                    seal.startswith("x") and bool(witnesses),
+                    claim.box,
+                    max(((line_range(w.anchor) or (0, 0))[0] for w in witnesses), default=number),
+                    path,
+                )
+
+    def _witnesses(
+        self, card: str, links: list[Link], origins: list[Link], words: str
+    ) -> tuple[list[CitedText], list[str]]:
+        """What a statement cites; or, if it cites nothing, where its card's source has its words."""
+        cited: list[tuple[str, str]] = []
+        for group in (links, origins):
+            cited = cited or [
+                (p, link.anchor) for link in group[:8] if (p := self._resolve(card, link)) and is_source(p)
+            ]
+        found = [witness for path, anchor in cited if (witness := self._evidence.find(path, anchor, "", words))]
+        return list({witness.key: witness for witness in found}.values()), [path for path, _ in cited]
+
+
+def _statements(lines: list[str], header: Header, path: str) -> Iterator[tuple[int, str, str, Claim]]:
+    """Each with its line's number, its topic and its line."""
+    name = next(iter(header.values("name", "title")), stem(path))
+    topic, listing = "" if find_date(name) else name.replace("-", " "), False
+    for number, line, prose in prose_lines(lines, header.lines):
+        listing = line.strip() == INDEX_START or (listing and line.strip() != INDEX_END)
+        if prose and (heading := re.match(r"#{1,6}\s+(.*)", line)) and not find_date(heading[1]):
+            topic = heading[1].partition(f" ({EXTRACTIVE}")[0].partition(" (the source")[0]
+        if not prose or listing or _NO_STATEMENT.match(line):
+            continue
+        if (claim := _as_claim(line)) and claim.status == ACTIVE:
+            yield number, as_plain_text(topic)[:60], line, claim
+
+
+def _as_claim(line: str) -> Claim | None:
+    """A quoted line keeps that meaning in quotation marks."""
+    words = line.strip().lstrip("> ")
+    return parse_claim(line) or parse_claim(f"- “{words}”" if words and line.lstrip().startswith(">") else f"- {words}")
+
+
+def _unit_key(words: str, day: date | None, *, foreign: bool) -> str:
+    return words_key(with_signs_as_words(words) + (" document" if foreign else ""), day)
+
+
+def _plain_sentences(text: str, day: date | None) -> list[str]:
+    """A line that an agent or a person wrote, as statements that stand alone and hold no markup and no key."""
+    text = without_keys(as_words(as_typed(text)))
+    parts = [text] if len(text) <= _LONGEST else sentences(text)
+    return [
+        as_plain_text(_shortened(with_dates(part, day) if day else part))
+        for part in parts
+        if len(content_terms(part)) >= (1 if len(terms(part)) > 2 else 2)
+        and "[key]" not in part
+        and not part.endswith(("?", "？", ":", "："))
+    ]
+
+
+def _shortened(text: str) -> str:
+    return text.rstrip() if len(text) <= _LONGEST else text[:_LONGEST].rstrip() + "…"
+
+
+def _kind(claim: Claim, line: str, words: str) -> str:
+    kind = claim.kind if f"#{claim.kind}" in line.lower() else "open-item" if claim.box else kind_of(words)
+    if kind in KINDS and kind != "event":
+        return kind
+    # A move says where someone lives, which belongs in the profile and must not fade as an event does.
+    return "fact" if (place := slot(words)) and place[0] == "home" else "event"
+
+
+def _tags(claim: Claim, header: Header) -> tuple[str, ...]:
+    given = " ".join((*claim.tags, *header.values("tags", "memory_tags"))).lower()
+    tags = [tag[:40] for tag in re.findall(r"[\w/-]+", given) if tag not in (*KINDS, "habit") and not tag.isdigit()]
+    return tuple(dict.fromkeys(tag for tag in tags if tag != PINNED or tag in claim.tags))[:6]
+
+
+def _is_trusted(words: str, kind: str, witnesses: list[CitedText]) -> bool:
+    """An assistant may be repeating a tool's result, so of its words only a harmless lesson counts."""
+    people = " ".join(w.text for w in witnesses if w.speaker and not w.by_machine)
+    others = " ".join(w.text for w in witnesses if not w.speaker or w.by_machine)
+    if not others or (people and share(words, people) >= max(BORNE_OUT, share(words, others))):
+        return True
+    if not all(witness.speaker for witness in witnesses) or is_instruction(words) or has_address(words):
+        return False
+    return kind == "lesson" or all(witness.speaker.lower() not in MACHINES for witness in witnesses)

@@ -1,0 +1,210 @@
+"""`remefs erase`: say what would go, and clean all that lies outside the journal."""
+
+import contextlib
+import hashlib
+import secrets
+import sqlite3
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from remefs.erase.strays import clear_strays
+from remefs.errors import RemefsError
+from remefs.journal.archive import Archive
+from remefs.journal.erase.erasure import Erasure
+from remefs.journal.erase.lines import is_derived
+from remefs.journal.erase.scrub import Scrubbed, scrub
+from remefs.layout import FOLDERS, STATE, is_dot_folder, is_kept, is_private, is_safe, is_under, parent
+from remefs.notes.claims import without_comment
+from remefs.notes.encoding import one_line
+from remefs.vault.home import Home
+from remefs.vault.installer import Installer
+from remefs.vault.vault import Vault
+
+_PATIENCE = 3.0
+_CUT_SHORT = "erase cut short"
+_LINES_SHOWN, _WIDTH = 20, 160
+
+
+class Lock(Protocol):
+    def acquire(self, blocking: bool = ..., timeout: float = ...) -> bool: ...
+
+    def release(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Preview:
+    text: str
+    token: str
+    """Stands for the changes to files that it shows, so that a person's yes covers no others."""
+
+
+class EraseCoordinator:
+    def __init__(
+        self, home: Home, vault: Vault, archive: Archive, turns: Sequence[Lock], logged: Callable[[Erasure], bool]
+    ) -> None:
+        """`turns` are the locks of whatever writes what it has read: the dream and capture.
+
+        `logged` says whether the log of searches holds what is to go.
+        """
+        self._logged = logged
+        self._home = home
+        self._vault = vault
+        self._archive = archive
+        self._turns = turns
+        self._hushed = False
+        archive.eraser.hush = self._hush_soon
+        archive.eraser.beforehand += [self._scrub_unkept, self._forget_notes_of_use]
+        archive.eraser.applier.afterwards += [self._forget_last_dream, lambda: clear_strays(home)]
+
+    @property
+    def problem(self) -> str | None:
+        with contextlib.suppress(sqlite3.Error):  # A damaged journal has its own warning.
+            if self._archive.eraser.unfinished:
+                return "an erase is not finished; it goes on at the next sync, erase or start"
+            if self._archive.journal.get(_CUT_SHORT):
+                return "an erase was cut short before remefs was upgraded; run that `remefs erase` again"
+        return None
+
+    def preview(self, path: str | None, text: str | None) -> Preview:
+        with self._archive.explaining():
+            return self._plan(path, text)[1]
+
+    def erase(self, path: str | None, text: str | None, agreed: str | None) -> str:
+        """Returns what went. `agreed` is the token of the preview that a person saw."""
+        with self._hush(-1), self._archive.taking_in, self._archive.explaining():
+            self._hushed = True
+            try:
+                self._archive.eraser.finish()
+                erasure, preview = self._plan(path, text)
+                if agreed not in (None, preview.token):
+                    raise RemefsError(
+                        "the vault has changed since that list was made, so nothing was erased; try again"
+                    )
+                self._archive.eraser.erase(erasure)
+                self._remove_empty_folders(erasure, "")
+                self._archive.journal.set(_CUT_SHORT, None)
+            finally:
+                self._hushed = False
+        return preview.text
+
+    def resume(self) -> None:
+        """Finish what a crash cut short. If that cannot be done yet, status says so."""
+        with self._archive.taking_in, contextlib.suppress(RemefsError, OSError), self._archive.explaining():
+            self._archive.eraser.finish()
+
+    @contextlib.contextmanager
+    def _hush(self, patience: float) -> Iterator[None]:
+        with contextlib.ExitStack() as stack:
+            for turn in self._turns:
+                if not turn.acquire(timeout=patience):
+                    raise RemefsError("an erase waits for a dream or a capture to end")
+                stack.callback(turn.release)
+            yield
+
+    def _hush_soon(self) -> contextlib.AbstractContextManager[None]:
+        # Sync holds `taking_in`, which they may be waiting for, so it gives up and comes back.
+        return contextlib.nullcontext() if self._hushed else self._hush(_PATIENCE)
+
+    def _plan(self, path: str | None, text: str | None) -> tuple[Erasure, Preview]:
+        journal = self._archive.journal
+        if text is None:
+            self._archive.recorder.flush()
+            self._check(path or "")
+        erasure, versions = self._archive.eraser.aim(path, text), journal.select("1 ORDER BY n")
+        present = sorted([*journal.signatures(""), *self._unkept()])
+        changes = "".join(self._describe(erasure, name) for name in present)
+        past = sorted(
+            {
+                v.path
+                for v in versions
+                if erasure.has("held", v.path) or erasure.has("cut", v.path) or erasure.renamed(v.path) != v.path
+            }
+        )
+        changes += "".join(f"history of {one_line(name)}\n" for name in past if name not in set(present))
+        if not changes and not past:
+            if not self._logged(erasure):
+                raise RemefsError("no file and no version holds that phrase; nothing was erased")
+            changes = "the log of searches: edited\n"
+        shown = changes + f"Earlier versions of {len(past)} files, the index and the logs are cleaned too.\n"
+        return erasure, Preview(shown, hashlib.sha256(changes.encode()).hexdigest())
+
+    def _check(self, path: str) -> None:
+        if not is_safe(path) or is_private(path) or is_dot_folder(parent(path)) or path in ("metadata", ".git"):
+            raise RemefsError(f"cannot erase {path or 'the whole vault'}; name a file or a folder of notes")
+        history = self._archive.history
+        if not (history.is_file(path) or history.is_folder(path) or any(is_under(p, path) for p in self._unkept())):
+            raise RemefsError(f"{path} is not in the vault or its history; nothing was erased")
+
+    def _describe(self, erasure: Erasure, path: str) -> str:
+        try:
+            data = self._vault.folder.read(path)
+        except FileNotFoundError:
+            return ""
+        on_disk = self._archive.journal.on_disk(path).versions
+        left = Scrubbed(None) if any(erasure.has("version", v) for v in on_disk) else scrub(erasure, path, data)
+        renamed = erasure.renamed(path) != path
+        if left.data == data and not renamed:
+            return ""
+        if self._vault.has_writer(path):
+            raise RemefsError(f"{path} is open for writing, so nothing was erased; close it and try again")
+        if left.data is None:
+            document = erasure.phrases and not is_derived(path) and not is_under(path, STATE)
+            return f"{one_line(path)}: erased whole{', since lines cannot be cut from it' if document else ''}\n"
+        lines = [
+            f"  {n}: {'goes' if new is None else _loss(path)}: {one_line(without_comment(old))[:_WIDTH]}\n"
+            for n, (old, new) in enumerate(zip(left.old, left.new, strict=True), 1)
+            if new != old and not is_under(path, STATE)
+        ]
+        more = [f"  and {len(lines) - _LINES_SHOWN} more lines\n"] * (len(lines) > _LINES_SHOWN)
+        return "".join([f"{one_line(path)}: {'renamed' if renamed else 'edited'}\n", *lines[:_LINES_SHOWN], *more])
+
+    def _unkept(self) -> list[str]:
+        """The files that have no history: scratch, and editors' leavings."""
+        walk = self._vault.folder.walk("", lambda folder: not is_private(folder) and not is_dot_folder(folder))
+        return [path for path, _ in walk if not is_kept(path) and path.rpartition("/")[2] != ".git"]
+
+    def _scrub_unkept(self, erasure: Erasure) -> None:
+        for path in self._unkept():
+            with contextlib.suppress(FileNotFoundError):
+                data = self._vault.folder.read(path)
+                if scrub(erasure, path, data).data != data or erasure.renamed(path) != path:
+                    self._scrub_file(erasure, path)
+
+    def _scrub_file(self, erasure: Erasure, path: str) -> None:
+        installer, folder, name = Installer(self._vault), self._vault.folder, erasure.renamed(path)
+        seen = installer.look(path)
+        if (left := scrub(erasure, path, folder.read(path)).data) is not None:
+            draft = self._home.local / f"draft-{secrets.token_hex(8)}"
+            try:
+                draft.touch(folder.stat(path).st_mode & 0o777 | 0o600)
+                draft.write_bytes(left)
+                installer.install(name, draft, seen if name == path else None)
+            finally:
+                draft.unlink(missing_ok=True)
+        if left is None or name != path:
+            installer.install(path, None, seen)
+
+    def _forget_notes_of_use(self, erasure: Erasure) -> None:
+        """The journal notes when a claim was used and how far a source was captured, under hashes of them."""
+        journal = self._archive.journal
+        for (key,) in journal.rows("SELECT key FROM meta WHERE key LIKE 'used %' OR key LIKE 'captured %'"):
+            if erasure.has("key", about := key.partition(" ")[2]) or erasure.renamed(about) != about:
+                journal.rows("DELETE FROM meta WHERE key = ?", key)
+
+    def _forget_last_dream(self) -> None:
+        """Its memo has an old id and a hash of the old ledger. Without it, the next dream reads every card."""
+        self._archive.journal.rows("DELETE FROM meta WHERE key LIKE 'dreamt%'")
+
+    def _remove_empty_folders(self, erasure: Erasure, top: str) -> None:
+        for name in [entry.name for entry in self._vault.folder.entries(top) if entry.is_dir(follow_symlinks=False)]:
+            path = f"{top}/{name}".lstrip("/")
+            if not is_private(path) and not is_dot_folder(path):
+                self._remove_empty_folders(erasure, path)
+                if path not in FOLDERS and erasure.renamed(path) != path:
+                    with contextlib.suppress(OSError):
+                        self._vault.rmdir(path)
+
+
+def _loss(path: str) -> str:
+    return "stays, and loses only a link or a summary" if is_derived(path) else "loses a link or a value"

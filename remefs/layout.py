@@ -1,0 +1,125 @@
+"""What the names in a vault mean. Paths are relative to its root, with `/`; the root itself is ``."""
+
+import hashlib
+import os
+import re
+
+from remefs.errors import RemefsError
+
+SESSION, RESOURCE, DAILY, DIGEST = "session", "resource", "daily", "digest"
+SCRATCH, METADATA = "mem_session", "metadata"
+FOLDERS = (SESSION, RESOURCE, DAILY, DIGEST, SCRATCH, METADATA)
+SOURCES = (SESSION, RESOURCE)
+EVIDENCE = (*SOURCES, DAILY)
+PERSONAL, PROCEDURE, WIKI = (f"{DIGEST}/{area}" for area in ("personal", "procedure", "wiki"))
+IMPORTED_CHATS, IMPORTED_DOCUMENTS = (f"{folder}/imported" for folder in SOURCES)
+STATE = ".remefs"
+LOCAL = ".remefs/local"
+RECEIPTS = ".remefs/receipts"
+DREAMS = ".remefs/dream"
+EXPERIENCE = ".remefs/experience"
+DERIVED = f"{METADATA}/remefs"
+
+_SKILLS = ".remefs/skills"
+_LIGHT_DAY = re.compile(r"(?:memory/)?\d{4}-\d\d-\d\d[^/]*\.md", re.IGNORECASE)
+_SESSION_NAME = re.compile(r"[^./\\\[\]#|\x00-\x1f][^/\\\[\]#|\x00-\x1f]*")
+_LONGEST_PATH = 2048
+_UNKEPT_ROOTS = (SCRATCH, METADATA)
+_TEMPORARY = re.compile(
+    r"""
+      .*(~ | \.(tmp|temp|part|partial|crdownload|crswap|kate-swp) | \.tmp[.-][\d.a-f-]+ | ___jb_(tmp|old)___)
+    | \..*\.(sw[a-px] | un~)                     # vim
+    | 4913                                       # vim's test of a folder
+    | \#.*\# | \.\#.*                            # Emacs
+    | sed(?=.*[A-Z0-9])[A-Za-z0-9]{6}            # sed -i
+    | \..+\.(?=.*[A-Z0-9])[A-Za-z0-9]{6}         # rsync
+    | \.tmp[A-Za-z0-9]{6}
+    | \.goutputstream-.* | \.~lock\..* | ~\$.* | \._.* | \.DS_Store | \.nfs[0-9a-f]+ | \.fuse_hidden.*
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+
+
+def join(folder: str, name: str) -> str:
+    return f"{folder}/{name}" if folder else name
+
+
+def parent(path: str) -> str:
+    return path.rpartition("/")[0]
+
+
+def is_under(path: str, folder: str) -> bool:
+    """Whether `path` is `folder` or lies inside it."""
+    return not folder or path == folder or path.startswith(folder + "/")
+
+
+def is_in(path: str, *folders: str) -> bool:
+    """Whether `path` lies inside any of the folders."""
+    return any(path.startswith(f"{folder}/") for folder in folders)
+
+
+def session_path(session: str) -> str:
+    """`a` is `session/a.jsonl`, and so is that path itself."""
+    name = session.removeprefix(f"{SESSION}/").removesuffix(".jsonl")
+    if not all(map(_SESSION_NAME.fullmatch, name.split("/"))) or not is_safe(path := f"{SESSION}/{name}.jsonl"):
+        raise RemefsError(f"{session[:80]!r} cannot name a session; use a name such as support/order-8231")
+    return path
+
+
+def receipts_path(source: str) -> str:
+    return f"{RECEIPTS}/{hashlib.sha256(os.fsencode(source)).hexdigest()[:20]}.jsonl"
+
+
+def is_private(path: str) -> bool:
+    """remefs's own state, which the mount hides."""
+    return path.startswith((STATE, DERIVED)) and (is_under(path, STATE) or is_under(path, DERIVED))
+
+
+def is_dot_folder(folder: str) -> bool:
+    """`.git`, `.obsidian` and what is inside them are served and nothing more."""
+    return folder.startswith(".") or "/." in folder
+
+
+def holds_memory(folder: str) -> bool:
+    return not is_dot_folder(folder) and folder.partition("/")[0] not in _UNKEPT_ROOTS
+
+
+def holds_kept(folder: str) -> bool:
+    return (
+        holds_memory(folder)
+        or folder in (STATE, RECEIPTS, EXPERIENCE)
+        or any(is_under(folder, top) for top in (_SKILLS, DREAMS))
+    )
+
+
+def is_kept(path: str) -> bool:
+    """Whether a file has a history and is synced."""
+    folder, _, name = path.rpartition("/")
+    if folder == STATE:
+        return name == "config.toml"
+    return holds_kept(folder) and path not in (STATE, *_UNKEPT_ROOTS) and name != ".git" and not is_temporary(name)
+
+
+def is_daily(path: str, *, light: bool) -> bool:
+    """Whether it is placed as a card or a day's note is. With `light`, also as in that layout."""
+    return (is_in(path, DAILY) and path.lower().endswith(".md")) or bool(light and _LIGHT_DAY.fullmatch(path))
+
+
+def is_safe(path: str) -> bool:
+    """Whether a path from outside names a place inside the vault."""
+    names = os.fsencode(path).split(b"/")
+    return len(path) <= _LONGEST_PATH and all(
+        0 < len(n) <= 255 and n not in (b".", b"..") and 0 not in n for n in names
+    )
+
+
+def is_temporary(name: str) -> bool:
+    return _TEMPORARY.fullmatch(name) is not None
+
+
+def is_indexed(path: str) -> bool:
+    folder, _, name = path.rpartition("/")
+    hidden = name.startswith(".") and not name.lower().endswith(".md")
+    # The day's topics only repeat claims.
+    topics = name in ("interests.yaml", "_proactive.yaml") and is_under(folder, DAILY)
+    return holds_memory(folder) and not hidden and not topics and not is_temporary(name)

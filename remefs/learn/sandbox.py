@@ -1,0 +1,84 @@
+"""A scratch copy of a vault, on which a candidate can be tried without touching the real one."""
+
+import contextlib
+import os
+import shutil
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+
+from remefs.app.wiring import App
+from remefs.errors import RemefsError
+from remefs.experience.cases import Case
+from remefs.layout import DERIVED, holds_kept, is_kept
+from remefs.rpc.connection import Connection
+from remefs.search.policy import Policy
+from remefs.search.retriever import Retrieval
+from remefs.vault.folder import ABSENT, Folder
+from remefs.vault.home import Home
+
+_QUIET = {"remote": "off", "dream": "off", "capture": "manual", "experience": "off"}
+
+
+class Sandbox:
+    def __init__(self, service: App) -> None:
+        self.service = service
+
+    def ask(self, case: Case, policy: Policy, *options: tuple[str, str]) -> str:
+        """`options` replace the case's own of the same names."""
+        own = [option for option in case.options if option[0] not in dict(options)]
+        reply = self.service.engine.search(case.question, (*own, *options), [], explain=False, policy=policy)
+        return "" if reply.error else reply.markdown()
+
+    def examine(self, case: Case, policy: Policy) -> Retrieval | None:
+        with contextlib.suppress(RemefsError):
+            engine = self.service.engine
+            return engine.searcher.retriever.examine(engine.query(case.question, case.options, policy=policy), [])
+        return None
+
+    def settle(self) -> None:
+        while not (progress := self.service.progress()).idle:
+            if progress.error:
+                raise RemefsError(progress.error)
+            time.sleep(0.02)
+
+
+@contextlib.contextmanager
+def rehearse(
+    root: Path,
+    options: Mapping[str, str],
+    *,
+    owner: Connection | None = None,
+    wanted: Callable[[str], bool] = lambda path: True,
+) -> Iterator[Sandbox]:
+    """Copy the `wanted` files under `root`, and open and index them. Their `owner` lends its vectors."""
+    with scratch_copy(root, wanted) as scratch:
+        if owner:
+            (scratch / DERIVED).mkdir(parents=True)
+            owner.call("lend_vectors", file=str(scratch / DERIVED / "catalog.db"))
+        (home := Home(scratch)).acquire()
+        settings = (owner.home.remembered_options() if owner else {}) | dict(options) | _QUIET
+        with contextlib.closing(App(home, settings)) as service:
+            (sandbox := Sandbox(service)).settle()
+            yield sandbox
+
+
+@contextlib.contextmanager
+def scratch_copy(root: Path, wanted: Callable[[str], bool] = lambda path: True) -> Iterator[Path]:
+    """A temporary folder with those of the files under `root` that have a history and are `wanted`."""
+    with tempfile.TemporaryDirectory(prefix="remefs-replay-") as name:
+        scratch = Path(name).resolve()
+        with contextlib.closing(Folder(root)) as folder:
+            for path, status in folder.walk("", holds_kept):
+                if is_kept(path) and wanted(path):
+                    _copy(folder, path, scratch / path, status.st_mtime_ns)
+        yield scratch
+
+
+def _copy(folder: Folder, path: str, to: Path, modified: int) -> None:
+    to.parent.mkdir(parents=True, exist_ok=True)
+    with contextlib.suppress(*ABSENT, PermissionError), folder.reader(path) as source:
+        with to.open("wb") as copy:
+            shutil.copyfileobj(source, copy)
+        os.utime(to, ns=(modified, modified))  # It dates a note that has no date.

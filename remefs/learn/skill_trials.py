@@ -1,0 +1,168 @@
+"""Design a skill, or try one, on scratch copies of a vault. The bank changes only when a person accepts."""
+
+import contextlib
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from remefs.config.settings import CONFIG_FILE, load_settings
+from remefs.dream import proposals
+from remefs.dream.units import is_card
+from remefs.errors import RemefsError, cause
+from remefs.experience.cases import Case
+from remefs.experience.corrections import Correction
+from remefs.index.reader import Reader
+from remefs.layout import DAILY, is_under
+from remefs.learn.designer import is_hard, propose, score
+from remefs.learn.replay import FEWEST_CASES, Score, Verdict, judge, split_by_time
+from remefs.learn.sandbox import Sandbox, rehearse
+from remefs.learn.sourcing import MOST_BYTES, Sourcing
+from remefs.memory.skills.bank import FOLDER, Bank, name_of, read_skill, shipped
+from remefs.memory.skills.proposal import SkillProposal, stamp
+from remefs.memory.skills.skill import Skill
+from remefs.memory.token_budget import TokenBudget
+from remefs.models.chat import Chat
+from remefs.models.endpoint import Endpoint
+from remefs.rpc.connection import Connection
+from remefs.search.policy import Policy
+from remefs.vault.access import Access
+from remefs.vault.folder import Folder
+from remefs.vault.home import Home
+from remefs.vault.installer import Installer
+from remefs.vault.modes import EVERYONE, OWNER
+from remefs.vault.vault import Vault
+
+_NO_MODEL = "needs a chat model; set LLM_MODEL, LLM_BASE_URL and LLM_API_KEY"
+
+
+def design_skill(vault: Connection, cases: Sequence[Case], settings: Mapping[str, str], *, dry_run: bool) -> str:
+    """Returns a report. Raises `RemefsError` if the model cannot be reached, or proposes what is no skill."""
+    if not (endpoint := Endpoint.from_environment("LLM")):
+        return f"No skill was designed: that {_NO_MODEL}.\n"
+    bench = _Bench(vault.home.root, vault, settings)
+    fixes = [Correction(r["before"], r["after"], tuple(r["evidence"]), r["time"]) for r in vault.call("corrections")]
+    with bench.copy(lambda path: is_card(path, light=bench.light)) as cards:
+        sourcing = bench.source(cards, cases, fixes)
+        earlier, later = split_by_time(list(sourcing.found))
+        hard = [sourcing.found[c] for c in earlier if c.kind == "correction" or is_hard(c, cards.ask(c, Policy()))]
+    if not hard:
+        return f"No skill was designed: no hard case is among the {len(earlier)} earlier ones that cite a transcript.\n"
+    # A skill that only repeats what the model was shown must not win.
+    shown = {text for item in hard for text in (*item.case.evidence, *item.case.unwanted)}
+    later, sources = sourcing.affordable([c for c in later if shown.isdisjoint((*c.evidence, *c.unwanted))])
+    if len(later) < FEWEST_CASES:
+        return (
+            f"No skill was designed: judging one needs {FEWEST_CASES} held-out cases whose evidence is in transcripts "
+            f"of {MOST_BYTES // 1000} kB in all, and there are {len(later)}.\n"
+        )
+    with bench.token_budget.spending() as spent:
+        skill = propose(Chat(endpoint), spent, bench.bank.skills, hard)
+    if (old := bench.bank.skills.get(skill.name)) and (not old.enabled or old == skill):
+        return (
+            f"No skill was designed: the model proposed {skill.name}, which is {'in use' if old.enabled else 'off'}.\n"
+        )
+    verdict = bench.compare(skill, later, sources)
+    report = f"From {len(hard)} hard cases, the model proposed the skill {skill.name}:\n\n{skill.file()}\n{verdict}"
+    if not verdict.wins:
+        return report + "The skills stay as they are.\n"
+    if dry_run:
+        return report + "This was a dry run: nothing went to review.\n"
+    why = f"a skill needs a person's consent; at replay {verdict.why[0].lower()}{verdict.why[1:].rstrip('.')}"
+    proposal = SkillProposal(skill.name, skill.file(), stamp(old), why)
+    _add(vault.home, proposals.path_of(proposal.name), proposal.text(), OWNER)  # It comes of the private log of use.
+    return report + f"It waits for review: see `remefs review {proposal.name}`.\n"
+
+
+def try_skill(
+    root: Path, owner: Connection | None, settings: Mapping[str, str], cases: Sequence[Case], file: Path
+) -> Verdict:
+    """Judge the skill in `file` on all the `cases` whose evidence is in a transcript."""
+    try:
+        with file.open("rb") as opened:
+            skill = read_skill(name_of(file.name), opened)
+    except (OSError, RemefsError) as error:
+        raise RemefsError(f"{file}: {cause(error)}") from None
+    if not Endpoint.from_environment("LLM"):
+        raise RemefsError(f"trying a skill {_NO_MODEL}")
+    bench = _Bench(root, owner, settings)
+    with bench.copy(lambda _: False) as empty:
+        sourcing = bench.source(empty, cases, [])
+    cases, sources = sourcing.affordable(list(sourcing.found))
+    if len(cases) < FEWEST_CASES:
+        raise RemefsError(
+            f"trying a skill needs {FEWEST_CASES} cases whose evidence is in transcripts of "
+            f"{MOST_BYTES // 1000} kB in all, and there are {len(cases)}"
+        )
+    return bench.compare(skill, cases, sources)
+
+
+def write_skills(vault: Connection) -> str:
+    """Give each shipped skill a file to edit, unless it has one. Returns a report."""
+    with contextlib.closing(Folder(vault.home.root)) as folder:
+        bank = Bank(folder)
+        missing = [name for name in shipped() if not folder.find(bank.path_of(name))]
+    for name in missing:
+        _add(vault.home, bank.path_of(name), shipped()[name])
+    return f"Wrote {len(missing)} skills. Edit them in {vault.home.root / FOLDER}.\n"
+
+
+class _Bench:
+    def __init__(self, root: Path, owner: Connection | None, options: Mapping[str, str]) -> None:
+        self._root = root
+        self._owner = owner
+        self._options = (owner.home.remembered_options() if owner else {}) | dict(options)
+        settings = load_settings(root, self._options)
+        if settings.only:
+            raise RemefsError("skills apply to the whole vault, so they cannot be tried with only=")
+        self.light = settings.layout == "light"
+        self.token_budget = TokenBudget(owner.home.local / "spent.json" if owner else None, settings.daily_tokens)
+        with contextlib.closing(Folder(root)) as folder:
+            self.bank = Bank(folder)
+
+    @contextlib.contextmanager
+    def copy(self, wanted: Callable[[str], bool], **options: str) -> Iterator[Sandbox]:
+        def copied(path: str) -> bool:
+            return path == CONFIG_FILE or is_under(path, FOLDER) or wanted(path)
+
+        with rehearse(self._root, self._options | options, owner=self._owner, wanted=copied) as sandbox:
+            yield sandbox
+
+    def source(self, sandbox: Sandbox, cases: Sequence[Case], fixes: Sequence[Correction]) -> Sourcing:
+        service = sandbox.service
+        with contextlib.closing(Folder(self._root)) as folder:
+            return Sourcing(folder, Reader(folder, service.engine.store, service.settings.zone), cases, fixes)
+
+    def compare(self, skill: Skill, cases: Sequence[Case], sources: set[str]) -> Verdict:
+        # Shorter replies are no gain here: a skill gets them by forgetting whatever no case asks about.
+        return judge(self._scores(None, cases, sources), self._scores(skill, cases, sources), by_room=False)
+
+    def _scores(self, skill: Skill | None, cases: Sequence[Case], sources: set[str]) -> list[Score]:
+        with self.token_budget.spending() as spent:
+            left = self.token_budget.daily_tokens - spent.tokens
+        with self.copy(sources.__contains__, layout="full", daily_tokens=str(left)) as sandbox:
+            service = sandbox.service
+            if skill:
+                (file := service.home.root / self.bank.path_of(skill.name)).parent.mkdir(exist_ok=True)
+                file.write_text(skill.file(), "utf-8")
+            try:
+                service.capture_worker.now(redo=False)
+            except RemefsError:  # A bad answer leaves no card, and that counts against the skills that led to it.
+                if service.capture_worker.outage:
+                    raise RemefsError(f"the replay stopped: {service.capture_worker.outage}") from None
+            finally:
+                self.token_budget.add(TokenBudget(service.home.local / "spent.json", left).today())
+            sandbox.settle()
+            return [score(case, sandbox.ask(case, Policy(), ("in", DAILY), ("hops", "0"))) for case in cases]
+
+
+def _add(home: Home, path: str, text: str, limit: int = EVERYONE) -> None:
+    """As an editor would save it: the vault's owner notices the file, records it and syncs it."""
+    if not home.in_vault:
+        raise RemefsError(f"{home.root} is read-only, so {path} cannot be written")
+    try:
+        (draft := home.local / f"skill-{os.getpid()}.new").write_text(text, "utf-8")
+        draft.chmod(draft.stat().st_mode & limit)
+        with contextlib.closing(Vault(Folder(home.root), Access(()))) as vault:
+            Installer(vault).install(path, draft)
+    except OSError as error:
+        raise RemefsError(f"cannot write {home.root / path}: {cause(error)}") from None

@@ -1,6 +1,0 @@
-"""Old chats and documents as files for a vault. An export that holds many conversations gives a file for each."""
-
-from remefs.memory.imports.copies import Found, masked_chat
-from remefs.memory.imports.files import find_in
-
-__all__ = ["Found", "find_in", "masked_chat"]

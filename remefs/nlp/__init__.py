@@ -1,0 +1,1 @@
+"""What remefs knows of language."""

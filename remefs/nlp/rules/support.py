@@ -1,0 +1,69 @@
+"""Whether the lines that a statement cites bear it out: its words, figures, dates and denials. Pure."""
+
+import re
+from datetime import date
+
+from remefs.memory.sources import Remark
+from remefs.nlp.rules.cues import content_terms, speaks_of_time
+from remefs.nlp.rules.standalone import with_dates
+from remefs.notes.periods import find_periods
+from remefs.notes.terms import terms
+
+BORNE_OUT = 0.5
+_WEEKDAY = re.compile(r"(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:周|星期)[一二三四五六日天]", re.IGNORECASE)
+_CLAUSE = re.compile(r"[.,;:!?\n，。；！？]|\b(?:but|and|so|because)\b|但")
+_ISO_DATE = re.compile(r"\d{4}-\d\d(?:-\d\d)?")
+_DENIAL = re.compile(r"\b(?:not|never|no longer)\b|n[’']t\b|[不没]", re.IGNORECASE)
+_ANY_DENIAL = re.compile(
+    rf"{_DENIAL.pattern}|\b(?:no|cannot|without|stop\w*|quit|hate|dislike|avoid\w*|too|allergic)\b|[别无太]",
+    re.IGNORECASE,
+)
+_OF_ANY_STATEMENT = frozenset(terms("user assistant prefers said says wants plans 用户 助手"))
+
+
+def is_borne_out(text: str, span: list[Remark], cited: list[int]) -> bool:
+    """`cited` are places in `span`."""
+    day, own = span[0].day, "\n".join(span[n].text for n in cited)
+    # A short answer is read with the question before it.
+    nearby = [remark for n in cited for remark in span[max(0, n - 1) : n + 1]]
+    around = " ".join(f"{r.speaker} {r.text} {with_dates(r.text, day)} {day}" for r in nearby)
+    figures = set(re.findall(r"\d+", _ISO_DATE.sub("", text)))
+    return (
+        share(text, around) >= BORNE_OUT
+        and (share(text, own) > 0 or len(content_terms(own)) <= 3)
+        and figures <= {digits.lstrip(zeros) for digits in re.findall(r"\d+", around) for zeros in ("", "0")}
+        and all(found in around or _may_be_meant(found, nearby, day) for found in _ISO_DATE.findall(text))
+        and not (_DENIAL.search(text) and not _ANY_DENIAL.search(around))
+        and not _drops_a_denial(text, own)
+    )
+
+
+def share(text: str, source: str) -> float:
+    """How much of what `text` is about is in `source`."""
+    wanted = set(content_terms(_ISO_DATE.sub("", text))) - _OF_ANY_STATEMENT
+    return len(wanted.intersection(terms(source))) / len(wanted) if wanted else 0.0
+
+
+def _may_be_meant(written: str, remarks: list[Remark], day: date) -> bool:
+    """A date or a month is in a period that the remarks name, or near their day if their words are vague."""
+    for remark in remarks:
+        periods = find_periods(remark.text, day)
+        if any(str(p.first)[: len(written)] <= written <= str(p.last)[: len(written)] for p in periods):
+            return True
+        if _is_vague(remark.text, bool(periods)) and abs(int(written[:4]) - day.year) <= 1:
+            return True
+    return False
+
+
+def _is_vague(text: str, has_periods: bool) -> bool:
+    """A bare weekday may look back or ahead."""
+    return bool(_WEEKDAY.search(text)) or (not has_periods and speaks_of_time(text))
+
+
+def _drops_a_denial(text: str, source: str) -> bool:
+    """Whether the clause that it is closest to denies the very word that it affirms."""
+    if _ANY_DENIAL.search(text):
+        return False
+    wanted = set(terms(text))
+    closest = max(_CLAUSE.split(source), key=lambda c: (len(wanted.intersection(terms(c))), not _DENIAL.search(c)))
+    return any(wanted.intersection(terms(closest[denial.end() :])[:1]) for denial in _DENIAL.finditer(closest))

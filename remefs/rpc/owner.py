@@ -1,0 +1,88 @@
+"""A service that also answers the other processes of its user."""
+
+import contextlib
+import json
+import logging
+import socket
+import threading
+import time
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from remefs.api.commands import Commands
+from remefs.app.wiring import App
+from remefs.errors import RemefsError, cause, kind_of
+from remefs.rpc.wire import address, encode
+from remefs.vault.home import Home
+
+log = logging.getLogger(__name__)
+
+
+class Owner:
+    def __init__(self, home: Home, options: Mapping[str, str], *, brief: bool = False, read_only: bool = False) -> None:
+        """`home` must be acquired, and is released on close."""
+        self.service = App(home, options, brief=brief, read_only=read_only)
+        self._requests = Commands(self.service)
+        self.make_way: Callable[[], None] = lambda: None
+        """Called when a mount wants the vault."""
+        self.last_visit = time.monotonic()
+        """When another process last connected or asked."""
+        self._clients: dict[socket.socket, threading.Thread] = {}
+        self._listener = socket.socket(socket.AF_UNIX)
+        self._acceptor = threading.Thread(target=self._accept, name="socket", daemon=True)
+        try:
+            home.socket.unlink(missing_ok=True)
+            with address(home.socket) as name:
+                self._listener.bind(name)
+            home.socket.chmod(0o600)
+            self._listener.listen(64)
+        except OSError as error:
+            self._listener.close()
+            self.service.close()
+            raise RemefsError(f"cannot listen on {home.socket}: {cause(error)}") from None
+        home.hand_back()
+        self._acceptor.start()
+
+    def call(self, method: str, **arguments: Any) -> Any:
+        return self._requests.answer(method, arguments)
+
+    def close(self) -> None:
+        with contextlib.suppress(OSError):
+            self.service.home.socket.unlink()
+        with contextlib.suppress(OSError):
+            self._listener.shutdown(socket.SHUT_RDWR)
+        self._listener.close()
+        self._acceptor.join(1)
+        for client, thread in list(self._clients.items()):
+            with contextlib.suppress(OSError):
+                client.shutdown(socket.SHUT_RD)  # A request that is in hand still gets its answer.
+            thread.join(30)
+        self.service.close()
+
+    def _accept(self) -> None:
+        with contextlib.suppress(OSError):
+            while True:
+                client, _ = self._listener.accept()
+                self.last_visit = time.monotonic()
+                thread = threading.Thread(target=self._serve, args=(client,), name="client", daemon=True)
+                self._clients[client] = thread
+                thread.start()
+
+    def _serve(self, client: socket.socket) -> None:
+        with contextlib.suppress(OSError), client, client.makefile("rb") as lines:
+            for line in lines:
+                client.sendall(encode(self._answer(line)))
+                self.last_visit = time.monotonic()
+        self._clients.pop(client, None)
+
+    def _answer(self, line: bytes) -> dict[str, Any]:
+        try:
+            request = json.loads(line)
+            if request["method"] == "make_way":
+                return {"result": self.make_way()}
+            return {"result": self._requests.answer(request["method"], request["arguments"])}
+        except RemefsError as error:
+            return {"error": str(error), "kind": kind_of(error)}
+        except Exception as error:
+            log.exception("a request failed")
+            return {"error": f"{cause(error)}; see {self.service.home.log}"}

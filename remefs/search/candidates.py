@@ -1,0 +1,197 @@
+"""The first stage: a wide net of blocks, by keywords, vectors, dates, titles and links."""
+
+import functools
+import os
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from datetime import date, timedelta
+from typing import NamedTuple
+
+from remefs.index.blocks import Block
+from remefs.index.scope import Scope, folders_of
+from remefs.index.store import Store
+from remefs.notes.anchors import line_range
+from remefs.notes.claims import LASTING, holds_claims
+from remefs.notes.statements import cited_paths
+from remefs.search.corrections import Correction, Corrections
+from remefs.search.question import TOLD_WITHIN, Question
+
+_SEEDS, _LATER_SEEDS = 3, 2
+_LINKS_EACH, _MENTIONS_EACH = 6, 8
+_DATED_BLOCKS, _FAVOURED_BLOCKS = 12, 4
+
+
+class BlockLink(NamedTuple):
+    """Passages that lead to a note: one line of a file by a link, or every passage that has its `name`."""
+
+    target: int
+    name: bytes = b""
+    source: int = 0
+    line: int = 0
+    target_line: int = 0
+    crowd: int = 1
+    """How many other notes are known to lead there too."""
+
+
+@dataclass
+class Candidates:
+    blocks: list[Block] = field(default_factory=list)
+    ties: list[BlockLink] = field(default_factory=list)
+    named: set[int] = field(default_factory=set)
+    """Notes whose title is in the question."""
+    corrections: list[Correction] = field(default_factory=list)
+    held: set[tuple[int, int]] = field(default_factory=set)
+    """The files and lines of the claims that held on the day asked for."""
+    at_hand: set[str] = field(default_factory=set)
+    """The files that echoing claims cite, and that this search can show in their place."""
+
+
+class CandidateGenerator:
+    """For one search. Hold the store's lock."""
+
+    def __init__(self, store: Store, scope: Scope, asof: date | None, *, vectors: bool) -> None:
+        self._store = store
+        self._scope = scope
+        self._asof = asof
+        self._vectors = vectors
+        self._blocks: dict[int, Block] = {}
+        self._ties: dict[BlockLink, None] = {}
+        self._explored: set[int] = set()
+        self._at_hand: dict[str, bool] = {}
+        # Names and links are limited after these have had their say, or what is outside would take the places.
+        # A note from outside the dates still leads on to those inside, so its name counts.
+        self._may_name = self._is_at_hand if scope.folders or scope.tags or scope.access.folders else None
+        self._may_link = None if scope.whole else functools.cache(self._is_in_scope)
+
+    def gather(
+        self, questions: list[Question], nearest: list[int], limit: int, hops: int, favoured: list[str]
+    ) -> Candidates:
+        keywords, catalog, whole = self._store.keywords, self._store.catalog, questions[0]
+        found = [
+            keywords.search(question.weights, self._scope, limit // (1 + bool(n)))
+            for n, question in enumerate(questions)
+        ]
+        named = dict(pair for pairs in catalog.names.mentioned(whole.codes, self._may_name).values() for pair in pairs)
+        titled = [named[file] for file in sorted(named)[:_MENTIONS_EACH] if named[file]]
+        self._fetch([*(block for ids in found for block in ids), *nearest, *titled, *self._others(whole, limit)])
+        self._reach_into(favoured, whole)
+        seeds = [*(block for ids in found for block in ids[:_SEEDS]), *nearest[:2], *titled[:_SEEDS]]
+        for _ in range(hops):
+            reached = {
+                block
+                for seed in dict.fromkeys(seeds)
+                if seed in self._blocks and not self._is_redundant(self._blocks[seed])
+                for block in self._explore(self._blocks[seed])
+            }
+            self._fetch(reached)
+            # The walk goes on from the notes that were reached and that the question also found.
+            seeds = [block for block in (*found[0], *nearest) if block in reached][:_LATER_SEEDS]
+        return self._candidates(set(named))
+
+    def _reach_into(self, favoured: list[str], question: Question) -> None:
+        """The folders in which this vault's answers usually are, unless they have candidates enough."""
+        if favoured and not self._scope.folders:
+            inside = sum(not set(favoured).isdisjoint(folders_of(block.path)) for block in self._blocks.values())
+            if inside < _FAVOURED_BLOCKS:
+                scope = replace(self._scope, folders=tuple(favoured))
+                self._fetch(self._store.keywords.search(question.weights, scope, _FAVOURED_BLOCKS))
+
+    def _candidates(self, named: set[int]) -> Candidates:
+        # An extractive card says nothing that its evidence does not, so it stands in only where that is absent.
+        echoes = any(block.echo for block in self._blocks.values())
+        present = {os.fsdecode(block.path) for block in self._blocks.values()} if echoes else set()
+        kept = {
+            block.id: block
+            for block in self._blocks.values()
+            if not (block.echo and (cited_paths(block.text) <= present or self._is_redundant(block)))
+        }
+        corrections = Corrections(self._store, self._scope, self._asof)
+        found = corrections.behind(list(kept.values()))
+        places = {correction.current_at for correction in found if correction.current_at}
+        current = [block for place in places for block in self._store.catalog.blocks_of_claim(*place)]
+        self._fetch(current)
+        kept |= {block: self._blocks[block] for block in current if block in self._blocks}
+        blocks = sorted(kept.values(), key=lambda block: (block.path, block.position))
+        echoed = {path for block in blocks if _echoes_claims(block) for path in cited_paths(block.text)}
+        at_hand = set(filter(self._is_at_hand, echoed))
+        return Candidates(blocks, list(self._ties), named, found, corrections.held(blocks), at_hand)
+
+    def _is_redundant(self, block: Block) -> bool:
+        return _echoes_claims(block) and all(map(self._is_at_hand, cited_paths(block.text) or [""]))
+
+    def _is_at_hand(self, path: str) -> bool:
+        if path not in self._at_hand:
+            scope = self._scope
+            file = self._store.graph.file(path) if scope.has_path(path) else None
+            tags = self._store.catalog.tags(file) if file and scope.tags else ()
+            self._at_hand[path] = bool(file) and scope.has_tags(tags)
+        return self._at_hand[path]
+
+    def _is_in_scope(self, path: str) -> bool:
+        scope = self._scope
+        if not self._is_at_hand(path):
+            return False
+        if not scope.dated or holds_claims(path):  # A claim may hold on days other than its own.
+            return True
+        file = self._store.graph.file(path) or 0
+        return self._store.catalog.has_days(file, scope.since.toordinal(), scope.until.toordinal())
+
+    def _others(self, question: Question, limit: int) -> list[int]:
+        keywords, scope = self._store.keywords, self._scope
+        more: list[int] = []
+        if question.period:
+            first, last = question.period
+            dated = replace(scope, since=max(scope.since, first), until=min(scope.until, last + timedelta(TOLD_WITHIN)))
+            more += keywords.search(question.weights, dated, _DATED_BLOCKS)
+        if self._asof:
+            more += keywords.search(question.weights, undated_claims(scope), _DATED_BLOCKS)
+        if question.phrase_terms:
+            more += keywords.search(question.weights, scope, 4 * limit, required=question.phrase_terms)
+        return more
+
+    def _fetch(self, ids: Collection[int]) -> None:
+        catalog, scope = self._store.catalog, self._scope
+        for block in catalog.blocks(set(ids) - self._blocks.keys(), vectors=self._vectors) if ids else ():
+            if scope.whole or scope.has_path(os.fsdecode(block.path)) and scope.has_tags(catalog.tags(block.file)):
+                self._blocks[block.id] = block
+
+    def _explore(self, block: Block) -> list[int]:
+        """Note the ties of a block and its note, and return the blocks at their other ends."""
+        if block.id in self._explored:
+            return []
+        self._explored.add(block.id)
+        catalog, graph, path = self._store.catalog, self._store.graph, os.fsdecode(block.path)
+        reached = []
+        for name in catalog.names.of(block.file):
+            self._ties[BlockLink(block.file, name)] = None
+        mentions = catalog.names.mentioned(block.codes, self._may_name)
+        for name in sorted(mentions, key=len, reverse=True)[:_MENTIONS_EACH]:
+            for file, first in mentions[name]:
+                if file != block.file and first:
+                    self._ties[BlockLink(file, name)] = None
+                    reached.append(first)
+        admits = self._may_link
+        edges = graph.outgoing(path, -1 if admits else _LINKS_EACH, block.lines)
+        for edge in [edge for edge in edges if not admits or (edge.target and admits(edge.target))][:_LINKS_EACH]:
+            if edge.target and edge.target != path and (target := graph.file(edge.target)):
+                line = (line_range(edge.anchor) or (0, 0))[0]
+                crowd = graph.in_degree(edge.target, self._may_name)
+                self._ties[BlockLink(target, b"", block.file, edge.line, line, crowd)] = None
+                reached += catalog.blocks_at(target, line)
+        # A note that many link to is a hub, and says little of any one of them.
+        if len(incoming := graph.incoming(path, 2 * _LINKS_EACH, admits=admits)) < 2 * _LINKS_EACH:
+            for edge in incoming:
+                if edge.source != path and (source := graph.file(edge.source)):
+                    line = (line_range(edge.anchor) or (0, 0))[0]
+                    self._ties[BlockLink(block.file, b"", source, edge.line, line, len(incoming))] = None
+                    reached += catalog.blocks_at(source, edge.line)
+        return reached
+
+
+def undated_claims(scope: Scope) -> Scope:
+    """For `asof`. A claim that has no date held on every day, whenever its note was written."""
+    return replace(scope, folders=scope.folders or LASTING, until=date.max)
+
+
+def _echoes_claims(block: Block) -> bool:
+    return block.echo and holds_claims(os.fsdecode(block.path))

@@ -1,0 +1,128 @@
+"""Superseded claims among the candidates, or behind them, and the claims that hold in their place."""
+
+import functools
+import os
+from dataclasses import dataclass
+from datetime import date
+
+from remefs.index.blocks import Block
+from remefs.index.claims import Placed, cited_span
+from remefs.index.graph import link_key, resolve
+from remefs.index.scope import Scope
+from remefs.index.store import Store
+from remefs.notes.claims import ACTIVE, SUPERSEDED, Cite, Claim, holds_claims, link_to_claim
+from remefs.notes.links import find_links
+from remefs.notes.statements import evidence_links
+
+DRIFT = 20
+"""Lines by which evidence may have moved since it was cited."""
+
+
+@dataclass(frozen=True, slots=True)
+class Outdated:
+    """The mark on evidence of a claim that no longer holds."""
+
+    since: date | None
+    claim: str = ""
+    """A link to the claim that replaced it, if there is one that the mount shows."""
+    text: str = ""
+    """That claim's words, if it is in the search's scope."""
+
+
+@dataclass(frozen=True, slots=True)
+class Correction:
+    old: Claim
+    old_at: tuple[int, int]
+    """Its file and line."""
+    cited: tuple[tuple[int | None, Cite], ...]
+    """Its evidence, each with its file if that exists."""
+    changed_to: str
+    """The words of the claim that came straight after it."""
+    current_at: tuple[int, int] | None
+    """Of the claim that holds, if it is in scope."""
+    mark: Outdated
+
+
+class Corrections:
+    """For one search. Hold the store's lock."""
+
+    def __init__(self, store: Store, scope: Scope, asof: date | None) -> None:
+        self._graph = store.graph
+        self._catalog = store.catalog
+        self._scope = scope
+        self._asof = asof
+        self._named = functools.cache(lambda name: store.catalog.claims.named(name) if name else None)
+        self._last: dict[str, Placed | None] = {}
+
+    def behind(self, blocks: list[Block]) -> list[Correction]:
+        """Of the claims in these blocks, and of those that cite their lines or what they cite."""
+        table = self._catalog.claims
+        if not table.any_superseded():
+            return []
+        found, spans = [], set()
+        for block in blocks:
+            path, (first, last) = os.fsdecode(block.path), block.lines
+            spans.add((link_key(path), first - DRIFT, last + DRIFT))
+            if not holds_claims(path):
+                spans.update(map(cited_span, find_links(" ".join(evidence_links(block.text)), 0)))
+            elif not block.echo:
+                found += table.between(block.file, first, last, status=SUPERSEDED)
+        found += table.superseded_citing(spans)
+        once = {(old.path, old.line): old for old in found if self._scope.access.shows(old.path)}
+        return [self._correction(old) for old in once.values() if self._had_ended(old.claim)]
+
+    def held(self, blocks: list[Block]) -> set[tuple[int, int]]:
+        """The files and lines of the claims in these blocks that held on the day asked for."""
+        return {
+            (block.file, placed.line)
+            for block in blocks
+            if self._asof and holds_claims(os.fsdecode(block.path))
+            for placed in self._catalog.claims.between(block.file, *block.lines)
+            if placed.claim.held_on(self._asof)
+        }
+
+    def _had_ended(self, claim: Claim) -> bool:
+        return claim.status == SUPERSEDED and (claim.until or date.min) <= (self._asof or date.max)
+
+    def _correction(self, old: Placed) -> Correction:
+        following, current = self._named(old.claim.successor), self._last_after(old.claim.successor)
+        mark, current_at = Outdated(old.claim.until), None
+        if current and self._holds(current.claim) and self._scope.access.shows(current.path):
+            current_at = self._place(current) if self._in_scope(current) else None
+            link = link_to_claim(current.path, current.claim)
+            mark = Outdated(old.claim.until, link, current.claim.text if current_at else "")
+        # One message can state a thing and take it back, and is then evidence of the correction.
+        correcting = [cite.link for cite in following.claim.evidence[-1:]] if following else []
+        cited = tuple((self._file(old.path, cite), cite) for cite in old.claim.evidence if cite.link not in correcting)
+        return Correction(
+            old.claim, self._place(old), cited, following.claim.text if following else "", current_at, mark
+        )
+
+    def _last_after(self, name: str) -> Placed | None:
+        """The first claim that had not ended, from the one of that id on. None if they go round in a circle."""
+        passed = []
+        while name not in self._last:
+            passed.append(name)
+            placed = self._named(name)
+            ended = placed and self._had_ended(placed.claim)
+            self._last[name] = None if ended else placed
+            name = placed.claim.successor if placed and ended else name
+        self._last.update(dict.fromkeys(passed, self._last[name]))
+        return self._last[name]
+
+    def _holds(self, claim: Claim) -> bool:
+        return claim.held_on(self._asof) if self._asof else claim.status == ACTIVE
+
+    def _in_scope(self, placed: Placed) -> bool:
+        scope, day = self._scope, placed.claim.since or placed.claim.seen
+        tags = self._catalog.tags(self._place(placed)[0]) if scope.tags else ()
+        return scope.has_path(placed.path) and scope.has_tags(tags) and (not day or scope.since <= day <= scope.until)
+
+    def _place(self, placed: Placed) -> tuple[int, int]:
+        return self._graph.file(placed.path) or 0, placed.line
+
+    def _file(self, source: str, cite: Cite) -> int | None:
+        if not (link := cite.target):
+            return None
+        path = resolve(source, link.target, link.markdown, self._graph.namesakes(link_key(link.target)))
+        return self._graph.file(path) if path else None

@@ -1,0 +1,178 @@
+"""The index put together, and everything that is read from it. Each read first catches up with the files."""
+
+import contextlib
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
+
+from remefs.app.status import Progress
+from remefs.config.folders import join_folders
+from remefs.config.settings import Settings
+from remefs.errors import RemefsError
+from remefs.index.graph import Edge
+from remefs.index.indexer import Indexer
+from remefs.index.reader import Reader
+from remefs.index.store import FAILURES, Store
+from remefs.index.vectors import VectorIndex
+from remefs.models.embedder import choose_embedder
+from remefs.models.reranker import choose_reranker
+from remefs.notes.language import is_mostly_english
+from remefs.search.policy import Policy
+from remefs.search.query import Query, parse_query, standing_mask, within_limits
+from remefs.search.reply import Reply
+from remefs.search.searcher import Searcher
+from remefs.vault.throttle import Throttle
+from remefs.vault.vault import Vault
+
+T = TypeVar("T")
+_MODEL_PATIENCE = 3.0
+_DEFAULTS = Policy()
+_SAMPLED = 40
+
+
+class SearchEngine:
+    def __init__(self, vault: Vault, folder: Path, settings: Settings, throttle: Throttle, *, brief: bool) -> None:
+        load, reranker = choose_embedder(settings.embeddings), choose_reranker()
+        self._vault = vault
+        self._settings = settings
+        self._brief = brief
+        self.store = Store(folder)
+        self.reader = Reader(vault.folder, self.store, settings.zone)
+        self.indexer = Indexer(vault, self.store, self.reader, throttle)
+        # A brief owner would close before its survey ended, and so never find what changed while nothing ran.
+        self._answers_early = self._caught_up = self.indexer.scan.is_long and not brief
+        self.vectors = VectorIndex(self.store, self.indexer, load, may_switch=not brief) if load else None
+        self.searcher = Searcher(self.store, self.vectors, reranker)
+
+    def start(self) -> None:
+        self.indexer.start()
+        self.reader.texts.start()
+        if self.vectors:
+            self.vectors.start()
+
+    def close(self) -> None:
+        with contextlib.closing(self.store), contextlib.closing(self.indexer), contextlib.closing(self.reader.texts):
+            if self.vectors:
+                self.vectors.close()
+
+    def query(
+        self, text: str, options: Iterable[tuple[str, str]], *, only: tuple[str, ...] = (), policy: Policy
+    ) -> Query:
+        """Raises `RemefsError`."""
+        settings = replace(self._settings, only=join_folders(only)) if only else self._settings
+        asked = parse_query(text, [(key, self._as_meant(key, value)) for key, value in options], settings)
+        query = within_limits(asked, settings)
+        # A slip in `in=` or in a preset must not look like an empty memory.
+        folders = () if settings.only else query.scope.folders
+        if folders and not any(map(self._vault.folder.has_any_case, folders)):
+            key = "in" if asked.scope.folders else "the preset's folders"
+            raise RemefsError(f"{key}={folders[0]} names no folder or file in the vault")
+        return replace(query, policy=policy)
+
+    def _as_meant(self, key: str, value: str) -> str:
+        """A name with a colon in it is one folder, and no list, if the vault has it."""
+        if key == "in" and ("\\" in value or ":" in value) and self._vault.folder.has_any_case(value.strip("/ ")):
+            return join_folders([value])
+        return value
+
+    def search(
+        self,
+        text: str,
+        options: Iterable[tuple[str, str]],
+        notices: list[str],
+        *,
+        explain: bool,
+        only: tuple[str, ...] = (),
+        policy: Policy = _DEFAULTS,
+    ) -> Reply:
+        try:
+            query = self.query(text, options, only=only, policy=policy)
+        except RemefsError as error:
+            return Reply(text, error=str(error), mask=standing_mask(self._settings))
+        deadline = time.monotonic() + _MODEL_PATIENCE
+        while self._brief and not self.progress().idle and time.monotonic() < deadline:
+            time.sleep(0.02)
+        return self._current(
+            lambda behind: self.searcher.search(query, self._notices(behind) or notices, explain=explain),
+            early=self._answers_early,
+        )
+
+    def links(self, path: str) -> tuple[list[Edge], list[Edge]]:
+        """The links in a note, and the links to it. A note that the mount hides is as good as absent."""
+        shows = self._vault.access.shows
+        outgoing, incoming = self.read(lambda store: (store.graph.outgoing(path), store.graph.incoming(path)))
+        outgoing = [edge if not edge.target or shows(edge.target) else replace(edge, target=None) for edge in outgoing]
+        return outgoing, [edge for edge in incoming if shows(edge.source)]
+
+    def read(self, reading: Callable[[Store], T]) -> T:
+        def locked(_: int) -> T:
+            with self.store.lock:
+                return reading(self.store)
+
+        return self._current(locked)
+
+    def progress(self) -> Progress:
+        files, keywords_idle, vectors = (
+            self.indexer.pending + self.reader.texts.pending,
+            self.indexer.idle,
+            self.vectors,
+        )
+        passages = self._mending(vectors.table.pending) if vectors else 0
+        vectors_idle = not vectors or bool(vectors.problem) or not (vectors.loading or passages)
+        return Progress(files, passages, keywords_idle, keywords_idle and vectors_idle, self.indexer.problem)
+
+    def is_nearly_current(self) -> bool:
+        return self.indexer.is_nearly_current
+
+    @property
+    def has_caught_up(self) -> bool:
+        """Whether the index has been current since the start, cannot become so, or is too large to wait for."""
+        self._caught_up = self._caught_up or self.is_nearly_current() or bool(self.indexer.problem)
+        return self._caught_up
+
+    def warnings(self) -> list[str]:
+        found = [part.problem for part in (self.store, self.indexer, self.vectors) if part and part.problem]
+        space = self.vectors.space if self.vectors else None
+        if (
+            space
+            and space.embedder.english_only
+            and not is_mostly_english(self.read(lambda s: s.catalog.sample(_SAMPLED)))
+        ):
+            found.append(
+                'much of this vault is not in English; set embeddings = "multilingual" to search it by meaning'
+            )
+        return found
+
+    def embeddings(self) -> str:
+        if not self.vectors:
+            return "off"
+        if space := self.vectors.space:
+            return space.embedder.name
+        return "unavailable, so search uses keywords and links" if self.vectors.problem else "loading the model"
+
+    def _current(self, read: Callable[[int], T], *, early: bool = False) -> T:
+        """`read` is told how many files could not be caught up with."""
+        return self._mending(lambda: read(self.indexer.catch_up(early=early)))
+
+    def _mending(self, read: Callable[[], T]) -> T:
+        try:
+            return read()
+        except FAILURES as error:
+            self.indexer.recover(error)
+            return read()
+
+    def _notices(self, behind: int) -> list[str]:
+        vectors, reason = self.vectors, self._vault.watcher.problem
+        if behind and not self.indexer.scan.done:
+            reason = (
+                self.indexer.problem or "files that changed while remefs was not running are still being looked for"
+            )
+        elif behind:
+            reason = self.indexer.problem or f"{behind} files are still being indexed"
+        elif documents := self.reader.texts.pending:
+            reason = f"{documents} documents are still being read"
+        elif not reason and vectors and not vectors.problem and (vectors.loading or vectors.behind):
+            reason = "search by meaning is still catching up. Keywords are current"
+        return [f"This reply may be incomplete: {reason}."] if reason else []

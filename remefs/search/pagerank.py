@@ -1,0 +1,87 @@
+"""Carry relevance along links and mentions: personalised PageRank from the best passages, cut off after some hops."""
+
+import itertools
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from remefs.notes.terms import code, terms
+from remefs.search.candidates import BlockLink
+from remefs.search.pool import Pool, Scores
+from remefs.search.question import STOP_WORDS, Question
+
+_DAMPING = 0.5
+_HUB = 3
+_NAME = re.compile(r"(?<=[\w,;] )[A-Z][\w-]+")
+_NAMERS, _MOST_NAMES = 2, 40
+_NEAR_LINES = 2
+
+
+class PageRank:
+    """Each tie leads from some passages to others. Both ends are kept as pairs of a passage and its tie."""
+
+    def __init__(self, pool: Pool, ties: list[BlockLink]) -> None:
+        mentions, files = pool.mentioning({tie.name for tie in ties if tie.name}), pool.file.tolist()
+        sources: list[Sequence[int]] = []
+        targets: list[Sequence[int]] = []
+        crowds = []
+        for tie in ties:
+            note = pool.of_file(tie.target)
+            target = pool.at(tie.target, tie.target_line, _NEAR_LINES) if tie.target_line else note
+            source = (
+                [p for p in mentions.get(tie.name, ()) if p not in note]
+                if tie.name
+                else pool.at(tie.source, tie.line, 0)
+            )
+            if source and target:
+                sources.append(source)
+                targets.append(target)
+                crowds.append(max(tie.crowd, len({files[p] for p in source})))
+        self._crowds = np.array(crowds, float)
+        self._source, self._source_tie = _pairs(sources)
+        self._target, self._target_tie = _pairs(targets)
+
+    def __bool__(self) -> bool:
+        return bool(len(self._crowds))
+
+    def spread(self, likely: Scores, hops: int) -> tuple[Scores, Scores]:
+        """What reaches each passage from those that lead to its note, and from the notes that it leads to."""
+        source, target, size = self._source, self._target, len(likely)
+        shares = np.bincount(source)[source] ** -0.5
+        # What many notes lead to is a hub, and gets and gives less for each of them.
+        not_a_hub = np.minimum(1, _HUB / self._crowds)
+        reached_onward, reached_behind, relevance = np.zeros(size), np.zeros(size), likely
+        for _ in range(hops):
+            forward = np.bincount(self._source_tie, relevance[source] * shares) * not_a_hub
+            back = np.bincount(self._target_tie, relevance[target]) / self._crowds
+            onward = np.bincount(target, forward[self._target_tie], size)
+            behind = np.bincount(source, back[self._source_tie], size)
+            reached_onward += onward
+            reached_behind += behind
+            most = np.maximum(onward, behind)
+            relevance = most * (_DAMPING / max(1, most.sum()))
+        return np.minimum(reached_onward, 1), np.minimum(reached_behind, 1)
+
+
+def _pairs(ends: list[Sequence[int]]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    passages = np.fromiter(itertools.chain.from_iterable(ends), np.intp)
+    return passages, np.arange(len(ends)).repeat(np.array(list(map(len, ends)), np.intp))
+
+
+def shared_names(pool: Pool, likely: Scores, question: Question) -> Scores | None:
+    """A hop through a person, place or thing that has no note: passages that name what the best ones name."""
+    best = np.argsort(-likely)[:_NAMERS].tolist()
+    strengths: dict[str, float] = {}
+    for passage, shown in pool.shown(best).items():
+        for term in terms(" ".join(_NAME.findall(shown.text))):
+            if term not in question.weights and term not in STOP_WORDS:
+                strengths.setdefault(term, likely[passage] ** 0.5)
+    if not (names := list(strengths)[:_MOST_NAMES]):
+        return None
+    own, label = pool.tally(*pool.find([code(name) for name in names]), len(names))
+    having = (own > 0) * 0.5 + (label > 0) * 0.5
+    having[:, pool.file == pool.file[best[0]]] = 0
+    crowd = np.maximum(1, (having > 0).sum(axis=1))
+    return np.asarray((having * (np.array([strengths[name] for name in names]) / crowd**0.5)[:, None]).max(axis=0))

@@ -1,0 +1,139 @@
+"""The answer to a search, as Markdown and as JSON."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any, NamedTuple
+
+from remefs.notes.documents.convert import place_in
+from remefs.notes.encoding import one_line
+from remefs.notes.masks import Mask
+from remefs.notes.quoting import inert, inline, quoted
+from remefs.search.corrections import Outdated
+
+BYTES_A_TOKEN = 4
+_QUOTED = 120
+WEAK = "The matches are weak: the vault may not hold the answer."
+
+
+class Hit(NamedTuple):
+    path: str
+    start_line: int
+    end_line: int
+    score: float
+    text: str
+    day: date
+    headings: tuple[str, ...]
+    best: int
+    """Its best passage's place in the search's pool."""
+    minute: int = -1
+    """Of the day, if it starts with a message."""
+    same_as: str = ""
+    """The path and lines of the same words in an earlier hit."""
+    evidence: tuple[str, ...] = ()
+    links: tuple[str, ...] = ()
+    channels: Mapping[str, float] = {}
+    outdated: Outdated | None = None
+
+    @property
+    def repeat(self) -> bool:
+        return bool(self.same_as)
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    query: str
+    hits: tuple[Hit, ...] = ()
+    notices: tuple[str, ...] = ()
+    """What the reader should know before trusting it."""
+    error: str | None = None
+    further: str = ""
+    """Where to look next."""
+    mask: Mask = field(default_factory=Mask)
+
+    def markdown(self) -> str:
+        if self.error:
+            return self.mask(f"Bad search: {inline(self.error)}\n")
+        parts = [notice_line(notice) for notice in self.notices]
+        parts += map(render_hit, self.hits) if self.hits else ["Nothing found.\n"]
+        return self.mask("\n".join([*parts, notice_line(self.further)] if self.further else parts))
+
+    def data(self) -> dict[str, Any]:
+        hits = [
+            {
+                "path": hit.path,
+                "start_line": hit.start_line,
+                "end_line": hit.end_line,
+                "score": round(hit.score, 5),
+                "text": hit.text,
+                "date": hit.day.isoformat(),
+                "time": _clock(hit) if hit.minute >= 0 else None,
+                **place_in(hit.path, hit.headings),
+                "headings": list(hit.headings),
+                "repeat": hit.repeat,
+                "outdated": _mark_data(hit.outdated) if hit.outdated else None,
+                "evidence": list(hit.evidence),
+                "links": list(hit.links),
+                "channels": dict(hit.channels),
+            }
+            for hit in self.hits
+        ]
+        reply = {
+            "query": self.query,
+            "hits": hits,
+            "weak": WEAK in self.notices,
+            "notices": [*self.notices],
+            "error": self.error,
+        }
+        return dict(self.mask.within(reply)) if self.mask else reply
+
+    def json(self) -> str:
+        return inert(json.dumps(self.data(), ensure_ascii=False)) + "\n"
+
+
+def notice_line(notice: str) -> str:
+    return f"> {inline(notice)}\n"
+
+
+def mark_line(mark: Outdated) -> str:
+    words = mark.text if len(mark.text) <= _QUOTED else mark.text[:_QUOTED] + "…"
+    named = " ".join(filter(None, (words and f'"{words}"', one_line(mark.claim))))
+    since = f" since {mark.since}" if mark.since else ""
+    return notice_line(f"Outdated{since}: " + (f"replaced by {named}" if named else "this no longer holds."))
+
+
+def _mark_data(mark: Outdated) -> dict[str, str | None]:
+    since = mark.since.isoformat() if mark.since else None
+    return {"since": since, "replaced_by": mark.claim or None, "text": mark.text or None}
+
+
+def size_of(hit: Hit) -> int:
+    """The bytes that it takes in a reply."""
+    return len(render_hit(hit).encode(errors="backslashreplace")) + 1
+
+
+def _clock(hit: Hit) -> str:
+    return f"{hit.minute // 60:02}:{hit.minute % 60:02}"
+
+
+def place_of(hit: Hit) -> str:
+    lines = f"L{hit.start_line}" if hit.start_line == hit.end_line else f"L{hit.start_line}-L{hit.end_line}"
+    # A file's name must not seem to end early, at lines of its own choosing.
+    return re.sub(r"#(?=L\d)", r"\\#", one_line(hit.path)) + f"#{lines}"
+
+
+def render_hit(hit: Hit) -> str:
+    """What the path already says is not said again, and a note's text cannot pass for a heading or a notice."""
+    heading = f"## {place_of(hit)}"
+    if (day := hit.day.isoformat()) not in hit.path:
+        heading += f" · {day}"
+    if hit.minute >= 0:
+        heading += f" {_clock(hit)}"
+    if hit.headings and hit.headings[-1] not in hit.path.rpartition("/")[2] and hit.headings[-1] != hit.text:
+        heading += f" · {inline(hit.headings[-1][:60])}"
+    text = f"{quoted(hit.text)}\n"
+    if hit.repeat:
+        text = min(text, notice_line(f"The same words as {hit.same_as}"), key=len)
+    return f"{heading}\n{mark_line(hit.outdated) if hit.outdated else ''}{text}"

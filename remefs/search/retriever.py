@@ -1,0 +1,109 @@
+"""From a query to a pool of passages, with the evidence for each."""
+
+import functools
+from dataclasses import dataclass
+from datetime import date
+
+from remefs.errors import ModelUnavailable
+from remefs.index.spelling import correct
+from remefs.index.store import Store
+from remefs.index.vectors import VectorIndex
+from remefs.models.embedder import Vectors
+from remefs.search.candidates import CandidateGenerator, Candidates, undated_claims
+from remefs.search.pagerank import PageRank
+from remefs.search.pool import Mask, Pool
+from remefs.search.query import Query
+from remefs.search.question import Lexicon, Question, read_question, split_parts
+from remefs.search.ranking import Evidence
+from remefs.search.signals import meaning_signals, time_signals, word_signals
+from remefs.search.similar import Similar
+from remefs.search.validity import Validity, held_claims, standing
+
+_BLOCKS = 32
+_NEAREST = 32
+LEAST_MEANING = 0.3
+
+
+@dataclass(frozen=True, slots=True)
+class Retrieval:
+    pool: Pool
+    parts: list[Evidence]
+    """For the whole question, then for each of its parts."""
+    walk: PageRank
+    allowed: Mask
+    """Within the dates asked for, and with every quoted phrase."""
+    standing: Validity
+
+
+@dataclass(frozen=True, slots=True)
+class _Meaning:
+    vectors: list[Vectors]
+    floor: float
+    blocks: list[int]
+
+
+class Retriever:
+    def __init__(self, store: Store, vectors: VectorIndex | None) -> None:
+        self._store = store
+        self._vectors = vectors
+
+    def examine(self, query: Query, notices: list[str]) -> Retrieval | None:
+        """None if no block is a candidate. What went wrong on the way is added to `notices`."""
+        store, scope = self._store, query.scope
+        with store.lock:
+            # Words are counted among what the caller may see, or scores would tell of the rest.
+            frequency = functools.cache(lambda term: store.keywords.frequency(term, scope.visible))
+            lexicon = Lexicon(frequency, lambda word: correct(store, word, scope))
+            questions = [read_question(text, lexicon, date.today()) for text in (query.text, *split_parts(query.text))]
+            questions = [query.policy.widened(question, lexicon) for question in questions]
+        try:
+            meaning = self._meaning(questions, query)
+        except ModelUnavailable as error:
+            meaning = None
+            notices.append(f"Searched by keywords only: {error}.")
+        limit = min(1000, max(_BLOCKS * (1 if scope.whole else 3), query.budget // 62, 2 * (query.k or 0)))
+        with store.lock:
+            generator = CandidateGenerator(store, scope, query.asof, vectors=bool(meaning))
+            found = generator.gather(
+                questions, meaning.blocks if meaning else [], limit, query.hops, query.policy.favoured
+            )
+            size = store.keywords.count(scope.visible)
+        if not found.blocks:
+            return None
+        pool = Pool(found.blocks)
+        allowed = (pool.day >= scope.since.toordinal()) & (pool.day <= scope.until.toordinal())
+        held = held_claims(pool, found.held) if query.asof else None
+        if held is not None and scope.until == query.asof:
+            allowed |= held & (pool.day >= scope.since.toordinal())
+        for phrase in questions[0].phrases if questions[0].exact else ():
+            allowed &= pool.having(phrase)
+        parts = [_weigh(pool, question, size, found, meaning, n) for n, question in enumerate(questions)]
+        return Retrieval(pool, parts, PageRank(pool, found.ties), allowed, standing(pool, found, held))
+
+    def _meaning(self, questions: list[Question], query: Query) -> _Meaning | None:
+        space = self._vectors.space if self._vectors else None
+        if not self._vectors or not space or (questions[0].unspaced and space.embedder.english_only):
+            return None
+        vectors = [space.embedder.embed_question(question.as_spoken) for question in questions]
+        if any(len(vector) != space.size for vector in vectors):
+            raise ModelUnavailable("the model's vectors changed size")
+        similar, limit = Similar(self._store, self._vectors.table, space), _NEAREST // len(vectors)
+        scopes = [query.scope, undated_claims(query.scope)] if query.asof else [query.scope]
+        required = questions[0].phrase_terms if questions[0].exact else ()
+        blocks = [
+            block for scope in scopes for vector in vectors for block in similar.blocks(vector, limit, scope, required)
+        ]
+        return _Meaning(vectors, space.floor, blocks)
+
+
+def _weigh(pool: Pool, question: Question, size: int, found: Candidates, meaning: _Meaning | None, n: int) -> Evidence:
+    words = word_signals(pool, question, size, found.named)
+    signals, related, similarity = dict(words.signals), words.matched, None
+    if meaning:
+        by_meaning, similarity = meaning_signals(pool, meaning.vectors[n], meaning.floor, words)
+        signals |= by_meaning
+        related = related | (similarity >= LEAST_MEANING)
+    if question.period:
+        signals |= time_signals(pool, question.period, words)
+        related = related | (signals["in the period"] == 1)
+    return Evidence(question, words, signals, related, meaning.vectors[n] if meaning else None, similarity)

@@ -1,0 +1,88 @@
+"""One score for each passage of an examination, and what each channel added to it."""
+
+import math
+import os
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+
+from remefs.config.presets import Preset
+from remefs.index.scope import prefixes
+from remefs.search.pool import Mask, Pool, Scores
+from remefs.search.ranking import Evidence, Weights, by_channel, reciprocal_ranks, second_look, total
+from remefs.search.retriever import Retrieval
+from remefs.search.signals import Signals
+
+_A_PART, _THE_REST = 0.5, 1.0
+_LEAST_HOP = 0.3
+_MOST_HALVINGS = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Scored:
+    scores: Scores
+    eligible: Mask
+    signals: Signals
+    """Of the whole question."""
+
+
+def score(exam: Retrieval, weights: Weights, hops: int, fusion: str) -> Scored:
+    whole = _score_part(exam, exam.parts[0], weights, hops, fusion)
+    scores, eligible = whole.scores, whole.eligible.copy()
+    for evidence in exam.parts[1:]:
+        # Each part's best passage comes close behind the whole question's, however strong the other parts' are.
+        part = _score_part(exam, evidence, weights, hops, fusion)
+        lifted = part.scores - part.scores.max() + whole.scores.max() - _A_PART
+        scores, eligible = np.where(part.eligible, np.maximum(scores, lifted), scores), eligible | part.eligible
+    # A paragraph that was cut for its length is still read whole.
+    pool = exam.pool
+    for piece in np.flatnonzero(pool.follows[1:] & (pool.start_line[1:] == pool.end_line[:-1])).tolist():
+        pair = slice(piece, piece + 2)
+        scores[pair], eligible[pair] = np.maximum(scores[pair], scores[pair].max() - _THE_REST), eligible[pair].any()
+    if exam.parts[0].question.exact:
+        eligible = exam.allowed
+    shown = ~exam.standing.hidden
+    shown[list(exam.standing.heirs)] = True  # They win a place for their heirs, and sifting then drops them.
+    return Scored(scores, eligible & exam.allowed & shown, whole.signals)
+
+
+def channels(scored: Scored, weights: Weights, fusion: str) -> Signals:
+    return (reciprocal_ranks if fusion == "rrf" else by_channel)(scored.signals, weights)
+
+
+def preferences(pool: Pool, preset: Preset, tags: dict[int, list[str]]) -> Scores:
+    """What the preset adds, on the scores' scale of logarithms. `tags` are each file's."""
+    folder_weights = {
+        os.path.normpath(name).casefold().strip("/"): weight for name, weight in preset.folder_weights.items()
+    }
+    tag_weights = {name.casefold().lstrip("#"): weight for name, weight in preset.tag_weights.items()}
+    factors = []
+    for block in pool.blocks:
+        nearest_folder = [folder_weights[f] for f in prefixes([os.fsdecode(block.path)]) if f in folder_weights][-1:]
+        factors.append(
+            math.prod(nearest_folder + [tag_weights.get(t, 1) for t in set(prefixes(tags.get(block.file, ())))])
+        )
+    with np.errstate(divide="ignore"):
+        added = np.log(np.array(factors, float))[pool.block]
+    if preset.half_life_days:
+        # Counted from the newest passage, and only so far: age breaks ties, and never buries the only answer.
+        age = np.maximum(0, min(pool.day.max(), date.today().toordinal()) - pool.day)
+        added -= np.log(2) * np.minimum(age / preset.half_life_days, _MOST_HALVINGS)
+    return np.asarray(added)
+
+
+def _score_part(exam: Retrieval, evidence: Evidence, weights: Weights, hops: int, fusion: str) -> Scored:
+    scores = total(evidence.signals, weights)
+    signals, eligible = evidence.signals, evidence.related
+    if (eligible & exam.allowed).any():
+        first = np.where(eligible & exam.allowed, scores, scores.min())
+        if more := second_look(exam.pool, evidence, exam.walk, hops, first):
+            signals, scores = signals | more, scores + total(more, weights)
+        if "linked from" in more:
+            eligible = eligible | (
+                np.maximum(more["linked from"] * exam.pool.opening**0.5, more["links to"]) >= _LEAST_HOP
+            )
+    if fusion == "rrf":
+        scores = np.sum(list(reciprocal_ranks(signals, weights).values()), axis=0)
+    return Scored(scores, eligible, signals)

@@ -1,0 +1,81 @@
+"""One search: examine a pool of passages, score them, sift them, and pack the best."""
+
+from dataclasses import replace
+
+from remefs.errors import ModelUnavailable
+from remefs.index.store import Store
+from remefs.index.vectors import VectorIndex
+from remefs.models.reranker import Reranker
+from remefs.search.filters import is_weak, sift
+from remefs.search.leads import further_reading, with_leads
+from remefs.search.packing import Packer
+from remefs.search.query import Query
+from remefs.search.reply import BYTES_A_TOKEN, WEAK, Reply, notice_line, size_of
+from remefs.search.rerank import second_opinion
+from remefs.search.retriever import Retrieval, Retriever
+from remefs.search.scoring import Scored, channels, preferences, score
+from remefs.search.signals import Signals
+
+_SMALL_HIT = 130
+
+
+class Searcher:
+    def __init__(self, store: Store, vectors: VectorIndex | None, reranker: Reranker) -> None:
+        self._store = store
+        self.retriever = Retriever(store, vectors)
+        self._reranker = reranker
+
+    def search(self, query: Query, notices: list[str], *, explain: bool) -> Reply:
+        """With `explain`, every hit gets its evidence, its links and what each channel added."""
+        notices = list(notices)
+        exam = self.retriever.examine(query, notices)
+        if exam is None:
+            return Reply(query.text, (), tuple(notices), mask=query.mask)
+        whole, preset, room = exam.parts[0], query.preset, query.budget * BYTES_A_TOKEN
+        weights = query.policy.weights[whole.similarity is not None]
+        scored = score(exam, weights, query.hops, preset.fusion)
+        added = self._adjustments(query, exam, scored, notices)
+        at_most = max(room // _SMALL_HIT + 15, 4 * (query.k or 0))
+        sifted = sift(exam, sum(added.values(), scored.scores), scored.eligible, at_most, preset.conflict)
+        if sifted.order and is_weak(exam, sifted):
+            notices.insert(0, WEAK)
+            room = min(room, max(room // 2, 2000))
+        if sifted.order:
+            notices += [f'Read "{typed}" as "{meant}".' for typed, meant in whole.question.guesses.items()]
+        room -= sum(len(notice_line(notice).encode()) + 1 for notice in notices)
+        if not query.k:
+            order = query.policy.filtered(sifted.order, sifted.worth, scored.signals["every word"])
+            sifted = replace(sifted, order=order)
+        hits = (packer := Packer(exam.pool, sifted, query.mask)).pack(room, query.k)
+        with self._store.lock:
+            led = len(hits) if explain else 1
+            hits[:led] = [with_leads(self._store.graph, query.scope, hit) for hit in hits[:led]]
+        further = further_reading(hits) if hits else ""
+        spare = packer.spare
+        while further and spare < len(further.encode(errors="replace")) + 4:
+            if len(hits) < 5:
+                further = ""
+            else:
+                spare += size_of(hits.pop())
+        if explain:
+            added |= channels(scored, weights, preset.fusion)
+            hits = [
+                hit._replace(channels={n: round(float(added[n][hit.best]), 3) for n in sorted(added)}) for hit in hits
+            ]
+        return Reply(query.text, tuple(hits), tuple(notices), further=further, mask=query.mask)
+
+    def _adjustments(self, query: Query, exam: Retrieval, scored: Scored, notices: list[str]) -> Signals:
+        preset, pool, added = query.preset, exam.pool, {}
+        if preset.folder_weights or preset.tag_weights or preset.half_life_days:
+            with self._store.lock:
+                tags = {block.file: self._store.catalog.tags(block.file) for block in pool.blocks if preset.tag_weights}
+            added["preset"] = preferences(pool, preset, tags)
+        if (learned := query.policy.added(pool, scored.signals["every word"])) is not None:
+            added["learned"] = learned
+        if preset.rerank == "deep" and not (exam.parts[0].question.unspaced and self._reranker.english_only):
+            try:
+                scores = sum(added.values(), scored.scores)
+                added["reranker"] = second_opinion(self._reranker, query.text, pool, scores, scored.eligible)
+            except ModelUnavailable as error:
+                notices.append(f"Not reranked: {error}.")
+        return added

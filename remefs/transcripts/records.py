@@ -1,0 +1,150 @@
+"""JSON Lines, read a line at a time: a transcript's messages, or else the words of each record."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from datetime import date, tzinfo
+from typing import IO, Any
+
+from remefs.errors import Unreadable
+from remefs.notes.dates import parse_date
+from remefs.notes.encoding import clean, decode
+from remefs.notes.passages import Passage, cut
+from remefs.transcripts.messages import TIME_KEYS, Message, is_of_a_transcript, read_messages
+from remefs.transcripts.whole import as_passages, unread_time
+
+MAX_LINE = 16 << 20
+SNIFFED = 256 << 10
+_INDENTED_LIST = re.compile(rb"(?:\xef\xbb\xbf)?\[\r?\n")
+_STAMP = re.compile(r"[\d\sTZ:./+-]+")
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    number: int
+    offset: int
+    """Of its first byte, where it was read from a file."""
+    text: str
+    record: Any = None
+    bad: bool = False
+    """It is finished, and is not JSON."""
+
+    @property
+    def half_written(self) -> bool:
+        return self.record is None and not self.bad and self.text.startswith(("{", "["))
+
+    def messages(self, zone: tzinfo | None) -> list[Message]:
+        found = read_messages(self.record, zone)
+        return [replace(message, start_line=self.number, end_line=self.number) for message in found]
+
+    def passages(self) -> list[Passage]:
+        """In a file that is no transcript. A line that is not JSON is read as text."""
+        text = self.text if self.record is None else clean(" ".join(_words(self.record)))
+        return [Passage(piece, self.number, self.number, (), _day(self.record)) for piece in cut(text) if piece.strip()]
+
+
+def is_json_lines(path: str, start: bytes) -> bool:
+    """By its name, or because it starts with two lines that are each a whole object."""
+    if _INDENTED_LIST.match(start):
+        return False
+    if path.lower().endswith((".jsonl", ".ndjson")):
+        return True
+    lines = start.removeprefix(b"\xef\xbb\xbf").split(b"\n", 2) if start[:1] in (b"{", b"\xef") else []
+    return (
+        len(lines) > 1
+        and lines[1].startswith(b"{")
+        and is_of_a_transcript(_line(1, 0, lines[0].decode(errors="replace"), True).record)
+    )
+
+
+def lines_of_text(text: str) -> Iterator[Line]:
+    lines = text.split("\n")
+    return (_line(n, 0, line, n < len(lines)) for n, line in enumerate(lines, 1) if line.strip())
+
+
+def lines_of_file(file: IO[bytes], offset: int = 0, number: int = 1) -> Iterator[Line]:
+    """From the start of a line onward. One line is in memory at a time."""
+    file.seek(offset)
+    while data := file.readline(MAX_LINE):
+        size = len(data)
+        while len(data) == MAX_LINE and not data.endswith(b"\n"):
+            data = file.readline(MAX_LINE)
+            size += len(data)
+        try:
+            text = decode(data).rstrip("\n") if size <= MAX_LINE else None
+        except Unreadable:
+            text = None
+        if text is None or text.strip():
+            yield (
+                Line(number, offset, "", bad=True)
+                if text is None
+                else _line(number, offset, text, data.endswith(b"\n"))
+            )
+        offset, number = offset + size, number + 1
+
+
+def is_transcript(lines: Iterable[Line]) -> bool:
+    size = 0
+    for line in lines:
+        if (found := is_of_a_transcript(line.record)) or (size := size + len(line.text)) > SNIFFED:
+            return found
+    return False
+
+
+def read_records(text: str, zone: tzinfo | None) -> tuple[list[Passage], str | None]:
+    """The passages, and what is wrong with the file."""
+    lines = list(lines_of_text(text))
+    talk, bad = is_transcript(lines), [line.number for line in lines if line.bad]
+    if not talk:
+        return [passage for line in lines for passage in line.passages()], bad_lines(bad, len(bad), talk)
+    messages = list(without_repeats(message for line in lines for message in line.messages(zone)))
+    passages = [passage for message in messages for passage in as_passages(message)]
+    problem = bad_lines(bad, len(bad), talk) or unread_time(messages)
+    return passages, problem or (None if passages else "a transcript with no messages in it")
+
+
+def without_repeats(messages: Iterable[Message]) -> Iterator[Message]:
+    """Compaction writes old messages again, under their old ids."""
+    seen: set[int] = set()
+    for message in messages:
+        if not message.key or hash(message.key) not in seen:
+            seen.add(hash(message.key))
+            yield message
+
+
+def bad_lines(first: list[int], count: int, talk: bool) -> str | None:
+    more = f" and {count - 1} more" if count > 1 else ""
+    return f"not JSON at line {first[0]}{more}; {'the rest is read' if talk else 'read as text'}" if first else None
+
+
+def _line(number: int, offset: int, text: str, finished: bool) -> Line:
+    try:
+        return Line(number, offset, text, json.loads(text))
+    except (ValueError, RecursionError):
+        return Line(number, offset, text, bad=finished)
+
+
+def _words(record: Any) -> Iterator[str]:
+    # A stack, since nested generators would hand each value up through every level.
+    waiting = [record]
+    while waiting:
+        value = waiting.pop()
+        if isinstance(value, dict):
+            waiting += reversed([item for key, item in value.items() if not (key in TIME_KEYS and _is_stamp(item))])
+        elif isinstance(value, list):
+            waiting += reversed(value)
+        elif value is not None and not isinstance(value, bool):
+            yield str(value)
+
+
+def _is_stamp(value: Any) -> bool:
+    """Whether it is a time and nothing more, so that no words go with it."""
+    return isinstance(value, str | int | float) and bool(_STAMP.fullmatch(str(value)) and parse_date(str(value)))
+
+
+def _day(record: Any) -> date | None:
+    if not isinstance(record, dict):
+        return None
+    values = (value for key in TIME_KEYS if isinstance(value := record.get(key), str | int | float))
+    return next((day for value in values if (day := parse_date(str(value)))), None)

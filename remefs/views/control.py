@@ -1,0 +1,103 @@
+"""`view/control`: write a command to it, and read the result."""
+
+import errno
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+from remefs.app.wiring import App
+from remefs.config.values import unknown
+from remefs.errors import ModelUnavailable, RemefsError, Unreadable, cause
+from remefs.journal.checkout import Moved
+from remefs.layout import is_safe
+from remefs.notes.anchors import line_range
+from remefs.notes.encoding import decode, one_line
+from remefs.vault.changes import Author
+
+_PLACE = "PATH#L3-L5"
+"""It takes the rest of the line, since a path may hold spaces."""
+
+
+class Command(NamedTuple):
+    takes: tuple[str, ...]
+    does: str
+    run: Callable[..., str]
+    """Is given the service, the writer, and a word for each of `takes`."""
+
+
+def _dream(service: App, by: Author) -> str:
+    return service.dream_scheduler.run(by).report
+
+
+def _decide(service: App, by: Author, name: str, *, accept: bool) -> str:
+    return service.dream_runner.decide(name, by, accept=accept)
+
+
+def _feedback(service: App, by: Author, place: str, *, verdict: str) -> str:
+    path, lines = place.removeprefix(f"{service.mountpoint}/").removeprefix("./"), None
+    if "#" in path and not (is_safe(path) and service.vault.folder.find(path)):
+        path, _, anchor = path.rpartition("#")
+        if not (lines := line_range(anchor.upper())):
+            raise RemefsError(f"#{anchor[:40]} names no lines; write `{verdict} {_PLACE}`, or the path alone")
+    if not service.vault.access.shows(path):
+        raise RemefsError(f"there is no note {path[:200]!r} with text in the vault; give a path from its root")
+    return service.experience.feedback(verdict, path, lines)
+
+
+COMMANDS = {
+    "dream": Command((), "fold new cards into lasting memory now", _dream),
+    "accept": Command(("ID",), "apply a proposal from view/review/", partial(_decide, accept=True)),
+    "reject": Command(("ID",), "drop a proposal for good", partial(_decide, accept=False)),
+    "good": Command((_PLACE,), "this answered the latest search", partial(_feedback, verdict="good")),
+    "bad": Command((_PLACE,), "this was of no use to the latest search", partial(_feedback, verdict="bad")),
+}
+
+
+class Control:
+    def __init__(self, service: App) -> None:
+        self._service = service
+        self._last = "No command has been given yet."
+
+    def render(self) -> str:
+        listed = [f"- `{_usage(name)}`: {command.does}" for name, command in COMMANDS.items()]
+        parts = ["# Control", self._last, "## Commands", "Write one a line, as in `echo dream > view/control`."]
+        return "\n\n".join([*parts, "\n".join(listed)]) + "\n"
+
+    def obey(self, data: bytes, by: Author) -> None:
+        """Run each line, unless one is malformed, and stop at the first that fails. Raises `OSError`."""
+        results = []
+        try:
+            for name, words in [_parse(line) for line in _lines(data)]:
+                results.append(f"> {one_line(' '.join([name, *words]))}")
+                self._last = "\n\n".join([*results, "Running."])
+                results.append(COMMANDS[name].run(self._service, by, *words).strip())
+        except Exception as error:
+            results.append(f"Error: {one_line(str(error)) if isinstance(error, RemefsError) else cause(error)}")
+            if not isinstance(error, RemefsError):
+                raise
+            busy, down = isinstance(error, Moved), isinstance(error, ModelUnavailable)
+            raise OSError(errno.EBUSY if busy else errno.EIO if down else errno.EINVAL, cause(error)) from None
+        finally:
+            self._last = "\n\n".join(results) or self._last
+
+
+def _lines(data: bytes) -> list[str]:
+    try:
+        return [line for line in decode(data).split("\n") if line.strip()]
+    except Unreadable:
+        raise RemefsError("what was written is not text; write one command a line") from None
+
+
+def _parse(line: str) -> tuple[str, list[str]]:
+    first, *words = line.split()
+    if (name := first.lower()) not in COMMANDS:
+        raise RemefsError(unknown("command", first[:60], COMMANDS))
+    if words and COMMANDS[name].takes == (_PLACE,):
+        words = [line.split(maxsplit=1)[1].strip()]
+    if len(words) != len(COMMANDS[name].takes):
+        raise RemefsError(f"{line.strip()[:60]!r} is not a command; write `{_usage(name)}`")
+    return name, words
+
+
+def _usage(name: str) -> str:
+    return " ".join([name, *COMMANDS[name].takes])

@@ -1,0 +1,95 @@
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from remefs.agents.recording import record
+from remefs.vault.home import Home
+from tests.agents.events import COPY, line
+from tests.support import put
+
+ASKED, ANSWERED = line("user", "我们周二发布。", "u1"), line("assistant", "Noted.\n\nTuesdays it is.", "a1")
+
+
+@pytest.fixture
+def stop(vault, tmp_path):
+    def stop(transcript, reply="", path=COPY):
+        record(Home(vault), path, str(put(tmp_path, "transcript.jsonl", transcript)), reply)
+        return (vault / path).read_text() if (vault / path).exists() else ""
+
+    return stop
+
+
+def test_only_new_whole_lines_are_appended(stop):
+    assert stop(ASKED + ANSWERED[:30]) == ASKED
+    assert stop(ASKED + ANSWERED) == stop(ASKED + ANSWERED, "Noted.\n\nTuesdays it is.") == ASKED + ANSWERED
+
+
+def test_what_was_copied_is_not_read_again(stop):
+    long = "".join(line("user", f"{n} " * 300, f"n{n}") for n in range(2500))
+    assert stop(ASKED + long) == ASKED + long
+    assert stop(ASKED.replace("u1", "u9") + long + ANSWERED) == ASKED + long + ANSWERED
+
+
+def test_a_late_reply_is_recorded_at_once_and_only_once(stop):
+    early = stop(ASKED, "Noted.\n\nTuesdays it is.")
+    assert json.loads(early.splitlines()[1])["message"] == json.loads(ANSWERED)["message"]
+    assert stop(ASKED, "Noted.\n\nTuesdays it is.") == stop(ASKED + ANSWERED) == early
+    assert stop(ASKED + ANSWERED + line("user", "And?", "u2"), "Noted.").count("Noted.") == 2
+
+
+def test_a_late_reply_that_shares_lines_with_an_earlier_one_is_whole_and_single(stop):
+    first, reply = line("assistant", "Trying:\n```\nmake\n```", "a1"), "It works:\n```\nmake test\n```"
+    early = stop(ASKED + first, reply)
+    assert json.dumps(reply) in early and stop(ASKED + first + line("assistant", reply, "a2")) == early
+
+
+def test_removed_lines_stay_out_after_a_rewrite_a_compaction_or_a_fork(stop, vault):
+    stop(ASKED + ANSWERED)
+    put(vault, COPY, ANSWERED)
+    again, new = line("user", "我们周二发布。", "u1", slug="compacted"), line("user", "Next.", "u2")
+    assert stop(ASKED + ANSWERED + again) == ANSWERED
+    assert stop(new + again + ANSWERED) == ANSWERED + new
+    assert stop(ASKED + ANSWERED, path="session/claude_code/fork.jsonl") == ""
+
+
+def test_a_damaged_ledger_repeats_nothing(stop, vault):
+    stop(ASKED + ANSWERED)
+    put(vault, COPY, ANSWERED)
+    put(vault, ".remefs/local/hooks.db", "rubbish" * 200)
+    assert stop(ASKED + ANSWERED + (new := line("user", "Next.", "u2"))) == ANSWERED + new
+
+
+def test_hooks_at_once_copy_each_line_once(vault, tmp_path):
+    text = "".join(line("user", f"Step {n}.", f"u{n}") for n in range(500))
+    transcript = str(put(tmp_path, "transcript.jsonl", text))
+    Home(vault).local.mkdir()
+    put(vault, ".remefs/local/.gitignore", "*\n")
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda _: record(Home(vault), COPY, transcript, "All done."), range(4)))
+    *copied, reply = (vault / COPY).read_text().splitlines(keepends=True)
+    assert "".join(copied) == text and "All done." in reply
+
+
+def test_a_symlink_does_not_lead_the_copy_out_of_the_vault(stop, vault, tmp_path):
+    (vault / "session").symlink_to(tmp_path / "project")
+    with pytest.raises(OSError):
+        stop(ASKED)
+    assert not any((tmp_path / "project").iterdir())
+
+
+@pytest.mark.parametrize("page", [1, 2, 3])
+def test_damage_anywhere_in_the_ledger_stops_no_copying(stop, vault, page):
+    stop(ASKED)
+    with (Home(vault).local / "hooks.db").open("rb+") as file:
+        file.seek(page * 4096)
+        file.write(b"\xff" * 4096)
+    assert stop(ASKED + ANSWERED) == ASKED + ANSWERED
+
+
+@pytest.mark.parametrize("written", [30, len(ANSWERED)])
+def test_what_a_failed_hook_wrote_is_finished_and_not_repeated(stop, vault, written):
+    stop(ASKED)
+    put(vault, COPY, ASKED + ANSWERED[:written])
+    more = line("user", "Thanks.", "u2")
+    assert stop(ASKED + ANSWERED + more) == ASKED + ANSWERED + more
