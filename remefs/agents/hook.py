@@ -12,6 +12,7 @@ from typing import Any
 from remefs.errors import RemefsError
 from remefs.layout import SESSION
 from remefs.rpc.wire import Client, OwnerGone
+from remefs.vault.access import Access, Caller
 from remefs.vault.changes import this_process
 from remefs.vault.home import Home
 
@@ -83,8 +84,8 @@ class Hook:
 
     def _ask(self, given: dict[str, Any]) -> str:
         with contextlib.closing(self._client() or self._new_owner()) as client:
-            by = this_process("remefs hook")[:2]
-            answer = client.call("desk", name="context", given=given, folders=self._folders, write=False, by=by)
+            caller = Caller(this_process("remefs hook"), Access(tuple(self._folders), write=False), is_program=True)
+            answer = client.call("context", caller, **given)
         return str(answer["text"])
 
     def _client(self) -> Client | None:

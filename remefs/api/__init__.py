@@ -1,4 +1,4 @@
-"""The desk: every operation that the Python API, MCP, HTTP and Studio offer, as JSON in and JSON out.
+"""Every operation on a vault. The mount, the commands, Python, MCP and HTTP all call these, and hold no rules.
 
-Each is a function of a `Visit`, which holds what the caller may see and do. So the adapters hold no rules.
+`operations.py` is the table. Each operation is a function of a `Request`, which says who asks and what they may do.
 """

@@ -1,11 +1,10 @@
-"""What people do with history: read it, undo it, and move notes within it."""
+"""History as one caller may see it and undo it."""
 
 import time
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from typing import Any
 
-from remefs.api.moving import Relinker, plan_move
 from remefs.errors import NotAllowed, RemefsError
 from remefs.journal.archive import Archive
 from remefs.journal.checkout import Edit
@@ -45,10 +44,6 @@ class HistoryView:
             versions = self.history.journal.select("change = ? ORDER BY n", change)
             return [self._veiled(self.history.step(version)) for version in versions if self.access.shows(version.path)]
 
-    def catch_up(self, path: str = "") -> None:
-        """Record what has just been written, or only enough to show `path` if that would take long."""
-        self._archive.catch_up(path)
-
     def explaining(self) -> AbstractContextManager[None]:
         """For use around `history`, so that a journal that fails raises `RemefsError`."""
         return self._archive.explaining()
@@ -77,13 +72,6 @@ class HistoryView:
             if not dry_run:
                 self._archive.checkout.commit(edits, by)
         return [f"{'restored' if edit.content.digest else 'removed'} {edit.path}" for edit in edits]
-
-    def move(self, moves: dict[str, str], relinker: Relinker, by: Author) -> dict[str, Any]:
-        with waiting_for_writers(self._archive, by):
-            self._archive.recorder.flush()
-            edits, unmended = plan_move(self._archive.checkout, relinker, moves)
-            self._archive.checkout.commit(edits, by)
-        return {"moved": moves, "mended": [e.path for e in edits if e.read and e.content.digest], "unmended": unmended}
 
     def _refuse_hidden(self, paths: Iterable[str]) -> None:
         if self.access.folders and not all(map(self.access.shows, paths)):

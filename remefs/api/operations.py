@@ -1,106 +1,133 @@
 """The table of operations, and the one way to call them."""
 
-import functools
-import inspect
-import typing
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
-import pydantic
-
-from remefs.api import governing, reading, windows, writing
-from remefs.api import searching as recalling
+from remefs.api import history, learning, outline, pages, pending, reading, searching, upkeep, windows, writing
 from remefs.api.request import Request
 from remefs.app.wiring import App
-from remefs.config.values import unknown
-from remefs.errors import NotAllowed, NotFound, RemefsError, cause
-from remefs.vault.access import Access
-from remefs.vault.changes import Author
-
-_MOST_ENTRIES = 1000
+from remefs.errors import NotAllowed, RemefsError, Unreadable, cause
+from remefs.notes.encoding import decode
+from remefs.notes.masks import Mask
+from remefs.vault.access import Access, Caller
 
 
-@dataclass(frozen=True)
-class Operation:
+class Operation(NamedTuple):
     function: Callable[..., Any]
+    public: bool = False
+    """Programs may call it, and HTTP serves it. The others are for remefs's own commands and views."""
     writes: bool = False
-
-    @property
-    def description(self) -> str:
-        return inspect.getdoc(self.function) or ""
-
-    @functools.cached_property
-    def arguments(self) -> type[pydantic.BaseModel]:
-        hints = typing.get_type_hints(self.function, include_extras=True)
-        _, *parameters = inspect.signature(self.function).parameters.values()
-        fields: dict[str, Any] = {
-            p.name: (_failing_fast(hints[p.name]), ... if p.default is p.empty else p.default) for p in parameters
-        }
-        name = f"{self.function.__name__.strip('_').title()}Arguments"
-        return pydantic.create_model(name, __config__=pydantic.ConfigDict(extra="forbid"), **fields)
-
-    @property
-    def result(self) -> Any:
-        return typing.get_type_hints(self.function)["return"]
-
-
-def _failing_fast(hint: Any) -> Any:
-    """Only a list's first fault is told, so the others need not be found."""
-    is_list = any(typing.get_origin(part) is list for part in (hint, *typing.get_args(hint)))
-    return typing.Annotated[hint, pydantic.FailFast()] if is_list else hint
+    """It is refused to a caller that may only read."""
+    whole_vault: bool = False
+    """It is refused to a caller that is limited to some folders."""
+    mask: Literal["text", "diff", "none"] = "text"
+    """How the vault's masks apply to its result. "none" is for one that masks before it cuts, or gives only names."""
 
 
 OPERATIONS = {
-    "search": Operation(recalling.search),
-    "feedback": Operation(recalling.feedback, writes=True),
-    "context": Operation(recalling.context),
-    "window": Operation(windows.window),
-    "summary": Operation(windows.summary),
-    "filter": Operation(recalling.filter_),
-    "profile": Operation(recalling.profile),
-    "proactive": Operation(recalling.proactive),
-    "read": Operation(reading.read),
-    "browse": Operation(reading.browse),
-    "links": Operation(reading.links),
-    "graph": Operation(reading.graph),
-    "add": Operation(writing.add, writes=True),
-    "record": Operation(writing.record, writes=True),
-    "save": Operation(writing.save, writes=True),
-    "update": Operation(writing.update, writes=True),
-    "delete": Operation(writing.delete, writes=True),
-    "history": Operation(governing.history),
-    "diff": Operation(governing.diff),
-    "undo": Operation(governing.undo, writes=True),
-    "reviews": Operation(governing.reviews),
-    "decide": Operation(governing.decide, writes=True),
-    "compact": Operation(governing.compact, writes=True),
-    "status": Operation(governing.status),
+    "search": Operation(searching.search, public=True, mask="none"),
+    "feedback": Operation(searching.feedback, public=True, writes=True),
+    "context": Operation(searching.context, public=True, mask="none"),
+    "window": Operation(windows.window, public=True, mask="none"),
+    "summary": Operation(windows.summary, public=True, mask="none"),
+    "filter": Operation(searching.filter_, public=True),
+    "profile": Operation(searching.profile, public=True, mask="none"),
+    "proactive": Operation(searching.proactive, public=True),
+    "read": Operation(reading.read, public=True, mask="none"),
+    "browse": Operation(reading.browse, public=True, mask="none"),
+    "links": Operation(reading.links, public=True),
+    "graph": Operation(reading.graph, public=True, mask="none"),
+    "add": Operation(writing.add, public=True, writes=True, mask="none"),
+    "record": Operation(writing.record, public=True, writes=True, mask="none"),
+    "save": Operation(writing.save, public=True, writes=True, mask="none"),
+    "update": Operation(writing.update, public=True, writes=True, mask="none"),
+    "delete": Operation(writing.delete, public=True, writes=True, mask="none"),
+    "history": Operation(history.history, public=True),
+    "diff": Operation(history.diff, public=True, mask="none"),
+    "undo": Operation(history.undo, public=True, writes=True, mask="none"),
+    "reviews": Operation(upkeep.reviews, public=True, whole_vault=True),
+    "decide": Operation(upkeep.decide, public=True, writes=True, whole_vault=True),
+    "compact": Operation(upkeep.compact, public=True, writes=True, whole_vault=True),
+    "status": Operation(upkeep.status, public=True, mask="none"),
+    # For the mount's virtual paths, and the commands that show the same.
+    "reply": Operation(searching.reply, mask="none"),
+    "window_page": Operation(windows.window_page, mask="none"),
+    "status_page": Operation(pages.status_page, mask="none"),
+    "review_page": Operation(pages.review_page, whole_vault=True),
+    "proposal_names": Operation(pages.proposal_names, mask="none"),
+    "dream_page": Operation(pages.dream_page),
+    "pending_page": Operation(pending.pending_page),
+    "links_page": Operation(pages.links_page),
+    "text_page": Operation(pages.text_page),
+    "note_outline": Operation(outline.note_outline),
+    "folder_outline": Operation(outline.folder_outline),
+    "kind": Operation(pages.kind, mask="none"),
+    "mask": Operation(pages.unchanged),
+    "history_page": Operation(history.history_page, mask="diff"),
+    "past_kind": Operation(history.past_kind, mask="none"),
+    "past_names": Operation(history.past_names, mask="none"),
+    "past_content": Operation(history.past_content),
+    # For the commands.
+    "log": Operation(history.log, mask="none"),
+    "revert": Operation(history.revert, mask="none"),
+    "move": Operation(history.move, whole_vault=True, mask="none"),
+    "capture": Operation(upkeep.capture),
+    "dream": Operation(upkeep.dream, whole_vault=True),
+    "erase_preview": Operation(upkeep.erase_preview, writes=True, whole_vault=True, mask="none"),
+    "erase": Operation(upkeep.erase, writes=True, whole_vault=True, mask="none"),
+    "sync": Operation(upkeep.sync, mask="none"),
+    "join": Operation(upkeep.join),
+    "check": Operation(upkeep.check),
+    "exported": Operation(upkeep.exported, whole_vault=True, mask="none"),
+    "progress": Operation(upkeep.progress, mask="none"),
+    "mountpoint": Operation(upkeep.mountpoint, mask="none"),
+    "cases": Operation(learning.cases, mask="none"),
+    "corrections": Operation(learning.corrections, mask="none"),
+    "trajectories": Operation(learning.trajectories, mask="none"),
+    "policy": Operation(learning.policy, mask="none"),
+    "erasures": Operation(learning.erasures),
+    "adopt": Operation(learning.adopt),
+    "lend_vectors": Operation(learning.lend_vectors),
 }
+PUBLIC = {name: operation for name, operation in OPERATIONS.items() if operation.public}
 
 
-def checked(name: str, arguments: dict[str, Any], access: Access) -> dict[str, Any]:
-    """The arguments as the operation takes them. Raises `RemefsError`, or one of its kinds."""
-    if (operation := OPERATIONS.get(name)) is None:
-        raise NotFound(unknown("operation", name[:40], OPERATIONS))
-    if operation.writes and not access.write:
-        raise NotAllowed(f"{name} writes, and this caller may only read")
-    # pydantic describes every fault of a mapping, at a cost far above that of the mapping.
-    options = [value for given in arguments.values() if isinstance(given, dict) for value in given.values()]
-    if len(arguments) + sum(1 + len(value) if isinstance(value, list) else 1 for value in options) > _MOST_ENTRIES:
-        raise RemefsError(f"{name} was given over {_MOST_ENTRIES} arguments and options")
+def perform(app: App, caller: Caller, name: str, /, **arguments: Any) -> Any:
+    """Raises `RemefsError`, or one of its kinds. remefs's own callers may also get an `OSError`."""
+    access = caller.access.narrowed(app.settings.shown, write=not app.read_only)
+    if caller.is_program:
+        from remefs.api.schema import checked  # pydantic is slow to import, and a mount does without it.
+
+        arguments = checked(PUBLIC, name, arguments)
+    elif name not in OPERATIONS:
+        raise RemefsError(f"the running remefs is of another version, and cannot {name}; mount the vault again")
+    require(name, access)
     try:
-        return dict(operation.arguments.model_validate(arguments))
-    except pydantic.ValidationError as error:
-        first = error.errors(include_url=False, include_context=False, include_input=False)[0]
-        raise RemefsError(f"{name}: {'.'.join(map(str, first['loc']))[:80]}: {first['msg']}") from None
-
-
-def perform(service: App, name: str, arguments: dict[str, Any], access: Access, by: Author) -> Any:
-    """Raises `RemefsError`, or one of its kinds."""
-    access = access.narrowed(service.settings.shown, write=not service.read_only)
-    given = checked(name, arguments, access)
-    try:
-        return OPERATIONS[name].function(Request(service, access, by), **given)
+        result = OPERATIONS[name].function(Request(app, caller._replace(access=access)), **arguments)
     except (OSError, UnicodeError) as error:
+        if not caller.is_program:
+            raise
         raise RemefsError(f"{name} failed: {cause(error)}") from None
+    return _masked(result, app.mask, OPERATIONS[name].mask)
+
+
+def require(name: str, access: Access) -> None:
+    operation = OPERATIONS[name]
+    if operation.writes and not access.write:
+        raise NotAllowed(f"{name} writes, and this caller may only read: its token or the mount is read-only")
+    if operation.whole_vault and access.folders:
+        raise NotAllowed(f"{name} reaches the whole vault, and this caller is limited to some folders, as by only=")
+
+
+def _masked(result: Any, mask: Mask, how: str) -> Any:
+    if how == "none" or not mask:
+        return result
+    if how == "diff":
+        return mask.in_diff(result)
+    if not isinstance(result, bytes):
+        return mask.within(result)
+    try:
+        text = decode(result)
+    except Unreadable:
+        raise NotAllowed("a binary file cannot be masked") from None
+    return result if (hidden := mask(text)) == text else hidden

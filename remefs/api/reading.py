@@ -4,7 +4,7 @@ import hashlib
 import stat
 from typing import Annotated, Any, NotRequired
 
-from pydantic import Field
+from annotated_types import Ge, Interval
 from typing_extensions import TypedDict
 
 from remefs.api.blocks import render
@@ -24,7 +24,7 @@ from remefs.vault.folder import ABSENT
 LARGEST_TEXT = 2 << 20
 _LARGEST_READ = 1 << 30
 _MOST_LINKS, _MOST_ENTRIES, _QUOTED = 300, 2000, 2000
-Line = Annotated[int, Field(ge=1)]
+Line = Annotated[int, Ge(1)]
 
 
 class Reading(TypedDict):
@@ -63,28 +63,28 @@ def read(
 ) -> Reading:
     """A file's lines, at most 2 MiB of them. A document comes as its text. `rendered` adds a tree to display."""
     reading = _read(request, path, start_line, end_line, rendered)
-    if request.service.experience.watching:
-        request.service.experience.opened(path, request.caller, (start_line, reading["end_line"]))
+    if request.app.experience.watching:
+        request.app.experience.opened(path, request.name, (start_line, reading["end_line"]))
     return reading
 
 
 def _read(
     request: Request, path: str, start_line: int = 1, end_line: int | None = None, rendered: bool = False
 ) -> Reading:
-    service, shown, size, count = request.service, list[str](), 0, 0
+    app, shown, size, count = request.app, list[str](), 0, 0
     try:
-        with service.vault.folder.reader(request.path(path)) as file:
+        with app.vault.folder.reader(request.path(path)) as file:
             head = file.read(8192)
             file.seek(0)
             whole = masked = None
             if document_kind(path):
-                lines: Any = _lines(service.mask(service.engine.reader.texts.read(path, file)))
+                lines: Any = _lines(app.mask(app.engine.reader.texts.read(path, file)))
             elif is_json_lines(path, head) and b"\0" not in head and _size(request, path) > LARGEST_TEXT:
                 lines = (line.decode(errors="replace").rstrip("\r\n") for line in file)
             else:
                 whole = decode(file.read(16 * LARGEST_TEXT))
                 # Masked before it is cut, since a key may run over several lines.
-                lines = _lines(masked := service.mask(whole))
+                lines = _lines(masked := app.mask(whole))
             for count, line in enumerate(lines, 1):
                 if start_line <= count <= (end_line or count) and size < LARGEST_TEXT:
                     shown.append(line[:LARGEST_TEXT])
@@ -94,13 +94,13 @@ def _read(
     except Unreadable as error:
         raise RemefsError(f"{path} has no text: {error}") from None
     fits = masked is not None and len(shown) == count and len(masked) <= LARGEST_TEXT
-    text = masked or "" if fits else service.mask("".join(f"{line}\n" for line in shown))
+    text = masked or "" if fits else app.mask("".join(f"{line}\n" for line in shown))
     version = version_of(text) if text == whole else None
     reading = Reading(
         path=path, text=text, start_line=start_line, end_line=start_line + len(shown) - 1, lines=count, version=version
     )
     if rendered:  # Masked again, since JSON's escapes hide a value from the mask.
-        reading["blocks"] = service.mask.within(render(path, text, start_line, service.settings.zone))
+        reading["blocks"] = app.mask.within(render(path, text, start_line, app.settings.zone))
     return reading
 
 
@@ -109,7 +109,7 @@ def browse(request: Request, folder: str = "") -> Listing:
     if folder and not (is_safe(folder) and holds_memory(folder) and request.access.lets_through(folder)):
         raise NotFound(f"there is no folder {folder[:200]!r} in the vault")
     entries = []
-    for entry in request.service.vault.folder.entries(folder) if _is_folder(request, folder) else ():
+    for entry in request.app.vault.folder.entries(folder) if _is_folder(request, folder) else ():
         path = join(folder, entry.name)
         if entry.is_dir(follow_symlinks=False) and holds_memory(path) and request.access.lets_through(path):
             entries.append({"path": path, "folder": True})
@@ -121,14 +121,14 @@ def browse(request: Request, folder: str = "") -> Listing:
 
 def links(request: Request, path: str) -> Links:
     """A note's claims, its links with the words that they cite, and the links to it."""
-    service, reading = request.service, _read(request, path)
-    citations = Citations(service.vault.folder, service.engine.reader)
-    outgoing, incoming = service.engine.links(path)
+    app, reading = request.app, _read(request, path)
+    citations = Citations(app.vault.folder, app.engine.reader)
+    outgoing, incoming = app.engine.links(path)
 
     def described(edge: Edge) -> dict[str, Any]:
         target = edge.target if edge.target and request.shows(edge.target) else None
         span, flaw = citations.follow(edge) if target else (None, "no such file")
-        quote = service.mask(citations.quote(target, span))[:_QUOTED] if target and span else ""
+        quote = app.mask(citations.quote(target, span))[:_QUOTED] if target and span else ""
         about = {
             "line": edge.line,
             "written": edge.written,
@@ -146,11 +146,10 @@ def links(request: Request, path: str) -> Links:
         for n, c in (claims_in(lines, read_header(lines).lines) if holds_claims(path) else ())
     ]
     back = [{"path": edge.source, "line": edge.line} for edge in incoming if request.shows(edge.source)]
-    found = Links(claims=claims, links=list(map(described, outgoing[:_MOST_LINKS])), backlinks=back[:_MOST_LINKS])
-    return service.mask.within(found)  # type: ignore[no-any-return]
+    return Links(claims=claims, links=list(map(described, outgoing[:_MOST_LINKS])), backlinks=back[:_MOST_LINKS])
 
 
-def graph(request: Request, around: str = "", limit: Annotated[int, Field(ge=1, le=500)] = 120) -> Graph:
+def graph(request: Request, around: str = "", limit: Annotated[int, Interval(ge=1, le=500)] = 120) -> Graph:
     """Notes and the links between them, outward from one note, or else from the notes with most links."""
 
     def walk(store: Store) -> Graph:
@@ -167,7 +166,7 @@ def graph(request: Request, around: str = "", limit: Annotated[int, Field(ge=1, 
                         edges[edge.source, edge.target] = None
         return Graph(nodes=list(nodes), edges=list(edges))
 
-    return request.service.engine.read(walk)
+    return request.app.engine.read(walk)
 
 
 def _lines(text: str) -> list[str]:
@@ -175,13 +174,13 @@ def _lines(text: str) -> list[str]:
 
 
 def _size(request: Request, path: str) -> int:
-    if (size := request.service.vault.folder.stat(path).st_size) > _LARGEST_READ:
+    if (size := request.app.vault.folder.stat(path).st_size) > _LARGEST_READ:
         raise RemefsError(f"{path} is over {_LARGEST_READ >> 20} MiB; read it in the vault's folder")
     return size
 
 
 def _is_folder(request: Request, folder: str) -> bool:
-    found = request.service.vault.folder.find(folder)
+    found = request.app.vault.folder.find(folder)
     if not (found and stat.S_ISDIR(found.st_mode)):
         raise NotFound(f"there is no folder {folder!r} in the vault")
     return True

@@ -9,35 +9,49 @@ from dataclasses import dataclass, replace
 
 from remefs.api.history_view import HistoryView
 from remefs.app.wiring import App
+from remefs.config.folders import join_folders
+from remefs.context.briefing import Briefer
 from remefs.errors import Conflict, NotAllowed, NotFound, RemefsError
 from remefs.journal.changeset import Changeset
 from remefs.journal.checkout import Moved
 from remefs.journal.waiting import waiting_for_writers
 from remefs.layout import FOLDERS, SCRATCH, holds_memory, is_dot_folder, is_in, is_kept, is_private, is_safe
 from remefs.search.reply import Reply
-from remefs.vault.access import Access
+from remefs.vault.access import Access, Caller
 from remefs.vault.changes import Author
 
 _FIRST_INDEX = 60.0
 _GUESS = re.compile(r'Read ".*" as "(.*)"\.')
 _INCOMPLETE = "This reply may be incomplete"
+_ARRIVING = f"{_INCOMPLETE}: notes are still arriving from other machines."
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    service: App
-    access: Access
-    by: Author
+    """What an operation works with: the vault's parts, and a caller whose access is within the vault's own limits."""
+
+    app: App
+    caller: Caller
 
     @property
-    def caller(self) -> str:
-        """Tells callers apart in the log of experience, and names none."""
+    def access(self) -> Access:
+        return self.caller.access
+
+    @property
+    def by(self) -> Author:
+        return self.caller.by
+
+    @property
+    def name(self) -> str:
+        """Tells programs apart in the log of experience, and names none. The mount and the commands share one."""
+        if not self.caller.is_program:
+            return ""
         return hashlib.sha256(ascii((*self.by[:2], self.access.folders)).encode()).hexdigest()[:12]
 
     @property
     def past(self) -> HistoryView:
-        return HistoryView(self.service.archive, self.access)
+        return HistoryView(self.app.archive, self.access)
 
     def shows(self, path: str) -> bool:
         """What is hidden, as `.git` and `.env` are, and remefs's own state, are no part of the memory."""
@@ -58,33 +72,42 @@ class Request:
             raise NotAllowed(f"{path[:200]!r} is not a place where this caller may keep a note")
         return path
 
-    def require_all(self, what: str) -> None:
-        if self.access.folders:
-            raise NotAllowed(f"{what} reaches the whole vault, and this caller is limited to some folders")
-
     def wait_for_index(self) -> None:
-        # A program that has only just opened the vault must not take it for empty.
-        deadline = time.monotonic() + _FIRST_INDEX * (not self.service.mountpoint)
-        while not self.service.engine.has_caught_up and time.monotonic() < deadline:
+        """A program that has only just opened the vault must not take it for empty."""
+        deadline = time.monotonic() + (0 if self.app.status_reporter.mountpoint else _FIRST_INDEX)
+        while not self.app.engine.has_caught_up and time.monotonic() < deadline:
             time.sleep(0.01)
 
     def search(self, text: str, options: Iterable[tuple[str, str]], *, explain: bool) -> Reply:
-        self.wait_for_index()
-        reply = self.service.search(
-            text, options, explain=explain, only=self.access.folders, caller=self.caller, teaches=self.access.write
-        )
-        if reply.error:
+        """A bad question raises `RemefsError` for a program, and is answered with the error for anyone else."""
+        app, options, is_program = self.app, list(options), self.caller.is_program
+        only = self.access.folders if is_program else ()
+        if is_program:
+            self.wait_for_index()
+        notices = [_ARRIVING] if app.sync_loop and app.sync_loop.fetching else []
+        reply = app.engine.search(text, options, notices, explain=explain, only=only, policy=app.policy_store.policy)
+        app.dream_runner.note_use(reply)
+        within = [("in", join_folders(only))] if only and "in" not in dict(options) else []
+        app.experience.searched(reply, options + within, self.name, teaches=self.access.write)
+        if reply.error and is_program:
             raise RemefsError(reply.mask(reply.error))
-        return replace(reply, notices=tuple(_own_notices(reply))) if self.access.folders else reply
+        return replace(reply, notices=tuple(_own_notices(reply))) if only else reply
+
+    def briefer(self) -> Briefer:
+        def search(text: str, options: Iterable[tuple[str, str]]) -> Reply:
+            with self.app.experience.unasked():
+                return self.search(text, options, explain=False)
+
+        return self.app.briefings.briefer(self.access, search)
 
     @contextlib.contextmanager
     def changing(self) -> Iterator[Changeset]:
-        """Callers take turns, so only a writer that goes round the desk can cause a `Conflict` here."""
-        archive = self.service.archive
+        """Callers take turns, so only a writer that does not come through here can cause a `Conflict` here."""
+        archive = self.app.archive
         try:
             with waiting_for_writers(archive, self.by):
                 archive.recorder.flush()  # A backlog is cleared before appends are made to wait.
-                with self.service.appender.turn:
+                with self.app.appender.turn:
                     yield (changeset := Changeset(archive.checkout))
                     changeset.commit(self.by, defer=False)
         except Moved as error:

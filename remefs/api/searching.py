@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from annotated_types import Interval, MaxLen
 from typing_extensions import TypedDict
 
 from remefs.api.reading import Line
@@ -13,7 +13,7 @@ from remefs.context.relevance import relevance
 from remefs.errors import RemefsError
 from remefs.search.query import MAX_QUESTION
 
-Budget = Annotated[int, Field(ge=50, le=100_000, description="tokens, counted as four bytes each")]
+Budget = Annotated[int, Interval(ge=50, le=100_000), "tokens, counted as four bytes each"]
 _RELEVANT = 0.35
 
 
@@ -49,20 +49,25 @@ def search(request: Request, query: str, options: dict[str, str | int | list[str
     )
 
 
+def reply(request: Request, text: str, options: list[tuple[str, str]], as_json: bool = False) -> dict[str, Any]:
+    """A search as the mount and `remefs search` show it."""
+    found = request.search(text, options, explain=as_json)
+    return {"text": found.json() if as_json else found.markdown(), "error": found.error}
+
+
 def feedback(
     request: Request,
     verdict: Literal["good", "bad"],
     path: str,
     start_line: Line | None = None,
     end_line: Line | None = None,
-    query: Annotated[str, Field(max_length=MAX_QUESTION)] = "",
+    query: Annotated[str, MaxLen(MAX_QUESTION)] = "",
 ) -> Text:
     """Say that a passage was a good or a bad answer to your latest search, or to your latest for `query`."""
     if end_line and not start_line:
         raise RemefsError("feedback: end_line needs a start_line")
-    lines = (start_line, end_line or start_line) if start_line else None
-    said = request.service.experience.feedback(verdict, request.path(path), lines, request.caller, query)
-    return Text(text=request.service.mask(said))
+    lines = (start_line, start_line if end_line is None else end_line) if start_line is not None else None
+    return Text(text=request.app.experience.feedback(verdict, request.path(path), lines, request.name, query))
 
 
 def context(request: Request, query: str = "", budget: Budget = 1500, standing: bool = True, skip: str = "") -> Text:
@@ -70,15 +75,12 @@ def context(request: Request, query: str = "", budget: Budget = 1500, standing: 
 
     With `standing`, the profile and the open items come first. Hits in the file `skip` are left out.
     """
-    briefer = request.service.briefings.briefer(
-        request.access, lambda text, options: request.search(text, options, explain=False)
-    )
-    return Text(text=briefer.context(query, budget, standing=standing, is_known=lambda hit: hit.path == skip))
+    return Text(text=request.briefer().context(query, budget, standing=standing, is_known=lambda hit: hit.path == skip))
 
 
-def filter_(request: Request, query: str, passages: Annotated[list[str], Field(max_length=500)]) -> Filtered:
+def filter_(request: Request, query: str, passages: Annotated[list[str], MaxLen(500)]) -> Filtered:
     """Which of the caller's own passages bear on a query: their places in the list, and scores from 0 to 1."""
-    space = vectors.space if (vectors := request.service.engine.vectors) else None
+    space = vectors.space if (vectors := request.app.engine.vectors) else None
     scores = relevance(query, passages, space.embedder if space else None)
     least = max(_RELEVANT * max(scores, default=0), 0.1)
     return Filtered(kept=[n for n, score in enumerate(scores) if score >= least], scores=scores)
@@ -86,11 +88,11 @@ def filter_(request: Request, query: str, passages: Annotated[list[str], Field(m
 
 def profile(request: Request) -> Text:
     """What the user prefers, and how they like things explained."""
-    service = request.service
-    return Text(text=service.briefings.profile(request.access, service.settings.profile_budget))
+    app = request.app
+    return Text(text=app.briefings.profile(request.access, app.settings.profile_budget))
 
 
 def proactive(request: Request) -> Text:
     """What is worth raising today: open items, dates coming up and topics that recur."""
-    service = request.service
-    return Text(text=service.mask(render_proactive(service.vault.folder, request.access, service.dream_runner.today())))
+    app = request.app
+    return Text(text=render_proactive(app.vault.folder, request.access, app.dream_runner.today()))

@@ -6,7 +6,7 @@ import re
 from datetime import datetime
 from typing import Annotated, Any
 
-from pydantic import Field
+from annotated_types import MaxLen, MinLen
 from typing_extensions import TypedDict
 
 from remefs.api.reading import LARGEST_TEXT, read, version_of
@@ -20,7 +20,7 @@ from remefs.notes.encoding import clean, decode, refuse_binary
 from remefs.transcripts.messages import TIME_KEYS
 from remefs.vault.folder import ABSENT
 
-Words = Annotated[str, Field(max_length=LARGEST_TEXT)]
+Words = Annotated[str, MaxLen(LARGEST_TEXT)]
 _MOST_BYTES = 16 << 20
 _LARGEST_REWRITE = 64 << 20
 _STRUCTURED = re.compile(r"\s*(?:[-*+>]|\d+[.)]|#{1,6})\s")
@@ -46,17 +46,17 @@ def add(request: Request, text: Words, path: str = "") -> Written:
         raise RemefsError(f"{path} is not a note; add to a .md file, and use record for a transcript")
     written = _append(request, path, f"{text}\n" if "\n" in text or _STRUCTURED.match(text) else f"- {text}\n")
     # A run of appends would otherwise become one change, under the last caller's name.
-    request.past.catch_up(path)
+    request.app.archive.catch_up(path)
     return written
 
 
-def record(request: Request, session: str, messages: Annotated[list[dict[str, Any]], Field(min_length=1)]) -> Written:
+def record(request: Request, session: str, messages: Annotated[list[dict[str, Any]], MinLen(1)]) -> Written:
     """Append chat messages, in OpenAI's or Anthropic's shape, to `session/SESSION.jsonl`. They become cards in time.
 
     Secrets are masked.
     """
     path = request.path_to_write(session_path(session))
-    now = datetime.now(request.service.settings.zone).astimezone().isoformat(timespec="seconds")
+    now = datetime.now(request.app.settings.zone).astimezone().isoformat(timespec="seconds")
     lines = []
     for n, message in enumerate(messages, 1):
         if not isinstance(message.get("role"), str):
@@ -77,7 +77,7 @@ def save(request: Request, path: str, text: Words, version: str | None = None) -
     """Write a whole note. `version` is the one that `read` gave, or null for a new note; if it is stale, nothing is."""
     request.path_to_write(path)
     with request.changing() as changeset:
-        if version is None and request.service.vault.folder.find(path):
+        if version is None and request.app.vault.folder.find(path):
             raise Conflict(f"{path} exists already")
         old = _text(request, changeset, path)
         if (old is None) != (version is None) or (old is not None and read(request, path)["version"] != version):
@@ -90,7 +90,7 @@ def save(request: Request, path: str, text: Words, version: str | None = None) -
     return Saved(path=path, version=_version(request, text))
 
 
-def update(request: Request, path: str, old: Annotated[Words, Field(min_length=1)], new: Words) -> Written:
+def update(request: Request, path: str, old: Annotated[Words, MinLen(1)], new: Words) -> Written:
     """Correct a note: replace words that stand in it exactly once."""
     request.path_to_write(path)
     with request.changing() as changeset:
@@ -125,14 +125,14 @@ def _plain(text: str) -> str:
 
 
 def _todays_note(request: Request) -> str:
-    name = f"{request.service.dream_runner.today()}.md"
-    usual = name if request.service.settings.layout == "light" else f"{DAILY}/{name}"
+    name = f"{request.app.dream_runner.today()}.md"
+    usual = name if request.app.settings.layout == "light" else f"{DAILY}/{name}"
     return usual if request.access.shows(usual) else f"{request.access.folders[0]}/{name}"
 
 
 def _append(request: Request, path: str, text: str) -> Written:
     _require_text(request, path)
-    if lines := request.service.appender.append(path, text, request.by):
+    if lines := request.app.appender.append(path, text, request.by):
         return Written(path=path, start_line=lines[0], end_line=lines[1])
     with request.changing() as changeset:  # It is in another encoding, which is kept.
         old = _text(request, changeset, path) or ""
@@ -149,14 +149,14 @@ def _text(request: Request, changeset: Changeset, path: str) -> str | None:
 
 def _require_text(request: Request, path: str) -> None:
     try:
-        with contextlib.suppress(*ABSENT), request.service.vault.folder.reader(path) as file:
+        with contextlib.suppress(*ABSENT), request.app.vault.folder.reader(path) as file:
             refuse_binary(file.read(8192))
     except Unreadable:
         raise RemefsError(f"{path} is not text, and was left as it is") from None
 
 
 def _require_small(request: Request, path: str) -> None:
-    if (found := request.service.vault.folder.find(path)) and found.st_size > _LARGEST_REWRITE:
+    if (found := request.app.vault.folder.find(path)) and found.st_size > _LARGEST_REWRITE:
         raise RemefsError(f"{path} is over {_LARGEST_REWRITE >> 20} MiB; change it in the vault's folder")
 
 
@@ -170,7 +170,7 @@ def _version(request: Request, text: str) -> str | None:
     """As `read` would give it. A hash of masked text would let a phone number be found by trying them all."""
     with contextlib.suppress(Unreadable):
         seen = decode(text.encode(errors="surrogateescape"))
-        if request.service.mask(seen) == seen:
+        if request.app.mask(seen) == seen:
             return version_of(seen)
     return None
 
@@ -178,7 +178,7 @@ def _version(request: Request, text: str) -> str | None:
 def _only_place(request: Request, text: str, words: str, path: str) -> tuple[int, int]:
     """Where the words start and end."""
     # Looked for in the masked text too, so that no answer tells whether a guess at a masked value was right.
-    count = text.count(words) if words and words in request.service.mask(text) else 0
+    count = text.count(words) if words and words in request.app.mask(text) else 0
     if count != 1:
         advice = "give more of the line" if count else "read the note, and give its exact words"
         raise RemefsError(f"those words stand {count} times in {path}; {advice}")

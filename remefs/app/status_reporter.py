@@ -16,7 +16,7 @@ from remefs.vault.vault import Vault
 _PROBLEMS_SHOWN = 200
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class StatusReporter:
     vault: Vault
     archive: Archive
@@ -26,8 +26,10 @@ class StatusReporter:
     dream_scheduler: DreamScheduler
     sync: SyncLoop | None
     other_troubles: Callable[[], Iterable[str | None]]
+    mountpoint: str | None = None
 
     def progress(self, *, hurry: bool = False) -> Progress:
+        """With `hurry`, capture stops waiting for sources to go quiet, and counts as work."""
         self.vault.watcher.drain()
         indexed, sync, left = self.engine.progress(), self.sync, self.capture_worker.left
         captured = not hurry or (indexed.keywords_idle and self.capture_worker.hurry())
@@ -37,7 +39,7 @@ class StatusReporter:
         steps = (dict([step]) if sync and (step := sync.step) else {}) | ({"Capturing sources": left} if left else {})
         return replace(indexed, idle=idle and self.engine.progress().idle, steps=steps)
 
-    def status(self, mountpoint: str | None) -> Status:
+    def status(self) -> Status:
         counts, of_files = self.engine.read(
             lambda store: (store.catalog.counts(), store.catalog.problems(_PROBLEMS_SHOWN))
         )
@@ -49,7 +51,7 @@ class StatusReporter:
         spent, writer = self.token_budget.today(), self.capture_worker.capture.writer.name
         return Status(
             vault=str(self.vault.folder.root),
-            mountpoint=mountpoint,
+            mountpoint=self.mountpoint,
             pid=os.getpid(),
             notes=counts["notes"],
             passages=counts["passages"],
@@ -78,5 +80,5 @@ class StatusReporter:
         ]
 
     def _may_name(self, path: str) -> bool:
-        """remefs's own files can have problems too, though no curtain shows them."""
+        """remefs's own files can have problems too, though no caller is shown them."""
         return not self.vault.access.folders or self.vault.access.shows(path)

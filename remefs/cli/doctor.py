@@ -43,8 +43,8 @@ def _vault(arguments: argparse.Namespace) -> Iterator[Finding]:
     try:
         with connect(arguments) as vault:
             wait_until(lambda: vault.call("progress"), "keywords_idle")
-            vault.call("search", text="doctor", options=[], as_json=True)
-            status = json.loads(vault.call("status", as_json=True))
+            vault.call("reply", text="doctor", options=[], as_json=True)
+            status = json.loads(vault.call("status_page", as_json=True))
             flaws = vault.call("check")
     except RemefsError as error:
         yield "warn" if "no vault here" in str(error) else "FAIL", str(error)

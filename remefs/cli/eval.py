@@ -75,7 +75,7 @@ def _replay_searches(arguments: argparse.Namespace, found: Trial, policy: Policy
     both = [option for option in options if policy or option[0] != "preset"]
     with found.rehearse() as stage:
         # A slip in an option is an error, not a loss.
-        stage.service.engine.query("any", options, policy=found.policy)
+        stage.app.engine.query("any", options, policy=found.policy)
 
         def now(case: Case) -> str:
             return stage.ask(case, found.policy, *both)
@@ -102,11 +102,11 @@ def _measure(arguments: argparse.Namespace, path: Path, cases: list[Case]) -> li
         if arguments.options and not vault.owns:
             raise RemefsError("-o has no effect on a mounted vault; use --preset, or unmount it")
         wait_until(lambda: vault.call("progress", hurry=True), "idle")
-        for warning in json.loads(vault.call("status", as_json=True))["warnings"]:
+        for warning in json.loads(vault.call("status_page", as_json=True))["warnings"]:
             print(f"remefs: warning: {warning}", file=sys.stderr)
 
         def ask(case: Case) -> str:
-            reply = vault.call("search", text=case.question, options=options, as_json=False)
+            reply = vault.call("reply", text=case.question, options=options, as_json=False)
             if reply["error"]:
                 raise RemefsError(reply["error"])
             return str(reply["text"])

@@ -79,7 +79,7 @@ def _export_files(arguments: argparse.Namespace, destination: Path) -> None:
         raise RemefsError("only --trajectories can pool vaults; give one --vault")
     with _open(next(iter(arguments.vaults), None), arguments, destination) as vault:
         root = vault.home.root
-        paths = vault.call("select", tops=[vault_path(vault.home, path) for path in arguments.paths])
+        paths = vault.call("exported", tops=[vault_path(vault.home, path) for path in arguments.paths])
     copied = 0
     with contextlib.closing(Folder(root)) as folder, bars() as draw:
         _make_folder(folder, "", destination)

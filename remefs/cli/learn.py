@@ -44,7 +44,7 @@ def run(arguments: argparse.Namespace) -> None:
         if not found.cases and not found.vault.call("corrections"):
             raise RemefsError(NO_CASES)
         if (winner := _train(found, arguments.save)) and not arguments.dry_run:
-            found.vault.call("adopt", policy=policies.encode(winner), erasures=found.erasures)
+            found.vault.call("adopt", policy=policies.encode(winner), erased_before=found.erasures)
             show("The policy is adopted. `remefs learn --reset` goes back to the defaults.\n")
         else:
             show("Nothing changed in the policy.\n")

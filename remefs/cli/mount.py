@@ -79,7 +79,7 @@ def _serve(home: Home, point: Path, options: MountOptions, ready: Callable[[], N
 
     settings = mount_settings(home, options.settings)
     with contextlib.closing(Owner(home, settings, read_only="ro" in options.kernel)) as owner:
-        owner.service.wait_for_remote()
+        owner.call("join")
         home.remember_options(settings)
 
         def show_progress() -> None:
@@ -87,6 +87,6 @@ def _serve(home: Home, point: Path, options: MountOptions, ready: Callable[[], N
                 return
             print(f"Mounted {home.root} at {point}. Ctrl-C unmounts.", file=sys.stderr)
             with contextlib.suppress(RemefsError):
-                wait_until(lambda: owner.call("progress") if owner.service.mountpoint else {"idle": True}, "idle")
+                wait_until(lambda: owner.call("progress") if owner.call("mountpoint") else {"idle": True}, "idle")
 
-        serve(owner.service, point, options, ready or threading.Thread(target=show_progress, daemon=True).start)
+        serve(owner, point, options, ready or threading.Thread(target=show_progress, daemon=True).start)

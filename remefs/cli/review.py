@@ -2,12 +2,10 @@
 
 import argparse
 import json
-import os
 
 from remefs.cli.progress import wait_until
 from remefs.cli.vaults import add_vault_arguments, connect, show
 from remefs.errors import RemefsError
-from remefs.vault.changes import user_name
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -26,13 +24,13 @@ def run(arguments: argparse.Namespace) -> None:
     with connect(arguments) as vault:
         wait_until(lambda: vault.call("progress"), "keywords_idle")
         if verb not in ("accept", "reject"):
-            show(vault.call("reviews", names=arguments.words, as_json=arguments.json))
+            show(vault.call("review_page", names=arguments.words, as_json=arguments.json))
             return
         if arguments.all:
-            names = [row["name"] for row in json.loads(vault.call("reviews", names=[], as_json=True))["proposals"]]
+            names = [row["name"] for row in json.loads(vault.call("review_page", names=[], as_json=True))["proposals"]]
         elif not names:
             raise RemefsError(f"say what to {verb}: an ID from `remefs review`, or --all")
         if not names:
             show("Nothing waits for review.\n")
         for name in names:
-            show(vault.change("decide", name=name, accept=verb == "accept", user=user_name(os.getuid())))
+            show(vault.change("decide", name=name, accept=verb == "accept")["text"])

@@ -37,7 +37,7 @@ def run(arguments: argparse.Namespace) -> None:
         ]
         if vault.owns:
             wait_until(lambda: vault.call("progress"), "keywords_idle")
-        reply = vault.call("search", text=" ".join(arguments.query), options=options, as_json=arguments.json)
+        reply = vault.call("reply", text=" ".join(arguments.query), options=options, as_json=arguments.json)
     if reply["error"]:
         raise RemefsError(reply["error"])
     show(reply["text"])

@@ -15,4 +15,4 @@ def run(arguments: argparse.Namespace) -> None:
     with connect(arguments) as vault:
         if vault.owns:
             wait_until(lambda: vault.call("progress"), "keywords_idle")
-        show(vault.call("status", as_json=arguments.json))
+        show(vault.call("status_page", as_json=arguments.json))

@@ -21,5 +21,5 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     with connect(arguments) as vault:
         names = [arguments.what, vault_path(vault.home, arguments.what)] if arguments.what else []
-        done = vault.change("undo", names=names, since=arguments.since, dry_run=arguments.dry_run)
+        done = vault.change("revert", names=names, since=arguments.since, dry_run=arguments.dry_run)
     show("".join(f"{'would have ' * arguments.dry_run}{one_line(line)}\n" for line in done))

@@ -9,6 +9,8 @@ from pathlib import Path
 from remefs.errors import RemefsError
 from remefs.rpc.connection import Connection
 from remefs.rpc.locate import canonical_remote, copy_of, find_home, is_bucket
+from remefs.vault.access import Caller
+from remefs.vault.changes import this_process
 from remefs.vault.home import Home
 from remefs.vault.mounts import absolute, mounts
 
@@ -41,7 +43,9 @@ def connect(
         home = copy_of(settings["remote"], workdir, may_fetch)
     else:
         home = find_home(named)
-    return contextlib.closing(Connection(home, settings, brief=brief))
+    return contextlib.closing(
+        Connection(home, settings, brief=brief, caller=Caller(this_process(arguments.parser.prog)))
+    )
 
 
 def vault_path(home: Home, typed: str) -> str:

@@ -19,5 +19,5 @@ def run(arguments: argparse.Namespace) -> None:
             lambda: vault.call("progress", hurry=not arguments.keywords),
             "keywords_idle" if arguments.keywords else "idle",
         )
-        for warning in json.loads(vault.call("status", as_json=True))["warnings"]:
+        for warning in json.loads(vault.call("status_page", as_json=True))["warnings"]:
             print(f"remefs: warning: {warning}", file=sys.stderr)

@@ -1,4 +1,4 @@
-"""The way to a vault's desk: through its owner on this machine, or through `remefs serve`."""
+"""The way to a vault's operations: through its owner on this machine, or through `remefs serve`."""
 
 import atexit
 import http.client
@@ -15,7 +15,7 @@ from remefs.config.folders import split_folders
 from remefs.errors import RemefsError, cause, of_kind
 from remefs.rpc.connection import Connection
 from remefs.rpc.locate import canonical_remote, copy_of, find_home, is_bucket
-from remefs.vault.access import Access
+from remefs.vault.access import Access, Caller
 from remefs.vault.changes import Author, this_process
 from remefs.vault.mounts import absolute
 
@@ -27,10 +27,10 @@ class Transport(Protocol):
     """For any number of threads."""
 
     def call(self, operation: str, /, **arguments: Any) -> Any:
-        """One of `remefs.api.operations`. Raises `RemefsError`, or one of its kinds."""
+        """A public operation. Raises `RemefsError`, or one of its kinds."""
 
     def limited(self, folders: Iterable[str] = (), *, write: bool = True) -> "Transport":
-        """The same desk, for a caller that may do no more than this."""
+        """The same way, for a caller that may do no more than this."""
 
     def close(self) -> None: ...
 
@@ -51,8 +51,7 @@ class LocalTransport:
             given = json.loads(json.dumps(arguments))  # As any other process would get them.
         except (TypeError, ValueError, RecursionError) as error:
             raise RemefsError(f"{operation} takes only what JSON can hold: {cause(error)}") from None
-        access = {"folders": list(self.access.folders), "write": self.access.write}
-        return self.connection.change("desk", name=operation, given=given, by=self.by[:2], **access)
+        return self.connection.change(operation, Caller(self.by, self.access, is_program=True), **given)
 
     def limited(self, folders: Iterable[str] = (), *, write: bool = True) -> "LocalTransport":
         return replace(self, access=self.access.narrowed(folders, write=write))

@@ -1,14 +1,10 @@
 """The profile and the briefer, for each view of the vault."""
 
-from collections.abc import Iterable
-
 from remefs.context.briefing import Briefer, Search
 from remefs.context.profile import Profile
-from remefs.experience.experience import Experience
 from remefs.notes.claims import link_to_claim
 from remefs.notes.masks import Mask
 from remefs.search.engine import SearchEngine
-from remefs.search.reply import Reply
 from remefs.vault.access import Access
 from remefs.vault.folder import Folder
 
@@ -17,12 +13,9 @@ _OPEN = "status = 'active' AND kind = 'open-item' AND NOT instr(written, '[x] ')
 
 
 class Briefings:
-    def __init__(
-        self, folder: Folder, engine: SearchEngine, experience: Experience, mask: Mask, *, light: bool
-    ) -> None:
+    def __init__(self, folder: Folder, engine: SearchEngine, mask: Mask, *, light: bool) -> None:
         self._folder = folder
         self._engine = engine
-        self._experience = experience
         self._mask = mask.with_keys()
         self._light = light
         self._profiles: dict[Access, Profile] = {}
@@ -44,8 +37,4 @@ class Briefings:
                 if claim.trusted and not claim.box.strip() and access.shows(path)
             ]
 
-        def unasked(text: str, options: Iterable[tuple[str, str]]) -> Reply:
-            with self._experience.unasked():
-                return search(text, list(options))
-
-        return Briefer(unasked, profile, open_items)
+        return Briefer(search, profile, open_items)

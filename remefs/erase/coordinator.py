@@ -17,11 +17,14 @@ from remefs.journal.erase.scrub import Scrubbed, scrub
 from remefs.layout import FOLDERS, STATE, is_dot_folder, is_kept, is_private, is_safe, is_under, parent
 from remefs.notes.claims import without_comment
 from remefs.notes.encoding import one_line
+from remefs.sync.loop import SyncLoop
+from remefs.sync.replica import SyncOptions
 from remefs.vault.home import Home
 from remefs.vault.installer import Installer
 from remefs.vault.vault import Vault
 
 _PATIENCE = 3.0
+_EVERYTHING = SyncOptions(full=True, thorough=True)
 _CUT_SHORT = "erase cut short"
 _LINES_SHOWN, _WIDTH = 20, 160
 
@@ -41,13 +44,20 @@ class Preview:
 
 class EraseCoordinator:
     def __init__(
-        self, home: Home, vault: Vault, archive: Archive, turns: Sequence[Lock], logged: Callable[[Erasure], bool]
+        self,
+        home: Home,
+        vault: Vault,
+        archive: Archive,
+        turns: Sequence[Lock],
+        logged: Callable[[Erasure], bool],
+        sync: SyncLoop | None,
     ) -> None:
         """`turns` are the locks of whatever writes what it has read: the dream and capture.
 
         `logged` says whether the log of searches holds what is to go.
         """
         self._logged = logged
+        self._sync = sync
         self._home = home
         self._vault = vault
         self._archive = archive
@@ -71,7 +81,28 @@ class EraseCoordinator:
             return self._plan(path, text)[1]
 
     def erase(self, path: str | None, text: str | None, agreed: str | None) -> str:
-        """Returns what went. `agreed` is the token of the preview that a person saw."""
+        """Returns a report. `agreed` is the token of the preview that a person saw.
+
+        Raises `RemefsError` also if it is done here, and the bucket cannot be cleaned yet.
+        """
+        if self._sync:
+            with contextlib.suppress(RemefsError):  # Offline, it erases what this replica has seen.
+                self._sync.sync(_EVERYTHING)
+            if self._archive.journal.is_incomplete:
+                raise RemefsError(
+                    "nothing was erased: this machine has lost its history, and needs it back from the remote to find"
+                    " every copy; run `remefs sync`, and then erase again"
+                )
+        went = self._erase_here(path, text, agreed)
+        if self._sync:
+            try:
+                self._sync.sync(_EVERYTHING)
+            except RemefsError as error:
+                raise RemefsError(f"erased here, but not yet from the bucket: {error}") from None
+        elsewhere = " and in the bucket; other replicas follow when they next sync" if self._sync else ""
+        return f"{'' if agreed else went}Erased here{elsewhere}.\n"
+
+    def _erase_here(self, path: str | None, text: str | None, agreed: str | None) -> str:
         with self._hush(-1), self._archive.taking_in, self._archive.explaining():
             self._hushed = True
             try:

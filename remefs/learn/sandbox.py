@@ -22,23 +22,23 @@ _QUIET = {"remote": "off", "dream": "off", "capture": "manual", "experience": "o
 
 
 class Sandbox:
-    def __init__(self, service: App) -> None:
-        self.service = service
+    def __init__(self, app: App) -> None:
+        self.app = app
 
     def ask(self, case: Case, policy: Policy, *options: tuple[str, str]) -> str:
         """`options` replace the case's own of the same names."""
         own = [option for option in case.options if option[0] not in dict(options)]
-        reply = self.service.engine.search(case.question, (*own, *options), [], explain=False, policy=policy)
+        reply = self.app.engine.search(case.question, (*own, *options), [], explain=False, policy=policy)
         return "" if reply.error else reply.markdown()
 
     def examine(self, case: Case, policy: Policy) -> Retrieval | None:
         with contextlib.suppress(RemefsError):
-            engine = self.service.engine
+            engine = self.app.engine
             return engine.searcher.retriever.examine(engine.query(case.question, case.options, policy=policy), [])
         return None
 
     def settle(self) -> None:
-        while not (progress := self.service.progress()).idle:
+        while not (progress := self.app.status_reporter.progress()).idle:
             if progress.error:
                 raise RemefsError(progress.error)
             time.sleep(0.02)
@@ -59,8 +59,8 @@ def rehearse(
             owner.call("lend_vectors", file=str(scratch / DERIVED / "catalog.db"))
         (home := Home(scratch)).acquire()
         settings = (owner.home.remembered_options() if owner else {}) | dict(options) | _QUIET
-        with contextlib.closing(App(home, settings)) as service:
-            (sandbox := Sandbox(service)).settle()
+        with contextlib.closing(App(home, settings)) as app:
+            (sandbox := Sandbox(app)).settle()
             yield sandbox
 
 

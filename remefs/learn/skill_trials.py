@@ -128,9 +128,9 @@ class _Bench:
             yield sandbox
 
     def source(self, sandbox: Sandbox, cases: Sequence[Case], fixes: Sequence[Correction]) -> Sourcing:
-        service = sandbox.service
+        app = sandbox.app
         with contextlib.closing(Folder(self._root)) as folder:
-            return Sourcing(folder, Reader(folder, service.engine.store, service.settings.zone), cases, fixes)
+            return Sourcing(folder, Reader(folder, app.engine.store, app.settings.zone), cases, fixes)
 
     def compare(self, skill: Skill, cases: Sequence[Case], sources: set[str]) -> Verdict:
         # Shorter replies are no gain here: a skill gets them by forgetting whatever no case asks about.
@@ -140,17 +140,17 @@ class _Bench:
         with self.token_budget.spending() as spent:
             left = self.token_budget.daily_tokens - spent.tokens
         with self.copy(sources.__contains__, layout="full", daily_tokens=str(left)) as sandbox:
-            service = sandbox.service
+            app = sandbox.app
             if skill:
-                (file := service.home.root / self.bank.path_of(skill.name)).parent.mkdir(exist_ok=True)
+                (file := app.home.root / self.bank.path_of(skill.name)).parent.mkdir(exist_ok=True)
                 file.write_text(skill.file(), "utf-8")
             try:
-                service.capture_worker.now(redo=False)
+                app.capture_worker.now(redo=False)
             except RemefsError:  # A bad answer leaves no card, and that counts against the skills that led to it.
-                if service.capture_worker.outage:
-                    raise RemefsError(f"the replay stopped: {service.capture_worker.outage}") from None
+                if app.capture_worker.outage:
+                    raise RemefsError(f"the replay stopped: {app.capture_worker.outage}") from None
             finally:
-                self.token_budget.add(TokenBudget(service.home.local / "spent.json", left).today())
+                self.token_budget.add(TokenBudget(app.home.local / "spent.json", left).today())
             sandbox.settle()
             return [score(case, sandbox.ask(case, Policy(), ("in", DAILY), ("hops", "0"))) for case in cases]
 

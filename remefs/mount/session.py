@@ -7,12 +7,12 @@ import signal
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 import pyfuse3
 import trio
 
-from remefs.app.wiring import App
 from remefs.errors import RemefsError
 from remefs.mount.attributes import Attributes
 from remefs.mount.audience import Audience
@@ -21,17 +21,24 @@ from remefs.mount.operations import Operations
 from remefs.mount.options import MountOptions
 from remefs.mount.real import RealFiles
 from remefs.mount.virtual import VirtualFiles
+from remefs.rpc.owner import Owner
+from remefs.rpc.wire import OWN
+from remefs.vault.access import Caller
+from remefs.vault.changes import Author
 from remefs.vault.mounts import mount_at
 from remefs.views.tree import Tree
 
 
-def serve(service: App, point: Path, options: MountOptions, ready: Callable[[], None]) -> None:
-    vault = service.vault
+def serve(owner: Owner, point: Path, options: MountOptions, ready: Callable[[], None]) -> None:
+    def call(operation: str, /, *, by: Author = OWN.by, **arguments: Any) -> Any:
+        return owner.call(operation, Caller(by), **arguments)
+
+    app, vault = owner.app, owner.app.vault
     root = vault.folder.stat("")
     attributes = Attributes(root, options.uid, options.gid, Audience.of(root, options))
     real = RealFiles(vault, attributes)
     operations = Operations(
-        vault, real, VirtualFiles(Tree(service), vault, attributes), service.throttle, service.experience
+        vault, real, VirtualFiles(Tree(call, app.settings), vault, attributes), app.throttle, app.experience
     )
     name = quote(os.fsencode(vault.folder.root))  # pyfuse3 takes options in ASCII only.
     _tune_process()
@@ -41,13 +48,13 @@ def serve(service: App, point: Path, options: MountOptions, ready: Callable[[], 
         )
     except RuntimeError:
         raise RemefsError(f"the system refused to mount on {point}; is it yours, and may this user use FUSE?") from None
-    service.mountpoint = str(point)
+    app.status_reporter.mountpoint = str(point)
 
     async def run() -> None:
         invalidator = Invalidator(vault, real.inodes)
         try:
             async with trio.open_nursery() as nursery:
-                await nursery.start(_stop_on_signal, service)
+                await nursery.start(_stop_on_signal, app.dream_scheduler.stop)
                 ready()
                 await pyfuse3.main()
                 nursery.cancel_scope.cancel()
@@ -57,15 +64,17 @@ def serve(service: App, point: Path, options: MountOptions, ready: Callable[[], 
     try:
         trio.run(run)
     finally:
-        service.mountpoint = None
+        app.status_reporter.mountpoint = None
         pyfuse3.close(unmount=mount_at(point) is not None)
 
 
-async def _stop_on_signal(service: App, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED) -> None:
+async def _stop_on_signal(
+    stop_dream: Callable[[], None], task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED
+) -> None:
     with trio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as signals:
         task_status.started()
         async for _ in signals:
-            service.dream_scheduler.stop()  # A write to view/control may be waiting for a dream.
+            stop_dream()  # A write to view/control may be waiting for a dream.
             pyfuse3.terminate()
 
 

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from remefs.errors import RemefsError, VaultBusy
-from remefs.rpc.wire import Client, OwnerGone
+from remefs.rpc.wire import OWN, Client, OwnerGone
+from remefs.vault.access import Caller
 from remefs.vault.home import Home
 from remefs.vault.watchdog import start_watchdog
 
@@ -25,7 +26,8 @@ class Connection:
     An owner that is not `brief` makes way for a mount, and goes on as its client.
     """
 
-    def __init__(self, home: Home, options: Mapping[str, str], *, brief: bool) -> None:
+    def __init__(self, home: Home, options: Mapping[str, str], *, brief: bool, caller: Caller = OWN) -> None:
+        self._default_caller = caller
         self.home = home
         self._options = options
         self._brief = brief
@@ -35,7 +37,7 @@ class Connection:
         self._in_hand = 0
         self._leaving = self._closed = False
         self._not_before = 0.0
-        with self._caller():
+        with self._line():
             pass
 
     @property
@@ -47,18 +49,18 @@ class Connection:
         """Seconds since another process last came to this owner."""
         return time.monotonic() - owner.last_visit if (owner := self._owner) else 0.0
 
-    def call(self, method: str, **arguments: Any) -> Any:
+    def call(self, method: str, /, **arguments: Any) -> Any:
         with contextlib.suppress(OwnerGone):
             return self.change(method, **arguments)
         return self.change(method, **arguments)
 
-    def change(self, method: str, **arguments: Any) -> Any:
+    def change(self, method: str, caller: Caller | None = None, /, **arguments: Any) -> Any:
         """Like `call`, but never repeated once an owner has read it, since that may have done it before it ended."""
         deadline = time.monotonic() + _PATIENCE
         while True:
             try:
-                with self._caller() as caller:
-                    return caller.call(method, **arguments)
+                with self._line() as line:
+                    return line.call(method, caller or self._default_caller, **arguments)
             except OwnerGone as error:
                 # A Unix socket breaks or resets only if the other end closed with the request unread.
                 unread = isinstance(error.__context__, BrokenPipeError | ConnectionResetError)
@@ -75,7 +77,7 @@ class Connection:
             self._leaving = True
             try:
                 if self._owner:
-                    self._owner.service.dream_scheduler.stop()
+                    self._owner.app.dream_scheduler.stop()
                     self._state.wait_for(lambda: not self._in_hand)
                 if owner := self._owner:
                     self._owner = None
@@ -86,15 +88,15 @@ class Connection:
                 self._state.notify_all()
 
     @contextlib.contextmanager
-    def _caller(self) -> Iterator["Owner | Client"]:
+    def _line(self) -> Iterator["Owner | Client"]:
         with self._state:
             self._state.wait_for(lambda: not self._leaving)
             self._refuse_if_closed()
-            caller = self._owner or (self._spare.pop() if self._spare else self._reach())
+            line = self._owner or (self._spare.pop() if self._spare else self._reach())
             self._in_hand += 1
         sound = False
         try:
-            yield caller
+            yield line
             sound = True
         except RemefsError as error:
             sound = not isinstance(error, OwnerGone)
@@ -102,8 +104,8 @@ class Connection:
         finally:
             with self._state:
                 self._in_hand -= 1
-                if isinstance(caller, Client):
-                    self._spare.append(caller)
+                if isinstance(line, Client):
+                    self._spare.append(line)
                     if not sound or self._closed:  # After an interrupt, its answer is still on the way.
                         self._drop_spare()
                 self._state.notify_all()

@@ -1,7 +1,6 @@
-"""A service that also answers the other processes of its user."""
+"""The process that has a vault open, and answers the other processes of its user."""
 
 import contextlib
-import json
 import logging
 import socket
 import threading
@@ -9,10 +8,11 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from remefs.api.commands import Commands
+from remefs.api.operations import perform
 from remefs.app.wiring import App
 from remefs.errors import RemefsError, cause, kind_of
-from remefs.rpc.wire import address, encode
+from remefs.rpc.wire import OWN, address, decode, encode
+from remefs.vault.access import Caller
 from remefs.vault.home import Home
 
 log = logging.getLogger(__name__)
@@ -21,8 +21,7 @@ log = logging.getLogger(__name__)
 class Owner:
     def __init__(self, home: Home, options: Mapping[str, str], *, brief: bool = False, read_only: bool = False) -> None:
         """`home` must be acquired, and is released on close."""
-        self.service = App(home, options, brief=brief, read_only=read_only)
-        self._requests = Commands(self.service)
+        self.app = App(home, options, brief=brief, read_only=read_only)
         self.make_way: Callable[[], None] = lambda: None
         """Called when a mount wants the vault."""
         self.last_visit = time.monotonic()
@@ -38,17 +37,17 @@ class Owner:
             self._listener.listen(64)
         except OSError as error:
             self._listener.close()
-            self.service.close()
+            self.app.close()
             raise RemefsError(f"cannot listen on {home.socket}: {cause(error)}") from None
         home.hand_back()
         self._acceptor.start()
 
-    def call(self, method: str, **arguments: Any) -> Any:
-        return self._requests.answer(method, arguments)
+    def call(self, method: str, caller: Caller = OWN, /, **arguments: Any) -> Any:
+        return perform(self.app, caller, method, **arguments)
 
     def close(self) -> None:
         with contextlib.suppress(OSError):
-            self.service.home.socket.unlink()
+            self.app.home.socket.unlink()
         with contextlib.suppress(OSError):
             self._listener.shutdown(socket.SHUT_RDWR)
         self._listener.close()
@@ -57,7 +56,7 @@ class Owner:
             with contextlib.suppress(OSError):
                 client.shutdown(socket.SHUT_RD)  # A request that is in hand still gets its answer.
             thread.join(30)
-        self.service.close()
+        self.app.close()
 
     def _accept(self) -> None:
         with contextlib.suppress(OSError):
@@ -77,12 +76,10 @@ class Owner:
 
     def _answer(self, line: bytes) -> dict[str, Any]:
         try:
-            request = json.loads(line)
-            if request["method"] == "make_way":
-                return {"result": self.make_way()}
-            return {"result": self._requests.answer(request["method"], request["arguments"])}
+            method, caller, arguments = decode(line)
+            return {"result": self.make_way() if method == "make_way" else self.call(method, caller, **arguments)}
         except RemefsError as error:
             return {"error": str(error), "kind": kind_of(error)}
         except Exception as error:
             log.exception("a request failed")
-            return {"error": f"{cause(error)}; see {self.service.home.log}"}
+            return {"error": f"{cause(error)}; see {self.app.home.log}"}

@@ -9,8 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from remefs.errors import RemefsError, of_kind
+from remefs.vault.access import Access, Caller
+from remefs.vault.changes import Author
 
 _LONGEST_ADDRESS = 100
+OWN = Caller(Author("", "remefs"))
+"""For operations that change nothing in history."""
 
 
 class OwnerGone(RemefsError):
@@ -34,6 +38,15 @@ def encode(message: dict[str, Any]) -> bytes:
     return json.dumps(message).encode() + b"\n"
 
 
+def decode(line: bytes) -> tuple[str, Caller, dict[str, Any]]:
+    request = json.loads(line)
+    if "caller" not in request:
+        raise RemefsError("this command and the running remefs are of different versions; mount the vault again")
+    user, program, folders, write, is_program = request["caller"]
+    caller = Caller(Author(user, program), Access().narrowed(folders, write=write), is_program)
+    return request["method"], caller, request["arguments"]
+
+
 class Client:
     def __init__(self, path: Path) -> None:
         """Raises `OSError` if nobody listens."""
@@ -46,9 +59,10 @@ class Client:
             raise
         self._answers = self._socket.makefile("rb")
 
-    def call(self, method: str, **arguments: Any) -> Any:
+    def call(self, method: str, caller: Caller = OWN, /, **arguments: Any) -> Any:
+        who = [*caller.by[:2], caller.access.folders, caller.access.write, caller.is_program]
         try:
-            self._socket.sendall(encode({"method": method, "arguments": arguments}))
+            self._socket.sendall(encode({"method": method, "arguments": arguments, "caller": who}))
             answer = json.loads(self._answers.readline())
         except (OSError, ValueError):
             raise OwnerGone("the remefs process that had this vault open has ended; run the command again") from None

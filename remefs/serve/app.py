@@ -1,4 +1,4 @@
-"""The HTTP API and Studio's files. What a caller may see and do is the desk's to decide."""
+"""The HTTP API and Studio's files. What a caller may see and do is `api`'s to decide."""
 
 import collections
 import functools
@@ -18,7 +18,8 @@ from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
-from remefs.api.operations import OPERATIONS, checked
+from remefs.api.operations import PUBLIC, require
+from remefs.api.schema import checked
 from remefs.errors import NotAllowed, NotFound, RemefsError, cause
 from remefs.layout import is_safe
 from remefs.serve.answers import Refused, answer, refusal
@@ -111,7 +112,9 @@ class _Api:
             self._vaults.require(name)
             access, arguments = _narrowed(principal.access, request.query_params), _arguments(body)
             operation = request.path_params["operation"]
-            checked(operation, arguments, access)  # Before they are copied on their way to the vault's owner.
+            if operation in PUBLIC:
+                require(operation, access)
+            checked(PUBLIC, operation, arguments)  # Before they are copied on their way to the vault's owner.
             with self._vaults.transport(name) as transport:
                 transport = replace(
                     transport.limited(access.folders, write=access.write), by=Author(principal.label, "serve")
@@ -148,7 +151,7 @@ def _arguments(body: bytearray) -> dict[str, Any]:
 def _limit_of(request: Request) -> Limit:
     """Only a caller that may write, and does, has a reason to send much."""
     name = request.scope["path"].rpartition("/")[2]
-    if not (name in OPERATIONS and OPERATIONS[name].writes and request.auth.access.write):
+    if not (name in PUBLIC and PUBLIC[name].writes and request.auth.access.write):
         return READING
     return RECORDING if name == "record" else WRITING
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, generate_latest
 from starlette.responses import Response
 
-from remefs.api.operations import OPERATIONS
+from remefs.api.operations import PUBLIC
 
 _SECONDS = (0.005, 0.02, 0.1, 0.5, 2, 10, 60, 600)
 
@@ -23,7 +23,7 @@ class Metrics:
         ProcessCollector(registry=registry)
 
     def count(self, operation: str, status: int, seconds: float) -> None:
-        operation = operation if operation in OPERATIONS else "unknown"
+        operation = operation if operation in PUBLIC else "unknown"
         self._calls.labels(operation, str(status)).inc()
         self._seconds.labels(operation).observe(seconds)
 

@@ -1,5 +1,6 @@
 """The API's description, in OpenAPI 3.1, made from the table of operations."""
 
+import inspect
 from importlib.metadata import version
 from typing import Any
 
@@ -7,7 +8,8 @@ from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema
 from typing_extensions import TypedDict
 
-from remefs.api.operations import OPERATIONS
+from remefs.api.operations import PUBLIC
+from remefs.api.schema import arguments_of, result_of
 
 _ERRORS = {
     "400": "The arguments are wrong, or the operation failed.",
@@ -60,8 +62,8 @@ class _Schemas(GenerateJsonSchema):
 
 def describe(*, many: bool) -> dict[str, Any]:
     types: dict[str, Any] = {"problem": Problem, "vaults": VaultNames, "health": Health}
-    for name, operation in OPERATIONS.items():
-        types |= {f"{name} takes": operation.arguments, f"{name} gives": operation.result}
+    for name, operation in PUBLIC.items():
+        types |= {f"{name} takes": arguments_of(operation.function), f"{name} gives": result_of(operation.function)}
     schemas, definitions = TypeAdapter.json_schemas(
         [(key, "validation", TypeAdapter(kind)) for key, kind in types.items()],
         ref_template="#/components/schemas/{model}",
@@ -78,11 +80,13 @@ def describe(*, many: bool) -> dict[str, Any]:
         return {"operationId": name, "summary": summary, "description": description, "responses": responses}
 
     paths: dict[str, Any] = {}
-    for name, operation in OPERATIONS.items():
-        post = route(name, operation.description, content(f"{name} gives"), *_ERRORS) | {
+    for name, operation in PUBLIC.items():
+        post = route(name, inspect.getdoc(operation.function) or "", content(f"{name} gives"), *_ERRORS) | {
             "tags": ["writing" if operation.writes else "reading"],
             "parameters": [_VAULT] * many + _NARROWING,
-            "requestBody": {"required": any(f.is_required() for f in operation.arguments.model_fields.values())}
+            "requestBody": {
+                "required": any(f.is_required() for f in arguments_of(operation.function).model_fields.values())
+            }
             | content(f"{name} takes"),
         }
         paths[f"{'/vaults/{vault}' * many}/v1/{name}"] = {"post": post}

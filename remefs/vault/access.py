@@ -3,10 +3,12 @@
 import posixpath
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from remefs.errors import NotAllowed, RemefsError
 from remefs.layout import is_private, is_safe, is_under
 from remefs.notes.encoding import clean
+from remefs.vault.changes import Author
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +36,16 @@ class Access:
             if not wanted:
                 raise NotAllowed("none of those folders is within what this caller may see")
         return Access(wanted or self.folders, self.write and write)
+
+
+class Caller(NamedTuple):
+    """Who asks for an operation."""
+
+    by: Author
+    """Whom history names."""
+    access: Access = Access()
+    is_program: bool = False
+    """It is a user's program, and not one of remefs's own commands or views. It gets only the public operations."""
 
 
 def _folder(name: str) -> str:

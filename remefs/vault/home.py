@@ -91,6 +91,9 @@ class Home:
             with contextlib.suppress(OSError):  # A full disk must not stop a mount.
                 write_state(self.local / "options.json", json.dumps(dict(options)))
 
+    def remember_remote(self, remote: str) -> None:
+        self.remember_options(self.remembered_options() | {"remote": remote})
+
     def leave_last_words(self, words: str) -> None:
         """For `remefs umount` to pass on, since a daemon has no terminal."""
         with contextlib.suppress(OSError):

@@ -3,45 +3,33 @@
 import re
 from collections.abc import Callable
 
-from remefs.app.wiring import App
 from remefs.config.presets import LIMITS
-from remefs.context.briefing import Briefer
-from remefs.context.session_windows import find_transcript, open_window
 from remefs.errors import RemefsError, cause
-from remefs.views.nodes import Directory, Node, Page
+from remefs.views.nodes import Call, Directory, Node, Page
 from remefs.views.search import is_no_question, unescape
 
 _BUDGET = re.compile(r"budget=(.*)", re.IGNORECASE)
 
 
-def find_context(service: App, parts: list[str]) -> Node | None:
+def find_context(call: Call, parts: list[str], budget: int) -> Node | None:
     def render(query: str, budget: int) -> str:
-        return _briefer(service).context(query, budget) or "Nothing in memory bears on this.\n"
+        return call("context", query=query, budget=budget)["text"] or "Nothing in memory bears on this.\n"
 
-    return budgeted(parts, service.settings.context_budget, render)
+    return budgeted(parts, budget, render)
 
 
-def find_window(service: App, parts: list[str]) -> Node | None:
+def find_window(call: Call, parts: list[str], budget: int) -> Node | None:
     def render(session: str, budget: int) -> str:
-        capture = service.settings.summarize_when_compact == "on"
         try:
-            path = find_transcript(service, session, service.vault.access.shows)
-            window = open_window(service, path, budget, _briefer(service), capture=capture, wait=False)
+            return call("window_page", session=session, budget=budget) or "Nothing has been said in this session.\n"
         except (RemefsError, OSError) as error:
-            return service.mask(f"No window: {cause(error)}\n")
-        return window.text or "Nothing has been said in this session.\n"
+            return str(call("mask", text=f"No window: {cause(error)}\n"))
 
-    return budgeted(parts, service.settings.window_budget, render)
-
-
-def _briefer(service: App) -> Briefer:
-    return service.briefings.briefer(
-        service.vault.access, lambda text, given: service.search(text, given, explain=False)
-    )
+    return budgeted(parts, budget, render)
 
 
 def budgeted(parts: list[str], default: int, render: Callable[[str, int], str]) -> Node | None:
-    """A page that is named by free text and may be given a budget. `render` applies the masks."""
+    """A page that is named by free text and may be given a budget."""
     if parts and is_no_question(parts):
         return None
     if not parts or not parts[-1].lower().endswith(".md"):
@@ -50,4 +38,4 @@ def budgeted(parts: list[str], default: int, render: Callable[[str, int], str]) 
     given, (low, high) = option[1] if option else str(default), LIMITS["budget"]
     if not (re.fullmatch("[0-9]{1,9}", given) and low <= int(given) <= high):
         return Page(lambda: f"Bad request: budget={given} must be a whole number from {low} to {high}\n")
-    return Page(lambda: render(unescape("/".join(parts[bool(option) :])[:-3]), int(given)), masked=True)
+    return Page(lambda: render(unescape("/".join(parts[bool(option) :])[:-3]), int(given)))

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from remefs.app.wiring import App
 from remefs.config.values import unknown
 from remefs.errors import ModelUnavailable, RemefsError, Unreadable, cause
 from remefs.journal.checkout import Moved
@@ -13,6 +12,7 @@ from remefs.layout import is_safe
 from remefs.notes.anchors import line_range
 from remefs.notes.encoding import decode, one_line
 from remefs.vault.changes import Author
+from remefs.views.nodes import Call
 
 _PLACE = "PATH#L3-L5"
 """It takes the rest of the line, since a path may hold spaces."""
@@ -22,26 +22,25 @@ class Command(NamedTuple):
     takes: tuple[str, ...]
     does: str
     run: Callable[..., str]
-    """Is given the service, the writer, and a word for each of `takes`."""
+    """Is given the way to call operations, the author, and a word for each of `takes`."""
 
 
-def _dream(service: App, by: Author) -> str:
-    return service.dream_scheduler.run(by).report
+def _dream(call: Call, by: Author) -> str:
+    return str(call("dream", by=by))
 
 
-def _decide(service: App, by: Author, name: str, *, accept: bool) -> str:
-    return service.dream_runner.decide(name, by, accept=accept)
+def _decide(call: Call, by: Author, name: str, *, accept: bool) -> str:
+    return str(call("decide", by=by, name=name, accept=accept)["text"])
 
 
-def _feedback(service: App, by: Author, place: str, *, verdict: str) -> str:
-    path, lines = place.removeprefix(f"{service.mountpoint}/").removeprefix("./"), None
-    if "#" in path and not (is_safe(path) and service.vault.folder.find(path)):
+def _feedback(call: Call, by: Author, place: str, *, verdict: str) -> str:
+    path, lines = place.removeprefix(f"{call('mountpoint')}/").removeprefix("./"), None
+    if "#" in path and not (is_safe(path) and call("kind", path=path)):
         path, _, anchor = path.rpartition("#")
         if not (lines := line_range(anchor.upper())):
             raise RemefsError(f"#{anchor[:40]} names no lines; write `{verdict} {_PLACE}`, or the path alone")
-    if not service.vault.access.shows(path):
-        raise RemefsError(f"there is no note {path[:200]!r} with text in the vault; give a path from its root")
-    return service.experience.feedback(verdict, path, lines)
+    first, last = lines or (None, None)
+    return str(call("feedback", by=by, verdict=verdict, path=path, start_line=first, end_line=last)["text"])
 
 
 COMMANDS = {
@@ -54,13 +53,18 @@ COMMANDS = {
 
 
 class Control:
-    def __init__(self, service: App) -> None:
-        self._service = service
+    def __init__(self, call: Call) -> None:
+        self._call = call
         self._last = "No command has been given yet."
 
     def render(self) -> str:
         listed = [f"- `{_usage(name)}`: {command.does}" for name, command in COMMANDS.items()]
-        parts = ["# Control", self._last, "## Commands", "Write one a line, as in `echo dream > view/control`."]
+        parts = [
+            "# Control",
+            self._call("mask", text=self._last),
+            "## Commands",
+            "Write one a line, as in `echo dream > view/control`.",
+        ]
         return "\n\n".join([*parts, "\n".join(listed)]) + "\n"
 
     def obey(self, data: bytes, by: Author) -> None:
@@ -70,7 +74,7 @@ class Control:
             for name, words in [_parse(line) for line in _lines(data)]:
                 results.append(f"> {one_line(' '.join([name, *words]))}")
                 self._last = "\n\n".join([*results, "Running."])
-                results.append(COMMANDS[name].run(self._service, by, *words).strip())
+                results.append(COMMANDS[name].run(self._call, by, *words).strip())
         except Exception as error:
             results.append(f"Error: {one_line(str(error)) if isinstance(error, RemefsError) else cause(error)}")
             if not isinstance(error, RemefsError):

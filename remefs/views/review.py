@@ -1,21 +1,19 @@
 """`view/review/`"""
 
-from remefs.app.wiring import App
 from remefs.errors import RemefsError
 from remefs.notes.quoting import inert
-from remefs.views.nodes import Directory, Node, Page
+from remefs.views.nodes import Call, Directory, Node, Page
 
 
-def find_review(service: App, parts: list[str]) -> Node | None:
+def find_review(call: Call, parts: list[str]) -> Node | None:
     def render() -> str:
         try:
-            return inert(service.dream_runner.reviews([name], as_json=False))
+            return inert(call("review_page", names=[name]))
         except RemefsError as error:
             return f"{error}\n"
 
-    # A proposal may quote any note, so a mount that hides some shows none.
-    names = [] if service.settings.only else service.dream_runner.review.names()
+    names = call("proposal_names")
     if not parts:
         return Directory(lambda: [f"{name}.md" for name in names])
     name = parts[0].removesuffix(".md")
-    return Page(render, masked=True) if parts == [f"{name}.md"] and name in names else None
+    return Page(render) if parts == [f"{name}.md"] and name in names else None

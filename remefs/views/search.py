@@ -3,9 +3,8 @@
 import difflib
 import re
 
-from remefs.app.wiring import App
 from remefs.search.query import OPTIONS
-from remefs.views.nodes import Directory, Node, Page
+from remefs.views.nodes import Call, Directory, Node, Page
 
 _PROBED = frozenset(("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md", "README.md"))
 _ESCAPE = re.compile("%2[Ff5]")
@@ -13,7 +12,7 @@ _OPTION = re.compile(r"([A-Za-z]+)=(.*)", re.DOTALL)
 _DEEPEST = 32
 
 
-def find_search(service: App, parts: list[str], *, shares_folder: bool) -> Node | None:
+def find_search(call: Call, parts: list[str], *, shares_folder: bool) -> Node | None:
     """With `shares_folder` the vault has a real `search/`, where other names must stay free for new files."""
     if not parts:
         return Directory()
@@ -28,7 +27,7 @@ def find_search(service: App, parts: list[str], *, shares_folder: bool) -> Node 
     ):
         if name.startswith(".") and suffix == "json" and " " not in name:
             return None
-        return Page(lambda: _reply(service, [*parts[:-1], question], suffix.lower()), masked=True)
+        return Page(lambda: _reply(call, [*parts[:-1], question], suffix.lower()))
     if name.startswith(".") and " " not in name or shares_folder and len(parts) == 1 and not _option(name):
         return None
     return Directory()
@@ -45,15 +44,15 @@ def _options_in(parts: list[str]) -> int:
     return sum(_option(part) is not None for part in parts[:-1])
 
 
-def _reply(service: App, parts: list[str], suffix: str) -> str:
+def _reply(call: Call, parts: list[str], suffix: str) -> str:
     options, words = [], []
     for part in parts[:-1]:
         if option := _option(part):
             options.append((option[0], unescape(option[1])))
         else:
             words.append(part)
-    reply = service.search(unescape("/".join([*words, parts[-1]])), options, explain=suffix == "json")
-    return reply.json() if suffix == "json" else reply.markdown()
+    text = unescape("/".join([*words, parts[-1]]))
+    return str(call("reply", text=text, options=options, as_json=suffix == "json")["text"])
 
 
 def _option(part: str) -> tuple[str, str] | None:

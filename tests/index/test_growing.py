@@ -5,13 +5,13 @@ import random
 from datetime import UTC
 
 import pytest
+from remefs.views.text import render_text
 
 from remefs.index import reader
 from remefs.index import tail as growing
 from remefs.index.reader import Reader, Unchanged
 from remefs.index.store import Store
 from remefs.vault.folder import Folder
-from remefs.views.text import render_text
 from tests.notes.chats import claude, jsonl, tool_result
 from tests.support import put
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from remefs.api.request import Request
 from remefs.app.wiring import App
 from remefs.errors import Unreadable
 from remefs.layout import holds_memory, is_indexed, join
@@ -16,28 +17,30 @@ _NOTES_SHOWN = 60
 _GLANCE = 16 * 1024
 
 
-def note_outline(service: App, path: str) -> str:
+def note_outline(request: Request, path: str) -> str:
+    app = request.app
     try:
-        note = service.read_note(path)
+        note = app.engine.reader.note(path)
     except Unreadable as error:
         return f"{one_line(path)} has no outline: {error}\n"
     root = outline(note)
     for depth in (6, 3, 2, 1):
-        if len(lines := list(_parts(root.children, 0, depth, service.mask))) <= _MOST_LINES:
+        if len(lines := list(_parts(root.children, 0, depth, app.mask))) <= _MOST_LINES:
             break
-    about = note.description or summary(note.passages, service.mask)
+    about = note.description or summary(note.passages, app.mask)
     return _page(f"{path} · {_extent(root)}", [quoted(inline(about)), ""], lines)
 
 
-def folder_outline(service: App, folder: str) -> str:
+def folder_outline(request: Request, folder: str) -> str:
+    app = request.app
     sizes = {
         path: status.st_size
-        for path, status in service.vault.folder.walk(folder, holds_memory)
-        if is_indexed(path) and service.vault.access.shows(path)
+        for path, status in app.vault.folder.walk(folder, holds_memory)
+        if is_indexed(path) and request.access.shows(path)
     }
     title = f"{folder or 'the vault'} · {_holding(sizes)}"
     hint = "Open a part as view/outline/PATH, or a folder as view/outline/PATH/.md"
-    return _page(title, [hint, ""], list(_entries(service, folder, sizes, 0, len(sizes) <= _NOTES_SHOWN)))
+    return _page(title, [hint, ""], list(_entries(app, folder, sizes, 0, len(sizes) <= _NOTES_SHOWN)))
 
 
 def _parts(parts: list[Part], level: int, depth: int, mask: Mask) -> Iterator[str]:
@@ -47,7 +50,7 @@ def _parts(parts: list[Part], level: int, depth: int, mask: Mask) -> Iterator[st
         yield from _parts(part.children, level + 1, depth, mask)
 
 
-def _entries(service: App, folder: str, sizes: dict[str, int], level: int, whole: bool) -> Iterator[str]:
+def _entries(app: App, folder: str, sizes: dict[str, int], level: int, whole: bool) -> Iterator[str]:
     groups: dict[str, dict[str, int]] = {}
     for path, size in sizes.items():
         groups.setdefault(path[len(folder) :].lstrip("/").partition("/")[0], {})[path] = size
@@ -56,19 +59,19 @@ def _entries(service: App, folder: str, sizes: dict[str, int], level: int, whole
         if n >= _MOST_LINES:  # It is only counted, so it is not read.
             yield name
         elif path in inside:
-            yield f"{'  ' * level}- {name} · {_tokens(inside[path])} · {_glance(service, path)}"
+            yield f"{'  ' * level}- {name} · {_tokens(inside[path])} · {_glance(app, path)}"
         else:
             yield f"{'  ' * level}- {name}/ · {_holding(inside)}"
             if whole:
-                yield from _entries(service, path, inside, level + 1, whole)
+                yield from _entries(app, path, inside, level + 1, whole)
 
 
-def _glance(service: App, path: str) -> str:
+def _glance(app: App, path: str) -> str:
     try:
-        note = service.read_note(path, _GLANCE)
+        note = app.engine.reader.note(path, _GLANCE)
     except (OSError, Unreadable):
         return "not text"
-    return service.mask(note.description)[:200] or summary(note.passages, service.mask)
+    return app.mask(note.description)[:200] or summary(note.passages, app.mask)
 
 
 def _page(title: str, above: list[str], lines: list[str]) -> str:

@@ -2,16 +2,17 @@
 
 from importlib.resources import files
 
-from remefs.app.wiring import App
+from remefs.api.request import Request
 from remefs.notes.encoding import one_line
 
 _SHOWN = 100
 _HOW = [files(__package__).joinpath(name).read_text("utf-8") for name in ("how_to_card.md", "how_to_dream.md")]
 
 
-def render_pending(service: App) -> str:
-    shows, problems = service.vault.access.shows, service.capture_worker.problems
-    waiting, extractive = service.capture_worker.pending()
+def pending_page(request: Request) -> str:
+    app = request.app
+    shows, problems = request.access.shows, app.capture_worker.problems
+    waiting, extractive = app.capture_worker.pending()
     new = [
         f"{path} from line {line}" + (f" ({problems[path]})" if path in problems else "")
         for path, line in waiting.items()
@@ -23,7 +24,7 @@ def render_pending(service: App) -> str:
     statements = [
         f"{unit.text[:300]} #{unit.kind} (since {unit.day}) {' '.join(cite.link for cite in unit.evidence)}"
         + " (from a document or a tool)" * (not unit.trusted)
-        for unit in service.dream_runner.pending(_SHOWN)
+        for unit in app.dream_runner.pending(_SHOWN)
     ]
     return "\n\n".join([*parts, "## Not dreamt yet", _listed(statements), *_HOW])
 

@@ -1,0 +1,84 @@
+"""Operations that give a page of the mount's `view/`."""
+
+import stat
+from typing import Literal
+
+from remefs.api.request import Request
+from remefs.dream.report import REPORT
+from remefs.errors import Unreadable
+from remefs.index.graph import Edge
+from remefs.index.reader import MAX_TEXT
+from remefs.memory.citations import Citations
+from remefs.notes.documents.convert import document_kind
+from remefs.notes.encoding import one_line
+from remefs.notes.quoting import inline, quoted
+
+Kind = Literal["file", "folder", "other"] | None
+
+
+def kind(request: Request, path: str) -> Kind:
+    """What is at a path of the vault."""
+    if not (found := request.app.vault.folder.find(path) if request.access.lets_through(path) else None):
+        return None
+    return "folder" if stat.S_ISDIR(found.st_mode) else "file" if stat.S_ISREG(found.st_mode) else "other"
+
+
+def unchanged(request: Request, text: str) -> str:
+    """For a view's own words, which may quote what was typed, and so get the masks too."""
+    return text
+
+
+def status_page(request: Request, as_json: bool = False) -> str:
+    status, mask = request.app.status_reporter.status(), request.app.mask
+    return status.json(mask) if as_json else mask(status.markdown())
+
+
+def proposal_names(request: Request) -> list[str]:
+    """A proposal may quote any note, so a caller from whom some are hidden is shown none."""
+    return [] if request.access.folders else request.app.dream_runner.review.names()
+
+
+def review_page(request: Request, names: list[str], as_json: bool = False) -> str:
+    return request.app.dream_runner.reviews(names, as_json=as_json)
+
+
+def dream_page(request: Request) -> str:
+    folder = request.app.vault.folder
+    if request.access.folders or not folder.find(REPORT):
+        return "There is no dream's report to show.\n"
+    return folder.read(REPORT).decode(errors="replace")
+
+
+def links_page(request: Request, path: str) -> str:
+    app = request.app
+    citations = Citations(app.vault.folder, app.engine.reader)
+
+    def leads_to(edge: Edge) -> str:
+        if edge.target is None:
+            return f"{edge.written} (broken: no such file)"
+        lines, flaw = citations.follow(edge)
+        if flaw:
+            return f"{edge.target} (broken: {flaw})"
+        return f"{edge.target}#L{lines[0]}-L{lines[1]}" if lines else edge.target
+
+    outgoing, incoming = app.engine.links(path)
+    forward = [f"- line {edge.line}: {one_line(leads_to(edge))}" for edge in outgoing]
+    back = [f"- {one_line(edge.source)}#L{edge.line}" for edge in incoming]
+    parts = [f"# Links of {one_line(path)}", "## Links", "\n".join(forward), "## Backlinks", "\n".join(back)]
+    return "\n\n".join(part or "(none)" for part in parts) + "\n"
+
+
+def text_page(request: Request, path: str) -> str:
+    """A file as search reads it. Each passage follows the line number that hits and links give for it."""
+    try:
+        passages = request.app.engine.reader.note(path).passages
+    except Unreadable as error:
+        return f"{one_line(path)} has no text: {error}\n"
+    lines, headings = [], tuple[str, ...]()
+    for passage in passages:
+        if passage.headings != headings and (headings := passage.headings):
+            lines.append(f"{'#' * len(headings)} {inline(headings[-1])}")
+        lines.append(f"L{passage.start_line}: {quoted(passage.text)}")
+    if not document_kind(path) and (status := request.app.vault.folder.find(path)) and status.st_size > MAX_TEXT:
+        lines.append(f"This shows only the file's first {MAX_TEXT >> 20} MiB.")
+    return "\n\n".join(lines) + "\n"

@@ -1,0 +1,106 @@
+"""Operations that keep a vault in order: capture, the dream and its review, sync, erase and status."""
+
+import dataclasses
+import json
+from typing import Annotated, Any, Literal
+
+from annotated_types import Interval
+from typing_extensions import TypedDict
+
+from remefs.api.export import select_files
+from remefs.api.request import Request
+from remefs.api.searching import Text
+from remefs.app.doctor import Doctor
+from remefs.errors import RemefsError
+from remefs.sync.replica import SyncOptions
+
+
+class Proposals(TypedDict):
+    proposals: list[dict[str, Any]]
+
+
+def capture(request: Request, redo: bool = False) -> str:
+    outcome = request.app.capture_worker.now(redo=redo)
+    if not outcome.statements:
+        return "Nothing new to capture.\n"
+    return f"Captured {outcome.statements} statements into {len(outcome.cards)} cards.\n"
+
+
+def dream(request: Request, dry_run: bool = False) -> str:
+    return request.app.dream_scheduler.run(request.by, dry_run=dry_run).report
+
+
+def compact(request: Request) -> Text:
+    """Capture what is pending, then dream: fold transcripts and the days' notes into lasting claims."""
+    trouble = ""
+    request.wait_for_index()  # Capture needs it.
+    request.app.engine.search("compact", [], [], explain=False)
+    try:
+        capture(request)
+    except RemefsError as error:  # The cards that there are can still be dreamt.
+        trouble = f"Not all was captured: {error}\n"
+    return Text(text=trouble + dream(request))
+
+
+def reviews(request: Request, limit: Annotated[int, Interval(ge=1, le=500)] = 50) -> Proposals:
+    """The changes that wait for a person, each with its diff."""
+    runner = request.app.dream_runner
+    found = runner.proposals(names) if (names := runner.review.names()[:limit]) else []
+    return Proposals(proposals=json.loads(json.dumps(list(map(dataclasses.asdict, found)))))
+
+
+def decide(request: Request, name: str, accept: bool) -> Text:
+    """Accept or reject a change that waits for review."""
+    return Text(text=request.app.dream_runner.decide(name, request.by, accept=accept))
+
+
+def sync(
+    request: Request, full: bool = True, deletes: Literal["allow", "restore"] | None = None, adopt: bool = False
+) -> str:
+    app = request.app
+    app.sync_now(SyncOptions(full=full, thorough=True, deletes=deletes, adopt=adopt))
+    conflicts = len(app.archive.history.conflict_copies())
+    advice = f" {conflicts} conflicts need a look; see `remefs status`." if conflicts else ""
+    return f"In sync with {app.settings.remote}.{advice}\n"
+
+
+def join(request: Request) -> None:
+    """A vault that is new to its remote must reach it, and is given a moment to fetch what is there."""
+    app = request.app
+    if app.sync_loop:
+        app.sync_loop.join()
+    app.home.remember_remote(app.settings.remote)
+
+
+def erase_preview(request: Request, path: str | None = None, text: str | None = None) -> dict[str, Any]:
+    return dataclasses.asdict(request.app.erase_coordinator.preview(path, text))
+
+
+def erase(request: Request, path: str | None = None, text: str | None = None, agreed: str | None = None) -> str:
+    return request.app.erase_coordinator.erase(path, text, agreed)
+
+
+def exported(request: Request, tops: list[str]) -> list[str]:
+    """The files for an export of these paths."""
+    engine = request.app.engine
+    return select_files(request.app.vault.folder, tops, lambda path: engine.read(lambda s: s.graph.outgoing(path)))
+
+
+def check(request: Request) -> list[str]:
+    app = request.app
+    return Doctor(app.vault.folder, request.access, app.engine, app.mask).findings()
+
+
+def status(request: Request) -> dict[str, Any]:
+    """The same as `remefs status --json`, and what this caller may do. One limited to folders gets only the latter."""
+    app, access = request.app, request.access
+    about = {} if access.folders else json.loads(app.status_reporter.status().json(app.mask))
+    return about | {"access": {"folders": list(access.folders), "write": access.write}}
+
+
+def progress(request: Request, hurry: bool = False) -> dict[str, Any]:
+    return dataclasses.asdict(request.app.status_reporter.progress(hurry=hurry))
+
+
+def mountpoint(request: Request) -> str | None:
+    return request.app.status_reporter.mountpoint
