@@ -7,9 +7,9 @@ import time
 import pytest
 from hypothesis import settings
 
-from remefs.app.wiring import App
 from remefs.vault.home import Home
 from tests import s3
+from tests.opened import OpenVault
 from tests.support import Mount, remefs
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -56,7 +56,7 @@ def services(tmp_path):
         (tmp_path / name).mkdir(exist_ok=True)
         home = Home(tmp_path / name)
         home.acquire()
-        opened.append(App(home, {"embeddings": "off"} | options))
+        opened.append(OpenVault(home, {"embeddings": "off"} | options))
         while not opened[-1].progress().idle:
             time.sleep(0.01)
         return opened[-1]

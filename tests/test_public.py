@@ -12,7 +12,8 @@ import pydantic
 
 import remefs
 import remefs.middleware
-from remefs.api.operations import OPERATIONS
+from remefs.api.operations import PUBLIC
+from remefs.api.schema import arguments_of, result_of
 from remefs.cli import COMMANDS
 from remefs.config.presets import SHIPPED, Preset
 from remefs.config.rules import Rule
@@ -20,7 +21,6 @@ from remefs.config.settings import SETTING_NAMES
 from remefs.search.query import OPTIONS
 from remefs.serve.mcp_tools import build_server
 from remefs.views import control
-from remefs.views.tree import Tree
 from tests.support import put
 
 ROOT = Path(__file__).parent.parent
@@ -67,10 +67,14 @@ def python():
 
 
 def services():
-    for name, operation in OPERATIONS.items():
+    for name, operation in PUBLIC.items():
         yield f"http {name}"
-        yield from (f"http {name} takes {field}" for field in operation.arguments.model_fields if field != "rendered")
-        results = pydantic.TypeAdapter(operation.result).json_schema().get("required", ())
+        yield from (
+            f"http {name} takes {field}"
+            for field in arguments_of(operation.function).model_fields
+            if field != "rendered"
+        )
+        results = pydantic.TypeAdapter(result_of(operation.function)).json_schema().get("required", ())
         yield from (f"http {name} gives {field}" for field in results)
     for tool in asyncio.run(build_server(None).list_tools()):
         yield f"mcp {tool.name}"
@@ -93,7 +97,7 @@ def test_every_command_and_setting_is_in_the_manual():
 
 def test_every_virtual_path_of_the_manual_answers(services, tmp_path):
     put(tmp_path, "vault/a.md", "Words.\n")
-    tree = Tree(services())
+    tree = services().tree
     table = (ROOT / "docs/public.md").read_text().partition("## Virtual paths")[2]
     paths = [path for row in re.findall(r"(?m)^\| (`.*?) \|", table) for path in re.findall("`(.*?)`", row)]
     assert len(paths) > 15

@@ -88,12 +88,12 @@ def search_agrees(load: Load, replica: Replica, copy: Path, chance: random.Rando
         (copy / path).write_bytes(data)
     (home := Home(copy)).acquire()
     with closing(App(home, {"embeddings": "off", "experience": "off"}, brief=True)) as fresh:
-        while not fresh.progress().keywords_idle:
+        while not fresh.status_reporter.progress().keywords_idle:
             time.sleep(0.01)
-        wanted = _counts(vars(fresh.status()))
+        wanted = _counts(vars(fresh.status_reporter.status()))
         require(counts == wanted, f"the index holds {counts}, and a fresh one {wanted}")
         for mark, found in live.items():
-            places = _places(mark, json.loads(fresh.search(mark, _WIDE).json())["hits"])
+            places = _places(mark, json.loads(fresh.engine.search(mark, _WIDE, [], explain=True).json())["hits"])
             require(found == places, f"search finds {mark} at {found}, and a fresh index at {places}")
 
 

@@ -50,7 +50,7 @@ def examine(folder: Path, family: str, work: Path, at_most: int) -> Iterator[tup
         home = Home(copy)
         home.acquire()
         service = App(home, {"embeddings": "on" if vectors else "off"})
-        while not service.progress().idle:
+        while not service.status_reporter.progress().idle:
             time.sleep(0.05)
         for case in cases[:: -(-len(cases) // at_most)]:
             exam = service.engine.searcher.retriever.examine(Query(case.question), [])

@@ -5,12 +5,12 @@ import statistics
 import time
 from pathlib import Path
 
-from remefs.app.wiring import App
 from remefs.experience.cases import read_cases
 from remefs.learn.fitting import fit
 from remefs.learn.sandbox import rehearse
 from remefs.search.policy import Policy
 from remefs.vault.home import Home
+from tests.opened import OpenVault
 
 _ROUNDS = 7
 
@@ -21,12 +21,12 @@ def time_searches(path: Path, embeddings: str) -> None:
         policy, home = fit(cases, plain), Home(other.service.home.root)
         other.service.close()
         home.acquire()
-        with contextlib.closing(App(home, options | {"capture": "manual"})) as logging:
+        with contextlib.closing(OpenVault(home, options | {"capture": "manual"})) as logging:
             while not logging.progress().idle:
                 time.sleep(0.05)
             # With no cut the reply is as long as the default one, so that no saving hides the cost.
             logging.learned.adopt(Policy(policy.keep, policy.signals, policy.traits, policy.folders, {"always": 3}))
-            spent: dict[App, list[float]] = {plain.service: [], logging: []}
+            spent: dict[OpenVault, list[float]] = {plain.service: [], logging: []}
             for case in cases * _ROUNDS:
                 for service, times in spent.items():
                     start = time.perf_counter()

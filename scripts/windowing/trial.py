@@ -9,7 +9,7 @@ from typing import Any
 
 from remefs.api.operations import perform
 from remefs.app.wiring import App
-from remefs.vault.access import Access
+from remefs.vault.access import Caller
 from remefs.vault.changes import this_process
 from windowing.chat import Fact, Turn
 
@@ -41,7 +41,12 @@ class Tally:
 
 def play(service: App, turns: Iterable[Turn], budget: int) -> tuple[Tally, Tally]:
     """remefs's window, and one that drops the oldest messages."""
-    ours, sliding, kept, writer = Tally(), Tally(), deque[tuple[Any, int]](), this_process("window")
+    ours, sliding, kept, caller = (
+        Tally(),
+        Tally(),
+        deque[tuple[Any, int]](),
+        Caller(this_process("window"), is_program=True),
+    )
     system = {"role": "system", "content": "You are a careful assistant for a developer's work and home life."}
     unsent = [system]
     for turn in turns:
@@ -49,11 +54,13 @@ def play(service: App, turns: Iterable[Turn], budget: int) -> tuple[Tally, Tally
             if not new:
                 continue
             asks, unsent = turn.asks if new[0] is turn.user else None, unsent + new
-            perform(service, "record", {"session": "chat", "messages": unsent}, Access(), writer)
-            while asks and not service.progress().idle:  # Turns come faster here than they can be embedded.
+            perform(service, caller, "record", session="chat", messages=unsent)
+            while (
+                asks and not service.status_reporter.progress().idle
+            ):  # Turns come faster here than they can be embedded.
                 time.sleep(0.01)
             start = time.perf_counter()
-            window = perform(service, "window", {"session": "chat", "budget": budget}, Access(), writer)
+            window = perform(service, caller, "window", session="chat", budget=budget)
             ours.seconds.append(time.perf_counter() - start)
             ours.note(window["messages"], window["stable"], asks)
             ours.largest = max(ours.largest, len(window["text"].encode()))

@@ -18,7 +18,7 @@ def test_threads_lose_and_repeat_no_write_while_a_mount_comes_and_goes(vault, mo
         count = 0
         while not done.wait(0.02):
             given = {"path": f"daily/{name}.md", "text": f"line {count}"}
-            connection.change("desk", name="add", given=given, folders=[], write=True, by=["ann", "test"])
+            connection.change("add", **given)
             count += 1
         return count
 

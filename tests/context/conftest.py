@@ -2,7 +2,6 @@ import functools
 
 import pytest
 
-from remefs.api.operations import perform
 from remefs.vault.access import Access
 from remefs.vault.changes import this_process
 
@@ -18,7 +17,7 @@ def harnesses(services, tmp_path):
         service = services(name, **options)
 
         def call(service, operation, access=Access(), **arguments):  # noqa: B008
-            return perform(service, operation, arguments, access, this_process("test"))
+            return service.call_as(this_process("test"), access, operation, arguments)
 
         harness = functools.partial(call, service)
         harness.service = service

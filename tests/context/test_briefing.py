@@ -4,7 +4,6 @@ import pytest
 
 from remefs.context.briefing import Briefer
 from remefs.vault.access import Access
-from remefs.views.tree import Tree
 from tests.notes.chats import jsonl
 from tests.search.test_claims import story
 
@@ -101,7 +100,7 @@ def test_outdated_evidence_keeps_its_mark(harnesses):
 def test_a_grant_hides_what_the_view_of_the_whole_vault_shows(harnesses):
     harness = harnesses(NOTES)
     assert "7431" not in harness("context", Access(("session",)), query="billing service port")["text"]
-    assert "7431" in Tree(harness.service).find("view/context/budget=300/billing port.md").render()
+    assert "7431" in harness.service.tree.find("view/context/budget=300/billing port.md").render()
 
 
 def test_filter_keeps_the_passages_that_bear_on_the_query(harnesses):

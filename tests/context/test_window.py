@@ -8,7 +8,6 @@ from remefs.context.window import Replay
 from remefs.errors import NotFound, RemefsError
 from remefs.transcripts.shapes import calls_of, results_of
 from remefs.vault.access import Access
-from remefs.views.tree import Tree
 from tests.notes import chats
 from tests.notes.chats import jsonl
 
@@ -201,11 +200,11 @@ def test_turns_are_captured_as_they_leave_only_when_that_is_asked_for(harnesses,
     harness("window", session="a", budget=1000)
     harness("window", Access(write=False), session="a", budget=1000, summarize_when_compact=True)
     assert not list((tmp_path / "vault/daily").rglob("*.md"))
-    page = Tree(harness.service).find("view/window/budget=1000/a.md").render()
+    page = harness.service.tree.find("view/window/budget=1000/a.md").render()
     assert "Fixed bug 39." in page
     assert len(page.encode()) <= 4000
     assert any("Miso" in file.read_text() for file in (tmp_path / "vault/daily").rglob("*.md"))
-    assert Tree(harness.service).find("view/window/b.md").render().startswith("No window: there is no session 'b'")
+    assert harness.service.tree.find("view/window/b.md").render().startswith("No window: there is no session 'b'")
 
 
 @pytest.mark.parametrize(

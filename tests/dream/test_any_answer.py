@@ -126,7 +126,7 @@ def check(root, service):
             assert (claim.owner == "dream" and claim.evidence) or "Oslo" in claim.text or "Riga" in claim.text
         for link in (link for line in lines for link in find_links(line, 0)):
             assert (root / link.target).is_file(), (note, link)
-            assert not link.anchor or locate(service.read_note(link.target), link.anchor), (note, link)
+            assert not link.anchor or locate(service.engine.reader.note(link.target), link.anchor), (note, link)
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -2,9 +2,7 @@ import json
 
 import pytest
 
-from remefs.app.doctor import check_vault
 from remefs.vault.changes import Author
-from remefs.views.tree import Tree
 from tests.support import put
 
 
@@ -15,7 +13,7 @@ def said(*texts):
 @pytest.mark.parametrize("words", ["I live in Graz with my sister Ana.", "我住在格拉茨，离公司很近。"])
 def test_a_link_to_evidence_follows_its_words(services, tmp_path, words):
     def links():
-        return [Tree(service).find(f"view/links/{path}").read().decode() for path in citing]
+        return [service.tree.find(f"view/links/{path}").read().decode() for path in citing]
 
     root = tmp_path / "vault"
     put(root, "session/a.jsonl", said(words))
@@ -26,15 +24,15 @@ def test_a_link_to_evidence_follows_its_words(services, tmp_path, words):
     assert {path.partition("/")[0] for path in citing} == {"daily", "digest"}
     put(root, "session/a.jsonl", said("Hello there.", "Is it raining?", words))
     assert all("session/a.jsonl#L3-L3" in page for page in links())
-    assert check_vault(service) == []
+    assert service.call("check") == []
     put(root, "session/a.jsonl", said("Hello there."))
-    assert ["changed or removed" in finding for finding in check_vault(service)] == [True]
+    assert ["changed or removed" in finding for finding in service.call("check")] == [True]
 
 
 def test_the_checkup_lists_each_kind_of_flaw_within_bounds(services, tmp_path):
     put(tmp_path, "vault/digest/personal/ana.md", "- Ana lives in Porto. [[notes/a.md#L1]]\n- Ana lives in Graz.\n")
     put(tmp_path, "vault/notes/a.md", "Ana lives in Porto.\n" + "".join(f"See [[gone {n}]].\n" for n in range(25)))
-    findings = check_vault(services())
+    findings = services().call("check")
     assert findings[:2] == [
         'claim without evidence: digest/personal/ana.md#L2 "Ana lives in Graz."',
         "broken link: notes/a.md#L2 to gone 0: no such file",

@@ -310,14 +310,13 @@ def test_a_persons_note_keeps_its_form_when_a_claim_is_added(opened, root, codec
 
 
 def test_an_agent_can_do_the_dreaming_from_the_pending_page(opened, root):
-    from remefs.views.pending import render_pending
 
     service = opened()
     say(root, "a", "2026-01-05", "I live in Porto.")
     service.capture_worker.now(redo=False)
-    assert f"- {PORTO} #fact (since 2026-01-05) [[session/a.jsonl#L1]]" in render_pending(service)
+    assert f"- {PORTO} #fact (since 2026-01-05) [[session/a.jsonl#L1]]" in service.call("pending_page")
     put(root, "digest/personal/home.md", "- Home is Porto. [[session/a.jsonl#L1]]\n")
-    assert PORTO not in render_pending(service)
+    assert PORTO not in service.call("pending_page")
     night(service)
     assert list(claims(root)) == ["Home is Porto."]
 

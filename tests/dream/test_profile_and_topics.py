@@ -7,7 +7,6 @@ import yaml
 from remefs.dream.interests import plan_interests
 from remefs.index.claims import Placed
 from remefs.notes.claims import DREAM, SUPERSEDED, Cite, Claim, claim_line
-from remefs.views.tree import Tree
 from tests.support import put
 
 TODAY = date(2026, 3, 4)
@@ -23,7 +22,7 @@ def note(*claims):
 
 
 def page(service, name):
-    return Tree(service).find(f"view/{name}.md").read().decode()
+    return service.tree.find(f"view/{name}.md").read().decode()
 
 
 PERSONAL = note(

@@ -4,7 +4,6 @@ import zlib
 
 import pytest
 
-from remefs.app.wiring import App
 from remefs.errors import RemefsError
 from remefs.journal.erase.applier import Applier
 from remefs.journal.erase.erasure import Erasure
@@ -14,6 +13,7 @@ from remefs.sync.replica import SyncOptions
 from remefs.vault.changes import Author
 from remefs.vault.home import Home
 from tests.memory.capturing import TEA, lines, statements
+from tests.opened import OpenVault
 from tests.support import put, remefs
 from tests.sync.bucket import Bucket
 from tests.sync.machine import Crash, Machine, settle
@@ -57,7 +57,7 @@ def command(root, **options):
     """An owner with no sync in the background, so that it is offline until a test says otherwise."""
     root.mkdir(exist_ok=True)
     (home := Home(root)).acquire()
-    with contextlib.closing(App(home, {"embeddings": "off"} | options, brief=True)) as service:
+    with contextlib.closing(OpenVault(home, {"embeddings": "off"} | options, brief=True)) as service:
         yield service
 
 

@@ -1,7 +1,5 @@
 import pytest
 
-from remefs.api.commands import Commands
-from remefs.api.operations import perform
 from remefs.vault.access import Access
 from remefs.vault.changes import Author
 from remefs.views.control import Control
@@ -21,14 +19,14 @@ class User:
         self.service, self.root, self.search = service, service.home.root, service.search
 
     def say(self, line):
-        Control(self.service).obey(line.encode(), Author("ann", "bash"))
+        Control(self.service.call).obey(line.encode(), Author("ann", "bash"))
 
     def harness(self, operation, who="ann", folders=(), write=True, **given):
         access = Access().narrowed(list(folders), write=write)
-        return perform(self.service, operation, given, access, Author(who, "serve"))
+        return self.service.call_as(Author(who, "serve"), access, operation, given)
 
     def ask(self, method):
-        return Commands(self.service).answer(method, {})
+        return self.service.call(method)
 
     def cases(self):
         return [(case["question"], case["kind"], *case["evidence"]) for case in self.ask("cases")]

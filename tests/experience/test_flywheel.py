@@ -27,7 +27,7 @@ def change(user, old, new):
         if any(old in line for line in lines):
             file.write_text("".join(line.replace(old, new) for line in lines if new or old not in line))
     user.service.progress()
-    user.service.past.catch_up()
+    user.service.archive.catch_up("")
 
 
 def rows(folder):

@@ -7,9 +7,9 @@ import logging
 import tempfile
 import time
 from pathlib import Path
+from unittest import mock
 
 from remefs.agents.hook import Hook
-from remefs.api.operations import perform
 from remefs.config.settings import CONFIG_FILE, load_settings
 from remefs.dream.proposals import path_of
 from remefs.errors import RemefsError
@@ -19,9 +19,9 @@ from remefs.vault.access import Access
 from remefs.vault.changes import Author
 from remefs.vault.home import Home
 from remefs.views.nodes import Page
-from remefs.views.tree import Tree
 from tests.fuzz import samples
 from tests.fuzz.texts import as_bytes
+from tests.opened import OpenVault
 from tests.support import put
 
 _BY = Author("ana", "fuzz")
@@ -50,8 +50,9 @@ class Vault(logging.Handler):
         self._stack.callback(logging.getLogger("remefs").removeHandler, self)
         self._home = Home(self._root)
         self._home.acquire()
-        self._service = self._stack.enter_context(contextlib.closing(Owner(self._home, _OPTIONS))).service
-        self._tree = Tree(self._service)
+        with mock.patch("remefs.rpc.owner.App", OpenVault):
+            self._service = self._stack.enter_context(contextlib.closing(Owner(self._home, _OPTIONS))).app
+        self._tree = self._service.tree
         self._settle()
 
     def emit(self, record):
@@ -124,7 +125,7 @@ class Vault(logging.Handler):
 
     def _call(self, name, **arguments):
         try:
-            json.dumps(perform(self._service, name, arguments, Access(), _BY), default=str)
+            json.dumps(self._service.call_as(_BY, Access(), name, arguments), default=str)
         except RemefsError as error:
             raise AssertionError(f"one bad file stopped {name}: {error}") from error
 

@@ -5,10 +5,10 @@ import threading
 
 import pytest
 
-from remefs.app.wiring import App
 from remefs.index import scan as scan
 from remefs.index.scan import Scan
 from remefs.vault.home import Home
+from tests.opened import OpenVault
 from tests.search.asking import ask, fill, found, settle
 from tests.support import put
 
@@ -41,7 +41,7 @@ def disk(monkeypatch):
 def restarted(root, *, brief=False):
     home = Home(root)
     home.acquire()
-    return contextlib.closing(App(home, {"embeddings": "off"}, brief=brief))
+    return contextlib.closing(OpenVault(home, {"embeddings": "off"}, brief=brief))
 
 
 def test_a_large_vault_answers_from_its_saved_index_says_so_and_finds_new_writes(root, disk, monkeypatch):

@@ -4,7 +4,6 @@ import json
 import numpy as np
 import pytest
 
-from remefs.api.commands import Commands
 from remefs.client.transports import open_local_transport
 from remefs.errors import RemefsError
 from remefs.experience import policies
@@ -66,9 +65,9 @@ def test_erase_reaches_the_policy(services, tmp_path):
     )
     service.erase(None, "walrus")
     assert policies.read(tmp_path / "vault/.remefs/local/policy.json") == Policy(folders={"desk": 1})
-    trained_before = {"policy": policies.encode(Policy(jargon={"seal": ["walrus"]})), "erasures": 0}
+    trained_before = {"policy": policies.encode(Policy(jargon={"seal": ["walrus"]})), "erased_before": 0}
     with pytest.raises(RemefsError, match="erased while"):
-        Commands(service).answer("adopt", trained_before)
+        service.call("adopt", **trained_before)
 
 
 def test_a_limited_caller_gets_nothing_from_a_favoured_folder(services, tmp_path):

@@ -6,7 +6,6 @@ from datetime import UTC, datetime
 import pytest
 import yaml
 
-from remefs.views.pending import render_pending
 from tests.memory.capturing import CHAT, LEASE, PASSPORT, TEA, lines, said
 from tests.support import eventually, put
 
@@ -183,13 +182,13 @@ def test_a_workspace_that_reme_has_carded_is_left_as_it_is(harnesses, tmp_path):
 )
 def test_an_agents_card_takes_its_lines_off_the_pending_list(harness, link, read):
     harness.add("Hello!", LEASE, TEA)
-    assert f"## Not captured yet\n\n- {CHAT} from line 1\n" in render_pending(harness.service)
+    assert f"## Not captured yet\n\n- {CHAT} from line 1\n" in harness.service.call("pending_page")
     own = f"- Ana has a lease. #fact [[{CHAT}#L2]]\n"
     harness.put("daily/2024-03-10/lease.md", f"---\nsource_conversation: {link}\nsource_lines: {read}\n---\n{own}")
     eventually(lambda: harness.service.progress().idle)
-    assert f"- {CHAT} from line 3\n" in render_pending(harness.service)
+    assert f"- {CHAT} from line 3\n" in harness.service.call("pending_page")
     assert harness.capture().statements == ["Ana has a lease.", PREFERS]
-    page = render_pending(harness.service)
+    page = harness.service.call("pending_page")
     assert f"## Not captured yet\n\n(none)\n\n## With extractive cards only\n\n- {CHAT}\n" in page
 
 

@@ -2,8 +2,8 @@
 
 import contextlib
 
-from remefs.app.wiring import App
 from remefs.vault.home import Home
+from tests.opened import OpenVault
 from tests.support import eventually, put
 
 
@@ -22,7 +22,7 @@ def serving(root, notes, *, sealed=True, embeddings="off"):
     """A service for the tests that share a vault. Unless `sealed`, the notes stay as if just written."""
     home = Home(root)
     home.acquire()
-    with contextlib.closing(App(home, {"embeddings": embeddings})) as service:
+    with contextlib.closing(OpenVault(home, {"embeddings": embeddings})) as service:
         if not sealed:
             service.engine.store.seal = lambda: None
         fill(root, notes)

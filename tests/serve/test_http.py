@@ -11,7 +11,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from starlette.responses import Response
 
-from remefs.api.operations import OPERATIONS
+from remefs.api.operations import PUBLIC
 from remefs.client.transports import open_transport
 from remefs.errors import Conflict, NotAllowed, NotFound, RemefsError
 from remefs.rpc.owner import Owner
@@ -117,12 +117,12 @@ def test_a_bad_body_is_told_why(server, body, cause):
 
 def test_the_description_and_the_metrics_follow_the_table(server):
     described = server.request("GET", "/openapi.json").json
-    assert described["paths"].keys() == {f"/v1/{name}" for name in (*OPERATIONS, "vaults")} | {"/health", "/metrics"}
+    assert described["paths"].keys() == {f"/v1/{name}" for name in (*PUBLIC, "vaults")} | {"/health", "/metrics"}
     assert described["components"]["schemas"]["SearchArguments"]["required"] == ["query"]
     assert server.request("POST", "/v1/made-up").status == 404
     families = text_string_to_metric_families(server.request("GET", "/metrics").text)
     labels = {sample.labels.get("operation") for family in families for sample in family.samples}
-    assert {"unknown"} <= labels <= {*OPERATIONS, "unknown", None}
+    assert {"unknown"} <= labels <= {*PUBLIC, "unknown", None}
 
 
 def test_a_token_works_once_it_is_added_and_until_it_is_revoked(server, vault):

@@ -6,7 +6,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from remefs.api.operations import OPERATIONS
+from remefs.api.operations import PUBLIC
+from remefs.api.schema import arguments_of
 from remefs.serve.tokens import Principal, Tokens
 from remefs.vault.access import Access
 from tests.serve.serving import served
@@ -79,8 +80,8 @@ def attempts(world, tenant):
         "old": ["# Pay"],
         "new": ["# Changed"],
     } | dict.fromkeys(("path", "folder", "around"), paths)
-    for name, operation in OPERATIONS.items():
-        fields = operation.arguments.model_fields
+    for name, operation in PUBLIC.items():
+        fields = arguments_of(operation.function).model_fields
         known = values | {"messages": [[MESSAGE]]} if name == "record" else values
         assert not [key for key, field in fields.items() if field.is_required() and key not in known], name
         keys = [key for key in fields if key in known]
@@ -178,7 +179,7 @@ def test_a_token_that_only_reads_changes_nothing(world):
         if name == "window":
             given |= {"summarize_when_compact": True, "budget": 50}
         status = world.call("reader", "bob", name, **given).status
-        assert status == 403 if OPERATIONS[name].writes else status < 500
+        assert status == 403 if PUBLIC[name].writes else status < 500
     assert (files(world.root / "bob"), world.call(None, "bob", "history").json) == before
 
 

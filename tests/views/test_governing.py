@@ -7,7 +7,6 @@ import textwrap
 
 import pytest
 
-from remefs.views.tree import Tree
 from tests.mount.tools import error_of, watchdog
 from tests.search.asking import ask, fill
 from tests.support import put
@@ -48,7 +47,7 @@ def test_a_value_that_is_cut_short_is_still_masked(services, root):
     for n in range(85, 200, 6):
         put(root, f"a/{n}.md", f"walrus{n} {'x' * (n - 10)} {EMAIL} {KEY} {'y' * 200}")
         put(root, f"b/{n}.md", f"---\ndescription: {'x' * n} {EMAIL}\n---\nText.")
-    tree = Tree(services(preset="support"))
+    tree = services(preset="support").tree
     pages = [read(tree, f"search/budget=50/walrus{n}.md") for n in range(85, 200, 6)]
     for page in (*pages, read(tree, "view/outline.md"), read(tree, "view/outline/a/97.md")):
         assert "ann" not in page and "sk-" not in page
@@ -58,9 +57,9 @@ def test_a_value_that_is_cut_short_is_still_masked(services, root):
 def test_a_private_key_that_is_split_over_passages_is_masked_in_each(services, root, joint):
     put(root, "server.md", f"The key:\n\n{joint.join(PEM)}\n\nRotate it yearly.\n")
     service = services(preset="coding")
-    tree = Tree(service)
+    tree = service.tree
     pages = [read(tree, f"view/{view}/server.md") for view in ("outline", "history", "at/0s")]
-    pages += [service.mask(passage.text) for passage in service.read_note("server.md").passages]
+    pages += [service.mask(passage.text) for passage in service.engine.reader.note("server.md").passages]
     pages += [ask(service, line, options).json().replace(line, "", 1) for line in PEM[::5] for options in ("k=1", "")]
     assert [piece for page in pages for line in BODY for piece in (line[:10], line[-10:]) if piece in page] == []
     assert pages[2].count("\n") == (root / "server.md").read_text().count("\n") and "Rotate it" in pages[2]

@@ -1,7 +1,6 @@
 import re
 
 from remefs.views.nodes import Directory
-from remefs.views.tree import Tree
 from tests.search.asking import fill
 
 HANDBOOK = """# Leave
@@ -20,7 +19,7 @@ Tell your manager before ten o'clock.
 
 def outlines(services, tmp_path, notes):
     fill(tmp_path / "vault", notes)
-    tree = Tree(services())
+    tree = services().tree
     return tree, lambda path: tree.find(f"view/outline{path}").read().decode().splitlines()
 
 

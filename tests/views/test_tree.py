@@ -4,7 +4,6 @@ import re
 import pytest
 
 from remefs.views.nodes import Directory, Page
-from remefs.views.tree import Tree
 from tests.support import put
 
 
@@ -13,7 +12,7 @@ def tree(services, tmp_path):
     root = tmp_path / "vault"
     put(root, "daily/2024-03-10.md", "Drank tea: [[Tea#Brewing]]\n\nSee [[Coffee]].\n")
     put(root, "digest/wiki/tea.md", "---\ntags: drinks\ndate: 2025-02-01\n---\n# Brewing\nSteep the tea.\n")
-    return Tree(services())
+    return services().tree
 
 
 def read(tree, path):
