@@ -76,4 +76,4 @@ def _inherit(asked: list[Lesson]) -> None:
 
 @functools.cache
 def _stop_words() -> frozenset[str]:
-    return frozenset(files("remefs.search").joinpath("stop_words.txt").read_text("utf-8").split())
+    return frozenset(files("remefs.notes").joinpath("stop_words.txt").read_text("utf-8").split())

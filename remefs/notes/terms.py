@@ -8,6 +8,7 @@ from importlib.resources import files
 
 import tantivy
 
+STOP_WORDS = frozenset(files(__package__).joinpath("stop_words.txt").read_text("utf-8").split())
 UNSPACED = "\u0e00-\u0eff\u1100-\u11ff\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U000323af"
 """Scripts that are written without spaces, or glue particles to their words."""
 _LETTERS = rf"(?:[^\W_{UNSPACED}]|[\u0900-\u0dff])+"

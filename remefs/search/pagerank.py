@@ -7,10 +7,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from remefs.notes.terms import code, terms
+from remefs.notes.terms import STOP_WORDS, code, terms
 from remefs.search.candidates import BlockLink
 from remefs.search.pool import Pool, Scores
-from remefs.search.question import STOP_WORDS, Question
+from remefs.search.question import Question
 
 _DAMPING = 0.5
 _HUB = 3

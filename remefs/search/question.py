@@ -4,13 +4,11 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
-from importlib.resources import files
 
 from remefs.index.traits import speaker_term
 from remefs.notes.periods import Span, find_periods
-from remefs.notes.terms import UNSPACED, analyse, fold, is_unspaced, stem, terms
+from remefs.notes.terms import STOP_WORDS, UNSPACED, analyse, fold, is_unspaced, stem, terms
 
-STOP_WORDS = frozenset(files(__package__).joinpath("stop_words.txt").read_text("utf-8").split())
 TOLD_WITHIN = 10
 """Days. What happened in a period is often told soon after it."""
 _WORD = re.compile(rf"[{UNSPACED}]+|[^\s{UNSPACED}]+")

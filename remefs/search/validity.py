@@ -9,11 +9,10 @@ import numpy as np
 from remefs.index.traits import CLAIM, ECHO, SUPERSEDED
 from remefs.notes.anchors import line_range
 from remefs.notes.statements import cited_paths, evidence_links
-from remefs.notes.terms import terms
+from remefs.notes.terms import STOP_WORDS, terms
 from remefs.search.candidates import Candidates
 from remefs.search.corrections import DRIFT, Correction, Outdated
 from remefs.search.pool import Mask, Pool, Scores
-from remefs.search.question import STOP_WORDS
 
 _AHEAD, _BEHIND, _A_NOSE = 0.7, 1.0, 0.01
 _SHARE = 0.6

@@ -13,7 +13,7 @@ _EARLIER = frozenset({"161f68c7aba21d2bc9e8f217f926915077762044c3b1d270b3db4b45f
 
 
 def help_text() -> str:
-    return files("remefs").joinpath("tree", HELP).read_text("utf-8")
+    return files("remefs").joinpath("views", HELP).read_text("utf-8")
 
 
 def is_help_copy(folder: Folder, path: str) -> bool:

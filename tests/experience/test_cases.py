@@ -32,9 +32,9 @@ def test_a_claim_is_evidence_as_a_reply_shows_it(users):
     [
         ("good", "is not a command"),
         ("good nowhere.md", "no note"),
-        ("good ../x.md#L1", "no note"),
+        ("good ../x.md#L1", "there is no"),
         ("good notes", "no note"),
-        ("good .remefs/local/format", "no note"),
+        ("good .remefs/local/format", "there is no"),
         ("good team/shed.md#L9", "ends at L1"),
         ("good team/shed.md#top", "names no lines"),
         ("good team/shed.md#L5-L2", "no range"),

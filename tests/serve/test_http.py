@@ -166,7 +166,7 @@ def test_a_slow_call_blocks_no_other_and_is_answered_before_the_server_ends(tmp_
         served("--vault", tmp_path) as server,
         ThreadPoolExecutor() as pool,
     ):
-        with owner.service.archive.taking_in:
+        with owner.app.archive.taking_in:
             slow = pool.submit(server.call, "save", path="a.md", text="late\n")
             eventually(lambda: "remefs_calls_in_hand 1.0" in server.request("GET", "/metrics").text)
             assert server.call("add", text="early", path="b.md")["start_line"] == 1

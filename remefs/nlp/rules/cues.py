@@ -4,8 +4,7 @@ import itertools
 import re
 
 from remefs.nlp.rules.verbatim import quoted_spans
-from remefs.notes.terms import is_unspaced, terms
-from remefs.search.question import STOP_WORDS
+from remefs.notes.terms import STOP_WORDS, is_unspaced, terms
 
 
 def _cue(pattern: str) -> re.Pattern[str]:
