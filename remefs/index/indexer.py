@@ -4,7 +4,7 @@ import contextlib
 import logging
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from remefs.errors import cause
 from remefs.index.catalog import Entry
@@ -39,12 +39,14 @@ class Indexer:
         self._reading = threading.Lock()
         self._in_hand = 0
         self._wanted = 0
+        self._announced = 0
         self._wake = threading.Event()
         self._stopping = threading.Event()
         self.scan = Scan(vault.folder, store, reader.zone, self._files)
         self._thread = threading.Thread(target=self._run, name="indexer", daemon=True)
         self.settled = threading.Event()
         """Set each time the backlog has been worked off."""
+        self._progressed = threading.Condition()
         self.problem: str | None = None
         reader.texts.on_ready = lambda path: self._note(Change(path))
         vault.changes.follow(self._note)
@@ -56,6 +58,7 @@ class Indexer:
     def close(self) -> None:
         self._stopping.set()
         self._wake.set()
+        self.announce()
         if self._thread.is_alive():
             self._thread.join()
 
@@ -72,6 +75,24 @@ class Indexer:
     @property
     def idle(self) -> bool:
         return not self._reader.texts.pending and not self.pending and not self._store.keywords.unsealed
+
+    def wait_until(self, reached: Callable[[], bool], seconds: float | None) -> bool:
+        """Block until `reached`, a failure, the close or the end of `seconds`. Returns whether it was reached."""
+        deadline = time.monotonic() + seconds if seconds is not None else None
+        while True:
+            seen = self._announced
+            if (done := reached()) or self.problem or self._stopping.is_set():  # Unlocked: it may read the store.
+                return done
+            with self._progressed:
+                left = deadline - time.monotonic() if deadline else None
+                if (left is not None and left <= 0) or (seen == self._announced and not self._progressed.wait(left)):
+                    return False
+
+    def announce(self) -> None:
+        """Have those in `wait_until` look again. Whoever works on the index calls it after each piece of work."""
+        with self._progressed:
+            self._announced += 1
+            self._progressed.notify_all()
 
     def catch_up(self, *, early: bool = False) -> int:
         """Index what has changed so far, newest first. Returns how much of it is left.
@@ -99,6 +120,7 @@ class Indexer:
             return self.pending
         finally:
             self._wanted -= 1
+            self.announce()
 
     def purge(self) -> None:
         """Build the index again, so that nothing which has left the files stays in it."""
@@ -158,6 +180,8 @@ class Indexer:
                     self.recover(error)
             except Exception as error:
                 self._failed(error)
+            finally:
+                self.announce()
             self._wake.set()
             self._stopping.wait(_RETRY if self.problem else _QUIET)
 
@@ -170,6 +194,7 @@ class Indexer:
             self._scan_folders()
         paths = self._files.newest_first()[::-1]
         while paths:
+            self.announce()
             while self._wanted:
                 time.sleep(0.002)
             if self._stopping.is_set():
@@ -179,6 +204,7 @@ class Indexer:
             self._throttle.breathe()
             if len(self._store.keywords.unsealed) >= _MOST_UNSEALED:
                 self._store.seal()
+        self.announce()
         # A file that is being written changes many times, and a seal is worth sharing among several.
         self._stopping.wait(_QUIET)
         if not self._wake.is_set():

@@ -7,7 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from remefs.app.status import Progress
 from remefs.config.folders import join_folders
 from remefs.config.settings import Settings
 from remefs.errors import RemefsError
@@ -20,6 +19,7 @@ from remefs.models.embedder import choose_embedder
 from remefs.models.reranker import choose_reranker
 from remefs.notes.language import is_mostly_english
 from remefs.search.policy import Policy
+from remefs.search.progress import Progress
 from remefs.search.query import Query, parse_query, standing_mask, within_limits
 from remefs.search.reply import Reply
 from remefs.search.searcher import Searcher
@@ -125,6 +125,13 @@ class SearchEngine:
 
     def is_nearly_current(self) -> bool:
         return self.indexer.is_nearly_current
+
+    def wait_current(self, seconds: float | None) -> bool:
+        """Block until the keyword index is nearly current, and return True.
+
+        Returns False after `seconds`, or as soon as the index has failed or is closing. None waits without a limit.
+        """
+        return self.indexer.wait_until(self.is_nearly_current, seconds)
 
     @property
     def has_caught_up(self) -> bool:
