@@ -16,6 +16,17 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+MARKED_FIXTURES = {"mounts": "mount", "s3_server": "s3", "browser": "browser"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A test is marked for what its fixtures need, so that no marker can be forgotten."""
+    for item in items:
+        for fixture in MARKED_FIXTURES.keys() & item.fixturenames:
+            item.add_marker(MARKED_FIXTURES[fixture])
+
+
 @pytest.fixture(autouse=True)
 def own_environment(monkeypatch):
     """No test may reach the models, buckets or vault of whoever runs it."""

@@ -10,8 +10,8 @@ import tempfile
 from pathlib import Path
 
 from . import agents, crashes, damage, full_disk
-from .ordeal import Plan
 from .replica import Fault, say
+from .trial import Plan
 
 _OUTER = "TRIAL_OUTER_MOUNTS"
 

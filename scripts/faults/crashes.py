@@ -5,7 +5,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from .ordeal import Plan, Trial
+from .trial import Plan, Trial
 
 _ERASE_EVERY = 10
 _AIMS = ("digest", "", "daily", "", ".remefs/local/staging", "", "")

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from .ordeal import Plan, Trial
+from .trial import Plan, Trial
 
 _PAGE = 4096
 _JOURNAL = ".remefs/local/journal.db"

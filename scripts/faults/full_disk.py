@@ -6,8 +6,8 @@ import subprocess
 import time
 from pathlib import Path
 
-from .ordeal import Plan, Trial
 from .replica import require
+from .trial import Plan, Trial
 
 _MIB = 1 << 20
 

@@ -15,7 +15,7 @@ from tests.serve.serving import served
 from tests.support import put
 
 
-@pytest.fixture(params=["folder", "light", "bucket", "url"])
+@pytest.fixture(params=["folder", "light", pytest.param("bucket", marks=pytest.mark.s3), "url"])
 def reopen(request, tmp_path):
     """Opens the same vault each time; a bucket, as another machine would."""
     root, opened = tmp_path / "vault", []

@@ -12,7 +12,7 @@ SCRIPTS = Path(__file__).parents[2] / "scripts"
 def trial(tmp_path, words):
     """Its figures. A trial that finds a fault fails."""
     env = os.environ | {"PYTHONPATH": str(SCRIPTS), "TMPDIR": str(tmp_path)}
-    command = [sys.executable, "-P", "-m", "trying", *words.split()]
+    command = [sys.executable, "-P", "-m", "faults", *words.split()]
     done = subprocess.run(command, env=env, capture_output=True, text=True, timeout=110)
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)
