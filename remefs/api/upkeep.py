@@ -10,7 +10,6 @@ from typing_extensions import TypedDict
 from remefs.api.export import select_files
 from remefs.api.request import Request
 from remefs.api.searching import Text
-from remefs.app.doctor import Doctor
 from remefs.errors import RemefsError
 from remefs.sync.replica import SyncOptions
 
@@ -88,7 +87,7 @@ def exported(request: Request, tops: list[str]) -> list[str]:
 
 def check(request: Request) -> list[str]:
     app = request.app
-    return Doctor(app.vault.folder, request.access, app.engine, app.mask).findings()
+    return app.memory.doctor.findings(request.access)
 
 
 def status(request: Request) -> dict[str, Any]:

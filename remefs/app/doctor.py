@@ -28,12 +28,13 @@ _REMEMBERED, _RIVALS = 50, 8
 
 
 class Doctor:
-    def __init__(self, folder: Folder, access: Access, engine: SearchEngine, mask: Mask) -> None:
-        self._folder, self._access, self._engine, self._mask = folder, access, engine, mask
+    """Looks for secrets, claims without evidence, broken links and contradictions."""
 
-    def findings(self) -> list[str]:
-        shows = self._access.shows
-        paths = sorted(filter(shows, self._engine.read(lambda store: store.catalog.signatures(""))))
+    def __init__(self, folder: Folder, engine: SearchEngine, mask: Mask) -> None:
+        self._folder, self._engine, self._mask = folder, engine, mask
+
+    def findings(self, access: Access) -> list[str]:
+        paths = sorted(filter(access.shows, self._engine.read(lambda store: store.catalog.signatures(""))))
         claims = [placed for path in paths if holds_claims(path) for placed in self._active_claims(path)]
 
         def quote(placed: Placed) -> str:
@@ -44,7 +45,7 @@ class Doctor:
         findings = [
             *secrets_in_transcripts(self._folder, (path for path in paths if is_in(path, SESSION))),
             *_bounded((f"claim without evidence: {quote(placed)}" for placed in bare), "claims without evidence"),
-            *_bounded(self._broken_links(paths), "broken links"),
+            *_bounded(self._broken_links(paths, access), "broken links"),
             *_bounded(
                 (f"contradiction: {quote(a)} and {quote(b)}" for a, b in _contradictions(claims)), "contradictions"
             ),
@@ -61,7 +62,7 @@ class Doctor:
             Placed(path, n, claim) for n, claim in claims_in(lines, read_header(lines).lines) if claim.status == ACTIVE
         ]
 
-    def _broken_links(self, paths: list[str]) -> Iterator[str]:
+    def _broken_links(self, paths: list[str], access: Access) -> Iterator[str]:
         def links_in(some: list[str]) -> list[Edge]:
             edges = self._engine.read(lambda store: [edge for path in some for edge in store.graph.outgoing(path)])
             return [edge for edge in edges if edge.anchor or not edge.target]
@@ -74,7 +75,7 @@ class Doctor:
                 # The index does not have what is in dot-folders and scratch.
                 if not self._folder.find(edge.written):
                     yield f"broken link: {edge.source}#L{edge.line} to {edge.written}: no such file"
-            elif self._access.shows(edge.target) and (flaw := citations.follow(edge, thorough=False).flaw):
+            elif access.shows(edge.target) and (flaw := citations.follow(edge, thorough=False).flaw):
                 yield f"broken link: {edge.source}#L{edge.line} to {edge.target}: {flaw}"
 
 

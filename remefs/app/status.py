@@ -5,6 +5,7 @@ import json
 from dataclasses import dataclass
 from datetime import datetime
 
+from remefs.dream.scheduler import DreamStatus
 from remefs.journal.resolver import CONFLICT_COPY
 from remefs.notes.encoding import one_line
 from remefs.notes.masks import Mask
@@ -45,25 +46,6 @@ class CaptureStatus:
         return (
             f"{one_line(self.writer)}; {self.sources} sources wait (view/pending.md){spent if self.calls_today else ''}"
         )
-
-
-@dataclass(frozen=True)
-class DreamStatus:
-    last: str | None = None
-    next: str | None = None
-    """None if none is planned here."""
-    waiting: int = 0
-    """Proposals in review."""
-    running: bool = False
-    elsewhere: str | None = None
-    """The host that dreams this vault, if another replica does."""
-
-    def line(self) -> str:
-        plan = f"last {self.last or 'never'}; " + (
-            "running now" if self.running else f"next {self.next or 'when asked'}"
-        )
-        review = f"; {self.waiting} proposals wait (view/review/)" if self.waiting else ""
-        return (f"on {one_line(self.elsewhere)}" if self.elsewhere else plan) + review
 
 
 @dataclass(frozen=True)

@@ -4,26 +4,16 @@ import contextlib
 from collections.abc import Mapping
 from pathlib import Path
 
+from remefs.app.memory import MemoryParts
 from remefs.app.status_reporter import StatusReporter
-from remefs.capture.model_extractor import ModelExtractor
-from remefs.capture.neighbours import Neighbours
-from remefs.capture.pipeline import Capture
-from remefs.capture.rule_extractor import RuleExtractor
-from remefs.capture.worker import CaptureWorker
 from remefs.config.settings import load_settings
-from remefs.context.briefings import Briefings
 from remefs.context.following import Windows
-from remefs.dream.runner import DreamRunner
-from remefs.dream.scheduler import DreamScheduler
 from remefs.erase.coordinator import EraseCoordinator
 from remefs.erase.hashes import MemoryHashes
 from remefs.errors import RemefsError
 from remefs.experience.experience import Experience
 from remefs.experience.policy_store import PolicyStore
 from remefs.journal.archive import Archive
-from remefs.memory.token_budget import TokenBudget
-from remefs.models.chat import Chat
-from remefs.models.endpoint import Endpoint
 from remefs.search.engine import SearchEngine
 from remefs.search.query import standing_mask
 from remefs.sync.loop import SyncLoop
@@ -97,12 +87,21 @@ class App:
         stack.callback(self.experience.close)
         self.experience.start()
         self.windows = Windows(vault.folder, vault.appends.only_grew, self.mask)
-        self.briefings = Briefings(vault.folder, engine, self.mask, light=settings.layout == "light")
-        token_budget = TokenBudget(home.local / "spent.json", settings.daily_tokens)
-        self.capture_worker = stack.enter_context(contextlib.closing(self._open_capture(token_budget)))
-        self.dream_runner = DreamRunner(
-            vault, archive, engine, settings, token_budget, self.experience.decided, read_only=self.read_only
+        sync_now = (lambda: self.sync_now(SyncOptions(thorough=True))) if self.sync_loop else None
+        memory = self.memory = MemoryParts(
+            vault,
+            archive,
+            engine,
+            settings,
+            home.local,
+            self.throttle,
+            decided=self.experience.decided,
+            sync_now=sync_now,
+            read_only=self.read_only,
         )
+        stack.callback(memory.close)
+        self.capture_worker, self.briefings = memory.capture_worker, memory.briefings
+        self.dream_runner, self.dream_scheduler = memory.dream_runner, memory.dream_scheduler
         self.erase_coordinator = EraseCoordinator(
             home,
             vault,
@@ -119,36 +118,26 @@ class App:
             self.windows.forget,
         ]
         self.erase_coordinator.resume()
-        sync_now = (lambda: self.sync_now(SyncOptions(thorough=True))) if self.sync_loop else None
-        self.dream_scheduler = DreamScheduler(
-            self.dream_runner, vault, archive, settings, home.local, shared=bool(self.sync_loop), sync_now=sync_now
-        )
-        stack.callback(self.dream_scheduler.close)
 
         def troubles() -> list[str | None]:
             return [self.policy_store.problem, self.erase_coordinator.problem, self.experience.log.problem]
 
         self.status_reporter = StatusReporter(
-            vault, archive, engine, self.capture_worker, token_budget, self.dream_scheduler, self.sync_loop, troubles
+            vault,
+            archive,
+            engine,
+            self.capture_worker,
+            memory.token_budget,
+            self.dream_scheduler,
+            self.sync_loop,
+            troubles,
         )
 
     def _start_background_work(self) -> None:
         if self.sync_loop:
             self.sync_loop.start(self.settings.poll, self.settings.scan)
         if not self.read_only:
-            if self.settings.capture == "on":
-                self.capture_worker.start(self.engine.is_nearly_current)
-            self.dream_scheduler.start()
-
-    def _open_capture(self, token_budget: TokenBudget) -> CaptureWorker:
-        folder, settings, endpoint = self.vault.folder, self.settings, Endpoint.from_environment("LLM")
-        neighbours = Neighbours(folder, self.engine.read)
-        writer = ModelExtractor(Chat(endpoint), token_budget, neighbours.known_about) if endpoint else RuleExtractor()
-        light = settings.layout == "light"
-        capture = Capture(folder, self.engine.reader, self.archive, neighbours, writer, light=light, settings=settings)
-        return CaptureWorker(
-            self.vault, self.archive.journal, capture, self.throttle, settings.capture_after, read_only=self.read_only
-        )
+            self.memory.start()
 
     def _open_sync(self, home: Home) -> SyncLoop | None:
         remote = self.settings.remote

@@ -6,9 +6,9 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
-from remefs.app.status import DreamStatus
 from remefs.config.schedule import Schedule
 from remefs.config.settings import Settings
 from remefs.dream.dream import Outcome
@@ -18,6 +18,7 @@ from remefs.dream.runner import DreamRunner
 from remefs.dream.scratch import clear_scratch
 from remefs.errors import RemefsError, cause
 from remefs.journal.archive import Archive
+from remefs.notes.encoding import one_line
 from remefs.vault.changes import Author, this_process
 from remefs.vault.home import write_state
 from remefs.vault.vault import Vault
@@ -32,6 +33,27 @@ _DAY = 86400
 
 class Stopped(RemefsError):
     """The dream was cut short, and what it had not committed is dropped."""
+
+
+@dataclass(frozen=True)
+class DreamStatus:
+    """The dream's part of `remefs status`."""
+
+    last: str | None = None
+    next: str | None = None
+    """None if none is planned here."""
+    waiting: int = 0
+    """Proposals in review."""
+    running: bool = False
+    elsewhere: str | None = None
+    """The host that dreams this vault, if another replica does."""
+
+    def line(self) -> str:
+        plan = f"last {self.last or 'never'}; " + (
+            "running now" if self.running else f"next {self.next or 'when asked'}"
+        )
+        review = f"; {self.waiting} proposals wait (view/review/)" if self.waiting else ""
+        return (f"on {one_line(self.elsewhere)}" if self.elsewhere else plan) + review
 
 
 class DreamScheduler:
