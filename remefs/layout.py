@@ -3,6 +3,8 @@
 import hashlib
 import os
 import re
+from dataclasses import dataclass
+from datetime import date
 
 from remefs.errors import RemefsError
 
@@ -19,6 +21,8 @@ RECEIPTS = ".remefs/receipts"
 DREAMS = ".remefs/dream"
 EXPERIENCE = ".remefs/experience"
 DERIVED = f"{METADATA}/remefs"
+MEMORY, OVERFLOW = "MEMORY.md", "MEMORY.archive.md"
+"""The light layout's note of claims, and where its least needed claims go when it is full."""
 
 _SKILLS = ".remefs/skills"
 _LIGHT_DAY = re.compile(r"(?:memory/)?\d{4}-\d\d-\d\d[^/]*\.md", re.IGNORECASE)
@@ -38,6 +42,44 @@ _TEMPORARY = re.compile(
     """,
     re.VERBOSE | re.DOTALL,
 )
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """Where a vault keeps its day notes, cards, claims and interests. The `layout` setting picks one."""
+
+    days: str
+    """The folder of the day notes."""
+    has_card_files: bool
+    """If not, a card is a section of its day's note."""
+    claims_note: str | None
+    """The one note that holds every claim. None if each subject has a note in the digest."""
+    interests_folder: str
+    interests_name: str
+
+    def day_note(self, day: date) -> str:
+        return join(self.days, f"{day}.md")
+
+    def card(self, day: date, name: str) -> str:
+        return join(self.days, f"{day}/{name}.md") if self.has_card_files else self.day_note(day)
+
+    def interests(self, day: date) -> str:
+        return join(self.interests_folder, self.interests_name.format(day=day))
+
+    def is_daily(self, path: str) -> bool:
+        """Whether it is placed as a card or a day's note is. What is in `daily/` counts in every layout."""
+        if is_in(path, DAILY):
+            return path.lower().endswith(".md")
+        return not self.days and bool(_LIGHT_DAY.fullmatch(path))
+
+
+FULL = Layout(
+    DAILY, has_card_files=True, claims_note=None, interests_folder=DAILY, interests_name="{day}/interests.yaml"
+)
+LIGHT = Layout(
+    "", has_card_files=False, claims_note=MEMORY, interests_folder=f"{DREAMS}/interests", interests_name="{day}.yaml"
+)
+LAYOUTS = {"full": FULL, "light": LIGHT}
 
 
 def join(folder: str, name: str) -> str:

@@ -13,7 +13,7 @@ from remefs.api.reading import LARGEST_TEXT, read, version_of
 from remefs.api.request import Request
 from remefs.errors import Conflict, NotFound, RemefsError, Unreadable
 from remefs.journal.changeset import Changeset
-from remefs.layout import DAILY, SESSION, is_in, session_path
+from remefs.layout import SESSION, is_in, session_path
 from remefs.notes.credentials.hiding import hide
 from remefs.notes.documents.convert import document_kind
 from remefs.notes.encoding import clean, decode, refuse_binary
@@ -125,9 +125,9 @@ def _plain(text: str) -> str:
 
 
 def _todays_note(request: Request) -> str:
-    name = f"{request.app.dream_runner.today()}.md"
-    usual = name if request.app.settings.layout == "light" else f"{DAILY}/{name}"
-    return usual if request.access.shows(usual) else f"{request.access.folders[0]}/{name}"
+    today = request.app.dream_runner.today()
+    usual = request.app.settings.vault_layout.day_note(today)
+    return usual if request.access.shows(usual) else f"{request.access.folders[0]}/{today}.md"
 
 
 def _append(request: Request, path: str, text: str) -> Written:

@@ -16,7 +16,7 @@ from remefs.config.rules import Rule, read_rules
 from remefs.config.schedule import read_cron, read_hours
 from remefs.config.values import one_of, unknown, updated
 from remefs.errors import RemefsError
-from remefs.layout import DAILY, DIGEST
+from remefs.layout import DAILY, DIGEST, LAYOUTS, MEMORY, Layout
 
 CONFIG_FILE = ".remefs/config.toml"
 
@@ -36,7 +36,7 @@ class Settings:
     preset: str = "default"
     only: str = ""
     """The folders that the mount shows, with `:` between them."""
-    layout: str = one_of("full", "light")
+    layout: str = one_of(*LAYOUTS)
     timezone: str = ""
     """Such as `Asia/Shanghai`; this machine's if empty."""
     capture: str = one_of("on", "manual")
@@ -75,6 +75,10 @@ class Settings:
     @property
     def zone(self) -> ZoneInfo | None:
         return ZoneInfo(self.timezone) if self.timezone else None
+
+    @property
+    def vault_layout(self) -> Layout:
+        return LAYOUTS[self.layout]
 
     @property
     def shown(self) -> tuple[str, ...]:
@@ -130,4 +134,4 @@ def _check(key: str, value: Any) -> None:
 
 
 def _is_light(root: Path) -> bool:
-    return (root / "MEMORY.md").is_file() and not any(any((root / name).glob("*")) for name in (DAILY, DIGEST))
+    return (root / MEMORY).is_file() and not any(any((root / name).glob("*")) for name in (DAILY, DIGEST))
