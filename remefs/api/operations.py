@@ -80,6 +80,7 @@ OPERATIONS = {
     "check": Operation(upkeep.check),
     "exported": Operation(upkeep.exported, whole_vault=True, mask="none"),
     "progress": Operation(upkeep.progress, mask="none"),
+    "wait_for_index": Operation(upkeep.wait_for_index),
     "mountpoint": Operation(upkeep.mountpoint, mask="none"),
     "cases": Operation(learning.cases, mask="none"),
     "corrections": Operation(learning.corrections, mask="none"),

@@ -3,7 +3,6 @@
 import contextlib
 import hashlib
 import re
-import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
@@ -74,9 +73,8 @@ class Request:
 
     def wait_for_index(self) -> None:
         """A program that has only just opened the vault must not take it for empty."""
-        deadline = time.monotonic() + (0 if self.app.status_reporter.mountpoint else _FIRST_INDEX)
-        while not self.app.engine.has_caught_up and time.monotonic() < deadline:
-            time.sleep(0.01)
+        if not (self.app.status_reporter.mountpoint or self.app.engine.has_caught_up):
+            self.app.engine.wait_current(_FIRST_INDEX)
 
     def search(self, text: str, options: Iterable[tuple[str, str]], *, explain: bool) -> Reply:
         """A bad question raises `RemefsError` for a program, and is answered with the error for anyone else."""

@@ -101,5 +101,9 @@ def progress(request: Request, hurry: bool = False) -> dict[str, Any]:
     return dataclasses.asdict(request.app.status_reporter.progress(hurry=hurry))
 
 
+def wait_for_index(request: Request, seconds: float) -> bool:
+    return request.app.engine.wait_current(seconds)
+
+
 def mountpoint(request: Request) -> str | None:
     return request.app.status_reporter.mountpoint

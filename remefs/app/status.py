@@ -9,21 +9,8 @@ from remefs.dream.scheduler import DreamStatus
 from remefs.journal.resolver import CONFLICT_COPY
 from remefs.notes.encoding import one_line
 from remefs.notes.masks import Mask
+from remefs.search.progress import Progress
 from remefs.sync.loop import SyncStatus
-
-
-@dataclass(frozen=True)
-class Progress:
-    files: int = 0
-    """Waiting to be indexed."""
-    passages: int = 0
-    """Waiting for their vectors."""
-    keywords_idle: bool = True
-    idle: bool = True
-    error: str | None = None
-    """Why the work cannot go on."""
-    steps: dict[str, int] = dataclasses.field(default_factory=dict)
-    """What else is under way, and how much of it is left."""
 
 
 @dataclass(frozen=True)

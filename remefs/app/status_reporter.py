@@ -4,12 +4,13 @@ import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
-from remefs.app.status import CaptureStatus, Problem, Progress, Status
+from remefs.app.status import CaptureStatus, Problem, Status
 from remefs.capture.worker import CaptureWorker
 from remefs.dream.scheduler import DreamScheduler
 from remefs.journal.archive import Archive
 from remefs.memory.token_budget import TokenBudget
 from remefs.search.engine import SearchEngine
+from remefs.search.progress import Progress
 from remefs.sync.loop import SyncLoop
 from remefs.vault.vault import Vault
 
