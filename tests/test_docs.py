@@ -1,4 +1,7 @@
-"""The manual's `sh` and `python` examples run, page by page, in a home that has the files that they name."""
+"""The manual's `sh` and `python` examples run, page by page, in a home that has the files that they name.
+
+The tutorial also prints what it shows, and every link between pages resolves.
+"""
 
 import contextlib
 import json
@@ -6,9 +9,13 @@ import os
 import re
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 import pytest
+from bs4 import BeautifulSoup
+from markdown_it import MarkdownIt
 
 from tests.chat import ChatServer
 from tests.dream.nights import say
@@ -16,6 +23,8 @@ from tests.notes.papers import pdf
 from tests.support import REMEFS, Mount, put
 
 ROOT = Path(__file__).parent.parent
+TUTORIAL = ROOT / "docs/tutorial.md"
+PAGES = (*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md")))
 QUESTION = json.dumps({"question": "what tea does Ana like?", "evidence": ["oolong"]}) + "\n"
 
 
@@ -25,9 +34,8 @@ def blocks(page, language):
 
 
 def pages(language):
-    return [
-        pytest.param(p, id=p.stem) for p in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))) if blocks(p, language)
-    ]
+    manual = (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
+    return [pytest.param(p, id=p.stem) for p in manual if p != TUTORIAL and blocks(p, language)]
 
 
 @pytest.fixture
@@ -81,3 +89,52 @@ def test_the_shell_examples_run(page, home, mounts):
     script = re.sub(r"\br[0-9a-f]{12}\b", "$(remefs dream >/dev/null; remefs review | head -c 13)", script)
     script = re.sub(r"view/at/[^/]+/", "view/at/0s/", script).replace("remefs erase", "remefs erase --yes")
     run(["bash", "-euc", f"remefs capture; {script}"], home, mount.point, stdin=subprocess.DEVNULL)
+
+
+def test_the_tutorial_prints_what_it_shows(tmp_path, mounts):
+    def without_ids(text):
+        return re.sub(r"made=[\d-]+|undo [0-9a-f]+", "", text)
+
+    mounts("tutorial")  # So that it is unmounted afterwards.
+    fences = [token for token in MarkdownIt().parse(TUTORIAL.read_text()) if token.type == "fence"]
+    script = "".join(fence.content for fence in fences if fence.info == "sh")
+    shown = "".join(fence.content for fence in fences if fence.info == "text")
+    printed, _ = run(["bash", "-euc", f"export LC_COLLATE=C; {script}"], tmp_path, tmp_path, stdin=subprocess.DEVNULL)
+    assert without_ids(printed) == without_ids(shown)
+
+
+def rendered(page):
+    return BeautifulSoup(MarkdownIt().enable("table").render(page.read_text()), "html.parser")
+
+
+def anchors(page):
+    """As GitHub makes them: a repeated heading gets a number."""
+    seen = Counter()
+    for heading in rendered(page).select("h1, h2, h3, h4, h5, h6"):
+        name = re.sub(r"[^\w -]", "", heading.get_text().lower()).replace(" ", "-")
+        yield f"{name}-{seen[name]}" if seen[name] else name
+        seen[name] += 1
+
+
+def broken_links(page):
+    for tag in rendered(page).select("[href], [src], [srcset]"):
+        link = urlsplit(tag.get("href") or tag.get("src") or tag["srcset"])
+        if link.scheme:
+            continue
+        target = page.parent / unquote(link.path) if link.path else page
+        if not target.exists() or (link.fragment and unquote(link.fragment) not in anchors(target)):
+            yield link.geturl()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_every_relative_link_and_anchor_resolves(page):
+    assert list(broken_links(page)) == []
+
+
+def test_a_missing_file_picture_or_heading_is_a_broken_link(tmp_path):
+    page = tmp_path / "a.md"
+    page.write_text(
+        "# The `view/control` file\n\n```sh\n# comment\n```\n\n"
+        "[a](a.md#the-viewcontrol-file) [b](b.md) [c](#comment) `[d](d.md)` <img src='e.png'>\n"
+    )
+    assert list(broken_links(page)) == ["b.md", "#comment", "e.png"]

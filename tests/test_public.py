@@ -105,17 +105,5 @@ def test_every_virtual_path_of_the_manual_answers(services, tmp_path):
         assert tree.find(re.sub("PATH|…", "a.md", path).replace("TIME", "0s").rstrip("/")), path
 
 
-def test_the_manuals_links_lead_somewhere():
-    for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
-        for target, anchor in re.findall(r"\]\((?!\w+:)([\w./-]*)(?:#([\w-]+))?\)", page.read_text()):
-            file = page.parent / target if target else page
-            assert file.exists(), (page.name, target)
-            titles = re.findall(r"(?m)^#+ (.*)", file.read_text()) if anchor else []
-            assert not anchor or anchor in [re.sub(r"[^\w -]", "", t.lower()).replace(" ", "-") for t in titles], (
-                page.name,
-                anchor,
-            )
-
-
 if __name__ == "__main__":
     print("".join(f"{line}\n" for line in surface() if line not in RELEASED), end="")
