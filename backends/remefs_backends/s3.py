@@ -17,7 +17,6 @@ import botocore.session
 import urllib3.exceptions
 from botocore.config import Config
 
-from remefs_backends.shortcut import Shortcut
 from remefs_backends.store import ABSENT, Changed, Entry, Refused, StoreError
 
 PART_SIZE = 16 * 1024 * 1024
@@ -40,19 +39,15 @@ class S3Store:
         self._bucket, _, prefix = url.removeprefix("s3://").partition("/")
         self._prefix = f"{prefix.strip('/')}/" if prefix.strip("/") else ""
         self._connecting = threading.Lock()
-        self._connected: tuple[Any, Shortcut] | None = None
+        self._connected: Any = None
         where = urlsplit(self._client.meta.endpoint_url)
         self._endpoint = f"{where.scheme}://{where.netloc.rpartition('@')[2]}"
 
     @property
-    def _connection(self) -> tuple[Any, Shortcut]:
-        with self._connecting:
-            connected = self._connected = self._connected or (client := _connect(), Shortcut(client))
-            return connected
-
-    @property
     def _client(self) -> Any:
-        return self._connection[0]
+        with self._connecting:
+            client = self._connected = self._connected or _connect()
+            return client
 
     def list(self, prefix: str) -> Iterator[Entry]:
         with self._errors():
@@ -90,20 +85,14 @@ class S3Store:
             raise Refused("some stores turn a backslash into a slash, which would make it another file")
         size = data.seek(0, os.SEEK_END)
         data.seek(0)
-        metadata = {"remefs": tag} if tag else {}
-        about = self._at(key) | {"Metadata": metadata}
+        about = self._at(key) | {"Metadata": {"remefs": tag} if tag else {}}
         condition = {} if expect is None else {"IfNoneMatch": "*"} if expect == ABSENT else {"IfMatch": f'"{expect}"'}
         try:
             with self._errors(key, conditional=bool(condition)):
                 if size > PART_SIZE:
                     return self._put_in_parts(key, data, size, about, condition)
                 body = data.read() if size <= _SMALL else _Part(data, 0, size)
-                client, shortcut = self._connection
-                if isinstance(body, bytes) and (etag := shortcut.put(self._prefix + key, body, metadata, condition)):
-                    return etag
-                etag = self._etag(client.put_object(Body=body, **about, **condition))
-                shortcut.learn(self._prefix + key)
-                return etag
+                return self._etag(self._client.put_object(Body=body, **about, **condition))
         except _Missing:
             if expect:
                 raise Changed(key) from None

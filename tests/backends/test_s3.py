@@ -103,17 +103,3 @@ def test_a_prefix_does_not_see_one_that_starts_alike(s3_bucket):
     s3_bucket.put("a.md", b"")
     assert list(S3Store(s3_bucket.url[:-1]).list("")) == []
     assert [entry.key for entry in S3Store(f"{s3_bucket.url}/").list("")] == ["a.md"]
-
-
-def test_small_uploads_skip_boto3_once_it_has_shown_the_way_and_fall_back_to_it(s3_bucket):
-    store, calls = S3Store(s3_bucket.url), []
-    store._client.meta.events.register("before-call.s3.PutObject", lambda **_: calls.append(1))
-    names = ["first ü.md", "a b+c%20~?#&=.md", "记忆/茶.md"]
-    etags = [store.put(name, io.BytesIO(name.encode()), tag="t", expect=ABSENT) for name in names]
-    assert len(calls) == 1 and s3_bucket.files() == {name: name.encode() for name in names}
-    assert store.get(names[1], io.BytesIO())[1:] == (etags[1], len(names[1]), "t", 0)
-    store.put(names[1], io.BytesIO(b""), expect=etags[1])
-    assert len(calls) == 1
-    with pytest.raises(Changed):
-        store.put(names[1], io.BytesIO(b"late"), expect=etags[1])
-    assert len(calls) == 2 and s3_bucket.get(names[1]) == b""
