@@ -34,12 +34,9 @@ class Names:
         self._lengths: dict[bytes, tuple[int, ...]] | None = None
         self._sieve = Sieve(21)
         self._known: set[int] = set()
-        self._crowded: set[bytes] = set()
-        """Names that were last found to have too many bearers."""
 
     def put(self, file: int, names: Iterable[bytes]) -> None:
-        gone = self._db.execute("DELETE FROM names WHERE file = ? RETURNING name", (file,))
-        self._crowded.difference_update(name for (name,) in gone.fetchall())
+        self._db.execute("DELETE FROM names WHERE file = ?", (file,))
         for name in names:
             self._db.execute("INSERT INTO names VALUES (?, ?)", (name, file))
             self._remember(name)
@@ -62,16 +59,16 @@ class Names:
             for name in {(name[:8], len(name)): name for name in names}.values():
                 self._remember(name)
         found, covered, known = {}, 0, self._lengths
-        crowded = set() if admits else self._crowded
+        refused: set[bytes] = set()
         for start in self._sieve.places(codes):
             lengths = known.get(codes[start : start + 8], ()) + known.get(codes[start : start + 4], ())
             for length in sorted(lengths, reverse=True) if len(lengths) > 1 else lengths:
                 name = codes[start : start + length]
-                if start + len(name) > covered and hash(name) in self._known and name not in crowded:
+                if start + len(name) > covered and hash(name) in self._known and name not in refused:
                     if 0 < len(bearers := self._bearers(name, admits)) <= _NAMESAKES:
                         found[name], covered = bearers, start + len(name)
-                    elif bearers or admits:
-                        crowded.add(name)
+                    else:
+                        refused.add(name)
         return found
 
     def _bearers(self, name: bytes, admits: Callable[[str], bool] | None) -> list[tuple[int, int]]:
