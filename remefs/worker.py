@@ -40,17 +40,20 @@ class Worker:
         return self._woken.is_set()
 
     def start(self) -> None:
-        self._thread.start()
+        """Only the first call does anything."""
+        if self._thread.ident is None:
+            self._thread.start()
 
     def wake(self) -> None:
-        self._woken.set()
+        if not self._woken.is_set():  # Every write wakes several workers, and setting takes a lock.
+            self._woken.set()
 
     def pause(self, seconds: float) -> bool:
         """For a step, to wait without being woken. Returns whether it is to go on."""
         return not self._stopping.wait(seconds)
 
     def stop(self, patience: float | None = None) -> None:
-        """Waits for the thread to end, for `patience` seconds at most."""
+        """Waits for the thread to end, for `patience` seconds at most. It may be called again, to wait longer."""
         self._stopping.set()
         self._woken.set()
         if self.running:

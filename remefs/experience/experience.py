@@ -28,6 +28,7 @@ from remefs.notes.masks import without_keys
 from remefs.notes.passages import Passage
 from remefs.search.reply import Reply
 from remefs.vault.folder import Folder
+from remefs.worker import Worker
 
 _ERASED_AT, _QUIET_AFTER_AN_ERASE = "erased at", 3600.0
 _FLUSH, _PUBLISH, _NEXT = 2.0, 300.0, 120.0
@@ -51,17 +52,15 @@ class Experience:
         """By caller and path, the latest search that had a hit there."""
         self._watch_until = 0.0
         self._turn = threading.Lock()
-        self._closing = threading.Event()
-        self._thread = threading.Thread(target=self._run, name="experience", daemon=True)
+        self._published = time.monotonic()
+        self._worker = Worker("experience", self._step)
 
     def start(self) -> None:
         if self._mode != "off":
-            self._thread.start()
+            self._worker.start()
 
     def close(self) -> None:
-        self._closing.set()
-        if self._thread.is_alive():
-            self._thread.join()
+        self._worker.stop()
         self.publish()
 
     @contextlib.contextmanager
@@ -97,7 +96,7 @@ class Experience:
         return time.monotonic() < self._watch_until
 
     def opened(self, path: str, reader: int | str, lines: tuple[int, int] | None = None) -> None:
-        """`reader` is a process or a caller of the desk. An empty path says that it listed a folder."""
+        """`reader` is a process or a program's name. An empty path says that it listed a folder."""
         search = self._offers.get((reader if isinstance(reader, str) else "", path))
         fresh = search and time.time() - search.time < _NEXT
         self._opens.add(Open(time.monotonic(), reader, path, search if fresh else None, lines))
@@ -157,13 +156,12 @@ class Experience:
         self._erased_at = time.time()
         self._archive.journal.set(_ERASED_AT, self._erased_at)
 
-    def _run(self) -> None:
-        published = time.monotonic()
-        while not self._closing.wait(_FLUSH):
-            self._settle(hurry=False)
-            if self._mode == "shared" and time.monotonic() - published > _PUBLISH:
-                self._sharing.publish()
-                published = time.monotonic()
+    def _step(self) -> float:
+        self._settle(hurry=False)
+        if self._mode == "shared" and time.monotonic() - self._published > _PUBLISH:
+            self._sharing.publish()
+            self._published = time.monotonic()
+        return _FLUSH
 
     def _settle(self, *, hurry: bool) -> None:
         with self._turn:

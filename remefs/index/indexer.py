@@ -15,6 +15,7 @@ from remefs.layout import DERIVED, holds_memory, is_indexed, is_under
 from remefs.vault.changes import Backlog, Change
 from remefs.vault.throttle import Throttle
 from remefs.vault.vault import Vault
+from remefs.worker import Worker
 
 log = logging.getLogger(__name__)
 
@@ -40,27 +41,22 @@ class Indexer:
         self._in_hand = 0
         self._wanted = 0
         self._announced = 0
-        self._wake = threading.Event()
-        self._stopping = threading.Event()
         self.scan = Scan(vault.folder, store, reader.zone, self._files)
-        self._thread = threading.Thread(target=self._run, name="indexer", daemon=True)
-        self.settled = threading.Event()
-        """Set each time the backlog has been worked off."""
+        self._worker = Worker("indexer", self._step)
+        self.on_settled: Callable[[], None] = lambda: None
+        """Called each time the backlog has been worked off."""
         self._progressed = threading.Condition()
         self.problem: str | None = None
         reader.texts.on_ready = lambda path: self._note(Change(path))
+        reader.texts.on_idle = self.announce
         vault.changes.follow(self._note)
-        self._wake.set()
 
     def start(self) -> None:
-        self._thread.start()
+        self._worker.start()
 
     def close(self) -> None:
-        self._stopping.set()
-        self._wake.set()
+        self._worker.stop()
         self.announce()
-        if self._thread.is_alive():
-            self._thread.join()
 
     @property
     def pending(self) -> int:
@@ -81,7 +77,7 @@ class Indexer:
         deadline = time.monotonic() + seconds if seconds is not None else None
         while True:
             seen = self._announced
-            if (done := reached()) or self.problem or self._stopping.is_set():  # Unlocked: it may read the store.
+            if (done := reached()) or self.problem or self._worker.stopping:  # Unlocked: it may read the store.
                 return done
             with self._progressed:
                 left = deadline - time.monotonic() if deadline else None
@@ -165,29 +161,26 @@ class Indexer:
             self._files.add(change.path)
         elif not is_under(DERIVED, change.path):
             return
-        if not self._wake.is_set():
-            self._wake.set()
+        self._worker.wake()
 
-    def _run(self) -> None:
-        while self._wake.wait() and not self._stopping.is_set():
-            self._wake.clear()
+    def _step(self) -> float | None:
+        try:
             try:
-                try:
-                    self._work()
-                    self.problem = None
-                    continue
-                except FAILURES as error:
-                    self.recover(error)
-            except Exception as error:
-                self._failed(error)
-            finally:
-                self.announce()
-            self._wake.set()
-            self._stopping.wait(_RETRY if self.problem else _QUIET)
+                self._work()
+                self.problem = None
+                return None
+            except FAILURES as error:
+                self.recover(error)
+        except Exception as error:
+            self._failed(error)
+        finally:
+            self.announce()
+        self._worker.pause(_RETRY if self.problem else _QUIET)
+        return 0
 
     def _work(self) -> None:
         if self._store.is_missing():
-            self._stopping.wait(_QUIET)  # Let an `rm -r` finish.
+            self._worker.pause(_QUIET)  # Let an `rm -r` finish.
             raise FileNotFoundError("its files were deleted")
         self.scan.run(go_on=self._give_way)
         with self._reading:
@@ -197,7 +190,7 @@ class Indexer:
             self.announce()
             while self._wanted:
                 time.sleep(0.002)
-            if self._stopping.is_set():
+            if self._worker.stopping:
                 return
             with self._reading:
                 self._index(self._batch(paths))
@@ -206,10 +199,10 @@ class Indexer:
                 self._store.seal()
         self.announce()
         # A file that is being written changes many times, and a seal is worth sharing among several.
-        self._stopping.wait(_QUIET)
-        if not self._wake.is_set():
+        self._worker.pause(_QUIET)
+        if not self._worker.woken:
             self._store.seal()
-            self.settled.set()
+            self.on_settled()
 
     def _batch(self, paths: list[str]) -> Iterator[str]:
         """Takes from the end. A long batch shares one commit among many files, so it runs until somebody waits."""
@@ -221,7 +214,7 @@ class Indexer:
     def _give_way(self) -> bool:
         if not self._wanted:
             self._throttle.breathe()
-        return not self._stopping.is_set()
+        return not self._worker.stopping
 
     def _scan_folders(self) -> None:
         for top in self._folders.newest_first():

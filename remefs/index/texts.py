@@ -14,6 +14,7 @@ from remefs.index.store import Store
 from remefs.notes.documents.convert import MAX_DOCUMENT, convert, document_kind
 from remefs.vault.changes import Backlog
 from remefs.vault.folder import Folder
+from remefs.worker import Worker
 
 log = logging.getLogger(__name__)
 
@@ -25,28 +26,27 @@ class Texts:
         self._waiting = Backlog()
         self._in_hand = 0
         self._converting = threading.Lock()
-        self._wake = threading.Event()
-        self._stopping = False
+        self._worker = Worker("documents", self._convert_waiting)
         self._unsaved: tuple[str, str] = ("", "")
         self.on_ready: Callable[[str], None] = lambda path: None
+        self.on_idle: Callable[[], None] = lambda: None
 
     @property
     def pending(self) -> int:
         return len(self._waiting) + self._in_hand
 
     def start(self) -> None:
-        threading.Thread(target=self._run, name="documents", daemon=True).start()
+        self._worker.start()
 
     def close(self) -> None:
-        self._stopping = True
-        self._wake.set()
+        self._worker.stop(0)  # A conversion may take long, and the next start does it again.
 
     def ready(self, path: str, file: IO[bytes]) -> str | None:
         """None if it has yet to be made; `on_ready` then hears when it has. Raises `Unreadable`."""
         text = self._saved(path, _digest(file))
         if text is None:
             self._waiting.add(path)
-            self._wake.set()
+            self._worker.wake()
         return text
 
     def read(self, path: str, file: IO[bytes]) -> str:
@@ -93,22 +93,21 @@ class Texts:
     def _file(self, path: str) -> Path:
         return self._store.folder / "texts" / hashlib.sha256(os.fsencode(path)).hexdigest()[:32]
 
-    def _run(self) -> None:
-        while self._wake.wait() and not self._stopping:
-            self._wake.clear()
-            for path in self._waiting.newest_first():
-                if self._stopping:
-                    return
-                self._in_hand = 1
-                self._waiting.take(path)
-                try:
-                    with contextlib.suppress(Unreadable), self._folder.reader(path) as file:
-                        self.read(path, file)
-                    self.on_ready(path)
-                except OSError as error:
-                    log.info("cannot read %r: %s", path, error)
-                finally:
-                    self._in_hand = 0
+    def _convert_waiting(self) -> None:
+        for path in self._waiting.newest_first():
+            if self._worker.stopping:
+                return
+            self._in_hand = 1
+            self._waiting.take(path)
+            try:
+                with contextlib.suppress(Unreadable), self._folder.reader(path) as file:
+                    self.read(path, file)
+                self.on_ready(path)
+            except OSError as error:
+                log.info("cannot read %r: %s", path, error)
+            finally:
+                self._in_hand = 0
+        self.on_idle()
 
 
 def _digest(file: IO[bytes]) -> str:

@@ -1,8 +1,9 @@
 """Gives passages their vectors in the background, newest first. Search never waits for it."""
 
+import atexit
 import contextlib
 import logging
-import threading
+import weakref
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,7 @@ from remefs.index.nearest import Nearest, checksum
 from remefs.index.store import FAILURES, Store
 from remefs.index.vector_table import VectorTable
 from remefs.models.embedder import Embedder, EmbedderLoader, Vectors
+from remefs.worker import Worker
 
 log = logging.getLogger(__name__)
 
@@ -26,6 +28,14 @@ _UNRELATED = [
     "Which compiler flag turns on warnings?",
     "She hummed an old lullaby.",
 ]
+_workers = weakref.WeakSet[Worker]()
+
+
+@atexit.register
+def _let_models_finish_loading() -> None:
+    """Native code aborts if the interpreter is torn down under it."""
+    for worker in list(_workers):
+        worker.stop(10)
 
 
 @dataclass(frozen=True)
@@ -50,21 +60,23 @@ class VectorIndex:
         self._may_switch = may_switch
         self._embedder: Embedder | None = None
         self._space: Space | None = None
-        self._stopping = threading.Event()
-        self._thread = threading.Thread(target=self._run, name="vectors", daemon=True)
+        self._worker = Worker("vectors", self._step, self._save_at_close)
+        self._retry = _FIRST_RETRY
         self._complete = False
         self._unchecked = False
         self._recent: dict[str, Vectors] = {}
         self.problem: str | None = None
+        indexer.on_settled = self._worker.wake
 
     def start(self) -> None:
-        self._thread.start()
+        _workers.add(self._worker)
+        self._worker.start()
 
     def close(self) -> None:
-        self._stopping.set()
-        self._indexer.settled.set()
+        self._worker.stop(0)
+        self._indexer.announce()
         if self._space:  # Until then the thread may be in a download, and holds nothing that could be lost.
-            self._thread.join(30)
+            self._worker.stop(30)
 
     @property
     def space(self) -> Space | None:
@@ -80,38 +92,35 @@ class VectorIndex:
         """Whether more than a moment's work is waiting."""
         return self.table.waiting_blocks(_A_MOMENT) == _A_MOMENT
 
-    def _run(self) -> None:
-        retry = _FIRST_RETRY
-        while not self._stopping.is_set():
-            try:
-                self._indexer.settled.clear()
-                self._work()
-                self.problem, retry = None, _FIRST_RETRY
-                if not self._stopping.is_set():
-                    self._indexer.settled.wait()
-                continue
-            except ModelUnavailable as error:
-                self.problem = str(error)
-            except Exception as error:
-                if self._stopping.is_set():
-                    return
-                if isinstance(error, FAILURES):
-                    self._indexer.recover(error)
-                else:
-                    log.exception("embedding failed")
-                self.problem = f"embedding failed and will be tried again: {cause(error)}"
-            self._stopping.wait(retry)
-            retry = min(retry * 2, _LAST_RETRY)
+    def _step(self) -> float | None:
+        try:
+            self._work()
+            self.problem, self._retry = None, _FIRST_RETRY
+            return None
+        except ModelUnavailable as error:
+            self.problem = str(error)
+        except Exception as error:
+            if self._worker.stopping:
+                return None
+            if isinstance(error, FAILURES):
+                self._indexer.recover(error)
+            else:
+                log.exception("embedding failed")
+            self.problem = f"embedding failed and will be tried again: {cause(error)}"
+        finally:
+            self._indexer.announce()
+        self._worker.pause(self._retry)
+        self._retry = min(self._retry * 2, _LAST_RETRY)
+        return 0
+
+    def _save_at_close(self) -> None:
         if space := self.space:
             with contextlib.suppress(*FAILURES):
                 self._save(space)
 
     def _work(self) -> None:
         space = self.space or self._open()
-        while not self._stopping.is_set() and self.space is space:
-            if not self._indexer.is_nearly_current:  # Keywords come first.
-                self._stopping.wait(0.1)
-                continue
+        while self._keywords_are_ahead() and self.space is space:
             if waiting := self.table.next_unembedded():
                 self._embed(space, *waiting)
                 self.problem = None
@@ -123,6 +132,11 @@ class VectorIndex:
                     space.nearest.remove(group)
             self._save(space)
             return
+
+    def _keywords_are_ahead(self) -> bool:
+        """Keywords come first, so it waits for them. False if this is closing, or the indexer has failed."""
+        indexer, worker = self._indexer, self._worker
+        return indexer.wait_until(lambda: indexer.is_nearly_current or worker.stopping, None) and not worker.stopping
 
     def _embed(self, space: Space, text_digest: bytes, texts: list[str]) -> None:
         # An append changes a block and leaves most of its passages as they were.
@@ -161,7 +175,7 @@ class VectorIndex:
         for group in held - stored:
             nearest.remove(group)
         for group in sorted(stored - held, reverse=True):
-            if self._stopping.is_set():
+            if self._worker.stopping:
                 break
             nearest.add(group, self.table.read(group, size))
         self._complete = True

@@ -21,6 +21,7 @@ from remefs.journal.retention import collect
 from remefs.journal.undo import Undo
 from remefs.vault.throttle import Throttle
 from remefs.vault.vault import Vault
+from remefs.worker import Worker
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +34,8 @@ class Archive:
         """Finishes a changeset that a crash cut short. `days` is how long history is kept; 0 is for ever."""
         self.vault = vault
         self.journal = Journal(file, vault.lock, clock)
-        pending = Pending(lambda: self.journal.clock())
+        self._worker = Worker("recorder", self._step)
+        pending = Pending(lambda: self.journal.clock(), self._worker.wake)
         self.recorder = Recorder(vault, self.journal, pending)
         vault.changes.follow(pending.note)
         vault.keeper = Guard(vault.folder, self.journal, pending, self.recorder)
@@ -44,8 +46,8 @@ class Archive:
         self.taking_in = threading.RLock()
         """Held by whoever stores contents that no version names yet, so that they are not collected."""
         self._days = days
-        self._stopping = threading.Event()
-        self._thread: threading.Thread | None = None
+        self._collected = -_COLLECT_EVERY
+        self._throttle = Throttle()
         with self._reporting():
             if not self.eraser.unfinished:  # Its files may have changed, and `finish` settles them.
                 self.checkout.settle()
@@ -55,14 +57,11 @@ class Archive:
         return self.recorder.problem or self.journal.problem
 
     def start(self, throttle: Throttle) -> None:
-        self._thread = threading.Thread(target=self._run, args=(throttle,), name="recorder", daemon=True)
-        self._thread.start()
+        self._throttle = throttle
+        self._worker.start()
 
     def close(self) -> None:
-        self._stopping.set()
-        self.recorder.wake.set()
-        if self._thread:
-            self._thread.join()
+        self._worker.stop()
         with self._reporting():
             self.recorder.flush()
         self.journal.close()
@@ -90,24 +89,24 @@ class Archive:
                 self.journal.db.executescript("PRAGMA incremental_vacuum")  # `execute` stops after one page.
             return dropped
 
-    def _run(self, throttle: Throttle) -> None:
-        def between() -> int:
-            throttle.breathe()
-            return 0 if self._stopping.is_set() else 2 if throttle.busy else 64
+    def _step(self) -> float | None:
+        if not self._worker.pause(_RETRY if self.recorder.problem else QUIET / 3):
+            return None
+        with self._reporting():
+            self.recorder.record_due(between=self._next_batch_size)
+            self.recorder.problem = None
+            if self.checkout.can_go_on:
+                self._write_what_waited()
+            if not self.recorder.pending and self._days and time.monotonic() - self._collected > _COLLECT_EVERY:
+                self._collected = time.monotonic()
+                self.collect()
+        if self.recorder.pending or self.recorder.problem:
+            return 0
+        return _RETRY if self.checkout.blocked else _COLLECT_EVERY
 
-        collected = -_COLLECT_EVERY
-        while not self._stopping.wait(_RETRY if self.recorder.problem else QUIET / 3):
-            self.recorder.wake.clear()
-            with self._reporting():
-                self.recorder.record_due(between=between)
-                self.recorder.problem = None
-                if self.checkout.can_go_on:
-                    self._write_what_waited()
-                if not self.recorder.pending and self._days and time.monotonic() - collected > _COLLECT_EVERY:
-                    collected = time.monotonic()
-                    self.collect()
-            if not self.recorder.pending and not self.recorder.problem and not self._stopping.is_set():
-                self.recorder.wake.wait(_RETRY if self.checkout.blocked else _COLLECT_EVERY)
+    def _next_batch_size(self) -> int:
+        self._throttle.breathe()
+        return 0 if self._worker.stopping else 2 if self._throttle.busy else 64
 
     def _write_what_waited(self) -> None:
         """Edits of files that a program had open. If a round of sync is running, the next pass does it."""

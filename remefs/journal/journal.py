@@ -49,8 +49,8 @@ class Journal:
         self.clock = clock
         self.machine = socket.gethostname()
         self.problem: str | None = None
-        self.grew = threading.Event()
-        """Set when this replica has made a version."""
+        self.on_own_version: Callable[[], None] = lambda: None
+        """Called when this replica has made a version."""
         self.footprints = Footprints(file.with_name("footprints"))
         self.forgotten: frozenset[str] = frozenset()
         """The names of versions that the files have held, of which the journal lost the record."""
@@ -147,7 +147,7 @@ class Journal:
                 self.set_on_disk(version.path, OnDisk((version.id,), version.digest, on_disk))
             if segment is None:
                 self.db.execute("INSERT OR IGNORE INTO owed VALUES (?)", (path,))
-                self.grew.set()
+                self.on_own_version()
         return True
 
     def on_disk(self, path: str) -> OnDisk:

@@ -26,8 +26,8 @@ class Mark:
 
 
 class Pending:
-    def __init__(self, clock: Callable[[], float]) -> None:
-        """The whole vault is pending at first."""
+    def __init__(self, clock: Callable[[], float], wake: Callable[[], None]) -> None:
+        """The whole vault is pending at first. `wake` tells whoever records that there is more."""
         self._clock = clock
         self._files: dict[str, Mark] = {}
         self._folders = {"": Change("", folder=True)}
@@ -35,8 +35,7 @@ class Pending:
         self._resting: dict[str, float] = {}
         self._removal: tuple[Author | None, str, float] = (None, "", 0.0)
         self._lock = threading.Lock()
-        self.wake = threading.Event()
-        self.wake.set()
+        self.wake = wake
 
     def __len__(self) -> int:
         with self._lock:
@@ -66,8 +65,7 @@ class Pending:
                 self._folders[path] = change._replace(by=change.by or (old.by if old else None))
             else:
                 self._mark(change)
-        if not self.wake.is_set():
-            self.wake.set()
+        self.wake()
 
     def add_folder(self, path: str) -> None:
         """Like `note`, for a caller that goes on to record."""

@@ -62,7 +62,6 @@ class Recorder:
         self._looking = 0
         self._passing = threading.RLock()
         self._found_until: float | None = None if journal.get("found all") else time.time()
-        self.wake = pending.wake
         self.problem: str | None = None
 
     @property
@@ -74,7 +73,7 @@ class Recorder:
         if is_damage(error):
             self.problem = self._journal.problem = DAMAGED
             condemn(self._journal.file)
-        self.wake.set()  # The next pass that succeeds takes the problem back.
+        self._pending.wake()  # The next pass that succeeds takes the problem back.
 
     def flush(self) -> None:
         """Record everything that has changed so far."""

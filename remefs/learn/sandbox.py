@@ -4,7 +4,6 @@ import contextlib
 import os
 import shutil
 import tempfile
-import time
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
@@ -38,10 +37,9 @@ class Sandbox:
         return None
 
     def settle(self) -> None:
-        while not (progress := self.app.status_reporter.progress()).idle:
-            if progress.error:
-                raise RemefsError(progress.error)
-            time.sleep(0.02)
+        self.app.vault.watcher.drain()
+        if not self.app.engine.wait_idle(None):
+            raise RemefsError(self.app.engine.progress().error)
 
 
 @contextlib.contextmanager

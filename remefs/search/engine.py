@@ -1,7 +1,6 @@
 """The index put together, and everything that is read from it. Each read first catches up with the files."""
 
 import contextlib
-import time
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -91,9 +90,8 @@ class SearchEngine:
             query = self.query(text, options, only=only, policy=policy)
         except RemefsError as error:
             return Reply(text, error=str(error), mask=standing_mask(self._settings))
-        deadline = time.monotonic() + _MODEL_PATIENCE
-        while self._brief and not self.progress().idle and time.monotonic() < deadline:
-            time.sleep(0.02)
+        if self._brief:
+            self.wait_idle(_MODEL_PATIENCE)
         return self._current(
             lambda behind: self.searcher.search(query, self._notices(behind) or notices, explain=explain),
             early=self._answers_early,
@@ -132,6 +130,10 @@ class SearchEngine:
         Returns False after `seconds`, or as soon as the index has failed or is closing. None waits without a limit.
         """
         return self.indexer.wait_until(self.is_nearly_current, seconds)
+
+    def wait_idle(self, seconds: float | None) -> bool:
+        """Like `wait_current`, but until every file is indexed and every passage has its vectors."""
+        return self.indexer.wait_until(lambda: self.progress().idle, seconds)
 
     @property
     def has_caught_up(self) -> bool:

@@ -22,6 +22,7 @@ from remefs.vault.access import Access
 from remefs.vault.changes import this_process
 from remefs.vault.home import Home
 from remefs.vault.mounts import mounts
+from remefs.worker import Worker
 
 _log = logging.getLogger(__name__)
 _NAME = re.compile(r"\w[\w.@+-]{0,63}")
@@ -101,8 +102,7 @@ class Tenants:
         self._access = Access().narrowed(split_folders(settings["only"]) if "only" in settings else ())
         self._slots: dict[str, _Slot] = {}
         self._state = threading.Condition()
-        self._ended = threading.Event()
-        self._sweeper = threading.Thread(target=self._sweep, name="tenants", daemon=True)
+        self._sweeper = Worker("tenants", self._sweep)
         self._sweeper.start()
 
     @property
@@ -133,8 +133,7 @@ class Tenants:
                 self._state.notify_all()
 
     def close(self) -> None:
-        self._ended.set()
-        self._sweeper.join()
+        self._sweeper.stop()
         for slot in list(self._slots.values()):
             with slot.opening:
                 if slot.transport and not slot.closing:
@@ -150,7 +149,7 @@ class Tenants:
         deadline = time.monotonic() + _PATIENCE
         while True:
             with self._state:
-                if self._ended.is_set() or time.monotonic() > deadline:
+                if self._sweeper.stopping or time.monotonic() > deadline:
                     raise Refused(503, "the server has no room to open this vault now; try again")
                 if name not in self._slots and len(self._slots) < self._most_open:
                     self._slots[name] = _Slot()
@@ -182,7 +181,7 @@ class Tenants:
                 del self._slots[name]
                 self._state.notify_all()
 
-    def _sweep(self) -> None:
-        while not self._ended.wait(min(max(self._idle / 4, 0.05), 10)):
-            while name := self._take_idle(time.monotonic() - self._idle):
-                self._close(name)
+    def _sweep(self) -> float:
+        while name := self._take_idle(time.monotonic() - self._idle):
+            self._close(name)
+        return min(max(self._idle / 4, 0.05), 10)

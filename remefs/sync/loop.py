@@ -18,6 +18,7 @@ from remefs.sync.plan import collisions
 from remefs.sync.remote import open_store
 from remefs.sync.replica import WRITING, Replica, SyncOptions
 from remefs.vault.throttle import Throttle
+from remefs.worker import Worker
 
 log = logging.getLogger(__name__)
 
@@ -50,9 +51,13 @@ class SyncLoop:
         self._throttle = throttle
         self._replica: Replica | None = None
         self._turn = threading.Lock()
-        self._stopping = threading.Event()
-        self._try_again = threading.Event()
-        self._thread: threading.Thread | None = None
+        self._worker = Worker("sync", self._step, self._send_the_rest)
+        self._poll = self._scan = 0.0
+        self._failures = 0
+        self._grew = False
+        """Whether this replica has made a version since the last round began."""
+        self._resting = False
+        """Between a round that went well and the next. Only then does a new version start one."""
         self._deadline = float("inf")
         self._wanted = 0
         self._yielding = False
@@ -62,12 +67,13 @@ class SyncLoop:
         self.step: tuple[str, int] | None = None
         """What the running round is doing, and how much of that is left."""
         self.error: str | None = None
+        self._journal.on_own_version = self._note_version
 
     @property
     def fetching(self) -> bool:
         """Whether much is on its way here, or a new replica has yet to get anything."""
         arriving = self.step is not None and self.step[0] == WRITING and self.step[1] > _BULK
-        return arriving or (self._new and self._thread is not None and not self.error and not self._caught_up)
+        return arriving or (self._new and self._worker.running and not self.error and not self._caught_up)
 
     @property
     def _caught_up(self) -> bool:
@@ -75,9 +81,9 @@ class SyncLoop:
 
     @property
     def idle(self) -> bool:
-        if self._thread is None or (self.error and not self.step):
+        if not self._worker.running or (self.error and not self.step):
             return True
-        return bool(self._rounds) and not self._turn.locked() and not self._journal.grew.is_set()
+        return bool(self._rounds) and not self._turn.locked() and not self._grew
 
     @property
     def problems(self) -> dict[str, str]:
@@ -116,8 +122,8 @@ class SyncLoop:
         return SyncStatus(self._remote, unsent, self._last_sync, self.error, held)
 
     def start(self, poll: float, scan: float) -> None:
-        self._thread = threading.Thread(target=self._run, args=(poll, scan), name="sync", daemon=True)
-        self._thread.start()
+        self._poll, self._scan = poll, scan
+        self._worker.start()
 
     def join(self) -> None:
         """Raises `RemefsError` if this replica has never reached its store, and cannot now."""
@@ -137,49 +143,53 @@ class SyncLoop:
             self._round(order)
             if self.error:
                 raise RemefsError(f"sync failed: {self.error}")
-            self._try_again.set()
+            if self._failures:
+                self._worker.wake()
         if warnings := self.warnings:
             raise RemefsError(warnings[0])
 
     def close(self) -> None:
         """Tries, for a while, to send what is left."""
-        self._stopping.set()
-        self._try_again.set()
-        self._journal.grew.set()
-        if not self._thread:
+        if not self._worker.running:
             return
         self._deadline = time.monotonic() + _PARTING
-        self._thread.join(_NOTHING_LEFT)
-        if self._thread.is_alive():
+        self._worker.stop(_NOTHING_LEFT)
+        if self._worker.running:
             # A poll that hangs on a dead network is not worth waiting for.
             with contextlib.suppress(OSError, sqlite3.Error):
                 self._archive.recorder.flush()
             if self.step or self._has_more_to_send():
-                self._thread.join(_PARTING)
+                self._worker.stop(_PARTING)
         self._deadline = 0
         if unsent := self.status().unsent:
             log.warning("%d files were not sent: %s", unsent, "; ".join(self.warnings) or "there was no time")
         elif behind := self._plain_files_behind:
             log.warning("%d plain files in the bucket are out of date, and go with the next sync", behind)
 
-    def _run(self, poll: float, scan: float) -> None:
-        failures, grew = 0, self._journal.grew
-        while not self._stopping.is_set():
-            with self._turn:
-                grew.clear()
-                self._try_again.clear()
-                scanned = self._journal.get("last scan") or 0
-                full = not 0 <= time.time() - scanned < scan
-                self._round(SyncOptions(full=full, thorough=not self._rounds), yielding=True)
-            failures = failures + 1 if self.error else 0
-            if self._stopping.is_set():
-                break
-            if failures:
-                self._try_again.wait(min(2.0 ** min(failures - 1, 10), _LONGEST_RETRY, max(poll, 1) * 4))
-            elif grew.wait(poll or None):
-                self._let_a_burst_end()
-            while self._wanted and not self._stopping.is_set():
-                time.sleep(_GATHER)
+    def _note_version(self) -> None:
+        self._grew = True
+        if self._resting:
+            self._worker.wake()
+
+    def _step(self) -> float | None:
+        rested, self._resting = self._resting, False
+        if rested and self._grew:
+            self._let_a_burst_end()
+        while self._wanted and self._worker.pause(_GATHER):
+            pass
+        if self._worker.stopping:
+            return None
+        with self._turn:
+            self._grew = False
+            full = not 0 <= time.time() - (self._journal.get("last scan") or 0) < self._scan
+            self._round(SyncOptions(full=full, thorough=not self._rounds), yielding=True)
+            self._failures = self._failures + 1 if self.error else 0
+        if self._failures:
+            return min(2.0 ** min(self._failures - 1, 10), _LONGEST_RETRY, max(self._poll, 1) * 4)
+        self._resting = True
+        return 0 if self._grew else self._poll or None
+
+    def _send_the_rest(self) -> None:
         # If `close` has given up on this thread, the journal is closed too.
         with contextlib.suppress(OSError, sqlite3.Error), self._turn:
             self._archive.recorder.flush()
@@ -193,7 +203,7 @@ class SyncLoop:
 
     def _let_a_burst_end(self) -> None:
         deadline = time.monotonic() + _LONGEST_GATHER
-        while self._archive.recorder.pending and time.monotonic() < deadline and not self._stopping.wait(_GATHER):
+        while self._archive.recorder.pending and time.monotonic() < deadline and self._worker.pause(_GATHER):
             pass
 
     def _round(self, order: SyncOptions, *, yielding: bool = False) -> None:
@@ -225,7 +235,7 @@ class SyncLoop:
     def _progress(self, step: str, left: int) -> None:
         self.step = step, left
         # A long step of a background round gives way to a person's, and to the last one before unmounting.
-        give_way = self._yielding and left > _BULK and (self._wanted or self._stopping.is_set())
+        give_way = self._yielding and left > _BULK and (self._wanted or self._worker.stopping)
         if give_way or time.monotonic() > self._deadline:
             raise _Interrupted
         if left > _BULK:  # On a slow network each reservation runs out, and the indexer has the time between.

@@ -22,6 +22,7 @@ from remefs.layout import LOCAL, parent
 from remefs.vault.changes import Change, Changes
 from remefs.vault.folder import ABSENT, Folder
 from remefs.vault.open_files import has_writer
+from remefs.worker import Worker
 
 log = logging.getLogger(__name__)
 
@@ -64,7 +65,7 @@ class Displaced:
         self._keep = keep
         self._links = folder.root / LOCAL / "displaced"
         self._followed: list[_Old] = []
-        self._thread: threading.Thread | None = None
+        self._worker = Worker("displaced", self._step)
 
     def measure(self, path: str) -> Extent:
         try:
@@ -120,6 +121,7 @@ class Displaced:
                 _unlink(old)
 
     def close(self) -> None:
+        self._worker.stop(0)  # It may be waiting for the lock, and then finds nothing to follow.
         with self._lock:
             for old in self._followed:
                 if self._catch_up(old) and not old.has_writer and not _may_have_an_unseen_writer(old):
@@ -138,25 +140,22 @@ class Displaced:
         return link
 
     def _follow(self, old: _Old) -> None:
+        if not self._followed:
+            self._worker.start()
+            self._worker.wake()
         self._followed.append(old)
         if len(self._followed) > _MOST_CLOSED:  # A large sync would otherwise run out of descriptors.
             oldest = next((other for other in self._followed if not other.has_writer), old)
             if self._catch_up(oldest) and not oldest.has_writer:
                 self._drop(oldest)
-        if not self._thread:
-            self._thread = threading.Thread(target=self._run, name="displaced", daemon=True)
-            self._thread.start()
 
-    def _run(self) -> None:
-        pause = _POLL
-        while True:
-            time.sleep(pause)
-            with self._lock:
-                self._pass()
-                if not self._followed:
-                    self._thread = None
-                    return
-                pause = _POLL if any(_quiet_for(old) < _GRACE for old in self._followed) else _GRACE
+    def _step(self) -> float | None:
+        self._worker.pause(_POLL)
+        with self._lock:
+            self._pass()
+            if not self._followed:
+                return None
+            return 0 if any(_quiet_for(old) < _GRACE for old in self._followed) else _GRACE
 
     def _pass(self) -> None:
         for old in list(self._followed):

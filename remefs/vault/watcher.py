@@ -12,6 +12,7 @@ from remefs.errors import cause
 from remefs.layout import DERIVED, is_dot_folder, is_private, is_under, join
 from remefs.vault.changes import Change, Changes
 from remefs.vault.folder import Folder
+from remefs.worker import Worker
 
 RESCAN_SECONDS = 10
 _GATHER_SECONDS, _GATHER_IN_A_FLOOD = 0.02, 0.2
@@ -37,7 +38,9 @@ class Watcher:
         self._lock = threading.Lock()
         self._inotify: INotify | None = None
         self._stop_reader, self._stop_writer = os.pipe()
-        self._thread = threading.Thread(target=self._run, name="watcher", daemon=True)
+        self._worker = Worker("watcher", self._step)
+        self._rescanned = time.monotonic()
+        self._flooded = False
         self.problem: str | None = None
 
     def start(self) -> None:
@@ -48,12 +51,11 @@ class Watcher:
             self._watch("")
         except OSError as error:
             self._fall_back(error)
-        self._thread.start()
+        self._worker.start()
 
     def close(self) -> None:
         os.close(self._stop_writer)
-        if self._thread.is_alive():
-            self._thread.join()
+        self._worker.stop()
         os.close(self._stop_reader)
         with self._lock:
             if self._inotify:
@@ -84,21 +86,23 @@ class Watcher:
             for path, folder in found:
                 self._changes.publish(Change(path, folder, outside=True))
 
-    def _run(self) -> None:
+    def _step(self) -> float | None:
+        """It waits for the kernel, which `wake` cannot interrupt, so `close` ends the wait with a pipe."""
         poller = select.poll()
         poller.register(self._stop_reader, select.POLLIN)
         if self._inotify:
             poller.register(self._inotify, select.POLLIN)
-        rescanned, flooded = time.monotonic(), False
-        while all(fd != self._stop_reader for fd, _ in poller.poll(RESCAN_SECONDS * 1000)):
-            time.sleep(_GATHER_IN_A_FLOOD if flooded else _GATHER_SECONDS)
-            before = self._changes.count
-            self.drain()
-            flooded = self._changes.count - before > 10
-            if self.problem and time.monotonic() - rescanned >= RESCAN_SECONDS:
-                rescanned = time.monotonic()
-                self._try_again()
-                self._changes.publish(Change("", folder=True, outside=True))
+        if self._stop_reader in dict(poller.poll(RESCAN_SECONDS * 1000)):
+            return None
+        self._worker.pause(_GATHER_IN_A_FLOOD if self._flooded else _GATHER_SECONDS)
+        before = self._changes.count
+        self.drain()
+        self._flooded = self._changes.count - before > 10
+        if self.problem and time.monotonic() - self._rescanned >= RESCAN_SECONDS:
+            self._rescanned = time.monotonic()
+            self._try_again()
+            self._changes.publish(Change("", folder=True, outside=True))
+        return 0
 
     def _try_again(self) -> None:
         with self._lock, contextlib.suppress(OSError):
