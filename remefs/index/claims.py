@@ -4,11 +4,12 @@ import json
 import os
 import sqlite3
 from collections.abc import Iterable, Sequence
+from datetime import date
 from typing import NamedTuple
 
 from remefs.index.graph import link_key
 from remefs.notes.anchors import line_range
-from remefs.notes.claims import SUPERSEDED, Claim, parse_claim
+from remefs.notes.claims import ACTIVE, SUPERSEDED, Claim, parse_claim
 from remefs.notes.links import Link
 
 Span = tuple[str, int, int]
@@ -64,6 +65,34 @@ class ClaimTable:
 
     def between(self, file: int, first: int, last: int, status: str = "%") -> list[Placed]:
         return self.select("c.file = ? AND line BETWEEN ? AND ? AND status LIKE ?", file, first, last, status)
+
+    def made_by_dreams(self) -> list[Placed]:
+        return self.select("instr(written, ' made=')")
+
+    def superseded(self) -> list[Placed]:
+        return self.select("status = ?", SUPERSEDED)
+
+    def newest(self, kind: str, limit: int) -> list[Placed]:
+        """The active claims of a kind that were last mentioned latest."""
+        return self.select("status = ? AND kind = ? ORDER BY seen DESC, c.id LIMIT ?", ACTIVE, kind, limit)
+
+    def open_items(self, limit: int) -> list[Placed]:
+        unticked = "status = ? AND kind = 'open-item' AND NOT instr(written, '[x] ')"
+        return self.select(f"{unticked} ORDER BY seen DESC LIMIT ?", ACTIVE, limit)
+
+    def last_seen_by(self, day: date, tag: str) -> list[Placed]:
+        """The active claims with this kind or tag that nobody has mentioned after `day`."""
+        where = "status = ? AND seen <= ? AND (kind = ? OR instr(c.tags, ?))"
+        return self.select(where, ACTIVE, day.toordinal(), tag, f" {tag}")
+
+    def made_and_last_seen_by(self, day: date, kind: str) -> list[Placed]:
+        made = "substr(written, instr(written, ' made=') + 6, 10)"
+        where = f"status = ? AND kind = ? AND seen <= ? AND {made} <= ?"
+        return self.select(where, ACTIVE, kind, day.toordinal(), str(day))
+
+    def has_ended(self, words: str) -> bool:
+        """Whether a superseded or expired claim has these words."""
+        return bool(self.select("status IN ('superseded', 'expired') AND instr(written, ?)", words))
 
     def select(self, where: str, *values: object) -> list[Placed]:
         """`where` may use `c.id`, `status`, `kind`, `c.tags` (with spaces around each), `seen` and `path`."""
