@@ -9,12 +9,12 @@ import os
 import sqlite3
 import stat
 from collections.abc import Callable, Iterator
-from datetime import UTC, datetime
 from itertools import dropwhile
 from typing import IO, Any
 
 from remefs.agents.ledger import Ledger, Place
 from remefs.notes.credentials.hiding import hide
+from remefs.transcripts.formats.claude_code import block_texts, is_prompt, is_reply, new_reply, with_blocks
 from remefs.vault.beneath import open_beneath
 from remefs.vault.home import Home, make_ignored_folder
 
@@ -83,7 +83,7 @@ class _Copier:
                     held.add(self._key(entry := _parse(line), line, hide.json_text))
                     self._without_early_text(entry, line, place)
                 if str(entry.get("uuid")).startswith(_STAND_IN):
-                    place.early = self._hashes("\n".join(map(_text, _blocks(entry))))
+                    place.early = self._hashes("\n".join(block_texts(entry)))
                 keys, known = [], 0
                 for line, _ in _whole_lines(self._source, 0):
                     keys.append(self._key(entry := _parse(line), line))
@@ -100,38 +100,30 @@ class _Copier:
         if not text:
             return b""
         place.early += self._hashes(reply)
-        entry = {
-            "type": "assistant",
-            "uuid": _STAND_IN + os.urandom(16).hex(),
-            "sessionId": self._path.rpartition("/")[2].removesuffix(".jsonl"),
-            "timestamp": datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z"),
-            "message": {"role": "assistant", "content": [{"type": "text", "text": text}]},
-        }
-        return _as_line(entry)
+        session = self._path.rpartition("/")[2].removesuffix(".jsonl")
+        return _as_line(new_reply(_STAND_IN + os.urandom(16).hex(), session, text))
 
     def _without_early_text(self, entry: dict[str, Any], line: bytes, place: Place) -> bytes:
         """The line as it is, unless a stand-in has its text already. Notes in `place` what it says."""
-        blocks = _blocks(entry)
-        if entry.get("type") == "user" and any(map(_text, blocks)) and not entry.get("isMeta"):
+        if is_prompt(entry):
             place.said = []
-        if entry.get("type") != "assistant":
+        if not is_reply(entry):
             return line
-        kept = []
-        for block in blocks:
-            hashes = self._hashes(_text(block))
+        texts, kept = block_texts(entry), []
+        for n, hashes in enumerate(map(self._hashes, texts)):
             place.said += hashes
             if hashes and (repeated := set(hashes)) <= set(place.early):
                 place.early = [one for one in place.early if one not in repeated]
             else:
-                kept.append(block)
-        if len(kept) == len(blocks):
+                kept.append(n)
+        if len(kept) == len(texts):
             return line
-        return _as_line(entry | {"message": entry["message"] | {"content": kept}}) if kept else b""
+        return _as_line(with_blocks(entry, kept)) if kept else b""
 
     def _key(self, entry: dict[str, Any], line: bytes, mask: Callable[[str], str] = str) -> str:
         """A compaction or a fork writes a message again with other fields, and keeps its uuid and its words."""
         if uuid := entry.get("uuid"):
-            return self._ledger.hash(json.dumps([uuid, *(mask(_text(block)) for block in _blocks(entry))]))
+            return self._ledger.hash(json.dumps([uuid, *map(mask, block_texts(entry))]))
         return self._ledger.hash(self._path + mask(line.strip().decode(errors="replace")))
 
     def _hashes(self, text: str) -> list[str]:
@@ -144,15 +136,6 @@ class _Copier:
 def _masked(line: bytes) -> bytes:
     text = line.decode(errors="replace")
     return line if (hidden := hide.json_text(text)) == text else hidden.encode(errors="backslashreplace")
-
-
-def _blocks(entry: dict[str, Any]) -> list[Any]:
-    content = message.get("content") if isinstance(message := entry.get("message"), dict) else None
-    return content if isinstance(content, list) else [{"type": "text", "text": content}] if content else []
-
-
-def _text(block: Any) -> str:
-    return text if isinstance(block, dict) and isinstance(text := block.get("text"), str) else ""
 
 
 def _parse(line: bytes) -> dict[str, Any]:
@@ -193,7 +176,7 @@ def _opened(path: str) -> Iterator[IO[bytes] | None]:
 
 def _unwritten(data: bytes, tail: bytes) -> bytes:
     """A hook that was killed, or found the disk full, has written the start of `data` and not noted so."""
-    tail, start = b"\n" * (len(tail) <= len(data)) + tail, -1
+    tail, start = b"\n" + tail if len(tail) <= len(data) else tail, -1
     while (start := tail.find(b"\n", start + 1)) >= 0:
         if data.startswith(written := memoryview(tail)[start + 1 :]):
             return data[len(written) :]

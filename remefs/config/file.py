@@ -2,6 +2,7 @@
 
 import dataclasses
 import difflib
+import json
 import re
 import tomllib
 from collections.abc import Collection
@@ -57,7 +58,8 @@ def _parse(file: Path) -> dict[str, Any]:
         raise RemefsError(f"{file}: {cause(error)}") from None
     if len(data) > _LARGEST:
         raise RemefsError(f"{file} is over {_LARGEST >> 10} KiB, which is too large for settings")
-    text = re.sub(r"\r\n?", "\n", data.decode(_encoding(data), "replace").replace("\ufeff", "")).rstrip("\x1a\0")
+    text = data.decode(json.detect_encoding(data), "replace")  # It tells UTF-8, UTF-16 and UTF-32 apart.
+    text = re.sub(r"\r\n?", "\n", text.replace("\ufeff", "")).rstrip("\x1a\0")
     # A pasted line often has spaces that TOML does not know around its `=`.
     text = re.sub(r"(?m)^[^=\n\"'#]*+(?:=[^\S\n]*)?", lambda key: re.sub(r"[^\S\n]", " ", key[0]), text)
     try:
@@ -67,14 +69,6 @@ def _parse(file: Path) -> dict[str, Any]:
     except (ValueError, RecursionError) as error:
         raise RemefsError(f"{file}: {cause(error)}{_advice(str(error), text)}") from None
     return values
-
-
-def _encoding(data: bytes) -> str:
-    if data.startswith((b"\xff\xfe\0\0", b"\0\0\xfe\xff")):
-        return "utf-32"
-    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return "utf-16"
-    return {0: "utf-16-be", 1: "utf-16-le"}.get(data[:2].find(0), "utf-8")
 
 
 def _advice(error: str, text: str) -> str:

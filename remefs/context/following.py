@@ -12,9 +12,10 @@ from remefs.context.window import Replay, Window
 from remefs.notes.credentials.hiding import hide
 from remefs.notes.encoding import clean, decode
 from remefs.notes.masks import Mask
-from remefs.transcripts.messages import without_injected
+from remefs.transcripts.chats import Chat, calls_of, dumped, parsed, text_of
+from remefs.transcripts.injected import without_injected
+from remefs.transcripts.reading import parse_record
 from remefs.transcripts.records import lines_of_file
-from remefs.transcripts.shapes import Chat, calls_of, chats_of, dumped, parsed, text_of
 from remefs.vault.folder import Folder, lasting_signature, signature
 
 _CHUNK = 4 << 20
@@ -30,7 +31,7 @@ class Reading:
         self._offset, self._line = 0, 1
         self._hash = hashlib.sha256()
         self._ids: set[str] = set()
-        self._last_of_codex: tuple[Any, ...] = ()
+        self._last_said: tuple[Any, ...] = ()
         self._can_go_on = True
 
     def still_holds(self, file: BinaryIO, *, only_grew: bool) -> bool:
@@ -74,14 +75,14 @@ class Reading:
         if id_ and str(id_) in self._ids:
             return
         self._ids.add(str(id_))
-        for chat in chats_of(record):
-            if (kind := record.get("type")) in ("event_msg", "response_item"):
-                # Codex writes each message twice, in records of two kinds.
-                last, said = self._last_of_codex, (chat["role"], without_injected(text_of(chat)))
-                if last and last[0] != kind and last[1:] == said and not calls_of(chat):
-                    self._last_of_codex = ()
+        messages = (message for message in parse_record(record, None) if not message.of_subagent)
+        for channel, chat in ((message.channel, chat) for message in messages for chat in message.chats()):
+            if channel:
+                last, said = self._last_said, (chat["role"], without_injected(text_of(chat)))
+                if last and last[0] != channel and last[1:] == said and not calls_of(chat):
+                    self._last_said = ()
                     continue
-                self._last_of_codex = (kind, *said) if said[1] else last
+                self._last_said = (channel, *said) if said[1] else last
             chat = hide.value(parsed(clean(dumped(chat))))
             yield reworded(chat, self._mask) if self._mask else chat
 
@@ -108,6 +109,8 @@ class _Followed:
 
 
 class Windows:
+    """The context windows of the transcripts that were asked for most recently."""
+
     def __init__(self, folder: Folder, only_grew: Callable[[str, os.stat_result], bool], mask: Mask) -> None:
         self._folder = folder
         self._only_grew = only_grew

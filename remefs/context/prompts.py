@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from remefs.nlp.rules.cues import content_terms, sentences
 from remefs.notes.terms import terms
-from remefs.transcripts.messages import without_injected
+from remefs.transcripts.injected import without_injected
 
 _READ, _LONGEST_PART, _LONGEST_REST = 6000, 200, 400
 _PARTS = 3

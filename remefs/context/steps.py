@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from remefs.context.sizes import largest, plain_size
-from remefs.transcripts.shapes import Chat, as_text, blocks_of, calls_of, dumped, parsed, results_of
+from remefs.transcripts.chats import Chat, as_text, blocks_of, calls_of, dumped, parsed, results_of
 
 _SMALL = 200
 """Bytes of a result or an argument that are not worth a pointer."""

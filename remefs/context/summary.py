@@ -7,8 +7,8 @@ from itertools import zip_longest
 from remefs.context.sizes import Measure, brief, plain_size
 from remefs.context.todos import ToDos
 from remefs.nlp.rules.cues import content_terms, sentences
-from remefs.transcripts.messages import without_injected
-from remefs.transcripts.shapes import Chat, calls_of, text_of
+from remefs.transcripts.chats import Chat, calls_of, text_of
+from remefs.transcripts.injected import without_injected
 
 _DONE, _IN_HAND, _FILES, _NEXT, _CONSTRAINTS, _DECISIONS = _SECTIONS = (
     "Done",

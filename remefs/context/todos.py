@@ -3,8 +3,8 @@
 import re
 
 from remefs.context.sizes import brief
-from remefs.transcripts.messages import without_injected
-from remefs.transcripts.shapes import Chat, calls_of, text_of
+from remefs.transcripts.chats import Chat, calls_of, text_of
+from remefs.transcripts.injected import without_injected
 
 _BOX = re.compile(r"^[ \t]{0,16}(?:[-*+]|\d{1,3}[.)]) \[([ xX-])\] +(\S.*)", re.MULTILINE)
 _CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)

@@ -10,8 +10,8 @@ from remefs.context.steps import Part, Step, size_of
 from remefs.context.summary import Summary
 from remefs.context.todos import ToDos
 from remefs.search.reply import BYTES_A_TOKEN, Hit
-from remefs.transcripts.messages import without_injected
-from remefs.transcripts.shapes import Chat, as_text, blocks_of, calls_of, results_of, text_of
+from remefs.transcripts.chats import Chat, as_text, blocks_of, calls_of, results_of, text_of
+from remefs.transcripts.injected import without_injected
 
 _PREFIX, _SYSTEM, _SUMMARY, _TO_DO = 0.75, 0.45, 0.12, 0.06
 """Shares of the budget. The system messages and the summary are within the prefix's."""

@@ -14,9 +14,10 @@ from remefs.index.store import FAILURES, Store
 from remefs.index.tail import read_instalment
 from remefs.index.texts import Texts
 from remefs.notes.documents.convert import document_kind
-from remefs.notes.encoding import refuse_binary
-from remefs.notes.note import Note, read_document, read_note
-from remefs.transcripts.records import is_json_lines
+from remefs.notes.encoding import decode, refuse_binary
+from remefs.notes.note import Note, is_markdown, parse_note, read_document
+from remefs.transcripts.records import as_passages, is_json_lines, read_records, unread_time
+from remefs.transcripts.whole import broken_json_chat, read_json_chat
 from remefs.vault.folder import ABSENT, Folder, day_changed, lasting_signature
 from remefs.vault.help_copy import is_help_copy
 
@@ -47,7 +48,7 @@ class Reader:
         with self._folder.reader(path) as file:
             if document_kind(path):
                 return read_document(path, self.texts.read(path, file)[:MAX_TEXT])
-            return read_note(path, file.read(at_most), self.zone)
+            return read_file(path, file.read(at_most), self.zone)
 
     def entry(self, path: str) -> Entry | None:
         """None if the file is gone, or is only a copy of the mount's help. Raises `Unchanged`."""
@@ -96,7 +97,7 @@ class Reader:
             unchanged = catalog.unchanged(path, digest, seen)
         if unchanged:
             raise Unchanged
-        note = read_document(path, data.decode()) if document_kind(path) else read_note(path, data, self.zone)
+        note = read_document(path, data.decode()) if document_kind(path) else read_file(path, data, self.zone)
         names = name_codes((*note.names, *(() if document_kind(path) else note.passages[0].headings[:1])))
         blocks = draft_blocks(note, changed_on)
         if note.lasting and all(block.echo for block in blocks):
@@ -118,3 +119,15 @@ class Reader:
 def _refuse_over(limit: int, size: int) -> None:
     if size > limit:
         raise Unreadable(f"text over {limit >> 20} MiB: stored, not indexed; split the file")
+
+
+def read_file(path: str, data: bytes, zone: tzinfo | None = None) -> Note:
+    """A transcript as its messages, and any other text as a note. Raises `Unreadable` if `data` is not text."""
+    text, in_lines = decode(data), is_json_lines(path, data[:8192])
+    whole = not is_markdown(path) and text.lstrip().startswith("[" if in_lines else ("[", "{"))
+    if whole and (messages := read_json_chat(text, zone)):
+        passages = [passage for message in messages for passage in as_passages(message)]
+        return parse_note(path, text, passages, unread_time(messages))
+    if in_lines:
+        return parse_note(path, text, *read_records(text, zone))
+    return parse_note(path, text, problem=broken_json_chat(text) if path.lower().endswith(".json") else None)

@@ -17,8 +17,7 @@ from remefs.notes.dates import find_date
 from remefs.notes.encoding import clean
 from remefs.notes.note import Note, stem
 from remefs.notes.passages import Passage
-from remefs.transcripts.records import Line, bad_lines, is_transcript, lines_of_file
-from remefs.transcripts.whole import as_passages
+from remefs.transcripts.records import Line, as_passages, bad_lines, is_transcript, lines_of_file
 from remefs.vault.folder import signature
 
 _PASSAGES_AT_ONCE, _BYTES_AT_ONCE = 2000, 8 << 20
@@ -69,7 +68,8 @@ def read_instalment(
             if len(passages) >= mark.skip + _PASSAGES_AT_ONCE or offset > mark.offset + _BYTES_AT_ONCE:
                 finished = False
                 break
-        bad += [line.number] * (line.bad and line.number >= mark.line)
+        if line.bad and line.number >= mark.line:
+            bad.append(line.number)
         offsets[line.number] = line.offset
         for message in line.messages(zone) if mark.talk else ():
             key = int.from_bytes(hashlib.sha256(message.key.encode()).digest()[:7])

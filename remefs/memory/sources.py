@@ -3,8 +3,9 @@
 import hashlib
 import itertools
 import os
+import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, time
 from typing import IO
 
@@ -15,14 +16,16 @@ from remefs.notes.documents.convert import document_kind, place_in
 from remefs.notes.encoding import as_typed, decode
 from remefs.notes.masks import without_keys
 from remefs.notes.note import Note
-from remefs.transcripts.messages import Message, reads_memory
+from remefs.transcripts.messages import Message
+from remefs.transcripts.reading import parse_record, read_text_chat
 from remefs.transcripts.records import Line, is_json_lines, is_transcript, lines_of_file, lines_of_text
-from remefs.transcripts.whole import read_json_chat, read_markdown_chat
+from remefs.transcripts.whole import read_json_chat
 from remefs.vault.folder import day_changed
 
 _LONGEST_REMARK = 3000
 _ROWS_OF_A_TABLE = 40
 _TABLES = (".csv", ".tsv", ".xlsx", ".xlsm")
+_READS_MEMORY = re.compile(r"search/|view/|digest/|daily/|remefs|(?i:memory|retrieve)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +76,7 @@ def read_remarks(path: str, file: IO[bytes], reader: Reader, start: tuple[int, i
         )
     messages = read_json_chat(text, reader.zone) if text.lstrip()[:1] in ("[", "{") else None
     if messages is None and is_in(path, SESSION):
-        messages = read_markdown_chat(note.passages, datetime.combine(note.day, time.min) if note.day else None)
+        messages = read_text_chat(note.passages, datetime.combine(note.day, time.min) if note.day else None)
     return (
         _of_messages(((m, 0) for m in messages), note.day, changed) if messages else _of_document(path, note, changed)
     )
@@ -82,12 +85,18 @@ def read_remarks(path: str, file: IO[bytes], reader: Reader, start: tuple[int, i
 def _of_lines(lines: Iterable[Line], reader: Reader) -> Iterator[tuple[Message, int]]:
     recalling = False
     for line in lines:
-        for message in line.messages(reader.zone):
-            # What an agent says after it has read its memory may be that memory again.
-            recalling &= message.by_machine
-            if not recalling:
-                yield message, line.offset
-        recalling |= reads_memory(line.record)
+        for message in parse_record(line.record, reader.zone):
+            if message.text:
+                # What an agent says after it has read its memory may be that memory again.
+                recalling &= message.by_machine
+                if not recalling:
+                    yield replace(message, start_line=line.number, end_line=line.number), line.offset
+            recalling = recalling or _reads_memory(message)
+
+
+def _reads_memory(message: Message) -> bool:
+    """Whether it calls a tool that fetches what remefs or another memory already holds."""
+    return bool(_READS_MEMORY.search(str([(call.name, call.arguments) for call in message.calls])[:5000]))
 
 
 def _of_messages(messages: Iterable[tuple[Message, int]], named: date | None, changed: date) -> Iterator[Remark]:

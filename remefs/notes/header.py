@@ -14,7 +14,6 @@ _MAX_DEPTH = 50
 # The base loader leaves every value a string, so `no` and `2024-13-45` are just words.
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _PAIR = re.compile(r"((?:[Dd]ate )?[\w-]+)[ \t]*[:：][ \t]*(.*)")
-_PLAIN_PAIR = re.compile(r"^([A-Za-z][\w-]{0,99}): (\w(?:[\w ,./()'?!-]*[\w.)?!])?)$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -51,8 +50,6 @@ def read_header(lines: list[str]) -> Header:
 def _load(text: str) -> dict[str, list[str]]:
     if len(text) > MAX_HEADER:
         raise ValueError(f"over {MAX_HEADER // 1024} KiB")
-    if len(plain := _PLAIN_PAIR.findall(text)) == text.count("\n") + 1:  # Most headers need no parser.
-        return {key.lower(): [value] for key, value in dict(plain).items()}
     if len(text) > 2 * _MAX_DEPTH:
         _refuse_deep_nesting(text)
     data = YAMLHandler().load(text, Loader=_LOADER) or {}

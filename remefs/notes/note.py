@@ -4,7 +4,7 @@ import csv
 import posixpath
 import re
 from dataclasses import dataclass
-from datetime import date, tzinfo
+from datetime import date
 
 from remefs.notes.claims import Claim, claims_in, holds_claims, without_comment
 from remefs.notes.dates import find_date, parse_date
@@ -15,8 +15,6 @@ from remefs.notes.links import Link, find_links, find_tags
 from remefs.notes.passages import MAX_PASSAGE, Passage, prose_lines, split_passages
 from remefs.notes.statements import INDEX_END, INDEX_START
 from remefs.notes.tables import read_csv
-from remefs.transcripts.records import is_json_lines, read_records
-from remefs.transcripts.whole import as_passages, broken_json_chat, read_json_chat, unread_time
 
 MARKDOWN = (".md", ".markdown", ".mdown", ".mdx")
 _SCANS = re.compile(rf"{SCANS}([0-9, ]+(?:and [0-9]+ more)?) -->")
@@ -50,30 +48,26 @@ def stem(path: str) -> str:
     return name.rpartition(".")[0] if "." in name else name
 
 
-def read_note(path: str, data: bytes, zone: tzinfo | None = None) -> Note:
+def read_note(path: str, data: bytes) -> Note:
     """Raises `Unreadable` if `data` is not text."""
+    return parse_note(path, decode(data))
+
+
+def parse_note(path: str, text: str, passages: list[Passage] | None = None, problem: str | None = None) -> Note:
+    """A caller that knows the file's format better gives its `passages`, or its `problem`."""
     path = clean(path)
-    text = decode(data)
     lines = text.split("\n")
     markdown = is_markdown(path)
     header = read_header(lines) if markdown else Header()
-    problem, lasting = header.problem, holds_claims(path)
+    problem, lasting = problem or header.problem, holds_claims(path)
     found = claims_in(lines, header.lines) if lasting and "^" in text else ()
     claims = {n: (n, claim, lines[n - 1]) for n, claim in found if claim.id}
     if lasting and "%%" in text:
         lines = list(map(without_comment, lines))
-    in_lines = is_json_lines(path, data[:8192])
-    whole = not markdown and text.lstrip().startswith("[" if in_lines else ("[", "{"))
-    if whole and (messages := read_json_chat(text, zone)):
-        passages = [passage for message in messages for passage in as_passages(message)]
-        problem = unread_time(messages)
-    elif in_lines:
-        passages, problem = read_records(text, zone)
-    else:
+    if passages is None:
         passages = _table(path, text) or split_passages(
             _without_card_list(lines, text), header.lines, markdown=markdown, alone=claims
         )
-        problem = broken_json_chat(text) if path.lower().endswith(".json") else problem
     written = header.values(*_DATE_KEYS)
     day = next(filter(None, map(parse_date, written)), None)
     if written and not day and not problem:

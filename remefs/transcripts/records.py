@@ -4,15 +4,15 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from datetime import date, tzinfo
+from datetime import date, time, tzinfo
 from typing import IO, Any
 
 from remefs.errors import Unreadable
 from remefs.notes.dates import parse_date
 from remefs.notes.encoding import clean, decode
 from remefs.notes.passages import Passage, cut
-from remefs.transcripts.messages import TIME_KEYS, Message, is_of_a_transcript, read_messages
-from remefs.transcripts.whole import as_passages, unread_time
+from remefs.transcripts.messages import TIME_KEYS, Message
+from remefs.transcripts.reading import is_of_a_transcript, read_messages
 
 MAX_LINE = 16 << 20
 SNIFFED = 256 << 10
@@ -22,6 +22,8 @@ _STAMP = re.compile(r"[\d\sTZ:./+-]+")
 
 @dataclass(frozen=True, slots=True)
 class Line:
+    """One line of a JSON Lines file."""
+
     number: int
     offset: int
     """Of its first byte, where it was read from a file."""
@@ -102,6 +104,20 @@ def read_records(text: str, zone: tzinfo | None) -> tuple[list[Passage], str | N
     passages = [passage for message in messages for passage in as_passages(message)]
     problem = bad_lines(bad, len(bad), talk) or unread_time(messages)
     return passages, problem or (None if passages else "a transcript with no messages in it")
+
+
+def as_passages(message: Message) -> Iterator[Passage]:
+    clock = message.time.time() if message.time and message.time.time() != time.min else None
+    for piece in cut(f"{message.speaker}: " + re.sub(r"\n\s*\n", "\n", message.text)):
+        day = message.time.date() if message.time else None
+        yield Passage(piece, message.start_line, message.end_line, (), day, message.speaker, clock)
+
+
+def unread_time(messages: list[Message]) -> str | None:
+    odd = next((message for message in messages if message.odd_time), None)
+    if odd is None:
+        return None
+    return f"time {odd.odd_time!r} at line {odd.start_line} is ambiguous or not a date; write it as YYYY-MM-DD"
 
 
 def without_repeats(messages: Iterable[Message]) -> Iterator[Message]:

@@ -6,7 +6,7 @@ import pytest
 
 from remefs.context.window import Replay
 from remefs.errors import NotFound, RemefsError
-from remefs.transcripts.shapes import calls_of, results_of
+from remefs.transcripts.chats import calls_of, results_of
 from remefs.vault.access import Access
 from tests.notes import chats
 from tests.notes.chats import jsonl

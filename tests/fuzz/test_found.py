@@ -10,8 +10,8 @@ import pytest
 
 from remefs.capture.backlog import Backlog
 from remefs.errors import RemefsError
+from remefs.index.reader import read_file
 from remefs.nlp.rules.relations import contradicts, names_in
-from remefs.notes.note import read_note
 from tests.dream.nights import SOMEONE, claims, night
 from tests.fuzz import texts
 from tests.fuzz.records import PROPOSALS
@@ -66,7 +66,7 @@ def test_a_blank_title_a_tag_of_signs_and_a_day_that_does_not_exist_do_no_harm()
     ],
 )
 def test_a_chat_that_is_not_read_as_it_was_meant_says_why(path, text, told):
-    assert told in read_note(path, text.encode()).problem
+    assert told in read_file(path, text.encode()).problem
 
 
 def test_scanned_pages_among_others_are_named_and_blank_ones_are_not(harness):

@@ -15,6 +15,7 @@ from remefs.context.steps import size_of
 from remefs.context.window import Replay
 from remefs.dream.note import LastingNote
 from remefs.errors import RemefsError
+from remefs.index.reader import read_file
 from remefs.memory import cards
 from remefs.memory.skills.skill import parse_skill
 from remefs.memory.sources import Remark
@@ -28,14 +29,13 @@ from remefs.notes.links import as_words, find_links, find_tags
 from remefs.notes.masks import PATTERNS, Mask
 from remefs.notes.merge import Conflict, merge
 from remefs.notes.moments import parse_moment
-from remefs.notes.note import read_note
 from remefs.notes.outline import outline
 from remefs.notes.periods import find_periods
 from remefs.notes.relink import relink
 from remefs.notes.statements import as_plain_text, intact_seal, statement_line
 from remefs.notes.topics import read_topics, write_topics
 from remefs.search.reply import BYTES_A_TOKEN
-from remefs.transcripts.whole import read_markdown_chat
+from remefs.transcripts.reading import read_text_chat
 
 DAY = date(2026, 3, 2)
 _MASK = Mask(PATTERNS)
@@ -49,7 +49,7 @@ def as_bytes(text):
 
 
 def _note(path, text):
-    note = read_note(path, data := as_bytes(text), UTC)
+    note = read_file(path, data := as_bytes(text), UTC)
     lines = decode(data).count("\n") + 1
     for passage in note.passages:
         assert 1 <= passage.start_line <= passage.end_line <= lines
@@ -143,7 +143,7 @@ def exports(text):
 
 
 def chats(text):
-    for message in read_markdown_chat(_note("session/a.md", text).passages, None):
+    for message in read_text_chat(_note("session/a.md", text).passages, None):
         assert message.text and message.start_line <= message.end_line
 
 

@@ -16,8 +16,7 @@ from remefs.layout import IMPORTED_CHATS
 from remefs.memory.cards import slug
 from remefs.notes.credentials.hiding import hide
 from remefs.notes.encoding import decode
-from remefs.transcripts.messages import read_messages
-from remefs.transcripts.whole import conversations
+from remefs.transcripts.reading import conversations, read_messages
 
 _CONVERSATIONS = re.compile(r"(?:.*/)?conversations(?:-\d+)?\.json")
 _NOT_TALK = ("thoughts", "reasoning_recap", "user_editable_context", "model_editable_context")

@@ -19,8 +19,9 @@ from remefs.layout import IMPORTED_CHATS, IMPORTED_DOCUMENTS
 from remefs.notes.documents.convert import document_kind
 from remefs.notes.encoding import decode, refuse_binary
 from remefs.notes.note import MARKDOWN, read_note
+from remefs.transcripts.reading import read_text_chat
 from remefs.transcripts.records import is_json_lines, is_transcript, lines_of_text
-from remefs.transcripts.whole import broken_json_chat, read_json_chat, read_markdown_chat
+from remefs.transcripts.whole import broken_json_chat, read_json_chat
 
 log = logging.getLogger(__name__)
 
@@ -70,7 +71,7 @@ def _in_text(data: IO[bytes], name: str, report: Report, pass_over: Report) -> I
     elif not is_prose and Path(name).suffix:
         chat = False
     else:
-        speakers = {message.speaker for message in read_markdown_chat(read_note(name, start).passages, None)}
+        speakers = {message.speaker for message in read_text_chat(read_note(name, start).passages, None)}
         chat = len(speakers) > 1
     data.seek(0)
     if chat:

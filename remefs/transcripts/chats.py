@@ -1,4 +1,4 @@
-"""Any agent's records as messages that OpenAI's or Anthropic's API takes, and what such a message holds."""
+"""A message in the shape that OpenAI's or Anthropic's API takes, and what such a message holds."""
 
 import json
 from collections.abc import Iterator
@@ -6,48 +6,24 @@ from dataclasses import dataclass
 from typing import Any
 
 from remefs.notes.quoting import quoted
-from remefs.transcripts.messages import read_messages
 
 Chat = dict[str, Any]
 """One message, as an API takes it."""
-_ROLES = {"human": "user", "ai": "assistant", "model": "assistant", "bot": "assistant", "toolResult": "tool"}
+ROLES = {"human": "user", "ai": "assistant", "model": "assistant", "bot": "assistant"}
+TEXT_BLOCKS = ("text", "input_text", "output_text")
 _API_ROLES = ("system", "developer", "user", "assistant", "tool")
-_TEXTS = ("text", "input_text", "output_text")
 _TEXT_KEYS = ("type", "text", "cache_control", "citations")
-_CODEX_CALLS = ("function_call", "custom_tool_call", "local_shell_call")
 
 
 @dataclass(frozen=True, slots=True)
 class ToolCall:
+    """An assistant's request to run a tool."""
+
     id: str
     name: str
     arguments: Any
     in_blocks: bool
     """Anthropic's shape."""
-
-
-def chats_of(record: Any) -> Iterator[Chat]:
-    if not isinstance(record, dict) or any(
-        record.get(key) for key in ("isMeta", "isCompactSummary", "isApiErrorMessage", "isSidechain")
-    ):
-        return
-    message, payload = record.get("message"), record.get("payload")
-    if isinstance(message, dict) and "role" in message:  # Claude Code and OpenClaw.
-        yield from _chats(message)
-    elif record.get("type") == "response_item" and isinstance(payload, dict):
-        yield from _of_codex(payload)
-    elif record.get("type") in (*_CODEX_CALLS, "function_call_output"):
-        yield from _of_codex(record)
-    elif isinstance(record.get("messages"), list):
-        for item in record["messages"]:
-            yield from _chats(item) if isinstance(item, dict) else ()
-    elif "role" in record and ("content" in record or "tool_calls" in record):
-        yield from _chats(record)
-    else:
-        for said in read_messages(record, None):
-            named = said.by_machine or said.speaker == "user"
-            text = said.text if named else f"{said.speaker}: {said.text}"
-            yield {"role": "assistant" if said.by_machine else "user", "content": text}
 
 
 def blocks_of(chat: Chat) -> list[dict[str, Any]]:
@@ -59,14 +35,14 @@ def blocks_of(chat: Chat) -> list[dict[str, Any]]:
 
 def text_of(chat: Chat) -> str:
     """Without its calls and its result blocks."""
-    return "\n".join(str(block.get("text", "")) for block in blocks_of(chat) if block.get("type") in _TEXTS)
+    return "\n".join(str(block.get("text", "")) for block in blocks_of(chat) if block.get("type") in TEXT_BLOCKS)
 
 
-def calls_of(chat: Chat) -> list[ToolCall]:
+def calls_of(chat: Chat, block_types: tuple[str, ...] = ("tool_use",)) -> list[ToolCall]:
     calls = [
         ToolCall(str(block.get("id")), str(block.get("name")), block.get("input"), in_blocks=True)
         for block in blocks_of(chat)
-        if block.get("type") == "tool_use"
+        if block.get("type") in block_types
     ]
     for call in chat.get("tool_calls", ()):
         function = call["function"] if isinstance(call.get("function"), dict) else {}
@@ -96,21 +72,23 @@ def dumped(value: Any) -> str:
 def as_text(chat: Chat, *, ours: bool = False) -> str:
     """Markdown, in which a message's words cannot pass for a heading or a notice, unless it is `ours`."""
     results = results_of(chat)
-    parts = [text_of(result) for result in results.values()] + [text_of(chat)] * (chat["role"] != "tool")
+    parts = [text_of(result) for result in results.values()]
+    if chat["role"] != "tool":
+        parts.append(text_of(chat))
     parts += [f"[{kind}]" for block in blocks_of(chat) if (kind := block.get("type")) in ("image", "image_url")]
     parts += [f"→ {call.name} {dumped(call.arguments)}" for call in calls_of(chat)]
     body = "\n".join(part.rstrip("\n") for part in parts if part)
     return f"## {'tool' if results else chat['role']}\n{body if ours else quoted(body)}\n\n"
 
 
-def _chats(message: Chat) -> Iterator[Chat]:
-    role = _ROLES.get(given := str(message.get("role")), given.lower())
+def sendable(message: dict[str, Any]) -> Iterator[Chat]:
+    """A message as an agent stored it, as none, one or several that an API takes."""
+    role = ROLES.get(given := str(message.get("role")), given.lower())
     content = message.get("content")
     if role not in _API_ROLES:
         return
     if role == "tool":
-        output = text_of(message) if given == "toolResult" else content
-        yield _result(message.get("tool_call_id", message.get("toolCallId")), output)
+        yield tool_result(message.get("tool_call_id", message.get("toolCallId")), content)
         return
     calls = message.get("tool_calls")
     chat: Chat = {"role": role, "content": content if isinstance(content, str | list | None) else dumped(content)}
@@ -152,33 +130,20 @@ def _of_foreign_blocks(chat: Chat) -> Iterator[Chat]:
         if block["type"] == "tool_result":
             yield from [said] if said["content"] or "tool_calls" in said else ()
             said, output = {"role": chat["role"], "content": None}, block.get("output")
-            yield _result(block.get("id"), text_of({"content": output}) if isinstance(output, list) else output)
+            yield tool_result(block.get("id"), text_of({"content": output}) if isinstance(output, list) else output)
         elif block["type"] in ("toolCall", "tool_call", "tool_use"):
-            call = _call(block.get("id"), block.get("name"), block.get("arguments", block.get("input")))
+            call = tool_call(block.get("id"), block.get("name"), block.get("arguments", block.get("input")))
             said = said | {"role": "assistant", "tool_calls": [*said.get("tool_calls", ()), call]}
         elif block["type"] == "text":
             said["content"] = "\n".join(filter(None, (said["content"], str(block["text"]))))
     yield from [said] if said["content"] or "tool_calls" in said else ()
 
 
-def _of_codex(item: dict[str, Any]) -> Iterator[Chat]:
-    kind = str(item.get("type"))
-    if kind == "message":
-        yield from _chats({"role": item.get("role"), "content": text_of(item)})
-    elif kind in _CODEX_CALLS:
-        arguments = item.get("arguments", item.get("action", {"input": item.get("input")}))
-        call = _call(item.get("call_id"), item.get("name", "shell"), arguments)
-        yield {"role": "assistant", "content": None, "tool_calls": [call]}
-    elif kind.endswith("call_output"):
-        output = item.get("output")
-        yield _result(item.get("call_id"), text_of({"content": output}) if isinstance(output, list) else output)
-
-
-def _call(id_: Any, name: Any, arguments: Any) -> dict[str, Any]:
+def tool_call(id_: Any, name: Any, arguments: Any) -> dict[str, Any]:
     text = arguments if isinstance(arguments, str) else dumped(arguments or {})
     return {"id": str(id_), "type": "function", "function": {"name": str(name), "arguments": text}}
 
 
-def _result(id_: Any, output: Any) -> Chat:
+def tool_result(id_: Any, output: Any) -> Chat:
     is_api = isinstance(output, str) or (isinstance(output, list) and text_of({"content": output}))
     return {"role": "tool", "tool_call_id": str(id_), "content": output if is_api else dumped(output)}

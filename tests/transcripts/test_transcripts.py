@@ -4,9 +4,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from remefs.notes.note import read_note
-from remefs.transcripts.messages import read_messages
-from remefs.transcripts.whole import read_markdown_chat
+from remefs.index.reader import read_file
+from remefs.transcripts.reading import read_messages, read_text_chat
 from tests.notes import chats
 from tests.notes.chats import ANSWERED, ASKED, claude, codex, jsonl
 
@@ -15,7 +14,7 @@ SAID = [f"user: {ASKED}", f"assistant: {ANSWERED}"]
 
 
 def read(content, path="chat.jsonl", zone=UTC):
-    return read_note(path, content.encode() if isinstance(content, str) else content, zone)
+    return read_file(path, content.encode() if isinstance(content, str) else content, zone)
 
 
 def words(content, path="chat.jsonl"):
@@ -23,7 +22,7 @@ def words(content, path="chat.jsonl"):
 
 
 def turns(markdown):
-    return read_markdown_chat(read(markdown, "chat.md").passages, None)
+    return read_text_chat(read(markdown, "chat.md").passages, None)
 
 
 @pytest.mark.parametrize("path", ["chat.jsonl", "chat.txt", "chat"])

@@ -1,0 +1,1 @@
+"""One module for each format of transcript. `remefs.transcripts.reading.FORMATS` lists them."""

@@ -1,0 +1,50 @@
+"""Finds the format that can read a record, a conversation or a text."""
+
+from collections.abc import Iterator
+from datetime import datetime, tzinfo
+from typing import Any
+
+from remefs.notes.passages import Passage
+from remefs.transcripts.formats.api_messages import ApiMessages
+from remefs.transcripts.formats.base import Format, Thread
+from remefs.transcripts.formats.chatgpt import ChatGpt
+from remefs.transcripts.formats.claude_code import ClaudeCode
+from remefs.transcripts.formats.codex import Codex
+from remefs.transcripts.formats.dialogue import Dialogue
+from remefs.transcripts.formats.markdown import MarkdownChat
+from remefs.transcripts.formats.openclaw import OpenClaw
+from remefs.transcripts.messages import Message
+
+FORMATS: tuple[Format, ...] = (OpenClaw(), ClaudeCode(), Codex(), ChatGpt(), ApiMessages(), Dialogue(), MarkdownChat())
+"""They are asked in this order, so a format stands before any that is more general."""
+
+
+def is_of_a_transcript(record: Any) -> bool:
+    return isinstance(record, dict) and any(one.matches(record) for one in FORMATS)
+
+
+def parse_record(record: Any, zone: tzinfo | None) -> list[Message]:
+    """All its messages, tool traffic included. `zone` is the vault's; None is this machine's."""
+    for one in FORMATS if isinstance(record, dict) else ():
+        if one.matches(record) and (messages := list(one.parse(record, zone))):
+            return messages
+    return []
+
+
+def read_messages(record: Any, zone: tzinfo | None) -> list[Message]:
+    """Those in which something is said."""
+    return [message for message in parse_record(record, zone) if message.text]
+
+
+def conversations(data: Any) -> Iterator[Thread]:
+    """Those of a parsed JSON file. The objects that hold none are together the records of one, which comes first."""
+    items = [item for item in (data if isinstance(data, list) else [data]) if isinstance(item, dict)]
+    threads = [next((found for one in FORMATS if (found := one.thread(item)) is not None), None) for item in items]
+    if loose := [(item, item) for item, thread in zip(items, threads, strict=True) if thread is None]:
+        yield loose
+    yield from (thread for thread in threads if thread is not None)
+
+
+def read_text_chat(passages: list[Passage], day: datetime | None) -> list[Message]:
+    """Empty if it is no chat."""
+    return next((messages for one in FORMATS if (messages := one.parse_text(passages, day))), [])
