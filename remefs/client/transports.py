@@ -4,7 +4,6 @@ import atexit
 import http.client
 import json
 import os
-import threading
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -146,11 +145,3 @@ def open_local_transport(source: str, settings: Mapping[str, str], program: str)
 def _shown(settings: Mapping[str, str], root: Path | None = None) -> list[str]:
     """`only` limits this caller, whoever owns the vault."""
     return split_folders(settings["only"], root) if "only" in settings else []
-
-
-@atexit.register
-def _let_models_finish_loading() -> None:
-    # Native code aborts if the interpreter is torn down under it.
-    for thread in threading.enumerate():
-        if thread.name == "vectors":
-            thread.join(10)
