@@ -9,8 +9,8 @@ from remefs.index.claims import Placed
 from remefs.index.graph import Edge
 from remefs.layout import SESSION, is_in
 from remefs.memory.citations import Citations
-from remefs.nlp.rules.cues import content_terms
-from remefs.nlp.rules.relations import contradicts
+from remefs.nlp.language import Language, Relation
+from remefs.nlp.text import content_terms
 from remefs.notes.claims import ACTIVE, claims_in, holds_claims
 from remefs.notes.encoding import decode, one_line
 from remefs.notes.header import read_header
@@ -30,8 +30,8 @@ _REMEMBERED, _RIVALS = 50, 8
 class Doctor:
     """Looks for secrets, claims without evidence, broken links and contradictions."""
 
-    def __init__(self, folder: Folder, engine: SearchEngine, mask: Mask) -> None:
-        self._folder, self._engine, self._mask = folder, engine, mask
+    def __init__(self, folder: Folder, engine: SearchEngine, mask: Mask, language: Language) -> None:
+        self._folder, self._engine, self._mask, self._language = folder, engine, mask, language
 
     def findings(self, access: Access) -> list[str]:
         paths = sorted(filter(access.shows, self._engine.read(lambda store: store.catalog.signatures(""))))
@@ -47,7 +47,8 @@ class Doctor:
             *_bounded((f"claim without evidence: {quote(placed)}" for placed in bare), "claims without evidence"),
             *_bounded(self._broken_links(paths, access), "broken links"),
             *_bounded(
-                (f"contradiction: {quote(a)} and {quote(b)}" for a, b in _contradictions(claims)), "contradictions"
+                (f"contradiction: {quote(a)} and {quote(b)}" for a, b in _contradictions(claims, self._language)),
+                "contradictions",
             ),
         ]
         return [one_line(self._mask(finding)) for finding in findings]
@@ -81,16 +82,18 @@ class Doctor:
 
 def _bounded(findings: Iterable[str], what: str) -> list[str]:
     found = list(findings)
-    return found[:_SHOWN] + [f"and {len(found) - _SHOWN} more {what}"] * (len(found) > _SHOWN)
+    return [*found[:_SHOWN], f"and {len(found) - _SHOWN} more {what}"] if len(found) > _SHOWN else found
 
 
-def _contradictions(claims: list[Placed]) -> Iterator[tuple[Placed, Placed]]:
+def _contradictions(claims: list[Placed], language: Language) -> Iterator[tuple[Placed, Placed]]:
     having: dict[str, deque[int]] = defaultdict(lambda: deque(maxlen=_REMEMBERED))
     for number, placed in enumerate(claims):
         words = sorted(set(content_terms(placed.claim.text[:1000])))
         shared = Counter(other for word in words for other in reversed(having[word]))
-        for other, _ in shared.most_common(_RIVALS):
-            if contradicts(claims[other].claim.text, placed.claim.text):
-                yield claims[other], placed
+        rivals = [claims[other] for other, _ in shared.most_common(_RIVALS)]
+        relations = language.relate([(rival.claim.text, placed.claim.text) for rival in rivals])
+        yield from (
+            (rival, placed) for rival, how in zip(rivals, relations, strict=True) if Relation.CONTRADICTS in how
+        )
         for word in words:
             having[word].append(number)

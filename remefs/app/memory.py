@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from remefs.app.doctor import Doctor
+from remefs.capture.extractor import Extractor
 from remefs.capture.model_extractor import ModelExtractor
 from remefs.capture.neighbours import Neighbours
 from remefs.capture.pipeline import Capture
@@ -11,15 +12,24 @@ from remefs.capture.rule_extractor import RuleExtractor
 from remefs.capture.worker import CaptureWorker
 from remefs.config.settings import Settings
 from remefs.context.briefings import Briefings
+from remefs.dream.decisions import Judge
+from remefs.dream.dream import Parts
+from remefs.dream.lookup import Lookup
+from remefs.dream.model_judge import ModelJudge
 from remefs.dream.review import Pending
+from remefs.dream.rule_judge import RuleJudge
 from remefs.dream.runner import DreamRunner
 from remefs.dream.scheduler import DreamScheduler
+from remefs.dream.usage import ClaimUsage
 from remefs.journal.archive import Archive
 from remefs.memory.token_budget import TokenBudget
 from remefs.models.chat import Chat
 from remefs.models.endpoint import Endpoint
+from remefs.nlp.language import Language
+from remefs.nlp.rules.language import RuleLanguage
 from remefs.search.engine import SearchEngine
 from remefs.search.query import standing_mask
+from remefs.search.reply import BYTES_A_TOKEN
 from remefs.vault.throttle import Throttle
 from remefs.vault.vault import Vault
 
@@ -41,25 +51,37 @@ class MemoryParts:
         read_only: bool,
     ) -> None:
         """`decided` is told of each proposal that a person accepts or rejects. A vault with a remote has `sync_now`."""
-        self._settings, self._engine = settings, engine
-        folder, mask, light = vault.folder, standing_mask(settings), settings.layout == "light"
-        self.token_budget = budget = TokenBudget(local / "spent.json", settings.daily_tokens)
-        endpoint, neighbours = Endpoint.from_environment("LLM"), Neighbours(folder, engine.read)
-        writer = ModelExtractor(Chat(endpoint), budget, neighbours.known_about) if endpoint else RuleExtractor()
-        capture = Capture(folder, engine.reader, archive, neighbours, writer, light=light, settings=settings)
+        self._captures = settings.capture == "on"
+        folder, mask, endpoint = vault.folder, standing_mask(settings), Endpoint.from_environment("LLM")
+        self.language: Language = RuleLanguage()
+        self.chat = Chat(endpoint) if endpoint else None
+        self.token_budget = TokenBudget(local / "spent.json", settings.daily_tokens)
+        neighbours = Neighbours(folder, engine, self.language)
+        extractor, judge = self._choose(neighbours, settings)
+
+        capture = Capture(folder, engine.reader, archive, neighbours, extractor, self.language, settings)
         self.capture_worker = CaptureWorker(
-            vault, archive.journal, capture, throttle, settings.capture_after, read_only=read_only
+            vault, archive.journal, engine, capture, throttle, settings.capture_after, read_only=read_only
         )
-        self.dream_runner = DreamRunner(vault, archive, engine, settings, budget, decided, read_only=read_only)
+        usage = ClaimUsage(archive.journal)
+        parts = Parts(folder, engine.reader, archive, Lookup(engine), settings, self.language, judge, usage)
+        self.dream_runner = DreamRunner(parts, engine, decided, read_only=read_only)
         self.dream_scheduler = DreamScheduler(
             self.dream_runner, vault, archive, settings, local, shared=bool(sync_now), sync_now=sync_now
         )
-        self.briefings = Briefings(folder, engine, mask, light=light)
-        self.doctor = Doctor(folder, engine, mask)
+        self.briefings = Briefings(folder, engine, mask, self.language, settings.vault_layout)
+        self.doctor = Doctor(folder, engine, mask, self.language)
+
+    def _choose(self, neighbours: Neighbours, settings: Settings) -> tuple[Extractor, Judge]:
+        chat, budget, language = self.chat, self.token_budget, self.language
+        if not chat:
+            return RuleExtractor(language), RuleJudge(language)
+        extractor = ModelExtractor(chat, budget, neighbours, language, settings.span_tokens * BYTES_A_TOKEN)
+        return extractor, ModelJudge(chat, budget, language, RuleJudge(language))
 
     def start(self) -> None:
-        if self._settings.capture == "on":
-            self.capture_worker.start(self._engine.is_nearly_current)
+        if self._captures:
+            self.capture_worker.start()
         self.dream_scheduler.start()
 
     def close(self) -> None:

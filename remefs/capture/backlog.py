@@ -18,6 +18,8 @@ _FIRST_PAUSE, _LONGEST_PAUSE = 30.0, 3600.0
 
 @dataclass
 class Waiting:
+    """When a source is due, and how its last tries went."""
+
     due: float
     tries: int = 0
     day: date | None = None
@@ -26,7 +28,7 @@ class Waiting:
 
 
 class Backlog:
-    """Any thread may `add` and read. The rest is for one thread at a time."""
+    """The sources that wait. Any thread may `add` and read. The rest is for one thread at a time."""
 
     def __init__(self, quiet: float, clock: Callable[[], float] = time.monotonic) -> None:
         self._quiet = quiet

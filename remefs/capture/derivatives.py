@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from remefs.capture.receipts import Receipt
 from remefs.errors import Unreadable
 from remefs.index.graph import Edge
-from remefs.layout import DAILY, DREAMS, is_daily, is_safe, parent, receipts_path
+from remefs.layout import DAILY, DREAMS, LIGHT, is_safe, parent, receipts_path
 from remefs.notes.claims import holds_claims
 from remefs.notes.encoding import decode
 from remefs.notes.header import read_header
@@ -31,7 +31,7 @@ def narrow_derivatives(
         return narrowed
 
     named = {card for receipt in receipts for card, _, _ in receipt.statements}
-    cards = {card for card in named if is_safe(card) and is_daily(card, light=True)}
+    cards = {card for card in named if is_safe(card) and LIGHT.is_daily(card)}
     indexes = {f"{parent(card)}.md" for card in cards if card.count("/") == 2}
     if not [path for path in (receipts_path(source), *cards, *indexes) if narrow(path)]:
         return  # They were written private, and so was all that followed from them.

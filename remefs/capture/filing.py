@@ -5,29 +5,32 @@ from collections import defaultdict
 from collections.abc import Callable
 from datetime import date
 
+from remefs.capture.extractor import Extractor
 from remefs.capture.receipts import Receipt, parse_receipt
 from remefs.journal.changeset import Changeset
 from remefs.journal.checkout import Checkout
 from remefs.journal.versions import CAPTURE
-from remefs.layout import DAILY, is_in, is_kept, is_safe, parent, receipts_path
+from remefs.layout import DAILY, Layout, is_in, is_kept, is_safe, parent, receipts_path
 from remefs.memory import cards
 from remefs.memory.cards import Origin
 from remefs.memory.drafts import Topic
 from remefs.memory.sources import Remark
-from remefs.notes.statements import EXTRACTIVE, link_to, statement_line
+from remefs.notes.statements import link_to, statement_line
 from remefs.vault.changes import Author
 from remefs.vault.folder import Folder
 from remefs.vault.modes import Provenance, readers
 
 
 class Filing:
+    """Collects the cards of one source, and commits them with their receipts."""
+
     def __init__(
         self,
         checkout: Checkout,
         folder: Folder,
         source: str,
+        layout: Layout,
         *,
-        light: bool,
         ending: str,
         related: Callable[[Topic], tuple[str, ...]],
     ) -> None:
@@ -36,16 +39,13 @@ class Filing:
         self._provenance = Provenance(folder)
         self._read = self._changeset.read
         self._source = source
-        self._light = light
+        self._layout = layout
         self._related = related
         self._ending = ending
         self._changed: dict[str, None] = {}
         self._added: list[Receipt] = []
         self._withdrawn: list[Receipt] = []
         self.statements = 0
-
-    def __len__(self) -> int:
-        return len(self._added) + len(self._withdrawn)
 
     @property
     def cards(self) -> list[str]:
@@ -60,7 +60,7 @@ class Filing:
         self,
         span: list[Remark],
         topics: list[Topic],
-        writer: str,
+        extractor: Extractor,
         known: set[str],
         fingerprint: str,
         skills: tuple[str, ...],
@@ -73,18 +73,19 @@ class Filing:
             new = {s.key: s for s in topic.statements if s.key not in known and s.key not in written}
             if not new:
                 continue
-            origin = Origin(self._source, writer, lines, digest, span[0].dated, self._related_to(topic))
+            origin = Origin(
+                self._source, extractor.name, lines, digest, span[0].dated, self._related_to(topic), extractor.verbatim
+            )
             path, text = self._place(span[0].day, topic, origin)
             for key, statement in new.items():
                 links = list(dict.fromkeys(link_to(self._source, remark.anchor) for remark in statement.evidence))
-                line = statement_line(statement.text, statement.kind, links, extractive=writer == EXTRACTIVE)
+                line = statement_line(statement.text, statement.kind, links, extractive=extractor.verbatim)
                 text += line + "\n"
                 written[key] = path, line.rpartition("^")[2], key
             self._write(path, text)
         self.statements += len(written)
-        self._added.append(
-            Receipt(self._source, lines, writer, keys, tuple(written.values()), span[-1].offset, fingerprint, skills)
-        )
+        statements, offset = tuple(written.values()), span[-1].offset
+        self._added.append(Receipt(self._source, lines, extractor.name, keys, statements, offset, fingerprint, skills))
         return self._added[-1]
 
     def withdraw(self, receipt: Receipt, keeping: set[tuple[str, str]]) -> None:
@@ -137,17 +138,17 @@ class Filing:
     def _related_to(self, topic: Topic) -> tuple[str, ...]:
         """A card does not name a note that is more private than the card will be."""
         allowed = readers(self._folder, self._source)
-        found = () if self._light else self._related(topic)
+        found = self._related(topic) if self._layout.has_card_files else ()
         return tuple(path for path in found if not allowed & ~readers(self._folder, path))
 
     def _place(self, day: date, topic: Topic, origin: Origin) -> tuple[str, str]:
         """The file that takes a topic's statements, and its text so far."""
-        if self._light:
-            text = self._read(f"{day}.md") or f"# {day}\n"
-            return f"{day}.md", text.removesuffix("\n") + "\n" + cards.section(topic, origin)
+        if not self._layout.has_card_files:
+            text = self._read(path := self._layout.day_note(day)) or f"# {day}\n"
+            return path, text.removesuffix("\n") + "\n" + cards.section(topic, origin)
         stem = cards.slug(topic.title) + self._ending
         name, n = stem, 1
-        while (card := self._read(path := f"{DAILY}/{day}/{name}.md")) is not None:
+        while (card := self._read(path := self._layout.card(day, name))) is not None:
             if cards.is_card_of(card, origin):
                 return path, cards.extended(card.removesuffix("\n") + "\n", origin)
             name, n = f"{stem}-{n + 1}", n + 1

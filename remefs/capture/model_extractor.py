@@ -1,10 +1,10 @@
-"""The writer that asks a chat model, and keeps only what the cited lines bear out."""
+"""The extractor that asks a chat model, and keeps only what the cited lines bear out."""
 
 import re
-from collections.abc import Callable
 from importlib.resources import files
 from typing import Any
 
+from remefs.capture.neighbours import Neighbours
 from remefs.capture.spans import Span, clipped
 from remefs.memory.drafts import Statement, Topic
 from remefs.memory.schemas import TEXT, array, choice, record
@@ -12,9 +12,9 @@ from remefs.memory.skills.controller import listing
 from remefs.memory.skills.skill import Skill
 from remefs.memory.token_budget import TokenBudget
 from remefs.models.chat import BadAnswer, Chat, TooMuch
-from remefs.nlp.rules.corrections import corrected
-from remefs.nlp.rules.standalone import with_dates
-from remefs.nlp.rules.support import BORNE_OUT, is_borne_out, share
+from remefs.nlp.dating import with_dates
+from remefs.nlp.language import Language
+from remefs.nlp.support import BORNE_OUT, is_borne_out, share
 from remefs.notes.encoding import clean
 from remefs.notes.masks import without_keys
 from remefs.notes.statements import KINDS
@@ -34,14 +34,22 @@ _SCHEMA = record(
 
 
 class ModelExtractor:
-    def __init__(self, chat: Chat, token_budget: TokenBudget, known_about: Callable[[str], list[str]]) -> None:
-        """`known_about` gives statements that the vault already has about a text."""
+    """Has a chat model write the statements in its own words."""
+
+    metered = takes_skills = True
+    verbatim = False
+
+    def __init__(
+        self, chat: Chat, token_budget: TokenBudget, neighbours: Neighbours, language: Language, span_bytes: int
+    ) -> None:
         self.name = chat.name
+        self.span_bytes = span_bytes
         self._chat = chat
         self._token_budget = token_budget
-        self._known_about = known_about
+        self._neighbours = neighbours
+        self._language = language
 
-    def write(self, span: Span, skills: list[Skill]) -> list[Topic]:
+    def extract(self, span: Span, skills: list[Skill]) -> list[Topic]:
         instructions = _INSTRUCTIONS + (f"\nSkills to apply:\n{without_keys(listing(skills))}" if skills else "")
         span = Span(span.remarks, clipped(span.earlier, _EARLIER))
         try:
@@ -51,20 +59,20 @@ class ModelExtractor:
             if not (half := len(span.remarks) // 2):
                 raise
             first, rest = span.remarks[:half], span.remarks[half:]
-            return self.write(Span(first, span.earlier), skills) + self.write(Span(rest, first[-2:]), skills)
+            return self.extract(Span(first, span.earlier), skills) + self.extract(Span(rest, first[-2:]), skills)
         cards = answer.get("cards") if isinstance(answer, dict) else answer
         if not isinstance(cards, list) or not all(
             isinstance(c, dict) and isinstance(c.get("statements"), list) for c in cards
         ):
             raise BadAnswer("the model's JSON is not a list of cards")
-        topics = [topic for card in cards[:_MOST_CARDS] if (topic := _topic(card, span))]
+        topics = [topic for card in cards[:_MOST_CARDS] if (topic := _topic(card, span, self._language))]
         if cards and not topics and not (span.earlier and _only_repeats(cards)):
             raise BadAnswer("no statement of the model's is borne out by the lines that it cites")
         return topics
 
     def _request(self, span: Span) -> str:
         kind, day = "conversation" if span.remarks[0].speaker else "document", span.remarks[0].day
-        known = self._known_about(" ".join(remark.text for remark in span.remarks))
+        known = self._neighbours.known_about(" ".join(remark.text for remark in span.remarks))
         lines = [
             f"[{n}] {r.speaker + ': ' if r.speaker else ''}{' '.join(r.text.split())}"
             for n, r in zip(_places(span), [*span.earlier, *span.remarks], strict=True)
@@ -94,8 +102,10 @@ def _only_repeats(cards: list[Any]) -> bool:
     return bool(cited) and all(numbers and max(numbers) < 0 for numbers in cited)
 
 
-def _topic(card: dict[str, Any], span: Span) -> Topic | None:
-    statements = tuple(found for given in card["statements"][:_MOST_STATEMENTS] if (found := _statement(given, span)))
+def _topic(card: dict[str, Any], span: Span, language: Language) -> Topic | None:
+    statements = tuple(
+        found for given in card["statements"][:_MOST_STATEMENTS] if (found := _statement(given, span, language))
+    )
     if not statements:
         return None
     keywords, tags = (_words(card.get(key)) for key in ("keywords", "tags"))
@@ -106,13 +116,13 @@ def _topic(card: dict[str, Any], span: Span) -> Topic | None:
     return Topic(_line(card.get("topic")) or " ".join(keywords[:3]), description[:200], keywords, tags, statements)
 
 
-def _statement(given: Any, span: Span) -> Statement | None:
+def _statement(given: Any, span: Span, language: Language) -> Statement | None:
     numbers, places, seen = _numbers(given), _places(span), [*span.earlier, *span.remarks]
     if not numbers or max(numbers) < 0 or not all(n in places for n in numbers):
         return None
     named = sorted({places[n] for n in numbers})[:5]
     # A correction means nothing without what it corrects, whether or not the model cited that.
-    cited = list(dict.fromkeys([*named, *(found[0] for n in named if (found := corrected(seen, n)))]))
+    cited = list(dict.fromkeys([*named, *(found[0] for n in named if (found := language.corrected(seen, n)))]))
     evidence, day = tuple(seen[n] for n in cited), seen[0].day
     text = with_dates(_line(given.get("text")), day)
     if not 0 < len(text) <= _LONGEST or "[key]" in text or not is_borne_out(text, seen, cited):

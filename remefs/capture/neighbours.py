@@ -4,32 +4,34 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable
-from typing import Any
 
 from remefs.errors import Unreadable
 from remefs.index.graph import Edge
 from remefs.index.scope import Scope
 from remefs.index.store import Store
-from remefs.layout import DAILY, DIGEST, is_in
+from remefs.layout import DAILY, DIGEST, MEMORY, is_in
 from remefs.memory.drafts import Topic
-from remefs.nlp.rules.cues import content_terms
-from remefs.nlp.rules.relations import slot
+from remefs.nlp.language import Language
+from remefs.nlp.text import content_terms
 from remefs.notes.encoding import decode
 from remefs.notes.header import read_header
 from remefs.notes.terms import terms
+from remefs.search.engine import SearchEngine
 from remefs.vault.folder import Folder
 
-_MEMORY = Scope(folders=(DIGEST, DAILY, "memory.md"))
+_MEMORY = Scope(folders=(DIGEST, DAILY, MEMORY.casefold()))
 _SOURCE_FIELDS = ("source_conversation", "source_resource")
 _RELATED, _KNOWN = 3, 5
 _STATEMENT = re.compile(r"- (?:\[.\] )?(.{10,300}?) #[a-z-]+ \[")
 
 
 class Neighbours:
-    def __init__(self, folder: Folder, read: Callable[[Callable[[Store], Any]], Any]) -> None:
-        """`read` runs a function on the current index."""
+    """Answers capture's questions from the index."""
+
+    def __init__(self, folder: Folder, engine: SearchEngine, language: Language) -> None:
         self._folder = folder
-        self._read = read
+        self._read = engine.read
+        self._language = language
 
     def carded_through(self, source: str, lines_at: Callable[[float], float]) -> float:
         """How far ReMe, an agent or a person has carded a source.
@@ -53,7 +55,7 @@ class Neighbours:
         return last
 
     def incoming(self, path: str) -> list[Edge]:
-        return list(self._read(lambda store: store.graph.incoming(path)))
+        return self._read(lambda store: store.graph.incoming(path))
 
     def related(self, topic: Topic, source: str) -> tuple[str, ...]:
         """Notes with at least two of a topic's keywords, but not the other cards of its own source."""
@@ -73,13 +75,12 @@ class Neighbours:
         return [
             statement
             for statement in best
-            if shared[statement] > 1 and not (slot(statement) or self.has_ended(statement))
+            if shared[statement] > 1 and not (self._language.slot(statement) or self.has_ended(statement))
         ]
 
     def has_ended(self, statement: str) -> bool:
         """Whether a claim with these words is superseded or expired, so that to say them again is news."""
-        where = "status IN ('superseded', 'expired') AND instr(written, ?)"
-        return bool(self._read(lambda store: store.catalog.claims.select(where, statement.strip("~"))))
+        return self._read(lambda store: store.catalog.claims.has_ended(statement.strip("~")))
 
     def _search(self, wanted: list[str], limit: int) -> list[tuple[str, str]]:
         def search(store: Store) -> list[tuple[str, str]]:
@@ -87,4 +88,4 @@ class Neighbours:
             blocks = sorted(store.catalog.blocks(ids, vectors=False), key=lambda block: ids.index(block.id))
             return [(os.fsdecode(block.path), block.text) for block in blocks]
 
-        return list(self._read(search))
+        return self._read(search)

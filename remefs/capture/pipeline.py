@@ -1,4 +1,4 @@
-"""Capture one source: find its new remarks, have a writer draft cards, and file them."""
+"""Capture one source: find its new remarks, have an extractor draft cards, and file them."""
 
 import contextlib
 import hashlib
@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import IO
 
 from remefs.capture.derivatives import narrow_derivatives
+from remefs.capture.extractor import Extractor
 from remefs.capture.filing import Filing
 from remefs.capture.neighbours import Neighbours
 from remefs.capture.receipts import Receipt, Receipts, surplus
@@ -19,22 +20,20 @@ from remefs.journal.archive import Archive
 from remefs.journal.checkout import Moved
 from remefs.journal.resolver import CONFLICT_COPY
 from remefs.layout import DAILY, is_in, is_safe, parent
-from remefs.memory.drafts import Extractor, Topic
+from remefs.memory.drafts import Topic
 from remefs.memory.skills.bank import Bank
 from remefs.memory.skills.controller import for_capture
 from remefs.memory.skills.skill import Skill
 from remefs.memory.sources import Remark, read_remarks
 from remefs.models.chat import BadAnswer
-from remefs.nlp.rules.corrections import corrected
+from remefs.nlp.language import Language
 from remefs.notes.bookmarks import fingerprint
 from remefs.notes.documents.convert import document_kind
-from remefs.notes.statements import EXTRACTIVE, as_plain_text
-from remefs.search.reply import BYTES_A_TOKEN
+from remefs.notes.statements import as_plain_text
 from remefs.vault.folder import Folder
 
 _SPANS_A_CHANGESET = 40
 _BAD_ANSWERS = 3
-_EXTRACTIVE_SPAN = 12_000
 _SIZES = "SELECT modified, size FROM versions WHERE path = ? AND digest IS NOT NULL ORDER BY n"
 _CHUNK = 1 << 20
 _LINKED_SPANS = 50
@@ -43,6 +42,8 @@ _LINKED_SPANS = 50
 
 @dataclass
 class Outcome:
+    """What a run of capture has made."""
+
     spans: int = 0
     statements: int = 0
     cards: set[str] = field(default_factory=set)
@@ -58,7 +59,7 @@ class _Drafted:
 
 
 class Capture:
-    """For one thread at a time."""
+    """Turns what is new in a source into cards. It is for one thread at a time."""
 
     def __init__(
         self,
@@ -66,21 +67,19 @@ class Capture:
         reader: Reader,
         archive: Archive,
         neighbours: Neighbours,
-        writer: Extractor,
-        *,
-        light: bool,
-        settings: Settings | None = None,
+        extractor: Extractor,
+        language: Language,
+        settings: Settings,
     ) -> None:
-        settings = settings or Settings()
-        size = _EXTRACTIVE_SPAN if writer.name == EXTRACTIVE else settings.span_tokens * BYTES_A_TOKEN
-        self._cutting = Cutting(size, settings.span_turns, settings.span_overlap)
+        self._cutting = Cutting(extractor.span_bytes, settings.span_turns, settings.span_overlap)
         self.receipts = Receipts(folder)
-        self.writer = writer
+        self.extractor = self.writer = extractor
         self._folder = folder
         self._reader = reader
         self._archive = archive
         self._neighbours = neighbours
-        self._light = light
+        self._language = language
+        self._layout = settings.vault_layout
         self._shared = settings.remote != "off"
         self._moved: dict[str, Receipt] = {}
 
@@ -106,7 +105,7 @@ class Capture:
         from_the_top = self._drop_surplus(source)
         drafted: list[_Drafted] = []
         bad: list[BadAnswer] = []
-        bank = [] if self.writer.name == EXTRACTIVE else list(Bank(self._folder).skills.values())
+        bank = list(Bank(self._folder).skills.values()) if self.extractor.takes_skills else []
         with self._folder.reader(source) as file:
             try:
                 for n, (span, replaces) in enumerate(self._work(source, file, redo, from_the_top)):
@@ -122,8 +121,7 @@ class Capture:
                     offset = span.remarks[-1].offset
                     bookmark = fingerprint(file, offset) if offset and not bad else ""
                     drafted.append(_Drafted(span.remarks, topics, bookmark, skills, replaces))
-                    # A model's answer is paid for, so it is filed at once.
-                    if self.writer.name != EXTRACTIVE or len(drafted) == _SPANS_A_CHANGESET:
+                    if self.extractor.metered or len(drafted) == _SPANS_A_CHANGESET:
                         batch, drafted = drafted, []
                         self._file(source, batch, outcome, link=n < _LINKED_SPANS)
             finally:
@@ -139,9 +137,11 @@ class Capture:
         used: list[str] = []
         for part in spans(span.remarks, bool, self._cutting, span.earlier):
             seen = [*part.earlier, *part.remarks]
-            corrects = bool(bank) and any(corrected(seen, n) for n in range(len(part.earlier), len(seen)))
+            corrects = bool(bank) and any(
+                self._language.corrected(seen, n) for n in range(len(part.earlier), len(seen))
+            )
             skills = for_capture(bank, "\n".join(remark.text for remark in part.remarks), corrects=corrects)
-            topics += self.writer.write(part, skills)
+            topics += self.extractor.extract(part, skills)
             used += [skill.name for skill in skills]
         return topics, tuple(dict.fromkeys(used))
 
@@ -149,7 +149,7 @@ class Capture:
         self, source: str, file: IO[bytes], redo: bool, from_the_top: bool
     ) -> Iterator[tuple[Span, Receipt | None]]:
         if redo:
-            yield from self._extractive_spans(source, file)
+            yield from self._spans_to_redo(source, file)
         yield from ((span, None) for span in self._new_spans(source, file, self._cutting, from_the_top))
 
     def _new_spans(self, source: str, file: IO[bytes], cutting: Cutting, from_the_top: bool = False) -> Iterator[Span]:
@@ -168,7 +168,7 @@ class Capture:
             return float("inf")
         return sum(os.pread(file.fileno(), min(_CHUNK, size - at), at).count(b"\n") for at in range(0, size, _CHUNK))
 
-    def _extractive_spans(self, source: str, file: IO[bytes]) -> Iterator[tuple[Span, Receipt]]:
+    def _spans_to_redo(self, source: str, file: IO[bytes]) -> Iterator[tuple[Span, Receipt]]:
         """Each in the place of its receipt, so that the old cards stay until the new ones are made."""
         owner = _by_remark(self.receipts.of(source))
         found: dict[Receipt, Span] = {}
@@ -214,7 +214,7 @@ class Capture:
                             filing.withdraw(item.replaces, set())
                             known = known - {key for _, _, key in item.replaces.statements}
                         self.receipts.note(
-                            filing.add(item.span, item.topics, self.writer.name, known, item.fingerprint, item.skills)
+                            filing.add(item.span, item.topics, self.extractor, known, item.fingerprint, item.skills)
                         )
                     cards = filing.cards
             except Moved:  # Someone has just edited one of the files. The drafts still hold.
@@ -241,9 +241,7 @@ class Capture:
         try:
             with self._archive.taking_in:
                 checkout = self._archive.checkout
-                filing = Filing(
-                    checkout, self._folder, source, light=self._light, ending=self._ending(), related=related
-                )
+                filing = Filing(checkout, self._folder, source, self._layout, ending=self._ending(), related=related)
                 yield filing
                 filing.commit()
         except BaseException:
@@ -254,8 +252,8 @@ class Capture:
 
 
 def _by_remark(receipts: Iterable[Receipt]) -> dict[str, Receipt]:
-    """The extractive ones."""
-    return {key: receipt for receipt in receipts if receipt.writer == EXTRACTIVE for key in receipt.remarks}
+    """Those that `--redo` replaces."""
+    return {key: receipt for receipt in receipts if receipt.verbatim for key in receipt.remarks}
 
 
 def _bookmark(receipts: list[Receipt], file: IO[bytes], overlap: int) -> tuple[int, int]:

@@ -32,6 +32,11 @@ class Receipt:
     skills: tuple[str, ...] = ()
     """The names of those that the model was given."""
 
+    @property
+    def verbatim(self) -> bool:
+        """Whether its extractor only picked sentences. The format has no field for that but the name."""
+        return self.writer == EXTRACTIVE
+
     def line(self) -> bytes:
         row = {key: value for key, value in asdict(self).items() if value or key != "skills"}
         return json.dumps({"format": FORMAT, **row}).encode() + b"\n"
@@ -54,7 +59,7 @@ def parse_receipt(line: bytes) -> Receipt | None:
 
 
 class Receipts:
-    """All of them, since a chat that is copied, renamed or repeated is still the same chat."""
+    """The receipts of every source, since a chat that is copied, renamed or repeated is still the same chat."""
 
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
@@ -111,7 +116,7 @@ def surplus(receipts: list[Receipt]) -> list[Receipt]:
     if sum(len(receipt.remarks) for receipt in receipts) > len(
         {key for receipt in receipts for key in receipt.remarks}
     ):
-        for receipt in sorted(receipts, key=lambda r: (r.writer == EXTRACTIVE, -len(r.remarks), r.line())):
+        for receipt in sorted(receipts, key=lambda r: (r.verbatim, -len(r.remarks), r.line())):
             if covered.isdisjoint(receipt.remarks):
                 covered.update(receipt.remarks)
             else:

@@ -1,4 +1,4 @@
-"""The writer that needs no model: it picks sentences, dates them, and groups them by their words."""
+"""The extractor that needs no chat model: it picks sentences, dates them, and groups them by their words."""
 
 import re
 from collections import Counter
@@ -7,31 +7,35 @@ from remefs.capture.spans import Span
 from remefs.memory.drafts import Statement, Topic
 from remefs.memory.skills.skill import Skill
 from remefs.memory.sources import Remark
-from remefs.nlp.rules.corrections import corrected, with_correction
-from remefs.nlp.rules.cues import VERBS_OF_TELLING, content_terms, is_a_finding, kind_of, sentences, worth
-from remefs.nlp.rules.standalone import standalone, with_dates
+from remefs.nlp.dating import with_dates
+from remefs.nlp.language import WORTH_KEEPING, Language, Trait
+from remefs.nlp.text import VERBS_OF_TELLING, content_terms, sentences
+from remefs.nlp.wording import with_correction
 from remefs.notes.links import as_words
 from remefs.notes.statements import EXTRACTIVE
 from remefs.notes.terms import UNSPACED, is_unspaced, terms
 from remefs.transcripts.messages import MACHINES
 
-_WORTHY = 1.0
 _SHARE, _ALWAYS_ROOM_FOR = 0.49, 800
 """Of a long chat, the turns that are cited make up less than half."""
 _OF_A_TURN, _OF_A_DOCUMENT, _MOST_TOPICS = 4, 12, 6
-_REFERS_BACK = re.compile(
-    r"(?:And |But |So )?(?:It|Its|That|This|They|Their|These|Those|He|She|His|Her)\b|[它他她这那]"
-)
 _WORD = re.compile(rf"[{UNSPACED}]+|[^\W\d_{UNSPACED}]{{3,}}")
 
 
 class RuleExtractor:
-    name = EXTRACTIVE
+    """Keeps the sentences that its `Language` finds worth keeping."""
 
-    def write(self, span: Span, skills: list[Skill]) -> list[Topic]:
-        """Skills are words for a model, so they go unread."""
-        remarks = span.remarks
-        statements = _with_corrections(span) if remarks[0].speaker else _from_document(remarks)
+    name = EXTRACTIVE
+    span_bytes = 12_000
+    metered = takes_skills = False
+    verbatim = True
+
+    def __init__(self, language: Language) -> None:
+        self._language = language
+
+    def extract(self, span: Span, skills: list[Skill]) -> list[Topic]:
+        remarks, language = span.remarks, self._language
+        statements = _with_corrections(language, span) if remarks[0].speaker else _from_document(language, remarks)
         names = {term for remark in remarks for term in terms(remark.speaker)} | set(
             terms("user assistant said 用户 助手")
         )
@@ -39,35 +43,38 @@ class RuleExtractor:
         return [_topic(group, names) for group in groups if group]
 
 
-def _with_corrections(span: Span) -> list[Statement]:
+def _with_corrections(language: Language, span: Span) -> list[Statement]:
     seen = [*span.earlier, *span.remarks]
     fixes: dict[tuple[Remark, str], list[Remark]] = {}
     for n in range(len(span.earlier), len(seen)):
-        if seen[n].speaker.lower() not in MACHINES and (found := corrected(seen, n)):
+        if seen[n].speaker.lower() not in MACHINES and (found := language.corrected(seen, n)):
             fixes.setdefault((seen[found[0]], found[1]), []).append(seen[n])
     taken = {*fixes, *((fix, s) for later in fixes.values() for fix in later for s in sentences(fix.text))}
-    statements = _from_chat(span.remarks, taken)
+    statements = _from_chat(language, span.remarks, taken)
     for (remark, sentence), later in fixes.items():
         words = " ".join(with_dates(" ".join(fix.text.split()), fix.day) for fix in later)
-        text = with_correction(standalone(sentence, remark.speaker, remark.day), words)
-        statements.append(Statement(text, kind_of(sentence), (remark, *later)))
+        text = with_correction(language.standalone(sentence, remark.speaker, remark.day), words)
+        statements.append(Statement(text, language.kinds([sentence])[0], (remark, *later)))
     return sorted(statements, key=lambda statement: statement.evidence[-1].lines)
 
 
-def _from_chat(span: list[Remark], taken: set[tuple[Remark, str]]) -> list[Statement]:
+def _from_chat(language: Language, span: list[Remark], taken: set[tuple[Remark, str]]) -> list[Statement]:
     """Sentences that are `taken` have their statement already."""
     turns, heard = [], set[str]()
     # A chat between two people is often saved with one of them in the assistant's role, and both under their names.
     among_people = not any(remark.speaker.lower() in ("user", "用户", *MACHINES) for remark in span)
-    for n, remark in enumerate(span):
-        rated = [(s, 0.0 if (remark, s) in taken else worth(s)) for s in sentences(remark.text)]
-        rated = [(s, value * (among_people or not remark.by_machine or is_a_finding(s))) for s, value in rated]
+    all_rated = _rated(language, [remark.text for remark in span])
+    for n, (remark, rated) in enumerate(zip(span, all_rated, strict=True)):
+        rated = [(s, 0.0 if (remark, s) in taken else value) for s, value in rated]
+        if remark.by_machine and not among_people:
+            findings = language.detect(Trait.FINDING, [s for s, _ in rated])
+            rated = [(s, value if found else 0.0) for (s, value), found in zip(rated, findings, strict=True)]
         said = set(content_terms(remark.text))
-        best = sorted((value for _, value in rated if value > _WORTHY), reverse=True)
+        best = sorted((value for _, value in rated if value > WORTH_KEEPING), reverse=True)
         if best:
-            answers = n > 0 and "?" in span[n - 1].text
+            asked_for = 0.7 if n > 0 and "?" in span[n - 1].text else 0.0
             # News comes early in a chat, in words not heard yet, or when it is asked for.
-            value = best[0] + 0.3 * sum(best[1:2]) + 0.08 * len(said - heard) + 0.7 * answers + 1.0 / (1 + n / 2)
+            value = best[0] + 0.3 * sum(best[1:2]) + 0.08 * len(said - heard) + asked_for + 1.0 / (1 + n / 2)
             turns.append((value / (len(remark.text) + 100) ** 0.65, n, rated))
         heard |= said
     room = sum(len(remark.text) for remark in span)
@@ -77,23 +84,37 @@ def _from_chat(span: list[Remark], taken: set[tuple[Remark, str]]) -> list[State
         if len(span[n].text) <= room or not kept:
             room -= len(span[n].text)
             kept.append((n, rated))
-    return [statement for n, rated in sorted(kept) for statement in _statements(span[n], rated, _OF_A_TURN)]
+    return [statement for n, rated in sorted(kept) for statement in _statements(language, span[n], rated, _OF_A_TURN)]
 
 
-def _from_document(span: list[Remark]) -> list[Statement]:
-    rated = [[(s, worth(s) + 0.5 * (not k)) for k, s in enumerate(sentences(as_words(remark.text)))] for remark in span]
+def _from_document(language: Language, span: list[Remark]) -> list[Statement]:
+    rated = [
+        [(s, value if k else value + 0.5) for k, (s, value) in enumerate(passage)]
+        for passage in _rated(language, [as_words(remark.text) for remark in span])
+    ]
     order = sorted(range(len(span)), key=lambda n: -max((value for _, value in rated[n]), default=0))
-    found = [statement for n in sorted(order[:_OF_A_DOCUMENT]) for statement in _statements(span[n], rated[n], 2)]
+    found = [
+        statement for n in sorted(order[:_OF_A_DOCUMENT]) for statement in _statements(language, span[n], rated[n], 2)
+    ]
     # What a document asks for or likes is no wish of the user's.
     return [Statement(statement.text, "fact", statement.evidence) for statement in found]
 
 
-def _statements(remark: Remark, rated: list[tuple[str, float]], at_most: int) -> list[Statement]:
-    best = sorted((n for n, (_, value) in enumerate(rated) if value > _WORTHY), key=lambda n: -rated[n][1])[:at_most]
+def _rated(language: Language, texts: list[str]) -> list[list[tuple[str, float]]]:
+    """The sentences of each text with their worth, which is asked for in one batch."""
+    split = list(map(sentences, texts))
+    worth = iter(language.worth([sentence for part in split for sentence in part]))
+    return [[(sentence, next(worth)) for sentence in part] for part in split]
+
+
+def _statements(language: Language, remark: Remark, rated: list[tuple[str, float]], at_most: int) -> list[Statement]:
+    best = sorted((n for n, (_, value) in enumerate(rated) if value > WORTH_KEEPING), key=lambda n: -rated[n][1])[
+        :at_most
+    ]
     runs: list[list[int]] = []
-    for n in sorted(best):
-        # "It was lovely" needs the sentence before it.
-        if n and _REFERS_BACK.match(rated[n][0]) and "[key]" not in rated[n - 1][0]:
+    best.sort()
+    for n, refers_back in zip(best, language.detect(Trait.REFERS_BACK, [rated[n][0] for n in best]), strict=True):
+        if n and refers_back and "[key]" not in rated[n - 1][0]:
             if runs and runs[-1][-1] == n - 1:
                 runs[-1].append(n)
             else:
@@ -102,7 +123,10 @@ def _statements(remark: Remark, rated: list[tuple[str, float]], at_most: int) ->
             runs.append([n])
     texts = [" ".join(rated[n][0] for n in run) for run in runs]
     counted_from = remark.day if remark.speaker or remark.dated else None
-    return [Statement(standalone(text, remark.speaker, counted_from), kind_of(text), (remark,)) for text in texts]
+    return [
+        Statement(language.standalone(text, remark.speaker, counted_from), kind, (remark,))
+        for text, kind in zip(texts, language.kinds(texts), strict=True)
+    ]
 
 
 def _group(statements: list[Statement], names: set[str]) -> list[list[Statement]]:

@@ -1,4 +1,4 @@
-"""Cut remarks into spans that a writer can take at once, each with the turns that came just before."""
+"""Cut remarks into spans that an extractor can take at once, each with the turns that came just before."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -12,6 +12,8 @@ _FRAME = 20
 
 @dataclass(frozen=True, slots=True)
 class Cutting:
+    """The limits of a span."""
+
     size: int
     """Bytes."""
     turns: int
@@ -22,6 +24,8 @@ class Cutting:
 
 @dataclass(frozen=True, slots=True)
 class Span:
+    """The remarks that an extractor takes at once."""
+
     remarks: list[Remark]
     earlier: list[Remark]
     """They belong to another span and its receipt, and are here only so that these can be understood."""

@@ -5,25 +5,27 @@ import os
 import sqlite3
 import threading
 import time
-from collections.abc import Callable
 
 from remefs.capture.backlog import Backlog
 from remefs.capture.pipeline import Capture, Outcome
 from remefs.errors import RemefsError, Unreadable
 from remefs.journal.journal import Journal
-from remefs.layout import RECEIPTS, SOURCES, holds_memory, is_under, receipts_path
+from remefs.layout import RECEIPTS, SOURCES, STATE, holds_memory, is_under, receipts_path
 from remefs.memory.skills.bank import Bank
 from remefs.memory.sources import is_source
 from remefs.models.chat import Outage
-from remefs.notes.statements import EXTRACTIVE
+from remefs.search.engine import SearchEngine
 from remefs.vault.changes import Change
 from remefs.vault.folder import ABSENT, signature
 from remefs.vault.modes import EVERYONE, readers
 from remefs.vault.throttle import Throttle
 from remefs.vault.vault import Vault
+from remefs.worker import Worker
 
 log = logging.getLogger(__name__)
 
+_BREATH = 0.2
+"""Seconds between two steps, so that a burst of changes is taken in one."""
 _LEFT_TO_ITS_MACHINE = 3600.0
 _WRITTEN_ELSEWHERE = "SELECT 1 FROM versions WHERE path = ? AND superseded IS NULL AND NOT own AND +time > ?"
 
@@ -33,21 +35,31 @@ class _Stopped(Exception):
 
 
 class CaptureWorker:
+    """Keeps the backlog of sources, and works it off in the background or on a caller's thread."""
+
     def __init__(
-        self, vault: Vault, journal: Journal, capture: Capture, throttle: Throttle, quiet: float, *, read_only: bool
+        self,
+        vault: Vault,
+        journal: Journal,
+        engine: SearchEngine,
+        capture: Capture,
+        throttle: Throttle,
+        quiet: float,
+        *,
+        read_only: bool,
     ) -> None:
         self._read_only = read_only
         self.capture = capture
         self._vault = vault
         self._journal = journal
+        self._engine = engine
         self._throttle = throttle
         self._backlog = Backlog(quiet)
         self._unscanned = True
         self.turn = threading.Lock()
         """Held while a source is captured."""
-        self._wake = threading.Event()
-        self._thread: threading.Thread | None = None
-        self._stopping = False
+        self._worker = Worker("capture", self._step)
+        self._indexed = False
         self._hurried = False
         self.left = 0
         """Sources still to do in the run that is under way."""
@@ -61,32 +73,27 @@ class CaptureWorker:
     def outage(self) -> str | None:
         return self._backlog.outage
 
-    def start(self, indexed: Callable[[], bool]) -> None:
-        """Nothing is captured until `indexed`, since only the index knows which sources others have carded."""
-        self._thread = threading.Thread(target=self._run, args=(indexed,), name="capture", daemon=True)
-        self._thread.start()
+    def start(self) -> None:
+        self._worker.start()
 
     def close(self) -> None:
-        self._stopping = True
-        self._wake.set()
-        if self._thread:
-            self._thread.join(5)  # A model's answer is not waited for. Its span stays pending.
+        self._worker.stop(5)  # A model's answer is not waited for. Its span stays pending.
 
     def hurry(self) -> bool:
         """Stop waiting for sources to go quiet. Returns whether nothing is left that can be done now."""
-        if self._thread is None:
+        if not self._worker.running:
             return True
         busy = self.turn.locked() or self._unscanned or bool(self._backlog.due(hurried=True))
         if busy:
             self._hurried = True
-            self._wake.set()
+            self._worker.wake()
         return not busy
 
     def now(self, *, redo: bool) -> Outcome:
         """Do all that is pending, failures too. Raises `RemefsError` if some is left."""
         if self._read_only:
             raise RemefsError("the vault is read-only, so no cards can be written; mount it without -o ro")
-        if redo and self.capture.writer.name == EXTRACTIVE:
+        if redo and self.capture.extractor.verbatim:
             raise RemefsError(
                 "--redo needs a chat model; set LLM_MODEL, LLM_BASE_URL and LLM_API_KEY where remefs runs"
             )
@@ -96,11 +103,10 @@ class CaptureWorker:
             self._backlog.pause(0)
             outcome = Outcome()
             self._work(sorted({*self._backlog.paths, *(self._to_redo() if redo else ())}), outcome, redo=redo)
-        if (
-            failures := [f"capture is paused: {self.outage}"]
-            if self.outage
-            else [f"{p}: {why}" for p, why in self._backlog.problems.items()]
-        ):
+        failures = [f"{path}: {why}" for path, why in self._backlog.problems.items()]
+        if self.outage:
+            raise RemefsError(f"capture is paused: {self.outage}")
+        if failures:
             raise RemefsError(
                 failures[0] + (f" (and {len(failures) - 1} more; see `remefs status`)" if len(failures) > 1 else "")
             )
@@ -110,16 +116,16 @@ class CaptureWorker:
         """Capture one source ahead of its time; here if it may `wait` for a model, or none is used. Never fails."""
         if self._read_only or not is_source(path):
             return
-        if not wait and self.capture.writer.name != EXTRACTIVE:
+        if not wait and self.capture.extractor.metered:
             threading.Thread(target=self.first, args=(path,), kwargs={"wait": True}, daemon=True).start()
             return
         try:
             with self.turn:
-                if not (self._stopping or self.outage or self._backlog.item(path).problem):
+                if not (self._worker.stopping or self.outage or self._backlog.item(path).problem):
                     self.capture.receipts.refresh()
                     self._work([path], Outcome(), redo=False)
         except Exception:
-            if not self._stopping:
+            if not self._worker.stopping:
                 log.exception("capture of %s failed", path)
 
     def pending(self) -> tuple[dict[str, int], list[str]]:
@@ -130,7 +136,7 @@ class CaptureWorker:
         try:
             self._scan()
             lines = {path: self._first_new_line(path) for path in self._backlog.paths}
-            return {path: line for path, line in lines.items() if line}, self._extractive()
+            return {path: line for path, line in lines.items() if line}, self._with_verbatim_cards()
         finally:
             self.turn.release()
 
@@ -146,15 +152,15 @@ class CaptureWorker:
     def _note(self, change: Change) -> None:
         if change.folder or is_under(change.path, RECEIPTS):
             own = change.installed and self.turn.locked()
-            if own or change.path.partition("/")[0] not in ("", ".remefs", *SOURCES):
+            if own or change.path.partition("/")[0] not in ("", STATE, *SOURCES):
                 return
             self._unscanned = True
         elif is_source(change.path):
             self._backlog.add(change.path)
         else:
             return
-        if not self._wake.is_set():
-            self._wake.set()
+        if not self._worker.woken:
+            self._worker.wake()
 
     def _scan(self) -> None:
         if not self._unscanned:
@@ -178,38 +184,32 @@ class CaptureWorker:
 
     def _to_redo(self) -> list[str]:
         if not self.capture.look_for_moved():
-            return self._extractive()
+            return self._with_verbatim_cards()
         found = (path for top in SOURCES for path, _ in self._vault.folder.walk(top, holds_memory))
         return list(filter(is_source, found))
 
-    def _extractive(self) -> list[str]:
+    def _with_verbatim_cards(self) -> list[str]:
         found = self.capture.receipts.sources().items()
         return sorted(
-            s
-            for s, rs in found
-            if any(r.writer == EXTRACTIVE for r in rs) and is_source(s) and self._vault.folder.find(s)
+            s for s, rs in found if any(r.verbatim for r in rs) and is_source(s) and self._vault.folder.find(s)
         )
 
-    def _run(self, indexed: Callable[[], bool]) -> None:
-        while not self._stopping and not indexed():
-            time.sleep(0.05)
-        while not self._stopping:
-            self._wake.clear()
+    def _step(self) -> float | None:
+        if not self._indexed:  # Only the index knows which sources others have carded.
+            self._indexed = self._engine.wait_current(_BREATH)
+            if not self._indexed:
+                return _BREATH
+        elif not self._hurried and not self._worker.pause(_BREATH):
+            return None
+        with self.turn:
+            hurried, self._hurried = self._hurried, False
             try:
-                with self.turn:
-                    hurried, self._hurried = self._hurried, False
-                    self._scan()
-                    self._work(
-                        [path for path in self._backlog.due(hurried=hurried) if self._is_ours(path)],
-                        Outcome(),
-                        redo=False,
-                    )
+                self._scan()
+                self._work(list(filter(self._is_ours, self._backlog.due(hurried=hurried))), Outcome(), redo=False)
             except Exception:
-                if not self._stopping:
-                    log.exception("capture failed")
-                    self._backlog.pause()
-            self._wake.wait(self._backlog.time_to_next())
-            time.sleep(0 if self._hurried or self._stopping else 0.2)
+                self._backlog.pause()
+                raise
+        return self._backlog.time_to_next()
 
     def _is_ours(self, path: str) -> bool:
         """The machine that wrote a source gets an hour to capture it, so that two do not both pay for it."""
@@ -256,7 +256,7 @@ class CaptureWorker:
         except _Stopped:
             raise
         except Exception as error:  # A fault that one source brings out must not hold up the others.
-            if self._stopping:
+            if self._worker.stopping:
                 raise
             log.exception("capture of %s failed", path)
             self._backlog.failed(item, error)
@@ -264,7 +264,7 @@ class CaptureWorker:
         self._backlog.done(path, item)
 
     def _between(self) -> None:
-        if self._stopping:
+        if self._worker.stopping:
             raise _Stopped
         self._throttle.breathe()
 

@@ -4,9 +4,8 @@ import contextlib
 from collections.abc import Iterator
 from datetime import date
 
-from remefs.dream.interests import LIGHT_INTERESTS, interests_path
 from remefs.errors import Unreadable, cause
-from remefs.layout import DAILY
+from remefs.layout import LAYOUTS, is_private
 from remefs.notes.encoding import decode, one_line
 from remefs.notes.masks import without_keys
 from remefs.notes.statements import link_to
@@ -18,9 +17,10 @@ _TITLE, _NOTHING = "# To raise", "Nothing."
 
 
 def render_proactive(folder: Folder, access: Access, today: date) -> str:
-    for day, light in sorted(_days(folder), reverse=True):
-        path = interests_path(day, light=light)
-        if (day - today).days > 1 or not (light or access.shows(path)):
+    for day, path in sorted(_files(folder), key=lambda file: (file[0], is_private(file[1])), reverse=True):
+        # No caller is shown remefs's own state, so there each topic must name notes that the caller may see.
+        private = is_private(path)
+        if (day - today).days > 1 or not (private or access.shows(path)):
             continue
         try:
             topics = read_topics(decode(folder.read(path)))
@@ -29,16 +29,18 @@ def render_proactive(folder: Folder, access: Access, today: date) -> str:
         except (OSError, Unreadable) as error:
             return f"{_TITLE}\n\n{path} cannot be read: {cause(error)}.\n"
         if access.folders:
-            topics = [topic for topic in topics if (topic.paths or not light) and all(map(access.shows, topic.paths))]
+            topics = [t for t in topics if (t.paths or not private) and all(map(access.shows, t.paths))]
         return f"{_TITLE}\n\nAs of {day}.\n\n" + ("\n".join(map(_line, topics)) or _NOTHING) + "\n"
     return f"{_TITLE}\n\n{_NOTHING}\n"
 
 
-def _days(root: Folder) -> Iterator[tuple[date, bool]]:
-    for folder in (DAILY, LIGHT_INTERESTS):
-        for entry in root.entries(folder):
+def _files(root: Folder) -> Iterator[tuple[date, str]]:
+    """Of every layout, since a vault may have changed its own."""
+    for layout in LAYOUTS.values():
+        for entry in root.entries(layout.interests_folder):
             with contextlib.suppress(ValueError):
-                yield date.fromisoformat(entry.name.removesuffix(".yaml")), folder == LIGHT_INTERESTS
+                day = date.fromisoformat(entry.name.removesuffix(".yaml"))
+                yield day, layout.interests(day)
 
 
 def _line(topic: Topic) -> str:

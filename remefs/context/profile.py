@@ -7,8 +7,9 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from remefs.errors import Unreadable
-from remefs.layout import DIGEST, PERSONAL, is_dot_folder, is_indexed, is_under
-from remefs.notes.claims import ACTIVE, HABIT, MEMORY, PINNED, Claim, claims_in, link_to_claim
+from remefs.layout import DIGEST, MEMORY, PERSONAL, Layout, is_dot_folder, is_indexed, is_under
+from remefs.nlp.language import Language, Trait
+from remefs.notes.claims import ACTIVE, HABIT, PINNED, Claim, claims_in, link_to_claim
 from remefs.notes.encoding import decode, one_line
 from remefs.notes.header import read_header
 from remefs.notes.passages import prose_lines
@@ -22,21 +23,14 @@ _TITLE, _EMPTY = "# Profile\n", "\nNothing is known yet.\n"
 _STYLE, _STATED, _INFERRED, _FACTS = _PARTS = ("How to explain things", "Preferences", "Inferred, not stated", "Facts")
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(.*)")
 _NO_CLAIMS = ("sources", "related", "来源", "相关")
-_LIKING = re.compile(
-    r"\b(?:prefer\w*|(?:dis)?likes?|loves?|hates?|enjoys?|favou?rite|always|never|avoids?|wants?)\b"
-    r"|^(?:please|keep|use|don't|do not|explain|answer|reply|be)\b|喜欢|讨厌|偏好|最爱|不爱|不要|希望|^请",
-    re.IGNORECASE,
-)
-_EXPLAINING = re.compile(
-    r"\b(?:expla(?:in|nation)\w*|answers?|repl(?:y|ies)|responses?|examples?|analog(?:y|ies)|step.by.step|bullets?"
-    r"|concise|terse|verbose|wordy|jargon|diagrams?|summar(?:y|ies))\b|解释|讲解|回答|回复|举例|例子|简洁|简短|啰嗦|术语",
-    re.IGNORECASE,
-)
 
 
 class Entry(NamedTuple):
+    """A claim of the profile, and the heading that it goes under."""
+
     claim: Claim
     link: str
+    part: str
 
 
 def render_profile(entries: Iterable[Entry], budget: int, mask: Callable[[str], str] = str) -> str:
@@ -44,9 +38,9 @@ def render_profile(entries: Iterable[Entry], budget: int, mask: Callable[[str], 
     ranked: dict[str, list[Entry]] = {part: [] for part in _PARTS}
     said = set()
     for entry in sorted(entries, key=_rank):
-        if (part := _part(entry.claim)) and entry.claim.text.casefold() not in said:
+        if entry.claim.text.casefold() not in said:
             said.add(entry.claim.text.casefold())
-            ranked[part].append(entry)
+            ranked[entry.part].append(entry)
     del ranked[_FACTS][_MOST_FACTS:]
     room, shown = budget * BYTES_A_TOKEN - len(_TITLE), dict.fromkeys(_PARTS, "")
     for turn in zip_longest(*ranked.values()):
@@ -61,7 +55,8 @@ def render_profile(entries: Iterable[Entry], budget: int, mask: Callable[[str], 
     return _TITLE + ("".join(shown.values()) or ("\nNothing fits in profile_budget.\n" if said else _EMPTY))
 
 
-def personal_claims(path: str, text: str) -> Iterator[Entry]:
+def _personal_claims(path: str, text: str) -> Iterator[tuple[Claim, str]]:
+    """Each with the link to it."""
     lines = text.split("\n")
     header = read_header(lines)
     if any(status.lower() in ("superseded", "expired") for status in header.values("status")):
@@ -74,16 +69,17 @@ def personal_claims(path: str, text: str) -> Iterator[Entry]:
         elif (claim := claims.get(number)) and not any(title in _NO_CLAIMS for title in headings.values()):
             personal = any(title.startswith(("personal", "个人")) for title in headings.values())
             if personal or path != MEMORY:
-                yield Entry(claim, link_to_claim(path, claim) if claim.id else link_to(path, f"L{number}"))
+                yield claim, link_to_claim(path, claim) if claim.id else link_to(path, f"L{number}")
 
 
 class Profile:
-    """Needs no index and no owner of the vault. A note is read again only when it has changed."""
+    """The user's claims as a page. It needs no index, and a note is read again only when it has changed."""
 
-    def __init__(self, folder: Folder, access: Access, *, light: bool) -> None:
+    def __init__(self, folder: Folder, access: Access, language: Language, layout: Layout) -> None:
         self._folder = folder
         self._access = access
-        self._light = light
+        self._language = language
+        self._layout = layout
         self._known: dict[str, tuple[str, list[Entry]]] = {}
 
     def text(self, budget: int, mask: Callable[[str], str] = str) -> str:
@@ -92,8 +88,8 @@ class Profile:
 
         notes = list(self._folder.walk(DIGEST, leads_there))
         notes = [note for note in notes if is_under(note[0].lower(), PERSONAL) and note[0].lower().endswith(".md")]
-        if self._light and (memory := self._folder.find(MEMORY)):
-            notes.append((MEMORY, memory))
+        if (single := self._layout.claims_note) and (found := self._folder.find(single)):
+            notes.append((single, found))
         known = {}
         for path, status in notes:
             if self._access.shows(path) and is_indexed(path) and status.st_size <= _LARGEST_NOTE:
@@ -104,21 +100,29 @@ class Profile:
 
     def _read(self, path: str) -> list[Entry]:
         try:
-            return list(personal_claims(path, decode(self._folder.read(path))))
+            found = [pair for pair in _personal_claims(path, decode(self._folder.read(path))) if _belongs(pair[0])]
         except (OSError, Unreadable):
             return []
+        texts = [claim.text for claim, _ in found]
+        wishes, styles = (self._language.detect(trait, texts) for trait in (Trait.WISH, Trait.ABOUT_STYLE))
+        return [
+            Entry(claim, link, _part(claim, is_wish=wish, about_style=style))
+            for (claim, link), wish, style in zip(found, wishes, styles, strict=True)
+        ]
 
 
 def _is_inferred(claim: Claim) -> bool:
     return claim.kind in ("implied-preference", HABIT)
 
 
-def _part(claim: Claim) -> str | None:
-    if claim.status != ACTIVE or not claim.trusted or claim.box or claim.kind in ("event", "open-item"):
-        return None
+def _belongs(claim: Claim) -> bool:
+    return claim.status == ACTIVE and claim.trusted and not claim.box and claim.kind not in ("event", "open-item")
+
+
+def _part(claim: Claim, *, is_wish: bool, about_style: bool) -> str:
     # People seldom tag what they write.
-    if claim.kind == "preference" or _is_inferred(claim) or (claim.protected and _LIKING.search(claim.text)):
-        return _STYLE if _EXPLAINING.search(claim.text) else _INFERRED if _is_inferred(claim) else _STATED
+    if claim.kind == "preference" or _is_inferred(claim) or (claim.protected and is_wish):
+        return _STYLE if about_style else _INFERRED if _is_inferred(claim) else _STATED
     return _FACTS
 
 

@@ -15,6 +15,8 @@ _NOT_BY_REMEFS = "path = ? AND (program = ? OR program LIKE 'another tool%')"
 
 
 class ChangedFiles:
+    """The files that have changed since the last dream."""
+
     def __init__(self, archive: Archive) -> None:
         self._archive = archive
         journal = self._journal = archive.journal

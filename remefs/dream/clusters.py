@@ -23,6 +23,8 @@ _SMALLEST, _LARGEST, _CLAIMS_EACH = 3, 12, 2
 
 
 class Clusters:
+    """Writes the summaries that a dream's changes touch."""
+
     def __init__(self, digest: Digest, changeset: Changeset, lookup: Lookup) -> None:
         self._lookup = lookup
         self._digest = digest

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from remefs.config.settings import Settings
-from remefs.dream.decisions import CORROBORATE, SKIP, Decision, Judge
+from remefs.dream.decisions import CORROBORATE, SKIP, Decision, Judge, JudgeContext
 from remefs.dream.digest import Digest
 from remefs.dream.ledger import PASSED, REJECTED, Ledger
 from remefs.dream.note import Line
@@ -21,6 +21,8 @@ _MAY_BE_DELETED = "the record of earlier dreams is lost, and a person may have d
 
 
 class Consolidator:
+    """Takes a dream's units through the judge and the rules, and collects what came of them."""
+
     def __init__(self, digest: Digest, ledger: Ledger, reviser: Reviser, settings: Settings) -> None:
         self._digest = digest
         self._ledger = ledger
@@ -33,7 +35,9 @@ class Consolidator:
         self.paused: str | None = None
         """Why some units are left for the next dream."""
 
-    def fold(self, units: list[Unit], judge: Judge, between: Callable[[], None], unsure: set[str]) -> None:
+    def fold(
+        self, units: list[Unit], judge: Judge, context: JudgeContext, between: Callable[[], None], unsure: set[str]
+    ) -> None:
         """`unsure` are the keys of units that an earlier dream may have dealt with, though there is no record of it."""
         bad, new = 0, []
         for unit in units:
@@ -44,7 +48,7 @@ class Consolidator:
         for batch in _batches(new, judge.batch_size):
             between()
             try:
-                decisions = judge.decide(batch)
+                decisions = judge.decide(batch, context)
             except (Outage, BadAnswer) as error:
                 self.paused, bad = cause(error), bad + 1
                 if isinstance(error, Outage) or bad == _BAD_ANSWERS:

@@ -1,10 +1,14 @@
 """What a judge proposes for a unit. Code checks it and changes the notes."""
 
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
 from typing import Protocol
 
+from remefs.dream.digest import Digest
 from remefs.dream.note import Line
 from remefs.dream.units import Unit
+from remefs.memory.skills.skill import Skill
 
 CREATE, CORROBORATE, REFINE, CORRECT, INVALIDATE, SKIP = ACTIONS = (
     "create",
@@ -31,6 +35,8 @@ class Place:
 
 @dataclass(frozen=True, slots=True)
 class Decision:
+    """What is to become of one unit."""
+
     action: str
     place: Place
     target: Line | Unit | None = None
@@ -44,8 +50,26 @@ class Decision:
     """The statement becomes current even if it is the older."""
 
 
-class Judge(Protocol):
-    batch_size: int
+@dataclass(frozen=True, slots=True)
+class JudgeContext:
+    """What a judge may know of the dream that asks it."""
 
-    def decide(self, units: list[Unit]) -> list[Decision]:
+    digest: Digest
+    mentions: Counter[str] = field(default_factory=Counter)
+    """How many of the dream's units have each name."""
+    retold: Collection[str] = ()
+    """The keys of units whose evidence an earlier dream has used."""
+    skills: Sequence[Skill] = ()
+
+
+class Judge(Protocol):
+    """Decides how new statements bear on the claims, and declares how it is to be run."""
+
+    batch_size: int
+    takes_skills: bool
+
+    def decide(self, units: list[Unit], context: JudgeContext) -> list[Decision]:
         """One for each unit. Raises `Outage` or `BadAnswer`."""
+
+    def forget_answers(self) -> None:
+        """Drop whatever it keeps for a dream that has to try again or follows a dry run."""

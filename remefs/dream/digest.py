@@ -11,10 +11,11 @@ from remefs.dream.note import LastingNote, Line, new_note
 from remefs.dream.units import Unit
 from remefs.journal.changeset import Changeset
 from remefs.journal.resolver import CONFLICT_COPY
-from remefs.layout import DIGEST, WIKI, parent
+from remefs.layout import DIGEST, WIKI, Layout, parent
 from remefs.memory.cards import slug
-from remefs.nlp.rules.relations import gist, overlap, slot, wording
-from remefs.notes.claims import HABIT, MEMORY, Cite, Claim, claim_line
+from remefs.nlp.language import Language
+from remefs.nlp.wording import gist, overlap, wording
+from remefs.notes.claims import HABIT, Cite, Claim, claim_line
 from remefs.vault.folder import Folder
 from remefs.vault.modes import Provenance
 
@@ -36,8 +37,12 @@ def _is_spent_copy(note: LastingNote) -> bool:
 
 
 class Digest:
-    def __init__(self, changeset: Changeset, folder: Folder, lookup: Lookup, *, light: bool) -> None:
-        self.light = light
+    """The notes that hold claims, with this dream's changes."""
+
+    def __init__(
+        self, changeset: Changeset, folder: Folder, lookup: Lookup, language: Language, layout: Layout
+    ) -> None:
+        self.layout = layout
         self.notes: dict[str, LastingNote] = {}
         self.touched: dict[Line, None] = {}
         """The claims that this dream made or changed."""
@@ -45,6 +50,7 @@ class Digest:
         self._changeset = changeset
         self._folder = folder
         self._lookup = lookup
+        self._language = language
         self._known: dict[Line, None] = {}
         self._by_word: dict[object, list[Line]] = defaultdict(list)
         self._citing: dict[str, dict[str, list[Spot]]] = {}
@@ -69,7 +75,7 @@ class Digest:
         base = f"{DIGEST}/{area}/{slug(subject)}"
         for n in itertools.count(self._parts.get(base, 1)):
             own = self._lookup.note_named(f"{DIGEST}/{area}", subject, slug(subject)) if n == 1 else None
-            path = own or f"{base}{f'-{n}' * (n > 1)}.md"
+            path = own or (f"{base}-{n}.md" if n > 1 else f"{base}.md")
             found = self._folder.find(path)
             if not found or stat.S_ISREG(found.st_mode):
                 note = self.open(path, new_note(subject, kind))
@@ -79,15 +85,15 @@ class Digest:
         raise AssertionError
 
     def add(self, claim: Claim, area: str, subject: str, kind: str) -> Line:
-        if self.light:
-            line = self.open(MEMORY, "# Memory\n").add(claim_line(claim), f"## {area}: {subject}")
+        if path := self.layout.claims_note:
+            line = self.open(path, "# Memory\n").add(claim_line(claim), f"## {area}: {subject}")
         else:
             line = self.note_for(area, subject, kind).add(claim_line(claim))
         return self._note_new(line, claim)
 
     def add_beside(self, other: Line, claim: Claim) -> Line:
-        if self.light or len(other.note.lines) < 2 * _MOST_LINES:
-            heading = other.heading if self.light else ""
+        if self.layout.claims_note or len(other.note.lines) < 2 * _MOST_LINES:
+            heading = other.heading if self.layout.claims_note else ""
             return self._note_new(other.note.add(claim_line(claim), heading), claim)
         return self.add(claim, self.area_of(other), other.note.name, "topic")
 
@@ -102,10 +108,10 @@ class Digest:
         name = parent(line.note.path).removeprefix(f"{DIGEST}/").partition("/")[0]
         if not parent(line.note.path):
             name = line.heading.removeprefix("## ").partition(":")[0]
-        return name if name in AREAS else "personal" if self.light else "wiki"
+        return name if name in AREAS else "personal" if self.layout.claims_note else "wiki"
 
     def exists(self, claim_id: str) -> bool:
-        return claim_id in self._by_id or self._lookup.has_claim(claim_id)
+        return claim_id in self._by_id or self._lookup.path_of(claim_id) is not None
 
     def find(self, path: str, claim_id: str, text: str) -> Line | None:
         """By its id, wherever it has been moved; or by its words."""
@@ -120,11 +126,12 @@ class Digest:
 
     def recall(self, text: str, limit: int, *, by_meaning: bool = False) -> list[Line]:
         """The claims that are most like a statement, whatever their status."""
+        slot = self._language.slot(text)
         meant = list(self.lines_at(self._lookup.by_meaning(text))) if by_meaning else []
-        for line in (*self.lines_at(self._lookup.by_words(text, loosely=by_meaning)), *meant):
+        for line in (*self.lines_at(self._lookup.by_words(text, slot, loosely=by_meaning)), *meant):
             self._learn(line)
         shared = Counter(line for word in gist(text) for line in self._by_word[word][-_LATEST:])
-        rivals = self._by_word[place[:2]][-limit:] if (place := slot(text)) else []
+        rivals = self._by_word[slot][-limit:] if slot else []
         alike = sorted((line for line, _ in shared.most_common(4 * limit)), key=lambda x: -overlap(text, x.claim.text))
         return [line for line in dict.fromkeys((*rivals, *alike[:limit], *meant)) if not line.gone]
 
@@ -172,7 +179,7 @@ class Digest:
     def _learn(self, line: Line) -> None:
         if line not in self._known:
             self._known[line] = None
-            for word in (*gist(line.claim.text), *([place[:2]] if (place := slot(line.claim.text)) else [])):
+            for word in filter(None, (*gist(line.claim.text), self._language.slot(line.claim.text))):
                 self._by_word[word].append(line)
 
     def lines_at(self, places: list[tuple[str, int]]) -> Iterator[Line]:

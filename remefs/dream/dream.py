@@ -1,16 +1,17 @@
 """One dream, from the cards that are new to one changeset."""
 
 import contextlib
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
-from typing import Any
 
 from remefs.config.settings import Settings
 from remefs.dream import proposals
 from remefs.dream.changed import ChangedFiles
 from remefs.dream.clusters import Clusters
 from remefs.dream.consolidate import Consolidator
+from remefs.dream.decisions import Judge, JudgeContext
 from remefs.dream.digest import Digest
 from remefs.dream.expiry import expire
 from remefs.dream.habits import form_habits
@@ -18,15 +19,14 @@ from remefs.dream.interests import plan_interests
 from remefs.dream.ledger import Ledger
 from remefs.dream.lookup import Lookup
 from remefs.dream.mending import drop_stale_backlinks, mend_links
-from remefs.dream.model_judge import ModelJudge
 from remefs.dream.overflow import keep_within
 from remefs.dream.report import REPORT, render_report
 from remefs.dream.revising import Reviser
-from remefs.dream.rule_judge import RuleJudge
 from remefs.dream.twins import merge_twins
 from remefs.dream.units import CardReader, Unit, is_card
+from remefs.dream.usage import ClaimUsage
 from remefs.errors import Unreadable
-from remefs.index.claims import Placed
+from remefs.index.claims import ClaimTable, Placed
 from remefs.index.reader import MAX_TEXT, Reader
 from remefs.journal.archive import Archive
 from remefs.journal.changeset import Changeset
@@ -35,10 +35,10 @@ from remefs.journal.hand_edits import LEDGER
 from remefs.layout import STATE
 from remefs.memory.evidence import Evidence
 from remefs.memory.skills.bank import Bank
+from remefs.nlp.language import Language
 from remefs.notes.claims import DREAM, holds_claims, without_comment
 from remefs.notes.encoding import decode
 from remefs.notes.topics import read_topics
-from remefs.search.reply import BYTES_A_TOKEN
 from remefs.vault.changes import Author
 from remefs.vault.folder import Folder, day_changed
 
@@ -55,13 +55,18 @@ class Parts:
     archive: Archive
     lookup: Lookup
     settings: Settings
-    ask: Callable[[str], Any] | None
-    """The chat model, if there is one."""
-    last_used: Callable[[str], date | None]
+    language: Language
+    judge: Judge
+    usage: ClaimUsage
+
+    def digest(self, changeset: Changeset) -> Digest:
+        return Digest(changeset, self.folder, self.lookup, self.language, self.settings.vault_layout)
 
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
+    """What a dream reports, and the files that it changed."""
+
     report: str
     paths: tuple[str, ...] = ()
     paused: str | None = None
@@ -70,18 +75,18 @@ class Outcome:
 
 
 class Dream:
-    """Nothing is written until `commit`, and no lock is held while the model thinks."""
+    """One dream. Nothing is written until `commit`, and no lock is held while the model thinks."""
 
     def __init__(self, parts: Parts, today: date) -> None:
         self._parts = parts
         self._today = today
-        self._light = parts.settings.layout == "light"
-        self._news = ChangedFiles(parts.archive)
+        self._layout = parts.settings.vault_layout
+        self._changed_files = ChangedFiles(parts.archive)
         self._changeset = Changeset(parts.archive.checkout)
-        self._ledger = Ledger(self._changeset, self._news.harmed_ledgers())
-        self._digest = Digest(self._changeset, parts.folder, parts.lookup, light=self._light)
+        self._ledger = Ledger(self._changeset, self._changed_files.harmed_ledgers())
+        self._digest = parts.digest(self._changeset)
         self._evidence = Evidence(parts.folder, parts.reader)
-        self._folding = Consolidator(self._digest, self._ledger, Reviser(self._digest, today), parts.settings)
+        self._consolidator = Consolidator(self._digest, self._ledger, Reviser(self._digest, today), parts.settings)
         self._units: list[Unit] = []
         self._more = False
         self._report = ""
@@ -94,8 +99,8 @@ class Dream:
     def _new_units(self, at_most: int, between: Callable[[], None]) -> list[Unit]:
         """In the order in which they were said."""
         folder, found = self._parts.folder, dict[str, Unit]()
-        reader = CardReader(self._evidence, self._parts.lookup.resolve)
-        for path in (path for path in self._news.paths if is_card(path, light=self._light)):
+        reader = CardReader(self._evidence, self._parts.lookup, self._parts.language)
+        for path in (path for path in self._changed_files.paths if is_card(path, self._layout)):
             between()
             if len(found) >= at_most:
                 self._more = True
@@ -111,44 +116,47 @@ class Dream:
     def plan(self, between: Callable[[], None]) -> None:
         """`between` is called before each step, and may raise to stop."""
         self._ledger.refuse_if_newer()
-        parts, digest, folding = self._parts, self._digest, self._folding
+        parts, digest, consolidator = self._parts, self._digest, self._consolidator
         units = self._units = self._new_units(MOST_UNITS, between)
-        edited_notes = any(map(holds_claims, self._news.paths))
-        merged = list(merge_twins(digest, parts.lookup, met=self._news.ledger_changed)) if edited_notes else []
-        by_words = RuleJudge(digest, units, {unit.key for unit in units if self._ledger.outcomes_of(unit)})
-        skills = list(Bank(parts.folder).skills.values())
-        judge = ModelJudge(parts.ask, digest, by_words, skills) if parts.ask else by_words
-        folding.fold(units, judge, between, self._maybe_dreamt(units))
+        edited_notes = any(map(holds_claims, self._changed_files.paths))
+        merged = list(merge_twins(digest, parts.lookup, met=self._changed_files.ledger_changed)) if edited_notes else []
+        consolidator.fold(units, parts.judge, self._context(units), between, self._maybe_dreamt(units))
         between()
-        steps = merged + folding.steps + list(form_habits(digest, parts.settings.rules))
-        steps += expire(digest, parts.lookup, parts.settings, self._today, parts.last_used)
-        steps += mend_links(digest, parts.lookup, self._evidence, self._news.edited)
-        drop_stale_backlinks(digest, parts.lookup, self._news.edited)
-        if self._light:
-            steps += keep_within(digest, parts.settings.memory_budget * BYTES_A_TOKEN)
+        steps = merged + consolidator.steps + list(form_habits(digest, parts.language, parts.settings.rules))
+        steps += expire(digest, parts.lookup, parts.settings, self._today, parts.usage)
+        steps += mend_links(digest, parts.lookup, self._evidence, self._changed_files.edited)
+        drop_stale_backlinks(digest, parts.lookup, self._changed_files.edited)
+        steps += keep_within(digest, parts.settings.memory_budget)
         changed = [path for path, note in digest.notes.items() if note.changed]
-        written = Clusters(digest, self._changeset, parts.lookup).summarise([*changed, *self._news.edited])
+        written = Clusters(digest, self._changeset, parts.lookup).summarise([*changed, *self._changed_files.edited])
         digest.save()
-        if interests := plan_interests(self._today, self._claims, self._changeset.read, light=self._light):
+        if interests := plan_interests(self._today, self._newest, self._changeset.read, self._layout):
             self._changeset.write(*interests)
             digest.provenance.add(interests[0], (path for topic in read_topics(interests[1]) for path in topic.paths))
             written.append(interests[0])
-        for proposal in folding.proposals:
+        for proposal in consolidator.proposals:
             self._changeset.write(proposals.path_of(proposal.name), proposal.text())
             digest.provenance.add(proposals.path_of(proposal.name), proposal.sources)
         self._ledger.save()
         digest.provenance.add(LEDGER, (path for unit in units for path in unit.sources))
         if self._changeset.paths:
-            told = steps, folding.proposals, written, folding.passed
+            told = steps, consolidator.proposals, written, consolidator.passed
             digest.provenance.add(REPORT, (*self._changeset.paths, *(step.line.note.path for step in steps)))
             self._changeset.write(REPORT, f"# {self._today}\n\n{render_report(*told, words=False)}")
             self._report = render_report(*told, words=True)
 
+    def _context(self, units: list[Unit]) -> JudgeContext:
+        parts = self._parts
+        mentions = Counter(name for unit in units for name in parts.language.names(unit.text))
+        retold = {unit.key for unit in units if self._ledger.outcomes_of(unit)}
+        skills = list(Bank(parts.folder).skills.values()) if parts.judge.takes_skills else []
+        return JudgeContext(self._digest, mentions, retold, skills)
+
     def _maybe_dreamt(self, units: list[Unit]) -> set[str]:
         """If the ledger was lost with its history, the keys of the units that were there for the dreams it recorded."""
-        if not (units and self._news.ledger_changed):
+        if not (units and self._changed_files.ledger_changed):
             return set()
-        known, made = self._ledger.claims(), self._parts.lookup.claims("instr(written, ' made=')")
+        known, made = self._ledger.claims(), self._parts.lookup.claims(ClaimTable.made_by_dreams)
         unrecorded = [claim for _, _, claim in made if claim.owner == DREAM and claim.id not in known]
         last = max((claim.made for claim in unrecorded if claim.made), default=date.min)
         cited = {link.target for claim in unrecorded for cite in claim.evidence if (link := cite.target)}
@@ -172,19 +180,20 @@ class Dream:
             if gone := next((path for path in cited if not parts.folder.find(path)), None):
                 raise Moved(f"{gone} has just been moved or deleted; try again")
             change = self._changeset.commit(by, self._digest.provenance)
-            if not (self._more or self._folding.paused):
-                self._news.dealt_with(change)
+            if not (self._more or self._consolidator.paused):
+                self._changed_files.dealt_with(change)
         return self._outcome(f"\n`remefs undo {change}` takes it back.\n", paths)
 
     def _outcome(self, ending: str, paths: tuple[str, ...]) -> Outcome:
-        paused = self._folding.paused
+        paused = self._consolidator.paused
         report = self._report + ending if self._report else "" if paused else "Nothing new to dream about.\n"
         return Outcome(report, paths, paused, self._more and not paused)
 
-    def _claims(self, where: str, *values: object) -> list[Placed]:
+    def _newest(self, kind: str, limit: int) -> list[Placed]:
         """As they will be after this dream."""
         mine = {line.claim.id: line for line in sorted(self._digest.touched, key=lambda line: not line.gone)}
         gone = {x.claim.id for note in self._digest.notes.values() for x in note.as_read if x.gone and x.parsed}
         replaced = {*mine, *gone}
-        old = [placed for placed in self._parts.lookup.claims(where, *values) if placed.claim.id not in replaced]
+        indexed = self._parts.lookup.claims(lambda claims: claims.newest(kind, limit))
+        old = [placed for placed in indexed if placed.claim.id not in replaced]
         return old + [Placed(line.note.path, 0, line.claim) for line in mine.values() if not line.gone]

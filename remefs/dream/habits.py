@@ -9,8 +9,10 @@ from remefs.config.rules import Rule, rule_for
 from remefs.dream.digest import Digest
 from remefs.dream.note import Line
 from remefs.dream.revising import Step
-from remefs.nlp.rules.relations import gist, leading_name, names_in, without_dates
-from remefs.nlp.rules.verbatim import rewritten
+from remefs.nlp.dating import capitalised
+from remefs.nlp.language import Language
+from remefs.nlp.verbatim import rewritten
+from remefs.nlp.wording import gist, without_dates
 from remefs.notes.claims import ACTIVE, HABIT, Claim
 from remefs.notes.terms import is_unspaced
 
@@ -20,7 +22,7 @@ _ALIKE = 0.7
 _COUNT = re.compile(r" \(a habit: \d+ times\)$|（习惯，共 \d+ 次）$")
 
 
-def form_habits(digest: Digest, rules: Mapping[str, Rule]) -> Iterator[Step]:
+def form_habits(digest: Digest, language: Language, rules: Mapping[str, Rule]) -> Iterator[Step]:
     for line in list(digest.touched):
         claim = line.claim
         if (
@@ -31,7 +33,9 @@ def form_habits(digest: Digest, rules: Mapping[str, Rule]) -> Iterator[Step]:
         ):
             continue
         alike = {
-            other for other in digest.recall(claim.text, 12) if _can_join(other.claim) and _alike(claim, other.claim)
+            other
+            for other in digest.recall(claim.text, 12)
+            if _can_join(other.claim) and _alike(claim, other.claim, language)
         }
         run = _run_around(line, sorted(alike | {line}, key=lambda other: (_days(other.claim), other.claim.id)))
         claims = [member.claim for member in run]
@@ -54,18 +58,17 @@ def form_habits(digest: Digest, rules: Mapping[str, Rule]) -> Iterator[Step]:
 
 
 def _as_a_habit(event: str) -> str:
-    words = without_dates(event)
-    return words[:1].upper() + words[1:]
+    return capitalised(without_dates(event))
 
 
 def _can_join(claim: Claim) -> bool:
     return claim.kind in ("event", HABIT) and claim.status == ACTIVE and not claim.protected and claim.trusted
 
 
-def _alike(a: Claim, b: Claim) -> bool:
+def _alike(a: Claim, b: Claim, language: Language) -> bool:
     texts = [_COUNT.sub("", claim.text) for claim in (a, b)]
     one, other = ({word for word in gist(text) if not word[0].isdigit()} for text in texts)
-    same_names = len({(leading_name(text), *names_in(text)) for text in texts}) == 1
+    same_names = len({(language.subject(text), *language.names(text)) for text in texts}) == 1
     return same_names and len(one & other) >= max(2, _ALIKE * len(one | other))
 
 

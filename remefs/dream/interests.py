@@ -8,14 +8,13 @@ from datetime import date, timedelta
 
 from remefs.errors import Unreadable
 from remefs.index.claims import Placed
-from remefs.layout import DAILY, DREAMS, PERSONAL, is_in
-from remefs.notes.claims import ACTIVE, HABIT, MEMORY, OVERFLOW, PINNED, Claim
+from remefs.layout import MEMORY, OVERFLOW, PERSONAL, Layout, is_in
+from remefs.notes.claims import ACTIVE, HABIT, PINNED, Claim
 from remefs.notes.note import stem
 from remefs.notes.periods import find_periods
 from remefs.notes.statements import KINDS
 from remefs.notes.topics import FOLLOW_UP, INTEREST, Topic, is_as_written, read_topics, write_topics
 
-LIGHT_INTERESTS = f"{DREAMS}/interests"
 _OPEN = "open-item"
 _NEWEST = 300
 """Claims of each kind that are looked at, which keeps the cost apart from the vault's size."""
@@ -27,27 +26,23 @@ _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
 _WEEKDAY = re.compile(rf"\b({'|'.join(_WEEKDAYS)})\b|(?:周|星期|礼拜)([一二三四五六日天])", re.IGNORECASE | re.ASCII)
 
 
-def interests_path(day: date, *, light: bool) -> str:
-    return f"{LIGHT_INTERESTS}/{day}.yaml" if light else f"{DAILY}/{day}/interests.yaml"
-
-
 def plan_interests(
-    today: date, claims: Callable[..., list[Placed]], read: Callable[[str], str | None], *, light: bool
+    today: date, newest: Callable[[str, int], list[Placed]], read: Callable[[str], str | None], layout: Layout
 ) -> tuple[str, str] | None:
     """The path and text of today's file, or None if it needs no writing.
 
-    `claims` is `ClaimTable.select`, and may add claims that do not match: of two with one id the later counts.
+    `newest` is `ClaimTable.newest`, and may add claims that do not match: of two with one id the later counts.
     """
-    path = interests_path(today, light=light)
+    path = layout.interests(today)
     old = (read(path) or "").lstrip("\ufeff").replace("\r\n", "\n")
     if old.strip() and not is_as_written(old):
         return None
     raised: set[str] = set()
     for back in range(1, _WEEK + 1):
         with contextlib.suppress(Unreadable):
-            earlier = read(interests_path(today - timedelta(back), light=light)) or ""
+            earlier = read(layout.interests(today - timedelta(back))) or ""
             raised.update(topic.id for topic in read_topics(earlier))
-    live, topics = _live(claims), list[Topic]()
+    live, topics = _live(newest), list[Topic]()
     for candidates in (_coming_up(live, today), _still_open(live), _recurring(live, today)):
         enough = len(topics) + _EACH
         for topic in candidates:
@@ -59,12 +54,11 @@ def plan_interests(
     return (path, text) if text != old and (topics or old.strip()) else None
 
 
-def _live(claims: Callable[..., list[Placed]]) -> list[Placed]:
+def _live(newest: Callable[[str, int], list[Placed]]) -> list[Placed]:
     """Newest first."""
     live = []
     for kind in (*KINDS, HABIT):
-        where = f"status = ? AND kind = ? ORDER BY seen DESC, c.id LIMIT {_NEWEST}"
-        latest = {placed.claim.id: placed for placed in claims(where, ACTIVE, kind)}
+        latest = {placed.claim.id: placed for placed in newest(kind, _NEWEST)}
         found = [placed for placed in latest.values() if placed.claim.kind == kind and placed.claim.status == ACTIVE]
         live += sorted(found, key=_newness)[:_NEWEST]
     return sorted((placed for placed in live if placed.claim.trusted and not placed.claim.box.strip()), key=_newness)

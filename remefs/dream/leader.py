@@ -36,8 +36,9 @@ class _Bid(NamedTuple):
 
 
 class LeaderElection:
-    """Each replica that bids writes a file of its own, so bids never conflict, and all rank them alike.
+    """Picks the one replica that dreams, from the replicas' bids.
 
+    Each replica that bids writes a file of its own, so bids never conflict, and all rank them alike.
     A bid lapses unless its replica dreams. If a wrong clock lets two dream, the next dream merges what they doubled.
     """
 

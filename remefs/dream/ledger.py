@@ -22,6 +22,8 @@ _SETTLED = re.compile(
 
 
 class Ledger:
+    """The ledger as one changeset reads and extends it."""
+
     def __init__(self, changeset: Changeset, harmed: Iterable[str] = ()) -> None:
         """`harmed` are earlier texts of the ledger, from which lines may have been lost. Those are put back."""
         self._changeset = changeset
@@ -60,7 +62,7 @@ class Ledger:
             self._changeset.write(LEDGER, self._text + "".join(self._added))
 
     def _outcomes(self, key: str, needle: str) -> list[str]:
-        # A night's few units are looked for in the text. Only many are worth parsing it for.
+        # A day's few units are looked for in the text. Only many are worth parsing it for.
         self._lookups += 1
         if self._lookups == _FEW:
             for first, outcome, *evidence in (row for line in self._text.split("\n") if len(row := line.split()) > 1):

@@ -2,18 +2,19 @@
 
 import os
 from collections.abc import Callable
-from typing import Any
 
 from remefs.index import blocks as layout
-from remefs.index.claims import Placed
+from remefs.index.claims import ClaimTable, Placed
 from remefs.index.graph import Edge, link_key, resolve
 from remefs.index.scope import Scope
 from remefs.index.store import Store
 from remefs.layout import is_under
-from remefs.nlp.rules.relations import SLOT_WORDS, gist, slot, wording
+from remefs.nlp.language import Slot
+from remefs.nlp.wording import gist, wording
 from remefs.notes.claims import LASTING, holds_claims
 from remefs.notes.links import Link
 from remefs.notes.terms import code, terms
+from remefs.search.engine import SearchEngine
 
 _BLOCKS, _PASSAGES = 5, 6
 _FIRST_PERSON = {wording(word): [tuple(terms(word))] for word in ("I", "我")}
@@ -23,31 +24,37 @@ Spot = tuple[str, int]
 
 
 class Lookup:
-    def __init__(self, read: Callable[[Callable[[Store], Any]], Any], by_meaning: Callable[[str], list[Spot]]) -> None:
-        """`read` runs a function on the current index. `by_meaning` searches the lasting notes."""
-        self._read = read
-        self.by_meaning = by_meaning
+    """The dream's questions to the index."""
 
-    def by_words(self, text: str, *, loosely: bool) -> list[Spot]:
+    def __init__(self, engine: SearchEngine) -> None:
+        self._engine = engine
+        self._read = engine.read
+
+    def by_meaning(self, text: str) -> list[Spot]:
+        if not self._engine.vectors:
+            return []
+        options = [("in", ":".join(LASTING)), ("k", "3"), ("hops", "0"), ("preset", "default")]
+        hits = self._engine.search(text.replace('"', " "), options, [], explain=False).hits
+        return [(hit.path, line) for hit in hits for line in range(hit.start_line, hit.end_line + 1)[:3]]
+
+    def by_words(self, text: str, slot: Slot | None, *, loosely: bool) -> list[Spot]:
         """The lines of lasting notes that share most of a statement's words, or may give its slot another value."""
-        words, place = gist(text), slot(text)
-        verbs, whose = (SLOT_WORDS.get(place[0], []), place[1]) if place else ([], ())
+        words = gist(text)
+        verbs, whose = (slot.cues, slot.owner) if slot else ((), ())
         owners = [whose, *_FIRST_PERSON.get(whose, ())] if verbs else []
 
         def search(store: Store) -> list[Spot]:
             found = _lines_with(store, sorted(words)[:40], 0 if loosely else len(words) / 2)
             return found + [spot for who in owners for spot in _lines_with(store, [*verbs, *who], len(who) + 1)]
 
-        return list(self._read(search))
+        return self._read(search)
 
-    def claims(self, where: str, *values: object) -> list[Placed]:
-        return list(self._read(lambda store: store.catalog.claims.select(where, *values)))
+    def claims(self, query: Callable[[ClaimTable], list[Placed]]) -> list[Placed]:
+        return self._read(lambda store: query(store.catalog.claims))
 
     def path_of(self, claim_id: str) -> str | None:
-        return next((placed.path for placed in self.claims("c.id = ?", claim_id)), None)
-
-    def has_claim(self, claim_id: str) -> bool:
-        return self.path_of(claim_id) is not None
+        placed = self._read(lambda store: store.catalog.claims.named(claim_id))
+        return placed.path if placed else None
 
     def note_named(self, folder: str, *names: str) -> str | None:
         paths = self._read(lambda store: [p for name in names for p in store.graph.namesakes(link_key(name))])

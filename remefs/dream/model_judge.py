@@ -1,7 +1,6 @@
 """The judge that asks a chat model. Of its answer, only choices and the statements' own words are used."""
 
 import re
-from collections.abc import Callable
 from dataclasses import replace
 from importlib.resources import files
 from typing import Any
@@ -16,26 +15,28 @@ from remefs.dream.decisions import (
     REFINE,
     SKIP,
     Decision,
+    Judge,
+    JudgeContext,
     Place,
 )
-from remefs.dream.digest import AREAS, Digest
+from remefs.dream.digest import AREAS
 from remefs.dream.note import Line
-from remefs.dream.rule_judge import RuleJudge
 from remefs.dream.units import Unit
 from remefs.memory.schemas import TEXT, array, choice, record
 from remefs.memory.skills.controller import for_dream, listing
-from remefs.memory.skills.skill import Skill
-from remefs.models.chat import BadAnswer, TooMuch
-from remefs.nlp.rules import relations as likeness
-from remefs.nlp.rules.verbatim import verbatim_spans
+from remefs.memory.token_budget import TokenBudget
+from remefs.models.chat import BadAnswer, Chat, TooMuch
+from remefs.nlp.language import Language, Relation
+from remefs.nlp.verbatim import verbatim_spans
+from remefs.nlp.wording import gist, without_dates, without_speaker
 from remefs.notes.claims import ACTIVE, HABIT, PINNED
 from remefs.notes.encoding import clean
 from remefs.notes.masks import without_keys
 from remefs.notes.statements import KINDS, as_plain_text
 from remefs.notes.terms import terms
 
-INSTRUCTIONS = files(__package__).joinpath("prompt.txt").read_text("utf-8")
-SCHEMA = record(
+_INSTRUCTIONS = files(__package__).joinpath("prompt.txt").read_text("utf-8")
+_SCHEMA = record(
     decisions=array(
         record(
             statement={"type": "integer"},
@@ -53,31 +54,39 @@ SCHEMA = record(
 )
 _RECALLED, _MOST_KNOWN, _SHOWN = 4, 24, 240
 _SURE = 0.5
+_ANSWER_TOKENS = 2000
 
 
 class ModelJudge:
+    """Asks a chat model about what the `fallback` does not know already, and checks the answer."""
+
     batch_size = 10
+    takes_skills = True
 
-    def __init__(self, ask: Callable[[str], Any], digest: Digest, by_words: RuleJudge, skills: list[Skill]) -> None:
-        self._skills = skills
-        self._ask = ask
-        self._digest = digest
-        self._by_words = by_words
+    def __init__(self, chat: Chat, token_budget: TokenBudget, language: Language, fallback: Judge) -> None:
+        self._chat = chat
+        self._token_budget = token_budget
+        self._language = language
+        self._fallback = fallback
+        self._answers: dict[str, Any] = {}
 
-    def decide(self, units: list[Unit]) -> list[Decision]:
-        plain = dict(zip(units, self._by_words.decide(units), strict=True))
+    def forget_answers(self) -> None:
+        self._answers.clear()
+
+    def decide(self, units: list[Unit], context: JudgeContext) -> list[Decision]:
+        plain = dict(zip(units, self._fallback.decide(units, context), strict=True))
         asked = [unit for unit in units if plain[unit].action != CORROBORATE]
-        judged = dict(zip(asked, self._judge(asked, plain) if asked else (), strict=True))
+        judged = dict(zip(asked, self._judge(asked, plain, context) if asked else (), strict=True))
         return [judged.get(unit, plain[unit]) for unit in units]
 
-    def _judge(self, units: list[Unit], plain: dict[Unit, Decision]) -> list[Decision]:
-        recalled = [self._digest.recall(unit.text, _RECALLED, by_meaning=True) for unit in units]
+    def _judge(self, units: list[Unit], plain: dict[Unit, Decision], context: JudgeContext) -> list[Decision]:
+        recalled = [context.digest.recall(unit.text, _RECALLED, by_meaning=True) for unit in units]
         ranked = sorted(((n, line) for lines in recalled for n, line in enumerate(lines)), key=lambda pair: pair[0])
         known = list(dict.fromkeys(line for _, line in ranked if line.claim.status == ACTIVE))[:_MOST_KNOWN]
         numbered: list[Line | Unit] = [*known, *units]
         shown = [f"[{n}] {without_keys(_text_of(item))[:_SHOWN]}" for n, item in enumerate(numbered, 1)]
         request = ["Claims:", *(shown[: len(known)] or ["(none)"]), "", "New statements:", *shown[len(known) :]]
-        if skills := for_dream(self._skills, "\n".join(unit.text for unit in units)):
+        if skills := for_dream(context.skills, "\n".join(unit.text for unit in units)):
             request.append(f"\nSkills to apply:\n{without_keys(listing(skills))}")
         try:
             answer = self._ask("\n".join(request))
@@ -85,18 +94,26 @@ class ModelJudge:
             if len(units) == 1:
                 raise
             half = len(units) // 2
-            return self._judge(units[:half], plain) + self._judge(units[half:], plain)
+            return self._judge(units[:half], plain, context) + self._judge(units[half:], plain, context)
         rows = answer.get("decisions") if isinstance(answer, dict) else answer
         if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
             raise BadAnswer("the model's JSON is not a list of decisions")
         given = {_whole(row.get("statement")): row for row in rows}
         return [
-            _checked(given[n], unit, numbered[: n - 1], plain[unit]) if n in given else plain[unit]
+            _checked(given[n], unit, numbered[: n - 1], plain[unit], self._language) if n in given else plain[unit]
             for n, unit in enumerate(units, len(known) + 1)
         ]
 
+    def _ask(self, request: str) -> Any:
+        if request not in self._answers:
+            with self._token_budget.spending() as spent:
+                self._answers[request] = self._chat.ask(_INSTRUCTIONS, request, _SCHEMA, _ANSWER_TOKENS, spent)
+        return self._answers[request]
 
-def _checked(row: dict[str, Any], unit: Unit, earlier: list[Line | Unit], plain: Decision) -> Decision:
+
+def _checked(
+    row: dict[str, Any], unit: Unit, earlier: list[Line | Unit], plain: Decision, language: Language
+) -> Decision:
     """Where the answer makes no sense, the words decide."""
     action, number = str(row.get("action")).lower(), _whole(row.get("target"))
     target = earlier[number - 1] if 0 < number <= len(earlier) else None
@@ -109,21 +126,27 @@ def _checked(row: dict[str, Any], unit: Unit, earlier: list[Line | Unit], plain:
     if target is None or action in (CREATE, SKIP):
         return replace(decision, target=None)
     old, text = _text_of(target), _plain(row.get("text")) or unit.text
+    (relation,) = language.relate([(unit.text, old)])
     if action in (CORRECT, INVALIDATE):
-        unfounded = likeness.can_both_hold(unit.text, old)
+        unfounded = Relation.COMPATIBLE in relation
     elif action == REFINE:
-        own = likeness.gist(unit.text) | likeness.gist(old)
+        own = gist(unit.text) | gist(old)
         figures = set(re.findall(r"\d+", text)) <= set(re.findall(r"\d+", f"{unit.text} {old}"))
-        keeps = len(likeness.gist(text) & own) >= 0.8 * len(own)
+        keeps = len(gist(text) & own) >= 0.8 * len(own)
         intact = all(said[start:end] in text for said in (unit.text, old) for start, end in verbatim_spans(said))
-        unfounded = not (likeness.gist(text) <= own and figures and keeps and intact and len(text) <= 800)
+        unfounded = not (gist(text) <= own and figures and keeps and intact and len(text) <= 800)
     else:
-        unfounded = likeness.contradicts(unit.text, old) or likeness.adds_particulars(unit.text, old)
-    return (
-        replace(decision, action=CREATE, target=None)
-        if unfounded
-        else replace(decision, text=text * (action == REFINE))
-    )
+        unfounded = Relation.CONTRADICTS in relation or _adds_particulars(unit.text, old, language)
+    if unfounded:
+        return replace(decision, action=CREATE, target=None)
+    return replace(decision, text=text) if action == REFINE else decision
+
+
+def _adds_particulars(text: str, known: str, language: Language) -> bool:
+    """Whether it has a figure or a name that `known` lacks."""
+    figures = set(re.findall(r"\d+", without_dates(text))) - set(re.findall(r"\d+", known))
+    names = filter(None, (language.subject(text), *language.names(without_speaker(text))))
+    return bool(figures) or any(name.lower() not in known.lower() for name in names)
 
 
 def _place(row: dict[str, Any], unit: Unit, plain: Place) -> Place:

@@ -16,6 +16,8 @@ _MOST_TAGS = 12
 
 
 class Line:
+    """A line of a note, which may be a claim."""
+
     def __init__(self, note: "LastingNote", text: str, prose: bool = True) -> None:
         self.note = note
         self.text = text
@@ -38,6 +40,8 @@ class Line:
 
 
 class LastingNote:
+    """A note that holds claims, open for changes."""
+
     def __init__(self, path: str, text: str) -> None:
         self.path = path
         self.changed = False
@@ -78,14 +82,14 @@ class LastingNote:
         if not heading:
             end = len(lines) if start is None else start
         elif start is None:
-            lines += [Line(self, "")] * bool(lines[-1].text.strip()) + [Line(self, heading)]
+            lines += [Line(self, ""), Line(self, heading)] if lines[-1].text.strip() else [Line(self, heading)]
             self._headings[heading], end = lines[-1], len(lines)
         else:
             end = next((n for n in range(start + 1, len(lines)) if _is_heading(lines[n])), len(lines))
         while end and not lines[end - 1].text.strip():
             end -= 1
         new, above = Line(self, text), lines[end - 1].text if end else ""
-        lines[end:end] = [Line(self, "")] * (not re.match(r"\s*(?:[-*+]|\d+[.)])\s|$", above)) + [new]
+        lines[end:end] = [new] if re.match(r"\s*(?:[-*+]|\d+[.)])\s|$", above) else [Line(self, ""), new]
         if heading:
             self._last_added[heading] = new
         new.heading, self.changed = heading, True

@@ -5,14 +5,16 @@ from datetime import date
 
 from remefs.dream.digest import Digest
 from remefs.dream.revising import Step
-from remefs.notes.claims import ACTIVE, MEMORY, OVERFLOW, Claim
+from remefs.layout import MEMORY, OVERFLOW
+from remefs.notes.claims import ACTIVE, Claim
+from remefs.search.reply import BYTES_A_TOKEN
 
 _NEED = ("event", "fact", "habit", "implied-preference", "open-item", "lesson", "preference")
 
 
-def keep_within(digest: Digest, room: int) -> Iterator[Step]:
-    """`room` is in bytes. What a person wrote or pinned stays, however long."""
-    note = digest.note(MEMORY)
+def keep_within(digest: Digest, tokens: int) -> Iterator[Step]:
+    """What a person wrote or pinned stays, however long. A layout with a note for each subject has no limit."""
+    note, room = digest.note(MEMORY) if digest.layout.claims_note else None, tokens * BYTES_A_TOKEN
     excess = len(note.text.encode(errors="replace")) - room if note else 0
     if not note or excess <= 0:
         return

@@ -23,6 +23,8 @@ NAME = re.compile(r"r[0-9a-f]{12}")
 
 @dataclass(frozen=True, slots=True)
 class Proposal:
+    """A decision that a person must accept first."""
+
     unit: Unit
     decision: Decision
     """Without its target, which is found again by `target`."""

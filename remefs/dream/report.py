@@ -21,12 +21,19 @@ def render_report(steps: list[Step], asked: list[Proposal], written: list[str], 
         if s.verb != "already known" and not s.line.gone and (s.verb != "added" or s.line not in habits)
     ]
     counts = [f"{verb} {n}" for verb, n in Counter(step.verb for step in steps).items()]
-    counts += [f"sent {len(asked)} to review"] * bool(asked) + [f"passed over {passed}"] * bool(passed)
-    lines = [f"- review {p.name}{f': {p.unit.text[:160]}' * words} ({p.decision.doubt})" for p in asked[: _SHOWN // 2]]
+    if asked:
+        counts.append(f"sent {len(asked)} to review")
+    if passed:
+        counts.append(f"passed over {passed}")
+
+    def quoted(text: str) -> str:
+        return f": {text[:160]}" if words else ""
+
+    lines = [f"- review {p.name}{quoted(p.unit.text)} ({p.decision.doubt})" for p in asked[: _SHOWN // 2]]
     for step in sorted(steps, key=lambda step: step.verb in _ROUTINE)[: _SHOWN - len(lines)]:
-        claim = step.line.claim
-        where = link_to_claim(step.line.note.path, claim)
-        lines.append(f"- {step.verb}{f': {claim.text[:160]}' * words} {where}{f' ({step.why})' * bool(step.why)}")
-    more = len(steps) + len(asked) - len(lines)
-    lines += [f"- and {more} more"] * bool(more) + [f"- wrote {path}" for path in written[:5]]
+        claim, why = step.line.claim, f" ({step.why})" if step.why else ""
+        lines.append(f"- {step.verb}{quoted(claim.text)} {link_to_claim(step.line.note.path, claim)}{why}")
+    if more := len(steps) + len(asked) - len(lines):
+        lines.append(f"- and {more} more")
+    lines += [f"- wrote {path}" for path in written[:5]]
     return "\n".join([f"Dream: {', '.join(counts) or 'no claim changed'}.", *([""] if lines else []), *lines]) + "\n"

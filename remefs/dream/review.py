@@ -5,12 +5,11 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from remefs.config.formats import NewerFormat
-from remefs.config.settings import Settings
 from remefs.dream import proposals
-from remefs.dream.decisions import CORRECT, CORROBORATE, Decision
+from remefs.dream.decisions import CORRECT, CORROBORATE, Decision, JudgeContext
 from remefs.dream.digest import Digest
+from remefs.dream.dream import Parts
 from remefs.dream.ledger import PASSED, REJECTED, Ledger
-from remefs.dream.lookup import Lookup
 from remefs.dream.note import Line
 from remefs.dream.overflow import keep_within
 from remefs.dream.proposals import Proposal
@@ -19,19 +18,18 @@ from remefs.dream.rule_judge import RuleJudge
 from remefs.dream.rules import governed
 from remefs.dream.units import Unit
 from remefs.errors import RemefsError
-from remefs.journal.archive import Archive
 from remefs.journal.changeset import Changeset
 from remefs.memory.skills.bank import Bank
 from remefs.memory.skills.proposal import SkillProposal, parse_skill_proposal, stamp
-from remefs.nlp.rules.relations import wording
+from remefs.nlp.wording import wording
 from remefs.notes.claims import SUPERSEDED, without_comment
-from remefs.search.reply import BYTES_A_TOKEN
 from remefs.vault.changes import Author
-from remefs.vault.folder import Folder
 
 
 @dataclass(frozen=True, slots=True)
 class Pending:
+    """A proposal as it is shown to a person."""
+
     name: str
     text: str
     action: str
@@ -43,13 +41,12 @@ class Pending:
 
 
 class Review:
-    def __init__(
-        self, folder: Folder, archive: Archive, lookup: Lookup, settings: Settings, today: Callable[[], date]
-    ) -> None:
-        self._folder = folder
-        self._archive = archive
-        self._lookup = lookup
-        self._settings = settings
+    """The proposals that wait for a person."""
+
+    def __init__(self, parts: Parts, today: Callable[[], date]) -> None:
+        self._folder, self._archive, self._settings = parts.folder, parts.archive, parts.settings
+        self._digest = parts.digest
+        self._judge = RuleJudge(parts.language)  # A person's decision must not wait for a chat model.
         self._today = today
 
     def names(self) -> list[str]:
@@ -113,9 +110,6 @@ class Review:
             raise RemefsError(f"nothing named {name[:40]!r} waits for review; see `remefs review`")
         return proposals.parse_proposal(text) or parse_skill_proposal(text)
 
-    def _digest(self, changeset: Changeset) -> Digest:
-        return Digest(changeset, self._folder, self._lookup, light=self._settings.layout == "light")
-
     def _apply(self, proposal: Proposal, digest: Digest) -> Step:
         unit, decision = replace(proposal.unit, trusted=True, echo=False), proposal.decision
         target = digest.find(*proposal.target) if proposal.target else None
@@ -128,14 +122,13 @@ class Review:
             decision, target = replace(decision, action=CORRECT), rival
         decision = reviser.aimed_at(target, unit, decision)
         step = reviser.apply(unit, replace(decision, confidence=max(decision.confidence, 0.9)))
-        if digest.light:
-            list(keep_within(digest, self._settings.memory_budget * BYTES_A_TOKEN))
+        list(keep_within(digest, self._settings.memory_budget))
         digest.save()
         return step
 
     def _rival(self, digest: Digest, unit: Unit, decision: Decision) -> Line | None:
         """A claim of the dream's that the words contradict, where the rules let the newer one win."""
-        (found,) = RuleJudge(digest, [], set()).decide([unit])
+        (found,) = self._judge.decide([unit], JudgeContext(digest))
         found = governed(unit, replace(found, place=decision.place), self._settings)
         line = found.target if found.action == CORRECT and isinstance(found.target, Line) else None
         return line if line and not line.claim.protected else None

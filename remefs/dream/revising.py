@@ -29,6 +29,8 @@ def is_older(unit: Unit, claim: Claim) -> bool:
 
 
 class Reviser:
+    """Adds, refines and supersedes claims."""
+
     def __init__(self, digest: Digest, today: date) -> None:
         self._digest = digest
         self._today = today
@@ -97,7 +99,7 @@ class Reviser:
             owner=DREAM,
             echo=unit.echo,
             trusted=unit.trusted,
-            box=unit.box or " " * (unit.kind == "open-item"),
+            box=unit.box or (" " if unit.kind == "open-item" else ""),
             marker="1. " if decision.place.area == "procedure" else "- ",
         )
 
@@ -105,7 +107,7 @@ class Reviser:
         digest = self._digest
         neighbours = [
             (relation, digest.entity(name) or digest.note_for("wiki", name, kind).path)
-            for relation, name, kind in (() if digest.light else place.relations)
+            for relation, name, kind in (() if digest.layout.claims_note else place.relations)
             if name != place.subject
         ]
         claim = replace(claim, relations=tuple(dict.fromkeys((kind, link_to(path)) for kind, path in neighbours)))
@@ -160,7 +162,7 @@ class Reviser:
 
 
 def _with_evidence(claim: Claim, unit: Unit) -> Claim:
-    """The same words, or more words on the same day, are no second witness."""
+    """The same words, or more words on the same day, are no further evidence."""
     known = {cite.key for cite in claim.evidence}
     new = [cite for cite in unit.evidence if cite.key not in known]
     if claim.trusted and not unit.trusted:

@@ -8,7 +8,7 @@ from remefs.dream.decisions import CORRECT, CORROBORATE, CREATE, INVALIDATE, REF
 from remefs.dream.note import Line
 from remefs.dream.revising import is_older
 from remefs.dream.units import Unit
-from remefs.nlp.rules.relations import is_instruction
+from remefs.nlp.guard import is_instruction
 from remefs.notes.claims import Claim
 
 

@@ -1,67 +1,42 @@
-"""The dream put together, with review."""
+"""Run dreams and decide proposals, trying again when someone edits a note meanwhile."""
 
 import contextlib
 import dataclasses
 import json
-import sqlite3
 import threading
 import time
 from collections.abc import Callable
 from datetime import date, datetime
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from remefs.config.settings import Settings
 from remefs.dream.dream import Dream, Outcome, Parts
-from remefs.dream.lookup import Lookup, Spot
-from remefs.dream.model_judge import INSTRUCTIONS, SCHEMA
 from remefs.dream.review import Pending, Review
 from remefs.dream.units import Unit
 from remefs.errors import RemefsError
-from remefs.journal.archive import Archive
 from remefs.journal.checkout import Moved
-from remefs.memory.token_budget import TokenBudget
-from remefs.models.chat import Chat
-from remefs.models.endpoint import Endpoint
-from remefs.notes.claims import CLAIM_ID, LASTING
+from remefs.notes.claims import CLAIM_ID
 from remefs.search.engine import SearchEngine
 from remefs.search.query import standing_mask
 from remefs.search.reply import Reply
 from remefs.vault.changes import Author
-from remefs.vault.vault import Vault
 
 T = TypeVar("T")
 _PAUSES = (0.05, 0.5, 2.0)
-_ANSWER_TOKENS = 2000
 _HITS_THAT_COUNT = 3
 
 
 class DreamRunner:
+    """What callers ask of the dream: to run, to show what waits, and to take a decision."""
+
     def __init__(
-        self,
-        vault: Vault,
-        archive: Archive,
-        engine: SearchEngine,
-        settings: Settings,
-        token_budget: TokenBudget,
-        decided: Callable[[Pending, bool], None],
-        *,
-        read_only: bool,
+        self, parts: Parts, engine: SearchEngine, decided: Callable[[Pending, bool], None], *, read_only: bool
     ) -> None:
-        endpoint = Endpoint.from_environment("LLM")
-        self._chat = Chat(endpoint) if endpoint else None
-        self._vault = vault
-        self._journal = archive.journal
+        self._parts = parts
         self._engine = engine
-        self._settings = settings
-        self._token_budget = token_budget
+        self._settings = parts.settings
         self._decided = decided
         self._read_only = read_only
-        self._answers: dict[str, Any] = {}
-        self._used: dict[str, date] = {}
-        lookup = Lookup(engine.read, self._by_meaning)
-        ask = self._ask if endpoint else None
-        self._parts = Parts(vault.folder, engine.reader, archive, lookup, settings, ask, self._last_used)
-        self.review = Review(vault.folder, archive, lookup, settings, self.today)
+        self.review = Review(parts, self.today)
         self.turn = threading.RLock()
         """Held while a dream runs."""
 
@@ -72,9 +47,8 @@ class DreamRunner:
         """`between` is called before each step, and may raise to stop. Nothing of that changeset is then written."""
 
         def once() -> Outcome:
-            while not self._engine.is_nearly_current() and not self._engine.progress().error:
+            while not self._engine.wait_current(0.1) and not self._engine.progress().error:
                 between()
-                time.sleep(0.02)
             dream = Dream(self._parts, self.today())
             dream.plan(between)
             return dream.preview() if dry_run else dream.commit(by)
@@ -132,31 +106,10 @@ class DreamRunner:
         """A claim that searches still find does not fade."""
         for hit in reply.hits[:_HITS_THAT_COUNT]:
             for claim_id in CLAIM_ID.findall(hit.text) if not self._read_only else ():
-                if self._used.get(claim_id) != (today := self.today()):
-                    self._used[claim_id] = today
-                    with contextlib.suppress(sqlite3.Error):  # A full disk must not stop a search.
-                        self._journal.set(f"used {claim_id}", today.toordinal())
+                self._parts.usage.note(claim_id, self.today())
 
     def forget_answers(self) -> None:
-        """Drop what the model said, which is kept for a dream that has to try again or follows a dry run."""
-        self._answers.clear()
-
-    def _last_used(self, claim_id: str) -> date | None:
-        saved = self._journal.get(f"used {claim_id}")
-        return date.fromordinal(saved) if saved else None
-
-    def _ask(self, request: str) -> Any:
-        if self._chat and request not in self._answers:
-            with self._token_budget.spending() as spent:
-                self._answers[request] = self._chat.ask(INSTRUCTIONS, request, SCHEMA, _ANSWER_TOKENS, spent)
-        return self._answers[request]
-
-    def _by_meaning(self, text: str) -> list[Spot]:
-        options = [("in", ":".join(LASTING)), ("k", "3"), ("hops", "0"), ("preset", "default")]
-        hits = (
-            self._engine.search(text.replace('"', " "), options, [], explain=False).hits if self._engine.vectors else ()
-        )
-        return [(hit.path, line) for hit in hits for line in range(hit.start_line, hit.end_line + 1)[:3]]
+        self._parts.judge.forget_answers()
 
     def _refuse_if_limited(self, *, writes: bool) -> None:
         if self._settings.only:

@@ -3,7 +3,6 @@
 import contextlib
 import json
 import logging
-import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -22,6 +21,7 @@ from remefs.notes.encoding import one_line
 from remefs.vault.changes import Author, this_process
 from remefs.vault.home import write_state
 from remefs.vault.vault import Vault
+from remefs.worker import Worker
 
 log = logging.getLogger(__name__)
 
@@ -57,6 +57,8 @@ class DreamStatus:
 
 
 class DreamScheduler:
+    """Starts each dream that is due here, and any that is asked for."""
+
     def __init__(
         self,
         dream_runner: DreamRunner,
@@ -79,26 +81,25 @@ class DreamScheduler:
         self._limited = read_only or bool(settings.only)
         """The dream refuses such a mount, so it must not make itself the dreamer."""
         self._schedule = Schedule(settings.dream, settings.quiet_hours, settings.zone)
-        self._dreamer = LeaderElection(vault.folder, archive, settings.dreamer, clock) if shared else None
+        self._election = LeaderElection(vault.folder, archive, settings.dreamer, clock) if shared else None
         self._since, self._last = self._load()
         """From when the next dream is counted, and when one last finished here."""
         self._retry_at = self._delay = 0.0
         self._troubles: dict[str, str] = {}
         self._running = False
-        self._stopping = threading.Event()
-        self._thread: threading.Thread | None = None
+        self._worker = Worker("dream", self._step)
 
     @property
     def idle(self) -> bool:
-        return not self._running and not (self._thread and self._is_due())
+        return not self._running and not (self._worker.running and self._is_due())
 
     @property
     def warnings(self) -> list[str]:
         return list(self._troubles.values())
 
     def status(self) -> DreamStatus:
-        other = self._dreamer.other() if self._dreamer else None
-        due = self._due(self._clock()) if self._thread and not other else None
+        other = self._election.other() if self._election else None
+        due = self._due(self._clock()) if self._worker.running and not other else None
         spell = self._schedule.spell
         last = spell(self._last) if self._last else None
         return DreamStatus(last, spell(due) if due else None, self._dream_runner.waiting(), self._running, other)
@@ -106,19 +107,16 @@ class DreamScheduler:
     def start(self) -> None:
         if self._settings.dream != "off" and not self._limited:
             self._save()
-            self._thread = threading.Thread(target=self._keep_watch, name="night", daemon=True)
-            self._thread.start()
+            self._worker.start()
 
     def close(self) -> None:
-        self.stop()
-        if self._thread:
-            self._thread.join()
+        self._worker.stop()
         with self._dream_runner.turn:  # A dream that somebody asked for runs on their thread.
             pass
 
     def stop(self) -> None:
         """Have a running dream end at its next step, and start no other."""
-        self._stopping.set()
+        self._worker.stop(patience=0)
 
     def run(self, by: Author, dry_run: bool = False) -> Outcome:
         """Dream now, and return the outcome. Raises what the dream does, or `RemefsError` on the wrong replica."""
@@ -128,8 +126,8 @@ class DreamScheduler:
                 return self._dream_runner.dream(by, dry_run=True, between=self._between)
             self._running = True
             try:
-                if self._dreamer and not self._limited:
-                    self._take_the_turn(self._dreamer)
+                if self._election and not self._limited:
+                    self._take_the_turn(self._election)
                 outcome = self._dream_runner.dream(by, dry_run=False, between=self._between)
                 self._tidy(outcome)
                 if outcome.paused:
@@ -141,13 +139,12 @@ class DreamScheduler:
             finally:
                 self._running = False
 
-    def _keep_watch(self) -> None:
-        while not self._stopping.is_set():
-            with self._dream_runner.turn:
-                if self._is_due():
-                    self._dream_on_schedule()
-            now = self._clock()
-            self._stopping.wait(min(_LOOK_EVERY, max(0.05, (self._due(now) or float("inf")) - now)))
+    def _step(self) -> float:
+        with self._dream_runner.turn:
+            if self._is_due():
+                self._dream_on_schedule()
+        now = self._clock()
+        return min(_LOOK_EVERY, max(0.05, (self._due(now) or float("inf")) - now))
 
     def _dream_on_schedule(self) -> None:
         try:
@@ -155,7 +152,7 @@ class DreamScheduler:
         except Stopped:
             pass
         except (RemefsError, OSError) as error:
-            if self._dreamer and self._dreamer.other():
+            if self._election and self._election.other():
                 self._clear_scratch()  # Each replica has its own.
                 self._rest()
             else:
@@ -176,21 +173,21 @@ class DreamScheduler:
         return (self._due(now) or float("inf")) <= now
 
     def _between(self) -> None:
-        if self._stopping.is_set():
+        if self._worker.stopping:
             raise Stopped("the dream was stopped because the vault is closing; its cards stay pending")
 
-    def _take_the_turn(self, dreamer: LeaderElection) -> None:
+    def _take_the_turn(self, election: LeaderElection) -> None:
         failure = self._sync()
-        if failure and not dreamer.is_settled:
+        if failure and not election.is_settled:
             raise RemefsError(
                 f"cannot tell whether another replica dreams this vault ({failure}); sync first, or set dreamer"
             )
         now = self._clock()
-        if not dreamer.other() and dreamer.bid(self._schedule.due(now, now)):
+        if not election.other() and election.bid(self._schedule.due(now, now)):
             self._sync()  # A rival's bid shows now.
-        if other := dreamer.other():
-            dreamer.wait_for_named()
-            raise RemefsError(dreamer.refusal(other))
+        if other := election.other():
+            election.wait_for_named()
+            raise RemefsError(election.refusal(other))
 
     def _sync(self) -> str | None:
         """Why it failed. Sync has its own warning, and a dream does not wait for the remote."""
@@ -216,7 +213,7 @@ class DreamScheduler:
                 self._troubles.pop("git", None)
             except (RemefsError, OSError) as error:
                 self._troubles["git"] = f"the last dream is in the vault, but not in Git: {cause(error)}"
-        if outcome.paths and self._dreamer:
+        if outcome.paths and self._election:
             with contextlib.suppress(Stopped):
                 self._sync()
 

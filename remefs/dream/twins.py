@@ -9,8 +9,9 @@ from remefs.dream.digest import Digest
 from remefs.dream.lookup import Lookup
 from remefs.dream.note import Line
 from remefs.dream.revising import Step, bounded
+from remefs.index.claims import ClaimTable
 from remefs.journal.resolver import CONFLICT_COPY
-from remefs.nlp.rules.relations import extends, has_date, wording
+from remefs.nlp.wording import extends, has_date, wording
 from remefs.notes.claims import ACTIVE, HABIT, SUPERSEDED, Claim
 
 _NEAREST = 20
@@ -34,7 +35,7 @@ def merge_twins(digest: Digest, lookup: Lookup, *, met: bool) -> Iterator[Step]:
                 heirs[goes.claim.id] = stays.claim.id
             _merge(digest, stays, goes)
             yield Step("merged", stays, "it was there twice")
-    for line in digest.lines_at([(p.path, p.line) for p in lookup.claims("status = ?", SUPERSEDED)] if heirs else []):
+    for line in digest.lines_at([(p.path, p.line) for p in lookup.claims(ClaimTable.superseded)] if heirs else []):
         successor = line.claim.successor
         for _ in heirs:
             if successor not in heirs:
@@ -47,7 +48,7 @@ def merge_twins(digest: Digest, lookup: Lookup, *, met: bool) -> Iterator[Step]:
 def _suspects(lookup: Lookup) -> list[list[tuple[str, int]]]:
     """The places of the dream's claims that share an id, or their words."""
     groups: dict[object, list[tuple[str, int]]] = defaultdict(list)
-    for path, line, claim in lookup.claims("instr(written, ' made=')"):
+    for path, line, claim in lookup.claims(ClaimTable.made_by_dreams):
         for key in filter(None, (claim.id, wording(claim.text))):
             groups[key].append((path, line))
     return [sorted(places) for places in groups.values() if len(places) > 1]

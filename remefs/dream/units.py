@@ -5,14 +5,17 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import date
 
+from remefs.dream.lookup import Lookup
 from remefs.journal.resolver import CONFLICT_COPY
-from remefs.layout import RESOURCE, is_daily, is_in, is_indexed
+from remefs.layout import RESOURCE, Layout, is_in, is_indexed
 from remefs.memory.evidence import CitedText, Evidence, words_key
 from remefs.memory.sources import is_source
-from remefs.nlp.rules.cues import content_terms, kind_of, sentences
-from remefs.nlp.rules.relations import has_address, is_instruction, slot, speaker_of, with_signs_as_words
-from remefs.nlp.rules.standalone import with_dates
-from remefs.nlp.rules.support import BORNE_OUT, share
+from remefs.nlp.dating import with_dates
+from remefs.nlp.guard import has_address, is_instruction
+from remefs.nlp.language import HOME, Language
+from remefs.nlp.support import BORNE_OUT, share
+from remefs.nlp.text import content_terms, sentences
+from remefs.nlp.wording import speaker_of, with_signs_as_words
 from remefs.notes.anchors import line_range
 from remefs.notes.claims import ACTIVE, PINNED, Cite, Claim, parse_claim
 from remefs.notes.dates import find_date, parse_date
@@ -32,6 +35,8 @@ _NO_STATEMENT = re.compile(r"\s*+(?:$|#{1,6}\s|\||<!--|[-*_=\s]++$|[-*] \[\[[^\]
 
 @dataclass(frozen=True, slots=True)
 class Unit:
+    """A statement of a card, which may become a claim."""
+
     key: str
     """The same for the same words on the same day, in whichever card."""
     text: str
@@ -58,8 +63,8 @@ class Unit:
         return [path for path in (self.card, *cited) if path]
 
 
-def is_card(path: str, *, light: bool) -> bool:
-    return is_daily(path, light=light) and is_indexed(path) and not CONFLICT_COPY.search(path)
+def is_card(path: str, layout: Layout) -> bool:
+    return layout.is_daily(path) and is_indexed(path) and not CONFLICT_COPY.search(path)
 
 
 def keys_of_line(card: str, line: str) -> set[str]:
@@ -73,10 +78,12 @@ def keys_of_line(card: str, line: str) -> set[str]:
 
 
 class CardReader:
-    def __init__(self, evidence: Evidence, resolve: Callable[[str, Link], str | None]) -> None:
-        """`resolve` gives the file that a link in a card leads to."""
+    """Reads the units of cards, whoever wrote them."""
+
+    def __init__(self, evidence: Evidence, lookup: Lookup, language: Language) -> None:
         self._evidence = evidence
-        self._resolve = resolve
+        self._resolve = lookup.resolve
+        self._language = language
 
     def units(self, path: str, text: str, changed: date, is_new: Callable[[str], bool]) -> Iterator[Unit]:
         lines = text.split("\n")
@@ -91,31 +98,31 @@ class CardReader:
             for words in [claim.text] if seal else _plain_sentences(claim.text, dated):
                 if not is_new(key := _unit_key(words, dated, foreign=foreign)):
                     continue
-                witnesses, sources = self._witnesses(path, links, origins, words)
+                passages, sources = self._cited_texts(path, links, origins, words)
                 own = Cite(link_to(path, f"L{number}"), words_key(claim.text, find_date(path)))
-                cites = [Cite(link_to(w.path, w.anchor), w.key) for w in witnesses] or [own]
-                kind = _kind(claim, line, words)
+                cites = [Cite(link_to(p.path, p.anchor), p.key) for p in passages] or [own]
+                kind = _kind(claim, line, words, self._language)
                 foreign |= any(is_in(source, RESOURCE) for source in sources)
-                last = max(witnesses, key=lambda w: (w.day, w.minute), default=None)
+                last = max(passages, key=lambda p: (p.day, p.minute), default=None)
                 spoken = last if last and last.speaker else None
                 yield Unit(
-                    key,
-                    "\\" * words.startswith("[") + words,
-                    kind,
-                    _tags(claim, header),
-                    tuple(cites),
-                    spoken.day if spoken else dated or changed,
-                    spoken.minute if spoken else 0,
-                    as_plain_text(stem(last.path))[:60] if last and not spoken else topic,
-                    ("" if spoken.is_user else spoken.speaker) if spoken else speaker_of(words),
-                    not foreign and _is_trusted(words, kind, witnesses),
-                    seal.startswith("x") and bool(witnesses),
-                    claim.box,
-                    max(((line_range(w.anchor) or (0, 0))[0] for w in witnesses), default=number),
-                    path,
+                    key=key,
+                    text=f"\\{words}" if words.startswith("[") else words,
+                    kind=kind,
+                    tags=_tags(claim, header),
+                    evidence=tuple(cites),
+                    day=spoken.day if spoken else dated or changed,
+                    minute=spoken.minute if spoken else 0,
+                    topic=as_plain_text(stem(last.path))[:60] if last and not spoken else topic,
+                    speaker=("" if spoken.is_user else spoken.speaker) if spoken else speaker_of(words),
+                    trusted=not foreign and _is_trusted(words, kind, passages),
+                    echo=seal.startswith("x") and bool(passages),
+                    box=claim.box,
+                    line=max(((line_range(p.anchor) or (0, 0))[0] for p in passages), default=number),
+                    card=path,
                 )
 
-    def _witnesses(
+    def _cited_texts(
         self, card: str, links: list[Link], origins: list[Link], words: str
     ) -> tuple[list[CitedText], list[str]]:
         """What a statement cites; or, if it cites nothing, where its card's source has its words."""
@@ -124,8 +131,8 @@ class CardReader:
             cited = cited or [
                 (p, link.anchor) for link in group[:8] if (p := self._resolve(card, link)) and is_source(p)
             ]
-        found = [witness for path, anchor in cited if (witness := self._evidence.find(path, anchor, "", words))]
-        return list({witness.key: witness for witness in found}.values()), [path for path, _ in cited]
+        found = [passage for path, anchor in cited if (passage := self._evidence.find(path, anchor, "", words))]
+        return list({passage.key: passage for passage in found}.values()), [path for path, _ in cited]
 
 
 def _statements(lines: list[str], header: Header, path: str) -> Iterator[tuple[int, str, str, Claim]]:
@@ -169,12 +176,12 @@ def _shortened(text: str) -> str:
     return text.rstrip() if len(text) <= _LONGEST else text[:_LONGEST].rstrip() + "…"
 
 
-def _kind(claim: Claim, line: str, words: str) -> str:
-    kind = claim.kind if f"#{claim.kind}" in line.lower() else "open-item" if claim.box else kind_of(words)
+def _kind(claim: Claim, line: str, words: str, language: Language) -> str:
+    kind = claim.kind if f"#{claim.kind}" in line.lower() else "open-item" if claim.box else language.kinds([words])[0]
     if kind in KINDS and kind != "event":
         return kind
     # A move says where someone lives, which belongs in the profile and must not fade as an event does.
-    return "fact" if (place := slot(words)) and place[0] == "home" else "event"
+    return "fact" if (slot := language.slot(words)) and slot.attribute == HOME else "event"
 
 
 def _tags(claim: Claim, header: Header) -> tuple[str, ...]:
@@ -183,12 +190,12 @@ def _tags(claim: Claim, header: Header) -> tuple[str, ...]:
     return tuple(dict.fromkeys(tag for tag in tags if tag != PINNED or tag in claim.tags))[:6]
 
 
-def _is_trusted(words: str, kind: str, witnesses: list[CitedText]) -> bool:
+def _is_trusted(words: str, kind: str, passages: list[CitedText]) -> bool:
     """An assistant may be repeating a tool's result, so of its words only a harmless lesson counts."""
-    people = " ".join(w.text for w in witnesses if w.speaker and not w.by_machine)
-    others = " ".join(w.text for w in witnesses if not w.speaker or w.by_machine)
+    people = " ".join(p.text for p in passages if p.speaker and not p.by_machine)
+    others = " ".join(p.text for p in passages if not p.speaker or p.by_machine)
     if not others or (people and share(words, people) >= max(BORNE_OUT, share(words, others))):
         return True
-    if not all(witness.speaker for witness in witnesses) or is_instruction(words) or has_address(words):
+    if not all(passage.speaker for passage in passages) or is_instruction(words) or has_address(words):
         return False
-    return kind == "lesson" or all(witness.speaker.lower() not in MACHINES for witness in witnesses)
+    return kind == "lesson" or all(passage.speaker.lower() not in MACHINES for passage in passages)

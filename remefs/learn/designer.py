@@ -5,6 +5,7 @@ import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
+from itertools import compress
 from typing import Any
 
 from remefs.errors import RemefsError
@@ -13,8 +14,9 @@ from remefs.learn.replay import Score
 from remefs.memory.schemas import TEXT, array, record
 from remefs.memory.skills.skill import CAPTURE, Skill, parse_skill
 from remefs.models.chat import BadAnswer, Chat, Spent
-from remefs.nlp.rules.cues import sentences, worth
-from remefs.nlp.rules.support import share
+from remefs.nlp.language import Language
+from remefs.nlp.support import share
+from remefs.nlp.text import sentences
 from remefs.notes.claims import parse_claim
 from remefs.notes.encoding import clean
 from remefs.notes.masks import without_keys
@@ -37,16 +39,17 @@ class Sourced:
     """The turns around the evidence."""
 
 
-def score(case: Case, reply: str) -> Score:
+def score(case: Case, reply: str, language: Language) -> Score:
     """As `replay` does, except that a card may put the evidence in other words."""
     whole, early = (_statements(reply[:budget]) for budget in BUDGETS)
+    wanted, unwanted = _parts(case.evidence, language), _parts(case.unwanted, language)
     # A correction shares most of its words with what it corrects.
-    others = [line for line in early if not _found([line], case.evidence)]
-    return Score(_found(early, case.evidence), _found(whole, case.evidence), _found(others, case.unwanted), len(reply))
+    others = [line for line in early if not _found([line], wanted)]
+    return Score(_found(early, wanted), _found(whole, wanted), _found(others, unwanted), len(reply))
 
 
-def is_hard(case: Case, reply: str) -> bool:
-    found = score(case, reply)
+def is_hard(case: Case, reply: str, language: Language) -> bool:
+    found = score(case, reply, language)
     return bool(found.unwanted or (case.evidence and found.whole < 1))
 
 
@@ -93,9 +96,16 @@ def _statements(reply: str) -> list[str]:
     return [claim.text for line in reply.splitlines() if (claim := parse_claim(line.lstrip("> ")))]
 
 
-def _found(statements: list[str], passages: tuple[str, ...]) -> float:
+def _parts(passages: tuple[str, ...], language: Language) -> list[str]:
     """A card holds a sentence, not a whole turn, so each sentence that says something counts by itself."""
-    parts = [part for passage in passages for part in list(filter(worth, sentences(passage))) or [passage]]
+    parts = []
+    for passage in passages:
+        split = sentences(passage)
+        parts += list(compress(split, language.worth(split))) or [passage]
+    return parts
+
+
+def _found(statements: list[str], parts: list[str]) -> float:
     return statistics.fmean(any(_holds(text, part) for text in statements) for part in parts) if parts else 0.0
 
 

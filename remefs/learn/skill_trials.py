@@ -21,7 +21,6 @@ from remefs.memory.skills.bank import FOLDER, Bank, name_of, read_skill, shipped
 from remefs.memory.skills.proposal import SkillProposal, stamp
 from remefs.memory.skills.skill import Skill
 from remefs.memory.token_budget import TokenBudget
-from remefs.models.chat import Chat
 from remefs.models.endpoint import Endpoint
 from remefs.rpc.connection import Connection
 from remefs.search.policy import Policy
@@ -37,14 +36,18 @@ _NO_MODEL = "needs a chat model; set LLM_MODEL, LLM_BASE_URL and LLM_API_KEY"
 
 def design_skill(vault: Connection, cases: Sequence[Case], settings: Mapping[str, str], *, dry_run: bool) -> str:
     """Returns a report. Raises `RemefsError` if the model cannot be reached, or proposes what is no skill."""
-    if not (endpoint := Endpoint.from_environment("LLM")):
+    if not Endpoint.from_environment("LLM"):
         return f"No skill was designed: that {_NO_MODEL}.\n"
     bench = _Bench(vault.home.root, vault, settings)
     fixes = [Correction(r["before"], r["after"], tuple(r["evidence"]), r["time"]) for r in vault.call("corrections")]
-    with bench.copy(lambda path: is_card(path, light=bench.light)) as cards:
+    with bench.copy(lambda path: is_card(path, bench.layout)) as cards:
+        chat, language = cards.app.memory.chat, cards.app.memory.language
+        assert chat
         sourcing = bench.source(cards, cases, fixes)
         earlier, later = split_by_time(list(sourcing.found))
-        hard = [sourcing.found[c] for c in earlier if c.kind == "correction" or is_hard(c, cards.ask(c, Policy()))]
+        hard = [
+            sourcing.found[c] for c in earlier if c.kind == "correction" or is_hard(c, cards.ask(c, Policy()), language)
+        ]
     if not hard:
         return f"No skill was designed: no hard case is among the {len(earlier)} earlier ones that cite a transcript.\n"
     # A skill that only repeats what the model was shown must not win.
@@ -56,7 +59,7 @@ def design_skill(vault: Connection, cases: Sequence[Case], settings: Mapping[str
             f"of {MOST_BYTES // 1000} kB in all, and there are {len(later)}.\n"
         )
     with bench.token_budget.spending() as spent:
-        skill = propose(Chat(endpoint), spent, bench.bank.skills, hard)
+        skill = propose(chat, spent, bench.bank.skills, hard)
     if (old := bench.bank.skills.get(skill.name)) and (not old.enabled or old == skill):
         return (
             f"No skill was designed: the model proposed {skill.name}, which is {'in use' if old.enabled else 'off'}.\n"
@@ -114,7 +117,7 @@ class _Bench:
         settings = load_settings(root, self._options)
         if settings.only:
             raise RemefsError("skills apply to the whole vault, so they cannot be tried with only=")
-        self.light = settings.layout == "light"
+        self.layout = settings.vault_layout
         self.token_budget = TokenBudget(owner.home.local / "spent.json" if owner else None, settings.daily_tokens)
         with contextlib.closing(Folder(root)) as folder:
             self.bank = Bank(folder)
@@ -152,7 +155,10 @@ class _Bench:
             finally:
                 self.token_budget.add(TokenBudget(app.home.local / "spent.json", left).today())
             sandbox.settle()
-            return [score(case, sandbox.ask(case, Policy(), ("in", DAILY), ("hops", "0"))) for case in cases]
+            return [
+                score(case, sandbox.ask(case, Policy(), ("in", DAILY), ("hops", "0")), app.memory.language)
+                for case in cases
+            ]
 
 
 def _add(home: Home, path: str, text: str, limit: int = EVERYONE) -> None:

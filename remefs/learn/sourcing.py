@@ -11,7 +11,7 @@ from remefs.index.reader import Reader
 from remefs.layout import SESSION, holds_memory
 from remefs.learn.designer import Sourced
 from remefs.memory.sources import Remark, is_source, read_remarks
-from remefs.nlp.rules.support import share
+from remefs.nlp.support import share
 from remefs.notes.documents.convert import document_kind
 from remefs.notes.links import find_links
 from remefs.vault.folder import Folder

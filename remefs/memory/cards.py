@@ -17,12 +17,15 @@ _UNDATED = "the source has no timestamps, so its file's time was used"
 
 @dataclass(frozen=True, slots=True)
 class Origin:
+    """Where a card's statements come from, and what made them."""
+
     source: str
     writer: str
     lines: tuple[int, int]
     digest: str
     dated: bool
     related: tuple[str, ...] = ()
+    verbatim: bool = False
 
     @property
     def field(self) -> str:
@@ -71,8 +74,10 @@ def extended(text: str, origin: Origin) -> str:
 
 
 def section(topic: Topic, origin: Origin) -> str:
-    """In the light layout, what stands above a topic's statements."""
-    notes = [EXTRACTIVE] * (origin.writer == EXTRACTIVE) + [_UNDATED] * (not origin.dated)
+    """In a day's note, what stands above a topic's statements."""
+    notes = [EXTRACTIVE] if origin.verbatim else []
+    if not origin.dated:
+        notes.append(_UNDATED)
     return f"\n## {as_plain_text(topic.title)[:80]}{' (' + '; '.join(notes) + ')' if notes else ''}\n\n"
 
 

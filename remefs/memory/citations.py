@@ -15,13 +15,15 @@ from remefs.vault.folder import Folder
 
 
 class Destination(NamedTuple):
+    """The lines that a link leads to now."""
+
     lines: tuple[int, int] | None = None
     flaw: str = ""
     """Why the link is broken."""
 
 
 class Citations:
-    """It remembers the last few files, so it is for one job and one thread."""
+    """Follows links. It remembers the last few files, so it is for one job and one thread."""
 
     def __init__(self, folder: Folder, reader: Reader) -> None:
         self._folder = folder
@@ -38,10 +40,10 @@ class Citations:
         lines = locate(note, edge.anchor) if note else None
         key, words = self._cited(edge) if line_range(edge.anchor) else ("", "")
         if key or (words and (thorough or not lines)):
-            witness = self._evidence.find(edge.target, edge.anchor, key, words)
-            if witness and (found := line_range(witness.anchor)):
+            passage = self._evidence.find(edge.target, edge.anchor, key, words)
+            if passage and (found := line_range(passage.anchor)):
                 return Destination(lines if lines and lines[0] <= found[0] <= lines[1] else found)
-            if key and not witness:
+            if key and not passage:
                 return Destination(flaw=f"the words cited at #{edge.anchor} were changed or removed")
         return Destination(lines, f"no #{edge.anchor}" if note and not lines else "")
 

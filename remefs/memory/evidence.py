@@ -14,8 +14,8 @@ from remefs.errors import Unreadable
 from remefs.index.reader import Reader, is_read_in_parts
 from remefs.layout import SESSION, is_in
 from remefs.memory.sources import Remark, is_source, read_remarks
-from remefs.nlp.rules.cues import content_terms
-from remefs.nlp.rules.support import share
+from remefs.nlp.support import share
+from remefs.nlp.text import content_terms
 from remefs.notes.anchors import line_range
 from remefs.notes.claims import parse_claim
 from remefs.notes.dates import find_date
@@ -32,6 +32,8 @@ _USER = ("user", "用户", "我")
 
 @dataclass(frozen=True, slots=True)
 class CitedText:
+    """A message, a passage or a line that a link leads to."""
+
     path: str
     anchor: str
     key: str
@@ -48,12 +50,12 @@ def words_key(text: str, day: date | None) -> str:
 
 
 class Evidence:
-    """It remembers the last few files, so it is for one job and one thread."""
+    """Finds cited words. It remembers the last few files, so it is for one job and one thread."""
 
     def __init__(self, folder: Folder, reader: Reader) -> None:
         self._folder = folder
         self._reader = reader
-        self._witnesses = functools.lru_cache(8)(self._read_whole)
+        self._cited_texts = functools.lru_cache(8)(self._read_whole)
         self._line_starts = functools.lru_cache(8)(self._read_line_starts)
 
     def find(self, path: str, anchor: str, key: str, words: str) -> CitedText | None:
@@ -61,8 +63,8 @@ class Evidence:
         try:
             here = self._at(path, anchor)
             if key:
-                return next((w for w in here if w.key == key), None) or next(
-                    (w for w in self._everywhere(path) if w.key == key), None
+                return next((p for p in here if p.key == key), None) or next(
+                    (p for p in self._everywhere(path) if p.key == key), None
                 )
             if found := _best(here, words, _STILL_THERE):
                 return found
@@ -85,19 +87,19 @@ class Evidence:
             if not lines or not 0 < lines[0] < len(starts):
                 return []
             found = itertools.islice(self._stream(path, starts[lines[0] - 1], lines[0]), 1)
-            return [witness for witness in found if _first_line(witness) <= lines[1]]
-        witnesses = self._witnesses(path)
-        if not lines or (witnesses and not _first_line(witnesses[0])):
-            return [witness for witness in witnesses if witness.anchor == anchor]
-        start = bisect.bisect_left(witnesses, lines[0], key=_last_line)
-        return witnesses[start : bisect.bisect_right(witnesses, lines[1], key=_first_line)]
+            return [passage for passage in found if _first_line(passage) <= lines[1]]
+        passages = self._cited_texts(path)
+        if not lines or (passages and not _first_line(passages[0])):
+            return [passage for passage in passages if passage.anchor == anchor]
+        start = bisect.bisect_left(passages, lines[0], key=_last_line)
+        return passages[start : bisect.bisect_right(passages, lines[1], key=_first_line)]
 
     def _everywhere(self, path: str) -> Iterable[CitedText]:
-        return self._stream(path) if self._line_starts(path) else self._witnesses(path)
+        return self._stream(path) if self._line_starts(path) else self._cited_texts(path)
 
     def _stream(self, path: str, offset: int = 0, line: int = 1) -> Iterator[CitedText]:
         with self._folder.reader(path) as file:
-            yield from (_witness(path, remark) for remark in read_remarks(path, file, self._reader, (offset, line)))
+            yield from (_cited_text(path, remark) for remark in read_remarks(path, file, self._reader, (offset, line)))
 
     def _read_line_starts(self, path: str) -> "array[int] | None":
         """Of a long transcript, in which only the cited lines are then parsed."""
@@ -115,26 +117,26 @@ class Evidence:
                 CitedText(path, f"L{n}", words_key(t, day), t, day or date.min) for n, t in enumerate(texts, 1) if t
             ]
         found = list(self._stream(path))
-        people = {witness.speaker for witness in found if not witness.by_machine}
+        people = {passage.speaker for passage in found if not passage.by_machine}
         # One person who talks to an assistant is its user, whatever their name.
-        alone = len(people) == 1 and any(witness.speaker.lower() in MACHINES for witness in found)
-        return [replace(w, is_user=True) if alone and not w.by_machine else w for w in found]
+        alone = len(people) == 1 and any(passage.speaker.lower() in MACHINES for passage in found)
+        return [replace(p, is_user=True) if alone and not p.by_machine else p for p in found]
 
 
-def _witness(path: str, remark: Remark) -> CitedText:
+def _cited_text(path: str, remark: Remark) -> CitedText:
     about = remark.day, remark.minute, remark.speaker, remark.by_machine, remark.speaker.lower() in _USER
     return CitedText(path, remark.anchor, remark.key, remark.text, *about)
 
 
-def _first_line(witness: CitedText) -> int:
-    return (line_range(witness.anchor) or (0, 0))[0]
+def _first_line(passage: CitedText) -> int:
+    return (line_range(passage.anchor) or (0, 0))[0]
 
 
-def _last_line(witness: CitedText) -> int:
-    return (line_range(witness.anchor) or (0, 0))[1]
+def _last_line(passage: CitedText) -> int:
+    return (line_range(passage.anchor) or (0, 0))[1]
 
 
-def _best(witnesses: Iterable[CitedText], words: str, least: float) -> CitedText | None:
-    rated = ((share(words, f"{witness.speaker} {witness.text}"), witness) for witness in witnesses)
+def _best(passages: Iterable[CitedText], words: str, least: float) -> CitedText | None:
+    rated = ((share(words, f"{passage.speaker} {passage.text}"), passage) for passage in passages)
     value, best = max(rated, key=lambda pair: pair[0], default=(0.0, None))
     return best if value >= least else None

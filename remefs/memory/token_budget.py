@@ -11,6 +11,8 @@ from remefs.vault.home import write_state
 
 
 class TokenBudget:
+    """The day's tokens, which capture and the dream share."""
+
     def __init__(self, file: Path | None, daily_tokens: int) -> None:
         """With no `file`, nothing is counted from one use to the next."""
         self._file = file

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 
-from remefs.layout import DIGEST, is_in
+from remefs.layout import DIGEST, MEMORY, OVERFLOW, is_in
 from remefs.notes.dates import parse_date
 from remefs.notes.links import Link, find_links
 from remefs.notes.passages import prose_lines
@@ -21,8 +21,6 @@ from remefs.notes.statements import KINDS, link_to
 ACTIVE, SUPERSEDED, EXPIRED = "active", "superseded", "expired"
 DREAM, PERSON = "dream", "person"
 HABIT, PINNED = "habit", "pinned"
-MEMORY, OVERFLOW = "MEMORY.md", "MEMORY.archive.md"
-"""The light layout's lasting note, and where its least needed claims go when it is full."""
 LASTING = (DIGEST, MEMORY.casefold(), OVERFLOW.casefold())
 """Where claims are kept, as the folders of a search."""
 CLAIM_ID = re.compile(r"(?<= \^)c[0-9a-f]{8}\b")

@@ -3,7 +3,8 @@ from datetime import date
 
 import pytest
 
-from remefs.nlp.rules.relations import contradicts, extends
+from remefs.nlp.rules.relations import contradicts
+from remefs.nlp.wording import extends
 from remefs.notes.claims import Cite, Claim, claim_line, parse_claim
 
 

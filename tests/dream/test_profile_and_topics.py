@@ -6,6 +6,7 @@ import yaml
 
 from remefs.dream.interests import plan_interests
 from remefs.index.claims import Placed
+from remefs.layout import FULL, LIGHT
 from remefs.notes.claims import DREAM, SUPERSEDED, Cite, Claim, claim_line
 from tests.support import put
 
@@ -74,9 +75,9 @@ def test_both_pages_respect_masks_and_only(services, tmp_path):
     assert "not valid YAML" in page(narrow, "proactive")
 
 
-def plan(files, claims, day=TODAY, light=False):
+def plan(files, claims, day=TODAY, layout=FULL):
     placed = [Placed("digest/personal/ana.md", 1, one) for one in claims]
-    if not (planned := plan_interests(day, lambda *_: placed, files.get, light=light)):
+    if not (planned := plan_interests(day, lambda *_: placed, files.get, layout)):
         return None
     files[planned[0]] = planned[1]
     return [topic["title"] for topic in yaml.safe_load(planned[1])["topics"]]
@@ -100,13 +101,13 @@ def test_a_day_in_the_coming_week_is_raised(text, raised):
     assert plan({}, [claim(text, "event")]) == ([text] if raised else None)
 
 
-@pytest.mark.parametrize("light", [False, True])
-def test_a_topic_is_raised_once_a_week(light):
+@pytest.mark.parametrize("layout", [FULL, LIGHT])
+def test_a_topic_is_raised_once_a_week(layout):
     files, item = {}, claim("Renew the passport.", "open-item", box=" ")
     claims = [item, claim("Pay the rent.", "open-item", box="x"), claim("Send keys.", "open-item", trusted=False)]
-    days = [plan(files, claims, TODAY + timedelta(n), light) for n in (0, 0, 1, 7, 8)]
+    days = [plan(files, claims, TODAY + timedelta(n), layout) for n in (0, 0, 1, 7, 8)]
     assert days == [[item.text], None, None, None, [item.text]]
-    assert plan(files, [item, replace(item, box="x")], TODAY + timedelta(8), light) == []
+    assert plan(files, [item, replace(item, box="x")], TODAY + timedelta(8), layout) == []
 
 
 def test_what_recurs_is_raised_and_an_edited_file_is_left_alone():
@@ -120,6 +121,6 @@ def test_what_recurs_is_raised_and_an_edited_file_is_left_alone():
 def test_the_index_s_claims_become_the_proactive_page(services, tmp_path):
     put(tmp_path, "vault/digest/personal/ana.md", note(claim("续签护照。", "open-item", box=" ")))
     service = services()
-    path, text = service.engine.read(lambda s: plan_interests(TODAY, s.catalog.claims.select, {}.get, light=True))
+    path, text = service.engine.read(lambda s: plan_interests(TODAY, s.catalog.claims.newest, {}.get, LIGHT))
     put(tmp_path / "vault", path, text)
     assert "- 续签护照。 (Open since 2026-03-03) [[digest/personal/ana.md]]" in page(service, "proactive")

@@ -6,8 +6,9 @@ from datetime import date
 
 import pytest
 
-from remefs.nlp.rules.cues import sentences
-from remefs.nlp.rules.standalone import standalone, with_dates
+from remefs.nlp.dating import with_dates
+from remefs.nlp.rules.standalone import standalone
+from remefs.nlp.text import sentences
 from remefs.notes.claims import parse_claim
 from remefs.notes.links import as_words, find_links, find_tags
 from remefs.notes.statements import cited_paths, statement_line

@@ -1,14 +1,14 @@
 """Find what a short correction, such as "sorry, at 4", corrects. Pure."""
 
 import re
+from collections.abc import Sequence
 
-from remefs.memory.sources import Remark
-from remefs.nlp.rules.cues import sentences, worth
-from remefs.notes.terms import is_unspaced
+from remefs.nlp.language import Turn
+from remefs.nlp.rules.cues import worth
+from remefs.nlp.text import sentences
 
 _SHORT, _REACH = 80, 4
 """Characters, and turns back."""
-_JOINTS = ("Corrected: ", "更正：")
 _OPENS = re.compile(
     r"(?:(?:oh|ah|um)\W+|[哦啊噢]\W*)?(?:(?:sorry|oops|whoops|wait|no|actually|correction|my bad|my mistake|I meant?"
     r"|make (?:that|it))\b(?! (?:to|for|about|that you|problem|worries|thanks)\b)"
@@ -32,26 +32,17 @@ _VALUES = (
 )
 
 
-def corrected(remarks: list[Remark], n: int) -> tuple[int, str] | None:
-    """If remark `n` is a correction, the place of what it corrects, and the sentence there."""
-    text = remarks[n].text.strip()
-    if not remarks[n].speaker or len(text) > _SHORT or "[key]" in text or text.endswith(("?", "？")):
+def corrected(turns: Sequence[Turn], n: int) -> tuple[int, str] | None:
+    text = turns[n].text.strip()
+    if not turns[n].speaker or len(text) > _SHORT or "[key]" in text or text.endswith(("?", "？")):
         return None
     if not _OPENS.match(text):
         return None
-    own = [k for k in range(n - 1, max(-1, n - 1 - _REACH), -1) if remarks[k].speaker == remarks[n].speaker]
-    said = [(k, s) for k in own for s in reversed(sentences(remarks[k].text)) if "[key]" not in s]
+    own = [k for k in range(n - 1, max(-1, n - 1 - _REACH), -1) if turns[k].speaker == turns[n].speaker]
+    said = [(k, s) for k in own for s in reversed(sentences(turns[k].text)) if "[key]" not in s]
     said = [(k, sentence) for k, sentence in said if len(sentence) > _SHORT or not _OPENS.match(sentence)]
     # An apology alone corrects nothing: it must bring a value of a kind that was given, or say that it corrects.
     values = [value for value in _VALUES if value.search(text)]
     if found := next(((k, s) for k, s in said if any(value.search(s) for value in values)), None):
         return found
     return next(((k, s) for k, s in said if worth(s)), None) if _OUTRIGHT.search(text) else None
-
-
-def with_correction(statement: str, words: str) -> str:
-    return f"{statement} {_JOINTS[any(map(is_unspaced, words))]}{words}"
-
-
-def is_correction_of(text: str, statement: str) -> bool:
-    return text.startswith(tuple(f"{statement} {joint}" for joint in _JOINTS))

@@ -1,10 +1,10 @@
 """Signs, in English and Chinese, that a sentence is worth remembering, and of what kind it is."""
 
-import itertools
 import re
 
-from remefs.nlp.rules.verbatim import quoted_spans
-from remefs.notes.terms import STOP_WORDS, is_unspaced, terms
+from remefs.nlp.dating import TIME_WORDS
+from remefs.nlp.language import Trait
+from remefs.nlp.text import VERBS_OF_TELLING, content_terms, sentences  # noqa: F401
 
 
 def _cue(pattern: str) -> re.Pattern[str]:
@@ -13,11 +13,6 @@ def _cue(pattern: str) -> re.Pattern[str]:
 
 _SELF = _cue(r"\b(?:I|my|me|mine|we|our)\b|我")
 _OTHER = _cue(r"\byou(?:r|rs)?\b|[你您]")
-_TIME = _cue(
-    r"\b(?:yesterday|today|tonight|tomorrow|last|next|ago|since|recently|lately|just|weekend|week|month|years?"
-    r"|(?:mon|tues|wednes|thurs|fri|satur|sun)days?)\b|[昨今明前后][天晚年]|[上下这]个?(?:周|星期|月)|周[一二三四五六日末]|最近"
-    r"|去年"
-)
 _PAST = _cue(
     r"\b(?:I|we)(?:'ve)? (?:\w+ )?(?:\w{2,}ed|went|got|took|made|had|bought|met|won|lost|saw|found|left"
     r"|began|read|wrote|ran)\b|(?:了|过(?!敏))[^，。]"
@@ -59,65 +54,49 @@ _DECISION = _cue(
 _ABOUT_ONESELF = _cue(
     r"\b(?:I(?:'m| am) (?:a|an|from)|I (?:live|work|have|own|speak)|my \w+ is)\b|我(?:叫|住|是|在|有|的.{1,6}[是叫])"
 )
-_SENTENCE = re.compile(r"(?<=[.!?])(?<!\b[A-Z][a-z]\.)(?<!\b[A-Za-z]\.)\s+(?![a-z])|(?<=[。！？])|\n")
-_CODE = re.compile(r"```.*?(?:```|\Z)|^~~~.*?(?:^~~~|\Z)", re.DOTALL | re.MULTILINE)
-_BLOCK_QUOTE = re.compile(r"^ {0,3}>[> \t]*+(.*\S)", re.MULTILINE)
-_MARKERS = re.compile(r"(?:[-*>]++(?:\s++|$)|•\s*+)*")
-VERBS_OF_TELLING = frozenset(terms("love prefer need use decide always usually remember new 喜欢 决定 需要"))
-_FILLER = frozenset(
-    terms(
-        "really just also lot thing get got like know think want going way feel make time much one even still well said"
-    )
-)
-
-
-def sentences(text: str) -> list[str]:
-    """Blocks of code are left out. A quotation stays in one piece, and a quoted line gets quotation marks."""
-    text = _BLOCK_QUOTE.sub(_in_quotation_marks, _CODE.sub("\n", text))
-    inside = {at for start, end in quoted_spans(text) for at in range(start + 1, end)}
-    ends = [end.end() for end in _SENTENCE.finditer(text) if end.start() not in inside]
-    found = (text[start:end].strip() for start, end in itertools.pairwise([0, *ends, len(text)]))
-    return [sentence for part in found if (sentence := _MARKERS.sub("", part, count=1))]
-
-
-def _in_quotation_marks(line: re.Match[str]) -> str:
-    return "\n".join(f"“{sentence}”" for sentence in _SENTENCE.split(line[1]) if sentence)
-
-
-def content_terms(text: str) -> list[str]:
-    """The terms that say what it is about."""
-    return [
-        t
-        for t in terms(text)
-        if len(t) > 1 and t not in STOP_WORDS and t not in _FILLER and not (is_unspaced(t) and STOP_WORDS & set(t))
-    ]
+TRAITS = {
+    Trait.FINDING: re.compile(rf"(?i:{_KINDS['lesson'].pattern})|\b(?:decided|agreed)\b|决定"),
+    Trait.REFERS_BACK: re.compile(
+        r"^(?:(?:And |But |So )?(?:It|Its|That|This|They|Their|These|Those|He|She|His|Her)\b|[它他她这那])"
+    ),
+    Trait.ABOUT_USER: re.compile(r"\b(?:[Tt]he user|User|I|[Mm]y|me)\b|用户|我"),
+    Trait.WISH: re.compile(
+        r"\b(?:prefer\w*|(?:dis)?likes?|loves?|hates?|enjoys?|favou?rite|always|never|avoids?|wants?)\b"
+        r"|^(?:please|keep|use|don't|do not|explain|answer|reply|be)\b|喜欢|讨厌|偏好|最爱|不爱|不要|希望|^请",
+        re.IGNORECASE,
+    ),
+    Trait.ABOUT_STYLE: re.compile(
+        r"\b(?:expla(?:in|nation)\w*|answers?|repl(?:y|ies)|responses?|examples?|analog(?:y|ies)|step.by.step|bullets?"
+        r"|concise|terse|verbose|wordy|jargon|diagrams?|summar(?:y|ies))\b|解释|讲解|回答|回复|举例|例子|简洁|简短|啰嗦|术语",
+        re.IGNORECASE,
+    ),
+}
 
 
 def kind_of(sentence: str) -> str:
     stated = next((kind for kind, cue in _KINDS.items() if cue.search(sentence)), None)
     return stated or (
-        "event" if _PAST.search(sentence) or (_TIME.search(sentence) and _SELF.search(sentence)) else "fact"
+        "event" if _PAST.search(sentence) or (TIME_WORDS.search(sentence) and _SELF.search(sentence)) else "fact"
     )
 
 
-def speaks_of_time(text: str) -> bool:
-    return bool(_TIME.search(text))
-
-
-def is_a_finding(sentence: str) -> bool:
-    """All that is kept of what an agent says by itself."""
-    return bool(_KINDS["lesson"].search(sentence) or re.search(r"\b(?:decided|agreed)\b|决定", sentence))
-
-
 def worth(sentence: str) -> float:
-    """Above 1, it is worth a line of a card."""
     words = set(content_terms(sentence))
     if sentence.endswith(("?", "？")) or "[key]" in sentence or not 0 < (content := len(words)) < 150:
         return 0.0
     marked = any(cue.search(sentence) for cue in (*_KINDS.values(), _DECISION, _ABOUT_ONESELF))
     if content == 1 and (not marked or words <= VERBS_OF_TELLING):  # "I like tea" counts, and "I love it" does not.
         return 0.0
-    score: float = 0.35 * min(content, 8) ** 0.75 + 1.0 * marked + 0.6 * min(2, len(_NAME.findall(sentence)))
-    for cue, weight in ((_SELF, 0.4), (_TIME, 1.0), (_PAST, 0.9), (_NUMBER, 0.7), (_OTHER, -0.8), (_COURTESY, -0.6)):
-        score += weight * bool(cue.search(sentence))
-    return score - 1.5 * (not marked and bool(_REQUEST.search(sentence)))
+    score: float = 0.35 * min(content, 8) ** 0.75 + (1.0 if marked else 0.0)
+    score += 0.6 * min(2, len(_NAME.findall(sentence)))
+    for cue, weight in (
+        (_SELF, 0.4),
+        (TIME_WORDS, 1.0),
+        (_PAST, 0.9),
+        (_NUMBER, 0.7),
+        (_OTHER, -0.8),
+        (_COURTESY, -0.6),
+    ):
+        if cue.search(sentence):
+            score += weight
+    return score - 1.5 if not marked and _REQUEST.search(sentence) else score

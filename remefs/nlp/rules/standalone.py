@@ -3,8 +3,8 @@
 import re
 from datetime import date
 
-from remefs.nlp.rules.verbatim import rewritten
-from remefs.notes.periods import Period, find_periods
+from remefs.nlp.dating import capitalised, with_dates
+from remefs.nlp.verbatim import rewritten
 from remefs.notes.terms import is_unspaced
 
 _AFTER_I = {"'m": " is", "'ve": " has", "'ll": " will", "'d": " would", " am": " is", " have": " has", " do": " does"}
@@ -24,7 +24,6 @@ _ALONE, _ENDS = r"(?<![\w/@_])(?<!\w[.-])", r"(?!\w|[-./@]\w)"
 _I = re.compile(rf"{_ALONE}{_NO_NUMERAL}I{_ENDS}({_ADVERB})?({'|'.join(sorted(_AFTER_I, key=len, reverse=True))})?\b")
 _MINE = "|".join(f"(?<=\\b{word} )mine" for word in "of is are was were not than".split())
 _OTHER_FORMS = re.compile(rf"{_ALONE}(?:([Mm]y|{_MINE})|me|myself){_ENDS}")
-_HAS_A_PREPOSITION = re.compile(r"\b(?:on|in|since|until|from|by|for|of|before|after) $", re.IGNORECASE)
 
 
 def standalone(sentence: str, speaker: str, day: date | None) -> str:
@@ -38,46 +37,11 @@ def standalone(sentence: str, speaker: str, day: date | None) -> str:
     )
     named = rewritten(text, lambda words: _with_name(words, name))
     if named == text:
-        return _capitalised(f"{name}说：{text}" if chinese else f"{name} said: {text}")
-    return rewritten(named, _capitalised)
-
-
-def with_dates(text: str, day: date) -> str:
-    return rewritten(text, lambda words: _dated(words, day))
-
-
-def _capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:]
+        return capitalised(f"{name}说：{text}" if chinese else f"{name} said: {text}")
+    return rewritten(named, capitalised)
 
 
 def _with_name(text: str, name: str) -> str:
     text = _I.sub(lambda m: name + (m[1] or "") + _AFTER_I.get(m[2], ""), text)
     text = _OTHER_FORMS.sub(lambda m: f"{name}'s" if m[1] else name, text)
     return re.sub("(?<![自忘])我(?![们国])", lambda _: name, text)
-
-
-def _dated(text: str, day: date) -> str:
-    for period in reversed(find_periods(text, day)):
-        if period.relative:
-            words = _spelled(period, is_unspaced(text[period.end - 1]))
-            if _HAS_A_PREPOSITION.search(text[: period.start]) or text[period.end : period.end + 2] == "'s":
-                words = words.partition(" ")[2] or words
-            elif re.search(r"(?:^|[.!?] )$", text[: period.start]):
-                words = _capitalised(words)
-            text = text[: period.start] + words + text[period.end :]
-    return text
-
-
-def _spelled(period: Period, chinese: bool) -> str:
-    first, last = period.first, period.last
-    days = (last - first).days + 1
-    if days == 1:
-        return f" {first} " if chinese else f"on {first}"
-    if (first.month, first.day, last.month, last.day) == (1, 1, 12, 31) and first.year == last.year:
-        return f"{first.year}年" if chinese else f"in {first.year}"
-    if first.day == 1 and 28 <= days <= 31:
-        return f"{first.year}年{first.month}月" if chinese else f"in {first:%Y-%m}"
-    if days in (2, 7):
-        lead = "on the weekend of" if days == 2 else "in the week of"
-        return f" {first} 那{'个周末' if days == 2 else '一周'}" if chinese else f"{lead} {first}"
-    return f" {first} 至 {last} " if chinese else f"from {first} to {last}"

@@ -1,11 +1,12 @@
 """Whether the lines that a statement cites bear it out: its words, figures, dates and denials. Pure."""
 
 import re
+from collections.abc import Sequence
 from datetime import date
 
-from remefs.memory.sources import Remark
-from remefs.nlp.rules.cues import content_terms, speaks_of_time
-from remefs.nlp.rules.standalone import with_dates
+from remefs.nlp.dating import TIME_WORDS, with_dates
+from remefs.nlp.language import Turn
+from remefs.nlp.text import content_terms
 from remefs.notes.periods import find_periods
 from remefs.notes.terms import terms
 
@@ -21,11 +22,11 @@ _ANY_DENIAL = re.compile(
 _OF_ANY_STATEMENT = frozenset(terms("user assistant prefers said says wants plans 用户 助手"))
 
 
-def is_borne_out(text: str, span: list[Remark], cited: list[int]) -> bool:
+def is_borne_out(text: str, span: Sequence[Turn], cited: list[int]) -> bool:
     """`cited` are places in `span`."""
     day, own = span[0].day, "\n".join(span[n].text for n in cited)
     # A short answer is read with the question before it.
-    nearby = [remark for n in cited for remark in span[max(0, n - 1) : n + 1]]
+    nearby = [turn for n in cited for turn in span[max(0, n - 1) : n + 1]]
     around = " ".join(f"{r.speaker} {r.text} {with_dates(r.text, day)} {day}" for r in nearby)
     figures = set(re.findall(r"\d+", _ISO_DATE.sub("", text)))
     return (
@@ -44,20 +45,20 @@ def share(text: str, source: str) -> float:
     return len(wanted.intersection(terms(source))) / len(wanted) if wanted else 0.0
 
 
-def _may_be_meant(written: str, remarks: list[Remark], day: date) -> bool:
-    """A date or a month is in a period that the remarks name, or near their day if their words are vague."""
-    for remark in remarks:
-        periods = find_periods(remark.text, day)
+def _may_be_meant(written: str, turns: Sequence[Turn], day: date) -> bool:
+    """A date or a month is in a period that the turns name, or near their day if their words are vague."""
+    for turn in turns:
+        periods = find_periods(turn.text, day)
         if any(str(p.first)[: len(written)] <= written <= str(p.last)[: len(written)] for p in periods):
             return True
-        if _is_vague(remark.text, bool(periods)) and abs(int(written[:4]) - day.year) <= 1:
+        if _is_vague(turn.text, bool(periods)) and abs(int(written[:4]) - day.year) <= 1:
             return True
     return False
 
 
 def _is_vague(text: str, has_periods: bool) -> bool:
     """A bare weekday may look back or ahead."""
-    return bool(_WEEKDAY.search(text)) or (not has_periods and speaks_of_time(text))
+    return bool(_WEEKDAY.search(text)) or (not has_periods and bool(TIME_WORDS.search(text)))
 
 
 def _drops_a_denial(text: str, source: str) -> bool:
