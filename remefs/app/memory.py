@@ -13,7 +13,7 @@ from remefs.capture.worker import CaptureWorker
 from remefs.config.settings import Settings
 from remefs.context.briefings import Briefings
 from remefs.dream.decisions import Judge
-from remefs.dream.dream import Parts
+from remefs.dream.dream import DreamParts
 from remefs.dream.lookup import Lookup
 from remefs.dream.model_judge import ModelJudge
 from remefs.dream.review import Pending
@@ -64,7 +64,7 @@ class MemoryParts:
             vault, archive.journal, engine, capture, throttle, settings.capture_after, read_only=read_only
         )
         usage = ClaimUsage(archive.journal)
-        parts = Parts(folder, engine.reader, archive, Lookup(engine), settings, self.language, judge, usage)
+        parts = DreamParts(folder, engine.reader, archive, Lookup(engine), settings, self.language, judge, usage)
         self.dream_runner = DreamRunner(parts, engine, decided, read_only=read_only)
         self.dream_scheduler = DreamScheduler(
             self.dream_runner, vault, archive, settings, local, shared=bool(sync_now), sync_now=sync_now

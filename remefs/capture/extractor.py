@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from remefs.capture.spans import Span
-from remefs.memory.drafts import Topic
+from remefs.memory.drafts import CardDraft
 from remefs.memory.skills.skill import Skill
 
 
@@ -20,5 +20,5 @@ class Extractor(Protocol):
     """It only picks sentences. Search prefers their evidence to them, and `--redo` replaces them."""
     takes_skills: bool
 
-    def extract(self, span: Span, skills: list[Skill]) -> list[Topic]:
+    def extract(self, span: Span, skills: list[Skill]) -> list[CardDraft]:
         """Raises `Outage` or `BadAnswer`."""

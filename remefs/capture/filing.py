@@ -13,7 +13,7 @@ from remefs.journal.versions import CAPTURE
 from remefs.layout import DAILY, Layout, is_in, is_kept, is_safe, parent, receipts_path
 from remefs.memory import cards
 from remefs.memory.cards import Origin
-from remefs.memory.drafts import Topic
+from remefs.memory.drafts import CardDraft
 from remefs.memory.sources import Remark
 from remefs.notes.statements import link_to, statement_line
 from remefs.vault.changes import Author
@@ -32,7 +32,7 @@ class Filing:
         layout: Layout,
         *,
         ending: str,
-        related: Callable[[Topic], tuple[str, ...]],
+        related: Callable[[CardDraft], tuple[str, ...]],
     ) -> None:
         self._changeset = Changeset(checkout)
         self._folder = folder
@@ -59,7 +59,7 @@ class Filing:
     def add(
         self,
         span: list[Remark],
-        topics: list[Topic],
+        topics: list[CardDraft],
         extractor: Extractor,
         known: set[str],
         fingerprint: str,
@@ -135,13 +135,13 @@ class Filing:
             self._provenance.add(path, [self._source])
         self._changeset.commit(Author("", CAPTURE), self._provenance)
 
-    def _related_to(self, topic: Topic) -> tuple[str, ...]:
+    def _related_to(self, topic: CardDraft) -> tuple[str, ...]:
         """A card does not name a note that is more private than the card will be."""
         allowed = readers(self._folder, self._source)
         found = self._related(topic) if self._layout.has_card_files else ()
         return tuple(path for path in found if not allowed & ~readers(self._folder, path))
 
-    def _place(self, day: date, topic: Topic, origin: Origin) -> tuple[str, str]:
+    def _place(self, day: date, topic: CardDraft, origin: Origin) -> tuple[str, str]:
         """The file that takes a topic's statements, and its text so far."""
         if not self._layout.has_card_files:
             text = self._read(path := self._layout.day_note(day)) or f"# {day}\n"

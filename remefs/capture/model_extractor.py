@@ -6,7 +6,7 @@ from typing import Any
 
 from remefs.capture.neighbours import Neighbours
 from remefs.capture.spans import Span, clipped
-from remefs.memory.drafts import Statement, Topic
+from remefs.memory.drafts import CardDraft, Statement
 from remefs.memory.schemas import TEXT, array, choice, record
 from remefs.memory.skills.controller import listing
 from remefs.memory.skills.skill import Skill
@@ -49,7 +49,7 @@ class ModelExtractor:
         self._neighbours = neighbours
         self._language = language
 
-    def extract(self, span: Span, skills: list[Skill]) -> list[Topic]:
+    def extract(self, span: Span, skills: list[Skill]) -> list[CardDraft]:
         instructions = _INSTRUCTIONS + (f"\nSkills to apply:\n{without_keys(listing(skills))}" if skills else "")
         span = Span(span.remarks, clipped(span.earlier, _EARLIER))
         try:
@@ -102,7 +102,7 @@ def _only_repeats(cards: list[Any]) -> bool:
     return bool(cited) and all(numbers and max(numbers) < 0 for numbers in cited)
 
 
-def _topic(card: dict[str, Any], span: Span, language: Language) -> Topic | None:
+def _topic(card: dict[str, Any], span: Span, language: Language) -> CardDraft | None:
     statements = tuple(
         found for given in card["statements"][:_MOST_STATEMENTS] if (found := _statement(given, span, language))
     )
@@ -113,7 +113,7 @@ def _topic(card: dict[str, Any], span: Span, language: Language) -> Topic | None
     # A description cites nothing, so it must keep to the statements.
     if share(description, " ".join(statement.text for statement in statements)) < BORNE_OUT / 2:
         description = statements[0].text
-    return Topic(_line(card.get("topic")) or " ".join(keywords[:3]), description[:200], keywords, tags, statements)
+    return CardDraft(_line(card.get("topic")) or " ".join(keywords[:3]), description[:200], keywords, tags, statements)
 
 
 def _statement(given: Any, span: Span, language: Language) -> Statement | None:

@@ -10,7 +10,7 @@ from remefs.index.graph import Edge
 from remefs.index.scope import Scope
 from remefs.index.store import Store
 from remefs.layout import DAILY, DIGEST, MEMORY, is_in
-from remefs.memory.drafts import Topic
+from remefs.memory.drafts import CardDraft
 from remefs.nlp.language import Language
 from remefs.nlp.text import content_terms
 from remefs.notes.encoding import decode
@@ -57,7 +57,7 @@ class Neighbours:
     def incoming(self, path: str) -> list[Edge]:
         return self._read(lambda store: store.graph.incoming(path))
 
-    def related(self, topic: Topic, source: str) -> tuple[str, ...]:
+    def related(self, topic: CardDraft, source: str) -> tuple[str, ...]:
         """Notes with at least two of a topic's keywords, but not the other cards of its own source."""
         wanted = list(dict.fromkeys(content_terms(" ".join((topic.title, *topic.keywords)))))[:8]
         paths = [

@@ -20,7 +20,7 @@ from remefs.journal.archive import Archive
 from remefs.journal.checkout import Moved
 from remefs.journal.resolver import CONFLICT_COPY
 from remefs.layout import DAILY, is_in, is_safe, parent
-from remefs.memory.drafts import Topic
+from remefs.memory.drafts import CardDraft
 from remefs.memory.skills.bank import Bank
 from remefs.memory.skills.controller import for_capture
 from remefs.memory.skills.skill import Skill
@@ -41,7 +41,7 @@ _LINKED_SPANS = 50
 
 
 @dataclass
-class Outcome:
+class CaptureOutcome:
     """What a run of capture has made."""
 
     spans: int = 0
@@ -52,7 +52,7 @@ class Outcome:
 @dataclass(frozen=True, slots=True)
 class _Drafted:
     span: list[Remark]
-    topics: list[Topic]
+    topics: list[CardDraft]
     fingerprint: str
     skills: tuple[str, ...]
     replaces: Receipt | None = None
@@ -97,7 +97,7 @@ class Capture:
     def _is_there(self, source: str) -> bool:
         return is_safe(source) and self._folder.find(source) is not None
 
-    def run(self, source: str, outcome: Outcome, between: Callable[[], None], *, redo: bool = False) -> None:
+    def run(self, source: str, outcome: CaptureOutcome, between: Callable[[], None], *, redo: bool = False) -> None:
         """`between` is called before each span, and may raise to stop. What is drafted by then is still filed."""
         self.receipts.refresh(source)
         self.receipts.refuse_if_newer(source)
@@ -131,9 +131,9 @@ class Capture:
         if bad:
             raise bad[0]
 
-    def _draft(self, span: Span, bank: list[Skill]) -> tuple[list[Topic], tuple[str, ...]]:
+    def _draft(self, span: Span, bank: list[Skill]) -> tuple[list[CardDraft], tuple[str, ...]]:
         """With the names of the skills that were used. A span that is done again may take several parts."""
-        topics: list[Topic] = []
+        topics: list[CardDraft] = []
         used: list[str] = []
         for part in spans(span.remarks, bool, self._cutting, span.earlier):
             seen = [*part.earlier, *part.remarks]
@@ -201,7 +201,7 @@ class Capture:
         beside = self._folder.walk(parent(path), lambda folder: folder == parent(path))
         return sorted(found for found, _ in beside if found != path and CONFLICT_COPY.sub("", found) == path)
 
-    def _file(self, source: str, drafted: list[_Drafted], outcome: Outcome, *, link: bool) -> None:
+    def _file(self, source: str, drafted: list[_Drafted], outcome: CaptureOutcome, *, link: bool) -> None:
         for tries_left in (2, 1, 0) if drafted else ():
             try:
                 with self._filing(source, link=link) as filing:
@@ -235,7 +235,7 @@ class Capture:
 
     @contextlib.contextmanager
     def _filing(self, source: str, *, link: bool) -> Iterator[Filing]:
-        def related(topic: Topic) -> tuple[str, ...]:
+        def related(topic: CardDraft) -> tuple[str, ...]:
             return self._neighbours.related(topic, source) if link else ()
 
         try:

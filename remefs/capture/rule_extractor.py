@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from remefs.capture.spans import Span
-from remefs.memory.drafts import Statement, Topic
+from remefs.memory.drafts import CardDraft, Statement
 from remefs.memory.skills.skill import Skill
 from remefs.memory.sources import Remark
 from remefs.nlp.dating import with_dates
@@ -33,7 +33,7 @@ class RuleExtractor:
     def __init__(self, language: Language) -> None:
         self._language = language
 
-    def extract(self, span: Span, skills: list[Skill]) -> list[Topic]:
+    def extract(self, span: Span, skills: list[Skill]) -> list[CardDraft]:
         remarks, language = span.remarks, self._language
         statements = _with_corrections(language, span) if remarks[0].speaker else _from_document(language, remarks)
         names = {term for remark in remarks for term in terms(remark.speaker)} | set(
@@ -148,7 +148,7 @@ def _subject_terms(statement: Statement, names: set[str]) -> list[str]:
     return [term for term in found if term not in names and term not in VERBS_OF_TELLING and not term[0].isdigit()]
 
 
-def _topic(statements: list[Statement], names: set[str]) -> Topic:
+def _topic(statements: list[Statement], names: set[str]) -> CardDraft:
     counts = Counter(term for statement in statements for term in _subject_terms(statement, names))
     spellings: dict[str, str] = {}
     for word in (word for statement in statements for word in _WORD.findall(statement.text)):
@@ -166,4 +166,4 @@ def _topic(statements: list[Statement], names: set[str]) -> Topic:
         )
         keywords = keywords or [title]
     tags = tuple(dict.fromkeys(statement.kind for statement in statements))
-    return Topic(title or "notes", statements[0].text[:200], tuple(keywords), tags, tuple(statements))
+    return CardDraft(title or "notes", statements[0].text[:200], tuple(keywords), tags, tuple(statements))

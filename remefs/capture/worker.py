@@ -7,7 +7,7 @@ import threading
 import time
 
 from remefs.capture.backlog import Backlog
-from remefs.capture.pipeline import Capture, Outcome
+from remefs.capture.pipeline import Capture, CaptureOutcome
 from remefs.errors import RemefsError, Unreadable
 from remefs.journal.journal import Journal
 from remefs.layout import RECEIPTS, SOURCES, STATE, holds_memory, is_under, receipts_path
@@ -89,7 +89,7 @@ class CaptureWorker:
             self._worker.wake()
         return not busy
 
-    def now(self, *, redo: bool) -> Outcome:
+    def now(self, *, redo: bool) -> CaptureOutcome:
         """Do all that is pending, failures too. Raises `RemefsError` if some is left."""
         if self._read_only:
             raise RemefsError("the vault is read-only, so no cards can be written; mount it without -o ro")
@@ -101,7 +101,7 @@ class CaptureWorker:
         with self.turn:
             self._scan()
             self._backlog.pause(0)
-            outcome = Outcome()
+            outcome = CaptureOutcome()
             self._work(sorted({*self._backlog.paths, *(self._to_redo() if redo else ())}), outcome, redo=redo)
         failures = [f"{path}: {why}" for path, why in self._backlog.problems.items()]
         if self.outage:
@@ -123,7 +123,7 @@ class CaptureWorker:
             with self.turn:
                 if not (self._worker.stopping or self.outage or self._backlog.item(path).problem):
                     self.capture.receipts.refresh()
-                    self._work([path], Outcome(), redo=False)
+                    self._work([path], CaptureOutcome(), redo=False)
         except Exception:
             if not self._worker.stopping:
                 log.exception("capture of %s failed", path)
@@ -205,7 +205,9 @@ class CaptureWorker:
             hurried, self._hurried = self._hurried, False
             try:
                 self._scan()
-                self._work(list(filter(self._is_ours, self._backlog.due(hurried=hurried))), Outcome(), redo=False)
+                self._work(
+                    list(filter(self._is_ours, self._backlog.due(hurried=hurried))), CaptureOutcome(), redo=False
+                )
             except Exception:
                 self._backlog.pause()
                 raise
@@ -223,7 +225,7 @@ class CaptureWorker:
             return False
         return True
 
-    def _work(self, paths: list[str], outcome: Outcome, *, redo: bool) -> None:
+    def _work(self, paths: list[str], outcome: CaptureOutcome, *, redo: bool) -> None:
         if paths or not self._backlog:
             self._backlog.outage = None
         try:
@@ -235,7 +237,7 @@ class CaptureWorker:
         finally:
             self.left = 0
 
-    def _one(self, path: str, outcome: Outcome, *, redo: bool) -> None:
+    def _one(self, path: str, outcome: CaptureOutcome, *, redo: bool) -> None:
         item, spans = self._backlog.item(path), outcome.spans
         try:
             status = self._vault.folder.stat(path)

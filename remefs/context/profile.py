@@ -25,7 +25,7 @@ _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(.*)")
 _NO_CLAIMS = ("sources", "related", "来源", "相关")
 
 
-class Entry(NamedTuple):
+class ProfileEntry(NamedTuple):
     """A claim of the profile, and the heading that it goes under."""
 
     claim: Claim
@@ -33,9 +33,9 @@ class Entry(NamedTuple):
     part: str
 
 
-def render_profile(entries: Iterable[Entry], budget: int, mask: Callable[[str], str] = str) -> str:
+def render_profile(entries: Iterable[ProfileEntry], budget: int, mask: Callable[[str], str] = str) -> str:
     """`budget` is in tokens. The parts take turns, so that none crowds out the others, and no claim is cut."""
-    ranked: dict[str, list[Entry]] = {part: [] for part in _PARTS}
+    ranked: dict[str, list[ProfileEntry]] = {part: [] for part in _PARTS}
     said = set()
     for entry in sorted(entries, key=_rank):
         if entry.claim.text.casefold() not in said:
@@ -80,7 +80,7 @@ class Profile:
         self._access = access
         self._language = language
         self._layout = layout
-        self._known: dict[str, tuple[str, list[Entry]]] = {}
+        self._known: dict[str, tuple[str, list[ProfileEntry]]] = {}
 
     def text(self, budget: int, mask: Callable[[str], str] = str) -> str:
         def leads_there(folder: str) -> bool:
@@ -98,7 +98,7 @@ class Profile:
         self._known = known
         return render_profile((entry for path in sorted(known) for entry in known[path][1]), budget, mask)
 
-    def _read(self, path: str) -> list[Entry]:
+    def _read(self, path: str) -> list[ProfileEntry]:
         try:
             found = [pair for pair in _personal_claims(path, decode(self._folder.read(path))) if _belongs(pair[0])]
         except (OSError, Unreadable):
@@ -106,7 +106,7 @@ class Profile:
         texts = [claim.text for claim, _ in found]
         wishes, styles = (self._language.detect(trait, texts) for trait in (Trait.WISH, Trait.ABOUT_STYLE))
         return [
-            Entry(claim, link, _part(claim, is_wish=wish, about_style=style))
+            ProfileEntry(claim, link, _part(claim, is_wish=wish, about_style=style))
             for (claim, link), wish, style in zip(found, wishes, styles, strict=True)
         ]
 
@@ -126,7 +126,7 @@ def _part(claim: Claim, *, is_wish: bool, about_style: bool) -> str:
     return _FACTS
 
 
-def _rank(entry: Entry) -> tuple[bool, bool, bool, int, int]:
+def _rank(entry: ProfileEntry) -> tuple[bool, bool, bool, int, int]:
     claim = entry.claim
     newness = (claim.seen or date.min).toordinal()
     return PINNED not in claim.tags, not claim.protected, _is_inferred(claim), -min(3, len(claim.evidence)), -newness

@@ -6,10 +6,10 @@ from dataclasses import replace
 from remefs.config.settings import Settings
 from remefs.dream.decisions import CORROBORATE, SKIP, Decision, Judge, JudgeContext
 from remefs.dream.digest import Digest
-from remefs.dream.ledger import PASSED, REJECTED, Ledger
-from remefs.dream.note import Line
+from remefs.dream.ledger import PASSED, REJECTED, DreamLedger
+from remefs.dream.note import NoteLine
 from remefs.dream.proposals import Proposal, propose
-from remefs.dream.revising import Reviser, Step
+from remefs.dream.revising import Reviser, Revision
 from remefs.dream.rules import governed
 from remefs.dream.units import Unit
 from remefs.errors import cause
@@ -23,13 +23,13 @@ _MAY_BE_DELETED = "the record of earlier dreams is lost, and a person may have d
 class Consolidator:
     """Takes a dream's units through the judge and the rules, and collects what came of them."""
 
-    def __init__(self, digest: Digest, ledger: Ledger, reviser: Reviser, settings: Settings) -> None:
+    def __init__(self, digest: Digest, ledger: DreamLedger, reviser: Reviser, settings: Settings) -> None:
         self._digest = digest
         self._ledger = ledger
         self._reviser = reviser
         self._settings = settings
-        self._became: dict[Unit, Line] = {}
-        self.steps: list[Step] = []
+        self._became: dict[Unit, NoteLine] = {}
+        self.revisions: list[Revision] = []
         self.proposals: list[Proposal] = []
         self.passed = 0
         self.paused: str | None = None
@@ -67,9 +67,9 @@ class Consolidator:
         if decision.doubt:
             self.proposals.append(propose(unit, decision))
             return self.proposals[-1].name
-        self.steps.append(step := self._reviser.apply(unit, decision))
-        self._became[unit] = step.line
-        return step.line.claim.id or PASSED
+        self.revisions.append(revision := self._reviser.apply(unit, decision))
+        self._became[unit] = revision.line
+        return revision.line.claim.id or PASSED
 
     def _with_current_target(self, unit: Unit, decision: Decision) -> Decision:
         target = self._became.get(decision.target) if isinstance(decision.target, Unit) else decision.target

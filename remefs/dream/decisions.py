@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from remefs.dream.digest import Digest
-from remefs.dream.note import Line
+from remefs.dream.note import NoteLine
 from remefs.dream.units import Unit
 from remefs.memory.skills.skill import Skill
 
@@ -39,7 +39,7 @@ class Decision:
 
     action: str
     place: Place
-    target: Line | Unit | None = None
+    target: NoteLine | Unit | None = None
     """A claim, or an earlier unit of the batch, which stands for the claim that it became."""
     text: str = ""
     """The refined words."""

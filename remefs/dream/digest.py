@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from remefs.dream.lookup import Lookup, Spot
-from remefs.dream.note import LastingNote, Line, new_note
+from remefs.dream.note import LastingNote, NoteLine, new_note
 from remefs.dream.units import Unit
 from remefs.journal.changeset import Changeset
 from remefs.journal.resolver import CONFLICT_COPY
@@ -44,17 +44,17 @@ class Digest:
     ) -> None:
         self.layout = layout
         self.notes: dict[str, LastingNote] = {}
-        self.touched: dict[Line, None] = {}
+        self.touched: dict[NoteLine, None] = {}
         """The claims that this dream made or changed."""
         self.provenance = Provenance(folder)
         self._changeset = changeset
         self._folder = folder
         self._lookup = lookup
         self._language = language
-        self._known: dict[Line, None] = {}
-        self._by_word: dict[object, list[Line]] = defaultdict(list)
+        self._known: dict[NoteLine, None] = {}
+        self._by_word: dict[object, list[NoteLine]] = defaultdict(list)
         self._citing: dict[str, dict[str, list[Spot]]] = {}
-        self._by_id: dict[str, Line] = {}
+        self._by_id: dict[str, NoteLine] = {}
         self._parts: dict[str, int] = {}
 
     def note(self, path: str) -> LastingNote | None:
@@ -84,27 +84,27 @@ class Digest:
                     return note
         raise AssertionError
 
-    def add(self, claim: Claim, area: str, subject: str, kind: str) -> Line:
+    def add(self, claim: Claim, area: str, subject: str, kind: str) -> NoteLine:
         if path := self.layout.claims_note:
             line = self.open(path, "# Memory\n").add(claim_line(claim), f"## {area}: {subject}")
         else:
             line = self.note_for(area, subject, kind).add(claim_line(claim))
         return self._note_new(line, claim)
 
-    def add_beside(self, other: Line, claim: Claim) -> Line:
+    def add_beside(self, other: NoteLine, claim: Claim) -> NoteLine:
         if self.layout.claims_note or len(other.note.lines) < 2 * _MOST_LINES:
             heading = other.heading if self.layout.claims_note else ""
             return self._note_new(other.note.add(claim_line(claim), heading), claim)
         return self.add(claim, self.area_of(other), other.note.name, "topic")
 
-    def rewrite(self, line: Line, claim: Claim) -> None:
+    def rewrite(self, line: NoteLine, claim: Claim) -> None:
         if claim != line.claim:
             if claim.text != line.claim.text:
                 self._known.pop(line, None)
             line.rewrite(claim)
             self._note_new(line, claim)
 
-    def area_of(self, line: Line) -> str:
+    def area_of(self, line: NoteLine) -> str:
         name = parent(line.note.path).removeprefix(f"{DIGEST}/").partition("/")[0]
         if not parent(line.note.path):
             name = line.heading.removeprefix("## ").partition(":")[0]
@@ -113,7 +113,7 @@ class Digest:
     def exists(self, claim_id: str) -> bool:
         return claim_id in self._by_id or self._lookup.path_of(claim_id) is not None
 
-    def find(self, path: str, claim_id: str, text: str) -> Line | None:
+    def find(self, path: str, claim_id: str, text: str) -> NoteLine | None:
         """By its id, wherever it has been moved; or by its words."""
         if claim_id and (line := self._by_id.get(claim_id)) and not line.gone:
             return line
@@ -124,7 +124,7 @@ class Digest:
             (x for x in lines if text in x.text and x.parsed and x.parsed.text == text), None
         )
 
-    def recall(self, text: str, limit: int, *, by_meaning: bool = False) -> list[Line]:
+    def recall(self, text: str, limit: int, *, by_meaning: bool = False) -> list[NoteLine]:
         """The claims that are most like a statement, whatever their status."""
         slot = self._language.slot(text)
         meant = list(self.lines_at(self._lookup.by_meaning(text))) if by_meaning else []
@@ -135,11 +135,11 @@ class Digest:
         alike = sorted((line for line, _ in shared.most_common(4 * limit)), key=lambda x: -overlap(text, x.claim.text))
         return [line for line in dict.fromkeys((*rivals, *alike[:limit], *meant)) if not line.gone]
 
-    def written_by_hand(self, text: str, evidence: tuple[Cite, ...]) -> Line | None:
+    def written_by_hand(self, text: str, evidence: tuple[Cite, ...]) -> NoteLine | None:
         """The claim that an agent or a person has already made of a statement, in their own words."""
         return next((x for x in self._citing_lines(evidence) if not x.claim.made and overlap(text, x.claim.text)), None)
 
-    def already_made(self, unit: Unit) -> Line | None:
+    def already_made(self, unit: Unit) -> NoteLine | None:
         """The claim that a dream made of this very statement, whatever has become of it. It needs no ledger."""
         keys, links = {cite.key for cite in unit.evidence}, {cite.link for cite in unit.evidence}
         if (path := self._lookup.path_of(name := claim_id_for(unit.key))) and (line := self.find(path, name, "")):
@@ -157,7 +157,7 @@ class Digest:
                 return line
         return None
 
-    def _citing_lines(self, evidence: tuple[Cite, ...]) -> Iterator[Line]:
+    def _citing_lines(self, evidence: tuple[Cite, ...]) -> Iterator[NoteLine]:
         for link in filter(None, (cite.target for cite in evidence)):
             if link.target not in self._citing:
                 self._citing[link.target] = defaultdict(list)
@@ -170,19 +170,19 @@ class Digest:
             if note.changed:
                 self._changeset.write(note.path, None if _is_spent_copy(note) else note.text)
 
-    def _note_new(self, line: Line, claim: Claim) -> Line:
+    def _note_new(self, line: NoteLine, claim: Claim) -> NoteLine:
         line.parsed, self.touched[line] = claim, None
         self._by_id[claim.id] = line
         self._learn(line)
         return line
 
-    def _learn(self, line: Line) -> None:
+    def _learn(self, line: NoteLine) -> None:
         if line not in self._known:
             self._known[line] = None
             for word in filter(None, (*gist(line.claim.text), self._language.slot(line.claim.text))):
                 self._by_word[word].append(line)
 
-    def lines_at(self, places: list[tuple[str, int]]) -> Iterator[Line]:
+    def lines_at(self, places: list[tuple[str, int]]) -> Iterator[NoteLine]:
         for path, number in places:
             note = self.note(path)
             yield from (line for line in (note.as_read[number - 1 : number] if note else ()) if line.parsed)

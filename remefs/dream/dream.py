@@ -16,7 +16,7 @@ from remefs.dream.digest import Digest
 from remefs.dream.expiry import expire
 from remefs.dream.habits import form_habits
 from remefs.dream.interests import plan_interests
-from remefs.dream.ledger import Ledger
+from remefs.dream.ledger import DreamLedger
 from remefs.dream.lookup import Lookup
 from remefs.dream.mending import drop_stale_backlinks, mend_links
 from remefs.dream.overflow import keep_within
@@ -47,7 +47,7 @@ MOST_UNITS = 10_000
 
 
 @dataclass(frozen=True, slots=True)
-class Parts:
+class DreamParts:
     """What every dream works with."""
 
     folder: Folder
@@ -64,7 +64,7 @@ class Parts:
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class DreamOutcome:
     """What a dream reports, and the files that it changed."""
 
     report: str
@@ -77,13 +77,13 @@ class Outcome:
 class Dream:
     """One dream. Nothing is written until `commit`, and no lock is held while the model thinks."""
 
-    def __init__(self, parts: Parts, today: date) -> None:
+    def __init__(self, parts: DreamParts, today: date) -> None:
         self._parts = parts
         self._today = today
         self._layout = parts.settings.vault_layout
         self._changed_files = ChangedFiles(parts.archive)
         self._changeset = Changeset(parts.archive.checkout)
-        self._ledger = Ledger(self._changeset, self._changed_files.harmed_ledgers())
+        self._ledger = DreamLedger(self._changeset, self._changed_files.harmed_ledgers())
         self._digest = parts.digest(self._changeset)
         self._evidence = Evidence(parts.folder, parts.reader)
         self._consolidator = Consolidator(self._digest, self._ledger, Reviser(self._digest, today), parts.settings)
@@ -122,11 +122,11 @@ class Dream:
         merged = list(merge_twins(digest, parts.lookup, met=self._changed_files.ledger_changed)) if edited_notes else []
         consolidator.fold(units, parts.judge, self._context(units), between, self._maybe_dreamt(units))
         between()
-        steps = merged + consolidator.steps + list(form_habits(digest, parts.language, parts.settings.rules))
-        steps += expire(digest, parts.lookup, parts.settings, self._today, parts.usage)
-        steps += mend_links(digest, parts.lookup, self._evidence, self._changed_files.edited)
+        revisions = merged + consolidator.revisions + list(form_habits(digest, parts.language, parts.settings.rules))
+        revisions += expire(digest, parts.lookup, parts.settings, self._today, parts.usage)
+        revisions += mend_links(digest, parts.lookup, self._evidence, self._changed_files.edited)
         drop_stale_backlinks(digest, parts.lookup, self._changed_files.edited)
-        steps += keep_within(digest, parts.settings.memory_budget)
+        revisions += keep_within(digest, parts.settings.memory_budget)
         changed = [path for path, note in digest.notes.items() if note.changed]
         written = Clusters(digest, self._changeset, parts.lookup).summarise([*changed, *self._changed_files.edited])
         digest.save()
@@ -140,8 +140,10 @@ class Dream:
         self._ledger.save()
         digest.provenance.add(LEDGER, (path for unit in units for path in unit.sources))
         if self._changeset.paths:
-            told = steps, consolidator.proposals, written, consolidator.passed
-            digest.provenance.add(REPORT, (*self._changeset.paths, *(step.line.note.path for step in steps)))
+            told = revisions, consolidator.proposals, written, consolidator.passed
+            digest.provenance.add(
+                REPORT, (*self._changeset.paths, *(revision.line.note.path for revision in revisions))
+            )
             self._changeset.write(REPORT, f"# {self._today}\n\n{render_report(*told, words=False)}")
             self._report = render_report(*told, words=True)
 
@@ -168,11 +170,11 @@ class Dream:
 
         return {unit.key for unit in units if unit.day <= last and was_there(unit)}
 
-    def preview(self) -> Outcome:
+    def preview(self) -> DreamOutcome:
         diff = self._changeset.diff([path for path in self._changeset.paths if not path.startswith(STATE)])
         return self._outcome(f"\n{without_comment(diff)}\nThis was a dry run: nothing was written.\n", ())
 
-    def commit(self, by: Author) -> Outcome:
+    def commit(self, by: Author) -> DreamOutcome:
         """Raises `Moved` if a note or the evidence has changed since it was read."""
         parts, paths = self._parts, tuple(self._changeset.paths)
         with parts.archive.taking_in:
@@ -184,10 +186,10 @@ class Dream:
                 self._changed_files.dealt_with(change)
         return self._outcome(f"\n`remefs undo {change}` takes it back.\n", paths)
 
-    def _outcome(self, ending: str, paths: tuple[str, ...]) -> Outcome:
+    def _outcome(self, ending: str, paths: tuple[str, ...]) -> DreamOutcome:
         paused = self._consolidator.paused
         report = self._report + ending if self._report else "" if paused else "Nothing new to dream about.\n"
-        return Outcome(report, paths, paused, self._more and not paused)
+        return DreamOutcome(report, paths, paused, self._more and not paused)
 
     def _newest(self, kind: str, limit: int) -> list[Placed]:
         """As they will be after this dream."""

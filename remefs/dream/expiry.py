@@ -8,7 +8,7 @@ from remefs.config.rules import rule_for
 from remefs.config.settings import Settings
 from remefs.dream.digest import Digest
 from remefs.dream.lookup import Lookup
-from remefs.dream.revising import Step
+from remefs.dream.revising import Revision
 from remefs.dream.usage import ClaimUsage
 from remefs.index.claims import ClaimTable, Placed
 from remefs.notes.claims import ACTIVE, EXPIRED, Claim
@@ -17,7 +17,7 @@ _IMPORTANCE = {"open-item": 0.5, "event": 1.0, "habit": 2.0}
 """How many times `fade_days` a kind lasts. Facts, preferences and lessons do not fade."""
 
 
-def expire(digest: Digest, lookup: Lookup, settings: Settings, today: date, usage: ClaimUsage) -> Iterator[Step]:
+def expire(digest: Digest, lookup: Lookup, settings: Settings, today: date, usage: ClaimUsage) -> Iterator[Revision]:
     def before(days: float) -> date:
         return date.fromordinal(max(1, today.toordinal() - int(days)))
 
@@ -35,7 +35,7 @@ def expire(digest: Digest, lookup: Lookup, settings: Settings, today: date, usag
     for line in dict.fromkeys((*filter(None, old), *digest.touched)):
         if not line.gone and (end := _end(line.claim, settings, today, usage)):
             digest.rewrite(line, replace(line.claim, status=EXPIRED, until=end[0]))
-            yield Step("expired", line, end[1])
+            yield Revision("expired", line, end[1])
 
 
 def _end(claim: Claim, settings: Settings, today: date, usage: ClaimUsage) -> tuple[date, str] | None:

@@ -7,8 +7,8 @@ from datetime import date, timedelta
 
 from remefs.config.rules import Rule, rule_for
 from remefs.dream.digest import Digest
-from remefs.dream.note import Line
-from remefs.dream.revising import Step
+from remefs.dream.note import NoteLine
+from remefs.dream.revising import Revision
 from remefs.nlp.dating import capitalised
 from remefs.nlp.language import Language
 from remefs.nlp.verbatim import rewritten
@@ -22,7 +22,7 @@ _ALIKE = 0.7
 _COUNT = re.compile(r" \(a habit: \d+ times\)$|（习惯，共 \d+ 次）$")
 
 
-def form_habits(digest: Digest, language: Language, rules: Mapping[str, Rule]) -> Iterator[Step]:
+def form_habits(digest: Digest, language: Language, rules: Mapping[str, Rule]) -> Iterator[Revision]:
     for line in list(digest.touched):
         claim = line.claim
         if (
@@ -54,7 +54,7 @@ def form_habits(digest: Digest, language: Language, rules: Mapping[str, Rule]) -
             for member in run[1:]:
                 digest.provenance.add(run[0].note.path, [member.note.path])
                 member.note.remove(member)
-            yield Step("made a habit of", run[0], f"{len(evidence)} similar events")
+            yield Revision("made a habit of", run[0], f"{len(evidence)} similar events")
 
 
 def _as_a_habit(event: str) -> str:
@@ -76,9 +76,9 @@ def _days(claim: Claim) -> tuple[date, date]:
     return claim.since or date.min, claim.seen or date.min
 
 
-def _run_around(line: Line, in_order: list[Line]) -> list[Line]:
+def _run_around(line: NoteLine, in_order: list[NoteLine]) -> list[NoteLine]:
     """Those that follow each other without a long gap."""
-    runs: list[list[Line]] = []
+    runs: list[list[NoteLine]] = []
     for other in in_order:
         if not runs or _days(other.claim)[0] - max(_days(member.claim)[1] for member in runs[-1]) > _GAP:
             runs.append([])

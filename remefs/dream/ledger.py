@@ -21,7 +21,7 @@ _SETTLED = re.compile(
 )
 
 
-class Ledger:
+class DreamLedger:
     """The ledger as one changeset reads and extends it."""
 
     def __init__(self, changeset: Changeset, harmed: Iterable[str] = ()) -> None:

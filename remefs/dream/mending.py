@@ -6,13 +6,13 @@ from dataclasses import replace
 from remefs.dream.digest import Digest
 from remefs.dream.lookup import Lookup
 from remefs.dream.note import BACKLINK
-from remefs.dream.revising import Step
+from remefs.dream.revising import Revision
 from remefs.memory.evidence import Evidence
 from remefs.notes.claims import DREAM, Cite, holds_claims
 from remefs.notes.statements import link_to
 
 
-def mend_links(digest: Digest, lookup: Lookup, evidence: Evidence, edited: Iterable[str]) -> Iterator[Step]:
+def mend_links(digest: Digest, lookup: Lookup, evidence: Evidence, edited: Iterable[str]) -> Iterator[Revision]:
     def moved(cite: Cite, path: str) -> Cite:
         link = cite.target
         found = evidence.find(path, link.anchor, cite.key, "") if link and link.target == path and cite.key else None
@@ -24,7 +24,7 @@ def mend_links(digest: Digest, lookup: Lookup, evidence: Evidence, edited: Itera
                 cites = tuple(moved(cite, path) for cite in line.claim.evidence)
                 if cites != line.claim.evidence:
                     line.rewrite(replace(line.claim, evidence=cites))
-                    yield Step("mended a link of", line, f"lines of {path} have moved")
+                    yield Revision("mended a link of", line, f"lines of {path} have moved")
 
 
 def drop_stale_backlinks(digest: Digest, lookup: Lookup, edited: Iterable[str]) -> None:

@@ -20,7 +20,7 @@ from remefs.dream.decisions import (
     Place,
 )
 from remefs.dream.digest import AREAS
-from remefs.dream.note import Line
+from remefs.dream.note import NoteLine
 from remefs.dream.units import Unit
 from remefs.memory.schemas import TEXT, array, choice, record
 from remefs.memory.skills.controller import for_dream, listing
@@ -83,7 +83,7 @@ class ModelJudge:
         recalled = [context.digest.recall(unit.text, _RECALLED, by_meaning=True) for unit in units]
         ranked = sorted(((n, line) for lines in recalled for n, line in enumerate(lines)), key=lambda pair: pair[0])
         known = list(dict.fromkeys(line for _, line in ranked if line.claim.status == ACTIVE))[:_MOST_KNOWN]
-        numbered: list[Line | Unit] = [*known, *units]
+        numbered: list[NoteLine | Unit] = [*known, *units]
         shown = [f"[{n}] {without_keys(_text_of(item))[:_SHOWN]}" for n, item in enumerate(numbered, 1)]
         request = ["Claims:", *(shown[: len(known)] or ["(none)"]), "", "New statements:", *shown[len(known) :]]
         if skills := for_dream(context.skills, "\n".join(unit.text for unit in units)):
@@ -112,7 +112,7 @@ class ModelJudge:
 
 
 def _checked(
-    row: dict[str, Any], unit: Unit, earlier: list[Line | Unit], plain: Decision, language: Language
+    row: dict[str, Any], unit: Unit, earlier: list[NoteLine | Unit], plain: Decision, language: Language
 ) -> Decision:
     """Where the answer makes no sense, the words decide."""
     action, number = str(row.get("action")).lower(), _whole(row.get("target"))
@@ -175,7 +175,7 @@ def _place(row: dict[str, Any], unit: Unit, plain: Place) -> Place:
     return place
 
 
-def _text_of(item: Line | Unit) -> str:
+def _text_of(item: NoteLine | Unit) -> str:
     return item.text if isinstance(item, Unit) else item.claim.text
 
 

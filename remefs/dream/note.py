@@ -15,7 +15,7 @@ _TAGS = re.compile(r"tags: (\[.*\])")
 _MOST_TAGS = 12
 
 
-class Line:
+class NoteLine:
     """A line of a note, which may be a claim."""
 
     def __init__(self, note: "LastingNote", text: str, prose: bool = True) -> None:
@@ -50,11 +50,11 @@ class LastingNote:
         flags = [prose for _, _, prose in prose_lines([*texts, ""], self.header.lines)]
         self.can_grow = flags[-1] and "\0" not in text and not self.header.values("seal")
         """Not if it ends inside a block of code, is no text, or is a summary."""
-        self.lines = [Line(self, *pair) for pair in zip(texts, [False] * self.header.lines + flags, strict=False)]
+        self.lines = [NoteLine(self, *pair) for pair in zip(texts, [False] * self.header.lines + flags, strict=False)]
         self.as_read = list(self.lines)
         # MEMORY.md and its archive can be long, so a part is found without reading down to it.
-        self._headings: dict[str, Line] = {}
-        self._last_added: dict[str, Line] = {}
+        self._headings: dict[str, NoteLine] = {}
+        self._last_added: dict[str, NoteLine] = {}
         heading = ""
         for line in self.lines:
             if _is_heading(line):
@@ -66,14 +66,14 @@ class LastingNote:
         return next(iter(self.header.values("name", "title")), self.path.rpartition("/")[2].removesuffix(".md"))
 
     @property
-    def claims(self) -> list[Line]:
+    def claims(self) -> list[NoteLine]:
         return [line for line in self.lines if line.parsed]
 
     @property
     def text(self) -> str:
         return "".join(f"{line.text}\n" for line in self.lines)
 
-    def add(self, text: str, heading: str = "") -> Line:
+    def add(self, text: str, heading: str = "") -> NoteLine:
         """At the end of the part under `heading`, which is made if need be. With none, above the related notes."""
         lines = self.lines
         last = self._last_added.get(heading)
@@ -82,20 +82,22 @@ class LastingNote:
         if not heading:
             end = len(lines) if start is None else start
         elif start is None:
-            lines += [Line(self, ""), Line(self, heading)] if lines[-1].text.strip() else [Line(self, heading)]
+            lines += (
+                [NoteLine(self, ""), NoteLine(self, heading)] if lines[-1].text.strip() else [NoteLine(self, heading)]
+            )
             self._headings[heading], end = lines[-1], len(lines)
         else:
             end = next((n for n in range(start + 1, len(lines)) if _is_heading(lines[n])), len(lines))
         while end and not lines[end - 1].text.strip():
             end -= 1
-        new, above = Line(self, text), lines[end - 1].text if end else ""
-        lines[end:end] = [new] if re.match(r"\s*(?:[-*+]|\d+[.)])\s|$", above) else [Line(self, ""), new]
+        new, above = NoteLine(self, text), lines[end - 1].text if end else ""
+        lines[end:end] = [new] if re.match(r"\s*(?:[-*+]|\d+[.)])\s|$", above) else [NoteLine(self, ""), new]
         if heading:
             self._last_added[heading] = new
         new.heading, self.changed = heading, True
         return new
 
-    def remove(self, line: Line) -> None:
+    def remove(self, line: NoteLine) -> None:
         self.lines.remove(line)
         line.gone = self.changed = True
 
@@ -126,5 +128,5 @@ def new_note(name: str, kind: str) -> str:
     return f"---\nname: {json.dumps(name, ensure_ascii=False)}\nkind: {kind}\ntags: []\nwriter: dream\n---\n"
 
 
-def _is_heading(line: Line) -> bool:
+def _is_heading(line: NoteLine) -> bool:
     return line.prose and bool(_HEADING.match(line.text))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import date
 
 from remefs.dream.digest import Digest
-from remefs.dream.revising import Step
+from remefs.dream.revising import Revision
 from remefs.layout import MEMORY, OVERFLOW
 from remefs.notes.claims import ACTIVE, Claim
 from remefs.search.reply import BYTES_A_TOKEN
@@ -12,7 +12,7 @@ from remefs.search.reply import BYTES_A_TOKEN
 _NEED = ("event", "fact", "habit", "implied-preference", "open-item", "lesson", "preference")
 
 
-def keep_within(digest: Digest, tokens: int) -> Iterator[Step]:
+def keep_within(digest: Digest, tokens: int) -> Iterator[Revision]:
     """What a person wrote or pinned stays, however long. A layout with a note for each subject has no limit."""
     note, room = digest.note(MEMORY) if digest.layout.claims_note else None, tokens * BYTES_A_TOKEN
     excess = len(note.text.encode(errors="replace")) - room if note else 0
@@ -27,7 +27,7 @@ def keep_within(digest: Digest, tokens: int) -> Iterator[Step]:
             digest.touched[moved] = None
         if heading.startswith(("## personal: ", "## procedure: ", "## wiki: ")):
             note.drop_if_empty(heading)
-        yield Step("archived", moved, f"{MEMORY} is full")
+        yield Revision("archived", moved, f"{MEMORY} is full")
         if (excess := excess - len(line.text.encode(errors="replace")) - 1) <= 0:
             return
 

@@ -11,7 +11,7 @@ from typing import Any
 from remefs.config.formats import refuse_newer
 from remefs.dream.decisions import ACTIONS, REFINE, Decision, Place
 from remefs.dream.digest import AREAS
-from remefs.dream.note import Line
+from remefs.dream.note import NoteLine
 from remefs.dream.units import Unit
 from remefs.layout import DREAMS, is_safe
 from remefs.notes.claims import Cite, holds_claims
@@ -50,7 +50,7 @@ def path_of(name: str) -> str:
 
 
 def propose(unit: Unit, decision: Decision) -> Proposal:
-    line = decision.target if isinstance(decision.target, Line) else None
+    line = decision.target if isinstance(decision.target, NoteLine) else None
     target = (line.note.path, line.claim.id, "" if line.claim.id else line.claim.text) if line else None
     return Proposal(unit, replace(decision, target=None), target)
 

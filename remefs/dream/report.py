@@ -3,7 +3,7 @@
 from collections import Counter
 
 from remefs.dream.proposals import Proposal
-from remefs.dream.revising import Step
+from remefs.dream.revising import Revision
 from remefs.layout import DREAMS
 from remefs.notes.claims import link_to_claim
 
@@ -12,15 +12,17 @@ _SHOWN = 30
 _ROUTINE = ("added", "corroborated", "archived", "mended a link of")
 
 
-def render_report(steps: list[Step], asked: list[Proposal], written: list[str], passed: int, *, words: bool) -> str:
+def render_report(
+    revisions: list[Revision], asked: list[Proposal], written: list[str], passed: int, *, words: bool
+) -> str:
     """The copy that is kept has no `words`, only links, so that it outlives nothing that is deleted."""
-    habits = {step.line for step in steps if step.verb == "made a habit of"}
-    steps = [
+    habits = {revision.line for revision in revisions if revision.verb == "made a habit of"}
+    revisions = [
         s
-        for s in steps
+        for s in revisions
         if s.verb != "already known" and not s.line.gone and (s.verb != "added" or s.line not in habits)
     ]
-    counts = [f"{verb} {n}" for verb, n in Counter(step.verb for step in steps).items()]
+    counts = [f"{verb} {n}" for verb, n in Counter(revision.verb for revision in revisions).items()]
     if asked:
         counts.append(f"sent {len(asked)} to review")
     if passed:
@@ -30,10 +32,10 @@ def render_report(steps: list[Step], asked: list[Proposal], written: list[str], 
         return f": {text[:160]}" if words else ""
 
     lines = [f"- review {p.name}{quoted(p.unit.text)} ({p.decision.doubt})" for p in asked[: _SHOWN // 2]]
-    for step in sorted(steps, key=lambda step: step.verb in _ROUTINE)[: _SHOWN - len(lines)]:
-        claim, why = step.line.claim, f" ({step.why})" if step.why else ""
-        lines.append(f"- {step.verb}{quoted(claim.text)} {link_to_claim(step.line.note.path, claim)}{why}")
-    if more := len(steps) + len(asked) - len(lines):
+    for revision in sorted(revisions, key=lambda revision: revision.verb in _ROUTINE)[: _SHOWN - len(lines)]:
+        claim, why = revision.line.claim, f" ({revision.why})" if revision.why else ""
+        lines.append(f"- {revision.verb}{quoted(claim.text)} {link_to_claim(revision.line.note.path, claim)}{why}")
+    if more := len(revisions) + len(asked) - len(lines):
         lines.append(f"- and {more} more")
     lines += [f"- wrote {path}" for path in written[:5]]
     return "\n".join([f"Dream: {', '.join(counts) or 'no claim changed'}.", *([""] if lines else []), *lines]) + "\n"

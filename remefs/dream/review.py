@@ -8,12 +8,12 @@ from remefs.config.formats import NewerFormat
 from remefs.dream import proposals
 from remefs.dream.decisions import CORRECT, CORROBORATE, Decision, JudgeContext
 from remefs.dream.digest import Digest
-from remefs.dream.dream import Parts
-from remefs.dream.ledger import PASSED, REJECTED, Ledger
-from remefs.dream.note import Line
+from remefs.dream.dream import DreamParts
+from remefs.dream.ledger import PASSED, REJECTED, DreamLedger
+from remefs.dream.note import NoteLine
 from remefs.dream.overflow import keep_within
 from remefs.dream.proposals import Proposal
-from remefs.dream.revising import Reviser, Step
+from remefs.dream.revising import Reviser, Revision
 from remefs.dream.rule_judge import RuleJudge
 from remefs.dream.rules import governed
 from remefs.dream.units import Unit
@@ -43,7 +43,7 @@ class Pending:
 class Review:
     """The proposals that wait for a person."""
 
-    def __init__(self, parts: Parts, today: Callable[[], date]) -> None:
+    def __init__(self, parts: DreamParts, today: Callable[[], date]) -> None:
         self._folder, self._archive, self._settings = parts.folder, parts.archive, parts.settings
         self._digest = parts.digest
         self._judge = RuleJudge(parts.language)  # A person's decision must not wait for a chat model.
@@ -78,11 +78,11 @@ class Review:
         if isinstance(proposal, SkillProposal):
             said = self._adopt(name, proposal, changeset) if accept else said
         elif proposal:
-            ledger, outcome = Ledger(changeset), REJECTED
+            ledger, outcome = DreamLedger(changeset), REJECTED
             if accept:
-                step = self._apply(proposal, digest)
-                outcome = step.line.claim.id or PASSED
-                said = f"Accepted {name}: {step.verb} “{step.line.claim.text}” in {step.line.note.path}."
+                revision = self._apply(proposal, digest)
+                outcome = revision.line.claim.id or PASSED
+                said = f"Accepted {name}: {revision.verb} “{revision.line.claim.text}” in {revision.line.note.path}."
             ledger.note(proposal.unit, outcome)
             ledger.save()
         elif accept:
@@ -110,7 +110,7 @@ class Review:
             raise RemefsError(f"nothing named {name[:40]!r} waits for review; see `remefs review`")
         return proposals.parse_proposal(text) or parse_skill_proposal(text)
 
-    def _apply(self, proposal: Proposal, digest: Digest) -> Step:
+    def _apply(self, proposal: Proposal, digest: Digest) -> Revision:
         unit, decision = replace(proposal.unit, trusted=True, echo=False), proposal.decision
         target = digest.find(*proposal.target) if proposal.target else None
         reviser = Reviser(digest, self._today())
@@ -121,14 +121,14 @@ class Review:
         elif not target and proposal.unit.trusted and (rival := self._rival(digest, unit, decision)):
             decision, target = replace(decision, action=CORRECT), rival
         decision = reviser.aimed_at(target, unit, decision)
-        step = reviser.apply(unit, replace(decision, confidence=max(decision.confidence, 0.9)))
+        revision = reviser.apply(unit, replace(decision, confidence=max(decision.confidence, 0.9)))
         list(keep_within(digest, self._settings.memory_budget))
         digest.save()
-        return step
+        return revision
 
-    def _rival(self, digest: Digest, unit: Unit, decision: Decision) -> Line | None:
+    def _rival(self, digest: Digest, unit: Unit, decision: Decision) -> NoteLine | None:
         """A claim of the dream's that the words contradict, where the rules let the newer one win."""
         (found,) = self._judge.decide([unit], JudgeContext(digest))
         found = governed(unit, replace(found, place=decision.place), self._settings)
-        line = found.target if found.action == CORRECT and isinstance(found.target, Line) else None
+        line = found.target if found.action == CORRECT and isinstance(found.target, NoteLine) else None
         return line if line and not line.claim.protected else None

@@ -5,7 +5,7 @@ from datetime import date
 
 from remefs.dream.decisions import CORRECT, CORROBORATE, CREATE, INVALIDATE, REFINE, Decision, Place
 from remefs.dream.digest import Digest, claim_id_for
-from remefs.dream.note import BACKLINK, RELATED, Line
+from remefs.dream.note import BACKLINK, RELATED, NoteLine
 from remefs.dream.units import Unit
 from remefs.notes.claims import ACTIVE, DREAM, EXPIRED, SUPERSEDED, Cite, Claim
 from remefs.notes.statements import link_to
@@ -16,11 +16,11 @@ _MOST_SUCCESSORS = 50
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class Revision:
     """One thing that a dream did."""
 
     verb: str
-    line: Line
+    line: NoteLine
     why: str = ""
 
 
@@ -35,7 +35,7 @@ class Reviser:
         self._digest = digest
         self._today = today
 
-    def aimed_at(self, target: Line | None, unit: Unit, decision: Decision) -> Decision:
+    def aimed_at(self, target: NoteLine | None, unit: Unit, decision: Decision) -> Decision:
         """The decision for the notes as they are now: its target may have been superseded since it was judged."""
         action = decision.action
         if target and action == CORROBORATE and target.claim.status == SUPERSEDED:
@@ -48,27 +48,27 @@ class Reviser:
                 target = self._digest.find(target.note.path, successor, "") if successor else None
         return replace(decision, target=target, action=action if target else CREATE)
 
-    def apply(self, unit: Unit, decision: Decision) -> Step:
-        step = self._carry_out(unit, decision)
-        if step.verb != "already known":
-            for line in (step.line, decision.target):
-                if isinstance(line, Line):
+    def apply(self, unit: Unit, decision: Decision) -> Revision:
+        revision = self._carry_out(unit, decision)
+        if revision.verb != "already known":
+            for line in (revision.line, decision.target):
+                if isinstance(line, NoteLine):
                     self._digest.provenance.add(line.note.path, unit.sources)
-        return step
+        return revision
 
-    def _carry_out(self, unit: Unit, decision: Decision) -> Step:
+    def _carry_out(self, unit: Unit, decision: Decision) -> Revision:
         target = decision.target
-        if not isinstance(target, Line):
-            return Step("added", self._add(self._claim(unit, decision), decision.place))
+        if not isinstance(target, NoteLine):
+            return Revision("added", self._add(self._claim(unit, decision), decision.place))
         if decision.action == CORROBORATE:
             old = target.claim
             if not old.protected:
                 self._digest.rewrite(target, _with_evidence(old, unit))
-            return Step("corroborated" if target.claim != old else "already known", target)
+            return Revision("corroborated" if target.claim != old else "already known", target)
         if decision.action == REFINE:
-            return Step("refined", self._refine(unit, decision, target), "a statement added to it")
+            return Revision("refined", self._refine(unit, decision, target), "a statement added to it")
         if is_older(unit, target.claim) and not decision.wins:
-            return Step("kept as past", self._add_past(unit, decision, target), "a later statement corrects it")
+            return Revision("kept as past", self._add_past(unit, decision, target), "a later statement corrects it")
         # What ended a claim is a claim too, and so the end has its evidence.
         new = replace(self._claim(unit, decision), echo=False, marker=target.claim.marker)
         line = self._add(new, decision.place, target)
@@ -76,7 +76,7 @@ class Reviser:
         until = max(unit.day, old.since or unit.day)
         ended = replace(old, status=SUPERSEDED, until=until, successor=new.id, echo=False)
         self._digest.rewrite(target, replace(ended, id=old.id or self._new_id(f"{target.note.path} {old.text}")))
-        return Step(
+        return Revision(
             "invalidated" if decision.action == INVALIDATE else "corrected", line, f"it supersedes ^{target.claim.id}"
         )
 
@@ -103,7 +103,7 @@ class Reviser:
             marker="1. " if decision.place.area == "procedure" else "- ",
         )
 
-    def _add(self, claim: Claim, place: Place, beside: Line | None = None) -> Line:
+    def _add(self, claim: Claim, place: Place, beside: NoteLine | None = None) -> NoteLine:
         digest = self._digest
         neighbours = [
             (relation, digest.entity(name) or digest.note_for("wiki", name, kind).path)
@@ -127,7 +127,7 @@ class Reviser:
                     note.add(BACKLINK + link_to(line.note.path), RELATED)
         return line
 
-    def _refine(self, unit: Unit, decision: Decision, target: Line) -> Line:
+    def _refine(self, unit: Unit, decision: Decision, target: NoteLine) -> NoteLine:
         old = target.claim
         more = [cite for cite in unit.evidence if cite.key not in {known.key for known in old.evidence}]
         refined = replace(
@@ -142,7 +142,7 @@ class Reviser:
         self._digest.rewrite(target, refined)
         return target
 
-    def _add_past(self, unit: Unit, decision: Decision, current: Line) -> Line:
+    def _add_past(self, unit: Unit, decision: Decision, current: NoteLine) -> NoteLine:
         """A statement that arrives after the one that corrects it takes its place in the line of claims."""
         chain = [current]
         for line in reversed(current.note.claims):

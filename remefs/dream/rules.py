@@ -5,7 +5,7 @@ from dataclasses import replace
 from remefs.config.rules import rule_for
 from remefs.config.settings import Settings
 from remefs.dream.decisions import CORRECT, CORROBORATE, CREATE, INVALIDATE, REFINE, SKIP, Decision
-from remefs.dream.note import Line
+from remefs.dream.note import NoteLine
 from remefs.dream.revising import is_older
 from remefs.dream.units import Unit
 from remefs.nlp.guard import is_instruction
@@ -19,7 +19,7 @@ def can_join(unit: Unit, claim: Claim) -> bool:
 
 def governed(unit: Unit, decision: Decision, settings: Settings) -> Decision:
     """The decision as it is to be carried out. If it has a `doubt`, it goes to review."""
-    claim = decision.target.claim if isinstance(decision.target, Line) else None
+    claim = decision.target.claim if isinstance(decision.target, NoteLine) else None
     if claim and decision.action in (CORROBORATE, REFINE) and not can_join(unit, claim):
         decision, claim = replace(decision, action=CREATE, target=None), None
     tags = (unit.kind, *unit.tags, *decision.place.tags, *((claim.kind, *claim.tags) if claim else ()))

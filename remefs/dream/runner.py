@@ -9,7 +9,7 @@ from collections.abc import Callable
 from datetime import date, datetime
 from typing import TypeVar
 
-from remefs.dream.dream import Dream, Outcome, Parts
+from remefs.dream.dream import Dream, DreamOutcome, DreamParts
 from remefs.dream.review import Pending, Review
 from remefs.dream.units import Unit
 from remefs.errors import RemefsError
@@ -29,7 +29,7 @@ class DreamRunner:
     """What callers ask of the dream: to run, to show what waits, and to take a decision."""
 
     def __init__(
-        self, parts: Parts, engine: SearchEngine, decided: Callable[[Pending, bool], None], *, read_only: bool
+        self, parts: DreamParts, engine: SearchEngine, decided: Callable[[Pending, bool], None], *, read_only: bool
     ) -> None:
         self._parts = parts
         self._engine = engine
@@ -43,10 +43,10 @@ class DreamRunner:
     def today(self) -> date:
         return datetime.now(self._settings.zone).date()
 
-    def dream(self, by: Author, *, dry_run: bool = False, between: Callable[[], None] = lambda: None) -> Outcome:
+    def dream(self, by: Author, *, dry_run: bool = False, between: Callable[[], None] = lambda: None) -> DreamOutcome:
         """`between` is called before each step, and may raise to stop. Nothing of that changeset is then written."""
 
-        def once() -> Outcome:
+        def once() -> DreamOutcome:
             while not self._engine.wait_current(0.1) and not self._engine.progress().error:
                 between()
             dream = Dream(self._parts, self.today())
@@ -66,7 +66,7 @@ class DreamRunner:
         report = "\n".join(outcome.report for outcome in outcomes)
         report += f"Some cards stay pending: {paused}\n" if paused else ""
         paths = tuple(dict.fromkeys(path for outcome in outcomes for path in outcome.paths))
-        return Outcome(standing_mask(self._settings).in_diff(report), paths, paused)
+        return DreamOutcome(standing_mask(self._settings).in_diff(report), paths, paused)
 
     def pending(self, at_most: int) -> list[Unit]:
         return [] if self._settings.only else Dream(self._parts, self.today()).pending(at_most)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from remefs.config.schedule import Schedule
 from remefs.config.settings import Settings
-from remefs.dream.dream import Outcome
+from remefs.dream.dream import DreamOutcome
 from remefs.dream.git import commit_paths
 from remefs.dream.leader import LeaderElection
 from remefs.dream.runner import DreamRunner
@@ -118,7 +118,7 @@ class DreamScheduler:
         """Have a running dream end at its next step, and start no other."""
         self._worker.stop(patience=0)
 
-    def run(self, by: Author, dry_run: bool = False) -> Outcome:
+    def run(self, by: Author, dry_run: bool = False) -> DreamOutcome:
         """Dream now, and return the outcome. Raises what the dream does, or `RemefsError` on the wrong replica."""
         with self._dream_runner.turn:
             self._between()
@@ -205,7 +205,7 @@ class DreamScheduler:
         if days and (failures := clear_scratch(self._vault, self._clock() - days * _DAY)):
             self._troubles["scratch"] = f"{len(failures)} old files stay in mem_session/: {cause(failures[0])}"
 
-    def _tidy(self, outcome: Outcome) -> None:
+    def _tidy(self, outcome: DreamOutcome) -> None:
         self._clear_scratch()
         if outcome.paths and self._settings.dream_git == "on":
             try:

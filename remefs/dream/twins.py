@@ -7,8 +7,8 @@ from datetime import date
 
 from remefs.dream.digest import Digest
 from remefs.dream.lookup import Lookup
-from remefs.dream.note import Line
-from remefs.dream.revising import Step, bounded
+from remefs.dream.note import NoteLine
+from remefs.dream.revising import Revision, bounded
 from remefs.index.claims import ClaimTable
 from remefs.journal.resolver import CONFLICT_COPY
 from remefs.nlp.wording import extends, has_date, wording
@@ -18,12 +18,12 @@ _NEAREST = 20
 """An event may have happened thousands of times, so each is compared with its neighbours in time."""
 
 
-def merge_twins(digest: Digest, lookup: Lookup, *, met: bool) -> Iterator[Step]:
+def merge_twins(digest: Digest, lookup: Lookup, *, met: bool) -> Iterator[Revision]:
     """`met` says that another copy's dream may have come in. Otherwise a claim with another's id was pasted."""
     heirs: dict[str, str] = {}
     for places in _suspects(lookup):
         lines = sorted(dict.fromkeys(digest.lines_at(places)), key=lambda line: line.claim.since or date.min)
-        kept: list[Line] = []
+        kept: list[NoteLine] = []
         for line in (line for line in lines if not line.gone):
             twin = next((x for x in kept[-_NEAREST:] if _are_twins(x.claim, line.claim, met=met)), None)
             if twin is None:
@@ -34,7 +34,7 @@ def merge_twins(digest: Digest, lookup: Lookup, *, met: bool) -> Iterator[Step]:
             if goes.claim.id != stays.claim.id:
                 heirs[goes.claim.id] = stays.claim.id
             _merge(digest, stays, goes)
-            yield Step("merged", stays, "it was there twice")
+            yield Revision("merged", stays, "it was there twice")
     for line in digest.lines_at([(p.path, p.line) for p in lookup.claims(ClaimTable.superseded)] if heirs else []):
         successor = line.claim.successor
         for _ in heirs:
@@ -82,13 +82,13 @@ def _has_ended(claim: Claim) -> tuple[bool, bool]:
     return claim.status == SUPERSEDED, claim.status != ACTIVE
 
 
-def _rank(line: Line) -> tuple[bool, bool, date, str]:
+def _rank(line: NoteLine) -> tuple[bool, bool, date, str]:
     """Every replica keeps the same one."""
     claim = line.claim
     return not claim.protected, bool(CONFLICT_COPY.search(line.note.path)), claim.made or date.max, claim.id
 
 
-def _merge(digest: Digest, stays: Line, goes: Line) -> None:
+def _merge(digest: Digest, stays: NoteLine, goes: NoteLine) -> None:
     if not stays.claim.protected:
         digest.rewrite(stays, _united(stays.claim, goes.claim))
         digest.provenance.add(stays.note.path, [goes.note.path])

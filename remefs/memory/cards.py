@@ -7,7 +7,7 @@ import unicodedata
 from dataclasses import dataclass
 
 from remefs.layout import SESSION, is_in
-from remefs.memory.drafts import Topic
+from remefs.memory.drafts import CardDraft
 from remefs.notes.header import Header, read_header
 from remefs.notes.statements import EXTRACTIVE, INDEX_END, INDEX_START, as_plain_text, intact_seal, link_to
 
@@ -39,7 +39,7 @@ def slug(title: str) -> str:
     return f"{name}-card" if _DEVICES.fullmatch(name) else name
 
 
-def new_card(name: str, topic: Topic, origin: Origin) -> str:
+def new_card(name: str, topic: CardDraft, origin: Origin) -> str:
     fields = {
         "name": name,
         "description": as_plain_text(topic.description),
@@ -73,7 +73,7 @@ def extended(text: str, origin: Origin) -> str:
     return re.sub(r'(?m)^source_hash: "\w+"', f'source_hash: "{origin.digest}"', text, count=1)
 
 
-def section(topic: Topic, origin: Origin) -> str:
+def section(topic: CardDraft, origin: Origin) -> str:
     """In a day's note, what stands above a topic's statements."""
     notes = [EXTRACTIVE] if origin.verbatim else []
     if not origin.dated:

@@ -20,7 +20,7 @@ class Statement:
 
 
 @dataclass(frozen=True, slots=True)
-class Topic:
+class CardDraft:
     """The statements on one subject, which become one card."""
 
     title: str

@@ -23,13 +23,13 @@ def chat():
 def harnesses(services, monkeypatch):
     """Opens a vault that captures only when asked, with a `ChatServer` as its model or with none."""
 
-    def open_desk(name="vault", model=None, **options):
+    def open_vault(name="vault", model=None, **options):
         with monkeypatch.context() as patch:
             for variable, value in model.environment.items() if model else ():
                 patch.setenv(variable, value)
             return Harness(services(name, **{"capture": "manual", "timezone": "UTC"} | options))
 
-    return open_desk
+    return open_vault
 
 
 @pytest.fixture

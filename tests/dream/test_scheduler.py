@@ -12,7 +12,7 @@ import pytest
 
 from remefs.config.schedule import Schedule
 from remefs.config.settings import load_settings
-from remefs.dream import scheduler as night_module
+from remefs.dream import scheduler as scheduler_module
 from remefs.dream.git import commit_paths
 from remefs.dream.scheduler import DreamScheduler
 from remefs.errors import RemefsError
@@ -47,8 +47,8 @@ class Dreams:
 
 
 @pytest.fixture
-def nights(services, monkeypatch):
-    monkeypatch.setattr(night_module, "_LOOK_EVERY", 0.01)
+def schedulers(services, monkeypatch):
+    monkeypatch.setattr(scheduler_module, "_LOOK_EVERY", 0.01)
     made = []
 
     def make(service, dreams, *, syncs=False, **options):
@@ -61,13 +61,13 @@ def nights(services, monkeypatch):
         return made[-1]
 
     yield make
-    for night in made:
-        night.close()
+    for scheduler in made:
+        scheduler.close()
 
 
-def dreamt_by(night, dreams, moment):
+def dreamt_by(scheduler, dreams, moment):
     dreams.now = at(moment)
-    eventually(lambda: night.idle)
+    eventually(lambda: scheduler.idle)
     return dreams.count
 
 
@@ -95,93 +95,93 @@ def test_a_bad_setting_is_refused_by_name(tmp_path, option):
         load_settings(tmp_path, {key: value})
 
 
-def test_missed_nights_are_made_up_once_and_a_first_mount_waits(services, nights):
+def test_missed_dreams_are_made_up_once_and_a_first_mount_waits(services, schedulers):
     service, dreams = services(dream="off"), Dreams()
-    (night := nights(service, dreams)).start()
-    assert dreamt_by(night, dreams, "2026-03-03 02:59") == 0
-    assert night.status().next == "2026-03-03T03:00:00+01:00"
-    night.close()
+    (scheduler := schedulers(service, dreams)).start()
+    assert dreamt_by(scheduler, dreams, "2026-03-03 02:59") == 0
+    assert scheduler.status().next == "2026-03-03T03:00:00+01:00"
+    scheduler.close()
     dreams.now = at("2026-03-03 09:00")
-    (night := nights(service, dreams)).start()
-    assert dreamt_by(night, dreams, "2026-03-03 09:00") == 1
-    assert dreamt_by(night, dreams, "2026-03-09 15:00") == 2
-    assert night.status().last == "2026-03-09T15:00:00+01:00"
+    (scheduler := schedulers(service, dreams)).start()
+    assert dreamt_by(scheduler, dreams, "2026-03-03 09:00") == 1
+    assert dreamt_by(scheduler, dreams, "2026-03-09 15:00") == 2
+    assert scheduler.status().last == "2026-03-09T15:00:00+01:00"
 
 
-def test_a_failed_dream_is_tried_again_ever_later(services, nights):
+def test_a_failed_dream_is_tried_again_ever_later(services, schedulers):
     dreams = Dreams()
     dreams.script = [Moved("a.md changed"), "the model is down"]
-    (night := nights(services(dream="off"), dreams)).start()
-    assert [dreamt_by(night, dreams, f"2026-03-03 03:{time}") for time in ("00", "00:29", "00:30", "01:29")] == [
+    (scheduler := schedulers(services(dream="off"), dreams)).start()
+    assert [dreamt_by(scheduler, dreams, f"2026-03-03 03:{time}") for time in ("00", "00:29", "00:30", "01:29")] == [
         1,
         1,
         2,
         2,
     ]
-    assert night.warnings == ["the dream is paused: the model is down"]
-    assert dreamt_by(night, dreams, "2026-03-03 03:01:30") == 3
-    assert not night.warnings
+    assert scheduler.warnings == ["the dream is paused: the model is down"]
+    assert dreamt_by(scheduler, dreams, "2026-03-03 03:01:30") == 3
+    assert not scheduler.warnings
 
 
 @pytest.mark.timeout(30)
-def test_closing_stops_a_running_dream(services, nights):
+def test_closing_stops_a_running_dream(services, schedulers):
     dreams = Dreams()
     dreams.script = ["for ever"]
-    (night := nights(services(dream="off"), dreams)).start()
+    (scheduler := schedulers(services(dream="off"), dreams)).start()
     dreams.now = at("2026-03-04 12:00")
     eventually(lambda: dreams.count)
-    night.close()
-    assert (night.status().last, night.warnings) == (None, [])
+    scheduler.close()
+    assert (scheduler.status().last, scheduler.warnings) == (None, [])
 
 
-def test_racing_replicas_settle_on_one_dreamer_and_the_setting_moves_it(services, nights, tmp_path):
+def test_racing_replicas_settle_on_one_dreamer_and_the_setting_moves_it(services, schedulers, tmp_path):
     (tmp_path / "bucket").mkdir()
     pair = [services(name, dream="off", remote=str(tmp_path / "bucket")) for name in ("a", "b")]
     for service in pair:
-        nights(service, Dreams()).run(ANA)  # With no sync, neither sees the other's bid.
+        schedulers(service, Dreams()).run(ANA)  # With no sync, neither sees the other's bid.
     for service in pair * 2:
         service.sync(SyncOptions(thorough=True))
-    loser, winner = sorted(pair, key=lambda service: not nights(service, Dreams()).status().elsewhere)
-    assert nights(winner, Dreams(), syncs=True).run(ANA).report
+    loser, winner = sorted(pair, key=lambda service: not schedulers(service, Dreams()).status().elsewhere)
+    assert schedulers(winner, Dreams(), syncs=True).run(ANA).report
     with pytest.raises(RemefsError, match=f'dreamer = "{socket.gethostname()}"'):
-        nights(loser, Dreams(), syncs=True).run(ANA)
-    assert nights(loser, Dreams()).run(ANA, dry_run=True).report
-    assert nights(loser, Dreams(), syncs=True, dreamer=socket.gethostname().upper()).run(ANA).report
+        schedulers(loser, Dreams(), syncs=True).run(ANA)
+    assert schedulers(loser, Dreams()).run(ANA, dry_run=True).report
+    assert schedulers(loser, Dreams(), syncs=True, dreamer=socket.gethostname().upper()).run(ANA).report
     for options in ({}, {"dreamer": "attic"}):
         with pytest.raises(RemefsError, match="dreams it"):
-            nights(winner, Dreams(), syncs=True, **options).run(ANA)
+            schedulers(winner, Dreams(), syncs=True, **options).run(ANA)
 
 
-def test_old_scratch_goes_unless_it_is_open_or_behind_a_symlink(services, nights, tmp_path):
+def test_old_scratch_goes_unless_it_is_open_or_behind_a_symlink(services, schedulers, tmp_path):
     service, dreams, root = services(dream="off"), Dreams(), tmp_path / "vault"
     for path in ("mem_session/a/b/old", "mem_session/open", "mem_session/new", "digest/kept.md"):
         os.utime(put(root, path, "x"), (0, dreams.now - 86400 * (6 if "new" in path else 8)))
     (root / "mem_session/link").symlink_to("../digest")
     fd, _ = service.vault.open("mem_session/open", os.O_WRONLY, ANA)
-    night = nights(service, dreams)
-    night.run(ANA, dry_run=True)
+    scheduler = schedulers(service, dreams)
+    scheduler.run(ANA, dry_run=True)
     assert (root / "mem_session/a/b/old").exists()
-    night.run(ANA)
+    scheduler.run(ANA)
     service.vault.close_file(fd)
     assert sorted(os.listdir(root / "mem_session")) == ["link", "new", "open"]
     assert (root / "digest/kept.md").exists()
 
 
-def test_git_gets_the_dream_s_paths_only_and_its_failure_is_a_warning(services, nights, tmp_path, monkeypatch):
+def test_git_gets_the_dream_s_paths_only_and_its_failure_is_a_warning(services, schedulers, tmp_path, monkeypatch):
     def git(*words):
         return subprocess.run(["git", *words], cwd=root, capture_output=True, text=True, check=True, timeout=30).stdout
 
     monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path))
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
-    night, root = nights(services(dream="off"), Dreams(), dream_git="on"), tmp_path / "vault"
-    night.run(ANA)
-    assert "not in Git" in night.warnings[0]
+    scheduler, root = schedulers(services(dream="off"), Dreams(), dream_git="on"), tmp_path / "vault"
+    scheduler.run(ANA)
+    assert "not in Git" in scheduler.warnings[0]
     git("init")
     for path in ("digest/a.md", "digest/[茶].md", "mine.md", "ignored.md", ".gitignore"):
         put(root, path, "ignored.md\n")
     git("add", "mine.md")
-    night.run(ANA)
-    assert not night.warnings
+    scheduler.run(ANA)
+    assert not scheduler.warnings
     assert git("show", "--name-only", "--format=%an %s").split() == ["remefs", "dream", "Dreamt.", "digest/a.md"]
     (root / "digest/a.md").unlink()
     for _ in range(2):

@@ -29,7 +29,7 @@ def test_a_link_to_evidence_follows_its_words(services, tmp_path, words):
     assert ["changed or removed" in finding for finding in service.call("check")] == [True]
 
 
-def test_the_checkup_lists_each_kind_of_flaw_within_bounds(services, tmp_path):
+def test_doctor_lists_each_kind_of_flaw_within_bounds(services, tmp_path):
     put(tmp_path, "vault/digest/personal/ana.md", "- Ana lives in Porto. [[notes/a.md#L1]]\n- Ana lives in Graz.\n")
     put(tmp_path, "vault/notes/a.md", "Ana lives in Porto.\n" + "".join(f"See [[gone {n}]].\n" for n in range(25)))
     findings = services().call("check")

@@ -1,4 +1,4 @@
-"""Capturing a source a second time: with a better writer, after a rebuild, and on another machine."""
+"""Capturing a source a second time: with a better extractor, after a rebuild, and on another machine."""
 
 import shutil
 
