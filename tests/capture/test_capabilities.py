@@ -19,7 +19,8 @@ def test_a_free_extractor_with_words_of_its_own_gets_what_it_declares(harnesses,
 
     Local.takes_skills = takes_skills
     monkeypatch.setattr("remefs.app.memory.RuleExtractor", Local)
-    harness = harnesses().add(LEASE, TEA, PASSPORT).capture()
+    harness = harnesses()
+    harness.add(LEASE, TEA, PASSPORT).capture()
     sizes, skills, filed = zip(*calls, strict=True)
     assert sizes == (1, 1, 1) and any(skills) == takes_skills
     assert not any(filed)  # It is not metered, so its spans share a changeset.
