@@ -8,7 +8,7 @@ import zstandard
 
 from remefs.capture.imports import find_in
 from remefs.errors import Unreadable
-from remefs.notes.note import read_note
+from remefs.index.reader import read_file
 from tests.notes import chats, papers
 from tests.notes.chats import ANSWERED, ASKED, claude, jsonl
 from tests.search.asking import fill
@@ -28,7 +28,7 @@ def imported(mount):
 
 
 def said_in(file):
-    return {f.path: [p.text for p in read_note(f.path, f.data.read()).passages] for f in find_in(file, file.name)}
+    return {f.path: [p.text for p in read_file(f.path, f.data.read()).passages] for f in find_in(file, file.name)}
 
 
 def export(file, *conversations):
