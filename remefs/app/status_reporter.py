@@ -49,7 +49,7 @@ class StatusReporter:
             self.archive.checkout.blocked | self.capture_worker.problems | (self.sync.problems if self.sync else {})
         )
         problems = [Problem(*problem) for problem in [*others.items(), *of_files] if self._may_name(problem[0])]
-        spent, writer = self.token_budget.today(), self.capture_worker.capture.writer.name
+        spent, writer = self.token_budget.today(), self.capture_worker.capture.extractor.name
         return Status(
             vault=str(self.vault.folder.root),
             mountpoint=self.mountpoint,
