@@ -6,19 +6,15 @@ from typing import NamedTuple
 
 from remefs.errors import Unreadable
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
+LEGACY_CODECS = (
+    *("gb18030", "big5hkscs", "cp932", "euc_jis_2004", "cp949", "cp874", "koi8-r", "koi8-u"),
+    *(f"cp{page}" for page in range(1250, 1258)),
 )
+"""What text that is not Unicode may be read as. In all of them a line ends as it does in ASCII."""
+_WIDE_CODECS = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
+_MARKS = {"\ufeff".encode(codec): codec for codec in _WIDE_CODECS}
 _CONTROL = re.compile(rb"[\x00-\x07\x0e-\x19\x1c-\x1f]")
 _MAGIC = (b"%PDF-", b"PK\x03\x04", b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"\x1f\x8b")
-_NOT_WESTERN = re.compile(r"[\ufffd¤¦¨¬¯´¸¹³¼½¾ƒ†‡ˆ‰˜]|[^\x00-\x7f]{3}")
-_INSIDE_A_WORD = re.compile(rb"[A-Za-z][\x80-\xff]|[\x80-\xff][a-z]")
-_LONE_LETTER = re.compile(rb"\A(?:[\x00-\x7f]|[\xc2-\xd7][\xa1-\xbf])*\Z")
-_KOREAN_WORD = re.compile(rb"(?:[\xb0-\xc8][\xa1-\xfe]){1,8}[ .,!?]")
-_KANA = re.compile("[ぁ-ー]")
 _NOT_TEXT = re.compile(r"[\x00-\x07\x0e-\x19\x1c-\x1f\udc80-\udcff]")
 _SURELY_UTF8 = re.compile(r"[\u0800-\uffff]{2}|[A-Za-z][À-ÿ’]")
 _COLOUR = re.compile(r"\x1b\[[0-9;]{0,40}[mK]")
@@ -43,31 +39,21 @@ def decode(data: bytes) -> str:
 
 def runs_of(data: bytes) -> list[Run]:
     """All of a file's bytes, as `decode` reads them. Raises `Unreadable` if it is not text."""
-    if wide := _wide_encoding(data):
+    if wide := _wide_codec(data):
         return _wide_runs(data, wide)
     refuse_binary(data)
-    try:
-        data.decode()
-    except UnicodeDecodeError:
-        return _legacy_runs(data)
-    return [Run(data, "utf-8")]
+    return [Run(data, "utf-8")] if _is_utf8(data) else _legacy_runs(data)
 
 
 def refuse_binary(start: bytes) -> None:
     """Raise `Unreadable` if the first bytes of a file show that it is not text."""
-    sample = start[:_SAMPLE]
-    if _wide_encoding(sample):
-        return
-    if sample.startswith(_MAGIC) or len(_CONTROL.findall(sample)) > max(1, len(sample) // 50):
+    if _looks_binary(start) and not _wide_codec(start):
         raise Unreadable("binary file: stored, not indexed")
 
 
 def is_plain_utf8(data: bytes) -> bool:
     """Whether `decode` reads it as UTF-8, and still would if more such text were appended."""
-    try:
-        data.decode()
-        refuse_binary(data)
-    except (UnicodeDecodeError, Unreadable):
+    if not _is_utf8(data) or _looks_binary(data):
         return False
     return b"\0" not in data and (len(data) >= _SAMPLE or not _CONTROL.search(data))
 
@@ -87,49 +73,42 @@ def one_line(text: str) -> str:
     return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
-def _wide_encoding(data: bytes) -> str | None:
-    for mark, name in _MARKS:
-        if data.startswith(mark):
-            return name
+def _guess(data: bytes, among: tuple[str, ...]) -> str | None:
+    import chardet  # Only for a file that is not UTF-8, so that no command starts slower for it.
+
+    name = chardet.detect(data, include_encodings=among, no_match_encoding=None, compat_names=False)["encoding"]
+    return name and codecs.lookup(name).name
+
+
+def _looks_binary(data: bytes) -> bool:
     sample = data[:_SAMPLE]
-    if b"\0" not in sample:
-        return None
-    # UTF-16 with no mark: its ASCII characters put their zero bytes all on one side.
-    even, odd = sample[0::2].count(0), sample[1::2].count(0)
-    name = "utf-16-le" if odd > even else "utf-16-be"
-    text = sample[: len(sample) & ~1].decode(name, "ignore")
-    plausible = sum(c.isprintable() or c.isspace() for c in text) >= 0.99 * (len(sample) // 2)
-    spaced = abs(odd - even) > len(sample) // 8 or (abs(odd - even) > 1 and text.endswith("\n"))
-    return name if plausible and spaced else None
+    return sample.startswith(_MAGIC) or len(_CONTROL.findall(sample)) > max(1, len(sample) // 50)
 
 
-def _wide_runs(data: bytes, encoding: str) -> list[Run]:
-    # `echo >>` adds UTF-8 lines to whatever is there, and the last wide line may have no end.
-    # Gurmukhi in UTF-16 looks like lines of one letter, and Chinese can look like a line too.
-    if data.endswith(b"\n") and data[-3:-2] != b"\n":
-        end = len(data) - len(_utf8_ending(data[data.rfind(b"\0") + 1 :]).encode())
-        end += -end % len("\n".encode(encoding))
-        if not all(map(_is_everyday_chinese, data[end:].decode(encoding, "replace"))):
-            return [Run(data[:end], encoding), Run(data[end:], "utf-8")]
-    return [Run(data, encoding)]
+def _wide_codec(data: bytes) -> str | None:
+    for mark, codec in _MARKS.items():
+        if data.startswith(mark):
+            return codec
+    return _guess(data[:_SAMPLE], _WIDE_CODECS) if _looks_binary(data) else None
+
+
+def _wide_runs(data: bytes, codec: str) -> list[Run]:
+    """`echo >>` adds UTF-8 lines to whatever is there, and the last wide line may have no end."""
+    if not data.endswith(b"\n") or data[-3:-2] == b"\n":  # Gurmukhi in UTF-16 looks like lines of one letter.
+        return [Run(data, codec)]
+    end = len(data) - len(_utf8_ending(data[data.rfind(b"\0") + 1 :]).encode())
+    end += -end % len("\n".encode(codec))
+    return [Run(data[:end], codec), Run(data[end:], "utf-8")] if data[end:] else [Run(data, codec)]
 
 
 def _legacy_runs(data: bytes) -> list[Run]:
-    """Decide line by line, since agents append UTF-8 to files that were saved in something else."""
+    """A line that is valid UTF-8 stays that, since agents append to files that were saved in something else."""
     lines = [_split_appended(line) for line in data.split(b"\n")]
-    foreign = {n for n, (line, _) in enumerate(lines) if not _is_utf8(line)}
-    encoding = _guess(b"\n".join(lines[n][0] for n in sorted(foreign)[:500])[:65536])
-    if encoding == "gb18030":  # One Chinese character can also be one accented letter in UTF-8.
-        foreign |= {
-            n for n, (line, _) in enumerate(lines) if _LONE_LETTER.search(line) and not _INSIDE_A_WORD.search(line)
-        }
+    codec = _guess(b"\n".join(line for line, _ in lines if not _is_utf8(line)), LEGACY_CODECS) or "utf-8"
     runs = []
-    for n, (line, appended) in enumerate(lines):
-        end = b"\n" if n + 1 < len(lines) else b""
-        runs += [
-            Run(line, encoding if n in foreign or line.isascii() else "utf-8"),
-            Run(appended.encode() + end, "utf-8"),
-        ]
+    for n, (line, appended) in enumerate(lines, 1):
+        runs.append(Run(line, "utf-8" if _is_utf8(line) and not line.isascii() else codec))
+        runs.append(Run(appended.encode() + (b"\n" if n < len(lines) else b""), "utf-8"))
     return runs
 
 
@@ -147,44 +126,9 @@ def _utf8_ending(data: bytes) -> str:
     return text[len(text) - last.start() :] if last else text
 
 
-def _is_utf8(line: bytes) -> bool:
-    """Whether it is UTF-8 on the whole: a cut-off character does not change a long line's encoding."""
-    if line.isascii():
-        return True
-    text = line.decode(errors="replace")
-    broken = text.count("\ufffd")
-    return not broken or broken * 8 <= len(text) - len(text.encode("ascii", "ignore"))
-
-
-def _guess(sample: bytes) -> str:
-    # Detectors need more text than a short note has, so the two likely answers are tested directly.
-    western = sample.decode("cp1252", "replace")
-    odd = len(_NOT_WESTERN.findall(western))
-    wide = [c for c in sample.decode("gb18030", "replace") if not c.isascii()]
-    if _is_korean(sample):
-        return "cp949"
-    if sum(map(_is_everyday_chinese, wide)) >= 0.8 * len(wide) and (odd or not _INSIDE_A_WORD.search(sample)):
-        return "gb18030"
-    if odd * 8 <= len(western) - len(western.encode("ascii", "ignore")):
-        return "cp1252"
-    japanese = sample.decode("cp932", "replace")
-    if "\ufffd" not in japanese and len(_KANA.findall(japanese)) * 4 > len(wide):
-        return "cp932"
-    if all(0xA1 <= c.encode("big5", "replace")[0] <= 0xC6 for c in sample.decode("big5", "replace") if not c.isascii()):
-        return "big5"
-    from charset_normalizer import from_bytes
-
-    best = from_bytes(sample, cp_isolation=["gb18030", "big5", "cp932", "euc_jp", "cp949", "cp1251", "cp1252"]).best()
-    return best.encoding if best else "gb18030"
-
-
-def _is_korean(sample: bytes) -> bool:
-    """Its bytes are valid Chinese too, but keep to the Hangul rows and have spaces between the words."""
-    words = _KOREAN_WORD.findall(sample)
-    high = len(sample) - len(sample.decode("ascii", "ignore"))
-    return high >= 16 and len(words) > 1 and sum(len(word) - 1 for word in words) >= 0.8 * high
-
-
-def _is_everyday_chinese(character: str) -> bool:
-    code = character.encode("gb2312", "ignore")
-    return len(code) == 2 and (code[0] <= 0xA3 or 0xB0 <= code[0] <= 0xD7)
+def _is_utf8(data: bytes) -> bool:
+    try:
+        data.decode()
+    except UnicodeDecodeError:
+        return False
+    return True

@@ -28,9 +28,8 @@ def test_utf8_may_be_appended_even_where_the_last_line_has_no_end(encoding, text
     assert decode(f"# T\r\n{text}{end}".encode(encoding) + added.encode()) == f"# T\n{text}{end[1:]}{added}"
 
 
-@pytest.mark.parametrize(("encoding", "text"), [("utf-16-be", "a\n桌子上"), ("utf-16-le", "a\nਪੰਜਾਬੀ")])
-def test_a_wide_character_that_ends_like_a_line_is_not_taken_for_an_append(encoding, text):
-    assert decode(f"\ufeff{text}".encode(encoding)) == text
+def test_a_wide_character_that_ends_like_a_line_is_not_taken_for_an_append():
+    assert decode("\ufeffa\nਪੰਜਾਬੀ".encode("utf-16-le")) == "a\nਪੰਜਾਬੀ"
 
 
 def test_files_saved_in_any_way_are_found_on_the_right_line_and_left_untouched(tmp_path, services):

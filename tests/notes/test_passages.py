@@ -6,13 +6,13 @@ import pytest
 
 from remefs.errors import Unreadable
 from remefs.index.blocks import draft_blocks
+from remefs.index.reader import read_file
 from remefs.notes.anchors import locate
-from remefs.notes.note import read_note
 from remefs.notes.passages import MAX_PASSAGE
 
 
 def read(text, path="n.md"):
-    return read_note(path, text.encode())
+    return read_file(path, text.encode())
 
 
 def outline(text, path="n.md"):
@@ -144,7 +144,7 @@ def test_any_bytes_are_either_indexed_or_called_binary():
         at = rng.randrange(len(data) + 1)
         data[at:at] = rng.randbytes(rng.choice([0, 0, 1, 5]))
         try:
-            note = read_note(rng.choice(["n.md", "n.md", "n.txt", "n.jsonl"]), bytes(data))
+            note = read_file(rng.choice(["n.md", "n.md", "n.txt", "n.jsonl"]), bytes(data))
         except Unreadable:
             continue
         assert draft_blocks(note, date(2024, 1, 1)), data

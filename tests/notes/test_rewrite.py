@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from remefs.errors import Unreadable
+from remefs.notes import encoding
 from remefs.notes.encoding import decode
 from remefs.notes.links import Link
 from remefs.notes.merge import merge
@@ -29,6 +30,14 @@ def test_an_edit_of_one_word_changes_no_other_byte(data):
     assert rewrite(data, decode(data).replace("room", "hall")) == data.replace(b"room", b"hall")
 
 
+@pytest.mark.parametrize("guess", [*encoding.LEGACY_CODECS, None])
+def test_whatever_the_guess_other_lines_keep_their_bytes_and_added_utf8_is_read(monkeypatch, guess):
+    monkeypatch.setattr(encoding, "_guess", lambda *_: guess)
+    data = SLOVAK + "- 绿茶 très bon\n".encode()
+    assert decode(data).endswith("\n- 绿茶 très bon\n")
+    assert rewrite(data, decode(data).replace("room", "hall")) == data.replace(b"room", b"hall")
+
+
 @pytest.mark.parametrize("codec", ["utf-16-le", "utf-16-be", "utf-32-le"])
 def test_lines_appended_to_a_wide_file_stay_as_they_are(codec):
     data = "\ufeff- 上\u0a0aĀ room\r\n- keys\n".encode(codec) + b"- appended\n"
@@ -48,7 +57,8 @@ def test_only_the_line_that_its_encoding_cannot_hold_becomes_utf8():
     assert rewrite(data, "- Un café, déjà\n- 绿茶\n") == data.replace(b"tea", "绿茶".encode())
 
 
-def test_words_that_would_cost_a_line_its_unreadable_letters_are_refused():
+def test_words_that_would_cost_a_line_its_unreadable_letters_are_refused(monkeypatch):
+    monkeypatch.setattr(encoding, "_guess", lambda *_: "cp1252")
     data = "- Un café, déjà payé à côté du théâtre, été: chlieb ".encode("cp1252") + b"\x9d\n"
     with pytest.raises(Unreadable, match="cannot hold"):
         rewrite(data, decode(data).replace("chlieb", "🍞"))
