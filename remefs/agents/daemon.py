@@ -18,7 +18,7 @@ _IDLE = 4 * 3600.0
 _LOCK = "keeper"
 
 
-def keep(home: Home, options: Mapping[str, str], idle: float = _IDLE) -> None:
+def serve(home: Home, options: Mapping[str, str], idle: float = _IDLE) -> None:
     """Own the vault until a mount wants it, it is deleted, SIGTERM comes, or nobody has called for `idle` seconds."""
     make_ignored_folder(home.local)
     with open(home.local / _LOCK, "a") as lock:

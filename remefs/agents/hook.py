@@ -1,23 +1,20 @@
-"""Answer one of Claude Code's hook events. The user waits for this on every prompt, so it imports little."""
+"""Answer one hook event of an agent's. The user waits for this on every prompt, so it imports little."""
 
 import contextlib
-import json
 import os
 import re
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
+from remefs.agents.base import Agent, Event
 from remefs.errors import RemefsError
-from remefs.layout import SESSION
 from remefs.rpc.wire import Client, OwnerGone
 from remefs.vault.access import Access, Caller
 from remefs.vault.changes import this_process
 from remefs.vault.home import Home
 
-RECALLING = ("SessionStart", "UserPromptSubmit")
-RECORDING = ("Stop", "PreCompact", "SessionEnd")
 _BUDGET = 1500
 """Tokens of four bytes. Claude Code puts anything over 10,000 characters in a file."""
 _LONGEST_QUERY = 2000
@@ -26,44 +23,41 @@ _WAIT_FOR_A_START = 4.0
 
 
 class Hook:
-    def __init__(self, home: Home, event: Mapping[str, Any], folders: Sequence[str], keeper: Sequence[str]) -> None:
-        """Only `folders` are recalled from, if there are any. `keeper` is the command of a background owner."""
-        self._home, self._folders, self._keeper = home, folders, keeper
-        self._fields = {key: value for key, value in event.items() if isinstance(value, str)}
-        self._name = self._field("hook_event_name")
-        self._session = _file_name(self._field("session_id") or self._field("transcript_path"))
-        self._path = f"{SESSION}/claude_code/{self._session}.jsonl"
-        self._compacted = home.local / "compacted" / self._session
+    """Records a session, or recalls memory for it."""
+
+    def __init__(self, home: Home, agent: Agent, event: Event, folders: Sequence[str], daemon: Sequence[str]) -> None:
+        """Only `folders` are recalled from, if there are any. `daemon` is the command of a background owner."""
+        self._home, self._agent, self._event, self._folders, self._daemon = home, agent, event, folders, daemon
+        session = _file_name(event.session)
+        self._path = f"{agent.sessions}/{session}.jsonl"
+        self._compacted = home.local / "compacted" / session
 
     def answer(self) -> str:
         """What to print."""
-        if self._name in RECORDING:
+        if self._event.kind == "record":
             self._record()
-        elif self._name in RECALLING and (context := self._recall()):
-            return json.dumps({"hookSpecificOutput": {"hookEventName": self._name, "additionalContext": context}})
+        elif context := self._recall():
+            return self._agent.format_reply(self._event, context)
         return ""
-
-    def _field(self, name: str) -> str:
-        return self._fields.get(name, "")
 
     def _record(self) -> None:
         from remefs.agents.recording import record
 
         if not self._home.in_vault:
             raise RemefsError(f"{self._home.root} is read-only, so nothing is recorded")
-        record(self._home, self._path, self._field("transcript_path"), self._field("last_assistant_message"))
+        record(self._home, self._path, self._event.transcript, self._event.text)
         if client := self._client():
             client.close()
         else:
-            self._start_keeper()
+            self._start_daemon()
 
     def _recall(self) -> str:
-        starting = self._name == "SessionStart"
-        if starting and self._field("source") == "compact":
+        starting = self._event.kind == "start"
+        if self._event.after_compaction:
             with contextlib.suppress(OSError):
                 self._compacted.parent.mkdir(0o700, parents=True, exist_ok=True)
                 self._compacted.touch()
-        query = os.path.basename(self._field("cwd").rstrip("/")) if starting else self._field("prompt")
+        query = os.path.basename(self._event.text.rstrip("/")) if starting else self._event.text
         if len(query) > _LONGEST_QUERY:
             from remefs.notes.credentials.hiding import hide
 
@@ -96,7 +90,7 @@ class Hook:
 
     def _new_owner(self) -> Client:
         """A small vault is indexed within the wait. A large one answers from what it has so far."""
-        deadline, pid = time.monotonic() + _WAIT_FOR_A_START, self._start_keeper()
+        deadline, pid = time.monotonic() + _WAIT_FOR_A_START, self._start_daemon()
         while not (client := self._client()):
             if pid and (ended := os.waitpid(pid, os.WNOHANG))[0]:
                 if ended[1]:
@@ -105,11 +99,10 @@ class Hook:
             if time.monotonic() > deadline:
                 raise RemefsError(f"{self._home.root} is still opening, so nothing is recalled this time")
             time.sleep(0.02)
-        while not client.call("progress")["keywords_idle"] and time.monotonic() < deadline:
-            time.sleep(0.02)
+        client.call("wait_for_index", seconds=max(0.0, deadline - time.monotonic()))
         return client
 
-    def _start_keeper(self) -> int:
+    def _start_daemon(self) -> int:
         """It holds none of the hook's pipes, or the agent would wait for it."""
         if pid := os.fork():
             return pid
@@ -120,7 +113,7 @@ class Hook:
             for fd in range(3):
                 os.dup2(null, fd)
             os.closerange(3, os.sysconf("SC_OPEN_MAX"))
-            os.execv(sys.executable, [sys.executable, *self._keeper])
+            os.execv(sys.executable, [sys.executable, *self._daemon])
         finally:
             os._exit(1)
 

@@ -26,6 +26,8 @@ CREATE TABLE IF NOT EXISTS lines (key TEXT PRIMARY KEY) WITHOUT ROWID;
 
 @dataclass
 class Place:
+    """How far one transcript has been copied."""
+
     offset: int
     tail: str
     """A hash of the bytes before `offset`, which tells a transcript that grew from one that was rewritten."""
@@ -36,6 +38,8 @@ class Place:
 
 
 class Ledger:
+    """The database of what has been copied."""
+
     def __init__(self, file: Path) -> None:
         self._key = _users_key()
         self._db = sqlite3.connect(file, timeout=4, isolation_level=None)

@@ -2,15 +2,12 @@
 
 import codecs
 import contextlib
-import difflib
 import json
 import os
 import stat
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-
-from platformdirs import user_state_path
 
 from remefs.agents import splicing
 from remefs.errors import RemefsError, cause
@@ -21,6 +18,8 @@ _MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM
 
 @dataclass
 class File:
+    """A file as it is, and as it is to be."""
+
     path: Path
     """With symlinks followed, so that they stay."""
     mark: bytes
@@ -33,9 +32,11 @@ class File:
 
 
 class Plan:
-    """It remembers the files, folders and keys that it made, so that an undo removes no other empty ones."""
+    """Changes to files. It remembers the files, folders and keys that it made, so that an undo removes no others."""
 
     def __init__(self) -> None:
+        from platformdirs import user_state_path  # A hook imports this module, and makes no plan.
+
         self._files: list[File] = []
         self._receipt = user_state_path("remefs") / "connected.json"
         try:
@@ -55,6 +56,8 @@ class Plan:
         return self._files[-1]
 
     def diff(self) -> str:
+        import difflib
+
         lines = (
             line
             for file in self._changed()
@@ -112,6 +115,8 @@ class Plan:
 
 
 class JsonFile:
+    """Edits a JSON file within a plan, and keeps its formatting."""
+
     def __init__(self, plan: Plan, path: Path) -> None:
         self._made, self._file = plan.made, plan.open(path)
         self._text = self._file.text if self._file.text and self._file.text.strip() else "{}\n"

@@ -2,15 +2,14 @@
 
 import argparse
 import contextlib
-import json
 import os
 import sys
 from dataclasses import replace
 
-from remefs.agents import daemon as keeper
-from remefs.agents import setup as agents
+from remefs.agents import daemon
+from remefs.agents.adapters import AGENTS
+from remefs.agents.base import VaultLink
 from remefs.agents.plan import Plan
-from remefs.agents.setup import Link
 from remefs.cli.vaults import add_vault_arguments, show
 from remefs.config.settings import load_settings
 from remefs.errors import RemefsError
@@ -21,12 +20,15 @@ from remefs.vault.home import Home, make_ignored_folder
 from remefs.vault.mounts import absolute
 
 _DEFAULT_VAULT = "~/remefs-vault"
+_BY_NAME = {agent.name: agent for agent in AGENTS}
+_SCOPED = " and ".join(agent.name for agent in AGENTS if agent.has_scopes)
+_UNSCOPED = " and ".join(agent.name for agent in AGENTS if not agent.has_scopes)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("agent", choices=("claude-code", "agents", "mcp"), help="agents is any that reads AGENTS.md")
+    parser.add_argument("agent", choices=_BY_NAME, help="agents is any that reads AGENTS.md")
     parser.add_argument("file", nargs="?", metavar="FILE", help="an MCP client's JSON file, or another AGENTS.md")
-    parser.add_argument("--scope", choices=("user", "project"), help="for claude-code (default: user)")
+    parser.add_argument("--scope", choices=("user", "project"), help=f"for {_SCOPED} (default: user)")
     parser.add_argument("--dry-run", action="store_true", help="show the changes, and make none")
     parser.add_argument("-y", "--yes", action="store_true", help="do not ask")
     parser.add_argument("--undo", action="store_true", help="take out what was added; the vault stays")
@@ -34,22 +36,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    agent, scope = arguments.agent, arguments.scope or "user"
-    if arguments.file if agent == "claude-code" else arguments.scope:
-        raise RemefsError("claude-code takes --scope and no FILE; agents and mcp take a FILE and no --scope")
-    hooked = agents.hooked_words(scope) if agent == "claude-code" else []
+    agent, target = _BY_NAME[arguments.agent], arguments.scope or arguments.file or ""
+    if arguments.file if agent.has_scopes else arguments.scope:
+        raise RemefsError(f"{_SCOPED} takes --scope and no FILE; {_UNSCOPED} take a FILE and no --scope")
+    hooked = agent.hook_arguments(target)
     link, plan = None if arguments.undo else _choose(arguments, hooked), Plan()
-    if agent == "claude-code":
-        agents.claude_code(plan, scope, link)
-    elif agent == "agents":
-        agents.agents_md(plan, absolute(arguments.file or "AGENTS.md"), link)
-    elif arguments.file:
-        agents.mcp_client(plan, absolute(arguments.file), link)
-    elif link:
-        show(json.dumps({"mcpServers": {"remefs": link.server()}}, indent=2, ensure_ascii=False) + "\n")
+    if to_paste := agent.install(plan, target, link):
+        show(to_paste)
         return 0
-    else:
-        raise RemefsError("name the client's JSON file to take remefs out of")
     show(diff := plan.diff())
     if arguments.dry_run:
         show("Nothing was changed.\n" if diff else "Nothing to change.\n")
@@ -64,7 +58,7 @@ def run(arguments: argparse.Namespace) -> int:
         return 0
     plan.apply()
     if not link and hooked:
-        keeper.stop(Home(_link(hooked[0], hooked[2::2]).folder))
+        daemon.stop(Home(_link(hooked[0], hooked[2::2]).folder))
     show(f"Connected to {link.source}. It takes effect in the agent's next session.\n" if link else "Undone.\n")
     return 0
 
@@ -74,7 +68,7 @@ def _agreed() -> bool:
     return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 
-def _choose(arguments: argparse.Namespace, hooked: list[str]) -> Link:
+def _choose(arguments: argparse.Namespace, hooked: list[str]) -> VaultLink:
     named, options = arguments.vault or os.environ.get("REMEFS_VAULT"), arguments.options
     if not named and hooked:
         named, options = hooked[0], options or hooked[2::2]
@@ -89,7 +83,7 @@ def _choose(arguments: argparse.Namespace, hooked: list[str]) -> Link:
     return replace(link, light=settings.layout == "light")
 
 
-def _link(named: str, given: list[str]) -> Link:
+def _link(named: str, given: list[str]) -> VaultLink:
     options = parse_options(given)
     settings = options.settings | ({"workdir": str(absolute(options.workdir))} if options.workdir else {})
     settings |= {"remote": canonical_remote(settings["remote"])} if "remote" in settings else {}
@@ -104,10 +98,10 @@ def _link(named: str, given: list[str]) -> Link:
     else:
         folder = find_home(named, may_be_new=True).root if absolute(named).exists() else absolute(named)
         source = str(folder)
-    return Link(source, folder, tuple(f"{key}={value}" for key, value in settings.items()))
+    return VaultLink(source, folder, tuple(f"{key}={value}" for key, value in settings.items()))
 
 
-def _prepare(link: Link) -> None:
+def _prepare(link: VaultLink) -> None:
     """Make the vault, and reach its remote while there is a person to tell of a failure."""
     home, settings = Home(link.folder, create=True), parse_options(link.options).settings
     make_ignored_folder(home.local)

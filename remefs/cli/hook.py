@@ -8,7 +8,8 @@ import signal
 import sys
 from collections.abc import Callable
 
-from remefs.agents.hook import RECALLING, RECORDING, Hook
+from remefs.agents.adapters import parse_event
+from remefs.agents.hook import Hook
 from remefs.config.folders import split_folders, split_options
 from remefs.errors import RemefsError, cause
 from remefs.notes.quoting import inert
@@ -41,15 +42,14 @@ def run(arguments: argparse.Namespace) -> None:
     settings = {key: value for text in arguments.options for key, _, value in _pairs(text)}
     only = settings.pop("only", None)
     if arguments.keep:
-        _keep(arguments.vault, settings)
+        _be_daemon(arguments.vault, settings)
     signal.signal(signal.SIGALRM, _give_up)
     signal.alarm(_DEADLINE)
     try:
-        event = json.loads(sys.stdin.buffer.read(_LONGEST_EVENT))
+        given = json.loads(sys.stdin.buffer.read(_LONGEST_EVENT))
     except ValueError as error:
         raise RemefsError(f"the event on standard input is not JSON: {cause(error)}") from None
-    if not isinstance(event, dict) or event.get("hook_event_name") not in (*RECALLING, *RECORDING):
-        raise RemefsError(f"hook_event_name is none of {', '.join((*RECALLING, *RECORDING))}")
+    agent, event = parse_event(given)
     named, workdir = arguments.vault or os.environ.get("REMEFS_VAULT"), settings.pop("workdir", None)
     if named and is_bucket(named):
         settings["remote"] = canonical_remote(named)
@@ -57,10 +57,10 @@ def run(arguments: argparse.Namespace) -> None:
     else:
         settings |= {"remote": canonical_remote(settings["remote"])} if "remote" in settings else {}
         home = find_home(named, may_be_new=True)
-    keeper = ["-P", "-m", "remefs", "hook", "--keep", f"--vault={home.root}"]
-    keeper += [word for key, value in settings.items() for word in ("-o", f"{key}={value}")]
+    daemon = ["-P", "-m", "remefs", "hook", "--keep", f"--vault={home.root}"]
+    daemon += [word for key, value in settings.items() for word in ("-o", f"{key}={value}")]
     folders = [] if only is None else split_folders(only, home.root)
-    if answer := Hook(home, event, folders, keeper).answer():
+    if answer := Hook(home, agent, event, folders, daemon).answer():
         print(answer, flush=True)
 
 
@@ -69,19 +69,19 @@ def _pairs(text: str) -> list[tuple[str, str, str]]:
     return [pair.partition("=") for pair in split_options(text)]
 
 
-def _keep(root: str, settings: dict[str, str]) -> None:
+def _be_daemon(root: str, settings: dict[str, str]) -> None:
     """Be the background owner. The hook that started it reads its status."""
     import logging
     from pathlib import Path
 
-    from remefs.agents.daemon import keep
+    from remefs.agents.daemon import serve
     from remefs.cli.daemon import log_to, use_few_arenas
 
     home = Home(Path(root))
     use_few_arenas()
     log_to(home.log)
     try:
-        keep(home, settings)
+        serve(home, settings)
     except Exception as error:
         logging.getLogger(__name__).error("%s", cause(error), exc_info=not isinstance(error, RemefsError))
         os._exit(1)

@@ -1,6 +1,6 @@
 import pytest
 
-from remefs.agents import daemon as keeper
+from remefs.agents import daemon
 from remefs.vault.home import Home
 from tests.support import put
 
@@ -16,7 +16,7 @@ def scratch_home(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path / "project")
     yield tmp_path / "home"
     for lock in tmp_path.rglob(".remefs/local/keeper"):
-        keeper.stop(Home(lock.parents[2]))
+        daemon.stop(Home(lock.parents[2]))
     for log in tmp_path.rglob(".remefs/local/log"):
         assert "Traceback" not in log.read_text(), log.read_text()
 

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from remefs.agents import daemon as keeper
+from remefs.agents import daemon
 from remefs.vault.home import Home
 from tests.agents.events import COPY, event, hook, line, recalled
 from tests.support import eventually, put, remefs
@@ -80,7 +80,7 @@ def test_the_background_owner_makes_way_for_a_mount_and_comes_back(vault, mounts
 
 
 def test_the_background_owner_ends_when_nobody_calls(vault):
-    code = "import sys, pathlib; from remefs.agents.daemon import *; keep(Home(pathlib.Path(sys.argv[1])), {}, 0.1)"
+    code = "import sys, pathlib; from remefs.agents.daemon import *; serve(Home(pathlib.Path(sys.argv[1])), {}, 0.1)"
     subprocess.run([sys.executable, "-c", code, vault], check=True, timeout=60)
     assert (vault / "metadata/remefs/catalog.db").exists() and not Home(vault).socket.exists()
 
@@ -90,6 +90,6 @@ def test_a_session_reaches_a_bucket(s3_bucket, tmp_path):
     remefs("connect", "claude-code", "--vault", s3_bucket.url, *options)
     hook(s3_bucket.url, "Stop", *options, last_assistant_message="Use port 8443.")
     assert "8443" in recalled(s3_bucket.url, "Which port do we use?", *options, session_id="s2")
-    keeper.stop(Home(tmp_path / "copy"))
+    daemon.stop(Home(tmp_path / "copy"))
     remefs("sync", "--vault", s3_bucket.url, "-o", f"embeddings=off,workdir={tmp_path / 'other'}")
     assert "8443" in (tmp_path / "other" / COPY).read_text()

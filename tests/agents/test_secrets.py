@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from remefs import Memory
-from remefs.agents import daemon as keeper
+from remefs.agents import daemon
 from remefs.agents.recording import record
 from remefs.middleware import Record, wrap
 from remefs.vault.home import Home
@@ -42,7 +42,7 @@ def test_hooks_leave_no_secret_in_the_vault_the_remote_or_the_context(vault, tmp
     hook(vault, "UserPromptSubmit", *remote, prompt=f"{'walrus ' * 400}DB_PASSWORD={SETTING} {'a' * 985}")
     for command in ("capture", "sync"):
         remefs(command, "--vault", vault)
-    keeper.stop(Home(vault))
+    daemon.stop(Home(vault))
     assert (tmp_path / "remote" / COPY).exists()
     assert files_with_secrets(vault) == files_with_secrets(tmp_path / "remote") == []
 

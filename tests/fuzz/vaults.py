@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 from unittest import mock
 
+from remefs.agents.adapters import parse_event
 from remefs.agents.hook import Hook
 from remefs.config.settings import CONFIG_FILE, load_settings
 from remefs.dream.proposals import path_of
@@ -88,13 +89,13 @@ class Vault(logging.Handler):
             return
         # Whatever the event says, only a file of this vault's scratch folder is read.
         event["transcript_path"] = str(put(self._scratch, "hooked.jsonl", samples.TRANSCRIPTS[0]))
-        if answer := Hook(self._home, event, [], ["-c", ""]).answer():
+        if answer := Hook(self._home, *parse_event(event), [], ["-c", ""]).answer():
             assert json.loads(answer)["hookSpecificOutput"]["additionalContext"]
 
     def recordings(self, text):
         file = put(self._scratch, "hooked.jsonl", as_bytes(text))
         event = {"hook_event_name": "Stop", "session_id": "s2", "transcript_path": str(file)}
-        Hook(self._home, event | {"last_assistant_message": "Noted."}, [], ["-c", ""]).answer()
+        Hook(self._home, *parse_event(event | {"last_assistant_message": "Noted."}), [], ["-c", ""]).answer()
         (self._root / "session/claude_code/s2.jsonl").unlink(missing_ok=True)
 
     def sources(self, text):
