@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from remefs.agents.plan import Plan
-from remefs.layout import DAILY
+from remefs.layout import FULL, Layout
 
 
 @dataclass(frozen=True)
@@ -19,8 +19,7 @@ class VaultLink:
     source: str
     folder: Path
     options: tuple[str, ...] = ()
-    light: bool = False
-    """In that layout a day's note is at the top, and one in daily/ would change the layout."""
+    layout: Layout = FULL
 
     def command(self, name: str) -> list[str]:
         """By its absolute path, since an agent's PATH is seldom the shell's."""
@@ -35,7 +34,7 @@ class VaultLink:
     def guide(self) -> str:
         text = Path(__file__).with_name("guide.md").read_text(encoding="utf-8")
         folder = shlex.quote(str(self.folder))
-        days = folder if self.light else f"{folder}/{DAILY}"
+        days = f"{folder}/{self.layout.days}" if self.layout.days else folder
         return text.format(search=shlex.join(self.command("search")), folder=folder, days=days)
 
 

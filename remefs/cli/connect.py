@@ -80,7 +80,7 @@ def _choose(arguments: argparse.Namespace, hooked: list[str]) -> VaultLink:
             print(f"No vault is named or here, so it is {absolute(named)}. --vault chooses another.", file=sys.stderr)
     link = _link(named, options)
     settings = load_settings(link.folder, parse_options(link.options).settings)  # A hook could show no mistake in them.
-    return replace(link, light=settings.layout == "light")
+    return replace(link, layout=settings.vault_layout)
 
 
 def _link(named: str, given: list[str]) -> VaultLink:

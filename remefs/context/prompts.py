@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from remefs.nlp.rules.cues import content_terms, sentences
+from remefs.nlp.text import content_terms, sentences
 from remefs.notes.terms import terms
 from remefs.transcripts.injected import without_injected
 

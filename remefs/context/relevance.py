@@ -6,7 +6,7 @@ from collections import Counter
 
 from remefs.errors import ModelUnavailable
 from remefs.models.embedder import Embedder
-from remefs.nlp.rules.cues import content_terms
+from remefs.nlp.text import content_terms
 from remefs.notes.terms import is_unspaced, terms
 
 _UNRELATED, _CLOSE = 0.15, 0.65

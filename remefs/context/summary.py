@@ -6,7 +6,7 @@ from itertools import zip_longest
 
 from remefs.context.sizes import Measure, brief, plain_size
 from remefs.context.todos import ToDos
-from remefs.nlp.rules.cues import content_terms, sentences
+from remefs.nlp.text import content_terms, sentences
 from remefs.transcripts.chats import Chat, calls_of, text_of
 from remefs.transcripts.injected import without_injected
 

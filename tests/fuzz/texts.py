@@ -19,8 +19,10 @@ from remefs.index.reader import read_file
 from remefs.memory import cards
 from remefs.memory.skills.skill import parse_skill
 from remefs.memory.sources import Remark
-from remefs.nlp.rules import relations as likeness
-from remefs.nlp.rules.support import is_borne_out
+from remefs.nlp.guard import is_instruction
+from remefs.nlp.language import Relation
+from remefs.nlp.rules.language import RuleLanguage
+from remefs.nlp.support import is_borne_out
 from remefs.notes.claims import claim_line, parse_claim
 from remefs.notes.dates import find_date, parse_date
 from remefs.notes.encoding import clean, decode
@@ -119,15 +121,15 @@ def statements(text):
     text = clean(text)
     parts = [part[:3000] for part in text.split("\n", 2) if part.strip()]
     remarks = [Remark(part, "user", False, DAY, True, (n, n), f"L{n}", str(n)) for n, part in enumerate(parts, 1)]
-    for topic in RuleExtractor().write(Span(remarks, []), []) if remarks else ():
+    for topic in RuleExtractor(RuleLanguage()).extract(Span(remarks, []), []) if remarks else ():
         card = cards.new_card("a", topic, cards.Origin("session/a.jsonl", "extractive", (1, 1), "0", True))
         assert not read_header(card.split("\n")).problem
         is_borne_out(topic.statements[0].text, remarks, [0])
     text, other = text[:20_000], "I live in Leeds"
-    assert not likeness.contradicts(text, text)
-    for compare in (likeness.extends, likeness.contradicts, likeness.adds_particulars, likeness.can_both_hold):
-        assert compare(text, other) in (True, False)
-    likeness.is_instruction(text)
+    same, *_ = RuleLanguage().relate([(text, text), (text, other)])
+    assert Relation.SAME in same and Relation.CONTRADICTS not in same
+    RuleLanguage().names(text)
+    is_instruction(text)
 
 
 def prompts(text):
