@@ -60,7 +60,7 @@ def _train(found: Trial, save: Path | None) -> Policy | None:
             show(f"No policy was trained, so {save} was not written.\n")
         return None
     with found.rehearse() as stage:
-        candidate = fit(earlier, stage)
+        candidate = fit(earlier, stage.ask)
         before = replay(later, lambda case: stage.ask(case, found.policy))
         verdict = judge(before, replay(later, lambda case: stage.ask(case, candidate)))
     show(f"Trained on the earlier {len(earlier)} cases.\n{verdict}")

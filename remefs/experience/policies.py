@@ -13,6 +13,7 @@ from remefs.search.policy import Policy
 
 FORMAT = 1
 _NUMBERS = ("keep", "signals", "traits", "folders", "cut")
+"""Only `folders` is used. Earlier releases trained the others, and a file that has them is still a policy."""
 
 
 def encode(policy: Policy) -> str:
@@ -28,7 +29,7 @@ def parse(text: str, where: object) -> Policy:
         if not all(math.isfinite(value) and abs(value) < 1000 for head in numbers.values() for value in head.values()):
             raise ValueError("a weight is too large")
         jargon = {str(term): list(map(str, others)) for term, others in row.get("jargon", {}).items()}
-        return Policy(**numbers, jargon=jargon, favoured=list(map(str, row.get("favoured", []))))
+        return Policy(numbers["folders"], jargon, list(map(str, row.get("favoured", []))))
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError, OverflowError) as error:
         raise RemefsError(f"{where} is not a policy ({cause(error)}); `remefs learn` makes one") from None
 

@@ -13,7 +13,6 @@ from remefs.experience.cases import Case
 from remefs.layout import DERIVED, holds_kept, is_kept
 from remefs.rpc.connection import Connection
 from remefs.search.policy import Policy
-from remefs.search.retriever import Retrieval
 from remefs.vault.folder import ABSENT, Folder
 from remefs.vault.home import Home
 
@@ -21,6 +20,8 @@ _QUIET = {"remote": "off", "dream": "off", "capture": "manual", "experience": "o
 
 
 class Sandbox:
+    """An open scratch copy."""
+
     def __init__(self, app: App) -> None:
         self.app = app
 
@@ -29,12 +30,6 @@ class Sandbox:
         own = [option for option in case.options if option[0] not in dict(options)]
         reply = self.app.engine.search(case.question, (*own, *options), [], explain=False, policy=policy)
         return "" if reply.error else reply.markdown()
-
-    def examine(self, case: Case, policy: Policy) -> Retrieval | None:
-        with contextlib.suppress(RemefsError):
-            engine = self.app.engine
-            return engine.searcher.retriever.examine(engine.query(case.question, case.options, policy=policy), [])
-        return None
 
     def settle(self) -> None:
         self.app.vault.watcher.drain()

@@ -1,4 +1,4 @@
-"""What the index needs of an embedding model, and which one the settings ask for."""
+"""What the index needs of an embedding model."""
 
 from collections.abc import Callable
 from typing import Protocol
@@ -6,11 +6,8 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from remefs.models.endpoint import Endpoint
-
 Vectors = NDArray[np.float32]
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
-_BY_NAME = {"on": DEFAULT_MODEL, "multilingual": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"}
 
 
 class Embedder(Protocol):
@@ -28,24 +25,6 @@ class Embedder(Protocol):
 
 EmbedderLoader = Callable[[bool], Embedder]
 """Loads the model. The argument says whether it may be downloaded."""
-
-
-def choose_embedder(setting: str) -> EmbedderLoader | None:
-    """Nothing is imported or fetched until the result is called."""
-    if setting == "off":
-        return None
-    endpoint = Endpoint.from_environment("EMBEDDING") if setting == "on" else None
-
-    def load(download: bool) -> Embedder:
-        if endpoint:
-            from remefs.models.remote_embedder import RemoteEmbedder
-
-            return RemoteEmbedder(endpoint)
-        from remefs.models.local_embedder import shared_embedder
-
-        return shared_embedder(_BY_NAME.get(setting, setting), download)
-
-    return load
 
 
 def unit(vectors: Vectors) -> Vectors:

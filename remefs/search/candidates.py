@@ -64,7 +64,7 @@ class CandidateGenerator:
         self._may_link = None if scope.whole else functools.cache(self._is_in_scope)
 
     def gather(
-        self, questions: list[Question], nearest: list[int], limit: int, hops: int, favoured: list[str]
+        self, questions: list[Question], nearest: list[int], limit: int, hops: int, favoured: Collection[str]
     ) -> Candidates:
         keywords, catalog, whole = self._store.keywords, self._store.catalog, questions[0]
         found = [
@@ -88,7 +88,7 @@ class CandidateGenerator:
             seeds = [block for block in (*found[0], *nearest) if block in reached][:_LATER_SEEDS]
         return self._candidates(set(named))
 
-    def _reach_into(self, favoured: list[str], question: Question) -> None:
+    def _reach_into(self, favoured: Collection[str], question: Question) -> None:
         """The folders in which this vault's answers usually are, unless they have candidates enough."""
         if favoured and not self._scope.folders:
             inside = sum(not set(favoured).isdisjoint(folders_of(block.path)) for block in self._blocks.values())

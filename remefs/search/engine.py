@@ -14,7 +14,7 @@ from remefs.index.indexer import Indexer
 from remefs.index.reader import Reader
 from remefs.index.store import FAILURES, Store
 from remefs.index.vectors import VectorIndex
-from remefs.models.embedder import choose_embedder
+from remefs.models.choice import choose_embedder
 from remefs.models.reranker import choose_reranker
 from remefs.notes.language import is_mostly_english
 from remefs.search.policy import Policy
@@ -68,7 +68,7 @@ class SearchEngine:
         if folders and not any(map(self._vault.folder.has_any_case, folders)):
             key = "in" if asked.scope.folders else "the preset's folders"
             raise RemefsError(f"{key}={folders[0]} names no folder or file in the vault")
-        return replace(query, policy=policy)
+        return policy.apply(query)
 
     def _as_meant(self, key: str, value: str) -> str:
         """A name with a colon in it is one folder, and no list, if the vault has it."""

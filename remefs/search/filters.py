@@ -13,7 +13,7 @@ from remefs.search.repeats import fold_repeats, what_fits
 from remefs.search.retriever import Retrieval
 
 _PRICE_OF_SIZE, _HEADING = 0.7, 36
-WEAKEST = 8.0
+_WEAKEST = 8.0
 """How far below the best a score may be. One clear answer therefore makes a short reply."""
 _FEW_WORDS, _A_NOSE = 0.5, 0.01
 _COMPARED, _ALIKE = 12, 0.6
@@ -43,8 +43,8 @@ def sift(exam: Retrieval, scores: Scores, eligible: Mask, at_most: int, conflict
     able = np.flatnonzero(eligible & (scores > -np.inf))
     if not len(able):
         return Filtered([], {}, {})
-    able = able[scores[able] >= scores[able].max() - WEAKEST]
-    value = value_for_room(scores[able], pool.size[able])
+    able = able[scores[able] >= scores[able].max() - _WEAKEST]
+    value = _value_for_room(scores[able], pool.size[able])
     if asked.signals["coverage"][able[value.argmax()]] <= _FEW_WORDS:
         # A short neighbour or a hop borrows its worth from the passage that has the words, and must not displace it.
         whole = np.flatnonzero(asked.signals["every word"][able])
@@ -65,7 +65,7 @@ def sift(exam: Retrieval, scores: Scores, eligible: Mask, at_most: int, conflict
     return Filtered(order, worth, dict(list(repeats.items())[:_MOST_REPEATS]), standing.marks, stood_for)
 
 
-def value_for_room(scores: Scores, sizes: NDArray[np.int32]) -> Scores:
+def _value_for_room(scores: Scores, sizes: NDArray[np.int32]) -> Scores:
     """The budget is in characters, so of two passages that are as likely the shorter comes first."""
     return np.asarray(scores - _PRICE_OF_SIZE * np.log(sizes + _HEADING))
 

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 
@@ -15,7 +15,6 @@ from remefs.index.scope import Scope
 from remefs.notes.dates import month_span, parse_date
 from remefs.notes.encoding import clean
 from remefs.notes.masks import Mask
-from remefs.search.policy import Policy
 from remefs.vault.access import Access
 
 OPTIONS = ("in", "tag", "since", "until", "asof", "k", "budget", "hops", "preset")
@@ -34,7 +33,12 @@ class Query:
     budget: int = 2000
     """In tokens, counted as four bytes of UTF-8 each."""
     hops: int = 2
-    policy: Policy = field(default_factory=Policy)
+    synonyms: Mapping[str, list[str]] = field(default_factory=dict)
+    """For a term of the question, others to search for as well."""
+    favoured: tuple[str, ...] = ()
+    """Folders that get candidates of their own."""
+    folder_bonus: Mapping[str, float] = field(default_factory=dict)
+    """Added to the score of each passage in a folder."""
     asof: date | None = None
     """Search what held on this day. The scope then ends on it, or sooner."""
 

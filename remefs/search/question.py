@@ -1,14 +1,15 @@
 """Read a question: its terms, its phrases, the days that it asks about, and what kind of answer it wants."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from datetime import date
 
 from remefs.index.traits import speaker_term
 from remefs.notes.periods import Span, find_periods
 from remefs.notes.terms import STOP_WORDS, UNSPACED, analyse, fold, is_unspaced, stem, terms
 
+_A_SYNONYM, _MOST_SYNONYMS = 0.8, 6
 TOLD_WITHIN = 10
 """Days. What happened in a period is often told soon after it."""
 _WORD = re.compile(rf"[{UNSPACED}]+|[^\s{UNSPACED}]+")
@@ -73,7 +74,16 @@ class Question:
     unspaced: bool
     """Mostly in Chinese, Japanese or another script that an English model cannot read."""
     added: int = 0
-    """How many of its last terms a policy put there."""
+    """How many of its last terms are synonyms, and were not asked for."""
+
+
+def with_synonyms(question: Question, synonyms: Mapping[str, list[str]], lexicon: Lexicon) -> Question:
+    more = [term for asked in question.weights for term in synonyms.get(asked, ()) if term not in question.weights]
+    if not (more := list(dict.fromkeys(more))[:_MOST_SYNONYMS]):
+        return question
+    frequencies = [*question.frequencies, *map(lexicon.frequency, more)]
+    weights = question.weights | dict.fromkeys(more, _A_SYNONYM)
+    return replace(question, weights=weights, frequencies=frequencies, added=len(more))
 
 
 def split_parts(text: str) -> list[str]:

@@ -13,7 +13,7 @@ from remefs.search.candidates import CandidateGenerator, Candidates, undated_cla
 from remefs.search.pagerank import PageRank
 from remefs.search.pool import Mask, Pool
 from remefs.search.query import Query
-from remefs.search.question import Lexicon, Question, read_question, split_parts
+from remefs.search.question import Lexicon, Question, read_question, split_parts, with_synonyms
 from remefs.search.ranking import Evidence
 from remefs.search.signals import meaning_signals, time_signals, word_signals
 from remefs.search.similar import Similar
@@ -55,7 +55,7 @@ class Retriever:
             frequency = functools.cache(lambda term: store.keywords.frequency(term, scope.visible))
             lexicon = Lexicon(frequency, lambda word: correct(store, word, scope))
             questions = [read_question(text, lexicon, date.today()) for text in (query.text, *split_parts(query.text))]
-            questions = [query.policy.widened(question, lexicon) for question in questions]
+            questions = [with_synonyms(question, query.synonyms, lexicon) for question in questions]
         try:
             meaning = self._meaning(questions, query)
         except ModelUnavailable as error:
@@ -64,9 +64,7 @@ class Retriever:
         limit = min(1000, max(_BLOCKS * (1 if scope.whole else 3), query.budget // 62, 2 * (query.k or 0)))
         with store.lock:
             generator = CandidateGenerator(store, scope, query.asof, vectors=bool(meaning))
-            found = generator.gather(
-                questions, meaning.blocks if meaning else [], limit, query.hops, query.policy.favoured
-            )
+            found = generator.gather(questions, meaning.blocks if meaning else [], limit, query.hops, query.favoured)
             size = store.keywords.count(scope.visible)
         if not found.blocks:
             return None

@@ -2,13 +2,14 @@
 
 import math
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
 
 from remefs.config.presets import Preset
-from remefs.index.scope import prefixes
+from remefs.index.scope import folders_of, prefixes
 from remefs.search.pool import Mask, Pool, Scores
 from remefs.search.ranking import Evidence, Weights, by_channel, reciprocal_ranks, second_look, total
 from remefs.search.retriever import Retrieval
@@ -70,6 +71,11 @@ def preferences(pool: Pool, preset: Preset, tags: dict[int, list[str]]) -> Score
         age = np.maximum(0, min(pool.day.max(), date.today().toordinal()) - pool.day)
         added -= np.log(2) * np.minimum(age / preset.half_life_days, _MOST_HALVINGS)
     return np.asarray(added)
+
+
+def folder_bonus(pool: Pool, folders: Mapping[str, float]) -> Scores:
+    of_blocks = [sum(folders.get(name, 0.0) for name in folders_of(block.path)) for block in pool.blocks]
+    return np.asarray(np.array(of_blocks, float)[pool.block])
 
 
 def _score_part(exam: Retrieval, evidence: Evidence, weights: Weights, hops: int, fusion: str) -> Scored:

@@ -1,7 +1,5 @@
 """One search: examine a pool of passages, score them, sift them, and pack the best."""
 
-from dataclasses import replace
-
 from remefs.errors import ModelUnavailable
 from remefs.index.store import Store
 from remefs.index.vectors import VectorIndex
@@ -10,10 +8,11 @@ from remefs.search.filters import is_weak, sift
 from remefs.search.leads import further_reading, with_leads
 from remefs.search.packing import Packer
 from remefs.search.query import Query
+from remefs.search.ranking import WEIGHTS
 from remefs.search.reply import BYTES_A_TOKEN, WEAK, Reply, notice_line, size_of
 from remefs.search.rerank import second_opinion
 from remefs.search.retriever import Retrieval, Retriever
-from remefs.search.scoring import Scored, channels, preferences, score
+from remefs.search.scoring import Scored, channels, folder_bonus, preferences, score
 from remefs.search.signals import Signals
 
 _SMALL_HIT = 130
@@ -32,7 +31,7 @@ class Searcher:
         if exam is None:
             return Reply(query.text, (), tuple(notices), mask=query.mask)
         whole, preset, room = exam.parts[0], query.preset, query.budget * BYTES_A_TOKEN
-        weights = query.policy.weights[whole.similarity is not None]
+        weights = WEIGHTS[whole.similarity is not None]
         scored = score(exam, weights, query.hops, preset.fusion)
         added = self._adjustments(query, exam, scored, notices)
         at_most = max(room // _SMALL_HIT + 15, 4 * (query.k or 0))
@@ -43,9 +42,6 @@ class Searcher:
         if sifted.order:
             notices += [f'Read "{typed}" as "{meant}".' for typed, meant in whole.question.guesses.items()]
         room -= sum(len(notice_line(notice).encode()) + 1 for notice in notices)
-        if not query.k:
-            order = query.policy.filtered(sifted.order, sifted.worth, scored.signals["every word"])
-            sifted = replace(sifted, order=order)
         hits = (packer := Packer(exam.pool, sifted, query.mask)).pack(room, query.k)
         with self._store.lock:
             led = len(hits) if explain else 1
@@ -70,8 +66,8 @@ class Searcher:
             with self._store.lock:
                 tags = {block.file: self._store.catalog.tags(block.file) for block in pool.blocks if preset.tag_weights}
             added["preset"] = preferences(pool, preset, tags)
-        if (learned := query.policy.added(pool, scored.signals["every word"])) is not None:
-            added["learned"] = learned
+        if query.folder_bonus:
+            added["learned"] = folder_bonus(pool, query.folder_bonus)
         if preset.rerank == "deep" and not (exam.parts[0].question.unspaced and self._reranker.english_only):
             try:
                 scores = sum(added.values(), scored.scores)

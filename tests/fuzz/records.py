@@ -42,7 +42,7 @@ EVENTS = [
     )
     for kind in (events.GOOD, events.BAD, events.OPENED, events.ACCEPTED)
 ]
-_POLICY = Policy({"always": 1.0}, {}, {"size": 1.0}, {"digest": 2.0}, {"rank": -1.0}, {"tea": ["cha"]}, ["digest"])
+_POLICY = Policy({"digest": 2.0}, {"tea": ["cha"]}, ["digest"])
 POLICIES = [json.dumps(json.loads(policies.encode(_POLICY)))]
 
 

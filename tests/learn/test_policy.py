@@ -1,16 +1,14 @@
 import contextlib
 import json
 
-import numpy as np
 import pytest
 
 from remefs.client.transports import open_local_transport
 from remefs.errors import RemefsError
 from remefs.experience import policies
 from remefs.experience.cases import Case
-from remefs.learn.reach import favoured, jargon
+from remefs.learn.fitting import favoured, jargon
 from remefs.learn.replay import Score, judge, split_by_time
-from remefs.learn.rollouts import _ranking_surprise
 from remefs.search.policy import Policy
 from tests.learn.user import User
 from tests.support import put, remefs
@@ -116,11 +114,6 @@ def test_jargon_is_what_stands_in_for_a_word_and_not_what_is_everywhere():
     assert jargon(cases)["outag"] == ["wobbl"] and "audit" not in jargon(cases) and favoured(cases) == ["desk"]
 
 
-def test_the_rankings_slope_is_that_of_its_likelihood():
-    values, order = np.random.default_rng(0).normal(size=6), np.array([2, 0, 5, 1, 4, 3])
-
-    def likelihood(values):
-        return sum(values[order[n]] - np.log(np.exp(values[order[n:]]).sum()) for n in range(6))
-
-    slopes = [(likelihood(values + 1e-6 * step) - likelihood(values)) / 1e-6 for step in np.eye(6)]
-    assert _ranking_surprise(values[order][None, None], order[None, None])[0, 0] == pytest.approx(slopes, abs=1e-4)
+def test_a_policy_of_an_earlier_release_keeps_its_folders_and_jargon():
+    stored = {"format": 1, "keep": {"always": 3}, "cut": {"rank": -1}, "folders": {"desk": 2}, "jargon": {"a": ["b"]}}
+    assert policies.parse(json.dumps(stored), "policy.json") == Policy({"desk": 2}, {"a": ["b"]})

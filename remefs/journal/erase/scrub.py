@@ -17,12 +17,12 @@ from remefs.journal.erase.lines import Lines, in_strings
 from remefs.journal.erase.spans import Spans, between, without
 from remefs.journal.erase.text import WHOLE, lines_of, spans_of
 from remefs.journal.hand_edits import LEDGER
-from remefs.layout import DREAMS, EXPERIENCE, RECEIPTS, STATE, is_under
+from remefs.layout import DAILY, DREAMS, EXPERIENCE, RECEIPTS, STATE, is_under
 from remefs.notes.documents.convert import MAX_DOCUMENT, convert, document_kind
 from remefs.notes.encoding import decode
 
 _LEGACY = ("gb18030", "big5", "cp932", "cp949", "cp1251", "cp1252")
-_QUOTING = re.compile(rf"{re.escape(DREAMS)}/(review|interests)/.*|daily/[^/]+/interests\.yaml")
+_QUOTING = re.compile(rf"{re.escape(DREAMS)}/(review|interests)/.*|{DAILY}/[^/]+/interests\.yaml")
 """Proposals and a day's interests: they repeat claims, and lines cannot be cut from them."""
 _SETTINGS = f"{STATE}/config.toml"
 

@@ -1,0 +1,24 @@
+"""Which embedding model the settings ask for."""
+
+from remefs.models.embedder import DEFAULT_MODEL, Embedder, EmbedderLoader
+from remefs.models.endpoint import Endpoint
+
+_BY_NAME = {"on": DEFAULT_MODEL, "multilingual": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"}
+
+
+def choose_embedder(setting: str) -> EmbedderLoader | None:
+    """Nothing is imported or fetched until the result is called."""
+    if setting == "off":
+        return None
+    endpoint = Endpoint.from_environment("EMBEDDING") if setting == "on" else None
+
+    def load(download: bool) -> Embedder:
+        if endpoint:
+            from remefs.models.remote_embedder import RemoteEmbedder
+
+            return RemoteEmbedder(endpoint)
+        from remefs.models.local_embedder import shared_embedder
+
+        return shared_embedder(_BY_NAME.get(setting, setting), download)
+
+    return load
