@@ -4,7 +4,7 @@ import codecs
 
 from remefs.journal.checkout import Checkout
 from remefs.journal.versions import Content, Version, content_of
-from remefs.layout import DREAMS, is_daily
+from remefs.layout import DREAMS, FULL
 from remefs.notes.claims import DREAM, holds_claims, parse_claim
 from remefs.notes.header import Header, read_header
 
@@ -18,7 +18,7 @@ def respect_hand_edits(checkout: Checkout, undone: list[Version], wanted: dict[s
     in the ledger, so that it is not dreamt again.
     """
     taken_over: set[str] = set()
-    for version in (v for v in undone if v.digest and (holds_claims(v.path) or is_daily(v.path, light=False))):
+    for version in (v for v in undone if v.digest and (holds_claims(v.path) or FULL.is_daily(v.path))):
         now, rest = checkout.current(version.path), wanted[version.path]
         if now.digest != version.digest:
             data = checkout.read(now)

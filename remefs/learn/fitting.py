@@ -8,7 +8,7 @@ from dataclasses import replace
 from remefs.experience.cases import Case, letters
 from remefs.index.scope import folders_of
 from remefs.learn.replay import mean, replay, split_by_time
-from remefs.nlp.rules.cues import content_terms
+from remefs.nlp.text import content_terms
 from remefs.search.policy import Policy
 
 _MOST_CASES = 3000

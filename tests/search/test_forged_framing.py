@@ -8,7 +8,7 @@ from remefs.views.text import render_text
 
 from remefs.context.fence import fenced
 from remefs.notes.quoting import quoted, quoted_file
-from remefs.transcripts.shapes import as_text
+from remefs.transcripts.chats import as_text
 from tests.search.asking import ask, fill
 from tests.support import remefs
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 
 from remefs.journal.erase.erasure import Erasure
-from remefs.layout import is_daily, parent
+from remefs.layout import LIGHT, parent
 from remefs.notes.anchors import line_range
 from remefs.notes.claims import holds_claims, parse_claim
 from remefs.notes.links import Link, find_links
@@ -26,7 +26,7 @@ ERASED = "[erased]"
 
 def is_derived(path: str) -> bool:
     """Whether its list items are statements or claims, which stand and fall with their evidence."""
-    return holds_claims(path) or is_daily(path, light=True)
+    return holds_claims(path) or LIGHT.is_daily(path)
 
 
 def _without_summary(line: str | None) -> str | None:

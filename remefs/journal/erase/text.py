@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from remefs.errors import Unreadable
 from remefs.journal.erase.spans import Span, Spans
-from remefs.layout import EVIDENCE, is_daily
+from remefs.layout import EVIDENCE, LIGHT
 from remefs.notes.claims import holds_claims
 from remefs.notes.documents.convert import document_kind
 from remefs.notes.encoding import runs_of
@@ -63,7 +63,7 @@ def is_distinctive(text: str) -> bool:
 
 def is_cited_by_line(path: str) -> bool:
     """There a line is emptied and not removed, so that links to later lines stay right."""
-    return path.partition("/")[0] in EVIDENCE or (is_daily(path, light=True) and not holds_claims(path))
+    return path.partition("/")[0] in EVIDENCE or (LIGHT.is_daily(path) and not holds_claims(path))
 
 
 def spans_of(path: str, lines: list[Line], losses: Mapping[int, Loss]) -> Spans:
