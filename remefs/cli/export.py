@@ -49,7 +49,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 @contextlib.contextmanager
 def _open(named: str | None, arguments: argparse.Namespace, destination: Path) -> Iterator[Connection]:
-    with connect(argparse.Namespace(vault=named, options=arguments.options)) as vault:
+    with connect(argparse.Namespace(parser=arguments.parser, vault=named, options=arguments.options)) as vault:
         root = vault.home.root
         if any(map(destination.is_relative_to, [root, *(mount.point for mount in mounts() if mount.source == root)])):
             raise RemefsError(f"{destination} is inside the vault; give a folder outside it")
