@@ -52,7 +52,7 @@ class CaseFinder:
         return sorted(self.edits() + rejected, key=lambda correction: correction.time)
 
     def edits(self) -> list[Correction]:
-        claims = self._engine.read(lambda store: store.catalog.claims.select("status != 'superseded'"))
+        claims = self._engine.read(lambda store: store.catalog.claims.not_superseded())
         alive = {claim.id: claim.text for _, _, claim in claims}
         with self._archive.explaining():
             return list(corrections(self._archive.journal, alive, self._shows))

@@ -14,7 +14,7 @@ from remefs.vault.home import write_state
 LARGEST = 4 << 20
 _MOST_WAITING = 2000
 _PLAIN = f'"kind":"{SEARCH}"'
-Sieve = Callable[[list[str]], list[str]]
+LineFilter = Callable[[list[str]], list[str]]
 
 
 class Log:
@@ -51,7 +51,7 @@ class Log:
             self.flush()
             return self._read() + self._unwritten
 
-    def sift(self, keep: Sieve) -> None:
+    def sift(self, keep: LineFilter) -> None:
         """Raises `OSError`."""
         with self._lock:
             self.flush()
@@ -70,7 +70,7 @@ class Log:
         with open(os.open(self._file, os.O_RDWR | os.O_APPEND | os.O_CREAT, 0o600), "ab", buffering=0) as file:
             size = os.fstat(file.fileno()).st_size
             torn = size > 0 and os.pread(file.fileno(), 1, size - 1) != b"\n"
-            data = rest = ("\n" * torn + "\n".join(lines) + "\n").encode()
+            data = rest = (("\n" if torn else "") + "\n".join(lines) + "\n").encode()
             try:
                 while rest:
                     rest = rest[file.write(rest) :]

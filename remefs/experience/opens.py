@@ -14,7 +14,7 @@ _MOST_AT_ONCE, _MOST_STRAYS_AT_ONCE, _MOST_STRAYS_LATELY = 5, 2, 8
 class Open(NamedTuple):
     time: float
     reader: int | str
-    """A process, or a caller of the desk."""
+    """A process, or a program's name."""
     path: str
     """Empty if it listed a folder."""
     search: Event | None = None
@@ -32,7 +32,7 @@ class Opens:
     def followed(self, *, hurry: bool) -> Iterator[Open]:
         """The new ones that count. Unless in a `hurry`, each waits until it is known what came just after it."""
         seen, since = list(self._seen), self._judged
-        until = self._judged = max(since, time.monotonic() - _AROUND * (not hurry))
+        until = self._judged = max(since, time.monotonic() - (0 if hurry else _AROUND))
         return (one for one in seen if one.search and since < one.time <= until and not _is_swept(one, seen))
 
 

@@ -116,7 +116,7 @@ def _runs(passages: list[Passage]) -> Iterator[list[Passage]]:
 
 
 def _draft(run: list[Passage], label: str, note: Note, undated: date, claims: Mapping[int, Claim]) -> Draft:
-    tags, fallback, of_note = note.tags, note.day or undated, SUPERSEDED * note.superseded
+    tags, fallback, of_note = note.tags, note.day or undated, SUPERSEDED if note.superseded else 0
     rows = array("i")
     texts: list[str] = []
     codes: list[bytes] = []
@@ -145,7 +145,7 @@ def _draft(run: list[Passage], label: str, note: Note, undated: date, claims: Ma
             traits = of_note | traits_of(said, found) | claim_traits(claim)
         else:
             found, coded = analyse(passage.text)
-            traits = of_note | traits_of(passage.text, found) | SPOKEN * bool(voice)
+            traits = of_note | traits_of(passage.text, found) | (SPOKEN if voice else 0)
         if passage.clock:
             traits |= (1 + 60 * passage.clock.hour + passage.clock.minute) << CLOCK_SHIFT
         add(passage.text, coded, passage.start_line, passage.end_line, day, traits)

@@ -37,7 +37,7 @@ def searched_passages(note: Note) -> tuple[list[Passage], list[Passage]]:
 def claim_traits(claim: Claim) -> int:
     # A superseded claim leads to its successor, so it is searched even if it began as an echo.
     echo = claim.echo and claim.status != claims.SUPERSEDED
-    return CLAIM | ECHO * echo | SUPERSEDED * (claim.status != claims.ACTIVE)
+    return CLAIM | (ECHO if echo else 0) | (0 if claim.status == claims.ACTIVE else SUPERSEDED)
 
 
 def sentence(piece: str) -> str:

@@ -51,7 +51,7 @@ class ClaimTable:
         )
 
     def named(self, claim_id: str) -> Placed | None:
-        return next(iter(self.select("c.id = ?", claim_id)), None)
+        return next(iter(self._select("c.id = ?", claim_id)), None)
 
     def any_superseded(self) -> bool:
         return bool(self._db.execute("SELECT 1 FROM claims WHERE status = ? LIMIT 1", (SUPERSEDED,)).fetchone())
@@ -61,40 +61,43 @@ class ClaimTable:
             "SELECT file, line FROM json_each(?) CROSS JOIN overruled ON link_key = json_extract(value, '$[0]')"
             " AND first_cited <= json_extract(value, '$[2]') AND last_cited >= json_extract(value, '$[1]')"
         )
-        return self.select(f"(c.file, line) IN ({citing})", json.dumps(list(spans)))
+        return self._select(f"(c.file, line) IN ({citing})", json.dumps(list(spans)))
 
     def between(self, file: int, first: int, last: int, status: str = "%") -> list[Placed]:
-        return self.select("c.file = ? AND line BETWEEN ? AND ? AND status LIKE ?", file, first, last, status)
+        return self._select("c.file = ? AND line BETWEEN ? AND ? AND status LIKE ?", file, first, last, status)
 
     def made_by_dreams(self) -> list[Placed]:
-        return self.select("instr(written, ' made=')")
+        return self._select("instr(written, ' made=')")
 
     def superseded(self) -> list[Placed]:
-        return self.select("status = ?", SUPERSEDED)
+        return self._select("status = ?", SUPERSEDED)
 
     def newest(self, kind: str, limit: int) -> list[Placed]:
         """The active claims of a kind that were last mentioned latest."""
-        return self.select("status = ? AND kind = ? ORDER BY seen DESC, c.id LIMIT ?", ACTIVE, kind, limit)
+        return self._select("status = ? AND kind = ? ORDER BY seen DESC, c.id LIMIT ?", ACTIVE, kind, limit)
 
     def open_items(self, limit: int) -> list[Placed]:
         unticked = "status = ? AND kind = 'open-item' AND NOT instr(written, '[x] ')"
-        return self.select(f"{unticked} ORDER BY seen DESC LIMIT ?", ACTIVE, limit)
+        return self._select(f"{unticked} ORDER BY seen DESC LIMIT ?", ACTIVE, limit)
 
     def last_seen_by(self, day: date, tag: str) -> list[Placed]:
         """The active claims with this kind or tag that nobody has mentioned after `day`."""
         where = "status = ? AND seen <= ? AND (kind = ? OR instr(c.tags, ?))"
-        return self.select(where, ACTIVE, day.toordinal(), tag, f" {tag}")
+        return self._select(where, ACTIVE, day.toordinal(), tag, f" {tag}")
 
     def made_and_last_seen_by(self, day: date, kind: str) -> list[Placed]:
         made = "substr(written, instr(written, ' made=') + 6, 10)"
         where = f"status = ? AND kind = ? AND seen <= ? AND {made} <= ?"
-        return self.select(where, ACTIVE, kind, day.toordinal(), str(day))
+        return self._select(where, ACTIVE, kind, day.toordinal(), str(day))
 
     def has_ended(self, words: str) -> bool:
         """Whether a superseded or expired claim has these words."""
-        return bool(self.select("status IN ('superseded', 'expired') AND instr(written, ?)", words))
+        return bool(self._select("status IN ('superseded', 'expired') AND instr(written, ?)", words))
 
-    def select(self, where: str, *values: object) -> list[Placed]:
+    def not_superseded(self) -> list[Placed]:
+        return self._select("status != ?", SUPERSEDED)
+
+    def _select(self, where: str, *values: object) -> list[Placed]:
         """`where` may use `c.id`, `status`, `kind`, `c.tags` (with spaces around each), `seen` and `path`."""
         sql = f"SELECT path, line, written FROM claims AS c JOIN files AS f ON f.id = c.file WHERE {where}"
         rows = self._db.execute(sql, values).fetchall()

@@ -93,7 +93,7 @@ class Indexer:
     def catch_up(self, *, early: bool = False) -> int:
         """Index what has changed so far, newest first. Returns how much of it is left.
 
-        With `early`, only what has changed since the start is waited for, and not the survey.
+        With `early`, only what has changed since the start is waited for, and not the scan.
         """
         self._vault.watcher.drain()
         if not self.pending:

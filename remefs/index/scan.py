@@ -11,7 +11,7 @@ from remefs.vault.changes import Backlog
 from remefs.vault.folder import Folder, signature
 
 LONG = 20_000
-"""With more files than this in the saved index, searches go ahead of the survey, and say so."""
+"""With more files than this in the saved index, searches go ahead of the scan, and say so."""
 _STRIDE = 2000
 
 

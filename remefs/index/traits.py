@@ -42,8 +42,12 @@ def speaker_term(name: str) -> str:
 def traits_of(text: str, words: str) -> int:
     """`words` are its terms."""
     found, names = words.split(), len(_NAME.findall(text))
-    traits = NAMES_ONE * (names > 0) | NAMES_SEVERAL * (names > 2) | ASKS * ("?" in text or "？" in text)
-    traits |= TELLS_WHEN * (not _TIMES.isdisjoint(found)) | FIRST_PERSON * (not _FIRST_PERSON.isdisjoint(found))
-    if ("~~" in text or "::" in text) and _WITHDRAWN.search(text):
-        traits |= SUPERSEDED
-    return traits
+    has = {
+        NAMES_ONE: names > 0,
+        NAMES_SEVERAL: names > 2,
+        ASKS: "?" in text or "？" in text,
+        TELLS_WHEN: not _TIMES.isdisjoint(found),
+        FIRST_PERSON: not _FIRST_PERSON.isdisjoint(found),
+        SUPERSEDED: ("~~" in text or "::" in text) and _WITHDRAWN.search(text),
+    }
+    return sum(trait for trait, present in has.items() if present)

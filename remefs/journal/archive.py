@@ -12,10 +12,10 @@ from remefs.errors import RemefsError
 from remefs.journal.checkout import Checkout
 from remefs.journal.damage import is_damage
 from remefs.journal.erase.eraser import Eraser
-from remefs.journal.guard import Guard
+from remefs.journal.guard import LossGuard
 from remefs.journal.history import History
 from remefs.journal.journal import Journal
-from remefs.journal.pending import QUIET, Pending
+from remefs.journal.pending import QUIET, PendingChanges
 from remefs.journal.recorder import Recorder
 from remefs.journal.retention import collect
 from remefs.journal.undo import Undo
@@ -35,10 +35,10 @@ class Archive:
         self.vault = vault
         self.journal = Journal(file, vault.lock, clock)
         self._worker = Worker("recorder", self._step)
-        pending = Pending(lambda: self.journal.clock(), self._worker.wake)
+        pending = PendingChanges(lambda: self.journal.clock(), self._worker.wake)
         self.recorder = Recorder(vault, self.journal, pending)
         vault.changes.follow(pending.note)
-        vault.keeper = Guard(vault.folder, self.journal, pending, self.recorder)
+        vault.keeper = LossGuard(vault.folder, self.journal, pending, self.recorder)
         self.checkout = Checkout(vault, self.journal, self.recorder)
         self.history = History(self.journal)
         self.undo = Undo(self.history, self.checkout)

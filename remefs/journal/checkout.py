@@ -47,7 +47,7 @@ class Edit:
     """Another path of the changeset, which is deleted in this one's favour."""
 
 
-class Held(Moved):
+class Blocked(Moved):
     """A changeset was refused, since a program has one of its files open for writing."""
 
     def __init__(self, reason: str, edits: Sequence[Edit]) -> None:
@@ -102,7 +102,7 @@ class Checkout:
     def commit(self, edits: Sequence[Edit], by: Author, *, defer: bool = False) -> str:
         """Apply a changeset whole or not at all, and return its name. Raises `Moved` if it is stale.
 
-        A file that is open for writing raises `Held`. With `defer` its edit is committed with the others, and is merged
+        A file that is open for writing raises `Blocked`. With `defer` its edit is committed with the others, and is merged
         into the file once that is closed, as another replica's would be.
         """
         stamp = self._journal.stamp(by)
@@ -241,7 +241,8 @@ class Checkout:
         path = heads[0].path
         with self._journal.writing():
             self._journal.set_on_disk(path, OnDisk(tuple(head.id for head in heads), heads[0].digest, seen))
-            self._journal.note_merged(heads)
+            unsent = "id = ? AND segment IS NULL"
+            self._journal.footprints.leave_merged(heads, lambda name: self._journal.select(unsent, name))
             if len(heads) == len(self._journal.heads(path)):
                 self._journal.rows("DELETE FROM unsettled WHERE path = ?", os.fsencode(path))
 
@@ -279,7 +280,7 @@ class Checkout:
                 seen[edit.path] = self._installer.look(edit.path)
             except OpenForWriting as error:
                 if not (defer and edit.content.digest):
-                    raise Held(str(error), edits) from None
+                    raise Blocked(str(error), edits) from None
         return seen
 
     def _check(self, edit: Edit, deleted: set[str], *, held: bool) -> tuple[str, ...]:

@@ -8,7 +8,7 @@ from collections import Counter
 
 from remefs.journal.damage import is_damage
 from remefs.journal.journal import Journal
-from remefs.journal.pending import QUIET, Pending
+from remefs.journal.pending import QUIET, PendingChanges
 from remefs.journal.recorder import SMALL, Recorder
 from remefs.layout import holds_kept, is_kept
 from remefs.vault.changes import Author
@@ -18,10 +18,10 @@ from remefs.vault.vault import Loss
 _APPENDS_TOLD_APART = 8
 
 
-class Guard:
-    """The vault's `Keeper`."""
+class LossGuard:
+    """The vault's `VersionHook`: it records a version before a change would destroy it."""
 
-    def __init__(self, folder: Folder, journal: Journal, pending: Pending, recorder: Recorder) -> None:
+    def __init__(self, folder: Folder, journal: Journal, pending: PendingChanges, recorder: Recorder) -> None:
         self._folder = folder
         self._journal = journal
         self._pending = pending

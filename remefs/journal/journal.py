@@ -1,8 +1,6 @@
 """The journal: every version, and which of them the files on disk stand on. It lives in SQLite."""
 
 import contextlib
-import itertools
-import json
 import logging
 import os
 import socket
@@ -19,9 +17,8 @@ from remefs.journal.contents import Contents
 from remefs.journal.damage import is_condemned, is_damage, set_aside
 from remefs.journal.footprints import Footprints
 from remefs.journal.upgrade import upgrade
-from remefs.journal.versions import Kind, Stamp, Version, name_of, new_change
+from remefs.journal.versions import Stamp, Version, new_change
 from remefs.vault.changes import Author
-from remefs.vault.integrity import refuse_damaged
 
 log = logging.getLogger(__name__)
 
@@ -52,8 +49,6 @@ class Journal:
         self.on_own_version: Callable[[], None] = lambda: None
         """Called when this replica has made a version."""
         self.footprints = Footprints(file.with_name("footprints"))
-        self.forgotten: frozenset[str] = frozenset()
-        """The names of versions that the files have held, of which the journal lost the record."""
         try:
             if is_condemned(file):
                 self._start_again()
@@ -160,16 +155,6 @@ class Journal:
             self.db.execute("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", row)
             self.footprints.leave(state.versions)
 
-    def note_merged(self, heads: list[Version]) -> None:
-        """A file that holds a merge holds its parents too. They may come back from the remote when it does not."""
-        waiting, seen = list(heads), set[str]()
-        with self.lock:
-            while waiting:
-                if (version := waiting.pop()).kind == Kind.MERGE and (new := sorted(set(version.parents) - seen)):
-                    seen.update(new)
-                    self.footprints.leave(new)
-                    waiting += [found for name in new for found in self.select("id = ? AND segment IS NULL", name)]
-
     def signatures(self, folder: str) -> dict[str, str]:
         """Of the files that are recorded as being in a folder."""
         sql = "SELECT path, signature FROM files WHERE path > ? AND path < ? AND digest IS NOT NULL"
@@ -190,28 +175,6 @@ class Journal:
         self.problem = set_aside(self.file)
         log.warning(self.problem)
         self._open()
-
-    def _recall_forgotten(self, *, crashed: bool) -> None:
-        """It is noted in the journal, since the remote may be out of reach until after the next start."""
-        self.forgotten = frozenset((self.get("forgotten") or "").split())
-        # A WAL that is lost leaves no sign of a crash. And the very last footprint may be of an old version.
-        if crashed or self._unknown(self.footprints.recent()) - self.forgotten:
-            refuse_damaged(self.db)
-            held = self.footprints.all()
-            if lost := self._unknown(held) - self.forgotten:
-                # What the files have held since may be known, and yet not be known to have reached them.
-                names = list(map(name_of, held))
-                since = itertools.dropwhile(lambda name: name not in lost, names)
-                self.forgotten = self.forgotten.intersection(names).union(since)
-                with contextlib.suppress(sqlite3.OperationalError):  # The disk may be full.
-                    self.set("forgotten", " ".join(self.forgotten))
-                    self.set("incomplete", 1)
-
-    def _unknown(self, ids: list[str]) -> frozenset[str]:
-        """The names of those that the journal lacks."""
-        sql = "SELECT value FROM json_each(?) WHERE value NOT IN (SELECT id FROM versions)"
-        names = (name_of(version) for (version,) in self.rows(sql, json.dumps(ids)))
-        return frozenset(name for name in names if not self.id_of(name))
 
     def _open(self) -> None:
         crashed = os.path.exists(f"{self.file}-wal")
@@ -235,7 +198,7 @@ class Journal:
                 raise RemefsError(f"{self.file} has format {found}, and this remefs reads {FORMAT}; upgrade remefs")
             for table in ("meta", "unsettled", "erasures"):  # No vault opens without them.
                 db.execute(f"SELECT * FROM {table} LIMIT 100").fetchall()
-            self._recall_forgotten(crashed=crashed)
+            self.footprints.find_forgotten(db, crashed=crashed)
         except BaseException:
             db.close()
             raise

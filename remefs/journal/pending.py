@@ -15,7 +15,9 @@ _BETWEEN_REMOVALS = 1.0
 
 
 @dataclass(slots=True)
-class Mark:
+class PendingChange:
+    """Who changed a file, and when."""
+
     by: Author
     change: str | None
     """Set if it is one of several that make up a change."""
@@ -25,13 +27,13 @@ class Mark:
     last: float
 
 
-class Pending:
+class PendingChanges:
     def __init__(self, clock: Callable[[], float], wake: Callable[[], None]) -> None:
         """The whole vault is pending at first. `wake` tells whoever records that there is more."""
         self._clock = clock
-        self._files: dict[str, Mark] = {}
+        self._files: dict[str, PendingChange] = {}
         self._folders = {"": Change("", folder=True)}
-        self._parked: dict[str, Mark] = {}
+        self._parked: dict[str, PendingChange] = {}
         self._resting: dict[str, float] = {}
         self._removal: tuple[Author | None, str, float] = (None, "", 0.0)
         self._lock = threading.Lock()
@@ -42,7 +44,7 @@ class Pending:
             parked = sum(self._files.get(path) is mark for path, mark in self._parked.items())
             return len(self._files) - parked + len(self._folders)
 
-    def get(self, path: str) -> Mark | None:
+    def get(self, path: str) -> PendingChange | None:
         return self._files.get(path)
 
     def is_outside(self, path: str) -> bool:
@@ -83,7 +85,7 @@ class Pending:
         with self._lock:
             for path in differing:
                 if path not in self._files or (folder.by and self.is_outside(path)):
-                    self._files[path] = Mark(by, group, when, False, quiet, quiet)
+                    self._files[path] = PendingChange(by, group, when, False, quiet, quiet)
             if self._folders.get(folder.path) is folder:
                 del self._folders[folder.path]
 
@@ -104,13 +106,13 @@ class Pending:
         with self._lock:
             self._resting[path] = time.monotonic() + seconds
 
-    def park(self, path: str, mark: Mark | None) -> None:
+    def park(self, path: str, mark: PendingChange | None) -> None:
         """It cannot be recorded until it changes again or is closed, so nobody should wait for it."""
         if mark:
             with self._lock:
                 self._parked[path] = mark
 
-    def clear(self, recorded: Collection[tuple[str, Mark | None]]) -> None:
+    def clear(self, recorded: Collection[tuple[str, PendingChange | None]]) -> None:
         """Those that have changed again since their mark was read stay."""
         with self._lock:
             for path, mark in recorded:
@@ -121,7 +123,7 @@ class Pending:
         old, now = self._files.get(change.path), time.monotonic()
         if old and not change.by:  # The watcher repeats what the mount has told already.
             when = self._clock() if old.by is OUTSIDE else old.time
-            self._files[change.path] = Mark(old.by, old.change, when, old.removed, old.first, now)
+            self._files[change.path] = PendingChange(old.by, old.change, when, old.removed, old.first, now)
             return
         remover, group, last = self._removal
         if change.removed:  # One `rm -r` is one change.
@@ -131,6 +133,6 @@ class Pending:
             self._removal = None, "", 0.0
         first = old.first if old and not old.removed else now
         by = change.by or OUTSIDE
-        self._files[change.path] = Mark(
+        self._files[change.path] = PendingChange(
             by, group if change.removed else None, self._clock(), change.removed, first, now
         )

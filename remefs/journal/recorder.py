@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from remefs.errors import cause
 from remefs.journal.damage import DAMAGED, condemn, is_damage
 from remefs.journal.journal import Journal, OnDisk
-from remefs.journal.pending import Mark, Pending
+from remefs.journal.pending import PendingChange, PendingChanges
 from remefs.journal.versions import DELETED, Content, Kind, Stamp, make_version, new_change
 from remefs.layout import STATE, holds_kept, is_kept
 from remefs.vault.changes import OUTSIDE, Author
@@ -35,7 +35,7 @@ class _Seen:
     was: OnDisk
     content: Content
     signature: str
-    mark: Mark | None
+    mark: PendingChange | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +55,7 @@ _NO_DEPARTURES = _Departures()
 
 
 class Recorder:
-    def __init__(self, vault: Vault, journal: Journal, pending: Pending) -> None:
+    def __init__(self, vault: Vault, journal: Journal, pending: PendingChanges) -> None:
         self._vault = vault
         self._journal = journal
         self._pending = pending

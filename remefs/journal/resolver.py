@@ -99,7 +99,7 @@ class Resolver:
     def resolve(self, path: str) -> list[Version]:
         """The path's heads, which then all have the same content. Raises `ContentMissing` if it must wait."""
         heads = self._journal.heads(path)
-        if self._journal.forgotten and len(heads) > 1:
+        if self._journal.footprints.forgotten and len(heads) > 1:
             self._rejoin(path)
             heads = self._journal.heads(path)
         if len({head.digest for head in heads}) > 1:
@@ -138,7 +138,8 @@ class Resolver:
         """The file follows the versions that it once held, also if the journal lost them and has them back."""
         journal = self._journal
         family, disk = Ancestry(journal.versions_of(path)), journal.on_disk(path)
-        held = {v for v in family.versions if name_of(v) in journal.forgotten} - family.lineage(disk.versions)
+        forgotten = journal.footprints.forgotten
+        held = {v for v in family.versions if name_of(v) in forgotten} - family.lineage(disk.versions)
         if not (held and disk.digest) or family.lineage(held) >= set(disk.versions):
             return
         held -= family.lineage(above for version in held for above in family.versions[version].parents)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from remefs.journal.archive import Archive
-from remefs.journal.checkout import Checkout, Edit, Held, Moved
+from remefs.journal.checkout import Blocked, Checkout, Edit, Moved
 from remefs.journal.contents import ContentMissing
 from remefs.journal.versions import Content
 from remefs.notes.merge import Conflict, merge
@@ -22,22 +22,22 @@ def waiting_for_writers(archive: Archive, by: Author) -> Iterator[None]:
     try:
         with archive.taking_in, archive.explaining():
             yield
-    except Held as held:
-        _commit_once_closed(archive, held, by)
+    except Blocked as blocked:
+        _commit_once_closed(archive, blocked, by)
 
 
-def _commit_once_closed(archive: Archive, held: Held, by: Author) -> None:
+def _commit_once_closed(archive: Archive, blocked: Blocked, by: Author) -> None:
     """No lock is held meanwhile, so that other files can be changed."""
     checkout, deadline = archive.checkout, time.monotonic() + PATIENCE
     while time.monotonic() < deadline:
         time.sleep(_POLL)
-        if not checkout.is_open(held.edits):
+        if not checkout.is_open(blocked.edits):
             with archive.taking_in, archive.explaining():
-                edits = _on_top(checkout, held.edits)
+                edits = _on_top(checkout, blocked.edits)
                 with contextlib.suppress(Moved):  # The writer is back.
                     checkout.commit(edits, by)
                     return
-    raise Moved(f"{held}, so nothing was changed; try again once the program that writes it has closed it")
+    raise Moved(f"{blocked}, so nothing was changed; try again once the program that writes it has closed it")
 
 
 def _on_top(checkout: Checkout, edits: Sequence[Edit]) -> list[Edit]:

@@ -68,7 +68,7 @@ class CandidateGenerator:
     ) -> Candidates:
         keywords, catalog, whole = self._store.keywords, self._store.catalog, questions[0]
         found = [
-            keywords.search(question.weights, self._scope, limit // (1 + bool(n)))
+            keywords.search(question.weights, self._scope, limit // 2 if n else limit)
             for n, question in enumerate(questions)
         ]
         named = dict(pair for pairs in catalog.names.mentioned(whole.codes, self._may_name).values() for pair in pairs)

@@ -40,7 +40,7 @@ class SearchEngine:
         self.store = Store(folder)
         self.reader = Reader(vault.folder, self.store, settings.zone)
         self.indexer = Indexer(vault, self.store, self.reader, throttle)
-        # A brief owner would close before its survey ended, and so never find what changed while nothing ran.
+        # A brief owner would close before its scan ended, and so never find what changed while nothing ran.
         self._answers_early = self._caught_up = self.indexer.scan.is_long and not brief
         self.vectors = VectorIndex(self.store, self.indexer, load, may_switch=not brief) if load else None
         self.searcher = Searcher(self.store, self.vectors, reranker)

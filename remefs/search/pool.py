@@ -111,7 +111,8 @@ class Pool:
         for (run, place), end, line, passage in zip(pairs, *(column.tolist() for column in about), strict=True):
             if counts[run] <= _COMMON and line and end >= place + len(run) // 4:
                 passages = found.setdefault(run, [])
-                passages += [passage] * (passages[-1:] != [passage])
+                if passages[-1:] != [passage]:
+                    passages.append(passage)
         return found
 
     def having(self, run: bytes) -> Mask:

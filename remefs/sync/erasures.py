@@ -10,7 +10,7 @@ from remefs_backends.store import Entry, Refused, Store
 
 from remefs.journal.erase.applier import epoch_of, erasure_ids
 from remefs.journal.erase.eraser import Eraser
-from remefs.journal.erase.order import Copy, Order
+from remefs.journal.erase.order import Copy, EraseOrder
 from remefs.journal.erase.traces import Traces
 from remefs.journal.journal import Journal
 from remefs.sync.deletes import allow_deletes, held_deletes
@@ -41,7 +41,7 @@ class Erasures:
 
     def publish(self) -> None:
         """In the order in which they were applied. One of format 1 is replaced, since it holds hashes of words."""
-        records, blank = self._eraser.records, len(Order(legacy=True).encode())
+        records, blank = self._eraser.records, len(EraseOrder(legacy=True).encode())
         for name, size in self._journal.rows("SELECT id, length(record) FROM erasures ORDER BY rowid"):
             if name not in self._listed or size == blank != self._listed[name]:
                 if name in self._listed:
@@ -51,16 +51,16 @@ class Erasures:
                 self._listed[name] = size
         records.note_sent(self._listed)
 
-    def _fetch(self, name: str) -> Order | None:
+    def _fetch(self, name: str) -> EraseOrder | None:
         if not self._store.get(erasure_key(name), data := io.BytesIO()):
             return None
         try:
-            return Order.decode(name, data.getvalue())
+            return EraseOrder.decode(name, data.getvalue())
         except ValueError:
             advice = "delete it, and run `remefs sync` on a machine that has applied it"
             raise Damaged(f"{erasure_key(name)} is damaged in the bucket; {advice}") from None
 
-    def _as_format_1_left_them(self, new: list[Order], known: list[str]) -> dict[str, Copy]:
+    def _as_format_1_left_them(self, new: list[EraseOrder], known: list[str]) -> dict[str, Copy]:
         legacy = {order.id for order in new if order.legacy}
         if not legacy or not self._journal.value("SELECT 1 FROM versions WHERE segment IS NOT NULL"):
             return {}

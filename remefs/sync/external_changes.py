@@ -18,8 +18,8 @@ from remefs.journal.journal import Journal
 from remefs.journal.versions import DELETED, Content, Kind, Version, make_version
 from remefs.sync.conditions import Conditions, delete_if
 from remefs.sync.format import tag_of
-from remefs.sync.plan import survey
-from remefs.sync.receipts import Held, Receipts
+from remefs.sync.mirror_state import MirrorState, PlainFile
+from remefs.sync.plan import diff_bucket
 from remefs.sync.transfers import TransferPool, spool
 from remefs.vault.changes import Author
 
@@ -28,7 +28,7 @@ _ANOTHER_TOOL = Author("", "another tool, in the bucket")
 
 
 class _Sighting(NamedTuple):
-    held: Held
+    held: PlainFile
     entry: Entry
     digest: str
     size: int
@@ -38,16 +38,16 @@ class ExternalChanges:
     def __init__(self, journal: Journal, eraser: Eraser, store: Store, pool: TransferPool) -> None:
         self._journal = journal
         self._eraser = eraser
-        self._receipts = Receipts(journal)
+        self._receipts = MirrorState(journal)
         self._store = store
         self._pool = pool
         self.sightings: dict[str, _Sighting] = {}
         self.problems: dict[str, str] = {}
 
-    def survey(self, entries: Iterable[Entry]) -> dict[str, Held]:
+    def diff_bucket(self, entries: Iterable[Entry]) -> dict[str, PlainFile]:
         """Given a listing, fetch what no replica has reported. Returns the files that have gone from the bucket."""
         receipts = {receipt.path: receipt.etag for receipt in self._receipts.select()}
-        found = survey({entry.key: entry.etag for entry in entries}, receipts)
+        found = diff_bucket({entry.key: entry.etag for entry in entries}, receipts)
         self.problems = dict.fromkeys(found.unsafe, "this key in the bucket cannot be a file in a vault; ignored")
         self._pool.each("Fetching files", self.inspect, found.unknown)
         gone = {}
@@ -59,7 +59,7 @@ class ExternalChanges:
         self._pool.each("Checking files", confirm, found.missing)
         return gone
 
-    def deleted_by_others(self, gone: dict[str, Held]) -> list[str]:
+    def deleted_by_others(self, gone: dict[str, PlainFile]) -> list[str]:
         """Those of `gone` that another tool deleted. The rest will be put back. Call it after a fresh pull."""
         deleted = []
         for path, held in gone.items():
@@ -81,7 +81,7 @@ class ExternalChanges:
                 heads = [head.id for head in self._journal.heads(path) if held and head.digest == held.digest]
                 deletion = make_version(path, tuple(heads) or (held.id,) if held else (), DELETED, stamp, shared=True)
                 self._journal.add(deletion)
-                self._receipts.note(path, Held(deletion.id))
+                self._receipts.note(path, PlainFile(deletion.id))
 
     def inspect(self, path: str) -> bool:
         """Fetch a plain file that is not as expected, for `judge` to place. False if it may not be read."""
@@ -150,7 +150,7 @@ class ExternalChanges:
         journal.set("sweep", 1)
         journal.set("litter", 1)
         if journal.heads(path):
-            self._receipts.note(path, Held(None, seen.entry.etag))
+            self._receipts.note(path, PlainFile(None, seen.entry.etag))
             journal.rows("INSERT OR IGNORE INTO owed VALUES (?)", os.fsencode(path))
         else:
             with contextlib.suppress(Changed):
@@ -165,7 +165,7 @@ class ExternalChanges:
         by_a_replica = (seen.entry.tag or "").partition(".")[0] == seen.digest or not self._store.keeps_tags
         unchanged = bool(held.etag) and held.version in {version.id for version in same}
         if same and (by_a_replica or unchanged or same[0] in journal.heads(path)):
-            self._receipts.note(path, Held(same[0].id, seen.entry.etag))
+            self._receipts.note(path, PlainFile(same[0].id, seen.entry.etag))
         elif history_is_whole or not by_a_replica:
             content = Content(seen.digest, seen.size, journal.clock())
             # A shared id with no parent would be a bare hash of the content, which no erase could take back.
@@ -174,7 +174,7 @@ class ExternalChanges:
                 path, parents, content, stamp, Kind.EDIT if parents else Kind.FOUND, shared=bool(parents)
             )
             journal.add(found)
-            self._receipts.note(path, Held(found.id, seen.entry.etag))
+            self._receipts.note(path, PlainFile(found.id, seen.entry.etag))
 
     def _parents(self, path: str, seen: _Sighting) -> tuple[str, ...]:
         """What another tool's file was made from."""

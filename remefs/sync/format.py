@@ -43,7 +43,7 @@ class Listed(NamedTuple):
     """Whoever has read these has all that this one holds."""
 
 
-class Receipt(NamedTuple):
+class MirrorReceipt(NamedTuple):
     """A replica saw or put this version of a path as a plain file. An empty ETag means that there is none."""
 
     path: str
@@ -55,7 +55,7 @@ class Receipt(NamedTuple):
 class Segment:
     versions: list[Version] = field(default_factory=list)
     pieces: list[Piece] = field(default_factory=list)
-    receipts: list[Receipt] = field(default_factory=list)
+    receipts: list[MirrorReceipt] = field(default_factory=list)
     erasures: list[str] = field(default_factory=list)
     """Those that its writer had applied."""
 
@@ -145,7 +145,9 @@ def decode_segment(name: str, data: bytes) -> Segment:
             piece = Piece(_hex(digest), _optional(base), _hex(anchor) if anchor else "", _count(size), data[offset:end])
             segment.pieces.append(piece)
             offset = end
-        segment.receipts = [Receipt(_path(path), _optional(v), _text(etag)) for path, v, etag in table["receipts"]]
+        segment.receipts = [
+            MirrorReceipt(_path(path), _optional(v), _text(etag)) for path, v, etag in table["receipts"]
+        ]
         segment.erasures = list(map(_hex, table.get("erasures", ())))
     except (ValueError, TypeError, KeyError, RecursionError, zlib.error):
         raise Damaged("it is not a segment") from None

@@ -28,7 +28,7 @@ from remefs.sync.format import (
     head_key,
     segment_key,
 )
-from remefs.sync.receipts import Receipts
+from remefs.sync.mirror_state import MirrorState
 
 T = TypeVar("T")
 _AT_ONCE = 200
@@ -68,7 +68,7 @@ class Inbox:
     ) -> None:
         self._journal = journal
         self._eraser = eraser
-        self._receipts = Receipts(journal)
+        self._receipts = MirrorState(journal)
         self._store = store
         self._replica = replica
         self._progress = progress

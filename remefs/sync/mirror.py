@@ -17,8 +17,8 @@ from remefs.journal.versions import Version
 from remefs.sync.conditions import Conditions, delete_if, probe, put_if
 from remefs.sync.external_changes import ExternalChanges
 from remefs.sync.format import tag_of
+from remefs.sync.mirror_state import MirrorState, PlainFile
 from remefs.sync.modes import Modes
-from remefs.sync.receipts import Held, Receipts
 from remefs.sync.transfers import TransferPool, spool
 
 _BYTES_A_SECOND = 100_000
@@ -40,7 +40,7 @@ class Mirror:
     ) -> None:
         self._modes = modes
         self._journal = journal
-        self._receipts = Receipts(journal)
+        self._receipts = MirrorState(journal)
         self._store = store
         self._pool = pool
         self._external_changes = external_changes
@@ -126,7 +126,7 @@ class Mirror:
             if head.size > _BYTES_A_SECOND:  # A growing transcript is not sent whole again after every line.
                 self._resting[head.path] = time.monotonic() + head.size / _BYTES_A_SECOND
         if held != (head.id, etag):
-            self._receipts.note(head.path, Held(head.id, etag))
+            self._receipts.note(head.path, PlainFile(head.id, etag))
 
     def _conditions(self) -> Conditions:
         known = json.loads(self._journal.get("conditions") or "[null]")

@@ -13,7 +13,7 @@ from remefs.journal.journal import Journal
 from remefs.journal.versions import Version
 from remefs.sync.format import (
     Listed,
-    Receipt,
+    MirrorReceipt,
     Segment,
     encode_head,
     encode_segment,
@@ -22,8 +22,8 @@ from remefs.sync.format import (
     segment_key,
 )
 from remefs.sync.inbox import note_segment, replace_segments
+from remefs.sync.mirror_state import MirrorState
 from remefs.sync.modes import Modes
-from remefs.sync.receipts import Receipts
 
 SEGMENT_SIZE = 8 << 20
 _ROW_SIZE = 300
@@ -49,7 +49,7 @@ class Outbox:
     ) -> None:
         self._modes = modes
         self._journal = journal
-        self._receipts = Receipts(journal)
+        self._receipts = MirrorState(journal)
         self._store = store
         self._replica = replica
         self._progress = progress
@@ -100,14 +100,14 @@ class Outbox:
                 self._store.delete(segment_key(self._replica, name))
                 self._journal.rows("DELETE FROM garbage WHERE name = ?", name)
 
-    def _segments(self, pieces: list[str], versions: list[Version], receipts: list[Receipt]) -> Iterator[Segment]:
+    def _segments(self, pieces: list[str], versions: list[Version], receipts: list[MirrorReceipt]) -> Iterator[Segment]:
         """Contents go before the versions that name them."""
         segment, size = Segment(), 0
-        items: list[str | Version | Receipt] = [*pieces, *versions, *receipts]
+        items: list[str | Version | MirrorReceipt] = [*pieces, *versions, *receipts]
         for n, item in enumerate(items):
             if isinstance(item, Version):
                 segment.versions.append(item)
-            elif isinstance(item, Receipt):
+            elif isinstance(item, MirrorReceipt):
                 segment.receipts.append(item)
             elif piece := self._journal.contents.piece(item):
                 segment.pieces.append(piece)

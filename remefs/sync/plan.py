@@ -10,7 +10,7 @@ _MANY_FILES, _LARGE_SHARE = 10, 5
 
 
 @dataclass(frozen=True)
-class Survey:
+class BucketDiff:
     unknown: list[str]
     """Plain files that no replica has a receipt for."""
     missing: list[str]
@@ -18,11 +18,13 @@ class Survey:
     unsafe: list[str]
 
 
-def survey(listed: Mapping[str, str], receipts: Mapping[str, str]) -> Survey:
+def diff_bucket(listed: Mapping[str, str], receipts: Mapping[str, str]) -> BucketDiff:
     """Compare the ETags in the bucket with those that replicas have reported. An empty one stands for no file."""
     unsafe = [key for key in listed if not is_safe(key)]
     unknown = [key for key, etag in listed.items() if receipts.get(key) != etag and is_safe(key) and is_kept(key)]
-    return Survey(sorted(unknown), sorted(key for key, etag in receipts.items() if etag and key not in listed), unsafe)
+    return BucketDiff(
+        sorted(unknown), sorted(key for key, etag in receipts.items() if etag and key not in listed), unsafe
+    )
 
 
 def is_mass_delete(deleted: int, remaining: int) -> bool:

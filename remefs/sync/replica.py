@@ -19,10 +19,10 @@ from remefs.sync.external_changes import ExternalChanges
 from remefs.sync.format import INDEX, LOG, marker_key, read_head_key, read_marker
 from remefs.sync.inbox import Inbox, replace_segments
 from remefs.sync.mirror import Mirror
+from remefs.sync.mirror_state import MirrorState
 from remefs.sync.modes import Modes
 from remefs.sync.outbox import Outbox
 from remefs.sync.plan import is_mass_delete
-from remefs.sync.receipts import Receipts
 from remefs.sync.transfers import TransferPool
 from remefs.vault.changes import this_process
 
@@ -114,7 +114,7 @@ class Replica:
             pushed |= self._push()
             if order.full:
                 self._outbox.repack_stale()
-            self._outbox.clear_garbage(-1 if order.full else _GARBAGE_A_ROUND * pushed)
+            self._outbox.clear_garbage(-1 if order.full else _GARBAGE_A_ROUND if pushed else 0)
             if sweeping and not self._external_changes.sightings:
                 self._erasures.sweep(*outdated)
             self._archive.eraser.applier.clear_litter()
@@ -187,7 +187,7 @@ class Replica:
         self._check_vault([entry for entry in entries if entry.key.startswith(INDEX)], adopt=False)
         self._outbox.audit(entries)
         self._modes.restrict(self._store, entries)
-        if gone := self._external_changes.survey(entries):
+        if gone := self._external_changes.diff_bucket(entries):
             self._pull()
         self._judge_sightings()
         self._mirror.owe_what_is_stale()
@@ -196,7 +196,7 @@ class Replica:
         if not is_mass_delete(len(deleted), live_files(self._journal) - len(deleted)) or order.deletes == "allow":
             self._external_changes.accept_deletions(deleted)
         elif order.deletes == "restore":
-            Receipts(self._journal).put_back(deleted)
+            MirrorState(self._journal).put_back(deleted)
         else:
             hold_gone_from_bucket(self._journal, deleted)
         self._settle()

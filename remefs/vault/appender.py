@@ -38,7 +38,8 @@ class Appender:
                 if not (known := self._known.pop(signature(status), None) or _measure(fd)):
                     return None
                 ends, tail = known
-                text = "\n" * bool(tail and not tail.endswith(b"\n")) + text
+                if tail and not tail.endswith(b"\n"):
+                    text = "\n" + text
                 data = rest = text.replace("\n", "\r\n" if tail == b"\r\n" else "\n").encode()
                 while rest:
                     written, _, after = vault.write(fd, [path], 0, rest)

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from remefs.journal.erase.spans import Span, from_the_first, still_to_cut, without
+from remefs.journal.erase.spans import ByteSpan, from_the_first, still_to_cut, without
 from tests.support import put
 from tests.sync.machine import Machine, settle
 
@@ -209,7 +209,7 @@ def test_cuts_give_the_same_bytes_in_any_order_and_can_be_counted_from_the_first
 
     def some(size, texts):
         places = sorted(chance.sample(range(size + 1), 2 * chance.randint(0, min(3, size // 2))))
-        return tuple(Span(a, b, chance.choice(texts)) for a, b in zip(places[::2], places[1::2], strict=True))
+        return tuple(ByteSpan(a, b, chance.choice(texts)) for a, b in zip(places[::2], places[1::2], strict=True))
 
     for _ in range(500):
         one, other = some(40, [b"", b"xy"]), some(40, [b"", b"xy"])

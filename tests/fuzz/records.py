@@ -9,8 +9,8 @@ from remefs.dream.decisions import CORRECT, Decision, Place
 from remefs.dream.proposals import Proposal, parse_proposal
 from remefs.dream.units import Unit
 from remefs.experience import events, policies
-from remefs.journal.erase.order import Cut, Order
-from remefs.journal.erase.spans import Span
+from remefs.journal.erase.order import Cut, EraseOrder
+from remefs.journal.erase.spans import ByteSpan
 from remefs.layout import is_safe
 from remefs.memory.skills.proposal import SkillProposal, parse_skill_proposal
 from remefs.notes.claims import Cite
@@ -30,7 +30,9 @@ SEGMENTS = [
     json.dumps({"versions": [_VERSION], "pieces": [["c3", None, "", 5, 3]], "receipts": [["a.md", "a1", "e"]]}),
     json.dumps({"versions": [], "pieces": [], "receipts": [], "erasures": ["ab"]}),
 ]
-ERASURES = [Order(_SALT, {"ab": Cut((Span(0, 4, b"x"),)), "cd": Cut(None, (), "erased/0123456789ab")}).encode()]
+ERASURES = [
+    EraseOrder(_SALT, {"ab": Cut((ByteSpan(0, 4, b"x"),)), "cd": Cut(None, (), "erased/0123456789ab")}).encode()
+]
 PROPOSALS = [
     Proposal(_UNIT, Decision(CORRECT, _PLACE, doubt="why"), ("digest/wiki/tea.md", "c4f1a2b3c", "")).text(),
     SkillProposal("tea", SKILLS[0], "", "it won").text(),
@@ -61,10 +63,10 @@ def segments(text):
 
 def erasures(text):
     try:
-        erasure = Order.decode(_SALT, as_bytes(text))
+        erasure = EraseOrder.decode(_SALT, as_bytes(text))
     except ValueError:
         return
-    assert Order.decode(_SALT, erasure.encode()) == erasure
+    assert EraseOrder.decode(_SALT, erasure.encode()) == erasure
     assert all(is_safe(cut.path("tea.md")) for cut in erasure.cuts.values())
 
 

@@ -27,7 +27,7 @@ def root(tmp_path, services):
 
 @pytest.fixture
 def disk(monkeypatch):
-    """The survey stands still until this is set, as on a slow disk."""
+    """The scan stands still until this is set, as on a slow disk."""
     ready, stale_files = threading.Event(), Scan.stale_files
 
     def slow(self, top, *more):

@@ -18,7 +18,7 @@ from remefs.sync.format import (
     LOG,
     Damaged,
     Listed,
-    Receipt,
+    MirrorReceipt,
     Segment,
     decode_head,
     decode_segment,
@@ -59,7 +59,7 @@ def test_a_path_that_a_vault_cannot_hold_is_not_written_and_stops_nothing(laptop
     before, path = all_files(tmp_path), key.format(root=tmp_path)
     if way == "segment":
         version = version_of(path)
-        publish(bucket, *encode_segment(Segment([version], [PIECE], [Receipt(path, version.id, "etag")])))
+        publish(bucket, *encode_segment(Segment([version], [PIECE], [MirrorReceipt(path, version.id, "etag")])))
     else:
         bucket.put(path, b"boo\n")
     bucket.put("fine.md", b"fine\n")
@@ -89,7 +89,7 @@ def test_a_key_that_is_both_a_file_and_a_folder_loses_neither(laptop, server, bu
 def test_a_receipt_that_names_another_path_s_version_does_not_hold_a_file_up(laptop, server, bucket):
     laptop.sync()
     version = version_of("a.md")
-    publish(bucket, *encode_segment(Segment([version], [PIECE], [Receipt("b.md", version.id, "etag")])))
+    publish(bucket, *encode_segment(Segment([version], [PIECE], [MirrorReceipt("b.md", version.id, "etag")])))
     bucket.put("b.md", b"b\n")
     laptop.sync()
     server.poll()
@@ -140,7 +140,7 @@ def test_a_bucket_of_a_later_format_is_left_alone(laptop, bucket):
 
 
 def test_a_segment_reads_back_as_it_was_written():
-    segment = Segment([version_of("茶/\udcff.md")], [PIECE], [Receipt("a.md", None, "")])
+    segment = Segment([version_of("茶/\udcff.md")], [PIECE], [MirrorReceipt("a.md", None, "")])
     assert decode_segment(*encode_segment(segment)) == segment
 
 
@@ -163,7 +163,7 @@ def spoiled_segment(rng, folder=""):
     table = {
         "versions": [first, version_of(first.path, (first.id,)), version_of(f"{folder}b.md")._replace(link=first.id)],
         "pieces": [(*PIECE[:4], len(PIECE.data))],
-        "receipts": [Receipt(first.path, first.id, "etag")],
+        "receipts": [MirrorReceipt(first.path, first.id, "etag")],
     }
     packed = zlib.compress(json.dumps(spoil(table, rng)).encode())
     data = bytearray(b"remefs segment 1\n" + len(packed).to_bytes(4) + packed + PIECE.data)

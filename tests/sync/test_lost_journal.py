@@ -7,7 +7,7 @@ from unittest import mock
 import pytest
 
 from remefs.config.formats import NewerFormat
-from remefs.journal.erase.order import Order as EraseOrder
+from remefs.journal.erase.order import EraseOrder
 from remefs.sync.format import decode_head, decode_segment
 from remefs.sync.outbox import Outbox
 from tests.sync.machine import Crash, settle

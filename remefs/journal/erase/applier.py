@@ -12,7 +12,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from remefs.errors import RemefsError
 from remefs.journal.checkout import Checkout
 from remefs.journal.erase.issue import sources_of
-from remefs.journal.erase.order import NOTHING, Copy, Order, Orders
+from remefs.journal.erase.order import NOTHING, Copy, EraseOrder, Orders
 from remefs.journal.erase.records import Records
 from remefs.journal.erase.rewrite import after_cuts, renew_ids, replace_versions
 from remefs.journal.erase.sequel import Sequel
@@ -76,7 +76,7 @@ class Applier:
         return known, {name_of(version.id): Copy(version, known.ids) for version in versions}, reached or 0
 
     def begin_with(
-        self, sequel: Sequel, known: Orders, orders: Sequence[Order], copies: Mapping[str, Copy], reached: int
+        self, sequel: Sequel, known: Orders, orders: Sequence[EraseOrder], copies: Mapping[str, Copy], reached: int
     ) -> None:
         own = {sequel.order.id: sequel.own_traces} if sequel.order.cuts else {}
         new = [*orders, sequel.seal()] if own else orders
@@ -85,7 +85,7 @@ class Applier:
     def begin(
         self,
         known: Orders,
-        new: Sequence[Order],
+        new: Sequence[EraseOrder],
         copies: Mapping[str, Copy],
         reached: int,
         *,
@@ -124,7 +124,7 @@ class Applier:
         self._vault.displaced.clear()
         for clean in self.afterwards:
             clean()
-        if journal.get("vault") is None and not journal.forgotten:
+        if journal.get("vault") is None and not journal.footprints.forgotten:
             self.forget_traces()
         with journal.writing():
             journal.set("litter", 1)

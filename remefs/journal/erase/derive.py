@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from remefs.journal.contents import ContentMissing, Contents
 from remefs.journal.erase.erasure import Erasure, Mark
 from remefs.journal.erase.keys import WordHashes, mark_erased_turns
-from remefs.journal.erase.lineage import Lineage, Step
+from remefs.journal.erase.lineage import Lineage, ScrubStep
 from remefs.journal.erase.lines import header_end, is_derived, is_generated
 from remefs.journal.erase.phrase import fold
 from remefs.journal.erase.scrub import Scrubbed
@@ -94,7 +94,7 @@ def marks_of_line(path: str, number: int, line: str, hashes: WordHashes) -> Iter
         yield from (("key", key) for key in hashes.of_statement(path, line))
 
 
-def _steps(lineage: Lineage, digests: Iterable[str]) -> Iterator[Step]:
+def _steps(lineage: Lineage, digests: Iterable[str]) -> Iterator[ScrubStep]:
     for digest in digests:
         with contextlib.suppress(ContentMissing):
             yield lineage.step(digest)

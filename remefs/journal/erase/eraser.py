@@ -12,7 +12,7 @@ from remefs.journal.erase.issue import issue
 from remefs.journal.erase.keys import WordHashes
 from remefs.journal.erase.legacy import catch_up
 from remefs.journal.erase.lines import is_derived
-from remefs.journal.erase.order import NOTHING, Copy, Order
+from remefs.journal.erase.order import NOTHING, Copy, EraseOrder
 from remefs.journal.erase.phrase import forms_of
 from remefs.journal.erase.records import Records
 from remefs.journal.erase.rewrite import after_cuts
@@ -66,7 +66,7 @@ class Eraser:
             self.applier.begin(known, [order], copies, reached, unread=order.unread, own={order.id: traces})
             self.applier.finish()
 
-    def receive(self, orders: Sequence[Order], published: Collection[str], erased: Mapping[str, Copy]) -> None:
+    def receive(self, orders: Sequence[EraseOrder], published: Collection[str], erased: Mapping[str, Copy]) -> None:
         """Other replicas' orders. If any is of format 1, `erased` are the versions as it left them."""
         journal = self._journal
         with self.hush():
@@ -137,7 +137,7 @@ class Eraser:
 
     def _orphans(self, held: list[str], copies: Mapping[str, Copy]) -> set[str]:
         """What was recorded after the journal was lost, if the files had held erased versions until then."""
-        if not (lost := self._journal.forgotten.intersection(map(name_of, held))):
+        if not (lost := self._journal.footprints.forgotten.intersection(map(name_of, held))):
             return set()
         unsent = self._journal.select("segment IS NULL")
         return {name_of(v.id) for v in unsent if not v.parents or not lost <= copies.keys()}
@@ -147,7 +147,7 @@ class Eraser:
             clean(erasure)
 
 
-def _beyond_proof(order: Order, old: Mapping[str, Copy]) -> set[str]:
+def _beyond_proof(order: EraseOrder, old: Mapping[str, Copy]) -> set[str]:
     """Once the old segments have been deleted, only a plain edit can be shown to hold nothing of them."""
     if old.keys() >= set(order.sent):
         return set()

@@ -6,8 +6,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 
-from remefs.journal.erase.spans import Span, shared_start, united
-from remefs.journal.erase.text import WHOLE, Line, Loss
+from remefs.journal.erase.spans import ByteSpan, shared_start, united
+from remefs.journal.erase.text import WHOLE, LineLoss, RawLine
 
 _LETTERS = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9fff]+(?:[:.-]\d\w*)*")
 _JSON_KEY = re.compile(r'"\w+"\s*:')
@@ -17,8 +17,12 @@ _SHORTEST_PIECE = 8
 
 
 def inherited(
-    old: list[Line], losses: Mapping[int, Loss], new: list[Line], others: set[str], has_phrase: Callable[[str], bool]
-) -> dict[int, Loss]:
+    old: list[RawLine],
+    losses: Mapping[int, LineLoss],
+    new: list[RawLine],
+    others: set[str],
+    has_phrase: Callable[[str], bool],
+) -> dict[int, LineLoss]:
     """`others` are the lines of the later version's other parents, which are no rewritings of this one's."""
     was, now = [line.text for line in old], [line.text for line in new]
     origins = _origins(was, now)
@@ -101,7 +105,7 @@ class _Rewordings:
         return next((pair for pair in alone if self._has_phrase(" ".join(self._now[one] for one in pair))), [])
 
 
-def _carried(old: Line, loss: Loss, new: Line) -> Loss | None:
+def _carried(old: RawLine, loss: LineLoss, new: RawLine) -> LineLoss | None:
     """None if what the old line loses is not in the new one."""
     if old.body == new.body or loss == WHOLE:
         return loss
@@ -110,7 +114,7 @@ def _carried(old: Line, loss: Loss, new: Line) -> Loss | None:
         piece = old.body[start:end]
         places = (new.body.find(piece, start), new.body.rfind(piece, 0, end))
         if found := sorted((at for at in places if at >= 0), key=lambda at: abs(at - start)):
-            spans.append(Span(found[0], found[0] + len(piece), text))
+            spans.append(ByteSpan(found[0], found[0] + len(piece), text))
     return united(spans) or None
 
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from remefs.journal.contents import ContentMissing, Contents
 from remefs.journal.erase.erasure import Erasure
 from remefs.journal.erase.lineage import Lineage
-from remefs.journal.erase.order import NOTHING, Copy, Cut, Order, Orders, moved
+from remefs.journal.erase.order import NOTHING, Copy, Cut, EraseOrder, Orders, moved
 from remefs.journal.erase.spans import Spans
-from remefs.journal.erase.text import Loss, losses_of, readable_lines
+from remefs.journal.erase.text import LineLoss, losses_of, readable_lines
 from remefs.journal.erase.traces import Traces
 from remefs.journal.versions import Kind, Version, name_of
 
@@ -22,10 +22,10 @@ class CutLine(NamedTuple):
     path: str
     number: int
     text: str
-    loss: Loss
+    loss: LineLoss
 
 
-def issue(contents: Contents, erasure: Erasure, copies: list[Copy], known: Orders) -> tuple[Order, Traces]:
+def issue(contents: Contents, erasure: Erasure, copies: list[Copy], known: Orders) -> tuple[EraseOrder, Traces]:
     """`copies` are all the versions that this replica has."""
     versions = [copy.version for copy in copies]
     cuts = cuts_of(contents, erasure, versions)
@@ -35,7 +35,7 @@ def issue(contents: Contents, erasure: Erasure, copies: list[Copy], known: Order
     traces = traces_of(touched, lines, common.__contains__)
     traces.add_phrases(erasure.phrases)
     locks = traces.locks(version.id for version, _ in touched)
-    order = Order(before=len(known.ids), locks=locks, traces=traces.encode())
+    order = EraseOrder(before=len(known.ids), locks=locks, traces=traces.encode())
     # Other replicas look into the versions that the order does not name, if they may have come from one that it does.
     paths, related = {version.path for version, _ in touched}, _with_ancestors(versions, [v.id for v, _ in touched])
     for copy in sorted(copies, key=lambda copy: copy.version.path):

@@ -8,11 +8,11 @@ from collections.abc import Mapping
 
 from remefs.journal.contents import ContentMissing, Contents
 from remefs.journal.erase.keys import WordHashes
-from remefs.journal.erase.order import NOTHING, Copy, Cut, Order, Orders, moved
+from remefs.journal.erase.order import NOTHING, Copy, Cut, EraseOrder, Orders, moved
 from remefs.journal.erase.rewrite import after_cuts
 from remefs.journal.erase.spans import between
 from remefs.journal.erase.spread import Spread
-from remefs.journal.erase.text import WHOLE, Line, Loss, readable_lines, spans_of
+from remefs.journal.erase.text import WHOLE, LineLoss, RawLine, readable_lines, spans_of
 from remefs.journal.versions import Version, is_unknown
 
 
@@ -20,12 +20,14 @@ def catch_up(
     contents: Contents, stale: Mapping[str, Copy], erased: Mapping[str, Copy], hashes: WordHashes
 ) -> dict[str, Copy]:
     """`stale`, with each that differs from its namesake in `erased` replaced, and the others cut to match."""
-    order = Order(cuts={n: _difference(contents, stale[n].version, erased[n].version) for n in stale if n in erased})
+    order = EraseOrder(
+        cuts={n: _difference(contents, stale[n].version, erased[n].version) for n in stale if n in erased}
+    )
     fresh = {name: Copy(copy.version, frozenset()) for name, copy in stale.items()}
     spread = Spread(contents, Orders([order]), order, fresh)
     spread.follow_descent()
     spread.follow_links(hashes)
-    theirs = Order(cuts=spread.found, legacy=True)
+    theirs = EraseOrder(cuts=spread.found, legacy=True)
     left = after_cuts(contents, Orders([theirs]), (fresh[name] for name in spread.found), spread.unread)
     return {
         name: erased[name] if order.cuts.get(name, NOTHING) != NOTHING else Copy(left.get(name, old), applied)
@@ -43,8 +45,8 @@ def _difference(contents: Contents, old: Version, new: Version) -> Cut:
     return moved(old.path, new.path, spans_of(old.path, was, _losses(was, now)) if was and now else None)
 
 
-def _losses(was: list[Line], now: list[Line]) -> dict[int, Loss]:
-    losses: dict[int, Loss] = {}
+def _losses(was: list[RawLine], now: list[RawLine]) -> dict[int, LineLoss]:
+    losses: dict[int, LineLoss] = {}
     codes = difflib.SequenceMatcher(None, [line.body for line in was], [line.body for line in now]).get_opcodes()
     for kind, a, b, c, d in codes:
         for n in range(a, b) if kind != "equal" else ():

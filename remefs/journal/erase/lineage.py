@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from remefs.journal.contents import Contents
 from remefs.journal.erase.erasure import Erasure
-from remefs.journal.erase.lines import Lines, header_end, is_derived, is_generated
+from remefs.journal.erase.lines import LineScrubber, header_end, is_derived, is_generated
 from remefs.journal.erase.phrase import shortest_reading
 from remefs.journal.erase.scrub import Scrubbed, scrub
 from remefs.journal.erase.spans import Spans, without
@@ -17,7 +17,7 @@ from remefs.notes.documents.convert import document_kind
 from remefs.notes.encoding import decode, is_plain_utf8
 
 
-class Step(NamedTuple):
+class ScrubStep(NamedTuple):
     data: bytes
     left: Scrubbed
     skipped: int = 0
@@ -27,7 +27,7 @@ class Step(NamedTuple):
 class Lineage:
     def __init__(self, contents: Contents, erasure: Erasure, path: str) -> None:
         """The erasure must get no new marks while this is in use."""
-        self.lines = Lines(erasure, path)
+        self.lines = LineScrubber(erasure, path)
         self._contents = contents
         self._erasure = erasure
         self._path = path
@@ -36,13 +36,13 @@ class Lineage:
         """The last version, or its last lines and how many came before them."""
         self._spans: Spans = ()
 
-    def step(self, digest: str) -> Step:
+    def step(self, digest: str) -> ScrubStep:
         """Raises `ContentMissing`."""
         previous, self._digest = self._digest, ""
         added = self._contents.added(digest, previous) if previous else None
         if added is None or not (step := self._go_on(added)):
             self._end, self._before_end = self._contents.read(digest), 0
-            step = Step(self._end, self._scrub(self._end))
+            step = ScrubStep(self._end, self._scrub(self._end))
             if step.left.data is None:
                 return step
         self._digest = digest
@@ -61,7 +61,7 @@ class Lineage:
     def _scrub(self, data: bytes) -> Scrubbed:
         return scrub(self._erasure, self._path, data, self.lines)
 
-    def _go_on(self, added: bytes) -> Step | None:
+    def _go_on(self, added: bytes) -> ScrubStep | None:
         """None unless what was added leaves all that came before as it was."""
         start = self._start_of_context()
         before = self._before_end + self._end.count(b"\n", 0, start)
@@ -82,7 +82,7 @@ class Lineage:
         last = old.rfind(b"\n") + 1
         spans = tuple(span.shifted(-last) for span in now.spans if span.start >= last)
         left = Scrubbed(without(new[last:], spans), now.old[whole:], now.new[whole:], spans)
-        return Step(new[last:], left, before + whole - 1)
+        return ScrubStep(new[last:], left, before + whole - 1)
 
     def _start_of_context(self) -> int:
         """The last whole line that says anything, and before it as many as the longest phrase could span."""

@@ -56,7 +56,7 @@ def in_strings(line: str, change: Callable[[str], str]) -> str:
     return _STRING.sub(one, line)
 
 
-class Lines:
+class LineScrubber:
     def __init__(self, erasure: Erasure, path: str) -> None:
         self._erasure = erasure
         self._path = path

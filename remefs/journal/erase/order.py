@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from remefs.config.formats import refuse_newer
 from remefs.journal.erase.erasure import GRAVES
-from remefs.journal.erase.spans import Span, Spans, between, from_the_first, still_to_cut, united, without
+from remefs.journal.erase.spans import ByteSpan, Spans, between, from_the_first, still_to_cut, united, without
 from remefs.journal.versions import Version, name_of
 from remefs.layout import is_kept, is_safe, is_under
 
@@ -59,7 +59,7 @@ class Copy(NamedTuple):
 
 
 @dataclass
-class Order:
+class EraseOrder:
     id: str = field(default_factory=lambda: secrets.token_hex(8))
     cuts: dict[str, Cut] = field(default_factory=dict)
     """By the names of versions."""
@@ -90,7 +90,7 @@ class Order:
         return json.dumps({"format": FORMAT, "cuts": rows, **about}, separators=(",", ":"))
 
     @classmethod
-    def decode(cls, name: str, text: str | bytes) -> "Order":
+    def decode(cls, name: str, text: str | bytes) -> "EraseOrder":
         """Raises `ValueError`, or `NewerFormat`."""
         try:
             row = json.loads(text)
@@ -113,7 +113,7 @@ class Order:
 class Orders:
     """All that a replica knows. A version is what it first was, less the cuts of the orders that were applied."""
 
-    def __init__(self, orders: Iterable[Order]) -> None:
+    def __init__(self, orders: Iterable[EraseOrder]) -> None:
         self.by_id = {order.id: order for order in orders}
         self.ids = frozenset(self.by_id)
         self._cuts: dict[str, list[tuple[str, Cut]]] = {}
@@ -122,7 +122,7 @@ class Orders:
                 if cut != NOTHING:
                     self._cuts.setdefault(name, []).append((order.id, cut))
 
-    def __add__(self, more: Iterable[Order]) -> "Orders":
+    def __add__(self, more: Iterable[EraseOrder]) -> "Orders":
         return Orders([*self.by_id.values(), *more])
 
     def missed_by(self, applied: frozenset[str]) -> int:
@@ -157,7 +157,7 @@ def _still_to_cut(done: list[Cut], more: list[Cut]) -> Cut:
     return Cut(None if whole else still_to_cut(_spans(done), _spans(more)), name)
 
 
-def _spans(cuts: list[Cut]) -> list[Span]:
+def _spans(cuts: list[Cut]) -> list[ByteSpan]:
     return [span for cut in cuts for span in cut.content or ()]
 
 
@@ -176,7 +176,7 @@ def to_json(spans: Spans) -> list[tuple[int, int, str]]:
 
 
 def from_json(rows: Any) -> Spans:
-    spans = tuple(Span(int(start), int(end), text.encode("latin-1")) for start, end, text in rows)
+    spans = tuple(ByteSpan(int(start), int(end), text.encode("latin-1")) for start, end, text in rows)
     if spans != united(spans) or not all(0 <= span.start < span.end for span in spans):
         raise ValueError("its spans are out of order")
     return spans

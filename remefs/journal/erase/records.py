@@ -4,7 +4,7 @@ import contextlib
 import json
 from collections.abc import Collection, Iterable, Mapping
 
-from remefs.journal.erase.order import Copy, Order, Orders
+from remefs.journal.erase.order import Copy, EraseOrder, Orders
 from remefs.journal.erase.traces import Traces
 from remefs.journal.journal import Journal
 from remefs.journal.versions import renewed
@@ -18,13 +18,13 @@ class Records:
 
     def orders(self) -> Orders:
         return Orders(
-            Order.decode(*row) for row in self._journal.rows("SELECT id, record FROM erasures ORDER BY rowid")
+            EraseOrder.decode(*row) for row in self._journal.rows("SELECT id, record FROM erasures ORDER BY rowid")
         )
 
     def encoded(self, order: str) -> bytes:
         return str(self._journal.value("SELECT record FROM erasures WHERE id = ?", order)).encode()
 
-    def add(self, orders: Iterable[Order], own: Mapping[str, Traces], traces: Iterable[Traces]) -> None:
+    def add(self, orders: Iterable[EraseOrder], own: Mapping[str, Traces], traces: Iterable[Traces]) -> None:
         for order in orders:
             self._journal.rows("INSERT INTO erasures VALUES (?, ?)", order.id, order.encode())
         for name, its_traces in own.items():
@@ -32,19 +32,19 @@ class Records:
         # An empty one stands for the old segments, which every erase leaves in the bucket.
         self.keep_traces([*traces, Traces()])
 
-    def save_unsent(self, orders: Iterable[Order]) -> None:
+    def save_unsent(self, orders: Iterable[EraseOrder]) -> None:
         """Beside the journal, so that the bucket is cleaned even if that is lost first."""
         for order in orders:
             self._unsent.mkdir(0o700, exist_ok=True)
             write_state(self._unsent / f"{order.id}.json", order.encode())
 
-    def unsent(self, known: Collection[str]) -> list[Order]:
+    def unsent(self, known: Collection[str]) -> list[EraseOrder]:
         """Those that the journal has lost, or that a crash kept from it."""
         found = []
         for file in sorted(self._unsent.glob(f"{'[0-9a-f]' * 16}.json")):
             with contextlib.suppress(ValueError):
                 if file.stem not in known:
-                    found.append(Order.decode(file.stem, file.read_bytes()))
+                    found.append(EraseOrder.decode(file.stem, file.read_bytes()))
         return found
 
     def note_sent(self, orders: Collection[str]) -> None:
@@ -57,7 +57,7 @@ class Records:
         sql = "SELECT e.id, e.record, secret, t.record FROM erasures AS e JOIN traces AS t ON t.erasure = e.id"
         for name, record, secret, traces in self._journal.rows(sql) if coming else ():
             if name not in published:
-                order = Order.decode(name, record)
+                order = EraseOrder.decode(name, record)
                 ids = (renewed(copies[version].version.id, coming - 1) for version in order.locks if version in copies)
                 order.locks = Traces.decode(secret, json.loads(traces)).locks(ids)
                 order.before = self._journal.value("SELECT count(*) FROM erasures") + coming

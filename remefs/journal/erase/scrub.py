@@ -13,7 +13,7 @@ from typing import NamedTuple
 from remefs.errors import Unreadable
 from remefs.journal.erase.erasure import Erasure
 from remefs.journal.erase.keys import ledger_line_left, receipt_left
-from remefs.journal.erase.lines import Lines, in_strings
+from remefs.journal.erase.lines import LineScrubber, in_strings
 from remefs.journal.erase.spans import Spans, between, without
 from remefs.journal.erase.text import WHOLE, lines_of, spans_of
 from remefs.journal.hand_edits import LEDGER
@@ -36,7 +36,7 @@ class Scrubbed(NamedTuple):
     spans: Spans = ()
 
 
-def scrub(erasure: Erasure, path: str, data: bytes, lines: Lines | None = None) -> Scrubbed:
+def scrub(erasure: Erasure, path: str, data: bytes, lines: LineScrubber | None = None) -> Scrubbed:
     """`lines` may be shared by the versions of one path."""
     if erasure.takes(path):
         return Scrubbed(None)
@@ -50,7 +50,7 @@ def scrub(erasure: Erasure, path: str, data: bytes, lines: Lines | None = None) 
         old = decode(data).split("\n")
     except Unreadable:
         return Scrubbed(None if erasure.phrases and any(map(erasure.holds, _readings(data))) else data)
-    lines = lines or Lines(erasure, path)
+    lines = lines or LineScrubber(erasure, path)
     new: list[str | None]
     if _QUOTING.fullmatch(path):
         return Scrubbed(None if _quotes_erased(erasure, lines, old) else data)
@@ -84,7 +84,7 @@ def surviving_events(erasure: Erasure, events: list[str]) -> list[str]:
 
 def _events_left(erasure: Erasure, events: list[str]) -> list[str | None]:
     """A search that found an erased file, or one that loses a line, goes too: its question tells of it."""
-    lines, holding = Lines(erasure, f"{EXPERIENCE}/log.jsonl"), erasure.lines_holding(events)
+    lines, holding = LineScrubber(erasure, f"{EXPERIENCE}/log.jsonl"), erasure.lines_holding(events)
 
     @functools.cache
     def blank(text: str) -> str:
@@ -93,7 +93,7 @@ def _events_left(erasure: Erasure, events: list[str]) -> list[str | None]:
     return [None if n in holding or in_strings(line, blank) != line else line for n, line in enumerate(events)]
 
 
-def _quotes_erased(erasure: Erasure, lines: Lines, old: list[str]) -> bool:
+def _quotes_erased(erasure: Erasure, lines: LineScrubber, old: list[str]) -> bool:
     def blank(text: str) -> str:
         return "" if erasure.takes(text) or lines.cites_erased(text) else text
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from remefs.journal.contents import Contents
 from remefs.journal.erase.issue import cut_lines, traces_of
-from remefs.journal.erase.order import NOTHING, Copy, Cut, Order, Orders
+from remefs.journal.erase.order import NOTHING, Copy, Cut, EraseOrder, Orders
 from remefs.journal.erase.spread import Spread
 from remefs.journal.erase.traces import Traces
 from remefs.journal.versions import Version, renewed
@@ -17,7 +17,7 @@ class Sequel:
         self._touched: list[tuple[Version, Cut]] = []
         self._keys: list[str] = []
         self.orders = orders
-        self.order = Order(sequel=True, before=len(orders.ids))
+        self.order = EraseOrder(sequel=True, before=len(orders.ids))
         self.unread: set[str] = set()
         self.traces: list[Traces] = []
         """Of the orders that it follows."""
@@ -37,7 +37,7 @@ class Sequel:
                 self._touched.append((copy.version, cuts[name]))
                 self._keys.append(renewed(copy.version.id, self.orders.missed_by(copy.applied)))
 
-    def seal(self) -> Order:
+    def seal(self) -> EraseOrder:
         if not self.order.locks:
             self.own_traces = traces_of(self._touched, cut_lines(self._contents, self._touched), lambda _: True)
             self.order.locks, self.order.traces = self.own_traces.locks(self._keys), self.own_traces.encode()

@@ -16,20 +16,20 @@ _JSON_VALUE = re.compile(rb'"(?:[^"\\]|\\.)*+"|[\w.+-]+|.', re.DOTALL)
 _LONGEST_COMPARED = 4000
 
 
-class Span(NamedTuple):
+class ByteSpan(NamedTuple):
     start: int
     end: int
     text: bytes = b""
     """What takes its place."""
 
-    def shifted(self, by: int) -> "Span":
-        return Span(self.start + by, self.end + by, self.text)
+    def shifted(self, by: int) -> "ByteSpan":
+        return ByteSpan(self.start + by, self.end + by, self.text)
 
 
-Spans = tuple[Span, ...]
+Spans = tuple[ByteSpan, ...]
 
 
-def without(data: bytes, spans: Iterable[Span]) -> bytes:
+def without(data: bytes, spans: Iterable[ByteSpan]) -> bytes:
     parts, done = [], 0
     for start, end, text in spans:
         parts += [data[done:start], text]
@@ -37,18 +37,18 @@ def without(data: bytes, spans: Iterable[Span]) -> bytes:
     return b"".join([*parts, data[done:]])
 
 
-def united(spans: Iterable[Span]) -> Spans:
+def united(spans: Iterable[ByteSpan]) -> Spans:
     """In order, with those that overlap made one."""
-    result: list[Span] = []
+    result: list[ByteSpan] = []
     for span in sorted(spans, key=lambda span: (span.start, -span.end, span.text)):
         if not result or span.start >= result[-1].end:
             result.append(span)
         elif span.end > result[-1].end:
-            result[-1] = Span(result[-1].start, span.end)
+            result[-1] = ByteSpan(result[-1].start, span.end)
     return tuple(result)
 
 
-def still_to_cut(done: Sequence[Span], more: Sequence[Span]) -> Spans:
+def still_to_cut(done: Sequence[ByteSpan], more: Sequence[ByteSpan]) -> Spans:
     """What `more` takes from the bytes that `done` has left. Both count from the first bytes."""
     if not done:
         return united(more)
@@ -58,10 +58,10 @@ def still_to_cut(done: Sequence[Span], more: Sequence[Span]) -> Spans:
     def now(place: int) -> int:
         return place + shifts[bisect.bisect_right(ends, place)]
 
-    return tuple(Span(now(s.start), now(s.end), s.text) for s in united([*done, *more]) if s not in known)
+    return tuple(ByteSpan(now(s.start), now(s.end), s.text) for s in united([*done, *more]) if s not in known)
 
 
-def from_the_first(done: Sequence[Span], spans: Spans) -> Spans:
+def from_the_first(done: Sequence[ByteSpan], spans: Spans) -> Spans:
     """Spans of the bytes that `done` has left, counted from the first bytes."""
     if not done:
         return spans
@@ -78,7 +78,7 @@ def from_the_first(done: Sequence[Span], spans: Spans) -> Spans:
         n = bisect.bisect_left(starts, place)
         return made[n - 1].end if n and place <= ends[n - 1] else place - shifts[n]
 
-    return tuple(Span(first_start(span.start), first_end(span.end), span.text) for span in spans)
+    return tuple(ByteSpan(first_start(span.start), first_end(span.end), span.text) for span in spans)
 
 
 def between(old: bytes, new: bytes) -> Spans:
@@ -95,7 +95,7 @@ def between(old: bytes, new: bytes) -> Spans:
     return united(_edits(old, new))
 
 
-def _edits(old: bytes, new: bytes) -> Iterator[Span]:
+def _edits(old: bytes, new: bytes) -> Iterator[ByteSpan]:
     was, now = _WORD.findall(old), _WORD.findall(new)
     places = list(itertools.accumulate(map(len, was), initial=0))
     head = shared_start(was, now)
@@ -108,7 +108,7 @@ def _edits(old: bytes, new: bytes) -> Iterator[Span]:
     if not changes or any(a == b for a, b, _, _ in changes):
         changes = [[0, len(middle[0]), 0, len(middle[1])]]
     for a, b, c, d in changes:
-        yield Span(places[head + a], places[head + b], b"".join(middle[1][c:d]))
+        yield ByteSpan(places[head + a], places[head + b], b"".join(middle[1][c:d]))
 
 
 def shared_start(one: Sequence[object], other: Sequence[object]) -> int:

@@ -11,8 +11,8 @@ from remefs.journal.erase.erasure import GRAVES, Erasure
 from remefs.journal.erase.inherit import inherited
 from remefs.journal.erase.issue import CutLine, cut_lines, cuts_of, sources_of, traces_of
 from remefs.journal.erase.keys import WordHashes
-from remefs.journal.erase.order import NOTHING, Copy, Cut, Order, Orders, moved
-from remefs.journal.erase.text import WHOLE, Line, Loss, is_distinctive, losses_of, readable_lines, spans_of
+from remefs.journal.erase.order import NOTHING, Copy, Cut, EraseOrder, Orders, moved
+from remefs.journal.erase.text import WHOLE, LineLoss, RawLine, is_distinctive, losses_of, readable_lines, spans_of
 from remefs.journal.erase.traces import Traces
 from remefs.journal.resolver import CONFLICT_COPY
 from remefs.journal.versions import Kind, Version, name_of
@@ -24,7 +24,7 @@ class Spread:
         self,
         contents: Contents,
         orders: Orders,
-        order: Order,
+        order: EraseOrder,
         copies: Mapping[str, Copy],
         keys: Iterable[str] = (),
         own: Traces | None = None,
@@ -158,8 +158,8 @@ class Spread:
         return self._with_path(version, cut, emptied=cut.content is None)
 
     def _losses(
-        self, version: Version, lines: list[Line], names: list[str], *, orphan: bool, unseen: bool
-    ) -> dict[int, Loss]:
+        self, version: Version, lines: list[RawLine], names: list[str], *, orphan: bool, unseen: bool
+    ) -> dict[int, LineLoss]:
         read = {name: found for name in names if (found := self._read(name)) is not None}
         texts = {name: {line.text for line in found} for name, found in read.items()}
         unknown = [name for name in names if name not in read]
@@ -167,7 +167,7 @@ class Spread:
             self.unsure.add(name_of(version.id))
         # A line that no parent has may be an erased one that was put back, or that a merge carried here. But a file
         # that follows a deletion is its writer's own, whatever it says.
-        losses: dict[int, Loss] = {}
+        losses: dict[int, LineLoss] = {}
         if orphan or unseen or unknown or not names or version.kind == Kind.CARRIED or any(read.values()):
             carried = version.kind == Kind.CARRIED or bool(orphan and CONFLICT_COPY.search(version.path))
             for traces in self.traces:
@@ -187,7 +187,7 @@ class Spread:
                 self._strayed |= {old[n].text for n in lost} - {line.text for line in lines}
         return losses
 
-    def _read(self, name: str) -> list[Line] | None:
+    def _read(self, name: str) -> list[RawLine] | None:
         """None if it is not here."""
         if not (version := self._versions.get(name)):
             return None
@@ -218,7 +218,7 @@ def cut_by_traces(traces: Sequence[Traces], path: str, digest: str, data: bytes,
     """For a file that was made of an erased one, which is not here to compare it with."""
     fate = next((found for one in traces if (found := one.fate_of(path)) != NOTHING), NOTHING)
     whole = any(one.has_content(path, digest) for one in traces)
-    lines, losses = readable_lines(path, data) or [], dict[int, Loss]()
+    lines, losses = readable_lines(path, data) or [], dict[int, LineLoss]()
     for one in traces:
         losses |= one.losses(path, lines, anywhere=anywhere)
     emptied = not any(is_distinctive(line.text) for n, line in enumerate(lines) if losses.get(n) != WHOLE)

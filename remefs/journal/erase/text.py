@@ -5,19 +5,19 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from remefs.errors import Unreadable
-from remefs.journal.erase.spans import Span, Spans
+from remefs.journal.erase.spans import ByteSpan, Spans
 from remefs.layout import EVIDENCE, LIGHT
 from remefs.notes.claims import holds_claims
 from remefs.notes.documents.convert import document_kind
 from remefs.notes.encoding import runs_of
 
-Loss = Spans
+LineLoss = Spans
 """What one line loses, counted from its start."""
-WHOLE: Loss = ()
+WHOLE: LineLoss = ()
 _LETTER = re.compile(r"[^\W_]")
 
 
-class Line(NamedTuple):
+class RawLine(NamedTuple):
     start: int
     body: bytes
     """Without a byte order mark or a line end."""
@@ -30,7 +30,7 @@ class Line(NamedTuple):
         return self.body.decode(self.codec, "replace")
 
 
-def lines_of(data: bytes) -> list[Line]:
+def lines_of(data: bytes) -> list[RawLine]:
     """As many as `decode(data).split("\\n")` has. Raises `Unreadable`."""
     runs = runs_of(data)
     separator = "\n" if any("\n" in run.data.decode(run.codec, "replace") for run in runs) else "\r"
@@ -42,13 +42,13 @@ def lines_of(data: bytes) -> list[Line]:
         while (at := run.data.find(ending, at + 1)) >= 0:
             if not at % len(ending):  # In UTF-16 the same bytes can lie across two characters.
                 end = offset + at + len(ending)
-                lines.append(Line(start, data[start : offset + at].removesuffix(before), end, codec))
+                lines.append(RawLine(start, data[start : offset + at].removesuffix(before), end, codec))
                 start, codec = end, run.codec
         offset += len(run.data)
-    return [*lines, Line(start, data[start:], len(data), codec)]
+    return [*lines, RawLine(start, data[start:], len(data), codec)]
 
 
-def readable_lines(path: str, data: bytes) -> list[Line] | None:
+def readable_lines(path: str, data: bytes) -> list[RawLine] | None:
     """None for a document or a binary file, from which lines cannot be cut."""
     try:
         return None if document_kind(path) and not path.lower().endswith((".html", ".htm")) else lines_of(data)
@@ -66,28 +66,28 @@ def is_cited_by_line(path: str) -> bool:
     return path.partition("/")[0] in EVIDENCE or (LIGHT.is_daily(path) and not holds_claims(path))
 
 
-def spans_of(path: str, lines: list[Line], losses: Mapping[int, Loss]) -> Spans:
-    emptied, spans = is_cited_by_line(path), list[Span]()
+def spans_of(path: str, lines: list[RawLine], losses: Mapping[int, LineLoss]) -> Spans:
+    emptied, spans = is_cited_by_line(path), list[ByteSpan]()
     for n, loss in sorted(losses.items()):
         line = lines[n]
         if loss:
             spans += [span.shifted(line.start) for span in loss if span.end <= len(line.body)]
         elif (end := line.start + len(line.body) if emptied else line.end) > line.start:
-            spans.append(Span(line.start, end))
+            spans.append(ByteSpan(line.start, end))
     return tuple(spans)
 
 
-def losses_of(lines: list[Line], spans: Iterable[Span] | None) -> dict[int, Loss]:
+def losses_of(lines: list[RawLine], spans: Iterable[ByteSpan] | None) -> dict[int, LineLoss]:
     """The reverse of `spans_of`. With no spans, the file goes whole."""
     if spans is None:
         return dict.fromkeys(range(len(lines) - (not lines[-1].body)), WHOLE)
-    parts: dict[int, list[Span]] = {}
+    parts: dict[int, list[ByteSpan]] = {}
     for n, span in _by_line(lines, spans):
         parts.setdefault(n, []).append(span)
-    return {n: WHOLE if found[0] == Span(0, len(lines[n].body)) else tuple(found) for n, found in parts.items()}
+    return {n: WHOLE if found[0] == ByteSpan(0, len(lines[n].body)) else tuple(found) for n, found in parts.items()}
 
 
-def _by_line(lines: list[Line], spans: Iterable[Span]) -> Iterator[tuple[int, Span]]:
+def _by_line(lines: list[RawLine], spans: Iterable[ByteSpan]) -> Iterator[tuple[int, ByteSpan]]:
     n = 0
     for span in spans:
         while n < len(lines) - 1 and lines[n].end <= span.start:
@@ -98,4 +98,4 @@ def _by_line(lines: list[Line], spans: Iterable[Span]) -> Iterator[tuple[int, Sp
                 break
             start, end = max(span.start - line.start, 0), min(span.end - line.start, len(line.body))
             if start < end or not line.body:
-                yield m, Span(start, end, span.text if m == n else b"")
+                yield m, ByteSpan(start, end, span.text if m == n else b"")

@@ -11,9 +11,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from remefs.journal.erase.order import NOTHING, Cut, Order, checked_grave, from_json, to_json
+from remefs.journal.erase.order import NOTHING, Cut, EraseOrder, checked_grave, from_json, to_json
 from remefs.journal.erase.phrase import readings
-from remefs.journal.erase.text import Line, Loss, is_distinctive
+from remefs.journal.erase.text import LineLoss, RawLine, is_distinctive
 from remefs.journal.versions import name_of, renewed
 
 _SECRET_BYTES = 12
@@ -24,7 +24,7 @@ _LONGEST_SEARCHED = 20_000
 class _Place:
     cut: Cut = NOTHING
     """What becomes of the path."""
-    lines: dict[str, Loss] = field(default_factory=dict)
+    lines: dict[str, LineLoss] = field(default_factory=dict)
     contents: set[str] = field(default_factory=set)
     """Those that go whole."""
 
@@ -36,7 +36,7 @@ class Traces:
         self._phrases: list[tuple[int, str]] = []
         self._common: set[str] = set()
         """Lines that other files have too."""
-        self._lines: dict[str, Loss] = {}
+        self._lines: dict[str, LineLoss] = {}
 
     def __bool__(self) -> bool:
         return bool(self._places)
@@ -51,7 +51,7 @@ class Traces:
         if digest and cut.content is None:
             place.contents.add(self._tag(digest))
 
-    def add_line(self, path: str, text: str, loss: Loss, *, common: bool) -> None:
+    def add_line(self, path: str, text: str, loss: LineLoss, *, common: bool) -> None:
         tag = self._tag(text)
         self._places[self._tag(path)].lines[tag] = self._lines[tag] = loss
         if common:
@@ -66,7 +66,7 @@ class Traces:
     def has_content(self, path: str, digest: str) -> bool:
         return self._tag(digest) in self._places.get(self._tag(path), _Place()).contents
 
-    def losses(self, path: str, lines: list[Line], *, anywhere: bool = False) -> dict[int, Loss]:
+    def losses(self, path: str, lines: list[RawLine], *, anywhere: bool = False) -> dict[int, LineLoss]:
         """With `anywhere`, also the lines of other paths, since the file may have been renamed."""
         own, found = self._places.get(self._tag(path), _Place()).lines, {}
         for n, line in enumerate(lines) if own or anywhere else ():
@@ -92,7 +92,7 @@ class Traces:
         return {name_of(version): _masked(self.secret, version, self._tag("")) for version in ids}
 
     @classmethod
-    def unlock(cls, order: Order, ids: Iterable[str]) -> "Traces | None":
+    def unlock(cls, order: EraseOrder, ids: Iterable[str]) -> "Traces | None":
         """`ids` may be from before any number of the orders that its author had applied."""
         try:
             check = order.traces["check"]

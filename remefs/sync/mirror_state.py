@@ -7,35 +7,35 @@ from remefs_backends.store import ABSENT
 
 from remefs.journal.journal import Journal
 from remefs.journal.versions import Version
-from remefs.sync.format import Receipt
+from remefs.sync.format import MirrorReceipt
 
 
-class Held(NamedTuple):
+class PlainFile(NamedTuple):
     version: str | None = None
     etag: str = ABSENT
 
 
-class Receipts:
+class MirrorState:
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
 
-    def held(self, path: str) -> Held:
+    def held(self, path: str) -> PlainFile:
         rows = self._journal.rows("SELECT version, etag FROM mirror WHERE path = ?", os.fsencode(path))
-        return Held(*rows[0]) if rows else Held()
+        return PlainFile(*rows[0]) if rows else PlainFile()
 
     def version(self, path: str) -> Version | None:
         """None also if the receipt came ahead of its version, or names another path's."""
         version = self._journal.version(self.held(path).version or "")
         return version if version and version.path == path else None
 
-    def select(self, where: str = "1", *values: object) -> list[Receipt]:
+    def select(self, where: str = "1", *values: object) -> list[MirrorReceipt]:
         rows = self._journal.rows(f"SELECT path, version, etag FROM mirror WHERE {where}", *values)
-        return [Receipt(os.fsdecode(path), version, etag) for path, version, etag in rows]
+        return [MirrorReceipt(os.fsdecode(path), version, etag) for path, version, etag in rows]
 
-    def note(self, path: str, held: Held) -> None:
+    def note(self, path: str, held: PlainFile) -> None:
         self._journal.rows("INSERT OR REPLACE INTO mirror VALUES (?, ?, ?, NULL, 0)", os.fsencode(path), *held)
 
-    def take(self, receipt: Receipt, segment: str) -> None:
+    def take(self, receipt: MirrorReceipt, segment: str) -> None:
         # Segments of different replicas come in any order, so a receipt for an earlier version does not win.
         self._journal.rows(
             "INSERT INTO mirror VALUES (?1, ?2, ?3, ?4, 0) ON CONFLICT (path)"
