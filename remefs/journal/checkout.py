@@ -102,7 +102,7 @@ class Checkout:
     def commit(self, edits: Sequence[Edit], by: Author, *, defer: bool = False) -> str:
         """Apply a changeset whole or not at all, and return its name. Raises `Moved` if it is stale.
 
-        A file that is open for writing raises `Blocked`. With `defer` its edit is committed with the others, and is merged
+        A file open for writing raises `Blocked`. With `defer` its edit is committed with the others, and is merged
         into the file once that is closed, as another replica's would be.
         """
         stamp = self._journal.stamp(by)

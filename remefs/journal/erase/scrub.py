@@ -19,9 +19,8 @@ from remefs.journal.erase.text import WHOLE, lines_of, spans_of
 from remefs.journal.hand_edits import LEDGER
 from remefs.layout import DAILY, DREAMS, EXPERIENCE, RECEIPTS, STATE, is_under
 from remefs.notes.documents.convert import MAX_DOCUMENT, convert, document_kind
-from remefs.notes.encoding import decode
+from remefs.notes.encoding import LEGACY_CODECS, decode
 
-_LEGACY = ("gb18030", "big5", "cp932", "cp949", "cp1251", "cp1252")
 _QUOTING = re.compile(rf"{re.escape(DREAMS)}/(review|interests)/.*|{DAILY}/[^/]+/interests\.yaml")
 """Proposals and a day's interests: they repeat claims, and lines cannot be cut from them."""
 _SETTINGS = f"{STATE}/config.toml"
@@ -113,7 +112,7 @@ def _in_other_encodings(erasure: Erasure, data: bytes, lines: list[str]) -> set[
         return set()
     if len(raw := data.split(b"\n")) != len(lines) or b"\0" in data:
         return set()
-    readings = ([line.decode(encoding, "replace") for line in raw] for encoding in _LEGACY)
+    readings = ([line.decode(encoding, "replace") for line in raw] for encoding in ("utf-8", *LEGACY_CODECS))
     return {n for reading in readings for n in erasure.lines_holding(reading)}
 
 
