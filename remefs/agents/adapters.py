@@ -3,7 +3,7 @@
 from typing import Any
 
 from remefs.agents.agents_md import AgentsMd
-from remefs.agents.base import Agent, Event
+from remefs.agents.base import Agent, HookEvent
 from remefs.agents.claude_code import ClaudeCode
 from remefs.agents.mcp_client import McpClient
 from remefs.errors import RemefsError
@@ -11,7 +11,7 @@ from remefs.errors import RemefsError
 AGENTS: tuple[Agent, ...] = (ClaudeCode(), AgentsMd(), McpClient())
 
 
-def parse_event(given: Any) -> tuple[Agent, Event]:
+def parse_event(given: Any) -> tuple[Agent, HookEvent]:
     """A hook's JSON, as read by the first agent that knows it."""
     fields = {key: value for key, value in given.items() if isinstance(value, str)} if isinstance(given, dict) else {}
     for agent in AGENTS:

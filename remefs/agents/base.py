@@ -38,7 +38,7 @@ class VaultLink:
         return text.format(search=shlex.join(self.command("search")), folder=folder, days=days)
 
 
-class Event(NamedTuple):
+class HookEvent(NamedTuple):
     """What a hook was called for, in terms that all agents share."""
 
     kind: Literal["start", "prompt", "record"]
@@ -70,11 +70,11 @@ class Agent:
         """What follows `--vault` in the hooks that are installed now."""
         return []
 
-    def parse_event(self, fields: Mapping[str, str]) -> Event | None:
+    def parse_event(self, fields: Mapping[str, str]) -> HookEvent | None:
         """None if it is not one of this agent's."""
         return None
 
-    def format_reply(self, event: Event, context: str) -> str:
+    def format_reply(self, event: HookEvent, context: str) -> str:
         """What a hook prints to put `context` before the model."""
         return context
 

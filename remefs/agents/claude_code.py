@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from remefs.agents.agents_md import BEGIN, with_section
-from remefs.agents.base import Agent, Event, VaultLink, after_vault
+from remefs.agents.base import Agent, HookEvent, VaultLink, after_vault
 from remefs.agents.plan import JsonFile, Plan
 from remefs.errors import RemefsError
 from remefs.layout import SESSION
@@ -60,18 +60,20 @@ class ClaudeCode(Agent):
         groups = JsonFile(Plan(), _files(target)[0]).get(("hooks", "Stop"), list)
         return next((words for _, _, words in _our_hooks(groups)), [])
 
-    def parse_event(self, fields: Mapping[str, str]) -> Event | None:
+    def parse_event(self, fields: Mapping[str, str]) -> HookEvent | None:
         name, transcript = fields.get("hook_event_name", ""), fields.get("transcript_path", "")
         session = fields.get("session_id") or transcript
         if name == "SessionStart":
-            return Event("start", name, session, transcript, fields.get("cwd", ""), fields.get("source") == "compact")
+            return HookEvent(
+                "start", name, session, transcript, fields.get("cwd", ""), fields.get("source") == "compact"
+            )
         if name == "UserPromptSubmit":
-            return Event("prompt", name, session, transcript, fields.get("prompt", ""))
+            return HookEvent("prompt", name, session, transcript, fields.get("prompt", ""))
         if name in self.events:
-            return Event("record", name, session, transcript, fields.get("last_assistant_message", ""))
+            return HookEvent("record", name, session, transcript, fields.get("last_assistant_message", ""))
         return None
 
-    def format_reply(self, event: Event, context: str) -> str:
+    def format_reply(self, event: HookEvent, context: str) -> str:
         return json.dumps({"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": context}})
 
 

@@ -8,7 +8,7 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from remefs.agents.base import Agent, Event
+from remefs.agents.base import Agent, HookEvent
 from remefs.errors import RemefsError
 from remefs.rpc.wire import Client, OwnerGone
 from remefs.vault.access import Access, Caller
@@ -25,7 +25,9 @@ _WAIT_FOR_A_START = 4.0
 class Hook:
     """Records a session, or recalls memory for it."""
 
-    def __init__(self, home: Home, agent: Agent, event: Event, folders: Sequence[str], daemon: Sequence[str]) -> None:
+    def __init__(
+        self, home: Home, agent: Agent, event: HookEvent, folders: Sequence[str], daemon: Sequence[str]
+    ) -> None:
         """Only `folders` are recalled from, if there are any. `daemon` is the command of a background owner."""
         self._home, self._agent, self._event, self._folders, self._daemon = home, agent, event, folders, daemon
         session = _file_name(event.session)

@@ -25,7 +25,7 @@ CREATE TABLE IF NOT EXISTS lines (key TEXT PRIMARY KEY) WITHOUT ROWID;
 
 
 @dataclass
-class Place:
+class CopyProgress:
     """How far one transcript has been copied."""
 
     offset: int
@@ -60,23 +60,23 @@ class Ledger:
             self._db.execute("COMMIT")
             self._db.execute("BEGIN IMMEDIATE")
 
-    def commit(self, path: str, place: Place) -> None:
+    def commit(self, path: str, place: CopyProgress) -> None:
         self._put(path, place)
         self._db.execute("COMMIT")
 
     def hash(self, text: str) -> str:
         return self._keyed(hashlib.blake2b(text.encode(errors="backslashreplace"), digest_size=10).hexdigest())
 
-    def place(self, path: str) -> Place | None:
+    def place(self, path: str) -> CopyProgress | None:
         """None also if it was noted under another key, since its hashes then say nothing."""
         row = self._db.execute("SELECT place FROM places WHERE path = ?", (self.hash(path),)).fetchone()
-        return Place(**json.loads(row[0])) if row else None
+        return CopyProgress(**json.loads(row[0])) if row else None
 
     def add(self, hashes: Iterable[str]) -> bool:
         """Whether any was new."""
         return self._db.executemany("INSERT OR IGNORE INTO lines VALUES (?)", zip(hashes)).rowcount > 0
 
-    def _put(self, path: str, place: Place) -> None:
+    def _put(self, path: str, place: CopyProgress) -> None:
         self._db.execute("REPLACE INTO places VALUES (?, ?)", (self.hash(path), json.dumps(vars(place))))
 
     def _keyed(self, plain_hash: str) -> str:
@@ -86,9 +86,9 @@ class Ledger:
         """It had the same hashes without the key."""
         self.add(sorted(self._keyed(key) for (key,) in self._db.execute("SELECT key FROM copied")))
         for path, text in self._db.execute("SELECT path, place FROM sessions").fetchall():
-            old = Place(**json.loads(text))
+            old = CopyProgress(**json.loads(text))
             said, early = (list(map(self._keyed, hashes)) for hashes in (old.said, old.early))
-            self._put(path, Place(old.offset, self._keyed(old.tail), said, early))
+            self._put(path, CopyProgress(old.offset, self._keyed(old.tail), said, early))
         for table in ("copied", "sessions"):
             self._db.execute(f"DROP TABLE {table}")
 

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from itertools import dropwhile
 from typing import IO, Any
 
-from remefs.agents.ledger import Ledger, Place
+from remefs.agents.ledger import CopyProgress, Ledger
 from remefs.notes.credentials.hiding import hide
 from remefs.transcripts.formats.claude_code import block_texts, is_prompt, is_reply, new_reply, with_blocks
 from remefs.vault.beneath import open_beneath
@@ -73,9 +73,9 @@ class _Copier:
         self._ledger.commit(self._path, place)
         return size >= _BATCH
 
-    def _first_place(self) -> Place:
+    def _first_place(self) -> CopyProgress:
         """A copy that the ledger does not know is taken to be complete up to its last line."""
-        place = Place(0, "", [], [])
+        place = CopyProgress(0, "", [], [])
         with _opened(str(self._home.root / self._path)) as copy:
             if copy and self._source:
                 held, entry = set(), {}
@@ -92,7 +92,7 @@ class _Copier:
                 self._ledger.add(keys[:known])
         return place
 
-    def _stand_in(self, reply: str, place: Place) -> bytes:
+    def _stand_in(self, reply: str, place: CopyProgress) -> bytes:
         known = {*place.said, *place.early, self._ledger.hash("")}  # The transcript may have the reply's first blocks.
         text = "".join(
             dropwhile(lambda line: self._ledger.hash(line.strip()) in known, reply.splitlines(keepends=True))
@@ -103,7 +103,7 @@ class _Copier:
         session = self._path.rpartition("/")[2].removesuffix(".jsonl")
         return _as_line(new_reply(_STAND_IN + os.urandom(16).hex(), session, text))
 
-    def _without_early_text(self, entry: dict[str, Any], line: bytes, place: Place) -> bytes:
+    def _without_early_text(self, entry: dict[str, Any], line: bytes, place: CopyProgress) -> bytes:
         """The line as it is, unless a stand-in has its text already. Notes in `place` what it says."""
         if is_prompt(entry):
             place.said = []

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from remefs.agents.ledger import Ledger
-from remefs.capture.imports import Found, find_in
+from remefs.capture.imports import ImportedFile, find_in
 from remefs.cli.imported import Imported
 from remefs.cli.progress import bars, wait_until
 from remefs.cli.vaults import add_vault_arguments, connect, show
@@ -117,7 +117,7 @@ class _Import:
         erased = f"; {self._erased} stayed erased" if self._erased else ""
         return f"Imported {added} {files}; {there} {were} there already{erased}.\n"
 
-    def _take_copy(self, found: Found, source: Path) -> None:
+    def _take_copy(self, found: ImportedFile, source: Path) -> None:
         if not (place := self._imported.locate(found)):
             self._erased += 1
             return
@@ -140,7 +140,7 @@ def _warn(words: str) -> None:
     print(f"remefs: {one_line(words)}", file=sys.stderr)
 
 
-def _copy(found: Found, target: Path, shared: int | None, source: Path) -> bool:
+def _copy(found: ImportedFile, target: Path, shared: int | None, source: Path) -> bool:
     """Whether anything was new. A copy that has had the first `shared` bytes gets the rest."""
     target.parent.mkdir(parents=True, exist_ok=True)
     if shared == found.data.seek(0, os.SEEK_END):

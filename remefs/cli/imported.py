@@ -8,8 +8,8 @@ from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from remefs.agents.ledger import Ledger, Place
-from remefs.capture.imports import Found, masked_chat
+from remefs.agents.ledger import CopyProgress, Ledger
+from remefs.capture.imports import ImportedFile, masked_chat
 from remefs.errors import Unreadable
 from remefs.layout import SESSION, is_in
 
@@ -20,7 +20,7 @@ class Imported:
     def __init__(self, root: Path, ledger: Ledger, has_history: Callable[[str], bool]) -> None:
         self._root, self._ledger, self._has_history = root, ledger, has_history
 
-    def locate(self, found: Found) -> tuple[str, int | None] | None:
+    def locate(self, found: ImportedFile) -> tuple[str, int | None] | None:
         """The copy's path, and how many bytes it has had if it is there. None if it was erased."""
         path, free = found.path, None
         for copies in itertools.count(2):
@@ -39,17 +39,17 @@ class Imported:
             path = str((first := PurePosixPath(found.path)).with_stem(f"{first.stem}-{copies}"))
         return free or path, None
 
-    def note(self, found: Found, path: str, *, is_new: bool) -> None:
+    def note(self, found: ImportedFile, path: str, *, is_new: bool) -> None:
         size, place = found.data.seek(0, os.SEEK_END), self._ledger.place(path)
         if size and (is_new or not place or place.offset < size):
             self._ledger.begin()
-            self._ledger.commit(path, Place(size, self._hash(found, size), [], []))
+            self._ledger.commit(path, CopyProgress(size, self._hash(found, size), [], []))
 
-    def _hash(self, found: Found, size: int) -> str:
+    def _hash(self, found: ImportedFile, size: int) -> str:
         return self._ledger.hash(_digest(found.data, size))
 
 
-def _shared_start(found: Found, target: Path, *, is_other: bool) -> int | None:
+def _shared_start(found: ImportedFile, target: Path, *, is_other: bool) -> int | None:
     """How many bytes of `found` the copy at `target` shows that it has had. None if it is a copy of something else."""
     with target.open("rb") as old:
         shared = _overlap(old, found.data)

@@ -21,6 +21,8 @@ Search = Callable[[str, Iterable[tuple[str, str]]], Reply]
 
 @dataclass(frozen=True, slots=True)
 class Briefer:
+    """Gathers the memory that goes with a prompt."""
+
     search: Search
     profile: Callable[[int], str]
     """Within so many tokens. Empty if nothing is known."""

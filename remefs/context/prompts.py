@@ -36,6 +36,8 @@ _COVERED = 0.25
 
 @dataclass(frozen=True, slots=True)
 class Prompt:
+    """What a user's prompt asks memory for."""
+
     query: str
     """Empty if there is nothing to look for."""
     is_long: bool
@@ -65,8 +67,14 @@ def read_prompt(text: str) -> Prompt:
         return Prompt(" ".join(said)[: _READ // 2] if any(words) else "", False, words, names)
 
     def weight(n: int) -> float:
-        asks = 2 * said[n].endswith(("?", "？")) + bool(_ASKS.search(said[n])) + 2 * bool(_ERROR.match(said[n]))
-        return asks + 0.5 * bool(_NAME.search(said[n])) + 0.4 * (n in (0, len(said) - 1)) + 0.1 * min(3, len(words[n]))
+        signs = (
+            (2, said[n].endswith(("?", "？"))),
+            (1, _ASKS.search(said[n])),
+            (2, _ERROR.match(said[n])),
+            (0.5, _NAME.search(said[n])),
+            (0.4, n in (0, len(said) - 1)),
+        )
+        return sum(worth for worth, shown in signs if shown) + 0.1 * min(3, len(words[n]))
 
     order = [_BREAKS.sub(" ", said[n]) for n in sorted(range(len(said)), key=weight, reverse=True)]
     parts = [part[:_LONGEST_REST] for part in order[:_PARTS]]

@@ -47,16 +47,20 @@ def _all_reworded(value: Any, change: Callable[[str], str]) -> Any:
 
 
 @dataclass(slots=True)
-class Part:
+class StepMessage:
+    """A message of a step, with its line in the transcript."""
+
     line: int
     chat: Chat
     whole: bool = True
 
 
 @dataclass(slots=True)
-class Step:
+class WindowStep:
+    """Messages that stay or go together, such as a tool call and its results."""
+
     path: str
-    parts: list[Part]
+    parts: list[StepMessage]
     size: int = field(init=False)
     _shrunk: bool = False
 
@@ -72,7 +76,7 @@ class Step:
         answered = {id_ for part in self.parts for id_ in results_of(part.chat)}
         return {c.id: c.in_blocks for part in self.parts for c in calls_of(part.chat) if c.id not in answered}
 
-    def add(self, part: Part) -> None:
+    def add(self, part: StepMessage) -> None:
         self.parts.append(part)
         self._shrunk = False
         self._measure()
@@ -117,20 +121,20 @@ class Step:
         if self.size <= room or not self.parts:
             return
 
-        def cut(most: int) -> list[Part]:
+        def cut(most: int) -> list[StepMessage]:
             chats = [self._clipped(part, most) for part in self.parts]
-            return [Part(p.line, c, p.whole and c == p.chat) for p, c in zip(self.parts, chats, strict=True)]
+            return [StepMessage(p.line, c, p.whole and c == p.chat) for p, c in zip(self.parts, chats, strict=True)]
 
-        if (most := largest(room, lambda most: Step(self.path, cut(most)).size <= room)) is not None:
+        if (most := largest(room, lambda most: WindowStep(self.path, cut(most)).size <= room)) is not None:
             self.parts = cut(most)
         else:
             first, last = self.parts[0], self.parts[-1]
-            lines = self._pointer(first) + f"-L{last.line}" * (last.line != first.line)
-            left = Part(first.line, {"role": self.role, "content": f"[left out: {lines}]"}, whole=False)
+            lines = self._pointer(first) + (f"-L{last.line}" if last.line != first.line else "")
+            left = StepMessage(first.line, {"role": self.role, "content": f"[left out: {lines}]"}, whole=False)
             self.parts = [left] if size_of(left.chat) <= room else []
         self._measure()
 
-    def _clipped(self, part: Part, most: int) -> Chat:
+    def _clipped(self, part: StepMessage, most: int) -> Chat:
         mark = f"\n[… clipped: {self._pointer(part)}]\n"
 
         def cut(text: str) -> str:
@@ -148,7 +152,7 @@ class Step:
 
         return dict(reworded(lightened(part.chat), cut))
 
-    def _pointer(self, part: Part) -> str:
+    def _pointer(self, part: StepMessage) -> str:
         return f"{self.path}#L{part.line}"
 
     def _measure(self) -> None:

@@ -47,6 +47,8 @@ _READ, _LONGEST = 8000, 220
 
 
 class Summary:
+    """What is kept of the turns that no longer fit in a window."""
+
     def __init__(self, path: str = "") -> None:
         """Entries cite their lines if there is a `path`."""
         self._path = path

@@ -13,6 +13,8 @@ _KEPT, _LONGEST = 100, 200
 
 
 class ToDos:
+    """The open items of a conversation's checklists and plans."""
+
     def __init__(self) -> None:
         self._boxes: dict[str, str] = {}
         self._plan: list[str] = []
@@ -31,7 +33,7 @@ class ToDos:
             if key and isinstance(call.arguments, dict) and isinstance(plan := call.arguments.get(key), list):
                 self._plan = [
                     brief(str(item.get("content", item.get("step", ""))), _LONGEST)
-                    + " (in hand)" * (item.get("status") == "in_progress")
+                    + (" (in hand)" if item.get("status") == "in_progress" else "")
                     for item in plan[:_KEPT]
                     if isinstance(item, dict) and item.get("status") not in ("completed", "cancelled")
                 ]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from remefs.context.briefing import Briefer
 from remefs.context.fence import EARLIER, TO_DO, fenced
 from remefs.context.sizes import fitting, json_size
-from remefs.context.steps import Part, Step, size_of
+from remefs.context.steps import StepMessage, WindowStep, size_of
 from remefs.context.summary import Summary
 from remefs.context.todos import ToDos
 from remefs.search.reply import BYTES_A_TOKEN, Hit
@@ -23,6 +23,8 @@ _ENVELOPE = size_of({"role": "user", "content": ""})
 
 @dataclass(frozen=True, slots=True)
 class Window:
+    """A conversation, cut down to a budget."""
+
     messages: tuple[Chat, ...]
     stable: int
     """So many messages are the prefix, which only grows until the next compaction."""
@@ -64,9 +66,9 @@ class Replay:
     def __init__(self, path: str, budget: int) -> None:
         self._path = path
         self._room = budget * BYTES_A_TOKEN - 2
-        self._systems: list[Step] = []
+        self._systems: list[WindowStep] = []
         self._known_systems: set[int] = set()
-        self._steps: list[Step] = []
+        self._steps: list[WindowStep] = []
         self._used = 0
         """The size of the steps, kept so that a message costs the same however many are in the window."""
         self._unanswered = Counter[str]()
@@ -82,9 +84,9 @@ class Replay:
         elif results_of(chat):
             self._take_results(line, chat)
         elif self._goes_on(chat):
-            self._add(self._steps[-1], Part(line, chat))
+            self._add(self._steps[-1], StepMessage(line, chat))
         else:
-            self._begin(Part(line, chat))
+            self._begin(StepMessage(line, chat))
         if chat["role"] == "user":
             self._asked = without_injected(text_of(chat)) or self._asked
         if self._used > self._room_for_steps():
@@ -117,11 +119,11 @@ class Replay:
             summary_at,
         )
 
-    def _begin(self, part: Part) -> None:
-        self._steps.append(Step(self._path, [part]))
+    def _begin(self, part: StepMessage) -> None:
+        self._steps.append(WindowStep(self._path, [part]))
         self._used += self._steps[-1].size
 
-    def _add(self, step: Step, part: Part) -> None:
+    def _add(self, step: WindowStep, part: StepMessage) -> None:
         self._used -= step.size
         step.add(part)
         self._used += step.size
@@ -140,7 +142,7 @@ class Replay:
             return
         self._known_systems.add(key)
         self._compactions += bool(self._steps)
-        self._systems.append(Step(self._path, [Part(line, chat)]))
+        self._systems.append(WindowStep(self._path, [StepMessage(line, chat)]))
         room = int(_SYSTEM * self._room)
         while len(self._systems) > 2 and _size(self._systems) > room:
             self._fold(self._systems.pop(1))
@@ -154,12 +156,14 @@ class Replay:
                 self._unanswered[id_] = left
         for step in reversed(self._steps):
             if mine := [results.pop(id_) for id_ in step.waiting() if id_ in results]:
-                self._add(step, Part(line, chat if chat["role"] == "tool" else {"role": "user", "content": mine}))
+                self._add(
+                    step, StepMessage(line, chat if chat["role"] == "tool" else {"role": "user", "content": mine})
+                )
                 self._compactions += step is not self._steps[-1]
             if not results:
                 break
         if chat["role"] != "tool" and (said := [b for b in blocks_of(chat) if b.get("type") != "tool_result"]):
-            self._begin(Part(line, {"role": chat["role"], "content": said}))
+            self._begin(StepMessage(line, {"role": chat["role"], "content": said}))
 
     def _compact(self) -> None:
         self._compactions += 1
@@ -185,16 +189,16 @@ class Replay:
         self._steps = [step for step in old + turn if step.parts]
         self._used = _size(self._steps)
 
-    def _fold(self, step: Step) -> None:
+    def _fold(self, step: WindowStep) -> None:
         for part in step.parts:
             self._summary.take(part.line, part.chat)
 
 
-def _size(steps: list[Step]) -> int:
+def _size(steps: list[WindowStep]) -> int:
     return sum(step.size for step in steps)
 
 
-def _clip(steps: list[Step], room: int) -> None:
+def _clip(steps: list[WindowStep], room: int) -> None:
     """The small stay whole, and the large share what is left."""
     for n, step in enumerate(sorted(steps, key=lambda step: step.size) if _size(steps) > room else ()):
         step.clip(room // (len(steps) - n))

@@ -37,6 +37,8 @@ def is_read_in_parts(path: str, start: bytes, size: int) -> bool:
 
 
 class Reader:
+    """Reads the vault's files as notes and as entries of the index."""
+
     def __init__(self, folder: Folder, store: Store, zone: tzinfo | None) -> None:
         self.texts = Texts(folder, store)
         self.zone = zone

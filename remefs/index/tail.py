@@ -17,7 +17,7 @@ from remefs.notes.dates import find_date
 from remefs.notes.encoding import clean
 from remefs.notes.note import Note, stem
 from remefs.notes.passages import Passage
-from remefs.transcripts.records import Line, as_passages, bad_lines, is_transcript, lines_of_file
+from remefs.transcripts.records import JsonLine, as_passages, bad_lines, is_transcript, lines_of_file
 from remefs.vault.folder import signature
 
 _PASSAGES_AT_ONCE, _BYTES_AT_ONCE = 2000, 8 << 20
@@ -118,7 +118,7 @@ def _has_only_grown(file: IO[bytes], mark: Bookmark, size: int) -> bool:
     return not (file.read(1) == b"}" and file.read(1) not in b"\r\n,]}")
 
 
-def _lines_from(file: IO[bytes], mark: Bookmark) -> Iterator[Line]:
+def _lines_from(file: IO[bytes], mark: Bookmark) -> Iterator[JsonLine]:
     for offset, number in mark.held:
         yield from itertools.islice(lines_of_file(file, offset, number), 1)
     yield from lines_of_file(file, mark.offset, mark.line)

@@ -10,7 +10,7 @@ from datetime import date, datetime, time
 from typing import IO
 
 from remefs.index.reader import Reader, is_read_in_parts
-from remefs.layout import SESSION, SOURCES, is_in, is_indexed
+from remefs.layout import DAILY, DIGEST, SESSION, SOURCES, is_in, is_indexed
 from remefs.notes.dates import find_date
 from remefs.notes.documents.convert import document_kind, place_in
 from remefs.notes.encoding import as_typed, decode
@@ -18,14 +18,14 @@ from remefs.notes.masks import without_keys
 from remefs.notes.note import Note
 from remefs.transcripts.messages import Message
 from remefs.transcripts.reading import parse_record, read_text_chat
-from remefs.transcripts.records import Line, is_json_lines, is_transcript, lines_of_file, lines_of_text
+from remefs.transcripts.records import JsonLine, is_json_lines, is_transcript, lines_of_file, lines_of_text
 from remefs.transcripts.whole import read_json_chat
 from remefs.vault.folder import day_changed
 
 _LONGEST_REMARK = 3000
 _ROWS_OF_A_TABLE = 40
 _TABLES = (".csv", ".tsv", ".xlsx", ".xlsm")
-_READS_MEMORY = re.compile(r"search/|view/|digest/|daily/|remefs|(?i:memory|retrieve)")
+_READS_MEMORY = re.compile(rf"search/|view/|{DIGEST}/|{DAILY}/|remefs|(?i:memory|retrieve)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,7 +82,7 @@ def read_remarks(path: str, file: IO[bytes], reader: Reader, start: tuple[int, i
     )
 
 
-def _of_lines(lines: Iterable[Line], reader: Reader) -> Iterator[tuple[Message, int]]:
+def _of_lines(lines: Iterable[JsonLine], reader: Reader) -> Iterator[tuple[Message, int]]:
     recalling = False
     for line in lines:
         for message in parse_record(line.record, reader.zone):

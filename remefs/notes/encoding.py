@@ -89,7 +89,7 @@ def _wide_codec(data: bytes) -> str | None:
     for mark, codec in _MARKS.items():
         if data.startswith(mark):
             return codec
-    return _guess(data[:_SAMPLE], _WIDE_CODECS) if _looks_binary(data) else None
+    return _guess(data[:_SAMPLE], _WIDE_CODECS) if _looks_binary(data) and not data.startswith(_MAGIC) else None
 
 
 def _wide_runs(data: bytes, codec: str) -> list[Run]:

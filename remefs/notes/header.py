@@ -18,6 +18,8 @@ _PAIR = re.compile(r"((?:[Dd]ate )?[\w-]+)[ \t]*[:：][ \t]*(.*)")
 
 @dataclass(frozen=True)
 class Header:
+    """What a note's frontmatter holds."""
+
     lines: int = 0
     """How many lines it takes, both fences included."""
     fields: dict[str, list[str]] = field(default_factory=dict)

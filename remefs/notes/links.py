@@ -24,6 +24,8 @@ _TAG = re.compile(r"(?<!\S)#([\w/-]{1,100})")
 
 @dataclass(frozen=True, slots=True)
 class Link:
+    """A link as it stands in a note."""
+
     target: str
     """The name or path as written; empty for a link inside the same note."""
     anchor: str

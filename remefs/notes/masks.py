@@ -28,6 +28,8 @@ PATTERNS = {
 
 
 class Mask:
+    """Hides the chosen kinds of value in a text."""
+
     def __init__(self, kinds: Iterable[str] = (), patterns: Iterable[str] = ()) -> None:
         """`kinds` are keys of `PATTERNS`; `patterns` are regular expressions."""
         self._hides_keys = "key" in kinds

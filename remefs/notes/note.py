@@ -23,6 +23,8 @@ _DATE_KEYS = ("date", "created", "created_at", "date created", "date_created")
 
 @dataclass(frozen=True)
 class Note:
+    """A file as the index sees it."""
+
     passages: list[Passage]
     """Never empty, so that a note with nothing but a name is found by it."""
     names: tuple[str, ...]

@@ -15,6 +15,8 @@ _MARKUP = re.compile(r"^(?:[-*+>]|\d+[.)])\s+|\[\[[^\[\]|#]*#L[^\[\]]*\]\]|\^[\w
 
 @dataclass
 class Part:
+    """A section of a note, with the sections under it."""
+
     title: str
     passages: list[Passage] = field(default_factory=list)
     """Its children's too."""

@@ -23,6 +23,8 @@ _CLOSERS = tuple(".!?。！？")
 
 @dataclass(slots=True)
 class Passage:
+    """A piece of a note that search can return, with its lines."""
+
     text: str
     start_line: int
     end_line: int

@@ -11,6 +11,8 @@ Span = tuple[date, date]
 
 
 class Period(NamedTuple):
+    """The days that some words in a text refer to."""
+
     first: date
     last: date
     start: int
@@ -76,7 +78,7 @@ def _shift(today: date, unit: str, by: int) -> Span:
     if unit == "day":
         return today + timedelta(by), today + timedelta(by)
     if unit.startswith("week"):
-        return monday + timedelta(5 * (unit == "weekend")), monday + timedelta(6)
+        return monday + timedelta(5 if unit == "weekend" else 0), monday + timedelta(6)
     if unit == "month":
         year, month = divmod(today.year * 12 + today.month - 1 + by, 12)
         return month_span(year, month + 1)

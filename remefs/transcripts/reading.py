@@ -8,14 +8,22 @@ from remefs.notes.passages import Passage
 from remefs.transcripts.formats.api_messages import ApiMessages
 from remefs.transcripts.formats.base import Format, Thread
 from remefs.transcripts.formats.chatgpt import ChatGpt
-from remefs.transcripts.formats.claude_code import ClaudeCode
+from remefs.transcripts.formats.claude_code import ClaudeCodeLog
 from remefs.transcripts.formats.codex import Codex
 from remefs.transcripts.formats.dialogue import Dialogue
 from remefs.transcripts.formats.markdown import MarkdownChat
 from remefs.transcripts.formats.openclaw import OpenClaw
 from remefs.transcripts.messages import Message
 
-FORMATS: tuple[Format, ...] = (OpenClaw(), ClaudeCode(), Codex(), ChatGpt(), ApiMessages(), Dialogue(), MarkdownChat())
+FORMATS: tuple[Format, ...] = (
+    OpenClaw(),
+    ClaudeCodeLog(),
+    Codex(),
+    ChatGpt(),
+    ApiMessages(),
+    Dialogue(),
+    MarkdownChat(),
+)
 """They are asked in this order, so a format stands before any that is more general."""
 
 

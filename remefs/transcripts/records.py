@@ -21,7 +21,7 @@ _STAMP = re.compile(r"[\d\sTZ:./+-]+")
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class JsonLine:
     """One line of a JSON Lines file."""
 
     number: int
@@ -60,12 +60,12 @@ def is_json_lines(path: str, start: bytes) -> bool:
     )
 
 
-def lines_of_text(text: str) -> Iterator[Line]:
+def lines_of_text(text: str) -> Iterator[JsonLine]:
     lines = text.split("\n")
     return (_line(n, 0, line, n < len(lines)) for n, line in enumerate(lines, 1) if line.strip())
 
 
-def lines_of_file(file: IO[bytes], offset: int = 0, number: int = 1) -> Iterator[Line]:
+def lines_of_file(file: IO[bytes], offset: int = 0, number: int = 1) -> Iterator[JsonLine]:
     """From the start of a line onward. One line is in memory at a time."""
     file.seek(offset)
     while data := file.readline(MAX_LINE):
@@ -79,14 +79,14 @@ def lines_of_file(file: IO[bytes], offset: int = 0, number: int = 1) -> Iterator
             text = None
         if text is None or text.strip():
             yield (
-                Line(number, offset, "", bad=True)
+                JsonLine(number, offset, "", bad=True)
                 if text is None
                 else _line(number, offset, text, data.endswith(b"\n"))
             )
         offset, number = offset + size, number + 1
 
 
-def is_transcript(lines: Iterable[Line]) -> bool:
+def is_transcript(lines: Iterable[JsonLine]) -> bool:
     size = 0
     for line in lines:
         if (found := is_of_a_transcript(line.record)) or (size := size + len(line.text)) > SNIFFED:
@@ -134,11 +134,11 @@ def bad_lines(first: list[int], count: int, talk: bool) -> str | None:
     return f"not JSON at line {first[0]}{more}; {'the rest is read' if talk else 'read as text'}" if first else None
 
 
-def _line(number: int, offset: int, text: str, finished: bool) -> Line:
+def _line(number: int, offset: int, text: str, finished: bool) -> JsonLine:
     try:
-        return Line(number, offset, text, json.loads(text))
+        return JsonLine(number, offset, text, json.loads(text))
     except (ValueError, RecursionError):
-        return Line(number, offset, text, bad=finished)
+        return JsonLine(number, offset, text, bad=finished)
 
 
 def _words(record: Any) -> Iterator[str]:

@@ -38,8 +38,8 @@ def test_a_note_keeps_its_encoding_and_line_ends_through_every_write(call, root,
     version = call("delete", path=path, text="honey")["version"]
     assert file.read_bytes() == saved("# 我喜欢喝的茶\n- pu'er\n- 绿茶 too\n")
     assert version == call("read", path=path)["version"]
-    assert call("save", path=path, text="\ufeff一\r\n二\r\n", version=version)["version"] != version
-    assert file.read_bytes() == saved("一\n二\n")
+    assert call("save", path=path, text="\ufeff我喜欢喝绿茶\r\n不要加糖\r\n", version=version)["version"] != version
+    assert file.read_bytes() == saved("我喜欢喝绿茶\n不要加糖\n")
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from remefs.capture.imports.copies import Found, Report, counted, masked_lines
+from remefs.capture.imports.copies import ImportedFile, Report, counted, masked_lines
 from remefs.errors import Unreadable, cause
 from remefs.index.reader import MAX_JSON_LINES
 from remefs.layout import IMPORTED_CHATS
@@ -24,7 +24,7 @@ _OFF_THE_BRANCH = "not on the branch that the conversation ended on"
 _TOO_LARGE = f"it is over {MAX_JSON_LINES >> 20} MiB"
 
 
-def in_zip(file: Path, report: Report, pass_over: Report) -> Iterator[Found]:
+def in_zip(file: Path, report: Report, pass_over: Report) -> Iterator[ImportedFile]:
     with zipfile.ZipFile(file) as archive:
         members = [member for member in archive.infolist() if _CONVERSATIONS.fullmatch(member.filename)]
         if not members:
@@ -42,7 +42,7 @@ def in_zip(file: Path, report: Report, pass_over: Report) -> Iterator[Found]:
             report(f"{counted(others, 'file')}: only the conversations of an export are read")
 
 
-def in_export(data: bytes, report: Report, pass_over: Report) -> Iterator[Found]:
+def in_export(data: bytes, report: Report, pass_over: Report) -> Iterator[ImportedFile]:
     if len(data) > MAX_JSON_LINES:
         raise Unreadable(_TOO_LARGE)
     parsed = json.loads(decode(data))
@@ -62,7 +62,7 @@ def in_export(data: bytes, report: Report, pass_over: Report) -> Iterator[Found]
         identity = str(chat.get("id") or chat.get("conversation_id") or chat.get("create_time"))
         digest = hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:8]
         lines = (f"{json.dumps(record, ensure_ascii=False)}\n".encode(errors="replace") for record, _ in said)
-        yield Found(f"{IMPORTED_CHATS}/chatgpt/{slug(title)}-{digest}.jsonl", masked_lines(lines, report))
+        yield ImportedFile(f"{IMPORTED_CHATS}/chatgpt/{slug(title)}-{digest}.jsonl", masked_lines(lines, report))
 
 
 def _has_words(record: dict[str, Any]) -> bool:

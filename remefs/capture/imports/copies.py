@@ -19,7 +19,9 @@ _NAMED = 10
 
 
 @dataclass(frozen=True, slots=True)
-class Found:
+class ImportedFile:
+    """A file that an import will put in the vault."""
+
     path: str
     """In the vault."""
     data: IO[bytes]

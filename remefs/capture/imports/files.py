@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO
 
 from remefs.capture.imports.chatgpt import in_export, in_zip
-from remefs.capture.imports.copies import Found, Report, masked_chat
+from remefs.capture.imports.copies import ImportedFile, Report, masked_chat
 from remefs.capture.imports.openclaw import in_database
 from remefs.capture.imports.packed import unpacked
 from remefs.errors import Unreadable, cause
@@ -33,7 +33,9 @@ _EXPORT = re.compile(r'"mapping"\s*:\s*\{\s*"[^"]*"\s*:\s*\{\s*"(?:id|message|pa
 _FAULTS = (OSError, ValueError, EOFError, RuntimeError, zipfile.BadZipFile, sqlite3.Error)
 
 
-def find_in(file: Path, name: str, report: Report = log.warning, pass_over: Report = log.info) -> Iterator[Found]:
+def find_in(
+    file: Path, name: str, report: Report = log.warning, pass_over: Report = log.info
+) -> Iterator[ImportedFile]:
     """`name` is the file's path within what is imported. Raises `Unreadable` with the cause.
 
     `report` hears of the parts that cannot be read, and `pass_over` of those that are not wanted.
@@ -41,7 +43,7 @@ def find_in(file: Path, name: str, report: Report = log.warning, pass_over: Repo
     try:
         if document_kind(name):
             with file.open("rb") as data:
-                yield Found(f"{IMPORTED_DOCUMENTS}/{name}", data)
+                yield ImportedFile(f"{IMPORTED_DOCUMENTS}/{name}", data)
         elif file.suffix.lower() == ".zip":
             yield from in_zip(file, report, pass_over)
         elif file.suffix.lower() in (".sqlite", ".db"):
@@ -55,7 +57,7 @@ def find_in(file: Path, name: str, report: Report = log.warning, pass_over: Repo
         raise Unreadable(cause(error)) from None
 
 
-def _in_text(data: IO[bytes], name: str, report: Report, pass_over: Report) -> Iterator[Found]:
+def _in_text(data: IO[bytes], name: str, report: Report, pass_over: Report) -> Iterator[ImportedFile]:
     start = data.read(_SNIFFED)
     refuse_binary(start)
     text, is_prose = decode(start), name.lower().endswith(_PROSE)
@@ -75,9 +77,9 @@ def _in_text(data: IO[bytes], name: str, report: Report, pass_over: Report) -> I
         chat = len(speakers) > 1
     data.seek(0)
     if chat:
-        yield Found(f"{IMPORTED_CHATS}/{name}", masked_chat(name, data, report))
+        yield ImportedFile(f"{IMPORTED_CHATS}/{name}", masked_chat(name, data, report))
     elif is_prose:
-        yield Found(f"{IMPORTED_DOCUMENTS}/{name}", data)
+        yield ImportedFile(f"{IMPORTED_DOCUMENTS}/{name}", data)
     else:
         raise Unreadable("it is no chat or document")
 

@@ -7,7 +7,7 @@ import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
 
-from remefs.capture.imports.copies import Found, Report, counted, masked_lines
+from remefs.capture.imports.copies import ImportedFile, Report, counted, masked_lines
 from remefs.capture.imports.packed import unpacked
 from remefs.errors import Unreadable, cause
 from remefs.layout import IMPORTED_CHATS
@@ -17,7 +17,7 @@ _EVENTS, _ARCHIVES = "transcript_events", "session_transcript_archives"
 _COLD, _CHUNKS = "session_transcript_cold_archives", "session_transcript_cold_archive_chunks"
 
 
-def in_database(file: Path, report: Report) -> Iterator[Found]:
+def in_database(file: Path, report: Report) -> Iterator[ImportedFile]:
     with contextlib.closing(sqlite3.connect(f"{file.resolve().as_uri()}?mode=ro", uri=True)) as db:
         db.row_factory, db.text_factory = sqlite3.Row, bytes
         db.execute("BEGIN")  # OpenClaw may be running, and move a session between tables.
@@ -35,7 +35,7 @@ class _Database:
         folder = file.parent
         self._cold_folder = (folder.parent / "sessions" if folder.name == "agent" else folder) / "cold"
 
-    def sessions(self) -> Iterator[Found]:
+    def sessions(self) -> Iterator[ImportedFile]:
         tables = (f"SELECT DISTINCT session_id FROM {table}" for table in (_EVENTS, _COLD) if table in self._tables)
         for (id_,) in self._db.execute(f"{' UNION '.join(tables)} ORDER BY 1").fetchall():
             session = _text(id_)
@@ -43,9 +43,9 @@ class _Database:
             # JSON has line ends only between its values.
             lines = (re.sub(rb"[\r\n]+", b" ", events[seq]) + b"\n" for seq in sorted(events))
             if events:
-                yield Found(_path(session), masked_lines(lines, self._about(session)))
+                yield ImportedFile(_path(session), masked_lines(lines, self._about(session)))
 
-    def archives(self) -> Iterator[Found]:
+    def archives(self) -> Iterator[ImportedFile]:
         for row in self._db.execute(f"SELECT * FROM {_ARCHIVES}") if _ARCHIVES in self._tables else ():
             session = f"{_text(row['session_id'])}-{_text(row['generation'])[:8]}"
             report, blob = self._about(session), row["archive_blob"]
@@ -56,7 +56,7 @@ class _Database:
             except Unreadable as error:
                 report(f"its archive: {error}")
             else:
-                yield Found(_path(session), masked_lines(plain.splitlines(keepends=True), report))
+                yield ImportedFile(_path(session), masked_lines(plain.splitlines(keepends=True), report))
 
     def _about(self, session: str) -> Report:
         return lambda what: self._report(f"session {session}, {what}")

@@ -14,6 +14,8 @@ _STAND_IN = re.compile(
 
 
 class Secret(NamedTuple):
+    """Where a secret stands in a text."""
+
     start: int
     end: int
     kind: str

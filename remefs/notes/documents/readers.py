@@ -54,7 +54,8 @@ def _pdf(data: bytes) -> Iterator[str]:
     if not found:
         raise Unreadable("a scan with no text in it; run it through OCR")
     if scans:
-        yield f"{SCANS}{', '.join(map(str, scans[:10]))}{f' and {len(scans) - 10} more' * (len(scans) > 10)} -->"
+        more = f" and {len(scans) - 10} more" if len(scans) > 10 else ""
+        yield f"{SCANS}{', '.join(map(str, scans[:10]))}{more} -->"
 
 
 def _paragraphs_of(lines: list[str]) -> Iterator[str]:

@@ -13,7 +13,7 @@ _SESSION_RECORDS = ("user", "assistant", "system", "ai-title", "last-prompt", "p
 _NOT_SAID = ("isMeta", "isCompactSummary", "isApiErrorMessage")
 
 
-class ClaudeCode(Format):
+class ClaudeCodeLog(Format):
     """A record a line, which holds an API's message under `message`. Logs of other programs in that shape count too."""
 
     def matches(self, record: Record) -> bool:
