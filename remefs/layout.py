@@ -142,11 +142,6 @@ def is_kept(path: str) -> bool:
     return holds_kept(folder) and path not in (STATE, *_UNKEPT_ROOTS) and name != ".git" and not is_temporary(name)
 
 
-def is_daily(path: str, *, light: bool) -> bool:
-    """Whether it is placed as a card or a day's note is. With `light`, also as in that layout."""
-    return (is_in(path, DAILY) and path.lower().endswith(".md")) or bool(light and _LIGHT_DAY.fullmatch(path))
-
-
 def is_safe(path: str) -> bool:
     """Whether a path from outside names a place inside the vault."""
     names = os.fsencode(path).split(b"/")

@@ -7,7 +7,7 @@ from typing import Any
 from remefs.capture.neighbours import Neighbours
 from remefs.capture.spans import Span, clipped
 from remefs.memory.drafts import CardDraft, Statement
-from remefs.memory.schemas import TEXT, array, choice, record
+from remefs.memory.schemas import TEXT, array, as_line, as_list, choice, record
 from remefs.memory.skills.controller import listing
 from remefs.memory.skills.skill import Skill
 from remefs.memory.token_budget import TokenBudget
@@ -15,7 +15,6 @@ from remefs.models.chat import BadAnswer, Chat, TooMuch
 from remefs.nlp.dating import with_dates
 from remefs.nlp.language import Language
 from remefs.nlp.support import BORNE_OUT, is_borne_out, share
-from remefs.notes.encoding import clean
 from remefs.notes.masks import without_keys
 from remefs.notes.statements import KINDS
 
@@ -90,8 +89,7 @@ def _places(span: Span) -> dict[int, int]:
 
 def _numbers(given: Any) -> list[int]:
     """The lines that a statement cites; none if any is no number."""
-    lines = given.get("lines") if isinstance(given, dict) else None
-    lines = lines if isinstance(lines, list) else []
+    lines = as_list(given.get("lines")) if isinstance(given, dict) else []
     numbers = [int(n) if isinstance(n, str) and re.fullmatch(r"-?\d{1,8}", n) else n for n in lines]
     return numbers if all(type(n) is int for n in numbers) else []
 
@@ -109,11 +107,13 @@ def _topic(card: dict[str, Any], span: Span, language: Language) -> CardDraft | 
     if not statements:
         return None
     keywords, tags = (_words(card.get(key)) for key in ("keywords", "tags"))
-    description = _line(card.get("description"))
+    description = as_line(card.get("description"))
     # A description cites nothing, so it must keep to the statements.
     if share(description, " ".join(statement.text for statement in statements)) < BORNE_OUT / 2:
         description = statements[0].text
-    return CardDraft(_line(card.get("topic")) or " ".join(keywords[:3]), description[:200], keywords, tags, statements)
+    return CardDraft(
+        as_line(card.get("topic")) or " ".join(keywords[:3]), description[:200], keywords, tags, statements
+    )
 
 
 def _statement(given: Any, span: Span, language: Language) -> Statement | None:
@@ -124,18 +124,12 @@ def _statement(given: Any, span: Span, language: Language) -> Statement | None:
     # A correction means nothing without what it corrects, whether or not the model cited that.
     cited = list(dict.fromkeys([*named, *(found[0] for n in named if (found := language.corrected(seen, n)))]))
     evidence, day = tuple(seen[n] for n in cited), seen[0].day
-    text = with_dates(_line(given.get("text")), day)
+    text = with_dates(as_line(given.get("text")), day)
     if not 0 < len(text) <= _LONGEST or "[key]" in text or not is_borne_out(text, seen, cited):
         return None
     kind = str(given.get("kind")).lower().replace("_", "-").replace(" ", "-")
     return Statement(text, kind if kind in KINDS and (seen[0].speaker or kind == "event") else "fact", evidence)
 
 
-def _line(value: Any) -> str:
-    return without_keys(" ".join(clean(value).split())) if isinstance(value, str) else ""
-
-
 def _words(value: Any) -> tuple[str, ...]:
-    return tuple(
-        dict.fromkeys(word[:40] for item in (value if isinstance(value, list) else [])[:8] if (word := _line(item)))
-    )
+    return tuple(dict.fromkeys(word[:40] for item in as_list(value)[:8] if (word := as_line(item))))

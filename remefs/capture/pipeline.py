@@ -73,7 +73,7 @@ class Capture:
     ) -> None:
         self._cutting = Cutting(extractor.span_bytes, settings.span_turns, settings.span_overlap)
         self.receipts = Receipts(folder)
-        self.extractor = self.writer = extractor
+        self.extractor = extractor
         self._folder = folder
         self._reader = reader
         self._archive = archive

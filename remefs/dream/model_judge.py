@@ -22,7 +22,7 @@ from remefs.dream.decisions import (
 from remefs.dream.digest import AREAS
 from remefs.dream.note import NoteLine
 from remefs.dream.units import Unit
-from remefs.memory.schemas import TEXT, array, choice, record
+from remefs.memory.schemas import TEXT, array, as_list, choice, record
 from remefs.memory.skills.controller import for_dream, listing
 from remefs.memory.token_budget import TokenBudget
 from remefs.models.chat import BadAnswer, Chat, TooMuch
@@ -157,13 +157,13 @@ def _place(row: dict[str, Any], unit: Unit, plain: Place) -> Place:
     def kind(value: Any) -> str:
         return str(value) if value in ENTITY_KINDS else "thing"
 
-    links = [link for link in _listed(row.get("links")) if isinstance(link, dict)][:4]
+    links = [link for link in as_list(row.get("links")) if isinstance(link, dict)][:4]
     relations = tuple(
         (_label(link.get("type"), " ") or "mentions", name, kind(link.get("kind")))
         for link in links
         if (name := named(link.get("name"))) and name.lower() not in ("user", "the user", "用户")
     )
-    labels = [_label(tag, "-") for tag in _listed(row.get("tags"))[:3]]
+    labels = [_label(tag, "-") for tag in as_list(row.get("tags"))[:3]]
     tags = tuple(tag for tag in labels if tag and tag not in (*KINDS, HABIT, PINNED) and not tag.isdigit())
     place, area, subject = replace(plain, tags=tags, relations=relations), row.get("area"), named(row.get("subject"))
     if area == "personal" and unit.trusted and not unit.speaker:
@@ -189,7 +189,3 @@ def _plain(value: Any) -> str:
 
 def _label(value: Any, between: str) -> str:
     return between.join(re.findall(r"[^\W_]+", _plain(value).lower())[:3])[:24].strip(" -")
-
-
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else []

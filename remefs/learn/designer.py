@@ -6,19 +6,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 from itertools import compress
-from typing import Any
 
 from remefs.errors import RemefsError
 from remefs.experience.cases import BUDGETS, Case
 from remefs.learn.replay import Score
-from remefs.memory.schemas import TEXT, array, record
+from remefs.memory.schemas import TEXT, array, as_line, as_list, record
 from remefs.memory.skills.skill import CAPTURE, Skill, parse_skill
 from remefs.models.chat import BadAnswer, Chat, Spent
 from remefs.nlp.language import Language
 from remefs.nlp.support import share
 from remefs.nlp.text import sentences
 from remefs.notes.claims import parse_claim
-from remefs.notes.encoding import clean
 from remefs.notes.masks import without_keys
 
 _INSTRUCTIONS = files(__package__).joinpath("designer_prompt.txt").read_text("utf-8")
@@ -61,10 +59,10 @@ def propose(chat: Chat, spent: Spent, bank: Mapping[str, Skill], hard: Sequence[
     answer = chat.ask(_INSTRUCTIONS, without_keys(request), _SCHEMA, _ANSWER_TOKENS, spent)
     if not isinstance(answer, dict):
         raise BadAnswer("the model's JSON is not a skill")
-    name = "-".join(_line(answer.get("name")).lower().removesuffix(".md").split())
-    cues = tuple(map(_line, answer["cues"])) if isinstance(answer.get("cues"), list) else ()
+    name = "-".join(as_line(answer.get("name")).lower().removesuffix(".md").split())
+    cues = tuple(map(as_line, as_list(answer.get("cues"))))
     stages = tuple(dict.fromkeys((CAPTURE, *(bank[name].stages if name in bank else ()))))
-    skill = Skill(name, _line(answer.get("text")), _line(answer.get("description"))[:200], cues, stages)
+    skill = Skill(name, as_line(answer.get("text")), as_line(answer.get("description"))[:200], cues, stages)
     try:
         return parse_skill(name, skill.file())
     except RemefsError as error:
@@ -85,10 +83,6 @@ def _within(texts: list[str], room: int) -> list[str]:
             kept.append(text)
             room -= size
     return kept
-
-
-def _line(value: Any) -> str:
-    return without_keys(" ".join(clean(value).split())) if isinstance(value, str) else ""
 
 
 def _statements(reply: str) -> list[str]:

@@ -22,6 +22,8 @@ _MOST_CASES, _A_WHOLE_TURN = 500, 12
 
 
 class Sourcing:
+    """The cases whose evidence was found in a transcript."""
+
     def __init__(
         self, folder: Folder, reader: Reader, cases: Sequence[Case], corrections: Sequence[Correction]
     ) -> None:

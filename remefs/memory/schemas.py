@@ -1,7 +1,10 @@
-"""JSON Schema, in the strict subset that chat services accept."""
+"""JSON Schema, in the strict subset that chat services accept, and answers that may not keep to it."""
 
 from collections.abc import Iterable
 from typing import Any
+
+from remefs.notes.encoding import clean
+from remefs.notes.masks import without_keys
 
 TEXT = {"type": "string"}
 
@@ -16,3 +19,11 @@ def array(items: Any) -> dict[str, Any]:
 
 def choice(words: Iterable[str]) -> dict[str, Any]:
     return {"type": "string", "enum": list(words)}
+
+
+def as_line(value: Any) -> str:
+    return without_keys(" ".join(clean(value).split())) if isinstance(value, str) else ""
+
+
+def as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []

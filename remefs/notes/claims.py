@@ -42,6 +42,8 @@ _ENDS_A_SENTENCE = re.compile(r"[.!?。！？~)\]]$|#[\w/-]+$")
 
 @dataclass(frozen=True, slots=True)
 class Cite:
+    """A claim's link to its evidence."""
+
     link: str
     """As it is written."""
     key: str = ""
@@ -54,6 +56,8 @@ class Cite:
 
 @dataclass(frozen=True, slots=True)
 class Claim:
+    """A lasting statement: one list item of a note."""
+
     id: str
     """Its block id; a person's claim may have none."""
     text: str
@@ -164,7 +168,7 @@ def claim_line(claim: Claim) -> str:
         "seal": _seal(claim.box, text, tags, dates),
     }
     fields = [f"{key}={value}" for key, value in hidden.items() if value]
-    fields += ["echo"] * claim.echo + ["untrusted"] * (not claim.trusted)
+    fields += [mark for mark, applies in (("echo", claim.echo), ("untrusted", not claim.trusted)) if applies]
     parts = [
         text,
         *(f"#{tag}" for tag in tags),
@@ -207,7 +211,9 @@ def _dates(claim: Claim) -> str:
     if claim.status == SUPERSEDED and claim.until:
         return f"{claim.since} to {claim.until}" if claim.since else f"until {claim.until}"
     until = claim.until or "0000-00-00"  # A person wrote a day that does not exist.
-    ends = [f"since {claim.since}"] * bool(claim.since) + [f"expired {until}"] * (claim.status == EXPIRED)
+    ends = [f"since {claim.since}"] if claim.since else []
+    if claim.status == EXPIRED:
+        ends.append(f"expired {until}")
     return ", ".join(ends)
 
 

@@ -18,6 +18,8 @@ _LARGEST, _DEEPEST = 256 * 1024, 2000
 
 @dataclass(frozen=True, slots=True)
 class Topic:
+    """Something to raise with the user."""
+
     title: str
     reason: str
     kind: str = FOLLOW_UP

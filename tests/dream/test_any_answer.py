@@ -50,14 +50,14 @@ DYING = """
 import os, sys, threading
 from pathlib import Path
 from remefs.journal.journal import Journal
-from remefs.app.wiring import Service
-from remefs.vault.changes import Writer
+from remefs.app.wiring import App
+from remefs.vault.changes import Author
 from remefs.vault.home import Home
 from remefs.vault.installer import Installer
 
 def dream(root, left):
     (home := Home(Path(root))).acquire()
-    service = Service(home, {"embeddings": "off"}, brief=True)
+    service = App(home, {"embeddings": "off"}, brief=True)
     def mortal(call):
         def counted(*args, **more):
             nonlocal left
@@ -67,7 +67,7 @@ def dream(root, left):
         return counted
     for owner, name in ((Journal, "add"), (Journal, "make_durable"), (Journal, "set"), (Installer, "install")):
         setattr(owner, name, mortal(getattr(owner, name)))
-    service.dreaming.dream(Writer("", "dream"))
+    service.dream_runner.dream(Author("", "dream"))
     os._exit(0)
 
 import openai

@@ -53,7 +53,7 @@ def vault(tmp_path, chat, monkeypatch):
 
 
 def waiting(vault):
-    return json.loads(vault.call("reviews", names=[], as_json=True))["proposals"]
+    return vault.call("reviews")["proposals"]
 
 
 def calls(vault):
@@ -71,9 +71,9 @@ def test_a_helpful_skill_wins_at_replay_and_enters_the_bank_only_when_accepted(v
     assert f"+{HELPFUL}" in pending["diff"] and not file.exists()
     put(vault.home.root, f"{FOLDER}/codes.md", "My own.\n")
     with pytest.raises(RemefsError, match="has been edited"):
-        vault.call("decide", name=pending["name"], accept=True, user="ana")
+        vault.call("decide", name=pending["name"], accept=True)
     file.unlink()
-    vault.call("decide", name=pending["name"], accept=True, user="ana")
+    vault.call("decide", name=pending["name"], accept=True)
     assert HELPFUL in file.read_text() and not waiting(vault)
 
 

@@ -10,6 +10,8 @@ from remefs.memory.skills.skill import Skill, parse_skill
 
 @dataclass(frozen=True, slots=True)
 class SkillProposal:
+    """A new or changed skill that waits for review."""
+
     skill: str
     """Its name."""
     file: str

@@ -18,6 +18,8 @@ _SWITCH = dict.fromkeys(("true", "yes", "on"), True) | dict.fromkeys(("false", "
 
 @dataclass(frozen=True, slots=True)
 class Skill:
+    """An instruction that a chat model is given when a text has its cues."""
+
     name: str
     text: str
     description: str = ""

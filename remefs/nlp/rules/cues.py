@@ -4,7 +4,7 @@ import re
 
 from remefs.nlp.dating import TIME_WORDS
 from remefs.nlp.language import Trait
-from remefs.nlp.text import VERBS_OF_TELLING, content_terms, sentences  # noqa: F401
+from remefs.nlp.text import VERBS_OF_TELLING, content_terms
 
 
 def _cue(pattern: str) -> re.Pattern[str]:
