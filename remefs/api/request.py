@@ -4,7 +4,7 @@ import contextlib
 import hashlib
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from remefs.api.history_view import HistoryView
 from remefs.app.wiring import App
@@ -15,14 +15,13 @@ from remefs.journal.changeset import Changeset
 from remefs.journal.checkout import Moved
 from remefs.journal.waiting import waiting_for_writers
 from remefs.layout import FOLDERS, SCRATCH, holds_memory, is_dot_folder, is_in, is_kept, is_private, is_safe
+from remefs.search.notices import incomplete
 from remefs.search.reply import Reply
 from remefs.vault.access import Access, Caller
 from remefs.vault.changes import Author
 
 _FIRST_INDEX = 60.0
-_GUESS = re.compile(r'Read ".*" as "(.*)"\.')
-_INCOMPLETE = "This reply may be incomplete"
-_ARRIVING = f"{_INCOMPLETE}: notes are still arriving from other machines."
+_ARRIVING = incomplete("notes are still arriving from other machines")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 
 
@@ -83,13 +82,14 @@ class Request:
         if is_program:
             self.wait_for_index()
         notices = [_ARRIVING] if app.sync_loop and app.sync_loop.fetching else []
-        reply = app.engine.search(text, options, notices, explain=explain, only=only, policy=app.policy_store.policy)
+        policy = app.policy_store.policy
+        reply = app.engine.search(text, options, notices, explain=explain, access=self.access, policy=policy)
         app.dream_runner.note_use(reply)
         within = [("in", join_folders(only))] if only and "in" not in dict(options) else []
         app.experience.searched(reply, options + within, self.name, teaches=self.access.write)
         if reply.error and is_program:
             raise RemefsError(reply.mask(reply.error))
-        return replace(reply, notices=tuple(_own_notices(reply))) if only else reply
+        return reply.for_limited_caller() if only else reply
 
     def briefer(self) -> Briefer:
         def search(text: str, options: Iterable[tuple[str, str]]) -> Reply:
@@ -110,13 +110,3 @@ class Request:
                     changeset.commit(self.by, defer=False)
         except Moved as error:
             raise Conflict(str(error)) from None
-
-
-def _own_notices(reply: Reply) -> Iterator[str]:
-    """A reason may count or name the whole vault's files, and a guess may be a masked word."""
-    for notice in reply.notices:
-        if guess := _GUESS.fullmatch(notice):
-            if any(guess[1].casefold() in reply.mask(hit.text).casefold() for hit in reply.hits):
-                yield notice
-        else:
-            yield f"{_INCOMPLETE}." if notice.startswith(_INCOMPLETE) else notice

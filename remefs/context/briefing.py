@@ -9,7 +9,7 @@ from remefs.context.sizes import Measure, fitting, largest, plain_size
 from remefs.layout import PROCEDURE, SESSION, is_in
 from remefs.notes.credentials.hiding import STAND_IN, hide
 from remefs.notes.encoding import one_line
-from remefs.search.reply import BYTES_A_TOKEN, WEAK, Hit, Reply, render_hit
+from remefs.search.reply import BYTES_A_TOKEN, Hit, Reply, render_hit
 
 _FACTS, _EPISODES, _PROCEDURES = _PARTS = ("Facts", "Past episodes", "Procedures")
 _PROFILE_SHARE, _ITEMS_SHARE = 0.25, 0.12
@@ -56,7 +56,7 @@ class Briefer:
         if not (prompt := read_prompt(hide.text(query).replace(STAND_IN, ""))).query:
             return []
         reply = self.search(prompt.query, [("budget", str(min(2 * budget + _FOR_THE_KNOWN, 20_000)))])
-        hits, weak = [hit for hit in reply.hits if not hit.repeat and not is_known(hit)], WEAK in reply.notices
+        hits, weak = [hit for hit in reply.hits if not hit.repeat and not is_known(hit)], reply.weak
         if weak or prompt.is_long:
             # Each sentence of a long prompt has a best hit, however little it has to do with it.
             hits = [hit for hit in hits if prompt.is_echoed_in(hit.text) or (hit is reply.hits[0] and not weak)]

@@ -17,17 +17,20 @@ from remefs.index.vectors import VectorIndex
 from remefs.models.choice import choose_embedder
 from remefs.models.reranker import choose_reranker
 from remefs.notes.language import is_mostly_english
+from remefs.search.notices import Notice, incomplete
 from remefs.search.policy import Policy
 from remefs.search.progress import Progress
 from remefs.search.query import Query, parse_query, standing_mask, within_limits
 from remefs.search.reply import Reply
 from remefs.search.searcher import Searcher
+from remefs.vault.access import Access
 from remefs.vault.throttle import Throttle
 from remefs.vault.vault import Vault
 
 T = TypeVar("T")
 _MODEL_PATIENCE = 3.0
 _DEFAULTS = Policy()
+_UNLIMITED = Access()
 _SAMPLED = 40
 
 
@@ -57,14 +60,14 @@ class SearchEngine:
                 self.vectors.close()
 
     def query(
-        self, text: str, options: Iterable[tuple[str, str]], *, only: tuple[str, ...] = (), policy: Policy
+        self, text: str, options: Iterable[tuple[str, str]], *, access: Access = _UNLIMITED, policy: Policy
     ) -> Query:
-        """Raises `RemefsError`."""
-        settings = replace(self._settings, only=join_folders(only)) if only else self._settings
-        asked = parse_query(text, [(key, self._as_meant(key, value)) for key, value in options], settings)
-        query = within_limits(asked, settings)
+        """`access` is the caller's, and can only narrow the vault's own. Raises `RemefsError`."""
+        access = self._vault.access.narrowed(access.folders)
+        asked = parse_query(text, [(key, self._as_meant(key, value)) for key, value in options], self._settings)
+        query = within_limits(asked, access)
         # A slip in `in=` or in a preset must not look like an empty memory.
-        folders = () if settings.only else query.scope.folders
+        folders = () if access.folders else query.scope.folders
         if folders and not any(map(self._vault.folder.has_any_case, folders)):
             key = "in" if asked.scope.folders else "the preset's folders"
             raise RemefsError(f"{key}={folders[0]} names no folder or file in the vault")
@@ -80,14 +83,14 @@ class SearchEngine:
         self,
         text: str,
         options: Iterable[tuple[str, str]],
-        notices: list[str],
+        notices: list[Notice],
         *,
         explain: bool,
-        only: tuple[str, ...] = (),
+        access: Access = _UNLIMITED,
         policy: Policy = _DEFAULTS,
     ) -> Reply:
         try:
-            query = self.query(text, options, only=only, policy=policy)
+            query = self.query(text, options, access=access, policy=policy)
         except RemefsError as error:
             return Reply(text, error=str(error), mask=standing_mask(self._settings))
         if self._brief:
@@ -172,7 +175,7 @@ class SearchEngine:
             self.indexer.recover(error)
             return read()
 
-    def _notices(self, behind: int) -> list[str]:
+    def _notices(self, behind: int) -> list[Notice]:
         vectors, reason = self.vectors, self._vault.watcher.problem
         if behind and not self.indexer.scan.done:
             reason = (
@@ -184,4 +187,4 @@ class SearchEngine:
             reason = f"{documents} documents are still being read"
         elif not reason and vectors and not vectors.problem and (vectors.loading or vectors.behind):
             reason = "search by meaning is still catching up. Keywords are current"
-        return [f"This reply may be incomplete: {reason}."] if reason else []
+        return [incomplete(reason)] if reason else []

@@ -76,12 +76,10 @@ def standing_mask(settings: Settings, *chosen: Preset) -> Mask:
     )
 
 
-def within_limits(query: Query, settings: Settings) -> Query:
-    """Narrow the query to its preset's folders, unless it names its own, and always to those that the mount shows."""
+def within_limits(query: Query, access: Access) -> Query:
+    """Narrow the query to its preset's folders, unless it names its own, and always to those that `access` shows."""
     folders = query.scope.folders or _folders(query.preset.folders)
-    return replace(
-        query, scope=replace(query.scope, folders=() if "." in folders else folders, access=Access(settings.shown))
-    )
+    return replace(query, scope=replace(query.scope, folders=() if "." in folders else folders, access=access))
 
 
 def _folders(values: Iterable[str]) -> tuple[str, ...]:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any, NamedTuple
 
@@ -12,10 +12,10 @@ from remefs.notes.encoding import one_line
 from remefs.notes.masks import Mask
 from remefs.notes.quoting import inert, inline, quoted
 from remefs.search.corrections import Outdated
+from remefs.search.notices import WEAK, Notice
 
 BYTES_A_TOKEN = 4
 _QUOTED = 120
-WEAK = "The matches are weak: the vault may not hold the answer."
 
 
 class Hit(NamedTuple):
@@ -46,17 +46,29 @@ class Hit(NamedTuple):
 class Reply:
     query: str
     hits: tuple[Hit, ...] = ()
-    notices: tuple[str, ...] = ()
-    """What the reader should know before trusting it."""
+    notices: tuple[Notice, ...] = ()
     error: str | None = None
     further: str = ""
     """Where to look next."""
     mask: Mask = field(default_factory=Mask)
 
+    @property
+    def weak(self) -> bool:
+        return WEAK in self.notices
+
+    def for_limited_caller(self) -> "Reply":
+        """With notices that tell of nothing but what its hits show."""
+        notices = [
+            Notice(notice.for_limited) if notice.for_limited else notice
+            for notice in self.notices
+            if not notice.guess or any(notice.guess.casefold() in self.mask(hit.text).casefold() for hit in self.hits)
+        ]
+        return replace(self, notices=tuple(notices))
+
     def markdown(self) -> str:
         if self.error:
             return self.mask(f"Bad search: {inline(self.error)}\n")
-        parts = [notice_line(notice) for notice in self.notices]
+        parts = [notice_line(notice.text) for notice in self.notices]
         parts += map(render_hit, self.hits) if self.hits else ["Nothing found.\n"]
         return self.mask("\n".join([*parts, notice_line(self.further)] if self.further else parts))
 
@@ -83,8 +95,8 @@ class Reply:
         reply = {
             "query": self.query,
             "hits": hits,
-            "weak": WEAK in self.notices,
-            "notices": [*self.notices],
+            "weak": self.weak,
+            "notices": [notice.text for notice in self.notices],
             "error": self.error,
         }
         return dict(self.mask.within(reply)) if self.mask else reply

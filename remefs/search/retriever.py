@@ -10,6 +10,7 @@ from remefs.index.store import Store
 from remefs.index.vectors import VectorIndex
 from remefs.models.embedder import Vectors
 from remefs.search.candidates import CandidateGenerator, Candidates, undated_claims
+from remefs.search.notices import Notice
 from remefs.search.pagerank import PageRank
 from remefs.search.pool import Mask, Pool
 from remefs.search.query import Query
@@ -47,7 +48,7 @@ class Retriever:
         self._store = store
         self._vectors = vectors
 
-    def examine(self, query: Query, notices: list[str]) -> Retrieval | None:
+    def examine(self, query: Query, notices: list[Notice]) -> Retrieval | None:
         """None if no block is a candidate. What went wrong on the way is added to `notices`."""
         store, scope = self._store, query.scope
         with store.lock:
@@ -60,7 +61,7 @@ class Retriever:
             meaning = self._meaning(questions, query)
         except ModelUnavailable as error:
             meaning = None
-            notices.append(f"Searched by keywords only: {error}.")
+            notices.append(Notice(f"Searched by keywords only: {error}."))
         limit = min(1000, max(_BLOCKS * (1 if scope.whole else 3), query.budget // 62, 2 * (query.k or 0)))
         with store.lock:
             generator = CandidateGenerator(store, scope, query.asof, vectors=bool(meaning))

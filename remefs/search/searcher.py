@@ -6,10 +6,11 @@ from remefs.index.vectors import VectorIndex
 from remefs.models.reranker import Reranker
 from remefs.search.filters import is_weak, sift
 from remefs.search.leads import further_reading, with_leads
+from remefs.search.notices import WEAK, Notice
 from remefs.search.packing import Packer
 from remefs.search.query import Query
 from remefs.search.ranking import WEIGHTS
-from remefs.search.reply import BYTES_A_TOKEN, WEAK, Reply, notice_line, size_of
+from remefs.search.reply import BYTES_A_TOKEN, Reply, notice_line, size_of
 from remefs.search.rerank import second_opinion
 from remefs.search.retriever import Retrieval, Retriever
 from remefs.search.scoring import Scored, channels, folder_bonus, preferences, score
@@ -24,7 +25,7 @@ class Searcher:
         self.retriever = Retriever(store, vectors)
         self._reranker = reranker
 
-    def search(self, query: Query, notices: list[str], *, explain: bool) -> Reply:
+    def search(self, query: Query, notices: list[Notice], *, explain: bool) -> Reply:
         """With `explain`, every hit gets its evidence, its links and what each channel added."""
         notices = list(notices)
         exam = self.retriever.examine(query, notices)
@@ -40,8 +41,9 @@ class Searcher:
             notices.insert(0, WEAK)
             room = min(room, max(room // 2, 2000))
         if sifted.order:
-            notices += [f'Read "{typed}" as "{meant}".' for typed, meant in whole.question.guesses.items()]
-        room -= sum(len(notice_line(notice).encode()) + 1 for notice in notices)
+            guesses = whole.question.guesses.items()
+            notices += [Notice(f'Read "{typed}" as "{meant}".', guess=meant) for typed, meant in guesses]
+        room -= sum(len(notice_line(notice.text).encode()) + 1 for notice in notices)
         hits = (packer := Packer(exam.pool, sifted, query.mask)).pack(room, query.k)
         with self._store.lock:
             led = len(hits) if explain else 1
@@ -60,7 +62,7 @@ class Searcher:
             ]
         return Reply(query.text, tuple(hits), tuple(notices), further=further, mask=query.mask)
 
-    def _adjustments(self, query: Query, exam: Retrieval, scored: Scored, notices: list[str]) -> Signals:
+    def _adjustments(self, query: Query, exam: Retrieval, scored: Scored, notices: list[Notice]) -> Signals:
         preset, pool, added = query.preset, exam.pool, {}
         if preset.folder_weights or preset.tag_weights or preset.half_life_days:
             with self._store.lock:
@@ -73,5 +75,5 @@ class Searcher:
                 scores = sum(added.values(), scored.scores)
                 added["reranker"] = second_opinion(self._reranker, query.text, pool, scores, scored.eligible)
             except ModelUnavailable as error:
-                notices.append(f"Not reranked: {error}.")
+                notices.append(Notice(f"Not reranked: {error}."))
         return added

@@ -50,7 +50,7 @@ class Caller(NamedTuple):
 
 def _folder(name: str) -> str:
     folder = posixpath.normpath(name.strip("/"))
-    # Search takes folders as the setting `only` does, which drops spaces at the ends.
+    # The setting `only` drops spaces at the ends, so such a name would mean two different folders.
     if clean(folder) != folder or not is_safe(folder) or folder != folder.strip():
         raise RemefsError(f"{name!r} is not a folder of the vault; write it as digest/wiki")
     return folder

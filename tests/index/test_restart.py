@@ -51,7 +51,7 @@ def test_a_large_vault_answers_from_its_saved_index_says_so_and_finds_new_writes
         put(root, "daily/new.md", "lantern")
         new, edited, has_caught_up = found(service, "lantern"), found(service, "gravel"), service.engine.has_caught_up
         disk.set()
-        assert reply.hits[0].path == "a.md" and "may be incomplete: files that changed while" in reply.notices[-1]
+        assert reply.hits[0].path == "a.md" and "may be incomplete: files that changed while" in reply.notices[-1].text
         assert (new, edited, has_caught_up) == (["daily/new.md"], [], True)
         assert found(settle(service), "gravel")[0] == "b.md" and found(service, "oolong") == []
         assert ask(service, "walrus").notices == ()

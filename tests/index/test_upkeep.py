@@ -173,7 +173,7 @@ def test_a_failing_indexer_shows_in_status_and_replies_and_then_recovers(tmp_pat
         assert told in eventually(lambda: service.progress().error)
         assert told in service.status().warnings[0]
         reply = ask(service, "walrus")
-        assert told in reply.notices[0]
+        assert told in reply.notices[0].text
         assert reply.hits[0].path == "a.md"
     assert found(service, "oolong") == ["c.md"]
     eventually(lambda: not service.status().warnings)

@@ -167,7 +167,7 @@ def test_a_slow_service_leaves_the_reply_to_keywords_and_the_reply_says_so(serve
     reply = ask(service, "tyres")
     server.answering.set()
     assert [hit.path for hit in reply.hits] == ["b.md"]
-    assert "keywords only: the embedding service took over" in reply.notices[0]
+    assert "keywords only: the embedding service took over" in reply.notices[0].text
 
 
 def test_an_outage_shows_without_the_key_and_is_caught_up_with(server, root, services):
@@ -177,7 +177,7 @@ def test_an_outage_shows_without_the_key_and_is_caught_up_with(server, root, ser
     [warning] = eventually(lambda: service.status().warnings)
     reply = ask(service, "kitten")
     assert [hit.path for hit in reply.hits] == ["d.md"]
-    assert all("503" in text and "dummy-key" not in text for text in (warning, reply.notices[0]))
+    assert all("503" in text and "dummy-key" not in text for text in (warning, reply.notices[0].text))
     server.down = False
     eventually(lambda: not service.status().warnings)
     assert found(settle(service), "cat naps couch") == ["d.md"]

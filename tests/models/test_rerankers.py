@@ -68,7 +68,7 @@ def test_the_cross_encoder_lifts_the_passage_that_answers(services):
 def test_a_cross_encoder_that_cannot_be_had_is_named_and_done_without(services, monkeypatch, tmp_path):
     monkeypatch.setattr(reranker, "CROSS_ENCODER", str(tmp_path / "missing"))
     reply = ask(services(), QUESTION, "preset=deep")
-    assert reply.notices[0].startswith("Not reranked: the model folder") and len(reply.hits) == 2
+    assert reply.notices[0].text.startswith("Not reranked: the model folder") and len(reply.hits) == 2
 
 
 def test_a_service_is_asked_only_for_deep(services, server):
@@ -92,14 +92,14 @@ def test_a_broken_service_is_named_and_done_without(services, server, status, bo
     server.status, server.body = status, body
     reply = ask(services(), QUESTION, "preset=deep")
     assert [hit.path for hit in reply.hits] == ["a.md", "b.md"]
-    assert "check the RERANK_* variables" in reply.notices[0] and "dummy-key" not in reply.markdown()
+    assert "check the RERANK_* variables" in reply.notices[0].text and "dummy-key" not in reply.markdown()
 
 
 def test_a_service_that_trickles_is_given_up_on(services, server, monkeypatch):
     monkeypatch.setattr(reranker, "_SERVICE_DEADLINE", 0.3)
     server.answering.clear()
     reply = ask(services(), QUESTION, "preset=deep")
-    assert reply.notices == ("Not reranked: the rerank service took over 0.3 s.",) and len(reply.hits) == 2
+    assert reply.data()["notices"] == ["Not reranked: the rerank service took over 0.3 s."] and len(reply.hits) == 2
 
 
 def test_notes_are_never_sent_to_an_address_that_nobody_chose(monkeypatch):

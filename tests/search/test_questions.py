@@ -4,8 +4,8 @@ from datetime import date, timedelta
 
 import pytest
 
+from remefs.search.notices import WEAK
 from remefs.search.question import split_parts
-from remefs.search.reply import WEAK
 from tests.search.asking import ask, found, serving
 
 TODAY = date.today()
@@ -125,7 +125,7 @@ def test_a_repeat_comes_last_and_names_its_original(service):
 
 def test_a_question_that_the_vault_cannot_answer_says_so(service):
     weak = ask(service, "which Roman emperor built the aqueduct near the attic of Segovia?")
-    assert weak.markdown().startswith(f"> {WEAK}") and weak.data()["weak"]
+    assert weak.markdown().startswith(f"> {WEAK.text}") and weak.data()["weak"]
     assert not ask(service, "where is the router?").data()["weak"]
     assert ask(service, "黑洞").markdown() == "Nothing found.\n"
 
