@@ -18,7 +18,7 @@ from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
 
 from tests.chat import ChatServer
-from tests.dream.nights import say
+from tests.dream.dreaming import say
 from tests.notes.papers import pdf
 from tests.support import REMEFS, Mount, put
 

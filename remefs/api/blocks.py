@@ -10,9 +10,9 @@ from markdown_it.tree import SyntaxTreeNode
 from remefs.notes.claims import claims_in, holds_claims, without_comment
 from remefs.notes.documents.convert import document_kind
 from remefs.notes.header import read_header
+from remefs.transcripts.json_chat import read_json_chat
 from remefs.transcripts.messages import Message
 from remefs.transcripts.records import is_json_lines, is_transcript, lines_of_text, without_repeats
-from remefs.transcripts.whole import read_json_chat
 
 Block = dict[str, Any]
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])

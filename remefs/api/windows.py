@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 
 from remefs.api.request import Request
 from remefs.api.searching import Budget, Text
-from remefs.context.following import Reading
+from remefs.context.following import TranscriptCursor
 from remefs.context.summary import summarize
 from remefs.context.window import Window
 from remefs.errors import NotFound, RemefsError
@@ -56,7 +56,7 @@ def summary(
     """Done, in hand, files, next, constraints and decisions, of a recorded session or of the messages given."""
     if bool(session) == (messages is not None):
         raise RemefsError("summary takes a session or messages: give one of the two")
-    reading, room = Reading(request.app.mask), budget * BYTES_A_TOKEN
+    reading, room = TranscriptCursor(request.app.mask), budget * BYTES_A_TOKEN
     if messages is not None:
         chats = [(n, chat) for n, message in enumerate(messages, 1) for chat in reading.chats(message)]
         if messages and not chats:

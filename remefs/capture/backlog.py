@@ -27,7 +27,7 @@ class Waiting:
     last_outage: float = 0.0
 
 
-class Backlog:
+class SourceBacklog:
     """The sources that wait. Any thread may `add` and read. The rest is for one thread at a time."""
 
     def __init__(self, quiet: float, clock: Callable[[], float] = time.monotonic) -> None:

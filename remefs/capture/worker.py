@@ -6,7 +6,7 @@ import sqlite3
 import threading
 import time
 
-from remefs.capture.backlog import Backlog
+from remefs.capture.backlog import SourceBacklog
 from remefs.capture.pipeline import Capture, CaptureOutcome
 from remefs.errors import RemefsError, Unreadable
 from remefs.journal.journal import Journal
@@ -54,7 +54,7 @@ class CaptureWorker:
         self._journal = journal
         self._engine = engine
         self._throttle = throttle
-        self._backlog = Backlog(quiet)
+        self._backlog = SourceBacklog(quiet)
         self._unscanned = True
         self.turn = threading.Lock()
         """Held while a source is captured."""

@@ -7,7 +7,7 @@ from typing import Any
 
 from remefs.config.values import one_of, updated
 from remefs.errors import RemefsError
-from remefs.layout import DIGEST, PROCEDURE, RESOURCE, SESSION
+from remefs.layout import DIGEST, PERSONAL, PROCEDURE, RESOURCE, SESSION
 
 LIMITS = {"k": (1, 1000), "budget": (50, 100_000), "hops": (0, 4)}
 
@@ -47,7 +47,7 @@ SHIPPED = {
         conflict="newest",
         masks=("key",),
     ),
-    "personal": Preset(folder_weights={"digest/personal": 3, "resource": 0.5}, conflict="digest", masks=("key",)),
+    "personal": Preset(folder_weights={PERSONAL: 3, RESOURCE: 0.5}, conflict="digest", masks=("key",)),
 }
 
 

@@ -23,7 +23,7 @@ _FOLLOWED = 32
 _DEEPEST = 60
 
 
-class Reading:
+class TranscriptCursor:
     """How far one transcript has been read."""
 
     def __init__(self, mask: Mask) -> None:
@@ -103,7 +103,7 @@ def _is_too_deep(record: Any) -> bool:
 class _Followed:
     def __init__(self) -> None:
         self.lock = threading.Lock()
-        self.state: tuple[Reading, Replay] | None = None
+        self.state: tuple[TranscriptCursor, Replay] | None = None
         self.signature = self.lasting = ""
         self.captured = 0
 
@@ -131,7 +131,7 @@ class Windows:
             state, followed.state = followed.state, None
             only_grew = followed.lasting == signature(status) or self._only_grew(followed.signature, status)
             if not state or not state[0].still_holds(file, only_grew=only_grew):
-                state, followed.captured = (Reading(self._mask), Replay(path, budget)), 0
+                state, followed.captured = (TranscriptCursor(self._mask), Replay(path, budget)), 0
             reading, replay = state
             lasting = lasting_signature(status)
             for line, chat in reading.news(file):

@@ -22,7 +22,7 @@ ENTITY_KINDS = ("person", "project", "place", "thing")
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class ClaimPlace:
     """Where a new claim goes, and what it leads to."""
 
     area: str
@@ -38,7 +38,7 @@ class Decision:
     """What is to become of one unit."""
 
     action: str
-    place: Place
+    place: ClaimPlace
     target: NoteLine | Unit | None = None
     """A claim, or an earlier unit of the batch, which stands for the claim that it became."""
     text: str = ""

@@ -33,7 +33,7 @@ from remefs.journal.changeset import Changeset
 from remefs.journal.checkout import Moved
 from remefs.journal.hand_edits import LEDGER
 from remefs.layout import STATE
-from remefs.memory.evidence import Evidence
+from remefs.memory.evidence import EvidenceFinder
 from remefs.memory.skills.bank import Bank
 from remefs.nlp.language import Language
 from remefs.notes.claims import DREAM, holds_claims, without_comment
@@ -85,7 +85,7 @@ class Dream:
         self._changeset = Changeset(parts.archive.checkout)
         self._ledger = DreamLedger(self._changeset, self._changed_files.harmed_ledgers())
         self._digest = parts.digest(self._changeset)
-        self._evidence = Evidence(parts.folder, parts.reader)
+        self._evidence = EvidenceFinder(parts.folder, parts.reader)
         self._consolidator = Consolidator(self._digest, self._ledger, Reviser(self._digest, today), parts.settings)
         self._units: list[Unit] = []
         self._more = False

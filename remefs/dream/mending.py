@@ -7,12 +7,12 @@ from remefs.dream.digest import Digest
 from remefs.dream.lookup import Lookup
 from remefs.dream.note import BACKLINK
 from remefs.dream.revising import Revision
-from remefs.memory.evidence import Evidence
+from remefs.memory.evidence import EvidenceFinder
 from remefs.notes.claims import DREAM, Cite, holds_claims
 from remefs.notes.statements import link_to
 
 
-def mend_links(digest: Digest, lookup: Lookup, evidence: Evidence, edited: Iterable[str]) -> Iterator[Revision]:
+def mend_links(digest: Digest, lookup: Lookup, evidence: EvidenceFinder, edited: Iterable[str]) -> Iterator[Revision]:
     def moved(cite: Cite, path: str) -> Cite:
         link = cite.target
         found = evidence.find(path, link.anchor, cite.key, "") if link and link.target == path and cite.key else None

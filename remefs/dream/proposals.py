@@ -9,7 +9,7 @@ from datetime import date
 from typing import Any
 
 from remefs.config.formats import refuse_newer
-from remefs.dream.decisions import ACTIONS, REFINE, Decision, Place
+from remefs.dream.decisions import ACTIONS, REFINE, ClaimPlace, Decision
 from remefs.dream.digest import AREAS
 from remefs.dream.note import NoteLine
 from remefs.dream.units import Unit
@@ -63,7 +63,9 @@ def parse_proposal(text: str) -> Proposal | None:
         said, decided, at = row["unit"], row["decision"], row["decision"]["place"]
         cites = tuple(Cite(**cite) for cite in said["evidence"])
         unit = Unit(**said | {"tags": tuple(said["tags"]), "evidence": cites, "day": date.fromisoformat(said["day"])})
-        place = Place(**at | {"tags": tuple(at["tags"]), "relations": tuple((a, b, c) for a, b, c in at["relations"])})
+        place = ClaimPlace(
+            **at | {"tags": tuple(at["tags"]), "relations": tuple((a, b, c) for a, b, c in at["relations"])}
+        )
         path, claim_id, words = map(str, row["target"] or ("", "", ""))
         decision = Decision(**decided | {"place": place, "target": None})
         if row["format"] != 1 or not _is_sound(unit, decision) or (path and not (is_safe(path) and holds_claims(path))):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from datetime import date
 
-from remefs.dream.decisions import CORRECT, CORROBORATE, CREATE, INVALIDATE, REFINE, Decision, Place
+from remefs.dream.decisions import CORRECT, CORROBORATE, CREATE, INVALIDATE, REFINE, ClaimPlace, Decision
 from remefs.dream.digest import Digest, claim_id_for
 from remefs.dream.note import BACKLINK, RELATED, NoteLine
 from remefs.dream.units import Unit
@@ -103,7 +103,7 @@ class Reviser:
             marker="1. " if decision.place.area == "procedure" else "- ",
         )
 
-    def _add(self, claim: Claim, place: Place, beside: NoteLine | None = None) -> NoteLine:
+    def _add(self, claim: Claim, place: ClaimPlace, beside: NoteLine | None = None) -> NoteLine:
         digest = self._digest
         neighbours = [
             (relation, digest.entity(name) or digest.note_for("wiki", name, kind).path)

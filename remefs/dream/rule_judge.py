@@ -1,6 +1,6 @@
 """The judge that needs no chat model. It acts where there is no doubt, and asks a person about contradictions."""
 
-from remefs.dream.decisions import CORRECT, CORROBORATE, CREATE, REFINE, Decision, JudgeContext, Place
+from remefs.dream.decisions import CORRECT, CORROBORATE, CREATE, REFINE, ClaimPlace, Decision, JudgeContext
 from remefs.dream.rules import can_join
 from remefs.dream.units import Unit
 from remefs.nlp.language import Language, Relation, Trait
@@ -29,7 +29,7 @@ class RuleJudge:
     def forget_answers(self) -> None:
         pass
 
-    def _place(self, unit: Unit, context: JudgeContext) -> Place:
+    def _place(self, unit: Unit, context: JudgeContext) -> ClaimPlace:
         said = without_speaker(unit.text)
         name, names = self._language.subject(unit.text), self._language.names(said)
         (about_user,) = self._language.detect(Trait.ABOUT_USER, [said])
@@ -46,7 +46,7 @@ class RuleJudge:
             area, subject, kind = "wiki", topic, "topic"
         # A name gets a note once it has come up twice.
         named = [n for n in names[:4] if n != subject and (context.mentions[n] > 1 or context.digest.entity(n))]
-        return Place(area, subject, kind, relations=tuple(("mentions", n, "thing") for n in named))
+        return ClaimPlace(area, subject, kind, relations=tuple(("mentions", n, "thing") for n in named))
 
     def _decide(self, unit: Unit, context: JudgeContext) -> Decision:
         place, text = self._place(unit, context), unit.text

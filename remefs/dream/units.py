@@ -8,7 +8,7 @@ from datetime import date
 from remefs.dream.lookup import Lookup
 from remefs.journal.resolver import CONFLICT_COPY
 from remefs.layout import RESOURCE, Layout, is_in, is_indexed
-from remefs.memory.evidence import CitedText, Evidence, words_key
+from remefs.memory.evidence import CitedText, EvidenceFinder, words_key
 from remefs.memory.sources import is_source
 from remefs.nlp.dating import with_dates
 from remefs.nlp.guard import has_address, is_instruction
@@ -80,7 +80,7 @@ def keys_of_line(card: str, line: str) -> set[str]:
 class CardReader:
     """Reads the units of cards, whoever wrote them."""
 
-    def __init__(self, evidence: Evidence, lookup: Lookup, language: Language) -> None:
+    def __init__(self, evidence: EvidenceFinder, lookup: Lookup, language: Language) -> None:
         self._evidence = evidence
         self._resolve = lookup.resolve
         self._language = language

@@ -9,7 +9,7 @@ from remefs.experience.experience import Experience
 from remefs.experience.lessons import Lesson, Marked, lessons
 from remefs.journal.archive import Archive
 from remefs.layout import is_safe
-from remefs.memory.evidence import Evidence
+from remefs.memory.evidence import EvidenceFinder
 from remefs.notes.anchors import line_range, locate
 from remefs.notes.claims import Cite
 from remefs.notes.masks import Mask
@@ -26,7 +26,7 @@ class CaseFinder:
         archive.catch_up("")
         self._folder, self._shows = vault.folder, vault.access.shows
         self._archive, self._engine, self._mask = archive, engine, mask
-        self._evidence = Evidence(vault.folder, engine.reader)
+        self._evidence = EvidenceFinder(vault.folder, engine.reader)
         self.passages = experience.passages()
         self._logs = experience.logs()
         self._lessons = sorted((x for log in self._logs for x in lessons(log)), key=lambda x: x.search.time)

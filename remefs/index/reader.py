@@ -16,8 +16,8 @@ from remefs.index.texts import Texts
 from remefs.notes.documents.convert import document_kind
 from remefs.notes.encoding import decode, refuse_binary
 from remefs.notes.note import Note, is_markdown, parse_note, read_document
+from remefs.transcripts.json_chat import broken_json_chat, read_json_chat
 from remefs.transcripts.records import as_passages, is_json_lines, read_records, unread_time
-from remefs.transcripts.whole import broken_json_chat, read_json_chat
 from remefs.vault.folder import ABSENT, Folder, day_changed, lasting_signature
 from remefs.vault.help_copy import is_help_copy
 

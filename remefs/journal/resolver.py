@@ -10,7 +10,7 @@ from remefs.journal.contents import ContentMissing, Contents
 from remefs.journal.journal import Journal, under
 from remefs.journal.versions import DELETED, Content, Kind, Version, content_of, make_version, name_of
 from remefs.layout import is_kept, is_safe, parent
-from remefs.notes.merge import Conflict, merge
+from remefs.notes.merge import MergeConflict, merge
 from remefs.notes.note import MARKDOWN
 from remefs.vault.changes import Author
 
@@ -65,7 +65,7 @@ class _Combiner:
                     base = self.base((version.id for version in taken), edit, depth)
                     content = self.three_way(edit.path, base, content, content_of(edit))
                 taken.append(edit)
-            except (Conflict, ContentMissing):
+            except (MergeConflict, ContentMissing):
                 losers.append(edit)
         return content, losers
 
@@ -82,7 +82,7 @@ class _Combiner:
 
     def three_way(self, path: str, base: Content, first: Content, second: Content) -> Content:
         if max(base.size, first.size, second.size) > _LARGEST_MERGED:
-            raise Conflict
+            raise MergeConflict
         contents = self._contents
         old, one, other = (contents.read(side.digest) if side.digest else None for side in (base, first, second))
         merged = merge(old, one or b"", other or b"", prose=path.lower().endswith(_PROSE))
@@ -181,10 +181,10 @@ class Resolver:
             base = combiner.base([arrival.link or ""], edit)
             try:
                 if not base.digest or _was_replaced_since(family, edit, arrival.link or ""):
-                    raise Conflict  # Another file of the same name.
+                    raise MergeConflict  # Another file of the same name.
                 content = combiner.three_way(edit.path, base, content_of(arrival), content_of(edit))
                 self._add(arrival.path, (arrival.id,), content, Kind.CARRIED)
-            except (Conflict, ContentMissing):
+            except (MergeConflict, ContentMissing):
                 staying.append(edit)
         return staying
 

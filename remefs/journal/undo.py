@@ -11,7 +11,7 @@ from remefs.journal.hand_edits import respect_hand_edits
 from remefs.journal.history import History
 from remefs.journal.journal import under
 from remefs.journal.versions import CAPTURE, DELETED, Content, Kind, Version, content_of
-from remefs.notes.merge import Conflict, merge
+from remefs.notes.merge import MergeConflict, merge
 
 _CHANGE = re.compile("[0-9a-f]{4,10}")
 
@@ -104,18 +104,18 @@ class Undo:
             raise RemefsError(f"{version.path} has since been moved or deleted; undo that first, or use --since TIME")
         try:
             if not version.digest or (version.link and not before.digest):
-                raise Conflict
+                raise MergeConflict
             read = self._journal.contents.read
             old = read(before.digest) if before.digest else b""
             result = self._checkout.revised(
                 Content(now, mode=version.mode), merge(read(version.digest), read(now), old, prose=True)
             )
             if result.digest == now:
-                raise Conflict
+                raise MergeConflict
             return result
         except ContentMissing:
             raise RemefsError(f"that version of {version.path} is past the history that is kept") from None
-        except Conflict:
+        except MergeConflict:
             advice = "undo the later changes first, or use --since TIME"
             raise RemefsError(f"{version.path} has changed again in the same place; {advice}") from None
 

@@ -9,7 +9,7 @@ from remefs.journal.archive import Archive
 from remefs.journal.checkout import Blocked, Checkout, Edit, Moved
 from remefs.journal.contents import ContentMissing
 from remefs.journal.versions import Content
-from remefs.notes.merge import Conflict, merge
+from remefs.notes.merge import MergeConflict, merge
 from remefs.vault.changes import Author
 
 PATIENCE = 10.0
@@ -58,6 +58,6 @@ def _on_top(checkout: Checkout, edits: Sequence[Edit]) -> list[Edit]:
 
 def _merged(checkout: Checkout, path: str, base: Content, mine: Content, theirs: Content) -> Content:
     if mine.digest and theirs.digest:
-        with contextlib.suppress(Conflict, ContentMissing):
+        with contextlib.suppress(MergeConflict, ContentMissing):
             return checkout.revised(mine, merge(*map(checkout.read, (base, mine, theirs)), prose=True))
     raise Moved(f"another program has just written to {path}, so nothing was changed; look at it and try again")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from remefs.errors import Unreadable
 from remefs.index.graph import Edge
 from remefs.index.reader import Reader
-from remefs.memory.evidence import Evidence
+from remefs.memory.evidence import EvidenceFinder
 from remefs.notes.anchors import line_range, locate
 from remefs.notes.claims import parse_claim
 from remefs.notes.encoding import decode
@@ -28,7 +28,7 @@ class Citations:
     def __init__(self, folder: Folder, reader: Reader) -> None:
         self._folder = folder
         self._reader = reader
-        self._evidence = Evidence(folder, reader)
+        self._evidence = EvidenceFinder(folder, reader)
         self._note = functools.lru_cache(16)(self._read_note)
         self._lines = functools.lru_cache(64)(self._read_lines)
 

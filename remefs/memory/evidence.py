@@ -49,7 +49,7 @@ def words_key(text: str, day: date | None) -> str:
     return hashlib.sha256(" ".join((str(day), *terms(text))).encode()).hexdigest()[:12]
 
 
-class Evidence:
+class EvidenceFinder:
     """Finds cited words. It remembers the last few files, so it is for one job and one thread."""
 
     def __init__(self, folder: Folder, reader: Reader) -> None:

@@ -16,10 +16,10 @@ from remefs.notes.documents.convert import document_kind, place_in
 from remefs.notes.encoding import as_typed, decode
 from remefs.notes.masks import without_keys
 from remefs.notes.note import Note
+from remefs.transcripts.json_chat import read_json_chat
 from remefs.transcripts.messages import Message
 from remefs.transcripts.reading import parse_record, read_text_chat
 from remefs.transcripts.records import JsonLine, is_json_lines, is_transcript, lines_of_file, lines_of_text
-from remefs.transcripts.whole import read_json_chat
 from remefs.vault.folder import day_changed
 
 _LONGEST_REMARK = 3000

@@ -12,7 +12,7 @@ _KEY = re.compile(rb"([^\s#-][^:]*):(?:\s|$)")
 _MOST_COMPARED = 20_000
 
 
-class Conflict(Exception):
+class MergeConflict(Exception):
     """Both sides changed the same thing in different ways."""
 
 
@@ -34,7 +34,7 @@ def merge(base: bytes | None, first: bytes, second: bytes, *, prose: bool) -> by
         return second
     texts = (base or b"", first, second)
     if any(b"\0" in text[:8192] for text in texts):
-        raise Conflict
+        raise MergeConflict
     if prose and base and (tails := _run_on(base, first, second)):
         return base + b"".join(_both(*tails))
     mark = _flag(*(text.startswith(codecs.BOM_UTF8) for text in texts))
@@ -94,7 +94,7 @@ def _merge_fields(base: dict[bytes, Lines], first: dict[bytes, Lines], second: d
         was, one, other = base.get(key, []), first.get(key, []), second.get(key, [])
         lines = _merge_lines(was, one, other, prose=True)
         if one and other and sum(map(bool, map(_KEY.match, lines))) > 1:
-            raise Conflict
+            raise MergeConflict
         merged += lines
     return merged
 
@@ -102,13 +102,13 @@ def _merge_fields(base: dict[bytes, Lines], first: dict[bytes, Lines], second: d
 def _merge_lines(base: Lines, first: Lines, second: Lines, prose: bool) -> Lines:
     one, other = _edits(base, first), _edits(base, second)
     if not prose and any(other.moved.get(n, place) != place for n, place in one.moved.items()):
-        raise Conflict
+        raise MergeConflict
 
     def became(n: int) -> Lines:
         # Where one side rewrote a line and the other removed it, the edit wins.
         rewrites = {line for line in (one.changed.get(n), other.changed.get(n)) if line}
         if len(rewrites) > 1:
-            raise Conflict
+            raise MergeConflict
         return list(rewrites) if n in one.changed or n in other.changed else [base[n]]
 
     merged: Lines = []
@@ -119,7 +119,7 @@ def _merge_lines(base: Lines, first: Lines, second: Lines, prose: bool) -> Lines
             # What was written after a line stays after it, so a run that brings old lines here comes first.
             runs = sorted((one.added.get(n, []), items), key=_is_all_new)
             if all(runs) and runs[0] != runs[1] and not prose:
-                raise Conflict
+                raise MergeConflict
             merged += [line for item in _both(*runs) for line in (became(item) if isinstance(item, int) else [item])]
         if n < len(base) and n not in one.moved and n not in other.moved:
             merged += became(n)
@@ -168,7 +168,7 @@ def _differences(old: Lines, new: Lines) -> list[tuple[int, int, Lines]]:
     tail = _shared_start(old[head:][::-1], new[head:][::-1])
     old, new = old[head : len(old) - tail], new[head : len(new) - tail]
     if min(len(old), len(new)) > _MOST_COMPARED:
-        raise Conflict
+        raise MergeConflict
     codes = SequenceMatcher(None, old, new).get_opcodes()
     return [(head + a, head + b, new[c:d]) for kind, a, b, c, d in codes if kind != "equal"]
 

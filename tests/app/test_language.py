@@ -4,7 +4,7 @@ import pytest
 
 from remefs.nlp.language import Relation, Trait
 from remefs.nlp.rules.language import RuleLanguage
-from tests.dream.nights import claims, night, say
+from tests.dream.dreaming import capture_and_dream, claims, say
 from tests.support import eventually, put
 
 
@@ -30,7 +30,7 @@ def vault(services, monkeypatch):
 def test_capture_and_the_dream_follow_it(vault):
     say(vault.home.root, "a", "2024-03-01", "I do the late shift", "I prefer oolong tea without sugar.")
     say(vault.home.root, "b", "2024-04-01", "I do the early shift")
-    night(vault)
+    capture_and_dream(vault)
     assert list(claims(vault.home.root)) == ["The user does the late shift"]
     assert [(p.action, p.text) for p in vault.dream_runner.proposals([])] == [
         ("correct", "The user does the early shift")

@@ -7,8 +7,8 @@ import pytest
 from remefs.errors import RemefsError
 from remefs.memory.cards import seals_in
 from remefs.vault.changes import this_process
+from tests.capture.capturing import LEASE, TEA
 from tests.chat import Refusal, answer, card
-from tests.memory.capturing import LEASE, TEA
 from tests.support import eventually
 
 CARD = "daily/2024-03-10/signed-lease.md"

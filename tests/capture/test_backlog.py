@@ -2,13 +2,13 @@
 
 import pytest
 
-from remefs.capture.backlog import Backlog
+from remefs.capture.backlog import SourceBacklog
 from remefs.models.chat import BadAnswer, Outage
 
 
 def waits(fail, count):
     now = [1.0]
-    backlog, found = Backlog(0, lambda: now[0]), []
+    backlog, found = SourceBacklog(0, lambda: now[0]), []
     backlog.add("a")
     for _ in range(count):
         assert backlog.due(hurried=False) == ["a"]
@@ -32,7 +32,7 @@ def test_pauses_grow_while_an_outage_lasts_and_are_never_shorter_than_the_server
 
 
 def test_a_source_that_changes_while_it_is_captured_stays():
-    backlog = Backlog(0)
+    backlog = SourceBacklog(0)
     taken = backlog.item("a")
     backlog.add("a")
     backlog.done("a", taken)

@@ -3,7 +3,7 @@
 import pytest
 
 from remefs.capture.rule_extractor import RuleExtractor
-from tests.memory.capturing import LEASE, PASSPORT, TEA
+from tests.capture.capturing import LEASE, PASSPORT, TEA
 
 
 @pytest.mark.parametrize("takes_skills", [False, True])

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import pytest
 import yaml
 
-from tests.memory.capturing import CHAT, LEASE, PASSPORT, TEA, lines, said
+from tests.capture.capturing import CHAT, LEASE, PASSPORT, TEA, lines, said
 from tests.support import eventually, put
 
 SIGNED, PREFERS = "Ana signed the lease on 2024-03-09.", "Ana prefers oolong tea without sugar."

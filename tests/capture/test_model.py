@@ -10,8 +10,8 @@ import yaml
 from remefs.errors import RemefsError
 from remefs.memory.cards import seals_in, without
 from remefs.notes.statements import intact_seal
+from tests.capture.capturing import CHAT, LEASE, PASSPORT, TEA, said
 from tests.chat import Completion, Refusal, answer, card, faithful, numbered
-from tests.memory.capturing import CHAT, LEASE, PASSPORT, TEA, said
 from tests.support import eventually
 
 SIGNED = "Ana signed the lease on 2024-03-09."

@@ -1,7 +1,7 @@
 """Capture as a user meets it."""
 
+from tests.capture.capturing import CHAT, LEASE, TEA, lines, statements
 from tests.chat import faithful
-from tests.memory.capturing import CHAT, LEASE, TEA, lines, statements
 from tests.support import put
 
 OPTIONS = "embeddings=off,timezone=UTC"

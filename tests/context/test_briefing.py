@@ -4,8 +4,8 @@ import pytest
 
 from remefs.context.briefing import Briefer
 from remefs.vault.access import Access
-from tests.notes.chats import jsonl
 from tests.search.test_claims import story
+from tests.transcripts.chats import jsonl
 
 NOTES = {
     "digest/wiki/billing.md": "The billing service listens on port 7431.\n",

@@ -4,8 +4,8 @@ import threading
 from tests.chat import ChatServer, faithful
 from tests.context.test_window import long_chat
 from tests.mount.tools import watchdog
-from tests.notes.chats import jsonl
 from tests.support import eventually, put
+from tests.transcripts.chats import jsonl
 
 
 def test_a_mounted_window_is_read_while_the_model_is_still_capturing(mounts, tmp_path):

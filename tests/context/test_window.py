@@ -9,7 +9,7 @@ from remefs.errors import NotFound, RemefsError
 from remefs.transcripts.chats import calls_of, results_of
 from remefs.vault.access import Access
 from tests.notes import chats
-from tests.notes.chats import jsonl
+from tests.transcripts.chats import jsonl
 
 
 def user(text):

@@ -3,7 +3,7 @@ import contextlib
 import pytest
 
 from tests.chat import ChatServer
-from tests.dream.nights import sensible
+from tests.dream.dreaming import sensible
 
 
 @pytest.fixture

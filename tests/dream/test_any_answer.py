@@ -15,7 +15,7 @@ from remefs.dream.decisions import ACTIONS
 from remefs.notes.anchors import locate
 from remefs.notes.claims import claims_in
 from remefs.notes.links import find_links
-from tests.dream.nights import SOMEONE, night, parts, say, snapshot
+from tests.dream.dreaming import SOMEONE, capture_and_dream, parts, say, snapshot
 from tests.support import put
 
 ODD = [
@@ -136,10 +136,10 @@ def test_no_answer_loses_a_persons_line_or_leaves_a_broken_link(model, opened, r
     service = opened()
     for day in chance.sample(range(1, 20), 5):
         fill(root, chance, day)
-        night(service)
+        capture_and_dream(service)
         check(root, service)
         calls = len(model.requests)
-        assert not night(service).paths and len(model.requests) == calls
+        assert not capture_and_dream(service).paths and len(model.requests) == calls
     for name in service.dream_runner.review.names():
         service.dream_runner.decide(name, SOMEONE, accept=chance.random() < 0.7)
     assert all(word in (root / "digest/wiki/ana.md").read_text() for word in ("Prose of mine", "Ana"))

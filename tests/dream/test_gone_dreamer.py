@@ -10,7 +10,7 @@ import pytest
 from remefs.dream.scheduler import DreamScheduler
 from remefs.errors import RemefsError
 from remefs.sync.replica import SyncOptions
-from tests.dream.nights import SOMEONE, claims
+from tests.dream.dreaming import SOMEONE, claims
 from tests.support import put
 
 DAY = 86400

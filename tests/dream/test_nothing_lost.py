@@ -7,7 +7,7 @@ import pytest
 from remefs.dream import proposals
 from remefs.errors import RemefsError
 from remefs.memory.evidence import words_key
-from tests.dream.nights import SOMEONE, claims, judging, night, say
+from tests.dream.dreaming import SOMEONE, capture_and_dream, claims, judging, say
 from tests.support import put
 
 
@@ -28,7 +28,7 @@ def test_statements_that_differ_in_a_sign_a_verb_or_a_speaker_stay_apart(opened,
         *("小王说：我对花生过敏。", "小李说：我对花生过敏。"),
     }
     note(root, "2026-01-05", *sorted(lines))
-    night(opened())
+    capture_and_dream(opened())
     assert active(root, "wiki") == lines
 
 
@@ -36,11 +36,11 @@ def test_the_user_is_heard_although_a_document_said_it_first(opened, root):
     words = "The user prefers dark mode in every editor."
     put(root, "resource/guess.md", f"{words}\n")
     note(root, "2026-01-05", f"{words} [[resource/guess.md#L1]]")
-    night(service := opened())
+    capture_and_dream(service := opened())
     assert not active(root, "personal")
     for day in ("2026-02-01", "2026-03-01"):
         note(root, day, words)
-        night(service)
+        capture_and_dream(service)
     assert len(claims(root, "personal")[words].evidence) == 2
 
 
@@ -60,7 +60,7 @@ def test_a_document_that_repeats_the_past_does_not_outrank_the_user(model, opene
 def test_what_a_person_wrote_of_themselves_is_found_as_a_rival(opened, root, mine, news):
     put(root, "digest/personal/me.md", f"- {mine}\n")
     note(root, "2026-03-10", news)
-    assert "a person wrote" in night(opened()).report
+    assert "a person wrote" in capture_and_dream(opened()).report
 
 
 def test_a_short_answer_stays_the_evidence_and_a_line_that_moved_is_followed(opened, root):
@@ -75,16 +75,16 @@ def test_a_short_answer_stays_the_evidence_and_a_line_that_moved_is_followed(ope
 
 def test_a_move_and_the_move_back_can_be_in_one_batch(model, opened, root):
     note(root, "2026-01-01", "The user lives in Porto.")
-    night(service := opened())
+    capture_and_dream(service := opened())
     note(root, "2026-02-01", "The user has moved to Graz.")
     note(root, "2026-03-01", "The user lives in Porto.")
-    night(service)
+    capture_and_dream(service)
     assert active(root) == {"The user lives in Porto."}
 
 
 def test_a_new_home_is_a_fact_and_so_does_not_fade(opened, root):
     say(root, "chat", "2026-03-03", "I have moved to Graz.", "小王搬到了杭州。")
-    night(opened())
+    capture_and_dream(opened())
     assert [claim.kind for claim in claims(root).values()] == ["fact", "fact"]
 
 
@@ -92,7 +92,7 @@ def test_a_model_cannot_pass_a_new_name_or_figure_off_as_a_repeat(model, opened,
     model.script = judging(lambda text, earlier: {"action": "corroborate", "target": 1})
     lines = ("The user has a sister.", "The user has a sister called Mia.", "The user has a sister aged 12.")
     note(root, "2026-01-05", *lines)
-    night(opened())
+    capture_and_dream(opened())
     assert active(root) == set(lines)
 
 
@@ -100,7 +100,7 @@ def test_a_model_cannot_pass_a_new_name_or_figure_off_as_a_repeat(model, opened,
 def test_rivals_that_waited_together_can_be_accepted_in_any_order(opened, root, newest_first):
     note(root, "2026-01-05", "The user lives in Porto.")
     note(root, "2026-03-10", "The user has moved to Graz.")
-    night(service := opened(review="all"))
+    capture_and_dream(service := opened(review="all"))
     for pending in sorted(service.dream_runner.proposals([]), key=lambda p: p.evidence, reverse=newest_first):
         service.dream_runner.decide(pending.name, SOMEONE, accept=True)
     assert active(root) == {"The user has moved to Graz."}
@@ -110,13 +110,13 @@ def test_rivals_that_waited_together_can_be_accepted_in_any_order(opened, root, 
 def test_proposals_whose_hashes_begin_alike_both_wait(opened, root, monkeypatch):
     monkeypatch.setattr("remefs.dream.units.words_key", lambda *given: "abcdef" + words_key(*given)[:6])
     note(root, "2026-01-05", "The user likes green tea.", "The garden needs water.")
-    night(service := opened(review="all"))
+    capture_and_dream(service := opened(review="all"))
     assert service.dream_runner.waiting() == 2
 
 
 def test_a_proposal_with_any_field_damaged_says_so_or_still_works(opened, root):
     note(root, "2026-01-05", "The user likes green tea.")
-    night(service := opened(review="all"))
+    capture_and_dream(service := opened(review="all"))
     (name,) = service.dream_runner.review.names()
     file = root / proposals.path_of(name)
     sound = file.read_text()

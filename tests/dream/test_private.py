@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from remefs.sync.replica import SyncOptions
-from tests.dream.nights import SOMEONE, claims, night, say, snapshot
+from tests.dream.dreaming import SOMEONE, capture_and_dream, claims, say, snapshot
 from tests.support import put
 
 TALK = (
@@ -50,7 +50,7 @@ def test_everything_made_of_a_transcript_is_as_private_as_it_is(opened, root, fi
     for chat in chats(root):
         chat.chmod(file)
     (root / "session/ana").chmod(folder)
-    night(service := opened())
+    capture_and_dream(service := opened())
     assert kinds(derived(root)) == "all" and set(derived(root).values()) == {made}
     assert bool(mode(root / "digest/wiki") & stat.S_IROTH) == (made == 0o644), "a note is named after its words"
     service.dream_runner.decide(service.dream_runner.review.names()[0], SOMEONE, accept=True)
@@ -59,13 +59,13 @@ def test_everything_made_of_a_transcript_is_as_private_as_it_is(opened, root, fi
 
 def test_a_note_that_gains_a_private_claim_becomes_private_and_no_other_does(opened, root):
     say(root, "open", "2026-03-01", "I prefer green tea.", "I live in Porto.")
-    night(service := opened())
+    capture_and_dream(service := opened())
     say(root, "closed", "2026-03-02", "I prefer green pills at night.").chmod(0o600)
-    night(service)
+    capture_and_dream(service)
     assert len(claims(root)) == 3
     assert (mode(root / "digest/personal/preferences.md"), mode(root / "digest/personal/about.md")) == (0o600, 0o644)
     say(root, "later", "2026-03-03", "I prefer green pills with lunch.")
-    night(service)
+    capture_and_dream(service)
     (card,) = (root / "daily/2026-03-03").glob("*.md")
     assert mode(root / "digest/personal/preferences.md") == 0o600
     assert mode(card) == 0o644 and "2026-03-02" not in card.read_text(), "it names no private card"
@@ -76,7 +76,7 @@ def test_a_private_card_of_a_persons_makes_private_claims_and_a_private_archive(
     put(root, "2026-03-01.md", "".join(f"- Patient {n} of ward{n} takes drug{n} daily.\n" for n in range(30))).chmod(
         0o600
     )
-    night(opened(layout="light", memory_budget="500"))
+    capture_and_dream(opened(layout="light", memory_budget="500"))
     assert mode(root / "MEMORY.md") == mode(root / "MEMORY.archive.md") == 0o600
 
 
@@ -84,7 +84,7 @@ def test_a_private_card_of_a_persons_makes_private_claims_and_a_private_archive(
 def test_a_group_that_may_not_read_the_source_may_not_read_its_cards(opened, root):
     (chat := say(root, "a", "2026-03-01", "I live in Porto.")).chmod(0o640)
     os.chown(chat, -1, 4242)
-    night(opened())
+    capture_and_dream(opened())
     assert set(derived(root).values()) == {0o600}
 
 
@@ -92,7 +92,7 @@ def test_a_group_that_may_not_read_the_source_may_not_read_its_cards(opened, roo
 def test_what_was_made_earlier_follows_a_source_that_becomes_private(opened, root, closed):
     files = chats(root)
     own = put(root, "digest/wiki/mine.md", "- My own remark on [[session/ana/a.jsonl#L1]]\n")
-    night(service := opened())
+    capture_and_dream(service := opened())
     for path in files if closed == "files" else [root / "session/ana"]:
         path.chmod(mode(path) & 0o700)
     service.capture_worker.now(redo=False)
@@ -113,7 +113,7 @@ def test_a_note_becomes_private_on_the_other_replica_too(services, tmp_path):
     here, there = (services(name, capture="manual", dream="off", remote=str(tmp_path / "bucket")) for name in "ab")
     for name, bits in (("tea", 0o644), ("pills", 0o600)):
         say(tmp_path / "a", name, "2026-03-01", f"I prefer green {name}.").chmod(bits)
-        night(here)
+        capture_and_dream(here)
         for service in (here, there):
             service.sync(SyncOptions(thorough=True))
         note = tmp_path / "b/digest/personal/preferences.md"

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from tests.dream.nights import claims, judging, say
+from tests.dream.dreaming import claims, judging, say
 from tests.support import put, remefs
 
 ENGLISH = {

@@ -6,7 +6,7 @@ import pytest
 
 from remefs.notes.claims import claims_in
 from remefs.sync.replica import SyncOptions
-from tests.dream.nights import SOMEONE, claims, night, say, snapshot
+from tests.dream.dreaming import SOMEONE, capture_and_dream, claims, say, snapshot
 from tests.support import put
 
 TEA, JAZZ, HOME = "The user prefers green tea.", "The user prefers jazz at work.", "The user lives in Porto."
@@ -51,40 +51,40 @@ def apart(services, tmp_path):
 def test_copies_that_dreamt_apart_hold_each_claim_once_after_the_next_dream(apart, second_day):
     def prepare(name, root, service):
         say(root, name, second_day if name == "b" else "2026-03-01", "I prefer green tea" + ".!"[name == "b"])
-        night(service)
+        capture_and_dream(service)
 
     service, root = apart(prepare)
     assert len(texts(root)) == 2
-    assert "merged 1" in night(service).report
+    assert "merged 1" in capture_and_dream(service).report
     (claim,) = every_claim(root)
     assert {cite.target.target for cite in claim.evidence} == {"session/a.jsonl", "session/b.jsonl"}
     assert claim.owner == "dream" and str(claim.since) == "2026-03-01" and str(claim.seen) == second_day
-    assert "Nothing new" in night(service).report
+    assert "Nothing new" in capture_and_dream(service).report
 
 
 def test_a_conflict_copy_that_holds_only_twins_goes(apart):
     def prepare(name, root, service):
         put(root, "daily/2026-03-01.md", f"- The user prefers green tea. #preference #from-{name}\n")
-        night(service)
+        capture_and_dream(service)
 
     service, root = apart(prepare)
     assert list(root.glob("digest/personal/*.conflict-*"))
-    night(service)
+    capture_and_dream(service)
     assert [file.name for file in root.glob("digest/personal/*")] == ["preferences.md"] and texts(root) == [TEA]
 
 
 def test_what_one_copy_ended_or_corrected_by_hand_stays_so_when_they_meet(apart):
     def prepare(name, root, service):
         talk(root)
-        night(service)
+        capture_and_dream(service)
         if name == "b":
             say(root, "b", "2026-04-01", "I have moved to Graz.")
-            night(service)
+            capture_and_dream(service)
             service.dream_runner.decide(service.dream_runner.review.names()[0], SOMEONE, accept=True)
             edit(root, LIKES, lambda line: line.replace("green tea", "oolong"))
 
     service, root = apart(prepare)
-    night(service)
+    capture_and_dream(service)
     assert texts(root) == sorted(["The user prefers oolong.", JAZZ, HOME, "The user has moved to Graz."])
     assert claims(root)[HOME].successor == claims(root)["The user has moved to Graz."].id
 
@@ -92,15 +92,15 @@ def test_what_one_copy_ended_or_corrected_by_hand_stays_so_when_they_meet(apart)
 def test_a_return_to_an_earlier_home_and_a_pasted_claim_are_no_twins(opened, root):
     talk(root)
     service = opened()
-    night(service)
+    capture_and_dream(service)
     for day, town in (("2026-04-01", "Graz"), ("2026-05-01", "Porto")):
         say(root, town, day, f"I live in {town}.")
-        night(service)
+        capture_and_dream(service)
         service.dream_runner.decide(service.dream_runner.review.names()[0], SOMEONE, accept=True)
-    night(service)
+    capture_and_dream(service)
     edit(root, LIKES, lambda line: line + line.replace("green tea", "rye bread") if "green" in line else line)
     before = texts(root)
-    night(service)
+    capture_and_dream(service)
     assert texts(root) == before and before.count(HOME) == 2 and TEA in before
 
 
@@ -115,12 +115,12 @@ def test_a_return_to_an_earlier_home_and_a_pasted_claim_are_no_twins(opened, roo
 )
 def test_an_undo_and_another_dream_leave_what_a_person_did(opened, root, change, left):
     talk(root)
-    report = night(service := opened()).report
+    report = capture_and_dream(service := opened()).report
     header = (root / LIKES).read_text().partition("\n---\n")[0]
     edit(root, LIKES, lambda line: change(line) if "green tea" in line else line)
     service.past.undo([report.split("remefs undo ")[1][:10], ""], None, SOMEONE, dry_run=False)
     assert texts(root) == left
-    night(service)
+    capture_and_dream(service)
     assert texts(root) == sorted([*left, JAZZ, HOME])
     assert (root / LIKES).read_text().startswith(f"{header}\n---\n")
 
@@ -129,7 +129,7 @@ def test_an_undo_and_another_dream_leave_what_a_person_did(opened, root, change,
 def test_what_was_deleted_or_rejected_stays_away_when_the_dreams_state_is_lost(opened, root, harm):
     talk(root)
     say(root, "b", "2026-04-01", "I have moved to Graz.")
-    night(service := opened())
+    capture_and_dream(service := opened())
     service.dream_runner.decide(service.dream_runner.review.names()[0], SOMEONE, accept=False)
     (root / LIKES).unlink()
     service.close()
@@ -138,20 +138,20 @@ def test_what_was_deleted_or_rejected_stays_away_when_the_dreams_state_is_lost(o
     else:
         (root / ".remefs/dream/seen.txt").write_bytes(b"" if harm == "emptied" else b"\x00\xff garbage")
     say(root, "c", "2026-02-01", "I prefer aisle seats.")
-    night(service := opened())
+    capture_and_dream(service := opened())
     assert texts(root) == [HOME, "The user prefers aisle seats."] and not service.dream_runner.waiting()
     before = snapshot(root)
-    assert "Nothing new" in night(service).report and snapshot(root) == before
+    assert "Nothing new" in capture_and_dream(service).report and snapshot(root) == before
 
 
 def test_with_the_history_lost_too_a_person_is_asked_and_nothing_is_made_twice(opened, root):
     talk(root)
-    night(service := opened())
+    capture_and_dream(service := opened())
     edit(root, LIKES, lambda line: "" if "jazz" in line else line.replace("green tea", "oolong"))
     service.close()
     for folder in (".remefs/dream", ".remefs/local", "metadata"):
         shutil.rmtree(root / folder)
-    night(service := opened())
+    capture_and_dream(service := opened())
     assert texts(root) == [HOME, "The user prefers oolong."]
     assert [pending.text for pending in service.dream_runner.proposals([])] == [JAZZ]
 
@@ -162,10 +162,10 @@ def test_among_many_look_alikes_no_claim_is_made_again_after_all_state_is_lost(o
         for n in range(300)
     ]
     put(root, "daily/2026-03-01.md", "".join(lines))
-    night(service := opened())
+    capture_and_dream(service := opened())
     before, waiting = texts(root), service.dream_runner.waiting()
     service.close()
     for folder in (".remefs/dream", ".remefs/local", "metadata"):
         shutil.rmtree(root / folder)
-    night(service := opened())
+    capture_and_dream(service := opened())
     assert texts(root) == before and service.dream_runner.waiting() <= waiting

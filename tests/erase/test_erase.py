@@ -12,7 +12,7 @@ from remefs.journal.erase.scrub import scrub
 from remefs.sync.replica import SyncOptions
 from remefs.vault.changes import Author
 from remefs.vault.home import Home
-from tests.memory.capturing import TEA, lines, statements
+from tests.capture.capturing import TEA, lines, statements
 from tests.opened import OpenVault
 from tests.support import put, remefs
 from tests.sync.bucket import Bucket

@@ -4,9 +4,9 @@ import re
 import secrets
 
 from remefs.vault.changes import Author
+from tests.capture.capturing import TEA, lines
 from tests.erase.test_erase import FULL, command
 from tests.fixtures.keeping import every_byte
-from tests.memory.capturing import TEA, lines
 from tests.support import put
 
 HASH = re.compile(rb"(?<![0-9a-f])(?=[0-9]*[a-f])[0-9a-f]{6,}")

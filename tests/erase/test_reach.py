@@ -3,8 +3,8 @@
 import pytest
 
 from remefs.vault.changes import Author
+from tests.capture.capturing import TEA, lines
 from tests.erase.test_erase import SECRET, WORD, command, traces
-from tests.memory.capturing import TEA, lines
 from tests.notes.papers import pdf
 from tests.support import eventually, put
 

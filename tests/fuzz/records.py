@@ -5,7 +5,7 @@ import json
 import zlib
 
 from remefs.capture.receipts import Receipt, parse_receipt
-from remefs.dream.decisions import CORRECT, Decision, Place
+from remefs.dream.decisions import CORRECT, ClaimPlace, Decision
 from remefs.dream.proposals import Proposal, parse_proposal
 from remefs.dream.units import Unit
 from remefs.experience import events, policies
@@ -23,7 +23,7 @@ _SALT = "0123456789abcdef"
 _VERSION = ["a1", "a.md", ["b2"], "c3", 5, 1.7e9, 0o644, None, "write", ["d4", 1.7e9, "laptop", "ana", "vim"]]
 _CITES = (Cite("[[session/a.jsonl#L1]]", "ab"),)
 _UNIT = Unit("0123456789ab", "I live in Porto.", "fact", ("home",), _CITES, DAY, 60, "home", "", True, True, "", 1)
-_PLACE = Place("personal", "about", "profile", relations=(("mentions", "Porto", "thing"),))
+_PLACE = ClaimPlace("personal", "about", "profile", relations=(("mentions", "Porto", "thing"),))
 
 HEADS = [bucket.encode_head([bucket.Listed("ab12", 10, ("cd34",))]).decode()]
 SEGMENTS = [

@@ -8,14 +8,14 @@ import os
 import pypdfium2
 import pytest
 
-from remefs.capture.backlog import Backlog
+from remefs.capture.backlog import SourceBacklog
 from remefs.errors import RemefsError
 from remefs.index.reader import read_file
 from remefs.nlp.rules.relations import contradicts, names_in
-from tests.dream.nights import SOMEONE, claims, night
+from tests.capture.capturing import CHAT, LEASE, PASSPORT, TEA, lines, said
+from tests.dream.dreaming import SOMEONE, capture_and_dream, claims
 from tests.fuzz import texts
 from tests.fuzz.records import PROPOSALS
-from tests.memory.capturing import CHAT, LEASE, PASSPORT, TEA, lines, said
 from tests.notes.papers import pdf
 from tests.search.asking import found, problems, settle
 
@@ -31,8 +31,8 @@ from tests.search.asking import found, problems, settle
     ],
 )
 def test_a_new_home_is_proposed_whatever_leads_up_to_it(harness, later):
-    night(harness.add(said("I live in Leeds.", "user")).service)
-    night(harness.add(said(later, "user", "2024-05-01T09:00:00"), path="session/later.jsonl").service)
+    capture_and_dream(harness.add(said("I live in Leeds.", "user")).service)
+    capture_and_dream(harness.add(said(later, "user", "2024-05-01T09:00:00"), path="session/later.jsonl").service)
     assert list(claims(harness.root)) == ["The user lives in Leeds."]
     assert ["lives in Porto" in pending.text for pending in harness.service.dream_runner.proposals([])] == [True]
 
@@ -113,7 +113,7 @@ def test_a_proposal_with_half_a_character_is_damaged_and_can_be_rejected(harness
 
 
 def test_a_full_disk_does_not_put_a_source_off_for_a_day():
-    backlog = Backlog(0, clock=lambda: 0.0)
+    backlog = SourceBacklog(0, clock=lambda: 0.0)
     for _ in range(5):
         backlog.failed(backlog.item(CHAT), OSError(errno.ENOSPC, "No space left on device"))
     assert backlog.time_to_next() <= 3600

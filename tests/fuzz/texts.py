@@ -8,7 +8,7 @@ from datetime import UTC, date
 
 from remefs.capture.rule_extractor import RuleExtractor
 from remefs.capture.spans import Span
-from remefs.context.following import Reading
+from remefs.context.following import TranscriptCursor
 from remefs.context.profile import personal_claims, render_profile
 from remefs.context.prompts import read_prompt
 from remefs.context.steps import size_of
@@ -29,7 +29,7 @@ from remefs.notes.encoding import clean, decode
 from remefs.notes.header import read_header
 from remefs.notes.links import as_words, find_links, find_tags
 from remefs.notes.masks import PATTERNS, Mask
-from remefs.notes.merge import Conflict, merge
+from remefs.notes.merge import MergeConflict, merge
 from remefs.notes.moments import parse_moment
 from remefs.notes.outline import outline
 from remefs.notes.periods import find_periods
@@ -71,7 +71,7 @@ def notes(text):
 
 def merges(text):
     base, other = b"---\ntitle: Tea\n---\n# Tea\n\n- a\n", b"---\ntitle: Tea\n---\n# Tea\n\n- a\n- b\n"
-    with contextlib.suppress(Conflict):
+    with contextlib.suppress(MergeConflict):
         assert b"- b" in merge(base, as_bytes(text), other, prose=True)
 
 
@@ -152,7 +152,7 @@ def chats(text):
 def windows(text):
     for budget in (100, 20_000):
         replay = Replay("session/a.jsonl", budget)
-        for line, chat in Reading(_MASK).news(io.BytesIO(as_bytes(text))):
+        for line, chat in TranscriptCursor(_MASK).news(io.BytesIO(as_bytes(text))):
             replay.take(line, chat)
         window = replay.window()
         assert sum(map(size_of, window.messages)) <= budget * BYTES_A_TOKEN

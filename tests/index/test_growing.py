@@ -12,8 +12,8 @@ from remefs.index import tail as growing
 from remefs.index.reader import Reader, Unchanged
 from remefs.index.store import Store
 from remefs.vault.folder import Folder
-from tests.notes.chats import claude, jsonl, tool_result
 from tests.support import put
+from tests.transcripts.chats import claude, jsonl, tool_result
 
 PATH = "session/chat.jsonl"
 WORDS = "walrus heron oolong lantern 网关 gravel. Köln".split()

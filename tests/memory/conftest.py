@@ -2,8 +2,8 @@ import contextlib
 
 import pytest
 
+from tests.capture.capturing import Harness
 from tests.chat import ChatServer
-from tests.memory.capturing import Harness
 from tests.mount.tools import watchdog
 
 

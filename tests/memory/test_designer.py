@@ -12,8 +12,8 @@ from remefs.learn.skill_trials import design_skill, try_skill, write_skills
 from remefs.memory.skills.bank import FOLDER, shipped
 from remefs.rpc.connection import Connection
 from remefs.vault.home import Home
+from tests.capture.capturing import lines
 from tests.chat import answer, card, numbered
-from tests.memory.capturing import lines
 from tests.support import eventually, put, remefs
 
 OPTIONS = {"embeddings": "off", "capture": "manual"}

@@ -1,7 +1,7 @@
 import pytest
 
-from tests.notes.chats import claude, jsonl
 from tests.support import put, remefs
+from tests.transcripts.chats import claude, jsonl
 
 HERON, WALRUS, OTTER = (jsonl(claude("user", f"I saw the {word}", word)) for word in ("heron", "walrus", "otter"))
 

@@ -10,9 +10,9 @@ from remefs.capture.imports import find_in
 from remefs.errors import Unreadable
 from remefs.index.reader import read_file
 from tests.notes import chats, papers
-from tests.notes.chats import ANSWERED, ASKED, claude, jsonl
 from tests.search.asking import fill
 from tests.support import put
+from tests.transcripts.chats import ANSWERED, ASKED, claude, jsonl
 
 SAID = [f"user: {ASKED}", f"assistant: {ANSWERED}"]
 

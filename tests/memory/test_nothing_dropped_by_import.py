@@ -10,8 +10,8 @@ import zstandard
 
 from tests.made_up_secrets import MASKED_PROMPT, OUTPUT, PROMPT, files_with_secrets, jumble
 from tests.notes import chats
-from tests.notes.chats import claude, jsonl, tool_result
 from tests.support import put, remefs
+from tests.transcripts.chats import claude, jsonl, tool_result
 
 pack = zstandard.ZstdCompressor(write_checksum=True).compress
 HERON, WALRUS = (jsonl(claude("user", word, word)) for word in ("heron", "walrus"))

@@ -1,4 +1,4 @@
-from tests.memory.capturing import CHAT, LEASE, TEA, lines, statements
+from tests.capture.capturing import CHAT, LEASE, TEA, lines, statements
 from tests.support import eventually, put
 
 

@@ -11,8 +11,8 @@ from remefs.memory.skills.bank import FOLDER
 from remefs.memory.sources import Remark
 from remefs.notes.claims import ACTIVE, parse_claim
 from remefs.vault.changes import Author
+from tests.capture.capturing import CHAT, LEASE, TEA, said
 from tests.chat import answer, card, numbered
-from tests.memory.capturing import CHAT, LEASE, TEA, said
 
 DENTIST, NOTED = "My dentist appointment is on 2024-04-02 at 3.", said("Noted, I will remember.", "assistant")
 PETS = "---\ncues: [cat, 猫]\n---\nKeep the name of each pet.\n"

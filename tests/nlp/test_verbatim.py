@@ -12,7 +12,7 @@ from remefs.nlp.text import sentences
 from remefs.notes.claims import parse_claim
 from remefs.notes.links import as_words, find_links, find_tags
 from remefs.notes.statements import cited_paths, statement_line
-from tests.dream.nights import claims, night, say
+from tests.dream.dreaming import capture_and_dream, claims, say
 from tests.support import put
 
 DAY = date(2026, 3, 10)
@@ -116,7 +116,7 @@ def test_code_reaches_the_lasting_notes_as_it_was_said(services, tmp_path):
     put(root, "daily/2026-03-10.md", "- The cron job runs `report --day yesterday` from today.\n\n> We ship tomorrow\n")
     for day in (2, 9, 16):
         say(root, f"r{day}", f"2026-02-{day:02}", "Yesterday I restored backups/2026-01-05.tar on the Lisbon server.")
-    night(services(capture="manual", dream="off"))
+    capture_and_dream(services(capture="manual", dream="off"))
     made = json.dumps(list(claims(root)), ensure_ascii=False)
     assert "call date.today() and `std::max(my, today)` in" in made
     assert "runs `report --day yesterday` from 2026-03-10." in made and "“We ship tomorrow”" in made

@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from remefs.notes.merge import Conflict, merge
+from remefs.notes.merge import MergeConflict, merge
 
 
 def text(lines):
@@ -53,13 +53,13 @@ def test_edits_that_do_not_clash_are_merged(case):
 
 @pytest.mark.parametrize("case", CONFLICTING)
 def test_edits_of_the_same_thing_conflict(case):
-    with pytest.raises(Conflict):
+    with pytest.raises(MergeConflict):
         merge(*map(text, CONFLICTING[case]), prose=True)
 
 
 @pytest.mark.parametrize("sides", [("a", "a|b", "a|c"), (None, "a", "b"), ("a|b|c|d", "b|c|a|d", "b|c|d|a")])
 def test_outside_prose_no_order_is_guessed(sides):
-    with pytest.raises(Conflict):
+    with pytest.raises(MergeConflict):
         merge(*map(text, sides), prose=False)
 
 
@@ -83,7 +83,7 @@ def test_line_ends_marks_and_encodings_are_kept(base, first, second, merged):
 
 @pytest.mark.parametrize("sides", [(b"at 3\n", b"at 4\n"), (b"at3", b"at4")])
 def test_two_endings_of_an_unended_line_conflict(sides):
-    with pytest.raises(Conflict):
+    with pytest.raises(MergeConflict):
         merge(b"at", *sides, prose=True)
 
 
@@ -111,7 +111,7 @@ def test_a_merge_holds_each_new_and_each_untouched_line_once_and_no_removed_one(
         first, second = (edited(base, name, rng, ("insert", "remove", "rewrite", "move")) for name in "xy")
         try:
             lines = merged_lines(base, first, second)
-        except Conflict:
+        except MergeConflict:
             assert set(base) - set(first) - set(second), "only a line that both sides replaced can conflict"
             continue
         merges += 1

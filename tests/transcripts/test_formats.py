@@ -5,7 +5,7 @@ from remefs.transcripts.formats.base import Format
 from remefs.transcripts.messages import message_of
 from remefs.transcripts.reading import parse_record, read_messages
 from remefs.transcripts.records import read_records
-from tests.notes.chats import claude, codex, jsonl, openclaw
+from tests.transcripts.chats import claude, codex, jsonl, openclaw
 
 CALL = {"id": "t1", "name": "ls"}
 

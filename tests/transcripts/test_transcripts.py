@@ -7,7 +7,7 @@ import pytest
 from remefs.index.reader import read_file
 from remefs.transcripts.reading import read_messages, read_text_chat
 from tests.notes import chats
-from tests.notes.chats import ANSWERED, ASKED, claude, codex, jsonl
+from tests.transcripts.chats import ANSWERED, ASKED, claude, codex, jsonl
 
 DAY = date(2026, 3, 2)
 SAID = [f"user: {ASKED}", f"assistant: {ANSWERED}"]

@@ -19,9 +19,9 @@ from remefs.layout import IMPORTED_CHATS, IMPORTED_DOCUMENTS
 from remefs.notes.documents.convert import document_kind
 from remefs.notes.encoding import decode, refuse_binary
 from remefs.notes.note import MARKDOWN, read_note
+from remefs.transcripts.json_chat import broken_json_chat, read_json_chat
 from remefs.transcripts.reading import read_text_chat
 from remefs.transcripts.records import is_json_lines, is_transcript, lines_of_text
-from remefs.transcripts.whole import broken_json_chat, read_json_chat
 
 log = logging.getLogger(__name__)
 

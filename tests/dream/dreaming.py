@@ -65,7 +65,7 @@ def sensible(text, earlier):
     return {}
 
 
-def night(service, **more):
+def capture_and_dream(service, **more):
     service.capture_worker.now(redo=False)
     return service.dream_runner.dream(SOMEONE, **more)
 
