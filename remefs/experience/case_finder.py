@@ -18,7 +18,7 @@ from remefs.vault.vault import Vault
 
 
 class CaseFinder:
-    """It reads the logs once, so it is for one job."""
+    """Finds cases in the logs of use. It reads them once, so it is for one job."""
 
     def __init__(
         self, vault: Vault, archive: Archive, engine: SearchEngine, experience: Experience, mask: Mask

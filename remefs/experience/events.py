@@ -14,7 +14,7 @@ Place = tuple[str, int, int]
 
 
 class Event(NamedTuple):
-    """One about a search repeats that search, so that any line can be dropped without harm to the rest."""
+    """A line of the log. One about a search repeats that search, so that any line can be dropped without harm."""
 
     kind: str
     time: float

@@ -15,7 +15,7 @@ _MOST_RENAMES = 8
 
 
 class Passages:
-    """It remembers files, so it is for one job."""
+    """Looks up the passages of notes. It remembers files, so it is for one job."""
 
     def __init__(self, reader: Reader, journal: Journal) -> None:
         self._reader = reader

@@ -43,7 +43,7 @@ class Entry:
 
 
 class Catalog:
-    """Not thread-safe: the index's lock guards it."""
+    """The index's tables of files and blocks. Not thread-safe: the index's lock guards it."""
 
     def __init__(self, file: Path) -> None:
         fresh = not file.exists()

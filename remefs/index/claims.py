@@ -27,7 +27,7 @@ class Placed(NamedTuple):
 
 
 class ClaimTable:
-    """Not thread-safe: the index's lock guards it."""
+    """The index's table of claims. Not thread-safe: the index's lock guards it."""
 
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db

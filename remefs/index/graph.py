@@ -53,7 +53,7 @@ def resolve(source: str, written: str, markdown: bool, namesakes: Collection[str
 
 
 class Graph:
-    """Not thread-safe: the index's lock guards it."""
+    """The links between notes. Not thread-safe: the index's lock guards it."""
 
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db

@@ -27,7 +27,7 @@ def name_codes(names: Iterable[str]) -> list[bytes]:
 
 
 class Names:
-    """Not thread-safe: the index's lock guards it."""
+    """The index's table of titles. Not thread-safe: the index's lock guards it."""
 
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db

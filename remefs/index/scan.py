@@ -16,7 +16,10 @@ _STRIDE = 2000
 
 
 class Scan:
-    """It takes none of the indexer's locks, so new writes are indexed meanwhile. A file named twice costs one read."""
+    """The comparison of files with the catalog.
+
+    It takes none of the indexer's locks, so new writes are indexed meanwhile. A file named twice costs one read.
+    """
 
     def __init__(self, folder: Folder, store: Store, zone: tzinfo | None, backlog: Backlog) -> None:
         self._folder = folder

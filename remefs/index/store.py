@@ -35,7 +35,7 @@ def is_disk_full(error: BaseException) -> bool:
 
 
 class Store:
-    """Hold `lock` to use `catalog`, `keywords` or `graph`."""
+    """The index's files, opened. Hold `lock` to use `catalog`, `keywords` or `graph`."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder

@@ -91,7 +91,7 @@ class _Combiner:
 
 
 class Resolver:
-    """Call it inside a transaction. What it adds leaves the paths concerned unsettled."""
+    """Merges rival versions. Call it inside a transaction. What it adds leaves the paths concerned unsettled."""
 
     def __init__(self, journal: Journal) -> None:
         self._journal = journal

@@ -11,7 +11,7 @@ DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 
 
 class Embedder(Protocol):
-    """Both methods give unit vectors, and raise `ModelUnavailable` when they cannot."""
+    """A model that turns text into unit vectors. Both methods raise `ModelUnavailable` when they cannot."""
 
     name: str
     identity: str

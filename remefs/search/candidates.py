@@ -47,7 +47,7 @@ class Candidates:
 
 
 class CandidateGenerator:
-    """For one search. Hold the store's lock."""
+    """Collects the candidate blocks of one search. Hold the store's lock."""
 
     def __init__(self, store: Store, scope: Scope, asof: date | None, *, vectors: bool) -> None:
         self._store = store

@@ -44,7 +44,7 @@ class Correction:
 
 
 class Corrections:
-    """For one search. Hold the store's lock."""
+    """Finds the superseded claims behind the blocks of one search. Hold the store's lock."""
 
     def __init__(self, store: Store, scope: Scope, asof: date | None) -> None:
         self._graph = store.graph

@@ -20,7 +20,7 @@ _NEAR_LINES = 2
 
 
 class PageRank:
-    """Each tie leads from some passages to others. Both ends are kept as pairs of a passage and its tie."""
+    """A walk over the ties between passages. Both ends of each are kept as pairs of a passage and its tie."""
 
     def __init__(self, pool: Pool, ties: list[BlockLink]) -> None:
         mentions, files = pool.mentioning({tie.name for tie in ties if tie.name}), pool.file.tolist()

@@ -5,7 +5,6 @@ import random
 from datetime import UTC
 
 import pytest
-from remefs.views.text import render_text
 
 from remefs.index import reader
 from remefs.index import tail as growing
@@ -145,6 +144,6 @@ def test_a_long_transcript_is_searched_through_the_mount_as_it_grows(mounts):
 
 def test_the_text_view_says_where_it_stops_short_of_a_long_file(tmp_path, services):
     put(tmp_path / "vault", PATH, talk(1) + jsonl(tool_result("NOISE " * 200_000, "t")) * 15)
-    text = render_text(services(capture="manual"), PATH)
+    text = services(capture="manual").call("text_page", path=PATH)
     assert text.startswith("L1: user: Message 0")
     assert text.endswith("This shows only the file's first 16 MiB.\n")

@@ -180,8 +180,8 @@ def test_a_failing_indexer_shows_in_status_and_replies_and_then_recovers(tmp_pat
 
 
 def test_a_fault_with_one_note_is_named_and_spares_the_others(tmp_path, services, monkeypatch):
-    read_note = reader.read_note
-    monkeypatch.setattr(reader, "read_note", lambda path, *more: 1 / 0 if path == "a.md" else read_note(path, *more))
+    read_file = reader.read_file
+    monkeypatch.setattr(reader, "read_file", lambda path, *more: 1 / 0 if path == "a.md" else read_file(path, *more))
     fill(tmp_path / "vault", NOTES)
     service = services()
     assert found(service, "heron") == ["daily/b.md"]

@@ -4,7 +4,6 @@ import json
 import re
 
 import pytest
-from remefs.views.text import render_text
 
 from remefs.context.fence import fenced
 from remefs.notes.quoting import quoted, quoted_file
@@ -36,7 +35,7 @@ def test_no_line_of_a_document_passes_for_a_heading_or_a_mark(vault, separator):
     context = service.briefings.briefer(service.vault.access, service.search).context("walrus fact", 5000)
     assert len(reply.hits) == len(notes) + 1 and context.count("Walrus fact") == len(notes)
     assert not re.search("^> Outdated", reply.markdown(), re.MULTILINE)
-    for text in (reply.markdown(), context, *(render_text(service, path) for path in notes)):
+    for text in (reply.markdown(), context, *(service.call("text_page", path=path) for path in notes)):
         assert forgeries(text) == []
     for text in notes.values():
         assert forgeries(as_text({"role": "tool", "tool_call_id": "1", "content": text})) == []

@@ -26,7 +26,7 @@ from remefs.vault.vault import Vault
 
 
 class Eraser:
-    """Hold the archive's `taking_in` for all that writes."""
+    """Plans erases and carries them out. Hold the archive's `taking_in` for all that writes."""
 
     def __init__(self, vault: Vault, journal: Journal, recorder: Recorder, checkout: Checkout) -> None:
         self._journal = journal

@@ -24,7 +24,7 @@ def _random_names() -> defaultdict[str, str]:
 
 @dataclass
 class Erasure:
-    """Its marks are these.
+    """What an erase takes, as marks of these kinds.
 
     - `("path", path)` and `("version", id)`: it goes whole.
     - `("held", path)`: some version of it loses something.
