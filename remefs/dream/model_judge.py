@@ -14,10 +14,10 @@ from remefs.dream.decisions import (
     INVALIDATE,
     REFINE,
     SKIP,
+    ClaimPlace,
     Decision,
     Judge,
     JudgeContext,
-    Place,
 )
 from remefs.dream.digest import AREAS
 from remefs.dream.note import NoteLine
@@ -149,7 +149,7 @@ def _adds_particulars(text: str, known: str, language: Language) -> bool:
     return bool(figures) or any(name.lower() not in known.lower() for name in names)
 
 
-def _place(row: dict[str, Any], unit: Unit, plain: Place) -> Place:
+def _place(row: dict[str, Any], unit: Unit, plain: ClaimPlace) -> ClaimPlace:
     def named(value: Any) -> str:
         name = _plain(value)[:60]
         return name if terms(name) and set(terms(name)) <= set(terms(f"{unit.text} {unit.topic}")) else ""
