@@ -1,7 +1,6 @@
 """The policy that a vault searches with on this machine."""
 
 import contextlib
-from dataclasses import replace
 from pathlib import Path
 
 from remefs.errors import RemefsError, cause
@@ -32,5 +31,7 @@ class PolicyStore:
 
     def scrub(self, erasure: Erasure) -> None:
         """Jargon is stems of words from anywhere, which no erasure can be matched against, so all of it goes."""
-        rest = policies.without_folders(self.policy, lambda name: erasure.takes(name) or erasure.holds(name))
-        self.adopt(replace(rest, jargon={}))
+        old = self.policy
+        gone = {name for name in (*old.folders, *old.favoured) if erasure.takes(name) or erasure.holds(name)}
+        folders = {name: bonus for name, bonus in old.folders.items() if name not in gone}
+        self.adopt(Policy(folders, favoured=[name for name in old.favoured if name not in gone]))

@@ -50,7 +50,7 @@ def test_feedback_that_is_noise_changes_nothing(tmp_path, harness):
 def test_a_vault_with_no_cases_or_a_bad_policy_says_so(tmp_path):
     put(tmp_path, "a.md", "The heron is grey.\n")
     assert "no cases yet" in run(tmp_path, "learn", check=False).stderr
-    put(tmp_path, ".remefs/local/policy.json", '{"format": 1, "keep": {"always": "NaN"}}')
+    put(tmp_path, ".remefs/local/policy.json", '{"format": 1, "folders": {"desk": "NaN"}}')
     assert "search uses its defaults" in run(tmp_path, "status").stdout
     assert "grey" in run(tmp_path, "search", "heron").stdout
 

@@ -441,7 +441,7 @@ class Simulation:
         for machine in self.machines:
             pieces = [zlib.decompress(data) for (data,) in machine.journal.rows("SELECT data FROM pieces")]
             assert not (back := erased.intersection(lines_of(*pieces))), f"in {machine.root.name}'s history: {back}"
-            assert not machine.archive.eraser.records.has_traces, f"{machine.root.name} keeps traces"
+            assert not machine.archive.journal.value("SELECT 1 FROM traces"), f"{machine.root.name} keeps traces"
         for key in self.bucket.keys(".remefs/log/"):
             pieces = decode_segment(key.rpartition("/")[2], self.bucket.read(key)).pieces
             back = erased.intersection(lines_of(*(zlib.decompress(piece.data) for piece in pieces)))

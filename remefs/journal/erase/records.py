@@ -73,10 +73,6 @@ class Records:
         rows = self._journal.rows("SELECT secret, record FROM traces WHERE erasure = ?", order)
         return next((Traces.decode(secret, json.loads(record)) for secret, record in rows), None)
 
-    @property
-    def has_traces(self) -> bool:
-        return bool(self._journal.value("SELECT 1 FROM traces"))
-
     def keep_traces(self, traces: Iterable[Traces], order: str | None = None) -> None:
         for one in traces:
             self._journal.rows(
