@@ -43,13 +43,8 @@ def find_links(line: str, number: int) -> Iterator[Link]:
         # In a table the bar is written `\|`.
         target, anchor = match[1].rstrip("\\"), (match[2] or "").rstrip("\\")
         if target.strip() or anchor:
-            yield Link(
-                target.strip(),
-                _place(target, anchor).strip(),
-                number,
-                (match.start(1), match.start(1) + len(target)),
-                False,
-            )
+            span = match.start(1), match.start(1) + len(target)
+            yield Link(target.strip(), _place(target, anchor).strip(), number, span, False)
     for match in (*_MARKDOWN.finditer(line), *_definition(line)):
         group = 1 if match[1] else 2
         if not _SCHEME.match(match[group]):

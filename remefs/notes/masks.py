@@ -2,7 +2,7 @@
 
 import copy
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from remefs.notes.credentials.hiding import hide
@@ -15,14 +15,14 @@ _NOT_AN_ID = "".join(
     for gap in ("", "[ :：是]", ": ")
 )
 PATTERNS = {
-    "key": (),  # `credentials` finds these.
-    "email": (r"(?<![\w.%+-])[\w.%+-]++@[A-Za-z0-9-]{1,63}(?:\.[A-Za-z0-9-]{1,63}){0,7}\.[A-Za-z]{2,63}",),
+    "key": None,  # `credentials` finds these.
+    "email": r"(?<![\w.%+-])[\w.%+-]++@[A-Za-z0-9-]{1,63}(?:\.[A-Za-z0-9-]{1,63}){0,7}\.[A-Za-z]{2,63}",
     "phone": (
         rf"(?=[\d(+]){WORD_START}(?:\+\d{{1,3}}[ .-]?(?:\(\d{{1,4}}\)[ .-]?)?\d(?:[ .-]?\d){{6,11}}"
         rf"|(?<!#)(?<![0-9A-Z]-)(?<!\d\.)(?i:{_NOT_AN_ID})"
         r"(?:(?:1[ .-])?(?:\(\d{3}\) ?|\d{3}[ .-])\d{3}[ .-]\d{4}|(?:86[ -]?)?1[3-9]\d[ -]?\d{4}[ -]?\d{4}"
         r"|0\d{2,4}[ -]\d{3,4}[ -]?\d{3,4}|(?<![/.-])(?:[2-9]\d{2}[2-9]\d{6}|(?!\d\d0-\d\d00)[2-9]\d\d-\d{4})))"
-        r"(?![0-9A-Za-z]|-\d)",
+        r"(?![0-9A-Za-z]|-\d)"
     ),
 }
 
@@ -34,12 +34,7 @@ class Mask:
         """`kinds` are keys of `PATTERNS`; `patterns` are regular expressions."""
         self._hides_keys = "key" in kinds
         # ASCII, because Chinese leaves no space before a value.
-        self._rules = [
-            (re.compile(pattern, re.ASCII), f"[{kind}]")
-            for kind in PATTERNS
-            if kind in kinds
-            for pattern in PATTERNS[kind]
-        ]
+        self._rules = [(re.compile(p, re.ASCII), f"[{kind}]") for kind, p in PATTERNS.items() if p and kind in kinds]
         self._rules += [(re.compile(pattern, re.MULTILINE), "[masked]") for pattern in patterns]
 
     def __bool__(self) -> bool:
@@ -66,15 +61,20 @@ class Mask:
 
     def within(self, value: Any) -> Any:
         """Mask the strings of a JSON value."""
-        if isinstance(value, dict):
-            return {key: self.within(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return list(map(self.within, value))
-        return self(value) if isinstance(value, str) else value
+        return map_strings(value, self)
 
 
 without_keys = Mask(["key"])
 """For whatever is sent to a model, or copied out of a source."""
+
+
+def map_strings(value: Any, change: Callable[[str], str]) -> Any:
+    """A copy of a JSON value with each string changed. Keys stay."""
+    if isinstance(value, dict):
+        return {key: map_strings(item, change) for key, item in value.items()}
+    if isinstance(value, list):
+        return [map_strings(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value
 
 
 def _hide(match: re.Match[str], stand_in: str) -> str:

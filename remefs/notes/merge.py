@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections import Counter
+from collections.abc import Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple, TypeVar
 
@@ -117,17 +118,13 @@ def _merge_lines(base: Lines, first: Lines, second: Lines, prose: bool) -> Lines
             # A line that both sides moved goes where the first put it.
             items = [item for item in other.added.get(n, []) if isinstance(item, bytes) or item not in one.moved]
             # What was written after a line stays after it, so a run that brings old lines here comes first.
-            runs = sorted((one.added.get(n, []), items), key=_is_all_new)
+            runs = sorted((one.added.get(n, []), items), key=lambda run: all(isinstance(item, bytes) for item in run))
             if all(runs) and runs[0] != runs[1] and not prose:
                 raise MergeConflict
             merged += [line for item in _both(*runs) for line in (became(item) if isinstance(item, int) else [item])]
         if n < len(base) and n not in one.moved and n not in other.moved:
             merged += became(n)
     return merged
-
-
-def _is_all_new(items: list[bytes | int]) -> bool:
-    return all(isinstance(item, bytes) for item in items)
 
 
 def _edits(base: Lines, side: Lines) -> _Edits:
@@ -164,8 +161,8 @@ def _moves(
 
 
 def _differences(old: Lines, new: Lines) -> list[tuple[int, int, Lines]]:
-    head = _shared_start(old, new)
-    tail = _shared_start(old[head:][::-1], new[head:][::-1])
+    head = shared_start(old, new)
+    tail = shared_start(old[head:][::-1], new[head:][::-1])
     old, new = old[head : len(old) - tail], new[head : len(new) - tail]
     if min(len(old), len(new)) > _MOST_COMPARED:
         raise MergeConflict
@@ -179,7 +176,7 @@ def _both(one: list[_Item], other: list[_Item]) -> list[_Item]:
         rest = iter(long)
         if all(line in rest for line in short):
             return long
-    shared = _shared_start(one, other)
+    shared = shared_start(one, other)
     opening = b"".join(line for line in one[:shared] if isinstance(line, bytes))
     return one + other[shared if opening.strip() and b"```" not in opening else 0 :]
 
@@ -195,5 +192,5 @@ def _unite(one: Lines, other: Lines) -> Lines:
     return united + one[done:]
 
 
-def _shared_start(one: list[_Item], other: list[_Item]) -> int:
+def shared_start(one: Sequence[object], other: Sequence[object]) -> int:
     return next((n for n, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))

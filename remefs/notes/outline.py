@@ -33,11 +33,8 @@ def outline(note: Note) -> Part:
         part = root
         root.passages.append(passage)
         for heading in passage.headings:
-            if (
-                not part.children
-                or part.children[-1].title != heading
-                or part.children[-1].passages[-1] is not part.passages[-2]
-            ):
+            last = part.children[-1] if part.children else None
+            if not last or last.title != heading or last.passages[-1] is not part.passages[-2]:
                 part.children.append(Part(heading))
             part = part.children[-1]
             part.passages.append(passage)

@@ -37,8 +37,7 @@ class Passage:
 def prose_lines(lines: list[str], first: int = 0) -> Iterator[tuple[int, str, bool]]:
     """Each line from index `first` with its number, and whether it is outside fenced code."""
     fence = ""
-    for number in range(first + 1, len(lines) + 1):
-        line = lines[number - 1]
+    for number, line in enumerate(lines[first:], first + 1):
         if fence:
             if line.lstrip().startswith(fence) and not line.strip().strip(fence[0]):
                 fence = ""

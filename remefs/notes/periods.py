@@ -101,15 +101,15 @@ def _chinese_weekday(match: re.Match[str], today: date) -> Span:
     return day, day
 
 
-def _month(month: int, year: str | None, today: date, day: str | None = None) -> Span:
+def _month(name: str, year: str | int | None, today: date, day: str | None = None) -> Span:
     """With no year, it is the last time that it came round, or this month."""
+    month = MONTHS.get(name.lower()) or _count(name)
     number = int(year) if year else today.year - (month > today.month)
-    return (date(number, month, int(day)),) * 2 if day else month_span(number, month)
+    return (date(number, month, _count(day)),) * 2 if day else month_span(number, month)
 
 
 def _chinese_month(match: re.Match[str], today: date) -> Span:
-    year = match[1] or match[2] and str(today.year + _STEPS[match[2]])
-    return _month(_count(match[3]), year, today, match[4] and str(_count(match[4])))
+    return _month(match[3], match[1] or match[2] and today.year + _STEPS[match[2]], today, match[4])
 
 
 def _season(name: str, year: int) -> Span:
@@ -122,54 +122,34 @@ def _last_season(match: re.Match[str], today: date) -> Span:
 
 
 def _rules() -> Iterator[tuple[str, Callable[[re.Match[str], date], Span], bool]]:
-    unit, day, steps = (
-        "(day|weekend|week|month|year)s?",
-        r"(\d\d?)(?:st|nd|rd|th)?",
-        "(last|this past|previous|this|next)",
-    )
-    yield rf"\b({MONTH})\.?,? (?:of )?{_YEAR}\b", lambda m, t: _month(MONTHS[m[1].lower()], m[2], t), False
-    yield (
-        rf"\b({MONTH}),? (?:of )?(last|this|next) year\b",
-        lambda m, t: _month(MONTHS[m[1].lower()], str(t.year + _STEPS[m[2].lower()]), t),
-        True,
-    )
-    yield rf"\b{_YEAR}-(\d\d?)\b", lambda m, t: _month(int(m[2]), m[1], t), False
+    unit, chinese_unit = "(day|weekend|week|month|year)s?", "个?(天|周|星期|月|年)"
+    steps, chinese_steps = "(last|this past|previous|this|next)", "(上上|上|这|本|下下|下)个?"
+    day, capital_month = r"(\d\d?)(?:st|nd|rd|th)?", f"((?=(?-i:[A-Z]))(?:{MONTH}))"
+    yield rf"\b({MONTH})\.?,? (?:of )?{_YEAR}\b", lambda m, t: _month(m[1], m[2], t), False
+    near_year = "(last|this|next) year"
+    yield rf"\b({MONTH}),? (?:of )?{near_year}\b", lambda m, t: _month(m[1], t.year + _STEPS[m[2].lower()], t), True
+    yield rf"\b{_YEAR}-(\d\d?)\b", lambda m, t: _month(m[2], m[1], t), False
     yield rf"(?:(?:{_YEAR} ?|([前去今明]))年的? ?)?{_NUMBER}月(?: ?{_NUMBER}[日号])?", _chinese_month, False
     yield rf"\b({'|'.join(_SEASONS)}) (?:of )?{_YEAR}\b", lambda m, _: _season(m[1], int(m[2])), False
     yield rf"\blast ({'|'.join(_SEASONS)})\b", _last_season, True
-    yield (
-        rf"(?:\b(?:in|during|of) )({_YEAR})\b|{_YEAR} ?年",
-        lambda m, t: _shift(t, "year", int(m[1] or m[3]) - t.year),
-        False,
-    )
-    yield rf"\b((?=(?-i:[A-Z]))(?:{MONTH})) {day}\b", lambda m, t: _month(MONTHS[m[1].lower()], None, t, m[2]), False
-    yield (
-        rf"\b{day} (?:of )?((?=(?-i:[A-Z]))(?:{MONTH}))\b",
-        lambda m, t: _month(MONTHS[m[2].lower()], None, t, m[1]),
-        False,
-    )
-    yield rf"\blast ({MONTH})\b", lambda m, t: _month(MONTHS[m[1].lower()], None, _shift(t, "month", -1)[0]), True
-    yield rf"\b(?:in|during) ({MONTH})\b", lambda m, t: _month(MONTHS[m[1].lower()], None, t), False
+    whole_year = rf"\b(?:in|during|of) {_YEAR}\b|{_YEAR} ?年"
+    yield whole_year, lambda m, t: _shift(t, "year", int(m[1] or m[2]) - t.year), False
+    yield rf"\b{capital_month} {day}\b", lambda m, t: _month(m[1], None, t, m[2]), False
+    yield rf"\b{day} (?:of )?{capital_month}\b", lambda m, t: _month(m[2], None, t, m[1]), False
+    yield rf"\blast ({MONTH})\b", lambda m, t: _month(m[1], None, _shift(t, "month", -1)[0]), True
+    yield rf"\b(?:in|during) ({MONTH})\b", lambda m, t: _month(m[1], None, t), False
     words = "|".join(rf"\b{word}\b" if word.isascii() else word for word in _DAYS)
     yield words, lambda m, t: _shift(t, "day", _DAYS[m[0].lower()]), True
-    yield rf"\b(?:last|past) ({_COUNT}) {unit}\b", lambda m, t: (_shift(t, m[2], -_count(m[1]))[0], t), True
-    yield (
-        rf"(?:最近|过去)的? ?{_NUMBER}个?(天|周|星期|月|年)",
-        lambda m, t: (_shift(t, m[2], -_count(m[1]))[0], t),
-        True,
-    )
-    yield rf"\b({_COUNT}) {unit} ago\b", lambda m, t: _shift(t, m[2], -_count(m[1])), True
-    yield rf"{_NUMBER}个?(天|周|星期|月|年)[以之]?前", lambda m, t: _shift(t, m[2], -_count(m[1])), True
+    for recent in (rf"\b(?:last|past) ({_COUNT}) {unit}\b", f"(?:最近|过去)的? ?{_NUMBER}{chinese_unit}"):
+        yield recent, lambda m, t: (_shift(t, m[2], -_count(m[1]))[0], t), True
+    for ago in (rf"\b({_COUNT}) {unit} ago\b", f"{_NUMBER}{chinese_unit}[以之]?前"):
+        yield ago, lambda m, t: _shift(t, m[2], -_count(m[1])), True
     yield rf"\b{steps} ({'|'.join(_WEEKDAYS)}|{_SHORT_WEEKDAYS})\b", _weekday, True
     yield rf"\b{steps} (weekend|week|month|year)\b", lambda m, t: _shift(t, m[2], _STEPS[m[1].lower()]), True
     yield r"\bthe past (week|month|year)\b", lambda m, t: (t - timedelta(_LENGTHS[m[1].lower()]), t), True
-    yield (
-        "(上上|上|这|本|下下|下)个?(?:周|星期|礼拜)(一(?![起直共])|[二三四五六日]|天(?![气天]))",
-        _chinese_weekday,
-        True,
-    )
-    yield "(上上|上|这|本|下下|下)个?(周末|周|星期|礼拜|月)", lambda m, t: _shift(t, m[2], _STEPS[m[1]]), True
-    yield "(前|去|今|明)(年)", lambda m, t: _shift(t, m[2], _STEPS[m[1]]), True
+    yield f"{chinese_steps}(?:周|星期|礼拜)(一(?![起直共])|[二三四五六日]|天(?![气天]))", _chinese_weekday, True
+    for stepped in (f"{chinese_steps}(周末|周|星期|礼拜|月)", "(前|去|今|明)(年)"):
+        yield stepped, lambda m, t: _shift(t, m[2], _STEPS[m[1]]), True
 
 
 # ASCII, so that a word ends where Chinese begins, and a Turkish `ı` is no `i`.

@@ -3,12 +3,12 @@
 import codecs
 import contextlib
 import difflib
-import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from remefs.errors import Unreadable
 from remefs.notes.encoding import Run, decode, runs_of
+from remefs.notes.merge import shared_start
 
 _UNSEEN = dict.fromkeys(map(ord, "\ufeff\0"))
 _MOST_COMPARED = 50
@@ -38,11 +38,12 @@ def rewrite(data: bytes, text: str, *, utf8_if_needed: bool = True) -> bytes:
     pairs = list(zip(new, _origins([line.text for line in old], new), strict=True))
     codec, newline = old[0].codec, next((line.end for line in old if line.end.data), None)
     newline = newline or Run("\n".encode(codec), codec)
+    is_wide = codec.startswith(("utf-16", "utf-32"))
 
     def saved(forced: str | None) -> bytes:
         parts, end = [mark], newline
         for n, (words, origin) in enumerate(pairs, 1):
-            line = old[origin] if origin is not None else _Line("", (), Run(b"", _codec_after(end, codec)))
+            line = old[origin] if origin is not None else _Line("", (), Run(b"", end.codec if is_wide else codec))
             end = line.end if line.end.data else _in_step(end, line)
             if origin is not None and words == line.text:
                 parts += [run.data for run in line.runs]
@@ -54,21 +55,13 @@ def rewrite(data: bytes, text: str, *, utf8_if_needed: bool = True) -> bytes:
     first = saved(None)
     if _reads_as(first, text):
         return first
-    if _is_wide(codec):  # UTF-8 that was appended to UTF-16 can be read only at the very end, and with a line end.
+    if is_wide:  # UTF-8 that was appended to UTF-16 can be read only at the very end, and with a line end.
         return mark + text.replace("\n", newline.data.decode(newline.codec)).encode(codec, "replace")
     # An encoding is guessed from the bytes, and a short text in the old one may now be taken for another.
     with contextlib.suppress(Unreadable):
         if utf8_if_needed and _reads_as(second := saved("utf-8"), text):
             return second
     return first
-
-
-def _is_wide(codec: str) -> bool:
-    return codec.startswith(("utf-16", "utf-32"))
-
-
-def _codec_after(end: Run, first: str) -> str:
-    return end.codec if _is_wide(first) else first
 
 
 def _in_step(end: Run, line: _Line) -> Run:
@@ -156,17 +149,13 @@ def _origins(old: list[str], new: list[str]) -> list[int | None]:
 
 def _compare(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[bool, range, range]]:
     """Stretches of both, and whether they are the same. The ends are matched first, which is quick for long texts."""
-    head = _alike(old, new)
-    tail = _alike(old[head:][::-1], new[head:][::-1])
+    head = shared_start(old, new)
+    tail = shared_start(old[head:][::-1], new[head:][::-1])
     yield True, range(head), range(head)
     matcher = difflib.SequenceMatcher(None, old[head : len(old) - tail], new[head : len(new) - tail])
     for kind, a, b, c, d in matcher.get_opcodes():
         yield kind == "equal", range(head + a, head + b), range(head + c, head + d)
     yield True, range(len(old) - tail, len(old)), range(len(new) - tail, len(new))
-
-
-def _alike(one: Sequence[str], other: Sequence[str]) -> int:
-    return sum(1 for _ in itertools.takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False)))
 
 
 def _edited(line: _Line, words: str, forced: str | None, utf8_if_needed: bool) -> bytes:

@@ -120,11 +120,8 @@ class Hider:
             line = f"{name}: {item}"
             if (hidden := self.text(line)) != line:
                 return hidden.removeprefix(f"{name}: ")
-        if not isinstance(item, str | int) or (label := label_of(name[-60:])) is Label.NONE:
-            return None
-        if isinstance(item, int) and label is not Label.PASSWORD:
-            return None
-        if not is_given_secret(name, str(item), may_be_word=may_be_word):
+        can_be_one = isinstance(item, str) or (isinstance(item, int) and label_of(name[-60:]) is Label.PASSWORD)
+        if not can_be_one or not is_given_secret(name, str(item), may_be_word=may_be_word):
             return None
         self._found(kind_of(name))
         return STAND_IN

@@ -22,11 +22,9 @@ def document_kind(path: str) -> str | None:
 def place_in(path: str, headings: tuple[str, ...]) -> dict[str, int | str]:
     """The page, slide or sheet that a passage of a document is on, if it has those."""
     match = _PLACE.fullmatch(headings[0]) if headings and document_kind(path) in ("pdf", "pptx", "xlsx") else None
-    return (
-        {match[1].lower(): match[2] if match[1] == "Sheet" or not match[2].isdigit() else int(match[2])}
-        if match
-        else {}
-    )
+    if not match:
+        return {}
+    return {match[1].lower(): int(match[2]) if match[1] != "Sheet" and match[2].isdigit() else match[2]}
 
 
 def convert(kind: str, file: IO[bytes]) -> str:
