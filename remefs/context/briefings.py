@@ -1,16 +1,18 @@
 """The profile and the briefer, for each view of the vault."""
 
 from remefs.context.briefing import Briefer, Search
-from remefs.context.profile import Profile
-from remefs.layout import Layout
+from remefs.context.profile import ProfileEntry, read_entries, render_profile
+from remefs.errors import Unreadable
+from remefs.layout import DIGEST, PERSONAL, Layout, is_dot_folder, is_indexed, is_under
 from remefs.nlp.language import Language
 from remefs.notes.claims import link_to_claim
+from remefs.notes.encoding import decode
 from remefs.notes.masks import Mask
 from remefs.search.engine import SearchEngine
 from remefs.vault.access import Access
-from remefs.vault.folder import Folder
+from remefs.vault.folder import Folder, lasting_signature
 
-_PROFILES_KEPT = 32
+_LARGEST_NOTE = 4 << 20
 _OPEN_ITEMS = 30
 
 
@@ -23,13 +25,23 @@ class Briefings:
         self._mask = mask.with_keys()
         self._language = language
         self._layout = layout
-        self._profiles: dict[Access, Profile] = {}
+        self._known: dict[str, tuple[str, list[ProfileEntry]]] = {}
 
     def profile(self, access: Access, budget: int) -> str:
-        if len(self._profiles) > _PROFILES_KEPT:
-            self._profiles.clear()
-        profile = self._profiles.setdefault(access, Profile(self._folder, access, self._language, self._layout))
-        return profile.text(budget, self._mask)
+        """The user's claims as a page. It needs no index, and a note is read again only when it has changed."""
+        walked = self._folder.walk(DIGEST, _leads_to_personal)
+        notes = dict(note for note in walked if is_under(name := note[0].lower(), PERSONAL) and name.endswith(".md"))
+        if (single := self._layout.claims_note) and (found := self._folder.find(single)):
+            notes[single] = found
+        known, entries = {path: old for path, old in self._known.items() if path in notes}, []
+        for path, status in sorted(notes.items()):
+            if access.shows(path) and is_indexed(path) and status.st_size <= _LARGEST_NOTE:
+                seen = lasting_signature(status)
+                if not seen or path not in known or known[path][0] != seen:
+                    known[path] = seen, self._read(path)
+                entries += known[path][1]
+        self._known = known
+        return render_profile(entries, budget, self._mask)
 
     def briefer(self, access: Access, search: Search) -> Briefer:
         def profile(budget: int) -> str:
@@ -43,3 +55,14 @@ class Briefings:
             ]
 
         return Briefer(search, profile, open_items)
+
+    def _read(self, path: str) -> list[ProfileEntry]:
+        try:
+            text = decode(self._folder.read(path))
+        except (OSError, Unreadable):
+            return []
+        return read_entries(path, text, self._language)
+
+
+def _leads_to_personal(folder: str) -> bool:
+    return folder == DIGEST or (is_under(folder.lower(), PERSONAL) and not is_dot_folder(folder))

@@ -51,19 +51,17 @@ class TranscriptCursor:
         while (
             data := decode(whole).encode() if wide and (whole := file.read()) else file.read(_CHUNK) + file.readline()
         ):
-            if not data.endswith(b"\n") and not isinstance(parsed(_last_line(data)), dict):
-                data = data[: data.rfind(b"\n") + 1]  # It is being written.
-                file.seek(0, os.SEEK_END)
-                finished = True
+            unended = data.rpartition(b"\n")[2]
+            if unended and not isinstance(parsed(unended.decode("utf-8-sig", "replace")), dict):
+                data = data.removesuffix(unended)  # It is being written.
             else:
-                finished = not data.endswith(b"\n")
-                self._can_go_on = not finished
+                self._can_go_on = not unended
             self._can_go_on &= not wide
             for line in lines_of_file(io.BytesIO(data), 0, self._line):
                 yield from ((line.number, chat) for chat in self.chats(line.record))
             self._offset, self._line = self._offset + len(data), self._line + data.count(b"\n")
             self._hash.update(data)
-            if finished:
+            if unended:
                 return
 
     def chats(self, record: Any) -> Iterator[Chat]:
@@ -85,10 +83,6 @@ class TranscriptCursor:
                 self._last_said = (channel, *said) if said[1] else last
             chat = hide.value(parsed(clean(dumped(chat))))
             yield reworded(chat, self._mask) if self._mask else chat
-
-
-def _last_line(data: bytes) -> str:
-    return data[data.rfind(b"\n") + 1 :].decode("utf-8-sig", "replace")
 
 
 def _is_too_deep(record: Any) -> bool:

@@ -6,19 +6,16 @@ from datetime import date
 from itertools import zip_longest
 from typing import NamedTuple
 
-from remefs.errors import Unreadable
-from remefs.layout import DIGEST, MEMORY, PERSONAL, Layout, is_dot_folder, is_indexed, is_under
+from remefs.layout import MEMORY
 from remefs.nlp.language import Language, Trait
 from remefs.notes.claims import ACTIVE, HABIT, PINNED, Claim, claims_in, link_to_claim
-from remefs.notes.encoding import decode, one_line
+from remefs.notes.encoding import one_line
 from remefs.notes.header import read_header
 from remefs.notes.passages import prose_lines
 from remefs.notes.statements import link_to
 from remefs.search.reply import BYTES_A_TOKEN
-from remefs.vault.access import Access
-from remefs.vault.folder import Folder, lasting_signature
 
-_LARGEST_NOTE, _MOST_FACTS = 4 << 20, 8
+_MOST_FACTS = 8
 _TITLE, _EMPTY = "# Profile\n", "\nNothing is known yet.\n"
 _STYLE, _STATED, _INFERRED, _FACTS = _PARTS = ("How to explain things", "Preferences", "Inferred, not stated", "Facts")
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(.*)")
@@ -72,43 +69,14 @@ def _personal_claims(path: str, text: str) -> Iterator[tuple[Claim, str]]:
                 yield claim, link_to_claim(path, claim) if claim.id else link_to(path, f"L{number}")
 
 
-class Profile:
-    """The user's claims as a page. It needs no index, and a note is read again only when it has changed."""
-
-    def __init__(self, folder: Folder, access: Access, language: Language, layout: Layout) -> None:
-        self._folder = folder
-        self._access = access
-        self._language = language
-        self._layout = layout
-        self._known: dict[str, tuple[str, list[ProfileEntry]]] = {}
-
-    def text(self, budget: int, mask: Callable[[str], str] = str) -> str:
-        def leads_there(folder: str) -> bool:
-            return folder == DIGEST or (is_under(folder.lower(), PERSONAL) and not is_dot_folder(folder))
-
-        notes = list(self._folder.walk(DIGEST, leads_there))
-        notes = [note for note in notes if is_under(note[0].lower(), PERSONAL) and note[0].lower().endswith(".md")]
-        if (single := self._layout.claims_note) and (found := self._folder.find(single)):
-            notes.append((single, found))
-        known = {}
-        for path, status in notes:
-            if self._access.shows(path) and is_indexed(path) and status.st_size <= _LARGEST_NOTE:
-                seen, old = lasting_signature(status), self._known.get(path)
-                known[path] = old if old and seen and old[0] == seen else (seen, self._read(path))
-        self._known = known
-        return render_profile((entry for path in sorted(known) for entry in known[path][1]), budget, mask)
-
-    def _read(self, path: str) -> list[ProfileEntry]:
-        try:
-            found = [pair for pair in _personal_claims(path, decode(self._folder.read(path))) if _belongs(pair[0])]
-        except (OSError, Unreadable):
-            return []
-        texts = [claim.text for claim, _ in found]
-        wishes, styles = (self._language.detect(trait, texts) for trait in (Trait.WISH, Trait.ABOUT_STYLE))
-        return [
-            ProfileEntry(claim, link, _part(claim, is_wish=wish, about_style=style))
-            for (claim, link), wish, style in zip(found, wishes, styles, strict=True)
-        ]
+def read_entries(path: str, text: str, language: Language) -> list[ProfileEntry]:
+    found = [(claim, link) for claim, link in _personal_claims(path, text) if _belongs(claim)]
+    texts = [claim.text for claim, _ in found]
+    wishes, styles = (language.detect(trait, texts) for trait in (Trait.WISH, Trait.ABOUT_STYLE))
+    return [
+        ProfileEntry(claim, link, _part(claim, is_wish=wish, about_style=style))
+        for (claim, link), wish, style in zip(found, wishes, styles, strict=True)
+    ]
 
 
 def _is_inferred(claim: Claim) -> bool:

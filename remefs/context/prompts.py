@@ -11,7 +11,7 @@ _READ, _LONGEST_PART, _LONGEST_REST = 6000, 200, 400
 _PARTS = 3
 """A search answers up to four questions, each on its own. The fourth is the rest of the prompt."""
 _SHORT = 12
-_CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
+FENCED_CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _PASTED = re.compile(
     r"^(?:[ \t]{2,}+\S.*[;{}():,\]]|.*[;{}]|[ \t]*+(?:File \"|at \S+[(:]|\$ |\d{4}-\d\d-\d\d[T ]\d).*)$", re.MULTILINE
 )
@@ -55,7 +55,7 @@ def read_prompt(text: str) -> Prompt:
     text = without_injected(text)
     # A long prompt says what it wants at its start or its end.
     text = text if len(text) <= 20 * _READ else f"{text[: 10 * _READ]}\n{text[-10 * _READ :]}"
-    prose = _CODE.sub("\n", text)
+    prose = FENCED_CODE.sub("\n", text)
     prose = prose if len(prose) <= _READ else f"{prose[: _READ // 2]}\n{prose[-_READ // 2 :]}"
     said = [s for s in sentences(_PASTED.sub("", prose) if "\n" in prose else prose) if _words(s)]
     errors = _ERROR.findall(text)[-1:] if "\n" in text else []

@@ -1,5 +1,6 @@
 """Bytes, and how to make text take fewer."""
 
+import bisect
 import json
 from collections.abc import Callable, Iterable
 
@@ -23,11 +24,8 @@ def fitting(entries: Iterable[str], room: int, size: Measure) -> list[str]:
 
 def largest(most: int, fits: Callable[[int], bool]) -> int | None:
     """The largest number from 0 to `most` that fits, if the smaller ones do too."""
-    low, high = -1, most
-    while low < high:
-        middle = (low + high + 1) // 2
-        low, high = (middle, high) if fits(middle) else (low, middle - 1)
-    return None if low < 0 else low
+    too_large = bisect.bisect_left(range(most, -1, -1), True, key=fits)
+    return most - too_large if too_large <= most else None
 
 
 def brief(text: str, most: int) -> str:

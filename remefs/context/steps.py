@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from remefs.context.sizes import largest, plain_size
+from remefs.notes.masks import map_strings
 from remefs.transcripts.chats import Chat, as_text, blocks_of, calls_of, dumped, parsed, results_of
 
 _SMALL = 200
@@ -32,18 +33,10 @@ def reworded(value: Any, change: Callable[[str], str]) -> Any:
         if key in _NOT_WORDS or (key == "data" and value.get("type") in ("base64", "redacted_thinking")):
             new[key] = item
         elif key == "arguments" and isinstance(given := parsed(item), dict):
-            new[key] = item if (changed := _all_reworded(given, change)) == given else dumped(changed)
+            new[key] = item if (changed := map_strings(given, change)) == given else dumped(changed)
         else:
-            new[key] = _all_reworded(item, change) if key == "input" else reworded(item, change)
+            new[key] = map_strings(item, change) if key == "input" else reworded(item, change)
     return new
-
-
-def _all_reworded(value: Any, change: Callable[[str], str]) -> Any:
-    if isinstance(value, dict):
-        return {key: _all_reworded(item, change) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_all_reworded(item, change) for item in value]
-    return change(value) if isinstance(value, str) else value
 
 
 @dataclass(slots=True)

@@ -1,11 +1,11 @@
-"""A summary in a chat's own words, kept up as messages are folded into it. No model is asked."""
+"""A summary in a chat's own words, and its open to-dos, kept up message by message. No model is asked."""
 
 import re
 from collections.abc import Iterable
 from itertools import zip_longest
 
+from remefs.context.prompts import FENCED_CODE
 from remefs.context.sizes import Measure, brief, plain_size
-from remefs.context.todos import ToDos
 from remefs.nlp.text import content_terms, sentences
 from remefs.transcripts.chats import Chat, calls_of, text_of
 from remefs.transcripts.injected import without_injected
@@ -44,6 +44,9 @@ _FILE = re.compile(
 _PATH_KEYS = ("path", "file", "file_path", "filePath", "filename", "notebook_path")
 _KEPT = {_DONE: 40, _IN_HAND: 2, _FILES: 40, _NEXT: 5, _CONSTRAINTS: 60, _DECISIONS: 60}
 _READ, _LONGEST = 8000, 220
+_BOX = re.compile(r"^[ \t]{0,16}(?:[-*+]|\d{1,3}[.)]) \[([ xX-])\] +(\S.*)", re.MULTILINE)
+_PLANS = {"todowrite": "todos", "todo_write": "todos", "write_todos": "todos", "update_plan": "plan"}
+_MOST_TO_DOS, _LONGEST_TO_DO = 100, 200
 
 
 class Summary:
@@ -115,6 +118,36 @@ class Summary:
         if section not in (_CONSTRAINTS, _DECISIONS):
             return latest
         return [entry for pair in zip(latest, latest[::-1], strict=True) for entry in pair][: len(latest)]
+
+
+class ToDos:
+    """The open items of a conversation's checklists and plans."""
+
+    def __init__(self) -> None:
+        self._boxes: dict[str, str] = {}
+        self._plan: list[str] = []
+
+    def take(self, chat: Chat) -> None:
+        if chat["role"] not in ("user", "assistant"):
+            return
+        for mark, words in _BOX.findall(FENCED_CODE.sub("", without_injected(text_of(chat)))):
+            item = brief(words, _LONGEST_TO_DO)
+            self._boxes.pop(key := item.casefold().strip(".。~ "), None)
+            if mark == " ":
+                self._boxes[key] = item
+        self._boxes = dict(list(self._boxes.items())[-_MOST_TO_DOS:])
+        for call in calls_of(chat):
+            key = _PLANS.get(call.name.lower(), "")
+            if key and isinstance(call.arguments, dict) and isinstance(plan := call.arguments.get(key), list):
+                self._plan = [
+                    brief(str(item.get("content", item.get("step", ""))), _LONGEST_TO_DO)
+                    + (" (in hand)" if item.get("status") == "in_progress" else "")
+                    for item in plan[:_MOST_TO_DOS]
+                    if isinstance(item, dict) and item.get("status") not in ("completed", "cancelled")
+                ]
+
+    def open(self) -> list[str]:
+        return list(dict.fromkeys(filter(None, [*self._plan, *self._boxes.values()])))
 
 
 def summarize(chats: Iterable[tuple[int, Chat]], path: str, room: int) -> str:

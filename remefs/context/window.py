@@ -7,8 +7,7 @@ from remefs.context.briefing import Briefer
 from remefs.context.fence import EARLIER, TO_DO, fenced
 from remefs.context.sizes import fitting, json_size
 from remefs.context.steps import StepMessage, WindowStep, size_of
-from remefs.context.summary import Summary
-from remefs.context.todos import ToDos
+from remefs.context.summary import Summary, ToDos
 from remefs.search.reply import BYTES_A_TOKEN, Hit
 from remefs.transcripts.chats import Chat, as_text, blocks_of, calls_of, results_of, text_of
 from remefs.transcripts.injected import without_injected
