@@ -9,7 +9,8 @@ from typing import Any
 
 from remefs.agents.agents_md import BEGIN, with_section
 from remefs.agents.base import Agent, HookEvent, VaultLink, after_vault
-from remefs.agents.plan import JsonFile, Plan
+from remefs.agents.json_file import JsonFile
+from remefs.agents.plan import Plan
 from remefs.errors import RemefsError
 from remefs.layout import SESSION
 
@@ -64,9 +65,8 @@ class ClaudeCode(Agent):
         name, transcript = fields.get("hook_event_name", ""), fields.get("transcript_path", "")
         session = fields.get("session_id") or transcript
         if name == "SessionStart":
-            return HookEvent(
-                "start", name, session, transcript, fields.get("cwd", ""), fields.get("source") == "compact"
-            )
+            after_compaction = fields.get("source") == "compact"
+            return HookEvent("start", name, session, transcript, fields.get("cwd", ""), after_compaction)
         if name == "UserPromptSubmit":
             return HookEvent("prompt", name, session, transcript, fields.get("prompt", ""))
         if name in self.events:

@@ -3,7 +3,8 @@
 import json
 
 from remefs.agents.base import Agent, VaultLink, after_vault
-from remefs.agents.plan import JsonFile, Plan
+from remefs.agents.json_file import JsonFile
+from remefs.agents.plan import Plan
 from remefs.errors import RemefsError
 from remefs.vault.mounts import absolute
 

@@ -7,9 +7,7 @@ import os
 import stat
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from remefs.agents import splicing
 from remefs.errors import RemefsError, cause
 from remefs.vault.home import write_state
 
@@ -58,17 +56,11 @@ class Plan:
     def diff(self) -> str:
         import difflib
 
-        lines = (
-            line
-            for file in self._changed()
-            for line in difflib.unified_diff(
-                (file.before or "").splitlines(),
-                (file.text or "").splitlines(),
-                os.devnull if file.before is None else str(file.path),
-                os.devnull if file.text is None else str(file.path),
-                lineterm="",
-            )
-        )
+        lines: list[str] = []
+        for file in self._changed():
+            old, new = (os.devnull if text is None else str(file.path) for text in (file.before, file.text))
+            before, after = (file.before or "").splitlines(), (file.text or "").splitlines()
+            lines += difflib.unified_diff(before, after, old, new, lineterm="")
         return "".join(f"{line}\n" for line in lines)
 
     def apply(self) -> None:
@@ -112,63 +104,6 @@ class Plan:
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
-
-
-class JsonFile:
-    """Edits a JSON file within a plan, and keeps its formatting."""
-
-    def __init__(self, plan: Plan, path: Path) -> None:
-        self._made, self._file = plan.made, plan.open(path)
-        self._text = self._file.text if self._file.text and self._file.text.strip() else "{}\n"
-        try:
-            self.get((), dict)
-        except (ValueError, RecursionError) as error:
-            raise RemefsError(f"{path} is not JSON: {cause(error)}; nothing was changed, so mend it first") from None
-
-    def get(self, place: tuple[str, ...], kind: type) -> Any:
-        """Empty if it is missing."""
-        value = json.loads(self._text)
-        for depth in range(len(place) + 1):
-            if not isinstance(value, wanted := kind if depth == len(place) else dict):
-                what = f"{'.'.join(place[:depth]) or 'the top'} is not {'an object' if wanted is dict else 'a list'}"
-                raise RemefsError(f"{self._file.path}: {what}; nothing was changed, so mend it first")
-            if isinstance(value, dict) and depth < len(place):
-                if place[depth] not in value:
-                    return kind()
-                value = value[place[depth]]
-        return value
-
-    def add(self, place: tuple[str, ...], key: str | None, value: Any) -> None:
-        """To the object at `place`, or to the list if there is no `key`. What is missing above it is made."""
-        if place and place[-1] not in self.get(place[:-1], dict):
-            self._made.add(self._name(place))
-            self.add(place[:-1], place[-1], [value] if key is None else {key: value})
-        else:
-            self._set(splicing.insert(self._text, place, key, value))
-
-    def replace(self, place: splicing.Place, value: Any) -> None:
-        self._set(splicing.replace(self._text, place, value))
-
-    def remove(self, place: splicing.Place) -> None:
-        self._set(splicing.remove(self._text, place))
-
-    def prune(self, place: tuple[str, ...], kind: type) -> None:
-        """Remove what `add` made, from `place` upward, as far as it is empty."""
-        if self._name(place) not in self._made or self.get(place, kind):
-            return
-        if not place:
-            self._file.text = None
-            return
-        if place[-1] in self.get(place[:-1], dict):
-            self.remove(place)
-        self._made.discard(self._name(place))
-        self.prune(place[:-1], dict)
-
-    def _name(self, place: tuple[str, ...]) -> str:
-        return "#".join((str(self._file.path), *place))
-
-    def _set(self, text: str) -> None:
-        self._text = self._file.text = text
 
 
 def _read(path: Path) -> bytes | None:

@@ -7,7 +7,6 @@ import contextlib
 import json
 import os
 import sqlite3
-import stat
 from collections.abc import Callable, Iterator
 from itertools import dropwhile
 from typing import IO, Any
@@ -162,16 +161,12 @@ def _whole_lines(file: IO[bytes], offset: int) -> Iterator[tuple[bytes, int]]:
             size = 0
 
 
-@contextlib.contextmanager
-def _opened(path: str) -> Iterator[IO[bytes] | None]:
+def _opened(path: str) -> contextlib.AbstractContextManager[IO[bytes] | None]:
     """None unless it is a plain file that can be read."""
-    try:
-        path = os.path.expanduser(path)
-        fd = os.open(path, os.O_RDONLY) if stat.S_ISREG(os.stat(path).st_mode) else None
-    except (OSError, ValueError):
-        fd = None
-    with contextlib.nullcontext() if fd is None else open(fd, "rb") as file:
-        yield file
+    with contextlib.suppress(OSError, ValueError):
+        if os.path.isfile(path := os.path.expanduser(path)):
+            return open(path, "rb")
+    return contextlib.nullcontext()
 
 
 def _unwritten(data: bytes, tail: bytes) -> bytes:

@@ -1,0 +1,130 @@
+"""Add to and take from a JSON file, leaving every other character as it was."""
+
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from remefs.agents.plan import Plan
+from remefs.errors import RemefsError, cause
+
+Place = Sequence[str | int]
+"""Keys and indexes, from the top."""
+_GAP = re.compile(r"[\s,:]*")
+_DECODER = json.JSONDecoder()
+
+
+class _Item(NamedTuple):
+    key: str | int
+    start: int
+    value: int
+    end: int
+
+
+class JsonFile:
+    """Edits a JSON file within a plan, and keeps its formatting."""
+
+    def __init__(self, plan: Plan, path: Path) -> None:
+        self._made, self._file = plan.made, plan.open(path)
+        self._text = self._file.text if self._file.text and self._file.text.strip() else "{}\n"
+        try:
+            self.get((), dict)
+        except (ValueError, RecursionError) as error:
+            raise RemefsError(f"{path} is not JSON: {cause(error)}; nothing was changed, so mend it first") from None
+
+    def get(self, place: tuple[str, ...], kind: type) -> Any:
+        """Empty if it is missing."""
+        value = json.loads(self._text)
+        for depth in range(len(place) + 1):
+            if not isinstance(value, wanted := kind if depth == len(place) else dict):
+                what = f"{'.'.join(place[:depth]) or 'the top'} is not {'an object' if wanted is dict else 'a list'}"
+                raise RemefsError(f"{self._file.path}: {what}; nothing was changed, so mend it first")
+            if isinstance(value, dict) and depth < len(place):
+                if place[depth] not in value:
+                    return kind()
+                value = value[place[depth]]
+        return value
+
+    def add(self, place: tuple[str, ...], key: str | None, value: Any) -> None:
+        """To the object at `place`, or to the list if there is no `key`. What is missing above it is made."""
+        if place and place[-1] not in self.get(place[:-1], dict):
+            self._made.add(self._name(place))
+            self.add(place[:-1], place[-1], [value] if key is None else {key: value})
+        else:
+            self._splice(*_insertion(self._text, place, key, value))
+
+    def replace(self, place: Place, value: Any) -> None:
+        items = _container(self._text, place[:-1])[2]
+        item = items[_index(items, place[-1])]
+        self._splice(item.value, item.end, json.dumps(value, ensure_ascii=False))
+
+    def remove(self, place: Place) -> None:
+        start, end, items = _container(self._text, place[:-1])
+        if len(items) == 1:
+            self._splice(start + 1, end - 1)
+        elif n := _index(items, place[-1]):
+            self._splice(items[n - 1].end, items[n].end)
+        else:
+            self._splice(items[0].start, items[1].start)
+
+    def prune(self, place: tuple[str, ...], kind: type) -> None:
+        """Remove what `add` made, from `place` upward, as far as it is empty."""
+        if self._name(place) not in self._made or self.get(place, kind):
+            return
+        if not place:
+            self._file.text = None
+            return
+        if place[-1] in self.get(place[:-1], dict):
+            self.remove(place)
+        self._made.discard(self._name(place))
+        self.prune(place[:-1], dict)
+
+    def _name(self, place: tuple[str, ...]) -> str:
+        return "#".join((str(self._file.path), *place))
+
+    def _splice(self, start: int, end: int, new: str = "") -> None:
+        self._text = self._file.text = self._text[:start] + new + self._text[end:]
+
+
+def _insertion(text: str, place: Place, key: str | None, value: Any) -> tuple[int, int, str]:
+    """What to splice in, and between which offsets, to add a last item at `place`."""
+    start, end, items = _container(text, place)
+    unit = found[1] if (found := re.search(r"\n([ \t]+)\S", text)) else "  "
+    newline = "\r\n" if "\r\n" in text else "\n"
+    outer = newline + re.split(r"\S", text[text.rfind("\n", 0, start) + 1 :], maxsplit=1)[0]
+    lead = text[start + 1 : items[0].start] if items else outer + unit
+    if "\n" in lead:
+        lead = newline + lead.rpartition("\n")[2]
+        written = json.dumps(value, indent=unit, ensure_ascii=False).replace("\n", lead)
+    else:
+        lead, written = " ", json.dumps(value, ensure_ascii=False)
+    written = lead + ("" if key is None else f"{json.dumps(key)}: ") + written
+    return (items[-1].end, items[-1].end, f",{written}") if items else (start + 1, end - 1, written + outer)
+
+
+def _container(text: str, place: Place) -> tuple[int, int, list[_Item]]:
+    start = _skip(text, 0)
+    for key in place:
+        items = _items(text, start)
+        start = items[_index(items, key)].value
+    return start, _DECODER.raw_decode(text, start)[1], _items(text, start)
+
+
+def _index(items: list[_Item], key: str | int) -> int:
+    """Of two equal keys the last counts, as it does for every parser."""
+    return max(n for n, item in enumerate(items) if item.key == key)
+
+
+def _items(text: str, start: int) -> list[_Item]:
+    items, at = list[_Item](), _skip(text, start + 1)
+    while text[at] not in "]}":
+        key, after = _DECODER.raw_decode(text, at) if text[start] == "{" else (len(items), at)
+        value = _skip(text, after)
+        items.append(_Item(key, at, value, _DECODER.raw_decode(text, value)[1]))
+        at = _skip(text, items[-1].end)
+    return items
+
+
+def _skip(text: str, at: int) -> int:
+    return gap.end() if (gap := _GAP.match(text, at)) else at
