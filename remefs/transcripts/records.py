@@ -11,6 +11,7 @@ from remefs.errors import Unreadable
 from remefs.notes.dates import parse_date
 from remefs.notes.encoding import clean, decode
 from remefs.notes.passages import Passage, cut
+from remefs.transcripts.chats import parsed
 from remefs.transcripts.messages import TIME_KEYS, Message
 from remefs.transcripts.reading import is_of_a_transcript, read_messages
 
@@ -53,11 +54,8 @@ def is_json_lines(path: str, start: bytes) -> bool:
     if path.lower().endswith((".jsonl", ".ndjson")):
         return True
     lines = start.removeprefix(b"\xef\xbb\xbf").split(b"\n", 2) if start[:1] in (b"{", b"\xef") else []
-    return (
-        len(lines) > 1
-        and lines[1].startswith(b"{")
-        and is_of_a_transcript(_line(1, 0, lines[0].decode(errors="replace"), True).record)
-    )
+    goes_on = len(lines) > 1 and lines[1].startswith(b"{")
+    return goes_on and is_of_a_transcript(parsed(lines[0].decode(errors="replace")))
 
 
 def lines_of_text(text: str) -> Iterator[JsonLine]:
@@ -77,12 +75,10 @@ def lines_of_file(file: IO[bytes], offset: int = 0, number: int = 1) -> Iterator
             text = decode(data).rstrip("\n") if size <= MAX_LINE else None
         except Unreadable:
             text = None
-        if text is None or text.strip():
-            yield (
-                JsonLine(number, offset, "", bad=True)
-                if text is None
-                else _line(number, offset, text, data.endswith(b"\n"))
-            )
+        if text is None:
+            yield JsonLine(number, offset, "", bad=True)
+        elif text.strip():
+            yield _line(number, offset, text, data.endswith(b"\n"))
         offset, number = offset + size, number + 1
 
 

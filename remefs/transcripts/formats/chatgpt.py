@@ -25,15 +25,11 @@ def _branch(chat: Record) -> Iterator[tuple[Record, Record]]:
     while name not in seen and isinstance(node := mapping.get(name), dict):
         seen.add(name)
         name, message = str(node.get("parent")), node.get("message")
-        parts = (
-            [message.get(key) or {} for key in ("author", "content", "metadata")] if isinstance(message, dict) else []
-        )
-        if not parts or not all(isinstance(part, dict) for part in parts):
+        if not isinstance(message, dict):
             continue
-        (author, content, metadata), message = parts, node["message"]
-        if (message.get("recipient") or "all") == "all" and not metadata.get("is_visually_hidden_from_conversation"):
-            when = message.get("create_time")
-            yield (
-                {"role": author.get("role"), "content": content.get("parts", content.get("text")), "timestamp": when},
-                message,
-            )
+        author, content, metadata = parts = [message.get(key) or {} for key in ("author", "content", "metadata")]
+        if not all(isinstance(part, dict) for part in parts) or metadata.get("is_visually_hidden_from_conversation"):
+            continue
+        if (message.get("recipient") or "all") == "all":
+            said = content.get("parts", content.get("text"))
+            yield {"role": author.get("role"), "content": said, "timestamp": message.get("create_time")}, message
