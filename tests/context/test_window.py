@@ -8,7 +8,7 @@ from remefs.context.window import Replay
 from remefs.errors import NotFound, RemefsError
 from remefs.transcripts.chats import calls_of, results_of
 from remefs.vault.access import Access
-from tests.notes import chats
+from tests.transcripts import chats
 from tests.transcripts.chats import jsonl
 
 

@@ -2,7 +2,7 @@
 
 import json
 
-from tests.notes import chats
+from tests.transcripts import chats
 
 SENTENCES = [
     "I live in Leeds, and I moved there 3 years ago. We met last Friday, on 3 March 2024 at 10:30.",

@@ -9,7 +9,7 @@ from datetime import UTC, date
 from remefs.capture.rule_extractor import RuleExtractor
 from remefs.capture.spans import Span
 from remefs.context.following import TranscriptCursor
-from remefs.context.profile import personal_claims, render_profile
+from remefs.context.profile import read_entries, render_profile
 from remefs.context.prompts import read_prompt
 from remefs.context.steps import size_of
 from remefs.context.window import Replay
@@ -64,7 +64,7 @@ def notes(text):
     outline(_note("digest/personal/a.md", text))
     text = decode(as_bytes(text))
     assert LastingNote("a.md", text).text == text.removesuffix("\n") + "\n"
-    render_profile(personal_claims("digest/personal/a.md", text), 500).encode()
+    render_profile(read_entries("digest/personal/a.md", text, RuleLanguage()), 500).encode()
     cards.without(text, {"x123456"})
     cards.day_index("2024-03-09", text, {"daily/2024-03-09/a.md": text})
 

@@ -6,7 +6,7 @@ import pytest
 
 from remefs.index.reader import read_file
 from remefs.transcripts.reading import read_messages, read_text_chat
-from tests.notes import chats
+from tests.transcripts import chats
 from tests.transcripts.chats import ANSWERED, ASKED, claude, codex, jsonl
 
 DAY = date(2026, 3, 2)
