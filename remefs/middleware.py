@@ -157,9 +157,8 @@ class _Chain:
         self._transcript = Transcript(session or new_session())
 
     def before(self, messages: str | Iterable[Any]) -> Call:
-        history = (
-            [{"role": "user", "content": messages}] if isinstance(messages, str) else list(map(as_message, messages))
-        )
+        given = [{"role": "user", "content": messages}] if isinstance(messages, str) else messages
+        history = list(map(as_message, given))
         call = Call(self._memory, history, list(history), self._transcript)
         for layer in self._layers:
             layer.before(call)

@@ -40,22 +40,19 @@ COMMANDS = {
 
 def main() -> int:
     guard_output()
-    code = _run()
+    words = sys.argv[1:]
+    if words[:1] == ["hook"]:  # To an agent, status 2 means "block the prompt", so even bad usage gives 0.
+        from remefs.cli.hook import never_failing
+
+        code = never_failing(lambda: _dispatch(words))
+    else:
+        code = _dispatch(words)
     # A thread may still be loading a model, and native code aborts if the interpreter is torn down under it.
     if (threading := sys.modules.get("threading")) and threading.active_count() > 1:
         with contextlib.suppress(OSError):
             sys.stdout.flush()
         os._exit(code)
     return code
-
-
-def _run() -> int:
-    words = sys.argv[1:]
-    if words[:1] == ["hook"]:  # To an agent, status 2 means "block the prompt", so even bad usage gives 0.
-        from remefs.cli.hook import never_failing
-
-        return never_failing(lambda: _dispatch(words))
-    return _dispatch(words)
 
 
 def build_parser(names: list[str], *, configured: bool) -> argparse.ArgumentParser:
@@ -77,20 +74,16 @@ def build_parser(names: list[str], *, configured: bool) -> argparse.ArgumentPars
     return parser
 
 
-def _not_a_command(word: str) -> str:
-    from difflib import get_close_matches
-
-    near = get_close_matches(word.lower(), COMMANDS, 1)
-    guess = f" did you mean `remefs {near[0]}`?" if near else " `remefs --help` lists them"
-    return f"there is no command {word!r};{guess}"
-
-
 def _dispatch(words: list[str]) -> int:
     if words[:1] == ["help"]:
         words = [*words[1:2], "--help"]
     chosen = words[0] if words and not words[0].startswith("-") else None
     if chosen is not None and chosen not in COMMANDS:
-        print(f"remefs: {_not_a_command(chosen)}", file=sys.stderr)
+        from difflib import get_close_matches
+
+        near = get_close_matches(chosen.lower(), COMMANDS, 1)
+        guess = f"did you mean `remefs {near[0]}`?" if near else "`remefs --help` lists them"
+        print(f"remefs: there is no command {chosen!r}; {guess}", file=sys.stderr)
         return 2
     parser = build_parser([chosen] if chosen else list(COMMANDS), configured=bool(chosen))
     arguments, extra = parser.parse_known_args(words)

@@ -1,8 +1,6 @@
-"""remefs capture"""
-
 import argparse
 
-from remefs.cli.progress import showing_steps, wait_until
+from remefs.cli.progress import showing_steps
 from remefs.cli.vaults import add_vault_arguments, connect, show
 
 
@@ -12,8 +10,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    with connect(arguments) as vault:
-        wait_until(lambda: vault.call("progress"), "keywords_idle")
-        with showing_steps(vault.home.socket):
-            summary = vault.call("capture", redo=arguments.redo)
+    with connect(arguments, indexed=True) as vault, showing_steps(vault.home.socket):
+        summary = vault.call("capture", redo=arguments.redo)
     show(summary)

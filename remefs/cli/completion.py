@@ -1,5 +1,3 @@
-"""remefs completion"""
-
 import argparse
 
 import shtab

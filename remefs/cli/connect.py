@@ -1,5 +1,3 @@
-"""remefs connect"""
-
 import argparse
 import contextlib
 import os
@@ -10,7 +8,7 @@ from remefs.agents import daemon
 from remefs.agents.adapters import AGENTS
 from remefs.agents.base import VaultLink
 from remefs.agents.plan import Plan
-from remefs.cli.vaults import add_vault_arguments, show
+from remefs.cli.vaults import add_vault_arguments, agrees, show
 from remefs.config.settings import load_settings
 from remefs.errors import RemefsError
 from remefs.mount.options import parse_options
@@ -48,7 +46,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.dry_run:
         show("Nothing was changed.\n" if diff else "Nothing to change.\n")
         return 0
-    if diff and not arguments.yes and sys.stdin and sys.stdin.isatty() and not _agreed():
+    if diff and not arguments.yes and sys.stdin and sys.stdin.isatty() and not agrees("Make these changes?"):
         show("Nothing was changed.\n")
         return 1
     if link:
@@ -61,11 +59,6 @@ def run(arguments: argparse.Namespace) -> int:
         daemon.stop(Home(_link(hooked[0], hooked[2::2]).folder))
     show(f"Connected to {link.source}. It takes effect in the agent's next session.\n" if link else "Undone.\n")
     return 0
-
-
-def _agreed() -> bool:
-    show("Make these changes? [y/N] ")
-    return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 
 def _choose(arguments: argparse.Namespace, hooked: list[str]) -> VaultLink:
@@ -86,7 +79,6 @@ def _choose(arguments: argparse.Namespace, hooked: list[str]) -> VaultLink:
 def _link(named: str, given: list[str]) -> VaultLink:
     options = parse_options(given)
     settings = options.settings | ({"workdir": str(absolute(options.workdir))} if options.workdir else {})
-    settings |= {"remote": canonical_remote(settings["remote"])} if "remote" in settings else {}
     if options.kernel:
         raise RemefsError(f"-o {min(options.kernel)} goes with `remefs mount`")
     if is_bucket(named):

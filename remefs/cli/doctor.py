@@ -1,12 +1,9 @@
-"""remefs doctor"""
-
 import argparse
 import importlib
 import json
 import shutil
 from collections.abc import Iterator
 
-from remefs.cli.progress import wait_until
 from remefs.cli.vaults import add_vault_arguments, connect, show
 from remefs.errors import RemefsError, cause
 from remefs.mount.points import fuse_problem, is_dead
@@ -41,8 +38,7 @@ def _machine() -> Iterator[Finding]:
 
 def _vault(arguments: argparse.Namespace) -> Iterator[Finding]:
     try:
-        with connect(arguments) as vault:
-            wait_until(lambda: vault.call("progress"), "keywords_idle")
+        with connect(arguments, indexed=True) as vault:
             vault.call("reply", text="doctor", options=[], as_json=True)
             status = json.loads(vault.call("status_page", as_json=True))
             flaws = vault.call("check")
@@ -53,9 +49,8 @@ def _vault(arguments: argparse.Namespace) -> Iterator[Finding]:
     yield "ok", f"embeddings: {status['embeddings']}"
     if (free := shutil.disk_usage(status["vault"]).free) < _LITTLE_ROOM:
         yield "warn", f"only {free >> 20} MiB are free on the vault's disk"
-    yield from (("warn", warning) for warning in status["warnings"])
-    yield from (("warn", f"{problem['path']}: {problem['cause']}") for problem in status["problems"])
-    yield from (("warn", flaw) for flaw in flaws)
+    problems = [f"{problem['path']}: {problem['cause']}" for problem in status["problems"]]
+    yield from (("warn", text) for text in (*status["warnings"], *problems, *flaws))
     if not flaws:
         yield "ok", "every claim has evidence, no link is broken, and no claims contradict each other"
         yield "ok", "no secret was found in a transcript"

@@ -1,8 +1,5 @@
-"""remefs dream"""
-
 import argparse
 
-from remefs.cli.progress import wait_until
 from remefs.cli.vaults import add_vault_arguments, connect, show
 
 
@@ -12,6 +9,5 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    with connect(arguments) as vault:
-        wait_until(lambda: vault.call("progress"), "keywords_idle")
+    with connect(arguments, indexed=True) as vault:
         show(vault.call("dream", dry_run=arguments.dry_run))

@@ -1,9 +1,7 @@
-"""remefs erase"""
-
 import argparse
 import sys
 
-from remefs.cli.vaults import add_vault_arguments, connect, show, vault_path
+from remefs.cli.vaults import add_vault_arguments, agrees, connect, show, vault_path
 from remefs.errors import RemefsError
 
 
@@ -27,8 +25,7 @@ def run(arguments: argparse.Namespace) -> int:
                 return 0
             if not sys.stdin or not sys.stdin.isatty():
                 raise RemefsError("there is no terminal to ask on, so nothing was erased; add --yes to go ahead")
-            show("Erase this here, in the bucket and on every replica? It cannot be undone. [y/N] ")
-            if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            if not agrees("Erase this here, in the bucket and on every replica? It cannot be undone."):
                 show("Nothing was erased.\n")
                 return 1
             agreed = preview["token"]

@@ -1,16 +1,12 @@
-"""remefs eval"""
-
 import argparse
 import contextlib
 import dataclasses
 import json
-import sys
-from collections.abc import Iterator
 from pathlib import Path
 
 from remefs.cli.progress import bars, wait_until
 from remefs.cli.trials import NO_CASES, Trial, has_own_notes, questions_of, trial
-from remefs.cli.vaults import add_vault_arguments, connect, show
+from remefs.cli.vaults import add_vault_arguments, connect, show, show_warnings
 from remefs.errors import RemefsError
 from remefs.experience import policies
 from remefs.experience.cases import Case, measure, summarise
@@ -73,16 +69,16 @@ def _replay_searches(arguments: argparse.Namespace, found: Trial, policy: Policy
     """The candidate is the policy, or else the preset. Any other option applies to both sides."""
     options = _options(arguments)
     both = [option for option in options if policy or option[0] != "preset"]
-    with found.rehearse() as stage:
+    with found.sandbox() as sandbox:
         # A slip in an option is an error, not a loss.
-        stage.app.engine.query("any", options, policy=found.policy)
+        sandbox.app.engine.query("any", options, policy=found.policy)
 
         def now(case: Case) -> str:
-            return stage.ask(case, found.policy, *both)
+            return sandbox.ask(case, found.policy, *both)
 
         if policy or arguments.preset:
             later = split_by_time(found.cases)[1]
-            after = replay(later, lambda case: stage.ask(case, policy or found.policy, *options))
+            after = replay(later, lambda case: sandbox.ask(case, policy or found.policy, *options))
             _show_verdict(arguments, judge(replay(later, now), after))
         else:
             _show_table(arguments, [measure(case, now) for case in found.cases])
@@ -98,12 +94,15 @@ def _options(arguments: argparse.Namespace) -> list[tuple[str, str]]:
 
 def _measure(arguments: argparse.Namespace, path: Path, cases: list[Case]) -> list[dict[str, float | str]]:
     options = _options(arguments)
-    with _vault_for(arguments, path) as chosen, connect(chosen, brief=False) as vault:
+    with contextlib.ExitStack() as stack:
+        if has_own_notes(arguments, path):  # They are searched in a scratch copy.
+            scratch = stack.enter_context(scratch_copy(path / "vault"))
+            arguments = argparse.Namespace(**vars(arguments) | {"vault": str(scratch)})
+        vault = stack.enter_context(connect(arguments, brief=False))
         if arguments.options and not vault.owns:
             raise RemefsError("-o has no effect on a mounted vault; use --preset, or unmount it")
         wait_until(lambda: vault.call("progress", hurry=True), "idle")
-        for warning in json.loads(vault.call("status_page", as_json=True))["warnings"]:
-            print(f"remefs: warning: {warning}", file=sys.stderr)
+        show_warnings(vault)
 
         def ask(case: Case) -> str:
             reply = vault.call("reply", text=case.question, options=options, as_json=False)
@@ -111,19 +110,8 @@ def _measure(arguments: argparse.Namespace, path: Path, cases: list[Case]) -> li
                 raise RemefsError(reply["error"])
             return str(reply["text"])
 
-        with bars() as draw:
-            rows = []
-            for n, case in enumerate(cases):
-                draw({"Asking questions": len(cases) - n})
-                rows.append(measure(case, ask))
+        rows, draw = [], stack.enter_context(bars())
+        for n, case in enumerate(cases):
+            draw({"Asking questions": len(cases) - n})
+            rows.append(measure(case, ask))
         return rows
-
-
-@contextlib.contextmanager
-def _vault_for(arguments: argparse.Namespace, path: Path) -> Iterator[argparse.Namespace]:
-    """A set's own notes are searched in a scratch copy, unless a vault is named."""
-    if not has_own_notes(arguments, path):
-        yield arguments
-        return
-    with scratch_copy(path / "vault") as scratch:
-        yield argparse.Namespace(**vars(arguments) | {"vault": str(scratch)})

@@ -1,5 +1,3 @@
-"""remefs export"""
-
 import argparse
 import contextlib
 import os
@@ -7,15 +5,15 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from remefs.cli.progress import bars, wait_until
-from remefs.cli.vaults import connect, show, vault_path
+from remefs.cli.progress import bars, wait_for_keywords
+from remefs.cli.vaults import add_settings_argument, connect, roots_of, show, vault_path
 from remefs.errors import RemefsError
 from remefs.experience.trajectories import Trajectory, as_files
 from remefs.layout import parent
 from remefs.rpc.connection import Connection
 from remefs.vault.folder import Folder
 from remefs.vault.modes import may_enter
-from remefs.vault.mounts import absolute, mounts
+from remefs.vault.mounts import absolute
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -32,9 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="PATH",
         help="a source or a mountpoint (default: $REMEFS_VAULT, or here); repeat it to pool trajectories",
     )
-    parser.add_argument(
-        "-o", dest="options", action="append", default=[], metavar="KEY=VALUE", help="settings, if it is not mounted"
-    )
+    add_settings_argument(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -50,10 +46,9 @@ def run(arguments: argparse.Namespace) -> None:
 @contextlib.contextmanager
 def _open(named: str | None, arguments: argparse.Namespace, destination: Path) -> Iterator[Connection]:
     with connect(argparse.Namespace(parser=arguments.parser, vault=named, options=arguments.options)) as vault:
-        root = vault.home.root
-        if any(map(destination.is_relative_to, [root, *(mount.point for mount in mounts() if mount.source == root)])):
+        if any(map(destination.is_relative_to, roots_of(vault.home))):
             raise RemefsError(f"{destination} is inside the vault; give a folder outside it")
-        wait_until(lambda: vault.call("progress"), "keywords_idle")
+        wait_for_keywords(vault)
         yield vault
 
 
@@ -78,10 +73,9 @@ def _export_files(arguments: argparse.Namespace, destination: Path) -> None:
     if len(arguments.vaults) > 1:
         raise RemefsError("only --trajectories can pool vaults; give one --vault")
     with _open(next(iter(arguments.vaults), None), arguments, destination) as vault:
-        root = vault.home.root
         paths = vault.call("exported", tops=[vault_path(vault.home, path) for path in arguments.paths])
     copied = 0
-    with contextlib.closing(Folder(root)) as folder, bars() as draw:
+    with contextlib.closing(Folder(vault.home.root)) as folder, bars() as draw:
         _make_folder(folder, "", destination)
         _narrow(destination, folder.stat(""))
         for done, path in enumerate(paths):

@@ -1,5 +1,3 @@
-"""remefs hook"""
-
 import argparse
 import contextlib
 import json
@@ -7,13 +5,14 @@ import os
 import signal
 import sys
 from collections.abc import Callable
+from pathlib import Path
 
 from remefs.agents.adapters import parse_event
 from remefs.agents.hook import Hook
 from remefs.config.folders import split_folders, split_options
 from remefs.errors import RemefsError, cause
 from remefs.notes.quoting import inert
-from remefs.rpc.locate import canonical_remote, copy_of, find_home, is_bucket
+from remefs.rpc.locate import locate
 from remefs.vault.home import Home
 
 _DEADLINE = 5
@@ -21,6 +20,7 @@ _LONGEST_EVENT = 32 << 20
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    # Not `add_vault_arguments`, whose module would slow down every prompt.
     parser.add_argument("--vault", metavar="PATH", help="a source or a mountpoint (default: $REMEFS_VAULT, or here)")
     parser.add_argument(
         "-o", dest="options", action="append", default=[], metavar="KEY=VALUE", help="settings, if it is not mounted"
@@ -39,7 +39,9 @@ def never_failing(work: Callable[[], int]) -> int:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    settings = {key: value for text in arguments.options for key, _, value in _pairs(text)}
+    # `remefs connect` has checked them, and the real parser is slow to import.
+    pairs = (pair.partition("=") for text in arguments.options for pair in split_options(text))
+    settings = {key: value for key, _, value in pairs}
     only = settings.pop("only", None)
     if arguments.keep:
         _be_daemon(arguments.vault, settings)
@@ -51,12 +53,7 @@ def run(arguments: argparse.Namespace) -> None:
         raise RemefsError(f"the event on standard input is not JSON: {cause(error)}") from None
     agent, event = parse_event(given)
     named, workdir = arguments.vault or os.environ.get("REMEFS_VAULT"), settings.pop("workdir", None)
-    if named and is_bucket(named):
-        settings["remote"] = canonical_remote(named)
-        home = copy_of(settings["remote"], workdir, may_fetch=True)
-    else:
-        settings |= {"remote": canonical_remote(settings["remote"])} if "remote" in settings else {}
-        home = find_home(named, may_be_new=True)
+    home = locate(named, settings, workdir, may_be_new=True)
     daemon = ["-P", "-m", "remefs", "hook", "--keep", f"--vault={home.root}"]
     daemon += [word for key, value in settings.items() for word in ("-o", f"{key}={value}")]
     folders = [] if only is None else split_folders(only, home.root)
@@ -64,15 +61,9 @@ def run(arguments: argparse.Namespace) -> None:
         print(answer, flush=True)
 
 
-def _pairs(text: str) -> list[tuple[str, str, str]]:
-    """`remefs connect` has checked them, and the real parser is slow to import."""
-    return [pair.partition("=") for pair in split_options(text)]
-
-
 def _be_daemon(root: str, settings: dict[str, str]) -> None:
     """Be the background owner. The hook that started it reads its status."""
     import logging
-    from pathlib import Path
 
     from remefs.agents.daemon import serve
     from remefs.cli.daemon import log_to, use_few_arenas

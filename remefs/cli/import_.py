@@ -1,5 +1,3 @@
-"""remefs import"""
-
 import argparse
 import contextlib
 import os
@@ -13,13 +11,13 @@ from pathlib import Path
 from remefs.agents.ledger import Ledger
 from remefs.capture.imports import ImportedFile, find_in
 from remefs.cli.imported import Imported
-from remefs.cli.progress import bars, wait_until
-from remefs.cli.vaults import add_vault_arguments, connect, show
+from remefs.cli.progress import bars, wait_for_keywords
+from remefs.cli.vaults import add_vault_arguments, connect, roots_of, show
 from remefs.errors import RemefsError, Unreadable, cause
 from remefs.notes.encoding import one_line
 from remefs.rpc.locate import find_home, is_bucket
 from remefs.vault.home import make_ignored_folder
-from remefs.vault.mounts import absolute, mounts
+from remefs.vault.mounts import absolute
 
 _LEDGER = "imports.db"
 
@@ -37,7 +35,7 @@ def run(arguments: argparse.Namespace) -> None:
         _make_vault(absolute(named), top)
     with connect(arguments) as vault:
         root = vault.home.root
-        for place in (root, *(mount.point for mount in mounts() if mount.source == root)):
+        for place in roots_of(vault.home):
             _refuse_overlap(place, top)
         with contextlib.closing(Ledger(vault.home.local / _LEDGER)) as ledger, bars() as draw:
             work = _Import(top, root, Imported(root, ledger, lambda path: vault.call("has_history", path=path)))
@@ -45,7 +43,7 @@ def run(arguments: argparse.Namespace) -> None:
             for n, file in enumerate(files):
                 draw({"Importing files": len(files) - n})
                 work.take(file)
-        wait_until(lambda: vault.call("progress"), "keywords_idle")
+        wait_for_keywords(vault)
     show(work.conclude())
 
 

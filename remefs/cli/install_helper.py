@@ -1,5 +1,3 @@
-"""remefs install-helper"""
-
 import argparse
 import shlex
 import sys

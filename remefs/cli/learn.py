@@ -1,5 +1,3 @@
-"""remefs learn"""
-
 import argparse
 from pathlib import Path
 
@@ -59,10 +57,10 @@ def _train(found: Trial, save: Path | None) -> Policy | None:
         if save:
             show(f"No policy was trained, so {save} was not written.\n")
         return None
-    with found.rehearse() as stage:
-        candidate = fit(earlier, stage.ask)
-        before = replay(later, lambda case: stage.ask(case, found.policy))
-        verdict = judge(before, replay(later, lambda case: stage.ask(case, candidate)))
+    with found.sandbox() as sandbox:
+        candidate = fit(earlier, sandbox.ask)
+        before = replay(later, lambda case: sandbox.ask(case, found.policy))
+        verdict = judge(before, replay(later, lambda case: sandbox.ask(case, candidate)))
     show(f"Trained on the earlier {len(earlier)} cases.\n{verdict}")
     if save:
         save.write_text(policies.encode(candidate), "utf-8")

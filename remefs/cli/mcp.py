@@ -1,5 +1,3 @@
-"""remefs mcp"""
-
 import argparse
 import contextlib
 import os
@@ -42,7 +40,7 @@ def run(arguments: argparse.Namespace) -> None:
             return
         from mcp.server.transport_security import TransportSecuritySettings
 
-        from remefs.serve.guard import given_token, guarded, token_of_this_run
+        from remefs.serve.guard import Guard, given_token, is_token, token_of_this_run
         from remefs.serve.limits import MCP
         from remefs.serve.running import run_app
 
@@ -52,7 +50,7 @@ def run(arguments: argparse.Namespace) -> None:
             stateless_http=True, json_response=True, transport_security=unchecked, max_request_body_size=MCP.size
         )
         run_app(
-            guarded(app, token=token, host=arguments.host, allowed_hosts=arguments.allow_host),
+            Guard(app, lambda given: is_token(given, token), arguments.host, arguments.allow_host),
             arguments.host,
             arguments.port,
             lambda url: print(f"{url.rstrip('/')}/mcp{hint}", flush=True),

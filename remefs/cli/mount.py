@@ -1,5 +1,3 @@
-"""remefs mount"""
-
 import argparse
 import contextlib
 import os
@@ -14,7 +12,7 @@ from remefs.errors import RemefsError
 from remefs.mount.options import MountOptions, parse_options
 from remefs.mount.points import prepare
 from remefs.rpc.connection import acquire_for_mount
-from remefs.rpc.locate import canonical_remote, is_bucket, mount_settings, working_folder
+from remefs.rpc.locate import canonical_remote, is_bucket, working_folder
 from remefs.vault.home import Home
 from remefs.vault.mounts import absolute
 
@@ -77,7 +75,8 @@ def _serve(home: Home, point: Path, options: MountOptions, ready: Callable[[], N
     from remefs.mount.session import serve
     from remefs.rpc.owner import Owner
 
-    settings = mount_settings(home, options.settings)
+    # A vault keeps its remote from one mount to the next. Other settings are each mount's own.
+    settings = {key: value for key, value in home.remembered_options().items() if key == "remote"} | options.settings
     with contextlib.closing(Owner(home, settings, read_only="ro" in options.kernel)) as owner:
         owner.call("join")
         home.remember_options(settings)

@@ -1,9 +1,6 @@
-"""remefs mv"""
-
 import argparse
 import sys
 
-from remefs.cli.progress import wait_until
 from remefs.cli.vaults import add_vault_arguments, connect, show, vault_path
 from remefs.notes.encoding import one_line
 
@@ -15,9 +12,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    with connect(arguments) as vault:
+    with connect(arguments, indexed=True) as vault:
         old, new = (vault_path(vault.home, path) for path in (arguments.old, arguments.new))
-        wait_until(lambda: vault.call("progress"), "keywords_idle")
         result = vault.change("move", old=old, new=new + "/" * arguments.new.endswith("/"))
     show("".join(f"moved {one_line(source)} to {one_line(target)}\n" for source, target in result["moved"].items()))
     show("".join(f"mended links in {one_line(path)}\n" for path in result["mended"]))

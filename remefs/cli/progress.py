@@ -1,6 +1,7 @@
 """Wait for background work, with a progress bar if there is a terminal to show it on."""
 
 import contextlib
+import functools
 import sys
 import threading
 import time
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from remefs.errors import RemefsError
+from remefs.rpc.connection import Connection
 from remefs.rpc.wire import Client
 
 Draw = Callable[[dict[str, int]], None]
@@ -26,6 +28,10 @@ def wait_until(ask: Callable[[], dict[str, Any]], goal: str) -> None:
             later = {"Embedding passages": progress["passages"], **progress["steps"]} if goal == "idle" else {}
             draw({"Indexing files": progress["files"], **later})
             time.sleep(min(0.2, 0.01 + (time.monotonic() - start) / 20))
+
+
+def wait_for_keywords(vault: Connection) -> None:
+    wait_until(lambda: vault.call("progress"), "keywords_idle")
 
 
 @contextlib.contextmanager
@@ -52,13 +58,11 @@ def bars() -> Iterator[Draw]:
     """Nothing is drawn for work that ends at once."""
     start = time.monotonic()
     with contextlib.ExitStack() as stack:
-        shown: list[Draw] = []
+        shown = functools.cache(lambda: stack.enter_context(_rich_bars()))
 
         def draw(left: dict[str, int]) -> None:
-            if not shown and time.monotonic() - start > _SHOW_AFTER and sys.stderr.isatty():
-                shown.append(stack.enter_context(_rich_bars()))
-            if shown:
-                shown[0](left)
+            if time.monotonic() - start > _SHOW_AFTER and sys.stderr.isatty():
+                shown()(left)
 
         yield draw
 

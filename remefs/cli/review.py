@@ -1,9 +1,6 @@
-"""remefs review"""
-
 import argparse
 import json
 
-from remefs.cli.progress import wait_until
 from remefs.cli.vaults import add_vault_arguments, connect, show
 from remefs.errors import RemefsError
 
@@ -21,8 +18,7 @@ def run(arguments: argparse.Namespace) -> None:
     verb, *names = arguments.words or [""]
     if arguments.all and names:
         raise RemefsError("give either IDs or --all, not both")
-    with connect(arguments) as vault:
-        wait_until(lambda: vault.call("progress"), "keywords_idle")
+    with connect(arguments, indexed=True) as vault:
         if verb not in ("accept", "reject"):
             show(vault.call("review_page", names=arguments.words, as_json=arguments.json))
             return

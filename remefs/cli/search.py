@@ -1,8 +1,6 @@
-"""remefs search"""
-
 import argparse
 
-from remefs.cli.progress import wait_until
+from remefs.cli.progress import wait_for_keywords
 from remefs.cli.vaults import add_vault_arguments, connect, show, vault_path
 from remefs.errors import RemefsError
 
@@ -36,7 +34,7 @@ def run(arguments: argparse.Namespace) -> None:
             for value in getattr(arguments, key)
         ]
         if vault.owns:
-            wait_until(lambda: vault.call("progress"), "keywords_idle")
+            wait_for_keywords(vault)
         reply = vault.call("reply", text=" ".join(arguments.query), options=options, as_json=arguments.json)
     if reply["error"]:
         raise RemefsError(reply["error"])

@@ -3,11 +3,10 @@
 import argparse
 import contextlib
 import os
-from pathlib import Path
 from urllib.parse import quote
 
 from remefs.cli.daemon import log_to, use_few_arenas
-from remefs.cli.vaults import show
+from remefs.cli.vaults import add_settings_argument, show
 from remefs.client.transports import open_local_transport
 from remefs.errors import RemefsError
 from remefs.mount.options import parse_options
@@ -22,7 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     _add_places(parser)
     parser.set_defaults(vault=None, vaults=None, action=None)
     add = parser.add_argument
-    add("-o", dest="options", action="append", default=[], metavar="KEY=VALUE", help="settings, if it is not mounted")
+    add_settings_argument(parser)
     add("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
     add("--port", type=int, default=8231, help="0 picks a free one (default: %(default)s)")
     add("--allow-host", action="append", default=[], metavar="NAME", help="another name of this server, as a proxy's")
@@ -47,12 +46,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def _add_places(parser: argparse.ArgumentParser) -> None:
     # With no default, a subcommand keeps what was given before it.
     add, unset = parser.add_argument, argparse.SUPPRESS
-    add(
-        "--vault",
-        default=unset,
-        metavar="SOURCE",
-        help="a folder or s3://BUCKET/PREFIX (default: $REMEFS_VAULT, or here)",
-    )
+    source = "a folder or s3://BUCKET/PREFIX (default: $REMEFS_VAULT, or here)"
+    add("--vault", default=unset, metavar="SOURCE", help=source)
     add("--vaults", default=unset, metavar="FOLDER", help="a folder in which each subfolder is a tenant's vault")
 
 
@@ -65,23 +60,16 @@ def run(arguments: argparse.Namespace) -> None:
         raise RemefsError(f"{arguments.vaults} is not a folder; make it, with a subfolder for each tenant")
     if not arguments.action:
         _serve(arguments)
-    else:
-        _manage(_tokens(arguments), arguments)
-
-
-def _manage(tokens: Tokens, arguments: argparse.Namespace) -> None:
-    if arguments.action == "add":
-        show(f"{tokens.add(_principal(arguments))}\n")
+    elif arguments.action == "add":
+        show(f"{_tokens(arguments).add(_principal(arguments))}\n")
     elif arguments.action == "revoke":
-        tokens.revoke(arguments.label)
+        _tokens(arguments).revoke(arguments.label)
     else:
-        for principal in tokens.holders():
+        for principal in _tokens(arguments).holders():
             tenant = [principal.tenant or "every tenant"] if arguments.vaults else []
-            limits = [
-                "read and write" if principal.access.write else "read",
-                ":".join(principal.access.folders) or "all folders",
-            ]
-            show("\t".join((principal.label, *tenant, *limits)) + "\n")
+            rights = "read and write" if principal.access.write else "read"
+            folders = ":".join(principal.access.folders) or "all folders"
+            show("\t".join((principal.label, *tenant, rights, folders)) + "\n")
 
 
 def _serve(arguments: argparse.Namespace) -> None:
@@ -117,9 +105,7 @@ def _tokens(arguments: argparse.Namespace) -> Tokens:
     if arguments.vaults:
         return Tokens(absolute(arguments.vaults), many=True)
     source = _source(arguments)
-    place: Path = (
-        working_folder(canonical_remote(source)) if is_bucket(source) else find_home(source, may_be_new=True).root
-    )
+    place = working_folder(canonical_remote(source)) if is_bucket(source) else find_home(source, may_be_new=True).root
     return Tokens(place, many=False)
 
 
@@ -131,6 +117,5 @@ def _principal(arguments: argparse.Namespace) -> Principal:
             f"{arguments.vaults} has no tenant {arguments.tenant!r}; make it a folder, not a symlink, "
             "with a name of up to 64 letters, digits and . @ + - _"
         )
-    return Principal(
-        arguments.label, Access().narrowed(arguments.folder, write=not arguments.read_only), arguments.tenant
-    )
+    access = Access().narrowed(arguments.folder, write=not arguments.read_only)
+    return Principal(arguments.label, access, arguments.tenant)

@@ -1,8 +1,6 @@
-"""remefs status"""
-
 import argparse
 
-from remefs.cli.progress import wait_until
+from remefs.cli.progress import wait_for_keywords
 from remefs.cli.vaults import add_vault_arguments, connect, show
 
 
@@ -14,5 +12,5 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     with connect(arguments) as vault:
         if vault.owns:
-            wait_until(lambda: vault.call("progress"), "keywords_idle")
+            wait_for_keywords(vault)
         show(vault.call("status_page", as_json=arguments.json))

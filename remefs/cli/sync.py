@@ -1,5 +1,3 @@
-"""remefs sync"""
-
 import argparse
 
 from remefs.cli.progress import showing_steps

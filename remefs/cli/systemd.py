@@ -1,5 +1,3 @@
-"""remefs systemd"""
-
 import argparse
 import os
 import sys

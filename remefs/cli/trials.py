@@ -32,7 +32,7 @@ class Trial:
     erasures: int = 0
     """How many there had been when the cases were read."""
 
-    def rehearse(self) -> contextlib.AbstractContextManager[Sandbox]:
+    def sandbox(self) -> contextlib.AbstractContextManager[Sandbox]:
         if sys.stderr.isatty():
             print(f"Replaying {len(self.cases)} cases on a scratch copy of the vault.", file=sys.stderr)
         return rehearse(self.root, self.settings, owner=self.vault)
@@ -59,6 +59,5 @@ def trial(arguments: argparse.Namespace, *, on_the_vault: bool = False) -> Itera
     with connect(arguments) as vault:
         erasures = vault.call("erasures")
         cases = cases or list(map(case_from, vault.call("cases")))
-        yield Trial(
-            cases, vault.home.root, settings, policies.parse(vault.call("policy"), "the policy"), vault, erasures
-        )
+        policy = policies.parse(vault.call("policy"), "the policy")
+        yield Trial(cases, vault.home.root, settings, policy, vault, erasures)

@@ -1,5 +1,3 @@
-"""remefs umount"""
-
 import argparse
 import contextlib
 import sys

@@ -1,5 +1,3 @@
-"""remefs undo"""
-
 import argparse
 
 from remefs.cli.vaults import add_vault_arguments, connect, show, vault_path

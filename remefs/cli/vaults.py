@@ -2,13 +2,16 @@
 
 import argparse
 import contextlib
+import json
 import os
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
+from remefs.cli.progress import wait_for_keywords
 from remefs.errors import RemefsError
 from remefs.rpc.connection import Connection
-from remefs.rpc.locate import canonical_remote, copy_of, find_home, is_bucket
+from remefs.rpc.locate import is_bucket, locate
 from remefs.vault.access import Caller
 from remefs.vault.changes import this_process
 from remefs.vault.home import Home
@@ -17,9 +20,12 @@ from remefs.vault.mounts import absolute, mounts
 
 def add_vault_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--vault", metavar="PATH", help="a source or a mountpoint (default: $REMEFS_VAULT, or here)")
-    parser.add_argument(
-        "-o", dest="options", action="append", default=[], metavar="KEY=VALUE", help="settings, if it is not mounted"
-    )
+    add_settings_argument(parser)
+
+
+def add_settings_argument(parser: argparse.ArgumentParser) -> None:
+    meaning = "settings, if it is not mounted"
+    parser.add_argument("-o", dest="options", action="append", default=[], metavar="KEY=VALUE", help=meaning)
 
 
 def settings_given(arguments: argparse.Namespace) -> tuple[dict[str, str], str | None]:
@@ -32,25 +38,29 @@ def settings_given(arguments: argparse.Namespace) -> tuple[dict[str, str], str |
     return options.settings, options.workdir
 
 
+@contextlib.contextmanager
 def connect(
-    arguments: argparse.Namespace, *, brief: bool = True, may_fetch: bool = False
-) -> contextlib.closing[Connection]:
-    """With `may_fetch`, a bucket that is new to this machine is given a working folder."""
+    arguments: argparse.Namespace, *, brief: bool = True, may_fetch: bool = False, indexed: bool = False
+) -> Iterator[Connection]:
+    """With `may_fetch`, a bucket that is new to this machine gets a working folder. `indexed` waits for keywords."""
     settings, workdir = settings_given(arguments)
     named = arguments.vault or os.environ.get("REMEFS_VAULT")
-    if named and is_bucket(named):
-        settings["remote"] = canonical_remote(named)
-        home = copy_of(settings["remote"], workdir, may_fetch)
-    else:
-        home = find_home(named)
-    return contextlib.closing(
-        Connection(home, settings, brief=brief, caller=Caller(this_process(arguments.parser.prog)))
-    )
+    home = locate(named, settings, workdir, may_be_new=may_fetch and is_bucket(named or ""))
+    caller = Caller(this_process(arguments.parser.prog))
+    with contextlib.closing(Connection(home, settings, brief=brief, caller=caller)) as vault:
+        if indexed:
+            wait_for_keywords(vault)
+        yield vault
+
+
+def roots_of(home: Home) -> list[Path]:
+    """The vault's folder, and wherever it is mounted."""
+    return [home.root, *(mount.point for mount in mounts() if mount.source == home.root)]
 
 
 def vault_path(home: Home, typed: str) -> str:
     """From the vault's root. It is read from the working directory if that is in the vault, else from the root."""
-    roots = [home.root, *(mount.point for mount in mounts() if mount.source == home.root)]
+    roots = roots_of(home)
     here = Path.cwd() if any(map(Path.cwd().is_relative_to, roots)) else home.root
     plain = Path(os.path.normpath(here / os.path.expanduser(typed)))
     for path in (plain, absolute(str(plain.parent)) / plain.name):
@@ -60,5 +70,14 @@ def vault_path(home: Home, typed: str) -> str:
 
 
 def show(text: str) -> None:
-    sys.stdout.write(text)
-    sys.stdout.flush()
+    print(text, end="", flush=True)
+
+
+def agrees(question: str) -> bool:
+    show(f"{question} [y/N] ")
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
+def show_warnings(vault: Connection) -> None:
+    for warning in json.loads(vault.call("status_page", as_json=True))["warnings"]:
+        print(f"remefs: warning: {warning}", file=sys.stderr)

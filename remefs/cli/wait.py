@@ -1,11 +1,7 @@
-"""remefs wait"""
-
 import argparse
-import json
-import sys
 
 from remefs.cli.progress import wait_until
-from remefs.cli.vaults import add_vault_arguments, connect
+from remefs.cli.vaults import add_vault_arguments, connect, show_warnings
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -14,10 +10,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    with connect(arguments, brief=arguments.keywords) as vault:
-        wait_until(
-            lambda: vault.call("progress", hurry=not arguments.keywords),
-            "keywords_idle" if arguments.keywords else "idle",
-        )
-        for warning in json.loads(vault.call("status_page", as_json=True))["warnings"]:
-            print(f"remefs: warning: {warning}", file=sys.stderr)
+    with connect(arguments, brief=arguments.keywords, indexed=arguments.keywords) as vault:
+        if not arguments.keywords:
+            wait_until(lambda: vault.call("progress", hurry=True), "idle")
+        show_warnings(vault)

@@ -58,10 +58,8 @@ class Memory:
         elif path:
             raise RemefsError("messages go to a session, and not to a path")
         else:
-            messages = [content] if _is_one(content) else content
-            place = self._transport.call(
-                "record", session=session or self.session, messages=list(map(as_message, messages))
-            )
+            messages = list(map(as_message, [content] if _is_one(content) else content))
+            place = self._transport.call("record", session=session or self.session, messages=messages)
         return Written(path=place["path"], start_line=place["start_line"], end_line=place["end_line"])
 
     def compact_memory(self) -> str:

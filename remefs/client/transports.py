@@ -1,37 +1,26 @@
 """The way to a vault's operations: through its owner on this machine, or through `remefs serve`."""
 
 import atexit
+import contextlib
 import http.client
 import json
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 from urllib.parse import unquote, urlencode, urlsplit
 
 from remefs.config.folders import split_folders
 from remefs.errors import RemefsError, cause, of_kind
 from remefs.rpc.connection import Connection
-from remefs.rpc.locate import canonical_remote, copy_of, find_home, is_bucket
+from remefs.rpc.locate import is_bucket, locate
 from remefs.vault.access import Access, Caller
 from remefs.vault.changes import Author, this_process
 from remefs.vault.mounts import absolute
 
 _LONGEST_CALL = 3600.0
 """A dream with a slow model."""
-
-
-class Transport(Protocol):
-    """For any number of threads."""
-
-    def call(self, operation: str, /, **arguments: Any) -> Any:
-        """A public operation. Raises `RemefsError`, or one of its kinds."""
-
-    def limited(self, folders: Iterable[str] = (), *, write: bool = True) -> "Transport":
-        """The same way, for a caller that may do no more than this."""
-
-    def close(self) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -73,16 +62,13 @@ class HttpTransport:
             url, body = urlsplit(self.url), json.dumps(arguments).encode()
             # http.client follows no redirect and uses no proxy, so the token goes only where it was meant to.
             kind = http.client.HTTPSConnection if url.scheme == "https" else http.client.HTTPConnection
-            connection = kind(url.hostname or "", url.port, timeout=10)
-            try:
+            with contextlib.closing(kind(url.hostname or "", url.port, timeout=10)) as connection:
                 connection.connect()
                 connection.sock.settimeout(_LONGEST_CALL)
                 headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json"}
                 connection.request("POST", f"{url.path.rstrip('/')}/v1/{operation}?{urlencode(limits)}", body, headers)
                 response = connection.getresponse()
                 answer = json.loads(response.read())
-            finally:
-                connection.close()
         except json.JSONDecodeError:
             raise RemefsError(f"{self.url} answered {response.status}, and not as `remefs serve` does") from None
         except (OSError, TypeError, ValueError, http.client.HTTPException) as error:
@@ -97,6 +83,10 @@ class HttpTransport:
 
     def close(self) -> None:
         pass
+
+
+Transport = LocalTransport | HttpTransport
+"""Either calls the public operations, from any number of threads, and raises `RemefsError` or one of its kinds."""
 
 
 def open_transport(source: str, settings: Mapping[str, str], program: str, token: str | None = None) -> Transport:
@@ -120,16 +110,12 @@ def open_local_transport(source: str, settings: Mapping[str, str], program: str)
     options = {key: value for key, value in settings.items() if key not in ("only", "workdir")}
     if not source:
         raise RemefsError("name a vault: a folder, s3://BUCKET/PREFIX or a URL")
-    if is_bucket(source):
-        options["remote"] = canonical_remote(source)
-        home = copy_of(options["remote"], settings.get("workdir"), may_fetch=True)
-    else:
-        options |= {"remote": canonical_remote(options["remote"])} if "remote" in options else {}
-        try:
+    try:
+        if not is_bucket(source):
             absolute(source).mkdir(parents=True, exist_ok=True)
-            home = find_home(source, may_be_new=True)
-        except OSError as error:
-            raise RemefsError(f"cannot use {source} as a vault: {cause(error)}") from None
+        home = locate(source, options, settings.get("workdir"), may_be_new=True)
+    except OSError as error:
+        raise RemefsError(f"cannot use {source} as a vault: {cause(error)}") from None
     access = Access().narrowed(_shown(settings, home.root))
     transport = LocalTransport(Connection(home, options, brief=False), this_process(program), access)
     atexit.register(transport.close)

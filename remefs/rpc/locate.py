@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Mapping
 from pathlib import Path
 
 from remefs.errors import RemefsError
@@ -39,10 +38,14 @@ def working_folder(url: str) -> Path:
     return user_data_path("remefs").resolve() / f"{name}-{hashlib.sha256(os.fsencode(url)).hexdigest()[:8]}"
 
 
-def mount_settings(home: Home, given: Mapping[str, str]) -> dict[str, str]:
-    """A vault keeps its remote from one mount to the next. Other settings are each mount's own."""
-    remembered = home.remembered_options()
-    return {key: remembered[key] for key in ("remote",) if key in remembered} | dict(given)
+def locate(named: str | None, settings: dict[str, str], workdir: str | None, *, may_be_new: bool) -> Home:
+    """The home of a folder or a bucket. A bucket is added to `settings` as the remote."""
+    if named and is_bucket(named):
+        settings["remote"] = canonical_remote(named)
+        return copy_of(settings["remote"], workdir, may_fetch=may_be_new)
+    if "remote" in settings:
+        settings["remote"] = canonical_remote(settings["remote"])
+    return find_home(named, may_be_new=may_be_new)
 
 
 def find_home(named: str | None, *, may_be_new: bool = False) -> Home:

@@ -50,13 +50,11 @@ def is_token(given: str, token: str) -> bool:
     return hmac.compare_digest(given.encode(), token.encode())
 
 
-def guarded(app: ASGIApp, *, token: str, host: str, allowed_hosts: Iterable[str] = ()) -> ASGIApp:
-    """`app` for those who hold `token`. `host` is where it listens, and `allowed_hosts` are its other names."""
-    return Guard(app, lambda given: is_token(given, token), host, allowed_hosts)
-
-
 class Guard:
-    """`identify` gives a token's holder, or something false. The application finds that in `request.auth`."""
+    """`identify` gives a token's holder, or something false. The application finds that in `request.auth`.
+
+    `host` is where it listens, and `allowed_hosts` are its other names.
+    """
 
     def __init__(
         self,

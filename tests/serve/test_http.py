@@ -15,7 +15,7 @@ from remefs.api.operations import PUBLIC
 from remefs.client.transports import open_transport
 from remefs.errors import Conflict, NotAllowed, NotFound, RemefsError
 from remefs.rpc.owner import Owner
-from remefs.serve.guard import guarded
+from remefs.serve.guard import Guard
 from remefs.serve.limits import WRITING
 from remefs.serve.tokens import Principal, Tokens
 from remefs.vault.home import Home
@@ -195,6 +195,6 @@ def test_any_application_can_be_guarded_and_on_every_address_answers_to_each(tok
     async def send(message):
         sent.append(message)
 
-    app = guarded(Response("hello"), token="t", host="0.0.0.0")
+    app = Guard(Response("hello"), lambda token: token == "t", "0.0.0.0")
     anyio.run(app, {"type": "http", "method": "GET", "path": "/health", "headers": headers}, receive, send)
     assert sent[0]["status"] == status
