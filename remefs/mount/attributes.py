@@ -7,10 +7,41 @@ from dataclasses import dataclass
 
 import pyfuse3
 
-from remefs.mount.audience import Audience
+from remefs.mount.options import MountOptions
 
 WATCHED_SECONDS = 300
 UNWATCHED_SECONDS = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Audience:
+    """Who may read the virtual paths that quote notes. They show every note, whatever its own mode."""
+
+    uid: int
+    gid: int
+    bits: int
+    """The permission bits that may be set. The kernel does the refusing."""
+
+    @classmethod
+    def of(cls, root: os.stat_result, options: MountOptions) -> "Audience":
+        uid = root.st_uid if options.uid is None else options.uid
+        gid = root.st_gid if options.gid is None else options.gid
+        if "allow_other" not in options.kernel or (options.share_search and options.search_group is None):
+            return cls(uid, gid, 0o777)
+        if options.uid is None:  # Root mounts for the source's owner, and anyone else for themselves.
+            uid = os.geteuid() or uid
+        if options.search_group is None:
+            return cls(uid, gid, 0o700)
+        return cls(uid, options.search_group, 0o770 if options.search_group == gid else 0o750)
+
+    def admits(self, ctx: pyfuse3.RequestContext) -> bool:
+        if self.bits & 0o004 or ctx.uid in (0, self.uid):
+            return True
+        return bool(self.bits & 0o040) and (ctx.gid == self.gid or self.gid in pyfuse3.get_sup_groups(ctx.pid))
+
+
+def quotes_notes(path: str) -> bool:
+    return path.startswith(("search", "view"))
 
 
 @dataclass(frozen=True)
@@ -40,12 +71,12 @@ class Attributes:
         return entry
 
     def virtual(
-        self, number: int, size: int | None, made_ns: int, *, lasting: bool, writable: bool, public: bool
+        self, number: int, size: int | None, made_ns: int, *, writable: bool, public: bool
     ) -> pyfuse3.EntryAttributes:
-        """A folder if `size` is None. Only a `lasting` entry may be kept by the kernel."""
+        """A folder if `size` is None. Only a folder's entry may be kept by the kernel."""
         entry = pyfuse3.EntryAttributes()
         entry.st_ino = pyfuse3.InodeT(number)
-        entry.entry_timeout = entry.attr_timeout = UNWATCHED_SECONDS if lasting else 0
+        entry.entry_timeout = entry.attr_timeout = UNWATCHED_SECONDS if size is None else 0
         writers = self.root.st_mode & 0o222 if writable else 0  # Those who may write in the vault.
         kind, mode = (stat.S_IFDIR, 0o555) if size is None else (stat.S_IFREG, 0o444 | writers)
         entry.st_mode = pyfuse3.ModeT(kind | (mode if public else mode & self.audience.bits))

@@ -3,6 +3,7 @@
 import errno
 import os
 import stat
+from dataclasses import dataclass, field
 
 ROOT = 1
 FIRST_VIRTUAL = 1 << 62
@@ -14,21 +15,19 @@ def stamp(status: os.stat_result) -> Stamp:
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
+@dataclass(slots=True, eq=False, repr=False)
 class Inode:
-    __slots__ = ("cached", "children", "generation", "handles", "kind", "lookups", "names", "number", "shown")
-
-    def __init__(self, number: int, kind: int) -> None:
-        self.number = number
-        self.kind = kind
-        self.generation = 0
-        self.lookups = 0
-        self.names: list[tuple[Inode, str]] = []
-        self.children: dict[str, Inode] | None = None
-        self.handles: tuple[int, ...] = ()
-        self.cached: Stamp | None = None
-        """The file's stamp when the kernel's copy of its data was last known to be right."""
-        self.shown: Stamp | None = None
-        """And when the kernel was last told its attributes."""
+    number: int
+    kind: int
+    generation: int = 0
+    lookups: int = 0
+    names: list[tuple["Inode", str]] = field(default_factory=list)
+    children: dict[str, "Inode"] | None = None
+    handles: tuple[int, ...] = ()
+    cached: Stamp | None = None
+    """The file's stamp when the kernel's copy of its data was last known to be right."""
+    shown: Stamp | None = None
+    """And when the kernel was last told its attributes."""
 
     def paths(self) -> list[str]:
         """Several if it is hard-linked, none if it was unlinked."""
@@ -88,8 +87,7 @@ class Inodes:
             if not inode.handles and not moved_folder:
                 inode.generation += 1
                 inode.kind, inode.cached = kind, None
-            for old_folder, old_name in list(inode.names):
-                self.detach(old_folder, old_name)
+            self.unname(inode)
         self.name(inode, folder, name)
         return inode
 
@@ -106,12 +104,15 @@ class Inodes:
             inode.names.remove((folder, name))
         return inode
 
+    def unname(self, inode: Inode) -> None:
+        for folder, name in list(inode.names):
+            self.detach(folder, name)
+
     def forget(self, number: int, lookups: int) -> None:
         if number != ROOT and (inode := self._known.get(number)):
             inode.lookups -= lookups
             if inode.lookups <= 0:
-                for folder, name in list(inode.names):
-                    self.detach(folder, name)
+                self.unname(inode)
                 del self._known[number]
 
     def _ancestors(self, inode: Inode) -> list[Inode]:

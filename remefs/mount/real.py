@@ -69,10 +69,9 @@ class RealFiles:
                 inode.cached = None
                 if fh is None:
                     self.release(fd)
-        if fh is None and inode.names and inode.handles and not self._is_at_its_name(inode):
+        if fh is None and inode.names and inode.handles and not self._at_its_name(inode):
             # It was replaced in the source. The kernel tries a call by name again, on the new file.
-            for folder, name in list(inode.names):
-                self.inodes.detach(folder, name)
+            self.inodes.unname(inode)
             raise _stale()
         with contextlib.ExitStack() as stack:
             where: dict[str, Any] = {"path": inode.handles[0] if inode.handles else None}
@@ -206,14 +205,12 @@ class RealFiles:
                 given = stat.S_IMODE(os.stat(name, dir_fd=fd, follow_symlinks=False).st_mode)
                 os.chmod(name, given | mode & self._umask, dir_fd=fd, follow_symlinks=False)
 
-    def _is_at_its_name(self, inode: Inode) -> bool:
+    def _at_its_name(self, inode: Inode) -> os.stat_result | None:
         status = self._folder.find(inode.path())
-        return status is not None and self.inodes.number(status) == inode.number
+        return status if status and self.inodes.number(status) == inode.number else None
 
     def _stat(self, inode: Inode) -> os.stat_result:
-        path = inode.path()
-        status = self._folder.find(path)
-        if status is None or self.inodes.number(status) != inode.number:
+        if not (status := self._at_its_name(inode)):
             raise _stale()
         return status
 

@@ -14,8 +14,7 @@ import pyfuse3
 import trio
 
 from remefs.errors import RemefsError
-from remefs.mount.attributes import Attributes
-from remefs.mount.audience import Audience
+from remefs.mount.attributes import Attributes, Audience
 from remefs.mount.invalidator import Invalidator
 from remefs.mount.operations import Operations
 from remefs.mount.options import MountOptions
@@ -37,9 +36,8 @@ def serve(owner: Owner, point: Path, options: MountOptions, ready: Callable[[], 
     root = vault.folder.stat("")
     attributes = Attributes(root, options.uid, options.gid, Audience.of(root, options))
     real = RealFiles(vault, attributes)
-    operations = Operations(
-        vault, real, VirtualFiles(Tree(call, app.settings), vault, attributes), app.throttle, app.experience
-    )
+    virtual = VirtualFiles(Tree(call, app.settings), vault, attributes)
+    operations = Operations(vault, real, virtual, app.throttle, app.experience)
     name = quote(os.fsencode(vault.folder.root))  # pyfuse3 takes options in ASCII only.
     _tune_process()
     try:

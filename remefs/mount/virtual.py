@@ -10,44 +10,73 @@ import itertools
 import os
 import time
 from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 
 import pyfuse3
 import trio
 
-from remefs.mount.attributes import Attributes
-from remefs.mount.audience import quotes_notes
-from remefs.mount.commands import CommandStream
+from remefs.mount.attributes import Attributes, quotes_notes
 from remefs.mount.inodes import FIRST_VIRTUAL
 from remefs.mount.real import writes
 from remefs.mount.writers import writer
+from remefs.vault.changes import Author
 from remefs.vault.vault import Vault
 from remefs.views.nodes import Directory, Node, Page
 from remefs.views.tree import Tree
 
 _KEPT = 256
 _FRESH_NS = 1_000_000_000
+_BUFFER, _LONGEST_LINE = 512, 4096
 
 
+@dataclass(slots=True, eq=False)
 class VirtualInode:
-    __slots__ = ("changes", "content", "lookups", "made_ns", "node", "number", "parent", "path", "spent", "turn")
-
-    def __init__(self, number: int, parent: int, path: str, node: Node) -> None:
-        self.number = number
-        self.parent = parent
-        self.path = path
-        self.node = node
-        self.lookups = 0
-        self.content: bytes | None = None
-        self.changes = -1
-        self.made_ns = time.time_ns()
-        self.spent = False
-        """It has been read, and the next reader gets a new render."""
-        self.turn: trio.Event | None = None
+    number: int
+    parent: int
+    path: str
+    node: Node
+    lookups: int = 0
+    content: bytes | None = None
+    changes: int = -1
+    made_ns: int = field(default_factory=time.time_ns)
+    spent: bool = False
+    """It has been read, and the next reader gets a new render."""
+    turn: trio.Event | None = None
 
     @property
     def writable(self) -> bool:
         return isinstance(self.node, Page) and self.node.obey is not None
+
+
+@dataclass
+class CommandStream:
+    """A handle that takes commands, a line each."""
+
+    _obey: Callable[[bytes, Author], None]
+    _by: Author
+    _limiter: trio.CapacityLimiter
+    _rest: bytes = b""
+
+    async def write(self, data: bytes) -> None:
+        """A last line needs no line end, since `close` can neither wait for it nor report its failure.
+
+        Only a write that fills a buffer is taken to stop in the middle of one.
+        """
+        lines, rest, self._rest = self._rest + data, b"", b""
+        if len(data) % _BUFFER == 0 and b"\0" not in data:
+            lines, _, rest = lines.rpartition(b"\n")
+            if len(rest) > _LONGEST_LINE:
+                raise OSError(errno.EINVAL, "no command is that long")
+        await self._run(lines)
+        self._rest = rest
+
+    async def close(self) -> None:
+        await self._run(self._rest)
+
+    async def _run(self, lines: bytes) -> None:
+        if lines:
+            await trio.to_thread.run_sync(self._obey, lines, self._by, limiter=self._limiter)
 
 
 class VirtualFiles:
@@ -173,16 +202,9 @@ class VirtualFiles:
         return inode.content
 
     def _entry(self, inode: VirtualInode) -> pyfuse3.EntryAttributes:
-        folder = isinstance(inode.node, Directory)
-        size = None if folder else len(inode.content or b"")
-        return self._attributes.virtual(
-            inode.number,
-            size,
-            inode.made_ns,
-            lasting=folder,
-            writable=inode.writable,
-            public=not quotes_notes(inode.path),
-        )
+        size = None if isinstance(inode.node, Directory) else len(inode.content or b"")
+        public = not quotes_notes(inode.path)
+        return self._attributes.virtual(inode.number, size, inode.made_ns, writable=inode.writable, public=public)
 
     def _evict(self) -> None:
         """The kernel would keep every question ever asked until memory ran short."""

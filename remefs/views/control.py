@@ -25,10 +25,6 @@ class Command(NamedTuple):
     """Is given the way to call operations, the author, and a word for each of `takes`."""
 
 
-def _dream(call: Call, by: Author) -> str:
-    return str(call("dream", by=by))
-
-
 def _decide(call: Call, by: Author, name: str, *, accept: bool) -> str:
     return str(call("decide", by=by, name=name, accept=accept)["text"])
 
@@ -44,7 +40,7 @@ def _feedback(call: Call, by: Author, place: str, *, verdict: str) -> str:
 
 
 COMMANDS = {
-    "dream": Command((), "fold new cards into lasting memory now", _dream),
+    "dream": Command((), "fold new cards into lasting memory now", lambda call, by: call("dream", by=by)),
     "accept": Command(("ID",), "apply a proposal from view/review/", partial(_decide, accept=True)),
     "reject": Command(("ID",), "drop a proposal for good", partial(_decide, accept=False)),
     "good": Command((_PLACE,), "this answered the latest search", partial(_feedback, verdict="good")),
@@ -59,13 +55,8 @@ class Control:
 
     def render(self) -> str:
         listed = [f"- `{_usage(name)}`: {command.does}" for name, command in COMMANDS.items()]
-        parts = [
-            "# Control",
-            self._call("mask", text=self._last),
-            "## Commands",
-            "Write one a line, as in `echo dream > view/control`.",
-        ]
-        return "\n\n".join([*parts, "\n".join(listed)]) + "\n"
+        last, how = self._call("mask", text=self._last), "Write one a line, as in `echo dream > view/control`."
+        return "\n\n".join(["# Control", last, "## Commands", how, "\n".join(listed)]) + "\n"
 
     def obey(self, data: bytes, by: Author) -> None:
         """Run each line, unless one is malformed, and stop at the first that fails. Raises `OSError`."""

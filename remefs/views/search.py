@@ -1,8 +1,11 @@
-"""`search/KEY=VALUE/.../QUERY.md`"""
+"""The paths that are named by free text: `search/`, `view/context/` and `view/window/`."""
 
 import difflib
 import re
+from collections.abc import Callable
 
+from remefs.config.presets import LIMITS
+from remefs.errors import RemefsError, cause
 from remefs.search.query import OPTIONS
 from remefs.views.nodes import Call, Directory, Node, Page
 
@@ -10,21 +13,19 @@ _PROBED = frozenset(("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.overri
 _ESCAPE = re.compile("%2[Ff5]")
 _OPTION = re.compile(r"([A-Za-z]+)=(.*)", re.DOTALL)
 _DEEPEST = 32
+_BUDGET = re.compile(r"budget=(.*)", re.IGNORECASE)
 
 
 def find_search(call: Call, parts: list[str], *, shares_folder: bool) -> Node | None:
-    """With `shares_folder` the vault has a real `search/`, where other names must stay free for new files."""
+    """`KEY=VALUE/.../QUERY.md`. With `shares_folder` there is a real `search/`, where other names must stay free."""
     if not parts:
         return Directory()
     name = parts[-1]
     question, dot, suffix = name.rpartition(".")
     if name in _PROBED or len(parts) > _DEEPEST:
         return None
-    if (
-        dot
-        and suffix.lower() in ("md", "json")
-        and not (name.startswith("in=") and len(parts) == 1 + _options_in(parts))
-    ):
+    is_folder_option = name.startswith("in=") and all(map(_option, parts[:-1]))
+    if dot and suffix.lower() in ("md", "json") and not is_folder_option:
         if name.startswith(".") and suffix == "json" and " " not in name:
             return None
         return Page(lambda: _reply(call, [*parts[:-1], question], suffix.lower()))
@@ -33,36 +34,55 @@ def find_search(call: Call, parts: list[str], *, shares_folder: bool) -> Node | 
     return Directory()
 
 
-def is_no_question(parts: list[str]) -> bool:
-    """Whether it is a name that tools probe for."""
-    name = parts[-1]
-    return name in _PROBED or len(parts) > _DEEPEST or (name.startswith(".") and " " not in name and name != ".md")
+def find_context(call: Call, parts: list[str], budget: int) -> Node | None:
+    def render(query: str, budget: int) -> str:
+        return call("context", query=query, budget=budget)["text"] or "Nothing in memory bears on this.\n"
+
+    return _budgeted(parts, budget, render)
 
 
-def _options_in(parts: list[str]) -> int:
-    """How many of the folders above the last name are options."""
-    return sum(_option(part) is not None for part in parts[:-1])
+def find_window(call: Call, parts: list[str], budget: int) -> Node | None:
+    def render(session: str, budget: int) -> str:
+        try:
+            return call("window_page", session=session, budget=budget) or "Nothing has been said in this session.\n"
+        except (RemefsError, OSError) as error:
+            return str(call("mask", text=f"No window: {cause(error)}\n"))
+
+    return _budgeted(parts, budget, render)
+
+
+def _budgeted(parts: list[str], default: int, render: Callable[[str, int], str]) -> Node | None:
+    """A page that is named by free text and may have `budget=TOKENS/` before its name."""
+    name = parts[-1] if parts else ""
+    if name in _PROBED or len(parts) > _DEEPEST or (name.startswith(".") and " " not in name and name != ".md"):
+        return None  # Tools probe for such names.
+    if not name.lower().endswith(".md"):
+        return Directory()
+    option = _BUDGET.fullmatch(parts[0]) if len(parts) > 1 else None
+    given, (low, high) = option[1] if option else str(default), LIMITS["budget"]
+    if not (re.fullmatch("[0-9]{1,9}", given) and low <= int(given) <= high):
+        return Page(lambda: f"Bad request: budget={given} must be a whole number from {low} to {high}\n")
+    return Page(lambda: render(_unescape("/".join(parts[bool(option) :])[:-3]), int(given)))
 
 
 def _reply(call: Call, parts: list[str], suffix: str) -> str:
     options, words = [], []
     for part in parts[:-1]:
         if option := _option(part):
-            options.append((option[0], unescape(option[1])))
+            options.append((option[0], _unescape(option[1])))
         else:
             words.append(part)
-    text = unescape("/".join([*words, parts[-1]]))
+    text = _unescape("/".join([*words, parts[-1]]))
     return str(call("reply", text=text, options=options, as_json=suffix == "json")["text"])
 
 
 def _option(part: str) -> tuple[str, str] | None:
     """A key that is nearly an option's is taken for a slip, so that the reply can say so."""
-    match = _OPTION.fullmatch(part)
-    if match is None:
+    if not (match := _OPTION.fullmatch(part)):
         return None
     key = match[1].lower()
     return (key, match[2]) if key in OPTIONS or difflib.get_close_matches(key, OPTIONS, 1, 0.8) else None
 
 
-def unescape(text: str) -> str:
+def _unescape(text: str) -> str:
     return _ESCAPE.sub(lambda match: "%" if match[0] == "%25" else "/", text)

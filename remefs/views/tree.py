@@ -1,17 +1,21 @@
 """Which virtual paths there are. A real file of the same name always wins, which is the caller's part."""
 
+import errno
 import json
+import time
 from collections.abc import Callable
+from typing import Any
 
 from remefs.config.settings import Settings
+from remefs.errors import NotAllowed, RemefsError
+from remefs.journal.contents import ContentMissing
 from remefs.layout import METADATA
+from remefs.notes.moments import parse_moment
+from remefs.notes.quoting import inert
 from remefs.vault.help_copy import help_text
-from remefs.views.context import find_context, find_window
 from remefs.views.control import Control
-from remefs.views.history import find_at, find_history
 from remefs.views.nodes import Call, Directory, Node, Page
-from remefs.views.review import find_review
-from remefs.views.search import find_search
+from remefs.views.search import find_context, find_search, find_window
 
 ROOTS = ("HELP.md", "search", "view", METADATA)
 _LISTED = ("status.md", "status.json", "profile.md", "proactive.md", "control")
@@ -46,11 +50,11 @@ class Tree:
             "links": lambda parts: self._mirror("/".join(parts), "links_page"),
             "outline": lambda parts: self._outline("/".join(parts)),
             "text": lambda parts: self._mirror("/".join(parts), "text_page"),
-            "history": lambda parts: find_history(call, "/".join(parts)),
+            "history": lambda parts: _find_history(call, "/".join(parts)),
             "context": lambda parts: find_context(call, parts, settings.context_budget),
             "window": lambda parts: find_window(call, parts, settings.window_budget),
-            "review": lambda parts: find_review(call, parts),
-            "at": lambda parts: find_at(call, parts),
+            "review": lambda parts: _find_review(call, parts),
+            "at": lambda parts: _find_at(call, parts),
         }
 
     def find(self, path: str) -> Node | None:
@@ -78,6 +82,46 @@ class Tree:
 
     def _summary(self) -> str:
         status = json.loads(self._call("status_page", as_json=True))
-        return (
-            json.dumps({name: status[name] for name in ("notes", "passages", "links", "embeddings")}, indent=2) + "\n"
-        )
+        summary = {name: status[name] for name in ("notes", "passages", "links", "embeddings")}
+        return json.dumps(summary, indent=2) + "\n"
+
+
+def _find_review(call: Call, parts: list[str]) -> Node | None:
+    def render() -> str:
+        try:
+            return inert(call("review_page", names=[name]))
+        except RemefsError as error:
+            return f"{error}\n"
+
+    names = call("proposal_names")
+    if not parts:
+        return Directory(lambda: [f"{name}.md" for name in names])
+    name = parts[0].removesuffix(".md")
+    return Page(render) if parts == [f"{name}.md"] and name in names else None
+
+
+def _find_history(call: Call, path: str) -> Node | None:
+    if (kind := _ask(call, "past_kind", path=path)) == "file":
+        return Page(lambda: _ask(call, "history_page", path=path))
+    return Directory() if kind else None
+
+
+def _find_at(call: Call, parts: list[str]) -> Node | None:
+    if not parts:
+        return Directory()
+    try:
+        moment = parse_moment(parts[0], time.time(), end_of_day=True)
+    except RemefsError:
+        return None
+    place = {"path": "/".join(parts[1:]), "moment": moment}
+    if (kind := _ask(call, "past_kind", **place)) == "file":
+        return Page(lambda: _ask(call, "past_content", **place))
+    return Directory(lambda: _ask(call, "past_names", **place)) if kind else None
+
+
+def _ask(call: Call, operation: str, **arguments: Any) -> Any:
+    try:
+        return call(operation, **arguments)
+    except RemefsError as error:
+        codes = {ContentMissing: errno.ENODATA, NotAllowed: errno.EACCES}
+        raise OSError(codes.get(type(error), errno.EIO), str(error)) from None

@@ -137,13 +137,13 @@ def test_a_reply_that_was_only_looked_at_is_not_served_after_an_edit_in_the_sour
 def test_walking_the_mount_runs_no_search(mounts, tmp_path):
     asked = tmp_path / "asked"
     patch = f"""
-from remefs.app.wiring import Service
-search = Service.search
+from remefs.api.request import Request
+search = Request.search
 def logged(self, text, *more, **named):
     with open({str(asked)!r}, "a") as log:
         print(text, file=log)
     return search(self, text, *more, **named)
-Service.search = logged
+Request.search = logged
 """
     mount = mount_patched(mounts(), patch)
     put(mount.point, "n.md", "A heron.\n")
