@@ -101,6 +101,11 @@ def history_page(request: Request, path: str) -> str:
     return f"# History of {one_line(path)}\n\n{request.past.log(path, None, _VERSIONS_SHOWN, diffs=True)}"
 
 
+def has_history(request: Request, path: str) -> bool:
+    request.app.archive.catch_up()
+    return request.app.archive.history.is_file(path)
+
+
 def past_kind(request: Request, path: str, moment: float | None = None) -> Kind:
     """What was at a path then, or at any time."""
     archive, past = request.app.archive, request.app.archive.history

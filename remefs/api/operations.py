@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
-from remefs.api import history, learning, outline, pages, pending, reading, searching, upkeep, windows, writing
+from remefs.api import history, learning, outline, pages, reading, searching, upkeep, windows, writing
 from remefs.api.request import Request
 from remefs.app.wiring import App
-from remefs.errors import NotAllowed, RemefsError, Unreadable, cause
+from remefs.config.values import unknown
+from remefs.errors import NotAllowed, NotFound, RemefsError, Unreadable, cause
 from remefs.notes.encoding import decode
 from remefs.notes.masks import Mask
 from remefs.vault.access import Access, Caller
@@ -56,7 +57,7 @@ OPERATIONS = {
     "review_page": Operation(pages.review_page, whole_vault=True),
     "proposal_names": Operation(pages.proposal_names, mask="none"),
     "dream_page": Operation(pages.dream_page),
-    "pending_page": Operation(pending.pending_page),
+    "pending_page": Operation(pages.pending_page),
     "links_page": Operation(pages.links_page),
     "text_page": Operation(pages.text_page),
     "note_outline": Operation(outline.note_outline),
@@ -70,6 +71,7 @@ OPERATIONS = {
     # For the commands.
     "log": Operation(history.log, mask="none"),
     "revert": Operation(history.revert, mask="none"),
+    "has_history": Operation(history.has_history),
     "move": Operation(history.move, whole_vault=True, mask="none"),
     "capture": Operation(upkeep.capture),
     "dream": Operation(upkeep.dream, whole_vault=True),
@@ -97,9 +99,7 @@ def perform(app: App, caller: Caller, name: str, /, **arguments: Any) -> Any:
     """Raises `RemefsError`, or one of its kinds. remefs's own callers may also get an `OSError`."""
     access = caller.access.narrowed(app.settings.shown, write=not app.read_only)
     if caller.is_program:
-        from remefs.api.schema import checked  # pydantic is slow to import, and a mount does without it.
-
-        arguments = checked(PUBLIC, name, arguments)
+        arguments = checked(name, arguments)
     elif name not in OPERATIONS:
         raise RemefsError(f"the running remefs is of another version, and cannot {name}; mount the vault again")
     require(name, access)
@@ -110,6 +110,15 @@ def perform(app: App, caller: Caller, name: str, /, **arguments: Any) -> Any:
             raise
         raise RemefsError(f"{name} failed: {cause(error)}") from None
     return _masked(result, app.mask, OPERATIONS[name].mask)
+
+
+def checked(name: str, arguments: dict[str, Any]) -> dict[str, Any]:
+    """A program's arguments, as a public operation takes them."""
+    from remefs.api import schema  # pydantic is slow to import, and a mount does without it.
+
+    if name not in PUBLIC:
+        raise NotFound(unknown("operation", name[:40], PUBLIC))
+    return schema.validated(PUBLIC[name].function, name, arguments)
 
 
 def require(name: str, access: Access) -> None:

@@ -1,6 +1,7 @@
 """Operations that give a page of the mount's `view/`."""
 
 import stat
+from importlib.resources import files
 from typing import Literal
 
 from remefs.api.request import Request
@@ -14,6 +15,8 @@ from remefs.notes.encoding import one_line
 from remefs.notes.quoting import inline, quoted
 
 Kind = Literal["file", "folder", "other"] | None
+_SHOWN = 100
+_HOW = [files(__package__).joinpath(name).read_text("utf-8") for name in ("how_to_card.md", "how_to_dream.md")]
 
 
 def kind(request: Request, path: str) -> Kind:
@@ -47,6 +50,31 @@ def dream_page(request: Request) -> str:
     if request.access.folders or not folder.find(REPORT):
         return "There is no dream's report to show.\n"
     return folder.read(REPORT).decode(errors="replace")
+
+
+def pending_page(request: Request) -> str:
+    app = request.app
+    shows, problems = request.access.shows, app.capture_worker.problems
+    waiting, extractive = app.capture_worker.pending()
+    new = [
+        f"{path} from line {line}" + (f" ({problems[path]})" if path in problems else "")
+        for path, line in waiting.items()
+        if shows(path)
+    ]
+    parts = ["# Pending", "## Not captured yet", _listed(new)]
+    if rough := [path for path in extractive if shows(path)]:
+        parts += ["## With extractive cards only", _listed(rough)]
+    statements = [
+        f"{unit.text[:300]} #{unit.kind} (since {unit.day}) {' '.join(cite.link for cite in unit.evidence)}"
+        + ("" if unit.trusted else " (from a document or a tool)")
+        for unit in app.dream_runner.pending(_SHOWN)
+    ]
+    return "\n\n".join([*parts, "## Not dreamt yet", _listed(statements), *_HOW])
+
+
+def _listed(items: list[str]) -> str:
+    more = [f"and {len(items) - _SHOWN} more"] if len(items) > _SHOWN else []
+    return "\n".join(f"- {one_line(item)}" for item in items[:_SHOWN] + more) or "(none)"
 
 
 def links_page(request: Request, path: str) -> str:

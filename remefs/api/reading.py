@@ -1,13 +1,13 @@
 """Operations that read notes and the links between them."""
 
 import hashlib
-import stat
 from typing import Annotated, Any, NotRequired
 
 from annotated_types import Ge, Interval
 from typing_extensions import TypedDict
 
 from remefs.api.blocks import render
+from remefs.api.pages import kind
 from remefs.api.request import Request
 from remefs.errors import NotFound, RemefsError, Unreadable
 from remefs.index.graph import Edge
@@ -108,8 +108,10 @@ def browse(request: Request, folder: str = "") -> Listing:
     """The files and folders in a folder."""
     if folder and not (is_safe(folder) and holds_memory(folder) and request.access.lets_through(folder)):
         raise NotFound(f"there is no folder {folder[:200]!r} in the vault")
+    if kind(request, folder) != "folder":
+        raise NotFound(f"there is no folder {folder!r} in the vault")
     entries = []
-    for entry in request.app.vault.folder.entries(folder) if _is_folder(request, folder) else ():
+    for entry in request.app.vault.folder.entries(folder):
         path = join(folder, entry.name)
         if entry.is_dir(follow_symlinks=False) and holds_memory(path) and request.access.lets_through(path):
             entries.append({"path": path, "folder": True})
@@ -129,14 +131,9 @@ def links(request: Request, path: str) -> Links:
         target = edge.target if edge.target and request.shows(edge.target) else None
         span, flaw = citations.follow(edge) if target else (None, "no such file")
         quote = app.mask(citations.quote(target, span))[:_QUOTED] if target and span else ""
-        about = {
-            "line": edge.line,
-            "written": edge.written,
-            "anchor": edge.anchor,
-            "path": target,
-            "broken": flaw or None,
-        }
-        return about | {"start_line": span and span[0], "end_line": span and span[1], "quote": quote}
+        about = {"line": edge.line, "written": edge.written, "anchor": edge.anchor, "path": target}
+        cited = {"start_line": span and span[0], "end_line": span and span[1], "quote": quote}
+        return about | {"broken": flaw or None} | cited
 
     lines = reading["text"].split("\n")
     claims = [
@@ -177,10 +174,3 @@ def _size(request: Request, path: str) -> int:
     if (size := request.app.vault.folder.stat(path).st_size) > _LARGEST_READ:
         raise RemefsError(f"{path} is over {_LARGEST_READ >> 20} MiB; read it in the vault's folder")
     return size
-
-
-def _is_folder(request: Request, folder: str) -> bool:
-    found = request.app.vault.folder.find(folder)
-    if not (found and stat.S_ISDIR(found.st_mode)):
-        raise NotFound(f"there is no folder {folder!r} in the vault")
-    return True

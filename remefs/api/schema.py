@@ -3,20 +3,14 @@
 import functools
 import inspect
 import typing
-from collections.abc import Callable, Mapping
-from typing import Any, Protocol
+from collections.abc import Callable
+from typing import Any
 
 import pydantic
 
-from remefs.config.values import unknown
-from remefs.errors import NotFound, RemefsError
+from remefs.errors import RemefsError
 
 _MOST_ENTRIES = 1000
-
-
-class _Entry(Protocol):
-    @property
-    def function(self) -> Callable[..., Any]: ...
 
 
 @functools.cache
@@ -34,16 +28,13 @@ def result_of(function: Callable[..., Any]) -> Any:
     return typing.get_type_hints(function)["return"]
 
 
-def checked(operations: Mapping[str, _Entry], name: str, arguments: dict[str, Any]) -> dict[str, Any]:
-    """The arguments as the operation takes them. Raises `RemefsError`, or one of its kinds."""
-    if (operation := operations.get(name)) is None:
-        raise NotFound(unknown("operation", name[:40], operations))
+def validated(function: Callable[..., Any], name: str, arguments: dict[str, Any]) -> dict[str, Any]:
     # pydantic describes every fault of a mapping, at a cost far above that of the mapping.
     options = [value for given in arguments.values() if isinstance(given, dict) for value in given.values()]
     if len(arguments) + sum(1 + len(value) if isinstance(value, list) else 1 for value in options) > _MOST_ENTRIES:
         raise RemefsError(f"{name} was given over {_MOST_ENTRIES} arguments and options")
     try:
-        return dict(arguments_of(operation.function).model_validate(arguments))
+        return dict(arguments_of(function).model_validate(arguments))
     except pydantic.ValidationError as error:
         first = error.errors(include_url=False, include_context=False, include_input=False)[0]
         raise RemefsError(f"{name}: {'.'.join(map(str, first['loc']))[:80]}: {first['msg']}") from None

@@ -39,9 +39,8 @@ def search(request: Request, query: str, options: dict[str, str | int | list[str
     given = dict(options or {})
     if isinstance(folders := given.get("in"), list):  # Each is one whole name, even if it has a comma or a colon.
         given["in"] = [join_folders([name]) for name in folders]
-    pairs = [
-        (key, str(item)) for key, value in given.items() for item in (value if isinstance(value, list) else [value])
-    ]
+    lists = {key: value if isinstance(value, list) else [value] for key, value in given.items()}
+    pairs = [(key, str(item)) for key, items in lists.items() for item in items]
     reply = request.search(query, pairs, explain=True)
     data = reply.data()
     return Found(

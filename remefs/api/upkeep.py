@@ -2,15 +2,17 @@
 
 import dataclasses
 import json
+import stat
 from typing import Annotated, Any, Literal
 
 from annotated_types import Interval
 from typing_extensions import TypedDict
 
-from remefs.api.export import select_files
 from remefs.api.request import Request
 from remefs.api.searching import Text
 from remefs.errors import RemefsError
+from remefs.layout import EVIDENCE, STATE, holds_kept, is_kept
+from remefs.notes.note import is_markdown
 from remefs.sync.replica import SyncOptions
 
 
@@ -80,14 +82,29 @@ def erase(request: Request, path: str | None = None, text: str | None = None, ag
 
 
 def exported(request: Request, tops: list[str]) -> list[str]:
-    """The files for an export of these paths."""
-    engine = request.app.engine
-    return select_files(request.app.vault.folder, tops, lambda path: engine.read(lambda s: s.graph.outgoing(path)))
+    """The files at or under `tops`, the vault's settings, and the evidence and attachments that they lead to."""
+    folder, chosen = request.app.vault.folder, set[str]()
+    for top in (*(tops or [""]), STATE):
+        found = folder.find(top)
+        if found is None and top != STATE:
+            raise RemefsError(f"there is no {top} in the vault")
+        paths = [top] if found and stat.S_ISREG(found.st_mode) else [path for path, _ in folder.walk(top, holds_kept)]
+        if top not in ("", STATE) and not any(map(is_kept, paths)):
+            raise RemefsError(f"{top} holds nothing that is exported; copy it with cp")
+        chosen.update(filter(is_kept, paths))
+    waiting = list(chosen) if tops else []
+    while waiting:
+        links = request.app.engine.read(lambda store: store.graph.outgoing(waiting[-1]))
+        waiting.pop()
+        for target in {edge.target for edge in links if edge.target} - chosen:
+            if target.partition("/")[0] in EVIDENCE or not is_markdown(target):
+                chosen.add(target)
+                waiting.append(target)
+    return sorted(chosen)
 
 
 def check(request: Request) -> list[str]:
-    app = request.app
-    return app.memory.doctor.findings(request.access)
+    return request.app.memory.doctor.findings(request.access)
 
 
 def status(request: Request) -> dict[str, Any]:

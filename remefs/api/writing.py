@@ -82,9 +82,7 @@ def save(request: Request, path: str, text: Words, version: str | None = None) -
         old = _text(request, changeset, path)
         if (old is None) != (version is None) or (old is not None and read(request, path)["version"] != version):
             raise Conflict(f"{path} has changed since it was read; read it again")
-        if (
-            old is not None and version_of(old) != version
-        ):  # The caller has not seen those changes, and would undo them.
+        if old is not None and version_of(old) != version:  # The caller has not seen those, and would undo them.
             raise Conflict(f"{path} is open for writing, and other changes wait for it; try again once it is closed")
         changeset.write(path, text := _plain(text))
     return Saved(path=path, version=_version(request, text))

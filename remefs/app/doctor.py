@@ -1,22 +1,27 @@
 """What `remefs doctor` finds wrong with the memory itself."""
 
+import contextlib
+import itertools
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator
+from typing import IO
 
-from remefs.app.leaks import secrets_in_transcripts
 from remefs.errors import Unreadable
 from remefs.index.claims import Placed
 from remefs.index.graph import Edge
+from remefs.index.reader import MAX_TEXT
 from remefs.layout import SESSION, is_in
 from remefs.memory.citations import Citations
 from remefs.nlp.language import Language, Relation
 from remefs.nlp.text import content_terms
 from remefs.notes.claims import ACTIVE, claims_in, holds_claims
-from remefs.notes.encoding import decode, one_line
+from remefs.notes.credentials.hiding import Hider, find_secrets
+from remefs.notes.encoding import as_typed, decode, one_line
 from remefs.notes.header import read_header
 from remefs.notes.links import find_links
 from remefs.notes.masks import Mask
 from remefs.search.engine import SearchEngine
+from remefs.transcripts.records import is_json_lines, lines_of_file, lines_of_text
 from remefs.vault.access import Access
 from remefs.vault.folder import Folder
 
@@ -25,6 +30,11 @@ _AT_ONCE = 200
 """Notes whose links are read in one hold of the index's lock."""
 _REMEMBERED, _RIVALS = 50, 8
 """A claim meets the few most like it among the last that had each of its words, so the cost is linear."""
+_LINES_SHOWN = 10
+_ADVICE = (
+    "to remove a secret from the vault, its history and the bucket, run `remefs erase --text SECRET` for its lines, "
+    "or `remefs erase PATH` for the whole transcript; then revoke it, since it may have been read"
+)
 
 
 class Doctor:
@@ -42,14 +52,12 @@ class Doctor:
             return f'{placed.path}#L{placed.line} "{text if len(text) <= _QUOTED else text[: _QUOTED - 1] + "…"}"'
 
         bare = (p for p in claims if not p.claim.evidence and not any(find_links(p.claim.text, 0)))
+        pairs = _contradictions(claims, self._language)
         findings = [
-            *secrets_in_transcripts(self._folder, (path for path in paths if is_in(path, SESSION))),
+            *_secrets_in_transcripts(self._folder, (path for path in paths if is_in(path, SESSION))),
             *_bounded((f"claim without evidence: {quote(placed)}" for placed in bare), "claims without evidence"),
             *_bounded(self._broken_links(paths, access), "broken links"),
-            *_bounded(
-                (f"contradiction: {quote(a)} and {quote(b)}" for a, b in _contradictions(claims, self._language)),
-                "contradictions",
-            ),
+            *_bounded((f"contradiction: {quote(a)} and {quote(b)}" for a, b in pairs), "contradictions"),
         ]
         return [one_line(self._mask(finding)) for finding in findings]
 
@@ -97,3 +105,38 @@ def _contradictions(claims: list[Placed], language: Language) -> Iterator[tuple[
         )
         for word in words:
             having[word].append(number)
+
+
+def _secrets_in_transcripts(folder: Folder, paths: Iterable[str]) -> list[str]:
+    """A finding for each transcript that has any, and then what to do. No finding quotes a secret."""
+    findings = []
+    for path in paths:
+        lines: dict[str, dict[int, None]] = defaultdict(dict)
+        with contextlib.suppress(OSError, Unreadable), folder.reader(path) as file:  # Status names such a file.
+            for number, kind in _secrets(path, file):
+                lines[kind][number] = None
+        if lines:
+            places = "; ".join(f"{kind} at {_listed(list(numbers))}" for kind, numbers in lines.items())
+            findings.append(f"secrets in {path}: {places}")
+    return [*findings, _ADVICE] if findings else []
+
+
+def _secrets(path: str, file: IO[bytes]) -> Iterator[tuple[int, str]]:
+    start = file.read(8192)
+    file.seek(0)
+    if is_json_lines(path, start):
+        is_wide = b"\0" in start[:4]
+        for line in lines_of_text(decode(file.read(MAX_TEXT))) if is_wide else lines_of_file(file):
+            kinds: list[str] = []
+            Hider(kinds.append).json_text(line.text)
+            yield from zip(itertools.repeat(line.number), kinds)
+        return
+    text, number, done = as_typed(decode(file.read(MAX_TEXT))), 1, 0
+    for secret in find_secrets(text):
+        number, done = number + text.count("\n", done, secret.start), secret.start
+        yield number, secret.kind
+
+
+def _listed(numbers: list[int]) -> str:
+    more = f" and {len(numbers) - _LINES_SHOWN} more lines" if len(numbers) > _LINES_SHOWN else ""
+    return ", ".join(f"L{number}" for number in numbers[:_LINES_SHOWN]) + more

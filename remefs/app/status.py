@@ -2,15 +2,23 @@
 
 import dataclasses
 import json
-from dataclasses import dataclass
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from datetime import datetime
 
+from remefs.app.memory import MemoryParts
 from remefs.dream.scheduler import DreamStatus
+from remefs.journal.archive import Archive
 from remefs.journal.resolver import CONFLICT_COPY
 from remefs.notes.encoding import one_line
 from remefs.notes.masks import Mask
+from remefs.search.engine import SearchEngine
 from remefs.search.progress import Progress
-from remefs.sync.loop import SyncStatus
+from remefs.sync.loop import SyncLoop, SyncStatus
+from remefs.vault.vault import Vault
+
+_PROBLEMS_SHOWN = 200
 
 
 @dataclass(frozen=True)
@@ -30,9 +38,8 @@ class CaptureStatus:
 
     def line(self) -> str:
         spent = f"; today {self.calls_today} calls and {self.tokens_today:,} of {self.daily_tokens:,} tokens"
-        return (
-            f"{one_line(self.writer)}; {self.sources} sources wait (view/pending.md){spent if self.calls_today else ''}"
-        )
+        waiting = f"{one_line(self.writer)}; {self.sources} sources wait (view/pending.md)"
+        return waiting + spent if self.calls_today else waiting
 
 
 @dataclass(frozen=True)
@@ -57,8 +64,8 @@ class Status:
         return json.dumps(mask.within(dataclasses.asdict(self)), ensure_ascii=False, indent=2) + "\n"
 
     def markdown(self) -> str:
-        waiting = [f"{self.pending.files} files to index"] * bool(self.pending.files)
-        waiting += [f"{self.pending.passages} passages to embed"] * bool(self.pending.passages)
+        left = {"files to index": self.pending.files, "passages to embed": self.pending.passages}
+        waiting = [f"{count} {what}" for what, count in left.items() if count]
         lines = [
             "# Status\n",
             f"- Vault: {self.vault}",
@@ -86,3 +93,66 @@ class Status:
             if more := self.problem_count - len(self.problems):
                 lines.append(f"- and {more} more")
         return "\n".join(lines) + "\n"
+
+
+@dataclass(slots=True)
+class StatusReporter:
+    """Asks each part of a vault's owner how it is doing."""
+
+    vault: Vault
+    archive: Archive
+    engine: SearchEngine
+    memory: MemoryParts
+    sync: SyncLoop | None
+    other_troubles: Callable[[], Iterable[str | None]]
+    mountpoint: str | None = None
+
+    def progress(self, *, hurry: bool = False) -> Progress:
+        """With `hurry`, capture stops waiting for sources to go quiet, and counts as work."""
+        self.vault.watcher.drain()
+        capture, dreams = self.memory.capture_worker, self.memory.dream_scheduler
+        indexed, sync, left = self.engine.progress(), self.sync, capture.left
+        captured = not hurry or (indexed.keywords_idle and capture.hurry())
+        recorded = not self.archive.recorder.pending or bool(self.archive.problem)
+        # The index is asked again last, since the others may just have written.
+        idle = indexed.idle and captured and recorded and dreams.idle and (not sync or sync.idle)
+        steps = (dict([step]) if sync and (step := sync.step) else {}) | ({"Capturing sources": left} if left else {})
+        return replace(indexed, idle=idle and self.engine.progress().idle, steps=steps)
+
+    def status(self) -> Status:
+        counts, of_files = self.engine.read(
+            lambda store: (store.catalog.counts(), store.catalog.problems(_PROBLEMS_SHOWN))
+        )
+        self.archive.catch_up("")
+        capture, budget = self.memory.capture_worker, self.memory.token_budget
+        of_sync = self.sync.problems if self.sync else {}
+        others = self.archive.checkout.blocked | capture.problems | of_sync
+        problems = [Problem(*problem) for problem in [*others.items(), *of_files] if self._may_name(problem[0])]
+        spent, writer = budget.today(), capture.capture.extractor.name
+        return Status(
+            vault=str(self.vault.folder.root),
+            mountpoint=self.mountpoint,
+            pid=os.getpid(),
+            notes=counts["notes"],
+            passages=counts["passages"],
+            links=counts["links"],
+            embeddings=self.engine.embeddings(),
+            pending=self.progress(),
+            warnings=self._warnings(),
+            problems=problems[:_PROBLEMS_SHOWN],
+            problem_count=len(problems) if self.vault.access.folders else counts["problems"] + len(others),
+            conflicts=list(filter(self._may_name, self.archive.history.conflict_copies())),
+            capture=CaptureStatus(writer, capture.waiting(), spent.calls, spent.tokens, budget.daily_tokens),
+            sync=self.sync.status() if self.sync else None,
+            dream=self.memory.dream_scheduler.status(),
+        )
+
+    def _warnings(self) -> list[str]:
+        paused = (outage := self.memory.capture_worker.outage) and f"capture is paused: {outage}"
+        troubles = filter(None, (self.archive.problem, self.vault.watcher.problem, paused, *self.other_troubles()))
+        of_sync = self.sync.warnings if self.sync else ()
+        return [*troubles, *self.memory.dream_scheduler.warnings, *self.engine.warnings(), *of_sync]
+
+    def _may_name(self, path: str) -> bool:
+        """remefs's own files can have problems too, though no caller is shown them."""
+        return not self.vault.access.folders or self.vault.access.shows(path)

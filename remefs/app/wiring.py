@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from remefs.app.memory import MemoryParts
-from remefs.app.status_reporter import StatusReporter
+from remefs.app.status import StatusReporter
 from remefs.config.settings import load_settings
 from remefs.context.following import Windows
 from remefs.erase.coordinator import EraseCoordinator
@@ -64,14 +64,12 @@ class App:
         vault = self.vault = stack.enter_context(contextlib.closing(Vault(Folder(home.root), Access(settings.shown))))
         if home.in_vault and not brief:
             Installer(vault).lay_out()
-        self.archive = stack.enter_context(
-            contextlib.closing(Archive(vault, home.local / "journal.db", settings.history_days))
-        )
+        self.archive = Archive(vault, home.local / "journal.db", settings.history_days)
+        stack.callback(self.archive.close)
         self.appender = Appender(vault)
-        self.sync_loop = self._open_sync(home)
-        self.engine = stack.enter_context(
-            contextlib.closing(SearchEngine(vault, home.derived, settings, self.throttle, brief=brief))
-        )
+        self.sync_loop = self._open_sync()
+        self.engine = SearchEngine(vault, home.derived, settings, self.throttle, brief=brief)
+        stack.callback(self.engine.close)
         vault.watcher.start()
         self.archive.start(self.throttle)
         if self.sync_loop:
@@ -102,36 +100,18 @@ class App:
         stack.callback(memory.close)
         self.capture_worker, self.briefings = memory.capture_worker, memory.briefings
         self.dream_runner, self.dream_scheduler = memory.dream_runner, memory.dream_scheduler
-        self.erase_coordinator = EraseCoordinator(
-            home,
-            vault,
-            archive,
-            (self.dream_runner.turn, self.capture_worker.turn),
-            self.experience.holds,
-            self.sync_loop,
-        )
+        turns = (self.dream_runner.turn, self.capture_worker.turn)
+        self.erase_coordinator = EraseCoordinator(home, vault, archive, turns, self.experience.holds, self.sync_loop)
         archive.eraser.hashes = MemoryHashes(vault.folder, engine.reader)
         archive.eraser.beforehand += [self.experience.scrub, self.policy_store.scrub]
-        archive.eraser.applier.afterwards[:0] = [
-            engine.indexer.purge,
-            self.dream_runner.forget_answers,
-            self.windows.forget,
-        ]
+        caches = [engine.indexer.purge, self.dream_runner.forget_answers, self.windows.forget]
+        archive.eraser.applier.afterwards[:0] = caches
         self.erase_coordinator.resume()
 
         def troubles() -> list[str | None]:
             return [self.policy_store.problem, self.erase_coordinator.problem, self.experience.log.problem]
 
-        self.status_reporter = StatusReporter(
-            vault,
-            archive,
-            engine,
-            self.capture_worker,
-            memory.token_budget,
-            self.dream_scheduler,
-            self.sync_loop,
-            troubles,
-        )
+        self.status_reporter = StatusReporter(vault, archive, engine, memory, self.sync_loop, troubles)
 
     def _start_background_work(self) -> None:
         if self.sync_loop:
@@ -139,8 +119,8 @@ class App:
         if not self.read_only:
             self.memory.start()
 
-    def _open_sync(self, home: Home) -> SyncLoop | None:
-        remote = self.settings.remote
+    def _open_sync(self) -> SyncLoop | None:
+        home, remote = self.home, self.settings.remote
         if Path(remote).is_absolute() and (home.root.is_relative_to(remote) or Path(remote).is_relative_to(home.root)):
             raise RemefsError(f"the remote {remote} and the vault {home.root} overlap; choose a folder elsewhere")
         return None if remote == "off" else SyncLoop(self.archive, remote, self.throttle)

@@ -42,30 +42,23 @@ class Preview:
     """Stands for the changes to files that it shows, so that a person's yes covers no others."""
 
 
+@dataclass
 class EraseCoordinator:
-    def __init__(
-        self,
-        home: Home,
-        vault: Vault,
-        archive: Archive,
-        turns: Sequence[Lock],
-        logged: Callable[[Erasure], bool],
-        sync: SyncLoop | None,
-    ) -> None:
-        """`turns` are the locks of whatever writes what it has read: the dream and capture.
+    _home: Home
+    _vault: Vault
+    _archive: Archive
+    _turns: Sequence[Lock]
+    """The locks of whatever writes what it has read: the dream and capture."""
+    _logged: Callable[[Erasure], bool]
+    """Whether the log of searches holds what is to go."""
+    _sync: SyncLoop | None
+    _hushed: bool = False
 
-        `logged` says whether the log of searches holds what is to go.
-        """
-        self._logged = logged
-        self._sync = sync
-        self._home = home
-        self._vault = vault
-        self._archive = archive
-        self._turns = turns
-        self._hushed = False
-        archive.eraser.hush = self._hush_soon
-        archive.eraser.beforehand += [self._scrub_unkept, self._forget_notes_of_use]
-        archive.eraser.applier.afterwards += [self._forget_last_dream, lambda: clear_strays(home)]
+    def __post_init__(self) -> None:
+        eraser = self._archive.eraser
+        eraser.hush = self._hush_soon
+        eraser.beforehand += [self._scrub_unkept, self._forget_notes_of_use]
+        eraser.applier.afterwards += [self._forget_last_dream, lambda: clear_strays(self._home)]
 
     @property
     def problem(self) -> str | None:
@@ -145,13 +138,8 @@ class EraseCoordinator:
         erasure, versions = self._archive.eraser.aim(path, text), journal.select("1 ORDER BY n")
         present = sorted([*journal.signatures(""), *self._unkept()])
         changes = "".join(self._describe(erasure, name) for name in present)
-        past = sorted(
-            {
-                v.path
-                for v in versions
-                if erasure.has("held", v.path) or erasure.has("cut", v.path) or erasure.renamed(v.path) != v.path
-            }
-        )
+        paths = {version.path for version in versions}
+        past = sorted(p for p in paths if erasure.has("held", p) or erasure.has("cut", p) or erasure.renamed(p) != p)
         changes += "".join(f"history of {one_line(name)}\n" for name in past if name not in set(present))
         if not changes and not past:
             if not self._logged(erasure):

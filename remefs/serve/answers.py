@@ -20,9 +20,8 @@ class Refused(RemefsError):
 
 def answer(data: Any, status: int = 200) -> Response:
     # A file's name may hold a lone surrogate, and Python's escape for one is JSON's too.
-    return Response(
-        json.dumps(data, ensure_ascii=False).encode(errors="backslashreplace"), status, None, "application/json"
-    )
+    body = json.dumps(data, ensure_ascii=False).encode(errors="backslashreplace")
+    return Response(body, status, media_type="application/json")
 
 
 def refusal(error: RemefsError) -> Response:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import anyio
+from anyio.to_thread import run_sync
 from starlette.applications import Starlette
 from starlette.datastructures import QueryParams
 from starlette.exceptions import HTTPException
@@ -18,8 +19,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
-from remefs.api.operations import PUBLIC, require
-from remefs.api.schema import checked
+from remefs.api.operations import PUBLIC, checked, require
 from remefs.errors import NotAllowed, NotFound, RemefsError, cause
 from remefs.layout import is_safe
 from remefs.serve.answers import Refused, answer, refusal
@@ -91,13 +91,8 @@ class _Api:
                 body = bytearray()
                 async for piece in request.stream():
                     body += piece
-                response = await anyio.to_thread.run_sync(
-                    self._perform,
-                    request,
-                    body,
-                    abandon_on_cancel=True,
-                    limiter=self._threads[request.auth],
-                )
+                limiter = self._threads[request.auth]
+                response = await run_sync(self._perform, request, body, abandon_on_cancel=True, limiter=limiter)
             status = response.status_code
             return response
         finally:
@@ -114,12 +109,10 @@ class _Api:
             operation = request.path_params["operation"]
             if operation in PUBLIC:
                 require(operation, access)
-            checked(PUBLIC, operation, arguments)  # Before they are copied on their way to the vault's owner.
+            checked(operation, arguments)  # Before they are copied on their way to the vault's owner.
             with self._vaults.transport(name) as transport:
-                transport = replace(
-                    transport.limited(access.folders, write=access.write), by=Author(principal.label, "serve")
-                )
-                return answer(transport.call(operation, **arguments))
+                limited = transport.limited(access.folders, write=access.write)
+                return answer(replace(limited, by=Author(principal.label, "serve")).call(operation, **arguments))
         except RemefsError as error:
             return refusal(error)
 

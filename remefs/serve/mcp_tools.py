@@ -85,15 +85,14 @@ def build_server(transport: Transport) -> MCPServer:
     def read(path: NotePath, start_line: int = 1, end_line: int | None = None) -> str:
         """Read a note, a transcript or a document, or the lines of it that a hit names."""
         found = call("read", path=path, start_line=start_line, end_line=end_line)
-        text = found["text"][:_LONGEST_READ]
-        text = text[: text.rfind("\n") + 1] or text if len(text) < len(found["text"]) else text
-        last = start_line + text.removesuffix("\n").count("\n")
-        more = f"Lines {start_line} to {last} of {found['lines']}.\n" if len(text) < len(found["text"]) else ""
-        return (
-            more + fenced(quoted_file(text).removesuffix("\n") + "\n")
-            if text
-            else f"{path} has {found['lines']} lines."
-        )
+        text, more = found["text"], ""
+        if len(text) > _LONGEST_READ:
+            text = text[: text.rfind("\n", 0, _LONGEST_READ) + 1 or _LONGEST_READ]
+            last = start_line + text.removesuffix("\n").count("\n")
+            more = f"Lines {start_line} to {last} of {found['lines']}.\n"
+        if not text:
+            return f"{path} has {found['lines']} lines."
+        return more + fenced(quoted_file(text).removesuffix("\n") + "\n")
 
     @tool()
     def proactive() -> str:

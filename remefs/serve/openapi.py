@@ -81,13 +81,11 @@ def describe(*, many: bool) -> dict[str, Any]:
 
     paths: dict[str, Any] = {}
     for name, operation in PUBLIC.items():
+        required = any(field.is_required() for field in arguments_of(operation.function).model_fields.values())
         post = route(name, inspect.getdoc(operation.function) or "", content(f"{name} gives"), *_ERRORS) | {
             "tags": ["writing" if operation.writes else "reading"],
-            "parameters": [_VAULT] * many + _NARROWING,
-            "requestBody": {
-                "required": any(f.is_required() for f in arguments_of(operation.function).model_fields.values())
-            }
-            | content(f"{name} takes"),
+            "parameters": [_VAULT, *_NARROWING] if many else _NARROWING,
+            "requestBody": {"required": required} | content(f"{name} takes"),
         }
         paths[f"{'/vaults/{vault}' * many}/v1/{name}"] = {"post": post}
     text = {"content": {"text/plain": {"schema": {"type": "string"}}}}
