@@ -66,9 +66,7 @@ class MemoryParts:
         usage = ClaimUsage(archive.journal)
         parts = DreamParts(folder, engine.reader, archive, Lookup(engine), settings, self.language, judge, usage)
         self.dream_runner = DreamRunner(parts, engine, decided, read_only=read_only)
-        self.dream_scheduler = DreamScheduler(
-            self.dream_runner, vault, archive, settings, local, shared=bool(sync_now), sync_now=sync_now
-        )
+        self.dream_scheduler = DreamScheduler(self.dream_runner, vault, archive, settings, local, sync_now, read_only)
         self.briefings = Briefings(folder, engine, mask, self.language, settings.vault_layout)
         self.doctor = Doctor(folder, engine, mask, self.language)
 

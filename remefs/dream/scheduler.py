@@ -49,39 +49,33 @@ class DreamStatus:
     """The host that dreams this vault, if another replica does."""
 
     def line(self) -> str:
-        plan = f"last {self.last or 'never'}; " + (
-            "running now" if self.running else f"next {self.next or 'when asked'}"
-        )
+        coming = "running now" if self.running else f"next {self.next or 'when asked'}"
+        plan = f"last {self.last or 'never'}; {coming}"
         review = f"; {self.waiting} proposals wait (view/review/)" if self.waiting else ""
         return (f"on {one_line(self.elsewhere)}" if self.elsewhere else plan) + review
 
 
+@dataclass
 class DreamScheduler:
     """Starts each dream that is due here, and any that is asked for."""
 
-    def __init__(
-        self,
-        dream_runner: DreamRunner,
-        vault: Vault,
-        archive: Archive,
-        settings: Settings,
-        local: Path,
-        *,
-        shared: bool,
-        sync_now: Callable[[], None] | None,
-        read_only: bool = False,
-        clock: Callable[[], float] = time.time,
-    ) -> None:
-        self._dream_runner = dream_runner
-        self._vault = vault
-        self._settings = settings
-        self._file = local / "night.json"
-        self._sync_now = sync_now
-        self._clock = clock
-        self._limited = read_only or bool(settings.only)
+    dream_runner: DreamRunner
+    vault: Vault
+    archive: Archive
+    settings: Settings
+    local: Path
+    sync_now: Callable[[], None] | None
+    """None unless the vault is shared."""
+    read_only: bool = False
+    clock: Callable[[], float] = time.time
+
+    def __post_init__(self) -> None:
+        settings, folder = self.settings, self.vault.folder
+        self._file = self.local / "night.json"
+        self._limited = self.read_only or bool(settings.only)
         """The dream refuses such a mount, so it must not make itself the dreamer."""
         self._schedule = Schedule(settings.dream, settings.quiet_hours, settings.zone)
-        self._election = LeaderElection(vault.folder, archive, settings.dreamer, clock) if shared else None
+        self._election = LeaderElection(folder, self.archive, settings.dreamer, self.clock) if self.sync_now else None
         self._since, self._last = self._load()
         """From when the next dream is counted, and when one last finished here."""
         self._retry_at = self._delay = 0.0
@@ -99,19 +93,19 @@ class DreamScheduler:
 
     def status(self) -> DreamStatus:
         other = self._election.other() if self._election else None
-        due = self._due(self._clock()) if self._worker.running and not other else None
+        due = self._due(self.clock()) if self._worker.running and not other else None
         spell = self._schedule.spell
         last = spell(self._last) if self._last else None
-        return DreamStatus(last, spell(due) if due else None, self._dream_runner.waiting(), self._running, other)
+        return DreamStatus(last, spell(due) if due else None, self.dream_runner.waiting(), self._running, other)
 
     def start(self) -> None:
-        if self._settings.dream != "off" and not self._limited:
+        if self.settings.dream != "off" and not self._limited:
             self._save()
             self._worker.start()
 
     def close(self) -> None:
         self._worker.stop()
-        with self._dream_runner.turn:  # A dream that somebody asked for runs on their thread.
+        with self.dream_runner.turn:  # A dream that somebody asked for runs on their thread.
             pass
 
     def stop(self) -> None:
@@ -120,30 +114,30 @@ class DreamScheduler:
 
     def run(self, by: Author, dry_run: bool = False) -> DreamOutcome:
         """Dream now, and return the outcome. Raises what the dream does, or `RemefsError` on the wrong replica."""
-        with self._dream_runner.turn:
+        with self.dream_runner.turn:
             self._between()
             if dry_run:
-                return self._dream_runner.dream(by, dry_run=True, between=self._between)
+                return self.dream_runner.dream(by, dry_run=True, between=self._between)
             self._running = True
             try:
                 if self._election and not self._limited:
                     self._take_the_turn(self._election)
-                outcome = self._dream_runner.dream(by, dry_run=False, between=self._between)
+                outcome = self.dream_runner.dream(by, dry_run=False, between=self._between)
                 self._tidy(outcome)
                 if outcome.paused:
                     self._put_off(outcome.paused)
                 else:
-                    self._last = self._clock()
+                    self._last = self.clock()
                     self._rest()
                 return outcome
             finally:
                 self._running = False
 
     def _step(self) -> float:
-        with self._dream_runner.turn:
+        with self.dream_runner.turn:
             if self._is_due():
                 self._dream_on_schedule()
-        now = self._clock()
+        now = self.clock()
         return min(_LOOK_EVERY, max(0.05, (self._due(now) or float("inf")) - now))
 
     def _dream_on_schedule(self) -> None:
@@ -169,7 +163,7 @@ class DreamScheduler:
         return self._schedule.due(self._since, now)
 
     def _is_due(self) -> bool:
-        now = self._clock()
+        now = self.clock()
         return (self._due(now) or float("inf")) <= now
 
     def _between(self) -> None:
@@ -182,7 +176,7 @@ class DreamScheduler:
             raise RemefsError(
                 f"cannot tell whether another replica dreams this vault ({failure}); sync first, or set dreamer"
             )
-        now = self._clock()
+        now = self.clock()
         if not election.other() and election.bid(self._schedule.due(now, now)):
             self._sync()  # A rival's bid shows now.
         if other := election.other():
@@ -193,23 +187,23 @@ class DreamScheduler:
         """Why it failed. Sync has its own warning, and a dream does not wait for the remote."""
         self._between()
         try:
-            if self._sync_now:
-                self._sync_now()
+            if self.sync_now:
+                self.sync_now()
         except RemefsError as error:
             return cause(error)
         return None
 
     def _clear_scratch(self) -> None:
-        days = self._settings.scratch_days
+        days = self.settings.scratch_days
         self._troubles.pop("scratch", None)
-        if days and (failures := clear_scratch(self._vault, self._clock() - days * _DAY)):
+        if days and (failures := clear_scratch(self.vault, self.clock() - days * _DAY)):
             self._troubles["scratch"] = f"{len(failures)} old files stay in mem_session/: {cause(failures[0])}"
 
     def _tidy(self, outcome: DreamOutcome) -> None:
         self._clear_scratch()
-        if outcome.paths and self._settings.dream_git == "on":
+        if outcome.paths and self.settings.dream_git == "on":
             try:
-                commit_paths(self._vault.folder.root, outcome.paths, outcome.report)
+                commit_paths(self.vault.folder.root, outcome.paths, outcome.report)
                 self._troubles.pop("git", None)
             except (RemefsError, OSError) as error:
                 self._troubles["git"] = f"the last dream is in the vault, but not in Git: {cause(error)}"
@@ -219,16 +213,16 @@ class DreamScheduler:
 
     def _put_off(self, reason: str) -> None:
         self._delay = min(_LAST_RETRY, self._delay * 2 or _FIRST_RETRY)
-        self._retry_at = self._clock() + self._delay
+        self._retry_at = self.clock() + self._delay
         self._troubles["paused"] = f"the dream is paused: {reason}"
 
     def _rest(self) -> None:
-        self._since, self._delay = self._clock(), 0.0
+        self._since, self._delay = self.clock(), 0.0
         self._troubles.pop("paused", None)
         self._save()
 
     def _load(self) -> tuple[float, float]:
-        now = self._clock()
+        now = self.clock()
         try:
             saved = json.loads(self._file.read_text())
             since, last = (min(now, max(0, int(saved[key]))) for key in ("since", "last"))

@@ -32,11 +32,11 @@ def dreams(service, day=0):
     fact = f"Locker{time.time_ns()} holds the spare key{time.time_ns()}."
     put(service.home.root, f"daily/2026-03-01/{time.time_ns()}.md", f"- {fact}\n")
     parts = service.dream_runner, service.vault, service.archive, service.settings, service.home.local
-    night = DreamScheduler(
-        *parts, shared=True, sync_now=lambda: service.sync(SyncOptions()), clock=lambda: time.time() + day * DAY
+    scheduler = DreamScheduler(
+        *parts, sync_now=lambda: service.sync(SyncOptions()), clock=lambda: time.time() + day * DAY
     )
     try:
-        night.run(SOMEONE)
+        scheduler.run(SOMEONE)
     except RemefsError as error:
         assert "dreams it" in str(error)
     return fact in claims(service.home.root)

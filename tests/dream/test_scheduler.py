@@ -54,10 +54,9 @@ def schedulers(services, monkeypatch):
     def make(service, dreams, *, syncs=False, **options):
         settings = load_settings(service.home.root, {"timezone": ZONE.key} | options)
         parts = (dreams, service.vault, service.archive, settings, service.home.local)
-        sync_now = (lambda: service.sync(SyncOptions())) if syncs else None
-        made.append(
-            DreamScheduler(*parts, shared=service.settings.remote != "off", sync_now=sync_now, clock=lambda: dreams.now)
-        )
+        sync_now = (lambda: service.sync(SyncOptions())) if syncs else lambda: None
+        shared = service.settings.remote != "off"
+        made.append(DreamScheduler(*parts, sync_now if shared else None, clock=lambda: dreams.now))
         return made[-1]
 
     yield make

@@ -1,0 +1,17 @@
+"""A replica that cannot dream does not keep the others from it."""
+
+import pytest
+
+from remefs.errors import RemefsError
+from tests.dream.dreaming import SOMEONE
+
+
+def test_a_read_only_replica_does_not_bid_to_be_the_dreamer(services, tmp_path):
+    (tmp_path / "bucket").mkdir()
+    options = {"capture": "manual", "dream": "off", "remote": str(tmp_path / "bucket")}
+    services("reader", **options).close()
+    reader = services("reader", read_only=True, **options)
+    with pytest.raises(RemefsError, match="the vault is read-only"):
+        reader.dream_scheduler.run(SOMEONE)
+    assert not list(reader.home.root.glob(".remefs/dream/dreamer/*"))
+    assert not services("writer", **options).dream_scheduler.run(SOMEONE).paused
