@@ -127,11 +127,8 @@ def holds_memory(folder: str) -> bool:
 
 
 def holds_kept(folder: str) -> bool:
-    return (
-        holds_memory(folder)
-        or folder in (STATE, RECEIPTS, EXPERIENCE)
-        or any(is_under(folder, top) for top in (_SKILLS, DREAMS))
-    )
+    is_kept_state = folder in (STATE, RECEIPTS, EXPERIENCE, _SKILLS, DREAMS) or is_in(folder, _SKILLS, DREAMS)
+    return is_kept_state or holds_memory(folder)
 
 
 def is_kept(path: str) -> bool:
@@ -145,9 +142,8 @@ def is_kept(path: str) -> bool:
 def is_safe(path: str) -> bool:
     """Whether a path from outside names a place inside the vault."""
     names = os.fsencode(path).split(b"/")
-    return len(path) <= _LONGEST_PATH and all(
-        0 < len(n) <= 255 and n not in (b".", b"..") and 0 not in n for n in names
-    )
+    sound = all(0 < len(name) <= 255 and name not in (b".", b"..") and 0 not in name for name in names)
+    return sound and len(path) <= _LONGEST_PATH
 
 
 def is_temporary(name: str) -> bool:

@@ -61,7 +61,7 @@ class MemoryParts:
 
         capture = Capture(folder, engine.reader, archive, neighbours, extractor, self.language, settings)
         self.capture_worker = CaptureWorker(
-            vault, archive.journal, engine, capture, throttle, settings.capture_after, read_only=read_only
+            vault, archive.journal, engine, capture, throttle, settings.capture_after, read_only
         )
         usage = ClaimUsage(archive.journal)
         parts = DreamParts(folder, engine.reader, archive, Lookup(engine), settings, self.language, judge, usage)

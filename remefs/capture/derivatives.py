@@ -49,8 +49,7 @@ def _written_by_the_dream(folder: Folder, links: list[Edge]) -> Iterator[str]:
     for path in {link.source for link in links if holds_claims(link.source)}:
         with contextlib.suppress(OSError, Unreadable):
             lines = decode(folder.read(path)).split("\n")
-            linking = "\n".join(
-                line for link in links if link.source == path for line in lines[link.line - 1 : link.line]
-            )
+            numbers = [link.line for link in links if link.source == path]
+            linking = "\n".join(line for n in numbers for line in lines[n - 1 : n])
             if any(mark in linking for mark in _MARKS_OF_THE_DREAM) or read_header(lines).values("kind") == ["summary"]:
                 yield path

@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from remefs.capture.spans import Span
-from remefs.memory.drafts import CardDraft
+from remefs.memory.cards import CardDraft
 from remefs.memory.skills.skill import Skill
 
 

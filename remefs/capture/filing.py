@@ -1,19 +1,21 @@
 """One changeset of capture: cards, the days' indexes and a source's receipts, applied whole or not at all."""
 
 import hashlib
+import os
 from collections import defaultdict
-from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import date
 
 from remefs.capture.extractor import Extractor
+from remefs.capture.neighbours import Neighbours
 from remefs.capture.receipts import Receipt, parse_receipt
+from remefs.config.settings import Settings
+from remefs.journal.archive import Archive
 from remefs.journal.changeset import Changeset
-from remefs.journal.checkout import Checkout
 from remefs.journal.versions import CAPTURE
-from remefs.layout import DAILY, Layout, is_in, is_kept, is_safe, parent, receipts_path
+from remefs.layout import DAILY, is_in, is_kept, is_safe, parent, receipts_path
 from remefs.memory import cards
-from remefs.memory.cards import Origin
-from remefs.memory.drafts import CardDraft
+from remefs.memory.cards import CardDraft, Origin
 from remefs.memory.sources import Remark
 from remefs.notes.statements import link_to, statement_line
 from remefs.vault.changes import Author
@@ -21,27 +23,33 @@ from remefs.vault.folder import Folder
 from remefs.vault.modes import Provenance, readers
 
 
+@dataclass(frozen=True, slots=True)
+class DraftedSpan:
+    """A span with its drafts, and what its receipt is to say."""
+
+    span: list[Remark]
+    topics: list[CardDraft]
+    fingerprint: str
+    skills: tuple[str, ...]
+    replaces: Receipt | None
+
+
+@dataclass
 class Filing:
     """Collects the cards of one source, and commits them with their receipts."""
 
-    def __init__(
-        self,
-        checkout: Checkout,
-        folder: Folder,
-        source: str,
-        layout: Layout,
-        *,
-        ending: str,
-        related: Callable[[CardDraft], tuple[str, ...]],
-    ) -> None:
-        self._changeset = Changeset(checkout)
-        self._folder = folder
-        self._provenance = Provenance(folder)
+    archive: Archive
+    folder: Folder
+    source: str
+    settings: Settings
+    neighbours: Neighbours | None
+    """With none, cards name no related notes."""
+
+    def __post_init__(self) -> None:
+        self._changeset = Changeset(self.archive.checkout)
+        self._provenance = Provenance(self.folder)
         self._read = self._changeset.read
-        self._source = source
-        self._layout = layout
-        self._related = related
-        self._ending = ending
+        self._layout = self.settings.vault_layout
         self._changed: dict[str, None] = {}
         self._added: list[Receipt] = []
         self._withdrawn: list[Receipt] = []
@@ -54,38 +62,30 @@ class Filing:
     @property
     def sources(self) -> set[str]:
         """Those whose receipts change. A source that was moved has some under its old name."""
-        return {self._source, *(receipt.source for receipt in self._withdrawn)}
+        return {self.source, *(receipt.source for receipt in self._withdrawn)}
 
-    def add(
-        self,
-        span: list[Remark],
-        topics: list[CardDraft],
-        extractor: Extractor,
-        known: set[str],
-        fingerprint: str,
-        skills: tuple[str, ...],
-    ) -> Receipt:
+    def add(self, drafted: DraftedSpan, extractor: Extractor, known: set[str]) -> Receipt:
         """Statements whose keys are `known` are left out."""
+        span = drafted.span
         keys = tuple(remark.key for remark in span)
         lines, digest = (span[0].lines[0], span[-1].lines[1]), hashlib.sha256("".join(keys).encode()).hexdigest()[:16]
         written: dict[str, tuple[str, str, str]] = {}
-        for topic in topics:
+        for topic in drafted.topics:
             new = {s.key: s for s in topic.statements if s.key not in known and s.key not in written}
             if not new:
                 continue
-            origin = Origin(
-                self._source, extractor.name, lines, digest, span[0].dated, self._related_to(topic), extractor.verbatim
-            )
+            related = self._related_to(topic)
+            origin = Origin(self.source, extractor.name, lines, digest, span[0].dated, related, extractor.verbatim)
             path, text = self._place(span[0].day, topic, origin)
             for key, statement in new.items():
-                links = list(dict.fromkeys(link_to(self._source, remark.anchor) for remark in statement.evidence))
+                links = list(dict.fromkeys(link_to(self.source, remark.anchor) for remark in statement.evidence))
                 line = statement_line(statement.text, statement.kind, links, extractive=extractor.verbatim)
                 text += line + "\n"
                 written[key] = path, line.rpartition("^")[2], key
             self._write(path, text)
         self.statements += len(written)
-        statements, offset = tuple(written.values()), span[-1].offset
-        self._added.append(Receipt(self._source, lines, extractor.name, keys, statements, offset, fingerprint, skills))
+        rest = span[-1].offset, drafted.fingerprint, drafted.skills
+        self._added.append(Receipt(self.source, lines, extractor.name, keys, tuple(written.values()), *rest))
         return self._added[-1]
 
     def withdraw(self, receipt: Receipt, keeping: set[tuple[str, str]]) -> None:
@@ -125,28 +125,30 @@ class Filing:
             if is_in(path, DAILY) and path.count("/") == 2:
                 days[parent(path)][path] = self._read(path)
         for folder, changed in days.items():
-            self._write(
-                f"{folder}.md", cards.day_index(folder.removeprefix(f"{DAILY}/"), self._read(f"{folder}.md"), changed)
-            )
-            self._provenance.add(f"{folder}.md", changed)
+            index = f"{folder}.md"
+            self._write(index, cards.day_index(folder.removeprefix(f"{DAILY}/"), self._read(index), changed))
+            self._provenance.add(index, changed)
         for source in self.sources:
             self._write_receipts(source)
         for path in self._changeset.paths:
-            self._provenance.add(path, [self._source])
+            self._provenance.add(path, [self.source])
         self._changeset.commit(Author("", CAPTURE), self._provenance)
 
     def _related_to(self, topic: CardDraft) -> tuple[str, ...]:
         """A card does not name a note that is more private than the card will be."""
-        allowed = readers(self._folder, self._source)
-        found = self._related(topic) if self._layout.has_card_files else ()
-        return tuple(path for path in found if not allowed & ~readers(self._folder, path))
+        allowed = readers(self.folder, self.source)
+        found = self.neighbours.related(topic, self.source) if self.neighbours and self._layout.has_card_files else ()
+        return tuple(path for path in found if not allowed & ~readers(self.folder, path))
 
     def _place(self, day: date, topic: CardDraft, origin: Origin) -> tuple[str, str]:
         """The file that takes a topic's statements, and its text so far."""
         if not self._layout.has_card_files:
             text = self._read(path := self._layout.day_note(day)) or f"# {day}\n"
             return path, text.removesuffix("\n") + "\n" + cards.section(topic, origin)
-        stem = cards.slug(topic.title) + self._ending
+        stem, journal = cards.slug(topic.title), self.archive.journal
+        # Two replicas cannot see which names the other has just taken, so each has names of its own.
+        if self.settings.remote != "off":
+            stem += f"-{hashlib.sha256(os.fsencode(f'{journal.machine} {journal.file}')).hexdigest()[:4]}"
         name, n = stem, 1
         while (card := self._read(path := self._layout.card(day, name))) is not None:
             if cards.is_card_of(card, origin):
@@ -159,7 +161,7 @@ class Filing:
         self._changed[path] = None
 
     def _write_receipts(self, source: str) -> None:
-        path, added = receipts_path(source), self._added if source == self._source else []
+        path, added = receipts_path(source), self._added if source == self.source else []
         lines = (self._read(path) or "").splitlines()
         if self._withdrawn:
             lines = [line for line in lines if parse_receipt(line.encode(errors="replace")) not in self._withdrawn]

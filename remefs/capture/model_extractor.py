@@ -1,15 +1,15 @@
 """The extractor that asks a chat model, and keeps only what the cited lines bear out."""
 
 import re
+from dataclasses import dataclass
 from importlib.resources import files
 from typing import Any
 
 from remefs.capture.neighbours import Neighbours
 from remefs.capture.spans import Span, clipped
-from remefs.memory.drafts import CardDraft, Statement
+from remefs.memory.cards import CardDraft, Statement
 from remefs.memory.schemas import TEXT, array, as_line, as_list, choice, record
-from remefs.memory.skills.controller import listing
-from remefs.memory.skills.skill import Skill
+from remefs.memory.skills.skill import Skill, listing
 from remefs.memory.token_budget import TokenBudget
 from remefs.models.chat import BadAnswer, Chat, TooMuch
 from remefs.nlp.dating import with_dates
@@ -25,35 +25,31 @@ _EARLIER = 560
 _MOST_CARDS, _MOST_STATEMENTS, _LONGEST = 12, 30, 600
 
 _STATEMENT = record(text=TEXT, kind=choice(KINDS), lines=array({"type": "integer"}))
-_SCHEMA = record(
-    cards=array(
-        record(topic=TEXT, description=TEXT, keywords=array(TEXT), tags=array(TEXT), statements=array(_STATEMENT))
-    )
-)
+_CARD = record(topic=TEXT, description=TEXT, keywords=array(TEXT), tags=array(TEXT), statements=array(_STATEMENT))
+_SCHEMA = record(cards=array(_CARD))
 
 
+@dataclass
 class ModelExtractor:
     """Has a chat model write the statements in its own words."""
 
+    chat: Chat
+    token_budget: TokenBudget
+    neighbours: Neighbours
+    language: Language
+    span_bytes: int
     metered = takes_skills = True
     verbatim = False
 
-    def __init__(
-        self, chat: Chat, token_budget: TokenBudget, neighbours: Neighbours, language: Language, span_bytes: int
-    ) -> None:
-        self.name = chat.name
-        self.span_bytes = span_bytes
-        self._chat = chat
-        self._token_budget = token_budget
-        self._neighbours = neighbours
-        self._language = language
+    def __post_init__(self) -> None:
+        self.name = self.chat.name
 
     def extract(self, span: Span, skills: list[Skill]) -> list[CardDraft]:
         instructions = _INSTRUCTIONS + (f"\nSkills to apply:\n{without_keys(listing(skills))}" if skills else "")
         span = Span(span.remarks, clipped(span.earlier, _EARLIER))
         try:
-            with self._token_budget.spending() as spent:
-                answer = self._chat.ask(instructions, self._request(span), _SCHEMA, _ANSWER_TOKENS, spent)
+            with self.token_budget.spending() as spent:
+                answer = self.chat.ask(instructions, self._request(span), _SCHEMA, _ANSWER_TOKENS, spent)
         except TooMuch:
             if not (half := len(span.remarks) // 2):
                 raise
@@ -64,14 +60,14 @@ class ModelExtractor:
             isinstance(c, dict) and isinstance(c.get("statements"), list) for c in cards
         ):
             raise BadAnswer("the model's JSON is not a list of cards")
-        topics = [topic for card in cards[:_MOST_CARDS] if (topic := _topic(card, span, self._language))]
+        topics = [topic for card in cards[:_MOST_CARDS] if (topic := _topic(card, span, self.language))]
         if cards and not topics and not (span.earlier and _only_repeats(cards)):
             raise BadAnswer("no statement of the model's is borne out by the lines that it cites")
         return topics
 
     def _request(self, span: Span) -> str:
         kind, day = "conversation" if span.remarks[0].speaker else "document", span.remarks[0].day
-        known = self._neighbours.known_about(" ".join(remark.text for remark in span.remarks))
+        known = self.neighbours.known_about(" ".join(remark.text for remark in span.remarks))
         lines = [
             f"[{n}] {r.speaker + ': ' if r.speaker else ''}{' '.join(r.text.split())}"
             for n, r in zip(_places(span), [*span.earlier, *span.remarks], strict=True)
@@ -101,9 +97,7 @@ def _only_repeats(cards: list[Any]) -> bool:
 
 
 def _topic(card: dict[str, Any], span: Span, language: Language) -> CardDraft | None:
-    statements = tuple(
-        found for given in card["statements"][:_MOST_STATEMENTS] if (found := _statement(given, span, language))
-    )
+    statements = tuple(filter(None, (_statement(s, span, language) for s in card["statements"][:_MOST_STATEMENTS])))
     if not statements:
         return None
     keywords, tags = (_words(card.get(key)) for key in ("keywords", "tags"))
@@ -111,9 +105,8 @@ def _topic(card: dict[str, Any], span: Span, language: Language) -> CardDraft | 
     # A description cites nothing, so it must keep to the statements.
     if share(description, " ".join(statement.text for statement in statements)) < BORNE_OUT / 2:
         description = statements[0].text
-    return CardDraft(
-        as_line(card.get("topic")) or " ".join(keywords[:3]), description[:200], keywords, tags, statements
-    )
+    title = as_line(card.get("topic")) or " ".join(keywords[:3])
+    return CardDraft(title, description[:200], keywords, tags, statements)
 
 
 def _statement(given: Any, span: Span, language: Language) -> Statement | None:

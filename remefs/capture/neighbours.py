@@ -10,7 +10,7 @@ from remefs.index.graph import Edge
 from remefs.index.scope import Scope
 from remefs.index.store import Store
 from remefs.layout import DAILY, DIGEST, MEMORY, is_in
-from remefs.memory.drafts import CardDraft
+from remefs.memory.cards import CardDraft
 from remefs.nlp.language import Language
 from remefs.nlp.text import content_terms
 from remefs.notes.encoding import decode
@@ -60,11 +60,8 @@ class Neighbours:
     def related(self, topic: CardDraft, source: str) -> tuple[str, ...]:
         """Notes with at least two of a topic's keywords, but not the other cards of its own source."""
         wanted = list(dict.fromkeys(content_terms(" ".join((topic.title, *topic.keywords)))))[:8]
-        paths = [
-            path
-            for path, text in self._search(wanted, 8)
-            if source not in text and len(set(wanted) & set(terms(text))) > 1
-        ]
+        found = self._search(wanted, 8)
+        paths = [path for path, text in found if source not in text and len(set(wanted) & set(terms(text))) > 1]
         return tuple(dict.fromkeys(paths))[:_RELATED]
 
     def known_about(self, text: str) -> list[str]:
@@ -72,11 +69,7 @@ class Neighbours:
         found = [statement for _, block in self._search(wanted, 4) for statement in _STATEMENT.findall(block)]
         shared = {statement: len(set(wanted) & set(terms(statement))) for statement in found}
         best = sorted(shared, key=lambda statement: -shared[statement])[:_KNOWN]
-        return [
-            statement
-            for statement in best
-            if shared[statement] > 1 and not (self._language.slot(statement) or self.has_ended(statement))
-        ]
+        return [s for s in best if shared[s] > 1 and not (self._language.slot(s) or self.has_ended(s))]
 
     def has_ended(self, statement: str) -> bool:
         """Whether a claim with these words is superseded or expired, so that to say them again is news."""

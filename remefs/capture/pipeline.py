@@ -1,7 +1,6 @@
 """Capture one source: find its new remarks, have an extractor draft cards, and file them."""
 
 import contextlib
-import hashlib
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -10,7 +9,7 @@ from typing import IO
 
 from remefs.capture.derivatives import narrow_derivatives
 from remefs.capture.extractor import Extractor
-from remefs.capture.filing import Filing
+from remefs.capture.filing import DraftedSpan, Filing
 from remefs.capture.neighbours import Neighbours
 from remefs.capture.receipts import Receipt, Receipts, surplus
 from remefs.capture.spans import Cutting, Span, spans
@@ -20,10 +19,9 @@ from remefs.journal.archive import Archive
 from remefs.journal.checkout import Moved
 from remefs.journal.resolver import CONFLICT_COPY
 from remefs.layout import DAILY, is_in, is_safe, parent
-from remefs.memory.drafts import CardDraft
+from remefs.memory.cards import CardDraft
 from remefs.memory.skills.bank import Bank
-from remefs.memory.skills.controller import for_capture
-from remefs.memory.skills.skill import Skill
+from remefs.memory.skills.skill import Skill, for_capture
 from remefs.memory.sources import Remark, read_remarks
 from remefs.models.chat import BadAnswer
 from remefs.nlp.language import Language
@@ -49,66 +47,47 @@ class CaptureOutcome:
     cards: set[str] = field(default_factory=set)
 
 
-@dataclass(frozen=True, slots=True)
-class _Drafted:
-    span: list[Remark]
-    topics: list[CardDraft]
-    fingerprint: str
-    skills: tuple[str, ...]
-    replaces: Receipt | None = None
-
-
+@dataclass
 class Capture:
     """Turns what is new in a source into cards. It is for one thread at a time."""
 
-    def __init__(
-        self,
-        folder: Folder,
-        reader: Reader,
-        archive: Archive,
-        neighbours: Neighbours,
-        extractor: Extractor,
-        language: Language,
-        settings: Settings,
-    ) -> None:
-        self._cutting = Cutting(extractor.span_bytes, settings.span_turns, settings.span_overlap)
-        self.receipts = Receipts(folder)
-        self.extractor = extractor
-        self._folder = folder
-        self._reader = reader
-        self._archive = archive
-        self._neighbours = neighbours
-        self._language = language
-        self._layout = settings.vault_layout
-        self._shared = settings.remote != "off"
+    folder: Folder
+    reader: Reader
+    archive: Archive
+    neighbours: Neighbours
+    extractor: Extractor
+    language: Language
+    settings: Settings
+
+    def __post_init__(self) -> None:
+        self.receipts = Receipts(self.folder)
+        self._cutting = Cutting(self.extractor.span_bytes, self.settings.span_turns, self.settings.span_overlap)
         self._moved: dict[str, Receipt] = {}
 
     def first_new_line(self, source: str) -> int | None:
         self.receipts.refresh(source)
-        with self._folder.reader(source) as file:
+        with self.folder.reader(source) as file:
             return next((span.remarks[0].lines[0] for span in self._new_spans(source, file, Cutting(1, 0, 0))), None)
 
     def look_for_moved(self) -> bool:
         """Before a redo: whether any extractive cards' source is gone. If it was moved, its remarks will show it."""
-        gone = (found for source, found in self.receipts.sources().items() if not self._is_there(source))
+        sources = self.receipts.sources().items()
+        gone = (found for source, found in sources if not (is_safe(source) and self.folder.find(source)))
         self._moved = _by_remark(receipt for found in gone for receipt in found)
         return bool(self._moved)
-
-    def _is_there(self, source: str) -> bool:
-        return is_safe(source) and self._folder.find(source) is not None
 
     def run(self, source: str, outcome: CaptureOutcome, between: Callable[[], None], *, redo: bool = False) -> None:
         """`between` is called before each span, and may raise to stop. What is drafted by then is still filed."""
         self.receipts.refresh(source)
         self.receipts.refuse_if_newer(source)
-        narrow_derivatives(self._folder, source, self.receipts.of(source), self._neighbours.incoming)
-        from_the_top = self._drop_surplus(source)
-        drafted: list[_Drafted] = []
+        narrow_derivatives(self.folder, source, self.receipts.of(source), self.neighbours.incoming)
+        from_top = self._drop_surplus(source)
+        drafted: list[DraftedSpan] = []
         bad: list[BadAnswer] = []
-        bank = list(Bank(self._folder).skills.values()) if self.extractor.takes_skills else []
-        with self._folder.reader(source) as file:
+        bank = list(Bank(self.folder).skills.values()) if self.extractor.takes_skills else []
+        with self.folder.reader(source) as file:
             try:
-                for n, (span, replaces) in enumerate(self._work(source, file, redo, from_the_top)):
+                for n, (span, replaces) in enumerate(self._work(source, file, redo, from_top)):
                     between()
                     try:
                         topics, skills = self._draft(span, bank)
@@ -120,14 +99,13 @@ class Capture:
                     # Past a gap there is no bookmark, so that the next run reads the gap again.
                     offset = span.remarks[-1].offset
                     bookmark = fingerprint(file, offset) if offset and not bad else ""
-                    drafted.append(_Drafted(span.remarks, topics, bookmark, skills, replaces))
+                    drafted.append(DraftedSpan(span.remarks, topics, bookmark, skills, replaces))
                     if self.extractor.metered or len(drafted) == _SPANS_A_CHANGESET:
                         batch, drafted = drafted, []
                         self._file(source, batch, outcome, link=n < _LINKED_SPANS)
             finally:
-                self._file(
-                    source, drafted, outcome, link=len(self.receipts.of(source)) < _LINKED_SPANS or len(drafted) == 1
-                )
+                link = len(self.receipts.of(source)) < _LINKED_SPANS or len(drafted) == 1
+                self._file(source, drafted, outcome, link=link)
         if bad:
             raise bad[0]
 
@@ -137,32 +115,29 @@ class Capture:
         used: list[str] = []
         for part in spans(span.remarks, bool, self._cutting, span.earlier):
             seen = [*part.earlier, *part.remarks]
-            corrects = bool(bank) and any(
-                self._language.corrected(seen, n) for n in range(len(part.earlier), len(seen))
-            )
+            corrections = (self.language.corrected(seen, n) for n in range(len(part.earlier), len(seen)))
+            corrects = bool(bank) and any(corrections)
             skills = for_capture(bank, "\n".join(remark.text for remark in part.remarks), corrects=corrects)
             topics += self.extractor.extract(part, skills)
             used += [skill.name for skill in skills]
         return topics, tuple(dict.fromkeys(used))
 
-    def _work(
-        self, source: str, file: IO[bytes], redo: bool, from_the_top: bool
-    ) -> Iterator[tuple[Span, Receipt | None]]:
+    def _work(self, source: str, file: IO[bytes], redo: bool, from_top: bool) -> Iterator[tuple[Span, Receipt | None]]:
         if redo:
             yield from self._spans_to_redo(source, file)
-        yield from ((span, None) for span in self._new_spans(source, file, self._cutting, from_the_top))
+        yield from ((span, None) for span in self._new_spans(source, file, self._cutting, from_top))
 
-    def _new_spans(self, source: str, file: IO[bytes], cutting: Cutting, from_the_top: bool = False) -> Iterator[Span]:
-        done = self._neighbours.carded_through(source, lambda when: self._lines_at(when, source, file))
+    def _new_spans(self, source: str, file: IO[bytes], cutting: Cutting, from_top: bool = False) -> Iterator[Span]:
+        done = self.neighbours.carded_through(source, lambda when: self._lines_at(when, source, file))
         if done == float("inf"):
             return iter(())
-        start = (0, 1) if from_the_top else _bookmark(self.receipts.of(source), file, cutting.overlap)
-        remarks = read_remarks(source, file, self._reader, start)
+        start = (0, 1) if from_top else _bookmark(self.receipts.of(source), file, cutting.overlap)
+        remarks = read_remarks(source, file, self.reader, start)
         return spans(remarks, lambda r: r.lines[0] > done and r.key not in self.receipts.remarks, cutting)
 
     def _lines_at(self, when: float, source: str, file: IO[bytes]) -> float:
         """How many lines a source had then, or when it was first seen. Infinite if it has not grown since."""
-        sizes = self._archive.journal.rows(_SIZES, os.fsencode(source))
+        sizes = self.archive.journal.rows(_SIZES, os.fsencode(source))
         size = next((size for modified, size in reversed(sizes) if modified <= when), sizes[0][1] if sizes else None)
         if size is None or size >= os.fstat(file.fileno()).st_size or document_kind(source):
             return float("inf")
@@ -173,7 +148,7 @@ class Capture:
         owner = _by_remark(self.receipts.of(source))
         found: dict[Receipt, Span] = {}
         recent = deque[Remark](maxlen=self._cutting.overlap)
-        for remark in read_remarks(source, file, self._reader, (0, 1)) if owner or self._moved else ():
+        for remark in read_remarks(source, file, self.reader, (0, 1)) if owner or self._moved else ():
             if receipt := owner.pop(remark.key, None) or self._moved.pop(remark.key, None):
                 found.setdefault(receipt, Span([], list(recent))).remarks.append(remark)
                 # If some of a span has left the source, its cards are all that remembers it, and they stay.
@@ -184,38 +159,34 @@ class Capture:
     def _drop_surplus(self, source: str) -> bool:
         receipts = self.receipts.of(source)
         if beaten := surplus(receipts):
-            keeping = {
-                (card, seal) for receipt in receipts if receipt not in beaten for card, seal, _ in receipt.statements
-            }
+            keeping = _sealed(receipt for receipt in receipts if receipt not in beaten)
             with self._filing(source, link=False) as filing:
                 for receipt in beaten:
                     filing.withdraw(receipt, keeping)
-                lost = {(card, seal) for receipt in beaten for card, seal, _ in receipt.statements if is_safe(card)}
-                for card in sorted({card for card, _ in lost if is_in(card, DAILY)}):
+                lost = _sealed(beaten)
+                for card in sorted({card for card, _ in lost if is_safe(card) and is_in(card, DAILY)}):
                     filing.fold_in(card, self._copies(card), {seal for path, seal in lost - keeping if path == card})
                     filing.drop_copies_of_index(f"{parent(card)}.md", self._copies(f"{parent(card)}.md"))
         return bool(beaten)
 
     def _copies(self, path: str) -> list[str]:
         """The conflict copies of a file."""
-        beside = self._folder.walk(parent(path), lambda folder: folder == parent(path))
+        beside = self.folder.walk(parent(path), lambda folder: folder == parent(path))
         return sorted(found for found, _ in beside if found != path and CONFLICT_COPY.sub("", found) == path)
 
-    def _file(self, source: str, drafted: list[_Drafted], outcome: CaptureOutcome, *, link: bool) -> None:
+    def _file(self, source: str, drafted: list[DraftedSpan], outcome: CaptureOutcome, *, link: bool) -> None:
         for tries_left in (2, 1, 0) if drafted else ():
             try:
                 with self._filing(source, link=link) as filing:
                     for item in drafted:
                         known = self.receipts.statements
                         repeated = [s for topic in item.topics for s in topic.statements if s.key in known]
-                        if ended := {s.key for s in repeated if self._neighbours.has_ended(as_plain_text(s.text))}:
+                        if ended := {s.key for s in repeated if self.neighbours.has_ended(as_plain_text(s.text))}:
                             known = known - ended
                         if item.replaces:
                             filing.withdraw(item.replaces, set())
                             known = known - {key for _, _, key in item.replaces.statements}
-                        self.receipts.note(
-                            filing.add(item.span, item.topics, self.extractor, known, item.fingerprint, item.skills)
-                        )
+                        self.receipts.note(filing.add(item, self.extractor, known))
                     cards = filing.cards
             except Moved:  # Someone has just edited one of the files. The drafts still hold.
                 if not tries_left:
@@ -226,22 +197,11 @@ class Capture:
                 outcome.cards.update(cards)
                 return
 
-    def _ending(self) -> str:
-        """Two replicas cannot see which names the other has just taken, so each has names of its own."""
-        if not self._shared:
-            return ""
-        journal = self._archive.journal
-        return f"-{hashlib.sha256(os.fsencode(f'{journal.machine} {journal.file}')).hexdigest()[:4]}"
-
     @contextlib.contextmanager
     def _filing(self, source: str, *, link: bool) -> Iterator[Filing]:
-        def related(topic: CardDraft) -> tuple[str, ...]:
-            return self._neighbours.related(topic, source) if link else ()
-
         try:
-            with self._archive.taking_in:
-                checkout = self._archive.checkout
-                filing = Filing(checkout, self._folder, source, self._layout, ending=self._ending(), related=related)
+            with self.archive.taking_in:
+                filing = Filing(self.archive, self.folder, source, self.settings, self.neighbours if link else None)
                 yield filing
                 filing.commit()
         except BaseException:
@@ -249,6 +209,11 @@ class Capture:
             raise
         for changed in filing.sources:
             self.receipts.refresh(changed)
+
+
+def _sealed(receipts: Iterable[Receipt]) -> set[tuple[str, str]]:
+    """The card and the seal of each of their statements."""
+    return {(card, seal) for receipt in receipts for card, seal, _ in receipt.statements}
 
 
 def _by_remark(receipts: Iterable[Receipt]) -> dict[str, Receipt]:

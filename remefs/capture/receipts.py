@@ -51,9 +51,8 @@ def parse_receipt(line: bytes) -> Receipt | None:
         first, last = map(int, row["lines"])
         statements = tuple((str(card), str(seal), str(key)) for card, seal, key in row["statements"])
         rest = int(row.get("offset", 0)), str(row.get("fingerprint", "")), tuple(map(str, row.get("skills", ())))
-        return Receipt(
-            str(row["source"]), (first, last), str(row["writer"]), tuple(map(str, row["remarks"])), statements, *rest
-        )
+        remarks = tuple(map(str, row["remarks"]))
+        return Receipt(str(row["source"]), (first, last), str(row["writer"]), remarks, statements, *rest)
     except (ValueError, KeyError, TypeError, RecursionError, OverflowError):
         return None
 
@@ -80,9 +79,7 @@ class Receipts:
 
     def refresh(self, only: str | None = None) -> None:
         """Read what has changed: all of the receipts, or those of one source."""
-        paths = (
-            [receipts_path(only)] if only else {*self._files, *(path for path, _ in self._folder.walk(RECEIPTS, bool))}
-        )
+        paths = [receipts_path(only)] if only else {*self._files, *dict(self._folder.walk(RECEIPTS, bool))}
         shrank = False
         for path in paths:
             status, (seen, old) = self._folder.find(path), self._files.get(path, ("", {}))
@@ -113,9 +110,8 @@ def surplus(receipts: list[Receipt]) -> list[Receipt]:
     """Where two replicas captured the same remarks, the receipts that give way. Both choose the same ones."""
     covered: set[str] = set()
     beaten = []
-    if sum(len(receipt.remarks) for receipt in receipts) > len(
-        {key for receipt in receipts for key in receipt.remarks}
-    ):
+    keys = [key for receipt in receipts for key in receipt.remarks]
+    if len(keys) > len(set(keys)):
         for receipt in sorted(receipts, key=lambda r: (r.verbatim, -len(r.remarks), r.line())):
             if covered.isdisjoint(receipt.remarks):
                 covered.update(receipt.remarks)

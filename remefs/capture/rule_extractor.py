@@ -1,10 +1,11 @@
 """The extractor that needs no chat model: it picks sentences, dates them, and groups them by their words."""
 
+import heapq
 import re
 from collections import Counter
 
 from remefs.capture.spans import Span
-from remefs.memory.drafts import CardDraft, Statement
+from remefs.memory.cards import CardDraft, Statement
 from remefs.memory.skills.skill import Skill
 from remefs.memory.sources import Remark
 from remefs.nlp.dating import with_dates
@@ -19,6 +20,7 @@ from remefs.transcripts.messages import MACHINES
 _SHARE, _ALWAYS_ROOM_FOR = 0.49, 800
 """Of a long chat, the turns that are cited make up less than half."""
 _OF_A_TURN, _OF_A_DOCUMENT, _MOST_TOPICS = 4, 12, 6
+_ROLES = frozenset(terms("user assistant said 用户 助手"))
 _WORD = re.compile(rf"[{UNSPACED}]+|[^\W\d_{UNSPACED}]{{3,}}")
 
 
@@ -36,9 +38,7 @@ class RuleExtractor:
     def extract(self, span: Span, skills: list[Skill]) -> list[CardDraft]:
         remarks, language = span.remarks, self._language
         statements = _with_corrections(language, span) if remarks[0].speaker else _from_document(language, remarks)
-        names = {term for remark in remarks for term in terms(remark.speaker)} | set(
-            terms("user assistant said 用户 助手")
-        )
+        names = {term for remark in remarks for term in terms(remark.speaker)} | _ROLES
         groups = _group(statements, names) if remarks[0].speaker else [statements]
         return [_topic(group, names) for group in groups if group]
 
@@ -93,9 +93,7 @@ def _from_document(language: Language, span: list[Remark]) -> list[Statement]:
         for passage in _rated(language, [as_words(remark.text) for remark in span])
     ]
     order = sorted(range(len(span)), key=lambda n: -max((value for _, value in rated[n]), default=0))
-    found = [
-        statement for n in sorted(order[:_OF_A_DOCUMENT]) for statement in _statements(language, span[n], rated[n], 2)
-    ]
+    found = [s for n in sorted(order[:_OF_A_DOCUMENT]) for s in _statements(language, span[n], rated[n], 2)]
     # What a document asks for or likes is no wish of the user's.
     return [Statement(statement.text, "fact", statement.evidence) for statement in found]
 
@@ -108,19 +106,16 @@ def _rated(language: Language, texts: list[str]) -> list[list[tuple[str, float]]
 
 
 def _statements(language: Language, remark: Remark, rated: list[tuple[str, float]], at_most: int) -> list[Statement]:
-    best = sorted((n for n, (_, value) in enumerate(rated) if value > WORTH_KEEPING), key=lambda n: -rated[n][1])[
-        :at_most
-    ]
+    worthy = (n for n, (_, value) in enumerate(rated) if value > WORTH_KEEPING)
+    best = sorted(heapq.nlargest(at_most, worthy, key=lambda n: rated[n][1]))
     runs: list[list[int]] = []
-    best.sort()
     for n, refers_back in zip(best, language.detect(Trait.REFERS_BACK, [rated[n][0] for n in best]), strict=True):
-        if n and refers_back and "[key]" not in rated[n - 1][0]:
-            if runs and runs[-1][-1] == n - 1:
-                runs[-1].append(n)
-            else:
-                runs.append([n - 1, n])
-        else:
+        if not (n and refers_back) or "[key]" in rated[n - 1][0]:
             runs.append([n])
+        elif runs and runs[-1][-1] == n - 1:
+            runs[-1].append(n)
+        else:
+            runs.append([n - 1, n])
     texts = [" ".join(rated[n][0] for n in run) for run in runs]
     counted_from = remark.day if remark.speaker or remark.dated else None
     return [
@@ -160,10 +155,7 @@ def _topic(statements: list[Statement], names: set[str]) -> CardDraft:
     if keywords and is_unspaced(keywords[0]):
         # Pairs of characters are not words, so a Chinese title is the clause that has the commonest pair.
         clause = next(run for s in statements for run in _WORD.findall(s.text) if keywords[0] in terms(run))
-        title, keywords = (
-            clause.removeprefix("用户").removeprefix("说")[:12],
-            [k for k in keywords if not is_unspaced(k) or counts[k] > 1],
-        )
-        keywords = keywords or [title]
+        title = clause.removeprefix("用户").removeprefix("说")[:12]
+        keywords = [k for k in keywords if not is_unspaced(k) or counts[k] > 1] or [title]
     tags = tuple(dict.fromkeys(statement.kind for statement in statements))
     return CardDraft(title or "notes", statements[0].text[:200], tuple(keywords), tags, tuple(statements))

@@ -5,6 +5,8 @@ import os
 import sqlite3
 import threading
 import time
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 from remefs.capture.backlog import SourceBacklog
 from remefs.capture.pipeline import Capture, CaptureOutcome
@@ -34,27 +36,20 @@ class _Stopped(Exception):
     pass
 
 
+@dataclass
 class CaptureWorker:
     """Keeps the backlog of sources, and works it off in the background or on a caller's thread."""
 
-    def __init__(
-        self,
-        vault: Vault,
-        journal: Journal,
-        engine: SearchEngine,
-        capture: Capture,
-        throttle: Throttle,
-        quiet: float,
-        *,
-        read_only: bool,
-    ) -> None:
-        self._read_only = read_only
-        self.capture = capture
-        self._vault = vault
-        self._journal = journal
-        self._engine = engine
-        self._throttle = throttle
-        self._backlog = SourceBacklog(quiet)
+    vault: Vault
+    journal: Journal
+    engine: SearchEngine
+    capture: Capture
+    throttle: Throttle
+    quiet: float
+    read_only: bool
+
+    def __post_init__(self) -> None:
+        self._backlog = SourceBacklog(self.quiet)
         self._unscanned = True
         self.turn = threading.Lock()
         """Held while a source is captured."""
@@ -63,11 +58,11 @@ class CaptureWorker:
         self._hurried = False
         self.left = 0
         """Sources still to do in the run that is under way."""
-        vault.changes.follow(self._note)
+        self.vault.changes.follow(self._note)
 
     @property
     def problems(self) -> dict[str, str]:
-        return self._backlog.problems | Bank(self._vault.folder).problems
+        return self._backlog.problems | Bank(self.vault.folder).problems
 
     @property
     def outage(self) -> str | None:
@@ -91,13 +86,13 @@ class CaptureWorker:
 
     def now(self, *, redo: bool) -> CaptureOutcome:
         """Do all that is pending, failures too. Raises `RemefsError` if some is left."""
-        if self._read_only:
+        if self.read_only:
             raise RemefsError("the vault is read-only, so no cards can be written; mount it without -o ro")
         if redo and self.capture.extractor.verbatim:
             raise RemefsError(
                 "--redo needs a chat model; set LLM_MODEL, LLM_BASE_URL and LLM_API_KEY where remefs runs"
             )
-        self._vault.watcher.drain()
+        self.vault.watcher.drain()
         with self.turn:
             self._scan()
             self._backlog.pause(0)
@@ -107,14 +102,13 @@ class CaptureWorker:
         if self.outage:
             raise RemefsError(f"capture is paused: {self.outage}")
         if failures:
-            raise RemefsError(
-                failures[0] + (f" (and {len(failures) - 1} more; see `remefs status`)" if len(failures) > 1 else "")
-            )
+            more = f" (and {len(failures) - 1} more; see `remefs status`)" if len(failures) > 1 else ""
+            raise RemefsError(failures[0] + more)
         return outcome
 
     def first(self, path: str, *, wait: bool) -> None:
         """Capture one source ahead of its time; here if it may `wait` for a model, or none is used. Never fails."""
-        if self._read_only or not is_source(path):
+        if self.read_only or not is_source(path):
             return
         if not wait and self.capture.extractor.metered:
             threading.Thread(target=self.first, args=(path,), kwargs={"wait": True}, daemon=True).start()
@@ -123,14 +117,14 @@ class CaptureWorker:
             with self.turn:
                 if not (self._worker.stopping or self.outage or self._backlog.item(path).problem):
                     self.capture.receipts.refresh()
-                    self._work([path], CaptureOutcome(), redo=False)
+                    self._work([path], CaptureOutcome())
         except Exception:
             if not self._worker.stopping:
                 log.exception("capture of %s failed", path)
 
     def pending(self) -> tuple[dict[str, int], list[str]]:
         """The sources that are not captured, each with its first new line; and those with extractive cards."""
-        self._vault.watcher.drain()
+        self.vault.watcher.drain()
         if not self.turn.acquire(timeout=2):
             return dict.fromkeys(self._backlog.paths, 1), []
         try:
@@ -159,8 +153,7 @@ class CaptureWorker:
             self._backlog.add(change.path)
         else:
             return
-        if not self._worker.woken:
-            self._worker.wake()
+        self._worker.wake()
 
     def _scan(self) -> None:
         if not self._unscanned:
@@ -168,35 +161,30 @@ class CaptureWorker:
         self._unscanned = False
         self.capture.receipts.refresh()
         # The journal remembers which files have been looked at. It spares reading them, and decides nothing else.
-        for path, status in (found for top in SOURCES for found in self._vault.folder.walk(top, holds_memory)):
-            if (
-                is_source(path)
-                and path not in self._backlog
-                and self._journal.get(_memo(path)) != self._state(path, status)
-            ):
+        for path, status in self._sources():
+            if path not in self._backlog and self.journal.get(_memo(path)) != self._state(path, status):
                 self._backlog.add(path)
 
+    def _sources(self) -> Iterator[tuple[str, os.stat_result]]:
+        for top in SOURCES:
+            yield from ((path, status) for path, status in self.vault.folder.walk(top, holds_memory) if is_source(path))
+
     def _state(self, path: str, status: os.stat_result) -> str:
-        receipts = self._vault.folder.find(receipts_path(path))
+        receipts = self.vault.folder.find(receipts_path(path))
         # A folder's mode can make a source private, and that does not show in its signature.
-        private = "" if readers(self._vault.folder, path) == EVERYONE else " private"
+        private = "" if readers(self.vault.folder, path) == EVERYONE else " private"
         return f"{signature(status)} {signature(receipts) if receipts else ''}{private}"
 
     def _to_redo(self) -> list[str]:
-        if not self.capture.look_for_moved():
-            return self._with_verbatim_cards()
-        found = (path for top in SOURCES for path, _ in self._vault.folder.walk(top, holds_memory))
-        return list(filter(is_source, found))
+        return [path for path, _ in self._sources()] if self.capture.look_for_moved() else self._with_verbatim_cards()
 
     def _with_verbatim_cards(self) -> list[str]:
-        found = self.capture.receipts.sources().items()
-        return sorted(
-            s for s, rs in found if any(r.verbatim for r in rs) and is_source(s) and self._vault.folder.find(s)
-        )
+        found = (path for path, its in self.capture.receipts.sources().items() if any(r.verbatim for r in its))
+        return sorted(path for path in found if is_source(path) and self.vault.folder.find(path))
 
     def _step(self) -> float | None:
         if not self._indexed:  # Only the index knows which sources others have carded.
-            self._indexed = self._engine.wait_current(_BREATH)
+            self._indexed = self.engine.wait_current(_BREATH)
             if not self._indexed:
                 return _BREATH
         elif not self._hurried and not self._worker.pause(_BREATH):
@@ -205,9 +193,8 @@ class CaptureWorker:
             hurried, self._hurried = self._hurried, False
             try:
                 self._scan()
-                self._work(
-                    list(filter(self._is_ours, self._backlog.due(hurried=hurried))), CaptureOutcome(), redo=False
-                )
+                due = list(filter(self._is_ours, self._backlog.due(hurried=hurried)))
+                self._work(due, CaptureOutcome())
             except Exception:
                 self._backlog.pause()
                 raise
@@ -216,16 +203,13 @@ class CaptureWorker:
     def _is_ours(self, path: str) -> bool:
         """The machine that wrote a source gets an hour to capture it, so that two do not both pay for it."""
         item = self._backlog.item(path)
-        if (
-            not item.tries
-            and self._journal.value(_WRITTEN_ELSEWHERE, os.fsencode(path), time.time() - _LEFT_TO_ITS_MACHINE)
-            and self._first_new_line(path)
-        ):
+        recent = os.fsencode(path), time.time() - _LEFT_TO_ITS_MACHINE
+        if not item.tries and self.journal.value(_WRITTEN_ELSEWHERE, *recent) and self._first_new_line(path):
             self._backlog.put_off(item, _LEFT_TO_ITS_MACHINE)
             return False
         return True
 
-    def _work(self, paths: list[str], outcome: CaptureOutcome, *, redo: bool) -> None:
+    def _work(self, paths: list[str], outcome: CaptureOutcome, *, redo: bool = False) -> None:
         if paths or not self._backlog:
             self._backlog.outage = None
         try:
@@ -240,13 +224,13 @@ class CaptureWorker:
     def _one(self, path: str, outcome: CaptureOutcome, *, redo: bool) -> None:
         item, spans = self._backlog.item(path), outcome.spans
         try:
-            status = self._vault.folder.stat(path)
+            status = self.vault.folder.stat(path)
             try:
                 self.capture.run(path, outcome, self._between, redo=redo)
             finally:
                 if outcome.spans > spans:
                     self._backlog.answered()
-            self._journal.set(_memo(path), self._state(path, status))
+            self.journal.set(_memo(path), self._state(path, status))
         except Outage as error:
             self._backlog.met_outage(item, error)
             raise
@@ -268,7 +252,7 @@ class CaptureWorker:
     def _between(self) -> None:
         if self._worker.stopping:
             raise _Stopped
-        self._throttle.breathe()
+        self.throttle.breathe()
 
 
 def _memo(path: str) -> str:

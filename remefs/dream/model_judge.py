@@ -23,7 +23,7 @@ from remefs.dream.digest import AREAS
 from remefs.dream.note import NoteLine
 from remefs.dream.units import Unit
 from remefs.memory.schemas import TEXT, array, as_list, choice, record
-from remefs.memory.skills.controller import for_dream, listing
+from remefs.memory.skills.skill import for_dream, listing
 from remefs.memory.token_budget import TokenBudget
 from remefs.models.chat import BadAnswer, Chat, TooMuch
 from remefs.nlp.language import Language, Relation

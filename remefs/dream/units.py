@@ -16,7 +16,6 @@ from remefs.nlp.language import HOME, Language
 from remefs.nlp.support import BORNE_OUT, share
 from remefs.nlp.text import content_terms, sentences
 from remefs.nlp.wording import speaker_of, with_signs_as_words
-from remefs.notes.anchors import line_range
 from remefs.notes.claims import ACTIVE, PINNED, Cite, Claim, parse_claim
 from remefs.notes.dates import find_date, parse_date
 from remefs.notes.encoding import as_typed
@@ -118,7 +117,7 @@ class CardReader:
                     trusted=not foreign and _is_trusted(words, kind, passages),
                     echo=seal.startswith("x") and bool(passages),
                     box=claim.box,
-                    line=max(((line_range(p.anchor) or (0, 0))[0] for p in passages), default=number),
+                    line=max((p.lines[0] for p in passages), default=number),
                     card=path,
                 )
 

@@ -1,4 +1,4 @@
-"""The text of cards and of a day's index, in a form that ReMe and Obsidian both read. Pure."""
+"""Cards: what an extractor drafts, and their text and a day's index in a form that ReMe and Obsidian both read."""
 
 import hashlib
 import json
@@ -7,12 +7,37 @@ import unicodedata
 from dataclasses import dataclass
 
 from remefs.layout import SESSION, is_in
-from remefs.memory.drafts import CardDraft
+from remefs.memory.sources import Remark
+from remefs.nlp.keys import statement_key
 from remefs.notes.header import Header, read_header
 from remefs.notes.statements import EXTRACTIVE, INDEX_END, INDEX_START, as_plain_text, intact_seal, link_to
 
 _DEVICES = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
 _UNDATED = "the source has no timestamps, so its file's time was used"
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    """One line of a card, with the remarks that it rests on."""
+
+    text: str
+    kind: str
+    evidence: tuple[Remark, ...]
+
+    @property
+    def key(self) -> str:
+        return statement_key(self.text, self.kind, self.evidence[0].day)
+
+
+@dataclass(frozen=True, slots=True)
+class CardDraft:
+    """The statements on one subject, which become one card."""
+
+    title: str
+    description: str
+    keywords: tuple[str, ...]
+    tags: tuple[str, ...]
+    statements: tuple[Statement, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,11 +129,8 @@ def day_index(day: str, old: str | None, changed: dict[str, str | None]) -> str:
     for path, card in changed.items():
         if card is not None:
             header = read_header(card.split("\n", 40)[:40])
-            lines.append(
-                " ".join(
-                    [f"- [[{path}]]", *(f"{key}: {v}" for key in ("name", "description") for v in header.values(key))]
-                )
-            )
+            fields = (f"{key}: {value}" for key in ("name", "description") for value in header.values(key))
+            lines.append(" ".join([f"- [[{path}]]", *fields]))
     return f"{above}{INDEX_START}\n" + "\n".join(sorted(lines) or ["(none)"]) + f"\n{INDEX_END}{below}"
 
 

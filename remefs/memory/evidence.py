@@ -44,6 +44,11 @@ class CitedText:
     by_machine: bool = False
     is_user: bool = False
 
+    @property
+    def lines(self) -> tuple[int, int]:
+        """Zeros if its anchor names none."""
+        return line_range(self.anchor) or (0, 0)
+
 
 def words_key(text: str, day: date | None) -> str:
     return hashlib.sha256(" ".join((str(day), *terms(text))).encode()).hexdigest()[:12]
@@ -63,9 +68,8 @@ class EvidenceFinder:
         try:
             here = self._at(path, anchor)
             if key:
-                return next((p for p in here if p.key == key), None) or next(
-                    (p for p in self._everywhere(path) if p.key == key), None
-                )
+                found = next((p for p in here if p.key == key), None)
+                return found or next((p for p in self._everywhere(path) if p.key == key), None)
             if found := _best(here, words, _STILL_THERE):
                 return found
             cited, other = _best(here, words, 0), _best(self._everywhere(path), words, _FOUND_AGAIN)
@@ -77,9 +81,9 @@ class EvidenceFinder:
         """A "yes" or a "sorry, at 4" has few of the statement's words, and still is where it was said."""
         if any(term.isdigit() for term in set(terms(words)).intersection(terms(cited.text)) - set(terms(other.text))):
             return True
-        if not cited.speaker or len(content_terms(cited.text)) > _SHORT or _last_line(other) >= _first_line(cited):
+        if not cited.speaker or len(content_terms(cited.text)) > _SHORT or other.lines[1] >= cited.lines[0]:
             return False
-        return self._at(cited.path, f"L{_last_line(other) + 1}-L{_last_line(cited)}")[:1] == [cited]
+        return self._at(cited.path, f"L{other.lines[1] + 1}-L{cited.lines[1]}")[:1] == [cited]
 
     def _at(self, path: str, anchor: str) -> list[CitedText]:
         lines = line_range(anchor)
@@ -87,12 +91,12 @@ class EvidenceFinder:
             if not lines or not 0 < lines[0] < len(starts):
                 return []
             found = itertools.islice(self._stream(path, starts[lines[0] - 1], lines[0]), 1)
-            return [passage for passage in found if _first_line(passage) <= lines[1]]
+            return [passage for passage in found if passage.lines[0] <= lines[1]]
         passages = self._cited_texts(path)
-        if not lines or (passages and not _first_line(passages[0])):
+        if not lines or (passages and not passages[0].lines[0]):
             return [passage for passage in passages if passage.anchor == anchor]
-        start = bisect.bisect_left(passages, lines[0], key=_last_line)
-        return passages[start : bisect.bisect_right(passages, lines[1], key=_first_line)]
+        start = bisect.bisect_left(passages, lines[0], key=lambda p: p.lines[1])
+        return passages[start : bisect.bisect_right(passages, lines[1], key=lambda p: p.lines[0])]
 
     def _everywhere(self, path: str) -> Iterable[CitedText]:
         return self._stream(path) if self._line_starts(path) else self._cited_texts(path)
@@ -126,14 +130,6 @@ class EvidenceFinder:
 def _cited_text(path: str, remark: Remark) -> CitedText:
     about = remark.day, remark.minute, remark.speaker, remark.by_machine, remark.speaker.lower() in _USER
     return CitedText(path, remark.anchor, remark.key, remark.text, *about)
-
-
-def _first_line(passage: CitedText) -> int:
-    return (line_range(passage.anchor) or (0, 0))[0]
-
-
-def _last_line(passage: CitedText) -> int:
-    return (line_range(passage.anchor) or (0, 0))[1]
 
 
 def _best(passages: Iterable[CitedText], words: str, least: float) -> CitedText | None:

@@ -68,18 +68,15 @@ def read_remarks(path: str, file: IO[bytes], reader: Reader, start: tuple[int, i
         return _of_document(path, note, changed)
     text = decode(head + file.read(status.st_size))
     if is_json_lines(path, head):
-        talk = is_transcript(lines_of_text(text))
-        return (
-            _of_messages(_of_lines(lines_of_text(text), reader), note.day, changed)
-            if talk
-            else _of_document(path, note, changed)
-        )
+        if is_transcript(lines_of_text(text)):
+            return _of_messages(_of_lines(lines_of_text(text), reader), note.day, changed)
+        return _of_document(path, note, changed)
     messages = read_json_chat(text, reader.zone) if text.lstrip()[:1] in ("[", "{") else None
     if messages is None and is_in(path, SESSION):
         messages = read_text_chat(note.passages, datetime.combine(note.day, time.min) if note.day else None)
-    return (
-        _of_messages(((m, 0) for m in messages), note.day, changed) if messages else _of_document(path, note, changed)
-    )
+    if messages:
+        return _of_messages(((message, 0) for message in messages), note.day, changed)
+    return _of_document(path, note, changed)
 
 
 def _of_lines(lines: Iterable[JsonLine], reader: Reader) -> Iterator[tuple[Message, int]]:
@@ -104,18 +101,9 @@ def _of_messages(messages: Iterable[tuple[Message, int]], named: date | None, ch
         known = message.time.date() if message.time else named
         lines, text = (message.start_line, message.end_line), _masked(message.text)
         key = _key(f"{known} {message.speaker} {text}")
-        yield Remark(
-            text,
-            without_keys(message.speaker),
-            message.by_machine,
-            known or changed,
-            bool(known),
-            lines,
-            _anchor(*lines),
-            key,
-            offset,
-            60 * message.time.hour + message.time.minute if message.time else 0,
-        )
+        speaker, day = without_keys(message.speaker), known or changed
+        minute = 60 * message.time.hour + message.time.minute if message.time else 0
+        yield Remark(text, speaker, message.by_machine, day, bool(known), lines, _anchor(*lines), key, offset, minute)
 
 
 def _of_document(path: str, note: Note, changed: date) -> Iterator[Remark]:
@@ -123,11 +111,8 @@ def _of_document(path: str, note: Note, changed: date) -> Iterator[Remark]:
         return
     table = path.lower().endswith((*_TABLES, ".jsonl", ".ndjson"))
     for passage in note.passages[: _ROWS_OF_A_TABLE if table else None]:
-        lines, place, text = (
-            (passage.start_line, passage.end_line),
-            place_in(path, passage.headings),
-            _masked(passage.text),
-        )
+        lines, text = (passage.start_line, passage.end_line), _masked(passage.text)
+        place = place_in(path, passage.headings)
         anchor = next((f"{kind}={value}" for kind, value in place.items()), _anchor(*lines))
         yield Remark(text, "", False, note.day or changed, bool(note.day), lines, anchor, _key(text))
 

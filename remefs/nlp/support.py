@@ -51,14 +51,11 @@ def _may_be_meant(written: str, turns: Sequence[Turn], day: date) -> bool:
         periods = find_periods(turn.text, day)
         if any(str(p.first)[: len(written)] <= written <= str(p.last)[: len(written)] for p in periods):
             return True
-        if _is_vague(turn.text, bool(periods)) and abs(int(written[:4]) - day.year) <= 1:
+        # A bare weekday may look back or ahead.
+        is_vague = _WEEKDAY.search(turn.text) or (not periods and TIME_WORDS.search(turn.text))
+        if is_vague and abs(int(written[:4]) - day.year) <= 1:
             return True
     return False
-
-
-def _is_vague(text: str, has_periods: bool) -> bool:
-    """A bare weekday may look back or ahead."""
-    return bool(_WEEKDAY.search(text)) or (not has_periods and bool(TIME_WORDS.search(text)))
 
 
 def _drops_a_denial(text: str, source: str) -> bool:

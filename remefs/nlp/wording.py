@@ -39,10 +39,8 @@ def speaker_of(text: str) -> str:
 
 
 def in_third_person(text: str) -> str:
-    speaker = speaker_of(text)
-    return _SELF.sub(
-        lambda match: speaker or ("用户" if match[0] == "我" else "user"), " ".join(without_speaker(text).split())
-    )
+    speaker, words = speaker_of(text), " ".join(without_speaker(text).split())
+    return _SELF.sub(lambda match: speaker or ("用户" if match[0] == "我" else "user"), words)
 
 
 def with_signs_as_words(text: str) -> str:

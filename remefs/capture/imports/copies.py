@@ -1,4 +1,4 @@
-"""The copy of a chat that goes into the vault. Its secrets are masked before any of it is written."""
+"""The copy of a chat that goes into the vault. It is unpacked in memory and masked before any of it is written."""
 
 import io
 import json
@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import IO
 
-from remefs.errors import Unreadable
+from remefs.errors import Unreadable, cause
+from remefs.index.reader import MAX_JSON_LINES
 from remefs.notes.credentials.hiding import hide
 from remefs.notes.encoding import decode
 from remefs.transcripts.records import MAX_LINE, is_json_lines
@@ -16,6 +17,8 @@ Report = Callable[[str], None]
 """Is told of each part of a file that is not imported: where it is, and why."""
 _IN_MEMORY = 16 << 20
 _NAMED = 10
+_STEP = 1024
+"""Packed bytes. They give at most 32 MiB, so a small file cannot fill the memory before its size is checked."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,3 +82,29 @@ def _fault(line: bytes) -> str | None:
 def _masked(data: bytes) -> bytes:
     text = decode(data)
     return data if (hidden := hide.json_text(text)) == text else hidden.encode(errors="backslashreplace")
+
+
+def unpacked(packed: bytes, report: Report) -> io.BytesIO:
+    """Of zstd; as much as there is if it was cut short. No secret reaches a temporary file. Raises `Unreadable`."""
+    import zstandard
+
+    plain, decompressor = io.BytesIO(), zstandard.ZstdDecompressor()
+    frame = decompressor.decompressobj()
+    for start in range(0, len(packed), _STEP):
+        piece = packed[start : start + _STEP]
+        while piece:
+            if frame.eof:
+                frame = decompressor.decompressobj()
+            try:
+                plain.write(frame.decompress(piece))
+            except zstandard.ZstdError as error:
+                raise Unreadable(cause(error)) from None
+            if plain.tell() > MAX_JSON_LINES:
+                raise Unreadable(f"it unpacks to over {MAX_JSON_LINES >> 20} MiB")
+            piece = frame.unused_data if frame.eof else b""
+    if not frame.eof:
+        if not plain.tell():
+            raise Unreadable("the zstd data is cut short")
+        report("its end: the zstd data is cut short")
+    plain.seek(0)
+    return plain

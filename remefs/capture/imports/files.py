@@ -10,9 +10,8 @@ from pathlib import Path
 from typing import IO
 
 from remefs.capture.imports.chatgpt import in_export, in_zip
-from remefs.capture.imports.copies import ImportedFile, Report, masked_chat
+from remefs.capture.imports.copies import ImportedFile, Report, masked_chat, unpacked
 from remefs.capture.imports.openclaw import in_database
-from remefs.capture.imports.packed import unpacked
 from remefs.errors import Unreadable, cause
 from remefs.index.reader import MAX_JSON_LINES, MAX_TEXT
 from remefs.layout import IMPORTED_CHATS, IMPORTED_DOCUMENTS

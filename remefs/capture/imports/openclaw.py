@@ -7,8 +7,7 @@ import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
 
-from remefs.capture.imports.copies import ImportedFile, Report, counted, masked_lines
-from remefs.capture.imports.packed import unpacked
+from remefs.capture.imports.copies import ImportedFile, Report, counted, masked_lines, unpacked
 from remefs.errors import Unreadable, cause
 from remefs.layout import IMPORTED_CHATS
 from remefs.memory.cards import slug

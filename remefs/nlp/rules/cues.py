@@ -54,6 +54,7 @@ _DECISION = _cue(
 _ABOUT_ONESELF = _cue(
     r"\b(?:I(?:'m| am) (?:a|an|from)|I (?:live|work|have|own|speak)|my \w+ is)\b|我(?:叫|住|是|在|有|的.{1,6}[是叫])"
 )
+_WEIGHTS = {_SELF: 0.4, TIME_WORDS: 1.0, _PAST: 0.9, _NUMBER: 0.7, _OTHER: -0.8, _COURTESY: -0.6}
 TRAITS = {
     Trait.FINDING: re.compile(rf"(?i:{_KINDS['lesson'].pattern})|\b(?:decided|agreed)\b|决定"),
     Trait.REFERS_BACK: re.compile(
@@ -74,10 +75,8 @@ TRAITS = {
 
 
 def kind_of(sentence: str) -> str:
-    stated = next((kind for kind, cue in _KINDS.items() if cue.search(sentence)), None)
-    return stated or (
-        "event" if _PAST.search(sentence) or (TIME_WORDS.search(sentence) and _SELF.search(sentence)) else "fact"
-    )
+    happened = _PAST.search(sentence) or (TIME_WORDS.search(sentence) and _SELF.search(sentence))
+    return next((kind for kind, cue in _KINDS.items() if cue.search(sentence)), "event" if happened else "fact")
 
 
 def worth(sentence: str) -> float:
@@ -89,14 +88,7 @@ def worth(sentence: str) -> float:
         return 0.0
     score: float = 0.35 * min(content, 8) ** 0.75 + (1.0 if marked else 0.0)
     score += 0.6 * min(2, len(_NAME.findall(sentence)))
-    for cue, weight in (
-        (_SELF, 0.4),
-        (TIME_WORDS, 1.0),
-        (_PAST, 0.9),
-        (_NUMBER, 0.7),
-        (_OTHER, -0.8),
-        (_COURTESY, -0.6),
-    ):
+    for cue, weight in _WEIGHTS.items():
         if cue.search(sentence):
             score += weight
     return score - 1.5 if not marked and _REQUEST.search(sentence) else score

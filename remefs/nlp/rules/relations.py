@@ -26,6 +26,7 @@ _NAME = re.compile(
     r"(?<![\w\\])[A-Z][a-zA-Z]+(?: [A-Z][a-zA-Z]+){0,2}"
     r"|(?<=《)[^《》]{1,20}(?=》)|[小老][王李张刘陈杨赵黄周吴明红]"
 )
+_VERB_OR_POSSESSIVE = re.compile(r"['’]s\b| (?:\w+ly )?(?:\w+(?:s|ed)|will|can|had|went)\b")
 _NO_NAMES = frozenset(
     terms(
         "user assistant monday tuesday wednesday thursday friday saturday sunday january february march april may june"
@@ -78,7 +79,7 @@ def contradicts(a: str, b: str) -> bool:
     if (here := _slot_and_value(a)) and (there := _slot_and_value(b)) and here[0] == there[0]:
         shared = min(len(here[1]), len(there[1]), 2)
         return here[1][:shared] != there[1][:shared]
-    if _less(one, _DENIALS) == _less(other, _DENIALS):
+    if [word for word in one if word not in _DENIALS] == [word for word in other if word not in _DENIALS]:
         return _DENIALS.isdisjoint(one) != _DENIALS.isdisjoint(other)
     rest = [[word for word in words if not _FIGURE.fullmatch(word)] for words in (one, other)]
     # A figure that names its thing, as in "order 17 is late", makes it another thing.
@@ -95,11 +96,8 @@ def _can_both_hold(a: str, b: str) -> bool:
 
 def names_in(statement: str) -> list[str]:
     """Those that do not merely start a sentence."""
-    found = [
-        m[0]
-        for m in _NAME.finditer(statement)
-        if is_unspaced(m[0]) or re.search(r"[a-z,] $|《$", statement[: m.start()][-2:])
-    ]
+    named = ((match[0], statement[: match.start()][-2:]) for match in _NAME.finditer(statement))
+    found = [name for name, before in named if is_unspaced(name) or re.search(r"[a-z,] $|《$", before)]
     return [name for name in dict.fromkeys(found) if _is_a_name(name)]
 
 
@@ -107,19 +105,11 @@ def names_in(statement: str) -> list[str]:
 def leading_name(statement: str) -> str:
     """Whom it is about, if it starts with a name and a verb or a possessive."""
     text = re.sub(r"^(?:On|In) [^A-Z]{4,32} ", "", without_speaker(statement))
-    match = _NAME.match(text)
-    follows = match and (
-        is_unspaced(match[0])
-        or re.match(r"['’]s\b| (?:\w+ly )?(?:\w+(?:s|ed)|will|can|had|went)\b", text[match.end() :])
-    )
-    return match[0] if match and follows and _is_a_name(match[0]) else ""
+    if not (match := _NAME.match(text)) or not _is_a_name(match[0]):
+        return ""
+    return match[0] if is_unspaced(match[0]) or _VERB_OR_POSSESSIVE.match(text, match.end()) else ""
 
 
 def _is_a_name(name: str) -> bool:
-    return (
-        is_unspaced(name) or bool(content_terms(name.strip().partition(" ")[0])) and _NO_NAMES.isdisjoint(terms(name))
-    )
-
-
-def _less(words: tuple[str, ...], unwanted: frozenset[str]) -> list[str]:
-    return [word for word in words if word not in unwanted]
+    first_word = name.strip().partition(" ")[0]
+    return is_unspaced(name) or (bool(content_terms(first_word)) and _NO_NAMES.isdisjoint(terms(name)))

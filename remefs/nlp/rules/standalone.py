@@ -32,9 +32,8 @@ def standalone(sentence: str, speaker: str, day: date | None) -> str:
     if not speaker:
         return text
     chinese = any(map(is_unspaced, text[:12]))
-    name = {"user": "用户" if chinese else "the user", "assistant": "助手" if chinese else "the assistant"}.get(
-        speaker.lower(), speaker
-    )
+    roles = {"user": "用户", "assistant": "助手"} if chinese else {"user": "the user", "assistant": "the assistant"}
+    name = roles.get(speaker.lower(), speaker)
     named = rewritten(text, lambda words: _with_name(words, name))
     if named == text:
         return capitalised(f"{name}说：{text}" if chinese else f"{name} said: {text}")
