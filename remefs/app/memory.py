@@ -14,13 +14,13 @@ from remefs.config.settings import Settings
 from remefs.context.briefings import Briefings
 from remefs.dream.decisions import Judge
 from remefs.dream.dream import DreamParts
+from remefs.dream.expiry import ClaimUsage
 from remefs.dream.lookup import Lookup
 from remefs.dream.model_judge import ModelJudge
 from remefs.dream.review import Pending
 from remefs.dream.rule_judge import RuleJudge
 from remefs.dream.runner import DreamRunner
 from remefs.dream.scheduler import DreamScheduler
-from remefs.dream.usage import ClaimUsage
 from remefs.journal.archive import Archive
 from remefs.memory.token_budget import TokenBudget
 from remefs.models.chat import Chat
@@ -57,7 +57,12 @@ class MemoryParts:
         self.chat = Chat(endpoint) if endpoint else None
         self.token_budget = TokenBudget(local / "spent.json", settings.daily_tokens)
         neighbours = Neighbours(folder, engine, self.language)
-        extractor, judge = self._choose(neighbours, settings)
+        extractor: Extractor = RuleExtractor(self.language)
+        judge: Judge = RuleJudge(self.language)
+        if self.chat:
+            span_bytes = settings.span_tokens * BYTES_A_TOKEN
+            extractor = ModelExtractor(self.chat, self.token_budget, neighbours, self.language, span_bytes)
+            judge = ModelJudge(self.chat, self.token_budget, self.language, judge)
 
         capture = Capture(folder, engine.reader, archive, neighbours, extractor, self.language, settings)
         self.capture_worker = CaptureWorker(
@@ -69,13 +74,6 @@ class MemoryParts:
         self.dream_scheduler = DreamScheduler(self.dream_runner, vault, archive, settings, local, sync_now, read_only)
         self.briefings = Briefings(folder, engine, mask, self.language, settings.vault_layout)
         self.doctor = Doctor(folder, engine, mask, self.language)
-
-    def _choose(self, neighbours: Neighbours, settings: Settings) -> tuple[Extractor, Judge]:
-        chat, budget, language = self.chat, self.token_budget, self.language
-        if not chat:
-            return RuleExtractor(language), RuleJudge(language)
-        extractor = ModelExtractor(chat, budget, neighbours, language, settings.span_tokens * BYTES_A_TOKEN)
-        return extractor, ModelJudge(chat, budget, language, RuleJudge(language))
 
     def start(self) -> None:
         if self._captures:

@@ -18,7 +18,6 @@ class ChangedFiles:
     """The files that have changed since the last dream."""
 
     def __init__(self, archive: Archive) -> None:
-        self._archive = archive
         journal = self._journal = archive.journal
         archive.recorder.flush()
         with journal.lock:
@@ -26,16 +25,12 @@ class ChangedFiles:
             self._settled = not journal.value("SELECT 1 FROM unsettled")
             n, version, ledger, own = json.loads(journal.get(_MEMO) or "[0, 0, 0, 0]")
             # An undo, an erase or another machine's dream changes the ledger, and then every card is read.
-            whole = ledger == journal.on_disk(LEDGER).digest and version == journal.value(
-                "SELECT id FROM versions WHERE n = ?", n
-            )
+            same_history = version == journal.value("SELECT id FROM versions WHERE n = ?", n)
+            whole = same_history and ledger == journal.on_disk(LEDGER).digest
             self.ledger_changed = not whole
             since = "SELECT DISTINCT path FROM versions WHERE n > ? AND change IS NOT ?"
-            self.paths = sorted(
-                journal.paths(since, n, own)
-                if whole
-                else journal.paths("SELECT path FROM files WHERE digest IS NOT NULL")
-            )
+            everything = "SELECT path FROM files WHERE digest IS NOT NULL"
+            self.paths = sorted(journal.paths(since, n, own) if whole else journal.paths(everything))
             self.edited = journal.paths(f"{since} AND parents != ''", n, own) if whole else []
             """Those of them that were there before."""
 

@@ -9,9 +9,7 @@ from collections.abc import Iterable
 
 from remefs.dream.decisions import ENTITY_KINDS
 from remefs.dream.digest import Digest
-from remefs.dream.lookup import Lookup
 from remefs.dream.note import LastingNote
-from remefs.journal.changeset import Changeset
 from remefs.layout import WIKI, is_in
 from remefs.notes.claims import ACTIVE, link_to_claim
 from remefs.notes.header import read_header
@@ -25,10 +23,8 @@ _SMALLEST, _LARGEST, _CLAIMS_EACH = 3, 12, 2
 class Clusters:
     """Writes the summaries that a dream's changes touch."""
 
-    def __init__(self, digest: Digest, changeset: Changeset, lookup: Lookup) -> None:
-        self._lookup = lookup
+    def __init__(self, digest: Digest) -> None:
         self._digest = digest
-        self._changeset = changeset
         self._ties: dict[str, list[tuple[str, str]]] = {}
 
     def summarise(self, changed: Iterable[str]) -> list[str]:
@@ -38,21 +34,21 @@ class Clusters:
             if note := self._entity(path):
                 hub = min([note, *self._neighbours(note)], key=lambda member: (-len(self._around(member)), member.path))
                 summaries[_PREFIX + hub.path.rpartition("/")[2]] = hub
-            for summary in {edge.source for edge in self._lookup.citing(path) if edge.source.startswith(_PREFIX)}:
+            for summary in {e.source for e in self._digest.lookup.citing(path) if e.source.startswith(_PREFIX)}:
                 summaries.setdefault(summary, self._hub_of(summary))
         return [path for path in sorted(summaries) if self._write(path, summaries[path])]
 
     def _hub_of(self, summary: str) -> LastingNote | None:
-        first = next(find_links(self._changeset.read(summary) or "", 0), None)
+        first = next(find_links(self._digest.changeset.read(summary) or "", 0), None)
         return self._entity(first.target) if first else None
 
     def _write(self, path: str, hub: LastingNote | None) -> bool:
         members = [hub, *self._neighbours(hub)] if hub else []
-        old = self._changeset.read(path)
+        old = self._digest.changeset.read(path)
         if old is not None and read_header(old.split("\n")).values("seal") != [_seal(old.partition("\n---\n")[2])]:
             return False  # A person has made it theirs.
         if not hub or len(members) < _SMALLEST:
-            self._changeset.write(path, None)
+            self._digest.changeset.write(path, None)
             return False
         names = {member.path: as_plain_text(member.name) for member in members}
         ties = [
@@ -64,7 +60,7 @@ class Clusters:
         body = "\n" + "\n\n".join([" ".join(dict.fromkeys(ties)), *map(_part, members)]) + "\n"
         title = json.dumps(f"Around {names[hub.path]}", ensure_ascii=False)
         text = f'---\nname: {title}\nkind: summary\nwriter: dream\nseal: "{_seal(body)}"\n---\n{body}'
-        self._changeset.write(path, text)
+        self._digest.changeset.write(path, text)
         self._digest.provenance.add(path, names)
         return text != old
 

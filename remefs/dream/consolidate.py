@@ -58,7 +58,10 @@ class Consolidator:
                     self._ledger.note(unit, self._take(unit, decision, unsure=unit.key in unsure))
 
     def _take(self, unit: Unit, decision: Decision, *, unsure: bool) -> str:
-        decision = governed(unit, self._with_current_target(unit, decision), self._settings)
+        if target := decision.target:
+            line = self._became.get(target) if isinstance(target, Unit) else target
+            decision = self._reviser.aimed_at(line, unit, decision)
+        decision = governed(unit, decision, self._settings)
         if decision.action == SKIP or (decision.action != CORROBORATE and self._was_refused(unit)):
             self.passed += 1
             return PASSED
@@ -70,10 +73,6 @@ class Consolidator:
         self.revisions.append(revision := self._reviser.apply(unit, decision))
         self._became[unit] = revision.line
         return revision.line.claim.id or PASSED
-
-    def _with_current_target(self, unit: Unit, decision: Decision) -> Decision:
-        target = self._became.get(decision.target) if isinstance(decision.target, Unit) else decision.target
-        return decision if decision.target is None else self._reviser.aimed_at(target, unit, decision)
 
     def _was_refused(self, unit: Unit) -> bool:
         """Whether a person deleted or rejected what came of its evidence before."""

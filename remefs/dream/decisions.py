@@ -10,14 +10,8 @@ from remefs.dream.note import NoteLine
 from remefs.dream.units import Unit
 from remefs.memory.skills.skill import Skill
 
-CREATE, CORROBORATE, REFINE, CORRECT, INVALIDATE, SKIP = ACTIONS = (
-    "create",
-    "corroborate",
-    "refine",
-    "correct",
-    "invalidate",
-    "skip",
-)
+ACTIONS = ("create", "corroborate", "refine", "correct", "invalidate", "skip")
+CREATE, CORROBORATE, REFINE, CORRECT, INVALIDATE, SKIP = ACTIONS
 ENTITY_KINDS = ("person", "project", "place", "thing")
 
 

@@ -5,6 +5,7 @@ import itertools
 import stat
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from remefs.dream.lookup import Lookup, Spot
 from remefs.dream.note import LastingNote, NoteLine, new_note
@@ -36,21 +37,21 @@ def _is_spent_copy(note: LastingNote) -> bool:
     return bool(CONFLICT_COPY.search(note.path)) and note.header.values("writer") == ["dream"] and not any(body)
 
 
+@dataclass
 class Digest:
     """The notes that hold claims, with this dream's changes."""
 
-    def __init__(
-        self, changeset: Changeset, folder: Folder, lookup: Lookup, language: Language, layout: Layout
-    ) -> None:
-        self.layout = layout
+    changeset: Changeset
+    folder: Folder
+    lookup: Lookup
+    language: Language
+    layout: Layout
+
+    def __post_init__(self) -> None:
         self.notes: dict[str, LastingNote] = {}
         self.touched: dict[NoteLine, None] = {}
         """The claims that this dream made or changed."""
-        self.provenance = Provenance(folder)
-        self._changeset = changeset
-        self._folder = folder
-        self._lookup = lookup
-        self._language = language
+        self.provenance = Provenance(self.folder)
         self._known: dict[NoteLine, None] = {}
         self._by_word: dict[object, list[NoteLine]] = defaultdict(list)
         self._citing: dict[str, dict[str, list[Spot]]] = {}
@@ -58,7 +59,7 @@ class Digest:
         self._parts: dict[str, int] = {}
 
     def note(self, path: str) -> LastingNote | None:
-        if path not in self.notes and (text := self._changeset.read(path)) is not None:
+        if path not in self.notes and (text := self.changeset.read(path)) is not None:
             self.notes[path] = LastingNote(path, text)
         return self.notes.get(path)
 
@@ -68,15 +69,15 @@ class Digest:
     def entity(self, name: str) -> str | None:
         """The note of a person, project or thing, if it has one, whoever made it."""
         path = f"{WIKI}/{slug(name)}.md"
-        return path if path in self.notes else self._lookup.note_named(WIKI, name, slug(name))
+        return path if path in self.notes else self.lookup.note_named(WIKI, name, slug(name))
 
     def note_for(self, area: str, subject: str, kind: str) -> LastingNote:
         """A note of the subject that has room."""
         base = f"{DIGEST}/{area}/{slug(subject)}"
         for n in itertools.count(self._parts.get(base, 1)):
-            own = self._lookup.note_named(f"{DIGEST}/{area}", subject, slug(subject)) if n == 1 else None
+            own = self.lookup.note_named(f"{DIGEST}/{area}", subject, slug(subject)) if n == 1 else None
             path = own or (f"{base}-{n}.md" if n > 1 else f"{base}.md")
-            found = self._folder.find(path)
+            found = self.folder.find(path)
             if not found or stat.S_ISREG(found.st_mode):
                 note = self.open(path, new_note(subject, kind))
                 if note.can_grow and len(note.lines) < _MOST_LINES:
@@ -111,24 +112,23 @@ class Digest:
         return name if name in AREAS else "personal" if self.layout.claims_note else "wiki"
 
     def exists(self, claim_id: str) -> bool:
-        return claim_id in self._by_id or self._lookup.path_of(claim_id) is not None
+        return claim_id in self._by_id or self.lookup.path_of(claim_id) is not None
 
     def find(self, path: str, claim_id: str, text: str) -> NoteLine | None:
         """By its id, wherever it has been moved; or by its words."""
         if claim_id and (line := self._by_id.get(claim_id)) and not line.gone:
             return line
-        note = self.note((claim_id and self._lookup.path_of(claim_id)) or path)
+        note = self.note((claim_id and self.lookup.path_of(claim_id)) or path)
         lines = note.lines if note else []
         named = (line for line in lines if claim_id and f"^{claim_id}" in line.text and line.parsed)
-        return next(named, None) or next(
-            (x for x in lines if text in x.text and x.parsed and x.parsed.text == text), None
-        )
+        worded = (line for line in lines if text in line.text and line.parsed and line.parsed.text == text)
+        return next(itertools.chain(named, worded), None)
 
     def recall(self, text: str, limit: int, *, by_meaning: bool = False) -> list[NoteLine]:
         """The claims that are most like a statement, whatever their status."""
-        slot = self._language.slot(text)
-        meant = list(self.lines_at(self._lookup.by_meaning(text))) if by_meaning else []
-        for line in (*self.lines_at(self._lookup.by_words(text, slot, loosely=by_meaning)), *meant):
+        slot = self.language.slot(text)
+        meant = list(self.lines_at(self.lookup.by_meaning(text))) if by_meaning else []
+        for line in (*self.lines_at(self.lookup.by_words(text, slot, loosely=by_meaning)), *meant):
             self._learn(line)
         shared = Counter(line for word in gist(text) for line in self._by_word[word][-_LATEST:])
         rivals = self._by_word[slot][-limit:] if slot else []
@@ -142,16 +142,15 @@ class Digest:
     def already_made(self, unit: Unit) -> NoteLine | None:
         """The claim that a dream made of this very statement, whatever has become of it. It needs no ledger."""
         keys, links = {cite.key for cite in unit.evidence}, {cite.link for cite in unit.evidence}
-        if (path := self._lookup.path_of(name := claim_id_for(unit.key))) and (line := self.find(path, name, "")):
+        if (path := self.lookup.path_of(name := claim_id_for(unit.key))) and (line := self.find(path, name, "")):
             # An id is short, and might be another statement's.
             cites_it = any(cite.key in keys or cite.link in links for cite in line.claim.evidence)
             if cites_it or overlap(unit.text, line.claim.text) >= _RECOGNISABLE:
                 return line
         for line in self._citing_lines(unit.evidence):
             claim = line.claim
-            in_a_habit = (
-                claim.kind == HABIT and unit.kind == "event" and overlap(unit.text, claim.text) >= _RECOGNISABLE
-            )
+            may_be_in_it = claim.kind == HABIT and unit.kind == "event"
+            in_a_habit = may_be_in_it and overlap(unit.text, claim.text) >= _RECOGNISABLE
             same = wording(claim.text) == wording(unit.text) and claim.box.strip() == unit.box.strip()
             if (same or in_a_habit) and keys <= {cite.key for cite in claim.evidence}:
                 return line
@@ -161,14 +160,14 @@ class Digest:
         for link in filter(None, (cite.target for cite in evidence)):
             if link.target not in self._citing:
                 self._citing[link.target] = defaultdict(list)
-                for edge in self._lookup.citing(link.target):
+                for edge in self.lookup.citing(link.target):
                     self._citing[link.target][edge.anchor].append((edge.source, edge.line))
             yield from (line for line in self.lines_at(self._citing[link.target][link.anchor]) if not line.gone)
 
     def save(self) -> None:
         for note in self.notes.values():
             if note.changed:
-                self._changeset.write(note.path, None if _is_spent_copy(note) else note.text)
+                self.changeset.write(note.path, None if _is_spent_copy(note) else note.text)
 
     def _note_new(self, line: NoteLine, claim: Claim) -> NoteLine:
         line.parsed, self.touched[line] = claim, None
@@ -179,7 +178,7 @@ class Digest:
     def _learn(self, line: NoteLine) -> None:
         if line not in self._known:
             self._known[line] = None
-            for word in filter(None, (*gist(line.claim.text), self._language.slot(line.claim.text))):
+            for word in filter(None, (*gist(line.claim.text), self.language.slot(line.claim.text))):
                 self._by_word[word].append(line)
 
     def lines_at(self, places: list[tuple[str, int]]) -> Iterator[NoteLine]:

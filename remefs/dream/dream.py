@@ -13,7 +13,7 @@ from remefs.dream.clusters import Clusters
 from remefs.dream.consolidate import Consolidator
 from remefs.dream.decisions import Judge, JudgeContext
 from remefs.dream.digest import Digest
-from remefs.dream.expiry import expire
+from remefs.dream.expiry import ClaimUsage, expire
 from remefs.dream.habits import form_habits
 from remefs.dream.interests import plan_interests
 from remefs.dream.ledger import DreamLedger
@@ -24,7 +24,6 @@ from remefs.dream.report import REPORT, render_report
 from remefs.dream.revising import Reviser
 from remefs.dream.twins import merge_twins
 from remefs.dream.units import CardReader, Unit, is_card
-from remefs.dream.usage import ClaimUsage
 from remefs.errors import Unreadable
 from remefs.index.claims import ClaimTable, Placed
 from remefs.index.reader import MAX_TEXT, Reader
@@ -119,16 +118,16 @@ class Dream:
         parts, digest, consolidator = self._parts, self._digest, self._consolidator
         units = self._units = self._new_units(MOST_UNITS, between)
         edited_notes = any(map(holds_claims, self._changed_files.paths))
-        merged = list(merge_twins(digest, parts.lookup, met=self._changed_files.ledger_changed)) if edited_notes else []
+        merged = list(merge_twins(digest, met=self._changed_files.ledger_changed)) if edited_notes else []
         consolidator.fold(units, parts.judge, self._context(units), between, self._maybe_dreamt(units))
         between()
-        revisions = merged + consolidator.revisions + list(form_habits(digest, parts.language, parts.settings.rules))
-        revisions += expire(digest, parts.lookup, parts.settings, self._today, parts.usage)
-        revisions += mend_links(digest, parts.lookup, self._evidence, self._changed_files.edited)
-        drop_stale_backlinks(digest, parts.lookup, self._changed_files.edited)
+        revisions = merged + consolidator.revisions + list(form_habits(digest, parts.settings.rules))
+        revisions += expire(digest, parts.settings, self._today, parts.usage)
+        revisions += mend_links(digest, self._evidence, self._changed_files.edited)
+        drop_stale_backlinks(digest, self._changed_files.edited)
         revisions += keep_within(digest, parts.settings.memory_budget)
         changed = [path for path, note in digest.notes.items() if note.changed]
-        written = Clusters(digest, self._changeset, parts.lookup).summarise([*changed, *self._changed_files.edited])
+        written = Clusters(digest).summarise([*changed, *self._changed_files.edited])
         digest.save()
         if interests := plan_interests(self._today, self._newest, self._changeset.read, self._layout):
             self._changeset.write(*interests)
@@ -141,9 +140,8 @@ class Dream:
         digest.provenance.add(LEDGER, (path for unit in units for path in unit.sources))
         if self._changeset.paths:
             told = revisions, consolidator.proposals, written, consolidator.passed
-            digest.provenance.add(
-                REPORT, (*self._changeset.paths, *(revision.line.note.path for revision in revisions))
-            )
+            revised = (revision.line.note.path for revision in revisions)
+            digest.provenance.add(REPORT, (*self._changeset.paths, *revised))
             self._changeset.write(REPORT, f"# {self._today}\n\n{render_report(*told, words=False)}")
             self._report = render_report(*told, words=True)
 

@@ -1,5 +1,7 @@
 """Claims that have outlived their time are marked, which only hides them from default search."""
 
+import contextlib
+import sqlite3
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date
@@ -7,17 +9,34 @@ from datetime import date
 from remefs.config.rules import rule_for
 from remefs.config.settings import Settings
 from remefs.dream.digest import Digest
-from remefs.dream.lookup import Lookup
 from remefs.dream.revising import Revision
-from remefs.dream.usage import ClaimUsage
 from remefs.index.claims import ClaimTable, Placed
+from remefs.journal.journal import Journal
 from remefs.notes.claims import ACTIVE, EXPIRED, Claim
 
 _IMPORTANCE = {"open-item": 0.5, "event": 1.0, "habit": 2.0}
 """How many times `fade_days` a kind lasts. Facts, preferences and lessons do not fade."""
 
 
-def expire(digest: Digest, lookup: Lookup, settings: Settings, today: date, usage: ClaimUsage) -> Iterator[Revision]:
+class ClaimUsage:
+    """The day of each claim's last use. It is kept in the journal, and written once a day at most."""
+
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
+        self._noted: dict[str, date] = {}
+
+    def note(self, claim_id: str, today: date) -> None:
+        if self._noted.get(claim_id) != today:
+            self._noted[claim_id] = today
+            with contextlib.suppress(sqlite3.Error):  # A full disk must not stop a search.
+                self._journal.set(f"used {claim_id}", today.toordinal())
+
+    def last(self, claim_id: str) -> date | None:
+        saved = self._journal.get(f"used {claim_id}")
+        return date.fromordinal(saved) if saved else None
+
+
+def expire(digest: Digest, settings: Settings, today: date, usage: ClaimUsage) -> Iterator[Revision]:
     def before(days: float) -> date:
         return date.fromordinal(max(1, today.toordinal() - int(days)))
 
@@ -30,7 +49,7 @@ def expire(digest: Digest, lookup: Lookup, settings: Settings, today: date, usag
             due += claims.made_and_last_seen_by(before(settings.fade_days * factor), kind)
         return due
 
-    due = lookup.claims(candidates)
+    due = digest.lookup.claims(candidates)
     old = [digest.find(p.path, p.claim.id, p.claim.text) for p in due if _end(p.claim, settings, today, usage)]
     for line in dict.fromkeys((*filter(None, old), *digest.touched)):
         if not line.gone and (end := _end(line.claim, settings, today, usage)):

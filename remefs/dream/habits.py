@@ -22,43 +22,30 @@ _ALIKE = 0.7
 _COUNT = re.compile(r" \(a habit: \d+ times\)$|（习惯，共 \d+ 次）$")
 
 
-def form_habits(digest: Digest, language: Language, rules: Mapping[str, Rule]) -> Iterator[Revision]:
+def form_habits(digest: Digest, rules: Mapping[str, Rule]) -> Iterator[Revision]:
     for line in list(digest.touched):
         claim = line.claim
-        if (
-            line.gone
-            or claim.kind != "event"
-            or not _can_join(claim)
-            or rule_for(rules, claim.tags).merge == "separate"
-        ):
+        if line.gone or claim.kind != "event" or not _can_join(claim):
             continue
-        alike = {
-            other
-            for other in digest.recall(claim.text, 12)
-            if _can_join(other.claim) and _alike(claim, other.claim, language)
-        }
+        if rule_for(rules, claim.tags).merge == "separate":
+            continue
+        recalled = digest.recall(claim.text, 12)
+        alike = {other for other in recalled if _can_join(other.claim) and _alike(claim, other.claim, digest.language)}
         run = _run_around(line, sorted(alike | {line}, key=lambda other: (_days(other.claim), other.claim.id)))
         claims = [member.claim for member in run]
         evidence = tuple({cite.key: cite for member in claims for cite in member.evidence}.values())
         often = len({member.since for member in claims}) >= _TIMES or any(member.kind == HABIT for member in claims)
         if len(run) > 1 and often and len(evidence) <= _MOST_TIMES:
-            words = rewritten(_COUNT.sub("", claims[0].text), _as_a_habit)
-            count = (
-                f"（习惯，共 {len(evidence)} 次）"
-                if any(map(is_unspaced, words))
-                else f" (a habit: {len(evidence)} times)"
-            )
+            words = rewritten(_COUNT.sub("", claims[0].text), lambda event: capitalised(without_dates(event)))
+            times = len(evidence)
+            count = f"（习惯，共 {times} 次）" if any(map(is_unspaced, words)) else f" (a habit: {times} times)"
             seen = max(_days(member)[1] for member in claims)
             habit = replace(claims[0], text=words + count, kind=HABIT, evidence=evidence, seen=seen)
             digest.rewrite(run[0], replace(habit, echo=False, confidence=0.6))
             for member in run[1:]:
                 digest.provenance.add(run[0].note.path, [member.note.path])
                 member.note.remove(member)
-            yield Revision("made a habit of", run[0], f"{len(evidence)} similar events")
-
-
-def _as_a_habit(event: str) -> str:
-    return capitalised(without_dates(event))
+            yield Revision("made a habit of", run[0], f"{times} similar events")
 
 
 def _can_join(claim: Claim) -> bool:

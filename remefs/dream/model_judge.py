@@ -36,22 +36,19 @@ from remefs.notes.statements import KINDS, as_plain_text
 from remefs.notes.terms import terms
 
 _INSTRUCTIONS = files(__package__).joinpath("prompt.txt").read_text("utf-8")
-_SCHEMA = record(
-    decisions=array(
-        record(
-            statement={"type": "integer"},
-            action=choice(ACTIONS),
-            target={"type": "integer"},
-            text=TEXT,
-            area=choice(AREAS),
-            subject=TEXT,
-            subject_kind=choice(ENTITY_KINDS),
-            links=array(record(type=TEXT, name=TEXT, kind=choice(ENTITY_KINDS))),
-            tags=array(TEXT),
-            confidence={"type": "number"},
-        )
-    )
+_DECISION = record(
+    statement={"type": "integer"},
+    action=choice(ACTIONS),
+    target={"type": "integer"},
+    text=TEXT,
+    area=choice(AREAS),
+    subject=TEXT,
+    subject_kind=choice(ENTITY_KINDS),
+    links=array(record(type=TEXT, name=TEXT, kind=choice(ENTITY_KINDS))),
+    tags=array(TEXT),
+    confidence={"type": "number"},
 )
+_SCHEMA = record(decisions=array(_DECISION))
 _RECALLED, _MOST_KNOWN, _SHOWN = 4, 24, 240
 _SURE = 0.5
 _ANSWER_TOKENS = 2000

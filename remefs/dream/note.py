@@ -11,7 +11,7 @@ from remefs.notes.passages import prose_lines
 
 RELATED, BACKLINK = "## Related", "- mentioned in:: "
 _HEADING = re.compile(r"#{1,6}\s")
-_TAGS = re.compile(r"tags: (\[.*\])")
+_TAGS = re.compile(r'tags: (\[(?:"[\w/-]+"(?:, (?=")|(?=\])))*\])')
 _MOST_TAGS = 12
 
 
@@ -82,9 +82,9 @@ class LastingNote:
         if not heading:
             end = len(lines) if start is None else start
         elif start is None:
-            lines += (
-                [NoteLine(self, ""), NoteLine(self, heading)] if lines[-1].text.strip() else [NoteLine(self, heading)]
-            )
+            if lines[-1].text.strip():
+                lines.append(NoteLine(self, ""))
+            lines.append(NoteLine(self, heading))
             self._headings[heading], end = lines[-1], len(lines)
         else:
             end = next((n for n in range(start + 1, len(lines)) if _is_heading(lines[n])), len(lines))
@@ -116,9 +116,7 @@ class LastingNote:
     def add_tags(self, tags: tuple[str, ...]) -> None:
         """Only to a list that is still as the dream wrote it."""
         for line in self.lines[: self.header.lines] if self.header.values("writer") == ["dream"] else ():
-            if (match := _TAGS.fullmatch(line.text)) and re.fullmatch(
-                r'\[(?:"[\w/-]+"(?:, (?=")|(?=\])))*\]', match[1]
-            ):
+            if match := _TAGS.fullmatch(line.text):
                 old = json.loads(match[1])
                 if new := [tag for tag in tags if tag not in old][: max(0, _MOST_TAGS - len(old))]:
                     line.text, self.changed = f"tags: {json.dumps([*old, *new], ensure_ascii=False)}", True

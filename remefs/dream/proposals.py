@@ -63,9 +63,8 @@ def parse_proposal(text: str) -> Proposal | None:
         said, decided, at = row["unit"], row["decision"], row["decision"]["place"]
         cites = tuple(Cite(**cite) for cite in said["evidence"])
         unit = Unit(**said | {"tags": tuple(said["tags"]), "evidence": cites, "day": date.fromisoformat(said["day"])})
-        place = ClaimPlace(
-            **at | {"tags": tuple(at["tags"]), "relations": tuple((a, b, c) for a, b, c in at["relations"])}
-        )
+        relations = tuple((a, b, c) for a, b, c in at["relations"])
+        place = ClaimPlace(**at | {"tags": tuple(at["tags"]), "relations": relations})
         path, claim_id, words = map(str, row["target"] or ("", "", ""))
         decision = Decision(**decided | {"place": place, "target": None})
         if row["format"] != 1 or not _is_sound(unit, decision) or (path and not (is_safe(path) and holds_claims(path))):
@@ -78,18 +77,9 @@ def parse_proposal(text: str) -> Proposal | None:
 def _is_sound(unit: Unit, decision: Decision) -> bool:
     """Raises `TypeError` or `ValueError` if a field has the wrong type."""
     place, cites = decision.place, [(cite.link, cite.key) for cite in unit.evidence]
-    words = (
-        unit.key,
-        unit.text,
-        unit.topic,
-        unit.speaker,
-        unit.box,
-        unit.card,
-        *unit.tags,
-        decision.text,
-        decision.doubt,
-    )
-    joined = "".join((*words, place.subject, place.kind, *place.tags, *itertools.chain(*place.relations, *cites)))
+    of_unit = unit.key, unit.text, unit.topic, unit.speaker, unit.box, unit.card, *unit.tags
+    of_decision = decision.text, decision.doubt, place.subject, place.kind, *place.tags
+    joined = "".join(itertools.chain(of_unit, of_decision, *place.relations, *cites))
     joined.encode()  # A lone surrogate could not be written to a note.
     known = unit.kind in KINDS and place.area in AREAS and decision.action in ACTIONS
     whole = bool(unit.text and unit.evidence and (decision.text or decision.action != REFINE))

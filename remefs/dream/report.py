@@ -17,11 +17,8 @@ def render_report(
 ) -> str:
     """The copy that is kept has no `words`, only links, so that it outlives nothing that is deleted."""
     habits = {revision.line for revision in revisions if revision.verb == "made a habit of"}
-    revisions = [
-        s
-        for s in revisions
-        if s.verb != "already known" and not s.line.gone and (s.verb != "added" or s.line not in habits)
-    ]
+    revisions = [revision for revision in revisions if revision.verb != "already known" and not revision.line.gone]
+    revisions = [revision for revision in revisions if revision.verb != "added" or revision.line not in habits]
     counts = [f"{verb} {n}" for verb, n in Counter(revision.verb for revision in revisions).items()]
     if asked:
         counts.append(f"sent {len(asked)} to review")

@@ -90,10 +90,9 @@ class Review:
         for path in changeset.paths:  # Its card and its evidence may have gone by now.
             digest.provenance.add(path, [proposals.path_of(name)])
         changeset.write(proposals.path_of(name), None)
+        author = by._replace(program=f"{by.program}: {'accept' if accept else 'reject'} {name}")
         with self._archive.taking_in:
-            changeset.commit(
-                by._replace(program=f"{by.program}: {'accept' if accept else 'reject'} {name}"), digest.provenance
-            )
+            changeset.commit(author, digest.provenance)
         return said + "\n"
 
     def _adopt(self, name: str, proposal: SkillProposal, changeset: Changeset) -> str:

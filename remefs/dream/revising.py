@@ -76,9 +76,8 @@ class Reviser:
         until = max(unit.day, old.since or unit.day)
         ended = replace(old, status=SUPERSEDED, until=until, successor=new.id, echo=False)
         self._digest.rewrite(target, replace(ended, id=old.id or self._new_id(f"{target.note.path} {old.text}")))
-        return Revision(
-            "invalidated" if decision.action == INVALIDATE else "corrected", line, f"it supersedes ^{target.claim.id}"
-        )
+        verb = "invalidated" if decision.action == INVALIDATE else "corrected"
+        return Revision(verb, line, f"it supersedes ^{target.claim.id}")
 
     def _new_id(self, seed: str) -> str:
         name = claim_id_for(seed)

@@ -1,11 +1,11 @@
 """Run dreams and decide proposals, trying again when someone edits a note meanwhile."""
 
 import contextlib
-import dataclasses
 import json
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import asdict, dataclass
 from datetime import date, datetime
 from typing import TypeVar
 
@@ -25,18 +25,18 @@ _PAUSES = (0.05, 0.5, 2.0)
 _HITS_THAT_COUNT = 3
 
 
+@dataclass
 class DreamRunner:
     """What callers ask of the dream: to run, to show what waits, and to take a decision."""
 
-    def __init__(
-        self, parts: DreamParts, engine: SearchEngine, decided: Callable[[Pending, bool], None], *, read_only: bool
-    ) -> None:
-        self._parts = parts
-        self._engine = engine
-        self._settings = parts.settings
-        self._decided = decided
-        self._read_only = read_only
-        self.review = Review(parts, self.today)
+    parts: DreamParts
+    engine: SearchEngine
+    decided: Callable[[Pending, bool], None]
+    read_only: bool
+
+    def __post_init__(self) -> None:
+        self._settings = self.parts.settings
+        self.review = Review(self.parts, self.today)
         self.turn = threading.RLock()
         """Held while a dream runs."""
 
@@ -47,14 +47,14 @@ class DreamRunner:
         """`between` is called before each step, and may raise to stop. Nothing of that changeset is then written."""
 
         def once() -> DreamOutcome:
-            while not self._engine.wait_current(0.1) and not self._engine.progress().error:
+            while not self.engine.wait_current(0.1) and not self.engine.progress().error:
                 between()
-            dream = Dream(self._parts, self.today())
+            dream = Dream(self.parts, self.today())
             dream.plan(between)
             return dream.preview() if dry_run else dream.commit(by)
 
         self._refuse_if_limited(writes=not dry_run)
-        with self.turn, self._parts.archive.explaining():
+        with self.turn, self.parts.archive.explaining():
             outcomes = [_patiently(once)]
             while outcomes[-1].more and not dry_run:
                 outcomes.append(_patiently(once))
@@ -69,7 +69,7 @@ class DreamRunner:
         return DreamOutcome(standing_mask(self._settings).in_diff(report), paths, paused)
 
     def pending(self, at_most: int) -> list[Unit]:
-        return [] if self._settings.only else Dream(self._parts, self.today()).pending(at_most)
+        return [] if self._settings.only else Dream(self.parts, self.today()).pending(at_most)
 
     def waiting(self) -> int:
         return len(self.review.names())
@@ -82,7 +82,7 @@ class DreamRunner:
     def reviews(self, names: list[str], *, as_json: bool) -> str:
         found, mask = self.proposals(names), standing_mask(self._settings)
         if as_json:
-            rows = [dataclasses.asdict(pending) for pending in found]
+            rows = [asdict(pending) for pending in found]
             return json.dumps(mask.within({"proposals": rows}), ensure_ascii=False, indent=2) + "\n"
         if names:
             return mask.in_diff("\n".join(map(render_proposal, found)))
@@ -93,28 +93,28 @@ class DreamRunner:
     def decide(self, name: str, by: Author, *, accept: bool) -> str:
         """It does not wait for a dream: whichever commits second finds its files changed, and starts again."""
         self._refuse_if_limited(writes=True)
-        with self._parts.archive.explaining():
+        with self.parts.archive.explaining():
             proposal = None
             with contextlib.suppress(RemefsError):  # One that cannot be applied can still be rejected.
                 proposal = self.review.show(_name(name))
             said = _patiently(lambda: self.review.decide(_name(name), by, accept=accept))
         if proposal:
-            self._decided(proposal, accept)
+            self.decided(proposal, accept)
         return standing_mask(self._settings)(said)
 
     def note_use(self, reply: Reply) -> None:
         """A claim that searches still find does not fade."""
         for hit in reply.hits[:_HITS_THAT_COUNT]:
-            for claim_id in CLAIM_ID.findall(hit.text) if not self._read_only else ():
-                self._parts.usage.note(claim_id, self.today())
+            for claim_id in CLAIM_ID.findall(hit.text) if not self.read_only else ():
+                self.parts.usage.note(claim_id, self.today())
 
     def forget_answers(self) -> None:
-        self._parts.judge.forget_answers()
+        self.parts.judge.forget_answers()
 
     def _refuse_if_limited(self, *, writes: bool) -> None:
         if self._settings.only:
             raise RemefsError("the dream and its review reach the whole vault, so they cannot run with only=")
-        if writes and self._read_only:
+        if writes and self.read_only:
             raise RemefsError("the vault is read-only; mount it without -o ro")
 
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 from datetime import date
 
 from remefs.dream.digest import Digest
-from remefs.dream.lookup import Lookup
 from remefs.dream.note import NoteLine
 from remefs.dream.revising import Revision, bounded
 from remefs.index.claims import ClaimTable
@@ -18,10 +17,10 @@ _NEAREST = 20
 """An event may have happened thousands of times, so each is compared with its neighbours in time."""
 
 
-def merge_twins(digest: Digest, lookup: Lookup, *, met: bool) -> Iterator[Revision]:
+def merge_twins(digest: Digest, *, met: bool) -> Iterator[Revision]:
     """`met` says that another copy's dream may have come in. Otherwise a claim with another's id was pasted."""
     heirs: dict[str, str] = {}
-    for places in _suspects(lookup):
+    for places in _suspects(digest):
         lines = sorted(dict.fromkeys(digest.lines_at(places)), key=lambda line: line.claim.since or date.min)
         kept: list[NoteLine] = []
         for line in (line for line in lines if not line.gone):
@@ -33,9 +32,13 @@ def merge_twins(digest: Digest, lookup: Lookup, *, met: bool) -> Iterator[Revisi
             kept[kept.index(twin)] = stays
             if goes.claim.id != stays.claim.id:
                 heirs[goes.claim.id] = stays.claim.id
-            _merge(digest, stays, goes)
+            if not stays.claim.protected:
+                digest.rewrite(stays, _united(stays.claim, goes.claim))
+                digest.provenance.add(stays.note.path, [goes.note.path])
+            goes.note.remove(goes)
             yield Revision("merged", stays, "it was there twice")
-    for line in digest.lines_at([(p.path, p.line) for p in lookup.claims(ClaimTable.superseded)] if heirs else []):
+    superseded = digest.lookup.claims(ClaimTable.superseded) if heirs else []
+    for line in digest.lines_at([(placed.path, placed.line) for placed in superseded]):
         successor = line.claim.successor
         for _ in heirs:
             if successor not in heirs:
@@ -45,10 +48,10 @@ def merge_twins(digest: Digest, lookup: Lookup, *, met: bool) -> Iterator[Revisi
             digest.rewrite(line, replace(line.claim, successor=successor))
 
 
-def _suspects(lookup: Lookup) -> list[list[tuple[str, int]]]:
+def _suspects(digest: Digest) -> list[list[tuple[str, int]]]:
     """The places of the dream's claims that share an id, or their words."""
     groups: dict[object, list[tuple[str, int]]] = defaultdict(list)
-    for path, line, claim in lookup.claims(ClaimTable.made_by_dreams):
+    for path, line, claim in digest.lookup.claims(ClaimTable.made_by_dreams):
         for key in filter(None, (claim.id, wording(claim.text))):
             groups[key].append((path, line))
     return [sorted(places) for places in groups.values() if len(places) > 1]
@@ -86,13 +89,6 @@ def _rank(line: NoteLine) -> tuple[bool, bool, date, str]:
     """Every replica keeps the same one."""
     claim = line.claim
     return not claim.protected, bool(CONFLICT_COPY.search(line.note.path)), claim.made or date.max, claim.id
-
-
-def _merge(digest: Digest, stays: NoteLine, goes: NoteLine) -> None:
-    if not stays.claim.protected:
-        digest.rewrite(stays, _united(stays.claim, goes.claim))
-        digest.provenance.add(stays.note.path, [goes.note.path])
-    goes.note.remove(goes)
 
 
 def _united(first: Claim, second: Claim) -> Claim:

@@ -125,11 +125,10 @@ class CardReader:
         self, card: str, links: list[Link], origins: list[Link], words: str
     ) -> tuple[list[CitedText], list[str]]:
         """What a statement cites; or, if it cites nothing, where its card's source has its words."""
-        cited: list[tuple[str, str]] = []
         for group in (links, origins):
-            cited = cited or [
-                (p, link.anchor) for link in group[:8] if (p := self._resolve(card, link)) and is_source(p)
-            ]
+            resolved = ((self._resolve(card, link), link.anchor) for link in group[:8])
+            if cited := [(path, anchor) for path, anchor in resolved if path and is_source(path)]:
+                break
         found = [passage for path, anchor in cited if (passage := self._evidence.find(path, anchor, "", words))]
         return list({passage.key: passage for passage in found}.values()), [path for path, _ in cited]
 
@@ -162,17 +161,14 @@ def _plain_sentences(text: str, day: date | None) -> list[str]:
     """A line that an agent or a person wrote, as statements that stand alone and hold no markup and no key."""
     text = without_keys(as_words(as_typed(text)))
     parts = [text] if len(text) <= _LONGEST else sentences(text)
-    return [
-        as_plain_text(_shortened(with_dates(part, day) if day else part))
+    kept = [
+        with_dates(part, day) if day else part
         for part in parts
         if len(content_terms(part)) >= (1 if len(terms(part)) > 2 else 2)
         and "[key]" not in part
         and not part.endswith(("?", "？", ":", "："))
     ]
-
-
-def _shortened(text: str) -> str:
-    return text.rstrip() if len(text) <= _LONGEST else text[:_LONGEST].rstrip() + "…"
+    return [as_plain_text(part[:_LONGEST].rstrip() + ("…" if len(part) > _LONGEST else "")) for part in kept]
 
 
 def _kind(claim: Claim, line: str, words: str, language: Language) -> str:
