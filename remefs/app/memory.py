@@ -14,13 +14,13 @@ from remefs.config.settings import Settings
 from remefs.context.briefings import Briefings
 from remefs.dream.decisions import Judge
 from remefs.dream.dream import DreamParts
-from remefs.dream.expiry import ClaimUsage
 from remefs.dream.lookup import Lookup
 from remefs.dream.model_judge import ModelJudge
 from remefs.dream.review import Pending
 from remefs.dream.rule_judge import RuleJudge
 from remefs.dream.runner import DreamRunner
 from remefs.dream.scheduler import DreamScheduler
+from remefs.dream.upkeep import ClaimUsage
 from remefs.journal.archive import Archive
 from remefs.memory.token_budget import TokenBudget
 from remefs.models.chat import Chat

@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 
@@ -12,6 +13,7 @@ from remefs.capture.receipts import Receipt, parse_receipt
 from remefs.config.settings import Settings
 from remefs.journal.archive import Archive
 from remefs.journal.changeset import Changeset
+from remefs.journal.resolver import CONFLICT_COPY
 from remefs.journal.versions import CAPTURE
 from remefs.layout import DAILY, is_in, is_kept, is_safe, parent, receipts_path
 from remefs.memory import cards
@@ -99,9 +101,22 @@ class Filing:
                 self._write(card, cards.without(text, going))
         self._withdrawn.append(receipt)
 
-    def fold_in(self, card: str, copies: list[str], going: set[str]) -> None:
+    def drop_surplus(self, beaten: list[Receipt], receipts: list[Receipt]) -> None:
+        """Withdraw the `beaten` ones of a source's receipts, and clear away the conflict copies that they caused."""
+        keeping, lost = _sealed(receipt for receipt in receipts if receipt not in beaten), _sealed(beaten)
+        for receipt in beaten:
+            self.withdraw(receipt, keeping)
+        for card in sorted({card for card, _ in lost if is_safe(card) and is_in(card, DAILY)}):
+            self._fold_in(card, {seal for path, seal in lost - keeping if path == card})
+            # A copy of the index stays if it holds something of a person's that the index lacks.
+            above, _, below = cards.parts_of_index(self._read(index := f"{parent(card)}.md") or "")
+            for copy in self._conflict_copies(index):
+                if cards.parts_of_index(self._read(copy) or "")[::2] == (above, below):
+                    self._write(copy, None)
+
+    def _fold_in(self, card: str, going: set[str]) -> None:
         """Two replicas gave their cards one name, so sync set one aside. Leave what stays under that name."""
-        for copy in copies:
+        for copy in self._conflict_copies(card):
             if (text := self._read(copy)) is not None:
                 rest = cards.without(text, going | cards.seals_in(self._read(card) or ""))
                 if self._read(card) is None:
@@ -111,12 +126,9 @@ class Filing:
                 self._write(copy, rest)
                 self._write(card, self._read(card))
 
-    def drop_copies_of_index(self, index: str, copies: list[str]) -> None:
-        """Those that hold nothing of a person's that the index lacks."""
-        above, _, below = cards.parts_of_index(self._read(index) or "")
-        for copy in copies:
-            if cards.parts_of_index(self._read(copy) or "")[::2] == (above, below):
-                self._write(copy, None)
+    def _conflict_copies(self, path: str) -> list[str]:
+        beside = self.folder.walk(parent(path), lambda folder: folder == parent(path))
+        return sorted(found for found, _ in beside if found != path and CONFLICT_COPY.sub("", found) == path)
 
     def commit(self) -> None:
         """Raises `Moved` if a file changed after it was read."""
@@ -167,3 +179,7 @@ class Filing:
             lines = [line for line in lines if parse_receipt(line.encode(errors="replace")) not in self._withdrawn]
         text = "".join(f"{line}\n" for line in lines) + "".join(receipt.line().decode() for receipt in added)
         self._changeset.write(path, text or None)
+
+
+def _sealed(receipts: Iterable[Receipt]) -> set[tuple[str, str]]:
+    return {(card, seal) for receipt in receipts for card, seal, _ in receipt.statements}

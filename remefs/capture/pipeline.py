@@ -17,8 +17,7 @@ from remefs.config.settings import Settings
 from remefs.index.reader import Reader
 from remefs.journal.archive import Archive
 from remefs.journal.checkout import Moved
-from remefs.journal.resolver import CONFLICT_COPY
-from remefs.layout import DAILY, is_in, is_safe, parent
+from remefs.layout import is_safe
 from remefs.memory.cards import CardDraft
 from remefs.memory.skills.bank import Bank
 from remefs.memory.skills.skill import Skill, for_capture
@@ -81,13 +80,15 @@ class Capture:
         self.receipts.refresh(source)
         self.receipts.refuse_if_newer(source)
         narrow_derivatives(self.folder, source, self.receipts.of(source), self.neighbours.incoming)
-        from_top = self._drop_surplus(source)
+        if beaten := surplus(self.receipts.of(source)):
+            with self._filing(source, link=False) as filing:
+                filing.drop_surplus(beaten, self.receipts.of(source))
         drafted: list[DraftedSpan] = []
         bad: list[BadAnswer] = []
         bank = list(Bank(self.folder).skills.values()) if self.extractor.takes_skills else []
         with self.folder.reader(source) as file:
             try:
-                for n, (span, replaces) in enumerate(self._work(source, file, redo, from_top)):
+                for n, (span, replaces) in enumerate(self._work(source, file, redo, bool(beaten))):
                     between()
                     try:
                         topics, skills = self._draft(span, bank)
@@ -156,24 +157,6 @@ class Capture:
                     yield found.pop(receipt), receipt
             recent.append(remark)
 
-    def _drop_surplus(self, source: str) -> bool:
-        receipts = self.receipts.of(source)
-        if beaten := surplus(receipts):
-            keeping = _sealed(receipt for receipt in receipts if receipt not in beaten)
-            with self._filing(source, link=False) as filing:
-                for receipt in beaten:
-                    filing.withdraw(receipt, keeping)
-                lost = _sealed(beaten)
-                for card in sorted({card for card, _ in lost if is_safe(card) and is_in(card, DAILY)}):
-                    filing.fold_in(card, self._copies(card), {seal for path, seal in lost - keeping if path == card})
-                    filing.drop_copies_of_index(f"{parent(card)}.md", self._copies(f"{parent(card)}.md"))
-        return bool(beaten)
-
-    def _copies(self, path: str) -> list[str]:
-        """The conflict copies of a file."""
-        beside = self.folder.walk(parent(path), lambda folder: folder == parent(path))
-        return sorted(found for found, _ in beside if found != path and CONFLICT_COPY.sub("", found) == path)
-
     def _file(self, source: str, drafted: list[DraftedSpan], outcome: CaptureOutcome, *, link: bool) -> None:
         for tries_left in (2, 1, 0) if drafted else ():
             try:
@@ -209,11 +192,6 @@ class Capture:
             raise
         for changed in filing.sources:
             self.receipts.refresh(changed)
-
-
-def _sealed(receipts: Iterable[Receipt]) -> set[tuple[str, str]]:
-    """The card and the seal of each of their statements."""
-    return {(card, seal) for receipt in receipts for card, seal, _ in receipt.statements}
 
 
 def _by_remark(receipts: Iterable[Receipt]) -> dict[str, Receipt]:

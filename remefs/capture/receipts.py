@@ -108,13 +108,13 @@ class Receipts:
 
 def surplus(receipts: list[Receipt]) -> list[Receipt]:
     """Where two replicas captured the same remarks, the receipts that give way. Both choose the same ones."""
-    covered: set[str] = set()
-    beaten = []
     keys = [key for receipt in receipts for key in receipt.remarks]
-    if len(keys) > len(set(keys)):
-        for receipt in sorted(receipts, key=lambda r: (r.verbatim, -len(r.remarks), r.line())):
-            if covered.isdisjoint(receipt.remarks):
-                covered.update(receipt.remarks)
-            else:
-                beaten.append(receipt)
+    if len(keys) == len(set(keys)):
+        return []
+    covered, beaten = set[str](), []
+    for receipt in sorted(receipts, key=lambda r: (r.verbatim, -len(r.remarks), r.line())):
+        if covered.isdisjoint(receipt.remarks):
+            covered.update(receipt.remarks)
+        else:
+            beaten.append(receipt)
     return beaten

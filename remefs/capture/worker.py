@@ -33,7 +33,7 @@ _WRITTEN_ELSEWHERE = "SELECT 1 FROM versions WHERE path = ? AND superseded IS NU
 
 
 class _Stopped(Exception):
-    pass
+    """The worker is closing."""
 
 
 @dataclass
@@ -78,8 +78,7 @@ class CaptureWorker:
         """Stop waiting for sources to go quiet. Returns whether nothing is left that can be done now."""
         if not self._worker.running:
             return True
-        busy = self.turn.locked() or self._unscanned or bool(self._backlog.due(hurried=True))
-        if busy:
+        if busy := self.turn.locked() or self._unscanned or bool(self._backlog.due(hurried=True)):
             self._hurried = True
             self._worker.wake()
         return not busy
@@ -231,23 +230,19 @@ class CaptureWorker:
                 if outcome.spans > spans:
                     self._backlog.answered()
             self.journal.set(_memo(path), self._state(path, status))
+            self._backlog.done(path, item)
         except Outage as error:
             self._backlog.met_outage(item, error)
             raise
         except (*ABSENT, Unreadable):  # The index names what cannot be read.
-            pass
+            self._backlog.done(path, item)
         except (RemefsError, OSError, sqlite3.Error) as error:
             self._backlog.failed(item, error)
-            return
-        except _Stopped:
-            raise
         except Exception as error:  # A fault that one source brings out must not hold up the others.
             if self._worker.stopping:
                 raise
             log.exception("capture of %s failed", path)
             self._backlog.failed(item, error)
-            return
-        self._backlog.done(path, item)
 
     def _between(self) -> None:
         if self._worker.stopping:

@@ -35,12 +35,9 @@ class Clusters:
                 hub = min([note, *self._neighbours(note)], key=lambda member: (-len(self._around(member)), member.path))
                 summaries[_PREFIX + hub.path.rpartition("/")[2]] = hub
             for summary in {e.source for e in self._digest.lookup.citing(path) if e.source.startswith(_PREFIX)}:
-                summaries.setdefault(summary, self._hub_of(summary))
+                hub_link = next(find_links(self._digest.changeset.read(summary) or "", 0), None)
+                summaries.setdefault(summary, self._entity(hub_link.target) if hub_link else None)
         return [path for path in sorted(summaries) if self._write(path, summaries[path])]
-
-    def _hub_of(self, summary: str) -> LastingNote | None:
-        first = next(find_links(self._digest.changeset.read(summary) or "", 0), None)
-        return self._entity(first.target) if first else None
 
     def _write(self, path: str, hub: LastingNote | None) -> bool:
         members = [hub, *self._neighbours(hub)] if hub else []

@@ -8,22 +8,19 @@ from datetime import date
 
 from remefs.config.settings import Settings
 from remefs.dream import proposals
-from remefs.dream.changed import ChangedFiles
 from remefs.dream.clusters import Clusters
 from remefs.dream.consolidate import Consolidator
 from remefs.dream.decisions import Judge, JudgeContext
 from remefs.dream.digest import Digest
-from remefs.dream.expiry import ClaimUsage, expire
 from remefs.dream.habits import form_habits
 from remefs.dream.interests import plan_interests
-from remefs.dream.ledger import DreamLedger
+from remefs.dream.ledger import ChangedFiles, DreamLedger
 from remefs.dream.lookup import Lookup
-from remefs.dream.mending import drop_stale_backlinks, mend_links
-from remefs.dream.overflow import keep_within
 from remefs.dream.report import REPORT, render_report
 from remefs.dream.revising import Reviser
 from remefs.dream.twins import merge_twins
 from remefs.dream.units import CardReader, Unit, is_card
+from remefs.dream.upkeep import ClaimUsage, drop_stale_backlinks, expire, keep_within, mend_links
 from remefs.errors import Unreadable
 from remefs.index.claims import ClaimTable, Placed
 from remefs.index.reader import MAX_TEXT, Reader
@@ -146,10 +143,9 @@ class Dream:
             self._report = render_report(*told, words=True)
 
     def _context(self, units: list[Unit]) -> JudgeContext:
-        parts = self._parts
-        mentions = Counter(name for unit in units for name in parts.language.names(unit.text))
+        mentions = Counter(name for unit in units for name in self._parts.language.names(unit.text))
         retold = {unit.key for unit in units if self._ledger.outcomes_of(unit)}
-        skills = list(Bank(parts.folder).skills.values()) if parts.judge.takes_skills else []
+        skills = list(Bank(self._parts.folder).skills.values()) if self._parts.judge.takes_skills else []
         return JudgeContext(self._digest, mentions, retold, skills)
 
     def _maybe_dreamt(self, units: list[Unit]) -> set[str]:

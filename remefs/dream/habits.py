@@ -25,9 +25,8 @@ _COUNT = re.compile(r" \(a habit: \d+ times\)$|（习惯，共 \d+ 次）$")
 def form_habits(digest: Digest, rules: Mapping[str, Rule]) -> Iterator[Revision]:
     for line in list(digest.touched):
         claim = line.claim
-        if line.gone or claim.kind != "event" or not _can_join(claim):
-            continue
-        if rule_for(rules, claim.tags).merge == "separate":
+        separate = rule_for(rules, claim.tags).merge == "separate"
+        if line.gone or claim.kind != "event" or separate or not _can_join(claim):
             continue
         recalled = digest.recall(claim.text, 12)
         alike = {other for other in recalled if _can_join(other.claim) and _alike(claim, other.claim, digest.language)}

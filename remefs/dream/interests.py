@@ -130,13 +130,6 @@ def _topic(title: str, reason: str, kind: str, group: list[Placed]) -> Topic:
     """`group` is newest first."""
     newest = group[0].claim
     first = min((placed.claim.since for placed in group if placed.claim.since), default=None)
-    return Topic(
-        title[:300],
-        reason,
-        kind,
-        newest.confidence,
-        str(first or newest.seen or ""),
-        str(newest.seen or ""),
-        newest.text[:120],
-        tuple(dict.fromkeys(placed.path for placed in group))[:_EACH],
-    )
+    days = str(first or newest.seen or ""), str(newest.seen or "")
+    paths = tuple(dict.fromkeys(placed.path for placed in group))[:_EACH]
+    return Topic(title[:300], reason, kind, newest.confidence, *days, newest.text[:120], paths)

@@ -65,8 +65,10 @@ class LeaderElection:
         live = [bid for bid in bids if bid.path == self._mine or not self._has_gone(bid)]
         if any(self._is_named(bid.host) for bid in live):
             return self._named
-        if self._named and not any(self._is_named(bid.host) for bid in bids) and self._is_still_awaited():
-            return self._named
+        if self._named and not any(self._is_named(bid.host) for bid in bids):
+            since = self._awaited_since()
+            if since is None or abs(self._clock() - since) <= _DAYS_OF_GRACE * _DAY:
+                return self._named
         first = min(live, default=None)
         return first.host if first and first.path != self._mine else None
 
@@ -99,10 +101,6 @@ class LeaderElection:
         if self._named and self._awaited_since() is None:
             with self._archive.explaining():
                 self._archive.journal.set(_AWAITED, json.dumps([self._named, self._clock()]))
-
-    def _is_still_awaited(self) -> bool:
-        since = self._awaited_since()
-        return since is None or abs(self._clock() - since) <= _DAYS_OF_GRACE * _DAY
 
     def _awaited_since(self) -> float | None:
         with self._archive.explaining():

@@ -11,12 +11,12 @@ from remefs.dream.digest import Digest
 from remefs.dream.dream import DreamParts
 from remefs.dream.ledger import PASSED, REJECTED, DreamLedger
 from remefs.dream.note import NoteLine
-from remefs.dream.overflow import keep_within
 from remefs.dream.proposals import Proposal
 from remefs.dream.revising import Reviser, Revision
 from remefs.dream.rule_judge import RuleJudge
 from remefs.dream.rules import governed
 from remefs.dream.units import Unit
+from remefs.dream.upkeep import keep_within
 from remefs.errors import RemefsError
 from remefs.journal.changeset import Changeset
 from remefs.memory.skills.bank import Bank

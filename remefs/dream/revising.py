@@ -50,10 +50,9 @@ class Reviser:
 
     def apply(self, unit: Unit, decision: Decision) -> Revision:
         revision = self._carry_out(unit, decision)
-        if revision.verb != "already known":
-            for line in (revision.line, decision.target):
-                if isinstance(line, NoteLine):
-                    self._digest.provenance.add(line.note.path, unit.sources)
+        for line in (revision.line, decision.target):
+            if isinstance(line, NoteLine) and revision.verb != "already known":
+                self._digest.provenance.add(line.note.path, unit.sources)
         return revision
 
     def _carry_out(self, unit: Unit, decision: Decision) -> Revision:

@@ -3,6 +3,8 @@
 import contextlib
 import json
 import logging
+import os
+import stat
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,11 +16,12 @@ from remefs.dream.dream import DreamOutcome
 from remefs.dream.git import commit_paths
 from remefs.dream.leader import LeaderElection
 from remefs.dream.runner import DreamRunner
-from remefs.dream.scratch import clear_scratch
 from remefs.errors import RemefsError, cause
 from remefs.journal.archive import Archive
+from remefs.layout import SCRATCH, parent
 from remefs.notes.encoding import one_line
-from remefs.vault.changes import Author, this_process
+from remefs.vault.changes import Author, Change, this_process
+from remefs.vault.folder import ABSENT
 from remefs.vault.home import write_state
 from remefs.vault.vault import Vault
 from remefs.worker import Worker
@@ -194,9 +197,22 @@ class DreamScheduler:
         return None
 
     def _clear_scratch(self) -> None:
-        days = self.settings.scratch_days
+        """Remove the old files of `mem_session/`, and the folders that this empties."""
         self._troubles.pop("scratch", None)
-        if days and (failures := clear_scratch(self.vault, self.clock() - days * _DAY)):
+        days, folder, failures = self.settings.scratch_days, self.vault.folder, []
+        if not (days and (top := folder.find(SCRATCH)) and stat.S_ISDIR(top.st_mode)):
+            return
+        before = self.clock() - days * _DAY
+        for path, status in list(folder.walk(SCRATCH, lambda _: True)):
+            try:
+                # A placeholder keeps the folder in Git.
+                if status.st_mtime < before and path not in (f"{SCRATCH}/.gitkeep", f"{SCRATCH}/.gitignore"):
+                    _remove(self.vault, path, before)
+            except ABSENT:
+                continue
+            except OSError as error:
+                failures.append(OSError(error.errno, error.strerror, path))
+        if failures:
             self._troubles["scratch"] = f"{len(failures)} old files stay in mem_session/: {cause(failures[0])}"
 
     def _tidy(self, outcome: DreamOutcome) -> None:
@@ -233,3 +249,17 @@ class DreamScheduler:
     def _save(self) -> None:
         with contextlib.suppress(OSError):  # At worst a dream is repeated, and finds nothing to do.
             write_state(self._file, json.dumps({"since": self._since, "last": self._last}))
+
+
+def _remove(vault: Vault, path: str, before: float) -> None:
+    with vault.lock, vault.folder.place(path) as (fd, name):
+        status = os.stat(name, dir_fd=fd, follow_symlinks=False)
+        if status.st_mtime >= before or vault.has_writer(path):
+            return
+        os.unlink(name, dir_fd=fd)
+    vault.changes.publish(Change(path, outside=True, removed=True))
+    with contextlib.suppress(OSError):  # The first folder that still holds something ends it.
+        while (path := parent(path)) != SCRATCH:
+            with vault.folder.place(path) as (fd, name):
+                os.rmdir(name, dir_fd=fd)
+            vault.changes.publish(Change(path, folder=True, outside=True, removed=True))

@@ -40,10 +40,8 @@ def merge_twins(digest: Digest, *, met: bool) -> Iterator[Revision]:
     superseded = digest.lookup.claims(ClaimTable.superseded) if heirs else []
     for line in digest.lines_at([(placed.path, placed.line) for placed in superseded]):
         successor = line.claim.successor
-        for _ in heirs:
-            if successor not in heirs:
-                break
-            successor = heirs[successor]
+        for _ in heirs:  # Bounded, since heirs may form a circle.
+            successor = heirs.get(successor, successor)
         if not line.gone:
             digest.rewrite(line, replace(line.claim, successor=successor))
 
@@ -70,7 +68,7 @@ def _are_twins(a: Claim, b: Claim, *, met: bool) -> bool:
         edited = a.protected or b.protected
         return met if edited else ours < theirs or theirs < ours or extends(a.text, b.text) or extends(b.text, a.text)
     if a.status != b.status:
-        ended, other = sorted((a, b), key=_has_ended, reverse=True)
+        ended, other = sorted((a, b), key=lambda claim: (claim.status != SUPERSEDED, claim.status == ACTIVE))
         # What was said again after its end is a claim of its own.
         said_again = ended.status == SUPERSEDED and (other.seen or date.min) >= (ended.until or date.min)
         if other.protected or (said_again and ours != theirs):
@@ -79,10 +77,6 @@ def _are_twins(a: Claim, b: Claim, *, met: bool) -> bool:
         return True
     another_time = a.kind == "event" and not has_date(a.text) and a.since != b.since
     return SUPERSEDED not in (a.status, b.status) and not another_time
-
-
-def _has_ended(claim: Claim) -> tuple[bool, bool]:
-    return claim.status == SUPERSEDED, claim.status != ACTIVE
 
 
 def _rank(line: NoteLine) -> tuple[bool, bool, date, str]:

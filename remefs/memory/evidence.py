@@ -13,7 +13,7 @@ from datetime import date
 from remefs.errors import Unreadable
 from remefs.index.reader import Reader, is_read_in_parts
 from remefs.layout import SESSION, is_in
-from remefs.memory.sources import Remark, is_source, read_remarks
+from remefs.memory.sources import is_source, read_remarks
 from remefs.nlp.support import share
 from remefs.nlp.text import content_terms
 from remefs.notes.anchors import line_range
@@ -103,7 +103,9 @@ class EvidenceFinder:
 
     def _stream(self, path: str, offset: int = 0, line: int = 1) -> Iterator[CitedText]:
         with self._folder.reader(path) as file:
-            yield from (_cited_text(path, remark) for remark in read_remarks(path, file, self._reader, (offset, line)))
+            for remark in read_remarks(path, file, self._reader, (offset, line)):
+                about = remark.day, remark.minute, remark.speaker, remark.by_machine, remark.speaker.lower() in _USER
+                yield CitedText(path, remark.anchor, remark.key, remark.text, *about)
 
     def _read_line_starts(self, path: str) -> "array[int] | None":
         """Of a long transcript, in which only the cited lines are then parsed."""
@@ -117,19 +119,13 @@ class EvidenceFinder:
         if not is_source(path):
             day, lines = find_date(path), decode(self._folder.read(path)).split("\n")
             texts = [claim.text if (claim := parse_claim(line) or parse_claim(f"- {line}")) else "" for line in lines]
-            return [
-                CitedText(path, f"L{n}", words_key(t, day), t, day or date.min) for n, t in enumerate(texts, 1) if t
-            ]
+            numbered = ((f"L{n}", text) for n, text in enumerate(texts, 1) if text)
+            return [CitedText(path, anchor, words_key(text, day), text, day or date.min) for anchor, text in numbered]
         found = list(self._stream(path))
         people = {passage.speaker for passage in found if not passage.by_machine}
         # One person who talks to an assistant is its user, whatever their name.
         alone = len(people) == 1 and any(passage.speaker.lower() in MACHINES for passage in found)
         return [replace(p, is_user=True) if alone and not p.by_machine else p for p in found]
-
-
-def _cited_text(path: str, remark: Remark) -> CitedText:
-    about = remark.day, remark.minute, remark.speaker, remark.by_machine, remark.speaker.lower() in _USER
-    return CitedText(path, remark.anchor, remark.key, remark.text, *about)
 
 
 def _best(passages: Iterable[CitedText], words: str, least: float) -> CitedText | None:

@@ -3,7 +3,7 @@
 import itertools
 import re
 
-from remefs.nlp.verbatim import quoted_spans
+from remefs.nlp.verbatim import QUOTED
 from remefs.notes.terms import STOP_WORDS, is_unspaced, terms
 
 _SENTENCE = re.compile(r"(?<=[.!?])(?<!\b[A-Z][a-z]\.)(?<!\b[A-Za-z]\.)\s+(?![a-z])|(?<=[。！？])|\n")
@@ -21,7 +21,7 @@ _FILLER = frozenset(
 def sentences(text: str) -> list[str]:
     """Blocks of code are left out. A quotation stays in one piece, and a quoted line gets quotation marks."""
     text = _BLOCK_QUOTE.sub(_in_quotation_marks, _CODE.sub("\n", text))
-    inside = {at for start, end in quoted_spans(text) for at in range(start + 1, end)}
+    inside = {at for quoted in QUOTED.finditer(text) for at in range(quoted.start() + 1, quoted.end())}
     ends = [end.end() for end in _SENTENCE.finditer(text) if end.start() not in inside]
     found = (text[start:end].strip() for start, end in itertools.pairwise([0, *ends, len(text)]))
     return [sentence for part in found if (sentence := _MARKERS.sub("", part, count=1))]
@@ -33,8 +33,5 @@ def _in_quotation_marks(line: re.Match[str]) -> str:
 
 def content_terms(text: str) -> list[str]:
     """The terms that say what it is about."""
-    return [
-        t
-        for t in terms(text)
-        if len(t) > 1 and t not in STOP_WORDS and t not in _FILLER and not (is_unspaced(t) and STOP_WORDS & set(t))
-    ]
+    words = (term for term in terms(text) if len(term) > 1 and term not in STOP_WORDS and term not in _FILLER)
+    return [word for word in words if not (is_unspaced(word) and STOP_WORDS & set(word))]

@@ -24,7 +24,8 @@ _ENCLOSED = "|".join(
         *(f"{pair[0]}[^{pair}]{{0,1000}}+{pair[1]}" for pair in _BRACKETS),
     )
 )
-_QUOTED = re.compile(_ENCLOSED)
+QUOTED = re.compile(_ENCLOSED)
+"""What stands between a pair of quotation marks or backticks."""
 _STREET = "Street|St|Road|Rd|Avenue|Ave|Lane|Drive|Boulevard|Way|Square|Plaza|Court|Place|Park|Tower|Building"
 _VALUE = r"(?:(?i:(?:last|next|this) [a-z]++|\w++ [a-z]++ ago)|[A-Za-z0-9]++)"
 _KEY = (
@@ -81,14 +82,9 @@ def verbatim_spans(text: str) -> list[Span]:
     return spans
 
 
-def quoted_spans(text: str) -> list[Span]:
-    """What stands between a pair of quotation marks or backticks."""
-    return [match.span() for match in _QUOTED.finditer(text)]
-
-
 def _words_of_code(text: str) -> Iterator[Span]:
     """Identifiers, options, paths and addresses that nothing encloses."""
-    for run in _RUN.finditer(_QUOTED.sub(lambda match: " " * len(match[0]), text)):
+    for run in _RUN.finditer(QUOTED.sub(lambda match: " " * len(match[0]), text)):
         start = run.start()
         for word in _CHANGE_OF_SCRIPT.split(run[0]):
             if _PATH.search(word):  # A path may go on in any script.

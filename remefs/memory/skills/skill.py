@@ -34,11 +34,6 @@ class Skill:
     stages: tuple[str, ...] = (CAPTURE,)
     enabled: bool = True
 
-    @property
-    def line(self) -> str:
-        """As a model sees it."""
-        return f"- {self.name}: {self.text}\n"
-
     def file(self) -> str:
         fields = {"description": self.description, "cues": self.cues, "stages": self.stages}
         header = "".join(f"{key}: {json.dumps(value, ensure_ascii=False)}\n" for key, value in fields.items())
@@ -89,7 +84,8 @@ def for_dream(skills: Iterable[Skill], text: str) -> list[Skill]:
 
 
 def listing(skills: Iterable[Skill]) -> str:
-    return "".join(skill.line for skill in skills)
+    """As a model sees them."""
+    return "".join(f"- {skill.name}: {skill.text}\n" for skill in skills)
 
 
 def _fit(skill: Skill, text: str) -> float:

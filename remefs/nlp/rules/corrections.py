@@ -34,9 +34,8 @@ _VALUES = (
 
 def corrected(turns: Sequence[Turn], n: int) -> tuple[int, str] | None:
     text = turns[n].text.strip()
-    if not turns[n].speaker or len(text) > _SHORT or "[key]" in text or text.endswith(("?", "？")):
-        return None
-    if not _OPENS.match(text):
+    is_short_statement = len(text) <= _SHORT and "[key]" not in text and not text.endswith(("?", "？"))
+    if not (turns[n].speaker and is_short_statement and _OPENS.match(text)):
         return None
     own = [k for k in range(n - 1, max(-1, n - 1 - _REACH), -1) if turns[k].speaker == turns[n].speaker]
     said = [(k, s) for k in own for s in reversed(sentences(turns[k].text)) if "[key]" not in s]

@@ -66,7 +66,9 @@ def relation(a: str, b: str) -> Relation:
         found |= Relation.SHORTENS
     if contradicts(a, b):
         found |= Relation.CONTRADICTS
-    if _can_both_hold(a, b):
+    # Only where it is plain: they speak of different people, or of two things that someone likes.
+    of_two_people = (one := leading_name(a)) and (other := leading_name(b)) and one not in b and other not in a
+    if of_two_people or all(_LIKING.search(t) and not CHANGE_WORDS.search(t) and not slot(t) for t in (a, b)):
         found |= Relation.COMPATIBLE
     return found
 
@@ -85,13 +87,6 @@ def contradicts(a: str, b: str) -> bool:
     # A figure that names its thing, as in "order 17 is late", makes it another thing.
     values = not any(re.search(r"\d[^\s\d]*+ (?:is|was|has|are|were)\b", text) for text in (a, b))
     return rest[0] == rest[1] and len(rest[0]) > 1 and len(one) == len(other) and values
-
-
-def _can_both_hold(a: str, b: str) -> bool:
-    """True only where that is plain: they speak of different people, or of two things that someone likes."""
-    if (one := leading_name(a)) and (other := leading_name(b)) and one not in b and other not in a:
-        return True
-    return all(_LIKING.search(text) and not CHANGE_WORDS.search(text) and not slot(text) for text in (a, b))
 
 
 def names_in(statement: str) -> list[str]:
