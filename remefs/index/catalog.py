@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import operator
 import os
 import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
@@ -20,6 +21,10 @@ from remefs.notes.links import Link
 FORMAT = 12
 """Raise it whenever the same files would give a different index. An index of another format is rebuilt."""
 _SCHEMA = files(__package__).joinpath("schema.sql").read_text("utf-8")
+_STORED_OF_A_DRAFT = operator.attrgetter(
+    "digest", "text_digest", "first_day", "last_day", "passages", "last_line", "echo", "rows", "codes", "text"
+)
+_READ_AGAIN = "UPDATE files SET signature = '', digest = NULL, bookmark = NULL"
 _LASTING_TABLES = ("vectors", "shelves", "shelved", "meta")
 
 
@@ -83,8 +88,7 @@ class Catalog:
             )
 
     def get(self, key: str) -> Any:
-        row = self.db.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
-        return row and row[0]
+        return next(iter(self._column("SELECT value FROM meta WHERE key = ?", key)), None)
 
     def set(self, key: str, value: object) -> None:
         self.db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, value))
@@ -103,18 +107,11 @@ class Catalog:
 
     def put(self, path: str, entry: Entry) -> dict[int, Draft]:
         """Store a file, keeping the blocks that did not change. Returns the new ones."""
+        state = (entry.signature, entry.digest, "\n".join(entry.tags), entry.problem, entry.bookmark)
         file = self.db.execute(
             "INSERT INTO files VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (path) DO UPDATE"
             " SET signature = ?3, digest = ?4, tags = ?5, problem = ?6, bookmark = ?7 RETURNING id",
-            (
-                os.fsencode(path),
-                link_key(path),
-                entry.signature,
-                entry.digest,
-                "\n".join(entry.tags),
-                entry.problem,
-                entry.bookmark,
-            ),
+            (os.fsencode(path), link_key(path), *state),
         ).fetchone()[0]
         rows = self.db.execute(
             "SELECT position, digest, id FROM blocks WHERE file = ? AND position >= ?", (file, entry.first_position)
@@ -123,19 +120,9 @@ class Catalog:
         added = {}
         for position, draft in enumerate(entry.blocks, entry.first_position):
             if old.pop((position, draft.digest), None) is None:
-                about = (
-                    file,
-                    position,
-                    draft.digest,
-                    draft.text_digest,
-                    draft.first_day,
-                    draft.last_day,
-                    draft.passages,
-                    draft.last_line,
-                    draft.echo,
-                )
+                row = (file, position, *_STORED_OF_A_DRAFT(draft))
                 sql = "INSERT INTO blocks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
-                added[self.db.execute(sql, (*about, draft.rows, draft.codes, draft.text)).lastrowid or 0] = draft
+                added[self.db.execute(sql, row).lastrowid or 0] = draft
         self.db.executemany("DELETE FROM blocks WHERE id = ?", [(block,) for block in old.values()])
         self.db.execute("DELETE FROM links WHERE file = ?", (file,))
         self.db.executemany(
@@ -153,18 +140,14 @@ class Catalog:
         return added
 
     def remove(self, path: str) -> None:
-        for (file,) in self.db.execute(
-            "DELETE FROM files WHERE path = ? RETURNING id", (os.fsencode(path),)
-        ).fetchall():
-            self.db.execute("DELETE FROM blocks WHERE file = ?", (file,))
-            self.db.execute("DELETE FROM links WHERE file = ?", (file,))
-            self.db.execute("DELETE FROM said WHERE file = ?", (file,))
+        for file in self._column("DELETE FROM files WHERE path = ? RETURNING id", os.fsencode(path)):
+            for table in ("blocks", "links", "said"):
+                self.db.execute(f"DELETE FROM {table} WHERE file = ?", (file,))
             self.names.put(file, ())
             self.claims.put(file, ())
 
     def bookmark(self, path: str) -> str | None:
-        rows = self.db.execute("SELECT bookmark FROM files WHERE path = ?", (os.fsencode(path),))
-        return next((bookmark for (bookmark,) in rows), None)
+        return next(iter(self._column("SELECT bookmark FROM files WHERE path = ?", os.fsencode(path))), None)
 
     def first_said(self, path: str, key: int) -> int | None:
         sql = "SELECT line FROM said WHERE file = (SELECT id FROM files WHERE path = ?) AND key = ?"
@@ -173,19 +156,16 @@ class Catalog:
     def read_again_if_changed(self, zone: str) -> None:
         """A message's day depends on the vault's time zone."""
         if self.get("zone") != zone:
-            self.db.execute("UPDATE files SET signature = '', digest = NULL, bookmark = NULL")
+            self.db.execute(_READ_AGAIN)
             self.set("zone", zone)
 
     def forget_blocks_after(self, block: int) -> None:
         """Have their files read again."""
-        stale = "SELECT file FROM blocks WHERE id > ?"
-        self.db.execute(
-            f"UPDATE files SET signature = '', digest = NULL, bookmark = NULL WHERE id IN ({stale})", (block,)
-        )
+        self.db.execute(f"{_READ_AGAIN} WHERE id IN (SELECT file FROM blocks WHERE id > ?)", (block,))
         self.db.execute("DELETE FROM blocks WHERE id > ?", (block,))
 
     def dropped(self, after: int = 0) -> list[int]:
-        return [block for (block,) in self.db.execute("SELECT block FROM dropped WHERE block > ?", (after,))]
+        return self._column("SELECT block FROM dropped WHERE block > ?", after)
 
     def sealed(self, last: int, dropped: list[int]) -> None:
         """Record that tantivy has every block up to `last`, and none of `dropped`."""
@@ -205,19 +185,15 @@ class Catalog:
     def blocks_at(self, file: int, line: int = 0) -> list[int]:
         """The block that holds a line, or else the next one."""
         sql = "SELECT id FROM blocks WHERE file = ? AND last_line >= ? ORDER BY position LIMIT 1"
-        return [block for (block,) in self.db.execute(sql, (file, line))]
+        return self._column(sql, file, line)
 
     def blocks_of_claim(self, file: int, line: int) -> list[int]:
         """Echoes lie in blocks of their own, so a claim is in one of two."""
         sql = "SELECT id, min(position) FROM blocks WHERE file = ? AND last_line >= ? GROUP BY echo"
-        return [block for block, _ in self.db.execute(sql, (file, line))]
+        return self._column(sql, file, line)
 
     def tags(self, file: int) -> list[str]:
-        return [
-            tag
-            for (tags,) in self.db.execute("SELECT tags FROM files WHERE id = ?", (file,))
-            for tag in tags.splitlines()
-        ]
+        return "".join(self._column("SELECT tags FROM files WHERE id = ?", file)).splitlines()
 
     def has_days(self, file: int, first: int, last: int) -> bool:
         sql = "SELECT 1 FROM blocks WHERE file = ? AND last_day >= ? AND first_day <= ? LIMIT 1"
@@ -241,3 +217,6 @@ class Catalog:
             "problems": "SELECT count(*) FROM files WHERE problem IS NOT NULL",
         }
         return {name: int(self.db.execute(sql).fetchone()[0]) for name, sql in queries.items()}
+
+    def _column(self, sql: str, *values: object) -> list[Any]:
+        return [row[0] for row in self.db.execute(sql, values)]

@@ -4,13 +4,14 @@ A commit takes tens of milliseconds, so new blocks are searched in memory until 
 """
 
 import contextlib
+import functools
 import json
 import math
 import mmap
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 import tantivy
@@ -29,21 +30,22 @@ class KeywordsFailed(Exception):
     """tantivy could not read or write its files."""
 
 
-@dataclass(slots=True)
+@dataclass
 class Unsealed:
     path: str
     draft: Draft
-    _counts: Counter[str] | None = field(default=None, init=False)
 
     @property
     def words(self) -> str:
         return self.draft.words + f" {self.draft.label_words}" * _LABEL_REPEATS
 
-    @property
+    @functools.cached_property
     def counts(self) -> Counter[str]:
-        if self._counts is None:
-            self._counts = Counter(self.words.split())
-        return self._counts
+        return Counter(self.words.split())
+
+    def is_in(self, scope: Scope) -> bool:
+        overlaps = self.draft.last_day >= scope.since.toordinal() and self.draft.first_day <= scope.until.toordinal()
+        return overlaps and scope.has_path(self.path) and scope.has_tags(self.draft.tags)
 
 
 class Keywords:
@@ -175,17 +177,8 @@ class Keywords:
         return Query.range_query(self._schema, name, FieldType.Unsigned, low, high)
 
     def _unsealed_in(self, scope: Scope, required: Sequence[str]) -> dict[int, Unsealed]:
-        return {
-            block: unsealed
-            for block, unsealed in self.unsealed.items()
-            if all(term in unsealed.counts for term in required)
-            and (
-                scope.whole
-                or scope.has_path(unsealed.path)
-                and scope.has_tags(unsealed.draft.tags)
-                and scope.overlaps(unsealed.draft.first_day, unsealed.draft.last_day)
-            )
-        }
+        having = {n: block for n, block in self.unsealed.items() if all(term in block.counts for term in required)}
+        return having if scope.whole else {n: block for n, block in having.items() if block.is_in(scope)}
 
     def _search_unsealed(
         self, weights: Mapping[str, float], scope: Scope, limit: int, required: Sequence[str]

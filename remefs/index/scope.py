@@ -39,9 +39,6 @@ class Scope:
     def has_tags(self, tags: Iterable[str]) -> bool:
         return set(self.tags) <= set(prefixes(tags))
 
-    def overlaps(self, first_day: int, last_day: int) -> bool:
-        return last_day >= self.since.toordinal() and first_day <= self.until.toordinal()
-
 
 def prefixes(paths: Iterable[str], *, fold: bool = True) -> list[str]:
     """`a/b` is in `a` and in `a/b`, whether it is a folder or a tag. With `fold`, case does not matter."""

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from remefs.index.blocks import texts_to_embed
 from remefs.index.store import Store
@@ -19,19 +18,14 @@ def pack(vectors: Vectors) -> bytes:
 
 
 def unpack(data: bytes, size: int) -> Vectors:
-    numbers, scales = _split(data, size)
-    vectors = numbers.astype(np.float32)
-    vectors *= scales[:, None]
+    rows = np.frombuffer(data, np.int8).reshape(-1, size + 4)
+    vectors = rows[:, :size].astype(np.float32)
+    vectors *= rows[:, size:].copy().view(np.float32)
     return vectors
 
 
 def blank(count: int, size: int) -> bytes:
     return bytes(count * (size + 4))
-
-
-def _split(data: bytes, size: int) -> tuple[NDArray[np.int8], Vectors]:
-    rows = np.frombuffer(data, np.int8).reshape(-1, size + 4)
-    return rows[:, :size], rows[:, size:].copy().view(np.float32)[:, 0]
 
 
 def _is_alike(kept: bytes | None, sample: Vectors) -> bool:

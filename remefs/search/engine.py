@@ -32,6 +32,7 @@ _MODEL_PATIENCE = 3.0
 _DEFAULTS = Policy()
 _UNLIMITED = Access()
 _SAMPLED = 40
+_NOT_ENGLISH = 'much of this vault is not in English; set embeddings = "multilingual" to search it by meaning'
 
 
 class SearchEngine:
@@ -115,24 +116,18 @@ class SearchEngine:
         return self._current(locked)
 
     def progress(self) -> Progress:
-        files, keywords_idle, vectors = (
-            self.indexer.pending + self.reader.texts.pending,
-            self.indexer.idle,
-            self.vectors,
-        )
+        files = self.indexer.pending + self.reader.texts.pending
+        keywords_idle, vectors = self.indexer.idle, self.vectors
         passages = self._mending(vectors.table.pending) if vectors else 0
         vectors_idle = not vectors or bool(vectors.problem) or not (vectors.loading or passages)
         return Progress(files, passages, keywords_idle, keywords_idle and vectors_idle, self.indexer.problem)
-
-    def is_nearly_current(self) -> bool:
-        return self.indexer.is_nearly_current
 
     def wait_current(self, seconds: float | None) -> bool:
         """Block until the keyword index is nearly current, and return True.
 
         Returns False after `seconds`, or as soon as the index has failed or is closing. None waits without a limit.
         """
-        return self.indexer.wait_until(self.is_nearly_current, seconds)
+        return self.indexer.wait_until(lambda: self.indexer.is_nearly_current, seconds)
 
     def wait_idle(self, seconds: float | None) -> bool:
         """Like `wait_current`, but until every file is indexed and every passage has its vectors."""
@@ -141,20 +136,15 @@ class SearchEngine:
     @property
     def has_caught_up(self) -> bool:
         """Whether the index has been current since the start, cannot become so, or is too large to wait for."""
-        self._caught_up = self._caught_up or self.is_nearly_current() or bool(self.indexer.problem)
+        self._caught_up = self._caught_up or self.indexer.is_nearly_current or bool(self.indexer.problem)
         return self._caught_up
 
     def warnings(self) -> list[str]:
         found = [part.problem for part in (self.store, self.indexer, self.vectors) if part and part.problem]
         space = self.vectors.space if self.vectors else None
-        if (
-            space
-            and space.embedder.english_only
-            and not is_mostly_english(self.read(lambda s: s.catalog.sample(_SAMPLED)))
-        ):
-            found.append(
-                'much of this vault is not in English; set embeddings = "multilingual" to search it by meaning'
-            )
+        english_only = space and space.embedder.english_only
+        if english_only and not is_mostly_english(self.read(lambda store: store.catalog.sample(_SAMPLED))):
+            found.append(_NOT_ENGLISH)
         return found
 
     def embeddings(self) -> str:
@@ -177,12 +167,10 @@ class SearchEngine:
 
     def _notices(self, behind: int) -> list[Notice]:
         vectors, reason = self.vectors, self._vault.watcher.problem
-        if behind and not self.indexer.scan.done:
-            reason = (
-                self.indexer.problem or "files that changed while remefs was not running are still being looked for"
-            )
-        elif behind:
-            reason = self.indexer.problem or f"{behind} files are still being indexed"
+        if behind:
+            looking = "files that changed while remefs was not running are still being looked for"
+            indexing = f"{behind} files are still being indexed"
+            reason = self.indexer.problem or (indexing if self.indexer.scan.done else looking)
         elif documents := self.reader.texts.pending:
             reason = f"{documents} documents are still being read"
         elif not reason and vectors and not vectors.problem and (vectors.loading or vectors.behind):

@@ -6,7 +6,7 @@ from datetime import date
 from remefs.index.claim_notes import without_id
 from remefs.notes.masks import Mask
 from remefs.search.filters import Filtered
-from remefs.search.pool import Pool, Shown
+from remefs.search.pool import Pool
 from remefs.search.reply import Hit, mark_line, place_of, size_of
 
 _HEADING_GUESS = 40
@@ -74,11 +74,6 @@ class Packer:
                 break
         return chosen
 
-    @staticmethod
-    def _starts_a_turn(shown: Shown) -> bool:
-        """Messages of a JSON file can share a line, as the pieces of one long paragraph do."""
-        return shown.text.startswith(("user: ", "assistant: "))
-
     def _runs(self, chosen: set[int]) -> list[list[int]]:
         runs: list[list[int]] = []
         for passage in sorted(chosen):
@@ -95,23 +90,14 @@ class Packer:
             shown = self._shown[passage]
             if shown.start_line == last.end_line:  # Each piece of a long claim ends with its id.
                 text = without_id(text)
-            text, last = (
-                text + "\n" * min(2, shown.start_line - last.end_line or self._starts_a_turn(shown)) + shown.text,
-                shown,
-            )
+            # Messages of a JSON file can share a line, as the pieces of one long paragraph do.
+            gap = shown.start_line - last.end_line or shown.text.startswith(("user: ", "assistant: "))
+            text, last = text + "\n" * min(2, gap) + shown.text, shown
         best = max(run, key=self._sifted.worth.__getitem__)
+        worth, day = self._sifted.worth[best], date.fromordinal(first.day)
         headings = tuple(filter(None, self._mask(first.headings).split("\n")))
-        where = (first.path, first.start_line, last.end_line)
-        return Hit(
-            *where,
-            self._sifted.worth[best],
-            self._mask(text),
-            date.fromordinal(first.day),
-            headings,
-            best,
-            first.minute,
-            outdated=self._marks.get(run[0]),
-        )
+        hit = Hit(first.path, first.start_line, last.end_line, worth, self._mask(text), day, headings, best)
+        return hit._replace(minute=first.minute, outdated=self._marks.get(run[0]))
 
 
 def _clipped(hit: Hit, room: int) -> Hit:

@@ -30,11 +30,8 @@ class PageRank:
         for tie in ties:
             note = pool.of_file(tie.target)
             target = pool.at(tie.target, tie.target_line, _NEAR_LINES) if tie.target_line else note
-            source = (
-                [p for p in mentions.get(tie.name, ()) if p not in note]
-                if tie.name
-                else pool.at(tie.source, tie.line, 0)
-            )
+            mentioning = [p for p in mentions.get(tie.name, ()) if p not in note]
+            source = mentioning if tie.name else pool.at(tie.source, tie.line, 0)
             if source and target:
                 sources.append(source)
                 targets.append(target)

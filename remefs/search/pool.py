@@ -130,12 +130,8 @@ class Pool:
 
     def at(self, file: int, line: int, slack: int) -> list[int]:
         span = self.of_file(file)
-        lines = zip(
-            span,
-            self.start_line[span.start : span.stop].tolist(),
-            self.end_line[span.start : span.stop].tolist(),
-            strict=True,
-        )
+        here = slice(span.start, span.stop)
+        lines = zip(span, self.start_line[here].tolist(), self.end_line[here].tolist(), strict=True)
         return [passage for passage, start, end in lines if start - slack <= line <= end + slack]
 
     def shifted(self, values: Scores, by: int) -> Scores:
@@ -165,14 +161,8 @@ class Pool:
         rows, labels = self._rows[self._passages[chosen]].tolist(), self._rows[self._labels[chosen]].tolist()
         found = {}
         for passage, block, row, label in zip(passages, self.block[chosen].tolist(), rows, labels, strict=True):
-            text = self.blocks[block].text
-            found[passage] = Shown(
-                self._paths[block],
-                row[0],
-                row[1],
-                row[2],
-                text[row[3] : row[4]],
-                text[label[3] : label[4]],
-                (row[6] >> CLOCK_SHIFT) - 1,
-            )
+            start_line, end_line, day, text_start, text_end, _, traits = row
+            text, minute = self.blocks[block].text, (traits >> CLOCK_SHIFT) - 1
+            said, headings = text[text_start:text_end], text[label[layout.TEXT_START] : label[layout.TEXT_END]]
+            found[passage] = Shown(self._paths[block], start_line, end_line, day, said, headings, minute)
         return found

@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
@@ -10,14 +11,18 @@ import numpy as np
 
 from remefs.config.presets import Preset
 from remefs.index.scope import folders_of, prefixes
+from remefs.models.reranker import Reranker
 from remefs.search.pool import Mask, Pool, Scores
-from remefs.search.ranking import Evidence, Weights, by_channel, reciprocal_ranks, second_look, total
+from remefs.search.ranking import Evidence, Weights, reciprocal_ranks, second_look, total
 from remefs.search.retriever import Retrieval
 from remefs.search.signals import Signals
 
 _A_PART, _THE_REST = 0.5, 1.0
 _LEAST_HOP = 0.3
 _MOST_HALVINGS = 4
+_MOST_PASSAGES, _MOST_CHARACTERS = 60, 14_000
+_RERANKER_WEIGHT = 0.15
+_LAST_QUESTION = re.compile(r"[^.!?。！？]{1,200}[?？](?=[^?？]*$)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,10 +53,6 @@ def score(exam: Retrieval, weights: Weights, hops: int, fusion: str) -> Scored:
     return Scored(scores, eligible & exam.allowed & shown, whole.signals)
 
 
-def channels(scored: Scored, weights: Weights, fusion: str) -> Signals:
-    return (reciprocal_ranks if fusion == "rrf" else by_channel)(scored.signals, weights)
-
-
 def preferences(pool: Pool, preset: Preset, tags: dict[int, list[str]]) -> Scores:
     """What the preset adds, on the scores' scale of logarithms. `tags` are each file's."""
     folder_weights = {
@@ -61,9 +62,8 @@ def preferences(pool: Pool, preset: Preset, tags: dict[int, list[str]]) -> Score
     factors = []
     for block in pool.blocks:
         nearest_folder = [folder_weights[f] for f in prefixes([os.fsdecode(block.path)]) if f in folder_weights][-1:]
-        factors.append(
-            math.prod(nearest_folder + [tag_weights.get(t, 1) for t in set(prefixes(tags.get(block.file, ())))])
-        )
+        of_tags = [tag_weights.get(tag, 1) for tag in set(prefixes(tags.get(block.file, ())))]
+        factors.append(math.prod(nearest_folder + of_tags))
     with np.errstate(divide="ignore"):
         added = np.log(np.array(factors, float))[pool.block]
     if preset.half_life_days:
@@ -78,6 +78,23 @@ def folder_bonus(pool: Pool, folders: Mapping[str, float]) -> Scores:
     return np.asarray(np.array(of_blocks, float)[pool.block])
 
 
+def second_opinion(reranker: Reranker, question: str, pool: Pool, scores: Scores, eligible: Mask) -> Scores:
+    """What a reranking model adds. Blending beats the model's own order, since it sees no dates and no links."""
+    best = [p for p in np.argsort(-scores).tolist() if eligible[p] and scores[p] > -np.inf][:_MOST_PASSAGES]
+    best = best[: max(10, int(np.cumsum(pool.size[best]).searchsorted(_MOST_CHARACTERS)))]
+    added = np.zeros(len(pool))
+    if best:
+        shown = pool.shown([*best, *(passage - 1 for passage in best if pool.follows[passage])])
+        texts = []
+        for passage in best:
+            # An answer often leaves out what it answers.
+            asked = _LAST_QUESTION.search(shown[passage - 1].text) if pool.follows[passage] else None
+            texts.append(" ".join(filter(None, (shown[passage].headings, asked and asked[0], shown[passage].text))))
+        logits = np.array(reranker.judge(question, texts))
+        added[best] = _RERANKER_WEIGHT * (logits - np.quantile(logits, 0.15))
+    return added
+
+
 def _score_part(exam: Retrieval, evidence: Evidence, weights: Weights, hops: int, fusion: str) -> Scored:
     scores = total(evidence.signals, weights)
     signals, eligible = evidence.signals, evidence.related
@@ -86,9 +103,8 @@ def _score_part(exam: Retrieval, evidence: Evidence, weights: Weights, hops: int
         if more := second_look(exam.pool, evidence, exam.walk, hops, first):
             signals, scores = signals | more, scores + total(more, weights)
         if "linked from" in more:
-            eligible = eligible | (
-                np.maximum(more["linked from"] * exam.pool.opening**0.5, more["links to"]) >= _LEAST_HOP
-            )
+            hop = np.maximum(more["linked from"] * exam.pool.opening**0.5, more["links to"])
+            eligible = eligible | (hop >= _LEAST_HOP)
     if fusion == "rrf":
         scores = np.sum(list(reciprocal_ranks(signals, weights).values()), axis=0)
     return Scored(scores, eligible, signals)

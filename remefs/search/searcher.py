@@ -9,11 +9,10 @@ from remefs.search.leads import further_reading, with_leads
 from remefs.search.notices import WEAK, Notice
 from remefs.search.packing import Packer
 from remefs.search.query import Query
-from remefs.search.ranking import WEIGHTS
+from remefs.search.ranking import WEIGHTS, by_channel, reciprocal_ranks
 from remefs.search.reply import BYTES_A_TOKEN, Reply, notice_line, size_of
-from remefs.search.rerank import second_opinion
 from remefs.search.retriever import Retrieval, Retriever
-from remefs.search.scoring import Scored, channels, folder_bonus, preferences, score
+from remefs.search.scoring import Scored, folder_bonus, preferences, score, second_opinion
 from remefs.search.signals import Signals
 
 _SMALL_HIT = 130
@@ -56,7 +55,7 @@ class Searcher:
             else:
                 spare += size_of(hits.pop())
         if explain:
-            added |= channels(scored, weights, preset.fusion)
+            added |= (reciprocal_ranks if preset.fusion == "rrf" else by_channel)(scored.signals, weights)
             hits = [
                 hit._replace(channels={n: round(float(added[n][hit.best]), 3) for n in sorted(added)}) for hit in hits
             ]

@@ -13,6 +13,7 @@ from remefs.index.vector_table import VectorTable, unpack
 from remefs.index.vectors import Space
 from remefs.models.embedder import Vectors
 
+_Rated = tuple[float, int, int]
 _SCANNED = 1000
 """Blocks. A scope of no more is compared with the question exactly, and a larger one in slices of this size."""
 _BREADTHS = (2, 8, 32, 128)
@@ -35,17 +36,15 @@ class Similar:
         # The graph knows no scopes. It is asked for ever more, until enough of what it names is inside.
         for breadth in _BREADTHS if is_large else ():
             near = self._space.nearest.search(vector, breadth * limit)
-            rated = self._rated(vector, scope, self._within(scope, required, self._table.blocks(near)))
+            rated = self._rated(vector, scope, required, self._table.blocks(near))
             if rated and breadth * len({group for _, _, group in rated}) >= len(near):
                 return _best(rated, limit)
-        return _best(self._rated(vector, scope, self._within(scope, required, None)), limit)
+        return _best(self._rated(vector, scope, required, None), limit)
 
-    def _within(self, scope: Scope, required: Sequence[str], among: list[int] | None) -> list[int]:
-        with self._store.lock:
-            return self._store.keywords.within(scope, required, among)
-
-    def _rated(self, vector: Vectors, scope: Scope, blocks: list[int]) -> list[tuple[float, int, int]]:
+    def _rated(self, vector: Vectors, scope: Scope, required: Sequence[str], among: list[int] | None) -> list[_Rated]:
         """For each block with a passage inside the scope's dates: its best similarity, its id and its group."""
+        with self._store.lock:
+            blocks = self._store.keywords.within(scope, required, among)
         rated = []
         for start in range(0, len(blocks), _SCANNED):
             if not (found := self._table.of_blocks(blocks[start : start + _SCANNED])):
@@ -63,7 +62,7 @@ class Similar:
         return rated
 
 
-def _best(rated: list[tuple[float, int, int]], limit: int) -> list[int]:
+def _best(rated: list[_Rated], limit: int) -> list[int]:
     copies, blocks = Counter[int](), []
     for _, block, group in sorted(rated, reverse=True):
         copies[group] += 1
