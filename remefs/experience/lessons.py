@@ -1,6 +1,5 @@
 """From events to what they teach about each search. Pure."""
 
-import functools
 import re
 from collections import defaultdict
 from collections.abc import Iterable
@@ -13,6 +12,7 @@ from remefs.experience.events import BAD, GOOD, OPENED, SEARCH, Event
 Marked = tuple[str, int]
 """A path, and the mark of a passage in it."""
 _SOON, _MOST_RETRIES, _STEM = 120.0, 3, 5
+_STOP_WORDS = frozenset(files("remefs.notes").joinpath("stop_words.txt").read_text("utf-8").split())
 _WORD = re.compile(r"(?![的了是在我你他她什么吗呢哪])[\u3400-\u9fff]|[^\W_\u3400-\u9fff]+")
 
 
@@ -56,7 +56,7 @@ def lessons(events: Iterable[Event]) -> list[Lesson]:
 def terms(text: str) -> set[str]:
     """Rough stems of the words that matter, and each Chinese character."""
     words = _WORD.findall(text.casefold())
-    return {word.removesuffix("s")[:_STEM] for word in words if word not in _stop_words()}
+    return {word.removesuffix("s")[:_STEM] for word in words if word not in _STOP_WORDS}
 
 
 def _inherit(asked: list[Lesson]) -> None:
@@ -72,8 +72,3 @@ def _inherit(asked: list[Lesson]) -> None:
             if (question := letters(earlier.search.text)) not in seen:
                 earlier.inherited = evidence
                 seen.add(question)
-
-
-@functools.cache
-def _stop_words() -> frozenset[str]:
-    return frozenset(files("remefs.notes").joinpath("stop_words.txt").read_text("utf-8").split())

@@ -58,15 +58,12 @@ def split_by_time(cases: Sequence[Case]) -> tuple[list[Case], list[Case]]:
 def replay(cases: Sequence[Case], ask: Callable[[Case], str]) -> list[Score]:
     """`ask` gives the reply as Markdown."""
     whole, early = BUDGETS
-    return [
-        Score(
-            recall(reply := ask(case), case.evidence, early),
-            recall(reply, case.evidence, whole),
-            recall(reply, case.unwanted, early),
-            len(reply),
-        )
-        for case in cases
-    ]
+    scores = []
+    for case in cases:
+        reply = ask(case)
+        found = recall(reply, case.evidence, early), recall(reply, case.evidence, whole)
+        scores.append(Score(*found, recall(reply, case.unwanted, early), len(reply)))
+    return scores
 
 
 def mean(scores: Sequence[Score]) -> Score:
@@ -80,9 +77,8 @@ def judge(before: Sequence[Score], after: Sequence[Score], *, by_room: bool = Tr
     old, new, count = mean(before), mean(after), len(before)
     gains = [b.value - a.value for a, b in zip(before, after, strict=True)]
     if count < FEWEST_CASES:
-        return Verdict(
-            False, f"It needs {FEWEST_CASES} held-out cases to be judged, and there are {count}.", count, old, new
-        )
+        why = f"It needs {FEWEST_CASES} held-out cases to be judged, and there are {count}."
+        return Verdict(False, why, count, old, new)
     gain, luck = statistics.fmean(gains), statistics.stdev(gains) / math.sqrt(count)
     measured = f"{gain:+.3f} ± {luck:.3f} on {count} held-out cases"
     shorter = by_room and new.characters <= _SHORTER * old.characters

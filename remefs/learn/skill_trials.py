@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from remefs.config.settings import CONFIG_FILE, load_settings
@@ -61,9 +61,8 @@ def design_skill(vault: Connection, cases: Sequence[Case], settings: Mapping[str
     with bench.token_budget.spending() as spent:
         skill = propose(chat, spent, bench.bank.skills, hard)
     if (old := bench.bank.skills.get(skill.name)) and (not old.enabled or old == skill):
-        return (
-            f"No skill was designed: the model proposed {skill.name}, which is {'in use' if old.enabled else 'off'}.\n"
-        )
+        state = "in use" if old.enabled else "off"
+        return f"No skill was designed: the model proposed {skill.name}, which is {state}.\n"
     verdict = bench.compare(skill, later, sources)
     report = f"From {len(hard)} hard cases, the model proposed the skill {skill.name}:\n\n{skill.file()}\n{verdict}"
     if not verdict.wins:
@@ -122,13 +121,11 @@ class _Bench:
         with contextlib.closing(Folder(root)) as folder:
             self.bank = Bank(folder)
 
-    @contextlib.contextmanager
-    def copy(self, wanted: Callable[[str], bool], **options: str) -> Iterator[Sandbox]:
+    def copy(self, wanted: Callable[[str], bool], **options: str) -> contextlib.AbstractContextManager[Sandbox]:
         def copied(path: str) -> bool:
             return path == CONFIG_FILE or is_under(path, FOLDER) or wanted(path)
 
-        with rehearse(self._root, self._options | options, owner=self._owner, wanted=copied) as sandbox:
-            yield sandbox
+        return rehearse(self._root, self._options | options, owner=self._owner, wanted=copied)
 
     def source(self, sandbox: Sandbox, cases: Sequence[Case], fixes: Sequence[Correction]) -> Sourcing:
         app = sandbox.app

@@ -73,13 +73,9 @@ class Chat:
         import openai
 
         self._client = self._client or self._endpoint.client(_TIMEOUT)
-        forms = list(self._forms)
+        forms, strict = list(self._forms), {"name": "answer", "strict": True, "schema": schema}
         while True:
-            described = (
-                {"json_schema": {"name": "answer", "strict": True, "schema": schema}}
-                if forms[0] == "json_schema"
-                else {}
-            )
+            described = {"json_schema": strict} if forms[0] == "json_schema" else {}
             more: dict[str, Any] = {} if forms[0] == "text" else {"response_format": {"type": forms[0], **described}}
             try:
                 spent.calls += 1
@@ -90,17 +86,13 @@ class Chat:
                 return reply
             except openai.APIStatusError as error:
                 reason = self._endpoint.without_key(cause(error))
+                too_long = _TOO_LONG.search(reason)
                 # Some local servers answer 500 to a request that is too long.
-                refused = error.status_code in _REFUSALS or (error.status_code == 500 and _TOO_LONG.search(reason))
-                if not refused:
+                if not (error.status_code in _REFUSALS or (error.status_code == 500 and too_long)):
                     raise Outage(f"the chat service failed ({reason})", _retry_after(error.response.headers)) from None
-                if (
-                    "max_completion_tokens" in reason
-                    and self._limit_name == "max_tokens"
-                    and not _TOO_LONG.search(reason)
-                ):
+                if "max_completion_tokens" in reason and self._limit_name == "max_tokens" and not too_long:
                     self._limit_name = "max_completion_tokens"
-                elif error.status_code == 413 or _TOO_LONG.search(reason):
+                elif error.status_code == 413 or too_long:
                     raise TooMuch(f"the request is too long for the model ({reason})") from None
                 elif not (forms := forms[1:]):
                     raise BadAnswer(f"the chat service refused the request ({reason})") from None

@@ -31,11 +31,8 @@ class LocalEmbedder:
         return unit(tokens.mean(axis=0) if tokens.ndim == 2 else tokens)
 
     def _cannot_read(self, text: str) -> bool:
-        return (
-            self.english_only
-            and not text.isascii()
-            and 2 * len(_OTHER_SCRIPT.findall(text)) > len(_LATIN.findall(text))
-        )
+        doubtful = self.english_only and not text.isascii()
+        return doubtful and 2 * len(_OTHER_SCRIPT.findall(text)) > len(_LATIN.findall(text))
 
 
 _loaded = weakref.WeakValueDictionary[str, LocalEmbedder]()

@@ -3,7 +3,6 @@
 import codecs
 import os
 import threading
-from collections import OrderedDict
 
 from remefs.errors import RemefsError
 from remefs.layout import parent
@@ -19,7 +18,7 @@ class Appender:
     def __init__(self, vault: Vault) -> None:
         self._vault = vault
         self.turn = threading.Lock()
-        self._known: OrderedDict[str, tuple[int, bytes]] = OrderedDict()
+        self._known: dict[str, tuple[int, bytes]] = {}
         """By a file's signature, its count of line ends and its last bytes."""
 
     def append(self, path: str, text: str, by: Author) -> tuple[int, int] | None:
@@ -50,7 +49,7 @@ class Appender:
             if after.st_size == status.st_size + len(data):
                 self._known[signature(after)] = ends + text.count("\n"), data[-2:]
                 if len(self._known) > _REMEMBERED:
-                    self._known.popitem(last=False)
+                    del self._known[next(iter(self._known))]
         vault.changes.publish(Change(path, outside=True, by=by))
         return ends + 1 + text.startswith("\n"), ends + text.count("\n")
 

@@ -1,6 +1,5 @@
 """Recognise a copy of the mount's `HELP.md` in the source folder, as a clone or `cp -r` of a mount may hold one."""
 
-import functools
 import hashlib
 from importlib.resources import files
 
@@ -25,13 +24,5 @@ def is_help_copy(folder: Folder, path: str) -> bool:
             text = file.read(_LARGEST).decode("utf-8-sig", "replace")
     except OSError:
         return False
-    return _digest(text.replace("\r\n", "\n")) in _known()
-
-
-@functools.cache
-def _known() -> frozenset[str]:
-    return _EARLIER | {_digest(help_text())}
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()
+    text = text.replace("\r\n", "\n")
+    return text == help_text() or hashlib.sha256(text.encode()).hexdigest() in _EARLIER

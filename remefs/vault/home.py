@@ -12,7 +12,6 @@ from remefs.layout import DERIVED, LOCAL, STATE
 
 FORMAT = 2
 _OF_ONE_MOUNT = ("only", "preset")
-_IGNORE_ALL = "*\n"
 
 
 class Home:
@@ -51,11 +50,10 @@ class Home:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             self._check_format()
-        except BlockingIOError:
+        except BaseException as error:
             os.close(lock)
-            raise VaultBusy(f"{self.root} is in use by another remefs process") from None
-        except BaseException:
-            os.close(lock)
+            if isinstance(error, BlockingIOError):
+                raise VaultBusy(f"{self.root} is in use by another remefs process") from None
             raise
         self._lock = lock
 
@@ -127,7 +125,7 @@ def make_ignored_folder(folder: Path) -> None:
         with contextlib.suppress(PermissionError):
             folder.chmod(0o700)
     if not (folder / ".gitignore").exists():
-        write_state(folder / ".gitignore", _IGNORE_ALL)
+        write_state(folder / ".gitignore", "*\n")
 
 
 def write_state(file: Path, text: str) -> None:

@@ -56,8 +56,7 @@ class Installer:
             elif old:
                 closed = (0 if mode & stat.S_IRGRP else stat.S_IRWXG) | (0 if mode & stat.S_IROTH else stat.S_IRWXO)
                 draft.chmod(stat.S_IMODE(old.st_mode) & ~closed)
-            if not self._folder.find(parent(path)):
-                self.make_folder(parent(path))
+            self.make_folder(parent(path))
             if os.geteuid() == 0:
                 owner = old or self._folder.stat(parent(path))
                 os.chown(draft, owner.st_uid, owner.st_gid)
@@ -105,9 +104,8 @@ class Installer:
         """With those above it, unless it is there."""
         if self._folder.find(path):
             return
-        if not (above := self._folder.find(parent(path))):
-            self.make_folder(parent(path))
-            above = self._folder.stat(parent(path))
+        self.make_folder(parent(path))
+        above = self._folder.stat(parent(path))
         with self._folder.place(path) as (fd, name):
             os.mkdir(name, dir_fd=fd)
         self._vault.give(path, above.st_uid, above.st_gid)

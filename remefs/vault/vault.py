@@ -81,9 +81,8 @@ class Vault:
         self._refuse_hidden(path)
         with self.lock:
             if not flags & os.O_EXCL:
-                self.keeper.keep(
-                    path, Loss.NONE if flags & (os.O_APPEND | os.O_TRUNC) == os.O_APPEND else Loss.OVERWRITE
-                )
+                only_appends = flags & (os.O_APPEND | os.O_TRUNC) == os.O_APPEND
+                self.keeper.keep(path, Loss.NONE if only_appends else Loss.OVERWRITE)
             fd = self.folder.open(path, flags, mode)
             status = self.adopt(fd, flags, by)
         if flags & (os.O_CREAT | os.O_TRUNC):
