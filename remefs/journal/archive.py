@@ -17,7 +17,6 @@ from remefs.journal.history import History
 from remefs.journal.journal import Journal
 from remefs.journal.pending import QUIET, PendingChanges
 from remefs.journal.recorder import Recorder
-from remefs.journal.retention import collect
 from remefs.journal.undo import Undo
 from remefs.vault.throttle import Throttle
 from remefs.vault.vault import Vault
@@ -27,6 +26,19 @@ log = logging.getLogger(__name__)
 
 _COLLECT_EVERY = 3600.0
 _RETRY = 2.0
+_DAY = 86400
+
+# A version that is unsent, or on a path that waits for a merge, may still be needed as a base; so may its parents.
+_UNREACHED = """
+WITH RECURSIVE reached (digest) AS (
+    SELECT digest FROM versions WHERE superseded IS NULL OR superseded > :cutoff
+        OR path IN (SELECT path FROM unsettled)
+        OR :shared AND path IN (SELECT path FROM versions WHERE segment IS NULL)
+    UNION
+    SELECT base FROM pieces JOIN reached USING (digest)
+)
+SELECT rowid, segment FROM pieces WHERE digest NOT IN (SELECT digest FROM reached WHERE digest IS NOT NULL)
+"""
 
 
 class Archive:
@@ -84,10 +96,19 @@ class Archive:
             raise RemefsError(self.recorder.problem) from None
 
     def collect(self) -> int:
-        with self.taking_in, self.recorder.paused():
-            if dropped := collect(self.journal, self._days):
-                self.journal.db.executescript("PRAGMA incremental_vacuum")  # `execute` stops after one page.
-            return dropped
+        """Drop the pieces of versions that were replaced longer ago than history is kept. Returns how many."""
+        journal = self.journal
+        with self.taking_in, self.recorder.paused():  # No content may be on its way into the journal meanwhile.
+            if not self._days or journal.value("SELECT 1 FROM waiting"):
+                return 0
+            with journal.writing():
+                limits = {"cutoff": journal.clock() - self._days * _DAY, "shared": journal.get("vault") is not None}
+                dropped = journal.db.execute(_UNREACHED, limits).fetchall()
+                journal.db.executemany("DELETE FROM pieces WHERE rowid = ?", [(row,) for row, _ in dropped])
+                journal.db.executemany("UPDATE segments SET stale = 1 WHERE name = ?", {(name,) for _, name in dropped})
+            if dropped:
+                journal.db.executescript("PRAGMA incremental_vacuum")  # `execute` stops after one page.
+            return len(dropped)
 
     def _step(self) -> float | None:
         if not self._worker.pause(_RETRY if self.recorder.problem else QUIET / 3):

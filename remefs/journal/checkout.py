@@ -9,7 +9,7 @@ import os
 import secrets
 import shutil
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -110,25 +110,21 @@ class Checkout:
             self._recorder.flush()
             if any(edit.path in self._open_here for edit in edits):
                 self.settle()
-            drafts = self._stage({edit.path: edit.content for edit in edits})
-            try:
-                with self._journal.lock:
-                    seen = self._look(edits, defer)
-                    deleted = {edit.path for edit in edits if not edit.content.digest}
-                    parents = {edit.path: self._check(edit, deleted, held=edit.path not in seen) for edit in edits}
-                    with self._journal.writing():
-                        versions = _versions(edits, parents, stamp)
-                        for version in versions:
-                            self._journal.add(version)
-                    self._journal.make_durable()
-                    for version in sorted(versions, key=lambda version: version.digest is not None):
-                        if (path := version.path) in seen:
-                            self._place([version], drafts.get(path), seen[path])
-                        else:
-                            self._open_here.add(path)
-                            self.blocked = self.blocked | {path: f"{path} is open for writing here"}
-            finally:
-                _discard(drafts)
+            with self._staged({edit.path: edit.content for edit in edits}) as drafts, self._journal.lock:
+                seen = self._look(edits, defer)
+                deleted = {edit.path for edit in edits if not edit.content.digest}
+                parents = {edit.path: self._check(edit, deleted, held=edit.path not in seen) for edit in edits}
+                with self._journal.writing():
+                    versions = _versions(edits, parents, stamp)
+                    for version in versions:
+                        self._journal.add(version)
+                self._journal.make_durable()
+                for version in sorted(versions, key=lambda version: version.digest is not None):
+                    if (path := version.path) in seen:
+                        self._place([version], drafts.get(path), seen[path])
+                    else:
+                        self._open_here.add(path)
+                        self.blocked = self.blocked | {path: f"{path} is open for writing here"}
         return stamp.change
 
     def settle(self, progress: Callable[[int], None] = lambda left: None) -> None:
@@ -158,13 +154,10 @@ class Checkout:
                 continue
             progress(len(paths) - len(added))
             incomplete: dict[str, str] = {}
-            drafts = self._stage({path: content_of(heads[0]) for path, heads in new.items()}, incomplete)
-            try:
+            with self._staged({path: content_of(heads[0]) for path, heads in new.items()}, incomplete) as drafts:
                 ready = [heads[0] for path, heads in new.items() if path not in incomplete]
                 for at in range(0, len(ready), _AT_ONCE):
                     added.update(self._add_together(ready[at : at + _AT_ONCE], drafts, latest))
-            finally:
-                _discard({path: draft for path, draft in drafts.items() if path not in added})
         return [path for path in paths if path not in added]
 
     def _add_together(self, heads: list[Version], drafts: dict[str, Path], latest: int) -> list[str]:
@@ -182,9 +175,7 @@ class Checkout:
                 seen = signature(placed) if placed.st_size == head.size else ""
                 journal.set_on_disk(head.path, OnDisk((head.id,), head.digest, seen))
                 added.append(head.path)
-            journal.rows(
-                f"DELETE FROM unsettled WHERE path IN ({', '.join('?' * len(added))})", *map(os.fsencode, added)
-            )
+            journal.db.executemany("DELETE FROM unsettled WHERE path = ?", [(os.fsencode(path),) for path in added])
         return added
 
     def _resolve_all(self, paths: list[str], blocked: dict[str, str]) -> dict[str, list[Version]]:
@@ -206,8 +197,7 @@ class Checkout:
             for path, heads in wanted.items()
             if heads[0].digest != self._journal.on_disk(path).digest
         }
-        drafts = self._stage(differing, blocked)
-        try:
+        with self._staged(differing, blocked) as drafts:
             for path, heads in wanted.items():
                 try:
                     if path not in blocked:
@@ -216,8 +206,6 @@ class Checkout:
                     blocked[path] = cause(error)
                     if isinstance(error, OpenForWriting):
                         self._open_here.add(path)
-        finally:
-            _discard(drafts)
 
     def _write_one(self, heads: list[Version], draft: Path | None, differs: bool) -> None:
         path = heads[0].path
@@ -246,8 +234,9 @@ class Checkout:
             if len(heads) == len(self._journal.heads(path)):
                 self._journal.rows("DELETE FROM unsettled WHERE path = ?", os.fsencode(path))
 
-    def _stage(self, contents: dict[str, Content], blocked: dict[str, str] | None = None) -> dict[str, Path]:
-        """Write each content to a file that only needs renaming, and is safe from a power cut."""
+    @contextlib.contextmanager
+    def _staged(self, contents: dict[str, Content], blocked: dict[str, str] | None = None) -> Iterator[dict[str, Path]]:
+        """Write each content to a file that only needs renaming, and is safe from a power cut. Unused ones go."""
         drafts: dict[str, Path] = {}
         try:
             self._staging.mkdir(exist_ok=True)
@@ -265,10 +254,10 @@ class Checkout:
                             raise ContentMissing(f"that version of {path} is no longer kept") from None
                         blocked[path] = "part of it has not arrived yet"
             flush_to_disk(list(drafts.values()))
-        except BaseException:
-            _discard(drafts)
-            raise
-        return drafts
+            yield drafts
+        finally:
+            for draft in drafts.values():
+                draft.unlink(missing_ok=True)
 
     def _look(self, edits: Sequence[Edit], defer: bool) -> dict[str, Extent]:
         """Leaves out the files that are open for writing, if their edits can wait."""
@@ -312,23 +301,9 @@ class Checkout:
 
 
 def _versions(edits: Sequence[Edit], parents: dict[str, tuple[str, ...]], stamp: Stamp) -> list[Version]:
-    arrivals = {
-        edit.moved_from: make_version(
-            edit.path, parents[edit.path], edit.content, stamp, link=parents[edit.moved_from][0]
-        )
-        for edit in edits
-        if edit.moved_from
-    }
-    return [*arrivals.values()] + [
-        make_version(
-            e.path, parents[e.path], e.content, stamp, link=arrivals[e.path].id if e.path in arrivals else None
-        )
-        for e in edits
-        if not e.moved_from
-    ]
+    def version(edit: Edit, link: str | None) -> Version:
+        return make_version(edit.path, parents[edit.path], edit.content, stamp, link=link)
 
-
-def _discard(drafts: dict[str, Path]) -> None:
-    for draft in drafts.values():
-        with contextlib.suppress(FileNotFoundError):
-            os.unlink(draft)
+    arrivals = {edit.moved_from: version(edit, parents[edit.moved_from][0]) for edit in edits if edit.moved_from}
+    links = {source: arrival.id for source, arrival in arrivals.items()}
+    return [*arrivals.values(), *(version(edit, links.get(edit.path)) for edit in edits if not edit.moved_from)]

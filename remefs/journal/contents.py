@@ -10,7 +10,7 @@ import sqlite3
 import threading
 import zlib
 from collections.abc import Iterator
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from remefs.errors import RemefsError
 
@@ -50,11 +50,7 @@ class Contents:
 
     def store(self, file: IO[bytes], previous: str | None = None, *, only_grew: bool = False) -> tuple[str, int]:
         """Keep a file's content; returns its digest and size. With `only_grew`, its start is not read again."""
-        with self._lock:
-            last = (
-                previous
-                and self._db.execute("SELECT anchor, size FROM pieces WHERE digest = ?", (previous,)).fetchone()
-            )
+        last = self._row("anchor, size", previous) if previous else None
         if not last or not last[1]:
             result = self._store(file, "", 0, None, 0)
         else:
@@ -107,10 +103,7 @@ class Contents:
         return now[len(was) :] if all(ends) and now.startswith(was) else None
 
     def piece(self, digest: str) -> Piece | None:
-        with self._lock:
-            row = self._db.execute(
-                "SELECT digest, base, anchor, size, data FROM pieces WHERE digest = ?", (digest,)
-            ).fetchone()
+        row = self._row("digest, base, anchor, size, data", digest)
         return Piece(*row) if row else None
 
     def add(self, piece: Piece, segment: str | None = None, *, replace: bool = False) -> bool:
@@ -141,13 +134,13 @@ class Contents:
             kept = previous_size - size
             extends = 0 < kept < len(chunk) and _digest(anchor, chunk[:kept]) == previous
             size += len(chunk)
-            if replace or not self._exists(digest):
+            if replace or not self._row("1", digest):
                 base, data = (previous, chunk[kept:]) if extends else (anchor or None, chunk)
                 self.add(Piece(digest, base, anchor, size, zlib.compress(data, 1)), replace=replace)
             if len(chunk) < CHUNK:
                 break
         return digest, size
 
-    def _exists(self, digest: str) -> bool:
+    def _row(self, columns: str, digest: str) -> Any:
         with self._lock:
-            return self._db.execute("SELECT 1 FROM pieces WHERE digest = ?", (digest,)).fetchone() is not None
+            return self._db.execute(f"SELECT {columns} FROM pieces WHERE digest = ?", (digest,)).fetchone()

@@ -74,11 +74,8 @@ class History:
                 earlier = [family.versions[version] for version in family.lineage([origin.id]) - found.keys()]
                 found |= {version.id: version for version in earlier}
                 waiting += [version.link for version in earlier if version.digest and version.link]
-        order = dict(
-            self.journal.rows(
-                "SELECT id, n FROM versions WHERE id IN (SELECT value FROM json_each(?))", json.dumps([*found])
-            )
-        )
+        sql = "SELECT id, n FROM versions WHERE id IN (SELECT value FROM json_each(?))"
+        order = dict(self.journal.rows(sql, json.dumps([*found])))
         return sorted(found.values(), key=lambda version: -order[version.id])
 
     def conflict_copies(self) -> list[str]:

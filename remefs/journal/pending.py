@@ -132,7 +132,5 @@ class PendingChanges:
         elif remover and remover == change.by:
             self._removal = None, "", 0.0
         first = old.first if old and not old.removed else now
-        by = change.by or OUTSIDE
-        self._files[change.path] = PendingChange(
-            by, group if change.removed else None, self._clock(), change.removed, first, now
-        )
+        by, shared = change.by or OUTSIDE, group if change.removed else None
+        self._files[change.path] = PendingChange(by, shared, self._clock(), change.removed, first, now)

@@ -30,7 +30,7 @@ class Undo:
         )
         if change is None:
             raise RemefsError("there is no change to undo on this machine")
-        return self._revert(self._journal.select("change = ? ORDER BY n", change))
+        return self._revert_change(change)
 
     def named(self, change: str, name: str) -> list[Edit]:
         """The change if there is one of that name; else a file's last change, or the last deletion in a folder."""
@@ -41,10 +41,7 @@ class Undo:
         if self._history.is_folder(name) and not self._history.is_file(name):
             return self._restore_folder(name)
         if versions := self._journal.select("path = ? AND kind != 'merge' ORDER BY n DESC LIMIT 1", os.fsencode(name)):
-            last = versions[0]
-            return self._revert(
-                self._journal.select("change = ? ORDER BY n", last.stamp.change) if last.link else versions
-            )
+            return self._revert_change(versions[0].stamp.change) if versions[0].link else self._revert(versions)
         raise RemefsError(f"{name} is neither a change nor a path with a history; see `remefs log`")
 
     def since(self, time: float, path: str) -> list[Edit]:
@@ -67,12 +64,15 @@ class Undo:
         if not deletions:
             raise RemefsError(f"nothing is deleted in {folder}; use --since TIME to take back edits")
         if deletions[0].link:
-            return self._revert(self._journal.select("change = ? ORDER BY n", deletions[0].stamp.change))
+            return self._revert_change(deletions[0].stamp.change)
         # Deletions a minute apart or less are taken for one clearing of the folder.
         count = next(
             (n for n in range(1, len(deletions)) if deletions[n - 1].stamp.time - deletions[n].stamp.time > 60), None
         )
         return self.restore([deletion for deletion in deletions[:count] if not deletion.link])
+
+    def _revert_change(self, change: str) -> list[Edit]:
+        return self._revert(self._journal.select("change = ? ORDER BY n", change))
 
     def _revert(self, versions: list[Version]) -> list[Edit]:
         wanted = {}

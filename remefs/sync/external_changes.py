@@ -16,10 +16,10 @@ from remefs.journal.erase.spread import cut_by_traces
 from remefs.journal.erase.traces import Traces
 from remefs.journal.journal import Journal
 from remefs.journal.versions import DELETED, Content, Kind, Version, make_version
+from remefs.layout import is_kept, is_safe
 from remefs.sync.conditions import Conditions, delete_if
 from remefs.sync.format import tag_of
 from remefs.sync.mirror_state import MirrorState, PlainFile
-from remefs.sync.plan import diff_bucket
 from remefs.sync.transfers import TransferPool, spool
 from remefs.vault.changes import Author
 
@@ -47,16 +47,19 @@ class ExternalChanges:
     def diff_bucket(self, entries: Iterable[Entry]) -> dict[str, PlainFile]:
         """Given a listing, fetch what no replica has reported. Returns the files that have gone from the bucket."""
         receipts = {receipt.path: receipt.etag for receipt in self._receipts.select()}
-        found = diff_bucket({entry.key: entry.etag for entry in entries}, receipts)
-        self.problems = dict.fromkeys(found.unsafe, "this key in the bucket cannot be a file in a vault; ignored")
-        self._pool.each("Fetching files", self.inspect, found.unknown)
+        listed = {entry.key: entry.etag for entry in entries}
+        unsafe = [key for key in listed if not is_safe(key)]
+        self.problems = dict.fromkeys(unsafe, "this key in the bucket cannot be a file in a vault; ignored")
+        unknown = [key for key, etag in listed.items() if receipts.get(key) != etag and is_safe(key) and is_kept(key)]
+        missing = [key for key, etag in receipts.items() if etag and key not in listed]  # No ETag stands for no file.
+        self._pool.each("Fetching files", self.inspect, sorted(unknown))
         gone = {}
 
         def confirm(path: str) -> None:
             if self._store.head(path) is None:
                 gone[path] = self._receipts.held(path)
 
-        self._pool.each("Checking files", confirm, found.missing)
+        self._pool.each("Checking files", confirm, sorted(missing))
         return gone
 
     def deleted_by_others(self, gone: dict[str, PlainFile]) -> list[str]:

@@ -6,8 +6,10 @@ import sqlite3
 import threading
 import time
 from dataclasses import dataclass
+from pathlib import Path
 
-from remefs_backends.store import StoreError
+from remefs_backends.folder import FolderStore
+from remefs_backends.store import Store, StoreError
 
 from remefs.errors import RemefsError, cause
 from remefs.journal.archive import Archive
@@ -15,7 +17,6 @@ from remefs.journal.damage import is_damage
 from remefs.sync.deletes import gone_from_bucket, held_deletes
 from remefs.sync.mirror import left_owing
 from remefs.sync.plan import collisions
-from remefs.sync.remote import open_store
 from remefs.sync.replica import WRITING, Replica, SyncOptions
 from remefs.vault.throttle import Throttle
 from remefs.worker import Worker
@@ -241,3 +242,11 @@ class SyncLoop:
         if left > _BULK:  # On a slow network each reservation runs out, and the indexer has the time between.
             self._throttle.reserve(_FOR_A_BATCH if step == WRITING else _FOR_A_REQUEST)
         self._throttle.let_people_pass()
+
+
+def open_store(remote: str) -> Store:
+    if remote.startswith("s3://"):
+        from remefs_backends.s3 import S3Store  # boto3 is slow to import and takes memory.
+
+        return S3Store(remote)
+    return FolderStore(Path(remote))

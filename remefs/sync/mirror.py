@@ -26,12 +26,9 @@ _BYTES_A_SECOND = 100_000
 
 def left_owing(journal: Journal) -> int:
     """How many plain files an earlier process could have written, and did not."""
-    return int(
-        journal.value(
-            "SELECT count(*) FROM owed WHERE path NOT IN (SELECT path FROM versions WHERE segment IS NULL"
-            " UNION ALL SELECT path FROM unsettled UNION ALL SELECT path FROM mirror WHERE gone)"
-        )
-    )
+    waiting = "SELECT path FROM versions WHERE segment IS NULL UNION ALL SELECT path FROM unsettled"
+    gone = "SELECT path FROM mirror WHERE gone"
+    return int(journal.value(f"SELECT count(*) FROM owed WHERE path NOT IN ({waiting} UNION ALL {gone})"))
 
 
 class Mirror:
@@ -63,15 +60,12 @@ class Mirror:
         now = time.monotonic()
         self._resting = {path: until for path, until in self._resting.items() if until > now and not large_too}
         waiting = {*self._resting, *leave}
-        owed = [
-            head
-            for path in self._journal.paths("SELECT path FROM owed")
-            if path not in waiting and (head := self._ready(path))
-        ]
-        self._again, self._unwritten = False, {head.path for head in owed}
+        paths = [path for path in self._journal.paths("SELECT path FROM owed") if path not in waiting]
+        owed = {path: head for path in paths if (head := self._ready(path))}
+        self._again, self._unwritten = False, set(owed)
         try:
             if owed:
-                self._write_all({head.path: head for head in owed})
+                self._write_all(owed)
         finally:
             self.behind = len(self._unwritten)
         return self._again

@@ -1,30 +1,9 @@
 """Decisions of sync that need no disk and no network, so that every case can be enumerated."""
 
 import unicodedata
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-
-from remefs.layout import is_kept, is_safe
+from collections.abc import Iterable
 
 _MANY_FILES, _LARGE_SHARE = 10, 5
-
-
-@dataclass(frozen=True)
-class BucketDiff:
-    unknown: list[str]
-    """Plain files that no replica has a receipt for."""
-    missing: list[str]
-    """Plain files that have a receipt and are not there."""
-    unsafe: list[str]
-
-
-def diff_bucket(listed: Mapping[str, str], receipts: Mapping[str, str]) -> BucketDiff:
-    """Compare the ETags in the bucket with those that replicas have reported. An empty one stands for no file."""
-    unsafe = [key for key in listed if not is_safe(key)]
-    unknown = [key for key, etag in listed.items() if receipts.get(key) != etag and is_safe(key) and is_kept(key)]
-    return BucketDiff(
-        sorted(unknown), sorted(key for key, etag in receipts.items() if etag and key not in listed), unsafe
-    )
 
 
 def is_mass_delete(deleted: int, remaining: int) -> bool:

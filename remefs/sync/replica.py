@@ -141,9 +141,8 @@ class Replica:
             return False
         if known and not adopt:
             state = "holds another vault" if vaults else "no longer holds this vault: it is empty or was replaced"
-            advice = "check the address, or run `remefs sync --adopt` to " + (
-                "merge the two" if vaults else "fill it again"
-            )
+            remedy = "merge the two" if vaults else "fill it again"
+            advice = f"check the address, or run `remefs sync --adopt` to {remedy}"
             raise WrongVault(f"{self._store.name} {state}. Nothing was deleted; {advice}")
         vault = known if known in vaults else vaults[0] if vaults else secrets.token_hex(8)
         self._mark(vault, vaults, entries)

@@ -129,7 +129,7 @@ def test_a_file_made_here_during_a_download_is_merged_with_the_one_that_arrives(
     for name in ("a.md", "b.md", "c.md"):
         laptop.write(name, "theirs\n")
     laptop.sync()
-    stage, opened = server.archive.checkout._stage, []
+    stage, opened = server.archive.checkout._staged, []
 
     def write_meanwhile(*arguments):
         if not opened:
@@ -139,7 +139,7 @@ def test_a_file_made_here_during_a_download_is_merged_with_the_one_that_arrives(
                 server.vault.close_file(opened[0])
         return stage(*arguments)
 
-    server.archive.checkout._stage = write_meanwhile
+    server.archive.checkout._staged = write_meanwhile
     server.poll()
     if still_open:
         assert server.files() == {"a.md": b"theirs\n", "b.md": b"ours\n", "c.md": b"theirs\n"}
