@@ -119,7 +119,7 @@ def test_a_dry_run_writes_nothing_and_undo_takes_a_dream_back(model, opened, roo
     calls = len(model.requests)
     capture_and_dream(service)
     assert claims(root) and len(model.requests) == calls
-    service.past.undo([], None, SOMEONE, dry_run=False)
+    service.call("revert", by=SOMEONE, names=[], since=None, dry_run=False)
     assert snapshot(root) == before
     assert capture_and_dream(service).paths and claims(root)
 
@@ -274,7 +274,7 @@ def test_a_doubtful_claim_waits_for_review(model, opened, root):
     assert not claims(root)
     service.dream_runner.decide(service.dream_runner.review.names()[0], SOMEONE, accept=True)
     assert statuses(root) == {"Ana may be moving abroad.": "active"}
-    assert service.past.log_entries("digest", None, 1)[0]["user"] == "ana"
+    assert service.call("history", path="digest", limit=1)["changes"][0]["user"] == "ana"
 
 
 def test_links_are_mended_after_lines_above_their_evidence_were_edited(opened, root):

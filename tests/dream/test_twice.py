@@ -118,7 +118,7 @@ def test_an_undo_and_another_dream_leave_what_a_person_did(opened, root, change,
     report = capture_and_dream(service := opened()).report
     header = (root / LIKES).read_text().partition("\n---\n")[0]
     edit(root, LIKES, lambda line: change(line) if "green tea" in line else line)
-    service.past.undo([report.split("remefs undo ")[1][:10], ""], None, SOMEONE, dry_run=False)
+    service.call("revert", by=SOMEONE, names=[report.split("remefs undo ")[1][:10], ""], since=None, dry_run=False)
     assert texts(root) == left
     capture_and_dream(service)
     assert texts(root) == sorted([*left, JAZZ, HOME])

@@ -9,9 +9,10 @@ import zstandard
 from remefs.capture.imports import find_in
 from remefs.errors import Unreadable
 from remefs.index.reader import read_file
-from tests.notes import chats, papers
+from tests.notes import papers
 from tests.search.asking import fill
 from tests.support import put
+from tests.transcripts import chats
 from tests.transcripts.chats import ANSWERED, ASKED, claude, jsonl
 
 SAID = [f"user: {ASKED}", f"assistant: {ANSWERED}"]

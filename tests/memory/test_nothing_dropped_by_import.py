@@ -9,8 +9,8 @@ import pytest
 import zstandard
 
 from tests.made_up_secrets import MASKED_PROMPT, OUTPUT, PROMPT, files_with_secrets, jumble
-from tests.notes import chats
 from tests.support import put, remefs
+from tests.transcripts import chats
 from tests.transcripts.chats import claude, jsonl, tool_result
 
 pack = zstandard.ZstdCompressor(write_checksum=True).compress
