@@ -43,7 +43,7 @@ def traces(*services, bucket=None):
             with contextlib.suppress(FileNotFoundError):
                 if holds(name.encode()) or (file.is_file() and holds(file.read_bytes())):
                     found.add(name)
-        if any(holds(data) for (data,) in service.past.history.journal.rows("SELECT data FROM pieces")):
+        if any(holds(data) for (data,) in service.archive.journal.rows("SELECT data FROM pieces")):
             found.add(f"{root.name}: history")
         if service.engine.read(lambda store: store.keywords.starting_with(WORD[:6])):
             found.add(f"{root.name}: tantivy")
@@ -99,7 +99,7 @@ def test_no_byte_of_two_replicas_or_their_bucket_holds_an_erased_word(tmp_path, 
                 assert not service.status().conflicts
                 assert statements(service.home.root).count("Ana works at Heron Books.") == 1
             assert not traces(one, two, three, bucket=s3_bucket)
-            assert "+two" in three.past.log("plan.md", None, 10, diffs=True)
+            assert "+two" in three.call("history_page", path="plan.md")
         lease = lines("I signed the lease yesterday.") if what[1] else "\n"
         assert (a / "session/secret.jsonl").read_text() == f"\n{lease}\n\n" + lines("I work at Heron Books.")
 
