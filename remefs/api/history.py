@@ -4,6 +4,8 @@ import difflib
 import errno
 import json
 import re
+import time
+from collections.abc import Iterable
 from typing import Annotated, Any
 
 from annotated_types import Interval
@@ -13,12 +15,13 @@ from remefs.api.moving import Relinker, destinations, plan_move
 from remefs.api.pages import Kind
 from remefs.api.request import Request
 from remefs.api.searching import Text
-from remefs.errors import NotFound
-from remefs.journal.history import Step
-from remefs.journal.report import diff_lines
+from remefs.errors import NotAllowed, NotFound, RemefsError
+from remefs.journal import report
+from remefs.journal.history import Changes, Step
 from remefs.journal.waiting import waiting_for_writers
 from remefs.layout import is_safe
 from remefs.notes.encoding import decode, one_line
+from remefs.notes.moments import parse_moment
 
 _FILES_DIFFED, _DIFF_LINES = 20, 200
 _VERSIONS_SHOWN, _LARGEST_PAGE = 100, 256 << 20
@@ -38,7 +41,7 @@ def history(request: Request, path: str = "", limit: Annotated[int, Interval(ge=
     """The latest changes at or under a path, newest first."""
     if path and not (is_safe(path) and request.access.lets_through(path)):
         raise NotFound(f"{path[:200]} has no history")
-    changes = request.past.log_entries(path, None, limit)
+    changes = _entries(request, path, None, limit)
     for change in changes:
         change["files"] = [file for file in change["files"] if request.shows(file["path"])]
     # A rejection changes no note, and can still be undone.
@@ -48,43 +51,54 @@ def history(request: Request, path: str = "", limit: Annotated[int, Interval(ge=
 
 def diff(request: Request, change: str) -> Diffs:
     """What one change did to each file."""
-    past = request.past
-    steps = [step for step in past.steps(change) if request.shows(step.version.path)]
+    steps = [step for step in _steps(request, change) if request.shows(step.version.path)]
     if not steps:
         raise NotFound(f"there is no change {change[:40]!r} to a note")
-    with past.explaining():
-        files = [
-            {
-                "path": step.version.path,
-                "action": step.action,
-                "diff": _diff(request, step),
-            }
-            for step in steps[:_FILES_DIFFED]
-        ]
+    with request.app.archive.explaining():
+        files = [{"path": s.version.path, "action": s.action, "diff": _diff(request, s)} for s in steps[:_FILES_DIFFED]]
     return Diffs(files=files, more=len(steps) - len(files))
 
 
 def undo(request: Request, change: str) -> Text:
     """Take a change back. That is a change too."""
-    past = request.past
-    with past.explaining():  # A rejection changes only the dream's own files, which no view shows.
-        known = past.steps(change) or (not request.access.folders and past.history.journal.select("change = ?", change))
-    if not known:
-        raise NotFound(f"there is no change {change[:40]!r}")
-    done = past.undo([change, change], None, request.by, dry_run=False)
+    archive, steps = request.app.archive, _steps(request, change)
+    with archive.explaining():  # A rejection changes only the dream's own files, which no view shows.
+        if not (steps or (not request.access.folders and archive.journal.select("change = ?", change))):
+            raise NotFound(f"there is no change {change[:40]!r}")
+    done = revert(request, [change, change], None, dry_run=False)
     return Text(text="".join(f"{line}\n" for line in done if request.shows(line.partition(" ")[2])))
 
 
-def log(request: Request, path: str, since: str | None, limit: int, diffs: bool, as_json: bool) -> str:
-    past = request.past
-    if as_json:
-        return json.dumps({"changes": past.log_entries(path, since, limit)}, ensure_ascii=False, indent=2) + "\n"
-    return past.log(path, since, limit, diffs=diffs or not past.history.is_folder(path))
-
-
 def revert(request: Request, names: list[str], since: str | None, dry_run: bool) -> list[str]:
-    """`remefs undo`, which also takes a path or a time."""
-    return request.past.undo(names, since, request.by, dry_run=dry_run)
+    """`remefs undo`. `names` are the readings of what the user named, if anything. Says what was done to each file."""
+    archive, access = request.app.archive, request.access
+
+    def refuse_hidden(paths: Iterable[str]) -> None:
+        if access.folders and not all(map(access.shows, paths)):
+            raise NotAllowed("that change reaches outside only= or this caller's folders, and is undone only whole")
+
+    with waiting_for_writers(archive, request.by):
+        archive.recorder.flush()
+        if names:  # Refused before it is planned too, since a plan that fails names the file that stood in its way.
+            refuse_hidden(version.path for version in archive.journal.select("change = ?", names[0]))
+        if since is not None:
+            edits = archive.undo.since(parse_moment(since, time.time(), end_of_day=False), names[-1] if names else "")
+        else:
+            edits = archive.undo.named(*names) if names else archive.undo.last()
+        if not edits:
+            raise RemefsError("there is nothing to undo: the files are as they were")
+        refuse_hidden(edit.path for edit in edits)
+        if not dry_run:
+            archive.checkout.commit(edits, request.by)
+    return [f"{'restored' if edit.content.digest else 'removed'} {edit.path}" for edit in edits]
+
+
+def log(request: Request, path: str, since: str | None, limit: int, diffs: bool, as_json: bool) -> str:
+    if as_json:
+        return json.dumps({"changes": _entries(request, path, since, limit)}, ensure_ascii=False, indent=2) + "\n"
+    past, changes = request.app.archive.history, _changes(request, path, since, limit)
+    with request.app.archive.explaining():
+        return report.render_changes(past, changes, diffs=diffs or past.is_file(path))
 
 
 def move(request: Request, old: str, new: str) -> dict[str, Any]:
@@ -98,7 +112,7 @@ def move(request: Request, old: str, new: str) -> dict[str, Any]:
 
 
 def history_page(request: Request, path: str) -> str:
-    return f"# History of {one_line(path)}\n\n{request.past.log(path, None, _VERSIONS_SHOWN, diffs=True)}"
+    return f"# History of {one_line(path)}\n\n{log(request, path, None, _VERSIONS_SHOWN, diffs=True, as_json=False)}"
 
 
 def has_history(request: Request, path: str) -> bool:
@@ -132,14 +146,57 @@ def past_content(request: Request, path: str, moment: float) -> bytes:
         raise NotFound(f"there was no {path} then")
     if version.size > _LARGEST_PAGE:
         raise OSError(errno.EFBIG, "too large to show; restore it with remefs undo")
-    return request.past.read(version)
+    with request.app.archive.explaining():
+        return request.app.archive.journal.contents.read(version.digest or "")
+
+
+def _changes(request: Request, path: str, since: str | None, limit: int) -> Changes:
+    archive, start = request.app.archive, 0.0 if since is None else parse_moment(since, time.time(), end_of_day=False)
+    with archive.explaining():
+        archive.catch_up()
+        if not (archive.history.is_folder(path) or archive.history.is_file(path)):
+            raise RemefsError(f"{path} has no history")
+        changes = archive.history.changes(path, start, limit)
+        if request.access.folders:
+            changes = [(stamp, _shown(request, steps)) for stamp, steps in changes]
+    return [(stamp, steps) for stamp, steps in changes if steps]
+
+
+def _entries(request: Request, path: str, since: str | None, limit: int) -> list[dict[str, Any]]:
+    return [
+        stamp._asdict()
+        | {"time": report.moment(stamp.time), "files": [{"path": s.version.path, "action": s.action} for s in steps]}
+        for stamp, steps in _changes(request, path, since, limit)
+    ]
+
+
+def _steps(request: Request, change: str) -> list[Step]:
+    """What one change did to the files that are shown."""
+    archive = request.app.archive
+    archive.catch_up()
+    with archive.explaining():
+        return _shown(request, map(archive.history.step, archive.journal.select("change = ? ORDER BY n", change)))
+
+
+def _shown(request: Request, steps: Iterable[Step]) -> list[Step]:
+    """A move from or to a hidden folder shows as a creation or a deletion."""
+
+    def veiled(step: Step) -> Step:
+        other = request.app.archive.journal.version(step.version.link) if step.version.link else None
+        if other is None or request.access.shows(other.path):
+            return step
+        return Step(step.version._replace(link=None), None if step.version.digest else step.before)
+
+    return [veiled(step) for step in steps if request.access.shows(step.version.path)]
 
 
 def _diff(request: Request, step: Step) -> str:
-    mask, lines = request.app.mask, diff_lines(request.past.history, step)
+    mask, archive = request.app.mask, request.app.archive
+    lines = report.diff_lines(archive.history, step)
     if mask and lines and lines[0].startswith("@@"):
         # A hunk may hold a few lines of a key, which the mask knows only as a whole.
-        texts = (decode(request.past.read(v)) if v and v.digest else "" for v in (step.before, step.version))
+        read = archive.journal.contents.read
+        texts = (decode(read(v.digest)) if v and v.digest else "" for v in (step.before, step.version))
         old, new = (mask(text).splitlines() for text in texts)
         lines = [line[:2000] for line in difflib.unified_diff(old, new, lineterm="", n=2)][2:]
         if len(lines) > _DIFF_LINES:

@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from remefs.api.history_view import HistoryView
 from remefs.app.wiring import App
 from remefs.config.folders import join_folders
 from remefs.context.briefing import Briefer
@@ -46,10 +45,6 @@ class Request:
         if not self.caller.is_program:
             return ""
         return hashlib.sha256(ascii((*self.by[:2], self.access.folders)).encode()).hexdigest()[:12]
-
-    @property
-    def past(self) -> HistoryView:
-        return HistoryView(self.app.archive, self.access)
 
     def shows(self, path: str) -> bool:
         """What is hidden, as `.git` and `.env` are, and remefs's own state, are no part of the memory."""
