@@ -25,10 +25,6 @@ class OpenVault(App):
     def tree(self):
         return Tree(self.call, self.settings)
 
-    @property
-    def past(self):
-        return self.request.past
-
     def search(self, text, options=(), *, explain=True, only=()):
         request = Request(self, Caller(OWN.by, Access(only), is_program=True)) if only else self.request
         return request.search(text, options, explain=explain)

@@ -11,7 +11,7 @@ from remefs.cli.vaults import connect, settings_given
 from remefs.errors import RemefsError
 from remefs.experience import policies
 from remefs.experience.cases import Case, case_from, read_cases
-from remefs.learn.sandbox import Sandbox, rehearse
+from remefs.learn.sandbox import Sandbox, open_sandbox
 from remefs.rpc.connection import Connection
 from remefs.search.policy import Policy
 
@@ -35,7 +35,7 @@ class Trial:
     def sandbox(self) -> contextlib.AbstractContextManager[Sandbox]:
         if sys.stderr.isatty():
             print(f"Replaying {len(self.cases)} cases on a scratch copy of the vault.", file=sys.stderr)
-        return rehearse(self.root, self.settings, owner=self.vault)
+        return open_sandbox(self.root, self.settings, owner=self.vault)
 
 
 def questions_of(path: Path) -> list[Case]:

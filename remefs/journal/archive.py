@@ -50,7 +50,7 @@ class Archive:
         pending = PendingChanges(lambda: self.journal.clock(), self._worker.wake)
         self.recorder = Recorder(vault, self.journal, pending)
         vault.changes.follow(pending.note)
-        vault.keeper = LossGuard(vault.folder, self.journal, pending, self.recorder)
+        vault.version_hook = LossGuard(vault.folder, self.journal, pending, self.recorder)
         self.checkout = Checkout(vault, self.journal, self.recorder)
         self.history = History(self.journal)
         self.undo = Undo(self.history, self.checkout)

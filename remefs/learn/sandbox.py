@@ -38,7 +38,7 @@ class Sandbox:
 
 
 @contextlib.contextmanager
-def rehearse(
+def open_sandbox(
     root: Path,
     options: Mapping[str, str],
     *,

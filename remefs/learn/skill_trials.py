@@ -15,7 +15,7 @@ from remefs.index.reader import Reader
 from remefs.layout import DAILY, is_under
 from remefs.learn.designer import is_hard, propose, score
 from remefs.learn.replay import FEWEST_CASES, Score, Verdict, judge, split_by_time
-from remefs.learn.sandbox import Sandbox, rehearse
+from remefs.learn.sandbox import Sandbox, open_sandbox
 from remefs.learn.sourcing import MOST_BYTES, Sourcing
 from remefs.memory.skills.bank import FOLDER, Bank, name_of, read_skill, shipped
 from remefs.memory.skills.proposal import SkillProposal, stamp
@@ -125,7 +125,7 @@ class _Bench:
         def copied(path: str) -> bool:
             return path == CONFIG_FILE or is_under(path, FOLDER) or wanted(path)
 
-        return rehearse(self._root, self._options | options, owner=self._owner, wanted=copied)
+        return open_sandbox(self._root, self._options | options, owner=self._owner, wanted=copied)
 
     def source(self, sandbox: Sandbox, cases: Sequence[Case], fixes: Sequence[Correction]) -> Sourcing:
         app = sandbox.app

@@ -171,8 +171,8 @@ class RealFiles:
     async def keep_aside(self, *paths: str) -> None:
         """Keeping a version of a large file or a folder takes a while, so it is done off the mount's thread first."""
         for path in paths:
-            if self._vault.keeper.is_slow_to_keep(path):
-                await trio.to_thread.run_sync(self._vault.keeper.keep_all, path)
+            if self._vault.version_hook.is_slow_to_keep(path):
+                await trio.to_thread.run_sync(self._vault.version_hook.keep_all, path)
 
     async def unlink(self, folder: Inode, name: str, ctx: pyfuse3.RequestContext) -> None:
         await self.keep_aside(join(folder.path(), name))

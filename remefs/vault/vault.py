@@ -72,7 +72,9 @@ class Vault:
         self.appends = Appends()
         self.lock = threading.RLock()
         """While it is held, no file is opened for writing, removed or renamed."""
-        self.displaced = Displaced(folder, self.changes, self.lock, lambda path: self.keeper.keep(path, Loss.OVERWRITE))
+        self.displaced = Displaced(
+            folder, self.changes, self.lock, lambda path: self.version_hook.keep(path, Loss.OVERWRITE)
+        )
         self._writing: dict[int, _Writing] = {}
         self._held: dict[int, _Held] = {}
 
@@ -82,7 +84,7 @@ class Vault:
         with self.lock:
             if not flags & os.O_EXCL:
                 only_appends = flags & (os.O_APPEND | os.O_TRUNC) == os.O_APPEND
-                self.keeper.keep(path, Loss.NONE if only_appends else Loss.OVERWRITE)
+                self.version_hook.keep(path, Loss.NONE if only_appends else Loss.OVERWRITE)
             fd = self.folder.open(path, flags, mode)
             status = self.adopt(fd, flags, by)
         if flags & (os.O_CREAT | os.O_TRUNC):
@@ -157,7 +159,7 @@ class Vault:
     def unlink(self, path: str, by: Author) -> None:
         self._refuse_hidden(path)
         with self.lock, self.folder.place(path) as (fd, name):
-            self.keeper.keep(path, Loss.REMOVAL)
+            self.version_hook.keep(path, Loss.REMOVAL)
             os.unlink(name, dir_fd=fd)
         self.changes.publish(Change(path, by=by, removed=True))
 
@@ -173,12 +175,12 @@ class Vault:
                 raise OSError(errno.EBUSY, "the index lives here", path)
         folder = stat.S_ISDIR(self.folder.stat(old).st_mode)
         with self.lock, self.folder.place(old) as (old_fd, old_name), self.folder.place(new) as (new_fd, new_name):
-            self.keeper.keep_before_move(old, new)
-            self.keeper.keep(new, Loss.OVERWRITE)
+            self.version_hook.keep_before_move(old, new)
+            self.version_hook.keep(new, Loss.OVERWRITE)
             os.rename(old_name, new_name, src_dir_fd=old_fd, dst_dir_fd=new_fd)
             self.changes.publish(Change(old, folder, by=by, removed=True))
             self.changes.publish(Change(new, folder, by=by))
-            self.keeper.moved(old, new, by)
+            self.version_hook.moved(old, new, by)
 
     def give(self, path: str, uid: int, gid: int) -> None:
         """When remefs runs as root, what it creates belongs to the user it acts for."""
@@ -201,7 +203,7 @@ class Vault:
         """A program that holds a file open may write over what it, or another, wrote since the file was opened."""
         if not file.end or (start < file.end and end > file.start):
             for path in paths:
-                self.keeper.keep(path, Loss.OVERWRITE)
+                self.version_hook.keep(path, Loss.OVERWRITE)
             file.start = file.end = 0
 
     def _refuse_hidden(self, path: str) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from remefs.experience.cases import read_cases
 from remefs.learn.fitting import fit
-from remefs.learn.sandbox import rehearse
+from remefs.learn.sandbox import open_sandbox
 from remefs.vault.home import Home
 from tests.opened import OpenVault
 
@@ -16,7 +16,7 @@ _ROUNDS = 7
 
 def time_searches(path: Path, embeddings: str) -> None:
     cases, options = read_cases(path / "questions.jsonl"), {"embeddings": embeddings}
-    with rehearse(path / "vault", options) as plain, rehearse(path / "vault", options) as other:
+    with open_sandbox(path / "vault", options) as plain, open_sandbox(path / "vault", options) as other:
         policy, home = fit(cases, plain.ask), Home(other.app.home.root)
         other.app.close()
         home.acquire()

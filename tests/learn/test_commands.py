@@ -3,7 +3,7 @@ import json
 import pytest
 
 from remefs.experience.cases import Case
-from remefs.learn.sandbox import rehearse
+from remefs.learn.sandbox import open_sandbox
 from remefs.search.policy import Policy
 from tests.support import put, remefs
 
@@ -32,6 +32,6 @@ def test_learn_says_when_it_cannot_save(run, tmp_path):
 
 def test_an_option_of_the_replay_replaces_the_cases_own(run, tmp_path):
     case = Case("heron 乌龙茶", (), options=(("in", "tea"),))
-    with rehearse(tmp_path / "vault", {"embeddings": "off"}) as stage:
+    with open_sandbox(tmp_path / "vault", {"embeddings": "off"}) as stage:
         reply = stage.ask(case, Policy(), ("in", "birds"))
     assert "grey" in reply and "安娜" not in reply
