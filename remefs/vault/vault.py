@@ -62,7 +62,7 @@ class _Writing:
 
 
 class Vault:
-    keeper: VersionHook
+    version_hook: VersionHook
 
     def __init__(self, folder: Folder, access: Access | None = None) -> None:
         self.folder = folder
