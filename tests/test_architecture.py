@@ -22,7 +22,7 @@ def strings(file):
 
 def test_only_the_layout_spells_the_vaults_folders():
     """A message may name one, so only strings without a space count."""
-    folder = re.compile(r"(?<![\w/.-])(session|resource|daily|digest|mem_session)/")
+    folder = re.compile(r"(?<![\w/.-])(session|resource|daily|digest|mem_session|metadata)/")
     spelling = {
         str(file.relative_to(ROOT))
         for file in SOURCES

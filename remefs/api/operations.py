@@ -70,9 +70,9 @@ OPERATIONS = {
     "past_content": Operation(history.past_content),
     # For the commands.
     "log": Operation(history.log, mask="none"),
-    "revert": Operation(history.revert, mask="none"),
+    "revert": Operation(history.revert, writes=True, mask="none"),
     "has_history": Operation(history.has_history),
-    "move": Operation(history.move, whole_vault=True, mask="none"),
+    "move": Operation(history.move, writes=True, whole_vault=True, mask="none"),
     "capture": Operation(upkeep.capture),
     "dream": Operation(upkeep.dream, whole_vault=True),
     "erase_preview": Operation(upkeep.erase_preview, writes=True, whole_vault=True, mask="none"),
@@ -89,7 +89,7 @@ OPERATIONS = {
     "trajectories": Operation(learning.trajectories, mask="none"),
     "policy": Operation(learning.policy, mask="none"),
     "erasures": Operation(learning.erasures),
-    "adopt": Operation(learning.adopt),
+    "adopt": Operation(learning.adopt, writes=True),
     "lend_vectors": Operation(learning.lend_vectors),
 }
 PUBLIC = {name: operation for name, operation in OPERATIONS.items() if operation.public}

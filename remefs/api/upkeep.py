@@ -24,7 +24,8 @@ def capture(request: Request, redo: bool = False) -> str:
     outcome = request.app.capture_worker.now(redo=redo)
     if not outcome.statements:
         return "Nothing new to capture.\n"
-    return f"Captured {outcome.statements} statements into {len(outcome.cards)} cards.\n"
+    statements, cards = outcome.statements, len(outcome.cards)
+    return f"Captured {statements} statement{'s' * (statements != 1)} into {cards} card{'s' * (cards != 1)}.\n"
 
 
 def dream(request: Request, dry_run: bool = False) -> str:

@@ -28,7 +28,7 @@ from remefs.vault.vault import Vault
 
 
 class App:
-    """The parts of an open vault. It does no work itself, and no part is given it: only `api` reaches through it."""
+    """The parts of an open vault. It does no work itself, and no part is given it."""
 
     def __init__(self, home: Home, options: Mapping[str, str], *, brief: bool = False, read_only: bool = False) -> None:
         """`home` must be acquired, and is released on close.

@@ -16,9 +16,9 @@ from remefs.config.rules import Rule, read_rules
 from remefs.config.schedule import read_cron, read_hours
 from remefs.config.values import one_of, unknown, updated
 from remefs.errors import RemefsError
-from remefs.layout import DAILY, DIGEST, LAYOUTS, MEMORY, Layout
+from remefs.layout import DAILY, DIGEST, LAYOUTS, MEMORY, STATE, Layout
 
-CONFIG_FILE = ".remefs/config.toml"
+CONFIG_FILE = f"{STATE}/config.toml"
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from remefs.journal.archive import Archive
 from remefs.journal.erase.erasure import Erasure
 from remefs.journal.erase.lines import is_derived
 from remefs.journal.erase.scrub import Scrubbed, scrub
-from remefs.layout import FOLDERS, STATE, is_dot_folder, is_kept, is_private, is_safe, is_under, parent
+from remefs.layout import FOLDERS, METADATA, STATE, is_dot_folder, is_kept, is_private, is_safe, is_under, parent
 from remefs.notes.claims import without_comment
 from remefs.notes.encoding import one_line
 from remefs.sync.loop import SyncLoop
@@ -149,7 +149,7 @@ class EraseCoordinator:
         return erasure, Preview(shown, hashlib.sha256(changes.encode()).hexdigest())
 
     def _check(self, path: str) -> None:
-        if not is_safe(path) or is_private(path) or is_dot_folder(parent(path)) or path in ("metadata", ".git"):
+        if not is_safe(path) or is_private(path) or is_dot_folder(parent(path)) or path in (METADATA, ".git"):
             raise RemefsError(f"cannot erase {path or 'the whole vault'}; name a file or a folder of notes")
         history = self._archive.history
         if not (history.is_file(path) or history.is_folder(path) or any(is_under(p, path) for p in self._unkept())):

@@ -10,6 +10,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
 
+from remefs.layout import DIGEST
 from remefs.notes.encoding import clean
 
 
@@ -106,8 +107,8 @@ class Graph:
         """The notes with most links in them, lasting notes first."""
         rows = self._db.execute(
             "SELECT path FROM (SELECT file, count(*) AS n FROM links GROUP BY file) JOIN files ON id = file"
-            " ORDER BY substr(path, 1, 7) = CAST('digest/' AS BLOB) DESC, n DESC LIMIT ?",
-            (limit,),
+            " ORDER BY instr(path, ?) = 1 DESC, n DESC LIMIT ?",
+            (f"{DIGEST}/".encode(), limit),
         )
         return [os.fsdecode(path) for (path,) in rows]
 

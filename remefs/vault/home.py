@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from remefs.errors import RemefsError, VaultBusy, cause
-from remefs.layout import DERIVED, LOCAL, STATE
+from remefs.layout import DERIVED, LOCAL, METADATA, STATE
 
 FORMAT = 2
 _OF_ONE_MOUNT = ("only", "preset")
@@ -39,7 +39,7 @@ class Home:
 
     def acquire(self) -> None:
         """Become the owner, or raise `VaultBusy`. The lock ends with the process, however that ends."""
-        for name in (STATE, LOCAL, "metadata", DERIVED):
+        for name in (STATE, LOCAL, METADATA, DERIVED):
             if self.in_vault and (self.root / name).is_symlink():
                 raise RemefsError(f"{self.root / name} is a symlink, and remefs keeps state there; make it a folder")
         try:

@@ -23,7 +23,7 @@ def test_the_command_reports_a_bad_answer_and_later_pays_only_for_what_is_new(mo
     assert failed.returncode and "did not answer with JSON" in failed.stderr
     assert f"- {CHAT} from line 1 (not captured: " in (mount / "view/pending.md").read_text()
     chat.script = faithful
-    assert mount.run("capture").stdout == "Captured 1 statements into 1 cards.\n"
+    assert mount.run("capture").stdout == "Captured 1 statement into 1 card.\n"
     with (mount / CHAT).open("a") as file:
         file.write(lines(TEA))
     mount.run("capture")

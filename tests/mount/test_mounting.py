@@ -177,3 +177,13 @@ WITH_ROOM_AGAIN = """
 def test_a_full_disk_gives_enospc_and_indexing_resumes_when_there_is_room(meanwhile):
     output = isolated(FULL_DISK + meanwhile + WITH_ROOM_AGAIN).splitlines()
     assert output == ["No space left on device", "A heron.", "## old.md", "## new.md", "## last.md", "0"]
+
+
+@pytest.mark.parametrize("command", [("mv", "a.md", "b.md"), ("undo", "a.md")])
+def test_no_command_changes_a_vault_that_is_mounted_read_only(mounts, command):
+    mount = mounts().mount("embeddings=off")
+    put(mount.point, "a.md", "A heron.\n")
+    mount.umount()
+    mount.mount("ro,embeddings=off")
+    assert "read-only" in mount.run(*command, check=False).stderr
+    assert [note.name for note in mount.source.glob("*.md")] == ["a.md"]
