@@ -42,6 +42,12 @@ class Decision:
     """Why a person should look at it first."""
     wins: bool = False
     """The statement becomes current even if it is the older."""
+    also_ends: tuple[NoteLine, ...] = ()
+    """Claims besides the target that the statement supersedes."""
+    challenges: tuple[NoteLine, ...] = ()
+    """Claims that it may have replaced. They stay active, and a search says that they may be outdated."""
+    closes: tuple[NoteLine, ...] = ()
+    """Open items that it says are done."""
 
 
 @dataclass(frozen=True, slots=True)

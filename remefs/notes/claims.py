@@ -21,6 +21,8 @@ from remefs.notes.statements import KINDS, link_to
 ACTIVE, SUPERSEDED, EXPIRED = "active", "superseded", "expired"
 DREAM, PERSON = "dream", "person"
 HABIT, PINNED = "habit", "pinned"
+HEALTH, IDENTITY, RULE = ESSENTIALS = ("health", "identity", "rule")
+"""Tags of what an agent should always know, most important first."""
 LASTING = (DIGEST, MEMORY.casefold(), OVERFLOW.casefold())
 """Where claims are kept, as the folders of a search."""
 CLAIM_ID = re.compile(r"(?<= \^)c[0-9a-f]{8}\b")
@@ -79,6 +81,8 @@ class Claim:
     owner: str = PERSON
     successor: str = ""
     """The id of the claim that superseded it."""
+    challenger: str = ""
+    """The id of a later claim that may have replaced it. The dream was unsure, so both are active."""
     echo: bool = False
     """It only repeats its one piece of evidence, and has corrected nothing."""
     trusted: bool = True
@@ -147,6 +151,7 @@ def parse_claim(line: str) -> Claim | None:
         confidence=_number(hidden.get("confidence"), 1, 1) if sealed else 1.0,
         owner=DREAM if sealed and hidden["owner"] == DREAM else PERSON,
         successor=hidden.get("next", ""),
+        challenger=hidden.get("maybe", "") if sealed else "",
         echo=sealed and "echo" in hidden,
         trusted="untrusted" not in hidden,
         box=item[2] or "",
@@ -164,6 +169,7 @@ def claim_line(claim: Claim) -> str:
         "minute": claim.minute,
         "made": claim.made,
         "next": claim.successor,
+        "maybe": claim.challenger,
         "keys": ",".join(cite.key for cite in claim.evidence),
         "seal": _seal(claim.box, text, tags, dates),
     }
