@@ -35,8 +35,8 @@ def searched_passages(note: Note) -> tuple[list[Passage], list[Passage]]:
 
 
 def claim_traits(claim: Claim) -> int:
-    # A superseded claim leads to its successor, so it is searched even if it began as an echo.
-    echo = claim.echo and claim.status != claims.SUPERSEDED
+    # A superseded or challenged claim leads to a later one, so it is searched even if it began as an echo.
+    echo = claim.echo and claim.status != claims.SUPERSEDED and not claim.challenger
     return CLAIM | (ECHO if echo else 0) | (0 if claim.status == claims.ACTIVE else SUPERSEDED)
 
 

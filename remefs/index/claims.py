@@ -20,6 +20,16 @@ def cited_span(link: Link) -> Span:
     return link_key(link.target), *(line_range(link.anchor) or (0, 1 << 40))
 
 
+def is_overruled(claim: Claim) -> bool:
+    """Whether a later claim has replaced it, or may have."""
+    return claim.status == SUPERSEDED or (claim.status == ACTIVE and bool(claim.challenger))
+
+
+def _cited_spans(claim: Claim) -> list[Span]:
+    """A claim that cites nothing gets an empty span, so that every overruled claim has a row."""
+    return [cited_span(link) for cite in claim.evidence if (link := cite.target)] or [("", 0, 0)]
+
+
 class Placed(NamedTuple):
     path: str
     line: int
@@ -38,9 +48,9 @@ class ClaimTable:
             self._db.execute("DELETE FROM overruled WHERE file = ?", (file,))
         if not claims:
             return
-        cited = ((n, cite.target) for n, c, _ in claims if c.status == SUPERSEDED for cite in c.evidence)
         self._db.executemany(
-            "INSERT INTO overruled VALUES (?, ?, ?, ?, ?)", {(file, n, *cited_span(link)) for n, link in cited if link}
+            "INSERT INTO overruled VALUES (?, ?, ?, ?, ?)",
+            {(file, n, *span) for n, c, _ in claims if is_overruled(c) for span in _cited_spans(c)},
         )
         self._db.executemany(
             "INSERT INTO claims VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
@@ -53,10 +63,15 @@ class ClaimTable:
     def named(self, claim_id: str) -> Placed | None:
         return next(iter(self._select("c.id = ?", claim_id)), None)
 
-    def any_superseded(self) -> bool:
-        return bool(self._db.execute("SELECT 1 FROM claims WHERE status = ? LIMIT 1", (SUPERSEDED,)).fetchone())
+    def any_overruled(self) -> bool:
+        sql = "SELECT 1 FROM overruled UNION ALL SELECT 1 FROM claims WHERE status = ? LIMIT 1"
+        return bool(self._db.execute(sql, (SUPERSEDED,)).fetchone())
 
-    def superseded_citing(self, spans: Iterable[Span]) -> list[Placed]:
+    def overruled_between(self, file: int, first: int, last: int) -> list[Placed]:
+        where = "c.file = ? AND line BETWEEN ? AND ? AND (status = ? OR instr(written, ' maybe='))"
+        return [placed for placed in self._select(where, file, first, last, SUPERSEDED) if is_overruled(placed.claim)]
+
+    def overruled_citing(self, spans: Iterable[Span]) -> list[Placed]:
         citing = (
             "SELECT file, line FROM json_each(?) CROSS JOIN overruled ON link_key = json_extract(value, '$[0]')"
             " AND first_cited <= json_extract(value, '$[2]') AND last_cited >= json_extract(value, '$[1]')"

@@ -107,7 +107,8 @@ class CandidateGenerator:
         }
         corrections = Corrections(self._store, self._scope, self._asof)
         found = corrections.behind(list(kept.values()))
-        places = {correction.current_at for correction in found if correction.current_at}
+        # The old claim comes too: its words tell whether the question is about what changed.
+        places = {place for each in found if each.current_at for place in (each.current_at, each.old_at)}
         current = [block for place in places for block in self._store.catalog.blocks_of_claim(*place)]
         self._fetch(current)
         kept |= {block: self._blocks[block] for block in current if block in self._blocks}

@@ -1,4 +1,4 @@
-"""Superseded claims among the candidates, or behind them, and the claims that hold in their place."""
+"""Superseded and challenged claims among the candidates, or behind them, and the claims that hold in their place."""
 
 import functools
 import os
@@ -20,13 +20,15 @@ DRIFT = 20
 
 @dataclass(frozen=True, slots=True)
 class Outdated:
-    """The mark on evidence of a claim that no longer holds."""
+    """The mark on evidence of a claim that no longer holds, or may not."""
 
     since: date | None
     claim: str = ""
     """A link to the claim that replaced it, if there is one that the mount shows."""
     text: str = ""
     """That claim's words, if it is in the search's scope."""
+    unsure: bool = False
+    """The later claim may have replaced it, and both are active."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +46,7 @@ class Correction:
 
 
 class Corrections:
-    """Finds the superseded claims behind the blocks of one search. Hold the store's lock."""
+    """Finds the superseded and challenged claims behind the blocks of one search. Hold the store's lock."""
 
     def __init__(self, store: Store, scope: Scope, asof: date | None) -> None:
         self._graph = store.graph
@@ -57,7 +59,7 @@ class Corrections:
     def behind(self, blocks: list[Block]) -> list[Correction]:
         """Of the claims in these blocks, and of those that cite their lines or what they cite."""
         table = self._catalog.claims
-        if not table.any_superseded():
+        if not table.any_overruled():
             return []
         found, spans = [], set()
         for block in blocks:
@@ -66,10 +68,19 @@ class Corrections:
             if not holds_claims(path):
                 spans.update(map(cited_span, find_links(" ".join(evidence_links(block.text)), 0)))
             elif not block.echo:
-                found += table.between(block.file, first, last, status=SUPERSEDED)
-        found += table.superseded_citing(spans)
-        once = {(old.path, old.line): old for old in found if self._scope.access.shows(old.path)}
-        return [self._correction(old) for old in once.values() if self._had_ended(old.claim)]
+                found += table.overruled_between(block.file, first, last)
+        found += table.overruled_citing(spans)
+        once: dict[tuple[str, int], Correction] = {}
+        for old in found:
+            if (old.path, old.line) in once or not self._scope.access.shows(old.path):
+                continue
+            if later := old.claim.successor if self._had_ended(old.claim) else self._challenger(old.claim):
+                current = self._last_after(later)
+                if current and current.claim.challenger:  # What takes its place is in doubt too.
+                    found.append(current)
+            if later or self._had_ended(old.claim):
+                once[old.path, old.line] = self._correction(old, later)
+        return list(once.values())
 
     def held(self, blocks: list[Block]) -> set[tuple[int, int]]:
         """The files and lines of the claims in these blocks that held on the day asked for."""
@@ -84,13 +95,24 @@ class Corrections:
     def _had_ended(self, claim: Claim) -> bool:
         return claim.status == SUPERSEDED and (claim.until or date.min) <= (self._asof or date.max)
 
-    def _correction(self, old: Placed) -> Correction:
-        following, current = self._named(old.claim.successor), self._last_after(old.claim.successor)
-        mark, current_at = Outdated(old.claim.until), None
+    def _challenger(self, claim: Claim) -> str:
+        """The id of the claim that puts this one in doubt. Empty if that is gone, or this one was said again since."""
+        current = self._last_after(claim.challenger) if claim.status == ACTIVE and self._holds(claim) else None
+        if not current or current.claim.id == claim.id or not self._holds(current.claim):
+            return ""
+        later = current.claim
+        said_again = claim.seen and later.seen and (claim.seen, claim.minute) > (later.seen, later.minute)
+        return "" if said_again else claim.challenger
+
+    def _correction(self, old: Placed, later: str) -> Correction:
+        following, current = self._named(later), self._last_after(later)
+        unsure = old.claim.status == ACTIVE
+        since = following.claim.since if unsure and following else old.claim.until
+        mark, current_at = Outdated(since, unsure=unsure), None
         if current and self._holds(current.claim) and self._scope.access.shows(current.path):
             current_at = self._place(current) if self._in_scope(current) else None
             link = link_to_claim(current.path, current.claim)
-            mark = Outdated(old.claim.until, link, current.claim.text if current_at else "")
+            mark = Outdated(since, link, current.claim.text if current_at else "", unsure)
         # One message can state a thing and take it back, and is then evidence of the correction.
         correcting = [cite.link for cite in following.claim.evidence[-1:]] if following else []
         cited = tuple((self._file(old.path, cite), cite) for cite in old.claim.evidence if cite.link not in correcting)

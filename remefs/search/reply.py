@@ -113,12 +113,14 @@ def mark_line(mark: Outdated) -> str:
     words = mark.text if len(mark.text) <= _QUOTED else mark.text[:_QUOTED] + "…"
     named = " ".join(filter(None, (words and f'"{words}"', one_line(mark.claim))))
     since = f" since {mark.since}" if mark.since else ""
+    if mark.unsure:
+        return notice_line(f"May be outdated{since}: perhaps replaced by {named or 'something that was said later.'}")
     return notice_line(f"Outdated{since}: " + (f"replaced by {named}" if named else "this no longer holds."))
 
 
-def _mark_data(mark: Outdated) -> dict[str, str | None]:
+def _mark_data(mark: Outdated) -> dict[str, str | bool | None]:
     since = mark.since.isoformat() if mark.since else None
-    return {"since": since, "replaced_by": mark.claim or None, "text": mark.text or None}
+    return {"since": since, "replaced_by": mark.claim or None, "text": mark.text or None, "unsure": mark.unsure}
 
 
 def size_of(hit: Hit) -> int:

@@ -24,9 +24,12 @@ class Validity:
     """Never shown."""
     marks: dict[int, Outdated] = field(default_factory=dict)
     heirs: dict[int, list[int]] = field(default_factory=dict)
-    """For a superseded claim and for its evidence, the passages of the claims that hold instead."""
+    """For a superseded or challenged claim and for its evidence, the passages of the claims that hold instead."""
     behind: dict[int, list[int]] = field(default_factory=dict)
-    """For outdated evidence, the passages of the superseded claims that cite it."""
+    """For outdated evidence, the passages of the claims that cite it.
+
+    The other pieces of a long message are here too, and have no mark.
+    """
 
     def reorder(self, values: Scores, coverage: Scores) -> None:
         """A question that finds what once held is asking for what holds now, so that takes its place."""
@@ -37,13 +40,26 @@ class Validity:
             claims = self.behind.get(old)
             if claims is None or 0 < _SHARE * coverage[old] <= coverage[claims].max(initial=0):
                 earned = found[old] + _AHEAD
+            elif old not in self.marks:
+                continue
             else:
                 # It was found by its neighbours or by another thing that it tells, so what tells that too goes first.
                 if (rival := found[others & (coverage >= coverage[old])].max(initial=-np.inf)) > -np.inf:
                     values[old] = min(values[old], rival - 2 * _A_NOSE)
                 earned = values[old] + _A_NOSE
             values[heirs] = np.maximum(values[heirs], earned)
+        self._newer_first(values)
         values[self.hidden] = -np.inf
+
+    def _newer_first(self, values: Scores) -> None:
+        """A challenged claim can itself have won a place as an heir, and its challenger must still come before it."""
+        doubted = {old: heirs for old, heirs in self.heirs.items() if old in self.marks and old not in self.behind}
+        for _ in doubted:  # No chain is longer, unless it is a circle.
+            late = [old for old, heirs in doubted.items() if -np.inf < values[old] >= values[heirs].min()]
+            if not late:
+                return
+            for old in late:
+                values[doubted[old]] = np.maximum(values[doubted[old]], values[old] + _A_NOSE)
 
     def among(self, able: Mask) -> "Validity":
         heirs = {old: kept for old, heirs in self.heirs.items() if (kept := [p for p in heirs if able[p]])}
@@ -64,17 +80,24 @@ def standing(pool: Pool, found: Candidates, held: Mask | None) -> Validity:
         for passage, shown in pool.shown(np.flatnonzero(pool.traits & ECHO).tolist()).items():
             result.hidden[passage] |= (cited := cited_paths(shown.text)) <= found.at_hand and bool(cited)
     citing = _statements(pool) if found.corrections else {}
-    for correction in found.corrections:
-        evidence = list(_evidence(pool, correction, citing))
-        result.marks.update(dict.fromkeys(evidence, correction.mark))
+    # Where one passage has both marks, the sure one is written last.
+    for correction in sorted(found.corrections, key=lambda correction: not correction.mark.unsure):
+        evidence, claim = list(_evidence(pool, correction, citing)), pool.at(*correction.old_at, 0)
+        result.marks.update(dict.fromkeys(evidence + claim if correction.mark.unsure else evidence, correction.mark))
         if correction.current_at and (current := pool.at(*correction.current_at, 0)):
             result.hidden[current] = False
-            claim = pool.at(*correction.old_at, 0)
+            evidence = _with_other_pieces(pool, evidence)
             for passage in evidence:
                 result.behind.setdefault(passage, []).extend(claim)
             for old in (*evidence, *claim):
                 result.heirs.setdefault(old, []).extend(current)
     return result
+
+
+def _with_other_pieces(pool: Pool, passages: list[int]) -> list[int]:
+    """A long message is cut into passages, and the one that a question finds need not be the one with the old value."""
+    lines = {(int(pool.file[passage]), int(pool.start_line[passage])) for passage in passages}
+    return sorted({*passages, *(piece for place in lines for piece in pool.at(*place, 0))})
 
 
 def _statements(pool: Pool) -> dict[str, list[int]]:

@@ -98,7 +98,8 @@ def test_outdated_evidence_names_its_replacement_in_both_forms(vault):
         str(THREE),
         None,
     )
-    assert second["outdated"] == {"since": str(THREE), "replaced_by": link, "text": "The user has moved to Graz."}
+    mark = {"since": str(THREE), "replaced_by": link, "text": "The user has moved to Graz.", "unsure": False}
+    assert second["outdated"] == mark
 
 
 def test_corrections_are_followed_as_far_as_the_day_asked_for(vault):

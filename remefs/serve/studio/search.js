@@ -34,16 +34,21 @@ function verdicts(hit, query) {
   return h("div.tools", buttons);
 }
 
+function replacement({ text, unsure }) {
+  if (unsure) return `perhaps replaced by ${text ? `“${text}”` : "something that was said later."}`;
+  return text ? `replaced by “${text}”` : "this no longer holds.";
+}
+
 export function renderHit(hit, query, scale) {
   const kind = kindOf(hit.path);
   const old = hit.outdated;
   const reasons = Object.entries(hit.channels).filter(([, value]) => Math.abs(value) >= 0.05).sort((a, b) => b[1] - a[1]);
   return h("li.hit",
     h("div",
-      h("p.meta", dot(kind), `${KINDS[kind]} · ${day(hit.date)}${hit.time ? `, ${hit.time}` : ""}`, old && badge("Outdated", "warn")),
+      h("p.meta", dot(kind), `${KINDS[kind]} · ${day(hit.date)}${hit.time ? `, ${hit.time}` : ""}`, old && badge(old.unsure ? "May be outdated" : "Outdated", "warn")),
       h("h2", h("a", { href: to("note", { path: hit.path, line: hit.start_line, end: hit.end_line }) }, hit.headings.at(-1) ?? titleOf(hit.path))),
       h("p.words", marked(readable(hit.text), query)),
-      old && h("p.notice", old.since ? `Since ${day(old.since)}: ` : "", old.text ? `replaced by “${old.text}”` : "this no longer holds."),
+      old && h("p.notice", old.since ? `Since ${day(old.since)}: ` : "", replacement(old)),
       h("p.path", `${hit.path} · ${lineRange(hit.start_line, hit.end_line)}`),
       session.access.write && verdicts(hit, query)),
     h("dl.reasons", { "aria-label": "Why it was found" }, reasons.map(([name, value]) => {
