@@ -12,7 +12,9 @@ _SIGN_LETTERS = re.compile("[\u1400-\u167f\u2d30-\u2d7f]")
 _PLAINLY_OTHER = re.compile("[•·…¿¡\u2500-\u257f\U0001f300-\U0001faff]")
 _TWINS = str.maketrans("асԁеһіӏморѕтухοαινϲı", "acdehilmopstyxoaivci")
 _OURS = re.compile(r"[#>](?![A-Za-z0-9!])|>|(?:-+|=+)\s*$|L\d+: |Nothing found\.|Bad search:")
-_NOTICE = re.compile(r"(?:maybe)?outdated|thesamewords|thisreplymay|thematchesare|readnext|searchedbykeywords|notreranked")
+_NOTICE = re.compile(
+    r"(?:maybe)?outdated|thesamewords|thisreplymay|thematchesare|readnext|searchedbykeywords|notreranked"
+)
 _PLACE = re.compile(r"[^\w\s]l\d")
 
 

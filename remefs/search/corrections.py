@@ -10,7 +10,7 @@ from remefs.index.claims import Placed, cited_span
 from remefs.index.graph import link_key, resolve
 from remefs.index.scope import Scope
 from remefs.index.store import Store
-from remefs.notes.claims import ACTIVE, SUPERSEDED, Cite, Claim, holds_claims, link_to_claim
+from remefs.notes.claims import ACTIVE, DREAM, SUPERSEDED, Cite, Claim, holds_claims, link_to_claim
 from remefs.notes.links import find_links
 from remefs.notes.statements import evidence_links
 
@@ -114,7 +114,9 @@ class Corrections:
             link = link_to_claim(current.path, current.claim)
             mark = Outdated(since, link, current.claim.text if current_at else "", unsure)
         # One message can state a thing and take it back, and is then evidence of the correction.
-        correcting = [cite.link for cite in following.claim.evidence[-1:]] if following else []
+        # A claim that a person reworded still cites the wrong words, though.
+        by_dream = following and following.claim.owner == DREAM
+        correcting = [cite.link for cite in following.claim.evidence[-1:]] if following and by_dream else []
         cited = tuple((self._file(old.path, cite), cite) for cite in old.claim.evidence if cite.link not in correcting)
         return Correction(
             old.claim, self._place(old), cited, following.claim.text if following else "", current_at, mark
