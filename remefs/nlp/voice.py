@@ -1,0 +1,296 @@
+"""Which sentences of a chat message its speaker asserts, as against pastes, quotes, reports or imagines. Pure.
+
+"My name is Boris" reads the same whoever wrote it, so this goes by what stands around a sentence.
+"""
+
+import re
+from collections.abc import Iterator
+from enum import IntEnum
+from typing import NamedTuple
+
+from remefs.nlp.text import sentences
+from remefs.nlp.verbatim import QUOTED
+
+
+def _cue(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(patterns).replace("'", "['’]"), re.IGNORECASE)
+
+
+_READ = 400
+"""Cues are looked for in so many characters of a sentence."""
+_CLAUSE = r"(?:^|[,;—–] ?|\s-\s)(?:(?:ok|okay|so|now|and|also|but|then|just|hey|hi|please|pls|kindly),? ){0,3}"
+_ASKING = rf"(?:{_CLAUSE}|\b(?:you|u|please|pls|me|us|help|to|I|and) (?:please |just |quickly )?)"
+_CLAUSE_ZH = r"(?:^|[，,；])(?:那么?|现在|好的?|请|你|先|就|我们|咱们|来){0,4}"
+_EDIT = (
+    r"(?:translate|proof-?read|re-?write|rephrase|reword|paraphrase|summari[sz]e|polish|edit|correct|shorten|tidy"
+    r"|improve|critique|review|check|fix|grade|format|analy[sz]e|explain|classify|extract|continue|read"
+    r"|look (?:at|over)"
+    r"|(?:reply|respond|response|answer)(?: to)?|make|turn|put|say|clean up|simplify|convert)"
+)
+_TEXT = (
+    r"(?:e-?mail|mail|message|text|letter|note|post|tweet|review|comment|paragraph|passage|sentence|essay|article|bio"
+    r"|draft|excerpt|quote|transcript|story|poem|lyric|speech|cv|r[eé]sum[eé]|ticket|complaint|dm|sms|voicemail"
+    r"|dialogue|script|monologue|intro|chapter|testimonial|ad|listing|reply)s?"
+)
+_EDIT_ZH = (
+    r"(?:翻译|翻成|译成|润色|校对|改写|修改|改改|改一下|改得|总结|概括|检查|点评|分析|续写|缩写|回复|怎么回"
+    r"|看看|看一?下)"
+)
+_TEXT_ZH = (
+    r"(?:邮件|消息|短信|微信|来信|留言|评论|帖子|文章|作文|原文|台词|歌词|简历|文案|草稿|例句|私信|聊天记录"
+    r"|段话|句话|封信|独白|对白)"
+)
+_SAYS = (
+    r"(?:said|says|saying|wrote|writes|texted|messaged|e-?mailed|posted|tweeted|replied|replies|asked|asks|told|tells"
+    r"|sent|shouted|yelled|whispered|announced|added|commented|reads|goes|was like|insists|claims|answered)"
+)
+_SAYS_ZH = r"(?:(?<![小听来再虽话])说(?![明实白真])道?|写道|写着|写的是|问我|告诉我|发来|发给我|回复我|回我|喊道?|留言)"
+
+# What stands before a colon, when someone else's words follow it.
+_HANDS_OVER = _cue(
+    rf"{_ASKING}{_EDIT}\b[^:]{{0,50}}\b(?:this|these|following|below|{_TEXT})\b",
+    rf"{_CLAUSE}(?:(?:can|could|would) you )?(?:translate|proof-?read|re-?write|rephrase|reword|paraphrase"
+    rf"|summari[sz]e)\b",
+    rf"\b(?:here(?:'s| is| are)|this is|below is|got|received|found|saw|pasting|pasted|forwarding|of|on)\b"
+    rf" (?:a|an|the|this|my|his|her|their)(?: [\w'-]+){{0,3}} {_TEXT}\b(?: (?:from|by|that|I|we|he|she|they|my"
+    rf"|for)\b.*)?$",
+    rf"\b{_TEXT} (?:from|by) |^(?:from (?:my|our|a|an|the) [\w' ]{{1,30}}|example|sample \w+|quote)$",
+    r"\bhow (?:do|would|to)(?: you| I)? say\b|\bwhat does (?:this|it|that)\b.{0,30}\b(?:mean|say)\b",
+    rf"{_EDIT_ZH}.{{0,20}}(?:这|下面|以下|下列|如下|{_TEXT_ZH})|(?:这|下面|以下|下列).{{0,20}}(?:{_EDIT_ZH}"
+    rf"|什么意思|怎么说)",
+    rf"(?:翻译|翻成|译成|润色|校对|改写)(?:一下|下|[成为]?.{{1,3}}[文语])?$|(?:的|这[条封篇个]"
+    rf"|[一了][条封篇]){_TEXT_ZH}(?:内容)?(?:如下|是这样的|是)?$|^(?:原文|例句)$",
+)
+# With no colon, only a request that points at the text shows that it follows.
+_POINTS_AHEAD = _cue(
+    rf"{_ASKING}{_EDIT}\b.{{0,40}}\b(?:the following|below)\b",
+    rf"{_ASKING}(?:translate|proof-?read|re-?write|rephrase|reword|paraphrase|summari[sz]e|polish|(?:reply|respond) to)"
+    r" (?:this|these)\b",
+    rf"\b(?:here(?:'s| is)|below is) (?:(?:a|an|the|my|his|her|their)(?: [\w'-]+){{0,3}} {_TEXT}\b"
+    rf"|what .{{1,30}} {_SAYS})",
+    rf"\b{_SAYS} (?:me |us )?(?:this|the following)(?: {_TEXT})?\W*$",
+    rf"{_EDIT_ZH}.{{0,12}}(?:下面|以下|下列)|(?:下面|以下|下列).{{0,20}}(?:{_EDIT_ZH}|{_TEXT_ZH})",
+    r"(?:翻译|润色|校对|改写)(?:一下|下)?这[段封篇句条]|把这[段封篇句条].{0,12}(?:翻|译|润色|校对|改写)",
+)
+_STANDING = _cue(
+    r"\b(?:always|never|whenever|every time|from now on|remember|when(?: ever)? (?:I|you)|if I)\b",
+    r"以后|今后|每次|总是|一律|永远|记住|不要|的时候",
+)
+_REPORTS = _cue(rf"\b{_SAYS}\b(?: [\w']+){{0,4}}\W*$", rf"{_SAYS_ZH}.{{0,6}}$")
+_TELLS = _cue(rf"\b{_SAYS}\b", _SAYS_ZH)
+_I_TELL = _cue(
+    rf"\b(?:I|we)(?:'ve| have| just| already| always| finally)? {_SAYS}\b|\b(?:that|being|having) said\b",
+    r"(?:^|[，,。像如果当])我们?(?:[跟和对给].{1,6}?|刚才?|之前|已经|再|想|要|一)?(?:说|写)|(?:也就是|就是|比如"
+    r"|换句话|老实|简单|坦白|[跟和对]你)说",
+)
+_FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|me|[Ww]e|[Oo]ur)\b|我")
+_COLON = re.compile(r"：|:(?=\s|$|[\"“'‘])|:(?<=[^\x00-\x7f]:)")
+
+_SUPPOSES = _cue(
+    rf"{_CLAUSE}(?:let's |lets |let us )?(?:suppose|supposing|imagine|hypothetically|what if)\b",
+    rf"{_CLAUSE}(?:let's say|lets say|say(?= (?:that )?(?:I|we)\b)|for the sake of argument|in a hypothetical)\b",
+    rf"{_CLAUSE}(?:let's )?assum(?:e|ing)(?: for \w+ \w+)? (?:that )?(?:I|we|my)\b(?! (?:already "
+    rf"|don't )?(?:know|understand))",
+    rf"{_CLAUSE_ZH}(?:假设|假定|假想|设想一下|想象一下|想象我|试想|打个比方|比方说)",
+)
+_UNREAL = _cue(
+    r"\bif (?:I|we) (?:were|was|had|won|could|\w+ed)\b.{0,120}(?:\bwould|'d)\b(?! (?:like|prefer|rather|appreciate))",
+    r"\bif (?:I|we) were\b|\bwould\b.{0,80}\bif (?:I|we) (?:was|had|won|\w+ed)\b|\bI wish (?:I|we) (?:were|was"
+    r"|had|\w+ed)\b",
+    r"\bI (?:dreamt|dreamed) (?:that )?I\b",
+    r"(?:如果|要是|假如|倘若)我(?:是|有|住|中了|当)(?!.*(?:请|提醒|告诉|你就|一律))|我梦[见到]",
+)
+_PLAYS = _cue(
+    rf"{_CLAUSE}(?:let's |lets |(?:can|could) (?:you|we) |I want you to )?(?:pretend|role-? ?play)\b",
+    r"\b(?:let's|lets|can we|shall we) (?:do|play|try|start) (?:an? |some )?(?:\w+ )?(?:role-? ?play|scene|game|mock)",
+    r"\b(?:in|for) (?:this|our) (?:role-? ?play|scene|scenario|story|game)\b|\bI(?:'ll| will) (?:play"
+    r"|act as) (?:the|a|an|your)"
+    r" (?:role|part)\b|\bmy character(?:'s name)? is\b|\b(?:stay|speaking) in character\b",
+    rf"{_CLAUSE}you(?:'re| are|'ll be| will be| be| play) (?:a|an|the|my) .{{1,60}}\bI(?:'m| am|'ll be| will be"
+    rf"|'ll play| play)"
+    r" (?:a|an|the|your)\b",
+    rf"{_CLAUSE_ZH}(?:假装|假扮|(?:玩|做|进行)?一?[个下次场]?角色扮演)|我来?(?:扮演|饰演)|你来?(?:扮演|演|当"
+    rf"|是).{{1,20}}我来?(?:演|当|是你的)",
+)
+_CASTS = _cue(
+    rf"{_CLAUSE}(?:I want you to |(?:can|could) you )?(?:act as|play the (?:role|part) of)\b", r"你来?(?:扮演|充当)"
+)
+_FOR_REAL = _cue(
+    r"\b(?:in real life|in reality|irl|out of character|ooc|for real|seriously|in fact|actually|really though)\b",
+    r"现实中|现实里|实际上|其实|说真的|说正经的|言归正传",
+)
+_ASIDE = _cue(
+    r"^\W*(?:anyway|for context|context:|background:|fyi|unrelated|separately|on another note|as for me|personally)",
+    r"\b(?:by the way|btw|for what it's worth|for the record)\b|^\W*(?:对了|顺便|另外说|话说|补充一下"
+    r"|背景[：是]|至于我|我自己)",
+)
+_ABOUT_THE_TEXT = _cue(
+    r"\b(?:how|what) (?:should|do|can|would) I (?:reply|respond|answer|say|tell|write)|\bwhat do you think\b",
+    rf"\b(?:the above|(?:the|your) (?:translation|summary|tone|reply|rewrite))\b|{_CLAUSE}(?:keep|make) it\b",
+    rf"{_ASKING}(?:translate|proof-?read|summari[sz]e|rewrite|draft|reply to) (?:it|that|this|a reply|him|her|them)\b",
+    r"怎么回|如何回|帮我(?:回|翻|改|写)|上面[这的]|译文|语气",
+)
+
+_HEADER = _cue(r"^(?:from|to|cc|bcc|subject|sent|date|reply-to): ", r"^(?:发件人|收件人|抄送|主题|发送时间|日期)[:：]")
+_FORWARDED = _cue(
+    r"^\W*(?:(?:begin )?forwarded message|original message|转发的?邮件|原始邮件)\W*$",
+    r"^On .{6,120} wrote:$|^在.{6,80}写道[:：]$",
+)
+_GREETING = _cue(
+    r"^(?:dear|hi|hello|hey|to whom)\b.{0,40}[,:!]$", r"^(?:尊敬的|亲爱的|各位).{0,20}$|^.{0,12}[您你]好[，,：:！!]?$"
+)
+_SIGN_OFF = _cue(
+    r"^(?:(?:best|kind|warm|many|yours) )?(?:regards|wishes|thanks|thank you|sincerely|faithfully|best|cheers"
+    r"|yours|love),?$",
+    r"^(?:此致|敬礼|祝好|谢谢|顺颂.{2})[，,！!]?$",
+)
+_RULER = re.compile(r"^ *(?:-{3,}|\*{3,})\s*$", re.MULTILINE)
+_MACHINE = re.compile(
+    r"Traceback \(most recent|File \"[^\"]+\", line \d|at \S+ ?\(\S*(?::\d+|Native Method|Unknown Source)|at \S+:\d+"
+    r"|(?:Caused by: |Uncaught |Exception in thread \S+ )?[\w.$]*(?:Error|Exception|Warning)(?:: |$)"
+    r"|(?:error|fatal|panic|warning)(?:\[\w+\])?: |npm (?:ERR!|WARN)|goroutine \d+ \[|\$ \w|>>> |@@ -\d|diff --git"
+    r"|\[?(?:\d{4}[-/]\d\d[-/]\d\d[T ]|[A-Z][a-z]{2} +\d+ )?\d\d:\d\d:\d\d|\[?(?:TRACE|DEBUG|INFO|WARN|ERROR"
+    r"|FATAL|FAILED)\b"
+    r"|[\w./\\-]+\.\w+:\d+[: ]|</?[A-Za-z!?][^<>]*>(?:.*>)?$|[{}\[\]();,]+$|\{ ?\"|\"[\w-]+\": |.*(?:\{|\);)$"
+    r"|\|[-:| ]+$|[.#]?[\w-]+ ?\{.*\}$|[a-z-]+: [^ ]+;$"
+)
+
+
+class _Break(IntEnum):
+    NONE, LINE, PARAGRAPH = range(3)
+
+
+class _Piece(NamedTuple):
+    """A sentence, and what stands before it."""
+
+    text: str
+    gap: _Break
+    indented: bool
+    after_code: bool
+    after_ruler: bool
+
+    @property
+    def start(self) -> str:
+        return self.text[:_READ]
+
+    @property
+    def is_quotation(self) -> bool:
+        return bool(QUOTED.fullmatch(self.text.rstrip(".。")))
+
+
+def own_sentences(text: str) -> list[str]:
+    """Those of `sentences(text)` that the speaker asserts in their own voice, in order."""
+    pieces, own, n = list(_pieces(text)), [], 0
+    while n < len(pieces):
+        end = _end_of_borrowed(pieces, n)
+        if end == n:
+            own.append(pieces[n].text)
+        n = max(end, n + 1)
+    return own
+
+
+def _pieces(text: str) -> Iterator[_Piece]:
+    at = 0
+    for sentence in sentences(text):
+        # A line of a block quote has been given quotation marks, which the text does not have.
+        words = sentence[1:-1] if sentence[0] + sentence[-1] == "“”" else sentence
+        start = text.find(words, at)
+        between = text[at : max(at, start)]
+        gap = _Break(min(2, between.count("\n")))
+        indented = bool(gap) and between.rpartition("\n")[2] in ("  ", "    ", "      ", "        ", "\t")
+        yield _Piece(sentence, gap, indented, "```" in between or "~~~" in between, bool(_RULER.search(between)))
+        at = at if start < 0 else start + len(words)
+
+
+def _end_of_borrowed(pieces: list[_Piece], n: int) -> int:
+    """Where the words that are not the speaker's, and start at `n`, end. It is `n` if none start there."""
+    piece = pieces[n]
+    text = piece.start.lstrip("\ufeff")
+    if _MACHINE.match(text):
+        return next((k for k in range(n + 1, len(pieces)) if pieces[k].gap and not pieces[k].indented), len(pieces))
+    if _FORWARDED.match(text) or (_HEADER.match(text) and any(_HEADER.match(p.start) for p in pieces[n + 1 : n + 2])):
+        quoted = n + 1 < len(pieces) and pieces[n + 1].is_quotation
+        return n + 1 if quoted else _end_of_letter(pieces, n + 1)
+    if piece.is_quotation:
+        return n + 1
+    bare = QUOTED.sub("“”", text)
+    if (end := _end_of_pasted(pieces, n, bare)) > n:
+        return end
+    if not _STANDING.match(bare):
+        if _PLAYS.search(bare):
+            return _end_of_imagined(pieces, n + 1, at_most=None)
+        if _SUPPOSES.search(bare):
+            return _end_of_imagined(pieces, n + 1, at_most=_Break.PARAGRAPH)
+    one_off = not _STANDING.search(bare) and _CASTS.search(bare)
+    return n + 1 if one_off or _UNREAL.search(bare) or _quotes_someone(text, bare) else n
+
+
+def _end_of_pasted(pieces: list[_Piece], n: int, bare: str) -> int:
+    """The end of what a lead-in at `n` hands over. `bare` is the sentence with its quotations emptied."""
+    head, *tail = _COLON.split(bare, maxsplit=1)
+    if _STANDING.search(head):
+        return n
+    rest = "".join(tail).strip()
+    if not (tail and (_HANDS_OVER.search(head) or _is_report(head))):
+        if not _POINTS_AHEAD.search(bare):
+            return n
+        rest = "“”" if "“”" in bare else ""
+    if rest.startswith("“”") or n + 1 == len(pieces):
+        return n + 1
+    first = pieces[n + 1]
+    if _GREETING.match(rest or first.start) or (not rest and _HEADER.match(first.start)):
+        return _end_of_letter(pieces, n + 1)
+    if rest:
+        return _end_of_text(pieces, n + 1, _Break.LINE)
+    if first.after_code or first.is_quotation or _MACHINE.match(first.start) or _FORWARDED.match(first.start):
+        return n + 1
+    if first.after_ruler:
+        return next((k for k in range(n + 2, len(pieces)) if pieces[k].after_ruler), len(pieces))
+    if not tail and not first.gap and any(piece.gap for piece in pieces[n + 2 :]):
+        # The request goes on to the end of its line, and the text comes under it.
+        return _end_of_text(pieces, next(k for k in range(n + 2, len(pieces)) if pieces[k].gap) + 1, None)
+    # A text that is set off by a blank line may have more of them inside.
+    return _end_of_text(pieces, n + 2, None if first.gap == _Break.PARAGRAPH else _Break.PARAGRAPH)
+
+
+def _end_of_text(pieces: list[_Piece], start: int, at_most: _Break | None) -> int:
+    """Pasted text runs to a break of `at_most`, or until the speaker turns to the assistant again."""
+    opening = None
+    for n in range(start, len(pieces)):
+        if at_most and pieces[n].gap >= at_most:
+            return n
+        if pieces[n].gap == _Break.PARAGRAPH:
+            opening = n
+        aside = _ASIDE.search(pieces[n].start)
+        if aside or _ABOUT_THE_TEXT.search(pieces[n].start):
+            return n if opening is None or aside else opening
+    return len(pieces)
+
+
+def _end_of_letter(pieces: list[_Piece], start: int) -> int:
+    """A letter ends with the signature under its sign-off."""
+    end = _end_of_text(pieces, start, None)
+    signed = next((n for n in range(start, end) if pieces[n].gap and _SIGN_OFF.match(pieces[n].start)), end)
+    return next((n for n in range(signed + 2, end) if pieces[n].gap == _Break.PARAGRAPH), end)
+
+
+def _end_of_imagined(pieces: list[_Piece], start: int, at_most: _Break | None) -> int:
+    """A supposition also ends with the question that it was made for. A role lasts until the speaker steps out."""
+    for n in range(start, len(pieces)):
+        if _FOR_REAL.search(pieces[n].start) or _ASIDE.search(pieces[n].start):
+            return n
+        if at_most and (pieces[n].gap >= at_most or pieces[n - 1].text.endswith(("?", "？"))):
+            return n
+    return len(pieces)
+
+
+def _is_report(head: str) -> bool:
+    return bool(_REPORTS.search(head)) and not _I_TELL.search(head)
+
+
+def _quotes_someone(text: str, bare: str) -> bool:
+    """A title or a name in quotation marks has no verb of saying with it, and no request to work on it."""
+    spoken = (quoted[0] for quoted in QUOTED.finditer(text) if quoted[0][0] not in "`<《〈")
+    if not any(_FIRST_PERSON.search(words) or words.count(" ") > 3 for words in spoken) or _STANDING.match(bare):
+        return False
+    return bool(_HANDS_OVER.search(bare) or (_TELLS.search(bare) and not _I_TELL.search(bare)))
