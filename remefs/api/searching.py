@@ -72,7 +72,7 @@ def feedback(
 def context(request: Request, query: str = "", budget: Budget = 1500, standing: bool = True, skip: str = "") -> Text:
     """What bears on a query, fenced as data for a prompt. Empty if nothing does.
 
-    With `standing`, the profile and the open items come first. Hits in the file `skip` are left out.
+    Health and safety come first, and with `standing` the profile and the open items. Hits in `skip` are left out.
     """
     return Text(text=request.briefer().context(query, budget, standing=standing, is_known=lambda hit: hit.path == skip))
 
@@ -86,7 +86,7 @@ def filter_(request: Request, query: str, passages: Annotated[list[str], MaxLen(
 
 
 def profile(request: Request) -> Text:
-    """What the user prefers, and how they like things explained."""
+    """The user's health and safety, who they are, their standing rules, and what they prefer."""
     app = request.app
     return Text(text=app.briefings.profile(request.access, app.settings.profile_budget))
 

@@ -1,9 +1,10 @@
-"""The profile, the open items and what bears on a query, packed for a prompt."""
+"""Health and safety, the profile, the open items and what bears on a query, packed for a prompt."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 from remefs.context.fence import fenced
+from remefs.context.profile import HEALTH_TITLE
 from remefs.context.prompts import read_prompt
 from remefs.context.sizes import Measure, fitting, largest, plain_size
 from remefs.layout import PROCEDURE, SESSION, is_in
@@ -13,6 +14,8 @@ from remefs.search.reply import BYTES_A_TOKEN, Hit, Reply, render_hit
 
 _FACTS, _EPISODES, _PROCEDURES = _PARTS = ("Facts", "Past episodes", "Procedures")
 _PROFILE_SHARE, _ITEMS_SHARE = 0.25, 0.12
+_LINKED_HEALTH_SHARE, _HEALTH_SHARE, _ALWAYS_FOR_HEALTH = 0.2, 0.5, 1200
+"""Beyond the first share the links go. The second binds only above so many bytes."""
 _LEAST_WORTH = 0.02
 """Beside the best hit's 1."""
 _MOST_WEAK, _FOR_THE_KNOWN = 3, 500
@@ -25,8 +28,10 @@ class Briefer:
 
     search: Search
     profile: Callable[[int], str]
-    """Within so many tokens. Empty if nothing is known."""
+    """Within so many tokens. It leaves out health and safety, and is empty if nothing else is known."""
     open_items: Callable[[], list[str]]
+    health: Callable[[], list[tuple[str, str]]] = list
+    """Lines, the gravest first, each with its link and without."""
 
     def context(
         self,
@@ -38,9 +43,11 @@ class Briefer:
         size: Measure = plain_size,
     ) -> str:
         """At most `budget` tokens by `size`. Hits that are `is_known` stand in the prompt already, and are left out."""
-        room, text = budget * BYTES_A_TOKEN - size(fenced(" ")), ""
+        room = budget * BYTES_A_TOKEN - size(fenced(" "))
         if room <= 0:
             return ""
+        health = _health_part(self.health(), room, size)
+        room, text = room - size(health), ""
         if standing:
             alone = 1 if query.strip() else 2.5
             profile = self.profile(int(alone * _PROFILE_SHARE * room / BYTES_A_TOKEN))
@@ -48,8 +55,9 @@ class Briefer:
             items = [f"- {one_line(item)}\n" for item in self.open_items()]
             share = int(alone * _ITEMS_SHARE * room) - size(_part("Open items", [""]))
             text += _part("Open items", fitting(items, share, size))
-        hits = [hit for hit in self._hits(query, budget, is_known) if hit.outdated or hit.text not in text]
-        return fenced(text + _shared_out(hits, room - size(text), size))
+        hits = [hit for hit in self._hits(query, budget, is_known) if hit.outdated or hit.text not in health + text]
+        rest = text + _shared_out(hits, room - size(text), size)
+        return fenced(health + rest.lstrip("\n") if health else rest)
 
     def _hits(self, query: str, budget: int, is_known: Callable[[Hit], bool]) -> list[Hit]:
         # Masked first, since a secret may not be known for one once the prompt has been taken apart.
@@ -64,6 +72,16 @@ class Briefer:
         leaders = [hit for hit in {_kind(hit): hit for hit in reversed(hits)}.values() if prompt.is_echoed_in(hit.text)]
         hits = [hit for hit in hits if hit.score >= _LEAST_WORTH * hits[0].score or hit in leaders]
         return list(map(_without_secrets, hits[:_MOST_WEAK] if weak else hits))
+
+
+def _health_part(lines: list[tuple[str, str]], room: int, size: Measure) -> str:
+    """No search finds the sesame allergy from "a hummus recipe", so it goes with every prompt, before all else."""
+    title = f"# {HEALTH_TITLE}\n"
+    shown = [linked for linked, _ in lines]
+    if size(title + "".join(shown)) > _LINKED_HEALTH_SHARE * room:
+        most = min(room, max(_ALWAYS_FOR_HEALTH, int(_HEALTH_SHARE * room)))
+        shown = fitting((bare for _, bare in lines), most - size(title + "\n"), size)
+    return title + "".join(shown) + "\n" if shown else ""
 
 
 def _without_secrets(hit: Hit) -> Hit:

@@ -1,7 +1,9 @@
 """The profile and the briefer, for each view of the vault."""
 
+import functools
+
 from remefs.context.briefing import Briefer, Search
-from remefs.context.profile import ProfileEntry, read_entries, render_profile
+from remefs.context.profile import ProfileEntry, health_lines, read_entries, render_profile
 from remefs.errors import Unreadable
 from remefs.layout import DIGEST, PERSONAL, Layout, is_dot_folder, is_indexed, is_under
 from remefs.nlp.language import Language
@@ -28,7 +30,26 @@ class Briefings:
         self._known: dict[str, tuple[str, list[ProfileEntry]]] = {}
 
     def profile(self, access: Access, budget: int) -> str:
-        """The user's claims as a page. It needs no index, and a note is read again only when it has changed."""
+        """The user's claims as a page."""
+        return render_profile(self._entries(access), budget, self._mask)
+
+    def briefer(self, access: Access, search: Search) -> Briefer:
+        entries = functools.cache(lambda: self._entries(access))
+
+        def profile(budget: int) -> str:
+            return text if "\n- " in (text := render_profile(entries(), budget, self._mask, health=False)) else ""
+
+        def open_items() -> list[str]:
+            return [
+                self._mask(f"{claim.text} {link_to_claim(path, claim)}")
+                for path, _, claim in self._engine.read(lambda store: store.catalog.claims.open_items(_OPEN_ITEMS))
+                if claim.trusted and not claim.box.strip() and access.shows(path)
+            ]
+
+        return Briefer(search, profile, open_items, lambda: health_lines(entries(), self._mask))
+
+    def _entries(self, access: Access) -> list[ProfileEntry]:
+        """It needs no index, and a note is read again only when it has changed."""
         walked = self._folder.walk(DIGEST, _leads_to_personal)
         notes = dict(note for note in walked if is_under(name := note[0].lower(), PERSONAL) and name.endswith(".md"))
         if (single := self._layout.claims_note) and (found := self._folder.find(single)):
@@ -41,20 +62,7 @@ class Briefings:
                     known[path] = seen, self._read(path)
                 entries += known[path][1]
         self._known = known
-        return render_profile(entries, budget, self._mask)
-
-    def briefer(self, access: Access, search: Search) -> Briefer:
-        def profile(budget: int) -> str:
-            return text if "\n- " in (text := self.profile(access, budget)) else ""
-
-        def open_items() -> list[str]:
-            return [
-                self._mask(f"{claim.text} {link_to_claim(path, claim)}")
-                for path, _, claim in self._engine.read(lambda store: store.catalog.claims.open_items(_OPEN_ITEMS))
-                if claim.trusted and not claim.box.strip() and access.shows(path)
-            ]
-
-        return Briefer(search, profile, open_items)
+        return entries
 
     def _read(self, path: str) -> list[ProfileEntry]:
         try:

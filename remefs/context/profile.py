@@ -3,53 +3,134 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from datetime import date
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
+from remefs.context.essentials import essential, only_ends
 from remefs.layout import MEMORY
 from remefs.nlp.language import Language, Trait
-from remefs.notes.claims import ACTIVE, HABIT, PINNED, Claim, claims_in, link_to_claim
+from remefs.notes.claims import (
+    ACTIVE,
+    HABIT,
+    HEALTH,
+    IDENTITY,
+    PINNED,
+    RULE,
+    SUPERSEDED,
+    Claim,
+    claims_in,
+    link_to_claim,
+)
 from remefs.notes.encoding import one_line
 from remefs.notes.header import read_header
 from remefs.notes.passages import prose_lines
 from remefs.notes.statements import link_to
 from remefs.search.reply import BYTES_A_TOKEN
 
+HEALTH_TITLE = "Health and safety"
+_ESSENTIAL = {HEALTH: HEALTH_TITLE, IDENTITY: "Identity", RULE: "Standing rules"}
+_STYLE, _STATED, _INFERRED, _FACTS = "How to explain things", "Preferences", "Inferred, not stated", "Facts"
+_PARTS = (*_ESSENTIAL.values(), _STYLE, _STATED, _INFERRED, _FACTS)
 _MOST_FACTS = 8
+_FIRST_SERVED = 6
+"""So many of each essential part get room before any other claim, so that forty rules do not crowd out the rest."""
+_ENDED = "ended"
 _TITLE, _EMPTY = "# Profile\n", "\nNothing is known yet.\n"
-_STYLE, _STATED, _INFERRED, _FACTS = _PARTS = ("How to explain things", "Preferences", "Inferred, not stated", "Facts")
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(.*)")
 _NO_CLAIMS = ("sources", "related", "来源", "相关")
 
 
 class ProfileEntry(NamedTuple):
-    """A claim of the profile, and the heading that it goes under."""
+    """A personal claim, and the heading of the profile that it goes under."""
 
     claim: Claim
     link: str
     part: str
+    """Empty if it is not shown for its own sake. It may still have challenged or been replaced by another."""
+    place: int = 0
+    """Within an essential part, where 0 matters most."""
+    in_doubt: bool = False
+
+    def line(self, mask: Callable[[str], str], *, linked: bool = True) -> str:
+        marks = " (inferred)" if _is_inferred(self.claim) else ""
+        marks += " (may be outdated)" if self.in_doubt else ""
+        return one_line(mask(f"- {self.claim.text}{marks}" + (f" {self.link}" if linked else ""))) + "\n"
 
 
-def render_profile(entries: Iterable[ProfileEntry], budget: int, mask: Callable[[str], str] = str) -> str:
-    """`budget` is in tokens. The parts take turns, so that none crowds out the others, and no claim is cut."""
-    ranked: dict[str, list[ProfileEntry]] = {part: [] for part in _PARTS}
-    said = set()
-    for entry in sorted(entries, key=_rank):
-        if entry.claim.text.casefold() not in said:
-            said.add(entry.claim.text.casefold())
-            ranked[entry.part].append(entry)
+Topic = list[ProfileEntry]
+"""A claim, and after it those that it may have replaced."""
+
+
+def render_profile(
+    entries: Iterable[ProfileEntry], budget: int, mask: Callable[[str], str] = str, *, health: bool = True
+) -> str:
+    """`budget` is in tokens, and no claim is cut. Without `health`, that part is left to the caller."""
+    ranked = _ranked(list(entries))
     del ranked[_FACTS][_MOST_FACTS:]
+    if not health:
+        ranked[HEALTH_TITLE] = []
     room, shown = budget * BYTES_A_TOKEN - len(_TITLE), dict.fromkeys(_PARTS, "")
-    for turn in zip_longest(*ranked.values()):
-        for part, next_one in zip(_PARTS, turn, strict=True):
-            if next_one and len(next_one.claim.text) < room:
-                mark = " (inferred)" if _is_inferred(next_one.claim) else ""
-                line = one_line(mask(f"- {next_one.claim.text}{mark} {next_one.link}"))
-                more = ("" if shown[part] else f"\n## {part}\n\n") + line + "\n"
+    for part, topic in _by_importance(ranked):
+        for entry in topic:
+            if len(entry.claim.text) < room:
+                more = ("" if shown[part] else f"\n## {part}\n\n") + entry.line(mask)
                 if (size := len(more.encode())) <= room:
                     shown[part] += more
                     room -= size
-    return _TITLE + ("".join(shown.values()) or ("\nNothing fits in profile_budget.\n" if said else _EMPTY))
+    nothing = "\nNothing fits in profile_budget.\n" if any(ranked.values()) else _EMPTY
+    return _TITLE + ("".join(shown.values()) or nothing)
+
+
+def health_lines(entries: Iterable[ProfileEntry], mask: Callable[[str], str]) -> list[tuple[str, str]]:
+    """The gravest first, each with its link and without."""
+    found = chain.from_iterable(_ranked(list(entries))[HEALTH_TITLE])
+    return [(entry.line(mask), entry.line(mask, linked=False)) for entry in found]
+
+
+def _by_importance(ranked: dict[str, list[Topic]]) -> Iterator[tuple[str, Topic]]:
+    """The essential parts in order, then what is pinned. The rest take turns, so that none crowds out the others."""
+    rest: dict[str, list[Topic]] = {}
+    for part, topics in ranked.items():
+        pinned = sum(any(PINNED in entry.claim.tags for entry in topic) for topic in topics)
+        first = max(pinned, _FIRST_SERVED if part in _ESSENTIAL.values() else 0)
+        yield from ((part, topic) for topic in topics[:first])
+        rest[part] = topics[first:]
+    yield from ((HEALTH_TITLE, topic) for topic in rest.pop(HEALTH_TITLE))
+    for turn in zip_longest(*rest.values()):
+        yield from ((part, topic) for part, topic in zip(rest, turn, strict=True) if topic)
+
+
+def _ranked(entries: list[ProfileEntry]) -> dict[str, list[Topic]]:
+    named = {entry.claim.id: entry for entry in entries if entry.claim.id}
+    successors = {entry.claim.successor for entry in entries if entry.claim.successor}
+    topics: dict[str, list[tuple[int, ProfileEntry]]] = {}
+    for entry in sorted((entry for entry in entries if entry.part), key=_rank):
+        claim = entry.claim
+        if PINNED not in claim.tags and (_ENDED in claim.tags or (claim.id in successors and only_ends(claim.text))):
+            continue
+        line = [entry]
+        while (later := _challenger(line[0].claim, named)) and later not in line:
+            line.insert(0, later)
+        topics.setdefault(line[0].claim.text.casefold(), []).extend(enumerate(line))
+    ranked: dict[str, list[Topic]] = {part: [] for part in _PARTS}
+    for members in topics.values():
+        once: dict[str, ProfileEntry] = {}
+        for depth, entry in sorted(members, key=lambda member: member[0]):
+            once.setdefault(entry.claim.text.casefold(), entry._replace(in_doubt=depth > 0))
+        ranked[min((entry.part for _, entry in members if entry.part), key=_PARTS.index)].append(list(once.values()))
+    return ranked
+
+
+def _challenger(claim: Claim, named: dict[str, ProfileEntry]) -> ProfileEntry | None:
+    """None if it is gone, or if the claim has been said again since."""
+    found, passed = named.get(claim.challenger), {claim.id}
+    while found and found.claim.status == SUPERSEDED and found.claim.id not in passed:
+        passed.add(found.claim.id)
+        found = named.get(found.claim.successor)
+    if not found or found.claim.status != ACTIVE or not found.claim.trusted:
+        return None
+    later = found.claim
+    return None if claim.seen and later.seen and (claim.seen, claim.minute) > (later.seen, later.minute) else found
 
 
 def _personal_claims(path: str, text: str) -> Iterator[tuple[Claim, str]]:
@@ -70,11 +151,11 @@ def _personal_claims(path: str, text: str) -> Iterator[tuple[Claim, str]]:
 
 
 def read_entries(path: str, text: str, language: Language) -> list[ProfileEntry]:
-    found = [(claim, link) for claim, link in _personal_claims(path, text) if _belongs(claim)]
+    found = list(_personal_claims(path, text))
     texts = [claim.text for claim, _ in found]
     wishes, styles = (language.detect(trait, texts) for trait in (Trait.WISH, Trait.ABOUT_STYLE))
     return [
-        ProfileEntry(claim, link, _part(claim, is_wish=wish, about_style=style))
+        ProfileEntry(claim, link, *_part(claim, is_wish=wish, about_style=style))
         for (claim, link), wish, style in zip(found, wishes, styles, strict=True)
     ]
 
@@ -83,18 +164,22 @@ def _is_inferred(claim: Claim) -> bool:
     return claim.kind in ("implied-preference", HABIT)
 
 
-def _belongs(claim: Claim) -> bool:
-    return claim.status == ACTIVE and claim.trusted and not claim.box and claim.kind not in ("event", "open-item")
-
-
-def _part(claim: Claim, *, is_wish: bool, about_style: bool) -> str:
+def _part(claim: Claim, *, is_wish: bool, about_style: bool) -> tuple[str, int]:
+    if claim.status != ACTIVE or not claim.trusted or claim.box or claim.kind == "open-item":
+        return "", 0
+    tag, place = essential(claim) or ("", 0)
+    # A diagnosis or a move happens on one day, and holds from then on.
+    if claim.kind == "event" and tag not in (HEALTH, IDENTITY):
+        return "", 0
+    if tag == HEALTH or (tag and not _is_inferred(claim)):
+        return _ESSENTIAL[tag], place
     # People seldom tag what they write.
     if claim.kind == "preference" or _is_inferred(claim) or (claim.protected and is_wish):
-        return _STYLE if about_style else _INFERRED if _is_inferred(claim) else _STATED
-    return _FACTS
+        return _STYLE if about_style else _INFERRED if _is_inferred(claim) else _STATED, 0
+    return _FACTS, 0
 
 
-def _rank(entry: ProfileEntry) -> tuple[bool, bool, bool, int, int]:
+def _rank(entry: ProfileEntry) -> tuple[bool, int, bool, bool, int, int]:
     claim = entry.claim
-    newness = (claim.seen or date.min).toordinal()
-    return PINNED not in claim.tags, not claim.protected, _is_inferred(claim), -min(3, len(claim.evidence)), -newness
+    evidence, newness = min(3, len(claim.evidence)), (claim.seen or date.min).toordinal()
+    return PINNED not in claim.tags, entry.place, not claim.protected, _is_inferred(claim), -evidence, -newness

@@ -43,10 +43,11 @@ def test_the_profile_holds_what_is_active_and_trusted_and_marks_what_is_inferred
     put(tmp_path, "vault/digest/wiki/bo.md", "- Bo prefers coffee. #preference\n")
     profile = page(services(), "profile")
     assert [line.partition(" [[")[0] for line in profile.splitlines()[1:] if line] == [
+        *("## Identity", "- Ana lives in Graz."),
+        *("## Standing rules", "- Never call before nine"),
         *("## How to explain things", "- 安娜喜欢先举例再解释。"),
-        *("## Preferences", "- Never call before nine", "- Ana prefers oolong."),
+        *("## Preferences", "- Ana prefers oolong."),
         *("## Inferred, not stated", "- Ana cycles to work. (inferred)"),
-        *("## Facts", "- Ana lives in Graz."),
     ]
     assert "nine [[digest/personal/ana.md#L7]]" in profile
 
