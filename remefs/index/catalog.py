@@ -83,9 +83,8 @@ class Catalog:
         """Make a catalog that has only these vectors, for an index of a copy of the files."""
         with contextlib.closing(Catalog(file).db) as copy, copy:
             copy.executemany("INSERT INTO vectors VALUES (?, ?, ?)", self.db.execute("SELECT * FROM vectors"))
-            copy.executemany(
-                "INSERT INTO meta VALUES (?, ?)", self.db.execute("SELECT * FROM meta WHERE key IN ('model', 'sample')")
-            )
+            whose = self.db.execute("SELECT * FROM meta WHERE key IN ('model', 'sample', 'multilingual')")
+            copy.executemany("INSERT INTO meta VALUES (?, ?)", whose)
 
     def get(self, key: str) -> Any:
         return next(iter(self._column("SELECT value FROM meta WHERE key = ?", key)), None)
@@ -199,11 +198,11 @@ class Catalog:
         sql = "SELECT 1 FROM blocks WHERE file = ? AND last_day >= ? AND first_day <= ? LIMIT 1"
         return self.db.execute(sql, (file, first, last)).fetchone() is not None
 
-    def sample(self, count: int) -> list[str]:
+    def sample(self, count: int, length: int = 400) -> list[str]:
         """The starts of blocks from all over the vault."""
-        step = max(1, (self.db.execute("SELECT max(id) FROM blocks").fetchone()[0] or 0) // count)
-        sql = "SELECT (SELECT substr(text, 1, 400) FROM blocks WHERE id >= value ORDER BY id LIMIT 1) FROM json_each(?)"
-        return [text for (text,) in self.db.execute(sql, (json.dumps([1 + n * step for n in range(count)]),)) if text]
+        step = 1 + (self.db.execute("SELECT max(id) FROM blocks").fetchone()[0] or 0) // count
+        sql = "SELECT (SELECT substr(text, 1, ?) FROM blocks WHERE id >= value ORDER BY id LIMIT 1) FROM json_each(?)"
+        return list(filter(None, self._column(sql, length, json.dumps([1 + n * step for n in range(count)]))))
 
     def problems(self, limit: int) -> list[tuple[str, str]]:
         sql = "SELECT path, problem FROM files WHERE problem IS NOT NULL ORDER BY digest IS NULL, path LIMIT ?"

@@ -13,6 +13,7 @@ from remefs.index.indexer import Indexer
 from remefs.index.nearest import Nearest, checksum
 from remefs.index.store import FAILURES, Store
 from remefs.index.vector_table import VectorTable
+from remefs.index.widening import Widening
 from remefs.models.embedder import Embedder, EmbedderLoader, Vectors
 from remefs.worker import Worker
 
@@ -51,12 +52,18 @@ class Space:
 
 
 class VectorIndex:
-    def __init__(self, store: Store, indexer: Indexer, load: EmbedderLoader, *, may_switch: bool) -> None:
-        """Without `may_switch`, no model is downloaded, and none that is new to the vault takes another's place."""
+    def __init__(
+        self, store: Store, indexer: Indexer, load: EmbedderLoader, wider: EmbedderLoader | None, *, may_switch: bool
+    ) -> None:
+        """Without `may_switch`, no model is downloaded, and none that is new to the vault takes another's place.
+
+        `wider` takes the place of `load` once the vault holds enough Chinese.
+        """
         self.table = VectorTable(store)
         self._store = store
         self._indexer = indexer
         self._load = load
+        self._widening = Widening(store, wider) if wider else None
         self._may_switch = may_switch
         self._embedder: Embedder | None = None
         self._space: Space | None = None
@@ -75,7 +82,8 @@ class VectorIndex:
     def close(self) -> None:
         self._worker.stop(0)
         self._indexer.announce()
-        if self._space:  # Until then the thread may be in a download, and holds nothing that could be lost.
+        # Otherwise the thread may be in a download, and holds nothing that could be lost.
+        if self._space and not (self._widening and self._widening.fetching):
             self._worker.stop(30)
 
     @property
@@ -85,18 +93,28 @@ class VectorIndex:
 
     @property
     def loading(self) -> bool:
-        return not self.problem and not (self.space and self._complete)
+        undecided = self._widening and self._may_switch and self._widening.undecided
+        return not self.problem and bool(undecided or not (self.space and self._complete))
 
     @property
     def behind(self) -> bool:
         """Whether more than a moment's work is waiting."""
         return self.table.waiting_blocks(_A_MOMENT) == _A_MOMENT
 
+    @property
+    def lack(self) -> str | None:
+        """Why the vault has not moved to the multilingual model, if it has tried to."""
+        return self._widening.problem if self._widening else None
+
+    @property
+    def widens(self) -> bool:
+        return self._widening is not None
+
     def _step(self) -> float | None:
         try:
             self._work()
             self.problem, self._retry = None, _FIRST_RETRY
-            return None
+            return self._widening.retry_in if self._widening else None
         except ModelUnavailable as error:
             self.problem = str(error)
         except Exception as error:
@@ -121,7 +139,14 @@ class VectorIndex:
     def _work(self) -> None:
         space = self.space or self._open()
         while self._keywords_are_ahead() and self.space is space:
-            if waiting := self.table.next_unembedded():
+            waiting = self.table.next_unembedded()
+            # Before these are embedded, so that whoever waits for them also waits for the move.
+            if self._widen(waiting[1] if waiting else []):
+                space = self._open()
+                continue
+            if self._worker.stopping:
+                return
+            if waiting:
                 self._embed(space, *waiting)
                 self.problem = None
                 continue
@@ -132,6 +157,18 @@ class VectorIndex:
                     space.nearest.remove(group)
             self._save(space)
             return
+
+    def _widen(self, news: list[str]) -> bool:
+        """Change to the multilingual model if that is due, and return whether it was."""
+        widening = self._widening
+        if not widening or not self._may_switch:
+            return False
+        embedder = widening.fetch() if widening.is_due(news) else None
+        if moves := bool(embedder) and not self._worker.stopping:
+            widening.record()
+            self._embedder, self._space = embedder, None
+        widening.undecided = False
+        return moves
 
     def _keywords_are_ahead(self) -> bool:
         """Keywords come first, so it waits for them. False if this is closing, or the indexer has failed."""
@@ -157,7 +194,8 @@ class VectorIndex:
 
     def _open(self) -> Space:
         self._complete, self._recent = False, {}
-        embedder = self._embedder = self._embedder or self._load(self._may_switch)
+        load = self._widening.load if self._widening and self._widening.done else self._load
+        embedder = self._embedder = self._embedder or load(self._may_switch)
         probes = embedder.embed_passages(_UNRELATED)
         size, floor = probes.shape[1], float(np.mean((probes @ probes.T)[np.triu_indices(len(probes), 1)]))
         file = self._store.folder / "nearest.bin"

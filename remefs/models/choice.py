@@ -22,3 +22,9 @@ def choose_embedder(setting: str) -> EmbedderLoader | None:
         return shared_embedder(_BY_NAME.get(setting, setting), download)
 
     return load
+
+
+def choose_wider_embedder(setting: str) -> EmbedderLoader | None:
+    """The model that a vault with Chinese in it moves to. None if the user chose a model."""
+    is_default = setting == "on" and not Endpoint.from_environment("EMBEDDING")
+    return choose_embedder("multilingual") if is_default else None

@@ -1,10 +1,25 @@
-"""Whether notes are in English."""
+"""Whether notes are in English, or in Chinese."""
 
 import re
+from collections.abc import Iterable
 
 _WORD = re.compile(r"[A-Za-zÀ-ž]+|[^\W\d_]")
 _ENGLISH = frozenset("the of and to is was for on that with it as at by this are be from have has not we you i".split())
 _ENOUGH_WORDS = 15
+_CHINESE, _LATIN = re.compile("[\u3400-\u9fff]+"), re.compile("[A-Za-z]+")
+_ENOUGH_CHARACTERS, _CHARACTERS_A_WORD, _FAIR_SHARE = 30, 1.5, 0.1
+
+
+def has_chinese(text: str) -> bool:
+    return not text.isascii() and bool(_CHINESE.search(text))
+
+
+def is_partly_chinese(samples: Iterable[str]) -> bool:
+    """Whether a tenth of the words are Chinese, and they are more than a name or a greeting."""
+    text = "\n".join(samples)
+    characters = sum(map(len, _CHINESE.findall(text)))
+    words = characters / _CHARACTERS_A_WORD
+    return characters >= _ENOUGH_CHARACTERS and words >= _FAIR_SHARE * (words + len(_LATIN.findall(text)))
 
 
 def is_mostly_english(samples: list[str]) -> bool:

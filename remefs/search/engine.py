@@ -14,9 +14,9 @@ from remefs.index.indexer import Indexer
 from remefs.index.reader import Reader
 from remefs.index.store import FAILURES, Store
 from remefs.index.vectors import VectorIndex
-from remefs.models.choice import choose_embedder
+from remefs.models.choice import choose_embedder, choose_wider_embedder
 from remefs.models.reranker import choose_reranker
-from remefs.notes.language import is_mostly_english
+from remefs.notes.language import is_mostly_english, is_partly_chinese
 from remefs.search.notices import Notice, incomplete
 from remefs.search.policy import Policy
 from remefs.search.progress import Progress
@@ -33,6 +33,7 @@ _DEFAULTS = Policy()
 _UNLIMITED = Access()
 _SAMPLED = 40
 _NOT_ENGLISH = 'much of this vault is not in English; set embeddings = "multilingual" to search it by meaning'
+_NOT_MOVED = "Chinese is searched by keywords only until `remefs wait` or a mount has fetched the multilingual model"
 
 
 class SearchEngine:
@@ -46,7 +47,8 @@ class SearchEngine:
         self.indexer = Indexer(vault, self.store, self.reader, throttle)
         # A brief owner would close before its scan ended, and so never find what changed while nothing ran.
         self._answers_early = self._caught_up = self.indexer.scan.is_long and not brief
-        self.vectors = VectorIndex(self.store, self.indexer, load, may_switch=not brief) if load else None
+        wider = choose_wider_embedder(settings.embeddings)
+        self.vectors = VectorIndex(self.store, self.indexer, load, wider, may_switch=not brief) if load else None
         self.searcher = Searcher(self.store, self.vectors, reranker)
 
     def start(self) -> None:
@@ -142,9 +144,14 @@ class SearchEngine:
     def warnings(self) -> list[str]:
         found = [part.problem for part in (self.store, self.indexer, self.vectors) if part and part.problem]
         space = self.vectors.space if self.vectors else None
-        english_only = space and space.embedder.english_only
-        if english_only and not is_mostly_english(self.read(lambda store: store.catalog.sample(_SAMPLED))):
-            found.append(_NOT_ENGLISH)
+        if self.vectors and space and space.embedder.english_only:
+            samples = self.read(lambda store: store.catalog.sample(_SAMPLED))
+            if lack := self.vectors.lack:
+                found.append(lack)
+            elif self.vectors.widens and is_partly_chinese(set(samples)):
+                found += [_NOT_MOVED] if self._brief else []
+            elif not is_mostly_english(samples):
+                found.append(_NOT_ENGLISH)
         return found
 
     def embeddings(self) -> str:

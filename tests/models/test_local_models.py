@@ -30,7 +30,7 @@ def test_status_suggests_it_once_a_vault_is_largely_not_english(services, tmp_pa
     put(tmp_path / "vault", "a.md", ENGLISH)
     service = services(embeddings="on")
     assert service.status().warnings == []
-    fill(tmp_path / "vault", {"b.md": CHINESE, "c.md": GERMAN})
+    fill(tmp_path / "vault", {"b.md": GERMAN.replace("Umsatz", "Gewinn"), "c.md": GERMAN})
     assert 'embeddings = "multilingual"' in service.status().markdown()
 
 
