@@ -1,4 +1,4 @@
-"""Drop what is weak, repeated or overruled, and judge whether what is left answers the question."""
+"""Drop what is weak, repeated or overruled."""
 
 from dataclasses import dataclass, field
 
@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from remefs.layout import DIGEST, is_in
 from remefs.search.corrections import Outdated
 from remefs.search.pool import Mask, Scores
-from remefs.search.ranking import Evidence
 from remefs.search.repeats import fold_repeats, what_fits
 from remefs.search.retriever import Retrieval
 
@@ -17,8 +16,9 @@ _WEAKEST = 8.0
 """How far below the best a score may be. One clear answer therefore makes a short reply."""
 _FEW_WORDS, _A_NOSE = 0.5, 0.01
 _COMPARED, _ALIKE = 12, 0.6
-_MOST_REPEATS, _JUDGED = 20, 5
-_ENOUGH_WORDS, _CLEAR_MEANING = 0.36, 0.4
+_MOST_REPEATS = 20
+JUDGED = 5
+"""How many of the best passages decide whether a reply is weak."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,32 +61,13 @@ def sift(exam: Retrieval, scores: Scores, eligible: Mask, at_most: int, conflict
     order, repeats = fold_repeats(exam, worth, standing.marks)
     if conflict != "both":
         order = _settle_conflicts(exam, order, worth, conflict)
-    stood_for = [old for old, heirs in standing.heirs.items() if not set(heirs).isdisjoint(order[:_JUDGED])]
+    stood_for = [old for old, heirs in standing.heirs.items() if not set(heirs).isdisjoint(order[:JUDGED])]
     return Filtered(order, worth, dict(list(repeats.items())[:_MOST_REPEATS]), standing.marks, stood_for)
 
 
 def _value_for_room(scores: Scores, sizes: NDArray[np.int32]) -> Scores:
     """The budget is in characters, so of two passages that are as likely the shorter comes first."""
     return np.asarray(scores - _PRICE_OF_SIZE * np.log(sizes + _HEADING))
-
-
-def is_weak(exam: Retrieval, sifted: Filtered) -> bool:
-    """Whether the best passages are likely to miss the question: they lack most of its words, and its meaning."""
-    best = sifted.order[:_JUDGED] + sifted.stood_for
-    return all(_misses(evidence, best) for evidence in exam.parts)
-
-
-def _misses(evidence: Evidence, best: list[int]) -> bool:
-    question, having = evidence.question, evidence.words.nearby[:, best] > 0
-    if evidence.similarity is not None and evidence.similarity[best].max() >= _CLEAR_MEANING:
-        return False
-    if not question.weights or (question.period and evidence.signals["in the period"][best].max() == 1):
-        return False
-    weights = np.fromiter(question.weights.values(), float)
-    covered = (weights @ having).max() / weights.sum()
-    # In a short question, the one word that the vault lacks is usually the point.
-    short = len(weights) <= 3 and not question.speakers and 0 in question.frequencies
-    return bool(covered < _ENOUGH_WORDS or (short and covered <= 0.5))
 
 
 def _settle_conflicts(exam: Retrieval, order: list[int], worth: dict[int, float], rule: str) -> list[int]:

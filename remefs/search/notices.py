@@ -15,6 +15,7 @@ class Notice:
 
 
 WEAK = Notice("The matches are weak: the vault may not hold the answer.")
+UNTOLD = Notice("The matches are weak: they are near the subject, but may not tell what was asked.")
 
 
 def incomplete(reason: str) -> Notice:

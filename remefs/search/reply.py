@@ -12,7 +12,7 @@ from remefs.notes.encoding import one_line
 from remefs.notes.masks import Mask
 from remefs.notes.quoting import inert, inline, quoted
 from remefs.search.corrections import Outdated
-from remefs.search.notices import WEAK, Notice
+from remefs.search.notices import UNTOLD, WEAK, Notice
 
 BYTES_A_TOKEN = 4
 _QUOTED = 120
@@ -54,6 +54,11 @@ class Reply:
 
     @property
     def weak(self) -> bool:
+        return self.unrelated or UNTOLD in self.notices
+
+    @property
+    def unrelated(self) -> bool:
+        """Weak, and not even on the question's subject."""
         return WEAK in self.notices
 
     def for_limited_caller(self) -> "Reply":

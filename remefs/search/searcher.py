@@ -4,7 +4,7 @@ from remefs.errors import ModelUnavailable
 from remefs.index.store import Store
 from remefs.index.vectors import VectorIndex
 from remefs.models.reranker import Reranker
-from remefs.search.filters import is_weak, sift
+from remefs.search.filters import sift
 from remefs.search.leads import further_reading, with_leads
 from remefs.search.notices import WEAK, Notice
 from remefs.search.packing import Packer
@@ -14,6 +14,7 @@ from remefs.search.reply import BYTES_A_TOKEN, Reply, notice_line, size_of
 from remefs.search.retriever import Retrieval, Retriever
 from remefs.search.scoring import Scored, folder_bonus, preferences, score, second_opinion
 from remefs.search.signals import Signals
+from remefs.search.weakness import weakness
 
 _SMALL_HIT = 130
 
@@ -36,8 +37,9 @@ class Searcher:
         added = self._adjustments(query, exam, scored, notices)
         at_most = max(room // _SMALL_HIT + 15, 4 * (query.k or 0))
         sifted = sift(exam, sum(added.values(), scored.scores), scored.eligible, at_most, preset.conflict)
-        if sifted.order and is_weak(exam, sifted):
-            notices.insert(0, WEAK)
+        if sifted.order and (weak := weakness(exam, sifted)):
+            notices.insert(0, weak)
+        if WEAK in notices:
             room = min(room, max(room // 2, 2000))
         if sifted.order:
             guesses = whole.question.guesses.items()
