@@ -91,6 +91,9 @@ class ClaimTable:
         """The active claims of a kind that were last mentioned latest."""
         return self._select("status = ? AND kind = ? ORDER BY seen DESC, c.id LIMIT ?", ACTIVE, kind, limit)
 
+    def newest_active(self, limit: int) -> list[Placed]:
+        return self._select("status = ? ORDER BY seen DESC, c.id LIMIT ?", ACTIVE, limit)
+
     def open_items(self, limit: int) -> list[Placed]:
         unticked = "status = ? AND kind = 'open-item' AND NOT instr(written, '[x] ')"
         return self._select(f"{unticked} ORDER BY seen DESC LIMIT ?", ACTIVE, limit)

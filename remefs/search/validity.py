@@ -121,6 +121,8 @@ def _evidence(pool: Pool, correction: Correction, citing: dict[str, list[int]]) 
                 yield passage
         if file is None or not (link := cite.target):
             continue
+        if cite.key and not link.anchor:  # The dream found that the file no longer says it.
+            continue
         lines, span = line_range(link.anchor), pool.of_file(file)
         here = np.arange(span.start, span.stop)
         if lines:
