@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
-from remefs.api import history, learning, outline, pages, reading, searching, upkeep, windows, writing
+from remefs.api import correcting, history, learning, outline, pages, reading, searching, upkeep, windows, writing
 from remefs.api.request import Request
 from remefs.app.wiring import App
 from remefs.config.values import unknown
@@ -43,6 +43,8 @@ OPERATIONS = {
     "save": Operation(writing.save, public=True, writes=True, mask="none"),
     "update": Operation(writing.update, public=True, writes=True, mask="none"),
     "delete": Operation(writing.delete, public=True, writes=True, mask="none"),
+    "correct": Operation(correcting.correct, public=True, writes=True, mask="none"),
+    "forget": Operation(correcting.forget, public=True, writes=True, mask="none"),
     "history": Operation(history.history, public=True),
     "diff": Operation(history.diff, public=True, mask="none"),
     "undo": Operation(history.undo, public=True, writes=True, mask="none"),

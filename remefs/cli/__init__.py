@@ -24,6 +24,8 @@ COMMANDS = {
     "capture": "make cards of the transcripts and documents that have none",
     "dream": "fold new cards into lasting notes",
     "review": "list, accept or reject the changes that wait for a person",
+    "correct": "replace a claim with what is true",
+    "forget": "take a claim out of the profile and the context",
     "erase": "remove a file or a phrase, and what derives from it, beyond recovery",
     "eval": "score searches against questions whose evidence is known",
     "learn": "train a search policy on the vault's use, and adopt it if it wins",

@@ -41,6 +41,8 @@ class AsyncMemory:
 
     query_memory = _awaited(Memory.query_memory)
     write_memory = _awaited(Memory.write_memory)
+    correct = _awaited(Memory.correct)
+    forget = _awaited(Memory.forget)
     compact_memory = _awaited(Memory.compact_memory)
     feedback = _awaited(Memory.feedback)
     context = _awaited(Memory.context)

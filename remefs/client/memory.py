@@ -62,6 +62,17 @@ class Memory:
             place = self._transport.call("record", session=session or self.session, messages=messages)
         return Written(path=place["path"], start_line=place["start_line"], end_line=place["end_line"])
 
+    def correct(self, claim: str, text: str) -> str:
+        """Replace a claim with the sentence `text`, and return what was done.
+
+        `claim` is some of its words, its id, or `PATH#L7`. Unless just one claim fits, the error lists the candidates.
+        """
+        return str(self._transport.call("correct", claim=claim, text=text)["text"])
+
+    def forget(self, claim: str) -> str:
+        """Take a claim, named as for `correct`, out of the profile and the context. Returns where its words remain."""
+        return str(self._transport.call("forget", claim=claim)["text"])
+
     def compact_memory(self) -> str:
         """Capture what is pending and dream, now and not tonight. Returns the dream's report."""
         return str(self._transport.call("compact")["text"])

@@ -44,7 +44,8 @@ def corrections(journal: Journal, alive: Mapping[str, str], shows: Callable[[str
             added = [claim.text for claim in new if claim.text not in known]
             for claim in (claim for claim in old if claim.id and claim.evidence and claim.status != SUPERSEDED):
                 if same := by_id.get(claim.id):
-                    after = "" if same.status == SUPERSEDED else same.text
+                    heir = by_id.get(same.successor) if same.successor else None
+                    after = same.text if same.status != SUPERSEDED else heir.text if heir else ""
                 else:
                     retyped = difflib.get_close_matches(claim.text, added, 1)
                     after = alive.get(claim.id) or "".join(retyped)

@@ -21,6 +21,8 @@ from remefs.notes.statements import KINDS, link_to
 ACTIVE, SUPERSEDED, EXPIRED = "active", "superseded", "expired"
 DREAM, PERSON = "dream", "person"
 HABIT, PINNED = "habit", "pinned"
+FORGOTTEN = "forgotten"
+"""The tag of a struck claim that a person asked to have forgotten."""
 HEALTH, IDENTITY, RULE = ESSENTIALS = ("health", "identity", "rule")
 """Tags of what an agent should always know, most important first."""
 LASTING = (DIGEST, MEMORY.casefold(), OVERFLOW.casefold())

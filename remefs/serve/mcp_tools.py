@@ -22,6 +22,7 @@ _INSTRUCTIONS = (
 )
 _LONGEST_READ = 40_000
 NotePath = Annotated[str, Field(description="From the vault's root, as retrieve gives it, such as digest/wiki/tea.md")]
+ClaimName = Annotated[str, Field(description="Some of its words, or its id. If several fit, the error lists them")]
 
 
 def build_server(transport: Transport) -> MCPServer:
@@ -44,12 +45,12 @@ def build_server(transport: Transport) -> MCPServer:
 
     @tool(writes=True, destroys=True)
     def update(path: NotePath, old: str, new: str) -> str:
-        """Correct a memory: replace the words `old`, which stand in the note exactly once. History keeps them."""
+        """Edit a note: replace the words `old`, which stand in the note exactly once. History keeps them."""
         return f"Updated {_place(call('update', path=path, old=old, new=new))}."
 
     @tool(writes=True, destroys=True)
     def delete(path: NotePath, text: str | None = None) -> str:
-        """Forget the line that holds `text`, or the whole note if no text is given. History keeps it."""
+        """Delete the line that holds `text`, or the whole note if no text is given. History keeps it."""
         call("delete", path=path, text=text)
         return f"Deleted {'' if text is None else 'the line from '}{path}."
 
@@ -98,6 +99,16 @@ def build_server(transport: Transport) -> MCPServer:
     def proactive() -> str:
         """What is worth raising with the user today: open items, dates coming up and topics that recur."""
         return fenced(call("proactive")["text"])
+
+    @tool(writes=True)
+    def correct(claim: ClaimName, text: str) -> str:
+        """The user says that a remembered fact is wrong: replace it with `text`, a sentence that stands alone."""
+        return str(call("correct", claim=claim, text=text)["text"])
+
+    @tool(writes=True, destroys=True)
+    def forget(claim: ClaimName) -> str:
+        """The user wants a fact forgotten: it leaves the profile and the context. The answer says what remains."""
+        return str(call("forget", claim=claim)["text"])
 
     return server
 

@@ -15,7 +15,9 @@ from remefs.vault.changes import Author
 from remefs.views.nodes import Call
 
 _PLACE = "PATH#L3-L5"
-"""It takes the rest of the line, since a path may hold spaces."""
+_CLAIM, _ARROW, _SENTENCE = "WORDS", "=>", "SENTENCE"
+_REST_OF_THE_LINE = (_PLACE, _CLAIM)
+"""These may hold spaces."""
 
 
 class Command(NamedTuple):
@@ -39,10 +41,20 @@ def _feedback(call: Call, by: Author, place: str, *, verdict: str) -> str:
     return str(call("feedback", by=by, verdict=verdict, path=path, start_line=first, end_line=last)["text"])
 
 
+def _correct(call: Call, by: Author, claim: str, _arrow: str, text: str) -> str:
+    return str(call("correct", by=by, claim=claim, text=text)["text"])
+
+
+def _forget(call: Call, by: Author, claim: str) -> str:
+    return str(call("forget", by=by, claim=claim)["text"])
+
+
 COMMANDS = {
     "dream": Command((), "fold new cards into lasting memory now", lambda call, by: call("dream", by=by)),
     "accept": Command(("ID",), "apply a proposal from view/review/", partial(_decide, accept=True)),
     "reject": Command(("ID",), "drop a proposal for good", partial(_decide, accept=False)),
+    "correct": Command((_CLAIM, _ARROW, _SENTENCE), "replace the claim that has these words, or this id", _correct),
+    "forget": Command((_CLAIM,), "take that claim out of the profile and the context", _forget),
     "good": Command((_PLACE,), "this answered the latest search", partial(_feedback, verdict="good")),
     "bad": Command((_PLACE,), "this was of no use to the latest search", partial(_feedback, verdict="bad")),
 }
@@ -87,9 +99,11 @@ def _parse(line: str) -> tuple[str, list[str]]:
     first, *words = line.split()
     if (name := first.lower()) not in COMMANDS:
         raise RemefsError(unknown("command", first[:60], COMMANDS))
-    if words and COMMANDS[name].takes == (_PLACE,):
-        words = [line.split(maxsplit=1)[1].strip()]
-    if len(words) != len(COMMANDS[name].takes):
+    takes = COMMANDS[name].takes
+    if words and takes and takes[0] in _REST_OF_THE_LINE:
+        rest = line.split(maxsplit=1)[1]
+        words = [part.strip() for part in (rest.partition(_ARROW) if _ARROW in takes else [rest]) if part.strip()]
+    if len(words) != len(takes):
         raise RemefsError(f"{line.strip()[:60]!r} is not a command; write `{_usage(name)}`")
     return name, words
 

@@ -73,6 +73,7 @@ def attempts(world, tenant):
         "session": ["talk", "../../bob/session/talk", "ours/../talk", "ours/link", "ours/chat", "tal"],
         "change": [world.changes[tenant], world.changes[tenant][:4], "private/pay.md"],
         "name": ["../../bob/private/pay.md"],
+        "claim": ["tea", "prefer tea", "^c-aaaaaa", "digest/personal/quokka.md#L1", "MEMORY.md#L7"],
         "passages": [["tea"]],
         "accept": [True],
         "verdict": ["good"],

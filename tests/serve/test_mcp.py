@@ -10,7 +10,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from tests.support import REMEFS, put
 
-TOOLS = ["add", "update", "delete", "retrieve", "summary", "filter", "read", "proactive"]
+TOOLS = ["add", "update", "delete", "retrieve", "summary", "filter", "read", "proactive", "correct", "forget"]
 
 
 @contextlib.asynccontextmanager
