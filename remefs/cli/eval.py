@@ -2,6 +2,7 @@ import argparse
 import contextlib
 import dataclasses
 import json
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from remefs.cli.progress import bars, wait_until
@@ -13,6 +14,8 @@ from remefs.experience.cases import Case, measure, summarise
 from remefs.learn.replay import Verdict, judge, replay, split_by_time
 from remefs.learn.sandbox import scratch_copy
 from remefs.learn.skill_trials import try_skill
+from remefs.learn.understanding import Labels, Outcome, cited_by_claims, outcomes, read_labels, shares
+from remefs.rpc.connection import Connection
 from remefs.search.policy import Policy
 
 
@@ -36,15 +39,40 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.policy or arguments.skill or not arguments.sets:
         _replay(arguments)
         return
-    sets = [(path, questions_of(path)) for path in arguments.sets]
-    _show_table(arguments, [row for path, cases in sets for row in _measure(arguments, path, cases)])
+    sets = [(path, *_read_set(path)) for path in arguments.sets]
+    rows: list[dict[str, float | str]] = []
+    found: list[Outcome] = []
+    for path, cases, labels in sets:
+        with _vault_of(arguments, path) as vault:
+            rows += _measure(arguments, vault, cases)
+            if labels:
+                found += _understanding(arguments, vault, labels, is_scratch=has_own_notes(arguments, path))
+    _show_table(arguments, rows, found)
 
 
-def _show_table(arguments: argparse.Namespace, rows: list[dict[str, float | str]]) -> None:
-    table = summarise(rows)
+def _read_set(path: Path) -> tuple[list[Case], Labels]:
+    """A set that labels its messages needs no questions."""
+    if path.is_dir() and not (path / "questions.jsonl").exists() and (labels := read_labels(path)):
+        return [], labels
+    return questions_of(path), read_labels(path)
+
+
+def _show_table(
+    arguments: argparse.Namespace, rows: list[dict[str, float | str]], found: Iterable[Outcome] = ()
+) -> None:
+    table, measures = summarise(rows) if rows else {}, shares(found)
     if arguments.json:
-        show(json.dumps(table, indent=2, ensure_ascii=False) + "\n")
+        all_ = table.get("all", {}) | {measure: share for measure, (share, _) in measures.items()}
+        show(json.dumps(table | {"all": all_}, indent=2, ensure_ascii=False) + "\n")
         return
+    if table:
+        _show_recall(table)
+    if measures:
+        show(("\n" if table else "") + f"{'':28}{'cases':>6}{'share':>13}\n")
+        show("".join(f"{measure:28}{count:6}{share:13.3f}\n" for measure, (share, count) in measures.items()))
+
+
+def _show_recall(table: dict[str, dict[str, float]]) -> None:
     show(f"{'':24}{'questions':>10}{'recall@8000':>13}{'recall@2000':>13}{'characters':>12}{'ms':>8}\n")
     for kind, row in table.items():
         show(
@@ -92,8 +120,8 @@ def _options(arguments: argparse.Namespace) -> list[tuple[str, str]]:
     return [(key, value) for key in ("preset", "in") if (value := getattr(arguments, key))]
 
 
-def _measure(arguments: argparse.Namespace, path: Path, cases: list[Case]) -> list[dict[str, float | str]]:
-    options = _options(arguments)
+@contextlib.contextmanager
+def _vault_of(arguments: argparse.Namespace, path: Path) -> Iterator[Connection]:
     with contextlib.ExitStack() as stack:
         if has_own_notes(arguments, path):  # They are searched in a scratch copy.
             scratch = stack.enter_context(scratch_copy(path / "vault"))
@@ -103,15 +131,32 @@ def _measure(arguments: argparse.Namespace, path: Path, cases: list[Case]) -> li
             raise RemefsError("-o has no effect on a mounted vault; use --preset, or unmount it")
         wait_until(lambda: vault.call("progress", hurry=True), "idle")
         show_warnings(vault)
+        yield vault
 
-        def ask(case: Case) -> str:
-            reply = vault.call("reply", text=case.question, options=options, as_json=False)
-            if reply["error"]:
-                raise RemefsError(reply["error"])
-            return str(reply["text"])
 
-        rows, draw = [], stack.enter_context(bars())
+def _ask(arguments: argparse.Namespace, vault: Connection, question: str, *, as_json: bool) -> str:
+    reply = vault.call("reply", text=question, options=_options(arguments), as_json=as_json)
+    if reply["error"]:
+        raise RemefsError(reply["error"])
+    return str(reply["text"])
+
+
+def _measure(arguments: argparse.Namespace, vault: Connection, cases: list[Case]) -> list[dict[str, float | str]]:
+    rows = []
+    with bars() as draw:
         for n, case in enumerate(cases):
             draw({"Asking questions": len(cases) - n})
-            rows.append(measure(case, ask))
-        return rows
+            rows.append(measure(case, lambda case: _ask(arguments, vault, case.question, as_json=False)))
+    return rows
+
+
+def _understanding(
+    arguments: argparse.Namespace, vault: Connection, labels: Labels, *, is_scratch: bool
+) -> list[Outcome]:
+    """A scratch copy is captured and dreamt first. The user's own vault is measured as it stands."""
+    if is_scratch:
+        for operation in ("capture", "dream"):
+            vault.call(operation)
+            wait_until(lambda: vault.call("progress", hurry=True), "idle")
+    cited = cited_by_claims(vault.home.root)
+    return list(outcomes(labels, cited, lambda text: json.loads(_ask(arguments, vault, text, as_json=True))))

@@ -8,7 +8,7 @@ import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from remefs.errors import RemefsError, Unreadable
 from remefs.notes.encoding import decode
@@ -17,6 +17,7 @@ BUDGETS = (8000, 2000)
 ASKED_AGAIN = "asked again"
 """The kind of a case that borrows the evidence of a later search."""
 _NEXT_ROW = re.compile(r"[^\s,\[\]]")
+Row = TypeVar("Row")
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,24 +35,27 @@ class Case:
 
 
 def read_cases(file: Path) -> list[Case]:
+    if not (cases := read_rows(file, _case, '{"question": "...", "evidence": ["words from a note", ...]}')):
+        raise RemefsError(f"{file} holds no questions")
+    return cases
+
+
+def read_rows(file: Path, parse: Callable[[Any], Row], shape: str) -> list[Row]:
     """One object a line. An editor may have indented them, or put them in an array."""
     try:
         text = decode(file.read_bytes())
     except Unreadable as error:
         raise RemefsError(f"{file}: {error}") from None
-    cases: list[Case] = []
+    rows: list[Row] = []
     end = 0
     while start := _NEXT_ROW.search(text, end):
         try:
             row, end = json.JSONDecoder().raw_decode(text, start.start())
-            cases.append(_case(row))
+            rows.append(parse(row))
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
             line = text.count("\n", 0, start.start()) + 1
-            shape = '{"question": "...", "evidence": ["words from a note", ...]}'
             raise RemefsError(f"{file}, line {line}: expected {shape}") from None
-    if not cases:
-        raise RemefsError(f"{file} holds no questions")
-    return cases
+    return rows
 
 
 def case_from(row: dict[str, Any]) -> Case:
