@@ -20,6 +20,7 @@ def strings(file):
     return [node.value for node in found if isinstance(node.value, str)]
 
 
+@pytest.mark.slow
 def test_only_the_layout_spells_the_vaults_folders():
     """A message may name one, so only strings without a space count."""
     folder = re.compile(r"(?<![\w/.-])(session|resource|daily|digest|mem_session|metadata)/")

@@ -61,10 +61,12 @@ def run(command, home, cwd, **more):
 
 
 @pytest.mark.parametrize("page", pages("python"))
+@pytest.mark.slow
 def test_the_python_examples_run(page, home):
     run([sys.executable, "-c", "\n".join(blocks(page, "python"))], home, home)
 
 
+@pytest.mark.slow
 def test_the_chat_example_remembers_from_one_run_to_the_next(home):
     command = [sys.executable, ROOT / "examples/chat.py", home / "memory", "any-model"]
     assert run(command, home, home, input="My locker code is 4417.\n")[0] == "Noted.\n"
@@ -127,6 +129,7 @@ def broken_links(page):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+@pytest.mark.slow
 def test_every_relative_link_and_anchor_resolves(page):
     assert list(broken_links(page)) == []
 

@@ -22,6 +22,7 @@ def shell(command, given=""):
     ).stdout
 
 
+@pytest.mark.slow
 def test_the_installed_hooks_and_skill_work_from_an_awkward_path(scratch_home, tmp_path):
     vault = tmp_path / "Ann's 记忆 $(touch x) {0}"
     connect("claude-code", "--vault", vault, "-o", "embeddings=off")
@@ -46,6 +47,7 @@ def test_the_installed_hooks_and_skill_work_from_an_awkward_path(scratch_home, t
         b'{\n    "hooks": {\n        "Stop": []\n    }\n}\n',
     ],
 )
+@pytest.mark.slow
 def test_settings_keep_their_content_mode_and_symlink_and_undo_restores_every_byte(saved, vault, tmp_path, monkeypatch):
     real = put(tmp_path, "dotfiles/settings.json", saved)
     real.chmod(0o640)
@@ -79,6 +81,7 @@ def test_a_dry_run_or_a_no_at_a_terminal_changes_nothing(scratch_home):
 
 
 @pytest.mark.parametrize("saved", [b"# Rules\r\n\r\nBe brief.\r\n", "规则".encode("gbk")])
+@pytest.mark.slow
 def test_agents_md_gets_one_section_and_loses_only_that(saved, vault):
     file = put(".", "AGENTS.md", saved)
     connect("agents", "--vault", vault.parent / "first")

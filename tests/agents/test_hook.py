@@ -11,6 +11,7 @@ from tests.agents.events import COPY, event, hook, line, recalled
 from tests.support import eventually, put, remefs
 
 
+@pytest.mark.slow
 def test_a_session_is_recalled_recorded_captured_and_erased_with_no_mount(vault, tmp_path):
     put(vault, "digest/wiki/long.md", "".join(f"The billing service has rule {n}. {'x ' * 200}\n\n" for n in range(60)))
     context = recalled(vault, "When does the billing service deploy? " + "\ud83d " * 9000)
@@ -37,6 +38,7 @@ def test_a_session_is_recalled_recorded_captured_and_erased_with_no_mount(vault,
     assert "Goodbye." in (copy := (vault / COPY).read_text()) and "tabs" not in copy
 
 
+@pytest.mark.slow
 def test_with_nothing_running_and_no_transcript_the_reply_is_queued_under_a_safe_name(vault):
     assert hook(vault, "Stop", session_id="../../../out\0", last_assistant_message="Use port 8443.") == ""
     [copy] = vault.parent.rglob("*.jsonl")
@@ -59,6 +61,7 @@ def test_bad_input_gives_status_0_and_no_output(words, given, complaint):
     assert done.stdout == "" and complaint in done.stderr
 
 
+@pytest.mark.slow
 def test_a_hung_owner_is_given_up(vault, monkeypatch):
     (vault / ".remefs/local").mkdir()
     monkeypatch.chdir(vault / ".remefs/local")

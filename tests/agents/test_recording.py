@@ -25,6 +25,7 @@ def test_only_new_whole_lines_are_appended(stop):
     assert stop(ASKED + ANSWERED) == stop(ASKED + ANSWERED, "Noted.\n\nTuesdays it is.") == ASKED + ANSWERED
 
 
+@pytest.mark.slow
 def test_what_was_copied_is_not_read_again(stop):
     long = "".join(line("user", f"{n} " * 300, f"n{n}") for n in range(2500))
     assert stop(ASKED + long) == ASKED + long

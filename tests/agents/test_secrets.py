@@ -33,6 +33,7 @@ TALK = line("user", PROMPT, "u1") + RESULT
 MASKED = TALK.replace(PROMPT, MASKED_PROMPT).replace(SETTING, "[key]")
 
 
+@pytest.mark.slow
 def test_hooks_leave_no_secret_in_the_vault_the_remote_or_the_context(vault, tmp_path):
     transcript, remote = put(tmp_path, "t.jsonl", TALK), ("-o", f"remote={tmp_path / 'remote'}")
     (tmp_path / "remote").mkdir()
@@ -163,6 +164,7 @@ def test_no_service_is_sent_a_secret(vault, mounts, listener):
     assert not [path for path in files_with_secrets(vault) if path.startswith(("daily/", "digest/"))]
 
 
+@pytest.mark.slow
 def test_doctor_names_the_place_and_kind_of_a_secret_until_it_is_erased(vault):
     put(vault, COPY, line("user", "Hello.", "u0") + TALK)
     put(vault, "session/talk.md", f"User: Hello.\r\nAssistant: Use {TOKEN}.\r\n".encode("utf-16"))

@@ -35,6 +35,7 @@ def keys(store, prefix=""):
 @pytest.mark.parametrize(
     "data", [b"", b"\r\n\0\xff", LARGE[: 3 << 20], LARGE], ids=["empty", "binary", "streamed", "in parts"]
 )
+@pytest.mark.slow
 def test_every_call_agrees_on_what_was_put(store, data):
     etag = put(store, "a/b.md", data, tag="c4f1")
     entry = Entry("a/b.md", etag, len(data), mode=store.head("a/b.md").mode)
@@ -62,6 +63,7 @@ def test_a_key_with_a_backslash_is_kept_as_it_is_or_refused(store):
     assert keys(store) == (["a\\b.md"] if isinstance(store, FolderStore) else [])
 
 
+@pytest.mark.slow
 def test_a_listing_goes_past_a_thousand_keys(store):
     names = [f"{n % 3}/a b+{n}%.md" for n in range(1050)]
     with ThreadPoolExecutor(8) as pool:
@@ -104,6 +106,7 @@ def test_a_rewrite_drops_the_old_tag(store):
 
 
 @pytest.mark.parametrize("data", [b"new", LARGE[: s3.PART_SIZE + 1]], ids=["whole", "in parts"])
+@pytest.mark.slow
 def test_a_write_that_expects_another_object_changes_nothing(store, data, request):
     if len(data) > s3.PART_SIZE and not request.getfixturevalue("s3_server").is_real:
         pytest.skip("moto has no conditions on multipart uploads")

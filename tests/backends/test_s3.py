@@ -60,6 +60,7 @@ CALLS = {
         *((call, 200, None, StoreError, "does not speak S3") for call in ("list", "get", "put")),
     ],
 )
+@pytest.mark.slow
 def test_a_refusal_names_its_cause_and_no_key(answering, call, status, code, kind, words):
     with pytest.raises(kind, match=words) as raised:
         CALLS[call](answering(status, code))

@@ -40,6 +40,7 @@ def test_redo_replaces_extractive_cards_once(upgraded, chat):
         ("writer:", "rating: 5\nwriter:"),
     ],
 )
+@pytest.mark.slow
 def test_redo_keeps_what_a_person_edited(upgraded, old, new):
     upgraded.put(CARD, upgraded.read(CARD).replace(old, new))
     cards = upgraded.capture(redo=True).cards
@@ -54,6 +55,7 @@ def test_a_failed_redo_keeps_the_old_cards(upgraded, chat):
     assert upgraded.cards == before
 
 
+@pytest.mark.slow
 def test_redo_keeps_cards_whose_messages_have_left_the_source(upgraded):
     (upgraded.root / "session/chat.jsonl").write_text("")
     assert "Ana signed the lease on 2024-03-09." in upgraded.add(TEA).capture(redo=True).statements
@@ -65,6 +67,7 @@ def test_redo_says_that_it_needs_a_model(harness):
 
 
 @pytest.mark.parametrize("folder", ["metadata", ".remefs/local"])
+@pytest.mark.slow
 def test_deleting_what_is_derived_repeats_no_call(harnesses, chat, folder):
     harness = harnesses(model=chat).add(LEASE, TEA).capture()
     harness.service.close()
@@ -100,6 +103,7 @@ def test_a_replica_leaves_a_fresh_source_to_the_machine_that_wrote_it(replicas, 
 @pytest.mark.parametrize(
     "topics", [(None, None), (None, "Lease"), ("Lease", "Flat"), ("Lease", "Lease"), (None, "Signed lease")], ids=str
 )
+@pytest.mark.slow
 def test_two_replicas_that_capture_one_source_leave_one_card(replicas, chat, topics):
     names = ("laptop", "server")
     both = [replicas(n, model=chat if topic else None, poll="3600") for n, topic in zip(names, topics, strict=True)]
@@ -132,6 +136,7 @@ def test_redo_in_the_light_layout_keeps_a_persons_text(harnesses, chat):
 
 
 @pytest.mark.parametrize("moved", [("session/chat.jsonl", "session/flat.jsonl"), (CARD, "daily/2024-03-10/flat.md")])
+@pytest.mark.slow
 def test_a_move_has_nothing_captured_again(upgraded, chat, moved):
     upgraded.capture().service.move(*moved, this_process("remefs mv"))
     assert (len(upgraded.capture().statements), chat.requests) == (2, [])

@@ -7,6 +7,7 @@ from tests.capture.capturing import LEASE, PASSPORT, TEA
 
 
 @pytest.mark.parametrize("takes_skills", [False, True])
+@pytest.mark.slow
 def test_a_free_extractor_with_words_of_its_own_gets_what_it_declares(harnesses, monkeypatch, takes_skills):
     calls = []
 

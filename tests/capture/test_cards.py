@@ -61,6 +61,7 @@ def test_a_chat_about_three_things_makes_three_cards(harness, turns, wanted):
         ("我喜欢自我反省。", "- Ana喜欢自我反省。 #preference"),
     ],
 )
+@pytest.mark.slow
 def test_a_statement_has_names_dates_and_a_kind(harness, text, line):
     [card] = harness.add(text).capture().cards.values()
     assert f"\n{line} [[" in card
@@ -133,6 +134,7 @@ def test_a_card_links_to_a_note_on_its_subject(harness):
         f"{START}\nZebras first.\n\nApples second.\n",
     ],
 )
+@pytest.mark.slow
 def test_the_days_index_keeps_what_a_person_wrote(harness, old):
     index = harness.put("daily/2024-03-10.md", old)
     harness.add(LEASE).capture().add(TEA).capture()
@@ -180,6 +182,7 @@ def test_a_workspace_that_reme_has_carded_is_left_as_it_is(harnesses, tmp_path):
     ("link", "read"),
     [(f'"[[{CHAT}]]"', "1-2"), (f"[[{CHAT}]]", "1-2"), (f'"[[{CHAT}]]"', "L1-L2"), (f'"[[{CHAT}]]"', "[1, 2]")],
 )
+@pytest.mark.slow
 def test_an_agents_card_takes_its_lines_off_the_pending_list(harness, link, read):
     harness.add("Hello!", LEASE, TEA)
     assert f"## Not captured yet\n\n- {CHAT} from line 1\n" in harness.service.call("pending_page")

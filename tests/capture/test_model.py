@@ -44,6 +44,7 @@ def test_each_turn_is_sent_once_and_each_fact_is_written_once(modelled, chat):
         GOOD.replace("[1]", '["1"]'),
     ],
 )
+@pytest.mark.slow
 def test_json_is_found_in_whatever_surrounds_it(modelled, chat, reply):
     chat.script = reply
     [(path, text)] = modelled.add(LEASE).capture().cards.items()
@@ -75,6 +76,7 @@ def test_an_answer_that_finds_nothing_is_accepted(modelled, chat, reply):
         Refusal(400),
     ],
 )
+@pytest.mark.slow
 def test_a_bad_answer_leaves_the_source_pending_and_named(modelled, chat, reply):
     chat.script = reply
     with pytest.raises(RemefsError, match=f"{CHAT}: not captured"):
@@ -107,6 +109,7 @@ def test_a_bad_answer_leaves_the_source_pending_and_named(modelled, chat, reply)
         ("I sell the piano on Friday.", "Ana sells the piano on 2024-03-15.", [2], True),
     ],
 )
+@pytest.mark.slow
 def test_a_statement_is_kept_only_if_its_lines_bear_it_out(modelled, chat, turn, text, cited, kept):
     chat.script = answer(card("Home", (SIGNED, [1]), (text, cited)))
     assert modelled.add(LEASE, turn).capture().statements == sorted([SIGNED, *[text] * kept])
@@ -212,6 +215,7 @@ def test_a_server_that_is_down_leaves_the_source_pending(modelled, chat):
 
 
 @pytest.mark.parametrize("headers", [{"Retry-After": "0.1"}, {"Retry-After-Ms": "100"}])
+@pytest.mark.slow
 def test_capture_goes_on_by_itself_when_a_rate_limit_says_so(harnesses, chat, headers):
     chat.script = lambda _: Refusal(429, "Too many tokens a minute", headers) if len(chat.requests) < 2 else GOOD
     harness = harnesses(model=chat, capture="on", capture_after="0").add(LEASE)
@@ -219,6 +223,7 @@ def test_capture_goes_on_by_itself_when_a_rate_limit_says_so(harnesses, chat, he
 
 
 @pytest.mark.parametrize("reported", [100, -5])
+@pytest.mark.slow
 def test_the_days_tokens_are_capped_across_restarts(harnesses, chat, reported):
     chat.script = Completion("[]", tokens=reported)
     for _ in range(2):
@@ -261,6 +266,7 @@ def arbitrary_answer(chance, sentence):
     return text if chance.random() < 0.9 else text[: chance.randrange(len(text))] + noise()
 
 
+@pytest.mark.slow
 def test_no_answer_of_a_models_damages_the_vault(modelled, chat):
     own = {"digest/wiki/tea.md": "Mine.\n", "daily/2024-03-10/notes.md": "Mine too.\n"}
     for path, text in (own | {"daily/2024-03-10.md": "My day.\n"}).items():

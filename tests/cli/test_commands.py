@@ -75,6 +75,7 @@ def test_help_loads_no_heavy_library():
     assert not {"numpy", "tantivy", "trio", "rich", "openai", "onnxruntime"} & set(done.stderr.split())
 
 
+@pytest.mark.slow
 def test_long_indexing_shows_a_progress_bar_on_a_terminal(tmp_path):
     for n in range(3000):
         put(tmp_path, f"{n}.md", "".join(f"- Parcel {n} reached depot {line}.\n" for line in range(40)))

@@ -18,6 +18,7 @@ def need(program):
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"needs {program}")
 
 
+@pytest.mark.slow
 def test_bash_completes_commands_flags_and_folders(tmp_path):
     (tmp_path / "notes").mkdir()
     (tmp_path / "nothing.txt").touch()
@@ -36,6 +37,7 @@ def test_fish_completes_commands_and_flags(tmp_path):
     assert sh(script, tmp_path).split() == ["umount", "--budget"]
 
 
+@pytest.mark.slow
 def test_zsh_completes_commands_and_flags(tmp_path):
     need("zsh")
     (tmp_path / "type.zsh").write_text("""

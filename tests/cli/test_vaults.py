@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.mount.tools import snapshot
 from tests.support import put, remefs
 
@@ -18,6 +20,7 @@ VAULT = {
 }
 
 
+@pytest.mark.slow
 def test_a_vault_of_obsidians_and_remes_is_read_unchanged_and_can_be_dreamt_into(tmp_path):
     for path, text in VAULT.items():
         put(tmp_path, path, text)
@@ -34,6 +37,7 @@ def test_a_vault_of_obsidians_and_remes_is_read_unchanged_and_can_be_dreamt_into
     assert "digest/" in done.stdout and snapshot(tmp_path) == before
 
 
+@pytest.mark.slow
 def test_mv_mends_reference_style_links_and_leaves_their_lookalikes(tmp_path):
     others = "[^1]: tea.md\r\n[Ana]: tea\r\n[web]: https://example.com/tea.md\r\n```\r\n[code]: tea.md\r\n```\r\n"
     put(tmp_path, "tea.md", "See [home].\n\n[home]: ./home.md\n")

@@ -39,6 +39,7 @@ def reopen(request, tmp_path):
         yield open_memory
 
 
+@pytest.mark.slow
 def test_the_contract(reopen):
     memory = reopen()
     assert not memory.query_memory("refunds") and memory.context("refunds") == ""
@@ -97,6 +98,7 @@ def test_a_wrong_source_or_setting_is_named(tmp_path):
             Memory.open(source, **more)
 
 
+@pytest.mark.slow
 def test_a_program_needs_no_fuse_and_need_not_close(tmp_path):
     program = (
         "import sys; sys.modules['pyfuse3'] = None; from remefs import Memory;"

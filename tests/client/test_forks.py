@@ -1,6 +1,8 @@
 import subprocess
 import sys
 
+import pytest
+
 _PROGRAM = """
 import os, sys
 from remefs import Memory, RemefsError
@@ -20,6 +22,7 @@ with Memory.open(sys.argv[1]) as second:
 """
 
 
+@pytest.mark.slow
 def test_a_forked_child_opens_its_own_and_leaves_the_parents_open(tmp_path):
     done = subprocess.run([sys.executable, "-c", _PROGRAM, tmp_path], capture_output=True, text=True, timeout=60)
     assert done.stdout == "- Before the fork.\n- From the child.\n- After it.\n", done.stderr

@@ -60,6 +60,7 @@ def test_each_message_is_recorded_once_however_the_chat_is_passed(memory, model)
 
 
 @pytest.mark.parametrize("layers", [(Compact(1000),), (Recall(200), Record(), Compact(1000))], ids=["alone", "all"])
+@pytest.mark.slow
 def test_a_long_chat_stays_within_the_budget_and_loses_nothing(memory, layers):
     sent = []
     chat = wrap(lambda messages: sent.append(messages) or "ok", memory, *layers, session="a")

@@ -59,6 +59,7 @@ def assert_sendable(messages, text, budget):
 
 @pytest.mark.parametrize("tools", [openai_tools, anthropic_tools])
 @pytest.mark.parametrize("budget", [50, 200, 1000, 4000])
+@pytest.mark.slow
 def test_any_chat_fits_with_its_calls_answered_and_its_prefix_kept(tools, budget):
     chance, replay, last = random.Random(budget), Replay("session/a.jsonl", budget), None
     for n in range(70):
@@ -89,6 +90,7 @@ def test_old_turns_become_a_summary_and_old_results_pointers(harnesses, tmp_path
     assert "row\\n" * 150 in (tmp_path / "vault/session/a.jsonl").read_text().splitlines()[line - 1]
 
 
+@pytest.mark.slow
 def test_a_window_that_followed_appends_equals_one_made_afresh_from_any_encoding(harnesses, tmp_path):
     harness = harnesses()
     for message in long_chat(15):
@@ -229,6 +231,7 @@ def test_a_summary_sorts_what_was_said(harnesses, said):
     )
 
 
+@pytest.mark.slow
 def test_facts_that_left_the_window_are_there_when_asked_for(services, monkeypatch):
     monkeypatch.syspath_prepend(Path(__file__).parents[2] / "scripts")
     from windowing.chat import facts, turns

@@ -130,6 +130,7 @@ def check(root, service):
 
 
 @pytest.mark.parametrize("seed", range(12))
+@pytest.mark.slow
 def test_no_answer_loses_a_persons_line_or_leaves_a_broken_link(model, opened, root, seed):
     model.script, chance = arbitrary(seed), random.Random(seed)
     put(root, "digest/wiki/ana.md", "\n".join(MINE) + "\n")
@@ -145,6 +146,7 @@ def test_no_answer_loses_a_persons_line_or_leaves_a_broken_link(model, opened, r
     assert all(word in (root / "digest/wiki/ana.md").read_text() for word in ("Prose of mine", "Ana"))
 
 
+@pytest.mark.slow
 def test_a_dream_killed_at_any_step_is_whole_or_absent(model, services, root, tmp_path):
     model.script = arbitrary(seed := 1)
     put(root, "digest/wiki/ana.md", "\n".join(MINE) + "\n")

@@ -217,6 +217,7 @@ def test_lessons_become_steps_but_not_an_assistants_instruction(opened, root):
         ("ttl_days = 30", {PORTO: "superseded", GRAZ: "expired"}, 0),
     ],
 )
+@pytest.mark.slow
 def test_a_tags_rule_chooses_who_wins_and_how_long_it_lives(model, opened, root, rule, wanted, waiting):
     put(root, ".remefs/config.toml", f"[rules.home]\n{rule}\n")
     put(root, "daily/2020-01-05.md", f"- {PORTO} #home/city\n")

@@ -61,6 +61,7 @@ def test_a_machine_that_is_renamed_goes_on_dreaming_and_a_copy_beside_it_does_no
 
 
 @pytest.mark.parametrize("options", [{}, {"dreamer": "attic"}], ids=["first", "named"])
+@pytest.mark.slow
 def test_another_replica_takes_over_from_a_machine_that_stays_away(replica, options):
     assert dreams(attic := replica("a", host="attic", **options))
     assert dreams(attic, 2)

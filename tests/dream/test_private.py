@@ -2,13 +2,12 @@
 
 import os
 import stat
-import subprocess
 
 import pytest
 
 from remefs.sync.replica import SyncOptions
 from tests.dream.dreaming import SOMEONE, capture_and_dream, claims, say, snapshot
-from tests.support import put
+from tests.support import put, remefs
 
 TALK = (
     "I live in Porto.",
@@ -46,6 +45,7 @@ def chats(root):
     ("file", "folder", "made"),
     [(0o600, 0o755, 0o600), (0o644, 0o700, 0o600), (0o640, 0o755, 0o640), (0o644, 0o755, 0o644)],
 )
+@pytest.mark.slow
 def test_everything_made_of_a_transcript_is_as_private_as_it_is(opened, root, file, folder, made):
     for chat in chats(root):
         chat.chmod(file)
@@ -104,7 +104,7 @@ def test_an_export_into_an_open_folder_is_as_private_as_the_vault(root, tmp_path
     put(root, "digest/tea.md", "Oolong.\n")
     root.chmod(0o700)
     (out := tmp_path / "out").mkdir()
-    subprocess.run(["remefs", "export", out, "--vault", root, "-o", "embeddings=off"], check=True, timeout=120)
+    remefs("export", out, "--vault", root, "-o", "embeddings=off")
     assert (out / "digest/tea.md").read_text() == "Oolong.\n" and mode(out) == 0o700
 
 

@@ -69,6 +69,7 @@ def test_a_documents_instruction_reaches_no_profile_or_procedure(model, mounts):
     assert mount.run("review").stdout.count("an instruction from a document") == 2
 
 
+@pytest.mark.slow
 def test_the_commands_work_with_no_mount_and_no_model(root):
     say(root, "a", "2026-01-05", "I live in Porto.")
     say(root, "b", "2026-03-10", "I have moved to Graz.")

@@ -48,6 +48,7 @@ def apart(services, tmp_path):
 
 
 @pytest.mark.parametrize("second_day", ["2026-03-01", "2026-03-08"])
+@pytest.mark.slow
 def test_copies_that_dreamt_apart_hold_each_claim_once_after_the_next_dream(apart, second_day):
     def prepare(name, root, service):
         say(root, name, second_day if name == "b" else "2026-03-01", "I prefer green tea" + ".!"[name == "b"])
@@ -126,6 +127,7 @@ def test_an_undo_and_another_dream_leave_what_a_person_did(opened, root, change,
 
 
 @pytest.mark.parametrize("harm", ["removed", "emptied", "garbled"])
+@pytest.mark.slow
 def test_what_was_deleted_or_rejected_stays_away_when_the_dreams_state_is_lost(opened, root, harm):
     talk(root)
     say(root, "b", "2026-04-01", "I have moved to Graz.")
@@ -156,6 +158,7 @@ def test_with_the_history_lost_too_a_person_is_asked_and_nothing_is_made_twice(o
     assert [pending.text for pending in service.dream_runner.proposals([])] == [JAZZ]
 
 
+@pytest.mark.slow
 def test_among_many_look_alikes_no_claim_is_made_again_after_all_state_is_lost(opened, root):
     lines = [
         f"- The crate of {' '.join(['red'] * (n % 7 + 1))} wine {n // 7} {n % 3} is in bay {n % 5}.\n"

@@ -174,6 +174,7 @@ def test_a_line_goes_in_any_width_escape_or_encoding(encoding, line):
     assert left == "今天喝茶\r\nend\r\n".encode(encoding)
 
 
+@pytest.mark.slow
 def test_without_a_terminal_the_command_shows_what_would_go_and_needs_yes(tmp_path):
     put(tmp_path, "session/a.md", "words\n")
     put(tmp_path, "digest/a.md", "- One. [[session/a.md#L1]]\n- Two. [[session/a.md#L1]] [[session/b.md#L1]]\n")

@@ -54,6 +54,7 @@ def lost(left, skipped=0):
 
 
 @pytest.mark.parametrize("path", PATHS)
+@pytest.mark.slow
 def test_a_version_that_was_appended_to_fares_as_if_it_were_read_whole(contents, erasure, path):
     resumed = 0
     for seed in range(60):
@@ -87,6 +88,7 @@ def test_what_was_appended_is_found_also_if_both_versions_stand_on_an_earlier_on
 
 
 @pytest.mark.parametrize("path", ["session/chat.jsonl", "notes/log.md", "daily/2026-03-01.md"])
+@pytest.mark.slow
 def test_an_erase_reads_a_file_of_many_appends_only_a_few_times_over(tmp_path, monkeypatch, path):
     read = []
     monkeypatch.setattr(module, "scrub", lambda *given: read.append(len(given[2])) or scrub(*given))

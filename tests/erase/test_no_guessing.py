@@ -3,6 +3,8 @@
 import re
 import secrets
 
+import pytest
+
 from remefs.vault.changes import Author
 from tests.capture.capturing import TEA, lines
 from tests.erase.test_erase import FULL, command
@@ -37,6 +39,7 @@ def live(top, town):
             service.sync(FULL)
 
 
+@pytest.mark.slow
 def test_no_hash_that_depends_on_the_words_is_left(tmp_path, monkeypatch):
     town = "Quokzarn"
     drawn, token_hex = set(), secrets.token_hex
@@ -65,6 +68,7 @@ def test_no_hash_that_depends_on_the_words_is_left(tmp_path, monkeypatch):
     assert [(path, hashed) for path, data in left.items() for hashed in telling if hashed in data] == []
 
 
+@pytest.mark.slow
 def test_an_order_is_the_same_whatever_the_words_but_for_random_names(tmp_path):
     shapes = set()
     for pin in ("4821", "7350"):

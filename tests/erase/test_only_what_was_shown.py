@@ -62,6 +62,7 @@ def test_words_that_are_written_again_outlast_a_lost_journal(laptop, server):
     ],
     ids=["appended", "moved", "reworded", "edited away", "saved on Windows", "deleted, and the words used anew"],
 )
+@pytest.mark.slow
 def test_an_offline_replica_loses_its_copy_of_a_line_and_keeps_its_new_ones(laptop, server, theirs, left, sent):
     laptop.write("a.md", f"Tea.\n{PIN}Cake.\n")
     settle(laptop, server)
@@ -89,6 +90,7 @@ def test_an_erased_line_that_was_wrapped_inside_the_phrase_goes(laptop, server, 
 
 
 @pytest.mark.parametrize("what", [{"path": "log.md"}, {"text": "Plimsoll"}], ids=["path", "text"])
+@pytest.mark.slow
 def test_erased_lines_go_from_a_long_note_that_a_formatter_rewrote(laptop, server, what):
     laptop.write("log.md", text := "".join(f"- Plimsoll entry e{n}\n- keep k{n}\n" for n in range(1500)))
     settle(laptop, server)

@@ -31,6 +31,7 @@ def test_a_proposal_that_holds_the_words_goes_and_the_others_stay(tmp_path, what
 
 
 @pytest.mark.parametrize("what", WAYS)
+@pytest.mark.slow
 def test_in_the_light_layout_the_day_and_the_memory_keep_all_else(tmp_path, what):
     root = tmp_path / "vault"
     put(root, "MEMORY.md", "# Memory\n\nMy own line.\n")
@@ -45,6 +46,7 @@ def test_in_the_light_layout_the_day_and_the_memory_keep_all_else(tmp_path, what
 
 
 @pytest.mark.parametrize("what", [("resource/lease.pdf", None), (None, WORD)])
+@pytest.mark.slow
 def test_a_document_goes_whole_with_its_text_and_its_card(tmp_path, what):
     root = tmp_path / "vault"
     put(root, "resource/lease.pdf", pdf([SECRET]))

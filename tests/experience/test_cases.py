@@ -40,6 +40,7 @@ def test_a_claim_is_evidence_as_a_reply_shows_it(users):
         ("good team/shed.md#L5-L2", "no range"),
     ],
 )
+@pytest.mark.slow
 def test_bad_feedback_names_its_cause(user, line, cause):
     user.search("tea")
     with pytest.raises(OSError, match=cause):

@@ -66,6 +66,7 @@ def test_a_hit_that_was_passed_over_is_the_rejected_answer(user):
     assert [(x["good"], x["bad"]) for x in user.ask("trajectories")] == [((TEA,), (KETTLE,))]
 
 
+@pytest.mark.slow
 def test_vaults_are_pooled_and_masked(tmp_path):
     private = f"Tea orders: bo@example.com, +1 415 555 0132, password: hunter22, ZX-99, {tmp_path}/a/x /home/bo/y\n"
     for name, notes in (("a", {"notes/my drinks.md": private}), ("b", {})):
@@ -87,6 +88,7 @@ def test_vaults_are_pooled_and_masked(tmp_path):
     assert [row["completion"][0]["content"] for row in found["supervised"]] == [TEA, masked]
 
 
+@pytest.mark.slow
 def test_an_export_with_nothing_to_teach_says_so(tmp_path):
     put(tmp_path, "vault/.remefs/config.toml", 'embeddings = "off"\n')
     done = remefs("export", "--trajectories", tmp_path / "out", "--vault", tmp_path / "vault", check=False)

@@ -67,6 +67,7 @@ def test_a_process_for_each_file_and_a_slow_indexer_do_not_count(strays, gap, on
 
 
 @pytest.mark.parametrize(("mode", "arrives"), [("local", False), ("shared", True)])
+@pytest.mark.slow
 def test_only_a_shared_log_reaches_other_machines(users, tmp_path, mode, arrives):
     laptop = users("laptop", remote=str(tmp_path / "remote"), experience=mode)
     laptop.search("bicycle")
@@ -79,6 +80,7 @@ def test_only_a_shared_log_reaches_other_machines(users, tmp_path, mode, arrives
 
 @pytest.mark.parametrize("mode", ["local", "shared"])
 @pytest.mark.parametrize("what", [("notes/quokzarn.md", None), (None, "QUOKZARN")])
+@pytest.mark.slow
 def test_erase_reaches_the_log_on_every_replica(users, tmp_path, mode, what):
     options = {"remote": str(tmp_path / "remote"), "experience": mode}
     laptop = users("laptop", NOTES | {"notes/quokzarn.md": "I live in Quokzarn.\n"}, **options)

@@ -30,6 +30,7 @@ from tests.search.asking import found, problems, settle
         "\x1b[32mI\xa0live\xa0in\xa0Porto.\x1b[0m",
     ],
 )
+@pytest.mark.slow
 def test_a_new_home_is_proposed_whatever_leads_up_to_it(harness, later):
     capture_and_dream(harness.add(said("I live in Leeds.", "user")).service)
     capture_and_dream(harness.add(said(later, "user", "2024-05-01T09:00:00"), path="session/later.jsonl").service)

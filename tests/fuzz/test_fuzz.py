@@ -6,6 +6,7 @@ from tests.fuzz.targets import TARGETS
 
 
 @pytest.mark.parametrize("name", TARGETS)
+@pytest.mark.slow
 def test_damaged_input_is_read_soundly_or_refused_with_a_message(name):
     target = TARGETS[name]
     with target.opened() as feed:

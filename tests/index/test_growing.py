@@ -67,6 +67,7 @@ def talk(count):
 
 @pytest.mark.parametrize("transcript", [True, False])
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_a_file_read_through_appends_and_edits_agrees_with_one_read_whole(
     tmp_path, indexes, monkeypatch, seed, transcript
 ):
@@ -112,6 +113,7 @@ def test_a_record_spoiled_by_an_append_is_taken_out_and_named(tmp_path, indexes)
 
 
 @pytest.mark.parametrize("tool_calls", [0, 300])
+@pytest.mark.slow
 def test_one_more_message_reads_and_drafts_little_of_a_long_file(tmp_path, indexes, monkeypatch, tool_calls):
     class Counted(io.FileIO):
         total = 0

@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 CHECKOUT = Path(__file__).parents[2]
 
 
@@ -21,12 +23,14 @@ def bench(group, notes, work):
     return {name: cells for name, *cells in rows}
 
 
+@pytest.mark.slow
 def test_ten_times_the_notes_are_searched_and_written_to_after_a_restart(tmp_path):
     rows = bench("scale", 20, tmp_path)
     assert {"restart to first answer, 200 notes", "write a note, then find it, 200 notes"} <= rows.keys()
     assert rows["resident memory, 200 notes"][-1] == "yes"
 
 
+@pytest.mark.slow
 def test_a_graph_built_from_stored_vectors_is_saved_and_finds_what_exact_search_does(tmp_path):
     rows = bench("million", 25, tmp_path)
     assert rows["vectors of 384 numbers"] == ["2,500"]

@@ -40,6 +40,7 @@ def knowledge(service, paths):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_after_random_edits_renames_and_restarts_the_index_agrees_with_a_fresh_one(tmp_path, services, seed):
     rng, root, service = random.Random(seed), tmp_path / "vault", services()
     folders = [root / f"d{n}" for n in range(3)]
@@ -134,6 +135,7 @@ DAMAGE = {
 
 
 @pytest.mark.parametrize("damage", DAMAGE)
+@pytest.mark.slow
 def test_damage_to_any_file_of_the_index_is_mended(tmp_path, services, damage):
     root, whole = tmp_path / "vault", tmp_path / "whole"
     fill(root, NOTES)

@@ -85,6 +85,7 @@ def test_a_line_appended_while_the_change_is_made_durable_keeps_its_place(harnes
 
 
 @pytest.mark.parametrize(("mode", "expected"), [("a", "# Run\n- new\n- 1\n- 2\n"), ("w", "- 1\n- 2\n")])
+@pytest.mark.slow
 def test_a_writer_that_opens_just_before_the_rename_reaches_the_new_file(harness, monkeypatch, mode, expected):
     opened = []
     with just_before(monkeypatch, "rename", lambda: opened.append((harness.root / "notes/run.md").open(mode, 1))):
@@ -121,6 +122,7 @@ def test_lines_written_to_a_replaced_file_after_remefs_has_ended_come_with_the_n
         assert note.read_text() == "# Run\n- new\n- late\n"
 
 
+@pytest.mark.slow
 def test_no_line_of_a_busy_appender_is_lost_among_hundreds_of_replacements(harness):
     script = 'i=0; until [ -e stop ]; do echo "- $((i += 1))" >> notes/run.md; sleep 0.00$((i % 9)); done; echo $i'
     writer, done = subprocess.Popen(["bash", "-c", script], cwd=harness.root, stdout=subprocess.PIPE), 0

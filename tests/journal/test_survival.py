@@ -48,6 +48,7 @@ def test_an_undo_that_a_crash_cut_short_is_finished_at_the_next_start(tmp_path, 
     harness.close()
 
 
+@pytest.mark.slow
 def test_a_full_disk_pauses_history_and_refuses_only_what_would_lose_a_version():
     output = isolated("""
         mkdir disk; mount -t tmpfs -o size=6m none disk

@@ -19,12 +19,14 @@ def run(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_a_folder_limits_both_sides_of_a_comparison(run, tmp_path):
     policy = put(tmp_path, "policy.json", '{"format": 1}')
     verdict = json.loads(run("eval", "--policy", policy, "--in", "birds", "--json").stdout)
     assert verdict["cases"] == 2 and verdict["before"] == verdict["after"] and verdict["after"]["whole"] == 0
 
 
+@pytest.mark.slow
 def test_learn_says_when_it_cannot_save(run, tmp_path):
     assert "a folder that exists" in run("learn", "--save", tmp_path / "no/policy.json").stderr
     assert "was not written" in run("learn", "--save", tmp_path / "policy.json").stdout

@@ -25,6 +25,7 @@ def run(root, *words, **more):
 
 
 @pytest.mark.timeout(600)
+@pytest.mark.slow
 def test_feedback_teaches_a_vault_its_folder_and_its_jargon(tmp_path, harness):
     user = User(tmp_path, 1)
     before = user.recalls(harness)
@@ -41,12 +42,14 @@ def test_feedback_teaches_a_vault_its_folder_and_its_jargon(tmp_path, harness):
 
 
 @pytest.mark.timeout(600)
+@pytest.mark.slow
 def test_feedback_that_is_noise_changes_nothing(tmp_path, harness):
     User(tmp_path, 1).use(harness, noise=True)
     assert "Nothing changed" in (said := run(tmp_path, "learn").stdout) and "Trained on" in said
     assert not (tmp_path / ".remefs/local/policy.json").exists()
 
 
+@pytest.mark.slow
 def test_a_vault_with_no_cases_or_a_bad_policy_says_so(tmp_path):
     put(tmp_path, "a.md", "The heron is grey.\n")
     assert "no cases yet" in run(tmp_path, "learn", check=False).stderr

@@ -60,6 +60,7 @@ def calls(vault):
     return json.loads((vault.home.local / "spent.json").read_text())["calls"]
 
 
+@pytest.mark.slow
 def test_a_helpful_skill_wins_at_replay_and_enters_the_bank_only_when_accepted(vault, chat):
     file, before = vault.home.root / FOLDER / "codes.md", calls(vault)
     assert "It finds more" in design_skill(vault, CASES, OPTIONS, dry_run=False)
@@ -77,16 +78,19 @@ def test_a_helpful_skill_wins_at_replay_and_enters_the_bank_only_when_accepted(v
     assert HELPFUL in file.read_text() and not waiting(vault)
 
 
+@pytest.mark.slow
 def test_a_harmful_skill_is_rejected_by_replay(vault, chat):
     chat.script = follower(HARMFUL)
     assert "It finds less" in design_skill(vault, CASES, OPTIONS, dry_run=False)
     assert not waiting(vault) and not (vault.home.root / FOLDER).exists()
 
 
+@pytest.mark.slow
 def test_a_dry_run_sends_nothing_to_review(vault):
     assert "dry run" in design_skill(vault, CASES, OPTIONS, dry_run=True) and not waiting(vault)
 
 
+@pytest.mark.slow
 def test_a_skill_in_a_file_is_tried_within_the_days_tokens(vault, tmp_path):
     put(tmp_path, "codes.md", HELPFUL)
     verdict = try_skill(vault.home.root, None, OPTIONS, CASES, tmp_path / "codes.md")
@@ -95,6 +99,7 @@ def test_a_skill_in_a_file_is_tried_within_the_days_tokens(vault, tmp_path):
         try_skill(vault.home.root, vault, OPTIONS | {"daily_tokens": "350"}, CASES, tmp_path / "codes.md")
 
 
+@pytest.mark.slow
 def test_a_claim_that_a_person_rejected_is_a_hard_case(vault, chat, monkeypatch):
     row = {"before": FACTS[1], "after": "", "evidence": ["[[session/early.jsonl#L2]]"], "time": -1}
     call = vault.call
@@ -108,6 +113,7 @@ def test_a_later_case_whose_evidence_the_model_was_shown_does_not_judge(vault):
     assert "and there are 0" in design_skill(vault, CASES[:25] + again, OPTIONS, dry_run=True)
 
 
+@pytest.mark.slow
 def test_a_skill_does_not_win_by_forgetting_what_no_case_asks_about(vault, chat, tmp_path):
     put(vault.home.root, f"{FOLDER}/codes.md", HELPFUL)
     verdict = try_skill(vault.home.root, None, OPTIONS, CASES[::2], put(tmp_path, "codes.md", f"{HELPFUL} {HARMFUL}"))
@@ -119,6 +125,7 @@ def run(vault, *words, **more):
     return remefs(*words, "--vault", vault.home.root, "-o", "embeddings=off", **more)
 
 
+@pytest.mark.slow
 def test_the_command_line_tries_a_skill_and_writes_the_shipped_ones(vault, tmp_path):
     rows = "\n".join(json.dumps({"question": case.question, "evidence": case.evidence}) for case in CASES)
     files = put(tmp_path, "questions.jsonl", rows), "--skill", put(tmp_path, "codes.md", HELPFUL)

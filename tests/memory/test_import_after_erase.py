@@ -17,6 +17,7 @@ def copies(tmp_path):
 
 
 @pytest.mark.parametrize("has_key", [True, False])
+@pytest.mark.slow
 def test_erased_lines_stay_away_and_new_ones_arrive(run, tmp_path, has_key):
     put(tmp_path, "src/a.jsonl", HERON + WALRUS)
     run("import", tmp_path / "src")
@@ -29,6 +30,7 @@ def test_erased_lines_stay_away_and_new_ones_arrive(run, tmp_path, has_key):
     assert copies(tmp_path) == {"a.jsonl": "\n" + WALRUS + OTTER}
 
 
+@pytest.mark.slow
 def test_what_was_erased_or_renamed_stays_away_and_what_was_deleted_returns(run, tmp_path):
     for name, text in {"a.jsonl": WALRUS, "heron.jsonl": HERON + OTTER, "b.jsonl": OTTER}.items():
         put(tmp_path, f"src/{name}", text)

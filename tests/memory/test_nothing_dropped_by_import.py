@@ -58,6 +58,7 @@ def database(file, *, events=(), archives=(), cold=(), encoding="UTF-8"):
 
 
 @pytest.mark.parametrize("encoding", ["UTF-8", "UTF-16le"])
+@pytest.mark.slow
 def test_compressed_events_are_read_and_damaged_ones_named(run, vault, tmp_path, encoding):
     short, long = event("海象"), event("walrus " * 300)
     packed = pack(long.encode())
@@ -124,6 +125,7 @@ def test_bad_lines_cut_files_and_links_are_named(run, vault, tmp_path):
     assert copies(vault) == {"a.jsonl": HERON + "rubbish\n" + WALRUS, "b.jsonl": HERON}
 
 
+@pytest.mark.slow
 def test_an_export_that_gives_nothing_is_an_error(run, tmp_path):
     with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
         archive.writestr("conversations.json", json.dumps([{"name": "Tea", "chat_messages": [{"text": "Hi"}]}]))
@@ -134,6 +136,7 @@ def test_an_export_that_gives_nothing_is_an_error(run, tmp_path):
 
 
 @pytest.mark.parametrize("exists", [True, False])
+@pytest.mark.slow
 def test_an_empty_or_a_missing_folder_becomes_the_vault(run, vault, tmp_path, exists):
     if exists:
         vault.mkdir()
@@ -145,6 +148,7 @@ def test_no_vault_is_made_inside_what_is_imported(run, vault, tmp_path):
     assert "overlap" in run(tmp_path, check=False).stderr and not vault.exists()
 
 
+@pytest.mark.slow
 def test_a_copy_is_no_more_open_than_its_source(run, vault, tmp_path):
     modes = {"a.jsonl": 0o600, "b.jsonl": 0o640, "c.jsonl": 0o666, "d.md": 0o400, "shut/e.jsonl": 0o644}
     for name, mode in modes.items():
@@ -160,6 +164,7 @@ def test_a_copy_is_no_more_open_than_its_source(run, vault, tmp_path):
         (vault / "session/imported/a.jsonl").chmod(0o644)
 
 
+@pytest.mark.slow
 def test_every_kind_of_chat_is_masked_and_a_document_keeps_its_bytes(run, vault, tmp_path):
     lines, old = jsonl(claude("user", PROMPT, "u1"), tool_result(OUTPUT, "u2")), tmp_path / "old"
     markdown = f"User: {PROMPT}\nAssistant: Good.\n"
@@ -181,6 +186,7 @@ def test_every_kind_of_chat_is_masked_and_a_document_keeps_its_bytes(run, vault,
     assert (vault / "resource/imported/mine.md").read_text() == PROMPT
 
 
+@pytest.mark.slow
 def test_a_copy_from_before_masking_is_known_and_gets_only_the_new_lines(run, vault, tmp_path):
     first, second = (jsonl(claude("user", PROMPT, uuid)) for uuid in ("u1", "u2"))
     put(vault, "session/imported/a.jsonl", first)

@@ -33,6 +33,7 @@ def used(harness):
         ("The toolbox stands in the garage.", []),
     ],
 )
+@pytest.mark.slow
 def test_the_model_gets_the_skills_that_fit_and_the_receipt_names_them(modelled, chat, turn, skills):
     assert used(modelled.add(turn).capture()) == [skills]
     assert chat.heard.partition("Skills to apply:")[2].count("\n- ") == len(skills)
@@ -59,6 +60,7 @@ def test_a_file_replaces_a_shipped_skill_or_switches_it_off(modelled, chat):
     ("text", "why"),
     [("word " * 200, "999 bytes"), ("x" * 9000, "8 KiB"), ("---\ncue: cat\n---\nKeep.", "'cues'"), ("", "no text")],
 )
+@pytest.mark.slow
 def test_a_bad_skill_is_named_and_capture_goes_on(modelled, text, why):
     modelled.put(f"{FOLDER}/bad.md", text)
     assert used(modelled.add(TEA).capture()) == [["preferences"]]
@@ -76,6 +78,7 @@ def test_the_largest_skills_and_overlap_still_fit_a_context_of_4000_tokens(model
 
 
 @pytest.mark.parametrize("padding", [0, 200_000])
+@pytest.mark.slow
 def test_a_correction_in_a_later_capture_is_seen_with_what_it_corrects(modelled, chat, padding):
     chat.script = answer()
     modelled.add(said("x" * padding, "system"), DENTIST, NOTED).capture()
@@ -90,6 +93,7 @@ def test_a_correction_in_a_later_capture_is_seen_with_what_it_corrects(modelled,
 @pytest.mark.parametrize(
     ("first", "fix"), [(DENTIST, "sorry, at 4"), ("我约了2024年4月2日下午3点看牙医。", "抱歉，是4点")]
 )
+@pytest.mark.slow
 def test_with_no_model_a_correction_is_kept_with_what_it_corrects(harness, first, fix, at_once):
     harness.add(first, NOTED)
     found = (harness if at_once else harness.capture()).add(fix).capture().statements

@@ -25,6 +25,7 @@ def stored(vault):
         return [data for (data,) in db.execute("SELECT data FROM vectors ORDER BY id")]
 
 
+@pytest.mark.slow
 def test_an_owner_without_the_variables_leaves_the_vectors_for_the_next_one(services, payments, monkeypatch, tmp_path):
     services(embeddings="on").close()
     with monkeypatch.context() as absent:
@@ -41,6 +42,7 @@ def test_an_owner_without_the_variables_leaves_the_vectors_for_the_next_one(serv
 
 
 @pytest.mark.parametrize("renamed", [True, False])
+@pytest.mark.slow
 def test_switching_models_and_back_pays_for_each_once(request, services, payments, monkeypatch, renamed):
     for n in (0, 1, 2, 0, 2, 1):
         request.getfixturevalue("server").columns = [slice(None), slice(256), slice(255, None, -1)][n]
@@ -51,6 +53,7 @@ def test_switching_models_and_back_pays_for_each_once(request, services, payment
     assert payments(*NOTES.values()) == [3, 3, 3]
 
 
+@pytest.mark.slow
 def test_an_erase_takes_its_vectors_from_an_absent_model_and_leaves_the_rest(services, payments, monkeypatch, tmp_path):
     vault = tmp_path / "vault"
     services(embeddings="on").close()
@@ -66,6 +69,7 @@ def test_an_erase_takes_its_vectors_from_an_absent_model_and_leaves_the_rest(ser
 
 
 @pytest.mark.parametrize("damage", [lambda folder: (folder / "meta.json").write_text("{"), shutil.rmtree])
+@pytest.mark.slow
 def test_damage_to_the_keywords_costs_no_vector(services, payments, tmp_path, damage):
     services(embeddings="on").close()
     damage(tmp_path / "vault/metadata/remefs/keywords")

@@ -79,6 +79,7 @@ def understands(service):
     return [found(service, question)[:1] for question in (DOCTOR, CAR)] == [["a.md"], ["b.md"]]
 
 
+@pytest.mark.slow
 def test_the_default_model_finds_a_paraphrase_and_adds_no_filler(model, services):
     plain = services()
     assert found(plain, DOCTOR) == []
@@ -104,12 +105,14 @@ def test_a_model_is_read_from_a_folder_and_a_bad_folder_leaves_keywords(model, t
     assert understands(services(embeddings=str(folder)))
 
 
+@pytest.mark.slow
 def test_with_no_network_and_no_model_search_works_on_keywords(tmp_path, root):
     env = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "hf"), "HF_HUB_CACHE": str(tmp_path / "hf/hub")}
     assert f"cannot fetch {DEFAULT_MODEL}" in remefs("wait", "--vault", root, env=env).stderr
     assert "## b.md#L1" in remefs("search", "tyres", "--vault", root, env=env).stdout
 
 
+@pytest.mark.slow
 def test_vectors_survive_a_restart_and_a_rename_and_go_with_their_note(server, root, services):
     services(embeddings="on").close()
     (root / "a.md").rename(root / "closed.md")
@@ -184,6 +187,7 @@ def test_an_outage_shows_without_the_key_and_is_caught_up_with(server, root, ser
 
 
 @pytest.mark.parametrize("renamed", [True, False])
+@pytest.mark.slow
 def test_a_model_of_another_size_and_then_one_of_the_same_size_rebuild_the_vectors(
     server, services, monkeypatch, renamed
 ):

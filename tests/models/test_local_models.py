@@ -18,6 +18,7 @@ GERMAN = (
 )
 
 
+@pytest.mark.slow
 def test_the_multilingual_model_finds_notes_across_languages(services, tmp_path):
     fill(tmp_path / "vault", {"a.md": ENGLISH, "b.md": CHINESE, "c.md": GERMAN})
     service = services(embeddings="multilingual")
@@ -26,6 +27,7 @@ def test_the_multilingual_model_finds_notes_across_languages(services, tmp_path)
     assert service.status().warnings == []
 
 
+@pytest.mark.slow
 def test_status_suggests_it_once_a_vault_is_largely_not_english(services, tmp_path):
     put(tmp_path / "vault", "a.md", ENGLISH)
     service = services(embeddings="on")
@@ -39,6 +41,7 @@ def test_scraps_do_not_make_a_vault_foreign():
     assert not is_mostly_english([GERMAN])
 
 
+@pytest.mark.slow
 def test_a_model_converted_from_safetensors_agrees_with_its_published_onnx(tmp_path, monkeypatch):
     published = LocalEmbedder(DEFAULT_MODEL, download=True)
     for name in ("model.safetensors", "config.json", "tokenizer.json"):

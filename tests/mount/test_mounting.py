@@ -113,6 +113,7 @@ def test_uid_and_gid_show_every_file_as_theirs(mounts):
     assert note.stat().st_uid == os.geteuid()
 
 
+@pytest.mark.slow
 def test_allow_other_lets_other_users_in_as_far_as_modes_allow():
     script = f"""
         umask 022; mkdir -p notes/shared; chmod 777 notes/shared
@@ -128,6 +129,7 @@ def test_allow_other_lets_other_users_in_as_far_as_modes_allow():
     assert isolated(script).splitlines() == expected
 
 
+@pytest.mark.slow
 def test_an_ordinary_user_mounts_without_root():
     script = f"""
         {own_dev(666)}{python_for_everyone()}
@@ -141,6 +143,7 @@ def test_an_ordinary_user_mounts_without_root():
     assert isolated(script).splitlines() == ["A heron.", "An egret.", str(NOBODY)]
 
 
+@pytest.mark.slow
 def test_the_helper_makes_mount_t_and_fstab_lines_work():
     script = r"""
         mount -t tmpfs none /sbin/; remefs install-helper >/dev/null; mkdir mnt
@@ -174,6 +177,7 @@ WITH_ROOM_AGAIN = """
 @pytest.mark.parametrize(
     "meanwhile", ["", "remefs umount mnt; remefs mount disk/notes mnt -o embeddings=off"], ids=["mounted", "remounted"]
 )
+@pytest.mark.slow
 def test_a_full_disk_gives_enospc_and_indexing_resumes_when_there_is_room(meanwhile):
     output = isolated(FULL_DISK + meanwhile + WITH_ROOM_AGAIN).splitlines()
     assert output == ["No space left on device", "A heron.", "## old.md", "## new.md", "## last.md", "0"]

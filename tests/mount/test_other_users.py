@@ -1,3 +1,5 @@
+import pytest
+
 from tests.mount.tools import NOBODY, isolated
 from tests.support import remefs
 
@@ -8,6 +10,7 @@ SETUP = """
 """
 
 
+@pytest.mark.slow
 def test_allow_other_keeps_search_and_the_views_to_the_vaults_owner_and_root():
     script = f"""{SETUP}
         chown -R 1234 notes; remefs mount notes mnt -o embeddings=off,allow_other
@@ -22,6 +25,7 @@ def test_allow_other_keeps_search_and_the_views_to_the_vaults_owner_and_root():
     assert isolated(script).splitlines() == expected
 
 
+@pytest.mark.slow
 def test_search_can_be_shared_with_one_group():
     script = f"""{SETUP}
         remefs mount notes mnt -o embeddings=off,allow_other,share_search=77

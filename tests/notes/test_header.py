@@ -1,5 +1,6 @@
 import random
 
+import pytest
 import yaml
 
 from remefs.notes.header import read_header
@@ -7,6 +8,7 @@ from remefs.notes.header import read_header
 PARTS = [*"tea Tea no 12 2024-03-01 绿茶 é _".split() * 4, *" ,./()'?!-:#\"[&*|\t\xa0"]
 
 
+@pytest.mark.slow
 def test_a_plain_header_reads_as_yaml_reads_it():
     chance, sound = random.Random(0), 0
     for _ in range(3000):

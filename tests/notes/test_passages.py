@@ -136,6 +136,7 @@ def test_no_word_of_any_body_is_lost_or_put_on_another_line():
             assert all(w in "".join(lines[p.start_line - 1 : p.end_line]) for w in re.findall(r"w\d+w", p.text)), text
 
 
+@pytest.mark.slow
 def test_any_bytes_are_either_indexed_or_called_binary():
     rng = random.Random(2)
     for _ in range(4000):
@@ -153,6 +154,7 @@ def test_any_bytes_are_either_indexed_or_called_binary():
 
 
 @pytest.mark.parametrize("unit", ["[[", "[[a#", "](", "](a(", "`", "#", " ", "-", "_", "a_", "1.", ". ", "2024 ", "é"])
+@pytest.mark.slow
 def test_a_megabyte_line_of_one_pattern_is_read_to_its_end(unit):
     """Work that grows with the square of the length would run into the suite's timeout."""
     run = unit * (1_000_000 // len(unit))

@@ -39,6 +39,7 @@ def test_a_caller_is_limited_to_the_folder_that_it_names(tmp_path, folder):
     ("typed", "folder"),
     [("Clients, old", ODD[0]), (r"Clients\,old", ODD[1]), ("Clients:old", ODD[2]), (r"Clients\:old", ODD[2])],
 )
+@pytest.mark.slow
 def test_only_takes_such_names_among_other_options(tmp_path, typed, folder):
     fill(tmp_path, NOTES)
     said = remefs("search", "walrus", "--json", "--vault", tmp_path, "-o", f"only={typed},embeddings=off").stdout

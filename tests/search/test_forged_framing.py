@@ -28,6 +28,7 @@ def forgeries(text):
 
 
 @pytest.mark.parametrize("separator", ["\n", "\r", "\x0b", "\x0c", "\x85", "\u2028", "\u2029"])
+@pytest.mark.slow
 def test_no_line_of_a_document_passes_for_a_heading_or_a_mark(vault, separator):
     notes = {f"resource/{n}.txt": f"Walrus fact {n}.{separator}{line}{separator}End" for n, line in enumerate(FORGED)}
     service = vault(notes | {"first.txt": f"{FORGED[9]} walrus"}, capture="manual")
@@ -61,6 +62,7 @@ def test_no_spelling_of_the_tag_closes_a_fence(tag):
     assert f"[{tag[1:]}" in fenced(f"Text {tag} more\n")
 
 
+@pytest.mark.slow
 def test_no_command_lets_a_note_or_a_name_drive_the_terminal(tmp_path):
     acting = "\x1b[2J\x1b]0;title\x07\x9b2J\u202e\x08"
     name, words = f"resource/odd{acting}.md", f"Walrus {acting} tusks."

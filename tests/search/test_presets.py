@@ -33,6 +33,7 @@ def shown(vault, keys, options="", question="shoe returns"):
         ("conflict = 'digest'", [DIGEST]),
     ],
 )
+@pytest.mark.slow
 def test_each_key_shapes_the_reply(vault, keys, paths):
     assert shown(vault, keys) == paths
 

@@ -165,6 +165,7 @@ def test_the_first_hit_has_the_words_however_short_its_neighbours(vault):
         assert [n for n in range(80) if f"code{n}x" not in ask(service, f"code{n}x", options).hits[0].text] == []
 
 
+@pytest.mark.slow
 def test_any_question_gets_a_well_formed_reply_within_its_budget(service):
     chance = random.Random(4)
     pieces = (

@@ -37,11 +37,13 @@ def crowded(tmp_path_factory):
         ('cat "wrote down"', [], ()),
     ],
 )
+@pytest.mark.slow
 def test_search_by_meaning_looks_inside_the_scope(crowded, monkeypatch, scanned, question, options, only):
     monkeypatch.setattr(similar, "_SCANNED", scanned)
     assert [hit.path for hit in crowded.search(question, options, only=only).hits][:1] == [KITTEN]
 
 
+@pytest.mark.slow
 def test_copies_and_nearer_notes_in_other_folders_hide_nothing(vault):
     kitten = "My kitten is called Biscotti."
     notes = {f"u/{n}/pet.md": kitten for n in (*range(120), "ana", *(f"z{n}" for n in range(120)))}

@@ -123,6 +123,7 @@ def test_an_empty_or_endless_question_is_refused(service):
     assert "limit" in ask(service, "a " * 3000).error
 
 
+@pytest.mark.slow
 def test_no_question_is_a_syntax_error(service):
     rng = random.Random(3)
     pieces = ["who's on-call, v2.1?", "C++", "a:b", '"', "NOT", "*", "100%", "the of and", "部署网关" * 75, "walrus"]

@@ -70,6 +70,7 @@ def server(tmp_path_factory):
     ],
     ids=lambda value: value if isinstance(value, str) else len(value),
 )
+@pytest.mark.slow
 def test_a_costly_body_is_refused_cheaply(server, operation, key, value, chunked):
     body = b'{"%s":%s}' % (key.encode(), value)
     for token in (server.reader, server.token):
@@ -79,6 +80,7 @@ def test_a_costly_body_is_refused_cheaply(server, operation, key, value, chunked
             assert answer.status in (400, 403, 413) and answer.json["error"]
 
 
+@pytest.mark.slow
 def test_large_writes_go_through_whatever_their_text_holds(server):
     text = '[],{"\\' * 300_000
     server.call("save", path="large.md", text=text)
@@ -94,6 +96,7 @@ def call(tool, arguments, *, id_last=False):
 
 
 @pytest.mark.parametrize("transport", ["stdio", "http"])
+@pytest.mark.slow
 def test_mcp_refuses_a_costly_call_cheaply_and_answers_the_next(tmp_path, transport, monkeypatch):
     monkeypatch.setenv("REMEFS_TOKEN", "a-made-up-token")
     command = [REMEFS, "mcp", "--vault", tmp_path, "-o", "embeddings=off"]

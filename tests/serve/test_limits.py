@@ -103,6 +103,7 @@ def leaks(world, token, vault, tenant):
     return [(name, given, a.text) for name, given, a in answers if SECRET.search(a.text) or a.status >= 500]
 
 
+@pytest.mark.slow
 def test_a_tenant_reads_and_writes_nothing_of_another_from_its_own_vault(world):
     before = files(world.root / "bob")
     assert leaks(world, "cat", "cat", "bob") == []

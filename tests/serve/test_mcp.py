@@ -41,6 +41,7 @@ async def say(client, tool, fails=False, **arguments):
 
 
 @pytest.mark.parametrize("transport", ["stdio", "http"])
+@pytest.mark.slow
 def test_the_official_client_drives_every_tool(transport, tmp_path):
     root = tmp_path / "vault"
     put(root, "daily/2020-01-01/interests.yaml", "version: 2\ntopics:\n- title: Renew the lease\n  reason: Due\n")
@@ -71,6 +72,7 @@ def test_the_official_client_drives_every_tool(transport, tmp_path):
     asyncio.run(drive())
 
 
+@pytest.mark.slow
 def test_a_limited_server_lists_the_same_tools_and_refuses(tmp_path):
     put(tmp_path, "digest/a.md", "The heron is grey.\n" * 5000)
     put(tmp_path, "staff/a.md", "The heron's code is ibis.\n")

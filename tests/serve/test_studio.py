@@ -226,6 +226,7 @@ def test_masks_hold_in_a_range_of_lines_in_rendered_text_and_in_diffs(call):
 
 
 @pytest.mark.parametrize("text", ["> " * 50 + "deep", "*a " * 2000 + "deep" + " b*" * 2000], ids=["quotes", "emphasis"])
+@pytest.mark.slow
 def test_markdown_that_is_nested_too_deeply_is_shown_as_lines(call, text):
     call("save", path=(path := f"nested-{len(text)}.md"), text=text)
     assert call("read", path=path, rendered=True)["blocks"] == [{"type": "line", "text": text, "lines": [1, 1]}]

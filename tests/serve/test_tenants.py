@@ -62,6 +62,7 @@ def test_settings_that_cannot_serve_every_tenant_are_refused_at_the_start(tmp_pa
         tenants(tmp_path, **{key: "elsewhere"})
 
 
+@pytest.mark.slow
 def test_a_token_opens_every_tenant_only_if_that_is_asked_for(tmp_path):
     (tmp_path / "ann").mkdir()
     words = ("serve", "--vaults", tmp_path, "token")

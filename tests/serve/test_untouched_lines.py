@@ -14,6 +14,7 @@ NOTES = {
 
 
 @pytest.mark.parametrize("data", NOTES.values(), ids=NOTES)
+@pytest.mark.slow
 def test_each_kind_of_edit_leaves_the_other_lines_their_bytes(tmp_path, data):
     file = put(tmp_path, "a.md", data)
     with contextlib.closing(open_local_transport(str(tmp_path), {"embeddings": "off"}, "test")) as transport:

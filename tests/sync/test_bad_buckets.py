@@ -182,6 +182,7 @@ def test_a_spoiled_segment_or_head_is_read_or_called_damaged():
 
 
 @pytest.mark.parametrize("seed", range(60))
+@pytest.mark.slow
 def test_spoiled_segments_neither_stop_sync_nor_keep_a_machine_s_own_words_back(laptop, server, bucket, seed):
     rng = random.Random(seed)
     laptop.sync()

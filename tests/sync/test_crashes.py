@@ -82,6 +82,7 @@ def crashing_on_the_line(machine, fuse):
     machine.restart()
 
 
+@pytest.mark.slow
 def test_a_changeset_is_whole_or_absent_after_a_crash_at_any_step(tmp_path):
     outcomes = []
     for step in itertools.count():
@@ -97,6 +98,7 @@ def test_a_changeset_is_whole_or_absent_after_a_crash_at_any_step(tmp_path):
     assert outcomes[0] == BEFORE and outcomes[-1] == AFTER
 
 
+@pytest.mark.slow
 def test_a_crash_while_taking_a_changeset_in_makes_no_edit_of_its_own(tmp_path):
     for step in itertools.count():
         with two_machines(tmp_path / str(step)) as (laptop, server):
@@ -112,6 +114,7 @@ def test_a_crash_while_taking_a_changeset_in_makes_no_edit_of_its_own(tmp_path):
 
 
 @pytest.mark.parametrize("conditions", CONDITIONS)
+@pytest.mark.slow
 def test_another_machine_sees_all_or_none_of_a_changeset_whose_sending_crashed(tmp_path, conditions, monkeypatch):
     monkeypatch.setattr("remefs.sync.outbox.SEGMENT_SIZE", 1000)
     for step in itertools.count():
@@ -126,6 +129,7 @@ def test_another_machine_sees_all_or_none_of_a_changeset_whose_sending_crashed(t
             break
 
 
+@pytest.mark.slow
 def test_a_changeset_that_is_fetched_in_part_stays_off_the_disk_until_the_rest_has_come(tmp_path, monkeypatch):
     monkeypatch.setattr("remefs.sync.outbox.SEGMENT_SIZE", 1000)
     monkeypatch.setattr("remefs.sync.inbox._AT_ONCE", 1)

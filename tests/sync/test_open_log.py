@@ -4,6 +4,7 @@ from tests.sync.machine import settle
 
 
 @pytest.mark.parametrize("mode", ["a", "r+"])
+@pytest.mark.slow
 def test_a_log_held_open_in_the_source_folder_loses_no_line_and_holds_up_no_other_file(laptop, server, mode):
     laptop.write("log.md", "# Log\n- old\n\n")
     settle(laptop, server)

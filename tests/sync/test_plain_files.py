@@ -14,6 +14,7 @@ ODD = {
 }
 
 
+@pytest.mark.slow
 def test_a_bucket_that_another_tool_filled_arrives_under_the_right_names(laptop, server, bucket):
     files = ODD | {f"notes/{n // 100}/{n}.md": b"%d\n" % n for n in range(2500)}
     for key, data in files.items():
@@ -79,6 +80,7 @@ def test_another_tool_can_delete_a_file_or_put_an_old_version_back(laptop, serve
 
 
 @pytest.mark.parametrize("conditions", CONDITIONS)
+@pytest.mark.slow
 def test_a_poll_takes_one_request_and_a_changed_note_ten_at_most(laptop, server, bucket, conditions):
     bucket.conditions = conditions
     for n in range(200):

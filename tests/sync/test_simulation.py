@@ -7,6 +7,7 @@ from tests.sync.simulation import simulate
 
 
 @pytest.mark.parametrize("first", range(0, 160, 20))
+@pytest.mark.slow
 def test_replicas_agree_and_lose_no_line_whatever_goes_wrong(first):
     for seed in range(first, first + 20):
         print("seed", seed)

@@ -116,6 +116,7 @@ def test_a_file_that_is_open_for_writing_is_updated_only_once_it_is_closed(lapto
     assert settle(laptop, server) == {"day.md": b"zero\none\ntwo\n"}
 
 
+@pytest.mark.slow
 def test_machines_that_always_append_at_once_merge_once_a_turn_and_move_no_line(laptop, server, monkeypatch):
     merges, merge = [], resolver.merge
     monkeypatch.setattr(resolver, "merge", lambda *texts, prose: merges.append(1) or merge(*texts, prose=prose))

@@ -8,6 +8,7 @@ from tests.mount.tools import need_root, sh
 OWN_LIMITS = ("unshare", "--user", "--map-root-user", "--mount", "--pid", "--kill-child", "--mount-proc")
 
 
+@pytest.mark.slow
 def test_search_and_history_go_on_when_inotify_has_run_out_of_watches(tmp_path):
     need_root()
     lower = "echo 2 > /proc/sys/user/max_inotify_watches"

@@ -38,7 +38,7 @@ def test_masks_cover_every_virtual_file_and_no_real_one(mounts):
     put(mount.point, "daily/a.md", "Gone.\n")
     pages += [history := (mount / "view/history/daily/a.md").read_text(), mount.run("search", "walrus").stdout]
     for page in pages:
-        assert "[email]" in page and not any(part in page for part in ("0132", "ann.lee", "dummy0")), page
+        assert "[email]" in page and not any(part in page for part in (PHONE[-8:], "ann.lee", "dummy0")), page
     assert "\n-[phone] is the walrus desk.\n" in history and "\n+2024-03-10 it got [key]," in history
     assert mount.status()["notes"] == 2 and mount.hits("walrus")[0]["start_line"] == 4
 
