@@ -21,6 +21,8 @@ from remefs.notes.statements import KINDS, link_to
 ACTIVE, SUPERSEDED, EXPIRED = "active", "superseded", "expired"
 DREAM, PERSON = "dream", "person"
 HABIT, PINNED = "habit", "pinned"
+ENDED = "ended"
+"""The tag of a claim that only says that something is over."""
 FORGOTTEN = "forgotten"
 """The tag of a struck claim that a person asked to have forgotten."""
 HEALTH, IDENTITY, RULE = ESSENTIALS = ("health", "identity", "rule")
