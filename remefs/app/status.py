@@ -108,11 +108,11 @@ class StatusReporter:
     mountpoint: str | None = None
 
     def progress(self, *, hurry: bool = False) -> Progress:
-        """With `hurry`, capture stops waiting for sources to go quiet, and counts as work."""
+        """With `hurry`, capture and the fold stop waiting for files to go quiet, and count as work."""
         self.vault.watcher.drain()
         capture, dreams = self.memory.capture_worker, self.memory.dream_scheduler
         indexed, sync, left = self.engine.progress(), self.sync, capture.left
-        captured = not hurry or (indexed.keywords_idle and capture.hurry())
+        captured = not hurry or (indexed.keywords_idle and capture.hurry() and dreams.hurry())
         recorded = not self.archive.recorder.pending or bool(self.archive.problem)
         # The index is asked again last, since the others may just have written.
         idle = indexed.idle and captured and recorded and dreams.idle and (not sync or sync.idle)

@@ -50,6 +50,8 @@ class Settings:
     daily_tokens: int = 500_000
     dream: str = "0 3 * * *"
     """A cron line, or `off`."""
+    fold: str = one_of("auto", "on", "off")
+    """Whether claims follow a change within seconds. `auto` is on, with embeddings and the default schedules."""
     quiet_hours: str = ""
     """Such as `01:00-06:00`: a dream that is due waits for them. Any time if empty."""
     dreamer: str = ""

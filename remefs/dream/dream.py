@@ -3,7 +3,7 @@
 import contextlib
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 from remefs.config.settings import Settings
@@ -12,6 +12,8 @@ from remefs.dream.clusters import Clusters
 from remefs.dream.consolidate import Consolidator
 from remefs.dream.decisions import Judge, JudgeContext
 from remefs.dream.digest import Digest
+from remefs.dream.edits import close_ticked, keep_corrected
+from remefs.dream.following import EvidenceFollower
 from remefs.dream.habits import form_habits
 from remefs.dream.interests import plan_interests
 from remefs.dream.ledger import ChangedFiles, DreamLedger
@@ -68,16 +70,20 @@ class DreamOutcome:
     paused: str | None = None
     more: bool = False
     """Cards are left that did not fit."""
+    change: str | None = None
+    """Its name in history, if it was one changeset."""
 
 
 class Dream:
     """One dream. Nothing is written until `commit`, and no lock is held while the model thinks."""
 
-    def __init__(self, parts: DreamParts, today: date) -> None:
+    def __init__(self, parts: DreamParts, today: date, *, fold: bool = False) -> None:
+        """A `fold` leaves twins, expiry, links, summaries and interests to the night."""
         self._parts = parts
+        self._fold = fold
         self._today = today
         self._layout = parts.settings.vault_layout
-        self._changed_files = ChangedFiles(parts.archive)
+        self._changed_files = ChangedFiles(parts.archive, fold=fold)
         self._changeset = Changeset(parts.archive.checkout)
         self._ledger = DreamLedger(self._changeset, self._changed_files.harmed_ledgers())
         self._digest = parts.digest(self._changeset)
@@ -109,27 +115,34 @@ class Dream:
                     found[unit.key] = unit
         return sorted(found.values(), key=lambda unit: (unit.day, unit.minute, unit.line))
 
-    def plan(self, between: Callable[[], None]) -> None:
-        """`between` is called before each step, and may raise to stop."""
+    @property
+    def writes(self) -> bool:
+        return bool(self._changeset.paths)
+
+    def plan(self, between: Callable[[], None], *, judge: bool = True) -> None:
+        """`between` is called before each step, and may raise to stop. Without `judge`, new statements stay pending."""
         self._ledger.refuse_if_newer()
-        parts, digest, consolidator = self._parts, self._digest, self._consolidator
-        units = self._units = self._new_units(MOST_UNITS, between)
-        edited_notes = any(map(holds_claims, self._changed_files.paths))
-        merged = list(merge_twins(digest, met=self._changed_files.ledger_changed)) if edited_notes else []
+        parts, digest, consolidator, files = self._parts, self._digest, self._consolidator, self._changed_files
+        units = self._units = self._new_units(MOST_UNITS, between) if judge else []
+        edited_notes = not self._fold and any(map(holds_claims, files.paths))
+        revisions = list(merge_twins(digest, met=files.ledger_changed)) if edited_notes else []
+        follower = EvidenceFollower(digest, self._evidence, files, self._today)
+        revisions += [*keep_corrected(digest, files), *close_ticked(digest, files), *follower.follow()]
         consolidator.fold(units, parts.judge, self._context(units), between, self._maybe_dreamt(units))
         between()
-        revisions = merged + consolidator.revisions + list(form_habits(digest, parts.settings.rules))
-        revisions += expire(digest, parts.settings, self._today, parts.usage)
-        revisions += mend_links(digest, self._evidence, self._changed_files.edited)
-        drop_stale_backlinks(digest, self._changed_files.edited)
+        revisions += consolidator.revisions
+        revisions += follower.name_successors([revision.line for revision in consolidator.revisions])
+        revisions += form_habits(digest, parts.settings.rules)
+        if not self._fold:
+            revisions += expire(digest, parts.settings, self._today, parts.usage)
+            revisions += mend_links(digest, self._evidence, files.edited)
+            drop_stale_backlinks(digest, files.edited)
         revisions += keep_within(digest, parts.settings.memory_budget)
         changed = [path for path, note in digest.notes.items() if note.changed]
-        written = Clusters(digest).summarise([*changed, *self._changed_files.edited])
+        written = [] if self._fold else Clusters(digest).summarise([*changed, *files.edited])
         digest.save()
-        if interests := plan_interests(self._today, self._newest, self._changeset.read, self._layout):
-            self._changeset.write(*interests)
-            digest.provenance.add(interests[0], (path for topic in read_topics(interests[1]) for path in topic.paths))
-            written.append(interests[0])
+        if not self._fold:
+            written += self._plan_interests()
         for proposal in consolidator.proposals:
             self._changeset.write(proposals.path_of(proposal.name), proposal.text())
             digest.provenance.add(proposals.path_of(proposal.name), proposal.sources)
@@ -141,6 +154,15 @@ class Dream:
             digest.provenance.add(REPORT, (*self._changeset.paths, *revised))
             self._changeset.write(REPORT, f"# {self._today}\n\n{render_report(*told, words=False)}")
             self._report = render_report(*told, words=True)
+
+    def _plan_interests(self) -> list[str]:
+        """Returns the paths that it writes."""
+        if not (interests := plan_interests(self._today, self._newest, self._changeset.read, self._layout)):
+            return []
+        self._changeset.write(*interests)
+        path, text = interests
+        self._digest.provenance.add(path, (source for topic in read_topics(text) for source in topic.paths))
+        return [path]
 
     def _context(self, units: list[Unit]) -> JudgeContext:
         mentions = Counter(name for unit in units for name in self._parts.language.names(unit.text))
@@ -178,7 +200,7 @@ class Dream:
             change = self._changeset.commit(by, self._digest.provenance)
             if not (self._more or self._consolidator.paused):
                 self._changed_files.dealt_with(change)
-        return self._outcome(f"\n`remefs undo {change}` takes it back.\n", paths)
+        return replace(self._outcome(f"\n`remefs undo {change}` takes it back.\n", paths), change=change)
 
     def _outcome(self, ending: str, paths: tuple[str, ...]) -> DreamOutcome:
         paused = self._consolidator.paused

@@ -2,15 +2,19 @@
 
 import contextlib
 import json
+import os
 import re
 from collections.abc import Iterable, Iterator
 
 from remefs.config.formats import refuse_newer
 from remefs.dream.units import Unit
+from remefs.errors import Unreadable
 from remefs.journal.archive import Archive
 from remefs.journal.changeset import Changeset
 from remefs.journal.contents import ContentMissing
 from remefs.journal.hand_edits import LEDGER
+from remefs.journal.versions import FOLD
+from remefs.notes.encoding import decode
 from remefs.vault.changes import OUTSIDE
 
 REJECTED, PASSED = "rejected", "-"
@@ -23,28 +27,62 @@ _SETTLED = re.compile(
 )
 # Under a name of its own since format 2, whose first dream must look at every note for twins.
 _MEMO = "dreamt 2"
+_FOLD_MEMO = "folded"
+_SINCE = "SELECT DISTINCT path FROM versions WHERE n > ? AND change IS NOT ?"
+_EVERYTHING = "SELECT path FROM files WHERE digest IS NOT NULL"
 _NOT_BY_REMEFS = "path = ? AND (program = ? OR program LIKE 'another tool%')"
 
 
 class ChangedFiles:
-    """The files that have changed since the last dream."""
+    """The files that have changed since the last dream; for a fold, since the last dream or fold."""
 
-    def __init__(self, archive: Archive) -> None:
+    def __init__(self, archive: Archive, *, fold: bool = False) -> None:
         journal = self._journal = archive.journal
+        self._fold = fold
         archive.recorder.flush()
         with journal.lock:
             self._latest = next(iter(journal.rows("SELECT n, id FROM versions ORDER BY n DESC LIMIT 1")), (0, None))
             self._settled = not journal.value("SELECT 1 FROM unsettled")
-            n, version, ledger, own = json.loads(journal.get(_MEMO) or "[0, 0, 0, 0]")
+            n, version, ledger, own = self._night = json.loads(journal.get(_MEMO) or "[0, 0, 0, 0]")
             # An undo, an erase or another machine's dream changes the ledger, and then every card is read.
-            same_history = version == journal.value("SELECT id FROM versions WHERE n = ?", n)
-            whole = same_history and ledger == journal.on_disk(LEDGER).digest
+            whole = self._is_in_history(n, version) and ledger == journal.on_disk(LEDGER).digest
             self.ledger_changed = not whole
-            since = "SELECT DISTINCT path FROM versions WHERE n > ? AND change IS NOT ?"
-            everything = "SELECT path FROM files WHERE digest IS NOT NULL"
-            self.paths = sorted(journal.paths(since, n, own) if whole else journal.paths(everything))
-            self.edited = journal.paths(f"{since} AND parents != ''", n, own) if whole else []
-            """Those of them that were there before."""
+            last = json.loads(journal.get(_FOLD_MEMO) or json.dumps([n, version, own]))
+            self._last = (last[0], last[2]) if self._is_in_history(*last[:2]) else None
+            self.fresh = sorted(journal.paths(_SINCE, *self._last) if self._last else journal.paths(_EVERYTHING))
+            """Those that neither a dream nor a fold has seen as they are now."""
+            # A fold does not read every card again, or it would at once redo a dream that someone has undone.
+            self.paths = self.fresh
+            self.edited: list[str] = []
+            """Those that were there before, or that a fold wrote."""
+            if not fold:
+                self.paths = sorted(journal.paths(_SINCE, n, own) if whole else journal.paths(_EVERYTHING))
+                edited = f"{_SINCE} AND (parents != '' OR program = ?)"
+                self.edited = journal.paths(edited, n, own, FOLD) if whole else []
+
+    def earlier_text(self, path: str) -> str:
+        """As the last dream or fold left the file. Empty if it was not there, or is no text, or history lacks it."""
+        try:
+            return decode(self._earlier(path))
+        except Unreadable:
+            return ""
+
+    def only_grew(self, path: str) -> bool:
+        """Whether it is known to have gained lines at its end, and no more."""
+        earlier, now = self._earlier(path), self._journal.on_disk(path).digest
+        with contextlib.suppress(ContentMissing):
+            return bool(earlier.endswith(b"\n") and now and self._journal.contents.read(now).startswith(earlier))
+        return False
+
+    def _earlier(self, path: str) -> bytes:
+        where = "path = ? AND (n <= ? OR change = ?) ORDER BY n DESC LIMIT 1"
+        for version in self._journal.select(where, os.fsencode(path), *self._last) if self._last else ():
+            with contextlib.suppress(ContentMissing):
+                return self._journal.contents.read(version.digest) if version.digest else b""
+        return b""
+
+    def _is_in_history(self, n: int, version: str | None) -> bool:
+        return bool(version == self._journal.value("SELECT id FROM versions WHERE n = ?", n))
 
     def harmed_ledgers(self) -> Iterator[str]:
         """What the ledger held each time before something other than remefs changed or removed it."""
@@ -56,8 +94,13 @@ class ChangedFiles:
 
     def dealt_with(self, change: str | None) -> None:
         """`change` is the dream's own."""
+        ledger = self._journal.on_disk(LEDGER).digest
+        if self._fold and not self.ledger_changed:  # The night is to look at the same files, but not at every card.
+            self._journal.set(_MEMO, json.dumps([*self._night[:2], ledger, self._night[3]]))
         if self._settled:
-            self._journal.set(_MEMO, json.dumps([*self._latest, self._journal.on_disk(LEDGER).digest, change]))
+            self._journal.set(_FOLD_MEMO, json.dumps([*self._latest, change]))
+            if not self._fold:
+                self._journal.set(_MEMO, json.dumps([*self._latest, ledger, change]))
 
 
 class DreamLedger:

@@ -7,12 +7,13 @@ import os
 import stat
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from remefs.config.schedule import Schedule
 from remefs.config.settings import Settings
 from remefs.dream.dream import DreamOutcome
+from remefs.dream.folding import FoldWorker, wants_folds
 from remefs.dream.git import commit_paths
 from remefs.dream.leader import LeaderElection
 from remefs.dream.runner import DreamRunner
@@ -85,14 +86,22 @@ class DreamScheduler:
         self._troubles: dict[str, str] = {}
         self._running = False
         self._worker = Worker("dream", self._step)
+        self._folds: FoldWorker | None = None
+        self._last_fold: str | None = None
+        """Its change, if there has been one since the last dream."""
 
     @property
     def idle(self) -> bool:
-        return not self._running and not (self._worker.running and self._is_due())
+        folding = bool(self._folds and self._folds.running)
+        return not (self._running or folding) and not (self._worker.running and self._is_due())
+
+    def hurry(self) -> bool:
+        """Have the next fold start now. Returns whether none is left to wait for."""
+        return not self._folds or self._folds.hurry()
 
     @property
     def warnings(self) -> list[str]:
-        return list(self._troubles.values())
+        return list(filter(None, (*self._troubles.values(), self._folds.trouble if self._folds else None)))
 
     def status(self) -> DreamStatus:
         other = self._election.other() if self._election else None
@@ -105,15 +114,24 @@ class DreamScheduler:
         if self.settings.dream != "off" and not self._limited:
             self._save()
             self._worker.start()
+            if wants_folds(self.settings) and not self._folds:
+                self._folds = FoldWorker(self.dream_runner, self._may_fold, self._folded)
+                self.vault.changes.follow(self._folds.note)
+                self._folds.start()
 
     def close(self) -> None:
+        self.stop()
         self._worker.stop()
+        if self._folds:
+            self._folds.stop()
         with self.dream_runner.turn:  # A dream that somebody asked for runs on their thread.
             pass
 
     def stop(self) -> None:
         """Have a running dream end at its next step, and start no other."""
         self._worker.stop(patience=0)
+        if self._folds:
+            self._folds.stop(patience=0)
 
     def run(self, by: Author, dry_run: bool = False) -> DreamOutcome:
         """Dream now, and return the outcome. Raises what the dream does, or `RemefsError` on the wrong replica."""
@@ -132,9 +150,31 @@ class DreamScheduler:
                 else:
                     self._last = self.clock()
                     self._rest()
-                return outcome
+                return self._with_last_fold(outcome)
             finally:
                 self._running = False
+
+    def _with_last_fold(self, outcome: DreamOutcome) -> DreamOutcome:
+        """Whoever asks for a dream expects to hear of their new statements, which a fold may have taken already."""
+        change, self._last_fold = self._last_fold, None
+        if not change:
+            return outcome
+        told = f"Earlier changes were folded into claims as they came; `remefs undo {change}` takes the last back."
+        return replace(outcome, report=f"{outcome.report}\n{told}\n")
+
+    def _may_fold(self, writes: bool) -> bool:
+        """Only the replica that dreams folds. If none does yet, the first with something to write bids."""
+        if self._election and writes and not self._election.is_settled:
+            try:
+                self._take_the_turn(self._election)
+            except RemefsError:
+                if not self._election.other():
+                    raise
+        return not (self._election and self._election.other())
+
+    def _folded(self, outcome: DreamOutcome) -> None:
+        self._last_fold = outcome.change
+        self._commit_to_git(outcome)
 
     def _step(self) -> float:
         with self.dream_runner.turn:
@@ -217,15 +257,18 @@ class DreamScheduler:
 
     def _tidy(self, outcome: DreamOutcome) -> None:
         self._clear_scratch()
+        self._commit_to_git(outcome)
+        if outcome.paths and self._election:
+            with contextlib.suppress(Stopped):
+                self._sync()
+
+    def _commit_to_git(self, outcome: DreamOutcome) -> None:
         if outcome.paths and self.settings.dream_git == "on":
             try:
                 commit_paths(self.vault.folder.root, outcome.paths, outcome.report)
                 self._troubles.pop("git", None)
             except (RemefsError, OSError) as error:
                 self._troubles["git"] = f"the last dream is in the vault, but not in Git: {cause(error)}"
-        if outcome.paths and self._election:
-            with contextlib.suppress(Stopped):
-                self._sync()
 
     def _put_off(self, reason: str) -> None:
         self._delay = min(_LAST_RETRY, self._delay * 2 or _FIRST_RETRY)

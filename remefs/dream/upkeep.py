@@ -80,7 +80,7 @@ def _end(claim: Claim, settings: Settings, today: date, usage: ClaimUsage) -> tu
 def mend_links(digest: Digest, evidence: EvidenceFinder, edited: Iterable[str]) -> Iterator[Revision]:
     def moved(cite: Cite, path: str) -> Cite:
         link = cite.target
-        found = evidence.find(path, link.anchor, cite.key, "") if link and link.target == path and cite.key else None
+        found = evidence.find(path, link.anchor, cite.key, "") if link and _may_move(cite, path) else None
         return replace(cite, link=link_to(path, found.anchor)) if found else cite
 
     for path in edited:
@@ -90,6 +90,11 @@ def mend_links(digest: Digest, evidence: EvidenceFinder, edited: Iterable[str]) 
             if (cites := tuple(moved(cite, path) for cite in line.claim.evidence)) != line.claim.evidence:
                 line.rewrite(replace(line.claim, evidence=cites))
                 yield Revision("mended a link of", line, f"lines of {path} have moved")
+
+
+def _may_move(cite: Cite, path: str) -> bool:
+    """A link that names no line is of a claim whose evidence has gone, and stays as it is."""
+    return bool(cite.key and (link := cite.target) and link.target == path and link.anchor)
 
 
 def drop_stale_backlinks(digest: Digest, edited: Iterable[str]) -> None:

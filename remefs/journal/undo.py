@@ -10,7 +10,7 @@ from remefs.journal.contents import ContentMissing
 from remefs.journal.hand_edits import respect_hand_edits
 from remefs.journal.history import History
 from remefs.journal.journal import under
-from remefs.journal.versions import CAPTURE, DELETED, Content, Kind, Version, content_of
+from remefs.journal.versions import CAPTURE, DELETED, FOLD, Content, Kind, Version, content_of
 from remefs.notes.merge import MergeConflict, merge
 
 _CHANGE = re.compile("[0-9a-f]{4,10}")
@@ -24,9 +24,10 @@ class Undo:
 
     def last(self) -> list[Edit]:
         change = self._journal.value(
-            "SELECT change FROM versions WHERE own AND kind = 'edit' AND program != ?"
+            "SELECT change FROM versions WHERE own AND kind = 'edit' AND program NOT IN (?, ?)"
             " ORDER BY time DESC, n DESC LIMIT 1",
             CAPTURE,
+            FOLD,
         )
         if change is None:
             raise RemefsError("there is no change to undo on this machine")

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 CAPTURE = "capture"
 """The program of the changes that make cards, which a bare undo passes over."""
+FOLD = "dream (fold)"
+"""The program of the small dreams that follow a change by themselves, which a bare undo passes over too."""
 _NAME, _KEY = 16, 24
 _NO_CONTENT = "0" * 16
 

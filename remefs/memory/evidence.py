@@ -77,6 +77,13 @@ class EvidenceFinder:
         except (OSError, Unreadable):
             return None
 
+    def everything(self, path: str) -> list[CitedText] | None:
+        """All that a link into the file could lead to. None if the file cannot be read."""
+        try:
+            return list(self._everywhere(path))
+        except (OSError, Unreadable):
+            return None
+
     def _answers(self, cited: CitedText, other: CitedText, words: str) -> bool:
         """A "yes" or a "sorry, at 4" has few of the statement's words, and still is where it was said."""
         if any(term.isdigit() for term in set(terms(words)).intersection(terms(cited.text)) - set(terms(other.text))):

@@ -52,7 +52,7 @@ def schedulers(services, monkeypatch):
     made = []
 
     def make(service, dreams, *, syncs=False, **options):
-        settings = load_settings(service.home.root, {"timezone": ZONE.key} | options)
+        settings = load_settings(service.home.root, {"timezone": ZONE.key, "fold": "off"} | options)
         parts = (dreams, service.vault, service.archive, settings, service.home.local)
         sync_now = (lambda: service.sync(SyncOptions())) if syncs else lambda: None
         shared = service.settings.remote != "off"
