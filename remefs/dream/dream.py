@@ -125,9 +125,11 @@ class Dream:
         parts, digest, consolidator, files = self._parts, self._digest, self._consolidator, self._changed_files
         units = self._units = self._new_units(MOST_UNITS, between) if judge else []
         edited_notes = not self._fold and any(map(holds_claims, files.paths))
-        revisions = list(merge_twins(digest, met=files.ledger_changed)) if edited_notes else []
+        # First, since a correction that was taken back leaves what looks like twins.
+        revisions = list(keep_corrected(digest, files))
+        revisions += merge_twins(digest, met=files.ledger_changed) if edited_notes else []
         follower = EvidenceFollower(digest, self._evidence, files, self._today)
-        revisions += [*keep_corrected(digest, files), *close_ticked(digest, files), *follower.follow()]
+        revisions += [*close_ticked(digest, files), *follower.follow()]
         consolidator.fold(units, parts.judge, self._context(units), between, self._maybe_dreamt(units))
         between()
         revisions += consolidator.revisions
