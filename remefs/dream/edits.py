@@ -1,5 +1,6 @@
 """What follows from people's edits: a ticked box closes its open item, and a reworded claim outdates its old words."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date
@@ -40,7 +41,9 @@ def keep_corrected(digest: Digest, files: ChangedFiles) -> Iterator[Revision]:
     for path in filter(holds_claims, files.fresh):
         if not ((earlier := files.earlier_text(path)) and (note := digest.note(path))):
             continue
-        now = {line.claim.id: line for line in note.claims if line.claim.id}
+        # A line that was pasted and then reworded has another's id, and corrects nothing.
+        uses = Counter(line.claim.id for line in note.claims)
+        now = {line.claim.id: line for line in note.claims if line.claim.id and uses[line.claim.id] == 1}
         were = {claim.id: claim for _, claim in claims_in(earlier.split("\n"))}
         for name, line in now.items():
             claim, old, past_id = line.claim, were.get(name), claim_id_for(f"{name} before its correction")

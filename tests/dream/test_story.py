@@ -49,7 +49,8 @@ def test_three_days_of_chats_become_claims_that_a_person_can_correct(model, moun
     say(mount.point, "day9", "2026-03-09", story["later"])
     mount.run("capture")
     assert "a person wrote" in mount.run("dream").stdout
-    assert note.read_text() == corrected
+    assert note.read_text().startswith(corrected)  # The old words follow, as a superseded claim.
+    corrected = note.read_text()
     (waiting,) = (mount / "view/review").iterdir()
     assert re.search(rf"(?m)^\+- {story['later']}", waiting.read_text())
     (mount / "view/control").write_text(f"reject {waiting.stem}\n")

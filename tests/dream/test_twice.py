@@ -86,7 +86,8 @@ def test_what_one_copy_ended_or_corrected_by_hand_stays_so_when_they_meet(apart)
 
     service, root = apart(prepare)
     capture_and_dream(service)
-    assert texts(root) == sorted(["The user prefers oolong.", JAZZ, HOME, "The user has moved to Graz."])
+    assert texts(root) == sorted(["The user prefers oolong.", TEA, JAZZ, HOME, "The user has moved to Graz."])
+    assert claims(root)[TEA].status == "superseded"
     assert claims(root)[HOME].successor == claims(root)["The user has moved to Graz."].id
 
 
@@ -122,7 +123,7 @@ def test_an_undo_and_another_dream_leave_what_a_person_did(opened, root, change,
     service.call("revert", by=SOMEONE, names=[report.split("remefs undo ")[1][:10], ""], since=None, dry_run=False)
     assert texts(root) == left
     capture_and_dream(service)
-    assert texts(root) == sorted([*left, JAZZ, HOME])
+    assert sorted(c.text for c in every_claim(root) if c.status == "active") == sorted([*left, JAZZ, HOME])
     assert (root / LIKES).read_text().startswith(f"{header}\n---\n")
 
 
