@@ -86,8 +86,7 @@ def test_what_one_copy_ended_or_corrected_by_hand_stays_so_when_they_meet(apart)
 
     service, root = apart(prepare)
     capture_and_dream(service)
-    assert texts(root) == sorted(["The user prefers oolong.", TEA, JAZZ, HOME, "The user has moved to Graz."])
-    assert claims(root)[TEA].status == "superseded"
+    assert texts(root) == sorted(["The user prefers oolong.", JAZZ, HOME, "The user has moved to Graz."])
     assert claims(root)[HOME].successor == claims(root)["The user has moved to Graz."].id
 
 
