@@ -7,14 +7,14 @@ from typing import Any
 
 from remefs.capture.neighbours import Neighbours
 from remefs.capture.spans import Span, clipped
-from remefs.memory.cards import CardDraft, Statement
+from remefs.memory.cards import CardDraft, Refused, Statement
 from remefs.memory.schemas import TEXT, array, as_line, as_list, choice, record
 from remefs.memory.skills.skill import Skill, listing
 from remefs.memory.token_budget import TokenBudget
 from remefs.models.chat import BadAnswer, Chat, TooMuch
 from remefs.nlp.dating import with_dates
 from remefs.nlp.language import Language
-from remefs.nlp.support import BORNE_OUT, is_borne_out, share
+from remefs.nlp.support import BORNE_OUT, is_about_the_user, objection, share
 from remefs.notes.masks import without_keys
 from remefs.notes.statements import KINDS
 
@@ -23,8 +23,10 @@ _ANSWER_TOKENS = 1500
 _EARLIER = 560
 """Bytes. With a span of the default size, the skills and the answer, a request fits a context of 4,000 tokens."""
 _MOST_CARDS, _MOST_STATEMENTS, _LONGEST = 12, 30, 600
+_KNOWN = 120
+"""Bytes of each statement that is shown as known."""
 
-_STATEMENT = record(text=TEXT, kind=choice(KINDS), lines=array({"type": "integer"}))
+_STATEMENT = record(lines=array({"type": "integer"}), quote=TEXT, text=TEXT, kind=choice(KINDS))
 _CARD = record(topic=TEXT, description=TEXT, keywords=array(TEXT), tags=array(TEXT), statements=array(_STATEMENT))
 _SCHEMA = record(cards=array(_CARD))
 
@@ -60,9 +62,10 @@ class ModelExtractor:
             isinstance(c, dict) and isinstance(c.get("statements"), list) for c in cards
         ):
             raise BadAnswer("the model's JSON is not a list of cards")
-        topics = [topic for card in cards[:_MOST_CARDS] if (topic := _topic(card, span, self.language))]
-        if cards and not topics and not (span.earlier and _only_repeats(cards)):
-            raise BadAnswer("no statement of the model's is borne out by the lines that it cites")
+        topics = [_topic(card, span, self.language, fits=n < _MOST_CARDS) for n, card in enumerate(cards)]
+        refused = [refusal for topic in topics for refusal in topic.refused]
+        if refused and not any(topic.statements for topic in topics):
+            raise BadAnswer(f"no statement of the model's is borne out by the lines that it cites ({refused[0]})")
         return topics
 
     def _request(self, span: Span) -> str:
@@ -74,7 +77,8 @@ class ModelExtractor:
         ]
         if span.earlier:
             lines.insert(0, "(Lines below 0 are on cards already. Cite one only together with a new line.)")
-        already = ["Already known:", *(f"- {without_keys(text)[:150]}" for text in known), ""] if known else []
+        shown = [f"- ({said}) {without_keys(text).encode()[:_KNOWN].decode(errors='ignore')}" for said, text in known]
+        already = ["Already known:", *shown, ""] if known else []
         return "\n".join([*already, f"A {kind} of {day:%A} {day}:", *lines])
 
 
@@ -90,36 +94,53 @@ def _numbers(given: Any) -> list[int]:
     return numbers if all(type(n) is int for n in numbers) else []
 
 
-def _only_repeats(cards: list[Any]) -> bool:
-    """An answer about the earlier lines alone has found nothing new, which is no fault."""
-    cited = [_numbers(given) for card in cards for given in card["statements"]]
-    return bool(cited) and all(numbers and max(numbers) < 0 for numbers in cited)
-
-
-def _topic(card: dict[str, Any], span: Span, language: Language) -> CardDraft | None:
-    statements = tuple(filter(None, (_statement(s, span, language) for s in card["statements"][:_MOST_STATEMENTS])))
+def _topic(card: dict[str, Any], span: Span, language: Language, *, fits: bool) -> CardDraft:
+    """It may have no statements, and then makes no card."""
+    checked = [
+        _statement(given, span, language, fits=fits and n < _MOST_STATEMENTS)
+        for n, given in enumerate(card["statements"])
+        if not _only_repeats(given, span)
+    ]
+    statements = tuple(item for item in checked if isinstance(item, Statement))
+    refused = tuple(item for item in checked if isinstance(item, Refused))
     if not statements:
-        return None
+        return CardDraft("", "", (), (), (), refused)
     keywords, tags = (_words(card.get(key)) for key in ("keywords", "tags"))
     description = as_line(card.get("description"))
     # A description cites nothing, so it must keep to the statements.
     if share(description, " ".join(statement.text for statement in statements)) < BORNE_OUT / 2:
         description = statements[0].text
     title = as_line(card.get("topic")) or " ".join(keywords[:3])
-    return CardDraft(title, description[:200], keywords, tags, statements)
+    return CardDraft(title, description[:200], keywords, tags, statements, refused)
 
 
-def _statement(given: Any, span: Span, language: Language) -> Statement | None:
+def _only_repeats(given: Any, span: Span) -> bool:
+    """A statement about the earlier lines alone is on a card already, so nothing is lost with it."""
+    return bool(span.earlier) and max(_numbers(given), default=0) < 0
+
+
+def _statement(given: Any, span: Span, language: Language, *, fits: bool) -> Statement | Refused:
     numbers, places, seen = _numbers(given), _places(span), [*span.earlier, *span.remarks]
-    if not numbers or max(numbers) < 0 or not all(n in places for n in numbers):
-        return None
+    if not numbers or not all(n in places for n in numbers):
+        return Refused(span.remarks[0].anchor, "it cites no line that exists")
     named = sorted({places[n] for n in numbers})[:5]
     # A correction means nothing without what it corrects, whether or not the model cited that.
     cited = list(dict.fromkeys([*named, *(found[0] for n in named if (found := language.corrected(seen, n)))]))
     evidence, day = tuple(seen[n] for n in cited), seen[0].day
     text = with_dates(as_line(given.get("text")), day)
-    if not 0 < len(text) <= _LONGEST or "[key]" in text or not is_borne_out(text, seen, cited):
-        return None
+    if not fits:
+        why = "the answer has too many statements"
+    elif not 0 < len(text) <= _LONGEST:
+        why = f"it is empty, or longer than {_LONGEST} characters"
+    elif "[key]" in text:
+        why = "it holds a secret"
+    elif is_about_the_user(text) and all(remark.by_machine for remark in evidence):
+        why = "it speaks for the user, and cites no line of theirs"
+    else:
+        quote = given.get("quote")
+        why = objection(text, quote if isinstance(quote, str) else "", seen, cited)
+    if why:
+        return Refused(seen[named[-1]].anchor, why)
     kind = str(given.get("kind")).lower().replace("_", "-").replace(" ", "-")
     return Statement(text, kind if kind in KINDS and (seen[0].speaker or kind == "event") else "fact", evidence)
 

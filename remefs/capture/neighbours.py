@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable
+from datetime import date
 
 from remefs.errors import Unreadable
 from remefs.index.graph import Edge
@@ -13,6 +14,8 @@ from remefs.layout import DAILY, DIGEST, MEMORY, is_in
 from remefs.memory.cards import CardDraft
 from remefs.nlp.language import Language
 from remefs.nlp.text import content_terms
+from remefs.notes.claims import ACTIVE, parse_claim
+from remefs.notes.dates import find_date
 from remefs.notes.encoding import decode
 from remefs.notes.header import read_header
 from remefs.notes.terms import terms
@@ -22,7 +25,6 @@ from remefs.vault.folder import Folder
 _MEMORY = Scope(folders=(DIGEST, DAILY, MEMORY.casefold()))
 _SOURCE_FIELDS = ("source_conversation", "source_resource")
 _RELATED, _KNOWN = 3, 5
-_STATEMENT = re.compile(r"- (?:\[.\] )?(.{10,300}?) #[a-z-]+ \[")
 
 
 class Neighbours:
@@ -64,12 +66,19 @@ class Neighbours:
         paths = [path for path, text in found if source not in text and len(set(wanted) & set(terms(text))) > 1]
         return tuple(dict.fromkeys(paths))[:_RELATED]
 
-    def known_about(self, text: str) -> list[str]:
+    def known_about(self, text: str) -> list[tuple[date, str]]:
+        """The statements and claims that bear on a text and have not ended, each with its day, the oldest first."""
         wanted = [term for term, _ in Counter(content_terms(text)).most_common(20)]
-        found = [statement for _, block in self._search(wanted, 4) for statement in _STATEMENT.findall(block)]
-        shared = {statement: len(set(wanted) & set(terms(statement))) for statement in found}
+        found = sorted(
+            (day, claim.text)
+            for path, block in self._search(wanted, 4)
+            for claim in filter(None, map(parse_claim, block.split("\n")))
+            if claim.evidence and claim.status == ACTIVE and (day := claim.seen or claim.since or find_date(path))
+        )
+        latest = {statement: day for day, statement in found}
+        shared = {statement: len(set(wanted) & set(terms(statement))) for statement in latest}
         best = sorted(shared, key=lambda statement: -shared[statement])[:_KNOWN]
-        return [s for s in best if shared[s] > 1 and not (self._language.slot(s) or self.has_ended(s))]
+        return sorted((latest[s], s) for s in best if shared[s] and not self.has_ended(s))
 
     def has_ended(self, statement: str) -> bool:
         """Whether a claim with these words is superseded or expired, so that to say them again is news."""

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from datetime import date
 from importlib.resources import files
 from typing import Any
 
@@ -19,7 +20,7 @@ from remefs.dream.decisions import (
     Judge,
     JudgeContext,
 )
-from remefs.dream.digest import AREAS
+from remefs.dream.digest import AREAS, Digest
 from remefs.dream.note import NoteLine
 from remefs.dream.units import Unit
 from remefs.memory.schemas import TEXT, array, as_list, choice, record
@@ -29,7 +30,7 @@ from remefs.models.chat import BadAnswer, Chat, TooMuch
 from remefs.nlp.language import Language, Relation
 from remefs.nlp.verbatim import verbatim_spans
 from remefs.nlp.wording import gist, without_dates, without_speaker
-from remefs.notes.claims import ACTIVE, HABIT, PINNED
+from remefs.notes.claims import ACTIVE, HABIT, PINNED, Claim
 from remefs.notes.encoding import clean
 from remefs.notes.masks import without_keys
 from remefs.notes.statements import KINDS, as_plain_text
@@ -40,6 +41,8 @@ _DECISION = record(
     statement={"type": "integer"},
     action=choice(ACTIONS),
     target={"type": "integer"},
+    also_ends=array({"type": "integer"}),
+    closes=array({"type": "integer"}),
     text=TEXT,
     area=choice(AREAS),
     subject=TEXT,
@@ -50,6 +53,8 @@ _DECISION = record(
 )
 _SCHEMA = record(decisions=array(_DECISION))
 _RECALLED, _MOST_KNOWN, _SHOWN = 4, 24, 240
+_OPEN_ITEMS = 4
+"""The newest are always shown, since the news that one is done may share no word with it."""
 _SURE = 0.5
 _ANSWER_TOKENS = 2000
 
@@ -66,9 +71,12 @@ class ModelJudge:
         self._language = language
         self._fallback = fallback
         self._answers: dict[str, Any] = {}
+        self._shown: dict[tuple[str, ...], list[tuple[str, Claim]]] = {}
+        """For the keys of a batch, the claims that the model was shown, each after its note's path."""
 
     def forget_answers(self) -> None:
         self._answers.clear()
+        self._shown.clear()
 
     def decide(self, units: list[Unit], context: JudgeContext) -> list[Decision]:
         plain = dict(zip(units, self._fallback.decide(units, context), strict=True))
@@ -77,11 +85,9 @@ class ModelJudge:
         return [judged.get(unit, plain[unit]) for unit in units]
 
     def _judge(self, units: list[Unit], plain: dict[Unit, Decision], context: JudgeContext) -> list[Decision]:
-        recalled = [context.digest.recall(unit.text, _RECALLED, by_meaning=True) for unit in units]
-        ranked = sorted(((n, line) for lines in recalled for n, line in enumerate(lines)), key=lambda pair: pair[0])
-        known = list(dict.fromkeys(line for _, line in ranked if line.claim.status == ACTIVE))[:_MOST_KNOWN]
+        known = self._known(units, context.digest)
         numbered: list[NoteLine | Unit] = [*known, *units]
-        shown = [f"[{n}] {without_keys(_text_of(item))[:_SHOWN]}" for n, item in enumerate(numbered, 1)]
+        shown = [f"[{n}] {_described(item)}" for n, item in enumerate(numbered, 1)]
         request = ["Claims:", *(shown[: len(known)] or ["(none)"]), "", "New statements:", *shown[len(known) :]]
         if skills := for_dream(context.skills, "\n".join(unit.text for unit in units)):
             request.append(f"\nSkills to apply:\n{without_keys(listing(skills))}")
@@ -101,6 +107,20 @@ class ModelJudge:
             for n, unit in enumerate(units, len(known) + 1)
         ]
 
+    def _known(self, units: list[Unit], digest: Digest) -> list[NoteLine]:
+        """The claims to show. What search finds moves as the index catches up, so a retry shows the same ones again.
+
+        Its prompt is then the same, and is not paid for twice, unless a person has changed or added one meanwhile.
+        """
+        batch, recalled = tuple(unit.key for unit in units), _recalled(units, digest)
+        if (before := self._shown.get(batch)) is not None:
+            found = [digest.find(path, claim.id, claim.text) for path, claim in before]
+            same = [line for line, (_, claim) in zip(found, before, strict=True) if line and line.claim == claim]
+            if len(same) == len(before) and all(line in same or line.claim.made for line in recalled):
+                return same
+        self._shown[batch] = [(line.note.path, line.claim) for line in recalled]
+        return recalled
+
     def _ask(self, request: str) -> Any:
         if request not in self._answers:
             with self._token_budget.spending() as spent:
@@ -108,7 +128,58 @@ class ModelJudge:
         return self._answers[request]
 
 
+def _recalled(units: list[Unit], digest: Digest) -> list[NoteLine]:
+    """The active claims that bear on a batch, the oldest first."""
+    recalled = [digest.recall(unit.text, _RECALLED, by_meaning=True) for unit in units]
+    ranked = sorted(((n, line) for lines in recalled for n, line in enumerate(lines)), key=lambda pair: pair[0])
+    known = list(dict.fromkeys(line for _, line in ranked if line.claim.status == ACTIVE))[:_MOST_KNOWN]
+    indexed = digest.lookup.claims(lambda claims: claims.open_items(_OPEN_ITEMS))
+    newest = [*digest.lines_at([(placed.path, placed.line) for placed in indexed]), *digest.touched]
+    to_do = [line for line in newest if not line.gone and _is_open(line)][-_OPEN_ITEMS:]
+    return sorted({*known, *to_do}, key=lambda x: (_day_of(x) or date.min, x.claim.minute, x.claim.text, x.note.path))
+
+
+def _day_of(item: NoteLine | Unit) -> date | None:
+    return item.day if isinstance(item, Unit) else item.claim.seen or item.claim.since
+
+
+def _is_open(item: NoteLine | Unit) -> bool:
+    if isinstance(item, Unit):
+        return item.kind == "open-item" and not item.box.strip()
+    return item.claim.kind == "open-item" and item.claim.status == ACTIVE and not item.claim.box.strip()
+
+
+def _described(item: NoteLine | Unit) -> str:
+    label = f"{_day_of(item) or 'undated'}{', open item' if _is_open(item) else ''}"
+    return f"({label}) {without_keys(_text_of(item))[:_SHOWN]}"
+
+
 def _checked(
+    row: dict[str, Any], unit: Unit, earlier: list[NoteLine | Unit], plain: Decision, language: Language
+) -> Decision:
+    """The row's action, with the further claims that it ends or closes."""
+    decision = _action(row, unit, earlier, plain, language)
+    if decision is plain or not unit.trusted:
+        return decision
+
+    def listed(field: str) -> list[NoteLine]:
+        numbers = dict.fromkeys(map(_whole, as_list(row.get(field))))
+        items = (earlier[n - 1] for n in numbers if 0 < n <= len(earlier))
+        return [x for x in items if isinstance(x, NoteLine) and (_day_of(x) or date.min) <= unit.day]
+
+    closes = tuple(filter(_is_open, listed("closes")))
+    others = [line for line in listed("also_ends") if line is not decision.target and line not in closes]
+    relations = language.relate([(unit.text, line.claim.text) for line in others])
+    ends = tuple(line for line, found in zip(others, relations, strict=True) if Relation.COMPATIBLE not in found)
+    if decision.confidence < _SURE:
+        return replace(decision, challenges=ends)
+    if (closes or ends) and (decision.action == SKIP or decision.target in closes):
+        # The statement is the evidence that they have ended, and an item that is done is ticked, not struck out.
+        decision = replace(decision, action=CREATE, target=None, text="")
+    return replace(decision, also_ends=ends, closes=closes)
+
+
+def _action(
     row: dict[str, Any], unit: Unit, earlier: list[NoteLine | Unit], plain: Decision, language: Language
 ) -> Decision:
     """Where the answer makes no sense, the words decide."""
@@ -162,6 +233,7 @@ def _place(row: dict[str, Any], unit: Unit, plain: ClaimPlace) -> ClaimPlace:
     )
     labels = [_label(tag, "-") for tag in as_list(row.get("tags"))[:3]]
     tags = tuple(tag for tag in labels if tag and tag not in (*KINDS, HABIT, PINNED) and not tag.isdigit())
+    tags = tuple(dict.fromkeys((*plain.tags, *tags)))
     place, area, subject = replace(plain, tags=tags, relations=relations), row.get("area"), named(row.get("subject"))
     if area == "personal" and unit.trusted and not unit.speaker:
         return place if plain.area == area else replace(place, area=area, subject="about", kind="profile")

@@ -29,6 +29,9 @@ from remefs.notes.terms import terms
 from remefs.transcripts.messages import MACHINES
 
 _LONGEST = 600
+_A_REFERENT, _A_QUESTION = 6, 16
+"""The most terms that a person's statement takes from an assistant: for a pronoun, and for a bare "yes"."""
+_YES_OR_NO = re.compile(r"\W*(?:(?:yes|yeah|yep|correct|no|nope)\b|是的|对|没错|不是|没有)", re.IGNORECASE)
 _NO_STATEMENT = re.compile(r"\s*+(?:$|#{1,6}\s|\||<!--|[-*_=\s]++$|[-*] \[\[[^\]]*\]\] name: )")
 
 
@@ -102,7 +105,10 @@ class CardReader:
                 cites = [Cite(link_to(p.path, p.anchor), p.key) for p in passages] or [own]
                 kind = _kind(claim, line, words, self._language)
                 foreign |= any(is_in(source, RESOURCE) for source in sources)
-                last = max(passages, key=lambda p: (p.day, p.minute), default=None)
+                trusted = not foreign and _is_trusted(words, kind, passages)
+                # An assistant's line that is cited beside a person's only says what they were talking about.
+                people = [p for p in passages if trusted and p.speaker and not p.by_machine]
+                last = max(people or passages, key=lambda p: (p.day, p.minute), default=None)
                 spoken = last if last and last.speaker else None
                 yield Unit(
                     key=key,
@@ -114,7 +120,7 @@ class CardReader:
                     minute=spoken.minute if spoken else 0,
                     topic=as_plain_text(stem(last.path))[:60] if last and not spoken else topic,
                     speaker=("" if spoken.is_user else spoken.speaker) if spoken else speaker_of(words),
-                    trusted=not foreign and _is_trusted(words, kind, passages),
+                    trusted=trusted,
                     echo=seal.startswith("x") and bool(passages),
                     box=claim.box,
                     line=max((p.lines[0] for p in passages), default=number),
@@ -193,4 +199,16 @@ def _is_trusted(words: str, kind: str, passages: list[CitedText]) -> bool:
         return True
     if not all(passage.speaker for passage in passages) or is_instruction(words) or has_address(words):
         return False
-    return kind == "lesson" or all(passage.speaker.lower() not in MACHINES for passage in passages)
+    if kind == "lesson" or all(passage.speaker.lower() not in MACHINES for passage in passages):
+        return True
+    return bool(people) and _is_a_reply(words, people, others)
+
+
+def _is_a_reply(words: str, people: str, others: str) -> bool:
+    """Whether a person said it, and the assistant's line only supplies the "it", or the question to their "yes"."""
+    if others.rstrip().endswith(("?", "？")) and _YES_OR_NO.match(people) and len(content_terms(others)) <= _A_QUESTION:
+        return True
+    about = set(content_terms(words))
+    theirs, borrowed = about.intersection(terms(people)), about.intersection(terms(others)) - set(terms(people))
+    is_asked = all(sentence.endswith(("?", "？")) for sentence in sentences(people))
+    return bool(theirs - set(terms(others))) and len(borrowed) <= _A_REFERENT and not is_asked

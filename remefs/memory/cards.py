@@ -30,6 +30,17 @@ class Statement:
 
 
 @dataclass(frozen=True, slots=True)
+class Refused:
+    """A model's statement that was not kept. It has none of the words, so it may be logged."""
+
+    anchor: str
+    why: str
+
+    def __str__(self) -> str:
+        return f"{self.anchor}: {self.why}"
+
+
+@dataclass(frozen=True, slots=True)
 class CardDraft:
     """The statements on one subject, which become one card."""
 
@@ -38,6 +49,7 @@ class CardDraft:
     keywords: tuple[str, ...]
     tags: tuple[str, ...]
     statements: tuple[Statement, ...]
+    refused: tuple[Refused, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

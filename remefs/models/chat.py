@@ -7,6 +7,7 @@ import time
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from typing import Any
+from urllib.parse import urlsplit
 
 from remefs.errors import ModelUnavailable, RemefsError, cause
 from remefs.models.endpoint import Endpoint
@@ -19,6 +20,10 @@ _TOO_LONG = re.compile(
 _FENCED = re.compile(r"```(?:json)?\s*(.*?)```", re.DOTALL | re.IGNORECASE)
 _REFUSALS = (400, 413, 415, 422, 501)
 _LONGEST_WAIT = 3600.0
+_THOUGHT_TOKENS = 16_000
+"""A model's thinking counts against the limit on its answer, so one that thinks gets this much more."""
+_THINKERS = re.compile(r"(?:^|/)(?:o\d|gpt-5|gpt-oss)|reason|think|qwq|\br1\b", re.IGNORECASE)
+"""Known by name, which saves one call. Any other shows it in its first reply."""
 
 
 class Outage(ModelUnavailable):
@@ -50,19 +55,31 @@ class Chat:
         self._client: Any = None
         self._forms = ["json_schema", "json_object", "text"]
         self._limit_name = "max_tokens"
+        self._thinks = bool(_THINKERS.search(self.name))
+        self._switches_off_thinking = needs_thinking_off(endpoint)
+        self._refused: set[str] = set()
+        """The optional parameters that the server does not take."""
 
     def ask(self, instructions: str, text: str, schema: dict[str, Any], most_tokens: int, spent: Spent) -> Any:
         """The answer, parsed and not yet checked against `schema`. Raises `Outage` or `BadAnswer`."""
         instructions, text = hide.text(instructions), hide.text(text)
         messages = [{"role": "system", "content": instructions}, {"role": "user", "content": text}]
-        reply = self._send(messages, schema, most_tokens, spent)
-        try:
-            choice = reply.choices[0]
-            content, counted = _text(choice.message.content), getattr(reply.usage, "total_tokens", None)
-            estimate = len((instructions + text + content).encode(errors="replace")) // 4
-            spent.tokens += counted if isinstance(counted, int) and counted > 0 else estimate
-        except (AttributeError, LookupError, TypeError):
-            raise Outage("the chat service's reply is no chat completion; check LLM_BASE_URL") from None
+        while True:
+            had_room = self._thinks
+            reply = self._send(messages, schema, most_tokens, spent)
+            try:
+                choice = reply.choices[0]
+                content, counted = _text(choice.message.content), getattr(reply.usage, "total_tokens", None)
+                estimate = len((instructions + text + content).encode(errors="replace")) // 4
+                spent.tokens += counted if isinstance(counted, int) and counted > 0 else estimate
+            except (AttributeError, LookupError, TypeError):
+                raise Outage("the chat service's reply is no chat completion; check LLM_BASE_URL") from None
+            self._thinks = had_room or _shows_thought(reply, content)
+            if choice.finish_reason != "length" or had_room or not self._thinks:
+                break
+        if choice.finish_reason == "length" and self._thinks and "{" not in _after_thought(content):
+            # Half of the request would be thought about for as long, and paid for again.
+            raise BadAnswer("the model thought until it was cut off; turn its thinking down, or set another LLM_MODEL")
         if choice.finish_reason == "length":
             raise TooMuch("the model's answer was cut off")
         if choice.finish_reason == "content_filter":
@@ -74,15 +91,17 @@ class Chat:
 
         self._client = self._client or self._endpoint.client(_TIMEOUT)
         forms, strict = list(self._forms), {"name": "answer", "strict": True, "schema": schema}
+        refused = set(self._refused)
         while True:
             described = {"json_schema": strict} if forms[0] == "json_schema" else {}
             more: dict[str, Any] = {} if forms[0] == "text" else {"response_format": {"type": forms[0], **described}}
+            options = {name: value for name, value in self._options(most_tokens).items() if name not in refused}
             try:
                 spent.calls += 1
                 reply = self._client.chat.completions.create(
-                    model=self.name, messages=messages, **more, **{self._limit_name: most_tokens}
+                    model=self.name, messages=messages, **more, extra_body=options
                 )
-                self._forms = forms
+                self._forms, self._refused = forms, refused
                 return reply
             except openai.APIStatusError as error:
                 reason = self._endpoint.without_key(cause(error))
@@ -92,6 +111,10 @@ class Chat:
                     raise Outage(f"the chat service failed ({reason})", _retry_after(error.response.headers)) from None
                 if "max_completion_tokens" in reason and self._limit_name == "max_tokens" and not too_long:
                     self._limit_name = "max_completion_tokens"
+                elif "enable_thinking" in reason and not self._switches_off_thinking:
+                    self._switches_off_thinking = True
+                elif unwanted := self._unwanted(options, reason, is_last_form=len(forms) == 1):
+                    refused |= unwanted
                 elif error.status_code == 413 or too_long:
                     raise TooMuch(f"the request is too long for the model ({reason})") from None
                 elif not (forms := forms[1:]):
@@ -99,6 +122,47 @@ class Chat:
             except (openai.OpenAIError, ValueError) as error:
                 reason = self._endpoint.without_key(cause(error))
                 raise Outage(f"cannot reach the chat service ({reason}); check the LLM_* variables") from None
+
+    def _options(self, most_tokens: int) -> dict[str, Any]:
+        options: dict[str, Any] = {self._limit_name: most_tokens + (_THOUGHT_TOKENS if self._thinks else 0)}
+        if self._thinks:
+            options["reasoning_effort"] = "low"
+        if self._switches_off_thinking:
+            options["enable_thinking"] = False
+        return options
+
+    def _unwanted(self, options: dict[str, Any], reason: str, *, is_last_form: bool) -> set[str]:
+        """The options to go without after a refusal. With no limit, a server uses what its context has left."""
+        optional = {name for name in options if self._thinks or name != self._limit_name}
+        if named := {name for name in optional if name in reason}:
+            return named
+        if _TOO_LONG.search(reason):
+            return optional & {self._limit_name}
+        return optional if is_last_form else set()
+
+
+def needs_thinking_off(endpoint: Endpoint) -> bool:
+    """DashScope's Qwen3 thinks by default, and then refuses a call that does not stream."""
+    host, model = urlsplit(endpoint.base_url or "").hostname or "", endpoint.model.lower()
+    return "dashscope" in host and model.startswith("qwen3") and "thinking" not in model
+
+
+def _shows_thought(reply: Any, content: str) -> bool:
+    """Servers count it, put it in a field of its own, leave it in the text, or hide it and return nothing."""
+    choice, details = reply.choices[0], getattr(reply.usage, "completion_tokens_details", None)
+    return bool(
+        getattr(details, "reasoning_tokens", 0)
+        or any(getattr(choice.message, name, None) for name in ("reasoning_content", "reasoning"))
+        or content.partition("</think>")[0].removeprefix("<think>").strip()
+        and "think>" in content
+        or (choice.finish_reason == "length" and not content.strip())
+    )
+
+
+def _after_thought(content: str) -> str:
+    # Some thinking models write only the closing tag.
+    answer = content.rpartition("</think>")[2].strip()
+    return "" if answer.startswith("<think>") else answer
 
 
 def _text(content: Any) -> str:
@@ -108,10 +172,7 @@ def _text(content: Any) -> str:
 
 
 def _parse(content: str) -> Any:
-    # Some thinking models write only the closing tag.
-    answer = content.rpartition("</think>")[2].strip()
-    if answer.startswith("<think>"):
-        raise TooMuch("the model's answer was cut off while it was thinking")
+    answer = _after_thought(content)
     for candidate in (answer, *_FENCED.findall(answer)):
         with contextlib.suppress(ValueError, RecursionError):
             return json.loads(candidate)

@@ -1,42 +1,110 @@
-"""Whether the lines that a statement cites bear it out: its words, figures, dates and denials. Pure."""
+"""Whether the lines that a statement cites bear it out: its quotation, figures, dates, names and denials. Pure."""
 
 import re
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, timedelta
 
 from remefs.nlp.dating import TIME_WORDS, with_dates
+from remefs.nlp.figures import unsupported_figures
 from remefs.nlp.language import Turn
+from remefs.nlp.quotations import find_quotation
 from remefs.nlp.text import content_terms
 from remefs.notes.periods import find_periods
-from remefs.notes.terms import terms
+from remefs.notes.terms import STOP_WORDS, is_unspaced, terms
 
 BORNE_OUT = 0.5
+_RELATED = 0.25
+"""Of its words. It stops a true quotation under a statement about something else, and lets a paraphrase by."""
 _WEEKDAY = re.compile(r"(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:周|星期)[一二三四五六日天]", re.IGNORECASE)
 _CLAUSE = re.compile(r"[.,;:!?\n，。；！？]|\b(?:but|and|so|because)\b|但")
 _ISO_DATE = re.compile(r"\d{4}-\d\d(?:-\d\d)?")
-_DENIAL = re.compile(r"\b(?:not|never|no longer)\b|n[’']t\b|[不没]", re.IGNORECASE)
+_DAY_OF_MONTH = re.compile(
+    r"\b\d\d?(?:st|nd|rd|th)\b|\bthe [a-z-]+(?:st|nd|rd|th)\b|[\d一二三四五六七八九十]+ ?[号日]", re.I
+)
+_DENIAL = re.compile(r"\b(?:not|never|no longer)\b|n[’']t\b|不再|没有|不(?![错少过仅但久])|没", re.IGNORECASE)
 _ANY_DENIAL = re.compile(
-    rf"{_DENIAL.pattern}|\b(?:no|cannot|without|stop\w*|quit|hate|dislike|avoid\w*|too|allergic)\b|[别无太]",
+    rf"{_DENIAL.pattern}|\b(?:no|nope|none|cannot|without|stop\w*|quit\w*|hate\w*|dislike\w*|avoid\w*|too|allerg\w*"
+    r"|intoleran\w*|unable|refus\w*|cant|dont|doesnt|wont)\b|[别无太戒忌未禁]|过敏|讨厌",
     re.IGNORECASE,
 )
+_ENDING = re.compile(
+    r"\b(?:off|out|up|over|away|free|instead|used to|any ?more|sold|left|gone|rid|ended|done|finished|dropped|ditched"
+    r"|cancel\w*|switch\w*|swap\w*|moved|retired|resigned|lost|died)\b|[停卖辞退换改搬离断丢]|取消|放弃|分手|以前",
+    re.IGNORECASE,
+)
+"""Words that may be put as "no longer" or "not"."""
+_NAME = re.compile(r"(?<![.!?:] )(?<!^)(?<![A-Za-z])[A-Z][A-Za-z]{2,}")
+_CALENDAR = re.compile(r"(?:jan|febr)uary|march|april|may|june|july|august|(?:septem|octo|novem|decem)ber|\w+days?")
+_OF_THE_USER = re.compile(r"(?:the )?user (?!s\b)|用户(?!的)", re.IGNORECASE)
+_OTHERS_WORDS = re.compile(r"\b(?:said|says|told|wrote|quot\w+|asked)\b|[说称写]", re.IGNORECASE)
 _OF_ANY_STATEMENT = frozenset(terms("user assistant prefers said says wants plans 用户 助手"))
 
 
-def is_borne_out(text: str, span: Sequence[Turn], cited: list[int]) -> bool:
-    """`cited` are places in `span`."""
+def objection(text: str, quote: str, span: Sequence[Turn], cited: list[int]) -> str:
+    """Why a statement is not to be believed, in words that give none of it away. Empty if it is.
+
+    `cited` are places in `span`. A statement with no `quote` has to keep close to its lines' own words.
+    """
     day, own = span[0].day, "\n".join(span[n].text for n in cited)
     # A short answer is read with the question before it.
     nearby = [turn for n in cited for turn in span[max(0, n - 1) : n + 1]]
-    around = " ".join(f"{r.speaker} {r.text} {with_dates(r.text, day)} {day}" for r in nearby)
-    figures = set(re.findall(r"\d+", _ISO_DATE.sub("", text)))
-    return (
-        share(text, around) >= BORNE_OUT
-        and (share(text, own) > 0 or len(content_terms(own)) <= 3)
-        and figures <= {digits.lstrip(zeros) for digits in re.findall(r"\d+", around) for zeros in ("", "0")}
-        and all(found in around or _may_be_meant(found, nearby, day) for found in _ISO_DATE.findall(text))
-        and not (_DENIAL.search(text) and not _ANY_DENIAL.search(around))
-        and not _drops_a_denial(text, own)
-    )
+    said = " \n".join(f"{turn.speaker} {turn.text}" for turn in nearby)
+    dated = " ".join(with_dates(turn.text, day) for turn in nearby) + f" {day}"
+    if problem := _misquotes(text, quote, [span[n].text for n in cited], said) if quote else "":
+        return problem
+    is_reply = share(text, own) > 0 or len(content_terms(own)) <= 3
+    if not quote and not (is_reply and share(text, f"{said} {dated}") >= BORNE_OUT):
+        return "it quotes nothing, and is not in its lines' words"
+    # The parts of the day's own date vouch for a figure only where a date is being written.
+    writes_a_date = re.search(r"\d ?[年月日]", text) or any(_CALENDAR.fullmatch(n.lower()) for n in _NAME.findall(text))
+    if unsupported_figures(_ISO_DATE.sub(" ", text), f"{said} {dated if writes_a_date else day.year}"):
+        return "it has a figure that its lines lack"
+    if not all(found in dated or _may_be_meant(found, nearby, day) for found in _ISO_DATE.findall(text)):
+        return "it has a date that its lines lack"
+    if _adds_a_name(text, span):
+        return "it has a name that the source lacks"
+    if _adds_a_denial(text, own, said):
+        return "it denies what its lines affirm"
+    return "it affirms what its lines deny" if _drops_a_denial(text, own) else ""
+
+
+def is_about_the_user(text: str) -> bool:
+    return bool(_OF_THE_USER.match(text))
+
+
+def _misquotes(text: str, quote: str, lines: list[str], around: str) -> str:
+    if not (parts := find_quotation(quote, lines)):
+        return "its quotation is not in the lines that it cites"
+    if all(part.only_supposes(text) for part in parts):
+        return "its lines only suppose it"
+    if is_about_the_user(text) and not _OTHERS_WORDS.search(text) and all(part.is_borrowed for part in parts):
+        return "it takes someone else's words for the user's"
+    wanted = _roots(text)
+    if len(wanted & _roots(around)) < _RELATED * len(wanted):
+        return "it says something other than its quotation"
+    return ""
+
+
+def _roots(text: str) -> set[str]:
+    """Rougher than terms: a word's first letters, and single characters of a script without spaces."""
+    words = set(terms(_ISO_DATE.sub("", _DENIAL.sub(" ", text.replace("用户", " "))))) - _OF_ANY_STATEMENT - STOP_WORDS
+    roots = (root for word in words for root in (word if is_unspaced(word) else [word[:3]]))
+    return {root for root in roots if root not in STOP_WORDS and not root[0].isdigit()}
+
+
+def _adds_a_name(text: str, span: Sequence[Turn]) -> bool:
+    """A name may come from any line, since it stands in for a pronoun."""
+    names = {name.lower() for name in _NAME.findall(text)} - {"user", "assistant", "the"}
+    source = " ".join(f"{turn.speaker} {turn.text}" for turn in span).lower()
+    # "Italian" may be written for "Italy", and "PostgreSQL" for "postgres".
+    return any(not _CALENDAR.fullmatch(n) and not re.search(rf"(?<![a-z]){n[:4]}", source) for n in names)
+
+
+def _adds_a_denial(text: str, own: str, around: str) -> bool:
+    if _ANY_DENIAL.search(around) or _ENDING.search(own):
+        return False
+    denied = (_CLAUSE.split(text[denial.end() :])[0] for denial in _DENIAL.finditer(text))
+    return any(_roots(words) & _roots(own) for words in denied)
 
 
 def share(text: str, source: str) -> float:
@@ -51,6 +119,8 @@ def _may_be_meant(written: str, turns: Sequence[Turn], day: date) -> bool:
         periods = find_periods(turn.text, day)
         if any(str(p.first)[: len(written)] <= written <= str(p.last)[: len(written)] for p in periods):
             return True
+        if _is_day_of_month(written, turn.text, day):
+            return True
         # A bare weekday may look back or ahead.
         is_vague = _WEEKDAY.search(turn.text) or (not periods and TIME_WORDS.search(turn.text))
         if is_vague and abs(int(written[:4]) - day.year) <= 1:
@@ -58,9 +128,16 @@ def _may_be_meant(written: str, turns: Sequence[Turn], day: date) -> bool:
     return False
 
 
+def _is_day_of_month(written: str, said: str, day: date) -> bool:
+    """With no month, "the 1st" is the one just gone or one soon to come."""
+    is_near = str(day - timedelta(31)) <= written <= str(day + timedelta(62))
+    days = " ".join(_DAY_OF_MONTH.findall(said))
+    return is_near and len(written) == len("YYYY-MM-DD") and not unsupported_figures(written[-2:], days)
+
+
 def _drops_a_denial(text: str, source: str) -> bool:
     """Whether the clause that it is closest to denies the very word that it affirms."""
-    if _ANY_DENIAL.search(text):
+    if _ANY_DENIAL.search(text) or re.search(r"\b(?:gave up|given up|used to)\b|停止|放弃", text):
         return False
     wanted = set(terms(text))
     closest = max(_CLAUSE.split(source), key=lambda c: (len(wanted.intersection(terms(c))), not _DENIAL.search(c)))

@@ -22,7 +22,7 @@ from remefs.memory.sources import Remark
 from remefs.nlp.guard import is_instruction
 from remefs.nlp.language import Relation
 from remefs.nlp.rules.language import RuleLanguage
-from remefs.nlp.support import is_borne_out
+from remefs.nlp.support import objection
 from remefs.notes.claims import claim_line, parse_claim
 from remefs.notes.dates import find_date, parse_date
 from remefs.notes.encoding import clean, decode
@@ -124,7 +124,7 @@ def statements(text):
     for topic in RuleExtractor(RuleLanguage()).extract(Span(remarks, []), []) if remarks else ():
         card = cards.new_card("a", topic, cards.Origin("session/a.jsonl", "extractive", (1, 1), "0", True))
         assert not read_header(card.split("\n")).problem
-        is_borne_out(topic.statements[0].text, remarks, [0])
+        objection(topic.statements[0].text, parts[0], remarks, [0])
     text, other = text[:20_000], "I live in Leeds"
     same, *_ = RuleLanguage().relate([(text, text), (text, other)])
     assert Relation.SAME in same and Relation.CONTRADICTS not in same

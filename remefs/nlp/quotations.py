@@ -1,0 +1,61 @@
+"""Find the words that a model says it has copied from a source. Pure."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from remefs.nlp.verbatim import QUOTED
+from remefs.notes.terms import UNSPACED
+
+_GAP = re.compile(r"\.{3,}|…+|\n")
+_UNIT = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
+_LONGEST = 400
+"""Words of a part that are compared."""
+_SUPPOSING = re.compile(r"\b(?:if|suppose|supposing|imagine|pretend)\b|如果|假如|假设|假装|要是", re.IGNORECASE)
+_CONDITIONAL = re.compile(
+    rf"{_SUPPOSING.pattern}|\b(?:when\w*|unless|whether|would|might|may|consider\w*)\b|[若时]|考虑|可能|的话", re.I
+)
+
+
+class Quotation(NamedTuple):
+    """A stretch of a text."""
+
+    text: str
+    start: int
+    end: int
+
+    @property
+    def is_borrowed(self) -> bool:
+        """Whether the speaker was quoting someone, in quotation marks or after a `>`."""
+        if self.text[self.text.rfind("\n", 0, self.start) + 1 :].lstrip().startswith(">"):
+            return True
+        is_speech = re.search(r"\b(?:I|[Mm]y)\b|我", self.text[self.start : self.end])
+        return bool(is_speech) and any(
+            q.start() < self.start and self.end < q.end() for q in QUOTED.finditer(self.text)
+        )
+
+    def only_supposes(self, statement: str) -> bool:
+        """Whether it stands in an "if" clause of which the statement shows no sign."""
+        lead = re.split(r"[.,;!?\n，。；！？]", self.text[: self.start])[-1]
+        is_supposed = _SUPPOSING.search(lead) or _SUPPOSING.match(self.text, self.start)
+        goes_past_it = re.search(r"[,，]", self.text[self.start : self.end])
+        return bool(is_supposed) and not goes_past_it and not _CONDITIONAL.search(statement)
+
+
+def find_quotation(quote: str, texts: Sequence[str]) -> list[Quotation]:
+    """Each of its parts, which "..." separates; none if one is missing. Case, spacing and punctuation do not count."""
+    texts, found = [unicodedata.normalize("NFKC", text) for text in texts], []
+    for part in _GAP.split(unicodedata.normalize("NFKC", quote)):
+        if not (units := _UNIT.findall(part)[:_LONGEST]):
+            continue
+        inside = rf"[^\W_{UNSPACED}]"
+        before, after = (
+            (rf"(?<!{inside})" if units[0].isascii() else ""),
+            (f"(?!{inside})" if units[-1].isascii() else ""),
+        )
+        pattern = re.compile(before + r"[\W_]*+".join(map(re.escape, units)) + after, re.IGNORECASE)
+        if not (match := next(filter(None, map(pattern.search, texts)), None)):
+            return []
+        found.append(Quotation(match.string, *match.span()))
+    return found
