@@ -114,7 +114,7 @@ class Chat:
                 elif "enable_thinking" in reason and not self._switches_off_thinking:
                     self._switches_off_thinking = True
                 elif unwanted := self._unwanted(options, reason, is_last_form=len(forms) == 1):
-                    refused |= unwanted
+                    refused, forms = refused | unwanted, list(self._forms)
                 elif error.status_code == 413 or too_long:
                     raise TooMuch(f"the request is too long for the model ({reason})") from None
                 elif not (forms := forms[1:]):

@@ -9,6 +9,7 @@ from remefs.nlp.verbatim import QUOTED
 from remefs.notes.terms import UNSPACED
 
 _GAP = re.compile(r"\.{3,}|…+|\n")
+_SENTENCE_END = re.compile(r"[.!?](?:\s|$)|[\n。]")
 _UNIT = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
 _LONGEST = 400
 """Words of a part that are compared."""
@@ -24,6 +25,12 @@ class Quotation(NamedTuple):
     text: str
     start: int
     end: int
+
+    @property
+    def sentence(self) -> str:
+        """With the rest of the sentences that it stands in."""
+        before, after = _SENTENCE_END.split(self.text[: self.start])[-1], _SENTENCE_END.split(self.text[self.end :])[0]
+        return before + self.text[self.start : self.end] + after
 
     @property
     def is_borrowed(self) -> bool:

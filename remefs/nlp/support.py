@@ -7,7 +7,7 @@ from datetime import date, timedelta
 from remefs.nlp.dating import TIME_WORDS, with_dates
 from remefs.nlp.figures import unsupported_figures
 from remefs.nlp.language import Turn
-from remefs.nlp.quotations import find_quotation
+from remefs.nlp.quotations import Quotation, find_quotation
 from remefs.nlp.text import content_terms
 from remefs.notes.periods import find_periods
 from remefs.notes.terms import STOP_WORDS, is_unspaced, terms
@@ -19,7 +19,7 @@ _WEEKDAY = re.compile(r"(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:周|星期
 _CLAUSE = re.compile(r"[.,;:!?\n，。；！？]|\b(?:but|and|so|because)\b|但")
 _ISO_DATE = re.compile(r"\d{4}-\d\d(?:-\d\d)?")
 _DAY_OF_MONTH = re.compile(
-    r"\b\d\d?(?:st|nd|rd|th)\b|\bthe [a-z-]+(?:st|nd|rd|th)\b|[\d一二三四五六七八九十]+ ?[号日]", re.I
+    r"\b\d\d?(?:st|nd|rd|th)\b|\bon the [a-z-]+(?:st|nd|rd|th)\b|[\d一二三四五六七八九十]+ ?[号日]", re.I
 )
 _DENIAL = re.compile(r"\b(?:not|never|no longer)\b|n[’']t\b|不再|没有|不(?![错少过仅但久])|没", re.IGNORECASE)
 _ANY_DENIAL = re.compile(
@@ -50,7 +50,8 @@ def objection(text: str, quote: str, span: Sequence[Turn], cited: list[int]) -> 
     nearby = [turn for n in cited for turn in span[max(0, n - 1) : n + 1]]
     said = " \n".join(f"{turn.speaker} {turn.text}" for turn in nearby)
     dated = " ".join(with_dates(turn.text, day) for turn in nearby) + f" {day}"
-    if problem := _misquotes(text, quote, [span[n].text for n in cited], said) if quote else "":
+    parts = find_quotation(quote, [span[n].text for n in cited])
+    if quote and (problem := _misquotes(text, parts, said)):
         return problem
     is_reply = share(text, own) > 0 or len(content_terms(own)) <= 3
     if not quote and not (is_reply and share(text, f"{said} {dated}") >= BORNE_OUT):
@@ -63,7 +64,10 @@ def objection(text: str, quote: str, span: Sequence[Turn], cited: list[int]) -> 
         return "it has a date that its lines lack"
     if _adds_a_name(text, span):
         return "it has a name that the source lacks"
-    if _adds_a_denial(text, own, said):
+    # A denial counts where the quotation stands, or in a short answer to it.
+    answers = [span[n].text for n in cited if len(content_terms(span[n].text)) <= 3]
+    quoted = " ".join([*(part.sentence for part in parts), *answers])
+    if _adds_a_denial(text, quoted if parts else own, quoted if parts else said):
         return "it denies what its lines affirm"
     return "it affirms what its lines deny" if _drops_a_denial(text, own) else ""
 
@@ -72,8 +76,8 @@ def is_about_the_user(text: str) -> bool:
     return bool(_OF_THE_USER.match(text))
 
 
-def _misquotes(text: str, quote: str, lines: list[str], around: str) -> str:
-    if not (parts := find_quotation(quote, lines)):
+def _misquotes(text: str, parts: list[Quotation], around: str) -> str:
+    if not parts:
         return "its quotation is not in the lines that it cites"
     if all(part.only_supposes(text) for part in parts):
         return "its lines only suppose it"
@@ -122,7 +126,8 @@ def _may_be_meant(written: str, turns: Sequence[Turn], day: date) -> bool:
         if _is_day_of_month(written, turn.text, day):
             return True
         # A bare weekday may look back or ahead.
-        is_vague = _WEEKDAY.search(turn.text) or (not periods and TIME_WORDS.search(turn.text))
+        is_exact = periods or _DAY_OF_MONTH.search(turn.text)
+        is_vague = _WEEKDAY.search(turn.text) or (not is_exact and TIME_WORDS.search(turn.text))
         if is_vague and abs(int(written[:4]) - day.year) <= 1:
             return True
     return False

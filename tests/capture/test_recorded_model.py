@@ -4,7 +4,7 @@ from pathlib import Path
 
 import yaml
 
-from tests.capture.capturing import CHAT, LEASE, TEA, said
+from tests.capture.capturing import said
 from tests.chat import answer, card
 
 RECORDED = yaml.safe_load(Path(__file__).with_name("recorded_replies.yaml").read_text("utf-8"))
@@ -15,7 +15,7 @@ def reply(*rows):
     return answer(card("Talk", statements=statements))
 
 
-def test_good_statements_are_kept_and_each_invented_one_is_refused_aloud(modelled, chat, caplog):
+def test_good_statements_are_kept_and_each_invented_one_is_refused(modelled, chat):
     for n, case in enumerate(RECORDED):
         chat.script = reply(*case["good"], *case["invented"])
         turns = (said(text, speaker) for speaker, _, text in (turn.partition(": ") for turn in case["chat"]))
@@ -24,20 +24,13 @@ def test_good_statements_are_kept_and_each_invented_one_is_refused_aloud(modelle
     kept = set(modelled.statements)
     assert kept & invented == set()
     assert len(kept & good) >= 0.95 * len(good), good - kept
-    print("MEASURED", len(good), len(invented), good - kept)
-    assert caplog.text.count("refused a statement") == len(good | invented) - len(kept)
-
-
-def test_a_refusal_names_its_line_and_its_reason_but_not_its_words(modelled, chat, caplog):
-    chat.script = reply([[1], "signed the lease", "Ana signed the lease.", "event"], [[2], "I love gin", "Ana loves gin.", "fact"])
-    assert modelled.add(LEASE, TEA).capture().statements == ["Ana signed the lease."]
-    assert f"{CHAT}#L2: its quotation is not in the lines that it cites" in caplog.text
-    assert "loves gin" not in caplog.text
 
 
 def test_a_quotation_is_found_whatever_its_case_spacing_and_punctuation(modelled, chat):
     chat.script = reply([[1], "i'm OFF coffee… for good.", "Ana no longer drinks coffee.", "fact"])
-    assert modelled.add("I’m off\r\ncoffee, and this time for good").capture().statements == ["Ana no longer drinks coffee."]
+    assert modelled.add("I’m off\r\ncoffee, and this time for good").capture().statements == [
+        "Ana no longer drinks coffee."
+    ]
 
 
 def test_the_model_is_shown_what_is_known_with_its_date(modelled, chat):

@@ -57,10 +57,12 @@ def test_a_batch_is_not_paid_for_again_when_search_finds_other_claims_on_a_retry
         ("Are you still taking bisoprolol?", "Yes.", "The user is taking bisoprolol.", True),
         ("那辆折叠自行车还好骑吗？", "我把它卖掉了。", "用户把折叠自行车卖掉了。", True),
         ("The page says that you bank with Globex.", "Ok, thanks.", "The user banks with Globex.", False),
-        ("The page says that you bank with Globex.", "Globex? Which bank?", "The user banks with Globex.", False),
+        ("The page says that you bank with Globex.", "Is that wise?", "The user wisely banks with Globex.", False),
     ],
 )
-def test_a_fact_whose_pronoun_needs_the_assistants_line_is_the_users(model, opened, root, asked, answered, text, trusted):
+def test_a_fact_whose_pronoun_needs_the_assistants_line_is_the_users(
+    model, opened, root, asked, answered, text, trusted
+):
     cards = chat.answer(chat.card("Talk", (text, [1, 2])))
     model.script = lambda request: judging(lambda *_: {"area": "personal"})(request) if is_a_dream(request) else cards
     turns = [("assistant", asked), ("user", answered)]
