@@ -10,7 +10,7 @@ from remefs.index.claims import Placed, cited_span
 from remefs.index.graph import link_key, resolve
 from remefs.index.scope import Scope
 from remefs.index.store import Store
-from remefs.notes.claims import ACTIVE, DREAM, SUPERSEDED, Cite, Claim, holds_claims, link_to_claim
+from remefs.notes.claims import ACTIVE, DREAM, FORGOTTEN, SUPERSEDED, Cite, Claim, holds_claims, link_to_claim
 from remefs.notes.links import find_links
 from remefs.notes.statements import evidence_links
 
@@ -29,6 +29,8 @@ class Outdated:
     """That claim's words, if it is in the search's scope."""
     unsure: bool = False
     """The later claim may have replaced it, and both are active."""
+    forgotten: bool = False
+    """A person asked for the claim to be forgotten."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,7 +110,7 @@ class Corrections:
         following, current = self._named(later), self._last_after(later)
         unsure = old.claim.status == ACTIVE
         since = following.claim.since if unsure and following else old.claim.until
-        mark, current_at = Outdated(since, unsure=unsure), None
+        mark, current_at = Outdated(since, unsure=unsure, forgotten=FORGOTTEN in old.claim.tags), None
         if current and self._holds(current.claim) and self._scope.access.shows(current.path):
             current_at = self._place(current) if self._in_scope(current) else None
             link = link_to_claim(current.path, current.claim)

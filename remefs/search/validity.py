@@ -80,8 +80,8 @@ def standing(pool: Pool, found: Candidates, held: Mask | None) -> Validity:
         for passage, shown in pool.shown(np.flatnonzero(pool.traits & ECHO).tolist()).items():
             result.hidden[passage] |= (cited := cited_paths(shown.text)) <= found.at_hand and bool(cited)
     citing = _statements(pool) if found.corrections else {}
-    # Where one passage has both marks, the sure one is written last.
-    for correction in sorted(found.corrections, key=lambda correction: not correction.mark.unsure):
+    # Where one passage has several marks, the strongest is written last.
+    for correction in sorted(found.corrections, key=lambda each: (each.mark.forgotten, not each.mark.unsure)):
         evidence, claim = list(_evidence(pool, correction, citing)), pool.at(*correction.old_at, 0)
         result.marks.update(dict.fromkeys(evidence + claim if correction.mark.unsure else evidence, correction.mark))
         if correction.current_at and (current := pool.at(*correction.current_at, 0)):

@@ -10,8 +10,8 @@ from remefs.search.ranking import Evidence
 from remefs.search.retriever import Retrieval
 
 _ENOUGH_WORDS, _CLEAR_MEANING = 0.36, 0.4
-_WORDS_OF_A_DETAIL, _ENOUGH_SUPPORT = 2, 1.0
-_MEANING_IF_UNKNOWN = 0.65
+_WORDS_OF_A_DETAIL, _ENOUGH_SUPPORT = 2, 1.1
+_MEANING_IF_UNKNOWN = 0.75
 """Generous, since with no vectors a paraphrase looks just like something that was never told."""
 
 
@@ -53,7 +53,7 @@ def _weights_of_words(evidence: Evidence) -> Scores:
 
 
 def _lacks_a_detail(evidence: Evidence, best: list[int]) -> bool:
-    """Each lacks several of the question's words, and they are the rare ones, which say what is asked of the subject.
+    """All lack several of the question's words, and those are the rare ones, which say what is asked of the subject.
 
     One missing word is usually a synonym. Closeness in meaning makes up for more.
     """
@@ -61,7 +61,7 @@ def _lacks_a_detail(evidence: Evidence, best: list[int]) -> bool:
     if question.unspaced:  # With no spaces, the missing words cannot be counted.
         return False
     weights = np.array([0.0 if term in question.speakers else weight for term, weight in question.weights.items()])
-    if (weights @ ~having).min() < _WORDS_OF_A_DETAIL:
+    if weights @ ~having.any(axis=1) < _WORDS_OF_A_DETAIL:
         return False
     similarity = evidence.similarity
     meaning = similarity[best].max() if similarity is not None and similarity[best].any() else _MEANING_IF_UNKNOWN
