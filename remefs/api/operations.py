@@ -3,7 +3,19 @@
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
-from remefs.api import correcting, history, learning, outline, pages, reading, searching, upkeep, windows, writing
+from remefs.api import (
+    correcting,
+    history,
+    learning,
+    outline,
+    pages,
+    reading,
+    redoing,
+    searching,
+    upkeep,
+    windows,
+    writing,
+)
 from remefs.api.request import Request
 from remefs.app.wiring import App
 from remefs.config.values import unknown
@@ -77,6 +89,7 @@ OPERATIONS = {
     "move": Operation(history.move, writes=True, whole_vault=True, mask="none"),
     "capture": Operation(upkeep.capture),
     "dream": Operation(upkeep.dream, whole_vault=True),
+    "adopt_redo": Operation(redoing.adopt_redo, writes=True, whole_vault=True, mask="none"),
     "erase_preview": Operation(upkeep.erase_preview, writes=True, whole_vault=True, mask="none"),
     "erase": Operation(upkeep.erase, writes=True, whole_vault=True, mask="none"),
     "sync": Operation(upkeep.sync, mask="none"),

@@ -75,8 +75,19 @@ class Capture:
         self._moved = _by_remark(receipt for found in gone for receipt in found)
         return bool(self._moved)
 
-    def run(self, source: str, outcome: CaptureOutcome, between: Callable[[], None], *, redo: bool = False) -> None:
-        """`between` is called before each span, and may raise to stop. What is drafted by then is still filed."""
+    def run(
+        self,
+        source: str,
+        outcome: CaptureOutcome,
+        between: Callable[[], None],
+        *,
+        redo: bool = False,
+        spares: Callable[[Receipt], bool] = lambda receipt: False,
+    ) -> None:
+        """`between` is called before each span, and may raise to stop. What is drafted by then is still filed.
+
+        A redo leaves the spans that it `spares` as they are.
+        """
         self.receipts.refresh(source)
         self.receipts.refuse_if_newer(source)
         narrow_derivatives(self.folder, source, self.receipts.of(source), self.neighbours.incoming)
@@ -90,6 +101,8 @@ class Capture:
             try:
                 for n, (span, replaces) in enumerate(self._work(source, file, redo, bool(beaten))):
                     between()
+                    if replaces and spares(replaces):
+                        continue
                     try:
                         topics, skills = self._draft(span, bank)
                     except BadAnswer as error:  # One span that a model refuses must not hold up all that follows.

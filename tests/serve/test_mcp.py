@@ -17,7 +17,8 @@ TOOLS = ["add", "update", "delete", "retrieve", "summary", "filter", "read", "pr
 async def connected(transport, root, *more):
     words = ["mcp", "--vault", str(root), "-o", "embeddings=off", *more]
     if transport == "stdio":
-        async with Client(StdioServerParameters(command=REMEFS, args=words), read_timeout_seconds=60) as client:
+        parameters = StdioServerParameters(command=REMEFS, args=words, env=dict(os.environ))
+        async with Client(parameters, read_timeout_seconds=60) as client:
             yield client
         return
     command, env = [REMEFS, *words, "--http", "--port", "0"], os.environ | {"REMEFS_TOKEN": "a-made-up-token-1234"}
@@ -58,6 +59,10 @@ def test_the_official_client_drives_every_tool(transport, tmp_path):
             await say(client, "delete", path="notes/茶.md", text="cocoa")
             assert (root / "notes/茶.md").read_text() == "- Ana drinks sencha.\n"
             assert "sencha" in await say(client, "read", path="notes/茶.md")
+            await say(client, "add", text="The kiln is in the shed.", path="digest/wiki/kiln.md")
+            assert "Corrected" in await say(client, "correct", claim="kiln shed", text="The kiln is in the barn.")
+            assert "The kiln is in the barn" in await say(client, "forget", fails=True, claim="kiln shed")
+            assert "Its words remain" in await say(client, "forget", claim="kiln")
             chat = [{"role": "user", "content": "We decided to use Postgres for billing."}]
             assert "Postgres" in await say(client, "summary", messages=chat)
             kept = await say(
