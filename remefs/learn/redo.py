@@ -5,7 +5,6 @@ import hashlib
 from collections import Counter
 from collections.abc import Mapping
 
-from remefs.app.wiring import App
 from remefs.capture.pipeline import CaptureOutcome
 from remefs.capture.receipts import Receipt
 from remefs.config.settings import load_settings
@@ -37,13 +36,13 @@ def redo_claims(vault: Connection, options: Mapping[str, str], *, dry_run: bool)
     budget = TokenBudget(vault.home.local / "spent.json", settings.daily_tokens)
     left = {"daily_tokens": str(max(0, settings.daily_tokens - budget.today().tokens))}
     with open_sandbox(vault.home.root, dict(options) | left, owner=vault) as sandbox:
-        before = _derived_files(sandbox.app)
+        before = _derived_files(sandbox)
         try:
             report = vault.call("mask", text=_redo(sandbox))
         finally:
             if (spent := sandbox.app.memory.token_budget.today()).calls:
                 budget.add(spent)
-        after = _derived_files(sandbox.app)
+        after = _derived_files(sandbox)
         changed = {path: before.get(path) for path in before | after if before.get(path) != after.get(path)}
         if dry_run:
             return f"{report}\nThis was a dry run: nothing was written.\n"
@@ -57,7 +56,7 @@ def _redo(sandbox: Sandbox) -> str:
     before = redo.claims()
     redo.unmake()
     sandbox.settle()
-    _capture_again(app)
+    _capture_again(sandbox)
     redo.shield()
     sandbox.settle()
     if paused := app.dream_runner.dream(by).paused:
@@ -67,8 +66,8 @@ def _redo(sandbox: Sandbox) -> str:
     return _report(before, redo.claims(), app.dream_runner.waiting())
 
 
-def _capture_again(app: App) -> None:
-    folder, capture = app.vault.folder, app.capture_worker.capture
+def _capture_again(sandbox: Sandbox) -> None:
+    folder, capture = sandbox.app.vault.folder, sandbox.app.capture_worker.capture
 
     def was_edited(receipt: Receipt) -> bool:
         """New cards would bring back a statement that a person has deleted or rewritten."""
@@ -85,9 +84,9 @@ def _capture_again(app: App) -> None:
             capture.run(source, CaptureOutcome(), lambda: None, redo=True, spares=was_edited)
 
 
-def _derived_files(app: App) -> dict[str, str]:
+def _derived_files(sandbox: Sandbox) -> dict[str, str]:
     """The hash of each file that capture or a dream may write."""
-    folder, layout = app.vault.folder, app.settings.vault_layout
+    folder, layout = sandbox.app.vault.folder, sandbox.app.settings.vault_layout
     return {
         path: hashlib.sha256(folder.read(path)).hexdigest()
         for path, _ in folder.walk("", holds_kept)
