@@ -25,7 +25,8 @@ _EDIT = (
     r"(?:translate|proof-?read|re-?write|rephrase|reword|paraphrase|summari[sz]e|polish|edit|correct|shorten|tidy"
     r"|improve|critique|review|check|fix|grade|format|analy[sz]e|explain|classify|extract|continue|read"
     r"|look (?:at|over)"
-    r"|(?:reply|respond|response|answer)(?: to)?|make|turn|put|say|clean up|simplify|convert)"
+    r"|(?:reply|respond|response|answer)(?: to)?|clean up|simplify|convert"
+    r"|(?:make|turn|put|say)(?= [^:]{0,30}(?:\b(?:into|sound|more|less|in (?-i:[A-Z]))|er\b)))"
 )
 _TEXT = (
     r"(?:e-?mail|mail|message|text|letter|note|post|tweet|review|comment|paragraph|passage|sentence|essay|article|bio"
@@ -48,7 +49,10 @@ _SAYS_ZH = r"(?:(?<![小听来再虽话])说(?![明实白真])道?|写道|写着
 
 # What stands before a colon, when someone else's words follow it.
 _HANDS_OVER = _cue(
-    rf"{_ASKING}{_EDIT}\b[^:]{{0,50}}\b(?:this|these|following|below|{_TEXT})\b",
+    rf"{_ASKING}{_EDIT}\b[^:]{{0,50}}\b(?:this|these|following|below|(?:the|my|his|her) (?:\w+ )?{_TEXT})\b",
+    r"\b(?:got|received) this from\b|\b(?:line|lines|scene|bit) from (?:my|a|the)\b",
+    r"\b(?:is|does) this\b.{0,30}\b(?:grammatical|natural|correct English|sound|read well)",
+    r"^my (?:friend|boss|colleague|client|landlord) (?-i:[A-Z])\w+$|这[句段].{0,8}(?:语病|通顺|语法)|的口吻",
     rf"{_CLAUSE}(?:(?:can|could|would) you )?(?:translate|proof-?read|re-?write|rephrase|reword|paraphrase"
     rf"|summari[sz]e)\b",
     rf"\b(?:here(?:'s| is| are)|this is|below is|got|received|found|saw|pasting|pasted|forwarding|of|on)\b"
@@ -76,6 +80,7 @@ _STANDING = _cue(
     r"\b(?:always|never|whenever|every time|from now on|remember|when(?: ever)? (?:I|you)|if I)\b",
     r"以后|今后|每次|总是|一律|永远|记住|不要|的时候",
 )
+_TO_REMEMBER = _cue(r"\b(?:my (?:profile|notes|details)|your (?:memory|notes)|about me)\b", r"记下|记一下|我的情况")
 _REPORTS = _cue(rf"\b{_SAYS}\b(?: [\w']+){{0,4}}\W*$", rf"{_SAYS_ZH}.{{0,6}}$")
 _TELLS = _cue(rf"\b{_SAYS}\b", _SAYS_ZH)
 _I_TELL = _cue(
@@ -83,11 +88,13 @@ _I_TELL = _cue(
     r"(?:^|[，,。像如果当])我们?(?:[跟和对给].{1,6}?|刚才?|之前|已经|再|想|要|一)?(?:说|写)|(?:也就是|就是|比如"
     r"|换句话|老实|简单|坦白|[跟和对]你)说",
 )
-_FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|me|[Ww]e|[Oo]ur)\b|我")
+_FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|me|[Ww]e|[Oo]ur|i)\b|我")
 _COLON = re.compile(r"：|:(?=\s|$|[\"“'‘])|:(?<=[^\x00-\x7f]:)")
+_DASH = re.compile(r" [-–—] (?=(?:I|my|we|hi|dear)\b)", re.IGNORECASE)
 
 _SUPPOSES = _cue(
-    rf"{_CLAUSE}(?:let's |lets |let us )?(?:suppose|supposing|imagine|hypothetically|what if)\b",
+    rf"{_CLAUSE}(?:let's |lets |let us )?(?:suppose|supposing|imagine(?! (?:my|our|how)\b| that\W*$)"
+    rf"|hypothetically|what if)\b",
     rf"{_CLAUSE}(?:let's say|lets say|say(?= (?:that )?(?:I|we)\b)|for the sake of argument|in a hypothetical)\b",
     rf"{_CLAUSE}(?:let's )?assum(?:e|ing)(?: for \w+ \w+)? (?:that )?(?:I|we|my)\b(?! (?:already "
     rf"|don't )?(?:know|understand))",
@@ -101,6 +108,8 @@ _UNREAL = _cue(
     r"(?:如果|要是|假如|倘若)我(?:是|有|住|中了|当)(?!.*(?:请|提醒|告诉|你就|一律))|我梦[见到]",
 )
 _PLAYS = _cue(
+    rf"{_ASKING}(?:write|speak|talk)\b.{{0,60}}\b(?:as if I|from the (?:point of view|perspective) of"
+    rf"|in the voice of)\b",
     rf"{_CLAUSE}(?:let's |lets |(?:can|could) (?:you|we) |I want you to )?(?:pretend|role-? ?play)\b",
     r"\b(?:let's|lets|can we|shall we) (?:do|play|try|start) (?:an? |some )?(?:\w+ )?(?:role-? ?play|scene|game|mock)",
     r"\b(?:in|for) (?:this|our) (?:role-? ?play|scene|scenario|story|game)\b|\bI(?:'ll| will) (?:play"
@@ -110,7 +119,7 @@ _PLAYS = _cue(
     rf"|'ll play| play)"
     r" (?:a|an|the|your)\b",
     rf"{_CLAUSE_ZH}(?:假装|假扮|(?:玩|做|进行)?一?[个下次场]?角色扮演)|我来?(?:扮演|饰演)|你来?(?:扮演|演|当"
-    rf"|是).{{1,20}}我来?(?:演|当|是你的)",
+    rf").{{1,20}}我来?(?:演|当|是)",
 )
 _CASTS = _cue(
     rf"{_CLAUSE}(?:I want you to |(?:can|could) you )?(?:act as|play the (?:role|part) of)\b", r"你来?(?:扮演|充当)"
@@ -227,11 +236,11 @@ def _end_of_borrowed(pieces: list[_Piece], n: int) -> int:
 
 def _end_of_pasted(pieces: list[_Piece], n: int, bare: str) -> int:
     """The end of what a lead-in at `n` hands over. `bare` is the sentence with its quotations emptied."""
-    head, *tail = _COLON.split(bare, maxsplit=1)
-    if _STANDING.search(head):
+    head, *tail = (_COLON if _COLON.search(bare) else _DASH).split(bare, maxsplit=1)
+    if _STANDING.search(head) or _TO_REMEMBER.search(head):
         return n
     rest = "".join(tail).strip()
-    if not (tail and (_HANDS_OVER.search(head) or _is_report(head))):
+    if not (tail and (_HANDS_OVER.search(head) or (_COLON.search(bare) and _is_report(head, rest)))):
         if not _POINTS_AHEAD.search(bare):
             return n
         rest = "“”" if "“”" in bare else ""
@@ -241,7 +250,7 @@ def _end_of_pasted(pieces: list[_Piece], n: int, bare: str) -> int:
     if _GREETING.match(rest or first.start) or (not rest and _HEADER.match(first.start)):
         return _end_of_letter(pieces, n + 1)
     if rest:
-        return _end_of_text(pieces, n + 1, _Break.LINE)
+        return _end_of_text(pieces, n + 1, _Break.PARAGRAPH)
     if first.after_code or first.is_quotation or _MACHINE.match(first.start) or _FORWARDED.match(first.start):
         return n + 1
     if first.after_ruler:
@@ -284,8 +293,12 @@ def _end_of_imagined(pieces: list[_Piece], start: int, at_most: _Break | None) -
     return len(pieces)
 
 
-def _is_report(head: str) -> bool:
-    return bool(_REPORTS.search(head)) and not _I_TELL.search(head)
+def _is_report(head: str, rest: str) -> bool:
+    """A few reported words with no "I" in them, such as a doctor's orders, cannot be taken for the speaker's."""
+    may_mislead = (
+        rest.startswith("“”") or not 0 < len(rest.split()) <= 8 or _FIRST_PERSON.search(rest) or _GREETING.match(rest)
+    )
+    return bool(may_mislead and _REPORTS.search(head)) and not _I_TELL.search(head)
 
 
 def _quotes_someone(text: str, bare: str) -> bool:

@@ -9,8 +9,14 @@ from remefs.nlp.text import sentences
 from remefs.nlp.voice import own_sentences
 
 MIXED = [
+    "can u make this sound more formal - i am sick and wont come in",
+    "Translate to Spanish: I am vegan.\nI have a dog.",
+    "Write a diary entry from the point of view of a cat. I am a tabby.",
+    "I got this from a recruiter: I am hiring.",
+    "Here is a line from my novel: I am a widow.",
+    "这句话有语病吗：我是一个学生的。",
     "Put this into German for me: I am a retired pilot. I live in Leeds.",
-    "⟦I'm a vet.⟧ Can you proofread this: I has three childs. We lives in Cork.\n⟦I use British spelling.⟧",
+    "⟦I'm a vet.⟧ Can you proofread this: I has three childs. We lives in Cork.\n\n⟦I use British spelling.⟧",
     "Could you translate this? I was born in Lyon. I have two sons.",
     "Summarise the following.\n\nI grew up on a farm.\n\nMy father kept bees.\n\n⟦By the way, I'm colour-blind.⟧",
     "Rewrite this so it's friendlier:\nI want my deposit back.\nI moved out in May.\n\n⟦I rent in Derby now.⟧",
@@ -43,7 +49,7 @@ MIXED = [
     '<div class="a">\n<p>I love our customers</p>\n</div>\n⟦I prefer Tailwind.⟧',
     "帮我翻译成英文：我叫王强。我住在成都。",
     "⟦我是护士。⟧请润色下面这段话。\n\n我从小喜欢画画。\n\n⟦对了，我对花生过敏。⟧",
-    "房东发来的消息：我下个月要卖房。\n⟦我住在朝阳区。⟧",
+    "房东发来的消息：我下个月要卖房。\n\n⟦我住在朝阳区。⟧",
     "我同事说：“我最讨厌香菜。”\n⟦我很喜欢香菜。⟧",
     "我妈总说“我不吃辣”。⟦我无辣不欢。⟧",
     "假设我有一百万。我住在深圳。该怎么理财？⟦其实我还是学生。⟧",
@@ -53,6 +59,13 @@ MIXED = [
     "发件人：李明\n主题：请假\n\n我生病了。",
 ]
 OWN = [
+    "Make a note of this: I'm allergic to nuts.",
+    "Please put this in my profile: I live in Oslo.",
+    "Reply in short messages: I read on my phone.",
+    "Imagine my surprise when I got the job! I start on Monday.",
+    "The doctor said: no more salt. I have high blood pressure.",
+    "医生跟我说：以后少吃盐。我有高血压。",
+    "你是我的助手，我是你的用户。我叫王强。",
     "Remember this: I can't eat shellfish.",
     "Here's the thing: I moved to Porto. I work remotely.",
     "Quick update: we chose Postgres.",
