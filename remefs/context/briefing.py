@@ -65,6 +65,7 @@ class Briefer:
             return []
         reply = self.search(prompt.query, [("budget", str(min(2 * budget + _FOR_THE_KNOWN, 20_000)))])
         hits, weak = [hit for hit in reply.hits if not hit.repeat and not is_known(hit)], reply.unrelated
+        hits = [hit for hit in hits if not (hit.outdated and hit.outdated.forgotten)]
         if weak or prompt.is_long:
             # Each sentence of a long prompt has a best hit, however little it has to do with it.
             hits = [hit for hit in hits if prompt.is_echoed_in(hit.text) or (hit is reply.hits[0] and not weak)]

@@ -118,8 +118,8 @@ _PLAYS = _cue(
     rf"{_CLAUSE}you(?:'re| are|'ll be| will be| be| play) (?:a|an|the|my) .{{1,60}}\bI(?:'m| am|'ll be| will be"
     rf"|'ll play| play)"
     r" (?:a|an|the|your)\b",
-    rf"{_CLAUSE_ZH}(?:假装|假扮|(?:玩|做|进行)?一?[个下次场]?角色扮演)|我来?(?:扮演|饰演)|你来?(?:扮演|演|当"
-    rf").{{1,20}}我来?(?:演|当|是)",
+    rf"{_CLAUSE_ZH}(?:假装|假扮|(?:玩|做|进行)?一?[个下次场]?角色扮演)|我来?(?:扮演|饰演)",
+    r"你来?(?:扮演|演|当).{1,20}我来?(?:演|当|是)",
 )
 _CASTS = _cue(
     rf"{_CLAUSE}(?:I want you to |(?:can|could) you )?(?:act as|play the (?:role|part) of)\b", r"你来?(?:扮演|充当)"

@@ -10,9 +10,10 @@ from remefs.context.essentials import essential
 from remefs.context.profile import read_entries, render_profile
 from remefs.middleware import wrap
 from remefs.nlp.rules.language import RuleLanguage
-from remefs.notes.claims import DREAM, SUPERSEDED, Claim, claim_line
+from remefs.notes.claims import DREAM, FORGOTTEN, SUPERSEDED, Cite, Claim, claim_line
 from remefs.vault.access import Access
 from tests.support import put
+from tests.transcripts.chats import jsonl
 
 ABOUT = "digest/personal/about.md"
 
@@ -127,3 +128,12 @@ def test_the_middleware_sends_the_health_claims(tmp_path):
     put(tmp_path, f"vault/{ABOUT}", note(SESAME, *LIKES))
     with Memory.open(tmp_path / "vault") as memory:
         assert SESAME.text in wrap(lambda messages: messages[-1]["content"], memory)("A hummus recipe, please")
+
+
+def test_the_evidence_of_a_forgotten_claim_is_not_recalled(harnesses):
+    said = {"session/a.jsonl": jsonl({"role": "user", "content": "I collect Peruvian stamps."})}
+    kept = claim(1, "The user collects Peruvian stamps.", evidence=(Cite("[[session/a.jsonl#L1]]"),))
+    gone = replace(kept, tags=(FORGOTTEN,), status=SUPERSEDED, until=date(2026, 2, 1))
+    for name, one in (("kept", kept), ("gone", gone)):
+        text = harnesses(said | {ABOUT: note(one)}, name)("context", query="Peruvian stamps", standing=False)["text"]
+        assert ("Peruvian" in text) == (one is kept)
