@@ -10,11 +10,14 @@ from remefs.capture.spans import Span, clipped
 from remefs.memory.cards import CardDraft, Refused, Statement
 from remefs.memory.schemas import TEXT, array, as_line, as_list, choice, record
 from remefs.memory.skills.skill import Skill, listing
+from remefs.memory.sources import Remark
 from remefs.memory.token_budget import TokenBudget
 from remefs.models.chat import BadAnswer, Chat, TooMuch
 from remefs.nlp.dating import with_dates
 from remefs.nlp.language import Language
+from remefs.nlp.quotations import find_quotation
 from remefs.nlp.support import BORNE_OUT, is_about_the_user, objection, share
+from remefs.nlp.text import sentences
 from remefs.notes.masks import without_keys
 from remefs.notes.statements import KINDS
 
@@ -97,9 +100,10 @@ def _numbers(given: Any) -> list[int]:
 def _topic(card: dict[str, Any], span: Span, language: Language, *, fits: bool) -> CardDraft:
     """It may have no statements, and then makes no card."""
     checked = [
-        _statement(given, span, language, fits=fits and n < _MOST_STATEMENTS)
+        item
         for n, given in enumerate(card["statements"])
         if not _only_repeats(given, span)
+        for item in _checked(given, span, language, fits=fits and n < _MOST_STATEMENTS)
     ]
     statements = tuple(item for item in checked if isinstance(item, Statement))
     refused = tuple(item for item in checked if isinstance(item, Refused))
@@ -119,15 +123,17 @@ def _only_repeats(given: Any, span: Span) -> bool:
     return bool(span.earlier) and max(_numbers(given), default=0) < 0
 
 
-def _statement(given: Any, span: Span, language: Language, *, fits: bool) -> Statement | Refused:
+def _checked(given: Any, span: Span, language: Language, *, fits: bool) -> list[Statement | Refused]:
+    """The statement; or its refusal, perhaps with the source's own sentence in its place."""
     numbers, places, seen = _numbers(given), _places(span), [*span.earlier, *span.remarks]
     if not numbers or not all(n in places for n in numbers):
-        return Refused(span.remarks[0].anchor, "it cites no line that exists")
+        return [Refused(span.remarks[0].anchor, "it cites no line that exists")]
     named = sorted({places[n] for n in numbers})[:5]
     # A correction means nothing without what it corrects, whether or not the model cited that.
     cited = list(dict.fromkeys([*named, *(found[0] for n in named if (found := language.corrected(seen, n)))]))
     evidence, day = tuple(seen[n] for n in cited), seen[0].day
     text = with_dates(as_line(given.get("text")), day)
+    quote = given["quote"] if isinstance(given.get("quote"), str) else ""
     if not fits:
         why = "the answer has too many statements"
     elif not 0 < len(text) <= _LONGEST:
@@ -137,12 +143,25 @@ def _statement(given: Any, span: Span, language: Language, *, fits: bool) -> Sta
     elif is_about_the_user(text) and all(remark.by_machine for remark in evidence):
         why = "it speaks for the user, and cites no line of theirs"
     else:
-        quote = given.get("quote")
-        why = objection(text, quote if isinstance(quote, str) else "", seen, cited)
+        why = objection(text, quote, seen, cited)
     if why:
-        return Refused(seen[named[-1]].anchor, why)
+        own_words = _as_said(quote, [r for r in evidence if r in span.remarks], language) if fits else []
+        return [Refused(seen[named[-1]].anchor, why), *own_words]
     kind = str(given.get("kind")).lower().replace("_", "-").replace(" ", "-")
-    return Statement(text, kind if kind in KINDS and (seen[0].speaker or kind == "event") else "fact", evidence)
+    return [Statement(text, kind if kind in KINDS and (seen[0].speaker or kind == "event") else "fact", evidence)]
+
+
+def _as_said(quote: str, cited: list[Remark], language: Language) -> list[Statement]:
+    """The sentence that a person's quotation is from, so that a good paraphrase that fails a check loses no fact."""
+    for remark in (remark for remark in cited if remark.speaker and not remark.by_machine):
+        for sentence in sentences(remark.text):
+            parts = find_quotation(quote, [sentence])
+            if not parts or any(part.is_borrowed or part.only_supposes("") for part in parts):
+                continue
+            text = as_line(language.standalone(sentence, remark.speaker, remark.day))
+            if len(text) <= _LONGEST and "[key]" not in text and language.worth([sentence])[0]:
+                return [Statement(text, language.kinds([sentence])[0], (remark,))]
+    return []
 
 
 def _words(value: Any) -> tuple[str, ...]:

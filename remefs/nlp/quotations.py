@@ -13,9 +13,14 @@ _SENTENCE_END = re.compile(r"[.!?](?:\s|$)|[\n。]")
 _UNIT = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
 _LONGEST = 400
 """Words of a part that are compared."""
-_SUPPOSING = re.compile(r"\b(?:if|suppose|supposing|imagine|pretend)\b|如果|假如|假设|假装|要是", re.IGNORECASE)
+_SUPPOSING = re.compile(
+    r"\b(?:(?<!check )(?<!see )(?<!know )(?<!ask )(?<!me )if|suppose|supposing|imagine|pretend|might)\b"
+    r"|如果|假如|假设|假装|(?<![主只需])要是|也许",
+    re.IGNORECASE,
+)
 _CONDITIONAL = re.compile(
-    rf"{_SUPPOSING.pattern}|\b(?:when\w*|unless|whether|would|might|may|consider\w*)\b|[若时]|考虑|可能|的话", re.I
+    rf"{_SUPPOSING.pattern}|\b(?:when\w*|unless|whether|would|might|may|consider\w*|thinking)\b|[若时]|考虑|可能|的话",
+    re.I,
 )
 
 
@@ -47,6 +52,9 @@ class Quotation(NamedTuple):
         lead = re.split(r"[.,;!?\n，。；！？]", self.text[: self.start])[-1]
         is_supposed = _SUPPOSING.search(lead) or _SUPPOSING.match(self.text, self.start)
         goes_past_it = re.search(r"[,，]", self.text[self.start : self.end])
+        # "If my flight is late" does not doubt that there is a flight.
+        if re.match(r"(?:my|our)\b|我们?的", self.text[self.start : self.end], re.IGNORECASE):
+            return False
         return bool(is_supposed) and not goes_past_it and not _CONDITIONAL.search(statement)
 
 

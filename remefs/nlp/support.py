@@ -34,6 +34,9 @@ _ENDING = re.compile(
 )
 """Words that may be put as "no longer" or "not"."""
 _NAME = re.compile(r"(?<![.!?:] )(?<!^)(?<![A-Za-z])[A-Z][A-Za-z]{2,}")
+_NAMES = re.compile(r"(?:[A-Z][a-z]+ ){1,5}[A-Z][a-z]+")
+_DISLIKE = re.compile(r"\b(?:hates?|dislikes?)\b|讨厌")
+_LIKING = re.compile(r"\b(?:love|like|enjoy|adore)s?\b|喜欢|爱", re.IGNORECASE)
 _CALENDAR = re.compile(r"(?:jan|febr)uary|march|april|may|june|july|august|(?:septem|octo|novem|decem)ber|\w+days?")
 _OF_THE_USER = re.compile(r"(?:the )?user (?!s\b)|用户(?!的)", re.IGNORECASE)
 _OTHERS_WORDS = re.compile(r"\b(?:said|says|told|wrote|quot\w+|asked)\b|[说称写]", re.IGNORECASE)
@@ -58,7 +61,8 @@ def objection(text: str, quote: str, span: Sequence[Turn], cited: list[int]) -> 
         return "it quotes nothing, and is not in its lines' words"
     # The parts of the day's own date vouch for a figure only where a date is being written.
     writes_a_date = re.search(r"\d ?[年月日]", text) or any(_CALENDAR.fullmatch(n.lower()) for n in _NAME.findall(text))
-    if unsupported_figures(_ISO_DATE.sub(" ", text), f"{said} {dated if writes_a_date else day.year}"):
+    years = " ".join(re.findall(r"\d{4}", dated))
+    if unsupported_figures(_ISO_DATE.sub(" ", text), f"{said} {dated if writes_a_date else years}"):
         return "it has a figure that its lines lack"
     if not all(found in dated or _may_be_meant(found, nearby, day) for found in _ISO_DATE.findall(text)):
         return "it has a date that its lines lack"
@@ -98,6 +102,9 @@ def _roots(text: str) -> set[str]:
 
 def _adds_a_name(text: str, span: Sequence[Turn]) -> bool:
     """A name may come from any line, since it stands in for a pronoun."""
+    said = " ".join(turn.text for turn in span)
+    # Initials may be spelled out.
+    text = _NAMES.sub(lambda run: "x" if "".join(w[0] for w in run[0].split()) in said else run[0], text)
     names = {name.lower() for name in _NAME.findall(text)} - {"user", "assistant", "the"}
     source = " ".join(f"{turn.speaker} {turn.text}" for turn in span).lower()
     # "Italian" may be written for "Italy", and "PostgreSQL" for "postgres".
@@ -107,8 +114,15 @@ def _adds_a_name(text: str, span: Sequence[Turn]) -> bool:
 def _adds_a_denial(text: str, own: str, around: str) -> bool:
     if _ANY_DENIAL.search(around) or _ENDING.search(own):
         return False
-    denied = (_CLAUSE.split(text[denial.end() :])[0] for denial in _DENIAL.finditer(text))
-    return any(_roots(words) & _roots(own) for words in denied)
+    if _DISLIKE.search(text) and _LIKING.search(own):
+        return True
+    for denial in _DENIAL.finditer(text):
+        denied = _roots(_CLAUSE.split(text[denial.end() :])[0])
+        # "Days now" does mean "no longer nights", so an ending is refused only if the lines say that very thing.
+        is_an_ending = denial[0].lower() in ("no longer", "不再")
+        if denied & _roots(own) and (denied <= _roots(own) or not is_an_ending):
+            return True
+    return False
 
 
 def share(text: str, source: str) -> float:
@@ -121,7 +135,10 @@ def _may_be_meant(written: str, turns: Sequence[Turn], day: date) -> bool:
     """A date or a month is in a period that the turns name, or near their day if their words are vague."""
     for turn in turns:
         periods = find_periods(turn.text, day)
-        if any(str(p.first)[: len(written)] <= written <= str(p.last)[: len(written)] for p in periods):
+        # With no year, "in June" is read as the last one, and may be the next.
+        yearless = [p for p in periods if not p.relative and not re.search(r"\d{4}", turn.text[p.start : p.end])]
+        readings = [(written, periods), (f"{int(written[:4]) - 1}{written[4:]}", yearless)]
+        if any(str(p.first)[: len(w)] <= w <= str(p.last)[: len(w)] for w, among in readings for p in among):
             return True
         if _is_day_of_month(written, turn.text, day):
             return True

@@ -37,3 +37,9 @@ def test_the_model_is_shown_what_is_known_with_its_date(modelled, chat):
     modelled.add("I live in Porto, near the river.").capture()
     modelled.add(said("I have left Porto.", at="2024-05-01T09:00:00"), path="session/later.jsonl").capture()
     assert "Already known:\n- (2024-03-10) Noted: I live in Porto, near the river.\n" in chat.heard
+
+
+def test_the_persons_own_sentence_takes_the_place_of_a_refused_paraphrase(modelled, chat):
+    chat.script = reply([[1], "I drive a Corsa", "Ana drives a Vauxhall Corsa.", "fact"])
+    [kept] = modelled.add("Hello there. I drive a Corsa to work every day.").capture().statements
+    assert kept.endswith("a Corsa to work every day.") and "Vauxhall" not in kept
