@@ -17,6 +17,7 @@ from remefs.layout import SOURCES
 from remefs.memory.sources import is_source
 from remefs.notes.claims import holds_claims
 from remefs.vault.changes import Author, Change
+from remefs.vault.throttle import Throttle
 from remefs.worker import Worker
 
 log = logging.getLogger(__name__)
@@ -45,10 +46,15 @@ class FoldWorker:
     """Runs a fold after changes to cards, days' notes, claims and their evidence."""
 
     def __init__(
-        self, runner: DreamRunner, may_fold: Callable[[bool], bool], folded: Callable[[DreamOutcome], None]
+        self,
+        runner: DreamRunner,
+        throttle: Throttle,
+        may_fold: Callable[[bool], bool],
+        folded: Callable[[DreamOutcome], None],
     ) -> None:
         """`may_fold` says whether this replica may; its argument, whether there is known to be something to write."""
         self._runner = runner
+        self._throttle = throttle
         self._may_fold = may_fold
         self._folded = folded
         self._settings = runner.parts.settings
@@ -160,3 +166,4 @@ class FoldWorker:
     def _between(self) -> None:
         if self._worker.stopping:
             raise _Stopped
+        self._throttle.breathe()

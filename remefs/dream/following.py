@@ -56,7 +56,7 @@ class EvidenceFollower:
     def follow(self) -> Iterator[Revision]:
         """Call it before new statements are judged, so that none is taken for a repeat of a claim that then ends."""
         paths = [path for path in self._files.fresh if is_source(path) or is_card(path, self._digest.layout)]
-        for path in (path for path in paths if not self._files.only_grew(path)):
+        for path in (path for path in paths if self._files.has_history and not self._files.only_grew(path)):
             places = [(edge.source, edge.line) for edge in self._digest.lookup.citing(path)]
             for line in dict.fromkeys(self._digest.lines_at(places)):
                 if not line.gone and line.claim.status == ACTIVE and not line.claim.protected:

@@ -27,7 +27,7 @@ _SETTLED = re.compile(
 )
 # Under a name of its own since format 2, whose first dream must look at every note for twins.
 _MEMO = "dreamt 2"
-_FOLD_MEMO = "folded"
+_FOLD_MEMO = "dreamt or folded"  # An erase drops every memo that starts with "dreamt".
 _SINCE = "SELECT DISTINCT path FROM versions WHERE n > ? AND change IS NOT ?"
 _EVERYTHING = "SELECT path FROM files WHERE digest IS NOT NULL"
 _NOT_BY_REMEFS = "path = ? AND (program = ? OR program LIKE 'another tool%')"
@@ -59,6 +59,11 @@ class ChangedFiles:
                 self.paths = sorted(journal.paths(_SINCE, n, own) if whole else journal.paths(_EVERYTHING))
                 edited = f"{_SINCE} AND (parents != '' OR program = ?)"
                 self.edited = journal.paths(edited, n, own, FOLD) if whole else []
+
+    @property
+    def has_history(self) -> bool:
+        """Whether the files can be compared with what the last dream or fold saw."""
+        return self._last is not None
 
     def earlier_text(self, path: str) -> str:
         """As the last dream or fold left the file. Empty if it was not there, or is no text, or history lacks it."""

@@ -7,7 +7,7 @@ import os
 import stat
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from remefs.config.schedule import Schedule
@@ -24,6 +24,7 @@ from remefs.notes.encoding import one_line
 from remefs.vault.changes import Author, Change, this_process
 from remefs.vault.folder import ABSENT
 from remefs.vault.home import write_state
+from remefs.vault.throttle import Throttle
 from remefs.vault.vault import Vault
 from remefs.worker import Worker
 
@@ -72,6 +73,7 @@ class DreamScheduler:
     """None unless the vault is shared."""
     read_only: bool = False
     clock: Callable[[], float] = time.time
+    throttle: Throttle = field(default_factory=Throttle)
 
     def __post_init__(self) -> None:
         settings, folder = self.settings, self.vault.folder
@@ -115,7 +117,7 @@ class DreamScheduler:
             self._save()
             self._worker.start()
             if wants_folds(self.settings) and not self._folds:
-                self._folds = FoldWorker(self.dream_runner, self._may_fold, self._folded)
+                self._folds = FoldWorker(self.dream_runner, self.throttle, self._may_fold, self._folded)
                 self.vault.changes.follow(self._folds.note)
                 self._folds.start()
 
