@@ -22,10 +22,11 @@ class Proposals(TypedDict):
 
 def capture(request: Request, redo: bool = False) -> str:
     outcome = request.app.capture_worker.now(redo=redo)
+    refused = f"Refused {outcome.refused} of the model's statements; the log says why.\n" if outcome.refused else ""
     if not outcome.statements:
-        return "Nothing new to capture.\n"
+        return f"Nothing new to capture.\n{refused}"
     statements, cards = outcome.statements, len(outcome.cards)
-    return f"Captured {statements} statement{'s' * (statements != 1)} into {cards} card{'s' * (cards != 1)}.\n"
+    return f"Captured {statements} statement{'s' * (statements != 1)} into {cards} card{'s' * (cards != 1)}.\n{refused}"
 
 
 def dream(request: Request, dry_run: bool = False) -> str:

@@ -1,6 +1,7 @@
 """Capture one source: find its new remarks, have an extractor draft cards, and file them."""
 
 import contextlib
+import logging
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -29,6 +30,8 @@ from remefs.notes.documents.convert import document_kind
 from remefs.notes.statements import as_plain_text
 from remefs.vault.folder import Folder
 
+log = logging.getLogger(__name__)
+
 _SPANS_A_CHANGESET = 40
 _BAD_ANSWERS = 3
 _SIZES = "SELECT modified, size FROM versions WHERE path = ? AND digest IS NOT NULL ORDER BY n"
@@ -43,6 +46,8 @@ class CaptureOutcome:
 
     spans: int = 0
     statements: int = 0
+    refused: int = 0
+    """A model's statements that failed a check. The log says where and why."""
     cards: set[str] = field(default_factory=set)
 
 
@@ -110,6 +115,9 @@ class Capture:
                         if len(bad) == _BAD_ANSWERS:
                             break
                         continue
+                    for refused in (refused for topic in topics for refused in topic.refused):
+                        outcome.refused += 1
+                        log.warning("refused a statement of the model's about %s#%s", source, refused)
                     # Past a gap there is no bookmark, so that the next run reads the gap again.
                     offset = span.remarks[-1].offset
                     bookmark = fingerprint(file, offset) if offset and not bad else ""

@@ -54,7 +54,7 @@ def test_a_forgotten_claim_leaves_the_profile_and_is_not_dreamt_again(vault, roo
         (root / ".remefs/dream/seen.txt").unlink()
     capture_and_dream(vault)
     assert claim_with(root, "durian").status == "superseded"
-    assert "durian" not in vault.call("context", query="")["text"] + vault.call("profile")["text"]
+    assert "durian" not in vault.call("context", query="durian ice cream")["text"] + vault.call("profile")["text"]
     assert all(hit.outdated for hit in vault.search("durian ice cream").hits if "durian" in hit.text)
 
 
