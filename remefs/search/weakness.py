@@ -10,8 +10,8 @@ from remefs.search.ranking import Evidence
 from remefs.search.retriever import Retrieval
 
 _ENOUGH_WORDS, _CLEAR_MEANING = 0.36, 0.4
-_WORDS_OF_A_DETAIL, _ENOUGH_SUPPORT = 2, 1.1
-_MEANING_IF_UNKNOWN = 0.75
+_WORDS_OF_A_DETAIL, _ENOUGH_SUPPORT = 2, 1.2
+_MEANING_IF_UNKNOWN = 0.85
 """Generous, since with no vectors a paraphrase looks just like something that was never told."""
 
 
