@@ -37,7 +37,9 @@ _NAME = re.compile(r"(?<![.!?:] )(?<!^)(?<![A-Za-z])[A-Z][A-Za-z]{2,}")
 _NAMES = re.compile(r"(?:[A-Z][a-z]+ ){1,5}[A-Z][a-z]+")
 _DISLIKE = re.compile(r"\b(?:hates?|dislikes?)\b|讨厌")
 _LIKING = re.compile(r"\b(?:love|like|enjoy|adore)s?\b|喜欢|爱", re.IGNORECASE)
-_CALENDAR = re.compile(r"(?:jan|febr)uary|march|april|may|june|july|august|(?:septem|octo|novem|decem)ber|\w+days?")
+_MONTH = "(?:jan|febr)uary|march|april|may|june|july|august|(?:septem|octo|novem|decem)ber"
+_CALENDAR = re.compile(rf"{_MONTH}|\w+days?")
+_PART_OF_A_DATE = re.compile(rf"\d+ ?[月日号]|\d+(?:st|nd|rd|th)? (?:{_MONTH})\b|\b(?:{_MONTH}) \d+", re.IGNORECASE)
 _OF_THE_USER = re.compile(r"(?:the )?user (?!s\b)|用户(?!的)", re.IGNORECASE)
 _OTHERS_WORDS = re.compile(r"\b(?:said|says|told|wrote|quot\w+|asked)\b|[说称写]", re.IGNORECASE)
 _OF_ANY_STATEMENT = frozenset(terms("user assistant prefers said says wants plans 用户 助手"))
@@ -59,10 +61,7 @@ def objection(text: str, quote: str, span: Sequence[Turn], cited: list[int]) -> 
     is_reply = share(text, own) > 0 or len(content_terms(own)) <= 3
     if not quote and not (is_reply and share(text, f"{said} {dated}") >= BORNE_OUT):
         return "it quotes nothing, and is not in its lines' words"
-    # The parts of the day's own date vouch for a figure only where a date is being written.
-    writes_a_date = re.search(r"\d ?[年月日]", text) or any(_CALENDAR.fullmatch(n.lower()) for n in _NAME.findall(text))
-    years = " ".join(re.findall(r"\d{4}", dated))
-    if unsupported_figures(_ISO_DATE.sub(" ", text), f"{said} {dated if writes_a_date else years}"):
+    if _adds_a_figure(_ISO_DATE.sub(" ", text), said, dated):
         return "it has a figure that its lines lack"
     if not all(found in dated or _may_be_meant(found, nearby, day) for found in _ISO_DATE.findall(text)):
         return "it has a date that its lines lack"
@@ -98,6 +97,13 @@ def _roots(text: str) -> set[str]:
     words = set(terms(_ISO_DATE.sub("", _DENIAL.sub(" ", text.replace("用户", " "))))) - _OF_ANY_STATEMENT - STOP_WORDS
     roots = (root for word in words for root in (word if is_unspaced(word) else [word[:3]]))
     return {root for root in roots if root not in STOP_WORDS and not root[0].isdigit()}
+
+
+def _adds_a_figure(text: str, said: str, dated: str) -> bool:
+    """The days and months that `dated` works out vouch for a date, and not for an age or a price."""
+    years, in_dates = " ".join(re.findall(r"\d{4}", dated)), " , ".join(_PART_OF_A_DATE.findall(text))
+    elsewhere = _PART_OF_A_DATE.sub(" ", text)
+    return unsupported_figures(in_dates, f"{said} {dated}") or unsupported_figures(elsewhere, f"{said} {years}")
 
 
 def _adds_a_name(text: str, span: Sequence[Turn]) -> bool:

@@ -1,6 +1,7 @@
 # Chats, and a large model's replies to capture/cards_prompt.txt. All of it is model-written, and no service was called.
 # The model (Claude) wrote the `good` statements from the prompt and the chat alone, before it ran any check on them.
-# It also wrote the chats and the checks, so this guards against regressions and is no independent benchmark.
+# It also wrote the chats and the checks, and then adjusted the checks, so this guards against regressions
+# and is no independent benchmark.
 # The `invented` statements are false on purpose, and must be refused.
 # A statement is its lines, its quotation, its text and its kind. Every chat is of Sunday 2024-03-10.
 - chat:
