@@ -26,6 +26,7 @@ from remefs.memory.token_budget import TokenBudget
 from remefs.models.chat import Chat
 from remefs.models.endpoint import Endpoint
 from remefs.nlp.language import Language
+from remefs.nlp.learned.language import LearnedLanguage
 from remefs.nlp.rules.language import RuleLanguage
 from remefs.search.engine import SearchEngine
 from remefs.search.query import standing_mask
@@ -49,14 +50,15 @@ class MemoryParts:
         decided: Callable[[Pending, bool], None],
         sync_now: Callable[[], None] | None,
         read_only: bool,
+        brief: bool,
     ) -> None:
         """`decided` is told of each proposal that a person accepts or rejects. A vault with a remote has `sync_now`."""
         self._captures = settings.capture == "on"
         folder, mask, endpoint = vault.folder, standing_mask(settings), Endpoint.from_environment("LLM")
-        self.language: Language = RuleLanguage()
+        self.language = _language(settings, brief=brief)
         self.chat = Chat(endpoint) if endpoint else None
         self.token_budget = TokenBudget(local / "spent.json", settings.daily_tokens)
-        neighbours = Neighbours(folder, engine, self.language)
+        neighbours = Neighbours(folder, engine)
         extractor: Extractor = RuleExtractor(self.language)
         judge: Judge = RuleJudge(self.language)
         if self.chat:
@@ -71,8 +73,11 @@ class MemoryParts:
         usage = ClaimUsage(archive.journal)
         parts = DreamParts(folder, engine.reader, archive, Lookup(engine), settings, self.language, judge, usage)
         self.dream_runner = DreamRunner(parts, engine, decided, read_only=read_only)
-        self.dream_scheduler = DreamScheduler(self.dream_runner, vault, archive, settings, local, sync_now, read_only)
-        self.briefings = Briefings(folder, engine, mask, self.language, settings.vault_layout)
+        self.dream_scheduler = DreamScheduler(
+            self.dream_runner, vault, archive, settings, local, sync_now, read_only, throttle=throttle
+        )
+        # A prompt must not wait for a model.
+        self.briefings = Briefings(folder, engine, mask, RuleLanguage(), settings.vault_layout)
         self.doctor = Doctor(folder, engine, mask, self.language)
 
     def start(self) -> None:
@@ -85,3 +90,11 @@ class MemoryParts:
             self.dream_scheduler.close()
         finally:
             self.capture_worker.close()
+
+
+def _language(settings: Settings, *, brief: bool) -> Language:
+    """Whoever names a model of their own may want no download, so the heads' models are then used only if on disk."""
+    if settings.embeddings == "off":
+        return RuleLanguage()
+    download = not brief and settings.embeddings in ("on", "multilingual")
+    return LearnedLanguage(download=download, multilingual=settings.embeddings == "multilingual")

@@ -35,11 +35,12 @@ class CaptureStatus:
     calls_today: int
     tokens_today: int
     daily_tokens: int
+    lacks: str | None = None
 
     def line(self) -> str:
         spent = f"; today {self.calls_today} calls and {self.tokens_today:,} of {self.daily_tokens:,} tokens"
         waiting = f"{one_line(self.writer)}; {self.sources} sources wait (view/pending.md)"
-        return waiting + spent if self.calls_today else waiting
+        return waiting + (spent if self.calls_today else "") + (f"; {one_line(self.lacks)}" if self.lacks else "")
 
 
 @dataclass(frozen=True)
@@ -129,6 +130,7 @@ class StatusReporter:
         others = self.archive.checkout.blocked | capture.problems | of_sync
         problems = [Problem(*problem) for problem in [*others.items(), *of_files] if self._may_name(problem[0])]
         spent, writer = budget.today(), capture.capture.extractor.name
+        lacks = None if self.memory.chat else self.memory.language.lacks()
         return Status(
             vault=str(self.vault.folder.root),
             mountpoint=self.mountpoint,
@@ -142,7 +144,7 @@ class StatusReporter:
             problems=problems[:_PROBLEMS_SHOWN],
             problem_count=len(problems) if self.vault.access.folders else counts["problems"] + len(others),
             conflicts=list(filter(self._may_name, self.archive.history.conflict_copies())),
-            capture=CaptureStatus(writer, capture.waiting(), spent.calls, spent.tokens, budget.daily_tokens),
+            capture=CaptureStatus(writer, capture.waiting(), spent.calls, spent.tokens, budget.daily_tokens, lacks),
             sync=self.sync.status() if self.sync else None,
             dream=self.memory.dream_scheduler.status(),
         )

@@ -43,7 +43,7 @@ class App:
             self.settings = load_settings(home.root, options)
             self.mask = standing_mask(self.settings)
             self._open_files(stack, brief=brief)
-            self._open_memory(stack)
+            self._open_memory(stack, brief=brief)
             if not brief:
                 self._start_background_work()
             self._stack = stack.pop_all()
@@ -76,7 +76,7 @@ class App:
             stack.callback(self._close_sync, self.sync_loop)
         self.engine.start()
 
-    def _open_memory(self, stack: contextlib.ExitStack) -> None:
+    def _open_memory(self, stack: contextlib.ExitStack, *, brief: bool) -> None:
         """What is made of the files: cards, claims, context, and what is learned. Erase reaches all of it."""
         home, settings, vault, archive, engine = self.home, self.settings, self.vault, self.archive, self.engine
         self.policy_store = PolicyStore(home.local)
@@ -96,6 +96,7 @@ class App:
             decided=self.experience.decided,
             sync_now=sync_now,
             read_only=self.read_only,
+            brief=brief,
         )
         stack.callback(memory.close)
         self.capture_worker, self.briefings = memory.capture_worker, memory.briefings

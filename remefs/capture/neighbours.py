@@ -12,7 +12,6 @@ from remefs.index.scope import Scope
 from remefs.index.store import Store
 from remefs.layout import DAILY, DIGEST, MEMORY, is_in
 from remefs.memory.cards import CardDraft
-from remefs.nlp.language import Language
 from remefs.nlp.text import content_terms
 from remefs.notes.claims import ACTIVE, parse_claim
 from remefs.notes.dates import find_date
@@ -30,10 +29,9 @@ _RELATED, _KNOWN = 3, 5
 class Neighbours:
     """Answers capture's questions from the index."""
 
-    def __init__(self, folder: Folder, engine: SearchEngine, language: Language) -> None:
+    def __init__(self, folder: Folder, engine: SearchEngine) -> None:
         self._folder = folder
         self._read = engine.read
-        self._language = language
 
     def carded_through(self, source: str, lines_at: Callable[[float], float]) -> float:
         """How far ReMe, an agent or a person has carded a source.

@@ -3,14 +3,16 @@
 import heapq
 import re
 from collections import Counter
+from itertools import compress
 
 from remefs.capture.spans import Span
 from remefs.memory.cards import CardDraft, Statement
 from remefs.memory.skills.skill import Skill
 from remefs.memory.sources import Remark
 from remefs.nlp.dating import with_dates
-from remefs.nlp.language import WORTH_KEEPING, Language, Trait
+from remefs.nlp.language import SURELY_WORTH_KEEPING, WORTH_KEEPING, Language, Trait
 from remefs.nlp.text import VERBS_OF_TELLING, content_terms, sentences
+from remefs.nlp.voice import own_sentences
 from remefs.nlp.wording import with_correction
 from remefs.notes.links import as_words
 from remefs.notes.statements import EXTRACTIVE
@@ -18,8 +20,8 @@ from remefs.notes.terms import UNSPACED, is_unspaced, terms
 from remefs.transcripts.messages import MACHINES
 
 _SHARE, _ALWAYS_ROOM_FOR = 0.49, 800
-"""Of a long chat, the turns that are cited make up less than half."""
-_OF_A_TURN, _OF_A_DOCUMENT, _MOST_TOPICS = 4, 12, 6
+"""Of a long chat, the turns that are cited make up less than half, unless the language is sure of more."""
+_OF_A_TURN, _MOST_OF_A_TURN, _OF_A_DOCUMENT, _MOST_TOPICS = 4, 20, 12, 6
 _ROLES = frozenset(terms("user assistant said 用户 助手"))
 _WORD = re.compile(rf"[{UNSPACED}]+|[^\W\d_{UNSPACED}]{{3,}}")
 
@@ -63,12 +65,13 @@ def _from_chat(language: Language, span: list[Remark], taken: set[tuple[Remark, 
     turns, heard = [], set[str]()
     # A chat between two people is often saved with one of them in the assistant's role, and both under their names.
     among_people = not any(remark.speaker.lower() in ("user", "用户", *MACHINES) for remark in span)
-    all_rated = _rated(language, [remark.text for remark in span])
-    for n, (remark, rated) in enumerate(zip(span, all_rated, strict=True)):
-        rated = [(s, 0.0 if (remark, s) in taken else value) for s, value in rated]
+    for n, remark in enumerate(span):
+        split, own = sentences(remark.text), own_sentences(remark.text)
+        eligible = [s for s in own if (remark, s) not in taken]
         if remark.by_machine and not among_people:
-            findings = language.detect(Trait.FINDING, [s for s, _ in rated])
-            rated = [(s, value if found else 0.0) for (s, value), found in zip(rated, findings, strict=True)]
+            eligible = list(compress(eligible, language.detect(Trait.FINDING, eligible)))
+        worth = dict(zip(eligible, language.worth(eligible), strict=True))
+        rated = [(s, worth.get(s, 0.0)) for s in split]
         said = set(content_terms(remark.text))
         best = sorted((value for _, value in rated if value > WORTH_KEEPING), reverse=True)
         if best:
@@ -81,7 +84,7 @@ def _from_chat(language: Language, span: list[Remark], taken: set[tuple[Remark, 
     room = room if room <= _ALWAYS_ROOM_FOR else int(_SHARE * room)
     kept: list[tuple[int, list[tuple[str, float]]]] = []
     for _, n, rated in sorted(turns, key=lambda turn: -turn[0]):
-        if len(span[n].text) <= room or not kept:
+        if len(span[n].text) <= room or not kept or any(value > SURELY_WORTH_KEEPING for _, value in rated):
             room -= len(span[n].text)
             kept.append((n, rated))
     return [statement for n, rated in sorted(kept) for statement in _statements(language, span[n], rated, _OF_A_TURN)]
@@ -99,15 +102,16 @@ def _from_document(language: Language, span: list[Remark]) -> list[Statement]:
 
 
 def _rated(language: Language, texts: list[str]) -> list[list[tuple[str, float]]]:
-    """The sentences of each text with their worth, which is asked for in one batch."""
+    """The sentences of each passage of a document with their worth, which is asked for in one batch."""
     split = list(map(sentences, texts))
-    worth = iter(language.worth([sentence for part in split for sentence in part]))
+    worth = iter(language.worth_in_document([sentence for part in split for sentence in part]))
     return [[(sentence, next(worth)) for sentence in part] for part in split]
 
 
 def _statements(language: Language, remark: Remark, rated: list[tuple[str, float]], at_most: int) -> list[Statement]:
     worthy = (n for n, (_, value) in enumerate(rated) if value > WORTH_KEEPING)
-    best = sorted(heapq.nlargest(at_most, worthy, key=lambda n: rated[n][1]))
+    sure = sum(value > SURELY_WORTH_KEEPING for _, value in rated)
+    best = sorted(heapq.nlargest(max(at_most, min(sure, _MOST_OF_A_TURN)), worthy, key=lambda n: rated[n][1]))
     runs: list[list[int]] = []
     for n, refers_back in zip(best, language.detect(Trait.REFERS_BACK, [rated[n][0] for n in best]), strict=True):
         if not (n and refers_back) or "[key]" in rated[n - 1][0]:

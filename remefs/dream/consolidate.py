@@ -4,16 +4,17 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from remefs.config.settings import Settings
-from remefs.dream.decisions import CORROBORATE, SKIP, Decision, Judge, JudgeContext
+from remefs.dream.decisions import CORRECT, CORROBORATE, SKIP, Decision, Judge, JudgeContext
 from remefs.dream.digest import Digest
 from remefs.dream.ledger import PASSED, REJECTED, DreamLedger
 from remefs.dream.note import NoteLine
 from remefs.dream.proposals import Proposal, propose
-from remefs.dream.revising import Reviser, Revision
+from remefs.dream.revising import Reviser, Revision, is_older
 from remefs.dream.rules import governed
 from remefs.dream.units import Unit
 from remefs.errors import cause
 from remefs.models.chat import BadAnswer, Outage
+from remefs.notes.claims import ACTIVE
 
 _BAD_ANSWERS = 3
 _BYTES_A_BATCH = 2500
@@ -72,7 +73,23 @@ class Consolidator:
             return self.proposals[-1].name
         self.revisions.append(revision := self._reviser.apply(unit, decision))
         self._became[unit] = revision.line
+        if revision.line.claim.status == ACTIVE and revision.line.claim.id:
+            self.revisions += self._side_effects(unit, decision, revision.line)
         return revision.line.claim.id or PASSED
+
+    def _side_effects(self, unit: Unit, decision: Decision, made: NoteLine) -> Iterator[Revision]:
+        """What the decision does to claims besides its target, where the rules allow it with nobody's consent."""
+
+        def allowed(named: tuple[NoteLine | Unit, ...]) -> Iterator[NoteLine]:
+            for line in filter(None, (self._became.get(x) if isinstance(x, Unit) else x for x in named)):
+                if line is not made and not line.gone and line.claim.status == ACTIVE:
+                    ruled = governed(unit, Decision(CORRECT, decision.place, line), self._settings)
+                    if ruled.action == CORRECT and not ruled.doubt and not is_older(unit, line.claim):
+                        yield line
+
+        yield from (self._reviser.end(line, unit, made) for line in allowed(decision.also_ends))
+        yield from (self._reviser.challenge(line, made) for line in allowed(decision.challenges))
+        yield from (self._reviser.close(line, unit) for line in allowed(decision.closes))
 
     def _was_refused(self, unit: Unit) -> bool:
         """Whether a person deleted or rejected what came of its evidence before."""

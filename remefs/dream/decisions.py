@@ -42,11 +42,11 @@ class Decision:
     """Why a person should look at it first."""
     wins: bool = False
     """The statement becomes current even if it is the older."""
-    also_ends: tuple[NoteLine, ...] = ()
+    also_ends: tuple[NoteLine | Unit, ...] = ()
     """Claims besides the target that the statement supersedes."""
-    challenges: tuple[NoteLine, ...] = ()
+    challenges: tuple[NoteLine | Unit, ...] = ()
     """Claims that it may have replaced. They stay active, and a search says that they may be outdated."""
-    closes: tuple[NoteLine, ...] = ()
+    closes: tuple[NoteLine | Unit, ...] = ()
     """Open items that it says are done."""
 
 

@@ -16,19 +16,25 @@ from remefs.layout import DIGEST, WIKI, Layout, parent
 from remefs.memory.cards import slug
 from remefs.nlp.language import Language
 from remefs.nlp.wording import gist, overlap, wording
-from remefs.notes.claims import HABIT, Cite, Claim, claim_line
+from remefs.notes.claims import ACTIVE, HABIT, Cite, Claim, claim_line
 from remefs.vault.folder import Folder
 from remefs.vault.modes import Provenance
 
 AREAS = ("personal", "procedure", "wiki")
 _MOST_LINES = 200
 """A subject goes on in NAME-2.md, so that no note grows without end."""
+MOST_COMPARED = 5000
+"""A statement is compared by meaning with the claims that were last mentioned, and by words with all."""
 _LATEST = 60
 _RECOGNISABLE = 0.3
 
 
 def claim_id_for(seed: str) -> str:
     return "c" + hashlib.sha256(seed.encode(errors="replace")).hexdigest()[:8]
+
+
+def _can_end(claim: Claim) -> bool:
+    return claim.status == ACTIVE and claim.trusted and claim.kind != HABIT and not claim.box.strip()
 
 
 def _is_spent_copy(note: LastingNote) -> bool:
@@ -57,6 +63,7 @@ class Digest:
         self._citing: dict[str, dict[str, list[Spot]]] = {}
         self._by_id: dict[str, NoteLine] = {}
         self._parts: dict[str, int] = {}
+        self._held: dict[Spot | NoteLine, Claim] | None = None
 
     def note(self, path: str) -> LastingNote | None:
         if path not in self.notes and (text := self.changeset.read(path)) is not None:
@@ -135,6 +142,20 @@ class Digest:
         alike = sorted((line for line, _ in shared.most_common(4 * limit)), key=lambda x: -overlap(text, x.claim.text))
         return [line for line in dict.fromkeys((*rivals, *alike[:limit], *meant)) if not line.gone]
 
+    def held(self) -> dict[Spot | NoteLine, Claim]:
+        """The claims that a person's later words may end, under what `line_of` takes. Some may have ended since."""
+        if self._held is None:
+            found = self.lookup.claims(lambda claims: claims.newest_active(MOST_COMPARED))
+            self._held = {(path, line): claim for path, line, claim in found if _can_end(claim)}
+            self._held.update({line: line.claim for line in self.touched if self.holds(line)})
+        return self._held
+
+    def line_of(self, place: Spot | NoteLine) -> NoteLine | None:
+        return place if isinstance(place, NoteLine) else next(self.lines_at([place]), None)
+
+    def holds(self, line: NoteLine) -> bool:
+        return not line.gone and _can_end(line.claim)
+
     def written_by_hand(self, text: str, evidence: tuple[Cite, ...]) -> NoteLine | None:
         """The claim that an agent or a person has already made of a statement, in their own words."""
         return next((x for x in self._citing_lines(evidence) if not x.claim.made and overlap(text, x.claim.text)), None)
@@ -172,6 +193,9 @@ class Digest:
     def _note_new(self, line: NoteLine, claim: Claim) -> NoteLine:
         line.parsed, self.touched[line] = claim, None
         self._by_id[claim.id] = line
+        if self._held is not None:
+            self._held.pop(line, None)
+            self._held.update({line: claim} if _can_end(claim) else {})
         self._learn(line)
         return line
 

@@ -162,14 +162,14 @@ def _checked(
     if decision is plain or not unit.trusted:
         return decision
 
-    def listed(field: str) -> list[NoteLine]:
+    def listed(field: str) -> list[NoteLine | Unit]:
         numbers = dict.fromkeys(map(_whole, as_list(row.get(field))))
         items = (earlier[n - 1] for n in numbers if 0 < n <= len(earlier))
-        return [x for x in items if isinstance(x, NoteLine) and (_day_of(x) or date.min) <= unit.day]
+        return [x for x in items if (_day_of(x) or date.min) <= unit.day]
 
     closes = tuple(filter(_is_open, listed("closes")))
     others = [line for line in listed("also_ends") if line is not decision.target and line not in closes]
-    relations = language.relate([(unit.text, line.claim.text) for line in others])
+    relations = language.relate([(unit.text, _text_of(line)) for line in others])
     ends = tuple(line for line, found in zip(others, relations, strict=True) if Relation.COMPATIBLE not in found)
     if decision.confidence < _SURE:
         return replace(decision, challenges=ends)

@@ -19,6 +19,8 @@ from remefs.notes.statements import KINDS
 
 FOLDER = f"{DREAMS}/review"
 NAME = re.compile(r"r[0-9a-f]{12}")
+_NO_SIDE_EFFECTS: dict[str, Any] = {"also_ends": (), "challenges": (), "closes": ()}
+"""A person accepts the one change that a proposal names."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +54,7 @@ def path_of(name: str) -> str:
 def propose(unit: Unit, decision: Decision) -> Proposal:
     line = decision.target if isinstance(decision.target, NoteLine) else None
     target = (line.note.path, line.claim.id, "" if line.claim.id else line.claim.text) if line else None
-    return Proposal(unit, replace(decision, target=None), target)
+    return Proposal(unit, replace(decision, target=None, **_NO_SIDE_EFFECTS), target)
 
 
 def parse_proposal(text: str) -> Proposal | None:
@@ -66,7 +68,7 @@ def parse_proposal(text: str) -> Proposal | None:
         relations = tuple((a, b, c) for a, b, c in at["relations"])
         place = ClaimPlace(**at | {"tags": tuple(at["tags"]), "relations": relations})
         path, claim_id, words = map(str, row["target"] or ("", "", ""))
-        decision = Decision(**decided | {"place": place, "target": None})
+        decision = Decision(**decided | {"place": place, "target": None} | _NO_SIDE_EFFECTS)
         if row["format"] != 1 or not _is_sound(unit, decision) or (path and not (is_safe(path) and holds_claims(path))):
             return None
         return Proposal(unit, decision, (path, claim_id, words) if path else None)

@@ -7,7 +7,7 @@ from remefs.dream.decisions import CORRECT, CORROBORATE, CREATE, INVALIDATE, REF
 from remefs.dream.digest import Digest, claim_id_for
 from remefs.dream.note import BACKLINK, RELATED, NoteLine
 from remefs.dream.units import Unit
-from remefs.notes.claims import ACTIVE, DREAM, EXPIRED, SUPERSEDED, Cite, Claim
+from remefs.notes.claims import ACTIVE, DREAM, ESSENTIALS, EXPIRED, FORGOTTEN, SUPERSEDED, Cite, Claim
 from remefs.notes.statements import link_to
 
 _MOST_EVIDENCE = 8
@@ -39,7 +39,8 @@ class Reviser:
         """The decision for the notes as they are now: its target may have been superseded since it was judged."""
         action = decision.action
         if target and action == CORROBORATE and target.claim.status == SUPERSEDED:
-            if target.claim.until and unit.day < target.claim.until:
+            forgotten_since = FORGOTTEN in target.claim.tags and is_older(unit, target.claim)
+            if forgotten_since or (target.claim.until and unit.day < target.claim.until):
                 return replace(decision, target=target)
             action = CORRECT  # What had ended holds again.
         for _ in range(_MOST_SUCCESSORS):
@@ -70,13 +71,31 @@ class Reviser:
             return Revision("kept as past", self._add_past(unit, decision, target), "a later statement corrects it")
         # What ended a claim is a claim too, and so the end has its evidence.
         new = replace(self._claim(unit, decision), echo=False, marker=target.claim.marker)
+        if decision.action == CORRECT:
+            new = _as_heir(new, target.claim)
         line = self._add(new, decision.place, target)
-        old = target.claim
-        until = max(unit.day, old.since or unit.day)
-        ended = replace(old, status=SUPERSEDED, until=until, successor=new.id, echo=False)
-        self._digest.rewrite(target, replace(ended, id=old.id or self._new_id(f"{target.note.path} {old.text}")))
+        self.end(target, unit, line)
         verb = "invalidated" if decision.action == INVALIDATE else "corrected"
         return Revision(verb, line, f"it supersedes ^{target.claim.id}")
+
+    def end(self, line: NoteLine, unit: Unit, successor: NoteLine) -> Revision:
+        old = line.claim
+        until = max(unit.day, old.since or unit.day)
+        ended = replace(old, status=SUPERSEDED, until=until, successor=successor.claim.id, challenger="", echo=False)
+        self._digest.rewrite(line, replace(ended, id=old.id or self._new_id(f"{line.note.path} {old.text}")))
+        return Revision("ended", line, f"^{successor.claim.id} supersedes it")
+
+    def challenge(self, line: NoteLine, challenger: NoteLine) -> Revision:
+        # Neither is an echo now: each tells what its evidence does not.
+        self._digest.rewrite(line, replace(line.claim, challenger=challenger.claim.id, echo=False))
+        self._digest.rewrite(challenger, replace(challenger.claim, echo=False))
+        return Revision("doubted", line, f"^{challenger.claim.id} may have replaced it")
+
+    def close(self, line: NoteLine, unit: Unit) -> Revision:
+        evidence = bounded(tuple(dict.fromkeys((*line.claim.evidence, *unit.evidence))))
+        self._digest.rewrite(line, replace(line.claim, box="x", evidence=evidence, seen=unit.day, echo=False))
+        self._digest.provenance.add(line.note.path, unit.sources)
+        return Revision("closed", line, "a later statement says that it is done")
 
     def _new_id(self, seed: str) -> str:
         name = claim_id_for(seed)
@@ -159,6 +178,12 @@ class Reviser:
         return self._add(new, decision.place, current)
 
 
+def _as_heir(new: Claim, old: Claim) -> Claim:
+    """ "They put me on days" tells an event, but it holds the place of a fact, and must not fade as an event does."""
+    kind = old.kind if new.kind == "event" and old.kind in ("fact", "preference") else new.kind
+    return replace(new, kind=kind, tags=tuple(dict.fromkeys((*new.tags, *(t for t in old.tags if t in ESSENTIALS)))))
+
+
 def _with_evidence(claim: Claim, unit: Unit) -> Claim:
     """The same words, or more words on the same day, are no further evidence."""
     known = {cite.key for cite in claim.evidence}
@@ -180,6 +205,7 @@ def _with_evidence(claim: Claim, unit: Unit) -> Claim:
         seen=unit.day if later else claim.seen,
         minute=unit.minute if later else claim.minute,
         confidence=round(min(0.99, (1 + claim.confidence) / 2), 2),
+        challenger="" if later else claim.challenger,
         echo=False,
     )
 

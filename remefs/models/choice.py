@@ -1,9 +1,9 @@
 """Which embedding model the settings ask for."""
 
-from remefs.models.embedder import DEFAULT_MODEL, Embedder, EmbedderLoader
+from remefs.models.embedder import DEFAULT_MODEL, MULTILINGUAL_MODEL, Embedder, EmbedderLoader
 from remefs.models.endpoint import Endpoint
 
-_BY_NAME = {"on": DEFAULT_MODEL, "multilingual": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"}
+_BY_NAME = {"on": DEFAULT_MODEL, "multilingual": MULTILINGUAL_MODEL}
 
 
 def choose_embedder(setting: str) -> EmbedderLoader | None:

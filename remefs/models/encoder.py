@@ -42,6 +42,10 @@ class Encoder:
         self._inputs = {given.name for given in self._session.get_inputs()}
         self.vocabulary_size: int = self._tokenizer.get_vocab_size()
 
+    def pieces(self, text: str) -> list[tuple[str, int]]:
+        """The tokens that `run` gives a vector each, with their ids. The first and the last are the model's own."""
+        return [(self._tokenizer.id_to_token(n) or "", n) for n in self._tokenizer.encode(text).ids]
+
     def run(self, text: str | tuple[str, str]) -> NDArray[np.float32]:
         """The model's first output for one text.
 

@@ -16,10 +16,10 @@ _ENGLISH_BERT_VOCABULARY = range(30_000, 31_000)
 
 class LocalEmbedder:
     def __init__(self, model: str, download: bool) -> None:
-        self._encoder = Encoder(model, download)
+        self.encoder = Encoder(model, download)
         self.name = model
-        self.identity = self._encoder.digest
-        self.english_only = self._encoder.vocabulary_size in _ENGLISH_BERT_VOCABULARY
+        self.identity = self.encoder.digest
+        self.english_only = self.encoder.vocabulary_size in _ENGLISH_BERT_VOCABULARY
         self._nowhere = np.zeros_like(self.embed_question("."))
 
     def embed_passages(self, texts: list[str]) -> Vectors:
@@ -27,7 +27,7 @@ class LocalEmbedder:
         return np.stack([self._nowhere if self._cannot_read(text) else self.embed_question(text) for text in texts])
 
     def embed_question(self, text: str) -> Vectors:
-        tokens = self._encoder.run(text)
+        tokens = self.encoder.run(text)
         return unit(tokens.mean(axis=0) if tokens.ndim == 2 else tokens)
 
     def _cannot_read(self, text: str) -> bool:

@@ -8,7 +8,7 @@ from datetime import date
 from enum import Enum, Flag, auto
 from typing import NamedTuple, Protocol
 
-WORTH_KEEPING = 1.0
+WORTH_KEEPING, SURELY_WORTH_KEEPING = 1.0, 10.0
 HOME = "home"
 
 
@@ -60,11 +60,41 @@ class Slot(NamedTuple):
     """Search terms that find other statements about the attribute."""
 
 
+class Effect(NamedTuple):
+    """What a later statement does to an earlier one."""
+
+    likelihood: float = 0.0
+    """That it changes it."""
+    ends: bool = False
+    may_end: bool = False
+    only_ends: bool = False
+    """It gives no new value, as "I sold the car" does not."""
+    finishes: bool = False
+    """If the earlier is a task, it is done."""
+
+
 class Language(Protocol):
     """What understands sentences. Any thread may call it, and no stored key may depend on its answers."""
 
+    def lacks(self) -> str | None:
+        """What it cannot do for now, for the status page."""
+
     def worth(self, sentences: Sequence[str]) -> list[float]:
-        """0 if a sentence states nothing. Above `WORTH_KEEPING`, it is worth a line of a card."""
+        """Of sentences of a chat. 0 if one states nothing.
+
+        Above `WORTH_KEEPING` it is worth a line of a card if there is room, and above `SURELY_WORTH_KEEPING` always.
+        """
+
+    def worth_in_document(self, sentences: Sequence[str]) -> list[float]: ...
+
+    def essential(self, statement: str) -> str:
+        """One of `notes.claims.ESSENTIALS`, or empty."""
+
+    def nearest(self, statement: str, others: Sequence[str], limit: int) -> list[int] | None:
+        """The places of the others that it most likely bears on. None if `effects` cannot judge it."""
+
+    def effects(self, pairs: Sequence[tuple[str, str]]) -> list[Effect]:
+        """Each pair is an earlier statement and a later one."""
 
     def kinds(self, sentences: Sequence[str]) -> list[str]:
         """Each is one of `notes.statements.KINDS`."""

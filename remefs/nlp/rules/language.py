@@ -1,8 +1,9 @@
 """The rules, as a `Language`."""
 
 from collections.abc import Sequence
+from datetime import date
 
-from remefs.nlp.language import Relation, Trait
+from remefs.nlp.language import Effect, Relation, Trait
 from remefs.nlp.rules import corrections, cues, relations, standalone
 
 
@@ -12,11 +13,28 @@ class RuleLanguage:
     slot = staticmethod(relations.slot)
     names = staticmethod(relations.names_in)
     subject = staticmethod(relations.leading_name)
-    standalone = staticmethod(standalone.standalone)
     corrected = staticmethod(corrections.corrected)
 
     def worth(self, sentences: Sequence[str]) -> list[float]:
         return list(map(cues.worth, sentences))
+
+    def worth_in_document(self, sentences: Sequence[str]) -> list[float]:
+        return list(map(cues.worth, sentences))
+
+    def lacks(self) -> str | None:
+        return "with no local model, cue words decide what is kept, and most changed facts go unnoticed"
+
+    def essential(self, statement: str) -> str:
+        return ""
+
+    def nearest(self, statement: str, others: Sequence[str], limit: int) -> list[int] | None:
+        return None
+
+    def effects(self, pairs: Sequence[tuple[str, str]]) -> list[Effect]:
+        return [Effect()] * len(pairs)
+
+    def standalone(self, sentence: str, speaker: str, day: date | None) -> str:
+        return standalone.standalone(sentence, speaker, day)
 
     def kinds(self, sentences: Sequence[str]) -> list[str]:
         return list(map(cues.kind_of, sentences))

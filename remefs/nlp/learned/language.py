@@ -1,0 +1,110 @@
+"""The trained heads, as a `Language`. Where a model cannot be had, the rules answer."""
+
+import functools
+import re
+from collections.abc import Sequence
+from datetime import date
+
+import numpy as np
+
+from remefs.nlp.language import SURELY_WORTH_KEEPING, Effect
+from remefs.nlp.learned.grounds import NO_GROUND, ground
+from remefs.nlp.learned.heads import EFFECTS, KINDS
+from remefs.nlp.learned.readers import Readers, SentenceReader
+from remefs.nlp.learned.trimming import as_said, trimmed
+from remefs.nlp.rules import cues
+from remefs.nlp.rules.language import RuleLanguage
+from remefs.nlp.text import content_terms
+from remefs.notes.claims import ESSENTIALS
+
+_KEEP, _OF_CUES, _USUAL_CUES, _STATES_SOMETHING = -0.8, 1.2, 2.0, 0.5
+_SURE_OF_KIND, _ESSENTIAL = 0.6, 0.45
+_MAY_BE_A_TASK, _DONE, _ONLY_ENDS = 0.2, 0.6, 0.7
+_ALIKE = 0.25
+_LONGEST = 150
+_FADING = {"event": "event", "plan": "open-item", "lesson": "lesson"}
+"""These leave the profile or expire, so a sentence must plainly be one."""
+_NOT_LATIN = re.compile("[\u0370-\u1dff\u3040-\ud7af]{2}")
+_as_said = functools.lru_cache(16384)(as_said)
+
+
+class LearnedLanguage(RuleLanguage):
+    """Reads English with the small English model, and other scripts with the multilingual one."""
+
+    def __init__(self, *, download: bool, multilingual: bool = False) -> None:
+        """With `multilingual`, that model reads English too."""
+        self._readers = Readers(download=download)
+        self._multilingual = multilingual
+
+    def lacks(self) -> str | None:
+        problem = next(iter(self._readers.problems.values()), None)
+        return problem and f"{super().lacks()}: {problem}"
+
+    def worth(self, sentences: Sequence[str]) -> list[float]:
+        return list(map(self._worth, sentences))
+
+    def kinds(self, sentences: Sequence[str]) -> list[str]:
+        return list(map(self._kind, sentences))
+
+    def essential(self, statement: str) -> str:
+        likely = self._likely_kinds(_as_said(statement)) or {}
+        return next((tag for tag in ESSENTIALS if likely.get(tag, 0) >= _ESSENTIAL), "")
+
+    def standalone(self, sentence: str, speaker: str, day: date | None) -> str:
+        return super().standalone(trimmed(sentence) if speaker else sentence, speaker, day)
+
+    def nearest(self, statement: str, others: Sequence[str], limit: int) -> list[int] | None:
+        if not (reader := self._reader(statement)):
+            return None
+        # The English model cannot read the others' script, and few people change a fact in another language.
+        able = [n for n, other in enumerate(others) if self._reader(statement, other) is reader]
+        if not able:
+            return []
+        alike = np.stack([reader.key(_as_said(others[n])) for n in able]) @ reader.key(_as_said(statement))
+        return [able[n] for n in np.argsort(-alike, kind="stable")[:limit] if alike[n] >= _ALIKE]
+
+    def effects(self, pairs: Sequence[tuple[str, str]]) -> list[Effect]:
+        return [self._effect(_as_said(earlier), _as_said(later)) for earlier, later in pairs]
+
+    def _effect(self, earlier: str, later: str) -> Effect:
+        if not (reader := self._reader(earlier, later)):
+            return Effect()
+        old, new = reader.read(earlier), reader.read(later)
+        needed = ground(old, new)
+        if needed is NO_GROUND and old.kinds[KINDS.index("plan")] < _MAY_BE_A_TASK:
+            return Effect()
+        likely = dict(zip(EFFECTS, reader.heads.effects(old, new).tolist(), strict=True))
+        changes = likely["replaces"] + likely["ends"]
+        only_ends = likely["ends"] >= _ONLY_ENDS * changes
+        finishes = likely["done"] >= _DONE and bool(old.parsed.terms & new.parsed.terms)
+        return Effect(changes, changes >= needed.sure, changes >= needed.possible, only_ends, finishes)
+
+    def _worth(self, sentence: str) -> float:
+        if (
+            "[key]" in sentence
+            or sentence.endswith((":", "："))
+            or not 0 < len(set(content_terms(sentence))) < _LONGEST
+        ):
+            return 0.0
+        if not (reader := self._reader(sentence)):
+            return super().worth([sentence])[0]
+        text = trimmed(sentence)
+        # The head alone errs on styles that it has not seen, and the cue words err in other ways.
+        score = reader.heads.keep(reader.read(text).parsed) + _OF_CUES * (cues.worth(text) - _USUAL_CUES)
+        return SURELY_WORTH_KEEPING + 1 + score - _KEEP if score >= _KEEP else _STATES_SOMETHING
+
+    def _kind(self, sentence: str) -> str:
+        if not (likely := self._likely_kinds(trimmed(sentence))):
+            return super().kinds([sentence])[0]
+        if fading := next((kind for name, kind in _FADING.items() if likely[name] >= _SURE_OF_KIND), ""):
+            return fading
+        is_wish = likely["rule"] + likely["preference"] > likely["identity"] + likely["health"] + likely["fact"]
+        return "preference" if is_wish else "fact"
+
+    def _likely_kinds(self, sentence: str) -> dict[str, float] | None:
+        reader = self._reader(sentence)
+        return dict(zip(KINDS, reader.read(sentence).kinds.tolist(), strict=True)) if reader else None
+
+    def _reader(self, *texts: str) -> SentenceReader | None:
+        foreign = any(not text.isascii() and _NOT_LATIN.search(text) for text in texts)
+        return self._readers.get("multilingual" if foreign or self._multilingual else "english")

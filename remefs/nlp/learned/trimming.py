@@ -1,0 +1,46 @@
+"""Cut what ties a sentence to its chat, and turn a claim back into the first person, as the heads know it. Pure."""
+
+import re
+
+from remefs.nlp.dating import capitalised
+from remefs.nlp.text import content_terms
+from remefs.nlp.verbatim import verbatim_spans
+
+_LEAD_IN = re.compile(
+    r"(?:(?:oh|ah|ha|well|ok|okay|so|and|also|yeah|yes|anyway|honestly|actually|you know|by the way|btw|fyi"
+    r"|incidentally|that reminds me|on (?:another|a different|a related) note"
+    r"|(?P<topic>(?:speaking|talking) (?:of|about) [^,]{1,60})"
+    r"), +|(?:对了|另外|还有|话说|其实|顺便(?:说|提)一[下句]|说起来|哦|嗯)[，,] *)",
+    re.IGNORECASE,
+)
+_POINTS_BACK = re.compile(r"\b(?:it|its|they|them|their|he|him|his|she|her|there|one|ones|mine|ours)\b", re.IGNORECASE)
+_REQUEST = re.compile(
+    r"(?:[,;]| [-–—]) +(?:(?:so|and|but) )?(?:(?:can|could|would|will|do) you|(?:what|how|which|where|when)(?:'s| \w+)"
+    r"|(?:should|can|do) (?:I|we)|(?:is|are) (?:there|that|it)|any (?:ideas|tips|advice|thoughts|suggestions))\b.*\?$"
+    r"|(?:[,;]| [-–—]) +(?:(?:so|and|but) )?(?:can|could) you\b.*$|[，；](?:你能|能不能|可以帮|请帮|帮我).*$",
+    re.IGNORECASE,
+)
+_SAID = re.compile(r"^(?:The user|用户)(?: said: |说：)")
+_USER = {"I am": "is", "I have": "has", "I do": "does", "I don't": "doesn't"}
+_ENOUGH = 2
+
+
+def trimmed(sentence: str) -> str:
+    """Without "By the way," at its start, or a request for help at its end."""
+    rest = sentence
+    while (lead := _LEAD_IN.match(rest)) and len(content_terms(rest[lead.end() :])) >= _ENOUGH:
+        if lead["topic"] and _POINTS_BACK.search(rest[lead.end() :].partition(",")[0]):
+            break
+        rest = rest[lead.end() :]
+    asks = _REQUEST.search(rest)
+    quoted = asks and any(start <= asks.start() < end for start, end in verbatim_spans(rest))
+    if asks and not quoted and len(content_terms(rest[: asks.start()])) > _ENOUGH and not re.search(r"\d", asks[0]):
+        rest = rest[: asks.start()] + ("。" if asks[0][0] in "，；" else ".")
+    return capitalised(rest) if rest != sentence and rest.partition(" ")[0].islower() else rest
+
+
+def as_said(statement: str) -> str:
+    text = re.sub(r"\b[Tt]he user's\b", "my", _SAID.sub("", statement)).replace("用户", "我")
+    for mine, theirs in _USER.items():
+        text = re.sub(rf"\b[Tt]he user {theirs}\b", mine, text)
+    return re.sub(r"\b[Tt]he user\b", "I", text)
