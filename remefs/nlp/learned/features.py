@@ -66,6 +66,8 @@ class Reading:
     """A statement, with what the heads make of it alone."""
 
     parsed: Parsed
+    keep: float
+    """The log odds that it will matter in a month."""
     kinds: Vectors
     attributes: Vectors
     """How likely it is to tell each thing of which a person has one, such as a home."""

@@ -35,11 +35,12 @@ NEW_FIGURE = Ground(0.8, 0.6)
 ONE_OF_SEVERAL_FIGURES = Ground(math.inf, 0.95)
 """The rest of what the earlier says may still hold, so it is never struck out."""
 CHANGED_ATTRIBUTE = Ground(0.5, 0.4)
-"""Both tell something of which a person has one, such as a home, and the later has a word of change."""
-SAME_ATTRIBUTE = Ground(math.inf, 0.85)
-"""With no such word the later may only add a detail, as "I live in a flat" does to "I live in Porto"."""
-SAME_SUBJECT = Ground(math.inf, 0.7)
-"""Both are short and about one thing, and the later has a word of change."""
+"""Both tell something of which a person has one, such as a home, and the later has a word of change.
+
+With no such word it may only add a detail, as "I live in a flat" does to "I live in Porto".
+"""
+WORD_OF_CHANGE = Ground(math.inf, 0.6)
+"""Both are short and plainly state something lasting, and the later has a word of change."""
 NO_GROUND = Ground(math.inf, math.inf)
 
 _PAST = re.compile(
@@ -66,7 +67,8 @@ _DID = re.compile(
     r"(?:\w{2,}[^e]ed|spent|paid|ran|swam|slept|ate|drank|bought|did|hit|got|had|took)\b"
     r"|[花走跑睡吃喝买]了"
 )
-_SHORT, _LONG, _NEAR, _FEW_FIGURES = 18, 40, 4, 2
+_SHORT, _LONG, _NEAR, _FEW_FIGURES = 24, 40, 4, 2
+_PLAINLY_KEPT = 1.5
 
 
 def ground(earlier: Reading, later: Reading) -> Ground:
@@ -86,14 +88,13 @@ def ground(earlier: Reading, later: Reading) -> Ground:
         return NEW_FIGURE if len(old.figures) <= _FEW_FIGURES else ONE_OF_SEVERAL_FIGURES
     tells_of_change = bool(_CHANGE.search(new.text))
     attribute = 1 + int(later.attributes[1:].argmax())
-    if length <= _LONG and later.attributes[attribute] >= 0.4:
-        # The earlier may tell several, as "I work nights at the depot" does, and each then gets a share.
-        if tells_of_change and earlier.attributes[attribute] >= 0.12:
-            return CHANGED_ATTRIBUTE
-        if earlier.attributes[attribute] >= 0.5:
-            return SAME_ATTRIBUTE
-    about_one_thing = not is_logged and _telling(old).keys() & _telling(new).keys() and old.vector @ new.vector >= 0.4
-    return SAME_SUBJECT if length <= _SHORT and about_one_thing and tells_of_change else NO_GROUND
+    # The earlier may tell several attributes, as "I work nights at the depot" does, and each then gets a share.
+    is_rival = later.attributes[attribute] >= 0.4 and earlier.attributes[attribute] >= 0.12
+    if length <= _LONG and is_rival and tells_of_change:
+        return CHANGED_ATTRIBUTE
+    are_plain = length <= _SHORT and min(earlier.keep, later.keep) > _PLAINLY_KEPT
+    are_logs = is_logged or bool(_DID.search(new.text) and new.figures)
+    return WORD_OF_CHANGE if are_plain and not are_logs and (tells_of_change or _PAST.search(new.text)) else NO_GROUND
 
 
 def _are_of_the_same_people(old: Parsed, new: Parsed) -> bool:

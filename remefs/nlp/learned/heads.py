@@ -26,13 +26,10 @@ class Heads:
         with files(__package__).joinpath(f"{name}.npz").open("rb") as file, np.load(file) as arrays:
             return cls({key: arrays[key].astype(np.float32) for key in arrays})
 
-    def keep(self, parsed: Parsed) -> float:
-        """The log odds that a sentence will matter in a month."""
-        return float(self._linear("keep", features.of_sentence(parsed))[1])
-
     def read(self, parsed: Parsed) -> Reading:
         seen = features.of_sentence(parsed)
-        return Reading(parsed, _softmax(self._linear("kind", seen)), _softmax(self._linear("attribute", seen)))
+        keep, kinds, attributes = (self._linear(name, seen) for name in ("keep", "kind", "attribute"))
+        return Reading(parsed, float(keep[1]), _softmax(kinds), _softmax(attributes))
 
     def effects(self, earlier: Reading, later: Reading) -> Vectors:
         """How likely each of `EFFECTS` is."""

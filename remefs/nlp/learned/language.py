@@ -90,7 +90,7 @@ class LearnedLanguage(RuleLanguage):
             return super().worth([sentence])[0]
         text = trimmed(sentence)
         # The head alone errs on styles that it has not seen, and the cue words err in other ways.
-        score = reader.heads.keep(reader.read(text).parsed) + _OF_CUES * (cues.worth(text) - _USUAL_CUES)
+        score = reader.read(text).keep + _OF_CUES * (cues.worth(text) - _USUAL_CUES)
         return SURELY_WORTH_KEEPING + 1 + score - _KEEP if score >= _KEEP else _STATES_SOMETHING
 
     def _kind(self, sentence: str) -> str:
