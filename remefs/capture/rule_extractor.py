@@ -120,7 +120,7 @@ def _statements(language: Language, remark: Remark, rated: list[tuple[str, float
             runs[-1].append(n)
         else:
             runs.append([n - 1, n])
-    texts = [" ".join(rated[n][0] for n in run) for run in runs]
+    texts = [part for run in runs for part in language.parts(" ".join(rated[n][0] for n in run))]
     counted_from = remark.day if remark.speaker or remark.dated else None
     return [
         Statement(language.standalone(text, remark.speaker, counted_from), kind, (remark,))

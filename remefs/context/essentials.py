@@ -46,6 +46,7 @@ _CUES = {
             r"|colou?r-?blind|dyslexic|autistic|immunocompromised|hard of hearing)\b",
             r"\b(?:takes?|taking|on|prescribed) (?:[\w-]+ ){0,3}(?:medication|meds|insulin|warfarin|metformin|lithium"
             r"|\w*statins?|antidepressants|blood thinners?|beta.blockers?|\w*thyroxine)\b",
+            r"\b\d+ ?(?:mg|mcg)\b|\b(?:stomach|peptic) ulcer|\b(?:gp|doc|doctor|pharmacist) (?:says|said|prescribed)\b",
             r"\b(?:wheelchair|pacemaker|hearing aids?|blood (?:type|group)|emergency contact)\b",
             rf"(?:有|患|得了|查出).{{0,4}}{_ILLNESS_ZH}|确诊|怀孕|哺乳期|[在要天期](?:吃|服用?).{{0,5}}药"
             rf"|胰岛素|华法林|轮椅|起搏器|色盲",

@@ -9,7 +9,7 @@ from remefs.dream.units import Unit
 from remefs.nlp.language import Language, Relation, Trait
 from remefs.nlp.text import content_terms
 from remefs.nlp.wording import has_date, in_third_person, is_correction_of, overlap, without_speaker
-from remefs.notes.claims import ACTIVE, ENDED, HABIT, SUPERSEDED, Claim
+from remefs.notes.claims import ACTIVE, ENDED, HABIT, HEALTH, SUPERSEDED, Claim
 
 _RECALLED = 6
 _RETOLD = 0.5
@@ -36,7 +36,11 @@ class RuleJudge:
         said = without_speaker(unit.text)
         name, names = self._language.subject(unit.text), self._language.names(said)
         (about_user,) = self._language.detect(Trait.ABOUT_USER, [said])
-        essential = self._language.essential(unit.text) if unit.trusted and not (unit.speaker or name) else ""
+        essential = self._language.essential(unit.text) if unit.trusted and not unit.speaker else ""
+        if essential == HEALTH and about_user:
+            name = ""  # "Doc upped the user's dose" only seems to start with a name.
+        elif name:
+            essential = ""
         topic = unit.topic or next(iter(names), "notes")
         if unit.trusted and unit.kind == "lesson":
             area, subject, kind = "procedure", topic, "procedure"

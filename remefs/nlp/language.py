@@ -87,6 +87,9 @@ class Language(Protocol):
 
     def worth_in_document(self, sentences: Sequence[str]) -> list[float]: ...
 
+    def parts(self, sentence: str) -> list[str]:
+        """The statements in it that may end apart from each other."""
+
     def essential(self, statement: str) -> str:
         """One of `notes.claims.ESSENTIALS`, or empty."""
 

@@ -4,7 +4,7 @@ import pytest
 
 from remefs.notes.claims import ACTIVE, SUPERSEDED, claims_in
 from tests.dream.dreaming import capture_and_dream, say
-from tests.support import put
+from tests.support import put, read
 
 STORIES = {
     "English": (
@@ -110,6 +110,40 @@ def test_a_change_supersedes_with_no_review(told, root, earlier, later, old_word
 def test_look_alikes_replace_nothing(told, root, pair):
     told(*pair)
     assert [(claim.status, claim.challenger) for claim in claims(root)] == [(ACTIVE, "")] * 2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("earlier", "later", "still_true"),
+    [
+        ("I have epilepsy and I live in Leeds.", "I have moved to York.", "epilepsy"),
+        ("我住在杭州，对青霉素过敏。", "我搬到苏州了", "青霉素"),
+        ("我妈住在成都，她有高血压", "我妈搬到重庆了", "高血压"),
+        ("我叫林晓，住在杭州。", "我这周在北京出差，现在住在全季酒店", "杭州"),
+        ("I take 50mg sertraline every morning", "I've stopped taking the sertraline with coffee", "50mg"),
+        ("I work at Brightwell Dental as a receptionist", "I'm 11 weeks pregnant, not told work yet", "Brightwell"),
+        ("hiya, I'm Maren, I live in Leeds", "I'm staying in Manchester now until Friday for a course", "Leeds"),
+        ("hiya, I'm Maren, I live in Leeds with my partner Tom", "I have moved to York.", "Maren"),
+        ("my sister moved to Cardiff last week!", "we finally moved! living in Harrogate now", "Cardiff"),
+        ("Tom has moved to night shifts at Asda", "I work at the food bank on Saturdays now as well", "Asda"),
+        ("we've got a Skoda Octavia", "nearly sold the Octavia but the buyer pulled out", "Skoda"),
+        ("I play netball on Tuesdays", "I didn't play netball on Tuesday, had a cold", "Tuesdays"),
+    ],
+)
+def test_an_exception_or_another_fact_strikes_out_nothing_that_is_true(told, root, earlier, later, still_true):
+    told(earlier, later)
+    assert with_words(root, still_true).status == ACTIVE
+
+
+@pytest.mark.slow
+def test_health_that_is_told_in_passing_goes_with_any_prompt(told):
+    service = told(
+        "gp says no ibuprofen for me, stomach ulcer",
+        "epipen lives in my handbag, wasp stings nearly killed me once",
+        "doc upped my sertraline to 100mg",
+    )
+    context = read(service.tree, "view/context/plan a picnic.md")
+    assert all(word in context for word in ("ibuprofen", "wasp", "sertraline")), context
 
 
 @pytest.mark.slow

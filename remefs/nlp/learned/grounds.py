@@ -13,8 +13,10 @@ from typing import NamedTuple
 import numpy as np
 
 from remefs.nlp.learned.features import OTHERS, Reading
+from remefs.nlp.learned.heads import KINDS
 from remefs.nlp.learned.parsing import Parsed
-from remefs.nlp.rules.relations import contradicts, slot
+from remefs.nlp.rules.relations import contradicts, leading_name, slot
+from remefs.nlp.text import content_terms
 from remefs.notes.terms import is_unspaced, terms
 
 
@@ -31,6 +33,8 @@ CONTRADICTION = Ground(0.4, 0)
 """They find another such thing, or the two differ only in a figure or a "not"."""
 TAKEN_BACK = Ground(0.2, 0.1)
 """The later names what the earlier said, as a thing of the past."""
+PARTLY_TAKEN_BACK = Ground(math.inf, 0.1)
+"""It names more, as "I stopped cycling in the rain" does after "I cycle"."""
 NEW_FIGURE = Ground(0.8, 0.6)
 ONE_OF_SEVERAL_FIGURES = Ground(math.inf, 0.95)
 """The rest of what the earlier says may still hold, so it is never struck out."""
@@ -58,25 +62,46 @@ _FRAME = frozenset(
     )
 )
 _CHANGE = re.compile(
-    r"\b(?:now|not|never|no|instead|switch\w*|chang\w*|moved|relocated|transferred|these days|new|started"
-    r"|joined|traded)\b|n't|现在|如今|[改换不没调搬转新]|跳槽",
+    r"\b(?:now|instead|switch\w*|chang\w*|moved|relocated|transferred|these days|new|started|joined|traded)\b"
+    r"|现在|如今|[改换调搬转新]|跳槽",
     re.IGNORECASE,
 )
+_ADDS = re.compile(r"\b(?:also|as well|too|another|second)\b|[也还另]", re.IGNORECASE)
+_PASSING = re.compile(
+    r"\b(?:until|till|staying|visiting|trip|holiday|vacation|hotel|temporar\w+|for (?:now|a (?:few|couple|week|while))"
+    r"|nearly|almost|might|thinking (?:of|about)|considering|didn't|haven't|yet)\b"
+    r"|出差|旅游|酒店|暂时|临时|这几天|差点|考虑|可能|还没",
+    re.IGNORECASE,
+)
+"""The later tells of an exception, or of what has not happened."""
 _DID = re.compile(
     r"\bI (?:(?:just|also|actually|only) )*"
     r"(?:\w{2,}[^e]ed|spent|paid|ran|swam|slept|ate|drank|bought|did|hit|got|had|took)\b"
     r"|[花走跑睡吃喝买]了"
 )
 _SHORT, _LONG, _NEAR, _FEW_FIGURES = 24, 40, 4, 2
-_PLAINLY_KEPT = 1.5
+_PLAINLY_KEPT, _MAY_BE_HEALTH = 1.5, 0.15
 
 
 def ground(earlier: Reading, later: Reading) -> Ground:
     old, new = earlier.parsed, later.parsed
-    if old.text.endswith(("?", "？")) or new.text.endswith(("?", "？")) or not _are_of_the_same_people(old, new):
+    asks = old.text.endswith(("?", "？")) or new.text.endswith(("?", "？"))
+    if asks or _PASSING.search(new.text) or not _are_of_the_same_people(old.text, new.text):
         return NO_GROUND
-    if _is_taken_back(old, new):
-        return TAKEN_BACK
+    found = _by_the_words(earlier, later)
+    if found is TAKEN_BACK:
+        may_end = not _DID.search(old.text)  # What happened stays true.
+    else:
+        may_end = found is NEW_FIGURE or not _has_several_facts(old.text)
+    # An allergy or a medicine that is wrongly struck out can do harm.
+    is_about_health = earlier.kinds[KINDS.index("health")] >= _MAY_BE_HEALTH
+    return found if may_end and not is_about_health else found._replace(sure=math.inf)
+
+
+def _by_the_words(earlier: Reading, later: Reading) -> Ground:
+    old, new = earlier.parsed, later.parsed
+    if (share := _share_taken_back(old, new)) >= 0.45:
+        return TAKEN_BACK if share >= 0.7 else PARTLY_TAKEN_BACK
     length = max(len(old.words), len(new.words))
     # What was spent on one day is not replaced by what was spent on the next.
     is_logged = bool(_DID.search(old.text)) and bool(old.figures)
@@ -86,6 +111,8 @@ def ground(earlier: Reading, later: Reading) -> Ground:
         return NO_GROUND if is_logged else CONTRADICTION
     if length <= _LONG and not is_logged and _has_new_figure(old, new):
         return NEW_FIGURE if len(old.figures) <= _FEW_FIGURES else ONE_OF_SEVERAL_FIGURES
+    if _ADDS.search(new.text):
+        return NO_GROUND
     tells_of_change = bool(_CHANGE.search(new.text))
     attribute = 1 + int(later.attributes[1:].argmax())
     # The earlier may tell several attributes, as "I work nights at the depot" does, and each then gets a share.
@@ -97,14 +124,21 @@ def ground(earlier: Reading, later: Reading) -> Ground:
     return WORD_OF_CHANGE if are_plain and not are_logs and (tells_of_change or _PAST.search(new.text)) else NO_GROUND
 
 
-def _are_of_the_same_people(old: Parsed, new: Parsed) -> bool:
-    """Not if one starts with a relative or a colleague whom the other does not name, as "My sister lives in" does."""
-    for one, other in ((old, new), (new, old)):
-        who = OTHERS.search(one.text[:24])
-        owned = who and re.fullmatch(r"(?:(?:my|our) (?:\w+ )?|我们?的?家?)?", one.text[: who.start()], re.IGNORECASE)
-        if who and owned and not OTHERS.search(other.text) and re.match(r"I\b|我", other.text):
-            return False
-    return True
+def _are_of_the_same_people(old: str, new: str) -> bool:
+    """Not if one is about a relative, a colleague or a name that the other does not mention."""
+    return _subject(old).lower() in new.lower() and _subject(new).lower() in old.lower()
+
+
+def _subject(text: str) -> str:
+    """Empty if it is the speaker, or a thing."""
+    who = OTHERS.search(text[:24])
+    if who and re.fullmatch(r"(?:(?:my|our) (?:\w+ )?|我们?的?家?)?", text[: who.start()], re.IGNORECASE):
+        return who[0]
+    return leading_name(text)
+
+
+def _has_several_facts(text: str) -> bool:
+    return sum(bool(content_terms(part)) for part in re.split(r"[,;，；] ?(?!\d)| and | with (?=my )", text)) > 1
 
 
 def _ends_in_a_name(text: str) -> bool:
@@ -125,7 +159,9 @@ def _telling(parsed: Parsed, places: list[int] | None = None) -> dict[str, float
     return {stem: weight for stem, weight in weights if weight and stem not in _FRAME}
 
 
-def _is_taken_back(old: Parsed, new: Parsed) -> bool:
+def _share_taken_back(old: Parsed, new: Parsed) -> float:
+    """Of the telling words in a clause of the later that speaks of the past, the share that the earlier says is so."""
+    share = 0.0
     held = [(text, words) for text, words in _clauses(old) if not _PAST.search(text)]
     # In "I used to hate olives, but now I love them" the thing is named only where it is past.
     if held and re.search(r"\b(?:it|them|him|her|his|their)\b", " ".join(text for text, _ in held)):
@@ -139,9 +175,9 @@ def _is_taken_back(old: Parsed, new: Parsed) -> bool:
             run = "".join(was for was, _ in held)
             alike |= {word for word in gone if is_unspaced(word) and len(word) > 1 and word in run}
             met = sum(weight for word, weight in gone.items() if word in alike)
-            if max(gone, key=lambda word: gone[word]) in alike and met >= 0.45 * sum(gone.values()):
-                return True
-    return False
+            if max(gone, key=lambda word: gone[word]) in alike:
+                share = max(share, met / sum(gone.values()))
+    return share
 
 
 def _has_new_figure(old: Parsed, new: Parsed) -> bool:

@@ -11,14 +11,14 @@ from remefs.nlp.language import SURELY_WORTH_KEEPING, Effect
 from remefs.nlp.learned.grounds import NO_GROUND, ground
 from remefs.nlp.learned.heads import EFFECTS, KINDS
 from remefs.nlp.learned.readers import Readers, SentenceReader
-from remefs.nlp.learned.trimming import as_said, trimmed
+from remefs.nlp.learned.trimming import as_said, clauses, trimmed
 from remefs.nlp.rules import cues
 from remefs.nlp.rules.language import RuleLanguage
 from remefs.nlp.text import content_terms
-from remefs.notes.claims import ESSENTIALS
+from remefs.notes.claims import ESSENTIALS, HEALTH
 
 _KEEP, _OF_CUES, _USUAL_CUES, _STATES_SOMETHING = -0.8, 1.2, 2.0, 0.5
-_SURE_OF_KIND, _ESSENTIAL = 0.6, 0.45
+_SURE_OF_KIND, _ESSENTIAL, _HEALTH = 0.6, 0.45, 0.3
 _MAY_BE_A_TASK, _DONE, _ONLY_ENDS = 0.2, 0.6, 0.7
 _ALIKE = 0.25
 _LONGEST = 150
@@ -48,10 +48,17 @@ class LearnedLanguage(RuleLanguage):
 
     def essential(self, statement: str) -> str:
         likely = self._likely_kinds(_as_said(statement)) or {}
-        return next((tag for tag in ESSENTIALS if likely.get(tag, 0) >= _ESSENTIAL), "")
+        return next((tag for tag in ESSENTIALS if likely.get(tag, 0) >= (_HEALTH if tag == HEALTH else _ESSENTIAL)), "")
 
     def standalone(self, sentence: str, speaker: str, day: date | None) -> str:
         return super().standalone(trimmed(sentence) if speaker else sentence, speaker, day)
+
+    def parts(self, sentence: str) -> list[str]:
+        # A move must not take with it the name or the allergy that was told in the same breath.
+        split, reader = clauses(trimmed(sentence)), self._reader(sentence)
+        if len(split) > 1 and reader and any(reader.read(part).attributes[0] < 0.5 for part in split):
+            return split
+        return [sentence]
 
     def nearest(self, statement: str, others: Sequence[str], limit: int) -> list[int] | None:
         if not (reader := self._reader(statement)):

@@ -20,6 +20,7 @@ _REQUEST = re.compile(
     r"|(?:[,;]| [-–—]) +(?:(?:so|and|but) )?(?:can|could) you\b.*$|[，；](?:你能|能不能|可以帮|请帮|帮我).*$",
     re.IGNORECASE,
 )
+_GREETING = re.compile(r"hi|hiya|hey|hello", re.IGNORECASE)
 _SAID = re.compile(r"^(?:The user|用户)(?: said: |说：)")
 _USER = {"I am": "is", "I have": "has", "I do": "does", "I don't": "doesn't"}
 _ENOUGH = 2
@@ -37,6 +38,19 @@ def trimmed(sentence: str) -> str:
     if asks and not quoted and len(content_terms(rest[: asks.start()])) > _ENOUGH and not re.search(r"\d", asks[0]):
         rest = rest[: asks.start()] + ("。" if asks[0][0] in "，；" else ".")
     return capitalised(rest) if rest != sentence and rest.partition(" ")[0].islower() else rest
+
+
+def clauses(sentence: str) -> list[str]:
+    """Each thing that the speaker says of themselves, if every one of them can stand alone."""
+    if verbatim_spans(sentence):
+        return [sentence]
+    if re.match("我[叫住在是有对]", sentence):
+        parts = [part if part.startswith("我") else f"我{part}" for part in sentence.rstrip("。").split("，")]
+        alone = all(re.match("我[叫住在是有对]", part) for part in parts)
+        return [f"{part}。" for part in parts] if alone and len(parts) > 1 else [sentence]
+    parts = [part for part in re.split(r"(?:,? and|,) (?=I\b)", sentence.rstrip(".")) if not _GREETING.fullmatch(part)]
+    alone = all(re.match(r"I\b|[Mm]y name", part) and not _POINTS_BACK.search(part) for part in parts)
+    return [f"{part}." for part in parts] if alone and len(parts) > 1 else [sentence]
 
 
 def as_said(statement: str) -> str:

@@ -24,6 +24,9 @@ class RuleLanguage:
     def lacks(self) -> str | None:
         return "with no local model, cue words decide what is kept, and most changed facts go unnoticed"
 
+    def parts(self, sentence: str) -> list[str]:
+        return [sentence]
+
     def essential(self, statement: str) -> str:
         return ""
 
