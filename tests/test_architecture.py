@@ -45,7 +45,12 @@ def test_only_the_worker_loops_in_a_thread_of_its_own():
 
 @pytest.mark.parametrize(
     ("module", "heavy"),
-    [("remefs.cli.hook", "numpy pydantic"), ("remefs.cli.search", "numpy pydantic"), ("remefs.rpc.owner", "pydantic")],
+    [
+        ("remefs.cli.hook", "numpy pydantic"),
+        ("remefs.cli.search", "numpy pydantic"),
+        ("remefs.rpc.owner", "pydantic"),
+        ("remefs.app.wiring", "onnxruntime tokenizers"),
+    ],
 )
 def test_what_must_start_quickly_imports_nothing_heavy(module, heavy):
     code = f"import sys, {module}; print(*(name for name in {heavy.split()} if name in sys.modules))"

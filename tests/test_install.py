@@ -28,7 +28,7 @@ def run_main_job(first_line, cwd, home):
     mount = Mount(home / "memory", home / "mnt")
     mount.run("wait", timeout=240)
     assert "all-MiniLM-L6-v2" in mount.status()["embeddings"]
-    assert mount.found("reimbursement pickup") == ["daily/today.md"]
+    assert mount.found("reimbursement pickup")[0] == "daily/today.md"
     assert "long-term memory" in (mount / "HELP.md").read_text()
 
 

@@ -119,6 +119,11 @@ class Dream:
     def writes(self) -> bool:
         return bool(self._changeset.paths)
 
+    def bytes_of_cards(self) -> int:
+        """Of those that it would read."""
+        cards = (self._parts.folder.find(path) for path in self._changed_files.paths if is_card(path, self._layout))
+        return sum(card.st_size for card in cards if card)
+
     def plan(self, between: Callable[[], None], *, judge: bool = True) -> None:
         """`between` is called before each step, and may raise to stop. Without `judge`, new statements stay pending."""
         self._ledger.refuse_if_newer()

@@ -24,6 +24,8 @@ log = logging.getLogger(__name__)
 
 _QUIET, _LONGEST_WAIT = 2.0, 20.0
 """Seconds after the last change to a note, and after the first if changes keep coming."""
+_MOST_BYTES = 100_000
+"""Of changed cards. More is an import or a first mount, whose minutes of work wait for the night."""
 _BREATH = 0.1
 _FIRST_RETRY, _LAST_RETRY = 30.0, 3600.0
 _RACES = 5
@@ -151,7 +153,7 @@ class FoldWorker:
             return False
         with self._runner.parts.archive.explaining():
             dream = Dream(self._runner.parts, self._runner.today(), fold=True)
-            dream.plan(self._between, judge=self._judges)
+            dream.plan(self._between, judge=self._judges and dream.bytes_of_cards() <= _MOST_BYTES)
             if dream.writes and not self._may_fold(True):
                 return False
             outcome = dream.commit(Author("", FOLD))

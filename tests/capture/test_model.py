@@ -27,7 +27,7 @@ def test_each_turn_is_sent_once_and_each_fact_is_written_once(modelled, chat):
     assert [numbered(request) for request in chat.requests] == [[(1, LEASE)], [(1, TEA)]]
     assert modelled.statements == [f"Noted: {TEA}", "Noted: I signed the lease on 2024-03-09."]
     status = modelled.service.status().capture
-    assert list(vars(status).values()) == ["scripted", 0, 2, 200, 500_000]
+    assert list(vars(status).values()) == ["scripted", 0, 2, 200, 500_000, None]
 
 
 @pytest.mark.parametrize(

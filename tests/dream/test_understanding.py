@@ -4,7 +4,7 @@ import pytest
 
 from remefs.notes.claims import ACTIVE, SUPERSEDED, claims_in
 from tests.dream.dreaming import capture_and_dream, say
-from tests.support import put, read
+from tests.support import put
 
 STORIES = {
     "English": (
@@ -142,7 +142,7 @@ def test_health_that_is_told_in_passing_goes_with_any_prompt(told):
         "epipen lives in my handbag, wasp stings nearly killed me once",
         "doc upped my sertraline to 100mg",
     )
-    context = read(service.tree, "view/context/plan a picnic.md")
+    context = service.tree.find("view/context/plan a picnic.md").read().decode()
     assert all(word in context for word in ("ibuprofen", "wasp", "sertraline")), context
 
 

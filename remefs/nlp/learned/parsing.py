@@ -2,14 +2,17 @@
 
 import re
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from remefs.models.embedder import Vectors, unit
-from remefs.models.encoder import Encoder
 from remefs.nlp.text import content_terms
 from remefs.notes.terms import STOP_WORDS, fold, is_unspaced, stem
+
+if TYPE_CHECKING:  # It imports ONNX Runtime, which a vault with no embeddings does without.
+    from remefs.models.encoder import Encoder
 
 _NUMBERS = "two three four five six seven eight nine ten eleven twelve fifteen twenty thirty forty fifty hundred"
 _MONTHS = "january february march april may june july august september october november december"
@@ -44,7 +47,7 @@ class Parsed:
     terms: frozenset[str]
 
 
-def parse(encoder: Encoder, text: str) -> Parsed:
+def parse(encoder: "Encoder", text: str) -> Parsed:
     tokens = encoder.run(text)
     groups = _words(encoder.pieces(text)) or [("", [0], 0)]
     words = tuple(word for word, _, _ in groups)
