@@ -69,7 +69,8 @@ _CHANGE = re.compile(
 _ADDS = re.compile(r"\b(?:also|as well|too|another|second)\b|[也还另]", re.IGNORECASE)
 _PASSING = re.compile(
     r"\b(?:until|till|staying|visiting|trip|holiday|vacation|hotel|temporar\w+|for (?:now|a (?:few|couple|week|while))"
-    r"|nearly|almost|might|thinking (?:of|about)|considering|didn't|haven't|yet)\b"
+    r"|nearly|almost|might|thinking (?:of|about)|considering|didn't|haven't|yet"
+    r"|(?:never|not|don't|won't) (?:quit|stop|give up))\b"
     r"|出差|旅游|酒店|暂时|临时|这几天|差点|考虑|可能|还没",
     re.IGNORECASE,
 )

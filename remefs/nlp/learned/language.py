@@ -14,14 +14,14 @@ from remefs.nlp.learned.readers import Readers, SentenceReader
 from remefs.nlp.learned.trimming import as_said, clauses, trimmed
 from remefs.nlp.rules import cues
 from remefs.nlp.rules.language import RuleLanguage
-from remefs.nlp.text import content_terms
+from remefs.nlp.text import content_terms, sentences
 from remefs.notes.claims import ESSENTIALS, HEALTH
 
 _KEEP, _OF_CUES, _USUAL_CUES, _STATES_SOMETHING = -0.8, 1.2, 2.0, 0.5
 _SURE_OF_KIND, _ESSENTIAL, _HEALTH = 0.6, 0.45, 0.3
 _MAY_BE_A_TASK, _DONE, _ONLY_ENDS = 0.2, 0.6, 0.7
 _ALIKE = 0.25
-_LONGEST = 150
+_LONGEST, _MOST_SENTENCES = 150, 2
 _FADING = {"event": "event", "plan": "open-item", "lesson": "lesson"}
 """These leave the profile or expire, so a sentence must plainly be one."""
 _NOT_LATIN = re.compile("[\u0370-\u1dff\u3040-\ud7af]{2}")
@@ -47,7 +47,8 @@ class LearnedLanguage(RuleLanguage):
         return list(map(self._kind, sentences))
 
     def essential(self, statement: str) -> str:
-        likely = self._likely_kinds(_as_said(statement)) or {}
+        said = _as_said(statement)
+        likely = (self._likely_kinds(said) or {}) if self._is_one_fact(said) else {}
         return next((tag for tag in ESSENTIALS if likely.get(tag, 0) >= (_HEALTH if tag == HEALTH else _ESSENTIAL)), "")
 
     def standalone(self, sentence: str, speaker: str, day: date | None) -> str:
@@ -76,6 +77,8 @@ class LearnedLanguage(RuleLanguage):
     def _effect(self, earlier: str, later: str) -> Effect:
         if not (reader := self._reader(earlier, later)):
             return Effect()
+        if not (self._is_one_fact(earlier) and self._is_one_fact(later)):
+            return Effect()
         old, new = reader.read(earlier), reader.read(later)
         needed = ground(old, new)
         if needed is NO_GROUND and old.kinds[KINDS.index("plan")] < _MAY_BE_A_TASK:
@@ -85,6 +88,10 @@ class LearnedLanguage(RuleLanguage):
         only_ends = likely["ends"] >= _ONLY_ENDS * changes
         finishes = likely["done"] >= _DONE and bool(old.parsed.terms & new.parsed.terms)
         return Effect(changes, changes >= needed.sure, changes >= needed.possible, only_ends, finishes)
+
+    def _is_one_fact(self, statement: str) -> bool:
+        """Any line of a day's note becomes a claim, be it a greeting or a paragraph. The heads know neither."""
+        return len(sentences(statement)) <= _MOST_SENTENCES and self._worth(statement) > SURELY_WORTH_KEEPING
 
     def _worth(self, sentence: str) -> float:
         if (
