@@ -27,7 +27,7 @@ def measure(bench: Bench) -> Iterator[Row]:
     graph = vault / _INDEX / "nearest.bin"
     if not graph.exists():
         progress("building the graph; each vector takes a millisecond or more")
-        with bench.remefs.mount(vault, point) as mount:
+        with bench.remefs.mount(vault, point, "fold=off") as mount:
             mount.wait()
             yield Row("build the graph from the catalog, CPU", mount.daemon().cpu_seconds())
             yield Row("peak memory, building", mount.daemon().peak_mib(), target=_MEMORY_MIB, unit="MiB")
@@ -36,7 +36,7 @@ def measure(bench: Bench) -> Iterator[Row]:
 
     progress("loading the graph")
     launched = time.perf_counter()
-    with bench.remefs.mount(vault, point) as mount:
+    with bench.remefs.mount(vault, point, "fold=off") as mount:
         mount.wait()
         yield Row("restart until the graph is loaded", time.perf_counter() - launched)
         yield Row("search, median, many vectors", median(search_times(mount.search, bench.questions)))
@@ -53,7 +53,7 @@ def _filled_vault(bench: Bench) -> Path:
     if kept.exists():
         return kept
     progress(f"storing {count:,} vectors")
-    with bench.remefs.mount(vault, point) as mount:
+    with bench.remefs.mount(vault, point, "fold=off") as mount:
         mount.wait()  # The index learns its model while there is nothing to embed.
     shutil.copytree(bench.notes, vault, dirs_exist_ok=True)
     with bench.remefs.mount(vault, point, KEYWORDS_ONLY) as mount:
