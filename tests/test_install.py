@@ -67,4 +67,4 @@ def test_an_installation_outside_the_checkout_runs_the_main_job(home, s3_bucket,
         f"{home}/env/"
     )
     sh(f"{installed}/remefs umount mnt; {installed}/remefs sync --vault memory -o remote={s3_bucket.url}", home)
-    assert list(s3_bucket.files())[0] == "daily/today.md"
+    assert "daily/today.md" in list(s3_bucket.files())

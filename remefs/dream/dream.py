@@ -112,7 +112,9 @@ class Dream:
                     text = decode(file.read(MAX_TEXT))
                 changed = day_changed(folder.stat(path), self._parts.settings.zone)
                 for unit in reader.units(path, text, changed, lambda key: not (key in found or self._ledger.has(key))):
-                    found[unit.key] = unit
+                    # A note that was just written must not come back twice in a reply, as itself and as its claim.
+                    repeats_the_note = self._fold and unit.sources == [path, path]
+                    found[unit.key] = replace(unit, echo=True) if repeats_the_note else unit
         return sorted(found.values(), key=lambda unit: (unit.day, unit.minute, unit.line))
 
     @property

@@ -103,6 +103,7 @@ def test_a_change_supersedes_with_no_review(told, root, earlier, later, old_word
         ("I live in Porto.", "I flew to Graz for a conference last week."),
         ("I spent $12 on lunch yesterday.", "I spent $19 on lunch yesterday."),
         ("The API runs on port 5000.", "The database listens on port 5432."),
+        ("She lives in Porto.", "She lives in Graz."),
         ("我对花生过敏。", "我对海鲜也过敏。"),
         ("我住在成都。", "我姐姐住在厦门。"),
     ],

@@ -66,6 +66,8 @@ _CHANGE = re.compile(
     r"|现在|如今|[改换调搬转新]|跳槽",
     re.IGNORECASE,
 )
+_SOMEONE = re.compile(r"(?:s?he|his|her)\b|[他她](?!们)", re.IGNORECASE)
+"""Nothing tells whether two such statements are about one person."""
 _ADDS = re.compile(r"\b(?:also|as well|too|another|second)\b|[也还另]", re.IGNORECASE)
 _PASSING = re.compile(
     r"\b(?:until|till|staying|visiting|trip|holiday|vacation|hotel|temporar\w+|for (?:now|a (?:few|couple|week|while))"
@@ -127,6 +129,8 @@ def _by_the_words(earlier: Reading, later: Reading) -> Ground:
 
 def _are_of_the_same_people(old: str, new: str) -> bool:
     """Not if one is about a relative, a colleague or a name that the other does not mention."""
+    if _SOMEONE.match(old) or _SOMEONE.match(new):
+        return False
     return _subject(old).lower() in new.lower() and _subject(new).lower() in old.lower()
 
 
