@@ -10,6 +10,8 @@ from remefs.vault.home import Home
 from tests.agents.events import COPY, event, hook, line, recalled
 from tests.support import eventually, put, remefs
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.slow
 def test_a_session_is_recalled_recorded_captured_and_erased_with_no_mount(vault, tmp_path):

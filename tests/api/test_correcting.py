@@ -10,6 +10,8 @@ from remefs.vault.access import Access
 from tests.dream.dreaming import SOMEONE, capture_and_dream, claims, say, snapshot
 from tests.support import REMEFS, put
 
+pytestmark = pytest.mark.slow
+
 PETS = "digest/personal/pets.md"
 NOTE = "# Pets\n\n- The cat is called Miso.\n- The dog is called Bruno.\n- 我对花生过敏。\n"
 

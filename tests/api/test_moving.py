@@ -7,6 +7,8 @@ from tests.journal.past import ANA, actions, notes
 from tests.mount.tools import sh
 from tests.support import put
 
+pytestmark = pytest.mark.slow
+
 STYLES = {
     "[[tea]] ![[Tea#Brewing|how]] [[tea.md#^c4f1]]": "[[oo long]] ![[oo long#Brewing|how]] [[oo long.md#^c4f1]]",
     "[[digest/wiki/tea]] | [[tea\\|x]] |": "[[digest/drinks/oo long]] | [[oo long\\|x]] |",

@@ -15,7 +15,7 @@ from remefs.sync.conditions import probe
 LARGE = random.Random(1).randbytes(2 * s3.PART_SIZE + 1234)
 
 
-@pytest.fixture(params=["folder", "s3"])
+@pytest.fixture(params=["folder", pytest.param("s3", marks=pytest.mark.s3)])
 def store(request, tmp_path):
     return FolderStore(tmp_path) if request.param == "folder" else s3.S3Store(request.getfixturevalue("s3_bucket").url)
 

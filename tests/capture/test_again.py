@@ -11,6 +11,8 @@ from tests.capture.capturing import LEASE, TEA
 from tests.chat import Refusal, answer, card
 from tests.support import eventually
 
+pytestmark = pytest.mark.slow
+
 CARD = "daily/2024-03-10/signed-lease.md"
 NOTED = [f"Noted: {TEA}", "Noted: I signed the lease on 2024-03-09."]
 

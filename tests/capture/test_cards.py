@@ -9,6 +9,8 @@ import yaml
 from tests.capture.capturing import CHAT, LEASE, PASSPORT, TEA, lines, said
 from tests.support import eventually, put
 
+pytestmark = pytest.mark.slow
+
 SIGNED, PREFERS = "Ana signed the lease on 2024-03-09.", "Ana prefers oolong tea without sugar."
 START, END = "<!-- notes:auto -->", "<!-- /notes:auto -->"
 

@@ -14,6 +14,8 @@ from tests.capture.capturing import CHAT, LEASE, PASSPORT, TEA, said
 from tests.chat import Completion, Refusal, answer, card, faithful, numbered
 from tests.support import eventually
 
+pytestmark = pytest.mark.slow
+
 SIGNED = "Ana signed the lease on 2024-03-09."
 GOOD = answer(card("The lease", (SIGNED, [1], "event"), keywords=["lease"], tags=["housing"]))
 

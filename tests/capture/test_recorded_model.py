@@ -3,11 +3,14 @@
 from datetime import date
 from pathlib import Path
 
+import pytest
 import yaml
 
 from remefs.nlp.dating import with_dates
 from tests.capture.capturing import CHAT, LEASE, TEA, said
 from tests.chat import answer, card
+
+pytestmark = pytest.mark.slow
 
 DAY = date(2024, 3, 10)
 RECORDED = yaml.safe_load(Path(__file__).with_name("recorded_replies.yaml").read_text("utf-8"))

@@ -10,6 +10,8 @@ import pytest
 
 from tests.support import REMEFS, put, remefs
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(params=["mounted", "unmounted"])
 def vault(request, mounts):

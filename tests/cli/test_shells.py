@@ -12,6 +12,8 @@ import pytest
 from tests.mount.tools import sh
 from tests.support import remefs
 
+pytestmark = pytest.mark.slow
+
 
 def need(program):
     if not shutil.which(program):

@@ -7,6 +7,8 @@ from remefs.vault.access import Access
 from tests.search.test_claims import story
 from tests.transcripts.chats import jsonl
 
+pytestmark = pytest.mark.slow
+
 NOTES = {
     "digest/wiki/billing.md": "The billing service listens on port 7431.\n",
     "digest/wiki/garden.md": "The tomatoes in the garden need water every morning.\n",

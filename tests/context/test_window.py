@@ -11,6 +11,8 @@ from remefs.vault.access import Access
 from tests.transcripts import chats
 from tests.transcripts.chats import jsonl
 
+pytestmark = pytest.mark.slow
+
 
 def user(text):
     return {"role": "user", "content": text}

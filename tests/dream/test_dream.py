@@ -9,6 +9,8 @@ from tests.chat import Refusal
 from tests.dream.dreaming import SOMEONE, capture_and_dream, claims, is_a_dream, judging, say, sensible, snapshot
 from tests.support import put
 
+pytestmark = pytest.mark.slow
+
 PORTO, GRAZ = "The user lives in Porto.", "The user has moved to Graz."
 
 

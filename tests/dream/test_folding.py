@@ -8,6 +8,8 @@ from remefs.sync.replica import SyncOptions
 from tests.dream.dreaming import SOMEONE, claims, is_a_dream, say
 from tests.support import eventually, put
 
+pytestmark = pytest.mark.slow
+
 DAY = "daily/2026-03-02.md"
 PORT, BACKUP = "The staging API listens on port 5000.", "Backups run from the Leeds office."
 

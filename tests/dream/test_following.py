@@ -5,6 +5,8 @@ import pytest
 from tests.dream.dreaming import capture_and_dream, claims, say
 from tests.support import put
 
+pytestmark = pytest.mark.slow
+
 DAY = "daily/2026-03-02.md"
 PORT, BACKUP = "The staging API listens on port 5000.", "Backups run from the Leeds office."
 POLICY = "# Returns\n\n| item | rule |\n|---|---|\n| Shoes | Refunds must be asked for within {} days. |\n"

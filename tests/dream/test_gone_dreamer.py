@@ -13,6 +13,8 @@ from remefs.sync.replica import SyncOptions
 from tests.dream.dreaming import SOMEONE, claims
 from tests.support import put
 
+pytestmark = pytest.mark.slow
+
 DAY = 86400
 
 

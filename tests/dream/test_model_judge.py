@@ -7,6 +7,8 @@ from remefs.dream.model_judge import ModelJudge
 from tests import chat
 from tests.dream.dreaming import SOMEONE, capture_and_dream, claims, is_a_dream, judging, say
 
+pytestmark = pytest.mark.slow
+
 JOB, DESK, FORM = "The user works at Acme.", "The user has a desk at Acme.", "The user must send the pension form."
 LEFT = "The user has left Acme and posted the paperwork."
 

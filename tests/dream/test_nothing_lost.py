@@ -10,6 +10,8 @@ from remefs.memory.evidence import words_key
 from tests.dream.dreaming import SOMEONE, capture_and_dream, claims, judging, say
 from tests.support import put
 
+pytestmark = pytest.mark.slow
+
 
 def note(root, day, *lines):
     put(root, f"daily/{day}/notes.md", "".join(f"- {line}\n" for line in lines))

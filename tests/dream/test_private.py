@@ -9,6 +9,8 @@ from remefs.sync.replica import SyncOptions
 from tests.dream.dreaming import SOMEONE, capture_and_dream, claims, say, snapshot
 from tests.support import put, remefs
 
+pytestmark = pytest.mark.slow
+
 TALK = (
     "I live in Porto.",
     "I need to see Ingrid about the biopsy on Friday.",

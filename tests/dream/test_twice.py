@@ -9,6 +9,8 @@ from remefs.sync.replica import SyncOptions
 from tests.dream.dreaming import SOMEONE, capture_and_dream, claims, say, snapshot
 from tests.support import put
 
+pytestmark = pytest.mark.slow
+
 TEA, JAZZ, HOME = "The user prefers green tea.", "The user prefers jazz at work.", "The user lives in Porto."
 LIKES = "digest/personal/preferences.md"
 

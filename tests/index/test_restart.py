@@ -12,6 +12,8 @@ from tests.opened import OpenVault
 from tests.search.asking import ask, fill, found, settle
 from tests.support import put
 
+pytestmark = pytest.mark.slow
+
 NOTES = {"a.md": "walrus", "b.md": "heron", "c.md": "oolong [[a]]"}
 
 

@@ -13,6 +13,8 @@ from remefs.index.store import Store
 from tests.search.asking import ask, fill, found, problems, settle
 from tests.support import eventually, put
 
+pytestmark = pytest.mark.slow
+
 WORDS = "walrus heron oolong lantern 网关 gravel".split()
 NOTES = {"a.md": "walrus [[b]]", "daily/b.md": "heron"}
 

@@ -10,6 +10,8 @@ from remefs.journal.report import render_changes
 from tests.journal.past import ANA, Harness
 from tests.support import eventually
 
+pytestmark = pytest.mark.slow
+
 DAY = 86400
 
 

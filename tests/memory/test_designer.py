@@ -16,6 +16,8 @@ from tests.capture.capturing import lines
 from tests.chat import answer, card, numbered
 from tests.support import eventually, put, remefs
 
+pytestmark = pytest.mark.slow
+
 OPTIONS = {"embeddings": "off", "capture": "manual"}
 THINGS = "amber birch cedar daisy ember fjord grape hazel igloo jasper kiwi lemon maple nutmeg olive pearl quartz raven"
 FACTS = [f"The {w} {kind} has code {700 + n}." for n, w in enumerate(THINGS.split()) for kind in ("locker", "safe")]

@@ -13,6 +13,8 @@ from tests.support import put, remefs
 from tests.transcripts import chats
 from tests.transcripts.chats import claude, jsonl, tool_result
 
+pytestmark = pytest.mark.slow
+
 pack = zstandard.ZstdCompressor(write_checksum=True).compress
 HERON, WALRUS = (jsonl(claude("user", word, word)) for word in ("heron", "walrus"))
 

@@ -14,6 +14,8 @@ from remefs.vault.changes import Author
 from tests.capture.capturing import CHAT, LEASE, TEA, said
 from tests.chat import answer, card, numbered
 
+pytestmark = pytest.mark.slow
+
 DENTIST, NOTED = "My dentist appointment is on 2024-04-02 at 3.", said("Noted, I will remember.", "assistant")
 PETS = "---\ncues: [cat, 猫]\n---\nKeep the name of each pet.\n"
 

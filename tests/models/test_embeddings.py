@@ -13,6 +13,8 @@ from remefs.models.local_embedder import LocalEmbedder
 from tests.search.asking import ask, fill, found, settle
 from tests.support import eventually, remefs
 
+pytestmark = pytest.mark.slow
+
 NOTES = {
     "a.md": "The physician prescribed antibiotics for my infection.",
     "b.md": "Our automobile needs new tyres before winter.",

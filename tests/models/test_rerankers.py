@@ -10,6 +10,8 @@ from remefs.models import reranker
 from remefs.models.encoder import Encoder
 from tests.search.asking import ask, fill, found
 
+pytestmark = pytest.mark.slow
+
 NOTES = {
     "a.md": "Berlin is known for its museums, and people like to visit them.",
     "b.md": "Berlin has a population of 3,520,031 registered inhabitants, or people, in all.",

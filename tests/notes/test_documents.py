@@ -10,6 +10,8 @@ from remefs.notes.documents import convert
 from tests.notes import papers
 from tests.search.asking import fill, found, problems, settle
 
+pytestmark = pytest.mark.slow
+
 LEASE = papers.pdf(["The lease starts in März."], [], ["The walrus may stay."])
 PAGE = (
     "<title>Menu</title><style>NOISE</style><script>NOISE</script><nav>NOISE</nav><!-- NOISE -->"

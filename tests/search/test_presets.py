@@ -4,6 +4,8 @@ import pytest
 
 from tests.search.asking import ask, found
 
+pytestmark = pytest.mark.slow
+
 OLD, NEW, DIGEST = "daily/2020-01-01.md", "daily/2022-01-01.md", "digest/returns.md"
 STATES = {
     OLD: "The window for shoe returns is 14 days.",

@@ -5,6 +5,8 @@ import pytest
 from remefs.search import similar
 from tests.search.asking import ask, fill, found, serving, settle
 
+pytestmark = pytest.mark.slow
+
 KITTEN = "u/ana/pet.md"
 
 

@@ -8,6 +8,8 @@ from remefs.notes.claims import CLAIM_ID, SUPERSEDED
 from tests.search.asking import ask
 from tests.search.test_claims import LINKS, ONE, THREE, TWO, card, chat, claim, marked
 
+pytestmark = pytest.mark.slow
+
 ENGLISH = "I go to the Riverside gym", "The user goes to the Riverside gym.", "The user has joined Ironworks.", "gym"
 CHINESE = "我在河畔健身房锻炼", "用户在河畔健身房锻炼。", "用户办了铁厂的卡。", "健身房"
 NEWER = "[[digest/b.md#^c00000002]]"

@@ -13,6 +13,8 @@ from remefs.vault.access import Access
 from tests.serve.serving import served
 from tests.support import put, remefs
 
+pytestmark = pytest.mark.slow
+
 SECRET = re.compile("xylophonist|quokka|机密", re.IGNORECASE)
 """Words, and a file's name, that stand only where the token may not look, and in no request."""
 MESSAGE = {"role": "user", "content": "what about the tea budget?"}

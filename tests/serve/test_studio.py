@@ -10,6 +10,8 @@ from tests.serve.browsing import chromium
 from tests.serve.serving import served
 from tests.support import remefs
 
+pytestmark = pytest.mark.slow
+
 expect.set_options(timeout=20_000)
 KEY = "-----BEGIN PRIVATE KEY-----\nMIIEvQIBADANBgkqhkiG9w0BAQEFAASC\nBKcwggSjAgEAAoIBAQC7\n-----END PRIVATE KEY-----\n"
 

@@ -11,6 +11,8 @@ from tests.mount.tools import error_of, watchdog
 from tests.search.asking import ask, fill
 from tests.support import put
 
+pytestmark = pytest.mark.slow
+
 PHONE, EMAIL, KEY = "415-555-0132", "ann.lee@example.com", "sk-dummy0dummy0dummy0dummy"
 BODY = textwrap.wrap(base64.b64encode(random.Random(0).randbytes(2380)).decode(), 64)
 PEM = ["-----BEGIN PRIVATE KEY-----", *BODY, "-----END PRIVATE KEY-----"]

@@ -1,7 +1,11 @@
 import re
 
+import pytest
+
 from remefs.views.nodes import Directory
 from tests.search.asking import fill
+
+pytestmark = pytest.mark.slow
 
 HANDBOOK = """# Leave
 
