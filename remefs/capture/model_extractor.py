@@ -17,7 +17,7 @@ from remefs.nlp.dating import with_dates
 from remefs.nlp.language import Language
 from remefs.nlp.quotations import find_quotation
 from remefs.nlp.support import BORNE_OUT, is_about_the_user, objection, share
-from remefs.nlp.text import sentences
+from remefs.nlp.voice import own_sentences
 from remefs.notes.masks import without_keys
 from remefs.notes.statements import KINDS
 
@@ -154,7 +154,7 @@ def _checked(given: Any, span: Span, language: Language, *, fits: bool) -> list[
 def _as_said(quote: str, cited: list[Remark], language: Language) -> list[Statement]:
     """The sentence that a person's quotation is from, so that a good paraphrase that fails a check loses no fact."""
     for remark in (remark for remark in cited if remark.speaker and not remark.by_machine):
-        for sentence in sentences(remark.text):
+        for sentence in own_sentences(remark.text):
             parts = find_quotation(quote, [sentence])
             if not parts or any(part.is_borrowed or part.only_supposes("") for part in parts):
                 continue

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from remefs.nlp.verbatim import QUOTED
+from remefs.nlp.voice import is_handed_over
 from remefs.notes.terms import UNSPACED
 
 _GAP = re.compile(r"\.{3,}|…+|\n")
@@ -32,28 +33,31 @@ class Quotation(NamedTuple):
     end: int
 
     @property
+    def words(self) -> str:
+        return self.text[self.start : self.end]
+
+    @property
     def sentence(self) -> str:
         """With the rest of the sentences that it stands in."""
         before, after = _SENTENCE_END.split(self.text[: self.start])[-1], _SENTENCE_END.split(self.text[self.end :])[0]
-        return before + self.text[self.start : self.end] + after
+        return before + self.words + after
 
     @property
     def is_borrowed(self) -> bool:
-        """Whether the speaker was quoting someone, in quotation marks or after a `>`."""
+        """Whether the speaker was quoting someone: in quotation marks, after a `>`, or in a paste or a role."""
         if self.text[self.text.rfind("\n", 0, self.start) + 1 :].lstrip().startswith(">"):
             return True
-        is_speech = re.search(r"\b(?:I|[Mm]y)\b|我", self.text[self.start : self.end])
-        return bool(is_speech) and any(
-            q.start() < self.start and self.end < q.end() for q in QUOTED.finditer(self.text)
-        )
+        if any(q.start() < self.start and self.end < q.end() for q in QUOTED.finditer(self.text)):
+            return bool(re.search(r"\b(?:I|[Mm]y)\b|我", self.words))
+        return not QUOTED.search(self.sentence) and is_handed_over(self.text, self.start)
 
     def only_supposes(self, statement: str) -> bool:
         """Whether it stands in an "if" clause of which the statement shows no sign."""
         lead = re.split(r"[.,;!?\n，。；！？]", self.text[: self.start])[-1]
         is_supposed = _SUPPOSING.search(lead) or _SUPPOSING.match(self.text, self.start)
-        goes_past_it = re.search(r"[,，]", self.text[self.start : self.end])
+        goes_past_it = re.search(r"[,，]", self.words)
         # "If my flight is late" does not doubt that there is a flight.
-        if re.match(r"(?:my|our)\b|我们?的", self.text[self.start : self.end], re.IGNORECASE):
+        if re.match(r"(?:my|our)\b|我们?的", self.words, re.IGNORECASE):
             return False
         return bool(is_supposed) and not goes_past_it and not _CONDITIONAL.search(statement)
 

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from datetime import date, timedelta
 
 from remefs.nlp.dating import TIME_WORDS, with_dates
+from remefs.nlp.distortions import distortion
 from remefs.nlp.figures import unsupported_figures
 from remefs.nlp.language import Turn
+from remefs.nlp.people import USER
 from remefs.nlp.quotations import Quotation, find_quotation
 from remefs.nlp.text import content_terms
 from remefs.notes.periods import find_periods
@@ -24,7 +26,7 @@ _DAY_OF_MONTH = re.compile(
 _DENIAL = re.compile(r"\b(?:not|never|no longer)\b|n[’']t\b|不再|没有|不(?![错少过仅但久])|没", re.IGNORECASE)
 _ANY_DENIAL = re.compile(
     rf"{_DENIAL.pattern}|\b(?:no|nope|none|cannot|without|stop\w*|quit\w*|hate\w*|dislike\w*|avoid\w*|too|allerg\w*"
-    r"|intoleran\w*|unable|refus\w*|cant|dont|doesnt|wont)\b|[别无太戒忌未禁]|过敏|讨厌",
+    r"|intoleran\w*|except|bar|(?:any|every)thing but|apart from|unable|refus\w*|cant|dont|doesnt|wont)\b|[别无太戒忌未禁除]|过敏|讨厌",
     re.IGNORECASE,
 )
 _ENDING = re.compile(
@@ -36,11 +38,13 @@ _ENDING = re.compile(
 _NAME = re.compile(r"(?<![.!?:] )(?<!^)(?<![A-Za-z])[A-Z][A-Za-z]{2,}")
 _NAMES = re.compile(r"(?:[A-Z][a-z]+ ){1,5}[A-Z][a-z]+")
 _DISLIKE = re.compile(r"\b(?:hates?|dislikes?)\b|讨厌")
-_LIKING = re.compile(r"\b(?:love|like|enjoy|adore)s?\b|喜欢|爱", re.IGNORECASE)
+_LIKING = re.compile(r"\b(?:I|we) (?:\w+ )?(?:love|like|enjoy|adore)\b|喜欢|爱", re.IGNORECASE)
 _MONTH = "(?:jan|febr)uary|march|april|may|june|july|august|(?:septem|octo|novem|decem)ber"
+_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
 _CALENDAR = re.compile(rf"{_MONTH}|\w+days?")
 _PART_OF_A_DATE = re.compile(rf"\d+ ?[月日号]|\d+(?:st|nd|rd|th)? (?:{_MONTH})\b|\b(?:{_MONTH}) \d+", re.IGNORECASE)
-_OF_THE_USER = re.compile(r"(?:the )?user (?!s\b)|用户(?!的)", re.IGNORECASE)
+_OF_THE_USERS = re.compile(r"(?:the )?user['’]s (\w+)|用户的(\w\w)", re.IGNORECASE)
+_YES = re.compile(r"\W*(?:ye\w*|yup|sure|right|correct|still|I (?:am|do|have)\b|[是对嗯还在有])", re.IGNORECASE)
 _OTHERS_WORDS = re.compile(r"\b(?:said|says|told|wrote|quot\w+|asked)\b|[说称写]", re.IGNORECASE)
 _OF_ANY_STATEMENT = frozenset(terms("user assistant prefers said says wants plans 用户 助手"))
 
@@ -58,6 +62,8 @@ def objection(text: str, quote: str, span: Sequence[Turn], cited: list[int]) -> 
     parts = find_quotation(quote, [span[n].text for n in cited])
     if quote and (problem := _misquotes(text, parts, said)):
         return problem
+    if parts and _quotes_only_a_question(text, parts, [span[n] for n in sorted(cited)]):
+        return "it quotes a question, and not the answer"
     is_reply = share(text, own) > 0 or len(content_terms(own)) <= 3
     if not quote and not (is_reply and share(text, f"{said} {dated}") >= BORNE_OUT):
         return "it quotes nothing, and is not in its lines' words"
@@ -72,11 +78,15 @@ def objection(text: str, quote: str, span: Sequence[Turn], cited: list[int]) -> 
     quoted = " ".join([*(part.sentence for part in parts), *answers])
     if _adds_a_denial(text, quoted if parts else own, quoted if parts else said):
         return "it denies what its lines affirm"
-    return "it affirms what its lines deny" if _drops_a_denial(text, own) else ""
+    if _drops_a_denial(text, own):
+        return "it affirms what its lines deny"
+    if _adds_a_clause(text, said):
+        return "it goes on to something that its lines lack"
+    return distortion(text, parts, said) if parts else ""
 
 
 def is_about_the_user(text: str) -> bool:
-    return bool(_OF_THE_USER.match(text))
+    return bool(USER.match(text))
 
 
 def _misquotes(text: str, parts: list[Quotation], around: str) -> str:
@@ -84,12 +94,37 @@ def _misquotes(text: str, parts: list[Quotation], around: str) -> str:
         return "its quotation is not in the lines that it cites"
     if all(part.only_supposes(text) for part in parts):
         return "its lines only suppose it"
-    if is_about_the_user(text) and not _OTHERS_WORDS.search(text) and all(part.is_borrowed for part in parts):
+    if not _OTHERS_WORDS.search(text) and all(part.is_borrowed and _is_made_the_users(text, part) for part in parts):
         return "it takes someone else's words for the user's"
     wanted = _roots(text)
     if len(wanted & _roots(around)) < _RELATED * len(wanted):
         return "it says something other than its quotation"
     return ""
+
+
+def _quotes_only_a_question(text: str, parts: list[Quotation], cited: list[Turn]) -> bool:
+    """Whether it rests on what another speaker asked, and takes neither a yes nor a word from the answer."""
+    answer = cited[-1]
+    questions = [turn.text for turn in cited if turn.speaker != answer.speaker and turn.text.endswith(("?", "？"))]
+    is_asked = all(find_quotation(part.words, questions) for part in parts)
+    return is_asked and not _YES.match(answer.text) and not _roots(text) & _roots(answer.text)
+
+
+def _is_made_the_users(text: str, part: Quotation) -> bool:
+    """ "The user's name" takes over a quoted "my name", and "the user's landlord" says whose words they are."""
+    owned = _OF_THE_USERS.match(text)
+    return is_about_the_user(text) or bool(owned and re.search(f"(?:my |我的){owned[1] or owned[2]}", part.words, re.I))
+
+
+def _adds_a_clause(text: str, source: str) -> bool:
+    """Whether a later clause of some length has no word or figure of the source."""
+    known = _roots(source)
+    for clause in _CLAUSE.split(text)[1:]:
+        roots = _roots(clause)
+        is_long = len(roots) >= (5 if any(map(is_unspaced, roots)) else 3)
+        if is_long and not roots & known and not re.search(r"\d", clause):
+            return True
+    return False
 
 
 def _roots(text: str) -> set[str]:
@@ -111,10 +146,18 @@ def _adds_a_name(text: str, span: Sequence[Turn]) -> bool:
     said = " ".join(turn.text for turn in span)
     # Initials may be spelled out.
     text = _NAMES.sub(lambda run: "x" if "".join(w[0] for w in run[0].split()) in said else run[0], text)
-    names = {name.lower() for name in _NAME.findall(text)} - {"user", "assistant", "the"}
+    short = set(re.findall(r"\w+", said.lower()))
+    names = {name.lower() for name in _NAME.findall(text) if short.isdisjoint(_short_forms(name))}
+    names -= {"user", "assistant", "the"}
     source = " ".join(f"{turn.speaker} {turn.text}" for turn in span).lower()
     # "Italian" may be written for "Italy", and "PostgreSQL" for "postgres".
     return any(not _CALENDAR.fullmatch(n) and not re.search(rf"(?<![a-z]){n[:4]}", source) for n in names)
+
+
+def _short_forms(name: str) -> set[str]:
+    """ "TypeScript" may be written for "TS", and "Kubernetes" for "k8s"."""
+    capitals = "".join(filter(str.isupper, name))
+    return {form.lower() for form in (capitals, f"{name[0]}{len(name) - 2}{name[-1]}") if len(form) > 1}
 
 
 def _adds_a_denial(text: str, own: str, around: str) -> bool:
@@ -126,7 +169,10 @@ def _adds_a_denial(text: str, own: str, around: str) -> bool:
         denied = _roots(_CLAUSE.split(text[denial.end() :])[0])
         # "Days now" does mean "no longer nights", so an ending is refused only if the lines say that very thing.
         is_an_ending = denial[0].lower() in ("no longer", "不再")
-        if denied & _roots(own) and (denied <= _roots(own) or not is_an_ending):
+        shared = denied & _roots(own)
+        # Single characters recur in words that have nothing to do with each other.
+        is_said = len(shared) > (len(denied) / 2 if is_unspaced(denial[0]) else 0)
+        if is_said and (shared == denied or not is_an_ending):
             return True
     return False
 
@@ -146,7 +192,7 @@ def _may_be_meant(written: str, turns: Sequence[Turn], day: date) -> bool:
         readings = [(written, periods), (f"{int(written[:4]) - 1}{written[4:]}", yearless)]
         if any(str(p.first)[: len(w)] <= w <= str(p.last)[: len(w)] for w, among in readings for p in among):
             return True
-        if _is_day_of_month(written, turn.text, day):
+        if _is_day_of_month(written, turn.text, day) or _is_named_month(written, turn.text, day):
             return True
         # A bare weekday may look back or ahead.
         is_exact = periods or _DAY_OF_MONTH.search(turn.text)
@@ -163,9 +209,18 @@ def _is_day_of_month(written: str, said: str, day: date) -> bool:
     return is_near and len(written) == len("YYYY-MM-DD") and not unsupported_figures(written[-2:], days)
 
 
+def _is_named_month(written: str, said: str, day: date) -> bool:
+    """ "From April" may be written as that month or as its first day, within a year from now."""
+    months = _MONTHS[int(written[5:7]) - 1 : int(written[5:7])]
+    is_named = any(re.search(rf"\b(?:from|until|till?|by|come|in|of) {month}", said, re.I) for month in months)
+    return is_named and written[7:] in ("", "-01") and str(day)[:7] <= written <= str(day + timedelta(366))
+
+
 def _drops_a_denial(text: str, source: str) -> bool:
     """Whether the clause that it is closest to denies the very word that it affirms."""
-    if _ANY_DENIAL.search(text) or re.search(r"\b(?:gave up|given up|used to)\b|停止|放弃", text):
+    if _ANY_DENIAL.search(text) or re.search(
+        r"\b(?:gave up|given up|used to|rather than|instead of|over)\b|停止|放弃|而非", text
+    ):
         return False
     wanted = set(terms(text))
     closest = max(_CLAUSE.split(source), key=lambda c: (len(wanted.intersection(terms(c))), not _DENIAL.search(c)))

@@ -198,6 +198,18 @@ def own_sentences(text: str) -> list[str]:
     return own
 
 
+def is_handed_over(text: str, at: int) -> bool:
+    """Whether the words at that place are within a text or a role that earlier words have introduced."""
+    pieces, n = list(_pieces(text)), 0
+    place = len(sentences(text[: at + 1])) - 1
+    while n < place and (end := max(_end_of_borrowed(pieces, n), n + 1)) <= place:
+        n = end
+    if n < place:
+        return True
+    lead = "".join(sentences(text[: at + 1])[-1:])
+    return bool(_COLON.search(lead)) and _end_of_pasted(pieces, place, pieces[place].start) > place
+
+
 def _pieces(text: str) -> Iterator[_Piece]:
     at = 0
     for sentence in sentences(text):
