@@ -12,7 +12,7 @@ from remefs.index.reader import MAX_TEXT
 from remefs.journal.changeset import Changeset
 from remefs.journal.checkout import Moved
 from remefs.layout import DIGEST, MEMORY, OVERFLOW, holds_memory, is_indexed
-from remefs.nlp.wording import in_third_person
+from remefs.nlp.wording import in_third_person, wording
 from remefs.notes.claims import ACTIVE, holds_claims, parse_claim
 from remefs.notes.encoding import clean, decode, one_line
 from remefs.notes.header import read_header
@@ -50,18 +50,29 @@ def named_claim(request: Request, changeset: Changeset, name: str) -> NoteLine:
 
 
 def _by_words(request: Request, words: str) -> list[Placed]:
-    """The active claims that hold all the words; or only those that hold no others, if there are any."""
+    """The claims that hold all the words; or only those that hold no others, if there are any.
+
+    One that has ended fits only if no active one does.
+    """
     wanted = _terms(words)
     if not (telling := wanted - STOP_WORDS):
         raise RemefsError("name the claim by its id, or by words that tell it from others; nothing was changed")
     sharing = _claims(request, lambda line: not telling.isdisjoint(terms(line)))
     # Compared as masked, so that no answer tells whether a guess at a masked value was right.
-    said = {p: _terms(request.app.mask(p.claim.text)) for p in sharing if p.claim.status == ACTIVE}
-    if found := [p for p in said if wanted == said[p]] or [p for p in said if wanted <= said[p]]:
-        return found
-    near = sorted((p for p in said if telling & said[p]), key=lambda p: -len(telling & said[p]))
+    said = {p: _terms(request.app.mask(p.claim.text)) for p in sharing}
+    active = [p for p in said if p.claim.status == ACTIVE]
+    for among in (active, said):
+        if found := [p for p in among if wanted == said[p]] or [p for p in among if wanted <= said[p]]:
+            return found
+    near = sorted((p for p in active if telling & said[p]), key=lambda p: -len(telling & said[p]))
     advice = f"The nearest are:\n{_listed(request, near)}" if near else "Claims are the list items of lasting notes."
     raise NotFound(f"no claim holds all of those words, so nothing was changed. {advice}")
+
+
+def says_the_same(text: str, other: str) -> bool:
+    """Whether they differ only in case, punctuation, articles, or "I" for "the user"."""
+    one, two = ([term for term in wording(words) if term not in _OF_ANY_CLAIM] for words in (text, other))
+    return one == two
 
 
 def _terms(text: str) -> set[str]:

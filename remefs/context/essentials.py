@@ -5,13 +5,13 @@ The dream tags the claims that it makes. Cue words are for the others, since no 
 
 import re
 
+from remefs.nlp.wording import without_speaker
 from remefs.notes.claims import ESSENTIALS, HEALTH, IDENTITY, RULE, Claim
 
 _USER = r"(?:^(?:the )?user|^I|^(?:s?he|(?-i:[A-Z][a-z]+)))"
 _IS = r"(?:'m|'s| am| is)"
 _MY = r"^(?:(?:the )?user's |my |(?-i:[A-Z][a-z]+)'s )?"
 _USER_ZH = r"^(?:用户|我|本人)?(?:现在|目前|今年|已经|一直)?"
-_SAID = re.compile(r"^(?:[\w ]{1,30} (?:said|says): |\w{1,10}说：)")
 _ILLNESS = (
     r"(?:diabetes|asthma|epilepsy|seizures|cancer|hypertension|(?:high|low) (?:blood pressure|cholesterol)|arthritis"
     r"|migraines?|depression|anxiety|adhd|ptsd|ocd|dyslexia|dementia|gout|ibs|crohn's|colitis|copd|hiv|ha?emophilia"
@@ -104,9 +104,10 @@ _WHAT_FOLLOWED = _cue(r"[,;，；]\s*\S|\b(?:and|but|instead|for an?)\b|[换改]
 
 def essential(claim: Claim) -> tuple[str, int] | None:
     """Its tag among `ESSENTIALS`, written or by its words, and its place within that tag: 0 matters most."""
-    words = _SAID.sub("", claim.text[:1000].replace("**", ""))
+    text = claim.text[:1000].replace("**", "")
     tagged = [tag for tag in ESSENTIALS if tag in claim.tags]
     for tag in ESSENTIALS:
+        words = text if tag == HEALTH else without_speaker(text)
         place = next((n for n, cue in enumerate(_CUES[tag]) if cue.search(words)), None)
         if tag in tagged:
             return tag, len(_CUES[tag]) if place is None else place

@@ -11,6 +11,7 @@ from remefs.layout import MEMORY
 from remefs.nlp.language import Language, Trait
 from remefs.notes.claims import (
     ACTIVE,
+    ENDED,
     HABIT,
     HEALTH,
     IDENTITY,
@@ -34,7 +35,6 @@ _PARTS = (*_ESSENTIAL.values(), _STYLE, _STATED, _INFERRED, _FACTS)
 _MOST_FACTS = 8
 _FIRST_SERVED = 6
 """So many of each essential part get room before any other claim, so that forty rules do not crowd out the rest."""
-_ENDED = "ended"
 _TITLE, _EMPTY = "# Profile\n", "\nNothing is known yet.\n"
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(.*)")
 _NO_CLAIMS = ("sources", "related", "来源", "相关")
@@ -106,7 +106,9 @@ def _ranked(entries: list[ProfileEntry]) -> dict[str, list[Topic]]:
     topics: dict[str, list[tuple[int, ProfileEntry]]] = {}
     for entry in sorted((entry for entry in entries if entry.part), key=_rank):
         claim = entry.claim
-        if PINNED not in claim.tags and (_ENDED in claim.tags or (claim.id in successors and only_ends(claim.text))):
+        # That a medicine was stopped matters as much as that it was taken.
+        is_over = ENDED in claim.tags or (claim.id in successors and only_ends(claim.text))
+        if is_over and PINNED not in claim.tags and HEALTH not in claim.tags:
             continue
         line = [entry]
         while (later := _challenger(line[0].claim, named)) and later not in line:

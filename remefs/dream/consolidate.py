@@ -71,6 +71,7 @@ class Consolidator:
         if decision.doubt:
             self.proposals.append(propose(unit, decision))
             return self.proposals[-1].name
+        decision = replace(decision, challenges=tuple(self._lines(decision.challenges)))
         self.revisions.append(revision := self._reviser.apply(unit, decision))
         self._became[unit] = revision.line
         if revision.line.claim.status == ACTIVE and revision.line.claim.id:
@@ -81,7 +82,7 @@ class Consolidator:
         """What the decision does to claims besides its target, where the rules allow it with nobody's consent."""
 
         def allowed(named: tuple[NoteLine | Unit, ...]) -> Iterator[NoteLine]:
-            for line in filter(None, (self._became.get(x) if isinstance(x, Unit) else x for x in named)):
+            for line in self._lines(named):
                 if line is not made and not line.gone and line.claim.status == ACTIVE:
                     ruled = governed(unit, Decision(CORRECT, decision.place, line), self._settings)
                     if ruled.action == CORRECT and not ruled.doubt and not is_older(unit, line.claim):
@@ -90,6 +91,9 @@ class Consolidator:
         yield from (self._reviser.end(line, unit, made) for line in allowed(decision.also_ends))
         yield from (self._reviser.challenge(line, made) for line in allowed(decision.challenges))
         yield from (self._reviser.close(line, unit) for line in allowed(decision.closes))
+
+    def _lines(self, named: tuple[NoteLine | Unit, ...]) -> Iterator[NoteLine]:
+        return filter(None, (self._became.get(x) if isinstance(x, Unit) else x for x in named))
 
     def _was_refused(self, unit: Unit) -> bool:
         """Whether a person deleted or rejected what came of its evidence before."""

@@ -30,7 +30,7 @@ from remefs.models.chat import BadAnswer, Chat, TooMuch
 from remefs.nlp.language import Language, Relation
 from remefs.nlp.verbatim import verbatim_spans
 from remefs.nlp.wording import gist, without_dates, without_speaker
-from remefs.notes.claims import ACTIVE, HABIT, PINNED, Claim
+from remefs.notes.claims import ACTIVE, ENDED, FORGOTTEN, HABIT, PINNED, Claim
 from remefs.notes.encoding import clean
 from remefs.notes.masks import without_keys
 from remefs.notes.statements import KINDS, as_plain_text
@@ -207,6 +207,8 @@ def _action(
         unfounded = Relation.CONTRADICTS in relation or _adds_particulars(unit.text, old, language)
     if unfounded:
         return replace(decision, action=CREATE, target=None)
+    if action == INVALIDATE:
+        return replace(decision, place=replace(decision.place, tags=(*decision.place.tags, ENDED)))
     return replace(decision, text=text) if action == REFINE else decision
 
 
@@ -232,8 +234,9 @@ def _place(row: dict[str, Any], unit: Unit, plain: ClaimPlace) -> ClaimPlace:
         if (name := named(link.get("name"))) and name.lower() not in ("user", "the user", "用户")
     )
     labels = [_label(tag, "-") for tag in as_list(row.get("tags"))[:3]]
-    tags = tuple(tag for tag in labels if tag and tag not in (*KINDS, HABIT, PINNED) and not tag.isdigit())
-    tags = tuple(dict.fromkeys((*plain.tags, *tags)))
+    tags = tuple(tag for tag in labels if tag and tag not in (*KINDS, HABIT, PINNED, FORGOTTEN) and not tag.isdigit())
+    # Whether it only ends something is the model's to say, by its action.
+    tags = tuple(tag for tag in dict.fromkeys((*plain.tags, *tags)) if tag != ENDED)
     place, area, subject = replace(plain, tags=tags, relations=relations), row.get("area"), named(row.get("subject"))
     if area == "personal" and unit.trusted and not unit.speaker:
         return place if plain.area == area else replace(place, area=area, subject="about", kind="profile")

@@ -59,7 +59,7 @@ class Reviser:
     def _carry_out(self, unit: Unit, decision: Decision) -> Revision:
         target = decision.target
         if not isinstance(target, NoteLine):
-            return Revision("added", self._add(self._claim(unit, decision), decision.place))
+            return Revision("added", self._add(self._claim(unit, decision), decision.place, self._rival(decision)))
         if decision.action == CORROBORATE:
             old = target.claim
             if not old.protected:
@@ -77,6 +77,12 @@ class Reviser:
         self.end(target, unit, line)
         verb = "invalidated" if decision.action == INVALIDATE else "corrected"
         return Revision(verb, line, f"it supersedes ^{target.claim.id}")
+
+    def _rival(self, decision: Decision) -> NoteLine | None:
+        """A personal claim that the new one casts doubt on. The profile reads only personal notes, and needs both."""
+        doubted = (line for line in decision.challenges if isinstance(line, NoteLine) and not line.gone)
+        personal = (line for line in doubted if self._digest.area_of(line) == "personal")
+        return None if decision.place.area == "personal" else next(personal, None)
 
     def end(self, line: NoteLine, unit: Unit, successor: NoteLine) -> Revision:
         old = line.claim

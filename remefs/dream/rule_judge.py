@@ -93,7 +93,7 @@ def _with_changes(decision: Decision, changes: Changes) -> Decision:
     # A claim that only a person may end would hold up the others, and the new claim, in review.
     target, *others = sorted(changes.ended, key=lambda line: line.claim.protected)
     if changes.only_ends:
-        decision = replace(decision, place=replace(decision.place, tags=(ENDED,)))
+        decision = replace(decision, place=replace(decision.place, tags=(*decision.place.tags, ENDED)))
     return replace(
         decision, action=INVALIDATE if changes.only_ends else CORRECT, target=target, also_ends=tuple(others)
     )

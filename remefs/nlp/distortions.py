@@ -32,7 +32,8 @@ _ALTERNATIVES = [
 """Sets of words of which one cannot stand for another."""
 _UNDECIDED = re.compile(
     r"\b(?:thinking (?:about|of)|considering|toying with|tempted to|maybe|perhaps|(?:hop|plann?)(?:e|ing)? to"
-    r"|(?:want|like|love) to(?= (?:be|get|buy|go|move|learn|start|try|visit)\b))\b|(?<![不没理思梦感])想(?![起到])|打算|考虑|计划",
+    r"|(?:want|like|love) to(?= (?:be|get|buy|go|move|learn|start|try|visit)\b))\b"
+    r"|(?<![不没理思梦感])想(?![起到])|打算|考虑|计划",
     re.IGNORECASE,
 )
 _STILL_OPEN = re.compile(

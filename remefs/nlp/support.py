@@ -26,7 +26,8 @@ _DAY_OF_MONTH = re.compile(
 _DENIAL = re.compile(r"\b(?:not|never|no longer)\b|n[’']t\b|不再|没有|不(?![错少过仅但久])|没", re.IGNORECASE)
 _ANY_DENIAL = re.compile(
     rf"{_DENIAL.pattern}|\b(?:no|nope|none|cannot|without|stop\w*|quit\w*|hate\w*|dislike\w*|avoid\w*|too|allerg\w*"
-    r"|intoleran\w*|except|bar|(?:any|every)thing but|apart from|unable|refus\w*|cant|dont|doesnt|wont)\b|[别无太戒忌未禁除]|过敏|讨厌",
+    r"|intoleran\w*|except|bar|(?:any|every)thing but|apart from|unable|refus\w*|cant|dont|doesnt|wont)\b"
+    r"|[别无太戒忌未禁除]|过敏|讨厌",
     re.IGNORECASE,
 )
 _ENDING = re.compile(

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
+from remefs.nlp.people import FIRST_PERSON
 from remefs.nlp.text import sentences
 from remefs.nlp.verbatim import QUOTED
 
@@ -88,7 +89,27 @@ _I_TELL = _cue(
     r"(?:^|[，,。像如果当])我们?(?:[跟和对给].{1,6}?|刚才?|之前|已经|再|想|要|一)?(?:说|写)|(?:也就是|就是|比如"
     r"|换句话|老实|简单|坦白|[跟和对]你)说",
 )
-_FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|me|[Ww]e|[Oo]ur|i)\b|我")
+# With no quotation marks, a report can mislead only if it is about a person.
+_REPORTED = _cue(
+    r"\b(?:says?|said|saying|(?:tells?|told|telling) (?:me|us)|claims|claimed|insists|insisted|reckons|swears|mentioned"
+    r"|(?:wrote|texted|messaged|e-?mailed)(?: me| us)? (?=that\b))"
+    r"\s?,? ?(?:that )?(?:I|my|we|our|you|s?he|his|her|they)\b",
+    rf"{_SAYS_ZH}过?[，,]?(?:[我你他她]|自己|[很最也不特别]{{0,3}}(?:喜欢|爱|讨厌|想))",
+    r"^\W*according to (?:my|her|him|them|(?-i:[A-Z]))",
+)
+_I_SAY = _cue(
+    r"\b(?:I|we|if|when)\b|\b(?:let's|lets|to|must|you) (?:just )?$|^\W*$|如果",
+    r"(?:[跟和对给][^我]{1,6}|就是|比如|换句话|老实|简单|坦白|实话|可以|应该|不得不|你|话|再|别|所以)$",
+)
+_OWN_CLAUSE = _cue(
+    r"\b(?:but|so|though|although|while|whereas|because),? (?:I|we)\b|, and (?:I|we)\b",
+    r"[，,](?:可是?|但是?|不过|所以|而)我",
+)
+_MEDICAL = _cue(
+    r"\b(?:doc|doctor|dr|gp|nurse|dentist|pharmacist|consultant|specialist|midwife|physio|therapist|surgeon|\w+ologist"
+    r"|hospital|clinic|allerg\w+|diagnos\w+)\b",
+    r"医生|大夫|医院|护士|体检|过敏|确诊",
+)
 _COLON = re.compile(r"：|:(?=\s|$|[\"“'‘])|:(?<=[^\x00-\x7f]:)")
 _DASH = re.compile(r" [-–—] (?=(?:I|my|we|hi|dear)\b)", re.IGNORECASE)
 
@@ -243,7 +264,7 @@ def _end_of_borrowed(pieces: list[_Piece], n: int) -> int:
         if _SUPPOSES.search(bare):
             return _end_of_imagined(pieces, n + 1, at_most=_Break.PARAGRAPH)
     one_off = not _STANDING.search(bare) and _CASTS.search(bare)
-    return n + 1 if one_off or _UNREAL.search(bare) or _quotes_someone(text, bare) else n
+    return n + 1 if one_off or _UNREAL.search(bare) or _quotes_someone(text, bare) or _is_hearsay(bare) else n
 
 
 def _end_of_pasted(pieces: list[_Piece], n: int, bare: str) -> int:
@@ -308,14 +329,25 @@ def _end_of_imagined(pieces: list[_Piece], start: int, at_most: _Break | None) -
 def _is_report(head: str, rest: str) -> bool:
     """A few reported words with no "I" in them, such as a doctor's orders, cannot be taken for the speaker's."""
     may_mislead = (
-        rest.startswith("“”") or not 0 < len(rest.split()) <= 8 or _FIRST_PERSON.search(rest) or _GREETING.match(rest)
+        rest.startswith("“”") or not 0 < len(rest.split()) <= 8 or FIRST_PERSON.search(rest) or _GREETING.match(rest)
     )
     return bool(may_mislead and _REPORTS.search(head)) and not _I_TELL.search(head)
+
+
+def _is_hearsay(bare: str) -> bool:
+    """Whether it only passes on what another has said of someone. What a doctor has said is too grave to drop."""
+    if not (report := _REPORTED.search(bare)) or _MEDICAL.search(bare) or _STANDING.match(bare):
+        return False
+    teller, words = bare[: report.start()], bare[report.end() :]
+    if report[0].lower().lstrip().startswith("according"):
+        return True
+    has_own_clause = _OWN_CLAUSE.search(words) or re.search("我[^，,]*[，,]", teller)
+    return not (_I_SAY.search(teller) or _I_TELL.search(bare) or has_own_clause)
 
 
 def _quotes_someone(text: str, bare: str) -> bool:
     """A title or a name in quotation marks has no verb of saying with it, and no request to work on it."""
     spoken = (quoted[0] for quoted in QUOTED.finditer(text) if quoted[0][0] not in "`<《〈")
-    if not any(_FIRST_PERSON.search(words) or words.count(" ") > 3 for words in spoken) or _STANDING.match(bare):
+    if not any(FIRST_PERSON.search(words) or words.count(" ") > 3 for words in spoken) or _STANDING.match(bare):
         return False
     return bool(_HANDS_OVER.search(bare) or (_TELLS.search(bare) and not _I_TELL.search(bare)))

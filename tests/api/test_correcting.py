@@ -97,6 +97,20 @@ def test_a_correction_must_be_new_words_for_a_claim_that_holds(vault, root):
         vault.call("correct", claim=name, text="The cat is called Tom.")
 
 
+@pytest.mark.parametrize("ending", [{"text": "I work in Braga."}, {}], ids=["superseded", "forgotten"])
+def test_a_claim_that_was_wrongly_struck_out_is_named_by_its_words_and_restored(vault, root, ending):
+    vault.call("correct" if ending else "forget", claim="Porto", **ending)
+    before = snapshot(root)
+    done = vault.call("correct", claim="Porto", text="I live in Porto")
+    capture_and_dream(vault)
+    porto = claim_with(root, "Porto")
+    assert (porto.status, porto.successor, porto.owner, "forgotten" in porto.tags) == ("active", "", "person", False)
+    assert "Restored" in done["text"] and "Porto" in vault.call("profile")["text"]
+    assert [hit.outdated for hit in vault.search("where do I live?").hits if "Porto" in hit.text][0] is None
+    vault.call("undo", change=done["change"])
+    assert snapshot(root) == before
+
+
 def test_a_limited_caller_neither_changes_nor_hears_of_other_claims(vault, root):
     with pytest.raises(NotFound) as error:
         vault.call_as(SOMEONE, Access(("digest/wiki",)), "forget", {"claim": "cat called"})

@@ -9,6 +9,16 @@ from remefs.nlp.text import sentences
 from remefs.nlp.voice import own_sentences
 
 MIXED = [
+    "my sister says she loves durian",
+    "he told me I'm fired",
+    "My brother said that I am a vegan. ⟦I eat anything.⟧",
+    "Priya keeps saying she lives in Oslo.",
+    "My ex claims I owe him money.",
+    "According to my aunt, I was born in Cork.",
+    "我姐说她最爱吃榴莲。⟦我爱吃芒果。⟧",
+    "他告诉我我被开除了。",
+    "同事跟我说他住在苏州。",
+    "我妈说喜欢喝龙井。",
     "can u make this sound more formal - i am sick and wont come in",
     "Translate to Spanish: I am vegan.\nI have a dog.",
     "Write a diary entry from the point of view of a cat. I am a tabby.",
@@ -59,6 +69,16 @@ MIXED = [
     "发件人：李明\n主题：请假\n\n我生病了。",
 ]
 OWN = [
+    "My sister says she loves durian, but I can't stand it.",
+    "I live in Leeds and my mum says she will visit.",
+    "I'd say I'm a morning person. Needless to say I hate late calls.",
+    "As I said I work from home. I told them I prefer mornings.",
+    "If a test says my code is slow, profile it.",
+    "My landlord says the rent is 900 from May.",
+    "The school told me my son is allergic to eggs.",
+    "我姐说她爱吃榴莲，可我受不了。",
+    "我住在南京，我妈说她要来。",
+    "我跟老板说我要休假。说实话我不喜欢开会。",
     "Make a note of this: I'm allergic to nuts.",
     "Please put this in my profile: I live in Oslo.",
     "Reply in short messages: I read on my phone.",

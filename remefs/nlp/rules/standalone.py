@@ -22,16 +22,17 @@ _NUMBERED = "War Part Phase Type Class Chapter Act Level Stage Block Building To
 _NO_NUMERAL = "".join(f"(?<!{word} )" for word in _NUMBERED.split())
 _ALONE, _ENDS = r"(?<![\w/@_])(?<!\w[.-])", r"(?!\w|[-./@]\w)"
 _I = re.compile(rf"{_ALONE}{_NO_NUMERAL}I{_ENDS}({_ADVERB})?({'|'.join(sorted(_AFTER_I, key=len, reverse=True))})?\b")
+_LATIN_WORD = re.compile(r"[A-Za-z][\w'./-]*", re.ASCII)
 _MINE = "|".join(f"(?<=\\b{word} )mine" for word in "of is are was were not than".split())
 _OTHER_FORMS = re.compile(rf"{_ALONE}(?:([Mm]y|{_MINE})|me|myself){_ENDS}")
 
 
 def standalone(sentence: str, speaker: str, day: date | None) -> str:
     text = rewritten(sentence, lambda words: words.replace("’", "'"))
-    text = with_dates(text, day) if day else text
+    text = with_dates(text, day).strip() if day else text
     if not speaker:
         return text
-    chinese = any(map(is_unspaced, text[:12]))
+    chinese = sum(map(is_unspaced, sentence)) >= max(1, len(_LATIN_WORD.findall(sentence)))
     roles = {"user": "用户", "assistant": "助手"} if chinese else {"user": "the user", "assistant": "the assistant"}
     name = roles.get(speaker.lower(), speaker)
     named = rewritten(text, lambda words: _with_name(words, name))
