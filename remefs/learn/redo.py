@@ -15,6 +15,7 @@ from remefs.learn.sandbox import Sandbox, open_sandbox
 from remefs.memory.cards import seals_in
 from remefs.memory.sources import is_source
 from remefs.memory.token_budget import TokenBudget
+from remefs.nlp.wording import wording
 from remefs.notes.claims import ACTIVE, SUPERSEDED, Claim, holds_claims
 from remefs.notes.encoding import decode, one_line
 from remefs.rpc.connection import Connection
@@ -39,6 +40,8 @@ def redo_claims(vault: Connection, options: Mapping[str, str], *, dry_run: bool)
         before = _derived_files(sandbox)
         try:
             report = vault.call("mask", text=_redo(sandbox))
+        except RemefsError as error:
+            raise RemefsError(f"the redo could not finish, so nothing was changed: {error}") from None
         finally:
             if (spent := sandbox.app.memory.token_budget.today()).calls:
                 budget.add(spent)
@@ -60,7 +63,7 @@ def _redo(sandbox: Sandbox) -> str:
     redo.shield()
     sandbox.settle()
     if paused := app.dream_runner.dream(by).paused:
-        raise RemefsError(f"the redo could not finish, so nothing was changed: {paused}")
+        raise RemefsError(paused)
     sandbox.settle()
     redo.tidy()
     return _report(before, redo.claims(), app.dream_runner.waiting())
@@ -95,15 +98,17 @@ def _derived_files(sandbox: Sandbox) -> dict[str, str]:
 
 
 def _report(before: list[Claim], after: list[Claim], waiting: int) -> str:
-    held, holds = (Counter(claim.text for claim in claims if claim.status == ACTIVE) for claims in (before, after))
-    struck = {claim.text for claim in after if claim.status == SUPERSEDED}
+    """A claim that has only gone from "I" to "the user" counts as the same."""
+    held, holds = (Counter(wording(c.text) for c in claims if c.status == ACTIVE) for claims in (before, after))
+    struck = {wording(claim.text) for claim in after if claim.status == SUPERSEDED}
+    text_of = {wording(claim.text): claim.text for claim in (*after, *before)}
     changes = {
-        "dropped": [text for text in held - holds if text not in struck],
-        "superseded": [text for text in held - holds if text in struck],
-        "added": list(holds - held),
+        "dropped": [text_of[words] for words in held - holds if words not in struck],
+        "superseded": [text_of[words] for words in held - holds if words in struck],
+        "added": [text_of[words] for words in holds - held],
     }
     counts = [f"{verb} {len(texts)}" for verb, texts in changes.items()]
-    lines = [f"Redo: {', '.join(counts)}; {(held & holds).total()} active claims read as they did.", ""]
+    lines = [f"Redo: {', '.join(counts)}; {(held & holds).total()} active claims say what they did.", ""]
     for verb, texts in changes.items():
         lines += [one_line(f"- {verb}: {text}") for text in texts[:_SHOWN]]
         lines += [f"- {verb}: {len(texts) - _SHOWN} more"] if len(texts) > _SHOWN else []

@@ -10,7 +10,8 @@ from remefs.memory.cards import CardDraft, Statement
 from remefs.rpc.connection import Connection
 from remefs.vault.access import Caller
 from remefs.vault.home import Home
-from tests.dream.dreaming import SOMEONE, capture_and_dream, claims, say, snapshot
+from tests.chat import ChatServer, Refusal
+from tests.dream.dreaming import SOMEONE, capture_and_dream, claims, is_a_dream, judging, say, snapshot
 from tests.opened import OpenVault
 from tests.support import put
 
@@ -51,9 +52,9 @@ def connected(root):
         yield vault
 
 
-def redo(root, dry_run=False):
+def redo(root, dry_run=False, **options):
     with connected(root) as vault:
-        return redoing.redo_claims(vault, OPTIONS, dry_run=dry_run)
+        return redoing.redo_claims(vault, OPTIONS | options, dry_run=dry_run)
 
 
 def active(root):
@@ -92,6 +93,70 @@ def test_what_a_person_decided_stands_though_the_statements_are_worded_anew(root
         redo(root)
         assert {text: claims(root)[text] for text in theirs} == theirs and "loud restaurants" in active(root)
         assert not [word for word in (JUNK, "durian", "Porto", "window", "penicillin") if word in active(root)]
+
+
+@pytest.fixture
+def moved(root):
+    """The old release saw no change in the move."""
+    say(root, "b", "2026-05-02", "I have moved to Graz.")
+    settings = (config := root / ".remefs/config.toml").read_text()
+    config.write_text(f'{settings}[rules.fact]\nconflict = "both"\n')
+    with old_release(root) as vault:
+        capture_and_dream(vault)
+    config.write_text(settings)
+    assert "Porto" in active(root) and "Graz" in active(root)
+    return root
+
+
+@judging
+def sees_a_move(text, earlier):
+    homes = [n for n, claim in earlier.items() if "Porto" in claim]
+    return {"action": "correct", "target": homes[0]} if "Graz" in text and homes else {}
+
+
+@pytest.fixture
+def model(moved, monkeypatch):
+    with contextlib.closing(ChatServer()) as server:
+        server.script = sees_a_move
+        for name, value in server.environment.items():
+            monkeypatch.setenv(name, value)
+        yield server
+
+
+@pytest.mark.parametrize("judge", ["local models", "chat model"])
+def test_a_changed_fact_is_superseded_in_one_change(moved, judge, request):
+    options = {"embeddings": "on"} if judge == "local models" else request.getfixturevalue("model") and {}
+    before = snapshot(moved)
+    report = redo(moved, **options)
+    old, new = (next(claim for text, claim in claims(moved).items() if city in text) for city in ("Porto", "Graz"))
+    assert (old.status, old.successor, new.status) == ("superseded", new.id, "active")
+    assert "boiler" in active(moved) and "superseded 1, added 0;" in report, report
+    with connected(moved) as vault:
+        vault.change("revert", names=[], since=None, dry_run=False)
+    assert snapshot(moved) == before
+
+
+def test_a_chat_model_only_proposes_to_end_what_a_person_pinned(moved, model):
+    edit(moved, "Porto", lambda line: line.replace("#fact", "#fact #pinned"))
+    pinned = claims(moved)["I live in Porto."]
+    assert "waiting for `remefs review`: 1" in redo(moved)
+    assert claims(moved)["I live in Porto."] == pinned
+
+
+@pytest.mark.parametrize("dreaming", [False, True], ids=["in capture", "in the dream"])
+def test_an_outage_of_the_chat_model_changes_nothing(moved, model, dreaming):
+    model.script = lambda request: Refusal(503) if is_a_dream(request) == dreaming else sees_a_move(request)
+    before = snapshot(moved)
+    with pytest.raises(RemefsError, match="nothing was changed"):
+        redo(moved)
+    assert snapshot(moved) == before
+
+
+def test_a_second_redo_judges_the_chat_models_cards_again_and_keeps_its_claims(moved, model):
+    redo(moved)
+    held, model.requests = sorted(active(moved).split()), []
+    redo(moved)
+    assert sorted(active(moved).split()) == held and set(map(is_a_dream, model.requests)) == {True}
 
 
 def test_a_claim_whose_source_is_gone_stays(root):
