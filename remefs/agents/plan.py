@@ -1,6 +1,5 @@
 """Changes to other programs' files: worked out first, shown as a diff, then written."""
 
-import codecs
 import contextlib
 import json
 import os
@@ -8,10 +7,9 @@ import stat
 from dataclasses import dataclass
 from pathlib import Path
 
-from remefs.errors import RemefsError, cause
+from remefs.errors import RemefsError, Unreadable, cause
+from remefs.notes.encoding import codec_of
 from remefs.vault.home import write_state
-
-_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
 @dataclass
@@ -20,13 +18,15 @@ class File:
 
     path: Path
     """With symlinks followed, so that they stay."""
-    mark: bytes
+    codec: str
+    mark: str
+    """Its byte order mark, if it has one."""
     before: str | None
     text: str | None
     """None if there is to be no file."""
 
     def encoded(self, text: str | None) -> bytes | None:
-        return None if text is None else self.mark + text.encode(_MARKS.get(self.mark, "utf-8"), "surrogateescape")
+        return None if text is None else (self.mark + text).encode(self.codec, "surrogateescape")
 
 
 class Plan:
@@ -45,12 +45,15 @@ class Plan:
     def open(self, path: Path) -> File:
         path = Path(os.path.realpath(path))
         data = _read(path)
-        mark = next((mark for mark in _MARKS if data and data.startswith(mark)), b"")
         try:
-            text = None if data is None else data[len(mark) :].decode(_MARKS.get(mark, "utf-8"), "surrogateescape")
-        except UnicodeError as error:
+            # A legacy encoding is only guessed, so its bytes are carried through as they are.
+            codec = found if (found := codec_of(data or b"")).startswith("utf") else "utf-8"
+            whole = (data or b"").decode(codec, "surrogateescape")
+        except (UnicodeError, Unreadable) as error:
             raise RemefsError(f"cannot read {path}: {cause(error)}; nothing was changed") from None
-        self._files.append(File(path, mark, text, text))
+        mark = "\ufeff" if whole.startswith("\ufeff") else ""
+        text = None if data is None else whole.removeprefix(mark)
+        self._files.append(File(path, codec, mark, text, text))
         return self._files[-1]
 
     def diff(self) -> str:

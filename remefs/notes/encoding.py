@@ -2,7 +2,6 @@
 
 import codecs
 import re
-from typing import NamedTuple
 
 from remefs.errors import Unreadable
 
@@ -11,44 +10,40 @@ LEGACY_CODECS = (
     *(f"cp{page}" for page in range(1250, 1258)),
 )
 """What text that is not Unicode may be read as. In all of them a line ends as it does in ASCII."""
-_WIDE_CODECS = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
-_MARKS = {"\ufeff".encode(codec): codec for codec in _WIDE_CODECS}
+_UNICODE = ("utf-8", "utf-16", "utf-32", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 _CONTROL = re.compile(rb"[\x00-\x07\x0e-\x19\x1c-\x1f]")
 _MAGIC = (b"%PDF-", b"PK\x03\x04", b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"\x1f\x8b")
-_NOT_TEXT = re.compile(r"[\x00-\x07\x0e-\x19\x1c-\x1f\udc80-\udcff]")
-_SURELY_UTF8 = re.compile(r"[\u0800-\uffff]{2}|[A-Za-z][À-ÿ’]")
 _COLOUR = re.compile(r"\x1b\[[0-9;]{0,40}[mK]")
 _SAMPLE = 8192
 
 
-class Run(NamedTuple):
-    """A stretch of a file that is in one encoding."""
-
-    data: bytes
-    codec: str
-
-
 def decode(data: bytes) -> str:
     """The text of a file, with `\\n` line ends. Raises `Unreadable` if it is not text."""
-    text = "".join(run.data.decode(run.codec, "replace") for run in runs_of(data))
-    text = text.replace("\ufeff", "").replace("\0", "")
+    text = data.decode(codec_of(data), "replace").replace("\ufeff", "").replace("\0", "")
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", " " if "\n" in text else "\n")
     return text
 
 
-def runs_of(data: bytes) -> list[Run]:
-    """All of a file's bytes, as `decode` reads them. Raises `Unreadable` if it is not text."""
-    if wide := _wide_codec(data):
-        return _wide_runs(data, wide)
-    refuse_binary(data)
-    return [Run(data, "utf-8")] if _is_utf8(data) else _legacy_runs(data)
+def codec_of(data: bytes) -> str:
+    """The codec that `decode` reads it with, which keeps a byte order mark. Raises `Unreadable` if it is not text."""
+    if _is_utf8(data) and not _looks_binary(data):
+        return "utf-8"
+    import chardet  # Only for a file that is not UTF-8, so that no command starts slower for it.
+
+    among = (*_UNICODE, *LEGACY_CODECS)
+    name = chardet.detect(data, include_encodings=among, no_match_encoding="utf-8", compat_names=False)["encoding"]
+    codec = codecs.lookup(name).name if name else ""
+    if not codec or data.startswith(_MAGIC) or (_looks_binary(data) and not codec.startswith(("utf-16", "utf-32"))):
+        raise Unreadable("binary file: stored, not indexed")
+    # Python's plain UTF-16 and UTF-32 would write in this machine's byte order, and not in the file's.
+    return codec + ("-le" if data[0] == 0xFF else "-be") if codec in ("utf-16", "utf-32") else codec
 
 
 def refuse_binary(start: bytes) -> None:
     """Raise `Unreadable` if the first bytes of a file show that it is not text."""
-    if _looks_binary(start) and not _wide_codec(start):
-        raise Unreadable("binary file: stored, not indexed")
+    if _looks_binary(start):
+        codec_of(start)
 
 
 def is_plain_utf8(data: bytes) -> bool:
@@ -73,57 +68,9 @@ def one_line(text: str) -> str:
     return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
-def _guess(data: bytes, among: tuple[str, ...]) -> str | None:
-    import chardet  # Only for a file that is not UTF-8, so that no command starts slower for it.
-
-    name = chardet.detect(data, include_encodings=among, no_match_encoding=None, compat_names=False)["encoding"]
-    return name and codecs.lookup(name).name
-
-
 def _looks_binary(data: bytes) -> bool:
     sample = data[:_SAMPLE]
     return sample.startswith(_MAGIC) or len(_CONTROL.findall(sample)) > max(1, len(sample) // 50)
-
-
-def _wide_codec(data: bytes) -> str | None:
-    for mark, codec in _MARKS.items():
-        if data.startswith(mark):
-            return codec
-    return _guess(data[:_SAMPLE], _WIDE_CODECS) if _looks_binary(data) and not data.startswith(_MAGIC) else None
-
-
-def _wide_runs(data: bytes, codec: str) -> list[Run]:
-    """`echo >>` adds UTF-8 lines to whatever is there, and the last wide line may have no end."""
-    if not data.endswith(b"\n") or data[-3:-2] == b"\n":  # Gurmukhi in UTF-16 looks like lines of one letter.
-        return [Run(data, codec)]
-    end = len(data) - len(_utf8_ending(data[data.rfind(b"\0") + 1 :]).encode())
-    end += -end % len("\n".encode(codec))
-    return [Run(data[:end], codec), Run(data[end:], "utf-8")] if data[end:] else [Run(data, codec)]
-
-
-def _legacy_runs(data: bytes) -> list[Run]:
-    """A line that is valid UTF-8 stays that, since agents append to files that were saved in something else."""
-    lines = [_split_appended(line) for line in data.split(b"\n")]
-    codec = _guess(b"\n".join(line for line, _ in lines if not _is_utf8(line)), LEGACY_CODECS) or "utf-8"
-    runs = []
-    for n, (line, appended) in enumerate(lines, 1):
-        runs.append(Run(line, "utf-8" if _is_utf8(line) and not line.isascii() else codec))
-        runs.append(Run(appended.encode() + (b"\n" if n < len(lines) else b""), "utf-8"))
-    return runs
-
-
-def _split_appended(line: bytes) -> tuple[bytes, str]:
-    """A line that had no end may go on in UTF-8."""
-    ending = "" if line.isascii() else _utf8_ending(line)
-    appended = ending[match.start() :] if (match := _SURELY_UTF8.search(ending)) else ""
-    return line[: len(line) - len(appended.encode())], appended
-
-
-def _utf8_ending(data: bytes) -> str:
-    """The longest ending of `data` that is text in UTF-8."""
-    text = data.decode(errors="surrogateescape")
-    last = _NOT_TEXT.search(text[::-1])
-    return text[len(text) - last.start() :] if last else text
 
 
 def _is_utf8(data: bytes) -> bool:

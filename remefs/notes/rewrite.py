@@ -1,13 +1,12 @@
 """Save an edited text over a file's bytes, so that what was not edited keeps them."""
 
 import codecs
-import contextlib
 import difflib
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from remefs.errors import Unreadable
-from remefs.notes.encoding import Run, decode, runs_of
+from remefs.notes.encoding import codec_of, decode, is_plain_utf8
 from remefs.notes.merge import shared_start
 
 _UNSEEN = dict.fromkeys(map(ord, "\ufeff\0"))
@@ -17,57 +16,50 @@ _MOST_COMPARED = 50
 class _Line(NamedTuple):
     text: str
     """As `decode` shows it, without its end."""
-    runs: tuple[Run, ...]
-    end: Run
+    data: bytes
+    end: bytes
     """Empty on the last line."""
-
-    @property
-    def codec(self) -> str:
-        return self.runs[0].codec if self.runs else self.end.codec
 
 
 def rewrite(data: bytes, text: str, *, utf8_if_needed: bool = True) -> bytes:
-    """`text` is an edit of `decode(data)`. New words take the encoding and the line end of their surroundings.
+    """`text` is an edit of `decode(data)`. New words take the file's encoding, and the line end of their surroundings.
 
-    A line whose encoding cannot hold them becomes UTF-8, if that is allowed. Raises `Unreadable` if it cannot.
+    A file whose encoding cannot hold them becomes UTF-8, if that is allowed. Raises `Unreadable` if it cannot.
     """
     if decode(data).encode() == data:  # Nearly every file, and a long one is not taken apart for nothing.
         return text.encode(errors="surrogateescape")
-    mark, old = _lines(data)
-    new = text.split("\n")
-    pairs = list(zip(new, _origins([line.text for line in old], new), strict=True))
-    codec, newline = old[0].codec, next((line.end for line in old if line.end.data), None)
-    newline = newline or Run("\n".encode(codec), codec)
-    is_wide = codec.startswith(("utf-16", "utf-32"))
-
-    def saved(forced: str | None) -> bytes:
-        parts, end = [mark], newline
-        for n, (words, origin) in enumerate(pairs, 1):
-            line = old[origin] if origin is not None else _Line("", (), Run(b"", end.codec if is_wide else codec))
-            end = line.end if line.end.data else _in_step(end, line)
-            if origin is not None and words == line.text:
-                parts += [run.data for run in line.runs]
-            else:
-                parts.append(_edited(line, words, forced, utf8_if_needed))
-            parts.append(end.data if n < len(pairs) else b"")
-        return b"".join(parts)
-
-    first = saved(None)
-    if _reads_as(first, text):
-        return first
-    if is_wide:  # UTF-8 that was appended to UTF-16 can be read only at the very end, and with a line end.
-        return mark + text.replace("\n", newline.data.decode(newline.codec)).encode(codec, "replace")
+    codec = codec_of(data)
+    try:
+        saved = _saved(data, codec, text)
+    except UnicodeEncodeError:
+        saved = None
     # An encoding is guessed from the bytes, and a short text in the old one may now be taken for another.
-    with contextlib.suppress(Unreadable):
-        if utf8_if_needed and _reads_as(second := saved("utf-8"), text):
-            return second
-    return first
+    if saved is not None and (codec == "utf-8" or _reads_as(saved, text)):
+        return saved
+    if codec.startswith(("utf-16", "utf-32")):  # Stray bytes would put all that follows them out of step.
+        return _saved(data.decode(codec, "replace").encode(codec), codec, text)
+    if utf8_if_needed and "\ufffd" not in text and _has_one_encoding(data):
+        return _saved(data.decode(codec, "replace").encode(), "utf-8", text)
+    if saved is None:
+        raise Unreadable(f"its encoding, {codec}, cannot hold the new words")
+    return saved
 
 
-def _in_step(end: Run, line: _Line) -> Run:
-    """The line end before, for a line that has none."""
-    codec = line.runs[-1].codec if line.runs else line.codec
-    return Run(end.data.decode(end.codec).encode(codec), codec)
+def _saved(data: bytes, codec: str, text: str) -> bytes:
+    mark, old = _lines(data, codec)
+    new = text.split("\n")
+    parts, end = [mark], next((line.end for line in old if line.end), "\n".encode(codec))
+    for n, (words, origin) in enumerate(zip(new, _origins([line.text for line in old], new), strict=True), 1):
+        line = _Line("", b"", b"") if origin is None else old[origin]
+        end = line.end or end
+        parts += [line.data if words == line.text else _edited(line, words, codec), end if n < len(new) else b""]
+    return b"".join(parts)
+
+
+def _has_one_encoding(data: bytes) -> bool:
+    """To convert a file would garble for good a line of UTF-8 that another program has added to it."""
+    lines = (line for line in data.split(b"\n") if not line.isascii())
+    return not any(map(is_plain_utf8, lines))
 
 
 def _reads_as(data: bytes, text: str) -> bool:
@@ -77,27 +69,18 @@ def _reads_as(data: bytes, text: str) -> bool:
         return False
 
 
-def _lines(data: bytes) -> tuple[bytes, list[_Line]]:
+def _lines(data: bytes, codec: str) -> tuple[bytes, list[_Line]]:
     """The byte order mark, and the lines."""
-    runs = runs_of(data)
-    codec = runs[0].codec
     mark = "\ufeff".encode(codec, "ignore")
-    mark = mark if runs[0].data.startswith(mark) else b""
-    runs[0] = Run(runs[0].data[len(mark) :], codec)
-    separator = "\n" if any("\n" in run.data.decode(run.codec, "replace") for run in runs) else "\r"
-    lines, begun = [], list[Run]()
-    for run in runs:
-        ending, carriage_return = separator.encode(run.codec), "\r".encode(run.codec)
-        *ended, rest = _split(run.data, ending)
-        for piece in ended:
-            begun += [Run(piece, run.codec)] if piece else []
-            end = ending
-            if begun and begun[-1].data.endswith(carriage_return) and separator == "\n":
-                begun[-1], end = Run(begun[-1].data[: -len(ending)], begun[-1].codec), carriage_return + ending
-            lines.append(_line(begun, Run(end, run.codec)))
-            begun = []
-        begun += [Run(rest, run.codec)] if rest else []
-    return mark, [*lines, _line(begun, Run(b"", runs[-1].codec))]
+    mark = mark if data.startswith(mark) else b""
+    carriage_return = "\r".encode(codec)
+    ending = "\n".encode(codec) if "\n" in data.decode(codec, "replace") else carriage_return
+    *ended, last = _split(data[len(mark) :], ending)
+    lines = []
+    for piece in ended:
+        body = piece.removesuffix(carriage_return)
+        lines.append(_line(body, piece[len(body) :] + ending, codec))
+    return mark, [*lines, _line(last, b"", codec)]
 
 
 def _split(data: bytes, ending: bytes) -> list[bytes]:
@@ -111,11 +94,11 @@ def _split(data: bytes, ending: bytes) -> list[bytes]:
     return [*pieces, data[start:]]
 
 
-def _line(runs: list[Run], end: Run) -> _Line:
-    text = "".join(run.data.decode(run.codec, "replace") for run in runs).translate(_UNSEEN)
-    if end.data.decode(end.codec) == "\n":
+def _line(data: bytes, end: bytes, codec: str) -> _Line:
+    text = data.decode(codec, "replace").translate(_UNSEEN)
+    if end == "\n".encode(codec):
         text = text.removesuffix("\r")
-    return _Line(_shown(text), tuple(runs), end)
+    return _Line(_shown(text), data, end)
 
 
 def _shown(text: str) -> str:
@@ -158,21 +141,15 @@ def _compare(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[bool, ran
     yield True, range(len(old) - tail, len(old)), range(len(new) - tail, len(new))
 
 
-def _edited(line: _Line, words: str, forced: str | None, utf8_if_needed: bool) -> bytes:
-    codec = forced or line.codec
-    try:
-        if b"".join(run.data for run in line.runs) == line.text.encode(line.codec, "replace"):
-            return words.encode(codec, "surrogateescape")
-        return _spliced(line, words, codec)
-    except UnicodeEncodeError:
-        if not utf8_if_needed or ("\ufffd" in line.text and "\ufffd" in words):
-            raise Unreadable(f"its encoding, {codec}, cannot hold the new words") from None
-        return words.encode(errors="replace")
+def _edited(line: _Line, words: str, codec: str) -> bytes:
+    if line.data == line.text.encode(codec, "replace"):
+        return words.encode(codec, "surrogateescape")
+    return _spliced(line, words, codec)
 
 
 def _spliced(line: _Line, words: str, codec: str) -> bytes:
     """For a line that does not come back from its text: each character that stays keeps its bytes."""
-    characters = [character for run in line.runs for character in _characters(run)]
+    characters = _characters(line.data, codec)
     parts = []
     for same, before, after in _compare(line.text, words):
         if same:
@@ -182,16 +159,16 @@ def _spliced(line: _Line, words: str, codec: str) -> bytes:
     return b"".join(parts)
 
 
-def _characters(run: Run) -> list[bytes]:
+def _characters(data: bytes, codec: str) -> list[bytes]:
     """The bytes of each character that is shown. Those that show as nothing go with the next."""
-    decoder, found, start = codecs.getincrementaldecoder(run.codec)("replace"), list[bytes](), 0
-    for end in range(1, len(run.data) + 1):
-        if text := _shown(decoder.decode(run.data[end - 1 : end], end == len(run.data))):
+    decoder, found, start = codecs.getincrementaldecoder(codec)("replace"), list[bytes](), 0
+    for end in range(1, len(data) + 1):
+        if text := _shown(decoder.decode(data[end - 1 : end], end == len(data))):
             stop = end - len(decoder.getstate()[0])
             # A broken character shows only once the next has begun, so several may come at once.
-            last = text[-1].encode(run.codec, "replace") if len(text) > 1 else b""
-            cut = stop - len(last) if run.data[start:stop].endswith(last) else stop
-            rest = [*[b""] * (len(text) - 2), run.data[cut:stop]] if len(text) > 1 else []
-            found += [run.data[start:cut], *rest]
+            last = text[-1].encode(codec, "replace") if len(text) > 1 else b""
+            cut = stop - len(last) if data[start:stop].endswith(last) else stop
+            rest = [*[b""] * (len(text) - 2), data[cut:stop]] if len(text) > 1 else []
+            found += [data[start:cut], *rest]
             start = stop
     return found

@@ -174,6 +174,12 @@ def test_a_line_goes_in_any_width_escape_or_encoding(encoding, line):
     assert left == "今天喝茶\r\nend\r\n".encode(encoding)
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "gbk"])
+def test_a_line_of_utf8_that_was_appended_to_another_encoding_goes(encoding):
+    saved = "今天喝茶\r\nend\r\n".encode(encoding)
+    assert scrub(by_text("格拉茨"), "a.md", saved + "我住在格拉茨。\n".encode()).data == saved
+
+
 @pytest.mark.slow
 def test_without_a_terminal_the_command_shows_what_would_go_and_needs_yes(tmp_path):
     put(tmp_path, "session/a.md", "words\n")

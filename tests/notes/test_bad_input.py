@@ -21,26 +21,15 @@ def test_text_is_read_in_any_usual_encoding_with_any_line_ends(encoding, text, e
     assert decode(f"# T{end}{end}{text}{end}".encode(encoding)) == f"# T\n\n{text}\n"
 
 
-@pytest.mark.parametrize(("encoding", "text"), [saved for saved in SAVED if not saved[0].endswith(("le", "be"))])
-@pytest.mark.parametrize("end", ["\r\n", ""])
-@pytest.mark.parametrize("added", ["walrus\n", "Zürich\n", "海象来了\nand more\n"])
-def test_utf8_may_be_appended_even_where_the_last_line_has_no_end(encoding, text, end, added):
-    assert decode(f"# T\r\n{text}{end}".encode(encoding) + added.encode()) == f"# T\n{text}{end[1:]}{added}"
-
-
-def test_a_wide_character_that_ends_like_a_line_is_not_taken_for_an_append():
-    assert decode("\ufeffa\nਪੰਜਾਬੀ".encode("utf-16-le")) == "a\nਪੰਜਾਬੀ"
-
-
 def test_files_saved_in_any_way_are_found_on_the_right_line_and_left_untouched(tmp_path, services):
     notes = {
-        f"{n}.MD": f"---\r\ntags: tea\r\n---\r\n{text}\r\n".encode(encoding) + "naïve walrus\n".encode()
+        f"{n}.MD": f"---\r\ntags: tea\r\n---\r\n{text}\r\nplain walrus\n".encode(encoding)
         for n, (encoding, text) in enumerate(SAVED)
     }
     fill(tmp_path / "vault", notes)
     service = services()
     assert {(h.path, h.start_line, h.end_line, h.text) for h in ask(service, "walrus", "tag=tea").hits} == {
-        (f"{n}.MD", 4, 5, f"{text}\nnaïve walrus") for n, (_, text) in enumerate(SAVED)
+        (f"{n}.MD", 4, 5, f"{text}\nplain walrus") for n, (_, text) in enumerate(SAVED)
     }
     assert problems(service) == {}
     assert {path: (tmp_path / "vault" / path).read_bytes() for path in notes} == notes

@@ -81,10 +81,9 @@ PARAGRAPHS = [
 
 
 @pytest.mark.parametrize(("encoding", "text"), PARAGRAPHS, ids=[encoding for encoding, _ in PARAGRAPHS])
-@pytest.mark.parametrize("added", ["", "Zürich, 海象\n"])
-def test_a_paragraph_is_read_right_with_any_utf8_added_and_an_edit_keeps_its_bytes(encoding, text, added):
-    data = f"# room\r\n{text}\r\n".encode(encoding) + added.encode()
-    assert decode(data) == f"# room\n{text}\n{added}"
+def test_a_paragraph_is_read_right_and_an_edit_keeps_its_bytes(encoding, text):
+    data = f"# room\r\n{text}\r\n".encode(encoding)
+    assert decode(data) == f"# room\n{text}\n"
     assert rewrite(data, decode(data).replace("room", "hall")) == data.replace(b"room", b"hall")
 
 

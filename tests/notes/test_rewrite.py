@@ -5,7 +5,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from remefs.errors import Unreadable
-from remefs.notes import encoding
 from remefs.notes.encoding import decode
 from remefs.notes.links import Link
 from remefs.notes.merge import merge
@@ -30,21 +29,6 @@ def test_an_edit_of_one_word_changes_no_other_byte(data):
     assert rewrite(data, decode(data).replace("room", "hall")) == data.replace(b"room", b"hall")
 
 
-@pytest.mark.parametrize("guess", [*encoding.LEGACY_CODECS, None])
-def test_whatever_the_guess_other_lines_keep_their_bytes_and_added_utf8_is_read(monkeypatch, guess):
-    monkeypatch.setattr(encoding, "_guess", lambda *_: guess)
-    data = SLOVAK + "- 绿茶 très bon\n".encode()
-    assert decode(data).endswith("\n- 绿茶 très bon\n")
-    assert rewrite(data, decode(data).replace("room", "hall")) == data.replace(b"room", b"hall")
-
-
-@pytest.mark.parametrize("codec", ["utf-16-le", "utf-16-be", "utf-32-le"])
-def test_lines_appended_to_a_wide_file_stay_as_they_are(codec):
-    data = "\ufeff- 上\u0a0aĀ room\r\n- keys\n".encode(codec) + b"- appended\n"
-    expected = data.replace("room".encode(codec), "hall".encode(codec)) + b"- more\n"
-    assert rewrite(data, decode(data).replace("room", "hall") + "- more\n") == expected
-
-
 def test_a_letter_that_could_not_be_read_survives_an_edit_of_its_own_line_and_a_move():
     title, shopping, room, again, _ = decode(SLOVAK).split("\n")
     text = "\n".join([title, again, "- new", shopping.replace("chlieb", "syr"), room, ""])
@@ -52,16 +36,20 @@ def test_a_letter_that_could_not_be_read_survives_an_edit_of_its_own_line_and_a_
     assert rewrite(SLOVAK, text) == expected.encode("cp1250")
 
 
-def test_only_the_line_that_its_encoding_cannot_hold_becomes_utf8():
+def test_a_note_whose_encoding_cannot_hold_the_new_words_becomes_utf8():
     data = "- Un café, déjà\r\n- tea\r\n".encode("cp1252")
-    assert rewrite(data, "- Un café, déjà\n- 绿茶\n") == data.replace(b"tea", "绿茶".encode())
+    assert rewrite(data, "- Un café, déjà\n- 绿茶\n") == "- Un café, déjà\r\n- 绿茶\r\n".encode()
 
 
-def test_words_that_would_cost_a_line_its_unreadable_letters_are_refused(monkeypatch):
-    monkeypatch.setattr(encoding, "_guess", lambda *_: "cp1252")
-    data = "- Un café, déjà payé à côté du théâtre, été: chlieb ".encode("cp1252") + b"\x9d\n"
+def test_words_that_would_cost_a_note_its_misread_letters_are_refused():
+    data = NOTES["western, then UTF-8"]
     with pytest.raises(Unreadable, match="cannot hold"):
-        rewrite(data, decode(data).replace("chlieb", "🍞"))
+        rewrite(data, decode(data).replace("room", "🍞"))
+
+
+def test_a_line_can_be_added_to_a_wide_file_that_ends_in_half_a_character():
+    data = "- room\n".encode("utf-16") + b"-"
+    assert decode(rewrite(data, decode(data) + "\n- more\n")).endswith("\n- more\n")
 
 
 def test_a_link_is_mended_in_a_note_that_mixes_encodings():

@@ -6,6 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.search.test_claims import ONE, TWO, claim
 from tests.serve.browsing import chromium
 from tests.serve.serving import served
 from tests.support import remefs
@@ -85,6 +86,18 @@ def test_a_person_says_whether_a_hit_was_useful(page, server, call, home):
         expect(page.get_by_role("status")).to_contain_text(f"is {verdict} for “ferry”")
         expect(page.locator(".hit [aria-pressed=true]")).to_have_text(label)
         assert f'"kind":"{verdict}"' in (home / "vaults/ana/.remefs/local/experience.jsonl").read_text()
+
+
+def test_a_claim_that_is_only_doubted_has_a_badge_that_says_so(page, server, call):
+    older = claim(1, "The user rows at the Riverside club.", since=ONE, challenger="c00000002")
+    call("save", path="digest/rowing.md", text=older)
+    call("save", path="digest/ironworks.md", text=claim(2, "The user has joined Ironworks.", since=TWO))
+    page.goto(f"{server.url}/#/search?q=Riverside")
+    expect(page.locator(".hit .meta")).to_contain_text(["", "May be outdated"])
+    expect(page.locator(".hit").first).to_contain_text("Ironworks")
+    expect(page.locator(".hit .meta").first).not_to_contain_text("outdated")
+    for name in ("rowing", "ironworks"):
+        call("delete", path=f"digest/{name}.md")
 
 
 def test_a_person_searches_follows_evidence_accepts_a_review_and_undoes_it(page, server, call):

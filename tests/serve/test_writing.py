@@ -42,13 +42,8 @@ def test_a_note_keeps_its_encoding_and_line_ends_through_every_write(call, root,
     assert file.read_bytes() == saved("我喜欢喝绿茶\n不要加糖\n")
 
 
-@pytest.mark.parametrize(
-    "data",
-    [b"\xef\xbb\xbf- one\r\n- two\n", "\ufeff- one\r\n".encode("utf-16-le") + b"- two\n"],
-    ids=["line ends", "encodings"],
-)
-def test_a_note_of_mixed_forms_can_be_changed_as_it_reads(call, root, data):
-    put(root, "mixed.md", data)
+def test_a_note_of_mixed_line_ends_can_be_changed_as_it_reads(call, root):
+    put(root, "mixed.md", data := b"\xef\xbb\xbf- one\r\n- two\n")
     assert call("add", text="three", path="mixed.md")["start_line"] == 3
     call("update", path="mixed.md", old="one\n- two", new="1\n- 2")
     assert call("read", path="mixed.md")["text"] == "- 1\n- 2\n- three\n"

@@ -106,11 +106,11 @@ def _quotes_erased(erasure: Erasure, lines: LineScrubber, old: list[str]) -> boo
 
 
 def _in_other_encodings(erasure: Erasure, data: bytes, lines: list[str]) -> set[int]:
-    """The guess at a short file's encoding can be wrong, so every likely one is tried."""
+    """The guess at a file's encoding can be wrong, and `echo >>` adds UTF-8 to any, so every likely one is tried."""
     with contextlib.suppress(UnicodeDecodeError):
         data.decode()
         return set()
-    if len(raw := data.split(b"\n")) != len(lines) or b"\0" in data:
+    if len(raw := [line.body for line in lines_of(data)]) != len(lines):
         return set()
     readings = ([line.decode(encoding, "replace") for line in raw] for encoding in ("utf-8", *LEGACY_CODECS))
     return {n for reading in readings for n in erasure.lines_holding(reading)}

@@ -9,7 +9,7 @@ from remefs.journal.erase.spans import ByteSpan, Spans
 from remefs.layout import EVIDENCE, LIGHT
 from remefs.notes.claims import holds_claims
 from remefs.notes.documents.convert import document_kind
-from remefs.notes.encoding import runs_of
+from remefs.notes.encoding import codec_of
 
 LineLoss = Spans
 """What one line loses, counted from its start."""
@@ -32,19 +32,14 @@ class RawLine(NamedTuple):
 
 def lines_of(data: bytes) -> list[RawLine]:
     """As many as `decode(data).split("\\n")` has. Raises `Unreadable`."""
-    runs = runs_of(data)
-    separator = "\n" if any("\n" in run.data.decode(run.codec, "replace") for run in runs) else "\r"
-    mark = "\ufeff".encode(runs[0].codec if runs[0].codec.startswith("utf") else "utf-8")
-    lines, start, offset, codec = [], len(mark) if data.startswith(mark) else 0, 0, runs[0].codec
-    for run in runs:
-        ending, before, at = separator.encode(run.codec), "\r".encode(run.codec), -1
-        codec = run.codec if start >= offset else codec
-        while (at := run.data.find(ending, at + 1)) >= 0:
-            if not at % len(ending):  # In UTF-16 the same bytes can lie across two characters.
-                end = offset + at + len(ending)
-                lines.append(RawLine(start, data[start : offset + at].removesuffix(before), end, codec))
-                start, codec = end, run.codec
-        offset += len(run.data)
+    codec = codec_of(data)
+    ending, before = ("\n" if "\n" in data.decode(codec, "replace") else "\r").encode(codec), "\r".encode(codec)
+    mark = "\ufeff".encode(codec if codec.startswith("utf") else "utf-8")
+    lines, start, at = [], len(mark) if data.startswith(mark) else 0, -1
+    while (at := data.find(ending, at + 1)) >= 0:
+        if not at % len(ending):  # In UTF-16 the same bytes can lie across two characters.
+            lines.append(RawLine(start, data[start:at].removesuffix(before), at + len(ending), codec))
+            start = at + len(ending)
     return [*lines, RawLine(start, data[start:], len(data), codec)]
 
 
