@@ -27,7 +27,7 @@ def decode(data: bytes) -> str:
 
 def codec_of(data: bytes) -> str:
     """The codec that `decode` reads it with, which keeps a byte order mark. Raises `Unreadable` if it is not text."""
-    if _is_utf8(data) and not _looks_binary(data):
+    if _is_mostly_utf8(data) and not _looks_binary(data):
         return "utf-8"
     import chardet  # Only for a file that is not UTF-8, so that no command starts slower for it.
 
@@ -71,6 +71,13 @@ def one_line(text: str) -> str:
 def _looks_binary(data: bytes) -> bool:
     sample = data[:_SAMPLE]
     return sample.startswith(_MAGIC) or len(_CONTROL.findall(sample)) > max(1, len(sample) // 50)
+
+
+def _is_mostly_utf8(data: bytes) -> bool:
+    """A write that was cut off must not make a whole transcript another encoding."""
+    text = data.decode(errors="ignore")
+    damaged = len(data) - len(text.encode())
+    return not damaged or len(text) - len(text.encode("ascii", "ignore")) > 2 * damaged
 
 
 def _is_utf8(data: bytes) -> bool:

@@ -105,3 +105,8 @@ def test_valid_utf8_is_never_taken_for_something_else(text):
 )
 def test_a_short_note_in_a_legacy_encoding_is_read_right(encoding, text):
     assert decode(text.encode(encoding)) == text
+
+
+def test_a_write_that_was_cut_off_spoils_only_its_own_letter():
+    data = "周五发布新网关\n我".encode()[:-1] + "\n备份在NAS上\n".encode()
+    assert decode(data) == "周五发布新网关\n\ufffd\n备份在NAS上\n"
