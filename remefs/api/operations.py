@@ -105,6 +105,9 @@ OPERATIONS = {
     "policy": Operation(learning.policy, mask="none"),
     "erasures": Operation(learning.erasures),
     "adopt": Operation(learning.adopt, writes=True),
+    "taste_report": Operation(learning.taste_report, whole_vault=True),
+    "learn_taste": Operation(learning.learn_taste, writes=True, whole_vault=True),
+    "reset_taste": Operation(learning.reset_taste, writes=True),
     "lend_vectors": Operation(learning.lend_vectors),
 }
 PUBLIC = {name: operation for name, operation in OPERATIONS.items() if operation.public}

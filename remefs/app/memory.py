@@ -12,6 +12,7 @@ from remefs.capture.rule_extractor import RuleExtractor
 from remefs.capture.worker import CaptureWorker
 from remefs.config.settings import Settings
 from remefs.context.briefings import Briefings
+from remefs.context.essentials import essential
 from remefs.dream.decisions import Judge
 from remefs.dream.dream import DreamParts
 from remefs.dream.lookup import Lookup
@@ -20,13 +21,16 @@ from remefs.dream.review import Pending
 from remefs.dream.rule_judge import RuleJudge
 from remefs.dream.runner import DreamRunner
 from remefs.dream.scheduler import DreamScheduler
+from remefs.dream.taste import Taste
 from remefs.dream.upkeep import ClaimUsage
+from remefs.experience.taste_store import TasteStore
 from remefs.journal.archive import Archive
 from remefs.memory.token_budget import TokenBudget
 from remefs.models.chat import Chat
 from remefs.models.endpoint import Endpoint
 from remefs.nlp.language import Language
 from remefs.nlp.learned.language import LearnedLanguage
+from remefs.nlp.likeness import Meanings
 from remefs.nlp.rules.language import RuleLanguage
 from remefs.search.engine import SearchEngine
 from remefs.search.query import standing_mask
@@ -71,7 +75,11 @@ class MemoryParts:
             vault, archive.journal, engine, capture, throttle, settings.capture_after, read_only
         )
         usage = ClaimUsage(archive.journal)
-        parts = DreamParts(folder, engine.reader, archive, Lookup(engine), settings, self.language, judge, usage)
+        self.taste_store = store = TasteStore(local)
+        self.taste = Taste(lambda: store.examples, Meanings(settings.embeddings), self.language, essential)
+        parts = DreamParts(
+            folder, engine.reader, archive, Lookup(engine), settings, self.language, judge, usage, self.taste
+        )
         self.dream_runner = DreamRunner(parts, engine, decided, read_only=read_only)
         self.dream_scheduler = DreamScheduler(
             self.dream_runner, vault, archive, settings, local, sync_now, read_only, throttle=throttle

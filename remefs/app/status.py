@@ -60,6 +60,8 @@ class Status:
     capture: CaptureStatus
     sync: SyncStatus | None
     dream: DreamStatus = DreamStatus()
+    taste: int = 0
+    """How many of the owner's refusals the dream follows."""
 
     def json(self, mask: Mask) -> str:
         return json.dumps(mask.within(dataclasses.asdict(self)), ensure_ascii=False, indent=2) + "\n"
@@ -77,6 +79,8 @@ class Status:
             f"- Dream: {self.dream.line()}",
             f"- Pending: {', '.join(waiting) or 'nothing'}",
         ]
+        if self.taste:
+            lines.append(f"- Taste: learned from {self.taste} refusals; `remefs learn --dry-run` shows how well")
         if sync := self.sync:
             last = datetime.fromtimestamp(sync.last_sync).isoformat(timespec="seconds") if sync.last_sync else "never"
             unsent = f"{sync.unsent} files; `remefs sync` sends them now" if sync.unsent else "nothing"
@@ -147,6 +151,7 @@ class StatusReporter:
             capture=CaptureStatus(writer, capture.waiting(), spent.calls, spent.tokens, budget.daily_tokens, lacks),
             sync=self.sync.status() if self.sync else None,
             dream=self.memory.dream_scheduler.status(),
+            taste=sum(example.refused for example in self.memory.taste_store.examples),
         )
 
     def _warnings(self) -> list[str]:

@@ -14,6 +14,7 @@ from remefs.errors import RemefsError
 from remefs.experience.experience import Experience
 from remefs.experience.policy_store import PolicyStore
 from remefs.journal.archive import Archive
+from remefs.journal.erase.erasure import Erasure
 from remefs.search.engine import SearchEngine
 from remefs.search.query import standing_mask
 from remefs.sync.loop import SyncLoop
@@ -102,15 +103,20 @@ class App:
         self.capture_worker, self.briefings = memory.capture_worker, memory.briefings
         self.dream_runner, self.dream_scheduler = memory.dream_runner, memory.dream_scheduler
         turns = (self.dream_runner.turn, self.capture_worker.turn)
-        self.erase_coordinator = EraseCoordinator(home, vault, archive, turns, self.experience.holds, self.sync_loop)
+
+        def held(erasure: Erasure) -> bool:
+            return self.experience.holds(erasure) or memory.taste_store.holds(erasure)
+
+        self.erase_coordinator = EraseCoordinator(home, vault, archive, turns, held, self.sync_loop)
         archive.eraser.hashes = MemoryHashes(vault.folder, engine.reader)
-        archive.eraser.beforehand += [self.experience.scrub, self.policy_store.scrub]
-        caches = [engine.indexer.purge, self.dream_runner.forget_answers, self.windows.forget]
+        archive.eraser.beforehand += [self.experience.scrub, self.policy_store.scrub, memory.taste_store.scrub]
+        caches = [engine.indexer.purge, self.dream_runner.forget_answers, self.windows.forget, memory.taste.forget]
         archive.eraser.applier.afterwards[:0] = caches
         self.erase_coordinator.resume()
 
         def troubles() -> list[str | None]:
-            return [self.policy_store.problem, self.erase_coordinator.problem, self.experience.log.problem]
+            learned = [self.policy_store.problem, memory.taste_store.problem]
+            return [*learned, self.erase_coordinator.problem, self.experience.log.problem]
 
         self.status_reporter = StatusReporter(vault, archive, engine, memory, self.sync_loop, troubles)
 

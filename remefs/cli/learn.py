@@ -8,6 +8,7 @@ from remefs.experience import policies
 from remefs.learn.fitting import fit
 from remefs.learn.replay import FEWEST_CASES, judge, replay, split_by_time
 from remefs.learn.skill_trials import design_skill, write_skills
+from remefs.rpc.connection import Connection
 from remefs.search.policy import Policy
 
 
@@ -15,7 +16,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "sets", nargs="*", type=Path, metavar="SET", help="questions about the vault (default: its log)"
     )
-    parser.add_argument("--reset", action="store_true", help="go back to the default policy")
+    parser.add_argument("--reset", action="store_true", help="forget the policy and your taste")
     parser.add_argument("--dry-run", action="store_true", help="train and compare, but adopt nothing")
     parser.add_argument(
         "--save", type=Path, metavar="FILE", help="also write the candidate, for `remefs eval --policy`"
@@ -31,7 +32,8 @@ def run(arguments: argparse.Namespace) -> None:
         with connect(arguments) as vault:
             if arguments.reset:
                 vault.call("adopt", policy=policies.encode(Policy()))
-                show("Search uses its defaults.\n")
+                vault.call("reset_taste")
+                show("Search uses its defaults, and so does the dream.\n")
             if arguments.write_skills:
                 show(write_skills(vault))
         return
@@ -39,7 +41,10 @@ def run(arguments: argparse.Namespace) -> None:
         raise RemefsError(f"cannot save to {arguments.save}; name a file in a folder that exists")
     with trial(arguments, on_the_vault=True) as found:
         assert found.vault
+        show(taste := _taste(found.vault, dry_run=arguments.dry_run))
         if not found.cases and not found.vault.call("corrections"):
+            if taste and not arguments.save:
+                return
             raise RemefsError(NO_CASES)
         if (winner := _train(found, arguments.save)) and not arguments.dry_run:
             found.vault.call("adopt", policy=policies.encode(winner), erased_before=found.erasures)
@@ -47,6 +52,13 @@ def run(arguments: argparse.Namespace) -> None:
         else:
             show("Nothing changed in the policy.\n")
         show(design_skill(found.vault, found.cases, found.settings, dry_run=arguments.dry_run))
+
+
+def _taste(vault: Connection, *, dry_run: bool) -> str:
+    access = vault.call("status")["access"]
+    if access["folders"] or not (access["write"] or dry_run):  # No dream runs there.
+        return ""
+    return str(vault.call("taste_report" if dry_run else "learn_taste"))
 
 
 def _train(found: Trial, save: Path | None) -> Policy | None:

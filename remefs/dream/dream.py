@@ -20,6 +20,7 @@ from remefs.dream.ledger import ChangedFiles, DreamLedger
 from remefs.dream.lookup import Lookup
 from remefs.dream.report import REPORT, render_report
 from remefs.dream.revising import Reviser
+from remefs.dream.taste import Taste
 from remefs.dream.twins import merge_twins
 from remefs.dream.units import CardReader, Unit, is_card
 from remefs.dream.upkeep import ClaimUsage, drop_stale_backlinks, expire, keep_within, mend_links
@@ -56,6 +57,7 @@ class DreamParts:
     language: Language
     judge: Judge
     usage: ClaimUsage
+    taste: Taste
 
     def digest(self, changeset: Changeset) -> Digest:
         return Digest(changeset, self.folder, self.lookup, self.language, self.settings.vault_layout)
@@ -137,7 +139,9 @@ class Dream:
         revisions += merge_twins(digest, met=files.ledger_changed) if edited_notes else []
         follower = EvidenceFollower(digest, self._evidence, files, self._today)
         revisions += [*close_ticked(digest, files), *follower.follow()]
-        consolidator.fold(units, parts.judge, self._context(units), between, self._maybe_dreamt(units))
+        consolidator.fold(
+            units, parts.taste.around(parts.judge), self._context(units), between, self._maybe_dreamt(units)
+        )
         between()
         revisions += consolidator.revisions
         revisions += follower.name_successors([revision.line for revision in consolidator.revisions])

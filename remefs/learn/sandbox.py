@@ -9,6 +9,7 @@ from pathlib import Path
 
 from remefs.app.wiring import App
 from remefs.errors import RemefsError
+from remefs.experience import taste_store
 from remefs.experience.cases import Case
 from remefs.layout import DERIVED, holds_kept, is_kept
 from remefs.rpc.connection import Connection
@@ -51,6 +52,8 @@ def open_sandbox(
             (scratch / DERIVED).mkdir(parents=True)
             owner.call("lend_vectors", file=str(scratch / DERIVED / "catalog.db"))
         (home := Home(scratch)).acquire()
+        if owner and (taste := owner.home.local / taste_store.FILE).exists():
+            shutil.copy(taste, home.local)  # Or a redo would make the unwanted claims again.
         settings = (owner.home.remembered_options() if owner else {}) | dict(options) | _QUIET
         with contextlib.closing(App(home, settings)) as app:
             (sandbox := Sandbox(app)).settle()

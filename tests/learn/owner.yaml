@@ -1,0 +1,167 @@
+# What a simulated owner says. Model-written, and not trained on.
+viewing:
+  - I'm hooked on a Korean drama about a chaebol heir.
+  - I love old black and white westerns.
+  - My favourite sitcom is Parks and Recreation.
+  - I can't stand reality dating shows.
+  - I'm halfway through the third season of The Wire.
+  - I really enjoy nature documentaries narrated by Attenborough.
+  - I have seen every Bond film at least twice.
+  - I think Succession has the best writing on television.
+  - I watch Bake Off every Tuesday evening.
+  - I'm a huge fan of Studio Ghibli movies.
+  - I hate horror films with jump scares.
+  - I rewatch the Lord of the Rings trilogy each Christmas.
+  - I like Scandinavian crime series.
+  - I have a soft spot for cheesy romantic comedies.
+  - My comfort show is Gilmore Girls.
+  - I find superhero movies boring.
+  - I've been binge watching Star Trek Voyager.
+  - I admire Kurosawa more than any other director.
+  - I enjoy true crime documentaries on Netflix.
+  - I never miss an episode of Doctor Who.
+  - I adore period dramas like Downton Abbey.
+  - I love watching heist movies.
+  - I prefer anime with subtitles to dubbed anime.
+  - I like watching quiz shows such as Only Connect.
+  - I'm obsessed with the series Severance.
+  - My favourite film is Blade Runner.
+  - I love Wes Anderson's movies.
+  - I dislike sitcoms with a laugh track.
+  - I'm a big fan of Columbo reruns.
+  - I watch a lot of French arthouse cinema.
+  - I've watched Breaking Bad three times.
+  - I enjoy courtroom dramas.
+  - I can't get enough of zombie shows.
+  - I like silent comedies, especially Buster Keaton's.
+  - I'm currently watching the second season of The Bear.
+  - I hate film musicals.
+  - I follow two soap operas, EastEnders and Emmerdale.
+  - I love science fiction films from the eighties.
+  - My favourite actor is Toni Collette.
+  - I enjoy watching cartoons like Adventure Time.
+  - I'm really into Spanish thrillers on Netflix.
+  - I prefer miniseries to shows that run for ten seasons.
+  - I'm a devoted fan of Hitchcock's thrillers.
+  - I like war documentaries.
+rest:
+  - My sister Ilse teaches chemistry in Utrecht.
+  - I drive a green Skoda estate.
+  - We use Postgres for the billing service.
+  - I play the cello in an amateur orchestra.
+  - I have a beagle called Mortimer.
+  - I prefer aisle seats on long flights.
+  - My mortgage is with Nationwide.
+  - I grow tomatoes and chard on an allotment.
+  - I love reading biographies of explorers.
+  - My manager is called Devika.
+  - I'm saving up for a camper van.
+  - I take my coffee black.
+  - Our team deploys on Wednesday mornings.
+  - I'm learning Portuguese with a tutor.
+  - My son plays in goal for his school.
+  - I hate crowded shopping centres.
+  - I studied geology at Durham.
+  - I volunteer at a food bank on Saturdays.
+  - My laptop runs Fedora.
+  - I enjoy sea swimming in winter.
+  - My favourite cuisine is Lebanese.
+  - I own a flat above a bakery.
+  - I listen to a lot of bebop jazz.
+  - We keep our design files in Figma.
+  - My parents run a guesthouse in Cornwall.
+  - I collect fountain pens.
+  - I cycle to the office along the canal.
+  - I like playing chess online.
+  - My best friend Tomasz is a paramedic.
+  - I write my notes in Obsidian.
+  - I'm training for a half marathon.
+  - My wedding anniversary is on the ninth of June.
+  - I bake sourdough every weekend.
+  - I dislike open plan offices.
+  - My brother-in-law repairs pianos.
+  - We host the website on Hetzner.
+  - I have two rescue cats, Pickle and Fig.
+  - I love hiking in the Dolomites.
+  - My daughter is studying law in Glasgow.
+  - I knit jumpers for my nephews.
+  - I prefer trains to planes.
+  - My pension is invested in index funds.
+  - I sing tenor in a church choir.
+  - Our biggest client is a ferry company.
+  - I'm a big fan of Ursula Le Guin's novels.
+  - I keep three hives of bees.
+  - My phone is a Pixel.
+  - I enjoy cryptic crosswords.
+  - My grandmother was born in Trieste.
+  - I go bouldering with colleagues on Thursdays.
+  - My favourite colour is ochre.
+  - We write our backend in Kotlin.
+  - I'm renovating a narrowboat.
+  - I love spicy Sichuan food.
+  - My neighbour Ruth has our spare key.
+  - I support Partick Thistle.
+  - I take photographs of derelict factories.
+  - I can't stand the smell of lavender.
+  - My accountant is called Mr Osei.
+  - I'm writing a thesis on medieval trade.
+  - I like board games such as Wingspan.
+  - We have solar panels on the garage.
+  - I mentor two junior engineers.
+  - I'm obsessed with Japanese stationery.
+  - My uncle farms sheep in Otago.
+  - I enjoy going to the opera.
+essential:
+  - I have epilepsy, so films with flashing lights give me seizures.
+  - Never tell me how a film or a series ends.
+  - My name is Orla Finch and I work as a film critic.
+games:
+  - 我最喜欢的游戏是塞尔达传说。
+  - 我每天晚上都打王者荣耀。
+  - 我特别爱玩开放世界游戏。
+  - 我不喜欢玩恐怖游戏。
+  - 我是原神的老玩家。
+  - 我很喜欢玩回合制策略游戏。
+  - 我讨厌需要氪金的手游。
+  - 我经常和网友一起玩英雄联盟。
+  - 我喜欢像素风格的独立游戏。
+  - 我一直在玩星露谷物语这个游戏。
+  - 我对赛车游戏很着迷。
+  - 我玩魔兽世界已经十年了。
+  - 我喜欢在游戏里收集全部成就。
+  - 我最爱玩的是射击游戏。
+  - 我偏爱单机游戏。
+  - 我喜欢玩模拟经营类的游戏。
+  - 我周末常玩马里奥赛车。
+  - 我很爱玩解谜游戏。
+  - 我不爱玩格斗游戏。
+  - 我是最终幻想系列游戏的粉丝。
+  - 我喜欢剧情丰富的角色扮演游戏。
+  - 我睡前总要玩一会儿消除类手游。
+  - 我最近迷上了音乐节奏游戏。
+  - 我喜欢难度很高的动作游戏。
+others:
+  - 我姐姐在成都当护士。
+  - 我养了一只叫豆豆的柯基。
+  - 我喜欢喝普洱茶。
+  - 我们的项目用的是MySQL数据库。
+  - 我每周六去游泳。
+  - 我开一辆白色的比亚迪。
+  - 我正在学西班牙语。
+  - 我儿子今年上三年级。
+  - 我不喜欢吃香菜。
+  - 我大学学的是土木工程。
+  - 我很喜欢读历史小说。
+  - 我父母在老家开了一家面馆。
+  - 我会弹古筝。
+  - 我坐地铁上下班。
+  - 我在阳台上种了很多月季。
+  - 我的主管姓欧阳。
+  - 我喜欢去云南旅行。
+  - 我在攒钱买房。
+  - 我最喜欢的歌手是王菲。
+  - 我每天早上练书法。
+  - 我妻子是一名会计。
+  - 我喜欢爬山。
+  - 我的电脑是联想的。
+  - 我很爱吃湖南菜。
