@@ -86,7 +86,7 @@ class CandidateGenerator:
             self._fetch(reached)
             # The walk goes on from the notes that were reached and that the question also found.
             seeds = [block for block in (*found[0], *nearest) if block in reached][:_LATER_SEEDS]
-        return self._candidates(set(named))
+        return self._candidates(set(named), whole)
 
     def _reach_into(self, favoured: Collection[str], question: Question) -> None:
         """The folders in which this vault's answers usually are, unless they have candidates enough."""
@@ -96,7 +96,7 @@ class CandidateGenerator:
                 scope = replace(self._scope, folders=tuple(favoured))
                 self._fetch(self._store.keywords.search(question.weights, scope, _FAVOURED_BLOCKS))
 
-    def _candidates(self, named: set[int]) -> Candidates:
+    def _candidates(self, named: set[int], question: Question) -> Candidates:
         # An extractive card says nothing that its evidence does not, so it stands in only where that is absent.
         echoes = any(block.echo for block in self._blocks.values())
         present = {os.fsdecode(block.path) for block in self._blocks.values()} if echoes else set()
@@ -105,7 +105,7 @@ class CandidateGenerator:
             for block in self._blocks.values()
             if not (block.echo and (cited_paths(block.text) <= present or self._is_redundant(block)))
         }
-        corrections = Corrections(self._store, self._scope, self._asof)
+        corrections = Corrections(self._store, self._scope, self._asof, question)
         found = corrections.behind(list(kept.values()))
         # The old claim comes too: its words tell whether the question is about what changed.
         places = {place for each in found if each.current_at for place in (each.current_at, each.old_at)}

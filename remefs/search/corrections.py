@@ -2,17 +2,19 @@
 
 import functools
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 from remefs.index.blocks import Block
-from remefs.index.claims import Placed, cited_span
+from remefs.index.claims import Placed, cited_span, is_overruled
 from remefs.index.graph import link_key, resolve
 from remefs.index.scope import Scope
 from remefs.index.store import Store
 from remefs.notes.claims import ACTIVE, DREAM, FORGOTTEN, SUPERSEDED, Cite, Claim, holds_claims, link_to_claim
 from remefs.notes.links import find_links
 from remefs.notes.statements import evidence_links
+from remefs.search.asides import asks_what_was_over
+from remefs.search.question import Question
 
 DRIFT = 20
 """Lines by which evidence may have moved since it was cited."""
@@ -31,6 +33,8 @@ class Outdated:
     """The later claim may have replaced it, and both are active."""
     forgotten: bool = False
     """A person asked for the claim to be forgotten."""
+    partly: bool = False
+    """What changed is another thing that the passage tells, and not what the question is about."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,11 +54,12 @@ class Correction:
 class Corrections:
     """Finds the superseded and challenged claims behind the blocks of one search. Hold the store's lock."""
 
-    def __init__(self, store: Store, scope: Scope, asof: date | None) -> None:
+    def __init__(self, store: Store, scope: Scope, asof: date | None, question: Question) -> None:
         self._graph = store.graph
         self._catalog = store.catalog
         self._scope = scope
         self._asof = asof
+        self._question = question
         self._named = functools.cache(lambda name: store.catalog.claims.named(name) if name else None)
         self._last: dict[str, Placed | None] = {}
 
@@ -78,7 +83,7 @@ class Corrections:
                 continue
             if later := old.claim.successor if self._had_ended(old.claim) else self._challenger(old.claim):
                 current = self._last_after(later)
-                if current and current.claim.challenger:  # What takes its place is in doubt too.
+                if current and is_overruled(current.claim):  # What takes its place is in doubt, or holds only in part.
                     found.append(current)
             if later or self._had_ended(old.claim):
                 once[old.path, old.line] = self._correction(old, later)
@@ -96,6 +101,13 @@ class Corrections:
 
     def _had_ended(self, claim: Claim) -> bool:
         return claim.status == SUPERSEDED and (claim.until or date.min) <= (self._asof or date.max)
+
+    def _still_answers(self, claim: Claim) -> bool:
+        """Whether the claim that came after it left alone what the question is about."""
+        later = self._named(claim.successor or claim.challenger)
+        if not later or later.claim.owner != DREAM or FORGOTTEN in claim.tags:
+            return False
+        return self._scope.access.shows(later.path) and asks_what_was_over(self._question, claim.text, later.claim.text)
 
     def _challenger(self, claim: Claim) -> str:
         """The id of the claim that puts this one in doubt. Empty if that is gone, or this one was said again since."""
@@ -115,6 +127,8 @@ class Corrections:
             current_at = self._place(current) if self._in_scope(current) else None
             link = link_to_claim(current.path, current.claim)
             mark = Outdated(since, link, current.claim.text if current_at else "", unsure)
+        if self._still_answers(old.claim):
+            mark, current_at = replace(mark, partly=True), None
         # One message can state a thing and take it back, and is then evidence of the correction.
         # A claim that a person reworded still cites the wrong words, though.
         by_dream = following and following.claim.owner == DREAM
@@ -130,13 +144,15 @@ class Corrections:
         while name not in self._last:
             passed.append(name)
             placed = self._named(name)
-            ended = placed and self._had_ended(placed.claim)
+            ended = placed and self._had_ended(placed.claim) and not self._still_answers(placed.claim)
             self._last[name] = None if ended else placed
             name = placed.claim.successor if placed and ended else name
         self._last.update(dict.fromkeys(passed, self._last[name]))
         return self._last[name]
 
     def _holds(self, claim: Claim) -> bool:
+        if self._had_ended(claim):
+            return self._still_answers(claim)
         return claim.held_on(self._asof) if self._asof else claim.status == ACTIVE
 
     def _in_scope(self, placed: Placed) -> bool:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from remefs.layout import DIGEST, is_in
 from remefs.search.corrections import Outdated
 from remefs.search.pool import Mask, Scores
+from remefs.search.recency import newer_first
 from remefs.search.repeats import fold_repeats, what_fits
 from remefs.search.retriever import Retrieval
 
@@ -50,12 +51,14 @@ def sift(exam: Retrieval, scores: Scores, eligible: Mask, at_most: int, conflict
         whole = np.flatnonzero(asked.signals["every word"][able])
         if len(whole):
             value[whole[value[whole].argmax()]] = value.max() + _A_NOSE
+    values = np.full(len(pool), -np.inf)
+    values[able] = value
     if standing.heirs or standing.marks:
-        values = np.full(len(pool), -np.inf)
-        values[able] = value
         standing.reorder(values, asked.signals["coverage"])
-        able = np.flatnonzero(values > -np.inf)
-        value = values[able]
+    if conflict in ("both", "newest"):
+        newer_first(exam, values)
+    able = np.flatnonzero(values > -np.inf)
+    value = values[able]
     best = np.argsort(-value, kind="stable")[:at_most]
     worth = dict(zip(able[best].tolist(), np.exp(value[best] - value.max()).tolist(), strict=True))
     order, repeats = fold_repeats(exam, worth, standing.marks)
@@ -88,7 +91,7 @@ def _settle_conflicts(exam: Retrieval, order: list[int], worth: dict[int, float]
         for other in top[n + 1 :]:
             if len(terms[one] & terms[other]) >= _ALIKE * len(terms[one] | terms[other]) and claim(one) != claim(other):
                 winner, loser = sorted((one, other), key=claim, reverse=True)
-                if winner not in exam.standing.marks and (fits[:, winner] >= fits[:, loser]).all():
+                if winner not in exam.standing.outdated and (fits[:, winner] >= fits[:, loser]).all():
                     worth[winner] = max(worth[winner], worth[loser])
                     losers.add(loser)
     return sorted((passage for passage in order if passage not in losers), key=lambda passage: -worth[passage])

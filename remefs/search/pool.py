@@ -1,5 +1,6 @@
 """The passages of the candidate blocks, side by side in arrays."""
 
+import functools
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
@@ -10,9 +11,10 @@ from numpy.typing import NDArray
 from remefs.index import blocks as layout
 from remefs.index.blocks import Block
 from remefs.index.names import Sieve
-from remefs.index.traits import CLAIM, CLOCK_SHIFT
+from remefs.index.traits import CLAIM, CLOCK_SHIFT, SPOKEN
 from remefs.index.vector_table import blank, unpack
 from remefs.models.embedder import Vectors
+from remefs.notes.terms import code, terms
 
 Scores = NDArray[np.float64]
 Mask = NDArray[np.bool_]
@@ -124,6 +126,18 @@ class Pool:
         rows = self._term_ends.searchsorted(places, "right")
         found[rows[self._term_ends[rows] >= places + len(wanted)]] = True
         return np.asarray(found[self._passages] | found[self._labels])
+
+    @functools.cached_property
+    def speaker(self) -> NDArray[np.uint32]:
+        """The code of whoever says each passage, also for the later pieces of a long message. 0 if nobody does."""
+        continues = np.zeros(len(self), bool)
+        continues[1:] = self.follows[1:] & (self.start_line[1:] == self.end_line[:-1])
+        first = np.maximum.accumulate(np.where(continues, 0, np.arange(len(self))))
+        return np.where(self.traits & SPOKEN > 0, self.codes.take(self.first_code[first], mode="clip"), 0)
+
+    @functools.cached_property
+    def by_assistant(self) -> Mask:
+        return np.asarray(self.speaker == code(terms("assistant")[0]))
 
     def of_file(self, file: int) -> range:
         return self._files.get(file, range(0))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from remefs.index.traits import speaker_term
+from remefs.nlp.text import content_terms, sentences
 from remefs.notes.periods import Span, find_periods
 from remefs.notes.terms import STOP_WORDS, UNSPACED, analyse, fold, is_unspaced, stem, terms
 
@@ -20,6 +21,8 @@ _ASKING = r"(?:who|what|when|where|which|why|how)\b"
 _BETWEEN_PARTS = re.compile(
     rf"[?？;；]\s*(?=\S)|,? and (?={_ASKING})|, (?={_ASKING} (?:do|does|did)\b)|[，,](?:还有|以及|另外)", re.I
 )
+_AFTER_A_COLON = re.compile(r": +|：")
+_POINTS_BACK = re.compile(r"\b(?:it|its|they|them|their|he|him|his|she|her|th[eo]se)\b", re.I)
 _WHEN = re.compile(
     r"^\W*when\b|\bhow long\b|\b(?:what|which) (?:year|month|day|date|time)\b|什么时候|何时|哪[一]?[天年]|多久", re.I
 )
@@ -29,13 +32,29 @@ _LIST = re.compile(
     r"|\bwhat (?:are|were|has|have)\b|\bwhere (?:has|have)\b|\bhow many\b|^(?:list|name|all)\b|哪些|所有|列出",
     re.IGNORECASE,
 )
+_PAST = re.compile(
+    r"\b(?:did|was|were|had|used to|original(?:ly)?|initial(?:ly)?|previous(?:ly)?|earlier)\b"
+    r"|以前|之前|原来|最初|当初|曾经|第一次",
+    re.IGNORECASE,
+)
+_LATEST = re.compile(r"\b(?:now|current(?:ly)?|latest|most recent)\b|现在|目前|最新", re.IGNORECASE)
+_HOW_MANY = re.compile(r"\bhow many\b", re.IGNORECASE)
+_WHETHER = re.compile(r"^\W*(?:do|does|did|am|is|are|was|were|ha[sd]|have)\b|吗|是否|是不是|有没有", re.IGNORECASE)
+_ASKER = re.compile(r"\b(?:I|[Mm]y)\b|我")
+_ADVICE = re.compile(
+    r"\b(?:your?|assistant|should|c(?:an|ould) I|how (?:do|to|would)|recommend\w*|suggest\w*|advi[cs]\w+|told)\b"
+    r"|你|助手|该|如何|怎么(?!样)|推荐|建议",
+    re.IGNORECASE,
+)
 _FRAME = re.compile(
     r"\b(?:kinds?|types?|sorts?) of\b|\bhow (?:many|much|long|often)\b"
     r"|(?:什么|啥)(?:时候|时间|地方)|怎么(?:样|办)|(?:请|麻烦)?帮(?:我|忙)(?:看看|查查|查|看|找|想想)?|告诉我|我想知道|你还?记得"
-    r"|一下|应该|能不能|可不可以|有没有|是不是",
+    r"|一下|应该|能不能|可不可以|有没有|是不是|来着|咋样|啥",
     re.IGNORECASE,
 )
-_SINGLE_CHARACTER, _A_GUESS, _A_DATE = 0.5, 0.6, 0.3
+_PARTICLES = frozenset("的了是呢吗吧啊呀那这个")
+"""A pair of characters with one of these mostly spans two words."""
+_PART_OF_A_WORD, _A_GUESS, _A_DATE = 0.5, 0.6, 0.3
 _BESIDE_A_PHRASE = 2
 _MOST_TERMS, _MOST_PARTS = 200, 4
 
@@ -76,6 +95,21 @@ class Question:
     added: int = 0
     """How many of its last terms are synonyms, and were not asked for."""
 
+    @property
+    def asks_present(self) -> bool:
+        """It asks for one thing as it is now, and not for a list or for what once was."""
+        is_list = self.asks_list and not _HOW_MANY.search(self.text)
+        return not self.period and bool(_LATEST.search(self.text) or not (is_list or _PAST.search(self.text)))
+
+    @property
+    def asks_whether(self) -> bool:
+        return bool(_WHETHER.search(self.text))
+
+    @property
+    def about_asker(self) -> bool:
+        """It asks for something of the asker's own, and not for advice or for what the assistant said."""
+        return bool(_ASKER.search(self.text)) and not _ADVICE.search(self.text)
+
 
 def with_synonyms(question: Question, synonyms: Mapping[str, list[str]], lexicon: Lexicon) -> Question:
     more = [term for asked in question.weights for term in synonyms.get(asked, ()) if term not in question.weights]
@@ -87,9 +121,24 @@ def with_synonyms(question: Question, synonyms: Mapping[str, list[str]], lexicon
 
 
 def split_parts(text: str) -> list[str]:
-    """The questions that a question is made of, if there are several."""
+    """The questions that a question is made of, if there are several, or the one that ends a longer message."""
+    if _QUOTED.search(text):
+        return []
     parts = [part for part in _BETWEEN_PARTS.split(text) if len(terms(part)) > 2]
-    return parts if 1 < len(parts) <= _MOST_PARTS and not _QUOTED.search(text) else []
+    if len(parts) > _MOST_PARTS:
+        return []
+    if closing := _closing_question(text):
+        return [*parts[:-1], closing]
+    return parts if len(parts) > 1 else []
+
+
+def _closing_question(text: str) -> str:
+    """Empty unless it can be searched without the talk that leads up to it."""
+    *talk, last = sentences(text) or [""]
+    asked = _AFTER_A_COLON.split(last)[-1]
+    stands_alone = len(content_terms(asked)) > 1 and not _POINTS_BACK.search(asked)
+    is_one = not _BETWEEN_PARTS.search(asked)
+    return asked if len(talk) > 1 and asked.endswith(("?", "？")) and stands_alone and is_one else ""
 
 
 def read_question(text: str, lexicon: Lexicon, today: date) -> Question:
@@ -140,7 +189,8 @@ def _weights(text: str, lexicon: Lexicon, guesses: dict[str, str]) -> dict[str, 
             # A word of two characters is taken whole, unless no note has it.
             for term in [fold(word)] if len(word) == 2 and lexicon.frequency(fold(word)) else terms(word):
                 if term not in STOP_WORDS:
-                    weights[term] = _SINGLE_CHARACTER if len(term) < min(2, len(word)) else 1.0
+                    is_part = len(term) < min(2, len(word)) or (len(word) > 2 and not _PARTICLES.isdisjoint(term))
+                    weights[term] = _PART_OF_A_WORD if is_part else 1.0
             continue
         bare = _EDGES.sub("", fold(word[:200]))
         # In the middle of a sentence, `Will`, `US` and `IT` are names.

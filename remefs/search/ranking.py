@@ -14,6 +14,7 @@ from remefs.search.pagerank import PageRank, shared_names
 from remefs.search.pool import Mask, Pool, Scores
 from remefs.search.question import Question
 from remefs.search.signals import Signals, Words
+from remefs.search.subjects import shared_subjects
 
 Weights = dict[str, float]
 _TABLE: dict[str, dict[str, list[float]]] = tomllib.loads(
@@ -56,7 +57,8 @@ def second_look(pool: Pool, evidence: Evidence, walk: PageRank, hops: int, first
     words, likely = evidence.words, chances(first)
     # A hop is worth most where it brings the part of the question that the best passage lacks.
     rest = (words.shares * (1 - words.present[:, likely.argmax()])) @ words.present
-    if hops and (shared := shared_names(pool, likely, evidence.question)) is not None:
+    sharing = shared_subjects if evidence.question.unspaced else shared_names
+    if hops and (shared := sharing(pool, likely, evidence.question)) is not None:
         signals |= {"shares a name": shared, "the rest by a name": rest * shared**0.5}
     if walk:
         forward, back = walk.spread(likely, hops)

@@ -90,7 +90,8 @@ class Reply:
                 **place_in(hit.path, hit.headings),
                 "headings": list(hit.headings),
                 "repeat": hit.repeat,
-                "outdated": _mark_data(hit.outdated) if hit.outdated else None,
+                "outdated": _mark_data(hit.outdated, partly=False),
+                "partly_outdated": _mark_data(hit.outdated, partly=True),
                 "evidence": list(hit.evidence),
                 "links": list(hit.links),
                 "channels": dict(hit.channels),
@@ -118,12 +119,17 @@ def mark_line(mark: Outdated) -> str:
     words = mark.text if len(mark.text) <= _QUOTED else mark.text[:_QUOTED] + "…"
     named = " ".join(filter(None, (words and f'"{words}"', one_line(mark.claim))))
     since = f" since {mark.since}" if mark.since else ""
+    if mark.partly:
+        changed = f"{'may have' if mark.unsure else 'has'} changed{since}"
+        return notice_line(f"Outdated in part: another thing told here {changed}{f': {named}' if named else '.'}")
     if mark.unsure:
         return notice_line(f"May be outdated{since}: perhaps replaced by {named or 'something that was said later.'}")
     return notice_line(f"Outdated{since}: " + (f"replaced by {named}" if named else "this no longer holds."))
 
 
-def _mark_data(mark: Outdated) -> dict[str, str | bool | None]:
+def _mark_data(mark: Outdated | None, *, partly: bool) -> dict[str, str | bool | None] | None:
+    if not mark or mark.partly != partly:
+        return None
     since = mark.since.isoformat() if mark.since else None
     return {"since": since, "replaced_by": mark.claim or None, "text": mark.text or None, "unsure": mark.unsure}
 

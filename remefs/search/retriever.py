@@ -77,7 +77,7 @@ class Retriever:
         for phrase in questions[0].phrases if questions[0].exact else ():
             allowed &= pool.having(phrase)
         parts = [_weigh(pool, question, size, found, meaning, n) for n, question in enumerate(questions)]
-        return Retrieval(pool, parts, PageRank(pool, found.ties), allowed, standing(pool, found, held))
+        return Retrieval(pool, parts, PageRank(pool, found.ties), allowed, standing(pool, found, held, parts[0]))
 
     def _meaning(self, questions: list[Question], query: Query) -> _Meaning | None:
         space = self._vectors.space if self._vectors else None

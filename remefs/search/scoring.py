@@ -17,8 +17,8 @@ from remefs.search.ranking import Evidence, Weights, reciprocal_ranks, second_lo
 from remefs.search.retriever import Retrieval
 from remefs.search.signals import Signals
 
-_A_PART, _THE_REST = 0.5, 1.0
-_LEAST_HOP = 0.3
+_A_PART, _THE_QUESTION, _THE_REST = 0.5, 2.0, 1.0
+_LEAST_HOP, _LEAST_SUBJECT = 0.3, 0.2
 _MOST_HALVINGS = 4
 _MOST_PASSAGES, _MOST_CHARACTERS = 60, 14_000
 _RERANKER_WEIGHT = 0.15
@@ -36,10 +36,12 @@ class Scored:
 def score(exam: Retrieval, weights: Weights, hops: int, fusion: str) -> Scored:
     whole = _score_part(exam, exam.parts[0], weights, hops, fusion)
     scores, eligible = whole.scores, whole.eligible.copy()
+    # A lone part is the question that ends a longer message, and counts for more than the talk before it.
+    lead = _THE_QUESTION if len(exam.parts) == 2 else -_A_PART
     for evidence in exam.parts[1:]:
         # Each part's best passage comes close behind the whole question's, however strong the other parts' are.
         part = _score_part(exam, evidence, weights, hops, fusion)
-        lifted = part.scores - part.scores.max() + whole.scores.max() - _A_PART
+        lifted = part.scores - part.scores.max() + whole.scores.max() + lead
         scores, eligible = np.where(part.eligible, np.maximum(scores, lifted), scores), eligible | part.eligible
     # A paragraph that was cut for its length is still read whole.
     pool = exam.pool
@@ -105,6 +107,8 @@ def _score_part(exam: Retrieval, evidence: Evidence, weights: Weights, hops: int
         if "linked from" in more:
             hop = np.maximum(more["linked from"] * exam.pool.opening**0.5, more["links to"])
             eligible = eligible | (hop >= _LEAST_HOP)
+        if evidence.question.unspaced and "shares a name" in more:
+            eligible = eligible | (more["shares a name"] >= _LEAST_SUBJECT)
     if fusion == "rrf":
         scores = np.sum(list(reciprocal_ranks(signals, weights).values()), axis=0)
     return Scored(scores, eligible, signals)

@@ -76,6 +76,8 @@ def word_signals(pool: Pool, question: Question, blocks: int, named: set[int]) -
     }
     if question.phrases:
         signals["phrase"] = np.mean([pool.having(phrase) for phrase in question.phrases], axis=0)
+    if question.about_asker:
+        signals["not the asker's"] = pool.by_assistant.astype(float)
     if question.asks_when:
         signals["tells when"] = _has(pool, traits.TELLS_WHEN)
     return Words(signals, present, body, shares, window > 0)

@@ -1,5 +1,6 @@
 """Which passages of a pool still hold, which are outdated, and which claim takes their place."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -10,12 +11,15 @@ from remefs.index.traits import CLAIM, ECHO, SUPERSEDED
 from remefs.notes.anchors import line_range
 from remefs.notes.statements import cited_paths, evidence_links
 from remefs.notes.terms import STOP_WORDS, terms
+from remefs.search.asides import asks_for_the_rest
 from remefs.search.candidates import Candidates
 from remefs.search.corrections import DRIFT, Correction, Outdated
 from remefs.search.pool import Mask, Pool, Scores
+from remefs.search.ranking import Evidence
 
 _AHEAD, _BEHIND, _A_NOSE = 0.7, 1.0, 0.01
 _SHARE = 0.6
+_VALUE = re.compile(r"(?<= )[A-Z][\w-]+|\d[\d,.]*\d")
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,22 +30,22 @@ class Validity:
     heirs: dict[int, list[int]] = field(default_factory=dict)
     """For a superseded or challenged claim and for its evidence, the passages of the claims that hold instead."""
     behind: dict[int, list[int]] = field(default_factory=dict)
-    """For outdated evidence, the passages of the claims that cite it.
+    """For outdated evidence, the passages of the claims that cite it."""
 
-    The other pieces of a long message are here too, and have no mark.
-    """
+    @property
+    def outdated(self) -> list[int]:
+        """The passages whose mark bears on the question."""
+        return [passage for passage, mark in self.marks.items() if not mark.partly]
 
     def reorder(self, values: Scores, coverage: Scores) -> None:
         """A question that finds what once held is asking for what holds now, so that takes its place."""
         found, others = values.copy(), ~self.hidden
-        others[list(self.marks)] = False
-        values[list(self.marks)] -= _BEHIND
+        others[self.outdated] = False
+        values[self.outdated] -= _BEHIND
         for old, heirs in self.heirs.items():
             claims = self.behind.get(old)
             if claims is None or 0 < _SHARE * coverage[old] <= coverage[claims].max(initial=0):
                 earned = found[old] + _AHEAD
-            elif old not in self.marks:
-                continue
             else:
                 # It was found by its neighbours or by another thing that it tells, so what tells that too goes first.
                 if (rival := found[others & (coverage >= coverage[old])].max(initial=-np.inf)) > -np.inf:
@@ -71,22 +75,27 @@ def held_claims(pool: Pool, held: set[tuple[int, int]]) -> Mask:
     return np.array([place in held for place in places], bool)
 
 
-def standing(pool: Pool, found: Candidates, held: Mask | None) -> Validity:
+def standing(pool: Pool, found: Candidates, held: Mask | None, asked: Evidence) -> Validity:
     """`held` are the claims that held on the day asked for, if one was."""
     result = Validity(pool.traits & SUPERSEDED > 0)
     if held is not None:
         result.hidden[held] = False
     if found.at_hand:
         for passage, shown in pool.shown(np.flatnonzero(pool.traits & ECHO).tolist()).items():
-            result.hidden[passage] |= (cited := cited_paths(shown.text)) <= found.at_hand and bool(cited)
+            result.hidden[passage] |= (paths := cited_paths(shown.text)) <= found.at_hand and bool(paths)
     citing = _statements(pool) if found.corrections else {}
-    # Where one passage has several marks, the strongest is written last.
-    for correction in sorted(found.corrections, key=lambda each: (each.mark.forgotten, not each.mark.unsure)):
-        evidence, claim = list(_evidence(pool, correction, citing)), pool.at(*correction.old_at, 0)
-        result.marks.update(dict.fromkeys(evidence + claim if correction.mark.unsure else evidence, correction.mark))
+    for correction in found.corrections:
+        mark, claim = correction.mark, pool.at(*correction.old_at, 0)
+        cited = list(_evidence(pool, correction, citing))
+        changed, evidence = f"{correction.old.text} {correction.changed_to}", []
+        for passage, shown in pool.shown(_with_its_message(pool, cited, correction)).items():
+            if mark.forgotten or not asks_for_the_rest(asked.question, asked.words, shown.text, changed):
+                evidence.append(passage)
+            elif passage in cited:
+                _put(result.marks, [passage], replace(mark, partly=True))
+        _put(result.marks, evidence + claim if mark.unsure or mark.partly else evidence, mark)
         if correction.current_at and (current := pool.at(*correction.current_at, 0)):
             result.hidden[current] = False
-            evidence = _with_other_pieces(pool, evidence)
             for passage in evidence:
                 result.behind.setdefault(passage, []).extend(claim)
             for old in (*evidence, *claim):
@@ -94,10 +103,19 @@ def standing(pool: Pool, found: Candidates, held: Mask | None) -> Validity:
     return result
 
 
-def _with_other_pieces(pool: Pool, passages: list[int]) -> list[int]:
-    """A long message is cut into passages, and the one that a question finds need not be the one with the old value."""
-    lines = {(int(pool.file[passage]), int(pool.start_line[passage])) for passage in passages}
-    return sorted({*passages, *(piece for place in lines for piece in pool.at(*place, 0))})
+def _put(marks: dict[int, Outdated], passages: list[int], mark: Outdated) -> None:
+    """Where one passage has several marks, the strongest stays."""
+    for passage in passages:
+        marks[passage] = max(mark, marks.get(passage, mark), key=lambda m: (m.forgotten, not m.partly, not m.unsure))
+
+
+def _with_its_message(pool: Pool, cited: list[int], correction: Correction) -> list[int]:
+    """Also the other pieces of a long message, and an assistant's answer that repeats the old name or figure."""
+    lines = {(int(pool.file[passage]), int(pool.start_line[passage])) for passage in cited}
+    pieces = {*cited, *(piece for place in lines for piece in pool.at(*place, 0))}
+    after = [p + 1 for p in pieces if p + 1 < len(pool) and pool.follows[p + 1] and pool.by_assistant[p + 1]]
+    values = _words(" ".join(_VALUE.findall(correction.old.text))) - _words(correction.changed_to)
+    return sorted(pieces | {passage for passage, shown in pool.shown(after).items() if values & _words(shown.text)})
 
 
 def _statements(pool: Pool) -> dict[str, list[int]]:
@@ -127,7 +145,12 @@ def _evidence(pool: Pool, correction: Correction, citing: dict[str, list[int]]) 
         here = np.arange(span.start, span.stop)
         if lines:
             at = here[(pool.start_line[here] <= lines[1]) & (pool.end_line[here] >= lines[0])].tolist()
-            cited = [passage for passage, shown in pool.shown(at).items() if _words(shown.text) & gone]
+            # The later claim may name the old value too. A note may have been put right since, but a message cannot.
+            cited = [
+                passage
+                for passage, shown in pool.shown(at).items()
+                if (words := _words(shown.text)) & gone or (pool.speaker[passage] and 2 * len(words & said) > len(said))
+            ]
             near = (pool.start_line[here] <= lines[1] + DRIFT) & (pool.end_line[here] >= lines[0] - DRIFT)
             here = here[near & (pool.day[here] == (correction.old.since or date.min).toordinal())]
         else:

@@ -13,8 +13,8 @@ from .trials import Trial
 
 _PULL_TO_ZERO = 0.5
 _ROUNDS = 3
-# The public sets have no written links and few quotations, so these are set and not fitted.
-_SET = {"phrase": 1.5, "links to": 1.5}
+# The public sets have no written links, few quotations and no assistant, so these are set and not fitted.
+_SET = {"phrase": 1.5, "links to": 1.5, "not the asker's": -1.5}
 
 
 def fit(trials: list[Trial], without: Collection[str] = ()) -> Weights:

@@ -49,6 +49,7 @@ export function renderHit(hit, query, scale) {
       h("h2", h("a", { href: to("note", { path: hit.path, line: hit.start_line, end: hit.end_line }) }, hit.headings.at(-1) ?? titleOf(hit.path))),
       h("p.words", marked(readable(hit.text), query)),
       old && h("p.notice", old.since ? `Since ${day(old.since)}: ` : "", replacement(old)),
+      hit.partly_outdated && h("p.notice", "Another thing told here is outdated: ", replacement(hit.partly_outdated)),
       h("p.path", `${hit.path} · ${lineRange(hit.start_line, hit.end_line)}`),
       session.access.write && verdicts(hit, query)),
     h("dl.reasons", { "aria-label": "Why it was found" }, reasons.map(([name, value]) => {

@@ -1,0 +1,41 @@
+"""A sentence or a message can tell several things. Whether a question is about one that a change left alone. Pure."""
+
+import re
+
+from remefs.nlp.text import content_terms
+from remefs.notes.terms import terms
+from remefs.search.question import Question
+from remefs.search.signals import Words
+
+_OVER = re.compile(
+    r"\b(?:used to|no longer|instead of|rather than|than(?! [\d$€£]))\b.*?"
+    r"(?=[,;]|[.!?](?!\w)| but | and (?:now|I|the user)\b|$)"
+    r"|\b(?:switch|mov|chang|shift)(?:ed|ing) from .*?(?= to )|(?:以前|原来|曾经|过去|不再)[^，。；！但现]*",
+    re.IGNORECASE,
+)
+_NAME = re.compile(r"(?<= )[A-Z][\w'-]+")
+_MOST_OF_THE_QUESTION, _A_TRACE = 0.5, 1 / 3
+
+
+def asks_what_was_over(question: Question, claim: str, later: str) -> bool:
+    """Take "used to row, but now swims", and later "gave up swimming". What it tells of rowing still holds.
+
+    A question must name that thing. "Which sport?" has words of the same clause, and asks for what holds now.
+    """
+    over, rest = " ".join(_OVER.findall(claim)), _OVER.sub(" ", claim)
+    if not over or set(content_terms(rest)).isdisjoint(set(content_terms(later)) - {"user", "用户"}):
+        return False
+    named = set(terms(over if question.asks_whether else " ".join(_NAME.findall(over))))
+    known = [(count, term) for term, count in zip(question.weights, question.frequencies, strict=True) if count]
+    rarest = {term for count, term in known if count == min(known)[0]}
+    changed = set(terms(f"{rest} {later}"))
+    return bool(rarest & named - changed) and rarest.isdisjoint(changed - set(terms(over)))
+
+
+def asks_for_the_rest(question: Question, words: Words, passage: str, changed: str) -> bool:
+    """Whether the question found a passage by other words than those of what `changed`."""
+    shares = dict(zip(question.weights, words.shares.tolist(), strict=True))
+    touched = shares.keys() & terms(changed)
+    rest = sum(shares[term] for term in (shares.keys() & terms(passage)) - touched)
+    enough = _MOST_OF_THE_QUESTION * words.signals["coverage"].max()
+    return bool(rest > 0 and rest >= enough and sum(shares[term] for term in touched) <= _A_TRACE * rest)
