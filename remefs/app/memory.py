@@ -54,12 +54,11 @@ class MemoryParts:
         decided: Callable[[Pending, bool], None],
         sync_now: Callable[[], None] | None,
         read_only: bool,
-        brief: bool,
     ) -> None:
         """`decided` is told of each proposal that a person accepts or rejects. A vault with a remote has `sync_now`."""
         self._captures = settings.capture == "on"
         folder, mask, endpoint = vault.folder, standing_mask(settings), Endpoint.from_environment("LLM")
-        self.language = _language(settings, brief=brief)
+        self.language = _language(settings)
         self.chat = Chat(endpoint) if endpoint else None
         self.token_budget = TokenBudget(local / "spent.json", settings.daily_tokens)
         neighbours = Neighbours(folder, engine)
@@ -100,9 +99,9 @@ class MemoryParts:
             self.capture_worker.close()
 
 
-def _language(settings: Settings, *, brief: bool) -> Language:
-    """Whoever names a model of their own may want no download, so the heads' models are then used only if on disk."""
+def _language(settings: Settings) -> Language:
+    """Whoever names a model of their own may want no download, so the classifiers are then used only if on disk."""
     if settings.embeddings == "off":
         return RuleLanguage()
-    download = not brief and settings.embeddings in ("on", "multilingual")
+    download = settings.embeddings in ("on", "multilingual")
     return LearnedLanguage(download=download, multilingual=settings.embeddings == "multilingual")

@@ -34,7 +34,7 @@ class App:
     def __init__(self, home: Home, options: Mapping[str, str], *, brief: bool = False, read_only: bool = False) -> None:
         """`home` must be acquired, and is released on close.
 
-        A `brief` owner serves one command. It starts no background work, and downloads no model.
+        A `brief` owner serves one command. It starts no background work, and downloads no model for a search.
         """
         self.home = home
         self.throttle = Throttle()
@@ -44,7 +44,7 @@ class App:
             self.settings = load_settings(home.root, options)
             self.mask = standing_mask(self.settings)
             self._open_files(stack, brief=brief)
-            self._open_memory(stack, brief=brief)
+            self._open_memory(stack)
             if not brief:
                 self._start_background_work()
             self._stack = stack.pop_all()
@@ -77,7 +77,7 @@ class App:
             stack.callback(self._close_sync, self.sync_loop)
         self.engine.start()
 
-    def _open_memory(self, stack: contextlib.ExitStack, *, brief: bool) -> None:
+    def _open_memory(self, stack: contextlib.ExitStack) -> None:
         """What is made of the files: cards, claims, context, and what is learned. Erase reaches all of it."""
         home, settings, vault, archive, engine = self.home, self.settings, self.vault, self.archive, self.engine
         self.policy_store = PolicyStore(home.local)
@@ -97,7 +97,6 @@ class App:
             decided=self.experience.decided,
             sync_now=sync_now,
             read_only=self.read_only,
-            brief=brief,
         )
         stack.callback(memory.close)
         self.capture_worker, self.briefings = memory.capture_worker, memory.briefings

@@ -9,7 +9,7 @@ from remefs.dream.revising import is_older
 from remefs.dream.units import Unit
 from remefs.nlp.language import Effect, Language
 
-_COMPARED, _BY_WORDS, _MOST_ENDED = 8, 3, 4
+_COMPARED, _BY_WORDS, _MOST_ENDED = 3, 2, 4
 
 
 @dataclass(frozen=True, slots=True)

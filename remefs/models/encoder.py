@@ -4,69 +4,78 @@ import hashlib
 import os
 import subprocess
 import sys
+import weakref
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnxruntime
-import tokenizers
 from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
 from remefs.errors import ModelUnavailable, cause
 from remefs.models.files import model_file
+from remefs.models.vocabulary import SmallVocabulary, Vocabulary
 
 _WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx", "model.safetensors")
-_MAX_TOKENS = 256
 
 
 class Encoder:
-    def __init__(self, model: str, download: bool) -> None:
+    def __init__(self, model: str, download: bool, tuning: Path | None = None) -> None:
+        """`tuning` is a file of trained additions, which make a classifier of the model."""
         vocabulary = model_file(model, ["tokenizer.json"], download)
-        weights = model_file(model, _WEIGHTS, download)
+        weights = model_file(model, _WEIGHTS[-1:] if tuning else _WEIGHTS, download)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = max(1, min(4, (os.cpu_count() or 1) // 2))
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.log_severity_level = 3
-        with weights.open("rb") as file:
-            self.digest = hashlib.file_digest(file, "sha256").hexdigest()
+        self.digest = _digest(weights)
         try:
             if weights.name.endswith(".safetensors"):
-                weights = _converted(model_file(model, ["config.json"], download), weights, self.digest)
-            tokenizer = tokenizers.Tokenizer.from_file(str(vocabulary))
-            tokenizer.padding = None
-            tokenizer.truncation = tokenizers.Truncation(max_length=_MAX_TOKENS)
-            self._tokenizer = tokenizer.compile()
+                config = model_file(model, ["config.json"], download)
+                weights = _converted(config, vocabulary, weights, self.digest, tuning)
+            small = weights.with_suffix(".pieces")
+            self.vocabulary = SmallVocabulary(small) if small.exists() else Vocabulary(vocabulary)
             self._session = onnxruntime.InferenceSession(str(weights), options, providers=["CPUExecutionProvider"])
         except Exception as error:  # Neither library has a base class for its errors.
             raise ModelUnavailable(f"cannot load the model {model}: {cause(error)}") from error
-        self._inputs = {given.name for given in self._session.get_inputs()}
-        self.vocabulary_size: int = self._tokenizer.get_vocab_size()
+        self._shapes = {given.name: given.shape for given in self._session.get_inputs()}
+        self._words = weights.with_suffix(".words").open("rb", buffering=0) if "words" in self._shapes else None
+        if self._words:
+            weakref.finalize(self, self._words.close)
 
-    def pieces(self, text: str) -> list[tuple[str, int]]:
-        """The tokens that `run` gives a vector each, with their ids. The first and the last are the model's own."""
-        return [(self._tokenizer.id_to_token(n) or "", n) for n in self._tokenizer.encode(text).ids]
-
-    def run(self, text: str | tuple[str, str]) -> NDArray[np.float32]:
-        """The model's first output for one text.
+    def run(self, *texts: str) -> NDArray[np.float32]:
+        """The model's first output for one text, or one pair.
 
         One at a time, because a quantised model scales a batch as a whole: a text's result would depend on
         the others in it. With no padding to pay for, a CPU is as fast this way.
         """
-        encoding = self._tokenizer.encode(text)
-        feed = {
-            "input_ids": encoding.ids,
-            "attention_mask": encoding.attention_mask,
-            "token_type_ids": encoding.type_ids,
+        return self.run_tokens(*self.vocabulary.encode(*texts))
+
+    def run_tokens(self, ids: list[int], types: list[int]) -> NDArray[np.float32]:
+        given = {"input_ids": ids, "attention_mask": [1] * len(ids), "token_type_ids": types}
+        feed: dict[str, NDArray[Any]] = {
+            name: np.array([given[name]], np.int64) for name in given.keys() & self._shapes
         }
-        outputs = self._session.run(None, {name: np.array([feed[name]], np.int64) for name in self._inputs})
-        return np.asarray(outputs[0][0], np.float32)
+        if self._words:
+            width = self._shapes["words"][2]
+            rows = b"".join(os.pread(self._words.fileno(), width, n * width) for n in ids)
+            feed["words"] = np.frombuffer(rows, np.int8).reshape(1, -1, width)
+        return np.asarray(self._session.run(None, feed)[0][0], np.float32)
 
 
-def _converted(config: Path, weights: Path, digest: str) -> Path:
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _converted(config: Path, vocabulary: Path, weights: Path, digest: str, tuning: Path | None) -> Path:
     """Made once, in a process of its own, which takes the memory that it needed away with it."""
-    target = user_cache_path("remefs") / "models" / f"{digest[:32]}.onnx"
-    if not target.exists():
-        command = [sys.executable, "-m", "remefs.models.bert", *map(str, (config, weights, target))]
+    name = f"{digest[:32]}-{_digest(tuning)[:16]}" if tuning else digest[:32]
+    target = user_cache_path("remefs") / "models" / f"{name}.onnx"
+    if not (target.exists() and target.with_suffix(".words").exists()):
+        files = filter(None, (config, vocabulary, weights, target, tuning))
+        command = [sys.executable, "-m", "remefs.models.bert", *map(str, files)]
         done = subprocess.run(command, capture_output=True, text=True, cwd="/")
         if done.returncode:
             raise ModelUnavailable(done.stderr.strip().rpartition("\n")[2])

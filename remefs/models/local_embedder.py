@@ -19,7 +19,7 @@ class LocalEmbedder:
         self.encoder = Encoder(model, download)
         self.name = model
         self.identity = self.encoder.digest
-        self.english_only = self.encoder.vocabulary_size in _ENGLISH_BERT_VOCABULARY
+        self.english_only = self.encoder.vocabulary.size in _ENGLISH_BERT_VOCABULARY
         self._nowhere = np.zeros_like(self.embed_question("."))
 
     def embed_passages(self, texts: list[str]) -> Vectors:

@@ -45,7 +45,7 @@ class LocalReranker:
     def judge(self, question: str, texts: list[str]) -> list[float]:
         encoder = self._encoder()
         with ThreadPoolExecutor(_THREADS, "rerank") as pool:
-            return [float(logit[0]) for logit in pool.map(encoder.run, [(question[:500], text) for text in texts])]
+            return [float(logit[0]) for logit in pool.map(lambda text: encoder.run(question[:500], text), texts)]
 
     def _encoder(self) -> "Encoder":
         with self._lock:

@@ -1,23 +1,28 @@
-"""200 model-written pairs that the heads were not trained on: 100 changes, and 100 look-alikes that both hold."""
+"""200 model-written pairs that were neither trained nor tuned on: 100 changes, and 100 look-alikes that both hold."""
 
+from collections import Counter
 from datetime import date
 from pathlib import Path
 
 import pytest
 
+from remefs.nlp.language import SURELY_WORTH_KEEPING, Effect
 from remefs.nlp.learned.language import LearnedLanguage
 
 
 @pytest.mark.slow
-@pytest.mark.timeout(600)
+@pytest.mark.timeout(900)
 def test_changes_are_told_from_look_alikes():
-    language = LearnedLanguage(download=True)
-    ended, marked = {True: 0, False: 0}, {True: 0, False: 0}
+    language, counts = LearnedLanguage(download=True), Counter()
     for row in Path(__file__).with_name("unseen_pairs.tsv").read_text("utf-8").splitlines():
         label, *said = row.split("\t")
-        pair = (language.standalone(text, "user", date(2026, month, 5)) for month, text in enumerate(said, 1))
-        (effect,) = language.effects([tuple(pair)])
-        ended[label != "both"] += effect.ends
-        marked[label != "both"] += effect.may_end
-    print(f"changes: {ended[True]} ended, {marked[True]} ended or doubted; others: {ended[False]}, {marked[False]}")
-    assert marked[True] >= 10 and ended[False] <= 3
+        earlier, later = (language.standalone(text, "user", date(2026, month, 5)) for month, text in enumerate(said, 1))
+        (effect,) = language.effects([(earlier, later)]) if language.nearest(later, [earlier], 1) else [Effect()]
+        kind = "look-alikes" if label == "both" else "changes"
+        counts[kind, "ended"] += effect.ends
+        counts[kind, "marked"] += effect.may_end
+        counts["sentences", "kept"] += sum(worth > SURELY_WORTH_KEEPING for worth in language.worth(said))
+    print(counts)
+    assert counts["changes", "ended"] >= 65 and counts["changes", "marked"] >= 80
+    assert counts["look-alikes", "ended"] <= 2 and counts["look-alikes", "marked"] <= 4
+    assert counts["sentences", "kept"] >= 380

@@ -1,1 +1,1 @@
-"""A `Language` made of small trained heads over a local embedding model. `scripts/train` makes the heads."""
+"""A `Language` made of small classifiers that run on this machine. `scripts/train` tunes them."""

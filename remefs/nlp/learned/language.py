@@ -1,4 +1,4 @@
-"""The trained heads, as a `Language`. Where a model cannot be had, the rules answer."""
+"""The trained classifiers, as a `Language`. Where a model cannot be had, the rules answer."""
 
 import functools
 import re
@@ -8,28 +8,27 @@ from datetime import date
 import numpy as np
 
 from remefs.nlp.language import SURELY_WORTH_KEEPING, Effect
-from remefs.nlp.learned.grounds import NO_GROUND, ground
-from remefs.nlp.learned.heads import EFFECTS, KINDS
+from remefs.nlp.learned import first_person
+from remefs.nlp.learned.classes import KINDS
+from remefs.nlp.learned.effects import effect
 from remefs.nlp.learned.readers import Readers, SentenceReader
-from remefs.nlp.learned.trimming import as_said, clauses, trimmed
-from remefs.nlp.rules import cues
+from remefs.nlp.learned.trimming import clauses, trimmed
 from remefs.nlp.rules.language import RuleLanguage
 from remefs.nlp.text import content_terms, sentences
 from remefs.notes.claims import ESSENTIALS, HEALTH
 
-_KEEP, _OF_CUES, _USUAL_CUES, _STATES_SOMETHING = -0.8, 1.2, 2.0, 0.5
+_KEEP, _STATES_SOMETHING = 0.5, 0.5
 _SURE_OF_KIND, _ESSENTIAL, _HEALTH = 0.6, 0.45, 0.3
-_MAY_BE_A_TASK, _DONE, _ONLY_ENDS = 0.2, 0.6, 0.7
-_ALIKE = 0.25
+_ALIKE = 0.05
 _LONGEST, _MOST_SENTENCES = 150, 2
 _FADING = {"event": "event", "plan": "open-item", "lesson": "lesson"}
 """These leave the profile or expire, so a sentence must plainly be one."""
 _NOT_LATIN = re.compile("[\u0370-\u1dff\u3040-\ud7af]{2}")
-_as_said = functools.lru_cache(16384)(as_said)
+as_said = functools.lru_cache(16384)(first_person.as_said)
 
 
 class LearnedLanguage(RuleLanguage):
-    """Reads English with the small English model, and other scripts with the multilingual one."""
+    """Reads Latin script with the English models, and other scripts with the multilingual one."""
 
     def __init__(self, *, download: bool, multilingual: bool = False) -> None:
         """With `multilingual`, that model reads English too."""
@@ -47,8 +46,7 @@ class LearnedLanguage(RuleLanguage):
         return list(map(self._kind, sentences))
 
     def essential(self, statement: str) -> str:
-        said = _as_said(statement)
-        likely = (self._likely_kinds(said) or {}) if self._is_one_fact(said) else {}
+        likely = (self._likely_kinds(statement) or {}) if self._is_one_fact(as_said(statement)) else {}
         return next((tag for tag in ESSENTIALS if likely.get(tag, 0) >= (_HEALTH if tag == HEALTH else _ESSENTIAL)), "")
 
     def standalone(self, sentence: str, speaker: str, day: date | None) -> str:
@@ -56,10 +54,8 @@ class LearnedLanguage(RuleLanguage):
 
     def parts(self, sentence: str) -> list[str]:
         # A move must not take with it the name or the allergy that was told in the same breath.
-        split, reader = clauses(trimmed(sentence)), self._reader(sentence)
-        if len(split) > 1 and reader and any(reader.read(part).attributes[0] < 0.5 for part in split):
-            return split
-        return [sentence]
+        split = clauses(trimmed(sentence))
+        return split if len(split) > 1 and min(self.worth(split)) > SURELY_WORTH_KEEPING else [sentence]
 
     def nearest(self, statement: str, others: Sequence[str], limit: int) -> list[int] | None:
         if not (reader := self._reader(statement)):
@@ -68,29 +64,20 @@ class LearnedLanguage(RuleLanguage):
         able = [n for n, other in enumerate(others) if self._reader(statement, other) is reader]
         if not able:
             return []
-        alike = np.stack([reader.key(_as_said(others[n])) for n in able]) @ reader.key(_as_said(statement))
+        alike = np.stack([reader.key(as_said(others[n])) for n in able]) @ reader.key(as_said(statement))
         return [able[n] for n in np.argsort(-alike, kind="stable")[:limit] if alike[n] >= _ALIKE]
 
     def effects(self, pairs: Sequence[tuple[str, str]]) -> list[Effect]:
-        return [self._effect(_as_said(earlier), _as_said(later)) for earlier, later in pairs]
+        return [self._effect(as_said(earlier), as_said(later)) for earlier, later in pairs]
 
     def _effect(self, earlier: str, later: str) -> Effect:
-        if not (reader := self._reader(earlier, later)):
+        reader = self._reader(earlier, later)
+        if not (reader and self._is_one_fact(earlier) and self._is_one_fact(later)):
             return Effect()
-        if not (self._is_one_fact(earlier) and self._is_one_fact(later)):
-            return Effect()
-        old, new = reader.read(earlier), reader.read(later)
-        needed = ground(old, new)
-        if needed is NO_GROUND and old.kinds[KINDS.index("plan")] < _MAY_BE_A_TASK:
-            return Effect()
-        likely = dict(zip(EFFECTS, reader.heads.effects(old, new).tolist(), strict=True))
-        changes = likely["replaces"] + likely["ends"]
-        only_ends = likely["ends"] >= _ONLY_ENDS * changes
-        finishes = likely["done"] >= _DONE and bool(old.parsed.terms & new.parsed.terms)
-        return Effect(changes, changes >= needed.sure, changes >= needed.possible, only_ends, finishes)
+        return effect(reader, earlier, later)
 
     def _is_one_fact(self, statement: str) -> bool:
-        """Any line of a day's note becomes a claim, be it a greeting or a paragraph. The heads know neither."""
+        """Any line of a day's note becomes a claim, be it a greeting or a paragraph. The classifier knows neither."""
         return len(sentences(statement)) <= _MOST_SENTENCES and self._worth(statement) > SURELY_WORTH_KEEPING
 
     def _worth(self, sentence: str) -> float:
@@ -102,13 +89,11 @@ class LearnedLanguage(RuleLanguage):
             return 0.0
         if not (reader := self._reader(sentence)):
             return super().worth([sentence])[0]
-        text = trimmed(sentence)
-        # The head alone errs on styles that it has not seen, and the cue words err in other ways.
-        score = reader.read(text).keep + _OF_CUES * (cues.worth(text) - _USUAL_CUES)
-        return SURELY_WORTH_KEEPING + 1 + score - _KEEP if score >= _KEEP else _STATES_SOMETHING
+        kept = 1 - reader.read(as_said(trimmed(sentence)))["nothing"]
+        return SURELY_WORTH_KEEPING + kept if kept >= _KEEP else _STATES_SOMETHING
 
     def _kind(self, sentence: str) -> str:
-        if not (likely := self._likely_kinds(trimmed(sentence))):
+        if not (likely := self._likely_kinds(sentence)):
             return super().kinds([sentence])[0]
         if fading := next((kind for name, kind in _FADING.items() if likely[name] >= _SURE_OF_KIND), ""):
             return fading
@@ -116,8 +101,11 @@ class LearnedLanguage(RuleLanguage):
         return "preference" if is_wish else "fact"
 
     def _likely_kinds(self, sentence: str) -> dict[str, float] | None:
-        reader = self._reader(sentence)
-        return dict(zip(KINDS, reader.read(sentence).kinds.tolist(), strict=True)) if reader else None
+        """Given that it is worth keeping."""
+        if not (reader := self._reader(sentence)):
+            return None
+        likely = reader.read(as_said(trimmed(sentence)))
+        return {kind: likely[kind] / (sum(likely[kind] for kind in KINDS) or 1) for kind in KINDS}
 
     def _reader(self, *texts: str) -> SentenceReader | None:
         foreign = any(not text.isascii() and _NOT_LATIN.search(text) for text in texts)

@@ -1,38 +1,48 @@
-"""Load an embedding model with its heads when a sentence first needs it, and remember what they have read."""
+"""Load a classifier and an embedding model when a sentence first needs them, and remember what they have read."""
 
 import functools
 import threading
 import time
+from pathlib import Path
+
+import numpy as np
 
 from remefs.errors import ModelUnavailable
-from remefs.models.embedder import DEFAULT_MODEL, MULTILINGUAL_MODEL, Vectors
-from remefs.nlp.learned.features import Reading
-from remefs.nlp.learned.heads import Heads, key_of
-from remefs.nlp.learned.parsing import parse
+from remefs.models.embedder import Vectors, unit
+from remefs.nlp.learned import tokens
+from remefs.nlp.learned.classes import CLASSES, MODELS
 
-MODELS = {"english": DEFAULT_MODEL, "multilingual": MULTILINGUAL_MODEL}
-_READINGS, _KEYS = 1024, 16384
+Likelihoods = dict[str, float]
+"""Of each of `CLASSES`."""
+_READINGS, _KEYS = 4096, 16384
 _RETRY = 600
 
 
 class SentenceReader:
-    """One model and its heads."""
+    """The models for one language."""
 
     def __init__(self, name: str, download: bool) -> None:
-        from remefs.models.local_embedder import shared_embedder  # ONNX Runtime is slow to import.
+        from remefs.models.encoder import Encoder  # ONNX Runtime is slow to import.
+        from remefs.models.local_embedder import shared_embedder
 
-        embedder = shared_embedder(MODELS[name], download)
-        self.heads = heads = Heads.shipped(name)
+        tuning = Path(__file__).with_name(f"{name}.npz")
+        self._embedder = shared_embedder(MODELS[name].embedder, download)
+        self._classifier = Encoder(MODELS[name].classifier, download, tuning)
+        with np.load(tuning) as arrays:
+            self._bend = [arrays[f"bend.{part}"].astype(np.float32) for part in ("down", "up")]
+        self.read = functools.lru_cache(_READINGS)(self._read)
+        self.key = functools.lru_cache(_KEYS)(self._key)
 
-        @functools.lru_cache(_READINGS)
-        def read(text: str) -> Reading:
-            return heads.read(parse(embedder.encoder, text))
+    def _read(self, *texts: str) -> Likelihoods:
+        """Of a sentence, or of an earlier and a later statement."""
+        ids = [self._classifier.vocabulary.encode(text)[0] for text in texts]
+        given = tokens.of_pair(*ids) if len(ids) == 2 else tokens.of_sentence(*ids)
+        return dict(zip(CLASSES, self._classifier.run_tokens(*given).tolist(), strict=True))
 
-        @functools.lru_cache(_KEYS)
-        def key(text: str) -> Vectors:
-            return key_of(read(text))
-
-        self.read, self.key = read, key
+    def _key(self, text: str) -> Vectors:
+        """Its embedding, bent so that it is near to those of the statements that would change it."""
+        vector, (down, up) = self._embedder.embed_question(text), self._bend
+        return unit(vector + vector @ down @ up)
 
 
 class Readers:

@@ -1,4 +1,4 @@
-"""Cut what ties a sentence to its chat, and turn a claim back into the first person, as the heads know it. Pure."""
+"""Cut what ties a sentence to its chat, and split it into what can stand alone. Pure."""
 
 import re
 
@@ -21,8 +21,6 @@ _REQUEST = re.compile(
     re.IGNORECASE,
 )
 _GREETING = re.compile(r"hi|hiya|hey|hello", re.IGNORECASE)
-_SAID = re.compile(r"^(?:The user|用户)(?: said: |说：)")
-_USER = {"I am": "is", "I have": "has", "I do": "does", "I don't": "doesn't"}
 _ENOUGH = 2
 
 
@@ -51,10 +49,3 @@ def clauses(sentence: str) -> list[str]:
     parts = [part for part in re.split(r"(?:,? and|,) (?=I\b)", sentence.rstrip(".")) if not _GREETING.fullmatch(part)]
     alone = all(re.match(r"I\b|[Mm]y name", part) and not _POINTS_BACK.search(part) for part in parts)
     return [f"{part}." for part in parts] if alone and len(parts) > 1 else [sentence]
-
-
-def as_said(statement: str) -> str:
-    text = re.sub(r"\b[Tt]he user's\b", "my", _SAID.sub("", statement)).replace("用户", "我")
-    for mine, theirs in _USER.items():
-        text = re.sub(rf"\b[Tt]he user {theirs}\b", mine, text)
-    return re.sub(r"\b[Tt]he user\b", "I", text)
