@@ -2,6 +2,8 @@
 
 import csv
 import itertools
+import random
+import re
 from collections.abc import Callable, Iterator
 from datetime import date
 from pathlib import Path
@@ -17,6 +19,8 @@ from remefs.nlp.rules.standalone import standalone
 EARLIER, LATER = date(2025, 3, 4), date(2025, 5, 15)
 CODES = {"r": "replaces", "e": "ends", "d": "done", "s": "same"}
 KEPT = "kept"
+REWORDED, WITH_NOW = 0.6, 0.15
+_FIGURE = re.compile(r"\d+(?:[,.:]\d+)*")
 Key = Callable[[str], np.ndarray]
 
 
@@ -45,6 +49,19 @@ def cases(chinese: bool) -> list[Example]:
         else:
             found.append(_example(label, old, claimed(text, LATER)))
     return found
+
+
+def outspoken(rows: list[Example], chance: random.Random) -> Iterator[Example]:
+    """The written look-alikes say "now" so often that the word would come to speak against a change."""
+    for label, (old, new) in (row for row in rows if row.label in ("replaces", "ends") and row.texts[1].isascii()):
+        olds, news = _FIGURE.findall(old), _FIGURE.findall(new)
+        if label == "replaces" and len(olds) == len(news) == 1 and olds != news and chance.random() < REWORDED:
+            new = _FIGURE.sub(news[0], old)
+        elif chance.random() > WITH_NOW:
+            continue
+        if len(new) < 90 and not re.search(r"\bnow\b|\?|20\d\d-", new, re.IGNORECASE):
+            inside = re.sub(r"\b(is|are|am) |\b(?=(?:runs|uses|has|lives?|works?)\b)", r"\g<0>now ", new, count=1)
+            yield Example(label, (old, inside if inside != new and chance.random() < 0.7 else f"{new} now"))
 
 
 def histories(chinese: bool, key: Key) -> Iterator[Example]:

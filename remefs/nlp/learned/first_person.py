@@ -20,7 +20,7 @@ def as_said(statement: str) -> str:
     text = _OBJECT.sub(lambda found: f"{found[1]} me" if found[1] else "me", text)
     text = _VERB.sub(lambda found: f"I{found[1] or ''}{_plain(found[2] or '')}", text)
     text = re.sub(r"\bI'\w+", lambda found: _SHORT_FORMS.get(found[0], found[0]), text)
-    return text[:1].upper() + text[1:]
+    return text[:1].upper() + text[1:].removesuffix(".")
 
 
 def _plain(verb: str) -> str:
