@@ -12,7 +12,7 @@ from remefs.memory.sources import Remark
 from remefs.nlp.dating import with_dates
 from remefs.nlp.language import SURELY_WORTH_KEEPING, WORTH_KEEPING, Language, Trait
 from remefs.nlp.text import VERBS_OF_TELLING, content_terms, sentences
-from remefs.nlp.voice import own_sentences
+from remefs.nlp.voice import read_voice
 from remefs.nlp.wording import with_correction
 from remefs.notes.links import as_words
 from remefs.notes.statements import EXTRACTIVE
@@ -22,6 +22,8 @@ from remefs.transcripts.messages import MACHINES
 _SHARE, _ALWAYS_ROOM_FOR = 0.49, 800
 """Of a long chat, the turns that are cited make up less than half, unless the language is sure of more."""
 _OF_A_TURN, _MOST_OF_A_TURN, _OF_A_DOCUMENT, _MOST_TOPICS = 4, 20, 12, 6
+_LONGEST_ROLE, _PAUSE = 12, 30
+"""A role that nobody ends is over after so many of the speaker's messages, or a pause of so many minutes."""
 _ROLES = frozenset(terms("user assistant said 用户 助手"))
 _WORD = re.compile(rf"[{UNSPACED}]+|[^\W\d_{UNSPACED}]{{3,}}")
 
@@ -47,12 +49,15 @@ class RuleExtractor:
 
 def _with_corrections(language: Language, span: Span) -> list[Statement]:
     seen = [*span.earlier, *span.remarks]
+    own = _own_sentences(seen)
     fixes: dict[tuple[Remark, str], list[Remark]] = {}
     for n in range(len(span.earlier), len(seen)):
-        if seen[n].speaker.lower() not in MACHINES and (found := language.corrected(seen, n)):
+        found = None if seen[n].speaker.lower() in MACHINES else language.corrected(seen, n)
+        if found and found[1] in own[seen[found[0]]]:
             fixes.setdefault((seen[found[0]], found[1]), []).append(seen[n])
     taken = {*fixes, *((fix, s) for later in fixes.values() for fix in later for s in sentences(fix.text))}
-    statements = _from_chat(language, span.remarks, taken)
+    untaken = {remark: [s for s in own[remark] if (remark, s) not in taken] for remark in span.remarks}
+    statements = _from_chat(language, span.remarks, untaken)
     for (remark, sentence), later in fixes.items():
         words = " ".join(with_dates(" ".join(fix.text.split()), fix.day) for fix in later)
         text = with_correction(language.standalone(sentence, remark.speaker, remark.day), words)
@@ -60,14 +65,26 @@ def _with_corrections(language: Language, span: Span) -> list[Statement]:
     return sorted(statements, key=lambda statement: statement.evidence[-1].lines)
 
 
-def _from_chat(language: Language, span: list[Remark], taken: set[tuple[Remark, str]]) -> list[Statement]:
-    """Sentences that are `taken` have their statement already."""
+def _own_sentences(remarks: list[Remark]) -> dict[Remark, list[str]]:
+    """What each says in its speaker's own voice. A role that one message begins goes on in the next."""
+    own: dict[Remark, list[str]] = {}
+    played, last_minute = Counter[str](), dict[str, int]()
+    for remark in remarks:
+        who = remark.speaker
+        in_role = 0 < played[who] <= _LONGEST_ROLE and remark.minute - last_minute[who] < _PAUSE
+        own[remark], goes_on = read_voice(remark.text, in_role=in_role)
+        played[who] = (played[who] + 1 if in_role else 1) if goes_on else 0
+        last_minute[who] = remark.minute
+    return own
+
+
+def _from_chat(language: Language, span: list[Remark], own: dict[Remark, list[str]]) -> list[Statement]:
+    """Only the sentences in `own` may be chosen."""
     turns, heard = [], set[str]()
     # A chat between two people is often saved with one of them in the assistant's role, and both under their names.
     among_people = not any(remark.speaker.lower() in ("user", "用户", *MACHINES) for remark in span)
     for n, remark in enumerate(span):
-        split, own = sentences(remark.text), own_sentences(remark.text)
-        eligible = [s for s in own if (remark, s) not in taken]
+        split, eligible = sentences(remark.text), own[remark]
         if remark.by_machine and not among_people:
             eligible = list(compress(eligible, language.detect(Trait.FINDING, eligible)))
         worth = dict(zip(eligible, language.worth(eligible), strict=True))

@@ -1,9 +1,10 @@
 """Put dates in the place of words such as "yesterday". Pure."""
 
 import re
-from datetime import date
+from datetime import date, timedelta
 
 from remefs.nlp.verbatim import rewritten
+from remefs.nlp.verbs import ADVERB, is_past
 from remefs.notes.periods import Period, find_periods
 from remefs.notes.terms import is_unspaced
 
@@ -14,6 +15,16 @@ TIME_WORDS = re.compile(
     re.IGNORECASE,
 )
 _HAS_A_PREPOSITION = re.compile(r"\b(?:on|in|since|until|from|by|for|of|before|after) $", re.IGNORECASE)
+_EITHER_WAY = re.compile(r"this (?!week$|month|year)", re.IGNORECASE)
+_CLAUSE_END = re.compile(r"[.,;:!?\n]| [-–—] |\b(?:and|but|so|because|as|though)\b", re.IGNORECASE)
+# "I booked a table for this Saturday" is in the past tense, and the day is still to come.
+_LOOKS_AHEAD = re.compile(
+    r"\b(?:will|won't|would|can|am|is|are|going to|gonna|meant|due|said|told|thought|tickets?|signed up|(?:book|plann"
+    r"|schedul|arrang|decid|agre|promis|want|hop|suppos|invit|ask|intend|offer|reserv|cancell?|postpon)(?:ed|ing))\b"
+    r"|['’](?:ll|m|re|d)\b|\b(?:for|until|till|by|to|from|before) \0",
+    re.IGNORECASE,
+)
+_SUBJECTS_VERB = re.compile(rf"\b(?:i|we|he|she|they)(?: {ADVERB}\b)* ([a-z']+)")
 
 
 def with_dates(text: str, day: date) -> str:
@@ -25,7 +36,7 @@ def capitalised(text: str) -> str:
 
 
 def _dated(text: str, day: date) -> str:
-    for period in reversed(find_periods(text, day)):
+    for period in reversed([_in_its_tense(period, text, day) for period in find_periods(text, day)]):
         if period.relative:
             words = _spelled(period, is_unspaced(text[period.end - 1]))
             if _HAS_A_PREPOSITION.search(text[: period.start]) or text[period.end : period.end + 2] == "'s":
@@ -34,6 +45,23 @@ def _dated(text: str, day: date) -> str:
                 words = capitalised(words)
             text = text[: period.start] + words + text[period.end :]
     return text
+
+
+def _in_its_tense(period: Period, text: str, day: date) -> Period:
+    """In the past tense, "this Saturday" and "this weekend" are the ones just gone."""
+    if period.first <= day or not _EITHER_WAY.match(text[period.start : period.end]):
+        return period
+    before = _CLAUSE_END.split(text[: period.start])[-1]
+    after = _CLAUSE_END.split(text[period.end :] if before.strip() else text[period.end :].lstrip(","), maxsplit=1)[0]
+    clause = f"{before}\0{after}".lower().replace("’", "'")
+    # With no pronoun to point at the verb, it is among the first words.
+    verbs = (
+        _SUBJECTS_VERB.findall(clause)[-1:]
+        or re.findall(r"[a-z']+", re.sub(r"\b(?:an?|the|my|our) \w+", "", clause))[:2]
+    )
+    if _LOOKS_AHEAD.search(clause) or not any(map(is_past, verbs)):
+        return period
+    return period._replace(first=period.first - timedelta(7), last=period.last - timedelta(7))
 
 
 def _spelled(period: Period, chinese: bool) -> str:

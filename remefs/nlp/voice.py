@@ -3,6 +3,7 @@
 "My name is Boris" reads the same whoever wrote it, so this goes by what stands around a sentence.
 """
 
+import itertools
 import re
 from collections.abc import Iterator
 from enum import IntEnum
@@ -142,6 +143,22 @@ _PLAYS = _cue(
     rf"{_CLAUSE_ZH}(?:假装|假扮|(?:玩|做|进行)?一?[个下次场]?角色扮演)|我来?(?:扮演|饰演)",
     r"你来?(?:扮演|演|当).{1,20}我来?(?:演|当|是)",
 )
+# Of all that `_PLAYS` finds, these begin an exchange, which goes on in the next messages.
+_STAGES = _cue(
+    r"\bpretend(?:ing)? (?:that )?(?:you|u|we|to be)\b|\blet'?s pretend\b|\bmock\b|\bin character\b",
+    r"(?:^|\b(?:let'?s|we|you|to|an?|some|this|our) )role-? ?play\b(?! (?:is|games?)\b)",
+    r"\bI(?:'ll| will) (?:play|be|act as)\b|\byou(?:'re| are|'ll be| will be| be| play) (?:a|an|the|my)\b",
+    r"扮演|饰演|假扮|假装你|你来?[演当]",
+)
+_STEPS_OUT = _cue(
+    r"\b(?:enough of (?:that|this)|that's enough|let'?s (?:stop|end|finish|leave it)|back to (?:normal|reality|being)"
+    r"|(?:stop|end|quit|done|finished|drop|exit)(?: with| of)?(?: the| this| our)? (?:role|pretend|scene|game|act\b"
+    r"|mock|interview|character)|how did I do|that was (?:fun|helpful|useful|great)"
+    r"|(?:new|different) (?:topic|question))",
+    r"^\W*(?:ok\W+|okay\W+)?(?:stop|enough)\W*$|不[演玩]了|别演了|到此为止|就到这|换个话题"
+    r"|(?:结束|退出|停止)(?:角色|扮演|模拟|游戏)"
+    r"|(?:扮演|模拟|面试|游戏)结束",
+)
 _CASTS = _cue(
     rf"{_CLAUSE}(?:I want you to |(?:can|could) you )?(?:act as|play the (?:role|part) of)\b", r"你来?(?:扮演|充当)"
 )
@@ -174,6 +191,30 @@ _SIGN_OFF = _cue(
     r"|yours|love),?$",
     r"^(?:此致|敬礼|祝好|谢谢|顺颂.{2})[，,！!]?$",
 )
+_NOT_TO_US = r"(?!(?:claude|chatgpt|gpt|gemini|copilot|assistant|ai|bot|diary|god|lord|me|there|again|I)\b)"
+_SALUTATION = _cue(
+    rf"^dear {_NOT_TO_US}(?:(?-i:[A-Z])|sir|madam|all\b|customer|colleague|parent|resident)|^to whom it may concern",
+    r"^(?:尊敬|敬爱)的.{1,15}[，,：:]",
+)
+_GREETS_SOMEONE = _cue(
+    rf"^(?:hi|hello|hey) {_NOT_TO_US}(?:(?-i:[A-Z])\w+|all|team|everyone)\b", r"^各位|^亲爱的.|^.{2,6}[您你]好"
+)
+_FORMAL = _cue(r"regards|sincerely|faithfully|此致|敬礼|顺颂")
+_LONGEST_LETTER = 60
+"""Sentences."""
+_POINTS_BACK = _cue(
+    rf"{_ASKING}(?:translate|proof-?read|re-?write|rephrase|reword|paraphrase|summari[sz]e)"
+    r" (?:that|this|it|the above)\b",
+    rf"\b(?:the above {_TEXT}|{_TEXT} above)\b|(?:上面|以上)的?这?[段封条]",
+    r"(?:翻译|润色|校对)(?:一下|下)?(?:上面|以上|这[段封])",
+)
+_ASKS_FOR_A_REPLY = _cue(
+    r"\b(?:reply|respond|response|answer|say|write back)(?: back)?(?: to)? (?:that|this|it)\b",
+    r"\b(?:how|what) (?:should|do|can|would) I (?:reply|respond|answer)\W*$",
+    r"\bis (?:this|that) (?:a scam|legit|genuine)",
+    r"怎么回|如何回|帮我回",
+)
+_ADDRESSES = _cue(r"\byour\b|(?<!can )(?<!ould )(?<!do )\byou\b|^(?:hi|hello|hey) (?-i:[A-Z])\w|您|你(?![能好帮觉])")
 _RULER = re.compile(r"^ *(?:-{3,}|\*{3,})\s*$", re.MULTILINE)
 _MACHINE = re.compile(
     r"Traceback \(most recent|File \"[^\"]+\", line \d|at \S+ ?\(\S*(?::\d+|Native Method|Unknown Source)|at \S+:\d+"
@@ -208,21 +249,38 @@ class _Piece(NamedTuple):
         return bool(QUOTED.fullmatch(self.text.rstrip(".。")))
 
 
+class Voice(NamedTuple):
+    """What a message says in its speaker's own voice, and whether it leaves them playing a role."""
+
+    own: list[str]
+    in_role: bool
+
+
 def own_sentences(text: str) -> list[str]:
     """Those of `sentences(text)` that the speaker asserts in their own voice, in order."""
-    pieces, own, n = list(_pieces(text)), [], 0
+    return read_voice(text, in_role=False).own
+
+
+def read_voice(text: str, *, in_role: bool) -> Voice:
+    """`in_role` is how the speaker's message before this one ended."""
+    pieces, own = list(_pieces(text)), []
+    n = _end_of_imagined(pieces, 0, at_most=None) if in_role else _end_of_unannounced(pieces)
+    in_role = in_role and n == len(pieces)
     while n < len(pieces):
         end = _end_of_borrowed(pieces, n)
         if end == n:
             own.append(pieces[n].text)
+        in_role = end == len(pieces) and _begins_a_role(pieces, n)
         n = max(end, n + 1)
-    return own
+    return Voice(own, in_role)
 
 
 def is_handed_over(text: str, at: int) -> bool:
     """Whether the words at that place are within a text or a role that earlier words have introduced."""
-    pieces, n = list(_pieces(text)), 0
-    place = len(sentences(text[: at + 1])) - 1
+    pieces = list(_pieces(text))
+    n, place = _end_of_unannounced(pieces), len(sentences(text[: at + 1])) - 1
+    if place < n:
+        return n > 0
     while n < place and (end := max(_end_of_borrowed(pieces, n), n + 1)) <= place:
         n = end
     if n < place:
@@ -255,6 +313,8 @@ def _end_of_borrowed(pieces: list[_Piece], n: int) -> int:
         return n + 1 if quoted else _end_of_letter(pieces, n + 1)
     if piece.is_quotation:
         return n + 1
+    if _begins_a_letter(pieces, n):
+        return _end_of_letter(pieces, n + 1)
     bare = QUOTED.sub("“”", text)
     if (end := _end_of_pasted(pieces, n, bare)) > n:
         return end
@@ -265,6 +325,47 @@ def _end_of_borrowed(pieces: list[_Piece], n: int) -> int:
             return _end_of_imagined(pieces, n + 1, at_most=_Break.PARAGRAPH)
     one_off = not _STANDING.search(bare) and _CASTS.search(bare)
     return n + 1 if one_off or _UNREAL.search(bare) or _quotes_someone(text, bare) or _is_hearsay(bare) else n
+
+
+def _begins_a_role(pieces: list[_Piece], n: int) -> bool:
+    bare = QUOTED.sub("“”", pieces[n].start)
+    if _STANDING.match(bare) or _STEPS_OUT.search(bare) or _end_of_pasted(pieces, n, bare) > n:
+        return False
+    return bool(_PLAYS.search(bare) and _STAGES.search(bare))
+
+
+def _begins_a_letter(pieces: list[_Piece], n: int) -> bool:
+    """A subject line or a salutation shows it. "Hi Jo" does so only with a signature further down."""
+    text = pieces[n].start
+    if _HEADER.match(text) and n + 1 < len(pieces):
+        below = pieces[n + 1]
+        is_subject = text.lower().startswith(("subject", "主题")) and below.gap
+        return bool(_SALUTATION.match(below.start) or _GREETS_SOMEONE.match(below.start) or is_subject)
+    return bool(_SALUTATION.match(text) or (_GREETS_SOMEONE.match(text) and _sign_off(pieces, n)))
+
+
+def _sign_off(pieces: list[_Piece], start: int) -> str:
+    """The first that has a line of its own and a name under it."""
+    lines = itertools.pairwise(pieces[start + 1 : start + _LONGEST_LETTER])
+    signed = (a.text for a, b in lines if a.gap and b.gap and len(b.text.split()) <= 4 and _SIGN_OFF.match(a.start))
+    return next(signed, "")
+
+
+def _end_of_unannounced(pieces: list[_Piece]) -> int:
+    """The end of a paste that opens the message, and that only its sign-off or a request under it gives away."""
+    if len(pieces) < 2:
+        return 0
+    *above, last = pieces
+    is_set_off = last.gap and not last.after_code and not _COLON.search(last.start)
+    wants_a_reply = _ASKS_FOR_A_REPLY.search(last.start) and any(_ADDRESSES.search(piece.start) for piece in above)
+    if is_set_off and (wants_a_reply or _POINTS_BACK.search(last.start)):
+        end = len(above)
+    elif _FORMAL.search(_sign_off(pieces, 0)) and not _GREETING.match(pieces[0].start):
+        end = _end_of_letter(pieces, 1)
+    else:
+        return 0
+    # Where something else marks the paste, the words before that are the speaker's.
+    return 0 if any(_end_of_borrowed(pieces, n) > n for n in range(end)) else end
 
 
 def _end_of_pasted(pieces: list[_Piece], n: int, bare: str) -> int:
@@ -319,7 +420,7 @@ def _end_of_letter(pieces: list[_Piece], start: int) -> int:
 def _end_of_imagined(pieces: list[_Piece], start: int, at_most: _Break | None) -> int:
     """A supposition also ends with the question that it was made for. A role lasts until the speaker steps out."""
     for n in range(start, len(pieces)):
-        if _FOR_REAL.search(pieces[n].start) or _ASIDE.search(pieces[n].start):
+        if any(cue.search(pieces[n].start) for cue in (_FOR_REAL, _ASIDE, _STEPS_OUT)):
             return n
         if at_most and (pieces[n].gap >= at_most or pieces[n - 1].text.endswith(("?", "？"))):
             return n

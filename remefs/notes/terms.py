@@ -30,7 +30,7 @@ _LONGEST = 64
 _CACHED_CHUNKS = 60_000
 
 _STEMMER = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.raw()).filter(tantivy.Filter.stemmer("english")).build()
-_IRREGULAR = {
+IRREGULAR = {
     form: line.split()[0]
     for line in files(__package__).joinpath("irregular.txt").read_text("utf-8").splitlines()
     for form in line.split()[1:]
@@ -123,4 +123,4 @@ def _word_terms(word: str, tail: str) -> Iterator[str]:
 
 def stem(word: str) -> str:
     word = word[:_LONGEST]
-    return _STEMMER.analyze(_IRREGULAR.get(word, word))[0] if word.isalpha() else word
+    return _STEMMER.analyze(IRREGULAR.get(word, word))[0] if word.isalpha() else word

@@ -67,8 +67,22 @@ MIXED = [
     "你扮演面试官，我扮演求职者。我有十年经验。",
     "如果我是老板，我就天天放假。⟦我在银行上班。⟧",
     "发件人：李明\n主题：请假\n\n我生病了。",
+    "Subject: Your visit\nDear Mr Oduya, I am your new dentist. I work Fridays.\n\n⟦what should I reply to that?⟧",
+    "Subject: parking\nI have sold my car.",
+    "⟦I rent in Hull.⟧\n\nDear Tenant,\nI am selling the flat.",
+    "Hi Jo,\nI'm away in June.\nCheers,\nStan\n\n⟦My boiler is a Vaillant.⟧",
+    "I have retired from the practice.\nKind regards,\nDr Lee",
+    "I'm your new neighbour. I keep bees.\n\n⟦what should I say to that⟧",
+    "I was born in Lyon. I have two sons.\n\n⟦Can you translate that into Greek?⟧",
+    "⟦I teach Greek.⟧\n> I was born in Lyon.\n\n⟦Can you translate that?⟧",
+    "尊敬的王女士：\n我是您的新医生。\n\n⟦我该怎么回？⟧",
 ]
 OWN = [
+    "Dear Claude, I live in Hull.",
+    "Dear God, I hate Mondays. I work weekends.",
+    "Hi,\nI am vegan.\nKind regards,\nAna",
+    "Hi Sam, I live in Hull.",
+    "My landlord is raising my rent. I live in Bath.\n\nHow should I respond to that?",
     "My sister says she loves durian, but I can't stand it.",
     "I live in Leeds and my mum says she will visit.",
     "I'd say I'm a morning person. Needless to say I hate late calls.",
@@ -133,7 +147,9 @@ def test_what_only_looks_borrowed_is_kept(message):
     assert own_sentences(message) == sentences(message)
 
 
-@pytest.mark.parametrize("unit", ["Translate this. ", "> a\n", "if I said, ", "From: a\n", "假设", "Fix this: a\n"])
+@pytest.mark.parametrize(
+    "unit", ["Translate this. ", "> a\n", "if I said, ", "From: a\n", "假设", "Fix this: a\n", "Hi Jo,\n"]
+)
 def test_a_long_message_takes_little_time(unit):
     started = time.process_time()
     own_sentences(unit * 3000)

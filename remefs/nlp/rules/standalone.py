@@ -4,24 +4,27 @@ import re
 from datetime import date
 
 from remefs.nlp.dating import capitalised, with_dates
+from remefs.nlp.people import SOMEONE_ELSE
 from remefs.nlp.verbatim import rewritten
+from remefs.nlp.verbs import ADVERB, MODAL, third_person
 from remefs.notes.terms import is_unspaced
 
-_AFTER_I = {"'m": " is", "'ve": " has", "'ll": " will", "'d": " would", " am": " is", " have": " has", " do": " does"}
-_AFTER_I |= {" don't": " doesn't", " haven't": " hasn't", " go": " goes", " try": " tries", " study": " studies"}
-_AFTER_I |= {f" {verb}": f" {verb}es" for verb in "wish teach watch miss finish".split()}
-_PLAIN_VERBS = (
-    "like love hate prefer want need live work use think feel know enjoy believe hope plan own play run take make keep"
-    " drink eat speak write drive get find see mean remember dislike avoid start deploy cycle walk cook swim sleep"
-    " buy pay call ask travel commute ride bake paint visit meet spend feed listen practice train volunteer manage"
-)
-_AFTER_I |= {f" {verb}": f" {verb}s" for verb in _PLAIN_VERBS.split()}
-_ADVERB = r" (?:now|currently|really|also|always|never|usually|just|still|often|only|actually|much|mostly)"
+_SHORT_FORMS = {"'m": " is", "'ve": " has", "'ll": " will", "'d": " would"}
 _NUMBERED = "War Part Phase Type Class Chapter Act Level Stage Block Building Tower Gate Wing Unit"
 # Not the numeral, nor part of a name such as I/O or my-site.org.
 _NO_NUMERAL = "".join(f"(?<!{word} )" for word in _NUMBERED.split())
 _ALONE, _ENDS = r"(?<![\w/@_])(?<!\w[.-])", r"(?!\w|[-./@]\w)"
-_I = re.compile(rf"{_ALONE}{_NO_NUMERAL}I{_ENDS}({_ADVERB})?({'|'.join(sorted(_AFTER_I, key=len, reverse=True))})?\b")
+_I = re.compile(
+    rf"(?:\b(?P<asks>[Dd]o|[Dd]on't|[Aa]m) )?{_ALONE}{_NO_NUMERAL}I{_ENDS}(?:(?P<short>'(?:m|ve|ll|d))\b"
+    rf"|(?P<adverbs>(?: (?i:{ADVERB})\b){{0,4}})(?: (?P<verb>[a-z]+(?:'t)?|[A-Z]{{2,}}(?:'T)?)\b)?)"
+)
+_HABIT = re.compile("always|usually|often|sometimes|normally|mostly|rarely|seldom|regularly|generally|still")
+_NEAR = 60
+# After "Tom and I" and "should I", the verb keeps its form.
+_KEEPS_ITS_FORM = re.compile(
+    rf"(?:^|[.!?] )[A-Z][a-z]+ and $|(?:^|[.!?,;:] |\b(?:that|when|because|so|but) )(?i:{SOMEONE_ELSE.pattern})"
+    rf"(?: [A-Z]\w+)? and $|(?:^(?i:{MODAL.pattern}|did)|(?<!\bI) (?:{MODAL.pattern}|did)) $"
+)
 _LATIN_WORD = re.compile(r"[A-Za-z][\w'./-]*", re.ASCII)
 _MINE = "|".join(f"(?<=\\b{word} )mine" for word in "of is are was were not than".split())
 _OTHER_FORMS = re.compile(rf"{_ALONE}(?:([Mm]y|{_MINE})|me|myself){_ENDS}")
@@ -42,6 +45,18 @@ def standalone(sentence: str, speaker: str, day: date | None) -> str:
 
 
 def _with_name(text: str, name: str) -> str:
-    text = _I.sub(lambda m: name + (m[1] or "") + _AFTER_I.get(m[2], ""), text)
+    text = _I.sub(lambda found: _as_subject(found, name), text)
     text = _OTHER_FORMS.sub(lambda m: f"{name}'s" if m[1] else name, text)
     return re.sub("(?<![自忘])我(?![们国])", lambda _: name, text)
+
+
+def _as_subject(found: re.Match[str], name: str) -> str:
+    before = found.string[max(0, found.start() - _NEAR) : found.start()]
+    lead, adverbs, verb = f"{found['asks']} " if found["asks"] else "", found["adverbs"] or "", found["verb"] or ""
+    if lead and not found["short"] and not before.endswith("I "):
+        asks = third_person(found["asks"].lower())
+        lead = f"{asks if lead.islower() else capitalised(asks)} "
+    elif verb and not _KEEPS_ITS_FORM.search(before):
+        third = third_person(verb.lower(), habit=bool(_HABIT.search(adverbs)))
+        verb = third.upper() if verb.isupper() else third
+    return lead + name + _SHORT_FORMS.get(found["short"], "") + adverbs + (verb and f" {verb}")
