@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from remefs.config.settings import Settings
-from remefs.dream.decisions import CORRECT, CORROBORATE, SKIP, Decision, Judge, JudgeContext
+from remefs.dream.decisions import CORRECT, CORROBORATE, CREATE, SKIP, Decision, Judge, JudgeContext
 from remefs.dream.digest import Digest
 from remefs.dream.ledger import PASSED, REJECTED, DreamLedger
 from remefs.dream.note import NoteLine
@@ -14,9 +14,11 @@ from remefs.dream.rules import governed
 from remefs.dream.units import Unit
 from remefs.errors import cause
 from remefs.models.chat import BadAnswer, Outage
+from remefs.nlp.tasks import may_be_done, says_done
 from remefs.notes.claims import ACTIVE
 
 _BAD_ANSWERS = 3
+_RECALLED = 6
 _BYTES_A_BATCH = 2500
 _MAY_BE_DELETED = "the record of earlier dreams is lost, and a person may have deleted it"
 
@@ -59,6 +61,7 @@ class Consolidator:
                     self._ledger.note(unit, self._take(unit, decision, unsure=unit.key in unsure))
 
     def _take(self, unit: Unit, decision: Decision, *, unsure: bool) -> str:
+        decision = self._with_tasks_done(unit, decision)
         if target := decision.target:
             line = self._became.get(target) if isinstance(target, Unit) else target
             decision = self._reviser.aimed_at(line, unit, decision)
@@ -77,6 +80,24 @@ class Consolidator:
         if revision.line.claim.status == ACTIVE and revision.line.claim.id:
             self.revisions += self._side_effects(unit, decision, revision.line)
         return revision.line.claim.id or PASSED
+
+    def _with_tasks_done(self, unit: Unit, decision: Decision) -> Decision:
+        """Whatever the judge says, an item and the word that it is done are two claims, and the item is ticked."""
+        is_news = not unit.box and may_be_done(unit.text)
+        target = next(self._lines((decision.target,) if decision.target else ()), None)
+        near = dict.fromkeys(filter(None, (target, *(self._digest.recall(unit.text, _RECALLED) if is_news else ()))))
+        done = [line for line in near if is_news and line.claim.box and says_done(unit.text, line.claim.text)]
+        is_task = bool(unit.box) or unit.kind == "open-item"
+        if target in done or (target and is_task and says_done(target.claim.text, unit.text)):
+            decision = replace(decision, action=CREATE, target=None, doubt="")
+        if not done:
+            return decision
+        return replace(
+            decision,
+            also_ends=tuple(line for line in self._lines(decision.also_ends) if line not in done),
+            challenges=tuple(line for line in self._lines(decision.challenges) if line not in done),
+            closes=tuple(dict.fromkeys((*self._lines(decision.closes), *(x for x in done if x.claim.box == " ")))),
+        )
 
     def _side_effects(self, unit: Unit, decision: Decision, made: NoteLine) -> Iterator[Revision]:
         """What the decision does to claims besides its target, where the rules allow it with nobody's consent."""

@@ -10,6 +10,7 @@ from remefs.dream.note import NoteLine
 from remefs.dream.revising import Revision, bounded
 from remefs.index.claims import ClaimTable
 from remefs.journal.resolver import CONFLICT_COPY
+from remefs.nlp.tasks import says_done
 from remefs.nlp.wording import extends, has_date, wording
 from remefs.notes.claims import ACTIVE, HABIT, SUPERSEDED, Claim
 
@@ -60,6 +61,8 @@ def _are_twins(a: Claim, b: Claim, *, met: bool) -> bool:
         return False
     if a.protected and b.protected:
         return a == b
+    if a.id != b.id and (bool(a.box) != bool(b.box) or says_done(a.text, b.text) or says_done(b.text, a.text)):
+        return False  # "Fix it" and "Fixed it" have the same terms.
     ours, theirs = ({cite.key for cite in claim.evidence if cite.key} for claim in (a, b))
     if wording(a.text) != wording(b.text):
         if a.id != b.id or not ours & theirs:
