@@ -1,5 +1,7 @@
 """Correct or forget one claim, which the caller names by its id, its line or some of its words."""
 
+import re
+import shlex
 from dataclasses import replace
 from datetime import datetime
 from secrets import token_hex
@@ -8,17 +10,19 @@ from typing import Annotated
 from annotated_types import MaxLen
 from typing_extensions import TypedDict
 
-from remefs.api.naming import named_claim, says_the_same
+from remefs.api.naming import NoSuchWords, displaced_by, is_claimed, named_claim, says_the_same, successor_of
 from remefs.api.request import Request
 from remefs.dream.digest import claim_id_for
-from remefs.dream.note import NoteLine
-from remefs.errors import RemefsError
+from remefs.dream.note import LastingNote, NoteLine
+from remefs.errors import NotFound, RemefsError
 from remefs.journal.changeset import Changeset
+from remefs.layout import DIGEST
 from remefs.notes.claims import ACTIVE, ENDED, FORGOTTEN, HABIT, PERSON, SUPERSEDED, Claim, claim_line, link_to_claim
 from remefs.notes.encoding import clean
 from remefs.notes.statements import as_plain_text
 
 _LONGEST = 2000
+_NO_CLAIM = "+"
 Sentence = Annotated[str, MaxLen(_LONGEST)]
 _ONCE_STATED = {HABIT: "fact", "implied-preference": "preference"}
 
@@ -34,38 +38,32 @@ def correct(request: Request, claim: Sentence, text: Sentence) -> Amended:
     """Replace a claim with the sentence `text`. Name the claim by its id, by PATH#L7, or by some of its words.
 
     To restore a claim that was wrongly struck out or doubted, give its own words as `text`.
+    To add a claim about the user that replaces none, give + as `claim`.
     """
     if not (words := as_plain_text(clean(text).replace("\ufeff", ""))) or len(text) > _LONGEST:
         raise RemefsError(f"give the correction as one sentence of at most {_LONGEST} characters; nothing was changed")
     now = datetime.now(request.app.settings.zone)
     with request.changing() as changeset:
-        line = named_claim(request, changeset, claim)
-        old, shown = line.claim, request.app.mask(line.claim.text)
-        if (old.status != ACTIVE or old.challenger) and says_the_same(words, shown):
-            new, said = _restore(changeset, line, now), f"Restored “{old.text}”"
-        elif old.status == SUPERSEDED:
-            raise RemefsError(
-                f"that claim has ended already. To restore it, give its own words, “{shown}”; "
-                "or correct the one that replaced it"
-            )
-        elif words == old.text:
-            raise RemefsError("the claim says that already; nothing was changed")
+        if claim.strip() == _NO_CLAIM:
+            path, new = _add(request, changeset, words, now)
+            said, more = f"Added “{new.text}”", ""
         else:
-            new = _replace(changeset, line, words, now)
-            said = f"Corrected “{old.text}” to “{new.text}”"
-    return _answer(request, line.note.path, new, f"{said} {link_to_claim(line.note.path, new)}")
+            line = _to_correct(request, changeset, claim, words)
+            path, (new, said, more) = line.note.path, _correct(request, changeset, line, words, now)
+    return _answer(request, path, new, f"{said} {link_to_claim(path, new)}{more}")
 
 
 def forget(request: Request, claim: Sentence) -> Amended:
     """Take a claim out of the profile and the context. Name it by its id, by PATH#L7, or by some of its words.
 
-    Its evidence and its history stay, and the answer says where.
+    Its evidence and its history stay, and the answer says where. It also names the claims that this one had replaced.
     """
     now = datetime.now(request.app.settings.zone)
     with request.changing() as changeset:
         line = named_claim(request, changeset, claim)
         if FORGOTTEN in (old := line.claim).tags and old.status == SUPERSEDED:
             raise RemefsError("that claim is forgotten already; `remefs erase` destroys its words")
+        displaced = _how_to_restore(request, old)
         # The struck line is what stops a dream from making it again, and what marks its evidence in a search.
         until, minute = old.until or max(now.date(), old.since or now.date()), 60 * now.hour + now.minute
         _end(changeset, line, replace(old, tags=(*old.tags, FORGOTTEN), until=until, seen=now.date(), minute=minute))
@@ -73,28 +71,83 @@ def forget(request: Request, claim: Sentence) -> Amended:
     cited = [cite.link for cite in old.evidence if (link := cite.target) and request.shows(link.target)]
     evidence = f"; in its evidence, which search marks as outdated: {' '.join(cited[:8])}" if cited else ""
     said = (
-        f"Forgot “{old.text}”\nIts words remain in history; in {path}, struck out{evidence}.\n"
+        f"Forgot “{old.text}”{displaced}\nIts words remain in history; in {path}, struck out{evidence}.\n"
         "Only `remefs erase --text WORDS` destroys them."
     )
     return _answer(request, path, line.claim, said)
 
 
+def _to_correct(request: Request, changeset: Changeset, name: str, words: str) -> NoteLine:
+    try:
+        return named_claim(request, changeset, name)
+    except NoSuchWords as error:
+        adding = f"remefs correct {_NO_CLAIM} {_for_a_shell(request.app.mask(words))}"
+        raise NotFound(f"{error}\nTo add it as a new claim, give {_NO_CLAIM} as the claim: `{adding}`") from None
+
+
+def _correct(
+    request: Request, changeset: Changeset, line: NoteLine, words: str, now: datetime
+) -> tuple[Claim, str, str]:
+    """The claim that now holds, what was done, and what the caller may want to do about other claims."""
+    old = line.claim
+    rival = successor_of(request, old)
+    stays = f"\n“{rival.text}” had replaced it, and stays. If it is wrong: `remefs forget ^{rival.id}`" if rival else ""
+    if (old.status != ACTIVE or old.challenger) and says_the_same(words, request.app.mask(old.text)):
+        return _restore(changeset, line, now), f"Restored “{old.text}”", stays
+    if old.status == SUPERSEDED:
+        _refuse_a_repeat(request, words)
+        new = _replace(changeset, line, words, now)
+        return new, f"“{old.text}” was struck out already. Added “{new.text}”", stays
+    if words == old.text:
+        raise RemefsError("the claim says that already; nothing was changed")
+    displaced = _how_to_restore(request, old)
+    new = _replace(changeset, line, words, now)
+    return new, f"Corrected “{old.text}” to “{new.text}”", displaced
+
+
+def _how_to_restore(request: Request, claim: Claim) -> str:
+    """Nothing comes back by itself: that the user does not live in York does not mean that they are still in Leeds."""
+    return "".join(
+        f"\nIt had replaced “{old.text}”, which stays struck out. If that is true, restore it: "
+        f"`remefs correct ^{old.id} {_for_a_shell(request.app.mask(old.text))}`"
+        for old in displaced_by(request, claim)
+    )
+
+
+def _for_a_shell(text: str) -> str:
+    return shlex.quote(text) if re.search(r'["$`\\!]', text) else f'"{text}"'
+
+
+def _refuse_a_repeat(request: Request, words: str) -> None:
+    if is_claimed(request, words):
+        raise RemefsError("a claim says that already; nothing was changed")
+
+
+def _stated(words: str, now: datetime) -> Claim:
+    text, day = f"\\{words}" if words.startswith("[") else words, now.date()
+    return Claim(claim_id_for(token_hex()), text, since=day, seen=day, minute=60 * now.hour + now.minute)
+
+
+def _add(request: Request, changeset: Changeset, words: str, now: datetime) -> tuple[str, Claim]:
+    one_note = request.app.settings.vault_layout.claims_note
+    path = request.path_to_write(one_note or f"{DIGEST}/personal/about.md")
+    _refuse_a_repeat(request, words)
+    note = LastingNote(path, changeset.read(path) or ("# Memory\n" if one_note else "# About\n"))
+    if not note.can_grow:
+        raise RemefsError(f"{path} cannot take another claim, so nothing was changed; add the line to it by hand")
+    note.add(claim_line(new := _stated(words, now)), "## personal: about" if one_note else "")
+    changeset.write(path, note.text)
+    return path, new
+
+
 def _replace(changeset: Changeset, line: NoteLine, words: str, now: datetime) -> Claim:
     old = line.claim
     day = max(now.date(), old.since or now.date())
-    new = Claim(
-        claim_id_for(token_hex()),
-        f"\\{words}" if words.startswith("[") else words,
-        _ONCE_STATED.get(old.kind, old.kind),
-        tuple(tag for tag in old.tags if tag != ENDED),
-        since=day,
-        seen=day,
-        minute=60 * now.hour + now.minute,
-        box=old.box,
-        marker=old.marker,
-    )
+    kind, tags = _ONCE_STATED.get(old.kind, old.kind), tuple(tag for tag in old.tags if tag not in (ENDED, FORGOTTEN))
+    new = replace(_stated(words, now), kind=kind, tags=tags, since=day, seen=day, box=old.box, marker=old.marker)
     line.note.lines.insert(line.note.lines.index(line) + 1, NoteLine(line.note, claim_line(new)))
-    _end(changeset, line, replace(old, until=day, successor=new.id))
+    until = old.until if old.status == SUPERSEDED and old.until else day
+    _end(changeset, line, replace(old, until=until, successor=new.id))
     return new
 
 

@@ -13,7 +13,7 @@ from remefs.journal.changeset import Changeset
 from remefs.journal.checkout import Moved
 from remefs.layout import DIGEST, MEMORY, OVERFLOW, holds_memory, is_indexed
 from remefs.nlp.wording import in_third_person, wording
-from remefs.notes.claims import ACTIVE, holds_claims, parse_claim
+from remefs.notes.claims import ACTIVE, FORGOTTEN, SUPERSEDED, Claim, holds_claims, parse_claim
 from remefs.notes.encoding import clean, decode, one_line
 from remefs.notes.header import read_header
 from remefs.notes.passages import prose_lines
@@ -24,6 +24,10 @@ _BY_ID = re.compile(r"(?:\[\[)?(?:(?:.*#)?\^([a-z0-9-]{1,40})|(c[0-9a-f]{8}))(?:
 _BY_LINE = re.compile(r"(?:\[\[)?(.+\.md)#L([0-9]{1,9})(?:-L?([0-9]{1,9}))?(?:\]\])?", re.IGNORECASE)
 _OF_ANY_CLAIM = frozenset(terms("the a an i my user user's am is are have has 的"))
 _MOST_LISTED = 8
+
+
+class NoSuchWords(NotFound):
+    """No claim holds the words that were to name one."""
 
 
 def named_claim(request: Request, changeset: Changeset, name: str) -> NoteLine:
@@ -66,7 +70,26 @@ def _by_words(request: Request, words: str) -> list[Placed]:
             return found
     near = sorted((p for p in active if telling & said[p]), key=lambda p: -len(telling & said[p]))
     advice = f"The nearest are:\n{_listed(request, near)}" if near else "Claims are the list items of lasting notes."
-    raise NotFound(f"no claim holds all of those words, so nothing was changed. {advice}")
+    raise NoSuchWords(f"no claim holds all of those words, so nothing was changed. {advice}")
+
+
+def displaced_by(request: Request, claim: Claim) -> list[Claim]:
+    """The claims that it superseded, but for those that a person asked to have forgotten."""
+    struck = _claims(request, lambda line: f"next={claim.id}" in line) if claim.id else ()
+    return [c for _, _, c in struck if c.successor == claim.id and c.status == SUPERSEDED and FORGOTTEN not in c.tags]
+
+
+def successor_of(request: Request, claim: Claim) -> Claim | None:
+    """The claim that superseded it, if that still holds."""
+    found = _claims(request, lambda line: f"^{claim.successor}" in line) if claim.successor else ()
+    return next((c for _, _, c in found if c.id == claim.successor and c.status == ACTIVE), None)
+
+
+def is_claimed(request: Request, text: str) -> bool:
+    """Whether an active claim says just that."""
+    telling = _terms(text) - STOP_WORDS
+    found = _claims(request, lambda line: not telling.isdisjoint(terms(line)))
+    return any(c.status == ACTIVE and says_the_same(text, request.app.mask(c.text)) for _, _, c in found)
 
 
 def says_the_same(text: str, other: str) -> bool:

@@ -88,13 +88,13 @@ def test_a_persons_note_keeps_its_other_lines_and_its_line_ends(services, root, 
     assert data.count("\n") == data.count("\r\n") == 6 and claim_with(root, "芝麻").status == "active"
 
 
-def test_a_correction_must_be_new_words_for_a_claim_that_holds(vault, root):
+def test_a_correction_must_be_new_words_and_is_not_forgotten_with_the_old(vault, root):
     for text, error in ((" ", "one sentence"), ("The cat is called Miso.", "says that already")):
         with pytest.raises(RemefsError, match=error):
             vault.call("correct", claim="Miso", text=text)
     name = vault.call("forget", claim="Miso")["claim"]
-    with pytest.raises(RemefsError, match="has ended already"):
-        vault.call("correct", claim=name, text="The cat is called Tom.")
+    vault.call("correct", claim=name, text="The cat is called Tom.")
+    assert (claim_with(root, "Tom").tags, claim_with(root, "Miso").tags) == ((), ("forgotten",))
 
 
 @pytest.mark.parametrize("ending", [{"text": "I work in Braga."}, {}], ids=["superseded", "forgotten"])
