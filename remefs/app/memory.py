@@ -12,7 +12,6 @@ from remefs.capture.rule_extractor import RuleExtractor
 from remefs.capture.worker import CaptureWorker
 from remefs.config.settings import Settings
 from remefs.context.briefings import Briefings
-from remefs.context.essentials import essential
 from remefs.dream.decisions import Judge
 from remefs.dream.dream import DreamParts
 from remefs.dream.lookup import Lookup
@@ -28,6 +27,7 @@ from remefs.journal.archive import Archive
 from remefs.memory.token_budget import TokenBudget
 from remefs.models.chat import Chat
 from remefs.models.endpoint import Endpoint
+from remefs.nlp.essentials import essential
 from remefs.nlp.language import Language
 from remefs.nlp.learned.language import LearnedLanguage
 from remefs.nlp.likeness import Meanings

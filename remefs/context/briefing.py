@@ -1,7 +1,7 @@
 """Health and safety, the profile, the open items and what bears on a query, packed for a prompt."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from remefs.context.fence import fenced
 from remefs.context.profile import HEALTH_TITLE
@@ -86,7 +86,7 @@ def _health_part(lines: list[tuple[str, str]], room: int, size: Measure) -> str:
 
 
 def _without_secrets(hit: Hit) -> Hit:
-    mark = hit.outdated and replace(hit.outdated, text=hide.text(hit.outdated.text))
+    mark = hit.outdated and hit.outdated.masked(hide.text, hit.text)
     return hit._replace(text=hide.text(hit.text), headings=tuple(map(hide.text, hit.headings)), outdated=mark)
 
 

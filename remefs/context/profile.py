@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from datetime import date
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
-from remefs.context.essentials import essential, only_ends
 from remefs.layout import MEMORY
+from remefs.nlp.essentials import essential, only_ends, without_questions
 from remefs.nlp.language import Language, Trait
+from remefs.nlp.wording import gist
 from remefs.notes.claims import (
     ACTIVE,
     ENDED,
@@ -112,6 +114,8 @@ def _ranked(entries: list[ProfileEntry]) -> dict[str, list[Topic]]:
             continue
         line = [entry]
         while (later := _challenger(line[0].claim, named)) and later not in line:
+            if entry.part == HEALTH_TITLE and not _bears_on_health(later, claim):
+                break
             line.insert(0, later)
         topics.setdefault(line[0].claim.text.casefold(), []).extend(enumerate(line))
     ranked: dict[str, list[Topic]] = {part: [] for part in _PARTS}
@@ -121,6 +125,12 @@ def _ranked(entries: list[ProfileEntry]) -> dict[str, list[Topic]]:
             once.setdefault(entry.claim.text.casefold(), entry._replace(in_doubt=depth > 0))
         ranked[min((entry.part for _, entry in members if entry.part), key=_PARTS.index)].append(list(once.values()))
     return ranked
+
+
+def _bears_on_health(later: ProfileEntry, claim: Claim) -> bool:
+    """A remark on something else must not stand above an allergy, and make it look doubtful."""
+    shared = gist(later.claim.text) & gist(claim.text) - {"user", "用户"}
+    return later.part == HEALTH_TITLE or bool(shared)
 
 
 def _challenger(claim: Claim, named: dict[str, ProfileEntry]) -> ProfileEntry | None:
@@ -153,13 +163,20 @@ def _personal_claims(path: str, text: str) -> Iterator[tuple[Claim, str]]:
 
 
 def read_entries(path: str, text: str, language: Language) -> list[ProfileEntry]:
-    found = list(_personal_claims(path, text))
+    stated = ((_as_stated(claim), link) for claim, link in _personal_claims(path, text))
+    found = [(claim, link) for claim, link in stated if claim.text]
     texts = [claim.text for claim, _ in found]
     wishes, styles = (language.detect(trait, texts) for trait in (Trait.WISH, Trait.ABOUT_STYLE))
     return [
         ProfileEntry(claim, link, *_part(claim, is_wish=wish, about_style=style))
         for (claim, link), wish, style in zip(found, wishes, styles, strict=True)
     ]
+
+
+def _as_stated(claim: Claim) -> Claim:
+    """With no words if it only asks. What a person wrote is not cut."""
+    stated = without_questions(claim.text)
+    return claim if stated and claim.protected else replace(claim, text=stated)
 
 
 def _is_inferred(claim: Claim) -> bool:

@@ -2,8 +2,8 @@
 
 import re
 
-from remefs.nlp.text import content_terms
-from remefs.notes.terms import terms
+from remefs.nlp.text import content_terms, sentences
+from remefs.notes.terms import STOP_WORDS, terms
 from remefs.search.question import Question
 from remefs.search.signals import Words
 
@@ -13,6 +13,7 @@ _OVER = re.compile(
     r"|\b(?:switch|mov|chang|shift)(?:ed|ing) from .*?(?= to )|(?:以前|原来|曾经|过去|不再)[^，。；！但现]*",
     re.IGNORECASE,
 )
+_ROLE = re.compile(r"^(?:user|assistant): ")
 _NAME = re.compile(r"(?<= )[A-Z][\w'-]+")
 _MOST_OF_THE_QUESTION, _A_TRACE = 0.5, 1 / 3
 
@@ -30,6 +31,30 @@ def asks_what_was_over(question: Question, claim: str, later: str) -> bool:
     rarest = {term for count, term in known if count == min(known)[0]}
     changed = set(terms(f"{rest} {later}"))
     return bool(rarest & named - changed) and rarest.isdisjoint(changed - set(terms(over)))
+
+
+def statement_meant(passage: str, claim: str, later: str) -> str:
+    """Of a passage's several statements, the one that a claim was made of. Empty if it has only one, or none fits."""
+    found = [text.strip("“”") for text in sentences(_ROLE.sub("", passage))]
+    if len(found) < 2:
+        return ""
+    said = set(terms(claim)) - STOP_WORDS - {"user", "用户"}
+    gone = said - set(terms(later))
+    shared = {text: said.intersection(terms(text)) for text in found}
+    fitting = [text for text, words in shared.items() if words & gone or 2 * len(words) > len(said)]
+    return max(fitting, key=lambda text: (len(shared[text]), -len(text)), default="")
+
+
+def bearing(question: Question, words: Words, text: str) -> float:
+    """The share of the question that a text has."""
+    having = set(terms(text))
+    return sum(share for term, share in zip(question.weights, words.shares.tolist(), strict=True) if term in having)
+
+
+def asks_for_another_line(question: Question, passage: str, changed: str) -> bool:
+    """Whether one line of a note has all that the question shares with what `changed`, and more."""
+    touched = question.weights.keys() & terms(changed)
+    return any(touched < question.weights.keys() & terms(line) for line in passage.split("\n"))
 
 
 def asks_for_the_rest(question: Question, words: Words, passage: str, changed: str) -> bool:

@@ -14,11 +14,12 @@ from remefs.notes.anchors import line_range
 from remefs.notes.claims import LASTING, holds_claims
 from remefs.notes.statements import cited_paths
 from remefs.search.corrections import Correction, Corrections
+from remefs.search.identity import PERSONAL, TELLING_WORDS, subjects_asked
 from remefs.search.question import TOLD_WITHIN, Question
 
 _SEEDS, _LATER_SEEDS = 3, 2
 _LINKS_EACH, _MENTIONS_EACH = 6, 8
-_DATED_BLOCKS, _FAVOURED_BLOCKS = 12, 4
+_DATED_BLOCKS, _FAVOURED_BLOCKS, _PERSONAL_BLOCKS = 12, 4, 32
 
 
 class BlockLink(NamedTuple):
@@ -75,6 +76,7 @@ class CandidateGenerator:
         titled = [named[file] for file in sorted(named)[:_MENTIONS_EACH] if named[file]]
         self._fetch([*(block for ids in found for block in ids), *nearest, *titled, *self._others(whole, limit)])
         self._reach_into(favoured, whole)
+        personal = self._personal(whole)
         seeds = [*(block for ids in found for block in ids[:_SEEDS]), *nearest[:2], *titled[:_SEEDS]]
         for _ in range(hops):
             reached = {
@@ -86,7 +88,7 @@ class CandidateGenerator:
             self._fetch(reached)
             # The walk goes on from the notes that were reached and that the question also found.
             seeds = [block for block in (*found[0], *nearest) if block in reached][:_LATER_SEEDS]
-        return self._candidates(set(named), whole)
+        return self._candidates(set(named), whole, personal)
 
     def _reach_into(self, favoured: Collection[str], question: Question) -> None:
         """The folders in which this vault's answers usually are, unless they have candidates enough."""
@@ -96,14 +98,23 @@ class CandidateGenerator:
                 scope = replace(self._scope, folders=tuple(favoured))
                 self._fetch(self._store.keywords.search(question.weights, scope, _FAVOURED_BLOCKS))
 
-    def _candidates(self, named: set[int], question: Question) -> Candidates:
+    def _personal(self, question: Question) -> list[int]:
+        """The blocks that may say who the user is, if that is the question."""
+        if not subjects_asked(question.text):
+            return []
+        scope = replace(self._scope, folders=self._scope.folders or PERSONAL)
+        self._fetch(found := self._store.keywords.search(TELLING_WORDS, scope, _PERSONAL_BLOCKS))
+        return [b for b in found if b in self._blocks and holds_claims(os.fsdecode(self._blocks[b].path))]
+
+    def _candidates(self, named: set[int], question: Question, personal: list[int]) -> Candidates:
         # An extractive card says nothing that its evidence does not, so it stands in only where that is absent.
         echoes = any(block.echo for block in self._blocks.values())
         present = {os.fsdecode(block.path) for block in self._blocks.values()} if echoes else set()
         kept = {
             block.id: block
             for block in self._blocks.values()
-            if not (block.echo and (cited_paths(block.text) <= present or self._is_redundant(block)))
+            if block.id in personal
+            or not (block.echo and (cited_paths(block.text) <= present or self._is_redundant(block)))
         }
         corrections = Corrections(self._store, self._scope, self._asof, question)
         found = corrections.behind(list(kept.values()))

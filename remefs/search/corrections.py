@@ -2,6 +2,7 @@
 
 import functools
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -35,6 +36,19 @@ class Outdated:
     """A person asked for the claim to be forgotten."""
     partly: bool = False
     """What changed is another thing that the passage tells, and not what the question is about."""
+    statement: str = ""
+    """The one that is meant, if the passage has several."""
+    others: tuple[str, ...] = ()
+    """Other statements of the passage that no longer hold."""
+
+    def masked(self, mask: Callable[[str], str], passage: str) -> "Outdated":
+        """A mask may need a whole passage to know a secret, so only what the masked passage shows is quoted."""
+        shown = mask(passage) if self.statement or self.others else ""
+        statement, *others = (words if words in shown else "" for words in map(mask, (self.statement, *self.others)))
+        return replace(self, text=mask(self.text), statement=statement, others=tuple(filter(None, others)))
+
+    def unquoted(self) -> "Outdated":
+        return replace(self, statement="", others=())
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,7 +140,7 @@ class Corrections:
         if current and self._holds(current.claim) and self._scope.access.shows(current.path):
             current_at = self._place(current) if self._in_scope(current) else None
             link = link_to_claim(current.path, current.claim)
-            mark = Outdated(since, link, current.claim.text if current_at else "", unsure)
+            mark = replace(mark, claim=link, text=current.claim.text if current_at else "")
         if self._still_answers(old.claim):
             mark, current_at = replace(mark, partly=True), None
         # One message can state a thing and take it back, and is then evidence of the correction.

@@ -46,7 +46,7 @@ def sift(exam: Retrieval, scores: Scores, eligible: Mask, at_most: int, conflict
         return Filtered([], {}, {})
     able = able[scores[able] >= scores[able].max() - _WEAKEST]
     value = _value_for_room(scores[able], pool.size[able])
-    if asked.signals["coverage"][able[value.argmax()]] <= _FEW_WORDS:
+    if asked.signals["coverage"][able[value.argmax()]] <= _FEW_WORDS and not exam.identity.any():
         # A short neighbour or a hop borrows its worth from the passage that has the words, and must not displace it.
         whole = np.flatnonzero(asked.signals["every word"][able])
         if len(whole):

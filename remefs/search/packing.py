@@ -22,7 +22,8 @@ class Packer:
         self.spare = 0
         """The room that `pack` left."""
         self._shown = pool.shown([*sifted.order, *sifted.repeats])
-        marks = self._marks = {p: replace(m, text=mask(m.text)) for p, m in sifted.marks.items() if p in self._shown}
+        self._marks = {p: m.masked(mask, self._shown[p].text) for p, m in sifted.marks.items() if p in self._shown}
+        marks = {p: mark.unquoted() for p, mark in self._marks.items()}
         self._joins = {
             p
             for p, here in self._shown.items()
@@ -97,12 +98,14 @@ class Packer:
         worth, day = self._sifted.worth[best], date.fromordinal(first.day)
         headings = tuple(filter(None, self._mask(first.headings).split("\n")))
         hit = Hit(first.path, first.start_line, last.end_line, worth, self._mask(text), day, headings, best)
-        return hit._replace(minute=first.minute, outdated=self._marks.get(run[0]))
+        marks = [self._marks[passage] for passage in (best, *run) if passage in self._marks]
+        mark = max(marks, key=lambda mark: bool(mark.statement), default=None)
+        return hit._replace(minute=first.minute, outdated=mark)
 
 
 def _clipped(hit: Hit, room: int) -> Hit:
-    if hit.outdated and hit.outdated.text:
-        shorter = hit._replace(outdated=replace(hit.outdated, text=""))
+    if hit.outdated:
+        shorter = hit._replace(outdated=replace(hit.outdated.unquoted(), text=""))
         hit, room = shorter, room + size_of(hit) - size_of(shorter)
         if room >= len(hit.text.encode()):
             return hit

@@ -116,22 +116,34 @@ def notice_line(notice: str) -> str:
 
 
 def mark_line(mark: Outdated) -> str:
-    words = mark.text if len(mark.text) <= _QUOTED else mark.text[:_QUOTED] + "…"
-    named = " ".join(filter(None, (words and f'"{words}"', one_line(mark.claim))))
-    since = f" since {mark.since}" if mark.since else ""
+    named = " ".join(filter(None, (_quote(mark.text), one_line(mark.claim))))
+    since, meant = f" since {mark.since}" if mark.since else "", _quote(mark.statement)
     if mark.partly:
         changed = f"{'may have' if mark.unsure else 'has'} changed{since}"
-        return notice_line(f"Outdated in part: another thing told here {changed}{f': {named}' if named else '.'}")
-    if mark.unsure:
-        return notice_line(f"May be outdated{since}: perhaps replaced by {named or 'something that was said later.'}")
-    return notice_line(f"Outdated{since}: " + (f"replaced by {named}" if named else "this no longer holds."))
+        said = f"Outdated in part: {meant or 'another thing told here'} {changed}{f': {named}' if named else '.'}"
+    elif mark.unsure:
+        replaced = f"{meant} was perhaps replaced" if meant else "perhaps replaced"
+        said = f"May be outdated{since}: {replaced} by {named or 'something that was said later.'}"
+    elif named:
+        said = f"Outdated{since}: {f'{meant} was ' if meant else ''}replaced by {named}"
+    else:
+        said = f"Outdated{since}: {meant or 'this'} no longer holds."
+    others = ", ".join(_quote(words, _QUOTED // 2) for words in mark.others)
+    return notice_line(said) + (notice_line(f"Also outdated here: {others}") if others else "")
 
 
-def _mark_data(mark: Outdated | None, *, partly: bool) -> dict[str, str | bool | None] | None:
+def _quote(words: str, most: int = _QUOTED) -> str:
+    clipped = words if len(words) <= most else words[:most] + "…"
+    return clipped and f'"{clipped}"'
+
+
+def _mark_data(mark: Outdated | None, *, partly: bool) -> dict[str, object] | None:
     if not mark or mark.partly != partly:
         return None
     since = mark.since.isoformat() if mark.since else None
-    return {"since": since, "replaced_by": mark.claim or None, "text": mark.text or None, "unsure": mark.unsure}
+    quotes = {"statement": mark.statement, "others": list(mark.others)}
+    data = {"since": since, "replaced_by": mark.claim or None, "text": mark.text or None, "unsure": mark.unsure}
+    return {**data, **{key: value for key, value in quotes.items() if value}}
 
 
 def size_of(hit: Hit) -> int:

@@ -10,6 +10,7 @@ from remefs.index.store import Store
 from remefs.index.vectors import VectorIndex
 from remefs.models.embedder import Vectors
 from remefs.search.candidates import CandidateGenerator, Candidates, undated_claims
+from remefs.search.identity import answering, subjects_asked
 from remefs.search.notices import Notice
 from remefs.search.pagerank import PageRank
 from remefs.search.pool import Mask, Pool
@@ -34,6 +35,8 @@ class Retrieval:
     allowed: Mask
     """Within the dates asked for, and with every quoted phrase."""
     standing: Validity
+    identity: Mask
+    """The claims that answer a question such as "who am I"."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +80,13 @@ class Retriever:
         for phrase in questions[0].phrases if questions[0].exact else ():
             allowed &= pool.having(phrase)
         parts = [_weigh(pool, question, size, found, meaning, n) for n, question in enumerate(questions)]
-        return Retrieval(pool, parts, PageRank(pool, found.ties), allowed, standing(pool, found, held, parts[0]))
+        validity, identity = (
+            standing(pool, found, held, parts[0]),
+            answering(pool, subjects_asked(query.text)) & allowed,
+        )
+        # A claim that echoes its evidence is shown after all, unless the question's words lead to that evidence.
+        validity.hidden[identity & ~parts[0].words.matched] = False
+        return Retrieval(pool, parts, PageRank(pool, found.ties), allowed, validity, identity & ~validity.hidden)
 
     def _meaning(self, questions: list[Question], query: Query) -> _Meaning | None:
         space = self._vectors.space if self._vectors else None

@@ -18,6 +18,7 @@ from remefs.search.retriever import Retrieval
 from remefs.search.signals import Signals
 
 _A_PART, _THE_QUESTION, _THE_REST = 0.5, 2.0, 1.0
+_WHO_THEY_ARE = 1.0
 _LEAST_HOP, _LEAST_SUBJECT = 0.3, 0.2
 _MOST_HALVINGS = 4
 _MOST_PASSAGES, _MOST_CHARACTERS = 60, 14_000
@@ -48,6 +49,9 @@ def score(exam: Retrieval, weights: Weights, hops: int, fusion: str) -> Scored:
     for piece in np.flatnonzero(pool.follows[1:] & (pool.start_line[1:] == pool.end_line[:-1])).tolist():
         pair = slice(piece, piece + 2)
         scores[pair], eligible[pair] = np.maximum(scores[pair], scores[pair].max() - _THE_REST), eligible[pair].any()
+    if exam.identity.any():
+        scores[exam.identity] = scores.max() + _WHO_THEY_ARE
+        eligible |= exam.identity
     if exam.parts[0].question.exact:
         eligible = exam.allowed
     shown = ~exam.standing.hidden

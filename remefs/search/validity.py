@@ -1,6 +1,7 @@
 """Which passages of a pool still hold, which are outdated, and which claim takes their place."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -11,7 +12,7 @@ from remefs.index.traits import CLAIM, ECHO, SUPERSEDED
 from remefs.notes.anchors import line_range
 from remefs.notes.statements import cited_paths, evidence_links
 from remefs.notes.terms import STOP_WORDS, terms
-from remefs.search.asides import asks_for_the_rest
+from remefs.search.asides import asks_for_another_line, asks_for_the_rest, bearing, statement_meant
 from remefs.search.candidates import Candidates
 from remefs.search.corrections import DRIFT, Correction, Outdated
 from remefs.search.pool import Mask, Pool, Scores
@@ -84,29 +85,48 @@ def standing(pool: Pool, found: Candidates, held: Mask | None, asked: Evidence) 
         for passage, shown in pool.shown(np.flatnonzero(pool.traits & ECHO).tolist()).items():
             result.hidden[passage] |= (paths := cited_paths(shown.text)) <= found.at_hand and bool(paths)
     citing = _statements(pool) if found.corrections else {}
+    marks: dict[int, list[tuple[float, Outdated]]] = defaultdict(list)
+    question, words = asked.question, asked.words
     for correction in found.corrections:
         mark, claim = correction.mark, pool.at(*correction.old_at, 0)
         cited = list(_evidence(pool, correction, citing))
         changed, evidence = f"{correction.old.text} {correction.changed_to}", []
         for passage, shown in pool.shown(_with_its_message(pool, cited, correction)).items():
-            if mark.forgotten or not asks_for_the_rest(asked.question, asked.words, shown.text, changed):
+            is_one = pool.traits[passage] & CLAIM or ("\n" not in shown.text and evidence_links(shown.text))
+            meant = "" if is_one else statement_meant(shown.text, correction.old.text, correction.changed_to)
+            of_lines = meant and "\n" in shown.text and not pool.speaker[passage]
+            aside = not mark.forgotten and (
+                asks_for_the_rest(question, words, shown.text, changed)
+                or bool(
+                    of_lines and asks_for_another_line(question, shown.text, f"{changed} {_line(shown.text, meant)}")
+                )
+            )
+            if not aside:
                 evidence.append(passage)
-            elif passage in cited:
-                _put(result.marks, [passage], replace(mark, partly=True))
-        _put(result.marks, evidence + claim if mark.unsure or mark.partly else evidence, mark)
+            if not aside or passage in cited:
+                here = replace(mark, partly=mark.partly or aside, statement=meant)
+                marks[passage].append((bearing(question, words, f"{changed} {meant}"), here))
+        for passage in claim if mark.unsure or mark.partly else ():
+            marks[passage].append((bearing(question, words, changed), mark))
         if correction.current_at and (current := pool.at(*correction.current_at, 0)):
             result.hidden[current] = False
             for passage in evidence:
                 result.behind.setdefault(passage, []).extend(claim)
             for old in (*evidence, *claim):
                 result.heirs.setdefault(old, []).extend(current)
+    result.marks.update({passage: _one_mark(several) for passage, several in marks.items()})
     return result
 
 
-def _put(marks: dict[int, Outdated], passages: list[int], mark: Outdated) -> None:
-    """Where one passage has several marks, the strongest stays."""
-    for passage in passages:
-        marks[passage] = max(mark, marks.get(passage, mark), key=lambda m: (m.forgotten, not m.partly, not m.unsure))
+def _line(passage: str, statement: str) -> str:
+    return next((line for line in passage.split("\n") if statement in line), statement)
+
+
+def _one_mark(marks: list[tuple[float, Outdated]]) -> Outdated:
+    """The one that bears most on the question, or else the surest. It quotes what the others say has ended."""
+    _, best = max(marks, key=lambda pair: (not pair[1].partly, pair[0], not pair[1].unsure))
+    others = dict.fromkeys(m.statement for _, m in marks if not m.unsure and m.statement not in ("", best.statement))
+    return replace(best, others=tuple(others), forgotten=any(mark.forgotten for _, mark in marks))
 
 
 def _with_its_message(pool: Pool, cited: list[int], correction: Correction) -> list[int]:

@@ -18,7 +18,7 @@ _MEANING_IF_UNKNOWN = 0.85
 def weakness(exam: Retrieval, sifted: Filtered) -> Notice | None:
     """None if the best passages seem to answer the question, or any part of it."""
     best = sifted.order[:JUDGED] + sifted.stood_for
-    if not best or any(_needs_no_words(evidence, best) for evidence in exam.parts):
+    if not best or exam.identity[best].any() or any(_needs_no_words(evidence, best) for evidence in exam.parts):
         return None
     unrelated = [_is_unrelated(evidence, best) for evidence in exam.parts]
     if all(unrelated):

@@ -6,9 +6,9 @@ from datetime import date, timedelta
 import pytest
 
 from remefs.client.memory import Memory
-from remefs.context.essentials import essential
 from remefs.context.profile import read_entries, render_profile
 from remefs.middleware import wrap
+from remefs.nlp.essentials import essential
 from remefs.nlp.rules.language import RuleLanguage
 from remefs.notes.claims import DREAM, FORGOTTEN, SUPERSEDED, Cite, Claim, claim_line
 from remefs.vault.access import Access
@@ -137,3 +137,41 @@ def test_the_evidence_of_a_forgotten_claim_is_not_recalled(harnesses):
     for name, one in (("kept", kept), ("gone", gone)):
         text = harnesses(said | {ABOUT: note(one)}, name)("context", query="Peruvian stamps", standing=False)["text"]
         assert ("Peruvian" in text) == (one is kept)
+
+
+def test_the_users_own_health_leads_however_old_it_is():
+    own = [claim(1, "The user is allergic to latex."), claim(2, "Like their dad, the user has gout."), SESAME]
+    others = [claim(8, "用户的女儿对花生过敏。"), claim(9, "The user's aunt lives in Hull and she's diabetic.")]
+    over = [claim(21, "The user doesn't have epilepsy.", "health"), claim(20, "Gave up squash.", "health", "ended")]
+    expected = [one.text for one in (*own, *others, *over)]
+    assert profile(*over, *others, *own) == ["## Health and safety", *expected]
+
+
+@pytest.mark.parametrize("text", ["The user doesn't have asthma.", "The user is not diabetic.", "用户没有糖尿病。"])
+def test_a_condition_that_is_denied_is_no_cue(text):
+    assert essential(Claim("", text)) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("The user takes 20mg citalopram, is wine ok with that?", "The user takes 20mg citalopram"),
+        (
+            "The user is allergic to nuts, eggs and soya so what can the user bake?",
+            "The user is allergic to nuts, eggs and soya",
+        ),
+        ("Can you find a cake, the user is allergic to eggs?", "the user is allergic to eggs"),
+        ("The user got a Kindle, how do the user add books", "The user got a Kindle"),
+        ("用户对虾过敏，能吃螃蟹吗？", "用户对虾过敏"),
+        ('Always ask "are you sure?" first.', 'Always ask "are you sure?" first.'),
+        ("The user said: Is the user allergic to anything?", "Nothing is known yet."),
+    ],
+)
+def test_a_question_is_never_a_line_of_the_profile(text, shown):
+    assert profile(claim(1, text))[-1] == shown
+
+
+def test_a_remark_on_something_else_does_not_stand_above_an_allergy():
+    trip = claim(9, "The user is in Oslo this week, any gluten free places?")
+    coeliac = claim(1, "The user is coeliac, so no gluten.", challenger=trip.id)
+    assert profile(coeliac, trip)[:3] == ["## Health and safety", coeliac.text, "## Facts"]

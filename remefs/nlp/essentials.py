@@ -6,7 +6,7 @@ The dream tags the claims that it makes. Cue words are for the others, since no 
 import re
 
 from remefs.nlp.wording import without_speaker
-from remefs.notes.claims import ESSENTIALS, HEALTH, IDENTITY, RULE, Claim
+from remefs.notes.claims import ENDED, ESSENTIALS, HEALTH, IDENTITY, RULE, Claim
 
 _USER = r"(?:^(?:the )?user|^I|^(?:s?he|(?-i:[A-Z][a-z]+)))"
 _IS = r"(?:'m|'s| am| is)"
@@ -42,8 +42,8 @@ _CUES = {
         _cue(
             rf"\b(?:has|have|got|suffers? from|lives? with|treated for) (?:[\w-]+ ){{0,2}}{_ILLNESS}"
             rf"|\bdiagnosed with\b",
-            r"(?:'m|\b(?:am|is|are)) (?:[\w-]+ ){0,3}(?:diabetic|asthmatic|epileptic|pregnant|breastfeeding|deaf"
-            r"|colou?r-?blind|dyslexic|autistic|immunocompromised|hard of hearing)\b",
+            r"(?:'m|\b(?:am|is|are|s?he's)) (?:[\w-]+ ){0,3}(?:diabetic|asthmatic|epileptic|pregnant|breastfeeding"
+            r"|deaf|colou?r-?blind|dyslexic|autistic|immunocompromised|hard of hearing)\b",
             r"\b(?:takes?|taking|on|prescribed) (?:[\w-]+ ){0,3}(?:medication|meds|insulin|warfarin|metformin|lithium"
             r"|\w*statins?|antidepressants|blood thinners?|beta.blockers?|\w*thyroxine)\b",
             r"\b\d+ ?(?:mg|mcg)\b|\b(?:stomach|peptic) ulcer|\b(?:gp|doc|doctor|pharmacist) (?:says|said|prescribed)\b",
@@ -57,7 +57,8 @@ _CUES = {
         _cue(
             rf"{_MY}(?:(?:full|first|last) )?(?:name|pronouns)(?: is| are|:)|^call (?:me|the user) (?-i:[A-Z])",
             rf"{_USER}(?:{_IS} (?:called|named)| go(?:es)? by) (?-i:[A-Z])",
-            r"^(?:用户|我)(?:名?叫(?![了外车他她你])|姓|的名字[是叫])|^(?:姓名|名字)[:：]|叫(?:我|用户)\w{1,4}就",
+            rf"^(?:(?:the )?user|I){_IS} (?-i:[A-Z][a-z]+(?: [A-Z][a-z]+){{0,2}})(?:[,.!]|$| and\b)",
+            r"(?:^|，)(?:用户|我)(?:名?叫(?![了外车他她你])|姓|的名字[是叫])|^(?:姓名|名字)[:：]|叫(?:我|用户)\w{1,4}就",
         ),
         _cue(
             rf"{_USER}(?: now)?(?: lives? in|{_IS} (?:based in|living in|from)|(?: has| have"
@@ -95,6 +96,32 @@ _CUES = {
         ),
     ),
 }
+NAME, HOME, WORK, AGE = range(4)
+"""The places of the cues of identity."""
+_KIN = (
+    r"(?:m[uo]m|mother|dad|father|parents?|sister|brother|son|daughter|kids?|child|baby|wife|husband|partner|aunt|uncle"
+    r"|\w*friend|gran\w*|nan|cousin|niece|nephew|colleague|boss|neighbou?r|(?:flat|room|house)mate|cat|dog)\b"
+)
+_WHO = _cue(
+    rf"(?P<other>(?:^|[,;.] |\b(?:and|but) )(?:(?:the )?user's |my |our |their )?(?:\w+ )??{_KIN}(?! (?:and|says|said))"
+    rf"|\b{_KIN} who\b|(?:^|[，；。])(?:用户|我)?[的家]?"
+    r"(?:[妈爸姐妹哥弟猫狗]|[母父]亲|儿子|女儿|孩子|老[公婆]|妻子|丈夫|奶奶|爷爷|外[公婆]|朋友|同事))",
+    r"\buser\b(?!'s)|\bI\b|用户|我",
+)
+_DENIED = _cue(r"(?:\b(?:not|no|never|no longer)|n't) (?:(?:have|had|got|an?|any|been|actually|really) )*$|[没不]再?$")
+_OWN_UNTOLD, _OF_OTHERS, _NOT_SO = 2, 3, 6
+"""Places in health after those of the cues: the user's by its tag alone, other people's, and what is denied or over."""
+_ASKS = (
+    r"(?:(?:what|how|where|which|when|why|who)(?: \w+)? (?:do|does|can|could|should|would)"
+    r"|(?:can|could|should|would|does|is|are) (?:you|I|we|the user|it|that|there)|any (?:ideas?|tips|suggestions))\b"
+)
+_OPENS_A_QUESTION = _cue(
+    r"^\W*(?:(?:so|but|and) )?(?:what|how|where|which|when|why|who|any"
+    r"|can|could|should|would|will|do|does|did|is|are|am)\b(?!')",
+    r"[吗呢哪]|什么|怎么|是否|能不能|有没有|是不是",
+)
+_CLAUSES = _cue(rf"(?<=[,;.!?])(?= )|(?<=[，；。！？])|(?= [-–—] )|(?= (?:so|but|and) {_ASKS})")
+_ENDS_IN_A_QUESTION = _cue(rf"[?？](?:\s|$)|？|(?:^|, (?:so )?){_ASKS}[^,.]*$|吗$")
 _IS_OVER = _cue(
     r"\b(?:no longer|any ?more|sold|quit|stopped|gave up|given up|got rid of|cancell?ed)\b",
     r"不再|卖[了掉]|戒[了掉]|取消了|退掉",
@@ -107,14 +134,61 @@ def essential(claim: Claim) -> tuple[str, int] | None:
     text = claim.text[:1000].replace("**", "")
     tagged = [tag for tag in ESSENTIALS if tag in claim.tags]
     for tag in ESSENTIALS:
-        words = text if tag == HEALTH else without_speaker(text)
-        place = next((n for n, cue in enumerate(_CUES[tag]) if cue.search(words)), None)
+        words = without_speaker(text)
+        if tag == HEALTH:
+            place = _health_place(text, tagged=tag in tagged, ended=ENDED in claim.tags)
+        else:
+            place = next((n for n, cue in enumerate(_CUES[tag]) if cue.search(words)), None)
         if tag in tagged:
             return tag, len(_CUES[tag]) if place is None else place
         # To miss an allergy costs more than to show a line too many, so its words count under any tag.
         if place is not None and (tag == HEALTH or not tagged):
             return tag, place
     return None
+
+
+def _health_place(text: str, *, tagged: bool, ended: bool) -> int | None:
+    """The user's own allergies come first, then their conditions and medicines, and only then other people's."""
+    places, denied = [], False
+    for n, cue in enumerate(_CUES[HEALTH]):
+        for match in cue.finditer(text):
+            before = text[: match.start()]
+            if _DENIED.search(before[-60:]) or re.search(r"\b(?:not|no|never)\b(?! (?:eat|drink))", match[0].lower()):
+                denied = True
+            else:
+                places.append(n + _OF_OTHERS if _is_anothers(without_speaker(before)) else n)
+    if places:
+        return max(min(places), _OWN_UNTOLD) if ended else min(places)
+    if not tagged:
+        return None
+    return _NOT_SO if denied or ended else _OF_OTHERS + _OWN_UNTOLD if _is_anothers(text) else _OWN_UNTOLD
+
+
+def _is_anothers(text: str) -> bool:
+    """Whether the last subject in it is a relative, a friend or a pet."""
+    return any(match["other"] for match in list(_WHO.finditer(text))[-1:])
+
+
+def identity_told(text: str) -> set[int]:
+    """Which of `NAME`, `HOME`, `WORK` and `AGE` its words tell."""
+    words = without_speaker(text[:1000].replace("**", ""))
+    return {n for n, cue in enumerate(_CUES[IDENTITY]) if cue.search(words)}
+
+
+def without_questions(text: str) -> str:
+    """What it states. Of "I take lithium, is coffee safe?" that is the lithium, and of a mere question nothing."""
+    if not _ENDS_IN_A_QUESTION.search(words := without_speaker(text)):
+        return text
+    kept, asking = "", False
+    for clause in filter(str.strip, _CLAUSES.split(words)):
+        opens = bool(_OPENS_A_QUESTION.search(clause))
+        asking = asking or opens or clause.endswith(("?", "？"))
+        # An allergy that is told in the middle of a question is still told.
+        if not asking or (not opens and any(cue.search(clause) for cue in _CUES[HEALTH])):
+            kept += clause
+        asking = asking and not clause.endswith(tuple(".!?。！？"))
+    kept = kept.strip(" ,;，；?？")
+    return kept and text.removesuffix(words) + kept
 
 
 def only_ends(text: str) -> bool:
