@@ -1,4 +1,4 @@
-"""A BERT or DeBERTa model with its own weights frozen, and small additions that are trained.
+"""A DeBERTa model with its own weights frozen, and small additions that are trained.
 
 `remefs/models/bert.py` builds the same network for ONNX Runtime, with the additions merged in.
 """
@@ -39,7 +39,7 @@ class Network(nn.Module):
                 added[f"{name}.up"] = torch.zeros(rows, RANK)
         self.added = {name: nn.Parameter(value) for name, value in added.items()}
         self.trained = nn.ParameterList(self.added.values())
-        self.distances = self._distances() if self.config.get("relative_attention") else {}
+        self.distances = self._distances()
 
     def forward(self, batch: Sequence[Tokens]) -> list[Tensor]:
         """The scores of each of `HEADS`."""
@@ -59,9 +59,6 @@ class Network(nn.Module):
 
     def _states(self, ids: Tensor, marks: Tensor, real: Tensor) -> Iterator[Tensor]:
         state = self.frozen["embeddings.word_embeddings.weight"][ids] + functional.embedding(marks, self.added["marks"])
-        if not self.distances:
-            state = state + self.frozen["embeddings.position_embeddings.weight"][: ids.shape[1]]
-            state = state + self.frozen["embeddings.token_type_embeddings.weight"][0]
         state = self._normalised(state, "embeddings")
         padding = torch.where(real, 0, -1e4)[:, None, None]
         for name in (f"encoder.layer.{n}" for n in range(self.config["num_hidden_layers"])):
@@ -80,15 +77,12 @@ class Network(nn.Module):
 
     def _attended(self, state: Tensor, padding: Tensor, layer: str) -> Tensor:
         query, key, value = (self._heads(self._dense(state, f"{layer}.{name}")) for name in MATRICES[:3])
-        scores, terms = query @ key.mT, 1
-        if self.distances:
-            count = state.shape[1]
-            queries, keys = (table[:, DISTANCES - count + 1 : DISTANCES + count] for table in self.distances[layer])
-            apart = torch.arange(count)[:, None] - torch.arange(count) + count - 1
-            scores = scores + torch.einsum("bhid,hjd->bhij", query, keys).gather(3, apart.expand_as(scores))
-            scores = scores + torch.einsum("bhid,hjd->bhij", key, queries).gather(3, apart.T.expand_as(scores)).mT
-            terms = 3
-        shares = torch.softmax(scores / (terms * query.shape[3]) ** 0.5 + padding, 3)
+        count = state.shape[1]
+        queries, keys = (table[:, DISTANCES - count + 1 : DISTANCES + count] for table in self.distances[layer])
+        apart, scores = torch.arange(count)[:, None] - torch.arange(count) + count - 1, query @ key.mT
+        scores = scores + torch.einsum("bhid,hjd->bhij", query, keys).gather(3, apart.expand_as(scores))
+        scores = scores + torch.einsum("bhid,hjd->bhij", key, queries).gather(3, apart.T.expand_as(scores)).mT
+        shares = torch.softmax(scores / (3 * query.shape[3]) ** 0.5 + padding, 3)
         return (shares @ value).transpose(1, 2).flatten(2)
 
     def _distances(self) -> dict[str, list[Tensor]]:
@@ -102,8 +96,6 @@ class Network(nn.Module):
         return given.unflatten(2, (self.config["num_attention_heads"], -1)).transpose(1, 2)
 
     def _dense(self, given: Tensor, name: str) -> Tensor:
-        if f"{name}.up" not in self.added:
-            return self._frozen(given, name)
         thin = functional.linear(given, self.added[f"{name}.down"]).flatten(0, 1)
         result = torch.addmm(self._frozen(given, name).flatten(0, 1), thin, self.added[f"{name}.up"].T)
         return result.unflatten(0, given.shape[:2])

@@ -26,18 +26,18 @@ class Changes:
 
 def find_changes(unit: Unit, digest: Digest, language: Language) -> Changes | None:
     """None if the language cannot tell, or the words are not a person's."""
-    if not unit.trusted or language.nearest(unit.text, [], 0) is None:
+    if not unit.trusted or not language.can_weigh(unit.text):
         return None
     said = {cite.key for cite in unit.evidence}
     held = digest.held()
-    places = [place for place, claim in held.items() if unit.speaker in claim.text]
+    places = [place for place, claim in held.items() if _is_about(claim.text, unit.speaker)]
     texts = [_as_the_users(held[place].text, unit.speaker) for place in places]
     text = _as_the_users(unit.text, unit.speaker)
-    near = [digest.line_of(places[n]) for n in language.nearest(text, texts, _COMPARED) or ()]
+    near = [digest.line_of(places[n]) for n in language.nearest(text, texts, _COMPARED)]
     lines = [
         line
         for line in dict.fromkeys((*near, *digest.recall(unit.text, _BY_WORDS)))
-        if line and digest.holds(line) and unit.speaker in line.claim.text
+        if line and digest.holds(line) and _is_about(line.claim.text, unit.speaker)
         if said.isdisjoint(cite.key for cite in line.claim.evidence)  # One message does not take itself back.
     ]
     pairs = [(_as_the_users(line.claim.text, unit.speaker), text) for line in lines]
@@ -55,6 +55,10 @@ def _chosen(unit: Unit, effects: dict[NoteLine, Effect]) -> Changes:
     # A statement that has found what it replaces is no longer a reason to doubt its other neighbours.
     challenged = tuple(line for line in earlier if effects[line].may_end and not (ended or closed))[:1]
     return Changes(ended, challenged, closed, bool(ended) and effects[ended[0]].only_ends)
+
+
+def _is_about(text: str, speaker: str) -> bool:
+    return not speaker or bool(re.search(rf"(?<![A-Za-z]){re.escape(speaker)}(?![A-Za-z])", text))
 
 
 def _as_the_users(text: str, speaker: str) -> str:

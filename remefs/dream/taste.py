@@ -48,7 +48,7 @@ class Taste:
 
     def may_drop(self, claim: Claim) -> bool:
         """Never what may be about health, identity or a rule; nor anything while the language cannot tell that."""
-        can_tell = self._language.nearest(claim.text, [], 0) is not None
+        can_tell = self._language.can_weigh(claim.text)
         return can_tell and not (self.is_essential(claim) or self._language.essential(claim.text))
 
     def refuses(self, *texts: str) -> bool:

@@ -18,6 +18,8 @@ from remefs.models.files import model_file
 from remefs.models.vocabulary import SmallVocabulary, Vocabulary
 
 _WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx", "model.safetensors")
+_FORM = 2
+"""Raise it when `bert.py` comes to build another graph, so that the cached ones are made again."""
 
 
 class Encoder:
@@ -71,9 +73,9 @@ def _digest(path: Path) -> str:
 
 def _converted(config: Path, vocabulary: Path, weights: Path, digest: str, tuning: Path | None) -> Path:
     """Made once, in a process of its own, which takes the memory that it needed away with it."""
-    name = f"{digest[:32]}-{_digest(tuning)[:16]}" if tuning else digest[:32]
+    name = f"{digest[:32]}-{_FORM}" + (f"-{_digest(tuning)[:16]}" if tuning else "")
     target = user_cache_path("remefs") / "models" / f"{name}.onnx"
-    if not (target.exists() and target.with_suffix(".words").exists()):
+    if not target.exists():
         files = filter(None, (config, vocabulary, weights, target, tuning))
         command = [sys.executable, "-m", "remefs.models.bert", *map(str, files)]
         done = subprocess.run(command, capture_output=True, text=True, cwd="/")

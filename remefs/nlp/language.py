@@ -93,8 +93,11 @@ class Language(Protocol):
     def essential(self, statement: str) -> str:
         """One of `notes.claims.ESSENTIALS`, or empty."""
 
-    def nearest(self, statement: str, others: Sequence[str], limit: int) -> list[int] | None:
-        """The places of the others that it most likely bears on. None if `effects` cannot judge it."""
+    def can_weigh(self, statement: str) -> bool:
+        """Whether `nearest` and `effects` can judge it."""
+
+    def nearest(self, statement: str, others: Sequence[str], limit: int) -> list[int]:
+        """The places of the others that it most likely bears on."""
 
     def effects(self, pairs: Sequence[tuple[str, str]]) -> list[Effect]:
         """Each pair is an earlier statement and a later one."""

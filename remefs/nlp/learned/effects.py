@@ -5,45 +5,70 @@ Striking out a true fact is worse than missing a change, so a claim that may hol
 
 import functools
 import itertools
+import math
 import re
 
 from remefs.nlp.language import Effect
 from remefs.nlp.learned.readers import Likelihoods, SentenceReader
+from remefs.nlp.rules.cues import HEALTH
 from remefs.nlp.text import content_terms
 from remefs.notes.terms import UNSPACED
 
-_SURE, _POSSIBLE, _DONE, _ONLY_ENDS = 0.8, 0.55, 0.6, 0.7
+_NEEDED = ((math.inf, 0.9), (0.9, 0.7), (0.7, 0.45))
+"""How likely a change must be to end a claim, and to doubt it, if the words give no, one or two signs of it.
+
+A vault has hundreds of compatible pairs for each change, so the classifier's rare errors would outnumber the changes.
+"""
+_DONE, _ONLY_ENDS, _ONE_TOPIC = 0.6, 0.7, 0.45
 _MAY_BE_HEALTH, _HAPPENED, _STATES_A_FACT, _UNTOUCHED = 0.15, 0.7, 0.6, 0.1
 _LONG, _NEAR, _ENOUGH_SHARED, _FEW_FIGURES = 28, 5, 2, 2
 _WORD = re.compile(rf"[{UNSPACED}]{{1,2}}|[^\s{UNSPACED}]+")
 _FIGURE = re.compile(r"\d+(?:[,.:-]\d+)*")
-_CLAUSE = re.compile(r"[,;，；] ?(?!\d)| and (?=(?:I|my|we|our|the)\b)| (?=with my )")
+_CLAUSE = re.compile(r"[,;，；] ?(?!\d)| and (?=(?:I|my|we|our|the|never|always|don't)\b)| with (?=my )")
+_CHANGE = re.compile(
+    r"\b(?:now|nowadays|these days|lately|new|started|joined|traded|again|from (?:today|here on)|back (?:on|to|in))\b"
+    r"|现在|如今|以后|已经|[调转新]|跳槽|入职|了[，。！]?$",
+    re.IGNORECASE,
+)
+_PASSING = re.compile(
+    r"\b(?:until|till|staying|temporar\w+|for (?:now|a (?:few|couple|week|while))|nearly|almost|didn't)\b"
+    r"|出差|暂时|临时|这几天|差点",
+    re.IGNORECASE,
+)
+"""The later tells of an exception, or of what has not happened."""
+_SOMEONE = re.compile(r"(?:s?he|his|her)\b|[他她](?!们)", re.IGNORECASE)
+"""Nothing tells whether two such statements are about one person."""
 _PAST = re.compile(
     r"\b(?:used to|no longer|any ?more|instead|switch\w*|changed|moved|g[ai]ven? up|quit|stopped|sold|cancell?ed)\b"
-    r"|以前|不再|[改换搬卖戒辞]|取消"
+    r"|以前|不再|[改换搬卖戒辞]|取消",
+    re.IGNORECASE,
 )
 
 
 def effect(reader: SentenceReader, earlier: str, later: str) -> Effect:
     is_long = max(len(_WORD.findall(text)) for text in (earlier, later)) > _LONG
+    has_figure, is_over = _has_new_figure(earlier, later, is_long), bool(_PAST.search(later))
     # Long sentences about one project are full of figures that all hold, and the classifier alone errs on them.
-    is_doubtful = is_long and not _has_new_figure(earlier, later)
-    if is_doubtful and not _PAST.search(later):
+    if is_long and not (has_figure or is_over) or _SOMEONE.match(earlier) and _SOMEONE.match(later):
         return Effect()
     likely = reader.read(earlier, later)
-    changes = _changes(likely)
-    ends = changes >= _SURE and _may_be_struck_out(reader, earlier, later)
-    may_end = changes >= (_SURE if is_doubtful else _POSSIBLE)
-    return Effect(changes, ends, may_end, likely["ends"] >= _ONLY_ENDS * changes, likely["done"] >= _DONE)
+    shared = not set(content_terms(earlier)).isdisjoint(content_terms(later))
+    one_topic = shared or float(reader.key(earlier) @ reader.key(later)) >= _ONE_TOPIC
+    tells_of_change = has_figure or not is_long and (is_over or bool(_CHANGE.search(later)))
+    sure, possible = _NEEDED[one_topic + tells_of_change]
+    is_health = reader.read(earlier)["health"] >= _MAY_BE_HEALTH or bool(HEALTH.search(earlier))
+    changes = 0.0 if _PASSING.search(later) and not has_figure or is_health and not one_topic else _changes(likely)
+    ends = changes >= sure and not is_health and _is_changed_as_a_whole(reader, earlier, later)
+    finishes = likely["done"] >= _DONE and one_topic
+    return Effect(changes, ends, changes >= possible, likely["ends"] >= _ONLY_ENDS * changes, finishes)
 
 
 def _changes(likely: Likelihoods) -> float:
     return likely["replaces"] + likely["ends"]
 
 
-def _may_be_struck_out(reader: SentenceReader, earlier: str, later: str) -> bool:
-    kinds = reader.read(earlier)
-    if kinds["health"] >= _MAY_BE_HEALTH or kinds["event"] >= _HAPPENED or len(_figures(earlier)) > _FEW_FIGURES:
+def _is_changed_as_a_whole(reader: SentenceReader, earlier: str, later: str) -> bool:
+    if reader.read(earlier)["event"] >= _HAPPENED or len(_figures(earlier)) > _FEW_FIGURES:
         return False
     clauses = [clause for clause in _CLAUSE.split(earlier) if content_terms(clause) and not _PAST.search(clause)]
     return len(clauses) < 2 or not any(_is_another_fact(reader, clause, later) for clause in clauses)
@@ -54,11 +79,12 @@ def _is_another_fact(reader: SentenceReader, clause: str, later: str) -> bool:
     return lasting >= _STATES_A_FACT and _changes(reader.read(clause, later)) < _UNTOUCHED
 
 
-def _has_new_figure(earlier: str, later: str) -> bool:
-    """Whether a figure has given way to another, among the same words."""
+def _has_new_figure(earlier: str, later: str, is_long: bool) -> bool:
+    """Whether a figure has given way to another. In long sentences it must be among the same words."""
     old, new = _figures(earlier), _figures(later)
     gone = old.keys() if re.search(r"\bfrom\b|从", later) else old.keys() - new.keys()
-    return any(len(old[a] & new[b]) >= _ENOUGH_SHARED for a, b in itertools.product(gone, new.keys() - old.keys()))
+    pairs = itertools.product(gone, new.keys() - old.keys())
+    return any(not is_long or len(old[a] & new[b]) >= _ENOUGH_SHARED for a, b in pairs)
 
 
 @functools.lru_cache(4096)

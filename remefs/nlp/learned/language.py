@@ -13,11 +13,12 @@ from remefs.nlp.learned.classes import KINDS
 from remefs.nlp.learned.effects import effect
 from remefs.nlp.learned.readers import Readers, SentenceReader
 from remefs.nlp.learned.trimming import clauses, trimmed
+from remefs.nlp.rules import cues
 from remefs.nlp.rules.language import RuleLanguage
 from remefs.nlp.text import content_terms, sentences
 from remefs.notes.claims import ESSENTIALS, HEALTH
 
-_KEEP, _STATES_SOMETHING = 0.5, 0.5
+_KEEP, _KEEP_HEALTH, _STATES_SOMETHING = 0.2, 0.05, 0.5
 _SURE_OF_KIND, _ESSENTIAL, _HEALTH = 0.6, 0.45, 0.3
 _ALIKE = 0.05
 _LONGEST, _MOST_SENTENCES = 150, 2
@@ -57,9 +58,12 @@ class LearnedLanguage(RuleLanguage):
         split = clauses(trimmed(sentence))
         return split if len(split) > 1 and min(self.worth(split)) > SURELY_WORTH_KEEPING else [sentence]
 
-    def nearest(self, statement: str, others: Sequence[str], limit: int) -> list[int] | None:
+    def can_weigh(self, statement: str) -> bool:
+        return self._reader(statement) is not None
+
+    def nearest(self, statement: str, others: Sequence[str], limit: int) -> list[int]:
         if not (reader := self._reader(statement)):
-            return None
+            return []
         # The English model cannot read the others' script, and few people change a fact in another language.
         able = [n for n, other in enumerate(others) if self._reader(statement, other) is reader]
         if not able:
@@ -90,7 +94,8 @@ class LearnedLanguage(RuleLanguage):
         if not (reader := self._reader(sentence)):
             return super().worth([sentence])[0]
         kept = 1 - reader.read(as_said(trimmed(sentence)))["nothing"]
-        return SURELY_WORTH_KEEPING + kept if kept >= _KEEP else _STATES_SOMETHING
+        least = _KEEP_HEALTH if cues.HEALTH.search(sentence) else _KEEP
+        return SURELY_WORTH_KEEPING + kept if kept >= least else _STATES_SOMETHING
 
     def _kind(self, sentence: str) -> str:
         if not (likely := self._likely_kinds(sentence)):

@@ -51,6 +51,10 @@ _KINDS = {
 _DECISION = _cue(
     r"\b(?:decided?|agreed|we(?:'ll| will) use|chose|remember that|allergic|must|shall)\b|决定|记住|过敏|必须|应当"
 )
+HEALTH = _cue(
+    r"\ballerg|\banaphyla|\bepi-?pen|\bco?eliac|\bintoleran|\bdiagnosed|\bdiabet|\bepilep|\basthma|\b\d+ ?(?:mg|mcg)\b"
+    r"|过敏|不耐受|确诊|糖尿病|高血压|哮喘|癫痫|心脏病"
+)
 _ABOUT_ONESELF = _cue(
     r"\b(?:I(?:'m| am) (?:a|an|from)|I (?:live|work|have|own|speak)|my \w+ is)\b|我(?:叫|住|是|在|有|的.{1,6}[是叫])"
 )

@@ -30,8 +30,11 @@ class RuleLanguage:
     def essential(self, statement: str) -> str:
         return ""
 
-    def nearest(self, statement: str, others: Sequence[str], limit: int) -> list[int] | None:
-        return None
+    def can_weigh(self, statement: str) -> bool:
+        return False
+
+    def nearest(self, statement: str, others: Sequence[str], limit: int) -> list[int]:
+        return []
 
     def effects(self, pairs: Sequence[tuple[str, str]]) -> list[Effect]:
         return [Effect()] * len(pairs)
