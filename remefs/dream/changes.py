@@ -46,6 +46,10 @@ def find_changes(unit: Unit, digest: Digest, language: Language) -> Changes | No
 
 
 def _chosen(unit: Unit, effects: dict[NoteLine, Effect]) -> Changes:
+    # Who changes a fact on the day of telling it says so.
+    effects |= {
+        line: x._replace(ends=False) for line, x in effects.items() if x.implied and line.claim.since == unit.day
+    }
     ranked = sorted(effects, key=lambda line: (not effects[line].ends, -effects[line].likelihood))
     earlier = [line for line in ranked if not is_older(unit, line.claim)]
     if ranked and ranked[0] not in earlier and effects[ranked[0]].ends:

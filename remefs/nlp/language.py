@@ -71,6 +71,8 @@ class Effect(NamedTuple):
     """It gives no new value, as "I sold the car" does not."""
     finishes: bool = False
     """If the earlier is a task, it is done."""
+    implied: bool = False
+    """No word or figure of the later tells of a change."""
 
 
 class Language(Protocol):

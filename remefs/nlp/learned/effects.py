@@ -14,13 +14,14 @@ from remefs.nlp.rules.cues import HEALTH
 from remefs.nlp.text import content_terms
 from remefs.notes.terms import UNSPACED
 
-_NEEDED = ((math.inf, 0.9), (0.9, 0.7), (0.7, 0.45))
+_NEEDED = ((math.inf, 0.9), (0.85, 0.7), (0.8, 0.45))
 """How likely a change must be to end a claim, and to doubt it, if the words give no, one or two signs of it.
 
 A vault has hundreds of compatible pairs for each change, so the classifier's rare errors would outnumber the changes.
 """
 _DONE, _ONLY_ENDS, _ONE_TOPIC = 0.6, 0.7, 0.45
 _MAY_BE_HEALTH, _HAPPENED, _STATES_A_FACT, _UNTOUCHED = 0.15, 0.7, 0.6, 0.1
+_LASTING = ("identity", "health", "rule", "fact")
 _LONG, _NEAR, _ENOUGH_SHARED, _FEW_FIGURES = 28, 5, 2, 2
 _WORD = re.compile(rf"[{UNSPACED}]{{1,2}}|[^\s{UNSPACED}]+")
 _FIGURE = re.compile(r"\d+(?:[,.:-]\d+)*")
@@ -60,7 +61,9 @@ def effect(reader: SentenceReader, earlier: str, later: str) -> Effect:
     changes = 0.0 if _PASSING.search(later) and not has_figure or is_health and not one_topic else _changes(likely)
     ends = changes >= sure and not is_health and _is_changed_as_a_whole(reader, earlier, later)
     finishes = likely["done"] >= _DONE and one_topic
-    return Effect(changes, ends, changes >= possible, likely["ends"] >= _ONLY_ENDS * changes, finishes)
+    return Effect(
+        changes, ends, changes >= possible, likely["ends"] >= _ONLY_ENDS * changes, finishes, not tells_of_change
+    )
 
 
 def _changes(likely: Likelihoods) -> float:
@@ -71,12 +74,11 @@ def _is_changed_as_a_whole(reader: SentenceReader, earlier: str, later: str) -> 
     if reader.read(earlier)["event"] >= _HAPPENED or len(_figures(earlier)) > _FEW_FIGURES:
         return False
     clauses = [clause for clause in _CLAUSE.split(earlier) if content_terms(clause) and not _PAST.search(clause)]
-    return len(clauses) < 2 or not any(_is_another_fact(reader, clause, later) for clause in clauses)
-
-
-def _is_another_fact(reader: SentenceReader, clause: str, later: str) -> bool:
-    lasting = sum(reader.read(clause)[kind] for kind in ("identity", "health", "rule", "fact"))
-    return lasting >= _STATES_A_FACT and _changes(reader.read(clause, later)) < _UNTOUCHED
+    if len(clauses) > 1 and reader.read(earlier)["rule"] < _STATES_A_FACT:  # Every part of a rule counts.
+        facts = [clause for clause in clauses if sum(map(reader.read(clause).__getitem__, _LASTING)) >= _STATES_A_FACT]
+    else:
+        facts = clauses if len(clauses) > 1 else []
+    return all(_changes(reader.read(fact, later)) >= _UNTOUCHED for fact in facts)
 
 
 def _has_new_figure(earlier: str, later: str, is_long: bool) -> bool:

@@ -47,7 +47,8 @@ class LearnedLanguage(RuleLanguage):
         return list(map(self._kind, sentences))
 
     def essential(self, statement: str) -> str:
-        likely = (self._likely_kinds(statement) or {}) if self._is_one_fact(as_said(statement)) else {}
+        reader, said = self._reader(statement), as_said(statement)
+        likely = reader.read(as_said(trimmed(said))) if reader and self._is_one_fact(said) else {}
         return next((tag for tag in ESSENTIALS if likely.get(tag, 0) >= (_HEALTH if tag == HEALTH else _ESSENTIAL)), "")
 
     def standalone(self, sentence: str, speaker: str, day: date | None) -> str:
