@@ -80,6 +80,8 @@ def test_a_line_that_an_agent_appends_replaces_the_old_one_before_night(mounts):
         ("I live in Porto.", "I have moved to Graz.", "Porto"),
         ("I work at Acme as a welder.", "I started a new job at Birch Marine.", "Acme"),
         ("I really enjoy bebop.", "I used to enjoy bebop, but I can't listen to it anymore.", "really"),
+        ("The build runs on Node 18.", "The build now runs on Node 22.", "18"),
+        ("I used to love ska, but lately, I've been into dub.", "I've gone right off dub.", "ska"),
         ("我住在成都。", "我搬到厦门了。", "成都"),
     ],
 )
@@ -128,6 +130,7 @@ def test_look_alikes_replace_nothing(told, root, pair):
         ("my sister moved to Cardiff last week!", "we finally moved! living in Harrogate now", "Cardiff"),
         ("Tom has moved to night shifts at Asda", "I work at the food bank on Saturdays now as well", "Asda"),
         ("we've got a Skoda Octavia", "nearly sold the Octavia but the buyer pulled out", "Skoda"),
+        ("Please keep answers brief and never use tables.", "Tables are fine now, use them if you like", "brief"),
         ("I play netball on Tuesdays", "I didn't play netball on Tuesday, had a cold", "Tuesdays"),
     ],
 )

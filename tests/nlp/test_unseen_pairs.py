@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from remefs.nlp.language import SURELY_WORTH_KEEPING, Effect
+from remefs.nlp.language import SURELY_WORTH_KEEPING
 from remefs.nlp.learned.language import LearnedLanguage
 
 
@@ -17,7 +17,7 @@ def test_changes_are_told_from_look_alikes():
     for row in Path(__file__).with_name("unseen_pairs.tsv").read_text("utf-8").splitlines():
         label, *said = row.split("\t")
         earlier, later = (language.standalone(text, "user", date(2026, month, 5)) for month, text in enumerate(said, 1))
-        (effect,) = language.effects([(earlier, later)]) if language.nearest(later, [earlier], 1) else [Effect()]
+        (effect,) = language.effects([(earlier, later)])
         kind = "look-alikes" if label == "both" else "changes"
         counts[kind, "ended"] += effect.ends
         counts[kind, "marked"] += effect.may_end

@@ -5,22 +5,21 @@ Striking out a true fact is worse than missing a change, so a claim that may hol
 
 import functools
 import itertools
-import math
 import re
 
 from remefs.nlp.language import Effect
 from remefs.nlp.learned.readers import Likelihoods, SentenceReader
-from remefs.nlp.rules.cues import HEALTH
+from remefs.nlp.rules.cues import HEALTH, kind_of
 from remefs.nlp.text import content_terms
 from remefs.notes.terms import UNSPACED
 
-_NEEDED = ((math.inf, 0.9), (0.85, 0.7), (0.8, 0.45))
+_NEEDED = ((0.995, 0.8), (0.85, 0.7), (0.8, 0.45))
 """How likely a change must be to end a claim, and to doubt it, if the words give no, one or two signs of it.
 
 A vault has hundreds of compatible pairs for each change, so the classifier's rare errors would outnumber the changes.
 """
 _DONE, _ONLY_ENDS, _ONE_TOPIC = 0.6, 0.7, 0.45
-_MAY_BE_HEALTH, _HAPPENED, _STATES_A_FACT, _UNTOUCHED = 0.15, 0.7, 0.6, 0.1
+_MAY_BE_HEALTH, _HAPPENED, _STATES_A_FACT, _UNTOUCHED = 0.15, 0.7, 0.6, 0.3
 _LASTING = ("identity", "health", "rule", "fact")
 _LONG, _NEAR, _ENOUGH_SHARED, _FEW_FIGURES = 28, 5, 2, 2
 _WORD = re.compile(rf"[{UNSPACED}]{{1,2}}|[^\s{UNSPACED}]+")
@@ -71,7 +70,8 @@ def _changes(likely: Likelihoods) -> float:
 
 
 def _is_changed_as_a_whole(reader: SentenceReader, earlier: str, later: str) -> bool:
-    if reader.read(earlier)["event"] >= _HAPPENED or len(_figures(earlier)) > _FEW_FIGURES:
+    happened = reader.read(earlier)["event"] >= _HAPPENED and kind_of(earlier) == "event"
+    if happened or len(_figures(earlier)) > _FEW_FIGURES:
         return False
     clauses = [clause for clause in _CLAUSE.split(earlier) if content_terms(clause) and not _PAST.search(clause)]
     if len(clauses) > 1 and reader.read(earlier)["rule"] < _STATES_A_FACT:  # Every part of a rule counts.

@@ -1,6 +1,7 @@
 """The trained classifiers, as a `Language`. Where a model cannot be had, the rules answer."""
 
 import functools
+import math
 import re
 from collections.abc import Sequence
 from datetime import date
@@ -18,9 +19,10 @@ from remefs.nlp.rules.language import RuleLanguage
 from remefs.nlp.text import content_terms, sentences
 from remefs.notes.claims import ESSENTIALS, HEALTH
 
-_KEEP, _KEEP_HEALTH, _STATES_SOMETHING = 0.2, 0.05, 0.5
+_KEEP, _OF_CUES, _USUAL_CUES, _OF_HEALTH = -3.0, 1.4, 2.0, 1.0
+"""In log odds. To keep a doubtful sentence costs less than to lose a fact."""
+_STATES_SOMETHING, _MAY_BE_A_FACT = 0.5, 0.15
 _SURE_OF_KIND, _ESSENTIAL, _HEALTH = 0.6, 0.45, 0.3
-_ALIKE = 0.05
 _LONGEST, _MOST_SENTENCES = 150, 2
 _FADING = {"event": "event", "plan": "open-item", "lesson": "lesson"}
 """These leave the profile or expire, so a sentence must plainly be one."""
@@ -57,7 +59,8 @@ class LearnedLanguage(RuleLanguage):
     def parts(self, sentence: str) -> list[str]:
         # A move must not take with it the name or the allergy that was told in the same breath.
         split = clauses(trimmed(sentence))
-        return split if len(split) > 1 and min(self.worth(split)) > SURELY_WORTH_KEEPING else [sentence]
+        apart = len(split) > 1 and all(map(self._is_one_fact, split)) and any(map(self.essential, split))
+        return split if apart else [sentence]
 
     def can_weigh(self, statement: str) -> bool:
         return self._reader(statement) is not None
@@ -70,7 +73,7 @@ class LearnedLanguage(RuleLanguage):
         if not able:
             return []
         alike = np.stack([reader.key(as_said(others[n])) for n in able]) @ reader.key(as_said(statement))
-        return [able[n] for n in np.argsort(-alike, kind="stable")[:limit] if alike[n] >= _ALIKE]
+        return [able[n] for n in np.argsort(-alike, kind="stable")[:limit]]
 
     def effects(self, pairs: Sequence[tuple[str, str]]) -> list[Effect]:
         return [self._effect(as_said(earlier), as_said(later)) for earlier, later in pairs]
@@ -83,7 +86,8 @@ class LearnedLanguage(RuleLanguage):
 
     def _is_one_fact(self, statement: str) -> bool:
         """Any line of a day's note becomes a claim, be it a greeting or a paragraph. The classifier knows neither."""
-        return len(sentences(statement)) <= _MOST_SENTENCES and self._worth(statement) > SURELY_WORTH_KEEPING
+        reader = self._reader(statement) if len(sentences(statement)) <= _MOST_SENTENCES else None
+        return bool(reader and 1 - reader.read(as_said(trimmed(statement)))["nothing"] >= _MAY_BE_A_FACT)
 
     def _worth(self, sentence: str) -> float:
         if (
@@ -94,9 +98,12 @@ class LearnedLanguage(RuleLanguage):
             return 0.0
         if not (reader := self._reader(sentence)):
             return super().worth([sentence])[0]
-        kept = 1 - reader.read(as_said(trimmed(sentence)))["nothing"]
-        least = _KEEP_HEALTH if cues.HEALTH.search(sentence) else _KEEP
-        return SURELY_WORTH_KEEPING + kept if kept >= least else _STATES_SOMETHING
+        text = trimmed(sentence)
+        dropped = min(max(reader.read(as_said(text))["nothing"], 1e-6), 1 - 1e-6)
+        # The classifier errs on styles that it has not seen, and the cue words err in other ways.
+        score = math.log(1 / dropped - 1) + _OF_CUES * (cues.worth(text) - _USUAL_CUES)
+        score += _OF_HEALTH if cues.HEALTH.search(text) else 0
+        return SURELY_WORTH_KEEPING + 1 + score - _KEEP if score >= _KEEP else _STATES_SOMETHING
 
     def _kind(self, sentence: str) -> str:
         if not (likely := self._likely_kinds(sentence)):

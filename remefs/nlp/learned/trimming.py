@@ -82,6 +82,7 @@ def clauses(sentence: str) -> list[str]:
         return _chinese_clauses(sentence)
     parts = re.split(r"(?:,? and|,) (?=I\b)", sentence.rstrip("."))
     alone = all(re.match(r"I\b|[Mm]y name", part) and not _POINTS_BACK.search(part) for part in parts)
+    alone = alone and not any(re.search(r"\b(?:but|and|so|though) \w+$", part) for part in parts[:-1])
     return [f"{part}." for part in parts] if alone and len(parts) > 1 else [sentence]
 
 
