@@ -21,6 +21,9 @@ def told(opened, root, monkeypatch):
             def essential(self, statement):
                 return "health" if "warfarin" in statement else ""
 
+            def can_weigh(self, statement):
+                return True
+
             def nearest(self, statement, others, limit):
                 return list(range(len(others)))[:limit]
 
