@@ -79,7 +79,7 @@ def taught(owner, count):
     """Deletes that many claims about viewing. Returns what is left to say on the subject."""
     kind, said = SAID["viewing"], 0
     owner.says("2024-03-01", SAID["rest"][:42])
-    while missing := count - len(made := owner.claims_of(kind[:said])):
+    while missing := count - len(made := [claim for claim in owner.claims_of(kind[:said]) if not claim.challenger]):
         owner.says("2024-03-02", kind[said : said + missing])
         said += missing
     owner.deletes(made)
@@ -95,6 +95,7 @@ def test_an_owner_who_deletes_twenty_claims_of_a_kind_gets_far_fewer_of_them_and
         owner.vault = owners(owner.root.name).vault
         counts.append([len(owner.says("2024-04-01", later)) for later in (kind, SAID["rest"][42:])])
     (of_the_kind, of_the_rest), (fewer, as_many) = counts
+    print(counts)
     assert of_the_kind >= 15 and of_the_rest >= 15
     assert fewer <= 0.2 * of_the_kind and as_many >= of_the_rest - 1
 

@@ -61,7 +61,7 @@ def test_the_official_client_drives_every_tool(transport, tmp_path):
             assert "sencha" in await say(client, "read", path="notes/茶.md")
             await say(client, "add", text="The kiln is in the shed.", path="digest/wiki/kiln.md")
             assert "Corrected" in await say(client, "correct", claim="kiln shed", text="The kiln is in the barn.")
-            assert "The kiln is in the barn" in await say(client, "forget", fails=True, claim="kiln shed")
+            assert "no claim" in await say(client, "forget", fails=True, claim="harpsichord")
             assert "Its words remain" in await say(client, "forget", claim="kiln")
             chat = [{"role": "user", "content": "We decided to use Postgres for billing."}]
             assert "Postgres" in await say(client, "summary", messages=chat)
