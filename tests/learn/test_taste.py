@@ -79,10 +79,11 @@ def taught(owner, count):
     """Deletes that many claims about viewing. Returns what is left to say on the subject."""
     kind, said = SAID["viewing"], 0
     owner.says("2024-03-01", SAID["rest"][:42])
-    while missing := count - len(made := [claim for claim in owner.claims_of(kind[:said]) if not claim.challenger]):
+    # To delete a claim that is in doubt teaches nothing, so such a one does not count.
+    while missing := count - sum(not claim.challenger for claim in owner.claims_of(kind[:said])):
         owner.says("2024-03-02", kind[said : said + missing])
         said += missing
-    owner.deletes(made)
+    owner.deletes(owner.claims_of(kind[:said]))
     return kind[said:]
 
 
