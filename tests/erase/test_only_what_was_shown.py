@@ -8,6 +8,8 @@ from remefs.journal.erase.spans import ByteSpan, from_the_first, still_to_cut, w
 from tests.support import put
 from tests.sync.machine import Machine, settle
 
+pytestmark = pytest.mark.slow
+
 PIN = "The PIN is 4821.\n"
 
 

@@ -9,6 +9,8 @@ from remefs.notes.note import read_note
 from remefs.notes.statements import statement_line
 from tests.search.asking import ask, found
 
+pytestmark = pytest.mark.slow
+
 ONE, TWO, THREE = date(2024, 3, 1), date(2024, 3, 2), date(2024, 3, 3)
 ENGLISH = {
     "said": ["the meeting is Friday at 3", "I live in Porto with my cat", "sorry, at 4", "I have moved to Graz"],

@@ -8,6 +8,8 @@ from remefs.search.notices import WEAK
 from remefs.search.question import split_parts
 from tests.search.asking import ask, found, serving
 
+pytestmark = pytest.mark.slow
+
 TODAY = date.today()
 LAST_WEEK = f"daily/{TODAY - timedelta(TODAY.weekday() + 5)}.md"
 LONG_AGO = "daily/2023-05-12.md"

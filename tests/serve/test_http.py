@@ -22,6 +22,8 @@ from remefs.vault.home import Home
 from tests.serve.serving import served
 from tests.support import eventually, put, remefs
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def vault(tmp_path_factory):

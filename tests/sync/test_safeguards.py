@@ -8,6 +8,8 @@ from remefs.sync.replica import WrongVault
 from tests.sync.bucket import Bucket
 from tests.sync.machine import Machine, settle
 
+pytestmark = pytest.mark.slow
+
 NOTES = {f"digest/{n:02}.md": f"note {n}\n".encode() for n in range(30)}
 DOOMED = sorted(NOTES)[:20]
 SPARED = {path: data for path, data in NOTES.items() if path not in DOOMED}

@@ -10,6 +10,8 @@ from remefs.journal import resolver
 from remefs.sync.plan import collisions
 from tests.sync.machine import AGENT, DAY, settle
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_note_that_is_overwritten_at_once_is_in_every_machine_s_history(laptop, server):
     laptop.write("day.md", "one\n")

@@ -6,6 +6,8 @@ import pytest
 from remefs.views.nodes import Directory, Page
 from tests.support import put
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def tree(services, tmp_path):
