@@ -23,7 +23,12 @@ EXPERIENCE = ".remefs/experience"
 DERIVED = f"{METADATA}/remefs"
 MEMORY, OVERFLOW = "MEMORY.md", "MEMORY.archive.md"
 """The light layout's note of claims, and where its least needed claims go when it is full."""
+SPACES, ABOVE, MARKER = "spaces", "@above", ".remefs/space.json"
+"""Where spaces lie; what a space calls its parent's folder; and the file in a space that gives its id and kind."""
 
+_BASE = re.compile(
+    r"(?:@above/)+|(?:spaces/[^./][^/]*/)+(?=(?:session|resource|daily|digest|\.remefs)(?:/|\Z))",
+)
 _SKILLS = ".remefs/skills"
 _LIGHT_DAY = re.compile(r"(?:memory/)?\d{4}-\d\d-\d\d[^/]*\.md", re.IGNORECASE)
 _SESSION_NAME = re.compile(r"[^./\\\[\]#|\x00-\x1f][^/\\\[\]#|\x00-\x1f]*")
@@ -112,8 +117,22 @@ def receipts_path(source: str) -> str:
     return f"{RECEIPTS}/{hashlib.sha256(os.fsencode(source)).hexdigest()[:20]}.jsonl"
 
 
+def split_base(path: str) -> tuple[str, str]:
+    """The way to the space that a path is in, such as `spaces/a/` or `@above/`, and the path within that space."""
+    found = _BASE.match(path) if path.startswith((SPACES, ABOVE)) else None
+    return (found[0], path[found.end() :]) if found else ("", path)
+
+
+def _state_of_a_space(path: str) -> str:
+    """`.remefs/x` for `spaces/a/.remefs/x`. Empty for what is no space's state."""
+    rest = split_base(path)[1] if path.startswith(SPACES) and STATE in path else ""
+    return rest if is_under(rest, STATE) else ""
+
+
 def is_private(path: str) -> bool:
     """remefs's own state, which the mount hides."""
+    if path.startswith(SPACES):
+        return bool(_state_of_a_space(path))
     return path.startswith((STATE, DERIVED)) and (is_under(path, STATE) or is_under(path, DERIVED))
 
 
@@ -127,6 +146,7 @@ def holds_memory(folder: str) -> bool:
 
 
 def holds_kept(folder: str) -> bool:
+    folder = _state_of_a_space(folder) or folder
     is_kept_state = folder in (STATE, RECEIPTS, EXPERIENCE, _SKILLS, DREAMS) or is_in(folder, _SKILLS, DREAMS)
     return is_kept_state or holds_memory(folder)
 
@@ -136,6 +156,8 @@ def is_kept(path: str) -> bool:
     folder, _, name = path.rpartition("/")
     if folder == STATE:
         return name == "config.toml"
+    if (state := _state_of_a_space(path)) and parent(state) in ("", STATE):
+        return state == MARKER
     return holds_kept(folder) and path not in (STATE, *_UNKEPT_ROOTS) and name != ".git" and not is_temporary(name)
 
 

@@ -15,6 +15,7 @@ from remefs.client.memory import Memory, as_message, listed, new_session
 from remefs.client.results import Message
 from remefs.client.transcript import Transcript, text_in
 from remefs.errors import NotAllowed, RemefsError, cause
+from remefs.spaces import Space, SpaceName
 
 __all__ = ["Call", "Compact", "Layer", "Permit", "Recall", "Record", "wrap", "wrap_async"]
 
@@ -50,16 +51,20 @@ class Layer:
 
 @dataclass
 class Permit(Layer):
-    """The layers inside see only these folders, and with `write=False` can change nothing."""
+    """The layers inside see only this space and these folders of it, and with `write=False` can change nothing."""
 
     folders: Iterable[str] | None = None
     write: bool = True
+    space: SpaceName | None = None
+    """From the vault's root."""
 
     def __post_init__(self) -> None:
         self.folders = None if self.folders is None else listed(self.folders)
+        self._space = None if self.space is None else Space.named(self.space)
 
     def before(self, call: Call) -> None:
-        call.memory = call.memory.limited(self.folders, write=self.write)
+        memory = call.memory._entered(self._space) if self._space else call.memory
+        call.memory = memory.limited(self.folders, write=self.write)
 
 
 @dataclass

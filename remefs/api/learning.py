@@ -24,7 +24,7 @@ def corrections(request: Request) -> list[dict[str, Any]]:
 
 def trajectories(request: Request) -> list[dict[str, Any]]:
     app = request.app
-    hide = export.hider(app.settings, app.home.root, app.status_reporter.mountpoint)
+    hide = export.hider(app.settings, request.whole.home.root, request.mountpoint)
     return list(map(asdict, export.trajectories(_case_finder(request), hide)))
 
 

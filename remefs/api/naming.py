@@ -37,7 +37,7 @@ def named_claim(request: Request, changeset: Changeset, name: str) -> NoteLine:
         wanted = (by_id[1] or by_id[2]).lower()
         found = [p for p in _claims(request, lambda line: wanted in line.lower()) if p.claim.id.lower() == wanted]
     elif by_line := _BY_LINE.fullmatch(name):
-        path = by_line[1].removeprefix(f"{request.app.status_reporter.mountpoint}/").removeprefix("./")
+        path = by_line[1].removeprefix(f"{request.mountpoint}/").removeprefix("./")
         first, last = int(by_line[2]), int(by_line[3] or by_line[2])
         found = [placed for placed in _claims_of(request, path, bool) if first <= placed.line <= last]
     else:

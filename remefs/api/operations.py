@@ -33,42 +33,44 @@ class Operation(NamedTuple):
     """It is refused to a caller that may only read."""
     whole_vault: bool = False
     """It is refused to a caller that is limited to some folders."""
+    in_space: bool = False
+    """A caller in a space may call it, and it then works on that space as on a vault."""
     mask: Literal["text", "diff", "none"] = "text"
     """How the vault's masks apply to its result. "none" is for one that masks before it cuts, or gives only names."""
 
 
 OPERATIONS = {
-    "search": Operation(searching.search, public=True, mask="none"),
-    "feedback": Operation(searching.feedback, public=True, writes=True),
-    "context": Operation(searching.context, public=True, mask="none"),
-    "window": Operation(windows.window, public=True, mask="none"),
-    "summary": Operation(windows.summary, public=True, mask="none"),
-    "filter": Operation(searching.filter_, public=True),
-    "profile": Operation(searching.profile, public=True, mask="none"),
-    "proactive": Operation(searching.proactive, public=True),
-    "read": Operation(reading.read, public=True, mask="none"),
+    "search": Operation(searching.search, public=True, in_space=True, mask="none"),
+    "feedback": Operation(searching.feedback, public=True, writes=True, in_space=True),
+    "context": Operation(searching.context, public=True, in_space=True, mask="none"),
+    "window": Operation(windows.window, public=True, in_space=True, mask="none"),
+    "summary": Operation(windows.summary, public=True, in_space=True, mask="none"),
+    "filter": Operation(searching.filter_, public=True, in_space=True),
+    "profile": Operation(searching.profile, public=True, in_space=True, mask="none"),
+    "proactive": Operation(searching.proactive, public=True, in_space=True),
+    "read": Operation(reading.read, public=True, in_space=True, mask="none"),
     "browse": Operation(reading.browse, public=True, mask="none"),
     "links": Operation(reading.links, public=True),
     "graph": Operation(reading.graph, public=True, mask="none"),
-    "add": Operation(writing.add, public=True, writes=True, mask="none"),
-    "record": Operation(writing.record, public=True, writes=True, mask="none"),
-    "save": Operation(writing.save, public=True, writes=True, mask="none"),
-    "update": Operation(writing.update, public=True, writes=True, mask="none"),
-    "delete": Operation(writing.delete, public=True, writes=True, mask="none"),
-    "correct": Operation(correcting.correct, public=True, writes=True, mask="none"),
-    "forget": Operation(correcting.forget, public=True, writes=True, mask="none"),
+    "add": Operation(writing.add, public=True, writes=True, in_space=True, mask="none"),
+    "record": Operation(writing.record, public=True, writes=True, in_space=True, mask="none"),
+    "save": Operation(writing.save, public=True, writes=True, in_space=True, mask="none"),
+    "update": Operation(writing.update, public=True, writes=True, in_space=True, mask="none"),
+    "delete": Operation(writing.delete, public=True, writes=True, in_space=True, mask="none"),
+    "correct": Operation(correcting.correct, public=True, writes=True, in_space=True, mask="none"),
+    "forget": Operation(correcting.forget, public=True, writes=True, in_space=True, mask="none"),
     "history": Operation(history.history, public=True),
     "diff": Operation(history.diff, public=True, mask="none"),
     "undo": Operation(history.undo, public=True, writes=True, mask="none"),
-    "reviews": Operation(upkeep.reviews, public=True, whole_vault=True),
-    "decide": Operation(upkeep.decide, public=True, writes=True, whole_vault=True),
-    "compact": Operation(upkeep.compact, public=True, writes=True, whole_vault=True),
-    "status": Operation(upkeep.status, public=True, mask="none"),
+    "reviews": Operation(upkeep.reviews, public=True, whole_vault=True, in_space=True),
+    "decide": Operation(upkeep.decide, public=True, writes=True, whole_vault=True, in_space=True),
+    "compact": Operation(upkeep.compact, public=True, writes=True, whole_vault=True, in_space=True),
+    "status": Operation(upkeep.status, public=True, in_space=True, mask="none"),
     # For the mount's virtual paths, and the commands that show the same.
-    "reply": Operation(searching.reply, mask="none"),
+    "reply": Operation(searching.reply, in_space=True, mask="none"),
     "window_page": Operation(windows.window_page, mask="none"),
     "status_page": Operation(pages.status_page, mask="none"),
-    "review_page": Operation(pages.review_page, whole_vault=True),
+    "review_page": Operation(pages.review_page, whole_vault=True, in_space=True),
     "proposal_names": Operation(pages.proposal_names, mask="none"),
     "dream_page": Operation(pages.dream_page),
     "pending_page": Operation(pages.pending_page),
@@ -77,7 +79,7 @@ OPERATIONS = {
     "note_outline": Operation(outline.note_outline),
     "folder_outline": Operation(outline.folder_outline),
     "kind": Operation(pages.kind, mask="none"),
-    "mask": Operation(pages.unchanged),
+    "mask": Operation(pages.unchanged, in_space=True),
     "history_page": Operation(history.history_page, mask="diff"),
     "past_kind": Operation(history.past_kind, mask="none"),
     "past_names": Operation(history.past_names, mask="none"),
@@ -87,8 +89,8 @@ OPERATIONS = {
     "revert": Operation(history.revert, writes=True, mask="none"),
     "has_history": Operation(history.has_history),
     "move": Operation(history.move, writes=True, whole_vault=True, mask="none"),
-    "capture": Operation(upkeep.capture),
-    "dream": Operation(upkeep.dream, whole_vault=True),
+    "capture": Operation(upkeep.capture, in_space=True),
+    "dream": Operation(upkeep.dream, whole_vault=True, in_space=True),
     "adopt_redo": Operation(redoing.adopt_redo, writes=True, whole_vault=True, mask="none"),
     "erase_preview": Operation(upkeep.erase_preview, writes=True, whole_vault=True, mask="none"),
     "erase": Operation(upkeep.erase, writes=True, whole_vault=True, mask="none"),
@@ -96,9 +98,9 @@ OPERATIONS = {
     "join": Operation(upkeep.join),
     "check": Operation(upkeep.check),
     "exported": Operation(upkeep.exported, whole_vault=True, mask="none"),
-    "progress": Operation(upkeep.progress, mask="none"),
-    "wait_for_index": Operation(upkeep.wait_for_index),
-    "mountpoint": Operation(upkeep.mountpoint, mask="none"),
+    "progress": Operation(upkeep.progress, in_space=True, mask="none"),
+    "wait_for_index": Operation(upkeep.wait_for_index, in_space=True),
+    "mountpoint": Operation(upkeep.mountpoint, in_space=True, mask="none"),
     "cases": Operation(learning.cases, mask="none"),
     "corrections": Operation(learning.corrections, mask="none"),
     "trajectories": Operation(learning.trajectories, mask="none"),
@@ -122,7 +124,10 @@ def perform(app: App, caller: Caller, name: str, /, **arguments: Any) -> Any:
         raise RemefsError(f"the running remefs is of another version, and cannot {name}; mount the vault again")
     require(name, access)
     try:
-        result = OPERATIONS[name].function(Request(app, caller._replace(access=access)), **arguments)
+        if access.space and OPERATIONS[name].writes:
+            app.spaces.make(access.space, caller.by)
+        parts = app.spaces.parts(access.space) if access.space else app
+        result = OPERATIONS[name].function(Request(parts, caller._replace(access=access)), **arguments)
     except (OSError, UnicodeError) as error:
         if not caller.is_program:
             raise
@@ -143,6 +148,8 @@ def require(name: str, access: Access) -> None:
     operation = OPERATIONS[name]
     if operation.writes and not access.write:
         raise NotAllowed(f"{name} writes, and this caller may only read: its token or the mount is read-only")
+    if access.space and not operation.in_space:
+        raise NotAllowed(f"{name} cannot be done in a space; call it at the vault's root")
     if operation.whole_vault and access.folders:
         raise NotAllowed(f"{name} reaches the whole vault, and this caller is limited to some folders, as by only=")
 

@@ -32,7 +32,7 @@ def unchanged(request: Request, text: str) -> str:
 
 
 def status_page(request: Request, as_json: bool = False) -> str:
-    status, mask = request.app.status_reporter.status(), request.app.mask
+    status, mask = request.whole.status_reporter.status(), request.app.mask
     return status.json(mask) if as_json else mask(status.markdown())
 
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from remefs.app.spaces import SpaceParts
 from remefs.app.wiring import App
 from remefs.config.folders import join_folders
 from remefs.context.briefing import Briefer
@@ -18,6 +19,7 @@ from remefs.search.notices import incomplete
 from remefs.search.reply import Reply
 from remefs.vault.access import Access, Caller
 from remefs.vault.changes import Author
+from remefs.vault.subvault import Sight
 
 _FIRST_INDEX = 60.0
 _ARRIVING = incomplete("notes are still arriving from other machines")
@@ -28,8 +30,20 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 class Request:
     """What an operation works with: the vault's parts, and a caller whose access is within the vault's own limits."""
 
-    app: App
+    app: App | SpaceParts
+    """The caller's vault: its space, if it is in one."""
     caller: Caller
+
+    @property
+    def whole(self) -> App:
+        """For what only the whole vault has, such as sync and erase."""
+        if not isinstance(self.app, App):
+            raise NotAllowed("that concerns the whole vault, and this caller is in a space")
+        return self.app
+
+    @property
+    def mountpoint(self) -> str | None:
+        return self.app.mountpoint()
 
     @property
     def access(self) -> Access:
@@ -63,22 +77,28 @@ class Request:
     def path_to_write(self, path: str) -> str:
         if not self.shows(path) or not is_kept(path) or path in FOLDERS or _CONTROL.search(path):
             raise NotAllowed(f"{path[:200]!r} is not a place where this caller may keep a note")
+        if space := self.access.space:
+            Sight(space).to_write(path)
         return path
 
     def wait_for_index(self) -> None:
         """A program that has only just opened the vault must not take it for empty."""
-        if not (self.app.status_reporter.mountpoint or self.app.engine.has_caught_up):
+        if not (self.mountpoint or self.app.engine.has_caught_up):
             self.app.engine.wait_current(_FIRST_INDEX)
 
-    def search(self, text: str, options: Iterable[tuple[str, str]], *, explain: bool) -> Reply:
-        """A bad question raises `RemefsError` for a program, and is answered with the error for anyone else."""
+    def search(self, text: str, options: Iterable[tuple[str, str]], *, explain: bool, unasked: bool = False) -> Reply:
+        """A bad question raises `RemefsError` for a program, and is answered with the error for anyone else.
+
+        The owner can search every space, but what comes `unasked` at the root is the root's alone.
+        """
         app, options, is_program = self.app, list(options), self.caller.is_program
         only = self.access.folders if is_program else ()
         if is_program:
             self.wait_for_index()
-        notices = [_ARRIVING] if app.sync_loop and app.sync_loop.fetching else []
+        notices = [_ARRIVING] if app.is_fetching else []
         policy = app.policy_store.policy
-        reply = app.engine.search(text, options, notices, explain=explain, access=self.access, policy=policy)
+        engine = app.own_engine if unasked and not self.access.space else app.engine
+        reply = engine.search(text, options, notices, explain=explain, access=self.access, policy=policy)
         app.dream_runner.note_use(reply)
         within = [("in", join_folders(only))] if only and "in" not in dict(options) else []
         app.experience.searched(reply, options + within, self.name, teaches=self.access.write)
@@ -89,7 +109,7 @@ class Request:
     def briefer(self) -> Briefer:
         def search(text: str, options: Iterable[tuple[str, str]]) -> Reply:
             with self.app.experience.unasked():
-                return self.search(text, options, explain=False)
+                return self.search(text, options, explain=False, unasked=True)
 
         return self.app.briefings.briefer(self.access, search)
 

@@ -79,8 +79,8 @@ def context(request: Request, query: str = "", budget: Budget = 1500, standing: 
 
 def filter_(request: Request, query: str, passages: Annotated[list[str], MaxLen(500)]) -> Filtered:
     """Which of the caller's own passages bear on a query: their places in the list, and scores from 0 to 1."""
-    space = vectors.space if (vectors := request.app.engine.vectors) else None
-    scores = relevance(query, passages, space.embedder if space else None)
+    model = vectors.model if (vectors := request.app.engine.vectors) else None
+    scores = relevance(query, passages, model.embedder if model else None)
     least = max(_RELEVANT * max(scores, default=0), 0.1)
     return Filtered(kept=[n for n, score in enumerate(scores) if score >= least], scores=scores)
 

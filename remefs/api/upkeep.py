@@ -60,7 +60,7 @@ def decide(request: Request, name: str, accept: bool) -> Text:
 def sync(
     request: Request, full: bool = True, deletes: Literal["allow", "restore"] | None = None, adopt: bool = False
 ) -> str:
-    app = request.app
+    app = request.whole
     app.sync_now(SyncOptions(full=full, thorough=True, deletes=deletes, adopt=adopt))
     conflicts = len(app.archive.history.conflict_copies())
     advice = f" {conflicts} conflicts need a look; see `remefs status`." if conflicts else ""
@@ -69,18 +69,18 @@ def sync(
 
 def join(request: Request) -> None:
     """A vault that is new to its remote must reach it, and is given a moment to fetch what is there."""
-    app = request.app
+    app = request.whole
     if app.sync_loop:
         app.sync_loop.join()
     app.home.remember_remote(app.settings.remote)
 
 
 def erase_preview(request: Request, path: str | None = None, text: str | None = None) -> dict[str, Any]:
-    return dataclasses.asdict(request.app.erase_coordinator.preview(path, text))
+    return dataclasses.asdict(request.whole.erase_coordinator.preview(path, text))
 
 
 def erase(request: Request, path: str | None = None, text: str | None = None, agreed: str | None = None) -> str:
-    return request.app.erase_coordinator.erase(path, text, agreed)
+    return request.whole.erase_coordinator.erase(path, text, agreed)
 
 
 def exported(request: Request, tops: list[str]) -> list[str]:
@@ -106,18 +106,21 @@ def exported(request: Request, tops: list[str]) -> list[str]:
 
 
 def check(request: Request) -> list[str]:
-    return request.app.memory.doctor.findings(request.access)
+    return request.whole.doctor.findings(request.access)
 
 
 def status(request: Request) -> dict[str, Any]:
-    """The same as `remefs status --json`, and what this caller may do. One limited to folders gets only the latter."""
+    """The same as `remefs status --json`, and what this caller may do. A limited one gets only the latter."""
     app, access = request.app, request.access
-    about = {} if access.folders else json.loads(app.status_reporter.status().json(app.mask))
-    return about | {"access": {"folders": list(access.folders), "write": access.write}}
+    about = {} if access.limited else json.loads(request.whole.status_reporter.status().json(app.mask))
+    where = {"space": access.space.name} if access.space else {}
+    return about | {"access": {"folders": list(access.folders), "write": access.write} | where}
 
 
 def progress(request: Request, hurry: bool = False) -> dict[str, Any]:
-    return dataclasses.asdict(request.app.status_reporter.progress(hurry=hurry))
+    if request.access.space:
+        return dataclasses.asdict(request.app.engine.progress())
+    return dataclasses.asdict(request.whole.status_reporter.progress(hurry=hurry))
 
 
 def wait_for_index(request: Request, seconds: float) -> bool:
@@ -125,4 +128,4 @@ def wait_for_index(request: Request, seconds: float) -> bool:
 
 
 def mountpoint(request: Request) -> str | None:
-    return request.app.status_reporter.mountpoint
+    return request.mountpoint

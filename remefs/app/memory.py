@@ -1,9 +1,10 @@
 """Build what makes memory of a vault's files. Only here is it chosen what extracts, judges and reads language."""
 
+import threading
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
-from remefs.app.doctor import Doctor
 from remefs.capture.extractor import Extractor
 from remefs.capture.model_extractor import ModelExtractor
 from remefs.capture.neighbours import Neighbours
@@ -39,14 +40,35 @@ from remefs.vault.throttle import Throttle
 from remefs.vault.vault import Vault
 
 
+class Rooted(NamedTuple):
+    """Files, their history and their index, all under the same paths."""
+
+    vault: Vault
+    archive: Archive
+    engine: SearchEngine
+
+
+class Models:
+    """What the root and every space share."""
+
+    def __init__(self, settings: Settings, local: Path) -> None:
+        endpoint = Endpoint.from_environment("LLM")
+        self.language = _language(settings)
+        self.chat = Chat(endpoint) if endpoint else None
+        self.token_budget = TokenBudget(local / "spent.json", settings.daily_tokens)
+        self.meanings = Meanings(settings.embeddings)
+        self.capture_turn, self.dream_turn = threading.Lock(), threading.RLock()
+        """One of each for the vault, so that an erase can hold up all the work."""
+
+
 class MemoryParts:
     """Capture, the dream, and what reads their claims. Nothing runs before `start`."""
 
     def __init__(
         self,
-        vault: Vault,
-        archive: Archive,
-        engine: SearchEngine,
+        models: Models,
+        own: Rooted,
+        seen: Rooted,
         settings: Settings,
         local: Path,
         throttle: Throttle,
@@ -55,12 +77,14 @@ class MemoryParts:
         sync_now: Callable[[], None] | None,
         read_only: bool,
     ) -> None:
-        """`decided` is told of each proposal that a person accepts or rejects. A vault with a remote has `sync_now`."""
+        """Capture and the dream work on `own`. Briefings are made from `seen`, which also has what passes down.
+
+        `decided` is told of each proposal that a person accepts or rejects. A vault with a remote has `sync_now`.
+        """
         self._captures = settings.capture == "on"
-        folder, mask, endpoint = vault.folder, standing_mask(settings), Endpoint.from_environment("LLM")
-        self.language = _language(settings)
-        self.chat = Chat(endpoint) if endpoint else None
-        self.token_budget = TokenBudget(local / "spent.json", settings.daily_tokens)
+        vault, archive, engine = own
+        folder, mask = vault.folder, standing_mask(settings)
+        self.language, self.chat, self.token_budget = models.language, models.chat, models.token_budget
         neighbours = Neighbours(folder, engine)
         extractor: Extractor = RuleExtractor(self.language)
         judge: Judge = RuleJudge(self.language)
@@ -71,21 +95,20 @@ class MemoryParts:
 
         capture = Capture(folder, engine.reader, archive, neighbours, extractor, self.language, settings)
         self.capture_worker = CaptureWorker(
-            vault, archive.journal, engine, capture, throttle, settings.capture_after, read_only
+            vault, archive.journal, engine, capture, throttle, settings.capture_after, read_only, models.capture_turn
         )
         usage = ClaimUsage(archive.journal)
         self.taste_store = store = TasteStore(local)
-        self.taste = Taste(lambda: store.examples, Meanings(settings.embeddings), self.language, essential)
+        self.taste = Taste(lambda: store.examples, models.meanings, self.language, essential)
         parts = DreamParts(
             folder, engine.reader, archive, Lookup(engine), settings, self.language, judge, usage, self.taste
         )
-        self.dream_runner = DreamRunner(parts, engine, decided, read_only=read_only)
+        self.dream_runner = DreamRunner(parts, engine, decided, read_only, models.dream_turn)
         self.dream_scheduler = DreamScheduler(
             self.dream_runner, vault, archive, settings, local, sync_now, read_only, throttle=throttle
         )
         # A prompt must not wait for a model.
-        self.briefings = Briefings(folder, engine, mask, RuleLanguage(), settings.vault_layout)
-        self.doctor = Doctor(folder, engine, mask, self.language)
+        self.briefings = Briefings(seen.vault.folder, seen.engine, mask, RuleLanguage(), settings.vault_layout)
 
     def start(self) -> None:
         if self._captures:

@@ -4,7 +4,9 @@ import contextlib
 from collections.abc import Mapping
 from pathlib import Path
 
-from remefs.app.memory import MemoryParts
+from remefs.app.doctor import Doctor
+from remefs.app.memory import MemoryParts, Models, Rooted
+from remefs.app.spaces import Shared, Spaces, rooted_at
 from remefs.app.status import StatusReporter
 from remefs.config.settings import load_settings
 from remefs.context.following import Windows
@@ -24,6 +26,7 @@ from remefs.vault.appender import Appender
 from remefs.vault.folder import Folder
 from remefs.vault.home import Home
 from remefs.vault.installer import Installer
+from remefs.vault.subvault import Sight
 from remefs.vault.throttle import Throttle
 from remefs.vault.vault import Vault
 
@@ -51,6 +54,14 @@ class App:
 
     def close(self) -> None:
         self._stack.close()
+
+    def mountpoint(self) -> str | None:
+        return self.status_reporter.mountpoint
+
+    @property
+    def is_fetching(self) -> bool:
+        """Whether notes are still arriving from other machines."""
+        return bool(self.sync_loop and self.sync_loop.fetching)
 
     def sync_now(self, options: SyncOptions) -> None:
         if not self.sync_loop:
@@ -87,10 +98,17 @@ class App:
         self.experience.start()
         self.windows = Windows(vault.folder, vault.appends.only_grew, self.mask)
         sync_now = (lambda: self.sync_now(SyncOptions(thorough=True))) if self.sync_loop else None
+        models = Models(settings, home.local)
+        own = whole = Rooted(vault, archive, engine)
+        if vault.spaces_on:
+            own, changes = rooted_at(whole, Sight())
+            vault.changes.follow(changes.note)
+        self.own_engine = own.engine
+        """Without the spaces."""
         memory = self.memory = MemoryParts(
-            vault,
-            archive,
-            engine,
+            models,
+            own,
+            own,
             settings,
             home.local,
             self.throttle,
@@ -101,6 +119,20 @@ class App:
         stack.callback(memory.close)
         self.capture_worker, self.briefings = memory.capture_worker, memory.briefings
         self.dream_runner, self.dream_scheduler = memory.dream_runner, memory.dream_scheduler
+        self.doctor = Doctor(vault.folder, engine, self.mask, models.language)
+        shared = Shared(
+            whole,
+            self.appender,
+            models,
+            settings,
+            home.local,
+            self.throttle,
+            self.read_only,
+            self.sync_loop,
+            self.mountpoint,
+        )
+        self.spaces = Spaces(shared)
+        stack.callback(self.spaces.forget)
         turns = (self.dream_runner.turn, self.capture_worker.turn)
 
         def held(erasure: Erasure) -> bool:
@@ -109,8 +141,9 @@ class App:
         self.erase_coordinator = EraseCoordinator(home, vault, archive, turns, held, self.sync_loop)
         archive.eraser.hashes = MemoryHashes(vault.folder, engine.reader)
         archive.eraser.beforehand += [self.experience.scrub, self.policy_store.scrub, memory.taste_store.scrub]
+        archive.eraser.beforehand.append(self.spaces.scrub)
         caches = [engine.indexer.purge, self.dream_runner.forget_answers, self.windows.forget, memory.taste.forget]
-        archive.eraser.applier.afterwards[:0] = caches
+        archive.eraser.applier.afterwards[:0] = [engine.subindexes.clear, *caches]
         self.erase_coordinator.resume()
 
         def troubles() -> list[str | None]:

@@ -6,7 +6,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from remefs.capture.backlog import SourceBacklog
 from remefs.capture.pipeline import Capture, CaptureOutcome
@@ -47,12 +47,12 @@ class CaptureWorker:
     throttle: Throttle
     quiet: float
     read_only: bool
+    turn: threading.Lock = field(default_factory=threading.Lock)
+    """Held while a source is captured."""
 
     def __post_init__(self) -> None:
         self._backlog = SourceBacklog(self.quiet)
         self._unscanned = True
-        self.turn = threading.Lock()
-        """Held while a source is captured."""
         self._worker = Worker("capture", self._step)
         self._indexed = False
         self._hurried = False

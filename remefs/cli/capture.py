@@ -6,7 +6,7 @@ from remefs.cli.vaults import add_vault_arguments, connect, show
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--redo", action="store_true", help="have the chat model replace the extractive cards")
-    add_vault_arguments(parser)
+    add_vault_arguments(parser, space=True)
 
 
 def run(arguments: argparse.Namespace) -> None:

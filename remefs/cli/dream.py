@@ -1,15 +1,18 @@
 import argparse
 
 from remefs.cli.vaults import add_vault_arguments, connect, settings_given, show
+from remefs.errors import RemefsError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--dry-run", action="store_true", help="show the diff, and write nothing")
     parser.add_argument("--redo", action="store_true", help="make the dream's claims again; a person's are left alone")
-    add_vault_arguments(parser)
+    add_vault_arguments(parser, space=True)
 
 
 def run(arguments: argparse.Namespace) -> None:
+    if arguments.redo and arguments.space is not None:
+        raise RemefsError("--redo cannot be used with --space")
     with connect(arguments, indexed=True) as vault:
         if arguments.redo:
             from remefs.learn.redo import redo_claims

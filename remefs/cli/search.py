@@ -23,7 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     for key, (value, meaning) in _OPTIONS.items():
         flags = [f"--{key}", *([f"-{key}"] if len(key) == 1 else [])]
         parser.add_argument(*flags, action="append", default=[], metavar=value, help=meaning)
-    add_vault_arguments(parser)
+    add_vault_arguments(parser, space=True)
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -12,15 +12,24 @@ from remefs.cli.progress import wait_for_keywords
 from remefs.errors import RemefsError
 from remefs.rpc.connection import Connection
 from remefs.rpc.locate import is_bucket, locate
-from remefs.vault.access import Caller
+from remefs.spaces import ROOT, Space
+from remefs.vault.access import Access, Caller
 from remefs.vault.changes import this_process
 from remefs.vault.home import Home
 from remefs.vault.mounts import absolute, mounts
 
 
-def add_vault_arguments(parser: argparse.ArgumentParser) -> None:
+def add_vault_arguments(parser: argparse.ArgumentParser, *, space: bool = False) -> None:
+    """Only a command that keeps to a `space` offers one, so that none can ignore it."""
     parser.add_argument("--vault", metavar="PATH", help="a source or a mountpoint (default: $REMEFS_VAULT, or here)")
+    if space:
+        parser.add_argument("--space", metavar="NAME", help="one person's or project's part of it, such as shop/ana")
     add_settings_argument(parser)
+
+
+def space_given(arguments: argparse.Namespace) -> Space:
+    name = getattr(arguments, "space", None)
+    return ROOT if name is None else Space.named(name)
 
 
 def add_settings_argument(parser: argparse.ArgumentParser) -> None:
@@ -46,7 +55,7 @@ def connect(
     settings, workdir = settings_given(arguments)
     named = arguments.vault or os.environ.get("REMEFS_VAULT")
     home = locate(named, settings, workdir, may_be_new=may_fetch and is_bucket(named or ""))
-    caller = Caller(this_process(arguments.parser.prog))
+    caller = Caller(this_process(arguments.parser.prog), Access(space=space_given(arguments)))
     with contextlib.closing(Connection(home, settings, brief=brief, caller=caller)) as vault:
         if indexed:
             wait_for_keywords(vault)

@@ -9,6 +9,7 @@ from anyio import CancelScope
 from anyio.to_thread import run_sync
 
 from remefs.client.memory import Memory, Setting
+from remefs.spaces import SpaceName
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -36,8 +37,15 @@ class AsyncMemory:
         return self._blocking.session
 
     @classmethod
-    async def open(cls, source: str | os.PathLike[str], *, token: str | None = None, **settings: Setting) -> Self:
-        return cls(await run_sync(lambda: Memory.open(source, token=token, **settings)))
+    async def open(
+        cls,
+        source: str | os.PathLike[str],
+        *,
+        token: str | None = None,
+        space: SpaceName | None = None,
+        **settings: Setting,
+    ) -> Self:
+        return cls(await run_sync(lambda: Memory.open(source, token=token, space=space, **settings)))
 
     query_memory = _awaited(Memory.query_memory)
     write_memory = _awaited(Memory.write_memory)
@@ -52,6 +60,9 @@ class AsyncMemory:
 
     def limited(self, folders: Iterable[str] | None = None, *, write: bool = True) -> Self:
         return type(self)(self._blocking.limited(folders, write=write))
+
+    def space(self, id: str) -> Self:
+        return type(self)(self._blocking.space(id))
 
     async def __aenter__(self) -> Self:
         return self

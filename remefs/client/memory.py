@@ -9,6 +9,7 @@ from typing import Any, Self
 from remefs.client.results import Hit, Message, Reply, Window, Written, reply_from
 from remefs.client.transports import Transport, open_transport
 from remefs.errors import NotAllowed, RemefsError
+from remefs.spaces import ROOT, Space, SpaceName
 
 Setting = str | int | float | bool | os.PathLike[str] | None
 Option = str | int | date | None
@@ -24,9 +25,17 @@ class Memory:
         """Where messages go unless a session is named. It is new each time the vault is opened."""
 
     @classmethod
-    def open(cls, source: str | os.PathLike[str], *, token: str | None = None, **settings: Setting) -> Self:
+    def open(
+        cls,
+        source: str | os.PathLike[str],
+        *,
+        token: str | None = None,
+        space: SpaceName | None = None,
+        **settings: Setting,
+    ) -> Self:
         """Open a folder, `s3://BUCKET/PREFIX`, or the URL of a `remefs serve` with its `token`.
 
+        `space` is one person's or project's part of it: "shop/ana", or ["shop", user_id] for an id from outside.
         `settings` are those of `remefs mount -o`. If another process has the vault open, its settings hold.
         """
         options = {
@@ -34,7 +43,8 @@ class Memory:
             for key, value in settings.items()
             if value is not None
         }
-        return cls(open_transport(os.fspath(source), options, "python", token), new_session())
+        inside = ROOT if space is None else Space.named(space)
+        return cls(open_transport(os.fspath(source), options, "python", token, inside), new_session())
 
     def query_memory(
         self, /, query: str, *, folders: Iterable[str] = (), tags: Iterable[str] = (), **options: Option
@@ -109,6 +119,13 @@ class Memory:
         if folders is not None and not names:  # A user who has been given no folder must not get them all.
             raise NotAllowed("the list of folders is empty; name one, or give None for all of them")
         return type(self)(self._transport.limited(names, write=write), self.session)
+
+    def space(self, id: str) -> Self:
+        """The space just below this one that has this id, which may be any string. Closing either closes both."""
+        return self._entered(self._transport.access.space.child(id))
+
+    def _entered(self, space: Space) -> Self:
+        return type(self)(self._transport.entered(space), self.session)
 
     def close(self) -> None:
         """Sends what is unsent to a bucket. It also happens when the program ends."""

@@ -15,6 +15,7 @@ from remefs.config.folders import split_folders
 from remefs.errors import RemefsError, cause, of_kind
 from remefs.rpc.connection import Connection
 from remefs.rpc.locate import is_bucket, locate
+from remefs.spaces import ROOT, Space
 from remefs.vault.access import Access, Caller
 from remefs.vault.changes import Author, this_process
 from remefs.vault.mounts import absolute
@@ -41,6 +42,9 @@ class LocalTransport:
             raise RemefsError(f"{operation} takes only what JSON can hold: {cause(error)}") from None
         return self.connection.change(operation, Caller(self.by, self.access, is_program=True), **given)
 
+    def entered(self, space: Space) -> "LocalTransport":
+        return replace(self, access=self.access.entered(space))
+
     def limited(self, folders: Iterable[str] = (), *, write: bool = True) -> "LocalTransport":
         return replace(self, access=self.access.narrowed(folders, write=write))
 
@@ -58,6 +62,7 @@ class HttpTransport:
 
     def call(self, operation: str, /, **arguments: Any) -> Any:
         limits = [("folder", name) for name in self.access.folders] + [("write", "false")] * (not self.access.write)
+        limits += [("id", id) for id in self.access.space.ids or self.access.space.segments]
         try:
             url, body = urlsplit(self.url), json.dumps(arguments).encode()
             # http.client follows no redirect and uses no proxy, so the token goes only where it was meant to.
@@ -78,6 +83,9 @@ class HttpTransport:
             raise of_kind(problem.get("kind", ""), problem.get("error", f"{self.url} answered {response.status}"))
         return answer
 
+    def entered(self, space: Space) -> "HttpTransport":
+        return replace(self, access=self.access.entered(space))
+
     def limited(self, folders: Iterable[str] = (), *, write: bool = True) -> "HttpTransport":
         return replace(self, access=self.access.narrowed(folders, write=write))
 
@@ -89,10 +97,12 @@ Transport = LocalTransport | HttpTransport
 """Either calls the public operations, from any number of threads, and raises `RemefsError` or one of its kinds."""
 
 
-def open_transport(source: str, settings: Mapping[str, str], program: str, token: str | None = None) -> Transport:
+def open_transport(
+    source: str, settings: Mapping[str, str], program: str, token: str | None = None, space: Space = ROOT
+) -> Transport:
     """`source` is a folder, a mountpoint, `s3://BUCKET/PREFIX` or a URL. History names `program`."""
     if not source.lower().startswith(("http://", "https://")):
-        return open_local_transport(source, settings, program)
+        return open_local_transport(source, settings, program, space)
     # `remefs serve` prints its address with the token, which must stay out of error messages.
     source, _, printed = source.partition("#token=")
     token = (token or unquote(printed) or os.environ.get("REMEFS_TOKEN", "")).strip()
@@ -100,12 +110,12 @@ def open_transport(source: str, settings: Mapping[str, str], program: str, token
         raise RemefsError(f"{source} needs a token; give token=, or set REMEFS_TOKEN")
     if other := settings.keys() - {"only"}:
         raise RemefsError(f"{min(other)} cannot be set for {source}; the server's vault has its own settings")
-    transport = HttpTransport(source, token).limited(_shown(settings))
+    transport = HttpTransport(source, token).entered(space).limited(_shown(settings))
     transport.call("status")
     return transport
 
 
-def open_local_transport(source: str, settings: Mapping[str, str], program: str) -> LocalTransport:
+def open_local_transport(source: str, settings: Mapping[str, str], program: str, space: Space = ROOT) -> LocalTransport:
     """A folder is made if it is missing. Settings count only if no other process has the vault open."""
     options = {key: value for key, value in settings.items() if key not in ("only", "workdir")}
     if not source:
@@ -116,7 +126,7 @@ def open_local_transport(source: str, settings: Mapping[str, str], program: str)
         home = locate(source, options, settings.get("workdir"), may_be_new=True)
     except OSError as error:
         raise RemefsError(f"cannot use {source} as a vault: {cause(error)}") from None
-    access = Access().narrowed(_shown(settings, home.root))
+    access = Access(space=space).narrowed(_shown(settings, home.root))
     transport = LocalTransport(Connection(home, options, brief=False), this_process(program), access)
     atexit.register(transport.close)
     try:

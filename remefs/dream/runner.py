@@ -5,7 +5,7 @@ import json
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from datetime import date, datetime
 from typing import TypeVar
 
@@ -33,12 +33,12 @@ class DreamRunner:
     engine: SearchEngine
     decided: Callable[[Pending, bool], None]
     read_only: bool
+    turn: threading.RLock = field(default_factory=threading.RLock)
+    """Held while a dream runs."""
 
     def __post_init__(self) -> None:
         self._settings = self.parts.settings
         self.review = Review(self.parts, self.today)
-        self.turn = threading.RLock()
-        """Held while a dream runs."""
 
     def today(self) -> date:
         return datetime.now(self._settings.zone).date()

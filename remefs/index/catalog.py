@@ -18,7 +18,7 @@ from remefs.index.names import Names
 from remefs.notes.claims import Claim
 from remefs.notes.links import Link
 
-FORMAT = 12
+FORMAT = 13
 """Raise it whenever the same files would give a different index. An index of another format is rebuilt."""
 _SCHEMA = files(__package__).joinpath("schema.sql").read_text("utf-8")
 _STORED_OF_A_DRAFT = operator.attrgetter(
@@ -144,6 +144,11 @@ class Catalog:
                 self.db.execute(f"DELETE FROM {table} WHERE file = ?", (file,))
             self.names.put(file, ())
             self.claims.put(file, ())
+
+    def is_unread(self, path: str) -> bool:
+        """Whether a file is listed, and has given neither text nor a problem."""
+        sql = "SELECT 1 FROM files WHERE path = ? AND digest IS NULL AND problem IS NULL"
+        return bool(self._column(sql, os.fsencode(path)))
 
     def bookmark(self, path: str) -> str | None:
         return next(iter(self._column("SELECT bookmark FROM files WHERE path = ?", os.fsencode(path))), None)

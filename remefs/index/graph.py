@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
 
-from remefs.layout import DIGEST
+from remefs.layout import DIGEST, split_base
 from remefs.notes.encoding import clean
 
 
@@ -30,7 +30,16 @@ def link_key(target: str) -> str:
 
 
 def resolve(source: str, written: str, markdown: bool, namesakes: Collection[str]) -> str | None:
-    """The file that a link in `source` names, among the files with its `link_key`."""
+    """The file that a link in `source` names, among the files with its `link_key`. It never leaves a space."""
+    base, within = split_base(source)
+    if base:
+        own = [rest for its_base, rest in map(split_base, namesakes) if its_base == base]
+        own += [path[len(base) :] for path in namesakes if path.startswith(base) and not split_base(path)[0]]
+        return base + found if (found := _resolve(within, written, markdown, own)) else None
+    return _resolve(source, written, markdown, namesakes)
+
+
+def _resolve(source: str, written: str, markdown: bool, namesakes: Collection[str]) -> str | None:
     if not written:
         return source
     if not markdown and written in namesakes:

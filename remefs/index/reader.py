@@ -13,6 +13,7 @@ from remefs.index.names import name_codes
 from remefs.index.store import FAILURES, Store
 from remefs.index.tail import read_instalment
 from remefs.index.texts import Texts
+from remefs.layout import split_base
 from remefs.notes.documents.convert import document_kind
 from remefs.notes.encoding import decode, refuse_binary
 from remefs.notes.note import Note, is_markdown, parse_note, read_document
@@ -37,20 +38,21 @@ def is_read_in_parts(path: str, start: bytes, size: int) -> bool:
 
 
 class Reader:
-    """Reads the vault's files as notes and as entries of the index."""
+    """Reads the vault's files as notes and as entries of the index, each under its path within its space."""
 
-    def __init__(self, folder: Folder, store: Store, zone: tzinfo | None) -> None:
-        self.texts = Texts(folder, store)
+    def __init__(self, folder: Folder, store: Store, zone: tzinfo | None, texts: Texts | None = None) -> None:
+        self.texts = texts or Texts(folder, store)
         self.zone = zone
         self._folder = folder
         self._store = store
 
     def note(self, path: str, at_most: int = MAX_TEXT) -> Note:
         """A file as the index reads it, waiting for a document's text. Raises `OSError` or `Unreadable`."""
+        _, within = split_base(path)
         with self._folder.reader(path) as file:
             if document_kind(path):
-                return read_document(path, self.texts.read(path, file)[:MAX_TEXT])
-            return read_file(path, file.read(at_most), self.zone)
+                return read_document(within, self.texts.read(path, file)[:MAX_TEXT])
+            return read_file(within, file.read(at_most), self.zone)
 
     def entry(self, path: str) -> Entry | None:
         """None if the file is gone, or is only a copy of the mount's help. Raises `Unchanged`."""
@@ -99,7 +101,8 @@ class Reader:
             unchanged = catalog.unchanged(path, digest, seen)
         if unchanged:
             raise Unchanged
-        note = read_document(path, data.decode()) if document_kind(path) else read_file(path, data, self.zone)
+        _, within = split_base(path)
+        note = read_document(within, data.decode()) if document_kind(path) else read_file(within, data, self.zone)
         names = name_codes((*note.names, *(() if document_kind(path) else note.passages[0].headings[:1])))
         blocks = draft_blocks(note, changed_on)
         if note.lasting and all(block.echo for block in blocks):
@@ -113,7 +116,7 @@ class Reader:
 
         with self._store.lock:
             bookmark = self._store.catalog.bookmark(path)
-        if entry := read_instalment(path, file, bookmark, first_said, undated, self.zone):
+        if entry := read_instalment(split_base(path)[1], file, bookmark, first_said, undated, self.zone):
             return entry
         raise Unchanged
 

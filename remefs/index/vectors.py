@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 _SAVE_AFTER, _SAVE_AFTER_SHARE = 2000, 50
 _RECENT = 500
-_A_MOMENT = 20
+A_MOMENT = 20
 _FIRST_RETRY, _LAST_RETRY = 2.0, 300.0
 _UNRELATED = [
     "The invoice is due at the end of the month.",
@@ -40,7 +40,7 @@ def _let_models_finish_loading() -> None:
 
 
 @dataclass(frozen=True)
-class Space:
+class LoadedModel:
     """A loaded model, with the vectors that it made."""
 
     embedder: Embedder
@@ -66,7 +66,7 @@ class VectorIndex:
         self._widening = Widening(store, wider) if wider else None
         self._may_switch = may_switch
         self._embedder: Embedder | None = None
-        self._space: Space | None = None
+        self._model: LoadedModel | None = None
         self._worker = Worker("vectors", self._step, self._save_at_close)
         self._retry = _FIRST_RETRY
         self._complete = False
@@ -83,23 +83,23 @@ class VectorIndex:
         self._worker.stop(0)
         self._indexer.announce()
         # Otherwise the thread may be in a download, and holds nothing that could be lost.
-        if self._space and not (self._widening and self._widening.fetching):
+        if self._model and not (self._widening and self._widening.fetching):
             self._worker.stop(30)
 
     @property
-    def space(self) -> Space | None:
-        space = self._space
-        return space if space and space.epoch == self._store.epoch else None
+    def model(self) -> LoadedModel | None:
+        model = self._model
+        return model if model and model.epoch == self._store.epoch else None
 
     @property
     def loading(self) -> bool:
         undecided = self._widening and self._may_switch and self._widening.undecided
-        return not self.problem and bool(undecided or not (self.space and self._complete))
+        return not self.problem and bool(undecided or not (self.model and self._complete))
 
     @property
     def behind(self) -> bool:
         """Whether more than a moment's work is waiting."""
-        return self.table.waiting_blocks(_A_MOMENT) == _A_MOMENT
+        return self.table.waiting_blocks(A_MOMENT) == A_MOMENT
 
     @property
     def lack(self) -> str | None:
@@ -132,30 +132,30 @@ class VectorIndex:
         return 0
 
     def _save_at_close(self) -> None:
-        if space := self.space:
+        if model := self.model:
             with contextlib.suppress(*FAILURES):
-                self._save(space)
+                self._save(model)
 
     def _work(self) -> None:
-        space = self.space or self._open()
-        while self._keywords_are_ahead() and self.space is space:
+        model = self.model or self._open()
+        while self._keywords_are_ahead() and self.model is model:
             waiting = self.table.next_unembedded()
             # Before these are embedded, so that whoever waits for them also waits for the move.
             if self._widen(waiting[1] if waiting else []):
-                space = self._open()
+                model = self._open()
                 continue
             if self._worker.stopping:
                 return
             if waiting:
-                self._embed(space, *waiting)
+                self._embed(model, *waiting)
                 self.problem = None
                 continue
             if self._unchecked:
-                self._check_model(space)
+                self._check_model(model)
             if not self._indexer.pending:  # A note that is being renamed still needs its vectors.
                 for group in self.table.sweep():
-                    space.nearest.remove(group)
-            self._save(space)
+                    model.nearest.remove(group)
+            self._save(model)
             return
 
     def _widen(self, news: list[str]) -> bool:
@@ -166,7 +166,7 @@ class VectorIndex:
         embedder = widening.fetch() if widening.is_due(news) else None
         if moves := bool(embedder) and not self._worker.stopping:
             widening.record()
-            self._embedder, self._space = embedder, None
+            self._embedder, self._model = embedder, None
         widening.undecided = False
         return moves
 
@@ -175,24 +175,24 @@ class VectorIndex:
         indexer, worker = self._indexer, self._worker
         return indexer.wait_until(lambda: indexer.is_nearly_current or worker.stopping, None) and not worker.stopping
 
-    def _embed(self, space: Space, text_digest: bytes, texts: list[str]) -> None:
+    def _embed(self, model: LoadedModel, text_digest: bytes, texts: list[str]) -> None:
         # An append changes a block and leaves most of its passages as they were.
         known = {text: self._recent[text] for text in texts if text in self._recent}
         if new := [text for text in dict.fromkeys(texts) if text not in known]:
-            made = space.embedder.embed_passages(new)
-            if made.shape[1] != space.size:
-                self._space = None
+            made = model.embedder.embed_passages(new)
+            if made.shape[1] != model.size:
+                self._model = None
                 raise ModelUnavailable("the model's vectors changed size; rebuilding them")
             known.update(zip(new, made, strict=True))
             self._unchecked = True
         self._recent = (self._recent if len(self._recent) < _RECENT else {}) | known
         vectors = np.stack([known[text] for text in texts])
         with self._store.lock:
-            added = self.table.add(text_digest, vectors) if self.space is space else None
+            added = self.table.add(text_digest, vectors) if self.model is model else None
         if added is not None:
-            space.nearest.add(added, vectors)
+            model.nearest.add(added, vectors)
 
-    def _open(self) -> Space:
+    def _open(self) -> LoadedModel:
         self._complete, self._recent = False, {}
         load = self._widening.load if self._widening and self._widening.done else self._load
         embedder = self._embedder = self._embedder or load(self._may_switch)
@@ -208,7 +208,7 @@ class VectorIndex:
             self.table.vouch()
             saved = self._store.catalog.get("nearest")
         nearest = Nearest(size, file if saved is not None and checksum(file) == saved else None)
-        space = self._space = Space(embedder, nearest, size, max(0.0, floor), epoch)
+        model = self._model = LoadedModel(embedder, nearest, size, max(0.0, floor), epoch)
         stored, held = self.table.groups(), nearest.groups()
         for group in held - stored:
             nearest.remove(group)
@@ -217,25 +217,25 @@ class VectorIndex:
                 break
             nearest.add(group, self.table.read(group, size))
         self._complete = True
-        return space
+        return model
 
-    def _check_model(self, space: Space) -> None:
+    def _check_model(self, model: LoadedModel) -> None:
         """After a run of new vectors, make sure that the same model made them."""
-        probes = space.embedder.embed_passages(_UNRELATED[:1])
+        probes = model.embedder.embed_passages(_UNRELATED[:1])
         with self._store.lock:
-            if self.space is space:
-                if not self.table.is_current(space.embedder.identity, probes[0]):
-                    self._space = None
+            if self.model is model:
+                if not self.table.is_current(model.embedder.identity, probes[0]):
+                    self._model = None
                     raise ModelUnavailable("the model changed; rebuilding the vectors")
                 self.table.vouch()
         self._unchecked = False
 
-    def _save(self, space: Space) -> None:
+    def _save(self, model: LoadedModel) -> None:
         """The graph is only a cache of the table: what it lacks is added at the next start."""
         # It is written whole, which for a million vectors is 1.6 GiB, so a large one waits for more news.
-        if space.nearest.unsaved >= max(_SAVE_AFTER, space.nearest.count // _SAVE_AFTER_SHARE):
+        if model.nearest.unsaved >= max(_SAVE_AFTER, model.nearest.count // _SAVE_AFTER_SHARE):
             file = self._store.folder / "nearest.bin"
-            space.nearest.save(file)
+            model.nearest.save(file)
             total = checksum(file)
             with self._store.writing() as catalog:
-                catalog.set("nearest", total if self.space is space else None)
+                catalog.set("nearest", total if self.model is model else None)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from remefs.errors import RemefsError, of_kind
+from remefs.spaces import ROOT, Space
 from remefs.vault.access import Access, Caller
 from remefs.vault.changes import Author
 
@@ -42,8 +43,9 @@ def decode(line: bytes) -> tuple[str, Caller, dict[str, Any]]:
     request = json.loads(line)
     if "caller" not in request:
         raise RemefsError("this command and the running remefs are of different versions; mount the vault again")
-    user, program, folders, write, is_program = request["caller"]
-    caller = Caller(Author(user, program), Access().narrowed(folders, write=write), is_program)
+    user, program, folders, write, is_program, *named = request["caller"]
+    space = Space(*map(tuple, named[0])) if named else ROOT
+    caller = Caller(Author(user, program), Access(space=space).narrowed(folders, write=write), is_program)
     return request["method"], caller, request["arguments"]
 
 
@@ -60,7 +62,9 @@ class Client:
         self._answers = self._socket.makefile("rb")
 
     def call(self, method: str, caller: Caller = OWN, /, **arguments: Any) -> Any:
-        who = [*caller.by[:2], caller.access.folders, caller.access.write, caller.is_program]
+        who: list[object] = [*caller.by[:2], caller.access.folders, caller.access.write, caller.is_program]
+        if space := caller.access.space:  # An owner that knows no spaces fails on this, and so cannot ignore it.
+            who.append((space.segments, space.ids))
         try:
             self._socket.sendall(encode({"method": method, "arguments": arguments, "caller": who}))
             answer = json.loads(self._answers.readline())

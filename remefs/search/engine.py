@@ -13,6 +13,7 @@ from remefs.index.graph import Edge
 from remefs.index.indexer import Indexer
 from remefs.index.reader import Reader
 from remefs.index.store import FAILURES, Store
+from remefs.index.subindex import Subindexes
 from remefs.index.vectors import VectorIndex
 from remefs.models.choice import choose_embedder, choose_wider_embedder
 from remefs.models.reranker import choose_reranker
@@ -28,9 +29,9 @@ from remefs.vault.throttle import Throttle
 from remefs.vault.vault import Vault
 
 T = TypeVar("T")
-_MODEL_PATIENCE = 3.0
-_DEFAULTS = Policy()
-_UNLIMITED = Access()
+MODEL_PATIENCE = 3.0
+DEFAULTS = Policy()
+UNLIMITED = Access()
 _SAMPLED = 40
 _NOT_ENGLISH = 'much of this vault is not in English; set embeddings = "multilingual" to search it by meaning'
 _NOT_MOVED = "Chinese is searched by keywords only until `remefs wait` or a mount has fetched the multilingual model"
@@ -38,7 +39,7 @@ _NOT_MOVED = "Chinese is searched by keywords only until `remefs wait` or a moun
 
 class SearchEngine:
     def __init__(self, vault: Vault, folder: Path, settings: Settings, throttle: Throttle, *, brief: bool) -> None:
-        load, reranker = choose_embedder(settings.embeddings), choose_reranker()
+        load, self.reranker = choose_embedder(settings.embeddings), choose_reranker()
         self._vault = vault
         self._settings = settings
         self._brief = brief
@@ -49,7 +50,8 @@ class SearchEngine:
         self._answers_early = self._caught_up = self.indexer.scan.is_long and not brief
         wider = choose_wider_embedder(settings.embeddings)
         self.vectors = VectorIndex(self.store, self.indexer, load, wider, may_switch=not brief) if load else None
-        self.searcher = Searcher(self.store, self.vectors, reranker)
+        self.searcher = Searcher(self.store, self.vectors, self.reranker)
+        self.subindexes = Subindexes(vault, folder / "subindexes", self.store, self.reader, self.vectors)
 
     def start(self) -> None:
         self.indexer.start()
@@ -61,9 +63,10 @@ class SearchEngine:
         with contextlib.closing(self.store), contextlib.closing(self.indexer), contextlib.closing(self.reader.texts):
             if self.vectors:
                 self.vectors.close()
+            self.subindexes.close()
 
     def query(
-        self, text: str, options: Iterable[tuple[str, str]], *, access: Access = _UNLIMITED, policy: Policy
+        self, text: str, options: Iterable[tuple[str, str]], *, access: Access = UNLIMITED, policy: Policy
     ) -> Query:
         """`access` is the caller's, and can only narrow the vault's own. Raises `RemefsError`."""
         access = self._vault.access.narrowed(access.folders)
@@ -89,15 +92,15 @@ class SearchEngine:
         notices: list[Notice],
         *,
         explain: bool,
-        access: Access = _UNLIMITED,
-        policy: Policy = _DEFAULTS,
+        access: Access = UNLIMITED,
+        policy: Policy = DEFAULTS,
     ) -> Reply:
         try:
             query = self.query(text, options, access=access, policy=policy)
         except RemefsError as error:
             return Reply(text, error=str(error), mask=standing_mask(self._settings))
         if self._brief:
-            self.wait_idle(_MODEL_PATIENCE)
+            self.wait_idle(MODEL_PATIENCE)
         return self._current(
             lambda behind: self.searcher.search(query, self._notices(behind) or notices, explain=explain),
             early=self._answers_early,
@@ -143,8 +146,8 @@ class SearchEngine:
 
     def warnings(self) -> list[str]:
         found = [part.problem for part in (self.store, self.indexer, self.vectors) if part and part.problem]
-        space = self.vectors.space if self.vectors else None
-        if self.vectors and space and space.embedder.english_only:
+        model = self.vectors.model if self.vectors else None
+        if self.vectors and model and model.embedder.english_only:
             samples = self.read(lambda store: store.catalog.sample(_SAMPLED))
             if lack := self.vectors.lack:
                 found.append(lack)
@@ -157,8 +160,8 @@ class SearchEngine:
     def embeddings(self) -> str:
         if not self.vectors:
             return "off"
-        if space := self.vectors.space:
-            return space.embedder.name
+        if model := self.vectors.model:
+            return model.embedder.name
         return "unavailable, so search uses keywords and links" if self.vectors.problem else "loading the model"
 
     def _current(self, read: Callable[[int], T], *, early: bool = False) -> T:

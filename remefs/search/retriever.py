@@ -89,19 +89,19 @@ class Retriever:
         return Retrieval(pool, parts, PageRank(pool, found.ties), allowed, validity, identity & ~validity.hidden)
 
     def _meaning(self, questions: list[Question], query: Query) -> _Meaning | None:
-        space = self._vectors.space if self._vectors else None
-        if not self._vectors or not space or (questions[0].unspaced and space.embedder.english_only):
+        model = self._vectors.model if self._vectors else None
+        if not self._vectors or not model or (questions[0].unspaced and model.embedder.english_only):
             return None
-        vectors = [space.embedder.embed_question(question.as_spoken) for question in questions]
-        if any(len(vector) != space.size for vector in vectors):
+        vectors = [model.embedder.embed_question(question.as_spoken) for question in questions]
+        if any(len(vector) != model.size for vector in vectors):
             raise ModelUnavailable("the model's vectors changed size")
-        similar, limit = Similar(self._store, self._vectors.table, space), _NEAREST // len(vectors)
+        similar, limit = Similar(self._store, self._vectors.table, model), _NEAREST // len(vectors)
         scopes = [query.scope, undated_claims(query.scope)] if query.asof else [query.scope]
         required = questions[0].phrase_terms if questions[0].exact else ()
         blocks = [
             block for scope in scopes for vector in vectors for block in similar.blocks(vector, limit, scope, required)
         ]
-        return _Meaning(vectors, space.floor, blocks)
+        return _Meaning(vectors, model.floor, blocks)
 
 
 def _weigh(pool: Pool, question: Question, size: int, found: Candidates, meaning: _Meaning | None, n: int) -> Evidence:

@@ -10,7 +10,7 @@ from remefs.index import blocks as layout
 from remefs.index.scope import Scope
 from remefs.index.store import Store
 from remefs.index.vector_table import VectorTable, unpack
-from remefs.index.vectors import Space
+from remefs.index.vectors import LoadedModel
 from remefs.models.embedder import Vectors
 
 _Rated = tuple[float, int, int]
@@ -22,20 +22,20 @@ _COPIES = 8
 
 
 class Similar:
-    def __init__(self, store: Store, table: VectorTable, space: Space) -> None:
+    def __init__(self, store: Store, table: VectorTable, model: LoadedModel) -> None:
         self._store = store
         self._table = table
-        self._space = space
+        self._model = model
 
     def blocks(self, vector: Vectors, limit: int, scope: Scope, required: Sequence[str] = ()) -> list[int]:
         """About `limit` of those in the scope, nearest first. They have all the `required` terms."""
         if scope.whole and not required:
-            return self._table.blocks(self._space.nearest.search(vector, limit), _COPIES)
+            return self._table.blocks(self._model.nearest.search(vector, limit), _COPIES)
         with self._store.lock:
             is_large = self._store.keywords.count(scope, required) > _SCANNED
         # The graph knows no scopes. It is asked for ever more, until enough of what it names is inside.
         for breadth in _BREADTHS if is_large else ():
-            near = self._space.nearest.search(vector, breadth * limit)
+            near = self._model.nearest.search(vector, breadth * limit)
             rated = self._rated(vector, scope, required, self._table.blocks(near))
             if rated and breadth * len({group for _, _, group in rated}) >= len(near):
                 return _best(rated, limit)

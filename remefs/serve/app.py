@@ -29,6 +29,7 @@ from remefs.serve.metrics import Metrics
 from remefs.serve.openapi import describe
 from remefs.serve.tenants import Tenants, Vaults, no_vault
 from remefs.serve.tokens import Principal, Tokens
+from remefs.spaces import Space
 from remefs.vault.access import Access
 from remefs.vault.changes import Author, this_process
 
@@ -111,7 +112,7 @@ class _Api:
                 require(operation, access)
             checked(operation, arguments)  # Before they are copied on their way to the vault's owner.
             with self._vaults.transport(name) as transport:
-                limited = transport.limited(access.folders, write=access.write)
+                limited = transport.entered(access.space).limited(access.folders, write=access.write)
                 return answer(replace(limited, by=Author(principal.label, "serve")).call(operation, **arguments))
         except RemefsError as error:
             return refusal(error)
@@ -119,8 +120,13 @@ class _Api:
 
 def _narrowed(access: Access, query: QueryParams) -> Access:
     # A limit that is misspelt must not pass for none.
-    if other := set(query) - {"folder", "write"}:
-        raise RemefsError(f"the query takes folder and write, not {min(other)[:40]!r}; arguments go in the JSON body")
+    if other := set(query) - {"folder", "write", "space", "id"}:
+        takes = "the query takes space, id, folder and write"
+        raise RemefsError(f"{takes}, not {min(other)[:40]!r}; arguments go in the JSON body")
+    if len(names := query.getlist("space")) > 1:
+        raise RemefsError("give space once, and each id below it as id")
+    if ids := [*(names[0].split("/") if names else ()), *query.getlist("id")]:
+        access = access.entered(Space.named(ids))
     if set(write := query.getlist("write")) - {"true", "false"}:
         raise RemefsError("write is true or false")
     return access.narrowed(query.getlist("folder"), write="false" not in write)

@@ -1,13 +1,14 @@
 """What a caller may see and do."""
 
 import posixpath
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from remefs.errors import NotAllowed, RemefsError
 from remefs.layout import is_private, is_safe, is_under
 from remefs.notes.encoding import clean
+from remefs.spaces import ROOT, Space
 from remefs.vault.changes import Author
 
 
@@ -16,12 +17,20 @@ class Access:
     """The limits of a mount, a token or any other caller."""
 
     folders: tuple[str, ...] = ()
-    """All of the vault, if there are none."""
+    """As this caller sees paths. All of its space, if there are none."""
     write: bool = True
+    space: Space = ROOT
+    withheld: Callable[[str], bool] | None = field(default=None, compare=False)
+    """Files that are hidden though they lie in those folders."""
+
+    @property
+    def limited(self) -> bool:
+        return bool(self.folders or self.space)
 
     def shows(self, path: str) -> bool:
         """remefs's own state is never shown."""
-        return (not self.folders or any(is_under(path, folder) for folder in self.folders)) and not is_private(path)
+        inside = not self.folders or any(is_under(path, folder) for folder in self.folders)
+        return inside and not is_private(path) and not (self.withheld and self.withheld(path))
 
     def lets_through(self, path: str) -> bool:
         """Whether `path` is shown, or is a folder on the way to what is."""
@@ -35,7 +44,17 @@ class Access:
             wanted = tuple(dict.fromkeys(max(a, b, key=len) for a, b in pairs if is_under(a, b) or is_under(b, a)))
             if not wanted:
                 raise NotAllowed("none of those folders is within what this caller may see")
-        return Access(wanted or self.folders, self.write and write)
+        return replace(self, folders=wanted or self.folders, write=self.write and write)
+
+    def entered(self, space: Space) -> "Access":
+        """The same rights in a space below this caller's."""
+        if space == self.space:
+            return self
+        if not self.space.contains(space):
+            raise NotAllowed("that space is not within this caller's own")
+        if self.folders:
+            raise NotAllowed("this caller is limited to some folders, and cannot enter a space; name the space first")
+        return Access(write=self.write, space=space)
 
 
 class Caller(NamedTuple):

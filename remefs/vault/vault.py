@@ -10,12 +10,14 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from remefs.layout import DERIVED, is_under, parent
+from remefs.spaces import ROOT, Space
 from remefs.vault.access import Access
 from remefs.vault.appends import Appends
 from remefs.vault.changes import Author, Change, Changes
 from remefs.vault.displaced import Displaced
 from remefs.vault.folder import ABSENT, Folder, signature
 from remefs.vault.open_files import has_writer
+from remefs.vault.space_folders import spaces_are_on
 from remefs.vault.watcher import Watcher
 
 _KEPT_AT_EVERY_REWRITE = 1 << 20
@@ -67,6 +69,7 @@ class Vault:
     def __init__(self, folder: Folder, access: Access | None = None) -> None:
         self.folder = folder
         self.access = access or Access()
+        self.spaces_on = spaces_are_on(folder)
         self.changes = Changes()
         self.watcher = Watcher(folder, self.changes)
         self.appends = Appends()
@@ -77,6 +80,9 @@ class Vault:
         )
         self._writing: dict[int, _Writing] = {}
         self._held: dict[int, _Held] = {}
+
+    def space_of(self, path: str) -> Space:
+        return Space.of(path) if self.spaces_on else ROOT
 
     def open(self, path: str, flags: int, by: Author, mode: int = 0o666) -> tuple[int, os.stat_result]:
         """Open for writing, or create. The descriptor goes back to `close_file`."""

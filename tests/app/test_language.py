@@ -39,5 +39,5 @@ def test_capture_and_the_dream_follow_it(vault):
 
 def test_the_profile_and_doctor_follow_it(vault):
     put(vault.home.root, "digest/personal/me.md", "- The late shift\n- The early shift\n")
-    eventually(lambda: any("contradiction" in found for found in vault.memory.doctor.findings(vault.vault.access)))
+    eventually(lambda: any("contradiction" in found for found in vault.doctor.findings(vault.vault.access)))
     assert "## How to explain things\n\n- The late shift" in vault.briefings.profile(vault.vault.access, 500)

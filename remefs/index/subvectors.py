@@ -1,0 +1,71 @@
+"""A subindex's vectors. They are copied from the main index, and compared with a question one by one."""
+
+import dataclasses
+from typing import cast
+
+import numpy as np
+
+from remefs.errors import ModelUnavailable
+from remefs.index.nearest import Nearest
+from remefs.index.store import Store
+from remefs.index.vector_table import VectorTable, unpack
+from remefs.index.vectors import A_MOMENT, LoadedModel, VectorIndex
+from remefs.models.embedder import Vectors
+
+_WHOSE = ("model", "sample")
+_AT_ONCE = 1000
+
+
+class SubVectors:
+    """Stands in for `VectorIndex` in a search, and for its `Nearest`."""
+
+    def __init__(self, store: Store, main: Store, whole: VectorIndex) -> None:
+        self.table = VectorTable(store)
+        self._store = store
+        self._main = main
+        self._whole = whole
+
+    @property
+    def model(self) -> LoadedModel | None:
+        model = self._whole.model
+        if not model or model.embedder.identity != self.table.model():
+            return None
+        return dataclasses.replace(model, nearest=cast(Nearest, self))
+
+    @property
+    def behind(self) -> bool:
+        return self.table.waiting_blocks(A_MOMENT) == A_MOMENT
+
+    def catch_up(self) -> None:
+        """Copy those that the main index has made since."""
+        with self._store.writing() as catalog, self._main.lock:
+            db, main = catalog.db, self._main.catalog
+            if any(catalog.get(key) != main.get(key) for key in _WHOSE):
+                db.execute("DELETE FROM vectors")
+                db.execute(
+                    "INSERT OR IGNORE INTO unembedded SELECT text_digest, last_day, passages FROM blocks WHERE NOT echo"
+                )
+                for key in _WHOSE:
+                    catalog.set(key, main.get(key))
+            for wanted in db.execute("SELECT text_digest FROM unembedded").fetchall():
+                if found := main.db.execute("SELECT data FROM vectors WHERE text_digest = ?", wanted).fetchone():
+                    db.execute("INSERT INTO vectors VALUES (NULL, ?, ?)", (*wanted, *found))
+                    db.execute("DELETE FROM unembedded WHERE text_digest = ?", wanted)
+            has_orphans = db.execute("SELECT 1 FROM orphans LIMIT 1").fetchone()
+        if has_orphans:
+            self.table.sweep()
+
+    def search(self, vector: Vectors, limit: int) -> list[int]:
+        """The groups of the `limit` nearest vectors, nearest first."""
+        width, groups, similarities = len(vector) + 4, list[int](), []
+        with self._store.lock:
+            rows = self._store.catalog.db.execute("SELECT id, data FROM vectors ORDER BY text_digest")
+            while some := rows.fetchmany(_AT_ONCE):
+                if any(len(data) % width for _, data in some):
+                    raise ModelUnavailable("the model's vectors changed size")
+                vectors = unpack(b"".join(data for _, data in some), len(vector))
+                groups += [group for group, data in some for _ in range(len(data) // width)]
+                similarities.append(np.where(vectors.any(axis=1), np.einsum("ij,j->i", vectors, vector), -np.inf))
+        similarity = np.concatenate(similarities) if similarities else np.zeros(0)
+        nearest = np.argsort(-similarity, kind="stable")[:limit].tolist()
+        return list(dict.fromkeys(groups[n] for n in nearest if similarity[n] > -np.inf))

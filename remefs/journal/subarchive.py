@@ -1,0 +1,124 @@
+"""History seen from a space's folder: only its own files, under its own paths."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, cast
+
+from remefs.journal.archive import Archive
+from remefs.journal.checkout import Blocked, Checkout, Edit
+from remefs.journal.history import History
+from remefs.journal.journal import Journal, under
+from remefs.journal.undo import Undo
+from remefs.journal.versions import DELETED, Content
+from remefs.layout import SPACES
+from remefs.spaces import Space
+from remefs.vault.changes import Author
+from remefs.vault.subvault import Sight
+
+_SHARED = ("lock", "contents", "clock", "machine", "file")
+_BESIDE_THE_PATH = {
+    "versions": "n, id, parents, digest, size, modified, mode, link, kind, change, time, machine, user, program, own,"
+    " superseded, segment",
+    "files": "versions, digest, signature",
+    "unsettled": "arriving",
+}
+
+
+class SubJournal(Journal):
+    """For reading, and for memos. Each query runs on tables that are shadowed by the space's rows."""
+
+    def __init__(self, whole: Journal, space: Space, folders: tuple[str, ...] = ()) -> None:
+        self._whole = whole
+        self._suffix = f" @{space.folder}" if space else ""
+        tests = [f"NOT {_inside(space.outer(SPACES))}", *([_inside(space.folder)] if space else [])]
+        if tops := [space.outer(folder) for folder in folders]:
+            at_or_under = [f"whole.path = {_blob(os.fsencode(top))} OR {_inside(top)}" for top in tops]
+            tests.append(f"({' OR '.join(at_or_under)})")
+        path = f"substr(path, {len(os.fsencode(space.folder)) + 2})" if space else "path"
+        self._with = "WITH " + ", ".join(
+            f"{table} AS NOT MATERIALIZED (SELECT {path} AS path, {columns} FROM main.{table} AS whole"
+            f" WHERE {' AND '.join(tests)})"
+            for table, columns in _BESIDE_THE_PATH.items()
+        )
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in _SHARED:
+            raise AttributeError(f"a space's journal has no {name}")
+        return getattr(self._whole, name)
+
+    @property
+    def is_incomplete(self) -> bool:
+        return self._whole.is_incomplete
+
+    def rows(self, sql: str, *values: object) -> list[Any]:
+        return self._whole.rows(f"{self._with} {sql}", *values)
+
+    def value(self, sql: str, *values: object) -> Any:
+        return self._whole.value(f"{self._with} {sql}", *values)
+
+    def get(self, key: str) -> Any:
+        return self._whole.get(key + self._suffix)
+
+    def set(self, key: str, value: object) -> None:
+        self._whole.set(key + self._suffix, value)
+
+
+class SubCheckout:
+    """Stands in for `Checkout`."""
+
+    def __init__(self, whole: Checkout, sight: Sight) -> None:
+        self._whole = whole
+        self._sight = sight
+
+    def current(self, path: str) -> Content:
+        return self._whole.current(outer) if (outer := self._sight.outer(path)) else DELETED
+
+    def recorded(self, path: str) -> Content:
+        return self._whole.recorded(outer) if (outer := self._sight.outer(path)) else DELETED
+
+    def read(self, content: Content) -> bytes:
+        return self._whole.read(content)
+
+    def revised(self, content: Content, data: bytes) -> Content:
+        return self._whole.revised(content, data)
+
+    def is_open(self, edits: Sequence[Edit]) -> bool:
+        return self._whole.is_open(self._outer(edits))
+
+    def commit(self, edits: Sequence[Edit], by: Author, *, defer: bool = False) -> str:
+        try:
+            return self._whole.commit(self._outer(edits), by, defer=defer)
+        except Blocked as blocked:
+            raise Blocked(str(blocked), edits) from None
+
+    def _outer(self, edits: Sequence[Edit]) -> list[Edit]:
+        outer = self._sight.to_write
+        return [replace(e, path=outer(e.path), moved_from=e.moved_from and outer(e.moved_from)) for e in edits]
+
+
+class SubArchive:
+    """Stands in for `Archive`."""
+
+    def __init__(self, whole: Archive, space: Space, folders: tuple[str, ...] = ()) -> None:
+        self._whole = whole
+        self._space = space
+        self.journal = SubJournal(whole.journal, space, folders)
+        self.checkout = cast(Checkout, SubCheckout(whole.checkout, Sight(space, folders=folders)))
+        self.history = History(self.journal)
+        self.undo = Undo(self.history, self.checkout)
+        self.recorder, self.eraser = whole.recorder, whole.eraser
+        self.taking_in, self.explaining = whole.taking_in, whole.explaining
+
+    def catch_up(self, path: str | None = None) -> None:
+        self._whole.catch_up(None if path is None else self._space.outer(path))
+
+
+def _inside(folder: str) -> str:
+    """The bounds are literals, so that a query's parameters keep their numbers."""
+    low, high = map(_blob, under(folder))
+    return f"(whole.path > {low} AND whole.path < {high})"
+
+
+def _blob(data: bytes) -> str:
+    return f"x'{data.hex()}'"
