@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from remefs.api.request import Request
+from remefs.app.spaces import SpaceParts
 from remefs.app.wiring import App
 from remefs.errors import Unreadable
 from remefs.layout import holds_memory, is_indexed, join
@@ -50,7 +51,7 @@ def _parts(parts: list[Part], level: int, depth: int, mask: Mask) -> Iterator[st
         yield from _parts(part.children, level + 1, depth, mask)
 
 
-def _entries(app: App, folder: str, sizes: dict[str, int], level: int, whole: bool) -> Iterator[str]:
+def _entries(app: App | SpaceParts, folder: str, sizes: dict[str, int], level: int, whole: bool) -> Iterator[str]:
     groups: dict[str, dict[str, int]] = {}
     for path, size in sizes.items():
         groups.setdefault(path[len(folder) :].lstrip("/").partition("/")[0], {})[path] = size
@@ -66,7 +67,7 @@ def _entries(app: App, folder: str, sizes: dict[str, int], level: int, whole: bo
                 yield from _entries(app, path, inside, level + 1, whole)
 
 
-def _glance(app: App, path: str) -> str:
+def _glance(app: App | SpaceParts, path: str) -> str:
     try:
         note = app.engine.reader.note(path, _GLANCE)
     except (OSError, Unreadable):
