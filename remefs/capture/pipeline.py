@@ -49,6 +49,8 @@ class CaptureOutcome:
     refused: int = 0
     """A model's statements that failed a check. The log says where and why."""
     cards: set[str] = field(default_factory=set)
+    sources: set[str] = field(default_factory=set)
+    """Those that had new remarks."""
 
 
 @dataclass
@@ -199,6 +201,7 @@ class Capture:
                 outcome.spans += len(drafted)
                 outcome.statements += filing.statements
                 outcome.cards.update(cards)
+                outcome.sources.add(source)
                 return
 
     @contextlib.contextmanager

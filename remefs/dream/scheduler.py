@@ -34,6 +34,7 @@ _LOOK_EVERY = 30.0
 """A timer stands still while the machine sleeps, so the clock is read this often."""
 _FIRST_RETRY, _LAST_RETRY = 30.0, 3600.0
 _DAY = 86400
+_ANY_REPLICA = "any"
 
 
 class Stopped(RemefsError):
@@ -81,7 +82,8 @@ class DreamScheduler:
         self._limited = self.read_only or bool(settings.only)
         """The dream refuses such a mount, so it must not make itself the dreamer."""
         self._schedule = Schedule(settings.dream, settings.quiet_hours, settings.zone)
-        self._election = LeaderElection(folder, self.archive, settings.dreamer, self.clock) if self.sync_now else None
+        elects = self.sync_now and settings.dreamer.strip().lower() != _ANY_REPLICA
+        self._election = LeaderElection(folder, self.archive, settings.dreamer, self.clock) if elects else None
         self._since, self._last = self._load()
         """From when the next dream is counted, and when one last finished here."""
         self._retry_at = self._delay = 0.0
@@ -145,6 +147,8 @@ class DreamScheduler:
             try:
                 if self._election and not self._limited:
                     self._take_the_turn(self._election)
+                elif not self._limited:
+                    self._sync()
                 outcome = self.dream_runner.dream(by, dry_run=False, between=self._between)
                 self._tidy(outcome)
                 if outcome.paused:
@@ -260,7 +264,7 @@ class DreamScheduler:
     def _tidy(self, outcome: DreamOutcome) -> None:
         self._clear_scratch()
         self._commit_to_git(outcome)
-        if outcome.paths and self._election:
+        if outcome.paths and self.sync_now:
             with contextlib.suppress(Stopped):
                 self._sync()
 
