@@ -1,0 +1,77 @@
+"""Whether what a developer says in one project holds beyond it. In doubt it does not. Pure."""
+
+import re
+
+
+def _cue(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(patterns).replace("'", "['’]"), re.IGNORECASE)
+
+
+_LONGEST = 400
+_WORK = r"(?:repo(?:sitory|sitories|s)?|projects?|code ?bases?)"
+_WORK_ZH = r"(?:项目|仓库|代码库|工程)"
+_EVERYWHERE = (
+    rf"\b(?:in|for|across|on|to|with) (?:every|any|all)(?: single| of)?(?: my)? {_WORK}"
+    r"(?: of mine| (?:that )?I (?:work (?:on|in)|have|own|touch|start))?"
+    # "Every project file" and "all projects under apps/" are parts of one.
+    r"(?=\s*(?:[,:;.!—–]|$)| (?:-|I|we|you|please|always|never|use|do|don't|from now|going forward|and|too)\b)"
+    rf"|\bacross (?:my )?(?:repos|repositories|projects|codebases)\b|\bin all (?:of )?my (?:work|code)\b"
+    rf"|\b(?:whatever|whichever|no matter (?:which|what|the)|regardless of(?: the| which)?) {_WORK}\b"
+    r"|\b(?:wherever|everywhere) I (?:work|code)\b|\bas a (?:global|personal) (?:rule|preference)\b"
+    rf"|(?:所有|全部|每一?个|任何|任意)的?{_WORK_ZH}(?=[里中上都，,：:]|一律|统一)"
+    rf"|(?:不管|无论|不论)是?在?(?:哪个|什么){_WORK_ZH}"
+)
+_ALL_WORK = _cue(_EVERYWHERE)
+_OPENS_WITH_IT = _cue(rf"^\W*(?:(?:and|also|oh|btw|remember|note)\W+|[在对我的]{{1,3}})*(?:{_EVERYWHERE})")
+_STANDING = _cue(
+    r"\b(?:always|never|from now on|going forward|prefer|by default|rule|should|must|no longer|any ?more)\b",
+    r"^\W*(?:please )?(?:use|don't|do not|avoid|keep|write|stop)\b|\bI (?:use|like|want|write|keep|avoid|hate)\b",
+    r"以后|今后|总是|一律|永远|不要|都要|都用|必须|喜欢|习惯",
+)
+_NOT_ONLY_HERE = _cue(
+    rf"\b(?:not (?:just|only)|including) (?:in |for )?(?:here|this(?: one| {_WORK})?)",
+    rf"不(?:只|仅|光)是?这个{_WORK_ZH}?",
+)
+_LIMITED = _cue(
+    r"\b(?:here|this|these|those|our|except|unless|monorepo|workspace|solution|for now|today|right now)\b",
+    r"\b(?:not|n't (?:\w+ ){1,3}(?:it|that)) (?:true |needed )?(?:in|for|across|to) (?:every|all)\b|n't apply\b",
+    rf"\b(?:the|that) (?:{_WORK}|app|service|client|customer|team|branch|tests?|fixture|demo)\b",
+    rf"这[个里边些次]|本{_WORK_ZH}|当前|我们|咱们|除了|暂时|今天|(?:不是|并非)(?:所有|每)",
+)
+_ANY_ONE = _cue(rf"\b(?:no matter|regardless of|whatever|whichever) the {_WORK}")
+_TRADE = (
+    r"(?:developer|dev|engineer|programmer|scientist|designer|student|researcher|analyst|architect|freelancer|sysadmin"
+    r"|beginner)"
+)
+_ONESELF = _cue(
+    r"^\W*(?:(?:hi|hello|hey|btw|fyi|also|and|oh|by the way|for context|remember(?: that)?|actually)\W+)*(?:"
+    r"my (?:name|time ?zone|pronouns|birthday|(?:native|first) language) (?:is|are)\b|(?:please |you can )?call me "
+    r"(?-i:[A-Z])|I(?:'ve| have)?(?: now| just| no longer)? (?:live in|work (?:at|for)|speak) (?-i:[A-Z])"
+    r"|I(?:'m| am) (?:based in|from) (?-i:[A-Z])"
+    rf"|I(?:'m| am| work as) an? (?:[\w+#-]+ ){{0,3}}{_TRADE}\b(?! (?:on|of|for|in)\b)"
+    r"|I(?:'m| am)(?: \w+ly| no longer| not)? (?:allergic to|(?:red-green )?colou?r-? ?blind|dyslexic|deaf|diabetic"
+    r"|vegan|vegetarian|left-handed|pregnant)\b"
+    r"|I have (?:ADHD|dyslexia|RSI|diabetes|asthma|epilepsy|an? \w+ allergy)\b|I use a screen reader\b"
+    r"|I (?:\w+ly )?(?:prefer|like) (?:short|brief|concise|terse|detailed|long|plain|step-by-step)(?:er)? "
+    r"(?:answers|explanations)\b)",
+    r"^(?:(?:你好|对了|顺便说一下|另外|记住)[，,：:]?)*(?:我的?名字[叫是]|我叫(?![你他她它了])|请?叫我|我的(?:时区|母语|生日)是"
+    r"|我(?:现在)?住在|我对.{1,10}过敏|我是色[盲弱]|我是一?[名个位]?.{0,8}(?:工程师|程序员|开发者|设计师|学生)"
+    r"|我(?:比较|更)?喜欢(?:简短|简洁|详细)的(?:回答|解释))",
+)
+_MORE = _cue(
+    r"[`/\\;；]|\w[_.]\w|\b(?:so|but|because|let's)\b|所以|帮我|但是",
+    r"(?:,|\band\b) ?(?:please|we|can|could|you|now|fix|add|run|use|make|need|I need|I want|the)\b",
+)
+"""A sentence about oneself that goes on to the work at hand."""
+
+
+def holds_beyond_a_project(sentence: str) -> bool:
+    """Whether it is about its speaker, or a standing word on all of their work."""
+    if len(sentence) > _LONGEST or sentence.rstrip().endswith(("?", "？", ":", "：")):
+        return False
+    if _LIMITED.search(_ANY_ONE.sub("", _NOT_ONLY_HERE.sub("", sentence))):
+        return False
+    if _ALL_WORK.search(sentence):
+        return bool(_STANDING.search(sentence) or _OPENS_WITH_IT.match(sentence))
+    found = _ONESELF.match(sentence)
+    return found is not None and not _MORE.search(sentence, found.end())
