@@ -1,8 +1,7 @@
-"""Operations that keep a vault in order: capture, the dream and its review, sync, erase and status."""
+"""Operations that keep a vault in order: capture, the dream and its review, sync and status."""
 
 import dataclasses
 import json
-import stat
 from typing import Annotated, Any, Literal
 
 from annotated_types import Interval
@@ -11,8 +10,6 @@ from typing_extensions import TypedDict
 from remefs.api.request import Request
 from remefs.api.searching import Text
 from remefs.errors import RemefsError
-from remefs.layout import EVIDENCE, STATE, holds_kept, is_kept
-from remefs.notes.note import is_markdown
 from remefs.sync.replica import SyncOptions
 
 
@@ -73,36 +70,6 @@ def join(request: Request) -> None:
     if app.sync_loop:
         app.sync_loop.join()
     app.home.remember_remote(app.settings.remote)
-
-
-def erase_preview(request: Request, path: str | None = None, text: str | None = None) -> dict[str, Any]:
-    return dataclasses.asdict(request.whole.erase_coordinator.preview(path, text))
-
-
-def erase(request: Request, path: str | None = None, text: str | None = None, agreed: str | None = None) -> str:
-    return request.whole.erase_coordinator.erase(path, text, agreed)
-
-
-def exported(request: Request, tops: list[str]) -> list[str]:
-    """The files at or under `tops`, the vault's settings, and the evidence and attachments that they lead to."""
-    folder, chosen = request.app.vault.folder, set[str]()
-    for top in (*(tops or [""]), STATE):
-        found = folder.find(top)
-        if found is None and top != STATE:
-            raise RemefsError(f"there is no {top} in the vault")
-        paths = [top] if found and stat.S_ISREG(found.st_mode) else [path for path, _ in folder.walk(top, holds_kept)]
-        if top not in ("", STATE) and not any(map(is_kept, paths)):
-            raise RemefsError(f"{top} holds nothing that is exported; copy it with cp")
-        chosen.update(filter(is_kept, paths))
-    waiting = list(chosen) if tops else []
-    while waiting:
-        links = request.app.engine.read(lambda store: store.graph.outgoing(waiting[-1]))
-        waiting.pop()
-        for target in {edge.target for edge in links if edge.target} - chosen:
-            if target.partition("/")[0] in EVIDENCE or not is_markdown(target):
-                chosen.add(target)
-                waiting.append(target)
-    return sorted(chosen)
 
 
 def check(request: Request) -> list[str]:

@@ -19,6 +19,7 @@ COMMANDS = {
     "undo": "take back a change",
     "mv": "move a note or folder and mend the links to it",
     "export": "write a plain copy of all or part of a vault",
+    "spaces": "list the spaces of people and projects, or rename one",
     "sync": "exchange changes with the remote now",
     "import": "copy in a folder or an export of old chats",
     "capture": "make cards of the transcripts and documents that have none",
