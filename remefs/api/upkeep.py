@@ -9,6 +9,7 @@ from typing_extensions import TypedDict
 
 from remefs.api.request import Request
 from remefs.api.searching import Text
+from remefs.capture.pipeline import CaptureOutcome
 from remefs.errors import RemefsError
 from remefs.sync.replica import SyncOptions
 
@@ -18,7 +19,14 @@ class Proposals(TypedDict):
 
 
 def capture(request: Request, redo: bool = False) -> str:
+    """At the root it also does the spaces. They go first, since what rises from a project is the root's to capture."""
+    below, failures = (CaptureOutcome(), []) if request.access.limited else request.whole.space_worker.capture()
     outcome = request.app.capture_worker.now(redo=redo)
+    if failures:
+        raise RemefsError(
+            failures[0] + (f" (and in {len(failures) - 1} more; see `remefs status`)" if failures[1:] else "")
+        )
+    outcome.add(below)
     refused = f"Refused {outcome.refused} of the model's statements; the log says why.\n" if outcome.refused else ""
     if not outcome.statements:
         return f"Nothing new to capture.\n{refused}"

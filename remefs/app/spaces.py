@@ -13,6 +13,7 @@ from typing import cast
 from remefs.app.memory import MemoryParts, Models, Rooted
 from remefs.config.settings import Settings
 from remefs.context.following import Windows
+from remefs.dream.scheduler import DreamScheduler
 from remefs.errors import NotAllowed, RemefsError
 from remefs.experience.experience import Experience
 from remefs.experience.policy_store import PolicyStore
@@ -53,6 +54,8 @@ class Shared:
     read_only: bool
     sync_loop: SyncLoop | None
     mountpoint: Callable[[], str | None]
+    dreams: DreamScheduler
+    """The root's."""
 
 
 def rooted_at(whole: Rooted, sight: Sight) -> tuple[Rooted, SubChanges]:
@@ -99,6 +102,7 @@ class SpaceParts:
         )
         self.capture_worker, self.briefings = memory.capture_worker, memory.briefings
         self.dream_runner, self.dream_scheduler = memory.dream_runner, memory.dream_scheduler
+        self.dream_scheduler.place_under(shared.dreams, space)
 
     @property
     def exists(self) -> bool:

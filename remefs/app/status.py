@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from remefs.app.memory import MemoryParts
+from remefs.app.space_worker import SpacesStatus, SpaceWorker
 from remefs.dream.scheduler import DreamStatus
 from remefs.journal.archive import Archive
 from remefs.journal.resolver import CONFLICT_COPY
@@ -62,6 +63,7 @@ class Status:
     dream: DreamStatus = DreamStatus()
     taste: int = 0
     """How many of the owner's refusals the dream follows."""
+    spaces: SpacesStatus | None = None
 
     def json(self, mask: Mask) -> str:
         return json.dumps(mask.within(dataclasses.asdict(self)), ensure_ascii=False, indent=2) + "\n"
@@ -79,6 +81,8 @@ class Status:
             f"- Dream: {self.dream.line()}",
             f"- Pending: {', '.join(waiting) or 'nothing'}",
         ]
+        if self.spaces:
+            lines.append(f"- Spaces: {self.spaces.line()}")
         if self.taste:
             lines.append(f"- Taste: learned from {self.taste} refusals; `remefs learn --dry-run` shows how well")
         if sync := self.sync:
@@ -108,6 +112,7 @@ class StatusReporter:
     archive: Archive
     engine: SearchEngine
     memory: MemoryParts
+    spaces: SpaceWorker
     sync: SyncLoop | None
     other_troubles: Callable[[], Iterable[str | None]]
     mountpoint: str | None = None
@@ -117,7 +122,7 @@ class StatusReporter:
         self.vault.watcher.drain()
         capture, dreams = self.memory.capture_worker, self.memory.dream_scheduler
         indexed, sync, left = self.engine.progress(), self.sync, capture.left
-        captured = not hurry or (indexed.keywords_idle and capture.hurry() and dreams.hurry())
+        captured = not hurry or (indexed.keywords_idle and self.spaces.hurry() and capture.hurry() and dreams.hurry())
         recorded = not self.archive.recorder.pending or bool(self.archive.problem)
         # The index is asked again last, since the others may just have written.
         idle = indexed.idle and captured and recorded and dreams.idle and (not sync or sync.idle)
@@ -152,13 +157,20 @@ class StatusReporter:
             sync=self.sync.status() if self.sync else None,
             dream=self.memory.dream_scheduler.status(),
             taste=sum(example.refused for example in self.memory.taste_store.examples),
+            spaces=self.spaces.status(),
         )
 
     def _warnings(self) -> list[str]:
         paused = (outage := self.memory.capture_worker.outage) and f"capture is paused: {outage}"
         troubles = filter(None, (self.archive.problem, self.vault.watcher.problem, paused, *self.other_troubles()))
         of_sync = self.sync.warnings if self.sync else ()
-        return [*troubles, *self.memory.dream_scheduler.warnings, *self.engine.warnings(), *of_sync]
+        return [
+            *troubles,
+            *self.memory.dream_scheduler.warnings,
+            *self.spaces.warnings,
+            *self.engine.warnings(),
+            *of_sync,
+        ]
 
     def _may_name(self, path: str) -> bool:
         """remefs's own files can have problems too, though no caller is shown them."""

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from remefs.app.doctor import Doctor
 from remefs.app.memory import MemoryParts, Models, Rooted
+from remefs.app.space_worker import SpaceWorker
 from remefs.app.spaces import Shared, Spaces, rooted_at
 from remefs.app.status import StatusReporter
 from remefs.config.settings import load_settings
@@ -130,9 +131,14 @@ class App:
             self.read_only,
             self.sync_loop,
             self.mountpoint,
+            self.dream_scheduler,
         )
         self.spaces = Spaces(shared)
         stack.callback(self.spaces.forget)
+        self.space_worker = SpaceWorker(self.spaces, shared)
+        stack.callback(self.space_worker.close)
+        stack.callback(self.dream_scheduler.close)  # Before the spaces, which it may be dreaming.
+        self.dream_scheduler.dream_spaces = self.space_worker.dream
         turns = (self.dream_runner.turn, self.capture_worker.turn)
 
         def held(erasure: Erasure) -> bool:
@@ -150,13 +156,16 @@ class App:
             learned = [self.policy_store.problem, memory.taste_store.problem]
             return [*learned, self.erase_coordinator.problem, self.experience.log.problem]
 
-        self.status_reporter = StatusReporter(vault, archive, engine, memory, self.sync_loop, troubles)
+        self.status_reporter = StatusReporter(
+            vault, archive, engine, memory, self.space_worker, self.sync_loop, troubles
+        )
 
     def _start_background_work(self) -> None:
         if self.sync_loop:
             self.sync_loop.start(self.settings.poll, self.settings.scan)
         if not self.read_only:
             self.memory.start()
+            self.space_worker.start()
 
     def _open_sync(self) -> SyncLoop | None:
         home, remote = self.home, self.settings.remote

@@ -49,8 +49,12 @@ class CaptureOutcome:
     refused: int = 0
     """A model's statements that failed a check. The log says where and why."""
     cards: set[str] = field(default_factory=set)
-    sources: set[str] = field(default_factory=set)
-    """Those that had new remarks."""
+
+    def add(self, other: "CaptureOutcome") -> None:
+        self.spans += other.spans
+        self.statements += other.statements
+        self.refused += other.refused
+        self.cards |= other.cards
 
 
 @dataclass
@@ -201,7 +205,6 @@ class Capture:
                 outcome.spans += len(drafted)
                 outcome.statements += filing.statements
                 outcome.cards.update(cards)
-                outcome.sources.add(source)
                 return
 
     @contextlib.contextmanager

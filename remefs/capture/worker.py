@@ -5,7 +5,7 @@ import os
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from remefs.capture.backlog import SourceBacklog
@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 
 _BREATH = 0.2
 """Seconds between two steps, so that a burst of changes is taken in one."""
-_LEFT_TO_ITS_MACHINE = 3600.0
+LEFT_TO_ITS_MACHINE = 3600.0
 _WRITTEN_ELSEWHERE = "SELECT 1 FROM versions WHERE path = ? AND superseded IS NULL AND NOT own AND +time > ?"
 
 
@@ -52,6 +52,8 @@ class CaptureWorker:
 
     def __post_init__(self) -> None:
         self._backlog = SourceBacklog(self.quiet)
+        self.captured: Callable[[str], None] = lambda source: None
+        """Told of each source that had something new. If it raises, the source stays pending."""
         self._unscanned = True
         self._worker = Worker("capture", self._step)
         self._indexed = False
@@ -202,9 +204,9 @@ class CaptureWorker:
     def _is_ours(self, path: str) -> bool:
         """The machine that wrote a source gets an hour to capture it, so that two do not both pay for it."""
         item = self._backlog.item(path)
-        recent = os.fsencode(path), time.time() - _LEFT_TO_ITS_MACHINE
+        recent = os.fsencode(path), time.time() - LEFT_TO_ITS_MACHINE
         if not item.tries and self.journal.value(_WRITTEN_ELSEWHERE, *recent) and self._first_new_line(path):
-            self._backlog.put_off(item, _LEFT_TO_ITS_MACHINE)
+            self._backlog.put_off(item, LEFT_TO_ITS_MACHINE)
             return False
         return True
 
@@ -229,6 +231,8 @@ class CaptureWorker:
             finally:
                 if outcome.spans > spans:
                     self._backlog.answered()
+            if outcome.spans > spans or item.problem:
+                self.captured(path)
             self.journal.set(_memo(path), self._state(path, status))
             self._backlog.done(path, item)
         except Outage as error:

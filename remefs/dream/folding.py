@@ -40,6 +40,27 @@ def wants_folds(settings: Settings) -> bool:
     return as_shipped and settings.capture == "on" and settings.embeddings != "off"
 
 
+def fold(
+    runner: DreamRunner,
+    may_fold: Callable[[bool], bool],
+    folded: Callable[[DreamOutcome], None],
+    between: Callable[[], None],
+) -> bool:
+    """One fold, for a caller that holds the runner's turn. Returns whether cards are left."""
+    if not may_fold(False):
+        return False
+    judges = not isinstance(runner.parts.judge, ModelJudge)  # It is paid for, so its statements wait for the night.
+    with runner.parts.archive.explaining():
+        dream = Dream(runner.parts, runner.today(), fold=True)
+        dream.plan(between, judge=judges and dream.bytes_of_cards() <= _MOST_BYTES)
+        if dream.writes and not may_fold(True):
+            return False
+        outcome = dream.commit(Author("", FOLD))
+    if outcome.paths:
+        folded(outcome)
+    return outcome.more
+
+
 class _Stopped(Exception):
     """The worker is closing."""
 
@@ -60,8 +81,6 @@ class FoldWorker:
         self._may_fold = may_fold
         self._folded = folded
         self._settings = runner.parts.settings
-        self._judges = not isinstance(runner.parts.judge, ModelJudge)
-        """A chat model is paid for, so its statements wait for the night."""
         self._lock = threading.Lock()
         self._due: float | None = time.monotonic() + _QUIET  # For what changed while the vault was closed.
         self._latest: float | None = None
@@ -129,7 +148,7 @@ class FoldWorker:
 
     def _attempt(self) -> None:
         try:
-            if self._fold():
+            if fold(self._runner, self._may_fold, self._folded, self._between):
                 self._again(0)
         except _Stopped:
             pass
@@ -146,20 +165,6 @@ class FoldWorker:
                 self._again(0)
         else:
             self._races, self._delay, self.trouble = 0, 0.0, None
-
-    def _fold(self) -> bool:
-        """Returns whether cards are left."""
-        if not self._may_fold(False):
-            return False
-        with self._runner.parts.archive.explaining():
-            dream = Dream(self._runner.parts, self._runner.today(), fold=True)
-            dream.plan(self._between, judge=self._judges and dream.bytes_of_cards() <= _MOST_BYTES)
-            if dream.writes and not self._may_fold(True):
-                return False
-            outcome = dream.commit(Author("", FOLD))
-        if outcome.paths:
-            self._folded(outcome)
-        return outcome.more
 
     def _again(self, seconds: float) -> None:
         with self._lock:

@@ -25,6 +25,10 @@ _PAUSES = (0.05, 0.5, 2.0)
 _HITS_THAT_COUNT = 3
 
 
+class Paused(RemefsError):
+    """The chat model is out, or the day's tokens are spent."""
+
+
 @dataclass
 class DreamRunner:
     """What callers ask of the dream: to run, to show what waits, and to take a decision."""
@@ -62,7 +66,7 @@ class DreamRunner:
             if paused or not dry_run:
                 self.forget_answers()
         if paused and not any(outcome.report for outcome in outcomes):
-            raise RemefsError(f"the dream is paused, and the cards stay pending: {paused}")
+            raise Paused(f"the dream is paused, and the cards stay pending: {paused}")
         report = "\n".join(outcome.report for outcome in outcomes)
         report += f"Some cards stay pending: {paused}\n" if paused else ""
         paths = tuple(dict.fromkeys(path for outcome in outcomes for path in outcome.paths))

@@ -13,7 +13,7 @@ from pathlib import Path
 from remefs.config.schedule import Schedule
 from remefs.config.settings import Settings
 from remefs.dream.dream import DreamOutcome
-from remefs.dream.folding import FoldWorker, wants_folds
+from remefs.dream.folding import FoldWorker, fold, wants_folds
 from remefs.dream.git import commit_paths
 from remefs.dream.leader import LeaderElection
 from remefs.dream.runner import DreamRunner
@@ -21,6 +21,7 @@ from remefs.errors import RemefsError, cause
 from remefs.journal.archive import Archive
 from remefs.layout import SCRATCH, parent
 from remefs.notes.encoding import one_line
+from remefs.spaces import ROOT, Space
 from remefs.vault.changes import Author, Change, this_process
 from remefs.vault.folder import ABSENT
 from remefs.vault.home import write_state
@@ -78,6 +79,9 @@ class DreamScheduler:
 
     def __post_init__(self) -> None:
         settings, folder = self.settings, self.vault.folder
+        self.dream_spaces: Callable[[Author, Callable[[], None]], DreamOutcome] = lambda by, between: DreamOutcome("")
+        """Called after the root's dream, in the same turn."""
+        self._root, self._space = self, ROOT
         self._file = self.local / "night.json"
         self._limited = self.read_only or bool(settings.only)
         """The dream refuses such a mount, so it must not make itself the dreamer."""
@@ -114,6 +118,10 @@ class DreamScheduler:
         last = spell(self._last) if self._last else None
         return DreamStatus(last, spell(due) if due else None, self.dream_runner.waiting(), self._running, other)
 
+    def place_under(self, root: "DreamScheduler", space: Space) -> None:
+        """Make this a space's. The election, Git and the order to stop are then the root's."""
+        self._root, self._space = root, space
+
     def start(self) -> None:
         if self.settings.dream != "off" and not self._limited:
             self._save()
@@ -145,11 +153,11 @@ class DreamScheduler:
                 return self.dream_runner.dream(by, dry_run=True, between=self._between)
             self._running = True
             try:
-                if self._election and not self._limited:
-                    self._take_the_turn(self._election)
+                if self._root._election and not self._limited:
+                    self._root._take_the_turn(self._root._election)
                 elif not self._limited:
                     self._sync()
-                outcome = self.dream_runner.dream(by, dry_run=False, between=self._between)
+                outcome = self._dream_with_spaces(by)
                 self._tidy(outcome)
                 if outcome.paused:
                     self._put_off(outcome.paused)
@@ -159,6 +167,23 @@ class DreamScheduler:
                 return self._with_last_fold(outcome)
             finally:
                 self._running = False
+
+    def fold(self, between: Callable[[], None]) -> bool:
+        """Fold now, unless another replica dreams. Returns whether cards are left."""
+        with self.dream_runner.turn:
+            return fold(self.dream_runner, self._root._may_fold, self._folded, between)
+
+    def _dream_with_spaces(self, by: Author) -> DreamOutcome:
+        try:
+            own = self.dream_runner.dream(by, dry_run=False, between=self._between)
+        except (RemefsError, OSError):
+            if not (self._limited or self._worker.stopping):  # What is wrong at the root holds up no space.
+                self._commit_to_git(self.dream_spaces(by, self._between))
+            raise
+        with self.archive.explaining():
+            below = self.dream_spaces(by, self._between)
+        report = (own.report if own.paths or own.paused or not below.paths else "") + below.report
+        return replace(own, report=report, paths=own.paths + below.paths, paused=own.paused or below.paused)
 
     def _with_last_fold(self, outcome: DreamOutcome) -> DreamOutcome:
         """Whoever asks for a dream expects to hear of their new statements, which a fold may have taken already."""
@@ -216,7 +241,7 @@ class DreamScheduler:
         return (self._due(now) or float("inf")) <= now
 
     def _between(self) -> None:
-        if self._worker.stopping:
+        if self._root._worker.stopping:
             raise Stopped("the dream was stopped because the vault is closing; its cards stay pending")
 
     def _take_the_turn(self, election: LeaderElection) -> None:
@@ -269,7 +294,9 @@ class DreamScheduler:
                 self._sync()
 
     def _commit_to_git(self, outcome: DreamOutcome) -> None:
-        if outcome.paths and self.settings.dream_git == "on":
+        if self._space:  # A commit's message cannot be erased with the space, so it gets none of the report.
+            self._root._commit_to_git(DreamOutcome("Dream in a space", tuple(map(self._space.outer, outcome.paths))))
+        elif outcome.paths and self.settings.dream_git == "on":
             try:
                 commit_paths(self.vault.folder.root, outcome.paths, outcome.report)
                 self._troubles.pop("git", None)

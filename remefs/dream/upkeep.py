@@ -42,30 +42,32 @@ class ClaimUsage:
         return date.fromordinal(saved) if saved else None
 
 
-def expire(digest: Digest, settings: Settings, today: date, usage: ClaimUsage) -> Iterator[Revision]:
-    """Mark the claims that have outlived their time, which only hides them from default search."""
+def may_expire(claims: ClaimTable, settings: Settings, today: date) -> list[Placed]:
+    """Those that are old enough. `end_of` decides."""
 
     def before(days: float) -> date:
         return date.fromordinal(max(1, today.toordinal() - int(days)))
 
-    def candidates(claims: ClaimTable) -> list[Placed]:
-        due = []
-        for tag, rule in settings.rules.items():
-            if rule.ttl_days:
-                due += claims.last_seen_by(before(rule.ttl_days), tag)
-        for kind, factor in _IMPORTANCE.items() if settings.fade_days else ():
-            due += claims.made_and_last_seen_by(before(settings.fade_days * factor), kind)
-        return due
+    due = []
+    for tag, rule in settings.rules.items():
+        if rule.ttl_days:
+            due += claims.last_seen_by(before(rule.ttl_days), tag)
+    for kind, factor in _IMPORTANCE.items() if settings.fade_days else ():
+        due += claims.made_and_last_seen_by(before(settings.fade_days * factor), kind)
+    return due
 
-    due = digest.lookup.claims(candidates)
-    old = [digest.find(p.path, p.claim.id, p.claim.text) for p in due if _end(p.claim, settings, today, usage)]
+
+def expire(digest: Digest, settings: Settings, today: date, usage: ClaimUsage) -> Iterator[Revision]:
+    """Mark the claims that have outlived their time, which only hides them from default search."""
+    due = digest.lookup.claims(lambda claims: may_expire(claims, settings, today))
+    old = [digest.find(p.path, p.claim.id, p.claim.text) for p in due if end_of(p.claim, settings, today, usage)]
     for line in dict.fromkeys((*filter(None, old), *digest.touched)):
-        if not line.gone and (end := _end(line.claim, settings, today, usage)):
+        if not line.gone and (end := end_of(line.claim, settings, today, usage)):
             digest.rewrite(line, replace(line.claim, status=EXPIRED, until=end[0]))
             yield Revision("expired", line, end[1])
 
 
-def _end(claim: Claim, settings: Settings, today: date, usage: ClaimUsage) -> tuple[date, str] | None:
+def end_of(claim: Claim, settings: Settings, today: date, usage: ClaimUsage) -> tuple[date, str] | None:
     if claim.status != ACTIVE or claim.protected or not claim.seen:
         return None
     if days := rule_for(settings.rules, (claim.kind, *claim.tags)).ttl_days:
