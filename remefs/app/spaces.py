@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import cast
 
 from remefs.app.memory import MemoryParts, Models, Rooted
+from remefs.capture.rising import rise
 from remefs.config.settings import Settings
 from remefs.context.following import Windows
 from remefs.dream.scheduler import DreamScheduler
@@ -103,6 +104,8 @@ class SpaceParts:
         self.capture_worker, self.briefings = memory.capture_worker, memory.briefings
         self.dream_runner, self.dream_scheduler = memory.dream_runner, memory.dream_scheduler
         self.dream_scheduler.place_under(shared.dreams, space)
+        if sight.project:
+            self.capture_worker.captured = self._rise
 
     @property
     def exists(self) -> bool:
@@ -111,6 +114,10 @@ class SpaceParts:
     @property
     def is_fetching(self) -> bool:
         return bool(self._shared.sync_loop and self._shared.sync_loop.fetching)
+
+    def _rise(self, source: str) -> None:
+        shared, (vault, _, engine) = self._shared, self._shared.whole
+        rise(vault, shared.appender, engine.reader, shared.models.language, self.space, [source])
 
     def make_local(self) -> None:
         """A space that is only read, and was never made, leaves nothing on disk."""

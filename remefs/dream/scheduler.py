@@ -182,8 +182,10 @@ class DreamScheduler:
             raise
         with self.archive.explaining():
             below = self.dream_spaces(by, self._between)
+        if not below.report:
+            return own
         report = (own.report if own.paths or own.paused or not below.paths else "") + below.report
-        return replace(own, report=report, paths=own.paths + below.paths, paused=own.paused or below.paused)
+        return replace(own, report=report, paths=(*own.paths, *below.paths), paused=own.paused or below.paused)
 
     def _with_last_fold(self, outcome: DreamOutcome) -> DreamOutcome:
         """Whoever asks for a dream expects to hear of their new statements, which a fold may have taken already."""

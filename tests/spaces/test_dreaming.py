@@ -9,6 +9,7 @@ from remefs.app.spaces import Spaces
 from remefs.dream.runner import DreamRunner
 from remefs.errors import RemefsError
 from remefs.journal.hand_edits import LEDGER
+from remefs.vault.space_folders import marker_text
 from tests.support import put, remefs
 
 pytestmark = pytest.mark.slow
@@ -128,3 +129,13 @@ def test_a_space_is_dreamt_only_by_a_replica_that_may(vault, tmp_path, dreamer):
         else:
             with pytest.raises(RemefsError, match="replica on elsewhere"):
                 ana.compact_memory()
+
+
+def test_what_a_developer_says_of_themselves_rises_when_the_project_is_captured(vault):
+    put(vault, "spaces/app/.remefs/space.json", marker_text("app", project=True))
+    with Memory.open(vault, **ASKED) as owner:
+        say(owner.space("app"), "I am allergic to peanuts. We deploy with Helm.")
+        say(owner.space("ana"), "I am allergic to shellfish.")
+        owner.compact_memory()
+        told = owner.context()
+    assert "peanuts" in told and "Helm" not in told and "shellfish" not in told
