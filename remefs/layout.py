@@ -176,5 +176,5 @@ def is_indexed(path: str) -> bool:
     folder, _, name = path.rpartition("/")
     hidden = name.startswith(".") and not name.lower().endswith(".md")
     # The day's topics only repeat claims.
-    topics = name in ("interests.yaml", "_proactive.yaml") and is_under(folder, DAILY)
+    topics = name in ("interests.yaml", "_proactive.yaml") and is_under(split_base(folder)[1], DAILY)
     return holds_memory(folder) and not hidden and not topics and not is_temporary(name)

@@ -24,7 +24,7 @@ from remefs.layout import (
 
 SpaceName = str | Sequence[str]
 
-_LONGEST_ID, _DEEPEST = 1024, 8
+_LONGEST_ID, DEEPEST = 1024, 8
 _LETTERS = "a-z0-9\u4e00-\u9fff"
 """Each has one case and one Unicode form, so no disk takes two ids for the same."""
 _PLAIN = re.compile(rf"[{_LETTERS}][{_LETTERS}_.@+-]{{0,47}}(?<!\.)")
@@ -77,8 +77,8 @@ class Space:
         return tuple(Space(self.segments[:depth], self.ids[:depth]) for depth in reversed(range(len(self.segments))))
 
     def child(self, id: str) -> "Space":
-        if len(self.segments) >= _DEEPEST:
-            raise RemefsError(f"spaces nest at most {_DEEPEST} deep; give an id that holds a / in a list")
+        if len(self.segments) >= DEEPEST:
+            raise RemefsError(f"spaces nest at most {DEEPEST} deep; give an id that holds a / in a list")
         return Space((*self.segments, segment(id)), (*self.ids, id) if self.ids or not self else ())
 
     def contains(self, other: "Space") -> bool:

@@ -20,6 +20,8 @@ class Hit:
     """What it cites, each as `PATH#L12`."""
     outdated: bool
     """A later claim has corrected it."""
+    space: str | None = None
+    """The name of the space that it is from. None for the root."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -67,6 +69,7 @@ def reply_from(data: dict[str, Any]) -> Reply:
             date=date.fromisoformat(hit["date"]),
             evidence=tuple(hit["evidence"]),
             outdated=bool(hit["outdated"]),
+            space=hit.get("space"),
         )
         for hit in data["hits"]
     )

@@ -13,12 +13,12 @@ from typing import Any
 
 from remefs.index.blocks import Block, Draft
 from remefs.index.claims import ClaimTable
-from remefs.index.graph import link_key
+from remefs.index.graph import base_key, link_key
 from remefs.index.names import Names
 from remefs.notes.claims import Claim
 from remefs.notes.links import Link
 
-FORMAT = 13
+FORMAT = 14
 """Raise it whenever the same files would give a different index. An index of another format is rebuilt."""
 _SCHEMA = files(__package__).joinpath("schema.sql").read_text("utf-8")
 _STORED_OF_A_DRAFT = operator.attrgetter(
@@ -106,11 +106,12 @@ class Catalog:
 
     def put(self, path: str, entry: Entry) -> dict[int, Draft]:
         """Store a file, keeping the blocks that did not change. Returns the new ones."""
+        base = base_key(path)
         state = (entry.signature, entry.digest, "\n".join(entry.tags), entry.problem, entry.bookmark)
         file = self.db.execute(
-            "INSERT INTO files VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (path) DO UPDATE"
+            "INSERT INTO files VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT (path) DO UPDATE"
             " SET signature = ?3, digest = ?4, tags = ?5, problem = ?6, bookmark = ?7 RETURNING id",
-            (os.fsencode(path), link_key(path), *state),
+            (os.fsencode(path), link_key(path), *state, base),
         ).fetchone()[0]
         rows = self.db.execute(
             "SELECT position, digest, id FROM blocks WHERE file = ? AND position >= ?", (file, entry.first_position)
@@ -125,11 +126,14 @@ class Catalog:
         self.db.executemany("DELETE FROM blocks WHERE id = ?", [(block,) for block in old.values()])
         self.db.execute("DELETE FROM links WHERE file = ?", (file,))
         self.db.executemany(
-            "INSERT INTO links VALUES (?, ?, ?, ?, ?, ?)",
-            [(file, link.line, link.target, link.anchor, link.markdown, link_key(link.target)) for link in entry.links],
+            "INSERT INTO links VALUES (?, ?, ?, ?, ?, ?, ?)",
+            [
+                (file, link.line, link.target, link.anchor, link.markdown, link_key(link.target), base)
+                for link in entry.links
+            ],
         )
-        self.names.put(file, entry.names)
-        self.claims.put(file, entry.claims)
+        self.names.put(file, entry.names, base)
+        self.claims.put(file, entry.claims, base)
         if entry.bookmark:
             if not entry.first_position:
                 self.db.execute("DELETE FROM said WHERE file = ?", (file,))

@@ -7,17 +7,18 @@ from collections.abc import Iterable, Sequence
 from datetime import date
 from typing import NamedTuple
 
-from remefs.index.graph import link_key
+from remefs.index.graph import base_key, link_key
 from remefs.notes.anchors import line_range
 from remefs.notes.claims import ACTIVE, SUPERSEDED, Claim, parse_claim
 from remefs.notes.links import Link
 
 Span = tuple[str, int, int]
-"""A file's `link_key`, and a first and a last line."""
+"""A file's `base_key` and `link_key` joined, and a first and a last line."""
 
 
-def cited_span(link: Link) -> Span:
-    return link_key(link.target), *(line_range(link.anchor) or (0, 1 << 40))
+def cited_span(link: Link, base: str = "") -> Span:
+    """`base` is that of the note with the link."""
+    return base + base_key(link.target) + link_key(link.target), *(line_range(link.anchor) or (0, 1 << 40))
 
 
 def is_overruled(claim: Claim) -> bool:
@@ -25,9 +26,9 @@ def is_overruled(claim: Claim) -> bool:
     return claim.status == SUPERSEDED or (claim.status == ACTIVE and bool(claim.challenger))
 
 
-def _cited_spans(claim: Claim) -> list[Span]:
+def _cited_spans(claim: Claim, base: str) -> list[Span]:
     """A claim that cites nothing gets an empty span, so that every overruled claim has a row."""
-    return [cited_span(link) for cite in claim.evidence if (link := cite.target)] or [("", 0, 0)]
+    return [cited_span(link, base) for cite in claim.evidence if (link := cite.target)] or [("", 0, 0)]
 
 
 class Placed(NamedTuple):
@@ -42,7 +43,7 @@ class ClaimTable:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 
-    def put(self, file: int, claims: Sequence[tuple[int, Claim, str]]) -> None:
+    def put(self, file: int, claims: Sequence[tuple[int, Claim, str]], base: str = "") -> None:
         """Each claim comes between its line's number and its line."""
         if self._db.execute("DELETE FROM claims WHERE file = ?", (file,)).rowcount:
             self._db.execute("DELETE FROM overruled WHERE file = ?", (file,))
@@ -50,7 +51,7 @@ class ClaimTable:
             return
         self._db.executemany(
             "INSERT INTO overruled VALUES (?, ?, ?, ?, ?)",
-            {(file, n, *span) for n, c, _ in claims if is_overruled(c) for span in _cited_spans(c)},
+            {(file, n, *span) for n, c, _ in claims if is_overruled(c) for span in _cited_spans(c, base)},
         )
         self._db.executemany(
             "INSERT INTO claims VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
@@ -60,8 +61,9 @@ class ClaimTable:
             ],
         )
 
-    def named(self, claim_id: str) -> Placed | None:
-        return next(iter(self._select("c.id = ?", claim_id)), None)
+    def named(self, claim_id: str, base: str | None = None) -> Placed | None:
+        """Two spaces can have one id, so `base` says which is meant."""
+        return next(iter(self._select("c.id = ? AND f.base = coalesce(?, f.base)", claim_id, base)), None)
 
     def any_overruled(self) -> bool:
         sql = "SELECT 1 FROM overruled UNION ALL SELECT 1 FROM claims WHERE status = ? LIMIT 1"

@@ -12,6 +12,7 @@ from typing import Any
 
 from remefs.layout import DIGEST, split_base
 from remefs.notes.encoding import clean
+from remefs.spaces import Space
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +30,11 @@ def link_key(target: str) -> str:
     return _comparable(posixpath.basename(clean(target))).removesuffix(".md")
 
 
+def base_key(path: str) -> str:
+    """What the files of one space have in common."""
+    return clean(split_base(path)[0])
+
+
 def resolve(source: str, written: str, markdown: bool, namesakes: Collection[str]) -> str | None:
     """The file that a link in `source` names, among the files with its `link_key`. It never leaves a space."""
     base, within = split_base(source)
@@ -36,7 +42,8 @@ def resolve(source: str, written: str, markdown: bool, namesakes: Collection[str
         own = [rest for its_base, rest in map(split_base, namesakes) if its_base == base]
         own += [path[len(base) :] for path in namesakes if path.startswith(base) and not split_base(path)[0]]
         return base + found if (found := _resolve(within, written, markdown, own)) else None
-    return _resolve(source, written, markdown, namesakes)
+    own = [path for path in namesakes if not split_base(path)[0]]
+    return _resolve(source, written, markdown, own) or _resolve(source, written, markdown, namesakes)
 
 
 def _resolve(source: str, written: str, markdown: bool, namesakes: Collection[str]) -> str | None:
@@ -74,41 +81,46 @@ class Graph:
 
     def outgoing(self, path: str, limit: int = -1, lines: tuple[int, int] = (0, 1 << 40)) -> list[Edge]:
         rows = self._db.execute(
-            "SELECT line, target, anchor, markdown, l.link_key FROM links AS l JOIN files AS f ON f.id = l.file"
+            "SELECT line, target, anchor, markdown FROM links AS l JOIN files AS f ON f.id = l.file"
             " WHERE f.path = ? AND line BETWEEN ? AND ? ORDER BY line, l.rowid LIMIT ?",
             (os.fsencode(path), *lines, limit),
         ).fetchall()
-        namesakes = {key: self.namesakes(key) for key in {row[4] for row in rows}}
+        targets = {link: self.target(path, *link) for link in {(row[1], row[3]) for row in rows}}
         return [
-            Edge(path, line, written, anchor, resolve(path, written, markdown, namesakes[key]))
-            for line, written, anchor, markdown, key in rows
+            Edge(path, line, written, anchor, targets[written, markdown]) for line, written, anchor, markdown in rows
         ]
+
+    def target(self, source: str, written: str, markdown: bool) -> str | None:
+        """The file that a link names. Every space may have a file of that name, so the source's own is asked first."""
+        key, base = link_key(written), base_key(source)
+        rows = self._db.execute("SELECT path FROM files WHERE link_key = ? AND base IN (?, '')", (key, base))
+        found = resolve(source, written, markdown, [os.fsdecode(path) for (path,) in rows])
+        return found if found or base else resolve(source, written, markdown, self.namesakes(key))
 
     def incoming(
         self, path: str, limit: int = -1, *, anchored: bool = True, admits: Callable[[str], bool] | None = None
     ) -> list[Edge]:
         """Without `anchored`, only the links to the file as a whole. Only sources that `admits` takes count."""
-        rows = self._linking(key := link_key(path), limit, anchored, admits)
-        namesakes = self.namesakes(key) if rows else []
+        rows = self._linking(path, limit, anchored, admits)
         return [
             Edge(os.fsdecode(source), line, written, anchor, path)
             for source, line, written, anchor, markdown in sorted(rows)
-            if resolve(os.fsdecode(source), written, markdown, namesakes) == path
+            if self.target(os.fsdecode(source), written, markdown) == path
         ]
 
     def in_degree(self, path: str, admits: Callable[[str], bool] | None = None) -> int:
         """About how many links lead to a note, up to a hundred."""
         if admits:
-            return len(self._linking(link_key(path), 100, True, admits))
-        sql = "SELECT count(*) FROM (SELECT 1 FROM links WHERE link_key = ? LIMIT 100)"
-        return int(self._db.execute(sql, (link_key(path),)).fetchone()[0])
+            return len(self._linking(path, 100, True, admits))
+        sql = "SELECT count(*) FROM (SELECT 1 FROM links WHERE link_key = ? AND base IN (?, '') LIMIT 100)"
+        return int(self._db.execute(sql, _linked_as(path)).fetchone()[0])
 
-    def _linking(self, key: str, limit: int, anchored: bool, admits: Callable[[str], bool] | None) -> list[Any]:
+    def _linking(self, path: str, limit: int, anchored: bool, admits: Callable[[str], bool] | None) -> list[Any]:
         sql = (
             "SELECT f.path, line, target, anchor, markdown FROM links AS l JOIN files AS f ON f.id = l.file"
-            " WHERE l.link_key = ? AND target != '' AND (? OR anchor = '')"
+            " WHERE l.link_key = ? AND l.base IN (?, '') AND target != '' AND (? OR anchor = '')"
         )
-        with contextlib.closing(self._db.execute(sql, (key, anchored))) as rows:
+        with contextlib.closing(self._db.execute(sql, (*_linked_as(path), anchored))) as rows:
             admitted = (row for row in rows if not admits or admits(os.fsdecode(row[0])))
             return list(itertools.islice(admitted, None if limit < 0 else limit))
 
@@ -128,6 +140,11 @@ class Graph:
 
     def namesakes(self, key: str) -> list[str]:
         return [os.fsdecode(path) for (path,) in self._db.execute("SELECT path FROM files WHERE link_key = ?", (key,))]
+
+
+def _linked_as(path: str) -> tuple[str, str]:
+    """The key of the links that may lead to a file, and the base that they have, unless they are the root's."""
+    return link_key(path), base_key(path) or clean(f"{Space.of(path).folder}/")
 
 
 def _comparable(name: str) -> str:

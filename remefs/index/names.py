@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
+from remefs.layout import ABOVE, SPACES
 from remefs.notes.terms import analyse
 
 _QUALIFIER = re.compile(r"[(（][^()（）]*[)）]$")
@@ -16,8 +17,14 @@ _LONGEST = 4 * 24
 _NAMESAKES = 3
 _BEARERS = """
 SELECT file, (SELECT id FROM blocks WHERE blocks.file = names.file ORDER BY position LIMIT 1), path FROM names
-CROSS JOIN files ON files.id = file WHERE name = ?
+CROSS JOIN files ON files.id = file WHERE name = ? AND names.base BETWEEN ? AND ?
 """
+_LAST = "\U0010ffff"
+
+
+def within_reach(base: str) -> tuple[str, str]:
+    """The first and last base whose titles a passage can mean: its own space's, and those passed down to it."""
+    return base, base if base.startswith(SPACES) else ABOVE + _LAST
 
 
 def name_codes(names: Iterable[str]) -> list[bytes]:
@@ -35,21 +42,21 @@ class Names:
         self._sieve = Sieve(21)
         self._known: set[int] = set()
 
-    def put(self, file: int, names: Iterable[bytes]) -> None:
+    def put(self, file: int, names: Iterable[bytes], base: str = "") -> None:
         self._db.execute("DELETE FROM names WHERE file = ?", (file,))
         for name in names:
-            self._db.execute("INSERT INTO names VALUES (?, ?)", (name, file))
+            self._db.execute("INSERT INTO names VALUES (?, ?, ?)", (name, base, file))
             self._remember(name)
 
     def of(self, file: int) -> list[bytes]:
         return [name for (name,) in self._db.execute("SELECT name FROM names WHERE file = ?", (file,))]
 
     def mentioned(
-        self, codes: bytes, admits: Callable[[str], bool] | None = None
+        self, codes: bytes, admits: Callable[[str], bool] | None = None, base: str | None = None
     ) -> dict[bytes, list[tuple[int, int]]]:
         """The names in a run of codes, the longest at each place, with their notes and those notes' first blocks.
 
-        A note whose path `admits` refuses is as good as absent.
+        A note whose path `admits` refuses is as good as absent. So is one out of reach of `base`, if that is given.
         """
         if self._lengths is None:
             self._lengths = {}
@@ -60,19 +67,22 @@ class Names:
                 self._remember(name)
         found, covered, known = {}, 0, self._lengths
         refused: set[bytes] = set()
+        reach = ("", _LAST) if base is None else within_reach(base)
         for start in self._sieve.places(codes):
             lengths = known.get(codes[start : start + 8], ()) + known.get(codes[start : start + 4], ())
             for length in sorted(lengths, reverse=True) if len(lengths) > 1 else lengths:
                 name = codes[start : start + length]
                 if start + len(name) > covered and hash(name) in self._known and name not in refused:
-                    if 0 < len(bearers := self._bearers(name, admits)) <= _NAMESAKES:
+                    if 0 < len(bearers := self._bearers(name, admits, reach)) <= _NAMESAKES:
                         found[name], covered = bearers, start + len(name)
                     else:
                         refused.add(name)
         return found
 
-    def _bearers(self, name: bytes, admits: Callable[[str], bool] | None) -> list[tuple[int, int]]:
-        with contextlib.closing(self._db.execute(_BEARERS, (name,))) as rows:
+    def _bearers(
+        self, name: bytes, admits: Callable[[str], bool] | None, reach: tuple[str, str]
+    ) -> list[tuple[int, int]]:
+        with contextlib.closing(self._db.execute(_BEARERS, (name, *reach))) as rows:
             admitted = ((file, first) for file, first, path in rows if not admits or admits(os.fsdecode(path)))
             return list(itertools.islice(admitted, _NAMESAKES + 1))
 

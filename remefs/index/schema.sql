@@ -1,6 +1,6 @@
 CREATE TABLE IF NOT EXISTS meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
 
--- Paths are bytes, since a file's name need not be UTF-8.
+-- Paths are bytes, since a file's name need not be UTF-8. A base is the way to the file's space, such as spaces/a/.
 CREATE TABLE files (
     id INTEGER PRIMARY KEY,
     path BLOB NOT NULL UNIQUE,
@@ -9,9 +9,10 @@ CREATE TABLE files (
     digest BLOB,  -- NULL if the file is not indexed
     tags TEXT NOT NULL,
     problem TEXT,
-    bookmark TEXT  -- where to go on reading a long transcript
+    bookmark TEXT,  -- where to go on reading a long transcript
+    base TEXT NOT NULL
 );
-CREATE INDEX files_by_link_key ON files (link_key);
+CREATE INDEX files_by_link_key ON files (link_key, base);
 CREATE INDEX files_with_problems ON files (path) WHERE problem IS NOT NULL;
 
 -- Ids only ever rise, so one number says which blocks tantivy has.
@@ -42,10 +43,11 @@ CREATE TABLE links (
     target TEXT NOT NULL,
     anchor TEXT NOT NULL,
     markdown INTEGER NOT NULL,
-    link_key TEXT NOT NULL
+    link_key TEXT NOT NULL,
+    base TEXT NOT NULL
 );
 CREATE INDEX links_by_file ON links (file, line);
-CREATE INDEX links_by_link_key ON links (link_key, anchor);
+CREATE INDEX links_by_link_key ON links (link_key, base, anchor);
 
 CREATE TABLE claims (
     file INTEGER NOT NULL,
@@ -61,7 +63,7 @@ CREATE INDEX claims_by_file ON claims (file, line);
 CREATE INDEX claims_by_id ON claims (id);
 CREATE INDEX claims_by_age ON claims (status, kind, seen);
 
--- The lines that superseded claims cite.
+-- The lines that superseded claims cite. Here the base comes before the link_key.
 CREATE TABLE overruled (
     file INTEGER NOT NULL,
     line INTEGER NOT NULL,
@@ -75,7 +77,7 @@ CREATE INDEX overruled_by_link_key ON overruled (link_key, first_cited, last_cit
 -- The line on which each message of a long transcript first stands.
 CREATE TABLE said (file INTEGER, key INTEGER, line INTEGER NOT NULL, PRIMARY KEY (file, key)) WITHOUT ROWID;
 
-CREATE TABLE names (name BLOB NOT NULL, file INTEGER NOT NULL, PRIMARY KEY (name, file)) WITHOUT ROWID;
+CREATE TABLE names (name BLOB, base TEXT, file INTEGER, PRIMARY KEY (name, base, file)) WITHOUT ROWID;
 CREATE INDEX names_by_file ON names (file);
 
 -- Vectors are kept by the text that they stand for, so a rename costs none.

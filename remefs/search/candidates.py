@@ -8,11 +8,12 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from remefs.index.blocks import Block
+from remefs.index.graph import base_key
 from remefs.index.scope import Scope, folders_of
 from remefs.index.store import Store
 from remefs.notes.anchors import line_range
-from remefs.notes.claims import LASTING, holds_claims
-from remefs.notes.statements import cited_paths
+from remefs.notes.claims import LASTING
+from remefs.search.bases import cited_by, has_claims, here_and_above
 from remefs.search.corrections import Correction, Corrections
 from remefs.search.identity import PERSONAL, TELLING_WORDS, subjects_asked
 from remefs.search.question import TOLD_WITHIN, Question
@@ -102,9 +103,9 @@ class CandidateGenerator:
         """The blocks that may say who the user is, if that is the question."""
         if not subjects_asked(question.text):
             return []
-        scope = replace(self._scope, folders=self._scope.folders or PERSONAL)
+        scope = replace(self._scope, folders=self._scope.folders or here_and_above(PERSONAL))
         self._fetch(found := self._store.keywords.search(TELLING_WORDS, scope, _PERSONAL_BLOCKS))
-        return [b for b in found if b in self._blocks and holds_claims(os.fsdecode(self._blocks[b].path))]
+        return [b for b in found if b in self._blocks and has_claims(os.fsdecode(self._blocks[b].path))]
 
     def _candidates(self, named: set[int], question: Question, personal: list[int]) -> Candidates:
         # An extractive card says nothing that its evidence does not, so it stands in only where that is absent.
@@ -113,23 +114,24 @@ class CandidateGenerator:
         kept = {
             block.id: block
             for block in self._blocks.values()
-            if block.id in personal
-            or not (block.echo and (cited_paths(block.text) <= present or self._is_redundant(block)))
+            if block.id in personal or not (block.echo and (_cited(block) <= present or self._is_redundant(block)))
         }
-        corrections = Corrections(self._store, self._scope, self._asof, question)
-        found = corrections.behind(list(kept.values()))
+        # A claim corrects only those of its own space.
+        corrections = functools.cache(functools.partial(Corrections, self._store, self._scope, self._asof, question))
+        found = [each for base, its in _by_base(kept.values()).items() for each in corrections(base).behind(its)]
         # The old claim comes too: its words tell whether the question is about what changed.
         places = {place for each in found if each.current_at for place in (each.current_at, each.old_at)}
         current = [block for place in places for block in self._store.catalog.blocks_of_claim(*place)]
         self._fetch(current)
         kept |= {block: self._blocks[block] for block in current if block in self._blocks}
         blocks = sorted(kept.values(), key=lambda block: (block.path, block.position))
-        echoed = {path for block in blocks if _echoes_claims(block) for path in cited_paths(block.text)}
+        echoed = {path for block in blocks if _echoes_claims(block) for path in _cited(block)}
         at_hand = set(filter(self._is_at_hand, echoed))
-        return Candidates(blocks, list(self._ties), named, found, corrections.held(blocks), at_hand)
+        held = {place for base, its in _by_base(blocks).items() for place in corrections(base).held(its)}
+        return Candidates(blocks, list(self._ties), named, found, held, at_hand)
 
     def _is_redundant(self, block: Block) -> bool:
-        return _echoes_claims(block) and all(map(self._is_at_hand, cited_paths(block.text) or [""]))
+        return _echoes_claims(block) and all(map(self._is_at_hand, _cited(block) or [""]))
 
     def _is_at_hand(self, path: str) -> bool:
         if path not in self._at_hand:
@@ -143,7 +145,7 @@ class CandidateGenerator:
         scope = self._scope
         if not self._is_at_hand(path):
             return False
-        if not scope.dated or holds_claims(path):  # A claim may hold on days other than its own.
+        if not scope.dated or has_claims(path):  # A claim may hold on days other than its own.
             return True
         file = self._store.graph.file(path) or 0
         return self._store.catalog.has_days(file, scope.since.toordinal(), scope.until.toordinal())
@@ -176,7 +178,7 @@ class CandidateGenerator:
         reached = []
         for name in catalog.names.of(block.file):
             self._ties[BlockLink(block.file, name)] = None
-        mentions = catalog.names.mentioned(block.codes, self._may_name)
+        mentions = catalog.names.mentioned(block.codes, self._may_name, base_key(path))
         for name in sorted(mentions, key=len, reverse=True)[:_MENTIONS_EACH]:
             for file, first in mentions[name]:
                 if file != block.file and first:
@@ -202,8 +204,19 @@ class CandidateGenerator:
 
 def undated_claims(scope: Scope) -> Scope:
     """For `asof`. A claim that has no date held on every day, whenever its note was written."""
-    return replace(scope, folders=scope.folders or LASTING, until=date.max)
+    return replace(scope, folders=scope.folders or here_and_above(LASTING), until=date.max)
+
+
+def _by_base(blocks: Collection[Block]) -> dict[str, list[Block]]:
+    grouped: dict[str, list[Block]] = {}
+    for block in blocks:
+        grouped.setdefault(base_key(os.fsdecode(block.path)), []).append(block)
+    return grouped
 
 
 def _echoes_claims(block: Block) -> bool:
-    return block.echo and holds_claims(os.fsdecode(block.path))
+    return block.echo and has_claims(os.fsdecode(block.path))
+
+
+def _cited(block: Block) -> set[str]:
+    return cited_by(os.fsdecode(block.path), block.text)

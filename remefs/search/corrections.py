@@ -8,13 +8,14 @@ from datetime import date
 
 from remefs.index.blocks import Block
 from remefs.index.claims import Placed, cited_span, is_overruled
-from remefs.index.graph import link_key, resolve
+from remefs.index.graph import link_key
 from remefs.index.scope import Scope
 from remefs.index.store import Store
-from remefs.notes.claims import ACTIVE, DREAM, FORGOTTEN, SUPERSEDED, Cite, Claim, holds_claims, link_to_claim
+from remefs.notes.claims import ACTIVE, DREAM, FORGOTTEN, SUPERSEDED, Cite, Claim, link_to_claim
 from remefs.notes.links import find_links
 from remefs.notes.statements import evidence_links
 from remefs.search.asides import asks_what_was_over
+from remefs.search.bases import has_claims
 from remefs.search.question import Question
 
 DRIFT = 20
@@ -63,18 +64,21 @@ class Correction:
     current_at: tuple[int, int] | None
     """Of the claim that holds, if it is in scope."""
     mark: Outdated
+    base: str
+    """Of its space."""
 
 
 class Corrections:
-    """Finds the superseded and challenged claims behind the blocks of one search. Hold the store's lock."""
+    """Finds the superseded and challenged claims behind the blocks of one search and space. Hold the store's lock."""
 
-    def __init__(self, store: Store, scope: Scope, asof: date | None, question: Question) -> None:
+    def __init__(self, store: Store, scope: Scope, asof: date | None, question: Question, base: str) -> None:
+        self._base = base
         self._graph = store.graph
         self._catalog = store.catalog
         self._scope = scope
         self._asof = asof
         self._question = question
-        self._named = functools.cache(lambda name: store.catalog.claims.named(name) if name else None)
+        self._named = functools.cache(lambda name: store.catalog.claims.named(name, base) if name else None)
         self._last: dict[str, Placed | None] = {}
 
     def behind(self, blocks: list[Block]) -> list[Correction]:
@@ -85,9 +89,10 @@ class Corrections:
         found, spans = [], set()
         for block in blocks:
             path, (first, last) = os.fsdecode(block.path), block.lines
-            spans.add((link_key(path), first - DRIFT, last + DRIFT))
-            if not holds_claims(path):
-                spans.update(map(cited_span, find_links(" ".join(evidence_links(block.text)), 0)))
+            spans.add((self._base + link_key(path), first - DRIFT, last + DRIFT))
+            if not has_claims(path):
+                links = find_links(" ".join(evidence_links(block.text)), 0)
+                spans.update(cited_span(link, self._base) for link in links)
             elif not block.echo:
                 found += table.overruled_between(block.file, first, last)
         found += table.overruled_citing(spans)
@@ -108,7 +113,7 @@ class Corrections:
         return {
             (block.file, placed.line)
             for block in blocks
-            if self._asof and holds_claims(os.fsdecode(block.path))
+            if self._asof and has_claims(os.fsdecode(block.path))
             for placed in self._catalog.claims.between(block.file, *block.lines)
             if placed.claim.held_on(self._asof)
         }
@@ -149,7 +154,7 @@ class Corrections:
         correcting = [cite.link for cite in following.claim.evidence[-1:]] if following and by_dream else []
         cited = tuple((self._file(old.path, cite), cite) for cite in old.claim.evidence if cite.link not in correcting)
         return Correction(
-            old.claim, self._place(old), cited, following.claim.text if following else "", current_at, mark
+            old.claim, self._place(old), cited, following.claim.text if following else "", current_at, mark, self._base
         )
 
     def _last_after(self, name: str) -> Placed | None:
@@ -180,5 +185,5 @@ class Corrections:
     def _file(self, source: str, cite: Cite) -> int | None:
         if not (link := cite.target):
             return None
-        path = resolve(source, link.target, link.markdown, self._graph.namesakes(link_key(link.target)))
+        path = self._graph.target(source, link.target, link.markdown)
         return self._graph.file(path) if path else None

@@ -19,6 +19,7 @@ from remefs.models.choice import choose_embedder, choose_wider_embedder
 from remefs.models.reranker import choose_reranker
 from remefs.notes.language import is_mostly_english, is_partly_chinese
 from remefs.search.notices import Notice, incomplete
+from remefs.search.origins import in_the_vault
 from remefs.search.policy import Policy
 from remefs.search.progress import Progress
 from remefs.search.query import Query, parse_query, standing_mask, within_limits
@@ -50,7 +51,7 @@ class SearchEngine:
         self._answers_early = self._caught_up = self.indexer.scan.is_long and not brief
         wider = choose_wider_embedder(settings.embeddings)
         self.vectors = VectorIndex(self.store, self.indexer, load, wider, may_switch=not brief) if load else None
-        self.searcher = Searcher(self.store, self.vectors, self.reranker)
+        self.searcher = Searcher(self.store, self.vectors, self.reranker, in_the_vault(vault.folder, vault.space_of))
         self.subindexes = Subindexes(vault, folder / "subindexes", self.store, self.reader, self.vectors)
 
     def start(self) -> None:

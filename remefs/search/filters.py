@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from remefs.layout import DIGEST, is_in
+from remefs.layout import DIGEST, is_in, split_base
 from remefs.search.corrections import Outdated
 from remefs.search.pool import Mask, Scores
-from remefs.search.recency import newer_first
+from remefs.search.recency import nearer_first, newer_first
 from remefs.search.repeats import fold_repeats, what_fits
 from remefs.search.retriever import Retrieval
 
@@ -57,6 +57,7 @@ def sift(exam: Retrieval, scores: Scores, eligible: Mask, at_most: int, conflict
         standing.reorder(values, asked.signals["coverage"])
     if conflict in ("both", "newest"):
         newer_first(exam, values)
+    nearer_first(exam, values)
     able = np.flatnonzero(values > -np.inf)
     value = values[able]
     best = np.argsort(-value, kind="stable")[:at_most]
@@ -80,7 +81,7 @@ def _settle_conflicts(exam: Retrieval, order: list[int], worth: dict[int, float]
 
     def claim(passage: int) -> int:
         if rule == "digest":
-            return is_in(shown[passage].path, DIGEST)
+            return is_in(split_base(shown[passage].path)[1], DIGEST)
         return shown[passage].day if rule == "newest" else -shown[passage].day
 
     # What only the loser has of the question makes it another fact, such as another order or another month.
@@ -88,7 +89,7 @@ def _settle_conflicts(exam: Retrieval, order: list[int], worth: dict[int, float]
     terms = {p: set(memoryview(codes).cast("I")) for p, codes in zip(top, pool.codes_of(np.array(top)), strict=True)}
     losers = set()
     for n, one in enumerate(top):
-        for other in top[n + 1 :]:
+        for other in (passage for passage in top[n + 1 :] if pool.base_of(passage) == pool.base_of(one)):
             if len(terms[one] & terms[other]) >= _ALIKE * len(terms[one] | terms[other]) and claim(one) != claim(other):
                 winner, loser = sorted((one, other), key=claim, reverse=True)
                 if winner not in exam.standing.outdated and (fits[:, winner] >= fits[:, loser]).all():

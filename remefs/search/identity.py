@@ -7,7 +7,7 @@ import numpy as np
 
 from remefs.index.claim_notes import sentence
 from remefs.index.traits import SUPERSEDED
-from remefs.layout import DIGEST, MEMORY, is_in
+from remefs.layout import ABOVE, DIGEST, MEMORY, is_in
 from remefs.nlp.essentials import AGE, HOME, NAME, WORK, identity_told
 from remefs.notes.claims import IDENTITY
 from remefs.notes.terms import terms
@@ -50,10 +50,13 @@ def answering(pool: Pool, asked: set[int]) -> Mask:
     found = np.zeros(len(pool), bool)
     if not asked:
         return found
-    paths = [os.fsdecode(block.path) for block in pool.blocks]
+    # Only a project sees personal claims above it, and they are its own user's. Those of a space below are not.
+    paths = [os.fsdecode(block.path).removeprefix(f"{ABOVE}/") for block in pool.blocks]
     personal = np.array([path == MEMORY or is_in(path, PERSONAL[0]) for path in paths])[pool.block]
     for passage, shown in pool.shown(np.flatnonzero(personal & (pool.traits & SUPERSEDED == 0)).tolist()).items():
-        if "~~" in shown.text or (shown.path == MEMORY and not re.search("(?im)^(?:personal|个人)", shown.headings)):
+        if "~~" in shown.text or (
+            paths[pool.block[passage]] == MEMORY and not re.search("(?im)^(?:personal|个人)", shown.headings)
+        ):
             continue
         told = identity_told(sentence(shown.text))
         found[passage] = bool(told & asked) or (_ANYTHING in asked and (bool(told) or f"#{IDENTITY}" in shown.text))

@@ -2,7 +2,7 @@
 
 from remefs.index.graph import Graph
 from remefs.index.scope import Scope
-from remefs.layout import EVIDENCE
+from remefs.layout import EVIDENCE, is_in, split_base
 from remefs.notes.encoding import one_line
 from remefs.search.reply import Hit
 
@@ -17,7 +17,7 @@ def with_leads(graph: Graph, scope: Scope, hit: Hit) -> Hit:
     if len(edges) == 40:  # The lines above it may have used them all up.
         edges = list(dict.fromkeys(graph.outgoing(hit.path, 200, (hit.start_line, hit.end_line)) + edges))
     edges = [edge for edge in edges if edge.target and edge.target != hit.path and scope.access.shows(edge.target)]
-    cited = [edge for edge in edges if edge.line in lines and (edge.target or "").partition("/")[0] in EVIDENCE]
+    cited = [edge for edge in edges if edge.line in lines and is_in(split_base(edge.target or "")[1], *EVIDENCE)]
     near = [e.target or "" for e in sorted(edges, key=lambda e: abs(e.line - hit.start_line)) if e not in cited]
     near += [edge.source for edge in graph.incoming(hit.path, 2 * _MOST, admits=scope.access.shows)]
     return hit._replace(

@@ -4,8 +4,10 @@ from dataclasses import replace
 from datetime import date
 
 from remefs.index.claim_notes import without_id
+from remefs.notes.encoding import clean
 from remefs.notes.masks import Mask
 from remefs.search.filters import Filtered
+from remefs.search.origins import Origin, at_the_root
 from remefs.search.pool import Pool
 from remefs.search.reply import Hit, mark_line, place_of, size_of
 
@@ -16,7 +18,8 @@ _MOST_MISSES = 5
 
 
 class Packer:
-    def __init__(self, pool: Pool, sifted: Filtered, mask: Mask) -> None:
+    def __init__(self, pool: Pool, sifted: Filtered, mask: Mask, origin: Origin = at_the_root) -> None:
+        self._origin = origin
         self._sifted = sifted
         self._mask = mask
         self.spare = 0
@@ -100,7 +103,8 @@ class Packer:
         hit = Hit(first.path, first.start_line, last.end_line, worth, self._mask(text), day, headings, best)
         marks = [self._marks[passage] for passage in (best, *run) if passage in self._marks]
         mark = max(marks, key=lambda mark: bool(mark.statement), default=None)
-        return hit._replace(minute=first.minute, outdated=mark)
+        space, elsewhere = self._origin(first.path)
+        return hit._replace(minute=first.minute, outdated=mark, space=clean(space), elsewhere=elsewhere)
 
 
 def _clipped(hit: Hit, room: int) -> Hit:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from remefs.index.names import within_reach
 from remefs.notes.terms import STOP_WORDS, code, terms
 from remefs.search.candidates import BlockLink
 from remefs.search.pool import Pool, Scores
@@ -30,7 +31,9 @@ class PageRank:
         for tie in ties:
             note = pool.of_file(tie.target)
             target = pool.at(tie.target, tie.target_line, _NEAR_LINES) if tie.target_line else note
-            mentioning = [p for p in mentions.get(tie.name, ()) if p not in note]
+            mentioning = [
+                p for p in mentions.get(tie.name, ()) if note and p not in note and _can_mean(pool, p, note[0])
+            ]
             source = mentioning if tie.name else pool.at(tie.source, tie.line, 0)
             if source and target:
                 sources.append(source)
@@ -60,6 +63,11 @@ class PageRank:
             most = np.maximum(onward, behind)
             relevance = most * (_DAMPING / max(1, most.sum()))
         return np.minimum(reached_onward, 1), np.minimum(reached_behind, 1)
+
+
+def _can_mean(pool: Pool, passage: int, titled: int) -> bool:
+    first, last = within_reach(pool.base_of(passage))
+    return first <= pool.base_of(titled) <= last
 
 
 def _pairs(ends: list[Sequence[int]]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from remefs.index import blocks as layout
 from remefs.index.blocks import Block
+from remefs.index.graph import base_key
 from remefs.index.names import Sieve
 from remefs.index.traits import CLAIM, CLOCK_SHIFT, SPOKEN
 from remefs.index.vector_table import blank, unpack
@@ -72,6 +73,7 @@ class Pool:
         """1 for a note's first passage, 1/2 for its second, and so on."""
         self._near = {by: self.run[by:] == self.run[:-by] for by in (1, 2)}
         self._paths = [block.path.decode(errors="surrogateescape") for block in blocks]
+        self._bases = list(map(base_key, self._paths))
         self._files: dict[int, range] = {}
         end = 0
         for block, count in zip(blocks, np.bincount(self.block).tolist(), strict=True):
@@ -138,6 +140,10 @@ class Pool:
     @functools.cached_property
     def by_assistant(self) -> Mask:
         return np.asarray(self.speaker == code(terms("assistant")[0]))
+
+    def base_of(self, passage: int) -> str:
+        """The way to its space."""
+        return self._bases[int(self.block[passage])]
 
     def of_file(self, file: int) -> range:
         return self._files.get(file, range(0))

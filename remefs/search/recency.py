@@ -1,4 +1,4 @@
-"""Of two passages that answer about as well and say like things, the newer comes first.
+"""Of two passages that answer about as well and say like things, the newer comes first, or the nearer space's.
 
 No judge notices every change, and the later word is the likelier to hold. Nothing is dropped or marked here.
 """
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from remefs.index.traits import CLAIM, CLOCK_SHIFT, SPOKEN
+from remefs.layout import ABOVE, SPACES
 from remefs.nlp.people import FIRST_PERSON, PEOPLE
 from remefs.nlp.wording import without_dates
 from remefs.notes.terms import terms
@@ -33,7 +34,7 @@ _PEOPLE = [re.compile(rf"\b(?:{english})s?\b|{chinese}", re.IGNORECASE) for engl
 
 
 class _Allowance(NamedTuple):
-    """How much worse the newer may answer."""
+    """How much worse the newer or nearer may answer."""
 
     score: float
     coverage: float
@@ -41,6 +42,7 @@ class _Allowance(NamedTuple):
 
 
 _PLAIN, _OTHER_FIGURE, _SAYS_CHANGE = _Allowance(0.4, 0.95), _Allowance(2.0, 0.55), _Allowance(3.5, 0.35)
+_NEARER = _Allowance(4.0, 0.75)
 
 
 def newer_first(exam: Retrieval, values: Scores) -> None:
@@ -66,6 +68,24 @@ def newer_first(exam: Retrieval, values: Scores) -> None:
             is_close = found[new] >= found[old] - allowed.score and coverage[new] >= allowed.coverage * coverage[old]
             if is_close and not _is_of_another(asked.question, texts[old], texts[new]):
                 values[top[new]] = max(values[top[new]], values[top[old]] + _A_NOSE)
+
+
+def nearer_first(exam: Retrieval, values: Scores) -> None:
+    """Raises the `values` of a space's passages over like ones from the spaces above it, whichever is newer."""
+    pool, asked = exam.pool, exam.parts[0]
+    top = np.argsort(-values, kind="stable")[:_COMPARED]
+    top = top[values[top] > -np.inf]
+    up = np.array([0 if base.startswith(SPACES) else base.count(ABOVE) for base in map(pool.base_of, top.tolist())])
+    if not up.any():
+        return
+    # Rows are the nearer passages, and columns the farther.
+    found, coverage = values[top], asked.signals["coverage"][top]
+    rivals = (up[:, None] < up) & _alike(pool, top, len(asked.vector) if asked.vector is not None else 0)
+    rivals &= (found[:, None] >= found - _NEARER.score) & (coverage[:, None] >= _NEARER.coverage * coverage)
+    asks = np.array([shown.text.rstrip().endswith(("?", "？")) for shown in pool.shown(top.tolist()).values()])
+    rivals[asks | np.isin(top, exam.standing.outdated)] = False
+    for near in np.argsort(-up, kind="stable").tolist():
+        values[top[near]] = max(found[near], values[top[rivals[near]]].max(initial=-np.inf) + _A_NOSE)
 
 
 def _is_of_another(question: Question, older: str, newer: str) -> bool:

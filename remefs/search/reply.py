@@ -36,6 +36,10 @@ class Hit(NamedTuple):
     links: tuple[str, ...] = ()
     channels: Mapping[str, float] = {}
     outdated: Outdated | None = None
+    space: str = ""
+    """The name of its space. The root's is empty."""
+    elsewhere: bool = False
+    """It is from another space than the caller's."""
 
     @property
     def repeat(self) -> bool:
@@ -81,6 +85,7 @@ class Reply:
         hits = [
             {
                 "path": hit.path,
+                **({"space": hit.space} if hit.space else {}),
                 "start_line": hit.start_line,
                 "end_line": hit.end_line,
                 "score": round(hit.score, 5),
@@ -168,6 +173,8 @@ def render_hit(hit: Hit) -> str:
         heading += f" · {day}"
     if hit.minute >= 0:
         heading += f" {_clock(hit)}"
+    if hit.elsewhere:
+        heading += f" · from space {inline(hit.space[:_QUOTED])}" if hit.space else " · from the root"
     if hit.headings and hit.headings[-1] not in hit.path.rpartition("/")[2] and hit.headings[-1] != hit.text:
         heading += f" · {inline(hit.headings[-1][:60])}"
     text = f"{quoted(hit.text)}\n"

@@ -7,6 +7,7 @@ from remefs.models.reranker import Reranker
 from remefs.search.filters import sift
 from remefs.search.leads import further_reading, with_leads
 from remefs.search.notices import WEAK, Notice
+from remefs.search.origins import Origin
 from remefs.search.packing import Packer
 from remefs.search.query import Query
 from remefs.search.ranking import WEIGHTS, by_channel, reciprocal_ranks
@@ -20,7 +21,8 @@ _SMALL_HIT = 130
 
 
 class Searcher:
-    def __init__(self, store: Store, vectors: VectorIndex | None, reranker: Reranker) -> None:
+    def __init__(self, store: Store, vectors: VectorIndex | None, reranker: Reranker, origin: Origin) -> None:
+        self._origin = origin
         self._store = store
         self.retriever = Retriever(store, vectors)
         self._reranker = reranker
@@ -45,7 +47,7 @@ class Searcher:
             guesses = whole.question.guesses.items()
             notices += [Notice(f'Read "{typed}" as "{meant}".', guess=meant) for typed, meant in guesses]
         room -= sum(len(notice_line(notice.text).encode()) + 1 for notice in notices)
-        hits = (packer := Packer(exam.pool, sifted, query.mask)).pack(room, query.k)
+        hits = (packer := Packer(exam.pool, sifted, query.mask, self._origin)).pack(room, query.k)
         with self._store.lock:
             led = len(hits) if explain else 1
             hits[:led] = [with_leads(self._store.graph, query.scope, hit) for hit in hits[:led]]

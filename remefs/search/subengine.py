@@ -9,6 +9,7 @@ from remefs.index.subindex import Subindex, reader_for
 from remefs.index.vectors import VectorIndex
 from remefs.search.engine import DEFAULTS, MODEL_PATIENCE, UNLIMITED, SearchEngine
 from remefs.search.notices import Notice, incomplete
+from remefs.search.origins import in_sight
 from remefs.search.policy import Policy
 from remefs.search.progress import Progress
 from remefs.search.query import standing_mask
@@ -54,7 +55,11 @@ class SubEngine(SearchEngine):
             self.wait_idle(MODEL_PATIENCE)
 
         def answer(subindex: Subindex) -> Reply:
-            searcher = Searcher(subindex.store, cast(VectorIndex | None, subindex.vectors), self._whole.reranker)
+            vectors, origin = (
+                cast(VectorIndex | None, subindex.vectors),
+                in_sight(self._folder.whole, self._folder.sight),
+            )
+            searcher = Searcher(subindex.store, vectors, self._whole.reranker, origin)
             return searcher.search(query, self._notices_of(subindex) or notices, explain=explain)
 
         return self._caught_up_with(answer)

@@ -10,9 +10,10 @@ import numpy as np
 
 from remefs.index.traits import CLAIM, ECHO, SUPERSEDED
 from remefs.notes.anchors import line_range
-from remefs.notes.statements import cited_paths, evidence_links
+from remefs.notes.statements import evidence_links
 from remefs.notes.terms import STOP_WORDS, terms
 from remefs.search.asides import asks_for_another_line, asks_for_the_rest, bearing, statement_meant
+from remefs.search.bases import cited_by
 from remefs.search.candidates import Candidates
 from remefs.search.corrections import DRIFT, Correction, Outdated
 from remefs.search.pool import Mask, Pool, Scores
@@ -83,7 +84,7 @@ def standing(pool: Pool, found: Candidates, held: Mask | None, asked: Evidence) 
         result.hidden[held] = False
     if found.at_hand:
         for passage, shown in pool.shown(np.flatnonzero(pool.traits & ECHO).tolist()).items():
-            result.hidden[passage] |= (paths := cited_paths(shown.text)) <= found.at_hand and bool(paths)
+            result.hidden[passage] |= (paths := cited_by(shown.path, shown.text)) <= found.at_hand and bool(paths)
     citing = _statements(pool) if found.corrections else {}
     marks: dict[int, list[tuple[float, Outdated]]] = defaultdict(list)
     question, words = asked.question, asked.words
@@ -139,12 +140,12 @@ def _with_its_message(pool: Pool, cited: list[int], correction: Correction) -> l
 
 
 def _statements(pool: Pool) -> dict[str, list[int]]:
-    """The passages that are no claims, by the links to evidence that they hold."""
+    """The passages that are no claims, by their base and the links to evidence that they hold."""
     linking = np.array(["[[" in block.text or "](<" in block.text for block in pool.blocks])[pool.block]
     citing: dict[str, list[int]] = {}
     for passage, shown in pool.shown(np.flatnonzero(linking & (pool.traits & CLAIM == 0)).tolist()).items():
         for link in evidence_links(shown.text):
-            citing.setdefault(link, []).append(passage)
+            citing.setdefault(pool.base_of(passage) + link, []).append(passage)
     return citing
 
 
@@ -153,7 +154,7 @@ def _evidence(pool: Pool, correction: Correction, citing: dict[str, list[int]]) 
     gone = said - _words(correction.changed_to) or said
     for file, cite in correction.cited:
         # A line can tell several things, and only the card's statement of this one is outdated.
-        for passage, shown in pool.shown(citing.get(cite.link, [])).items():
+        for passage, shown in pool.shown(citing.get(correction.base + cite.link, [])).items():
             words = _words(shown.text.replace(cite.link, ""))
             if words & gone and 2 * len(words & said) >= len(said):
                 yield passage

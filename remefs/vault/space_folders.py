@@ -43,6 +43,17 @@ def list_spaces(folder: Folder, within: Space = ROOT) -> Iterator[Space]:
         yield from list_spaces(folder, space)
 
 
+def name_of(folder: Folder, space: Space) -> str:
+    """By the ids in the markers, or by a folder's name where there is no sound one."""
+    ids = []
+    for each in reversed((space, *space.above)[:-1]):
+        ids.append(name := each.segments[-1])
+        with contextlib.suppress(RemefsError):
+            if "~" in name and segment(id := _marker(folder, each).get("id", name)) == name:
+                ids[-1] = id
+    return "/".join(ids)
+
+
 def is_project(folder: Folder, space: Space) -> bool:
     """In doubt it is a person's, to whom less passes down."""
     return len(space.segments) == 1 and _marker(folder, space).get("kind") == "project"

@@ -80,7 +80,7 @@ def test_each_space_is_dreamt_as_a_vault_of_its_own(owner, buyers, vault):
     assert "[[session/a.jsonl" in written and "spaces/" not in written
     assert list((vault / HERS / ".remefs/receipts").iterdir())
     assert not list((vault / "digest").rglob("*.md"))
-    assert {Space.of(path).name for path in found(owner, "Porto Graz")} >= {"shop/ana", "shop/ben"}
+    assert {Space.of(path).name for path in found(owner, "Porto Graz")} == {"shop/ana", "shop/ben"}
     assert not owner.context("Who lives in Porto or Graz?")
     ana.correct("Porto", "The user lives in Braga.")
     assert "Braga" in ana.context() and "Braga" not in ben.context()

@@ -1,0 +1,20 @@
+"""Paths read within their own space, for an index that holds the files of several."""
+
+from remefs.layout import ABOVE, split_base
+from remefs.notes.claims import holds_claims
+from remefs.notes.statements import cited_paths
+from remefs.spaces import DEEPEST
+
+
+def has_claims(path: str) -> bool:
+    return holds_claims(split_base(path)[1])
+
+
+def cited_by(path: str, text: str) -> set[str]:
+    """The index's paths of the evidence that a text in this file cites."""
+    base, _ = split_base(path)
+    return {base + cited for cited in cited_paths(text)}
+
+
+def here_and_above(folders: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(f"{ABOVE}/" * up + folder for up in range(DEEPEST + 1) for folder in folders)
