@@ -29,6 +29,7 @@ class Connection:
     def __init__(self, home: Home, options: Mapping[str, str], *, brief: bool, caller: Caller = OWN) -> None:
         self._default_caller = caller
         self.home = home
+        self.space = caller.access.space
         self._options = options
         self._brief = brief
         self._state = threading.Condition()

@@ -40,6 +40,7 @@ class Appender:
                 if tail and not tail.endswith(b"\n"):
                     text = "\n" + text
                 data = rest = text.replace("\n", "\r\n" if tail == b"\r\n" else "\n").encode()
+                after = status
                 while rest:
                     written, _, after = vault.write(fd, [path], 0, rest)
                     rest = rest[written:]
