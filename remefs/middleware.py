@@ -1,6 +1,6 @@
 """Layers around a call to a chat model. Each may be added or left out; the first is outermost.
 
-chat = wrap(model, memory, Permit(["digest", "session/ana"]), Recall(), Record(), Compact(8000))
+chat = wrap(model, memory, Permit(space=["shop", user_id]), Recall(), Record(), Compact(8000))
 """
 
 import inspect
@@ -60,10 +60,11 @@ class Permit(Layer):
 
     def __post_init__(self) -> None:
         self.folders = None if self.folders is None else listed(self.folders)
-        self._space = None if self.space is None else Space.named(self.space)
+        if self.space is not None:
+            Space.named(self.space)  # A bad name is told now, and not at the first call.
 
     def before(self, call: Call) -> None:
-        memory = call.memory._entered(self._space) if self._space else call.memory
+        memory = call.memory if self.space is None else call.memory._entered(Space.named(self.space))
         call.memory = memory.limited(self.folders, write=self.write)
 
 

@@ -4,7 +4,7 @@ import os
 import signal
 
 from remefs.cli.daemon import log_to, use_few_arenas
-from remefs.cli.vaults import add_vault_arguments
+from remefs.cli.vaults import add_vault_arguments, space_given
 from remefs.rpc.locate import find_home
 
 
@@ -14,7 +14,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--port", type=int, default=8232, help="with --http; 0 picks a free one (default: %(default)s)")
     parser.add_argument("--allow-host", action="append", default=[], metavar="NAME", help="a proxy's name, with --http")
     parser.add_argument("--read-only", action="store_true", help="add, update and delete answer with an error")
-    add_vault_arguments(parser)
+    add_vault_arguments(parser, space=True)
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -27,7 +27,7 @@ def run(arguments: argparse.Namespace) -> None:
     options = parse_options(arguments.options)
     settings = options.settings | ({"workdir": options.workdir} if options.workdir else {})
     source = arguments.vault or os.environ.get("REMEFS_VAULT") or str(find_home(None).root)
-    with contextlib.closing(open_transport(source, settings, "remefs mcp")) as transport:
+    with contextlib.closing(open_transport(source, settings, "remefs mcp", space=space_given(arguments))) as transport:
         server = build_server(transport.limited(write=not arguments.read_only and "ro" not in options.kernel))
         if not arguments.http:
 

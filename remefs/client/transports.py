@@ -110,9 +110,11 @@ def open_transport(
         raise RemefsError(f"{source} needs a token; give token=, or set REMEFS_TOKEN")
     if other := settings.keys() - {"only"}:
         raise RemefsError(f"{min(other)} cannot be set for {source}; the server's vault has its own settings")
-    transport = HttpTransport(source, token).entered(space).limited(_shown(settings))
-    transport.call("status")
-    return transport
+    transport = HttpTransport(source, token).entered(space)
+    own = transport.limited(_shown(settings)).call("status")["access"].get("space")
+    if own and not space:  # The token's. Ids that are added later must count from there, and not from the root.
+        transport = transport.entered(Space.named(own))
+    return transport.limited(_shown(settings))
 
 
 def open_local_transport(source: str, settings: Mapping[str, str], program: str, space: Space = ROOT) -> LocalTransport:

@@ -1,12 +1,15 @@
 """How answers and errors look in HTTP."""
 
 import json
+import logging
 from typing import Any
 
 from starlette.responses import Response
 
 from remefs.errors import RemefsError, kind_of
+from remefs.sync.tenant_directory import Unreachable
 
+_log = logging.getLogger(__name__)
 _STATUS = {"NotAllowed": 403, "NotFound": 404, "Conflict": 409}
 
 
@@ -25,6 +28,9 @@ def answer(data: Any, status: int = 200) -> Response:
 
 
 def refusal(error: RemefsError) -> Response:
+    if isinstance(error, Unreachable):  # The cause names the bucket, and this caller may have no token.
+        _log.warning("%s", error)
+        error = Refused(503, "the server cannot reach its bucket; try again")
     kind = kind_of(error)
     status = error.status if isinstance(error, Refused) else _STATUS.get(kind, 400)
     response = answer({"error": str(error), "kind": "NotAllowed" if status == 401 else kind}, status)

@@ -8,11 +8,11 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote_to_bytes
 
 import anyio
 from anyio.to_thread import run_sync
 from starlette.applications import Starlette
-from starlette.datastructures import QueryParams
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
@@ -28,7 +28,7 @@ from remefs.serve.limits import READING, RECORDING, WRITING, Limit
 from remefs.serve.metrics import Metrics
 from remefs.serve.openapi import describe
 from remefs.serve.tenants import Tenants, Vaults, no_vault
-from remefs.serve.tokens import Principal, Tokens
+from remefs.serve.tokens import Principal, TokenStore
 from remefs.spaces import Space
 from remefs.vault.access import Access
 from remefs.vault.changes import Author, this_process
@@ -40,10 +40,12 @@ _TYPES |= {".svg": "image/svg+xml", ".png": "image/png", ".ico": "image/x-icon",
 _THREADS_A_TOKEN = 32
 
 
-def make_app(vaults: Vaults, tokens: Tokens, *, token: str, host: str, allowed_hosts: Iterable[str] = ()) -> ASGIApp:
+def make_app(
+    vaults: Vaults, tokens: TokenStore, *, token: str, host: str, allowed_hosts: Iterable[str] = ()
+) -> ASGIApp:
     """`token` is the server's own, which may do everything."""
     metrics = Metrics(lambda: vaults.open_count)
-    api, operator = _Api(vaults, metrics), Principal(this_process("serve").user)
+    api, operator = _Api(vaults, metrics), Principal(this_process("serve").user, may_create=True)
 
     def identify(given: str) -> Principal | None:
         if not (principal := operator if is_token(given, token) else tokens.principal(given)):
@@ -58,6 +60,7 @@ def make_app(vaults: Vaults, tokens: Tokens, *, token: str, host: str, allowed_h
         Route("/metrics", api.metrics),
         Route("/v1/vaults", api.vaults),
         Route("/v1/{operation}", api.call, methods=["POST"]),
+        Route("/vaults/{vault}", api.create, methods=["PUT"]),
         Route("/vaults/{vault}/v1/{operation}", api.call, methods=["POST"]),
     ]
     app = Starlette(routes=routes, exception_handlers=dict.fromkeys((RemefsError, HTTPException, Exception), _failed))
@@ -80,9 +83,16 @@ class _Api:
     def vaults(self, request: Request) -> Response:
         return answer({"vaults": list(filter(request.auth.may_open, self._vaults.names()))})
 
+    def create(self, request: Request) -> Response:
+        name = request.path_params["vault"]
+        if not (request.auth.may_create and request.auth.may_open(name)):
+            raise NotAllowed("this token may not make tenants; make one with `remefs serve token add --may-create`")
+        created = self._vaults.create(name)
+        return answer({"vault": name, "created": created}, 201 if created else 200)
+
     def metrics(self, request: Request) -> Response:
-        if request.auth.tenant is not None or request.auth.access.folders:
-            raise NotAllowed("metrics count everyone's calls, and this token is limited to a vault or to folders")
+        if request.auth.tenant is not None or request.auth.access.limited:
+            raise NotAllowed("metrics count everyone's calls, and this token is limited to a vault, a space or folders")
         return self._metrics.page()
 
     async def call(self, request: Request) -> Response:
@@ -106,19 +116,24 @@ class _Api:
             if not principal.may_open(name):
                 raise no_vault(name)
             self._vaults.require(name)
-            access, arguments = _narrowed(principal.access, request.query_params), _arguments(body)
+            access, arguments = _narrowed(principal, request), _arguments(body)
             operation = request.path_params["operation"]
             if operation in PUBLIC:
                 require(operation, access)
             checked(operation, arguments)  # Before they are copied on their way to the vault's owner.
-            with self._vaults.transport(name) as transport:
+            with self._vaults.transport(name, writes=PUBLIC[operation].writes) as transport:
                 limited = transport.entered(access.space).limited(access.folders, write=access.write)
                 return answer(replace(limited, by=Author(principal.label, "serve")).call(operation, **arguments))
         except RemefsError as error:
             return refusal(error)
 
 
-def _narrowed(access: Access, query: QueryParams) -> Access:
+def _narrowed(principal: Principal, request: Request) -> Access:
+    access, query = principal.access, request.query_params
+    try:
+        unquote_to_bytes(request.scope["query_string"]).decode()
+    except UnicodeError:  # Each bad byte would become the same character, and two people's ids one.
+        raise RemefsError("the query is not UTF-8; encode each id as UTF-8, and then with percent signs") from None
     # A limit that is misspelt must not pass for none.
     if other := set(query) - {"folder", "write", "space", "id"}:
         takes = "the query takes space, id, folder and write"
@@ -126,7 +141,7 @@ def _narrowed(access: Access, query: QueryParams) -> Access:
     if len(names := query.getlist("space")) > 1:
         raise RemefsError("give space once, and each id below it as id")
     if ids := [*(names[0].split("/") if names else ()), *query.getlist("id")]:
-        access = access.entered(Space.named(ids))
+        access = principal.access_in(Space.named(ids))
     if set(write := query.getlist("write")) - {"true", "false"}:
         raise RemefsError("write is true or false")
     return access.narrowed(query.getlist("folder"), write="false" not in write)

@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterable
 
 import anyio
+from anyio.to_thread import run_sync
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
@@ -95,7 +96,7 @@ class Guard:
         try:
             self._check_names(request.headers)
             if request.method not in ("GET", "HEAD") or not self._is_public(scope["path"]):
-                scope["auth"] = self._principal(request.headers)
+                scope["auth"] = await run_sync(self._principal, request.headers)  # It may ask a bucket.
                 body = await _body(request, self._limit_of(request))
         except RemefsError as error:
             if has_more and "auth" in scope:

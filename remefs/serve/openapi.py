@@ -18,9 +18,21 @@ _ERRORS = {
     "404": "There is no such thing, or this token may not see it.",
     "409": "The file has changed since it was read. Nothing was written.",
     "413": "The request is too large.",
-    "503": "Every place for an open vault is in use. Try again.",
+    "503": "Every place for an open vault is in use, or the bucket fails. The message says whether to try again.",
 }
 _NARROWING = [
+    {
+        "name": "space",
+        "in": "query",
+        "description": "The space to work in, from the vault's root, such as shop/ana. By default the token's own.",
+        "schema": {"type": "string", "minLength": 1},
+    },
+    {
+        "name": "id",
+        "in": "query",
+        "description": "Further ids below `space`, each taken as it is. Give a user's id here, since it may hold a /.",
+        "schema": {"type": "array", "items": {"type": "string", "minLength": 1, "maxLength": 1024}},
+    },
     {
         "name": "folder",
         "in": "query",
@@ -46,6 +58,11 @@ class VaultNames(TypedDict):
     vaults: list[str]
 
 
+class Created(TypedDict):
+    vault: str
+    created: bool
+
+
 class Health(TypedDict):
     status: str
 
@@ -62,6 +79,8 @@ class _Schemas(GenerateJsonSchema):
 
 def describe(*, many: bool) -> dict[str, Any]:
     types: dict[str, Any] = {"problem": Problem, "vaults": VaultNames, "health": Health}
+    if many:
+        types["created"] = Created
     for name, operation in PUBLIC.items():
         types |= {f"{name} takes": arguments_of(operation.function), f"{name} gives": result_of(operation.function)}
     schemas, definitions = TypeAdapter.json_schemas(
@@ -88,6 +107,12 @@ def describe(*, many: bool) -> dict[str, Any]:
             "requestBody": {"required": required} | content(f"{name} takes"),
         }
         paths[f"{'/vaults/{vault}' * many}/v1/{name}"] = {"post": post}
+    if many:
+        put = route(
+            "create_vault", "Make a tenant, unless it exists.", content("created"), "400", "401", "403", "409", "503"
+        )
+        put["responses"]["201"] = {"description": "It is new."} | content("created")
+        paths["/vaults/{vault}"] = {"put": put | {"parameters": [_VAULT]}}
     text = {"content": {"text/plain": {"schema": {"type": "string"}}}}
     paths |= {
         "/v1/vaults": {"get": route("vaults", "The vaults that this token may open.", content("vaults"), "401", "403")},

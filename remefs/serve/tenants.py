@@ -14,7 +14,7 @@ from typing import Protocol
 from remefs.client.transports import LocalTransport
 from remefs.config.folders import split_folders
 from remefs.config.settings import load_settings
-from remefs.errors import NotFound, RemefsError
+from remefs.errors import Conflict, NotFound, RemefsError
 from remefs.layout import LOCAL, STATE
 from remefs.rpc.connection import Connection
 from remefs.serve.answers import Refused
@@ -40,8 +40,11 @@ class Vaults(Protocol):
     def require(self, name: str) -> None:
         """Raises `NotFound` unless it is served."""
 
-    def transport(self, name: str) -> contextlib.AbstractContextManager[LocalTransport]:
-        """It stays open until the block ends. This may block."""
+    def create(self, name: str) -> bool:
+        """Returns whether it is new."""
+
+    def transport(self, name: str, *, writes: bool = False) -> contextlib.AbstractContextManager[LocalTransport]:
+        """It stays open until the block ends, and what the block `writes` is safe by then. This may block."""
 
     def close(self) -> None: ...
 
@@ -53,9 +56,21 @@ def no_vault(name: str) -> NotFound:
     return NotFound(f"there is no vault {name[:80]!r} that this token may open")
 
 
+def is_name(name: str) -> bool:
+    return bool(_NAME.fullmatch(name))
+
+
+def checked_name(name: str) -> str:
+    if not is_name(name):
+        raise RemefsError(
+            f"{name[:80]!r} cannot name a tenant; give up to 64 letters, digits and . @ + - _, with no . @ + - first"
+        )
+    return name
+
+
 def is_tenant(root: Path, name: str) -> bool:
     """A symlink, at the folder or on the way to its owner's socket, would lead to another vault."""
-    if not _NAME.fullmatch(name):
+    if not is_name(name):
         return False
     folder = root / name
     ways = (folder, folder / STATE, folder / LOCAL, folder / LOCAL / "socket")
@@ -74,7 +89,10 @@ class OneVault:
         if name:
             raise NotFound("this server holds one vault; call /v1/OPERATION")
 
-    def transport(self, name: str) -> contextlib.AbstractContextManager[LocalTransport]:
+    def create(self, name: str) -> bool:
+        raise NotFound("this server holds one vault; start it with --vaults to have tenants")
+
+    def transport(self, name: str, *, writes: bool = False) -> contextlib.AbstractContextManager[LocalTransport]:
         return contextlib.nullcontext(self.only)
 
     def close(self) -> None:
@@ -116,9 +134,23 @@ class Tenants:
         if not is_tenant(self._root, name):
             raise no_vault(name)
 
-    @contextlib.contextmanager
-    def transport(self, name: str) -> Iterator[LocalTransport]:
+    def create(self, name: str) -> bool:
+        try:
+            (self._root / checked_name(name)).mkdir()
+        except FileExistsError:
+            if not is_tenant(self._root, name):
+                raise Conflict(f"the name {name!r} is taken by something that is not a vault") from None
+            return False
+        except OSError as error:
+            raise RemefsError(f"cannot make the tenant {name!r}: {error.strerror}") from None
+        return True
+
+    def transport(self, name: str, *, writes: bool = False) -> contextlib.AbstractContextManager[LocalTransport]:
         self.require(name)
+        return self._held(name)
+
+    @contextlib.contextmanager
+    def _held(self, name: str) -> Iterator[LocalTransport]:
         slot = self._claim(name)
         try:
             with slot.opening:
@@ -134,16 +166,24 @@ class Tenants:
 
     def close(self) -> None:
         self._sweeper.stop()
-        for slot in list(self._slots.values()):
+        for name, slot in list(self._slots.items()):
             with slot.opening:
-                if slot.transport and not slot.closing:
-                    slot.transport.close()
+                with self._state:
+                    closing, slot.closing = slot.closing, True
+                if slot.transport and not closing:
+                    self._shut(name, slot.transport)
 
     def _open(self, name: str) -> LocalTransport:
         # Not `find_home`, which would take a vault further up for this one.
         folder = self._root / name
         home = Home(folder, read_only=any(mount.read_only for mount in mounts() if mount.source == folder))
-        return LocalTransport(Connection(home, self._options, brief=False), this_process("serve"), self._access)
+        return self._through(Connection(home, self._options, brief=False))
+
+    def _through(self, connection: Connection) -> LocalTransport:
+        return LocalTransport(connection, this_process("serve"), self._access)
+
+    def _shut(self, name: str, transport: LocalTransport) -> None:
+        transport.close()
 
     def _claim(self, name: str) -> _Slot:
         deadline = time.monotonic() + _PATIENCE
@@ -173,7 +213,7 @@ class Tenants:
     def _close(self, name: str) -> None:
         try:
             if transport := self._slots[name].transport:
-                transport.close()
+                self._shut(name, transport)
         except (RemefsError, OSError) as error:  # The caller who needs its place is another tenant.
             _log.warning("%s did not close cleanly: %s", name, error)
         finally:

@@ -1,0 +1,155 @@
+import contextlib
+import os
+import shutil
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from remefs.errors import NotFound, RemefsError
+from remefs.serve.answers import Refused
+from remefs.serve.bucket_tenants import BucketTenants
+from remefs.serve.tokens import BucketTokens, Principal
+from remefs.sync import tenant_directory
+from remefs.sync.tenant_directory import TenantDirectory, Unreachable
+from tests import s3
+from tests.serve.serving import Served, served
+
+TENANTS = int(os.environ.get("TEST_TENANTS", "5"))
+DAY = 86400
+
+
+def tenants_of(bucket, cache, size=1 << 30):
+    settings = {"embeddings": "off", "capture": "manual"}
+    directory = TenantDirectory(bucket.url)
+    return contextlib.closing(BucketTenants(directory, settings, cache=cache, cache_size=size, most_open=1, idle=600))
+
+
+def call(tenants, name, operation, /, **arguments):
+    with tenants.transport(name, writes=operation != "read") as transport:
+        return transport.call(operation, **arguments)
+
+
+@pytest.fixture
+def link(s3_server, s3_bucket, monkeypatch):
+    with contextlib.closing(s3.Link(s3_server)) as link:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", link.endpoint)
+        monkeypatch.setattr("botocore.retries.standard.ExponentialBackoff.delay_amount", lambda *_: 0)
+        yield link
+
+
+@contextlib.contextmanager
+def doomed(*words):
+    command = [sys.executable, "-m", "remefs", "serve", "--port", "0", *map(str, words)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield Served(*process.stdout.readline().strip().split("/#token="), process)
+        finally:
+            process.kill()
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(120 + 5 * TENANTS)
+def test_every_acknowledged_write_outlives_its_server_and_its_disk(s3_bucket, tmp_path):
+    names = [f"shop{n}" for n in range(TENANTS)]
+    token = BucketTokens(TenantDirectory(s3_bucket.url)).add(Principal("app", may_create=True))
+    words = ("--vaults", s3_bucket.url, "-o", "embeddings=off", "--max-open", 4, "--cache-size", 0, "--cache")
+
+    def post(server, name, operation, **arguments):
+        answer = server.request("POST", f"/vaults/{name}/v1/{operation}?space=ana", arguments, token=token)
+        assert answer.status == 200, answer.text
+        return answer.json
+
+    with served(*words, tmp_path / "b") as survivor, ThreadPoolExecutor(3) as pool:
+        with doomed(*words, tmp_path / "a") as first:
+
+            def write(name):
+                assert survivor.request("PUT", f"/vaults/{name}", token=token).status == 201
+                post(first, name, "add", text=f"The parcel of {name} is late.", path="notes/a.md")
+
+            list(pool.map(write, names))
+            post(survivor, names[0], "add", text="It was found.", path="notes/a.md")
+            post(first, names[0], "add", text="It arrived.", path="notes/a.md")
+        shutil.rmtree(tmp_path / "a")
+        found = list(pool.map(lambda name: post(survivor, name, "search", query="parcel")["text"], names))
+        assert all(
+            f"of {name} is" in text and text.count("is late") == 1 for name, text in zip(names, found, strict=True)
+        )
+        note = post(survivor, names[0], "read", path="notes/a.md")["text"]
+        assert note.index("is late") < note.index("It was found.") < note.index("It arrived.")
+        assert len(list((tmp_path / "b").glob("*/*/vault"))) <= 4
+        assert survivor.request("GET", "/v1/vaults").json == {"vaults": sorted(names)}
+        assert survivor.request("POST", "/vaults/nobody/v1/status").status == 404
+
+
+def test_while_the_bucket_fails_no_write_is_acknowledged_and_none_is_lost(s3_bucket, link, tmp_path):
+    with tenants_of(s3_bucket, tmp_path, size=0) as tenants:
+        assert tenants.create("acme") and tenants.create("globex")
+        tenants.require("globex")
+        with pytest.raises(Refused, match="may still arrive"), tenants.transport("acme", writes=True) as transport:
+            link.state = "down"
+            transport.call("add", text="Ships on Fridays.", path="notes/a.md")
+        with pytest.raises(Refused, match="did nothing"):
+            call(tenants, "acme", "add", text="Never.", path="notes/b.md")
+        assert "Fridays" in call(tenants, "acme", "read", path="notes/a.md")["text"]
+        with pytest.raises(Refused, match="did nothing"):  # It has no copy, which must not pass for an empty memory.
+            call(tenants, "globex", "read", path="notes/a.md")
+    link.state = "up"
+    assert s3_bucket.get("acme/notes/a.md") is None
+    with tenants_of(s3_bucket, tmp_path, size=0) as tenants:
+        tenants.night.start()
+        deadline = time.monotonic() + 30
+        while not any(key.startswith(".serve/due/acme/") for key in s3_bucket.keys()):  # noqa: SIM118
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
+    assert b"Fridays" in s3_bucket.get("acme/notes/a.md") and s3_bucket.get("acme/notes/b.md") is None
+
+
+@pytest.mark.slow
+def test_a_closed_tenant_is_dreamt_by_another_server_when_its_night_comes(s3_bucket, tmp_path):
+    with tenants_of(s3_bucket, tmp_path / "a") as tenants:
+        tenants.create("acme")
+        for text in ("I am allergic to peanuts.", "I live in Porto."):
+            call(tenants, "acme", "record", session="a", messages=[{"role": "user", "content": text}])
+    directory = TenantDirectory(s3_bucket.url)
+    directory.write("servers/dead", str(int(time.time()) - DAY))
+    with tenants_of(s3_bucket, tmp_path / "b") as tenants:
+        [mark] = directory.names("due")
+        tenants.night.dream_what_is_due(int(mark.partition("/")[2].partition("-")[0]))
+        assert tenants.open_count == 0
+        tenants.night.dream_what_is_due(time.time() + 2 * DAY)
+        assert any(b"peanuts" in data for key, data in s3_bucket.files().items() if key.startswith("acme/digest/"))
+    assert directory.names("due") == directory.names("servers") == []
+
+
+def test_a_name_that_is_used_again_gets_nothing_of_the_old_tenant(s3_bucket, tmp_path):
+    with tenants_of(s3_bucket, tmp_path) as tenants:
+        tenants.create("acme")
+        call(tenants, "acme", "add", text="The old tenant's.", path="notes/a.md")
+        with pytest.raises(RemefsError, match="its own --cache"):
+            tenants_of(s3_bucket, tmp_path)
+    with pytest.raises(RemefsError, match="is a vault"):
+        TenantDirectory(f"{s3_bucket.url}/acme")
+    for key in s3_bucket.keys():  # noqa: SIM118
+        s3_bucket.delete(key)
+    with tenants_of(s3_bucket, tmp_path) as tenants:
+        tenants.create("acme")
+        with pytest.raises(NotFound):
+            call(tenants, "acme", "read", path="notes/a.md")
+
+
+def test_a_token_is_revoked_on_every_server_even_one_that_is_cut_off(s3_bucket, link, monkeypatch):
+    here, there = (BucketTokens(TenantDirectory(s3_bucket.url)) for _ in range(2))
+    token = here.add(Principal("app", tenant="acme"))
+    assert there.principal(token).tenant == "acme"
+    here.revoke("app")
+    monkeypatch.setattr(tenant_directory, "_FRESH", 0)
+    link.state = "down"
+    assert there.principal(token)
+    monkeypatch.setattr(tenant_directory, "_LONGEST_STALE", 0)
+    with pytest.raises(Unreachable):
+        there.principal(token)
+    link.state = "up"
+    assert there.principal(token) is None
