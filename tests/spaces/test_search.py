@@ -5,7 +5,6 @@ from tests.search.test_claims import CHINESE, ONE, chat, story
 from tests.support import put
 
 
-
 @pytest.fixture
 def vault(tmp_path):
     return tmp_path / "vault"
