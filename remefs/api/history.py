@@ -12,19 +12,20 @@ from annotated_types import Interval
 from typing_extensions import TypedDict
 
 from remefs.api.moving import Relinker, destinations, plan_move
-from remefs.api.pages import Kind
+from remefs.api.pages import LARGEST_PAGE, Kind
 from remefs.api.request import Request
 from remefs.api.searching import Text
 from remefs.errors import NotAllowed, NotFound, RemefsError
 from remefs.journal import report
+from remefs.journal.archive import Archive
 from remefs.journal.history import Changes, Step
 from remefs.journal.waiting import waiting_for_writers
-from remefs.layout import is_safe
+from remefs.layout import MARKER, is_safe
 from remefs.notes.encoding import decode, one_line
 from remefs.notes.moments import parse_moment
 
 _FILES_DIFFED, _DIFF_LINES = 20, 200
-_VERSIONS_SHOWN, _LARGEST_PAGE = 100, 256 << 20
+_VERSIONS_SHOWN = 100
 _REJECTION = re.compile(r": reject r[0-9a-f]{12}$")
 
 
@@ -71,10 +72,13 @@ def undo(request: Request, change: str) -> Text:
 
 def revert(request: Request, names: list[str], since: str | None, dry_run: bool) -> list[str]:
     """`remefs undo`. `names` are the readings of what the user named, if anything. Says what was done to each file."""
-    archive, access = request.app.archive, request.access
+    archive, seen, access = request.app.archive, request.past(), request.access
 
     def refuse_hidden(paths: Iterable[str]) -> None:
-        if access.folders and not all(map(access.shows, paths)):
+        paths = set(paths)
+        if access.space and MARKER in paths:
+            raise NotAllowed("that change made this space, and cannot be undone from inside it")
+        if access.folders and not all(access.shows(path) and seen.history.is_file(path) for path in paths):
             raise NotAllowed("that change reaches outside only= or this caller's folders, and is undone only whole")
 
     with waiting_for_writers(archive, request.by):
@@ -96,7 +100,7 @@ def revert(request: Request, names: list[str], since: str | None, dry_run: bool)
 def log(request: Request, path: str, since: str | None, limit: int, diffs: bool, as_json: bool) -> str:
     if as_json:
         return json.dumps({"changes": _entries(request, path, since, limit)}, ensure_ascii=False, indent=2) + "\n"
-    past, changes = request.app.archive.history, _changes(request, path, since, limit)
+    past, changes = request.past().history, _changes(request, path, since, limit)
     with request.app.archive.explaining():
         return report.render_changes(past, changes, diffs=diffs or past.is_file(path))
 
@@ -117,12 +121,12 @@ def history_page(request: Request, path: str) -> str:
 
 def has_history(request: Request, path: str) -> bool:
     request.app.archive.catch_up()
-    return request.app.archive.history.is_file(path)
+    return request.past().history.is_file(path)
 
 
 def past_kind(request: Request, path: str, moment: float | None = None) -> Kind:
     """What was at a path then, or at any time."""
-    archive, past = request.app.archive, request.app.archive.history
+    archive, past = request.app.archive, request.past().history
     if not request.access.lets_through(path):
         return None
     archive.catch_up(path)
@@ -133,32 +137,34 @@ def past_kind(request: Request, path: str, moment: float | None = None) -> Kind:
 
 
 def past_names(request: Request, path: str, moment: float) -> list[str]:
+    past = request.past().history
     with request.app.archive.explaining():
-        versions = request.app.archive.history.at(path, moment)
+        versions = past.at(path, moment)
     inside = (name for name, version in versions.items() if version.digest and request.access.shows(name))
     return sorted({name[len(path) :].lstrip("/").partition("/")[0] for name in inside})
 
 
 def past_content(request: Request, path: str, moment: float) -> bytes:
+    past = request.past().history
     with request.app.archive.explaining():
-        version = request.app.archive.history.file_at(path, moment) if request.access.shows(path) else None
+        version = past.file_at(path, moment) if request.access.shows(path) else None
     if not version:
         raise NotFound(f"there was no {path} then")
-    if version.size > _LARGEST_PAGE:
+    if version.size > LARGEST_PAGE:
         raise OSError(errno.EFBIG, "too large to show; restore it with remefs undo")
     with request.app.archive.explaining():
         return request.app.archive.journal.contents.read(version.digest or "")
 
 
 def _changes(request: Request, path: str, since: str | None, limit: int) -> Changes:
-    archive, start = request.app.archive, 0.0 if since is None else parse_moment(since, time.time(), end_of_day=False)
+    archive, start = request.past(), 0.0 if since is None else parse_moment(since, time.time(), end_of_day=False)
     with archive.explaining():
         archive.catch_up()
         if not (archive.history.is_folder(path) or archive.history.is_file(path)):
             raise RemefsError(f"{path} has no history")
         changes = archive.history.changes(path, start, limit)
         if request.access.folders:
-            changes = [(stamp, _shown(request, steps)) for stamp, steps in changes]
+            changes = [(stamp, _shown(request, archive, steps)) for stamp, steps in changes]
     return [(stamp, steps) for stamp, steps in changes if steps]
 
 
@@ -172,18 +178,20 @@ def _entries(request: Request, path: str, since: str | None, limit: int) -> list
 
 def _steps(request: Request, change: str) -> list[Step]:
     """What one change did to the files that are shown."""
-    archive = request.app.archive
+    archive = request.past()
     archive.catch_up()
     with archive.explaining():
-        return _shown(request, map(archive.history.step, archive.journal.select("change = ? ORDER BY n", change)))
+        versions = archive.journal.select("change = ? ORDER BY n", change)
+        return _shown(request, archive, map(archive.history.step, versions))
 
 
-def _shown(request: Request, steps: Iterable[Step]) -> list[Step]:
+def _shown(request: Request, archive: Archive, steps: Iterable[Step]) -> list[Step]:
     """A move from or to a hidden folder shows as a creation or a deletion."""
 
     def veiled(step: Step) -> Step:
-        other = request.app.archive.journal.version(step.version.link) if step.version.link else None
-        if other is None or request.access.shows(other.path):
+        link = step.version.link
+        other = archive.journal.version(link) if link else None
+        if not link or (request.access.shows(other.path) if other else not request.access.limited):
             return step
         return Step(step.version._replace(link=None), None if step.version.digest else step.before)
 

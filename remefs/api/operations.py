@@ -1,6 +1,7 @@
 """The table of operations, and the one way to call them."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
 from remefs.api import (
@@ -24,6 +25,7 @@ from remefs.errors import NotAllowed, NotFound, RemefsError, Unreadable, cause
 from remefs.notes.encoding import decode
 from remefs.notes.masks import Mask
 from remefs.vault.access import Access, Caller
+from remefs.vault.withholding import withheld
 
 
 class Operation(NamedTuple):
@@ -50,9 +52,9 @@ OPERATIONS = {
     "profile": Operation(searching.profile, public=True, in_space=True, mask="none"),
     "proactive": Operation(searching.proactive, public=True, in_space=True),
     "read": Operation(reading.read, public=True, in_space=True, mask="none"),
-    "browse": Operation(reading.browse, public=True, mask="none"),
-    "links": Operation(reading.links, public=True),
-    "graph": Operation(reading.graph, public=True, mask="none"),
+    "browse": Operation(reading.browse, public=True, in_space=True, mask="none"),
+    "links": Operation(reading.links, public=True, in_space=True),
+    "graph": Operation(reading.graph, public=True, in_space=True, mask="none"),
     "add": Operation(writing.add, public=True, writes=True, in_space=True, mask="none"),
     "record": Operation(writing.record, public=True, writes=True, in_space=True, mask="none"),
     "save": Operation(writing.save, public=True, writes=True, in_space=True, mask="none"),
@@ -60,9 +62,9 @@ OPERATIONS = {
     "delete": Operation(writing.delete, public=True, writes=True, in_space=True, mask="none"),
     "correct": Operation(correcting.correct, public=True, writes=True, in_space=True, mask="none"),
     "forget": Operation(correcting.forget, public=True, writes=True, in_space=True, mask="none"),
-    "history": Operation(history.history, public=True),
-    "diff": Operation(history.diff, public=True, mask="none"),
-    "undo": Operation(history.undo, public=True, writes=True, mask="none"),
+    "history": Operation(history.history, public=True, in_space=True),
+    "diff": Operation(history.diff, public=True, in_space=True, mask="none"),
+    "undo": Operation(history.undo, public=True, writes=True, in_space=True, mask="none"),
     "reviews": Operation(upkeep.reviews, public=True, whole_vault=True, in_space=True),
     "decide": Operation(upkeep.decide, public=True, writes=True, whole_vault=True, in_space=True),
     "compact": Operation(upkeep.compact, public=True, writes=True, whole_vault=True, in_space=True),
@@ -70,30 +72,31 @@ OPERATIONS = {
     "spaces": Operation(spaces.spaces, public=True, whole_vault=True, mask="none"),
     # For the mount's virtual paths, and the commands that show the same.
     "reply": Operation(searching.reply, in_space=True, mask="none"),
-    "window_page": Operation(windows.window_page, mask="none"),
-    "status_page": Operation(pages.status_page, mask="none"),
+    "window_page": Operation(windows.window_page, in_space=True, mask="none"),
+    "status_page": Operation(pages.status_page, in_space=True, mask="none"),
     "review_page": Operation(pages.review_page, whole_vault=True, in_space=True),
-    "proposal_names": Operation(pages.proposal_names, mask="none"),
-    "dream_page": Operation(pages.dream_page),
-    "pending_page": Operation(pages.pending_page),
-    "links_page": Operation(pages.links_page),
-    "text_page": Operation(pages.text_page),
-    "note_outline": Operation(outline.note_outline),
-    "folder_outline": Operation(outline.folder_outline),
-    "kind": Operation(pages.kind, mask="none"),
+    "proposal_names": Operation(pages.proposal_names, in_space=True, mask="none"),
+    "dream_page": Operation(pages.dream_page, in_space=True),
+    "pending_page": Operation(pages.pending_page, in_space=True),
+    "links_page": Operation(pages.links_page, in_space=True),
+    "text_page": Operation(pages.text_page, in_space=True),
+    "note_outline": Operation(outline.note_outline, in_space=True),
+    "folder_outline": Operation(outline.folder_outline, in_space=True),
+    "content": Operation(pages.content, in_space=True),
+    "kind": Operation(pages.kind, in_space=True, mask="none"),
     "mask": Operation(pages.unchanged, in_space=True),
-    "history_page": Operation(history.history_page, mask="diff"),
-    "past_kind": Operation(history.past_kind, mask="none"),
-    "past_names": Operation(history.past_names, mask="none"),
-    "past_content": Operation(history.past_content),
+    "history_page": Operation(history.history_page, in_space=True, mask="diff"),
+    "past_kind": Operation(history.past_kind, in_space=True, mask="none"),
+    "past_names": Operation(history.past_names, in_space=True, mask="none"),
+    "past_content": Operation(history.past_content, in_space=True),
     # For the commands.
-    "log": Operation(history.log, mask="none"),
-    "revert": Operation(history.revert, writes=True, mask="none"),
-    "has_history": Operation(history.has_history),
+    "log": Operation(history.log, in_space=True, mask="none"),
+    "revert": Operation(history.revert, writes=True, in_space=True, mask="none"),
+    "has_history": Operation(history.has_history, in_space=True),
     "move": Operation(history.move, writes=True, whole_vault=True, mask="none"),
     "capture": Operation(upkeep.capture, in_space=True),
     "dream": Operation(upkeep.dream, whole_vault=True, in_space=True),
-    "adopt_redo": Operation(redoing.adopt_redo, writes=True, whole_vault=True, mask="none"),
+    "adopt_redo": Operation(redoing.adopt_redo, writes=True, whole_vault=True, in_space=True, mask="none"),
     "erase_preview": Operation(spaces.erase_preview, writes=True, whole_vault=True, mask="none"),
     "erase": Operation(spaces.erase, writes=True, whole_vault=True, mask="none"),
     "sync": Operation(upkeep.sync, mask="none"),
@@ -103,16 +106,16 @@ OPERATIONS = {
     "progress": Operation(upkeep.progress, in_space=True, mask="none"),
     "wait_for_index": Operation(upkeep.wait_for_index, in_space=True),
     "mountpoint": Operation(upkeep.mountpoint, in_space=True, mask="none"),
-    "cases": Operation(learning.cases, mask="none"),
-    "corrections": Operation(learning.corrections, mask="none"),
+    "cases": Operation(learning.cases, in_space=True, mask="none"),
+    "corrections": Operation(learning.corrections, in_space=True, mask="none"),
     "trajectories": Operation(learning.trajectories, mask="none"),
-    "policy": Operation(learning.policy, mask="none"),
-    "erasures": Operation(learning.erasures),
-    "adopt": Operation(learning.adopt, writes=True),
-    "taste_report": Operation(learning.taste_report, whole_vault=True),
-    "learn_taste": Operation(learning.learn_taste, writes=True, whole_vault=True),
-    "reset_taste": Operation(learning.reset_taste, writes=True),
-    "lend_vectors": Operation(learning.lend_vectors),
+    "policy": Operation(learning.policy, in_space=True, mask="none"),
+    "erasures": Operation(learning.erasures, in_space=True),
+    "adopt": Operation(learning.adopt, writes=True, in_space=True),
+    "taste_report": Operation(learning.taste_report, whole_vault=True, in_space=True),
+    "learn_taste": Operation(learning.learn_taste, writes=True, whole_vault=True, in_space=True),
+    "reset_taste": Operation(learning.reset_taste, writes=True, in_space=True),
+    "lend_vectors": Operation(learning.lend_vectors, in_space=True),
 }
 PUBLIC = {name: operation for name, operation in OPERATIONS.items() if operation.public}
 
@@ -128,13 +131,23 @@ def perform(app: App, caller: Caller, name: str, /, **arguments: Any) -> Any:
     try:
         if access.space and OPERATIONS[name].writes:
             app.spaces.make(access.space, caller.by)
-        parts = app.spaces.parts(access.space) if access.space else app
-        result = OPERATIONS[name].function(Request(parts, caller._replace(access=access)), **arguments)
+        result = OPERATIONS[name].function(_request(app, caller, access), **arguments)
     except (OSError, UnicodeError) as error:
         if not caller.is_program:
             raise
         raise RemefsError(f"{name} failed: {cause(error)}") from None
     return _masked(result, app.mask, OPERATIONS[name].mask)
+
+
+def _request(app: App, caller: Caller, access: Access) -> Request:
+    """`access` is the caller's, within the vault's own limits."""
+    own = app.spaces.parts(access.space) if access.space else app
+    sight = Request(own, caller._replace(access=access)).sight
+    access = replace(access, withheld=withheld(app.vault.folder, sight))
+    # The owner of a vault that is open with only= needs no second index, unless notes are withheld.
+    is_narrower = caller.access.folders or (access.folders and access.withheld)
+    parts = app.limits.narrowed(own, sight) if is_narrower else own
+    return Request(parts, caller._replace(access=access))
 
 
 def checked(name: str, arguments: dict[str, Any]) -> dict[str, Any]:

@@ -1,5 +1,7 @@
 """Operations that give a page of the mount's `view/`."""
 
+import errno
+import json
 import stat
 from importlib.resources import files
 from typing import Literal
@@ -15,6 +17,7 @@ from remefs.notes.encoding import one_line
 from remefs.notes.quoting import inline, quoted
 
 Kind = Literal["file", "folder", "other"] | None
+LARGEST_PAGE = 256 << 20
 _SHOWN = 100
 _HOW = [files(__package__).joinpath(name).read_text("utf-8") for name in ("how_to_card.md", "how_to_dream.md")]
 
@@ -26,14 +29,40 @@ def kind(request: Request, path: str) -> Kind:
     return "folder" if stat.S_ISDIR(found.st_mode) else "file" if stat.S_ISREG(found.st_mode) else "other"
 
 
+def content(request: Request, path: str) -> bytes:
+    """A file as it is, for the mount's `@above/`."""
+    with request.app.vault.folder.reader(request.path(path)) as file:
+        if len(data := file.read(LARGEST_PAGE + 1)) > LARGEST_PAGE:
+            raise OSError(errno.EFBIG, "too large to show")
+    return data
+
+
 def unchanged(request: Request, text: str) -> str:
     """For a view's own words, which may quote what was typed, and so get the masks too."""
     return text
 
 
 def status_page(request: Request, as_json: bool = False) -> str:
+    if request.access.space:
+        return _status_of_space(request, as_json=as_json)
     status, mask = request.whole.status_reporter.status(), request.app.mask
     return status.json(mask) if as_json else mask(status.markdown())
+
+
+def _status_of_space(request: Request, *, as_json: bool) -> str:
+    """Counted from what the caller sees."""
+    app, name = request.app, request.access.space.name
+    counts = {
+        "notes": app.engine.read(lambda store: len(store.catalog.signatures(""))),
+        "uncaptured": sum(map(request.access.shows, app.capture_worker.pending()[0])),
+        "proposals": len(proposal_names(request)),
+    }
+    if as_json:
+        return json.dumps({"space": app.mask(name), **counts, "warnings": []}, ensure_ascii=False, indent=2) + "\n"
+    return app.mask(
+        f"# Status of the space {one_line(name)}\n\n- files, with those from above: {counts['notes']}\n"
+        f"- sources not captured yet: {counts['uncaptured']}\n- proposals to review: {counts['proposals']}\n"
+    )
 
 
 def proposal_names(request: Request) -> list[str]:
@@ -67,7 +96,7 @@ def pending_page(request: Request) -> str:
     statements = [
         f"{unit.text[:300]} #{unit.kind} (since {unit.day}) {' '.join(cite.link for cite in unit.evidence)}"
         + ("" if unit.trusted else " (from a document or a tool)")
-        for unit in app.dream_runner.pending(_SHOWN)
+        for unit in ([] if request.access.folders else app.dream_runner.pending(_SHOWN))
     ]
     return "\n\n".join([*parts, "## Not dreamt yet", _listed(statements), *_HOW])
 

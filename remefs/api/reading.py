@@ -12,7 +12,7 @@ from remefs.api.request import Request
 from remefs.errors import NotFound, RemefsError, Unreadable
 from remefs.index.graph import Edge
 from remefs.index.store import Store
-from remefs.layout import holds_memory, is_safe, join
+from remefs.layout import ABOVE, holds_memory, is_safe, join
 from remefs.memory.citations import Citations
 from remefs.notes.claims import claims_in, holds_claims
 from remefs.notes.documents.convert import document_kind
@@ -20,6 +20,7 @@ from remefs.notes.encoding import decode
 from remefs.notes.header import read_header
 from remefs.transcripts.records import is_json_lines
 from remefs.vault.folder import ABSENT
+from remefs.vault.withholding import is_guarded
 
 LARGEST_TEXT = 2 << 20
 _LARGEST_READ = 1 << 30
@@ -106,19 +107,29 @@ def _read(
 
 def browse(request: Request, folder: str = "") -> Listing:
     """The files and folders in a folder."""
-    if folder and not (is_safe(folder) and holds_memory(folder) and request.access.lets_through(folder)):
+    if folder and not (is_safe(folder) and holds_memory(folder) and _is_listed(request, folder)):
         raise NotFound(f"there is no folder {folder[:200]!r} in the vault")
     if kind(request, folder) != "folder":
         raise NotFound(f"there is no folder {folder!r} in the vault")
     entries = []
     for entry in request.app.vault.folder.entries(folder):
         path = join(folder, entry.name)
-        if entry.is_dir(follow_symlinks=False) and holds_memory(path) and request.access.lets_through(path):
+        if entry.is_dir(follow_symlinks=False) and holds_memory(path) and _is_listed(request, path):
             entries.append({"path": path, "folder": True})
         elif entry.is_file(follow_symlinks=False) and request.shows(path) and not entry.name.startswith("."):
             entries.append({"path": path, "folder": False})
+    if folder in request.sight.tops()[:-1] and request.access.lets_through(above := join(folder, ABOVE)):
+        entries.append({"path": above, "folder": True})
     entries.sort(key=lambda entry: (not entry["folder"], entry["path"]))
     return Listing(entries=entries[:_MOST_ENTRIES], more=max(0, len(entries) - _MOST_ENTRIES))
+
+
+def _is_listed(request: Request, folder: str) -> bool:
+    """The name of a folder that holds only withheld notes would tell of them."""
+    if not request.access.lets_through(folder):
+        return False
+    is_doubtful = request.access.withheld and is_guarded(request.sight, folder) and folder not in request.access.folders
+    return not is_doubtful or any(request.app.vault.folder.walk(folder, holds_memory))
 
 
 def links(request: Request, path: str) -> Links:

@@ -4,22 +4,28 @@ import contextlib
 import hashlib
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import cast
 
 from remefs.app.spaces import SpaceParts
 from remefs.app.wiring import App
 from remefs.config.folders import join_folders
 from remefs.context.briefing import Briefer
 from remefs.errors import Conflict, NotAllowed, NotFound, RemefsError
+from remefs.journal.archive import Archive
 from remefs.journal.changeset import Changeset
 from remefs.journal.checkout import Moved
+from remefs.journal.subarchive import SubArchive, SubJournal, ever_withheld
 from remefs.journal.waiting import waiting_for_writers
 from remefs.layout import FOLDERS, SCRATCH, holds_memory, is_dot_folder, is_in, is_kept, is_private, is_safe
+from remefs.notes.claims import holds_claims
+from remefs.search.engine import DEFAULTS
 from remefs.search.notices import incomplete
 from remefs.search.reply import Reply
 from remefs.vault.access import Access, Caller
 from remefs.vault.changes import Author
 from remefs.vault.subvault import Sight
+from remefs.vault.withholding import parts_of_sessions
 
 _FIRST_INDEX = 60.0
 _ARRIVING = incomplete("notes are still arriving from other machines")
@@ -35,11 +41,27 @@ class Request:
     caller: Caller
 
     @property
+    def sight(self) -> Sight:
+        return replace(Sight() if isinstance(self.app, App) else self.app.sight, folders=self.access.folders)
+
+    @property
     def whole(self) -> App:
         """For what only the whole vault has, such as sync and erase."""
         if not isinstance(self.app, App):
             raise NotAllowed("that concerns the whole vault, and this caller is in a space")
         return self.app
+
+    def past(self) -> Archive:
+        """History as this caller sees it. A note that was ever withheld from it has none."""
+        sight, own = self.sight, self.app.archive
+        if not sight.folders:
+            return own
+        whole, without = cast(SubArchive, own).whole if sight.space else own, []
+        if parts_of_sessions(sight.folders):
+            whole.catch_up()
+            with whole.explaining():
+                without = ever_withheld(SubJournal(whole.journal, sight.space, sight.folders), sight)
+        return cast(Archive, SubArchive(whole, sight.space, sight.folders, without))
 
     @property
     def mountpoint(self) -> str | None:
@@ -96,10 +118,11 @@ class Request:
         if is_program:
             self.wait_for_index()
         notices = [_ARRIVING] if app.is_fetching else []
-        policy = app.policy_store.policy
+        policy = DEFAULTS if only else app.policy_store.policy  # The learned one holds words from the whole vault.
         engine = app.own_engine if unasked and not self.access.space else app.engine
         reply = engine.search(text, options, notices, explain=explain, access=self.access, policy=policy)
-        app.dream_runner.note_use(reply)
+        claims = [hit for hit in reply.hits if holds_claims(hit.path)]  # Elsewhere an id may be a hidden claim's.
+        app.dream_runner.note_use(replace(reply, hits=tuple(claims)) if only else reply)
         within = [("in", join_folders(only))] if only and "in" not in dict(options) else []
         app.experience.searched(reply, options + within, self.name, teaches=self.access.write)
         if reply.error and is_program:

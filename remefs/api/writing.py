@@ -19,6 +19,7 @@ from remefs.notes.documents.convert import document_kind
 from remefs.notes.encoding import clean, decode, refuse_binary
 from remefs.transcripts.messages import TIME_KEYS
 from remefs.vault.folder import ABSENT
+from remefs.vault.withholding import parts_of_sessions
 
 Words = Annotated[str, MaxLen(LARGEST_TEXT)]
 _MOST_BYTES = 16 << 20
@@ -124,6 +125,9 @@ def _plain(text: str) -> str:
 
 def _todays_note(request: Request) -> str:
     today = request.app.dream_runner.today()
+    # A day's note comes to list everyone's cards, and is then withheld.
+    if own := [folder for folder in parts_of_sessions(request.access.folders) if not folder.endswith(".jsonl")]:
+        return f"{own[0]}/{today}.md"
     usual = request.app.settings.vault_layout.day_note(today)
     return usual if request.access.shows(usual) else f"{request.access.folders[0]}/{today}.md"
 

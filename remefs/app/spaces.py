@@ -35,6 +35,7 @@ from remefs.vault.space_folders import is_project, marker_text
 from remefs.vault.subvault import Sight, SubAppender, SubChanges, SubFolder, SubVault
 from remefs.vault.throttle import Throttle
 from remefs.vault.vault import Vault
+from remefs.vault.withholding import withheld
 
 _KEPT = 32
 _FOLDER_IS_TAKEN = (
@@ -61,7 +62,7 @@ class Shared:
 
 def rooted_at(whole: Rooted, sight: Sight) -> tuple[Rooted, SubChanges]:
     """The vault as one reader sees it. It hears of changes once they are passed to the second's `note`."""
-    vault = SubVault(whole.vault, SubFolder(whole.vault.folder, sight))
+    vault = SubVault(whole.vault, SubFolder(whole.vault.folder, sight, withheld(whole.vault.folder, sight)))
     archive = SubArchive(whole.archive, sight.space, sight.folders)
     return Rooted(cast(Vault, vault), cast(Archive, archive), SubEngine(whole.engine, vault)), vault.changes
 

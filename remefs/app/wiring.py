@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from remefs.app.doctor import Doctor
+from remefs.app.limits import Limits
 from remefs.app.memory import MemoryParts, Models, Rooted
 from remefs.app.space_worker import SpaceWorker
 from remefs.app.spaces import Shared, Spaces, rooted_at
@@ -30,6 +31,7 @@ from remefs.vault.installer import Installer
 from remefs.vault.subvault import Sight
 from remefs.vault.throttle import Throttle
 from remefs.vault.vault import Vault
+from remefs.vault.withholding import withheld
 
 
 class App:
@@ -74,7 +76,9 @@ class App:
     def _open_files(self, stack: contextlib.ExitStack, *, brief: bool) -> None:
         """The vault, and what follows its changes: history, sync and the index."""
         home, settings = self.home, self.settings
-        vault = self.vault = stack.enter_context(contextlib.closing(Vault(Folder(home.root), Access(settings.shown))))
+        folder = Folder(home.root)
+        access = Access(settings.shown, withheld=withheld(folder, Sight(folders=settings.shown)))
+        vault = self.vault = stack.enter_context(contextlib.closing(Vault(folder, access)))
         if home.in_vault and not brief:
             Installer(vault).lay_out()
         self.archive = Archive(vault, home.local / "journal.db", settings.history_days)
@@ -134,6 +138,7 @@ class App:
             self.dream_scheduler,
         )
         self.spaces = Spaces(shared)
+        self.limits = Limits(whole)
         stack.callback(self.spaces.forget)
         self.space_worker = SpaceWorker(self.spaces, shared)
         stack.callback(self.space_worker.close)
@@ -149,7 +154,7 @@ class App:
         archive.eraser.beforehand += [self.experience.scrub, self.policy_store.scrub, memory.taste_store.scrub]
         archive.eraser.beforehand.append(self.spaces.scrub)
         caches = [engine.indexer.purge, self.dream_runner.forget_answers, self.windows.forget, memory.taste.forget]
-        archive.eraser.applier.afterwards[:0] = [engine.subindexes.clear, *caches]
+        archive.eraser.applier.afterwards[:0] = [engine.subindexes.clear, self.limits.forget, *caches]
         self.erase_coordinator.resume()
 
         def troubles() -> list[str | None]:

@@ -1,5 +1,6 @@
 """The profile and the briefer, for each view of the vault."""
 
+import copy
 import functools
 
 from remefs.context.briefing import Briefer, Search
@@ -28,6 +29,12 @@ class Briefings:
         self._language = language
         self._layout = layout
         self._known: dict[str, tuple[str, list[ProfileEntry]]] = {}
+
+    def of(self, folder: Folder, engine: SearchEngine) -> "Briefings":
+        """The same for a narrower view."""
+        twin = copy.copy(self)
+        twin._folder, twin._engine, twin._known = folder, engine, {}
+        return twin
 
     def profile(self, access: Access, budget: int) -> str:
         """The user's claims as a page."""

@@ -1,5 +1,7 @@
 """History seen from a space's folder: only its own files, under its own paths."""
 
+import contextlib
+import functools
 import os
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,6 +9,7 @@ from typing import Any, cast
 
 from remefs.journal.archive import Archive
 from remefs.journal.checkout import Blocked, Checkout, Edit
+from remefs.journal.contents import ContentMissing, Contents
 from remefs.journal.history import History
 from remefs.journal.journal import Journal, under
 from remefs.journal.undo import Undo
@@ -15,6 +18,7 @@ from remefs.layout import SPACES
 from remefs.spaces import Space
 from remefs.vault.changes import Author
 from remefs.vault.subvault import Sight
+from remefs.vault.withholding import hides_any, is_guarded, origins
 
 _SHARED = ("lock", "contents", "clock", "machine", "file")
 _BESIDE_THE_PATH = {
@@ -28,10 +32,16 @@ _BESIDE_THE_PATH = {
 class SubJournal(Journal):
     """For reading, and for memos. Each query runs on tables that are shadowed by the space's rows."""
 
-    def __init__(self, whole: Journal, space: Space, folders: tuple[str, ...] = ()) -> None:
+    def __init__(
+        self, whole: Journal, space: Space, folders: tuple[str, ...] = (), without: Sequence[str] = ()
+    ) -> None:
+        """The files in `without` are left out too."""
         self._whole = whole
         self._suffix = f" @{space.folder}" if space else ""
-        tests = [f"NOT {_inside(space.outer(SPACES))}", *([_inside(space.folder)] if space else [])]
+        tests = [] if Sight(space, folders=folders).reaches_below else [f"NOT {_inside(space.outer(SPACES))}"]
+        tests += [_inside(space.folder)] if space else []
+        if without:
+            tests.append(f"whole.path NOT IN ({', '.join(_blob(os.fsencode(space.outer(p))) for p in without)})")
         if tops := [space.outer(folder) for folder in folders]:
             at_or_under = [f"whole.path = {_blob(os.fsencode(top))} OR {_inside(top)}" for top in tops]
             tests.append(f"({' OR '.join(at_or_under)})")
@@ -100,10 +110,12 @@ class SubCheckout:
 class SubArchive:
     """Stands in for `Archive`."""
 
-    def __init__(self, whole: Archive, space: Space, folders: tuple[str, ...] = ()) -> None:
-        self._whole = whole
+    def __init__(
+        self, whole: Archive, space: Space, folders: tuple[str, ...] = (), without: Sequence[str] = ()
+    ) -> None:
+        self.whole = whole
         self._space = space
-        self.journal = SubJournal(whole.journal, space, folders)
+        self.journal = SubJournal(whole.journal, space, folders, without)
         self.checkout = cast(Checkout, SubCheckout(whole.checkout, Sight(space, folders=folders)))
         self.history = History(self.journal)
         self.undo = Undo(self.history, self.checkout)
@@ -111,7 +123,24 @@ class SubArchive:
         self.taking_in, self.explaining = whole.taking_in, whole.explaining
 
     def catch_up(self, path: str | None = None) -> None:
-        self._whole.catch_up(None if path is None else self._space.outer(path))
+        self.whole.catch_up(None if path is None else self._space.outer(path))
+
+
+def ever_withheld(journal: Journal, sight: Sight) -> list[str]:
+    """The files of which some version came from a transcript that this reader may not see."""
+    found: dict[str, None] = {}
+    for name, digest in journal.rows("SELECT DISTINCT path, digest FROM versions WHERE digest IS NOT NULL"):
+        if (path := os.fsdecode(name)) not in found and is_guarded(sight, path):
+            with contextlib.suppress(ContentMissing):
+                if not hides_any(sight, path, _origins(journal.contents, path, digest)):
+                    continue
+            found[path] = None
+    return list(found)
+
+
+@functools.lru_cache(maxsize=1 << 16)
+def _origins(contents: Contents, path: str, digest: str) -> frozenset[str]:
+    return origins(path, contents.read(digest))
 
 
 def _inside(folder: str) -> str:

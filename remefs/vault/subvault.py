@@ -24,6 +24,11 @@ class Sight:
     project: bool = False
     folders: tuple[str, ...] = ()
 
+    @property
+    def reaches_below(self) -> bool:
+        """The owner may give out any of the vault's folders, also one in `spaces/`."""
+        return bool(self.folders and not self.space)
+
     def outer(self, path: str) -> str | None:
         """The vault's path for a file that this reader sees, or for a folder on the way to one."""
         fenced = f"/{path}/"
@@ -35,7 +40,7 @@ class Sight:
         while self.space and is_under(path, ABOVE):
             up, path = up + 1, path[len(ABOVE) + 1 :]
         if not up:
-            return None if is_below(path) else self.space.outer(path)
+            return None if is_below(path) and not self.reaches_below else self.space.outer(path)
         if not self.above or up > len(self.space.segments):
             return None
         holder = self.space.above[up - 1]
@@ -43,6 +48,8 @@ class Sight:
 
     def inner(self, path: str) -> str | None:
         """This reader's path for one of the vault's."""
+        if self.reaches_below:
+            return self.outer(path)
         for top, holder in zip(self.tops(), (self.space, *self.space.above), strict=False):
             if (rest := holder.inner(path)) is not None:
                 seen = join(top, rest) if rest else top
