@@ -161,7 +161,7 @@ def _changes(request: Request, path: str, since: str | None, limit: int) -> Chan
     with archive.explaining():
         archive.catch_up()
         if not (archive.history.is_folder(path) or archive.history.is_file(path)):
-            raise RemefsError(f"{path} has no history")
+            raise NotFound(f"{path[:200]} has no history")
         changes = archive.history.changes(path, start, limit)
         if request.access.folders:
             changes = [(stamp, _shown(request, archive, steps)) for stamp, steps in changes]

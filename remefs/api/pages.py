@@ -6,15 +6,17 @@ import stat
 from importlib.resources import files
 from typing import Literal
 
-from remefs.api.request import Request
+from remefs.api.request import Request, no_file
 from remefs.dream.report import REPORT
 from remefs.errors import Unreadable
 from remefs.index.graph import Edge
 from remefs.index.reader import MAX_TEXT
+from remefs.layout import holds_memory
 from remefs.memory.citations import Citations
 from remefs.notes.documents.convert import document_kind
 from remefs.notes.encoding import one_line
 from remefs.notes.quoting import inline, quoted
+from remefs.vault.withholding import is_guarded
 
 Kind = Literal["file", "folder", "other"] | None
 LARGEST_PAGE = 256 << 20
@@ -24,14 +26,27 @@ _HOW = [files(__package__).joinpath(name).read_text("utf-8") for name in ("how_t
 
 def kind(request: Request, path: str) -> Kind:
     """What is at a path of the vault."""
-    if not (found := request.app.vault.folder.find(path) if request.access.lets_through(path) else None):
+    if not (found := request.app.vault.folder.find(path) if is_listed(request, path) else None):
         return None
     return "folder" if stat.S_ISDIR(found.st_mode) else "file" if stat.S_ISREG(found.st_mode) else "other"
 
 
+def is_listed(request: Request, path: str) -> bool:
+    """The name of a folder that holds only withheld notes would tell of them."""
+    access, folder = request.access, request.app.vault.folder
+    if not access.lets_through(path):
+        return False
+    if not (access.withheld and is_guarded(request.sight, path)) or path in access.folders:
+        return True
+    found = folder.find(path)
+    return not (found and stat.S_ISDIR(found.st_mode)) or any(folder.walk(path, holds_memory))
+
+
 def content(request: Request, path: str) -> bytes:
     """A file as it is, for the mount's `@above/`."""
-    with request.app.vault.folder.reader(request.path(path)) as file:
+    if kind(request, request.path(path)) != "file":
+        raise no_file(path)
+    with request.app.vault.folder.reader(path) as file:
         if len(data := file.read(LARGEST_PAGE + 1)) > LARGEST_PAGE:
             raise OSError(errno.EFBIG, "too large to show")
     return data

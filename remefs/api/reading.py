@@ -7,8 +7,8 @@ from annotated_types import Ge, Interval
 from typing_extensions import TypedDict
 
 from remefs.api.blocks import render
-from remefs.api.pages import kind
-from remefs.api.request import Request
+from remefs.api.pages import is_listed, kind
+from remefs.api.request import Request, no_file
 from remefs.errors import NotFound, RemefsError, Unreadable
 from remefs.index.graph import Edge
 from remefs.index.store import Store
@@ -20,7 +20,6 @@ from remefs.notes.encoding import decode
 from remefs.notes.header import read_header
 from remefs.transcripts.records import is_json_lines
 from remefs.vault.folder import ABSENT
-from remefs.vault.withholding import is_guarded
 
 LARGEST_TEXT = 2 << 20
 _LARGEST_READ = 1 << 30
@@ -91,7 +90,7 @@ def _read(
                     shown.append(line[:LARGEST_TEXT])
                     size += len(line) + 1
     except ABSENT:
-        raise NotFound(f"there is no file {path!r} in the vault") from None
+        raise no_file(path) from None
     except Unreadable as error:
         raise RemefsError(f"{path} has no text: {error}") from None
     fits = masked is not None and len(shown) == count and len(masked) <= LARGEST_TEXT
@@ -107,14 +106,14 @@ def _read(
 
 def browse(request: Request, folder: str = "") -> Listing:
     """The files and folders in a folder."""
-    if folder and not (is_safe(folder) and holds_memory(folder) and _is_listed(request, folder)):
+    if folder and not (is_safe(folder) and holds_memory(folder) and is_listed(request, folder)):
         raise NotFound(f"there is no folder {folder[:200]!r} in the vault")
     if kind(request, folder) != "folder":
-        raise NotFound(f"there is no folder {folder!r} in the vault")
+        raise NotFound(f"there is no folder {folder[:200]!r} in the vault")
     entries = []
     for entry in request.app.vault.folder.entries(folder):
         path = join(folder, entry.name)
-        if entry.is_dir(follow_symlinks=False) and holds_memory(path) and _is_listed(request, path):
+        if entry.is_dir(follow_symlinks=False) and holds_memory(path) and is_listed(request, path):
             entries.append({"path": path, "folder": True})
         elif entry.is_file(follow_symlinks=False) and request.shows(path) and not entry.name.startswith("."):
             entries.append({"path": path, "folder": False})
@@ -122,14 +121,6 @@ def browse(request: Request, folder: str = "") -> Listing:
         entries.append({"path": above, "folder": True})
     entries.sort(key=lambda entry: (not entry["folder"], entry["path"]))
     return Listing(entries=entries[:_MOST_ENTRIES], more=max(0, len(entries) - _MOST_ENTRIES))
-
-
-def _is_listed(request: Request, folder: str) -> bool:
-    """The name of a folder that holds only withheld notes would tell of them."""
-    if not request.access.lets_through(folder):
-        return False
-    is_doubtful = request.access.withheld and is_guarded(request.sight, folder) and folder not in request.access.folders
-    return not is_doubtful or any(request.app.vault.folder.walk(folder, holds_memory))
 
 
 def links(request: Request, path: str) -> Links:

@@ -32,6 +32,11 @@ _ARRIVING = incomplete("notes are still arriving from other machines")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 
 
+def no_file(path: str) -> NotFound:
+    """The same for what is hidden and for what is absent."""
+    return NotFound(f"there is no file {path[:200]!r} in the vault; give a path from its root")
+
+
 @dataclass(frozen=True, slots=True)
 class Request:
     """What an operation works with: the vault's parts, and a caller whose access is within the vault's own limits."""
@@ -93,7 +98,7 @@ class Request:
     def path(self, path: str) -> str:
         """What may not be seen is as good as absent."""
         if not self.shows(path):
-            raise NotFound(f"there is no {path[:200]!r} in the vault; give a path from its root")
+            raise no_file(path)
         return path
 
     def path_to_write(self, path: str) -> str:

@@ -6,7 +6,7 @@ from annotated_types import Interval, MaxLen
 from typing_extensions import TypedDict
 
 from remefs.api.reading import Line
-from remefs.api.request import Request
+from remefs.api.request import Request, no_file
 from remefs.config.folders import join_folders
 from remefs.context.proactive import render_proactive
 from remefs.context.relevance import relevance
@@ -66,7 +66,9 @@ def feedback(
     if end_line and not start_line:
         raise RemefsError("feedback: end_line needs a start_line")
     lines = (start_line, start_line if end_line is None else end_line) if start_line is not None else None
-    return Text(text=request.app.experience.feedback(verdict, request.path(path), lines, request.name, query))
+    if not request.app.vault.folder.find(request.path(path)):
+        raise no_file(path)
+    return Text(text=request.app.experience.feedback(verdict, path, lines, request.name, query))
 
 
 def context(request: Request, query: str = "", budget: Budget = 1500, standing: bool = True, skip: str = "") -> Text:

@@ -31,7 +31,7 @@ def add_mount_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="KEY=VALUE,...",
-        help="ro, allow_other, share_search[=GROUP], uid=USER, gid=GROUP, workdir=PATH, "
+        help="ro, allow_other, share_search[=GROUP], uid=USER, gid=GROUP, workdir=PATH, space=NAME, "
         "or a setting such as embeddings=off or remote=s3://...",
     )
 
@@ -56,7 +56,7 @@ def places(arguments: argparse.Namespace, options: MountOptions) -> tuple[Path, 
 
 
 def run(arguments: argparse.Namespace) -> None:
-    options = parse_options(arguments.options)
+    options = parse_options(arguments.options, to_mount=True)
     source, point = places(arguments, options)
     prepare(source, point, "allow_other" in options.kernel)
     home = Home(source, read_only="ro" in options.kernel and "remote" not in options.settings)

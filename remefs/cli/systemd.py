@@ -14,7 +14,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    options = parse_options(arguments.options)
+    options = parse_options(arguments.options, to_mount=True)
     source, point = places(arguments, options)
     words = ["-I", "-m", "remefs", "mount", "-f", arguments.source if is_bucket(arguments.source) else source, point]
     # The unit runs in another working directory, so paths go in whole.

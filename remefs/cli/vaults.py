@@ -64,7 +64,7 @@ def connect(
 
 def roots_of(home: Home) -> list[Path]:
     """The vault's folder, and wherever it is mounted."""
-    return [home.root, *(mount.point for mount in mounts() if mount.source == home.root)]
+    return [home.root, *(mount.point for mount in mounts() if mount.source == home.root and not mount.of_a_space)]
 
 
 def vault_path(home: Home, typed: str) -> str:

@@ -40,10 +40,6 @@ class Audience:
         return bool(self.bits & 0o040) and (ctx.gid == self.gid or self.gid in pyfuse3.get_sup_groups(ctx.pid))
 
 
-def quotes_notes(path: str) -> bool:
-    return path.startswith(("search", "view"))
-
-
 @dataclass(frozen=True)
 class Attributes:
     root: os.stat_result

@@ -5,6 +5,8 @@ import os
 import stat
 from dataclasses import dataclass, field
 
+from remefs.layout import is_under
+
 ROOT = 1
 FIRST_VIRTUAL = 1 << 62
 Stamp = tuple[int, int, int]
@@ -29,6 +31,9 @@ class Inode:
     shown: Stamp | None = None
     """And when the kernel was last told its attributes."""
 
+    top: str = ""
+    """The root's path in the vault."""
+
     def paths(self) -> list[str]:
         """Several if it is hard-linked, none if it was unlinked."""
         inode, below = self, ""
@@ -36,7 +41,7 @@ class Inode:
             inode, name = inode.names[0]
             below = f"/{name}{below}"
         if inode.number == ROOT:
-            return [below[1:]]
+            return [inode.top + below if inode.top else below[1:]]
         return [f"{above}/{name}{below}".lstrip("/") for folder, name in inode.names for above in folder.paths()]
 
     def path(self) -> str:
@@ -48,10 +53,11 @@ class Inode:
 class Inodes:
     """Numbers follow the source's, so they last across renames and mounts."""
 
-    def __init__(self, root: os.stat_result) -> None:
+    def __init__(self, root: os.stat_result, top: str = "") -> None:
+        """`top` is the folder that is mounted. All paths are the vault's."""
         self._root = root
         self._devices = {root.st_dev: 0}
-        self._known = {ROOT: Inode(ROOT, stat.S_IFDIR)}
+        self._known = {ROOT: Inode(ROOT, stat.S_IFDIR, top=top)}
 
     def __getitem__(self, number: int) -> Inode:
         try:
@@ -66,8 +72,9 @@ class Inodes:
         return max(2, (status.st_ino ^ device << 54) % FIRST_VIRTUAL)
 
     def find(self, path: str) -> Inode | None:
-        inode: Inode | None = self._known[ROOT]
-        for name in path.split("/") if path else ():
+        top = self._known[ROOT].top
+        inode = self._known[ROOT] if is_under(path, top) else None
+        for name in filter(None, path[len(top) :].split("/")):
             inode = inode.children.get(name) if inode and inode.children else None
         return inode
 

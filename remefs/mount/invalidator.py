@@ -6,6 +6,7 @@ import queue
 import stat
 import threading
 from collections import deque
+from collections.abc import Callable
 
 import pyfuse3
 import trio
@@ -14,14 +15,14 @@ from remefs.layout import join, parent
 from remefs.mount.inodes import Inode, Inodes, stamp
 from remefs.vault.changes import Change
 from remefs.vault.vault import Vault
-from remefs.views.tree import ROOTS
 
 
 class Invalidator:
-    def __init__(self, vault: Vault, inodes: Inodes) -> None:
+    def __init__(self, vault: Vault, inodes: Inodes, may_be_virtual: Callable[[str], bool]) -> None:
         """Call it on the trio thread, which alone may read `inodes`."""
         self._folder = vault.folder
         self._inodes = inodes
+        self._may_be_virtual = may_be_virtual
         self._token = trio.lowlevel.current_trio_token()
         self._changes: deque[Change] = deque()
         # Telling the kernel may block until it has had an answer from us, so another thread does it.
@@ -48,7 +49,7 @@ class Invalidator:
             if inode := self._inodes.find(change.path):
                 if not self._check(folder, inode, change.path, deep=change.folder):
                     continue
-            elif folder and change.path.partition("/")[0] in ROOTS:  # A virtual path may have stood here.
+            elif folder and self._may_be_virtual(change.path):  # A virtual path may have stood here.
                 self._orders.put((folder.number, change.path.rpartition("/")[2]))
             folders.add(folder)
         for folder in filter(None, folders):

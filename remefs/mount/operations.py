@@ -23,7 +23,6 @@ from remefs.vault.folder import ABSENT
 from remefs.vault.help_copy import is_help_copy
 from remefs.vault.throttle import Throttle
 from remefs.vault.vault import Vault
-from remefs.views.tree import ROOTS
 
 log = logging.getLogger(__name__)
 P = ParamSpec("P")
@@ -71,13 +70,14 @@ class Operations(pyfuse3.Operations):
         self._vault = vault
         self._real = real
         self._virtual = virtual
+        self._may_be_virtual = virtual.tree.may_be_virtual
         self._listings: dict[int, _Listing] = {}
         self._next_listing = 0
 
     @handler
     async def lookup(self, parent_inode: InodeT, name: FileNameT, ctx: RequestContext) -> EntryAttributes:
         above, text = self._path(parent_inode), os.fsdecode(name)
-        return self._lookup(parent_inode, above, text, _may_be_virtual(join(above, text)) and is_git(ctx))
+        return self._lookup(parent_inode, above, text, self._may_be_virtual(join(above, text)) and is_git(ctx))
 
     async def forget(self, inode_list: Sequence[tuple[InodeT, int]]) -> None:
         for inode, lookups in inode_list:
@@ -196,7 +196,9 @@ class Operations(pyfuse3.Operations):
             self._experience.opened("", ctx.pid)
         fd = None if inode >= FIRST_VIRTUAL else self._real.opendir(self._real.inodes[inode])
         self._next_listing += 1
-        self._listings[self._next_listing] = _Listing(inode, fd, _may_be_virtual(self._path(inode)) and is_git(ctx))
+        self._listings[self._next_listing] = _Listing(
+            inode, fd, self._may_be_virtual(self._path(inode)) and is_git(ctx)
+        )
         return FileHandleT(self._next_listing)
 
     @handler
@@ -244,7 +246,7 @@ class Operations(pyfuse3.Operations):
         real = [] if listing.fd is None else os.listdir(listing.fd)
         if listing.for_git:
             return [name for name in real if not self._holds_only_the_index(join(above, name))]
-        virtual = self._virtual.listed(above) if _may_be_virtual(above) else ()
+        virtual = self._virtual.tree.listed(above) if self._may_be_virtual(above) else ()
         return [*real, *(name for name in virtual if name not in real)]
 
     def _holds_only_the_index(self, path: str) -> bool:
@@ -260,7 +262,7 @@ class Operations(pyfuse3.Operations):
             try:
                 return self._real.lookup(self._real.inodes[folder], above, name, fd)
             except OSError as error:
-                if error.errno not in (errno.ENOENT, errno.ENAMETOOLONG) or not _may_be_virtual(path):
+                if error.errno not in (errno.ENOENT, errno.ENAMETOOLONG) or not self._may_be_virtual(path):
                     raise
         if for_git:
             raise FileNotFoundError(errno.ENOENT, "only a virtual path")
@@ -278,7 +280,7 @@ class Operations(pyfuse3.Operations):
     def _existing(self, folder: int, name: FileNameT) -> tuple[Inode, str]:
         inode, text = self._inode(folder), os.fsdecode(name)
         path = join(inode.path(), text)
-        if _may_be_virtual(path) and not self._vault.folder.find(path) and self._virtual.tree.find(path):
+        if self._may_be_virtual(path) and not self._vault.folder.find(path) and self._virtual.tree.find(path):
             raise PermissionError(errno.EACCES, "a virtual path cannot be changed")
         return inode, text
 
@@ -286,10 +288,6 @@ class Operations(pyfuse3.Operations):
         self, folder: int, name: FileNameT, mode: int, ctx: RequestContext, how: Callable[[int, str], None]
     ) -> EntryAttributes:
         return self._real.make(self._inode(folder), os.fsdecode(name), mode, ctx, how)
-
-
-def _may_be_virtual(path: str) -> bool:
-    return not path or path.partition("/")[0] in ROOTS
 
 
 def _dot(inode: int) -> EntryAttributes:

@@ -10,12 +10,13 @@ from typing import Any
 import pyfuse3
 import trio
 
-from remefs.layout import join, parent
+from remefs.layout import ABOVE, join, parent
 from remefs.mount.attributes import Attributes
 from remefs.mount.inodes import Inode, Inodes, stamp
 from remefs.mount.writers import writer
+from remefs.spaces import is_below
 from remefs.vault.folder import ABSENT
-from remefs.vault.help_copy import HELP
+from remefs.vault.help_copy import is_help_path
 from remefs.vault.vault import Vault
 
 _PASSED_FLAGS = os.O_ACCMODE | os.O_APPEND | os.O_TRUNC | os.O_EXCL | os.O_SYNC | os.O_DSYNC
@@ -29,8 +30,10 @@ def writes(flags: int) -> bool:
 class RealFiles:
     """A file's handle is its descriptor in the source folder."""
 
-    def __init__(self, vault: Vault, attributes: Attributes) -> None:
-        self.inodes = Inodes(attributes.root)
+    def __init__(self, vault: Vault, attributes: Attributes, top: str = "") -> None:
+        """`top` is the folder of the space that is mounted alone."""
+        self.inodes = Inodes(attributes.root, top)
+        self._top = top
         self._vault = vault
         self._folder = vault.folder
         self._attributes = attributes
@@ -41,7 +44,7 @@ class RealFiles:
     def lookup(self, folder: Inode, above: str, name: str, fd: int | None = None) -> pyfuse3.EntryAttributes:
         """`above` is the folder's path, and `fd` its descriptor if the caller has one."""
         path = join(above, name)
-        if not self._vault.access.lets_through(path):
+        if not self._vault.access.lets_through(path) or self._is_anothers(above, name):
             raise FileNotFoundError(errno.ENOENT, "hidden")
         status = self._folder.stat(path) if fd is None else os.stat(name, dir_fd=fd, follow_symlinks=False)
         inode = self.inodes.attach(folder, name, status)
@@ -121,7 +124,7 @@ class RealFiles:
     def create(
         self, folder: Inode, name: str, mode: int, flags: int, ctx: pyfuse3.RequestContext
     ) -> tuple[int, pyfuse3.EntryAttributes]:
-        path = join(folder.path(), name)
+        path = self._new_path(folder, name)
         fd, status = self._vault.open(path, flags & _PASSED_FLAGS | os.O_CREAT | os.O_NONBLOCK, writer(ctx), mode)
         try:
             if ctx.uid or ctx.gid or mode & self._umask:
@@ -151,7 +154,7 @@ class RealFiles:
         self, folder: Inode, name: str, mode: int, ctx: pyfuse3.RequestContext, how: Callable[[int, str], None]
     ) -> pyfuse3.EntryAttributes:
         above = folder.path()
-        self._vault.make(join(above, name), how, writer(ctx) if stat.S_ISREG(mode) else None)
+        self._vault.make(self._new_path(folder, name), how, writer(ctx) if stat.S_ISREG(mode) else None)
         self._finish(join(above, name), mode, ctx)
         return self.lookup(folder, above, name)
 
@@ -161,7 +164,7 @@ class RealFiles:
             def how(fd: int, new_name: str) -> None:
                 os.link(old_name, new_name, src_dir_fd=old_fd, dst_dir_fd=fd, follow_symlinks=False)
 
-            self._vault.make(join(folder.path(), name), how, writer(ctx))
+            self._vault.make(self._new_path(folder, name), how, writer(ctx))
         return self.lookup(folder, folder.path(), name)
 
     def readlink(self, inode: Inode) -> str:
@@ -189,13 +192,21 @@ class RealFiles:
         if flags & ~_NO_REPLACE:
             raise OSError(errno.EINVAL, "files cannot be exchanged")
         await self.keep_aside(*(join(folder.path(), name) for folder, name in (old, new)))
-        source, target = (join(folder.path(), name) for folder, name in (old, new))
+        source, target = join(old[0].path(), old[1]), self._new_path(*new)
         if flags and self._folder.find(target):
             raise FileExistsError(errno.EEXIST, "it exists")
         self._vault.rename(source, target, writer(ctx))
         self.inodes.detach(*new)
         if inode := self.inodes.detach(*old):
             self.inodes.name(inode, *new)
+
+    def _is_anothers(self, above: str, name: str) -> bool:
+        return bool(self._top) and above == self._top and (is_below(name) or name == ABOVE)
+
+    def _new_path(self, folder: Inode, name: str) -> str:
+        if self._is_anothers(above := folder.path(), name):
+            raise PermissionError(errno.EPERM, "this name leads to other spaces")
+        return join(above, name)
 
     def _finish(self, path: str, mode: int, ctx: pyfuse3.RequestContext) -> None:
         """Make a new file the caller's, with the mode that their umask left and ours may have cut."""
@@ -222,7 +233,7 @@ class RealFiles:
         inode.shown = stamp(status)
         watched = self._vault.watcher.covers(path if inode.kind == stat.S_IFDIR else parent(path))
         entry = self._attributes.real(inode.number, inode.generation, status, watched)
-        if path == HELP:  # Git and other programs may be shown different files by this name.
+        if is_help_path(path):  # Git and other programs may be shown different files by this name.
             entry.entry_timeout = 0
         return entry
 

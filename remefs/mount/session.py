@@ -1,14 +1,12 @@
 """Serve one mount until it is unmounted or the process is told to stop."""
 
 import gc
-import os
 import resource
 import signal
 import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 import pyfuse3
 import trio
@@ -22,23 +20,33 @@ from remefs.mount.real import RealFiles
 from remefs.mount.virtual import VirtualFiles
 from remefs.rpc.owner import Owner
 from remefs.rpc.wire import OWN
-from remefs.vault.access import Caller
+from remefs.spaces import Space
+from remefs.vault.access import Access, Caller
 from remefs.vault.changes import Author
-from remefs.vault.mounts import mount_at
-from remefs.views.tree import Tree
+from remefs.vault.mounts import mount_at, source_name
+from remefs.views.forest import Forest
+from remefs.views.nodes import Call
 
 
 def serve(owner: Owner, point: Path, options: MountOptions, ready: Callable[[], None]) -> None:
-    def call(operation: str, /, *, by: Author = OWN.by, **arguments: Any) -> Any:
-        return owner.call(operation, Caller(by), **arguments)
+    def call_in(space: Space) -> Call:
+        def call(operation: str, /, *, by: Author = OWN.by, **arguments: Any) -> Any:
+            return owner.call(operation, Caller(by, Access(space=space)), **arguments)
 
-    app, vault = owner.app, owner.app.vault
-    root = vault.folder.stat("")
+        return call
+
+    app, vault, top = owner.app, owner.app.vault, options.space
+    if top and not app.spaces.parts(top).exists:
+        if app.read_only:
+            raise RemefsError(f"there is no space {top.name}, and a read-only mount cannot make it")
+        app.spaces.make(top, OWN.by)
+    root = vault.folder.stat(top.folder)
     attributes = Attributes(root, options.uid, options.gid, Audience.of(root, options))
-    real = RealFiles(vault, attributes)
-    virtual = VirtualFiles(Tree(call, app.settings), vault, attributes)
+    real = RealFiles(vault, attributes, top.folder)
+    forest = Forest(call_in, app.settings, top, spaces_on=vault.spaces_on and not vault.access.folders)
+    virtual = VirtualFiles(forest, vault, attributes)
     operations = Operations(vault, real, virtual, app.throttle, app.experience)
-    name = quote(os.fsencode(vault.folder.root))  # pyfuse3 takes options in ASCII only.
+    name = source_name(vault.folder.root, of_a_space=bool(top))
     _tune_process()
     try:
         pyfuse3.init(
@@ -49,7 +57,7 @@ def serve(owner: Owner, point: Path, options: MountOptions, ready: Callable[[], 
     app.status_reporter.mountpoint = str(point)
 
     async def run() -> None:
-        invalidator = Invalidator(vault, real.inodes)
+        invalidator = Invalidator(vault, real.inodes, forest.may_be_virtual)
         try:
             async with trio.open_nursery() as nursery:
                 await nursery.start(_stop_on_signal, app.dream_scheduler.stop)

@@ -10,20 +10,20 @@ import itertools
 import os
 import time
 from collections import OrderedDict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import pyfuse3
 import trio
 
-from remefs.mount.attributes import Attributes, quotes_notes
+from remefs.mount.attributes import Attributes
 from remefs.mount.inodes import FIRST_VIRTUAL
 from remefs.mount.real import writes
 from remefs.mount.writers import writer
 from remefs.vault.changes import Author
 from remefs.vault.vault import Vault
+from remefs.views.forest import Forest
 from remefs.views.nodes import Directory, Node, Page
-from remefs.views.tree import Tree
 
 _KEPT = 256
 _FRESH_NS = 1_000_000_000
@@ -80,7 +80,7 @@ class CommandStream:
 
 
 class VirtualFiles:
-    def __init__(self, tree: Tree, vault: Vault, attributes: Attributes) -> None:
+    def __init__(self, tree: Forest, vault: Vault, attributes: Attributes) -> None:
         self.tree = tree
         self._vault = vault
         self._attributes = attributes
@@ -127,7 +127,7 @@ class VirtualFiles:
         inode = self[number]
         if isinstance(inode.node, Page) and inode.content is None:
             # In a real search/ folder anyone may stat a question, and the size of its reply would tell of the notes.
-            if not self._attributes.audience.admits(ctx) and quotes_notes(inode.path):
+            if not self._attributes.audience.admits(ctx) and self.tree.quotes_notes(inode.path):
                 raise PermissionError(errno.EACCES, "search is not shared")
             await self._render(inode, inode.node)
         entry = self._entry(inode)
@@ -173,10 +173,6 @@ class VirtualFiles:
         if handle in self._streams:
             await self._streams.pop(handle)[0].close()
 
-    def listed(self, path: str) -> Sequence[str]:
-        node = self.tree.find(path)
-        return node.names() if isinstance(node, Directory) else ()
-
     def _is_fresh(self, inode: VirtualInode) -> bool:
         if isinstance(inode.node, Directory):
             return True
@@ -203,7 +199,7 @@ class VirtualFiles:
 
     def _entry(self, inode: VirtualInode) -> pyfuse3.EntryAttributes:
         size = None if isinstance(inode.node, Directory) else len(inode.content or b"")
-        public = not quotes_notes(inode.path)
+        public = not self.tree.quotes_notes(inode.path)
         return self._attributes.virtual(inode.number, size, inode.made_ns, writable=inode.writable, public=public)
 
     def _evict(self) -> None:

@@ -53,6 +53,8 @@ def find_home(named: str | None, *, may_be_new: bool = False) -> Home:
     known = mounts()[::-1]
     for folder in (path, *path.parents):
         if mount := next((mount for mount in known if folder in (mount.point, mount.source)), None):
+            if mount.of_a_space and folder == mount.point:  # Whoever is given it must not get the whole vault.
+                raise RemefsError(f"{folder} shows one space; use its search/ and view/, or name the vault's source")
             return Home(mount.source, read_only=mount.read_only)
         if (folder / STATE).is_dir() and (folder == path or not named):
             return Home(folder)

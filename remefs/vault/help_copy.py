@@ -3,6 +3,7 @@
 import hashlib
 from importlib.resources import files
 
+from remefs.spaces import Space
 from remefs.vault.folder import Folder
 
 HELP = "HELP.md"
@@ -15,9 +16,14 @@ def help_text() -> str:
     return files("remefs").joinpath("views", HELP).read_text("utf-8")
 
 
+def is_help_path(path: str) -> bool:
+    """At the root, or in a space's folder."""
+    return path.endswith(HELP) and Space.of(path).outer(HELP) == path
+
+
 def is_help_copy(folder: Folder, path: str) -> bool:
     """A copy that someone has changed is a note of theirs. Git may have changed the line ends."""
-    if path != HELP:
+    if not is_help_path(path):
         return False
     try:
         with folder.reader(path) as file:

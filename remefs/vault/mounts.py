@@ -5,8 +5,9 @@ import os
 import re
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import unquote_to_bytes
+from urllib.parse import quote, unquote_to_bytes
 
+_SPACE = b"?space"
 _NETWORK_TYPES = (b"nfs ", b"nfs4 ", b"cifs ", b"smb3 ")
 
 
@@ -14,6 +15,13 @@ class Mount(NamedTuple):
     source: Path
     point: Path
     read_only: bool
+    of_a_space: bool = False
+    """It shows one space alone."""
+
+
+def source_name(root: Path, *, of_a_space: bool) -> str:
+    """What the system's table shows as a mount's source. pyfuse3 takes options in ASCII only."""
+    return quote(os.fsencode(root)) + _SPACE.decode() * of_a_space
 
 
 def mounts() -> list[Mount]:
@@ -23,8 +31,9 @@ def mounts() -> list[Mount]:
         before, _, after = line.partition(b" - ")
         if after.startswith(b"fuse.remefs "):
             _, _, _, _, point, options, *_ = before.split(b" ")
-            source = Path(os.fsdecode(unquote_to_bytes(after.split(b" ")[1])))
-            found.append(Mount(source, _unescape(point), options.startswith(b"ro")))
+            name = after.split(b" ")[1]
+            source = Path(os.fsdecode(unquote_to_bytes(name.removesuffix(_SPACE))))
+            found.append(Mount(source, _unescape(point), options.startswith(b"ro"), name.endswith(_SPACE)))
     return found
 
 

@@ -7,9 +7,9 @@ from collections.abc import Callable
 from typing import Any
 
 from remefs.config.settings import Settings
-from remefs.errors import NotAllowed, RemefsError
+from remefs.errors import NotAllowed, NotFound, RemefsError
 from remefs.journal.contents import ContentMissing
-from remefs.layout import METADATA
+from remefs.layout import ABOVE, METADATA
 from remefs.notes.moments import parse_moment
 from remefs.notes.quoting import inert
 from remefs.vault.help_copy import help_text
@@ -28,7 +28,6 @@ class Tree:
         self._call = call
         control = Control(call)
         self._fixed: dict[str, Node] = {
-            "": Directory(lambda: ROOTS),
             "HELP.md": Page(help_text),
             METADATA: Directory(lambda: ["index.json"]),
             f"{METADATA}/index.json": Page(self._summary),
@@ -63,6 +62,8 @@ class Tree:
         node = self._fixed.get(path)
         if top == "search":
             return find_search(self._call, parts, shares_folder=self._call("kind", path="search") is not None)
+        if top == ABOVE:
+            return _find_above(self._call, path)
         if not node and top == "view" and parts[0] in self._views:
             return self._views[parts[0]](parts[1:])
         return node
@@ -100,6 +101,15 @@ def _find_review(call: Call, parts: list[str]) -> Node | None:
     return Page(render) if parts == [f"{name}.md"] and name in names else None
 
 
+def _find_above(call: Call, path: str) -> Node | None:
+    def names() -> list[str]:
+        return [entry["path"].rpartition("/")[2] for entry in _ask(call, "browse", folder=path)["entries"]]
+
+    if (kind := _ask(call, "kind", path=path)) == "file":
+        return Page(lambda: _ask(call, "content", path=path))
+    return Directory(names) if kind == "folder" else None
+
+
 def _find_history(call: Call, path: str) -> Node | None:
     if (kind := _ask(call, "past_kind", path=path)) == "file":
         return Page(lambda: _ask(call, "history_page", path=path))
@@ -123,5 +133,5 @@ def _ask(call: Call, operation: str, **arguments: Any) -> Any:
     try:
         return call(operation, **arguments)
     except RemefsError as error:
-        codes = {ContentMissing: errno.ENODATA, NotAllowed: errno.EACCES}
+        codes = {ContentMissing: errno.ENODATA, NotAllowed: errno.EACCES, NotFound: errno.ENOENT}
         raise OSError(codes.get(type(error), errno.EIO), str(error)) from None

@@ -7,7 +7,7 @@ import re
 import time
 
 import pytest
-from hypothesis import HealthCheck, example, given, settings
+from hypothesis import HealthCheck, Phase, example, given, settings
 from hypothesis import strategies as st
 
 from remefs import Memory
@@ -80,7 +80,8 @@ def calls(question, hidden):
     yield "review_page", {"names": []}
     yield "decide", {"name": "r000000000000", "accept": True}
     yield "log", {"path": "", "since": None, "limit": 1, "diffs": True, "as_json": False}
-    yield "feedback", {"verdict": "good", "path": own}
+    yield from (("feedback", {"verdict": "good", "path": path}) for path in paths)
+    yield from (("graph", {"around": path}) for path in paths)
     yield "forget", {"claim": "^c00000002"}
     yield "correct", {"claim": "kowalski salary", "text": "Nothing."}
     yield "add", {"text": "Parking is behind the shop.", "path": own}
@@ -139,12 +140,15 @@ phrases = st.lists(st.sampled_from(WORDS), min_size=1, max_size=4).map(" ".join)
 
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", CALLERS)
-@settings(max_examples=2, deadline=None, suppress_health_check=list(HealthCheck))
+@settings(
+    max_examples=2, deadline=None, phases=[Phase.explicit, Phase.generate], suppress_health_check=list(HealthCheck)
+)
 @given(question=phrases, secrets=st.lists(phrases, min_size=4, max_size=7))
 @example(question="parking kowalski", secrets=["kowalski salary"] * 7)
 def test_replies_do_not_depend_on_hidden_files(tmp_path_factory, kind, question, secrets):
     alone, beside = (replies(tmp_path_factory.mktemp("v"), kind, question, each) for each in ([], secrets))
-    assert [pair for pair in zip(alone, beside, strict=True) if pair[0] != pair[1]] == []
+    differences = [f"{one}\n{other}" for one, other in zip(alone, beside, strict=True) if one != other]
+    assert not differences, "\n\n".join(differences)
     assert "Parking is free" in alone[0]
 
 
@@ -167,7 +171,7 @@ def test_what_a_shop_learned_in_its_chats_does_not_pass_down(owner):
     shop.write_memory([{"role": "user", "content": "The Orion server runs on port 8080."}], session="a")
     shop.write_memory("Returns are free for thirty days.", path="digest/wiki/returns.md")
     shop.compact_memory()
-    assert any(hit.path.startswith("digest/wiki/") for hit in shop.query_memory("Orion", **{"in": "digest"}).hits)
+    assert any(hit.path.startswith("digest/wiki/") for hit in shop.query_memory("Orion", folders=["digest"]).hits)
     assert not shop.space("ana").query_memory("Orion").hits
     assert shop.space("ana").query_memory("returns").hits[0].path == "@above/digest/wiki/returns.md"
 
