@@ -11,7 +11,7 @@ from remefs.dream.report import REPORT
 from remefs.errors import Unreadable
 from remefs.index.graph import Edge
 from remefs.index.reader import MAX_TEXT
-from remefs.layout import holds_memory
+from remefs.layout import holds_memory, is_under
 from remefs.memory.citations import Citations
 from remefs.notes.documents.convert import document_kind
 from remefs.notes.encoding import one_line
@@ -36,7 +36,9 @@ def is_listed(request: Request, path: str) -> bool:
     access, folder = request.access, request.app.vault.folder
     if not access.lets_through(path):
         return False
-    if not (access.withheld and is_guarded(request.sight, path)) or path in access.folders:
+    if not (access.withheld and is_guarded(request.sight, f"{path}/")) or any(
+        is_under(f, path) for f in access.folders
+    ):
         return True
     found = folder.find(path)
     return not (found and stat.S_ISDIR(found.st_mode)) or any(folder.walk(path, holds_memory))

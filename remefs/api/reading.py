@@ -151,8 +151,11 @@ def links(request: Request, path: str) -> Links:
 def graph(request: Request, around: str = "", limit: Annotated[int, Interval(ge=1, le=500)] = 120) -> Graph:
     """Notes and the links between them, outward from one note, or else from the notes with most links."""
 
+    if around and not request.app.vault.folder.find(request.path(around)):
+        raise no_file(around)
+
     def walk(store: Store) -> Graph:
-        starts = [request.path(around)] if around else list(filter(request.shows, store.graph.busiest(8 * limit)))
+        starts = [around] if around else list(filter(request.shows, store.graph.busiest(8 * limit)))
         nodes, edges = dict.fromkeys(starts[: max(1, limit // 3)]), dict[tuple[str, str], None]()
         for path in (waiting := list(nodes)):
             for edge in (*store.graph.outgoing(path, 200), *store.graph.incoming(path, 200)):

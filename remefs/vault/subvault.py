@@ -1,5 +1,6 @@
 """A vault seen from a space's folder. What the space may not see is absent."""
 
+import contextlib
 import errno
 import os
 from collections.abc import Callable, Iterator
@@ -93,10 +94,12 @@ class SubFolder(Folder):
         return outer
 
     def place(self, path: str) -> Place:
-        return self.whole.place(self.outer(path))
+        with _named(path):
+            return self.whole.place(self.outer(path))
 
     def open(self, path: str, flags: int, mode: int = 0o666) -> int:
-        return self.whole.open(self.outer(path), flags, mode)
+        with _named(path):
+            return self.whole.open(self.outer(path), flags, mode)
 
     def stat(self, path: str) -> os.stat_result:
         """A space that is not made yet has a root all the same, since callers climb until they find something."""
@@ -111,6 +114,16 @@ class SubFolder(Folder):
     def _translated(self, path: str) -> str | None:
         outer = self.sight.outer(path)
         return None if outer and self._withheld and self._withheld(path) else outer
+
+
+@contextlib.contextmanager
+def _named(path: str) -> Iterator[None]:
+    """An error names the reader's path, and not the vault's."""
+    try:
+        yield
+    except OSError as error:
+        error.filename = path
+        raise
 
 
 class SubChanges(Changes):

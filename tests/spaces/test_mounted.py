@@ -29,8 +29,7 @@ def check_views(folder):
     assert found(folder, "lives") == {"digest/home.md"}
     assert found(folder, "returns") == {"@above/resource/policy.md"}
     assert (folder / "@above/resource/policy.md").read_text() == "Returns are free.\n"
-    assert sorted(os.listdir(folder / "@above")) == ["@above", "digest", "resource"]
-    assert os.listdir(folder / "@above/digest") == []
+    assert sorted(os.listdir(folder / "@above")) == ["@above", "resource"]
     assert not (folder / "@above/digest/wiki/chat.md").exists() and not (folder / "@above/spaces").exists()
     with pytest.raises(PermissionError):
         (folder / "@above/resource/policy.md").write_text("No returns.\n")

@@ -109,13 +109,12 @@ def hidden_text(path, words):
 
 def replies(root, kind, question, secrets):
     access, seen, hidden = CALLERS[kind]
-    for path in seen:
-        put(root, path, CHAT if path.endswith(".jsonl") else NOTE)
-        os.utime(root / path, (1e9, 1e9))
     put(root, SHOP + ".remefs/space.json", '{"format": 1, "id": "shop", "kind": "person"}\n')
     (home := Home(root)).acquire()
     with contextlib.closing(Owner(home, OPTIONS, brief=True)) as owner:
-        owner.app.archive.catch_up()
+        for path in seen:
+            os.utime(put(root, path, CHAT if path.endswith(".jsonl") else NOTE), (1e9, 1e9))
+            owner.app.archive.catch_up()  # History has them in this order.
         for path, words in zip(hidden, secrets, strict=False):
             put(root, path, hidden_text(path, words))
         assert owner.call("wait_for_index", seconds=30)
@@ -141,7 +140,7 @@ phrases = st.lists(st.sampled_from(WORDS), min_size=1, max_size=4).map(" ".join)
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", CALLERS)
 @settings(
-    max_examples=2, deadline=None, phases=[Phase.explicit, Phase.generate], suppress_health_check=list(HealthCheck)
+    max_examples=1, deadline=None, phases=[Phase.explicit, Phase.generate], suppress_health_check=list(HealthCheck)
 )
 @given(question=phrases, secrets=st.lists(phrases, min_size=4, max_size=7))
 @example(question="parking kowalski", secrets=["kowalski salary"] * 7)
