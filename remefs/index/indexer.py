@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 BULK = 2000
 """A search waits for this many changed files. Behind more, it takes the newest and says that it is early."""
-_PATIENCE, _BULK_PATIENCE = 5.0, 0.05
+PATIENCE, BULK_PATIENCE = 5.0, 0.05
 _BATCH, _BATCH_BLOCKS = 32, 256
 _MOST_UNSEALED = 600
 _QUIET = 0.1
@@ -101,8 +101,8 @@ class Indexer:
         start = time.monotonic()
         self._wanted += 1
         try:
-            surveyed = self.scan.done if early else self.scan.run(_PATIENCE)
-            if not self._reading.acquire(timeout=_PATIENCE):
+            surveyed = self.scan.done if early else self.scan.run(PATIENCE)
+            if not self._reading.acquire(timeout=PATIENCE):
                 return self.pending
             try:
                 return self._catch_up(start) + (not surveyed)
@@ -147,7 +147,7 @@ class Indexer:
     def _catch_up(self, start: float) -> int:
         self._scan_folders()
         paths = self._files.newest_first()
-        deadline = start + (_PATIENCE if len(paths) <= BULK else _BULK_PATIENCE)
+        deadline = start + (PATIENCE if len(paths) <= BULK else BULK_PATIENCE)
         while paths:
             paths = paths[_BATCH:] + self._index(paths[:_BATCH])
             if len(self._store.keywords.unsealed) >= 4 * _MOST_UNSEALED or time.monotonic() > deadline:

@@ -1,27 +1,29 @@
 """A small index of just the files that one reader sees, so that nothing else can bear on its answers."""
 
 import contextlib
-import hashlib
+import math
 import shutil
 import threading
-from collections import Counter
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, cast
 
+from remefs.index.catalog import Entry
+from remefs.index.indexer import BULK, BULK_PATIENCE, PATIENCE
 from remefs.index.reader import Reader, Unchanged
 from remefs.index.store import Store
 from remefs.index.subvectors import SubVectors
 from remefs.index.texts import Texts
 from remefs.index.vectors import VectorIndex
-from remefs.layout import holds_memory, is_indexed
+from remefs.layout import holds_memory, is_indexed, split_base
+from remefs.notes.claims import holds_claims
 from remefs.notes.documents.convert import document_kind
-from remefs.vault.changes import Change
+from remefs.vault.changes import Backlog, Change
 from remefs.vault.folder import signature
-from remefs.vault.subvault import Sight, SubFolder
-from remefs.vault.vault import Vault
+from remefs.vault.subvault import SubFolder
 
-_OPEN = 16
+_BATCH, _BATCH_BLOCKS = 32, 256
 _MOST_UNSEALED = 8
 _WORTH_KEEPING = 500
 """Blocks. A smaller one is quick to build again."""
@@ -56,136 +58,135 @@ class Subindex:
     ) -> None:
         """`main`, `reader` and `vectors` are the main index's, which lends its texts and vectors."""
         self.store = Store(place)
-        self.vectors = SubVectors(self.store, main, vectors) if vectors else None
-        self.left = 0
+        self.vectors = SubVectors(self.store, main, vectors, folder.sight) if vectors else None
+        self.unread: set[str] = set()
         """Documents whose text is still being made."""
         self._folder = folder
-        self._main = main
         self._reader = reader_for(folder, self.store, reader)
-        self._stale = True
+        self._files, self._folders = Backlog(), Backlog()
+        self._folders.add("")
+        self._survey: Iterator[None] | None = None
+        self._in_hand = 0
         self._turn = threading.Lock()
 
-    def note(self, change: Change) -> None:
-        if not self._stale and (seen := self._folder.sight.seen(change)):
-            self._stale = self._stale or seen.folder or is_indexed(seen.path)
+    @property
+    def pending(self) -> int:
+        """Files that wait. A folder that has yet to be looked through counts as one."""
+        return len(self._files) + len(self._folders) + bool(self._survey) + self._in_hand
 
-    def catch_up(self) -> int:
-        """Returns how many files are left."""
-        with self._turn:
-            if self._stale:
-                self._stale = False
-                try:
-                    self._read_what_differs()
-                except BaseException:
-                    self._stale = True
-                    raise
+    def note(self, change: Change) -> None:
+        seen = self._folder.sight.seen(change)
+        if seen and seen.folder and holds_memory(seen.path):
+            self._folders.add(seen.path)
+        elif seen and not seen.folder and is_indexed(seen.path):
+            self._files.add(seen.path)
+
+    def catch_up(self, seconds: float | None = None) -> int:
+        """Index what has changed, for about `seconds` or as long as a search waits. Returns how many files are left."""
+        start = time.monotonic()
+        deadline = start + (PATIENCE if seconds is None else seconds)
+        if not self._turn.acquire(timeout=min(max(PATIENCE, seconds or 0), threading.TIMEOUT_MAX)):
+            return self.pending
+        try:
+            if self.store.is_missing():
+                raise FileNotFoundError("its files were deleted")
+            left = self._survey_until(deadline) or self._read_until(deadline, start if seconds is None else math.inf)
+            if not left and len(self.store.keywords.unsealed) > _MOST_UNSEALED:
+                self.store.seal()
             if self.vectors:
                 self.vectors.catch_up()
-        return self.left
+            return left
+        except BaseException:
+            self._start_over()
+            raise
+        finally:
+            self._in_hand = 0
+            self._turn.release()
 
     def rebuild(self, error: BaseException) -> None:
         with self._turn:
             self.store.rebuild(error)
-            self._stale = True
+            self._start_over()
 
-    def close(self) -> None:
-        store = self.store
+    def close(self) -> bool:
+        """Returns whether it stays on disk."""
+        store, self._survey = self.store, None
         if is_small := store.keywords.sealed_count <= _WORTH_KEEPING:
             store.keywords.unsealed.clear()
         store.close()
         if is_small:
             shutil.rmtree(store.folder, ignore_errors=True)
+        return not is_small
 
-    def _read_what_differs(self) -> None:
-        store, folder = self.store, self._folder
-        with self._main.lock:
-            zone = self._main.catalog.get("zone")
-        with store.writing() as catalog:
-            catalog.read_again_if_changed(zone)
-            known = catalog.signatures("")
-        for top in reversed(folder.sight.tops()):
-            found = {path: signature(status) for path, status in folder.walk(top, holds_memory) if is_indexed(path)}
-            for path in sorted(found):
-                if known.pop(path, None) != found[path]:
-                    self._read(path)
-        store.put(dict.fromkeys(known))
-        if len(store.keywords.unsealed) > _MOST_UNSEALED:
-            store.seal()
-        with store.lock:
-            unsure = [path for path, seen in store.catalog.signatures("").items() if not seen]
-            self.left = sum(bool(document_kind(path)) and store.catalog.is_unread(path) for path in unsure)
-        if unsure:
-            self._stale = True
+    def _start_over(self) -> None:
+        self._folders.add("")
+        self._survey = None
 
-    def _read(self, path: str) -> None:
-        with contextlib.suppress(Unchanged):
-            while True:
-                self.store.put({path: (entry := self._reader.entry(path))})
-                if len(self.store.keywords.unsealed) > _WORTH_KEEPING:
-                    self.store.seal()
-                if not entry or entry.finished:
-                    return
+    def _survey_until(self, deadline: float) -> int:
+        """Returns how much is left, if the time did not suffice."""
+        if self._folders and not self._survey:
+            self._survey = self._compare_folders()
+        for _ in self._survey or ():
+            if time.monotonic() > deadline:
+                return self.pending
+        self._in_hand, self._survey = 1, None
+        return 0
 
+    def _compare_folders(self) -> Iterator[None]:
+        """Put the files that differ in the backlog. It can be left after each, and taken up again."""
+        while self._folders:
+            for top in self._folders.newest_first():
+                self._folders.take(top)
+                with self.store.writing() as catalog:
+                    catalog.read_again_if_changed(str(self._reader.zone))
+                    known = catalog.signatures(top)
+                stale = []
+                # `@above` is not listed in the folder that holds it.
+                for each in [top, *(up for up in self._folder.sight.tops()[1:] if up.startswith(f"{top}/") or not top)]:
+                    for path, status in self._folder.walk(each, holds_memory):
+                        if known.pop(path, None) != signature(status) and is_indexed(path):
+                            stale.append((status.st_mtime_ns, path))
+                        yield
+                self._files.add_behind([*(path for _, path in sorted(stale)), *known])
 
-class Subindexes:
-    """Keeps the latest few open."""
+    def _read_until(self, deadline: float, asked_at: float) -> int:
+        """Behind very many files, a search that was `asked_at` some time waits only for the notes of claims."""
+        for path in self.unread:
+            self._files.add(path)
+        paths = self._files.newest_first()
+        if is_bulk := len(paths) > BULK:
+            paths.sort(key=lambda path: not _has_claims(path))
+        else:  # Ties go by the order of indexing, which must not depend on the files' times.
+            paths.sort(key=lambda path: (-len(split_base(path)[0]), path))
+        while paths:
+            paths = self._index(paths)
+            if len(self.store.keywords.unsealed) > _WORTH_KEEPING:
+                self.store.seal()
+            is_hurried = is_bulk and paths and not _has_claims(paths[0])
+            if time.monotonic() > (min(deadline, asked_at + BULK_PATIENCE) if is_hurried else deadline):
+                break
+        return len(paths)
 
-    def __init__(self, vault: Vault, place: Path, main: Store, reader: Reader, vectors: VectorIndex | None) -> None:
-        self._vault = vault
-        self._place = place
-        self._lent = main, reader, vectors
-        self._open: dict[Sight, Subindex] = {}
-        """The longest unused first. It is replaced and never changed, since `_note` takes no lock."""
-        self._users = Counter[Sight]()
-        self._state = threading.Condition()
-        self._closing = 0
-        vault.changes.follow(self._note)
-
-    @contextlib.contextmanager
-    def using(self, folder: SubFolder) -> Iterator[Subindex]:
-        """It has heard of every change so far, and `catch_up` reads them. Calls do not nest."""
-        self._vault.watcher.drain()
-        sight = folder.sight
-        with self._state:
-            self._state.wait_for(lambda: not self._closing)
-            subindex = self._open.get(sight) or Subindex(self._place / _name(sight), folder, *self._lent)
-            self._open = {key: other for key, other in self._open.items() if key != sight} | {sight: subindex}
-            self._users[sight] += 1
-        try:
-            yield subindex
-        finally:
-            with self._state:
-                self._users -= Counter([sight])
-                self._state.notify_all()
-                self._close([key for key in list(self._open)[:-_OPEN] if key not in self._users])
-
-    def clear(self) -> None:
-        """Leave nothing of any on disk."""
-        with self._state:
-            self.close()
-            shutil.rmtree(self._place, ignore_errors=True)
-
-    def close(self) -> None:
-        with self._state:
-            self._closing += 1
-            try:
-                self._state.wait_for(lambda: not self._users)
-                self._close(list(self._open))
-            finally:
-                self._closing -= 1
-                self._state.notify_all()
-
-    def _close(self, sights: list[Sight]) -> None:
-        for sight in sights:
-            subindex = self._open[sight]
-            self._open = {key: other for key, other in self._open.items() if key != sight}
-            subindex.close()
-
-    def _note(self, change: Change) -> None:
-        for subindex in self._open.values():
-            subindex.note(change)
+    def _index(self, paths: list[str]) -> list[str]:
+        """Store the first few, and return those that are left. A long transcript is read in instalments."""
+        entries: dict[str, Entry | None] = {}
+        unfinished, blocks, count = [], 0, 0
+        while count < min(_BATCH, len(paths)) and blocks <= _BATCH_BLOCKS:
+            path, count = paths[count], count + 1
+            self._files.take(path)
+            self.unread.discard(path)
+            with contextlib.suppress(Unchanged):
+                entries[path] = self._reader.entry(path)
+            if entry := entries.get(path):
+                blocks += len(entry.blocks)
+                if not entry.finished:
+                    unfinished.append(path)
+                    self._files.add(path)
+                elif document_kind(path) and not (entry.digest or entry.problem):
+                    self.unread.add(path)
+        self.store.put(entries)
+        return paths[count:] + unfinished
 
 
-def _name(sight: Sight) -> str:
-    key = (sight.space.segments, sight.above, sight.project, sight.folders)
-    return hashlib.sha256(ascii(key).encode()).hexdigest()[:24]
+def _has_claims(path: str) -> bool:
+    return holds_claims(split_base(path)[1])

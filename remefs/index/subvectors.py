@@ -11,19 +11,25 @@ from remefs.index.store import Store
 from remefs.index.vector_table import VectorTable, unpack
 from remefs.index.vectors import A_MOMENT, LoadedModel, VectorIndex
 from remefs.models.embedder import Vectors
+from remefs.vault.subvault import Sight
 
 _WHOSE = ("model", "sample")
 _AT_ONCE = 1000
+_SCANNED = 2000
+"""Blocks. With more, the root asks the main index's graph."""
+_LATEST = "SELECT (SELECT max(id) FROM blocks), (SELECT max(id) FROM vectors)"
 
 
 class SubVectors:
     """Stands in for `VectorIndex` in a search, and for its `Nearest`."""
 
-    def __init__(self, store: Store, main: Store, whole: VectorIndex) -> None:
+    def __init__(self, store: Store, main: Store, whole: VectorIndex, sight: Sight) -> None:
         self.table = VectorTable(store)
         self._store = store
         self._main = main
         self._whole = whole
+        self._is_root = sight == Sight()
+        self._copied: object = None
 
     @property
     def model(self) -> LoadedModel | None:
@@ -47,16 +53,42 @@ class SubVectors:
                 )
                 for key in _WHOSE:
                     catalog.set(key, main.get(key))
-            for wanted in db.execute("SELECT text_digest FROM unembedded").fetchall():
-                if found := main.db.execute("SELECT data FROM vectors WHERE text_digest = ?", wanted).fetchone():
-                    db.execute("INSERT INTO vectors VALUES (NULL, ?, ?)", (*wanted, *found))
-                    db.execute("DELETE FROM unembedded WHERE text_digest = ?", wanted)
+                self._copied = None
+            state = [(store.epoch, store.catalog.db.execute(_LATEST).fetchone()) for store in (self._store, self._main)]
+            wanted = db.execute("SELECT text_digest FROM unembedded").fetchall() if state != self._copied else []
             has_orphans = db.execute("SELECT 1 FROM orphans LIMIT 1").fetchone()
+        for start in range(0, len(wanted), _AT_ONCE):
+            self._copy(wanted[start : start + _AT_ONCE])
+        self._copied = state
         if has_orphans:
             self.table.sweep()
 
+    def _copy(self, digests: list[tuple[bytes]]) -> None:
+        with self._store.writing() as catalog, self._main.lock:
+            db, main = catalog.db, self._main.catalog
+            for digest in digests if all(catalog.get(key) == main.get(key) for key in _WHOSE) else ():
+                if found := main.db.execute("SELECT data FROM vectors WHERE text_digest = ?", digest).fetchone():
+                    db.execute("INSERT INTO vectors VALUES (NULL, ?, ?)", (*digest, *found))
+                    db.execute("DELETE FROM unembedded WHERE text_digest = ?", digest)
+
     def search(self, vector: Vectors, limit: int) -> list[int]:
         """The groups of the `limit` nearest vectors, nearest first."""
+        is_large = self._is_root and self._store.keywords.sealed_count > _SCANNED
+        return (self._by_the_main_graph(vector, limit) if is_large else []) or self._scan(vector, limit)
+
+    def _by_the_main_graph(self, vector: Vectors, limit: int) -> list[int]:
+        """Only for the root, whose caller may see every space. Empty if their passages take most of the places."""
+        model = self._whole.model
+        near = model.nearest.search(vector, 2 * limit) if model else []
+        own: list[int] = []
+        with self._store.lock, self._main.lock:
+            for group in near:
+                for digest in self._main.catalog.db.execute("SELECT text_digest FROM vectors WHERE id = ?", (group,)):
+                    rows = self._store.catalog.db.execute("SELECT id FROM vectors WHERE text_digest = ?", digest)
+                    own += [found for (found,) in rows]
+        return own[:limit] if 2 * len(own) >= len(near) else []
+
+    def _scan(self, vector: Vectors, limit: int) -> list[int]:
         width, groups, similarities = len(vector) + 4, list[int](), []
         with self._store.lock:
             rows = self._store.catalog.db.execute("SELECT id, data FROM vectors ORDER BY text_digest")

@@ -13,7 +13,7 @@ from remefs.index.graph import Edge
 from remefs.index.indexer import Indexer
 from remefs.index.reader import Reader
 from remefs.index.store import FAILURES, Store
-from remefs.index.subindex import Subindexes
+from remefs.index.subindexes import Subindexes
 from remefs.index.vectors import VectorIndex
 from remefs.models.choice import choose_embedder, choose_wider_embedder
 from remefs.models.reranker import choose_reranker
@@ -52,7 +52,7 @@ class SearchEngine:
         wider = choose_wider_embedder(settings.embeddings)
         self.vectors = VectorIndex(self.store, self.indexer, load, wider, may_switch=not brief) if load else None
         self.searcher = Searcher(self.store, self.vectors, self.reranker, in_the_vault(vault.folder, vault.space_of))
-        self.subindexes = Subindexes(vault, folder / "subindexes", self.store, self.reader, self.vectors)
+        self.subindexes = Subindexes(vault, folder / "subindexes", self.store, self.reader, self.vectors, throttle)
 
     def start(self) -> None:
         self.indexer.start()

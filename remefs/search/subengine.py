@@ -1,5 +1,6 @@
 """Search, and all else that is read from the index, for a reader who sees only part of the vault."""
 
+import math
 from collections.abc import Callable, Iterable
 from typing import TypeVar, cast
 
@@ -21,6 +22,8 @@ from remefs.vault.subvault import Sight, SubVault
 from remefs.vault.vault import Vault
 
 T = TypeVar("T")
+_BRIEF_PATIENCE = 60.0
+"""A command ends before the background could finish a large subindex."""
 
 
 class SubEngine(SearchEngine):
@@ -34,6 +37,7 @@ class SubEngine(SearchEngine):
         self._is_root = vault.folder.sight == Sight()
         self.reader = reader_for(vault.folder, whole.store, whole.reader)
         self.vectors = whole.vectors
+        self._caught_up = False
 
     def search(
         self,
@@ -54,18 +58,16 @@ class SubEngine(SearchEngine):
         if self._brief:
             self.wait_idle(MODEL_PATIENCE)
 
-        def answer(subindex: Subindex) -> Reply:
-            vectors, origin = (
-                cast(VectorIndex | None, subindex.vectors),
-                in_sight(self._folder.whole, self._folder.sight),
-            )
+        def answer(subindex: Subindex, behind: int) -> Reply:
+            vectors = cast(VectorIndex | None, subindex.vectors)
+            origin = in_sight(self._folder.whole, self._folder.sight)
             searcher = Searcher(subindex.store, vectors, self._whole.reranker, origin)
-            return searcher.search(query, self._notices_of(subindex) or notices, explain=explain)
+            return searcher.search(query, self._notices_of(subindex, behind) or notices, explain=explain)
 
         return self._caught_up_with(answer)
 
     def read(self, reading: Callable[[Store], T]) -> T:
-        def locked(subindex: Subindex) -> T:
+        def locked(subindex: Subindex, _: int) -> T:
             with subindex.store.lock:
                 return reading(subindex.store)
 
@@ -76,34 +78,49 @@ class SubEngine(SearchEngine):
         return self._whole.progress()
 
     def wait_current(self, seconds: float | None) -> bool:
-        return not self._sees_all or self._whole.wait_current(seconds)
+        if self._sees_all:
+            return self._whole.wait_current(seconds)
+        return self._caught_up_with(lambda _, behind: not behind, math.inf if seconds is None else seconds)
 
     def wait_idle(self, seconds: float | None) -> bool:
         return self._whole.wait_idle(seconds)
 
     @property
     def has_caught_up(self) -> bool:
-        return not self._sees_all or self._whole.has_caught_up
+        if self._sees_all:
+            return self._whole.has_caught_up
+        return self._caught_up and self._whole.subindexes.is_open(self._folder.sight)
 
     @property
     def _sees_all(self) -> bool:
         """The root of a vault with no spaces needs no second index."""
         return self._is_root and not has_spaces(self._folder.whole)
 
-    def _caught_up_with(self, read: Callable[[Subindex], T]) -> T:
-        with self._whole.subindexes.using(self._folder) as subindex:
+    def _caught_up_with(self, read: Callable[[Subindex, int], T], seconds: float | None = None) -> T:
+        """`read` is told how many files could not be caught up with."""
+        subindexes = self._whole.subindexes
+        if seconds is None and self._brief:
+            seconds = _BRIEF_PATIENCE
+
+        def attempt() -> T:
+            if behind := subindex.catch_up(seconds):
+                subindexes.finish_later(self._folder.sight)
+            self._caught_up = not behind
+            return read(subindex, behind)
+
+        with subindexes.using(self._folder) as subindex:
             try:
-                subindex.catch_up()
-                return read(subindex)
+                return attempt()
             except FAILURES as error:
                 subindex.rebuild(error)
-                subindex.catch_up()
-                return read(subindex)
+                return attempt()
 
-    def _notices_of(self, subindex: Subindex) -> list[Notice]:
+    def _notices_of(self, subindex: Subindex, behind: int) -> list[Notice]:
         vectors, reason = self.vectors, self._vault.watcher.problem
-        if subindex.left:
-            reason = f"{subindex.left} documents are still being read"
+        if behind:
+            reason = f"{behind} files are still being indexed"
+        elif subindex.unread:
+            reason = f"{len(subindex.unread)} documents are still being read"
         elif not reason and vectors and subindex.vectors and not vectors.problem:
             is_behind = not subindex.vectors.model or subindex.vectors.behind
             reason = "search by meaning is still catching up. Keywords are current" if is_behind else None

@@ -44,8 +44,8 @@ def test_the_nearer_of_two_rules_comes_first_and_both_are_shown(owner, ana):
 
 
 def test_a_buyers_question_does_not_displace_the_shops_answer(owner, ana):
-    owner.space("shop").write_memory("Parcels ship on Monday.", path="resource/a.md")
-    ana.write_memory("Parcels ship on Monday or on some other day of the week?", path="resource/a.md")
+    owner.space("shop").write_memory("Parcels ship by van.", path="resource/a.md")
+    ana.write_memory("Parcels ship by van or in some other way?", path="resource/a.md")
     assert paths(ana, "parcels ship")[0] == "@above/resource/a.md"
 
 
