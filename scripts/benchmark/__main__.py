@@ -10,7 +10,7 @@ from pathlib import Path
 
 from . import corpus, report
 from .bench import Bench
-from .groups import dream, erase, hook, million, mount, reme, scale, sync, vectors
+from .groups import dream, erase, hook, million, mount, reme, scale, spaces, sync, vectors
 from .product import Remefs
 from .report import Row
 from .system import BenchError, progress
@@ -28,8 +28,9 @@ GROUPS: dict[str, Callable[[Bench], Iterable[Row]]] = {
     "vectors": vectors.measure,
     "scale": scale.measure,
     "million": million.measure,
+    "spaces": spaces.measure,
 }
-DEFAULT_GROUPS = [name for name in GROUPS if name not in ("vectors", "scale", "million")]
+DEFAULT_GROUPS = [name for name in GROUPS if name not in ("vectors", "scale", "million", "spaces")]
 
 
 def group_names(text: str) -> list[str]:

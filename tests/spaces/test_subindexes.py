@@ -103,6 +103,6 @@ def test_a_large_root_recalls_by_meaning_and_only_its_own(vault, monkeypatch):
         owner.write_memory("Invoices are due on Friday.", path="resource/b.md")
         owner.space("ana").write_memory("The puppy sleeps in the garage.", path="resource/a.md")
         remefs("wait", "--vault", vault)
-        assert found(owner.space("ana"), "dog napping place") == {"resource/a.md"}
+        assert found(owner.space("ana"), "dog napping place") == {"resource/a.md", "@above/resource/a.md"}
         said = owner.context("Where does the dog sleep?")
         assert "kitchen" in said and "garage" not in said
