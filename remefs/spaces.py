@@ -23,6 +23,8 @@ from remefs.layout import (
 )
 
 SpaceName = str | Sequence[str]
+RISEN = f"{SESSION}/risen"
+"""At the root, the sentences of projects' chats that hold beyond them."""
 
 _LONGEST_ID, DEEPEST = 1024, 8
 _LETTERS = "a-z0-9\u4e00-\u9fff"

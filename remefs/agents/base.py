@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple
 
 from remefs.agents.plan import Plan
 from remefs.layout import FULL, Layout
+from remefs.spaces import ROOT, Space
 
 
 @dataclass(frozen=True)
@@ -20,12 +21,22 @@ class VaultLink:
     folder: Path
     options: tuple[str, ...] = ()
     layout: Layout = FULL
+    space: Space = ROOT
+    """The one that it keeps to. At the root, hooks choose one for each project."""
 
     def command(self, name: str) -> list[str]:
         """By its absolute path, since an agent's PATH is seldom the shell's."""
         script = Path(sys.argv[0]).absolute()
         program = [str(script)] if script.name == "remefs" else [sys.executable, "-P", "-m", "remefs"]
-        return [*program, name, "--vault", self.source, *(word for one in self.options for word in ("-o", one))]
+        options = (word for one in self.options for word in ("-o", one))
+        return [
+            *program,
+            name,
+            "--vault",
+            self.source,
+            *options,
+            *([f"--space={self.space.name}"] if self.space else []),
+        ]
 
     def server(self) -> dict[str, Any]:
         program, *words = self.command("mcp")
@@ -33,8 +44,9 @@ class VaultLink:
 
     def guide(self) -> str:
         text = Path(__file__).with_name("guide.md").read_text(encoding="utf-8")
-        folder = shlex.quote(str(self.folder))
-        days = f"{folder}/{self.layout.days}" if self.layout.days else folder
+        folder = shlex.quote(str(self.folder / self.space.folder))
+        layout = FULL if self.space else self.layout
+        days = f"{folder}/{layout.days}" if layout.days else folder
         return text.format(search=shlex.join(self.command("search")), folder=folder, days=days)
 
 
@@ -47,8 +59,9 @@ class HookEvent(NamedTuple):
     session: str
     transcript: str
     text: str
-    """At a start the working folder, else the prompt or the agent's last reply."""
+    """The prompt, or the agent's last reply."""
     after_compaction: bool = False
+    cwd: str = ""
 
 
 class Agent:
@@ -61,6 +74,8 @@ class Agent:
     events: tuple[str, ...] = ()
     sessions = ""
     """The folder of the vault that its transcripts are copied to."""
+    loads: tuple[str, ...] = ()
+    """The files of a repository that it reads by itself."""
 
     def install(self, plan: Plan, target: str, link: VaultLink | None) -> str | None:
         """Add to `plan` what connects the agent, or with no `link` what undoes that. Or return a text to paste."""

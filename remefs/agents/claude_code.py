@@ -20,7 +20,10 @@ description: Search and save long-term memory. Use when the user mentions earlie
 or asks you to remember or forget something.
 ---
 """
-_HOOKED = "\nHooks record this conversation and bring relevant memory to each prompt. Search when you need more.\n"
+_HOOKED = """
+Hooks record this conversation and bring relevant memory to each prompt. Search when you need more. If the session began
+by naming this project's space, search and save there instead, so that projects stay apart.
+"""
 _TIMEOUT = 10
 
 
@@ -31,6 +34,7 @@ class ClaudeCode(Agent):
     has_scopes = True
     events = ("SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "SessionEnd")
     sessions = f"{SESSION}/claude_code"
+    loads = ("CLAUDE.md",)
 
     def install(self, plan: Plan, target: str, link: VaultLink | None) -> None:
         settings_path, skill_path = _files(target)
@@ -63,14 +67,14 @@ class ClaudeCode(Agent):
 
     def parse_event(self, fields: Mapping[str, str]) -> HookEvent | None:
         name, transcript = fields.get("hook_event_name", ""), fields.get("transcript_path", "")
-        session = fields.get("session_id") or transcript
+        session, cwd = fields.get("session_id") or transcript, fields.get("cwd", "")
         if name == "SessionStart":
             after_compaction = fields.get("source") == "compact"
-            return HookEvent("start", name, session, transcript, fields.get("cwd", ""), after_compaction)
+            return HookEvent("start", name, session, transcript, "", after_compaction, cwd)
         if name == "UserPromptSubmit":
-            return HookEvent("prompt", name, session, transcript, fields.get("prompt", ""))
+            return HookEvent("prompt", name, session, transcript, fields.get("prompt", ""), cwd=cwd)
         if name in self.events:
-            return HookEvent("record", name, session, transcript, fields.get("last_assistant_message", ""))
+            return HookEvent("record", name, session, transcript, fields.get("last_assistant_message", ""), cwd=cwd)
         return None
 
     def format_reply(self, event: HookEvent, context: str) -> str:

@@ -3,14 +3,18 @@
 import contextlib
 import os
 import re
+import shlex
 import sys
 import time
 from collections.abc import Sequence
 from typing import Any
 
 from remefs.agents.base import Agent, HookEvent
+from remefs.agents.projects import copy_instructions, loaded_copies, session_space
 from remefs.errors import RemefsError
+from remefs.layout import DAILY
 from remefs.rpc.wire import Client, OwnerGone
+from remefs.spaces import ROOT, Space
 from remefs.vault.access import Access, Caller
 from remefs.vault.changes import this_process
 from remefs.vault.home import Home
@@ -26,28 +30,43 @@ class Hook:
     """Records a session, or recalls memory for it."""
 
     def __init__(
-        self, home: Home, agent: Agent, event: HookEvent, folders: Sequence[str], daemon: Sequence[str]
+        self, home: Home, agent: Agent, event: HookEvent, folders: Sequence[str], daemon: Sequence[str], space: Space
     ) -> None:
-        """Only `folders` are recalled from, if there are any. `daemon` is the command of a background owner."""
+        """Only `folders` are recalled from, if there are any. `daemon` is the command of a background owner.
+
+        Given neither folders nor a `space`, it keeps to the space of the project.
+        """
         self._home, self._agent, self._event, self._folders, self._daemon = home, agent, event, folders, daemon
         session = _file_name(event.session)
         self._path = f"{agent.sessions}/{session}.jsonl"
+        self._space = ROOT if folders and not space else session_space(home, session, self._path, event.cwd, space)
+        self._chose = self._space != space
         self._compacted = home.local / "compacted" / session
 
     def answer(self) -> str:
         """What to print."""
         if self._event.kind == "record":
             self._record()
-        elif context := self._recall():
-            return self._agent.format_reply(self._event, context)
-        return ""
+            return ""
+        starting = self._event.kind == "start"
+        if starting and self._space and self._home.in_vault:
+            copy_instructions(self._home, self._space, self._event.cwd)
+        context = self._recall()
+        if starting and self._space and self._chose:
+            context = f"{context}\n{self._directions()}".lstrip()
+        return context and self._agent.format_reply(self._event, context)
+
+    def _directions(self) -> str:
+        """The agent's guide is the same in every project, so it cannot name this one's space."""
+        days = shlex.quote(str(self._home.root / self._space.outer(DAILY)))
+        return f"This project's space in remefs: add `--space {self._space.name}` to a command, and save in {days}."
 
     def _record(self) -> None:
         from remefs.agents.recording import record
 
         if not self._home.in_vault:
             raise RemefsError(f"{self._home.root} is read-only, so nothing is recorded")
-        record(self._home, self._path, self._event.transcript, self._event.text)
+        record(self._home, self._space.outer(self._path), self._event.transcript, self._event.text)
         if client := self._client():
             client.close()
         else:
@@ -59,7 +78,7 @@ class Hook:
             with contextlib.suppress(OSError):
                 self._compacted.parent.mkdir(0o700, parents=True, exist_ok=True)
                 self._compacted.touch()
-        query = os.path.basename(self._event.text.rstrip("/")) if starting else self._event.text
+        query = os.path.basename(self._event.cwd.rstrip("/")) if starting else self._event.text
         if len(query) > _LONGEST_QUERY:
             from remefs.notes.credentials.hiding import hide
 
@@ -74,13 +93,16 @@ class Hook:
             # Until a compaction, the agent still has everything that the session's transcript holds.
             "skip": "" if self._compacted.exists() else self._path,
         }
+        if self._space:
+            given["loaded"] = loaded_copies(self._event.cwd, self._agent.loads)
         with contextlib.suppress(OwnerGone):
             return self._ask(given)
         return self._ask(given)
 
     def _ask(self, given: dict[str, Any]) -> str:
         with contextlib.closing(self._client() or self._new_owner()) as client:
-            caller = Caller(this_process("remefs hook"), Access(tuple(self._folders), write=False), is_program=True)
+            access = Access(tuple(self._folders), write=False, space=self._space)
+            caller = Caller(this_process("remefs hook"), access, is_program=True)
             answer = client.call("context", caller, **given)
         return str(answer["text"])
 

@@ -12,6 +12,7 @@ from itertools import dropwhile
 from typing import IO, Any
 
 from remefs.agents.ledger import CopyProgress, Ledger
+from remefs.agents.projects import opened_folder_of
 from remefs.notes.credentials.hiding import hide
 from remefs.transcripts.formats.claude_code import block_texts, is_prompt, is_reply, new_reply, with_blocks
 from remefs.vault.beneath import open_beneath
@@ -179,13 +180,8 @@ def _unwritten(data: bytes, tail: bytes) -> bytes:
 
 
 def _append(home: Home, path: str, data: bytes) -> None:
-    with contextlib.ExitStack() as stack:
-        stack.callback(os.close, folder := os.open(home.root, os.O_RDONLY | os.O_DIRECTORY))
-        *above, name = path.split("/")
-        for step in above:
-            with contextlib.suppress(FileExistsError):
-                os.mkdir(step, dir_fd=folder)
-            stack.callback(os.close, folder := open_beneath(folder, step, os.O_RDONLY | os.O_DIRECTORY, 0))
+    name = path.rpartition("/")[2]
+    with opened_folder_of(home, path) as folder:
         while True:
             with open(open_beneath(folder, name, os.O_RDWR | os.O_APPEND | os.O_CREAT, 0o600), "ab") as copy:
                 size = os.fstat(copy.fileno()).st_size

@@ -71,12 +71,23 @@ def feedback(
     return Text(text=request.app.experience.feedback(verdict, path, lines, request.name, query))
 
 
-def context(request: Request, query: str = "", budget: Budget = 1500, standing: bool = True, skip: str = "") -> Text:
+def context(
+    request: Request,
+    query: str = "",
+    budget: Budget = 1500,
+    standing: bool = True,
+    skip: str = "",
+    loaded: list[str] | None = None,
+) -> Text:
     """What bears on a query, fenced as data for a prompt. Empty if nothing does.
 
-    Health and safety come first, and with `standing` the profile and the open items. Hits in `skip` are left out.
+    Health and safety come first, and with `standing` the profile and the open items. Hits in `skip` are left out,
+    as are those in the files that the agent has `loaded`.
     """
-    return Text(text=request.briefer().context(query, budget, standing=standing, is_known=lambda hit: hit.path == skip))
+    known = {skip, *(loaded or ())}
+    return Text(
+        text=request.briefer().context(query, budget, standing=standing, is_known=lambda hit: hit.path in known)
+    )
 
 
 def filter_(request: Request, query: str, passages: Annotated[list[str], MaxLen(500)]) -> Filtered:

@@ -19,7 +19,7 @@ from remefs.nlp.scope import holds_beyond_a_project
 from remefs.nlp.voice import read_voice
 from remefs.notes.encoding import as_typed
 from remefs.notes.masks import without_keys
-from remefs.spaces import Space
+from remefs.spaces import RISEN, Space
 from remefs.transcripts.records import is_json_lines, lines_of_file
 from remefs.vault.appender import Appender
 from remefs.vault.changes import this_process
@@ -27,7 +27,6 @@ from remefs.vault.folder import ABSENT, Folder
 from remefs.vault.space_folders import is_project
 from remefs.vault.vault import Vault
 
-RISEN = f"{SESSION}/risen"
 _USER = ("user", "用户")
 _LONGEST_MESSAGE, _LONGEST_ROLE = 6000, 12
 

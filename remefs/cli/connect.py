@@ -8,12 +8,13 @@ from remefs.agents import daemon
 from remefs.agents.adapters import AGENTS
 from remefs.agents.base import VaultLink
 from remefs.agents.plan import Plan
-from remefs.cli.vaults import add_vault_arguments, agrees, show
+from remefs.cli.vaults import add_vault_arguments, agrees, show, space_given
 from remefs.config.settings import load_settings
 from remefs.errors import RemefsError
 from remefs.mount.options import parse_options
 from remefs.rpc.connection import Connection
 from remefs.rpc.locate import canonical_remote, copy_of, find_home, is_bucket, working_folder
+from remefs.spaces import Space
 from remefs.vault.home import Home, make_ignored_folder
 from remefs.vault.mounts import absolute
 
@@ -30,7 +31,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--dry-run", action="store_true", help="show the changes, and make none")
     parser.add_argument("-y", "--yes", action="store_true", help="do not ask")
     parser.add_argument("--undo", action="store_true", help="take out what was added; the vault stays")
-    add_vault_arguments(parser)
+    add_vault_arguments(parser, space=True)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -63,8 +64,11 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _choose(arguments: argparse.Namespace, hooked: list[str]) -> VaultLink:
     named, options = arguments.vault or os.environ.get("REMEFS_VAULT"), arguments.options
+    space = space_given(arguments)
     if not named and hooked:
         named, options = hooked[0], options or hooked[2::2]
+        if not space and hooked[-1].startswith("--space="):
+            space = Space.named(hooked[-1].removeprefix("--space="))
     if not named:
         try:
             named = str(find_home(None).root)
@@ -73,7 +77,9 @@ def _choose(arguments: argparse.Namespace, hooked: list[str]) -> VaultLink:
             print(f"No vault is named or here, so it is {absolute(named)}. --vault chooses another.", file=sys.stderr)
     link = _link(named, options)
     settings = load_settings(link.folder, parse_options(link.options).settings)  # A hook could show no mistake in them.
-    return replace(link, layout=settings.vault_layout)
+    if space and settings.shown:
+        raise RemefsError("a vault that is limited with only= has no spaces; leave out that or --space")
+    return replace(link, layout=settings.vault_layout, space=space)
 
 
 def _link(named: str, given: list[str]) -> VaultLink:

@@ -13,6 +13,7 @@ from remefs.config.folders import split_folders, split_options
 from remefs.errors import RemefsError, cause
 from remefs.notes.quoting import inert
 from remefs.rpc.locate import locate
+from remefs.spaces import ROOT, Space
 from remefs.vault.home import Home
 
 _DEADLINE = 5
@@ -25,6 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", dest="options", action="append", default=[], metavar="KEY=VALUE", help="settings, if it is not mounted"
     )
+    parser.add_argument("--space", metavar="NAME", help="the space to keep to (default: the project's)")
     parser.add_argument("--keep", action="store_true", help=argparse.SUPPRESS)
 
 
@@ -57,7 +59,8 @@ def run(arguments: argparse.Namespace) -> None:
     daemon = ["-P", "-m", "remefs", "hook", "--keep", f"--vault={home.root}"]
     daemon += [word for key, value in settings.items() for word in ("-o", f"{key}={value}")]
     folders = [] if only is None else split_folders(only, home.root)
-    if answer := Hook(home, agent, event, folders, daemon).answer():
+    space = ROOT if arguments.space is None else Space.named(arguments.space)
+    if answer := Hook(home, agent, event, folders, daemon, space).answer():
         print(answer, flush=True)
 
 

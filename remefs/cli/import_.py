@@ -6,18 +6,24 @@ import shutil
 import stat
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from remefs.agents.ledger import Ledger
+from remefs.agents.projects import can_have_spaces, make_project
 from remefs.capture.imports import ImportedFile, find_in
 from remefs.cli.imported import Imported
 from remefs.cli.progress import bars, wait_for_keywords
 from remefs.cli.vaults import add_vault_arguments, connect, roots_of, show
 from remefs.errors import RemefsError, Unreadable, cause
+from remefs.layout import SESSION, is_in
 from remefs.notes.encoding import one_line
 from remefs.rpc.locate import find_home, is_bucket
-from remefs.vault.home import make_ignored_folder
+from remefs.spaces import Space
+from remefs.transcripts.records import working_folder
+from remefs.vault.home import Home, make_ignored_folder
 from remefs.vault.mounts import absolute
+from remefs.vault.projects import past_project_space
 
 _LEDGER = "imports.db"
 
@@ -38,7 +44,8 @@ def run(arguments: argparse.Namespace) -> None:
         for place in roots_of(vault.home):
             _refuse_overlap(place, top)
         with contextlib.closing(Ledger(vault.home.local / _LEDGER)) as ledger, bars() as draw:
-            work = _Import(top, root, Imported(root, ledger, lambda path: vault.call("has_history", path=path)))
+            imported = Imported(root, ledger, lambda path: vault.call("has_history", path=path))
+            work = _Import(top, vault.home, imported, sorts=can_have_spaces(vault.home))
             files = list(work.files_in(top)) if top.is_dir() else [top]
             for n, file in enumerate(files):
                 draw({"Importing files": len(files) - n})
@@ -62,10 +69,11 @@ def _refuse_overlap(place: Path, top: Path) -> None:
 
 
 class _Import:
-    """Copies files from `top` into the vault at `root`, and accounts for all that it does not copy."""
+    """Copies files from `top` into a vault, and accounts for all that it does not copy."""
 
-    def __init__(self, top: Path, root: Path, imported: Imported) -> None:
-        self._top, self._root, self._imported = top, root, imported
+    def __init__(self, top: Path, home: Home, imported: Imported, *, sorts: bool) -> None:
+        """If it `sorts`, a coding agent's chat goes to its project's space."""
+        self._top, self._home, self._imported, self._sorts = top, home, imported, sorts
         self._added = self._there = self._erased = self._omissions = 0
         self._passed_over: list[str] = []
 
@@ -116,15 +124,26 @@ class _Import:
         return f"Imported {added} {files}; {there} {were} there already{erased}.\n"
 
     def _take_copy(self, found: ImportedFile, source: Path) -> None:
-        if not (place := self._imported.locate(found)):
+        place, space = self._imported.locate(found), None
+        # A chat that the root already holds, or has erased, is not brought in again.
+        if place and place[1] is None and (space := self._project_of(found)):
+            place = self._imported.locate(replace(found, path=space.outer(found.path)))
+        if not place:
             self._erased += 1
             return
+        if space:
+            make_project(self._home, space)
         path, shared = place
-        if _copy(found, self._root / path, shared, source):
+        if _copy(found, self._home.root / path, shared, source):
             self._added += 1
         else:
             self._there += 1
         self._imported.note(found, path, is_new=shared is None)
+
+    def _project_of(self, found: ImportedFile) -> Space | None:
+        if not (self._sorts and is_in(found.path, SESSION)):
+            return None
+        return past_project_space(working_folder(found.data))
 
     def _name(self, path: Path) -> str:
         return path.name if path == self._top else path.relative_to(self._top).as_posix()

@@ -11,7 +11,7 @@ from typing import IO
 from remefs.agents.ledger import CopyProgress, Ledger
 from remefs.capture.imports import ImportedFile, masked_chat
 from remefs.errors import Unreadable
-from remefs.layout import SESSION, is_in
+from remefs.layout import SESSION, is_in, split_base
 
 
 class Imported:
@@ -53,7 +53,7 @@ def _shared_start(found: ImportedFile, target: Path, *, is_other: bool) -> int |
     """How many bytes of `found` the copy at `target` shows that it has had. None if it is a copy of something else."""
     with target.open("rb") as old:
         shared = _overlap(old, found.data)
-        if shared is None and is_in(found.path, SESSION):
+        if shared is None and is_in(split_base(found.path)[1], SESSION):
             # A copy with secrets is not replaced: history would keep them, and `remefs doctor` would miss them.
             with contextlib.suppress(Unreadable), masked_chat(target.name, old, lambda what: None) as masked:
                 shared = _overlap(masked, found.data)

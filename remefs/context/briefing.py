@@ -7,7 +7,7 @@ from remefs.context.fence import fenced
 from remefs.context.profile import HEALTH_TITLE
 from remefs.context.prompts import read_prompt
 from remefs.context.sizes import Measure, fitting, largest, plain_size
-from remefs.layout import PROCEDURE, SESSION, is_in
+from remefs.layout import PROCEDURE, SESSION, is_in, split_base
 from remefs.notes.credentials.hiding import STAND_IN, hide
 from remefs.notes.encoding import one_line
 from remefs.search.reply import BYTES_A_TOKEN, Hit, Reply, render_hit
@@ -91,9 +91,10 @@ def _without_secrets(hit: Hit) -> Hit:
 
 
 def _kind(hit: Hit) -> str:
-    if is_in(hit.path, PROCEDURE) or any(heading.startswith("procedure:") for heading in hit.headings):
+    path = split_base(hit.path)[1]
+    if is_in(path, PROCEDURE) or any(heading.startswith("procedure:") for heading in hit.headings):
         return _PROCEDURES
-    return _EPISODES if is_in(hit.path, SESSION) or "#event" in hit.text else _FACTS
+    return _EPISODES if is_in(path, SESSION) or "#event" in hit.text else _FACTS
 
 
 def _shared_out(hits: list[Hit], room: int, size: Measure) -> str:

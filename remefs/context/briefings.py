@@ -2,11 +2,24 @@
 
 import copy
 import functools
+import os
+import sys
 
 from remefs.context.briefing import Briefer, Search
 from remefs.context.profile import ProfileEntry, health_lines, read_entries, render_profile
 from remefs.errors import Unreadable
-from remefs.layout import DIGEST, PERSONAL, Layout, is_dot_folder, is_indexed, is_under
+from remefs.layout import (
+    ABOVE,
+    DIGEST,
+    MEMORY,
+    PERSONAL,
+    Layout,
+    is_dot_folder,
+    is_in,
+    is_indexed,
+    is_under,
+    split_base,
+)
 from remefs.nlp.language import Language
 from remefs.notes.claims import link_to_claim
 from remefs.notes.encoding import decode
@@ -47,20 +60,20 @@ class Briefings:
             return text if "\n- " in (text := render_profile(entries(), budget, self._mask, health=False)) else ""
 
         def open_items() -> list[str]:
+            most = sys.maxsize if access.space else _OPEN_ITEMS  # Those from above must not use up the places.
             return [
                 self._mask(f"{claim.text} {link_to_claim(path, claim)}")
-                for path, _, claim in self._engine.read(lambda store: store.catalog.claims.open_items(_OPEN_ITEMS))
-                if claim.trusted and not claim.box.strip() and access.shows(path)
-            ]
+                for path, _, claim in self._engine.read(lambda store: store.catalog.claims.open_items(most))
+                if claim.trusted and not claim.box.strip() and access.shows(path) and not is_in(path, ABOVE)
+            ][:_OPEN_ITEMS]
 
         return Briefer(search, profile, open_items, lambda: health_lines(entries(), self._mask))
 
     def _entries(self, access: Access) -> list[ProfileEntry]:
         """It needs no index, and a note is read again only when it has changed."""
-        walked = self._folder.walk(DIGEST, _leads_to_personal)
-        notes = dict(note for note in walked if is_under(name := note[0].lower(), PERSONAL) and name.endswith(".md"))
-        if (single := self._layout.claims_note) and (found := self._folder.find(single)):
-            notes[single] = found
+        notes = self._personal_notes("", self._layout.claims_note)
+        if access.space:  # Only a project's folder has these.
+            notes |= self._personal_notes(f"{ABOVE}/", MEMORY)
         known, entries = {path: old for path, old in self._known.items() if path in notes}, []
         for path, status in sorted(notes.items()):
             if access.shows(path) and is_indexed(path) and status.st_size <= _LARGEST_NOTE:
@@ -71,6 +84,16 @@ class Briefings:
         self._known = known
         return entries
 
+    def _personal_notes(self, base: str, single: str | None) -> dict[str, os.stat_result]:
+        notes = {
+            path: status
+            for path, status in self._folder.walk(base + DIGEST, _leads_to_personal)
+            if is_under(name := path.removeprefix(base).lower(), PERSONAL) and name.endswith(".md")
+        }
+        if single and (found := self._folder.find(base + single)):
+            notes[base + single] = found
+        return notes
+
     def _read(self, path: str) -> list[ProfileEntry]:
         try:
             text = decode(self._folder.read(path))
@@ -80,4 +103,5 @@ class Briefings:
 
 
 def _leads_to_personal(folder: str) -> bool:
+    folder = split_base(folder)[1]
     return folder == DIGEST or (is_under(folder.lower(), PERSONAL) and not is_dot_folder(folder))

@@ -7,7 +7,7 @@ from datetime import date
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
-from remefs.layout import MEMORY
+from remefs.layout import ABOVE, MEMORY, is_in, split_base
 from remefs.nlp.essentials import essential, only_ends, without_questions
 from remefs.nlp.language import Language, Trait
 from remefs.nlp.wording import gist
@@ -29,6 +29,7 @@ from remefs.notes.header import read_header
 from remefs.notes.passages import prose_lines
 from remefs.notes.statements import link_to
 from remefs.search.reply import BYTES_A_TOKEN
+from remefs.spaces import RISEN
 
 HEALTH_TITLE = "Health and safety"
 _ESSENTIAL = {HEALTH: HEALTH_TITLE, IDENTITY: "Identity", RULE: "Standing rules"}
@@ -52,10 +53,13 @@ class ProfileEntry(NamedTuple):
     place: int = 0
     """Within an essential part, where 0 matters most."""
     in_doubt: bool = False
+    from_above: bool = False
+    """It is the root's, in a project's profile."""
 
     def line(self, mask: Callable[[str], str], *, linked: bool = True) -> str:
         marks = " (inferred)" if _is_inferred(self.claim) else ""
         marks += " (may be outdated)" if self.in_doubt else ""
+        marks += " (all projects)" if self.from_above else ""
         return one_line(mask(f"- {self.claim.text}{marks}" + (f" {self.link}" if linked else ""))) + "\n"
 
 
@@ -71,16 +75,25 @@ def render_profile(
     del ranked[_FACTS][_MOST_FACTS:]
     if not health:
         ranked[HEALTH_TITLE] = []
-    room, shown = budget * BYTES_A_TOKEN - len(_TITLE), dict.fromkeys(_PARTS, "")
+    room, shown = budget * BYTES_A_TOKEN - len(_TITLE), dict[str, list[tuple[bool, str]]]()
     for part, topic in _by_importance(ranked):
         for entry in topic:
             if len(entry.claim.text) < room:
-                more = ("" if shown[part] else f"\n## {part}\n\n") + entry.line(mask)
-                if (size := len(more.encode())) <= room:
-                    shown[part] += more
+                line = entry.line(mask)
+                if (size := len((line if part in shown else _heading(part) + line).encode())) <= room:
+                    shown.setdefault(part, []).append((entry.from_above, line))
                     room -= size
     nothing = "\nNothing fits in profile_budget.\n" if any(ranked.values()) else _EMPTY
-    return _TITLE + ("".join(shown.values()) or nothing)
+    parts = (
+        _heading(part) + "".join(line for _, line in sorted(shown[part], key=lambda pair: pair[0]))
+        for part in _PARTS
+        if part in shown
+    )
+    return _TITLE + ("".join(parts) or nothing)
+
+
+def _heading(part: str) -> str:
+    return f"\n## {part}\n\n"
 
 
 def health_lines(entries: Iterable[ProfileEntry], mask: Callable[[str], str]) -> list[tuple[str, str]]:
@@ -103,6 +116,17 @@ def _by_importance(ranked: dict[str, list[Topic]]) -> Iterator[tuple[str, Topic]
 
 
 def _ranked(entries: list[ProfileEntry]) -> dict[str, list[Topic]]:
+    """A project's claims and the root's take turns, so that neither crowds out the other. Neither ends the other."""
+    above = [entry for entry in entries if entry.from_above]
+    # The root's copy of what has risen is the one that is corrected from any project.
+    risen = {entry.claim.text.casefold() for entry in above if any(RISEN in cite.link for cite in entry.claim.evidence)}
+    own = _ranked_alike([e for e in entries if not e.from_above and e.claim.text.casefold() not in risen])
+    said = {entry.claim.text.casefold() for topics in own.values() for topic in topics for entry in topic}
+    far = _ranked_alike([entry for entry in above if entry.claim.text.casefold() not in said])
+    return {part: [topic for turn in zip_longest(own[part], far[part]) for topic in turn if topic] for part in _PARTS}
+
+
+def _ranked_alike(entries: list[ProfileEntry]) -> dict[str, list[Topic]]:
     named = {entry.claim.id: entry for entry in entries if entry.claim.id}
     successors = {entry.claim.successor for entry in entries if entry.claim.successor}
     topics: dict[str, list[tuple[int, ProfileEntry]]] = {}
@@ -158,7 +182,7 @@ def _personal_claims(path: str, text: str) -> Iterator[tuple[Claim, str]]:
             headings = {n: title for n, title in headings.items() if n < level} | {level: heading[2].strip().lower()}
         elif (claim := claims.get(number)) and not any(title in _NO_CLAIMS for title in headings.values()):
             personal = any(title.startswith(("personal", "个人")) for title in headings.values())
-            if personal or path != MEMORY:
+            if personal or split_base(path)[1] != MEMORY:
                 yield claim, link_to_claim(path, claim) if claim.id else link_to(path, f"L{number}")
 
 
@@ -168,7 +192,7 @@ def read_entries(path: str, text: str, language: Language) -> list[ProfileEntry]
     texts = [claim.text for claim, _ in found]
     wishes, styles = (language.detect(trait, texts) for trait in (Trait.WISH, Trait.ABOUT_STYLE))
     return [
-        ProfileEntry(claim, link, *_part(claim, is_wish=wish, about_style=style))
+        ProfileEntry(claim, link, *_part(claim, is_wish=wish, about_style=style), from_above=is_in(path, ABOVE))
         for (claim, link), wish, style in zip(found, wishes, styles, strict=True)
     ]
 

@@ -5,6 +5,7 @@ The dream tags the claims that it makes. Cue words are for the others, since no 
 
 import re
 
+from remefs.nlp.scope import is_for_all_work
 from remefs.nlp.wording import without_speaker
 from remefs.notes.claims import ENDED, ESSENTIALS, HEALTH, IDENTITY, RULE, Claim
 
@@ -139,6 +140,8 @@ def essential(claim: Claim) -> tuple[str, int] | None:
             place = _health_place(text, tagged=tag in tagged, ended=ENDED in claim.tags)
         else:
             place = next((n for n, cue in enumerate(_CUES[tag]) if cue.search(words)), None)
+        if tag == RULE and place is None and is_for_all_work(words):
+            place = 1
         if tag in tagged:
             return tag, len(_CUES[tag]) if place is None else place
         # To miss an allergy costs more than to show a line too many, so its words count under any tag.

@@ -11,10 +11,10 @@ _LONGEST = 400
 _WORK = r"(?:repo(?:sitory|sitories|s)?|projects?|code ?bases?)"
 _WORK_ZH = r"(?:项目|仓库|代码库|工程)"
 _EVERYWHERE = (
-    rf"\b(?:in|for|across|on|to|with) (?:every|any|all)(?: single| of)?(?: my)? {_WORK}"
+    rf"\b(?:in|for|across|on|to|with) (?:every|any|all)(?: single| of)?(?: my| the user's)? {_WORK}"
     r"(?: of mine| (?:that )?I (?:work (?:on|in)|have|own|touch|start))?"
     # "Every project file" and "all projects under apps/" are parts of one.
-    r"(?=\s*(?:[,:;.!—–]|$)| (?:-|I|we|you|please|always|never|use|do|don't|from now|going forward|and|too)\b)"
+    r"(?=\s*(?:[,:;.!—–]|$)| (?:-|I|we|the user|you|please|always|never|use|do|don't|from now|going forward|and|too)\b)"
     rf"|\bacross (?:my )?(?:repos|repositories|projects|codebases)\b|\bin all (?:of )?my (?:work|code)\b"
     rf"|\b(?:whatever|whichever|no matter (?:which|what|the)|regardless of(?: the| which)?) {_WORK}\b"
     r"|\b(?:wherever|everywhere) I (?:work|code)\b|\bas a (?:global|personal) (?:rule|preference)\b"
@@ -67,11 +67,19 @@ _MORE = _cue(
 
 def holds_beyond_a_project(sentence: str) -> bool:
     """Whether it is about its speaker, or a standing word on all of their work."""
+    if found := _ONESELF.match(sentence):
+        return is_for_all_work(sentence) or (_is_unlimited(sentence) and not _MORE.search(sentence, found.end()))
+    return is_for_all_work(sentence)
+
+
+def is_for_all_work(sentence: str) -> bool:
+    """Whether it is a rule or a liking that names every project as its scope."""
+    if not (_ALL_WORK.search(sentence[:_LONGEST]) and _is_unlimited(sentence)):
+        return False
+    return bool(_STANDING.search(sentence) or _OPENS_WITH_IT.match(sentence))
+
+
+def _is_unlimited(sentence: str) -> bool:
     if len(sentence) > _LONGEST or sentence.rstrip().endswith(("?", "？", ":", "：")):
         return False
-    if _LIMITED.search(_ANY_ONE.sub("", _NOT_ONLY_HERE.sub("", sentence))):
-        return False
-    if _ALL_WORK.search(sentence):
-        return bool(_STANDING.search(sentence) or _OPENS_WITH_IT.match(sentence))
-    found = _ONESELF.match(sentence)
-    return found is not None and not _MORE.search(sentence, found.end())
+    return not _LIMITED.search(_ANY_ONE.sub("", _NOT_ONLY_HERE.sub("", sentence)))

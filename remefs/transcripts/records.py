@@ -17,6 +17,7 @@ from remefs.transcripts.reading import is_of_a_transcript, read_messages
 
 MAX_LINE = 16 << 20
 SNIFFED = 256 << 10
+_EARLY = 200
 _INDENTED_LIST = re.compile(rb"(?:\xef\xbb\xbf)?\[\r?\n")
 _STAMP = re.compile(r"[\d\sTZ:./+-]+")
 
@@ -88,6 +89,19 @@ def is_transcript(lines: Iterable[JsonLine]) -> bool:
         if (found := is_of_a_transcript(line.record)) or (size := size + len(line.text)) > SNIFFED:
             return found
     return False
+
+
+def working_folder(file: IO[bytes]) -> str:
+    """The first that a coding agent's transcript names. Empty if it names none."""
+    for line in lines_of_file(file):
+        record = line.record if isinstance(line.record, dict) else {}
+        # OpenClaw's header names its own workspace, whatever the chat is about.
+        if record.get("type") == "session" or line.number > _EARLY:
+            break
+        for holder in (record, record.get("payload")):
+            if isinstance(holder, dict) and isinstance(cwd := holder.get("cwd"), str) and cwd:
+                return cwd
+    return ""
 
 
 def read_records(text: str, zone: tzinfo | None) -> tuple[list[Passage], str | None]:

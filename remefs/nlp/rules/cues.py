@@ -4,6 +4,7 @@ import re
 
 from remefs.nlp.dating import TIME_WORDS
 from remefs.nlp.language import Trait
+from remefs.nlp.scope import holds_beyond_a_project, is_for_all_work
 from remefs.nlp.text import VERBS_OF_TELLING, content_terms
 
 
@@ -79,6 +80,8 @@ TRAITS = {
 
 
 def kind_of(sentence: str) -> str:
+    if is_for_all_work(sentence):
+        return "preference"
     happened = _PAST.search(sentence) or (TIME_WORDS.search(sentence) and _SELF.search(sentence))
     return next((kind for kind, cue in _KINDS.items() if cue.search(sentence)), "event" if happened else "fact")
 
@@ -88,6 +91,7 @@ def worth(sentence: str) -> float:
     if sentence.endswith(("?", "？")) or "[key]" in sentence or not 0 < (content := len(words)) < 150:
         return 0.0
     marked = any(cue.search(sentence) for cue in (*_KINDS.values(), _DECISION, _ABOUT_ONESELF))
+    marked = marked or holds_beyond_a_project(sentence)
     if content == 1 and (not marked or words <= VERBS_OF_TELLING):  # "I like tea" counts, and "I love it" does not.
         return 0.0
     score: float = 0.35 * min(content, 8) ** 0.75 + (1.0 if marked else 0.0)
