@@ -42,7 +42,7 @@ class Clusters:
     def _write(self, path: str, hub: LastingNote | None) -> bool:
         members = [hub, *self._neighbours(hub)] if hub else []
         old = self._digest.changeset.read(path)
-        if old is not None and read_header(old.split("\n")).values("seal") != [_seal(old.partition("\n---\n")[2])]:
+        if old is not None and not is_intact(old):
             return False  # A person has made it theirs.
         if not hub or len(members) < _SMALLEST:
             self._digest.changeset.write(path, None)
@@ -82,6 +82,11 @@ class Clusters:
 
     def _neighbours(self, note: LastingNote) -> list[LastingNote]:
         return list(filter(None, map(self._entity, self._around(note)[: _LARGEST - 1])))
+
+
+def is_intact(summary: str) -> bool:
+    """Whether it is as the dream wrote it."""
+    return read_header(summary.split("\n")).values("seal") == [_seal(summary.partition("\n---\n")[2])]
 
 
 def _part(note: LastingNote) -> str:

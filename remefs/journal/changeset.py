@@ -48,7 +48,7 @@ class Changeset:
         No file is left more open than those that `provenance` derives it from.
         With `defer`, a file that is open for writing gets its edit once it is closed, and holds up no other.
         """
-        edits = [self._edit(path) for path in self.paths]
+        edits = self.edits()
         if provenance:
             edits = [_narrowed(edit, provenance) if edit.content.digest else edit for edit in edits]
         change = self._checkout.commit(edits, by, defer=defer) if edits else None
@@ -56,6 +56,9 @@ class Changeset:
             if provenance and edit.content.digest and not edit.read:
                 provenance.hide_name(edit.path)
         return change
+
+    def edits(self) -> list[Edit]:
+        return [self._edit(path) for path in self.paths]
 
     def _edit(self, path: str) -> Edit:
         (before, _, data), text = self._before[path], self._after[path]

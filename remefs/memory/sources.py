@@ -100,7 +100,7 @@ def _of_messages(messages: Iterable[tuple[Message, int]], named: date | None, ch
     for message, offset in messages:
         known = message.time.date() if message.time else named
         lines, text = (message.start_line, message.end_line), _masked(message.text)
-        key = _key(f"{known} {message.speaker} {text}")
+        key = message_key(known, message.speaker, text)
         speaker, day = without_keys(message.speaker), known or changed
         minute = 60 * message.time.hour + message.time.minute if message.time else 0
         yield Remark(text, speaker, message.by_machine, day, bool(known), lines, _anchor(*lines), key, offset, minute)
@@ -124,6 +124,10 @@ def _masked(text: str) -> str:
 
 def _anchor(first: int, last: int) -> str:
     return f"L{first}" if first == last else f"L{first}-L{last}"
+
+
+def message_key(day: date | None, speaker: str, text: str) -> str:
+    return _key(f"{day} {speaker} {text}")
 
 
 def _key(text: str) -> str:
