@@ -1,6 +1,7 @@
 import argparse
 import json
 
+from remefs.cli import sorting
 from remefs.cli.vaults import add_vault_arguments, connect, show
 from remefs.notes.encoding import one_line
 
@@ -14,6 +15,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     listing.add_argument("--json", action="store_true", help="print JSON")
     add_vault_arguments(listing)
     listing.set_defaults(action=_list)
+    sort = actions.add_parser("sort", help="move the root's chats with coding agents to their projects' spaces")
+    sorting.configure(sort)
+    sort.set_defaults(action=sorting.run)
 
 
 def run(arguments: argparse.Namespace) -> None:

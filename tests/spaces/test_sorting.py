@@ -35,8 +35,8 @@ def vault(tmp_path):
         put(vault, f"session/claude_code/{name}.jsonl", transcript(repository(tmp_path / name), *said))
     with opened(vault) as memory:
         memory.compact_memory()
-    for words in ("zephyr theme", "allergic to sesame"):
-        remefs("forget", words, "--vault", vault)
+        for words in ("zephyr theme", "allergic to sesame"):
+            memory.forget(words)
     return vault
 
 
