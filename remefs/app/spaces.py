@@ -60,6 +60,11 @@ class Shared:
     """The root's."""
 
 
+def local_folder(local: Path, space: Space) -> Path:
+    """Where a space keeps what is this machine's alone, given where the root does."""
+    return local / SPACES / hashlib.sha256(os.fsencode(space.folder)).hexdigest()[:24] if space else local
+
+
 def rooted_at(whole: Rooted, sight: Sight) -> tuple[Rooted, SubChanges]:
     """The vault as one reader sees it. It hears of changes once they are passed to the second's `note`."""
     vault = SubVault(whole.vault, SubFolder(whole.vault.folder, sight, withheld(whole.vault.folder, sight)))
@@ -78,7 +83,7 @@ class SpaceParts:
         # The scratch folder and Git are the vault's, and its own dream tends them.
         settings = self.settings = replace(shared.settings, layout="full", scratch_days=0, dream_git="off")
         self.mask, self.read_only, self.mountpoint = standing_mask(settings), shared.read_only, shared.mountpoint
-        self.local = shared.local / SPACES / hashlib.sha256(os.fsencode(space.folder)).hexdigest()[:24]
+        self.local = local_folder(shared.local, space)
         self.make_local()
         own, own_changes = rooted_at(shared.whole, Sight(space))
         seen, seen_changes = rooted_at(shared.whole, sight)

@@ -1,7 +1,6 @@
 import argparse
 
 from remefs.cli.vaults import add_vault_arguments, connect, settings_given, show
-from remefs.errors import RemefsError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -11,8 +10,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    if arguments.redo and arguments.space is not None:
-        raise RemefsError("--redo cannot be used with --space")
     with connect(arguments, indexed=True) as vault:
         if arguments.redo:
             from remefs.learn.redo import redo_claims

@@ -32,7 +32,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--policy", type=Path, metavar="FILE", help="compare this policy with the one in use")
     parser.add_argument("--skill", type=Path, metavar="FILE", help="compare capture with and without this skill")
     parser.add_argument("--json", action="store_true", help="print JSON")
-    add_vault_arguments(parser)
+    add_vault_arguments(parser, space=True)
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -158,5 +158,5 @@ def _understanding(
         for operation in ("capture", "dream"):
             vault.call(operation)
             wait_until(lambda: vault.call("progress", hurry=True), "idle")
-    cited = cited_by_claims(vault.home.root)
+    cited = cited_by_claims(vault.home.root / vault.space.folder)
     return list(outcomes(labels, cited, lambda text: json.loads(_ask(arguments, vault, text, as_json=True))))

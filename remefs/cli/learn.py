@@ -22,10 +22,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--save", type=Path, metavar="FILE", help="also write the candidate, for `remefs eval --policy`"
     )
     parser.add_argument("--write-skills", action="store_true", help="write the shipped skills out, to be edited")
-    add_vault_arguments(parser)
+    add_vault_arguments(parser, space=True)
 
 
 def run(arguments: argparse.Namespace) -> None:
+    if arguments.write_skills and arguments.space is not None:
+        raise RemefsError("--write-skills writes the root's skills, which every space has; give it without --space")
     if arguments.reset or arguments.write_skills:
         if arguments.dry_run or arguments.sets or arguments.save:
             raise RemefsError("--reset and --write-skills train nothing, so they take no SET, --dry-run or --save")

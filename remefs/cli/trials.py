@@ -43,7 +43,7 @@ def questions_of(path: Path) -> list[Case]:
 
 
 def has_own_notes(arguments: argparse.Namespace, path: Path) -> bool:
-    return not arguments.vault and (path / "vault").is_dir()
+    return not arguments.vault and arguments.space is None and (path / "vault").is_dir()
 
 
 @contextlib.contextmanager

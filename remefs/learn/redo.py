@@ -10,7 +10,7 @@ from remefs.capture.receipts import Receipt
 from remefs.config.settings import load_settings
 from remefs.dream.redo import Redo
 from remefs.errors import RemefsError, Unreadable
-from remefs.layout import DAILY, DREAMS, RECEIPTS, SOURCES, holds_kept, holds_memory, is_in, is_kept, is_safe
+from remefs.layout import DAILY, DREAMS, RECEIPTS, SOURCES, holds_kept, holds_memory, is_in, is_kept, is_safe, parent
 from remefs.learn.sandbox import Sandbox, open_sandbox
 from remefs.memory.cards import seals_in
 from remefs.memory.sources import is_source
@@ -47,6 +47,8 @@ def redo_claims(vault: Connection, options: Mapping[str, str], *, dry_run: bool)
                 budget.add(spent)
         after = _derived_files(sandbox)
         changed = {path: before.get(path) for path in before | after if before.get(path) != after.get(path)}
+        if vault.space:  # The copy is a root, whose days' notes list its cards. A space's do not.
+            changed = {path: was for path, was in changed.items() if parent(path) != DAILY}
         if dry_run:
             return f"{report}\nThis was a dry run: nothing was written.\n"
         change = vault.change("adopt_redo", scratch=str(sandbox.app.home.root), read=changed, erased_before=erasures)

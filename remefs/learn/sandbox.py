@@ -7,15 +7,21 @@ import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
+from remefs.app.spaces import local_folder
 from remefs.app.wiring import App
+from remefs.config.settings import CONFIG_FILE
 from remefs.errors import RemefsError
 from remefs.experience import taste_store
 from remefs.experience.cases import Case
-from remefs.layout import DERIVED, holds_kept, is_kept
+from remefs.layout import DERIVED, MARKER, holds_kept, is_kept
+from remefs.memory.skills import bank
 from remefs.rpc.connection import Connection
 from remefs.search.policy import Policy
+from remefs.spaces import ROOT, Space
 from remefs.vault.folder import ABSENT, Folder
 from remefs.vault.home import Home
+from remefs.vault.space_folders import spaces_are_on
+from remefs.vault.subvault import Sight, SubFolder
 
 _QUIET = {"remote": "off", "dream": "off", "capture": "manual", "experience": "off"}
 
@@ -46,30 +52,58 @@ def open_sandbox(
     owner: Connection | None = None,
     wanted: Callable[[str], bool] = lambda path: True,
 ) -> Iterator[Sandbox]:
-    """Copy the `wanted` files under `root`, and open and index them. Their `owner` lends its vectors."""
-    with scratch_copy(root, wanted) as scratch:
+    """Copy the `wanted` files under `root`, and open and index them. Their `owner` lends its vectors.
+
+    The copy is a vault made of the owner's space alone, or of the root without its spaces.
+    """
+    space = owner.space if owner else ROOT
+    with own_files(root, space) as folder, _copied(folder, lambda path: path != MARKER and wanted(path)) as scratch:
+        if isinstance(folder, SubFolder) and space:
+            _inherit(folder, scratch)
         if owner:
             (scratch / DERIVED).mkdir(parents=True)
             owner.call("lend_vectors", file=str(scratch / DERIVED / "catalog.db"))
         (home := Home(scratch)).acquire()
-        if owner and (taste := owner.home.local / taste_store.FILE).exists():
+        if owner and (taste := local_folder(owner.home.local, space) / taste_store.FILE).exists():
             shutil.copy(taste, home.local)  # Or a redo would make the unwanted claims again.
         settings = (owner.home.remembered_options() if owner else {}) | dict(options) | _QUIET
+        settings |= {"layout": "full"} if space else {}
         with contextlib.closing(App(home, settings)) as app:
             (sandbox := Sandbox(app)).settle()
             yield sandbox
 
 
 @contextlib.contextmanager
-def scratch_copy(root: Path, wanted: Callable[[str], bool] = lambda path: True) -> Iterator[Path]:
-    """A temporary folder with those of the files under `root` that have a history and are `wanted`."""
+def own_files(root: Path, space: Space) -> Iterator[Folder]:
+    """Those of one space, or of the root, under its own paths."""
+    with contextlib.closing(Folder(root)) as folder:
+        yield SubFolder(folder, Sight(space)) if space or spaces_are_on(folder) else folder
+
+
+@contextlib.contextmanager
+def scratch_copy(root: Path) -> Iterator[Path]:
+    """A temporary folder with those of the files under `root` that have a history."""
+    with contextlib.closing(Folder(root)) as folder, _copied(folder, lambda path: True) as scratch:
+        yield scratch
+
+
+@contextlib.contextmanager
+def _copied(folder: Folder, wanted: Callable[[str], bool]) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="remefs-replay-") as name:
         scratch = Path(name).resolve()
-        with contextlib.closing(Folder(root)) as folder:
-            for path, status in folder.walk("", holds_kept):
-                if is_kept(path) and wanted(path):
-                    _copy(folder, path, scratch / path, status.st_mtime_ns)
+        for path, status in folder.walk("", holds_kept):
+            if is_kept(path) and wanted(path):
+                _copy(folder, path, scratch / path, status.st_mtime_ns)
         yield scratch
+
+
+def _inherit(folder: SubFolder, scratch: Path) -> None:
+    """Give a space's copy the vault's settings, and the root's skills that the space has not replaced."""
+    own = {bank.name_of(entry.name) for entry in folder.entries(bank.FOLDER)}
+    names = (entry.name for entry in folder.whole.entries(bank.FOLDER) if entry.is_file(follow_symlinks=False))
+    for path in (CONFIG_FILE, *(f"{bank.FOLDER}/{name}" for name in names if bank.name_of(name) not in own)):
+        if status := folder.whole.find(path):
+            _copy(folder.whole, path, scratch / path, status.st_mtime_ns)
 
 
 def _copy(folder: Folder, path: str, to: Path, modified: int) -> None:

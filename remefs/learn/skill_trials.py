@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shlex
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
@@ -12,10 +13,10 @@ from remefs.errors import RemefsError, cause
 from remefs.experience.cases import Case
 from remefs.experience.corrections import Correction
 from remefs.index.reader import Reader
-from remefs.layout import DAILY, is_under
+from remefs.layout import DAILY, FULL, is_under
 from remefs.learn.designer import is_hard, propose, score
 from remefs.learn.replay import FEWEST_CASES, Score, Verdict, judge, split_by_time
-from remefs.learn.sandbox import Sandbox, open_sandbox
+from remefs.learn.sandbox import Sandbox, open_sandbox, own_files
 from remefs.learn.sourcing import MOST_BYTES, Sourcing
 from remefs.memory.skills.bank import FOLDER, Bank, name_of, read_skill, shipped
 from remefs.memory.skills.proposal import SkillProposal, stamp
@@ -24,6 +25,7 @@ from remefs.memory.token_budget import TokenBudget
 from remefs.models.endpoint import Endpoint
 from remefs.rpc.connection import Connection
 from remefs.search.policy import Policy
+from remefs.spaces import ROOT
 from remefs.vault.access import Access
 from remefs.vault.folder import Folder
 from remefs.vault.home import Home
@@ -71,8 +73,10 @@ def design_skill(vault: Connection, cases: Sequence[Case], settings: Mapping[str
         return report + "This was a dry run: nothing went to review.\n"
     why = f"a skill needs a person's consent; at replay {verdict.why[0].lower()}{verdict.why[1:].rstrip('.')}"
     proposal = SkillProposal(skill.name, skill.file(), stamp(old), why)
-    _add(vault.home, proposals.path_of(proposal.name), proposal.text(), OWNER)  # It comes of the private log of use.
-    return report + f"It waits for review: see `remefs review {proposal.name}`.\n"
+    path = vault.space.outer(proposals.path_of(proposal.name))
+    _add(vault.home, path, proposal.text(), OWNER)  # It comes of the private log of use.
+    where = f" --space {shlex.quote(vault.space.name)}" if vault.space else ""
+    return report + f"It waits for review: see `remefs review {proposal.name}{where}`.\n"
 
 
 def try_skill(
@@ -116,9 +120,10 @@ class _Bench:
         settings = load_settings(root, self._options)
         if settings.only:
             raise RemefsError("skills apply to the whole vault, so they cannot be tried with only=")
-        self.layout = settings.vault_layout
+        self._space = owner.space if owner else ROOT
+        self.layout = FULL if self._space else settings.vault_layout
         self.token_budget = TokenBudget(owner.home.local / "spent.json" if owner else None, settings.daily_tokens)
-        with contextlib.closing(Folder(root)) as folder:
+        with own_files(root, self._space) as folder:
             self.bank = Bank(folder)
 
     def copy(self, wanted: Callable[[str], bool], **options: str) -> contextlib.AbstractContextManager[Sandbox]:
@@ -129,7 +134,7 @@ class _Bench:
 
     def source(self, sandbox: Sandbox, cases: Sequence[Case], fixes: Sequence[Correction]) -> Sourcing:
         app = sandbox.app
-        with contextlib.closing(Folder(self._root)) as folder:
+        with own_files(self._root, self._space) as folder:
             return Sourcing(folder, Reader(folder, app.engine.store, app.settings.zone), cases, fixes)
 
     def compare(self, skill: Skill, cases: Sequence[Case], sources: set[str]) -> Verdict:
@@ -142,7 +147,7 @@ class _Bench:
         with self.copy(sources.__contains__, layout="full", daily_tokens=str(left)) as sandbox:
             app = sandbox.app
             if skill:
-                (file := app.home.root / self.bank.path_of(skill.name)).parent.mkdir(exist_ok=True)
+                (file := app.home.root / self.bank.path_of(skill.name)).parent.mkdir(parents=True, exist_ok=True)
                 file.write_text(skill.file(), "utf-8")
             try:
                 app.capture_worker.now(redo=False)

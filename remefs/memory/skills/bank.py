@@ -9,6 +9,7 @@ from remefs.layout import STATE, is_temporary
 from remefs.memory.skills.skill import LONGEST_FILE, Skill, parse_skill
 from remefs.notes.encoding import decode
 from remefs.vault.folder import Folder
+from remefs.vault.subvault import SubFolder
 
 FOLDER = f"{STATE}/skills"
 _MOST = 100
@@ -36,10 +37,12 @@ _parsed = functools.lru_cache(2 * _MOST)(parse_skill)
 
 
 class Bank:
-    """As the files are when it is made."""
+    """As the files are when it is made. A space has the root's skills, each until it has a file of that name."""
 
     def __init__(self, folder: Folder) -> None:
         self.skills = {name: _parsed(name, text) for name, text in shipped().items()}
+        if isinstance(folder, SubFolder) and folder.sight.space:
+            self.skills = Bank(folder.whole).skills
         self.problems: dict[str, str] = {}
         self._paths: dict[str, str] = {}
         names = (entry.name for entry in folder.entries(FOLDER) if entry.name.lower().endswith(".md"))
