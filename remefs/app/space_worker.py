@@ -29,7 +29,7 @@ from remefs.worker import Worker
 
 log = logging.getLogger(__name__)
 
-_CAPTURED, _DREAMT = "spaces captured", "spaces dreamt"
+_CAPTURED, _FOLDED, _DREAMT = "spaces captured", "spaces folded", "spaces dreamt"
 _BREATH, _LOOK_EVERY = 0.2, 10.0
 _FOLD_AFTER = 2.0
 _MOST_WAITS = 10
@@ -81,6 +81,7 @@ class SpaceWorker:
         self._captures: dict[Space, _Job] = {}
         self._folds: dict[Space, _Job] = {}
         self._read: tuple[int, str | None] = (0, "")
+        self._folds_unasked = False
         self._troubles: dict[tuple[Space, str], str] = {}
         self._in_hand: list[SpaceParts] = []
         self._paused_until = 0.0
@@ -90,7 +91,8 @@ class SpaceWorker:
 
     @property
     def warnings(self) -> list[str]:
-        found = [f"{what} failed in the space {s.name}: {why}" for (s, what), why in list(self._troubles.items())]
+        troubles = [(key, why) for key, why in list(self._troubles.items()) if self._exists(key[0])]
+        found = [f"{what} failed in the space {s.name}: {why}" for (s, what), why in troubles]
         more = len(found) - _WARNINGS_SHOWN
         return found[:_WARNINGS_SHOWN] + ([f"{more} more failures are in other spaces"] if more > 0 else [])
 
@@ -103,7 +105,8 @@ class SpaceWorker:
         return SpacesStatus(count, len(self._captures | self._folds), waiting)
 
     def start(self) -> None:
-        if self._settings.capture == "on" or wants_folds(self._settings):
+        self._folds_unasked = wants_folds(self._settings)
+        if self._settings.capture == "on" or self._folds_unasked:
             self._worker.start()
 
     def close(self) -> None:
@@ -219,24 +222,27 @@ class SpaceWorker:
 
     def _scan(self) -> None:
         """Make jobs of the versions that are new."""
-        changes, folds = self._changes, self._worker.running and wants_folds(self._settings)
+        changes = self._changes
         with self._lock:
             (read, version), latest = self._read, changes.latest()
+            captured = folded = read
             if version != changes.id_at(read):  # At the start, and if an erase has freed that number.
-                read = changes.place(_CAPTURED)
-            for written in changes.between(read, latest):
-                if is_source(written.path):
-                    theirs = 0 if written.own else min(1, 1 - (time.time() - written.time) / LEFT_TO_ITS_MACHINE)
-                    _plan(self._captures, written, max(self._settings.capture_after, theirs * LEFT_TO_ITS_MACHINE))
-                elif folds and (holds_claims(written.path) or is_card(written.path, FULL)):
+                captured, folded = changes.place(_CAPTURED), changes.place(_FOLDED)
+            folded = folded if self._folds_unasked else latest
+            for written in changes.between(min(captured, folded), latest):
+                if is_source(written.path) and written.n > captured:
+                    theirs = 0 if written.own else LEFT_TO_ITS_MACHINE - max(0, time.time() - written.time)
+                    _plan(self._captures, written, max(self._settings.capture_after, theirs))
+                elif written.n > folded and (holds_claims(written.path) or is_card(written.path, FULL)):
                     _plan(self._folds, written, _FOLD_AFTER)
             self._read = latest, changes.id_at(latest)
 
     def _save(self) -> None:
         """The next start reads history from before the oldest job that is left."""
         with self._lock, self._archive.explaining():
-            waiting = (job.after for job in (*self._folds.values(), *self._captures.values()))
-            self._changes.save_place(_CAPTURED, min(waiting, default=self._read[0]))
+            for name, jobs in ((_CAPTURED, self._captures), (_FOLDED, self._folds)):
+                if jobs is self._captures or self._folds_unasked:
+                    self._changes.save_place(name, min((job.after for job in jobs.values()), default=self._read[0]))
 
     def _capture(self, space: Space) -> CaptureOutcome | None:
         if not (job := self._captures.get(space)):
@@ -259,7 +265,7 @@ class SpaceWorker:
         )
         if outage:
             self._paused_until = job.due
-        elif outcome and self._worker.running and wants_folds(self._settings):
+        elif outcome and self._folds_unasked:
             with self._lock:  # A changed row ends its claim, even if it gives no new card.
                 self._folds.setdefault(space, _Job(job.after, 0.0, 0.0, job.own))
         return outcome

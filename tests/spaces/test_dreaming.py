@@ -68,6 +68,7 @@ def test_wait_finishes_what_changed_while_the_vault_was_closed(vault, opened):
         say(owner.space("cy"), "I live in Leeds.")
         owner.compact_memory()
         say(owner.space("ana"), "I live in Porto.")
+    remefs("capture", "--vault", vault, "-o", "embeddings=off")
     put(vault, "spaces/ben/session/a.jsonl", json.dumps({"role": "user", "content": "I live in Graz."}) + "\n")
     opened.clear()
     with Memory.open(vault, **UNASKED | {"capture_after": "600"}):
