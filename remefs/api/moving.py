@@ -8,10 +8,12 @@ from remefs.errors import RemefsError, Unreadable
 from remefs.index.graph import Graph, link_key, resolve
 from remefs.journal.checkout import Checkout, Edit
 from remefs.journal.versions import DELETED
-from remefs.layout import holds_kept, is_kept, is_safe, is_under, join
+from remefs.layout import MARKER, holds_kept, is_kept, is_safe, is_under, join, split_base
 from remefs.notes.links import Link
 from remefs.notes.relink import relink
+from remefs.spaces import Space
 from remefs.vault.folder import Folder
+from remefs.vault.space_folders import is_project, list_spaces, marker_text
 
 _NOT_IN_A_WIKILINK = set("[]|#\n")
 
@@ -31,6 +33,8 @@ def destinations(folder: Folder, old: str, new: str) -> dict[str, str]:
     }
     if not moves:
         raise RemefsError(f"{old} holds nothing that has a history; use plain mv")
+    if any(path.endswith(f"/{MARKER}") for path in moves):
+        raise RemefsError(f"{old} is a space, or holds one; use `remefs spaces mv`")
     for path in moves.values():
         if not is_safe(path) or folder.find(path):
             raise RemefsError(
@@ -68,7 +72,10 @@ class Relinker:
                 return None
             if not link.markdown and _NOT_IN_A_WIKILINK & set(wanted):
                 raise RemefsError(f"{source} links to it, and a link cannot hold [ ] | or #; choose another name")
-            spellings = _spellings(link, home, wanted, rooted=_is_from_the_root(link, source, was))
+            if not wanted.startswith(base := split_base(home)[0]) or (base and split_base(wanted)[0] not in (base, "")):
+                return None  # No link leads out of a space.
+            rooted = _is_from_the_root(link, source.removeprefix(base), was.removeprefix(base))
+            spellings = _spellings(link, home.removeprefix(base), wanted.removeprefix(base), rooted=rooted)
             return next((written for written in spellings if leads_to(written, link) == wanted), spellings[-1])
 
         return new_target
@@ -89,6 +96,33 @@ def plan_move(checkout: Checkout, relinker: Relinker, moves: dict[str, str]) -> 
         elif content.digest != was.digest:
             edits.append(Edit(path, content, was.digest))
     return edits, unmended
+
+
+def plan_space_move(checkout: Checkout, folder: Folder, old: Space, new: Space) -> list[Edit]:
+    """With a marker for it under its new id, and for each space above it that has none."""
+
+    def files(space: Space) -> list[str]:
+        walk = folder.walk(space.folder, holds_kept)
+        return sorted(path for path, status in walk if is_kept(path) and stat.S_ISREG(status.st_mode))
+
+    if not (paths := files(old)):
+        raise RemefsError(f"there is no space {old.name}; `remefs spaces list` shows them")
+    if old.contains(new):
+        raise RemefsError(f"{old.name} cannot be moved onto or into itself")
+    if files(new):
+        raise RemefsError(f"the space {new.name} exists already; choose another name")
+    for child in list_spaces(folder, old):  # It raises if they would nest too deep.
+        Space.named(["id"] * (len(new.segments) + len(child.segments) - len(old.segments)))
+    markers = {each.outer(MARKER): marker_text(each.ids[-1]) for each in new.above if each}
+    markers[new.outer(MARKER)] = marker_text(new.ids[-1], project=is_project(folder, old) and len(new.ids) == 1)
+    edits = []
+    for path in paths:
+        content = was = checkout.current(path)
+        if text := markers.pop(target := new.folder + path[len(old.folder) :], None):
+            content = checkout.revised(was, text.encode())
+        edits += [Edit(target, content, None, moved_from=path), Edit(path, DELETED, was.digest)]
+    missing = (path for path in markers if not folder.find(path))
+    return edits + [Edit(path, checkout.revised(DELETED, markers[path].encode()), None) for path in missing]
 
 
 def _is_from_the_root(link: Link, source: str, target: str) -> bool:

@@ -22,6 +22,7 @@ from remefs.api import (
 from remefs.api.request import Request
 from remefs.app.wiring import App
 from remefs.config.values import unknown
+from remefs.erase.space_use import note_use
 from remefs.errors import NotAllowed, NotFound, RemefsError, Unreadable, cause
 from remefs.notes.encoding import decode
 from remefs.notes.masks import Mask
@@ -96,6 +97,7 @@ OPERATIONS = {
     "has_history": Operation(history.has_history, in_space=True),
     "move": Operation(history.move, writes=True, whole_vault=True, mask="none"),
     "sort_spaces": Operation(sorting.sort_spaces, writes=True, whole_vault=True, mask="none"),
+    "move_space": Operation(spaces.move_space, writes=True, whole_vault=True, mask="none"),
     "capture": Operation(upkeep.capture, in_space=True),
     "dream": Operation(upkeep.dream, whole_vault=True, in_space=True),
     "adopt_redo": Operation(redoing.adopt_redo, writes=True, whole_vault=True, in_space=True, mask="none"),
@@ -134,6 +136,8 @@ def perform(app: App, caller: Caller, name: str, /, **arguments: Any) -> Any:
         if access.space and OPERATIONS[name].writes:
             app.spaces.make(access.space, caller.by)
         result = OPERATIONS[name].function(_request(app, caller, access), **arguments)
+        if access.space and not app.read_only:
+            note_use(app.archive.journal, access.space)
     except (OSError, UnicodeError) as error:
         if not caller.is_program:
             raise

@@ -1,17 +1,21 @@
 """The owner's operations on whole spaces, and erase and export, which may be of one."""
 
+import contextlib
 import dataclasses
 import itertools
+import shutil
 import stat
 from typing import Annotated, Any
 
 from annotated_types import Interval
 from typing_extensions import TypedDict
 
+from remefs.api.moving import plan_space_move
 from remefs.api.request import Request
-from remefs.erase.space_use import usage
+from remefs.erase.space_use import move_memos, usage
 from remefs.errors import RemefsError
-from remefs.layout import EVIDENCE, STATE, holds_kept, is_kept
+from remefs.journal.waiting import waiting_for_writers
+from remefs.layout import EVIDENCE, MARKER, STATE, holds_kept, is_kept, is_under, split_base
 from remefs.notes.note import is_markdown
 from remefs.spaces import ROOT, Space
 from remefs.vault.space_folders import is_project, list_spaces
@@ -38,23 +42,55 @@ def spaces(request: Request, within: str = "", limit: Annotated[int, Interval(ge
     return SpaceList(spaces=rows, more=len(found) > limit)
 
 
-def erase_preview(request: Request, path: str | None = None, text: str | None = None) -> dict[str, Any]:
-    return dataclasses.asdict(request.whole.erase_coordinator.preview(path, text))
+def move_space(request: Request, old: list[str], new: list[str]) -> int:
+    """One change, which rewrites no link. Returns how many files moved."""
+    app, source, target = request.whole, _named(request, old), _named(request, new)
+    archive, folder = app.archive, app.vault.folder
+    with app.erase_coordinator.hush(), waiting_for_writers(archive, request.by), app.appender.turn:
+        app.spaces.forget()
+        archive.recorder.flush(source.folder)
+        edits = plan_space_move(archive.checkout, folder, source, target)
+        below = [source, *list_spaces(folder, source)]
+        archive.checkout.commit(edits, request.by)
+        move_memos(archive.journal, source, target)
+        app.spaces.forget()
+        for space in below:
+            moved = Space(target.segments + space.segments[len(source.segments) :])
+            shutil.rmtree(app.spaces.local_of(moved), ignore_errors=True)
+            with contextlib.suppress(FileNotFoundError):
+                app.spaces.local_of(space).rename(app.spaces.local_of(moved))
+    return sum(bool(edit.moved_from) for edit in edits)
 
 
-def erase(request: Request, path: str | None = None, text: str | None = None, agreed: str | None = None) -> str:
-    return request.whole.erase_coordinator.erase(path, text, agreed)
+def erase_preview(
+    request: Request, path: str | None = None, text: str | None = None, space: list[str] | None = None
+) -> dict[str, Any]:
+    return dataclasses.asdict(request.whole.erase_coordinator.preview(path, text, _named(request, space)))
 
 
-def exported(request: Request, tops: list[str]) -> list[str]:
-    """The files at or under `tops`, the vault's settings, and the evidence and attachments that they lead to."""
-    folder, chosen = request.app.vault.folder, set[str]()
-    for top in (*(tops or [""]), STATE):
+def erase(
+    request: Request,
+    path: str | None = None,
+    text: str | None = None,
+    agreed: str | None = None,
+    space: list[str] | None = None,
+) -> str:
+    return request.whole.erase_coordinator.erase(path, text, agreed, _named(request, space))
+
+
+def exported(request: Request, tops: list[str], space: list[str] | None = None) -> list[str]:
+    """The files at or under `tops`, the vault's settings, and the evidence and attachments that they lead to.
+
+    With a `space`, that is the vault, and the paths are its own.
+    """
+    vault, root, chosen = request.whole.vault, _named(request, space), set[str]()
+    folder = vault.folder
+    for top in map(root.outer, tops or [""]):
         found = folder.find(top)
-        if found is None and top != STATE:
+        if found is None:
             raise RemefsError(f"there is no {top} in the vault")
         paths = [top] if found and stat.S_ISREG(found.st_mode) else [path for path, _ in folder.walk(top, holds_kept)]
-        if top not in ("", STATE) and not any(map(is_kept, paths)):
+        if top and not any(map(is_kept, paths)):
             raise RemefsError(f"{top} holds nothing that is exported; copy it with cp")
         chosen.update(filter(is_kept, paths))
     waiting = list(chosen) if tops else []
@@ -62,7 +98,18 @@ def exported(request: Request, tops: list[str]) -> list[str]:
         links = request.app.engine.read(lambda store: store.graph.outgoing(waiting[-1]))
         waiting.pop()
         for target in {edge.target for edge in links if edge.target} - chosen:
-            if target.partition("/")[0] in EVIDENCE or not is_markdown(target):
+            if split_base(target)[1].partition("/")[0] in EVIDENCE or not is_markdown(target):
                 chosen.add(target)
                 waiting.append(target)
-    return sorted(chosen)
+    for each in {root, *map(vault.space_of, chosen)}:
+        chosen.update(path for path, _ in folder.walk(each.outer(STATE), holds_kept) if is_kept(path))
+        chosen.update(marker for above in each.above if above and folder.find(marker := above.outer(MARKER)))
+    inside = (path for path in chosen if is_under(path, root.folder) and path != root.outer(MARKER))
+    return sorted(path[len(root.folder) :].removeprefix("/") for path in inside)
+
+
+def _named(request: Request, ids: list[str] | None) -> Space:
+    if ids is None:
+        return ROOT
+    request.whole.spaces.require_spaces()
+    return Space.named(ids)

@@ -154,7 +154,7 @@ class Spaces:
 
     def parts(self, space: Space) -> SpaceParts:
         """It makes nothing on disk, and opens no subindex. Raises `RemefsError` if the vault can have no spaces."""
-        self._require_spaces()
+        self.require_spaces()
         sight = Sight(space, above=True, project=is_project(self._vault.folder, space))
         with self._lock:
             others = dict(self._open)
@@ -168,7 +168,7 @@ class Spaces:
 
     def make(self, space: Space, by: Author, *, project: bool = False) -> None:
         """Give it, and each space above it, a marker and the usual folders. One that has a marker is left alone."""
-        self._require_spaces()
+        self.require_spaces()
         folder, archive = self._vault.folder, self._shared.whole.archive
         if not (new := [each for each in (space, *space.above) if each and not folder.find(each.outer(MARKER))]):
             return
@@ -185,6 +185,10 @@ class Spaces:
         if parts := self._open.get(space):
             parts.make_local()
 
+    def local_of(self, space: Space) -> Path:
+        """Where its log of use and what it has learned are kept on this machine."""
+        return local_folder(self._shared.local, space)
+
     def forget(self) -> None:
         """Close every space's parts, as after a move."""
         with self._lock:
@@ -198,7 +202,7 @@ class Spaces:
             self._open = {}
             shutil.rmtree(self._shared.local / SPACES, ignore_errors=True)
 
-    def _require_spaces(self) -> None:
+    def require_spaces(self) -> None:
         if not self._vault.spaces_on:
             raise RemefsError(_FOLDER_IS_TAKEN)
         if self._vault.access.folders:

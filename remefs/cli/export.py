@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from remefs.cli.progress import bars, wait_for_keywords
-from remefs.cli.vaults import add_settings_argument, connect, roots_of, show, vault_path
+from remefs.cli.vaults import add_settings_argument, connect, roots_of, show, space_given, vault_path
 from remefs.errors import RemefsError
 from remefs.experience.trajectories import Trajectory, as_files
 from remefs.layout import parent
@@ -30,6 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="PATH",
         help="a source or a mountpoint (default: $REMEFS_VAULT, or here); repeat it to pool trajectories",
     )
+    parser.add_argument("--space", metavar="NAME", help="only this space and those below it, as a vault of its own")
     add_settings_argument(parser)
 
 
@@ -45,7 +46,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 @contextlib.contextmanager
 def _open(named: str | None, arguments: argparse.Namespace, destination: Path) -> Iterator[Connection]:
-    with connect(argparse.Namespace(parser=arguments.parser, vault=named, options=arguments.options)) as vault:
+    with connect(argparse.Namespace(**vars(arguments), vault=named), at_root=not arguments.trajectories) as vault:
         if any(map(destination.is_relative_to, roots_of(vault.home))):
             raise RemefsError(f"{destination} is inside the vault; give a folder outside it")
         wait_for_keywords(vault)
@@ -72,10 +73,12 @@ def _export_trajectories(arguments: argparse.Namespace, destination: Path) -> No
 def _export_files(arguments: argparse.Namespace, destination: Path) -> None:
     if len(arguments.vaults) > 1:
         raise RemefsError("only --trajectories can pool vaults; give one --vault")
+    space = space_given(arguments)
     with _open(next(iter(arguments.vaults), None), arguments, destination) as vault:
-        paths = vault.call("exported", tops=[vault_path(vault.home, path) for path in arguments.paths])
+        tops = [vault_path(vault.home, path, space) for path in arguments.paths]
+        paths = vault.call("exported", tops=tops, space=list(space.ids) or None)
     copied = 0
-    with contextlib.closing(Folder(vault.home.root)) as folder, bars() as draw:
+    with contextlib.closing(Folder(vault.home.root / space.folder)) as folder, bars() as draw:
         _make_folder(folder, "", destination)
         _narrow(destination, folder.stat(""))
         for done, path in enumerate(paths):

@@ -1,6 +1,6 @@
 import argparse
 
-from remefs.cli.vaults import add_vault_arguments, connect, show, vault_path
+from remefs.cli.vaults import add_vault_arguments, connect, show, space_given, vault_path
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -9,12 +9,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-n", "--limit", type=int, default=50, metavar="CHANGES", help="the most to show (default: 50)")
     parser.add_argument("-p", "--diff", action="store_true", help="show diffs for a folder too")
     parser.add_argument("--json", action="store_true", help="print JSON")
-    add_vault_arguments(parser)
+    add_vault_arguments(parser, space=True)
 
 
 def run(arguments: argparse.Namespace) -> None:
     with connect(arguments) as vault:
-        path = vault_path(vault.home, arguments.path) if arguments.path else ""
+        path = vault_path(vault.home, arguments.path, space_given(arguments)) if arguments.path else ""
         limit = max(1, min(arguments.limit, 10**9))
         show(
             vault.call(

@@ -1,19 +1,20 @@
 import argparse
 import sys
 
-from remefs.cli.vaults import add_vault_arguments, connect, show, vault_path
+from remefs.cli.vaults import add_vault_arguments, connect, show, space_given, vault_path
 from remefs.notes.encoding import one_line
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("old", metavar="FROM", help="a note or a folder")
     parser.add_argument("new", metavar="TO", help="its new path, or a folder to move it into")
-    add_vault_arguments(parser)
+    add_vault_arguments(parser, space=True)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    with connect(arguments, indexed=True) as vault:
-        old, new = (vault_path(vault.home, path) for path in (arguments.old, arguments.new))
+    space = space_given(arguments)
+    with connect(arguments, indexed=True, at_root=True) as vault:
+        old, new = (space.outer(vault_path(vault.home, path, space)) for path in (arguments.old, arguments.new))
         result = vault.change("move", old=old, new=new + "/" * arguments.new.endswith("/"))
     show("".join(f"moved {one_line(source)} to {one_line(target)}\n" for source, target in result["moved"].items()))
     show("".join(f"mended links in {one_line(path)}\n" for path in result["mended"]))

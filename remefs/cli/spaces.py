@@ -4,6 +4,7 @@ import json
 from remefs.cli import sorting
 from remefs.cli.vaults import add_vault_arguments, connect, show
 from remefs.notes.encoding import one_line
+from remefs.spaces import Space
 
 _ALL = 1_000_000
 
@@ -18,10 +19,23 @@ def configure(parser: argparse.ArgumentParser) -> None:
     sort = actions.add_parser("sort", help="move the root's chats with coding agents to their projects' spaces")
     sorting.configure(sort)
     sort.set_defaults(action=sorting.run)
+    moving = actions.add_parser("mv", help="rename a space, or move it below another, with its children")
+    moving.add_argument("old", metavar="FROM", help="such as shop/ana")
+    moving.add_argument("new", metavar="TO", help="its whole new name")
+    add_vault_arguments(moving)
+    moving.set_defaults(action=_move)
 
 
 def run(arguments: argparse.Namespace) -> None:
     arguments.action(arguments)
+
+
+def _move(arguments: argparse.Namespace) -> None:
+    old, new = Space.named(arguments.old), Space.named(arguments.new)
+    with connect(arguments) as vault:
+        count = vault.change("move_space", old=list(old.ids), new=list(new.ids))
+    show(f"Moved {count} files from {one_line(old.name)} to {one_line(new.name)}.\n")
+    show("Tokens and hooks that name the old space still do; replace them.\n")
 
 
 def _list(arguments: argparse.Namespace) -> None:

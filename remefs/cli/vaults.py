@@ -49,13 +49,21 @@ def settings_given(arguments: argparse.Namespace) -> tuple[dict[str, str], str |
 
 @contextlib.contextmanager
 def connect(
-    arguments: argparse.Namespace, *, brief: bool = True, may_fetch: bool = False, indexed: bool = False
+    arguments: argparse.Namespace,
+    *,
+    brief: bool = True,
+    may_fetch: bool = False,
+    indexed: bool = False,
+    at_root: bool = False,
 ) -> Iterator[Connection]:
-    """With `may_fetch`, a bucket that is new to this machine gets a working folder. `indexed` waits for keywords."""
+    """With `may_fetch`, a bucket that is new to this machine gets a working folder. `indexed` waits for keywords.
+
+    With `at_root`, the command acts on a space as the vault's owner, and passes `--space` on itself.
+    """
     settings, workdir = settings_given(arguments)
     named = arguments.vault or os.environ.get("REMEFS_VAULT")
     home = locate(named, settings, workdir, may_be_new=may_fetch and is_bucket(named or ""))
-    caller = Caller(this_process(arguments.parser.prog), Access(space=space_given(arguments)))
+    caller = Caller(this_process(arguments.parser.prog), Access(space=ROOT if at_root else space_given(arguments)))
     with contextlib.closing(Connection(home, settings, brief=brief, caller=caller)) as vault:
         if indexed:
             wait_for_keywords(vault)
@@ -67,15 +75,15 @@ def roots_of(home: Home) -> list[Path]:
     return [home.root, *(mount.point for mount in mounts() if mount.source == home.root and not mount.of_a_space)]
 
 
-def vault_path(home: Home, typed: str) -> str:
-    """From the vault's root. It is read from the working directory if that is in the vault, else from the root."""
-    roots = roots_of(home)
-    here = Path.cwd() if any(map(Path.cwd().is_relative_to, roots)) else home.root
+def vault_path(home: Home, typed: str, space: Space = ROOT) -> str:
+    """From the vault's or the space's root. It is read from the working directory if that is inside, else the root."""
+    roots = [root / space.folder for root in roots_of(home)]
+    here = Path.cwd() if any(map(Path.cwd().is_relative_to, roots)) else roots[0]
     plain = Path(os.path.normpath(here / os.path.expanduser(typed)))
     for path in (plain, absolute(str(plain.parent)) / plain.name):
         if root := next(filter(path.is_relative_to, roots), None):
             return "/".join(path.relative_to(root).parts)
-    raise RemefsError(f"{typed} is outside the vault {home.root}")
+    raise RemefsError(f"{typed} is outside the {'space' if space else 'vault'} {roots[0]}")
 
 
 def show(text: str) -> None:

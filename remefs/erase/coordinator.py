@@ -8,15 +8,28 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from remefs.erase.space_use import split_memo
 from remefs.erase.strays import clear_strays
 from remefs.errors import RemefsError
 from remefs.journal.archive import Archive
 from remefs.journal.erase.erasure import Erasure
 from remefs.journal.erase.lines import is_derived
 from remefs.journal.erase.scrub import Scrubbed, scrub
-from remefs.layout import FOLDERS, METADATA, STATE, is_dot_folder, is_kept, is_private, is_safe, is_under, parent
+from remefs.layout import (
+    FOLDERS,
+    MARKER,
+    METADATA,
+    STATE,
+    is_dot_folder,
+    is_kept,
+    is_private,
+    is_safe,
+    is_under,
+    parent,
+)
 from remefs.notes.claims import without_comment
 from remefs.notes.encoding import one_line
+from remefs.spaces import ROOT, Space
 from remefs.sync.loop import SyncLoop
 from remefs.sync.replica import SyncOptions
 from remefs.vault.home import Home
@@ -69,12 +82,14 @@ class EraseCoordinator:
                 return "an erase was cut short before remefs was upgraded; run that `remefs erase` again"
         return None
 
-    def preview(self, path: str | None, text: str | None) -> Preview:
+    def preview(self, path: str | None, text: str | None, space: Space = ROOT) -> Preview:
         with self._archive.explaining():
-            return self._plan(path, text)[1]
+            return self._plan(path, text, space)[1]
 
-    def erase(self, path: str | None, text: str | None, agreed: str | None) -> str:
+    def erase(self, path: str | None, text: str | None, agreed: str | None, space: Space = ROOT) -> str:
         """Returns a report. `agreed` is the token of the preview that a person saw.
+
+        The path or the phrase is within `space`. With neither, that space goes whole.
 
         Raises `RemefsError` also if it is done here, and the bucket cannot be cleaned yet.
         """
@@ -86,7 +101,7 @@ class EraseCoordinator:
                     "nothing was erased: this machine has lost its history, and needs it back from the remote to find"
                     " every copy; run `remefs sync`, and then erase again"
                 )
-        went = self._erase_here(path, text, agreed)
+        went = self._erase_here(path, text, agreed, space)
         if self._sync:
             try:
                 self._sync.sync(_EVERYTHING)
@@ -95,12 +110,12 @@ class EraseCoordinator:
         elsewhere = " and in the bucket; other replicas follow when they next sync" if self._sync else ""
         return f"{'' if agreed else went}Erased here{elsewhere}.\n"
 
-    def _erase_here(self, path: str | None, text: str | None, agreed: str | None) -> str:
-        with self._hush(-1), self._archive.taking_in, self._archive.explaining():
+    def _erase_here(self, path: str | None, text: str | None, agreed: str | None, space: Space) -> str:
+        with self.hush(), self._archive.taking_in, self._archive.explaining():
             self._hushed = True
             try:
                 self._archive.eraser.finish()
-                erasure, preview = self._plan(path, text)
+                erasure, preview = self._plan(path, text, space)
                 if agreed not in (None, preview.token):
                     raise RemefsError(
                         "the vault has changed since that list was made, so nothing was erased; try again"
@@ -118,7 +133,8 @@ class EraseCoordinator:
             self._archive.eraser.finish()
 
     @contextlib.contextmanager
-    def _hush(self, patience: float) -> Iterator[None]:
+    def hush(self, patience: float = -1) -> Iterator[None]:
+        """No dream and no capture runs meanwhile."""
         with contextlib.ExitStack() as stack:
             for turn in self._turns:
                 if not turn.acquire(timeout=patience):
@@ -128,14 +144,14 @@ class EraseCoordinator:
 
     def _hush_soon(self) -> contextlib.AbstractContextManager[None]:
         # Sync holds `taking_in`, which they may be waiting for, so it gives up and comes back.
-        return contextlib.nullcontext() if self._hushed else self._hush(_PATIENCE)
+        return contextlib.nullcontext() if self._hushed else self.hush(_PATIENCE)
 
-    def _plan(self, path: str | None, text: str | None) -> tuple[Erasure, Preview]:
+    def _plan(self, path: str | None, text: str | None, space: Space) -> tuple[Erasure, Preview]:
         journal = self._archive.journal
         if text is None:
             self._archive.recorder.flush()
-            self._check(path or "")
-        erasure, versions = self._archive.eraser.aim(path, text), journal.select("1 ORDER BY n")
+            self._check(path := space.outer(path or ""))
+        erasure, versions = self._archive.eraser.aim(path, text, space), journal.select("1 ORDER BY n")
         present = sorted([*journal.signatures(""), *self._unkept()])
         changes = "".join(self._describe(erasure, name) for name in present)
         paths = {version.path for version in versions}
@@ -160,6 +176,7 @@ class EraseCoordinator:
             data = self._vault.folder.read(path)
         except FileNotFoundError:
             return ""
+        within = erasure.split(path)[1]
         on_disk = self._archive.journal.on_disk(path).versions
         left = Scrubbed(None) if any(erasure.has("version", v) for v in on_disk) else scrub(erasure, path, data)
         renamed = erasure.renamed(path) != path
@@ -168,12 +185,12 @@ class EraseCoordinator:
         if self._vault.has_writer(path):
             raise RemefsError(f"{path} is open for writing, so nothing was erased; close it and try again")
         if left.data is None:
-            document = erasure.phrases and not is_derived(path) and not is_under(path, STATE)
+            document = erasure.phrases and not is_derived(within) and not is_under(within, STATE)
             return f"{one_line(path)}: erased whole{', since lines cannot be cut from it' if document else ''}\n"
         lines = [
-            f"  {n}: {'goes' if new is None else _loss(path)}: {one_line(without_comment(old))[:_WIDTH]}\n"
+            f"  {n}: {'goes' if new is None else _loss(within)}: {one_line(without_comment(old))[:_WIDTH]}\n"
             for n, (old, new) in enumerate(zip(left.old, left.new, strict=True), 1)
-            if new != old and not is_under(path, STATE)
+            if new != old and not is_under(within, STATE)
         ]
         more = [f"  and {len(lines) - _LINES_SHOWN} more lines\n"] * (len(lines) > _LINES_SHOWN)
         return "".join([f"{one_line(path)}: {'renamed' if renamed else 'edited'}\n", *lines[:_LINES_SHOWN], *more])
@@ -207,8 +224,11 @@ class EraseCoordinator:
     def _forget_notes_of_use(self, erasure: Erasure) -> None:
         """The journal notes when a claim was used and how far a source was captured, under hashes of them."""
         journal = self._archive.journal
-        for (key,) in journal.rows("SELECT key FROM meta WHERE key LIKE 'used %' OR key LIKE 'captured %'"):
-            if erasure.has("key", about := key.partition(" ")[2]) or erasure.renamed(about) != about:
+        for (key,) in journal.rows("SELECT key FROM meta"):
+            name, space = split_memo(key)
+            kind, _, about = name.partition(" ")
+            about = space.outer(about if kind in ("used", "captured") and about else MARKER)
+            if erasure.has("key", about) or erasure.renamed(about) != about:
                 journal.rows("DELETE FROM meta WHERE key = ?", key)
 
     def _forget_last_dream(self) -> None:

@@ -6,7 +6,8 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
 from remefs.journal.versions import new_change
-from remefs.layout import holds_kept, is_kept
+from remefs.layout import STATE, holds_kept, is_kept
+from remefs.spaces import Space
 from remefs.vault.changes import OUTSIDE, Author, Change
 
 QUIET = 0.25
@@ -67,6 +68,9 @@ class PendingChanges:
                 self._folders[path] = change._replace(by=change.by or (old.by if old else None))
             else:
                 self._mark(change)
+                # A space's state is not watched. Whoever writes there from outside, as a hook does, writes a note too.
+                if not change.by and (space := Space.of(path)):
+                    self._folders[space.outer(STATE)] = Change(space.outer(STATE), folder=True)
         self.wake()
 
     def add_folder(self, path: str) -> None:

@@ -75,10 +75,11 @@ class Recorder:
             condemn(self._journal.file)
         self._pending.wake()  # The next pass that succeeds takes the problem back.
 
-    def flush(self) -> None:
-        """Record everything that has changed so far."""
+    def flush(self, *folders: str) -> None:
+        """Record everything that has changed so far. The `folders` are walked, for the state of the spaces in them."""
         self._vault.watcher.drain()
-        self._pending.add_folder(STATE)  # Settings are kept too, and their folder is not watched.
+        for folder in (STATE, *folders):  # Settings are kept too, and their folder is not watched.
+            self._pending.add_folder(folder)
         self.record_due(everything=True)
 
     def catch_up(self, top: str) -> None:

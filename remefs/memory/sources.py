@@ -10,7 +10,7 @@ from datetime import date, datetime, time
 from typing import IO
 
 from remefs.index.reader import Reader, is_read_in_parts
-from remefs.layout import DAILY, DIGEST, SESSION, SOURCES, is_in, is_indexed
+from remefs.layout import DAILY, DIGEST, SESSION, SOURCES, is_in, is_indexed, split_base
 from remefs.notes.dates import find_date
 from remefs.notes.documents.convert import document_kind, place_in
 from remefs.notes.encoding import as_typed, decode
@@ -54,6 +54,7 @@ def is_source(path: str) -> bool:
 
 def read_remarks(path: str, file: IO[bytes], reader: Reader, start: tuple[int, int]) -> Iterator[Remark]:
     """Keys and passwords are masked here, before anything else sees the text. `start` is an offset and its line."""
+    given, path = path, split_base(path)[1]  # An erase reads a space's source from the vault's root.
     status = os.fstat(file.fileno())
     changed = day_changed(status, reader.zone)
     file.seek(0)
@@ -63,7 +64,7 @@ def read_remarks(path: str, file: IO[bytes], reader: Reader, start: tuple[int, i
             return _of_messages(_of_lines(lines_of_file(file, *start), reader), find_date(path), changed)
         passages = (passage for line in lines_of_file(file) for passage in line.passages())
         return _of_document(path, Note(list(itertools.islice(passages, _ROWS_OF_A_TABLE)), ()), changed)
-    note = reader.note(path)
+    note = reader.note(given)
     if document_kind(path):
         return _of_document(path, note, changed)
     text = decode(head + file.read(status.st_size))

@@ -68,9 +68,15 @@ class Installer:
             with self._folder.place(path) as (fd, name), displaced.following(path, seen, None):
                 os.unlink(name, dir_fd=fd)
             with contextlib.suppress(OSError):
-                above = path
-                while (above := parent(above)) and above not in FOLDERS:
-                    self._vault.rmdir(above)
+                self._prune(path)
+
+    def _prune(self, path: str) -> None:
+        """Remove the folders that a file has left empty. A space goes with its last file. Raises `OSError`."""
+        space = self._vault.space_of(path)
+        if space and not any(self._folder.walk(space.folder, lambda _: True)):
+            self._remove_empty(path := space.folder)
+        while (path := parent(path)) and path not in FOLDERS:
+            self._vault.rmdir(path)
 
     def add(self, path: str, draft: Path) -> os.stat_result:
         """A quicker `install` for a name that is free. Raises `OSError` if it is not."""
@@ -113,7 +119,8 @@ class Installer:
     def _remove_empty(self, folder: str) -> None:
         for name in [entry.name for entry in self._folder.entries(folder)]:
             self._remove_empty(f"{folder}/{name}")
-        self._vault.rmdir(folder)
+        with self._folder.place(folder) as (fd, name):  # The vault would refuse a space's state.
+            os.rmdir(name, dir_fd=fd)
 
 
 def _take_free_name(draft: Path, fd: int, name: str) -> bool:

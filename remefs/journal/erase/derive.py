@@ -15,12 +15,29 @@ from remefs.journal.erase.lines import header_end, is_derived, is_generated
 from remefs.journal.erase.phrase import fold
 from remefs.journal.erase.scrub import Scrubbed
 from remefs.journal.versions import Version
-from remefs.layout import DREAMS, RECEIPTS, SOURCES, STATE, is_in, is_under, receipts_path
+from remefs.layout import (
+    ABOVE,
+    DREAMS,
+    MARKER,
+    RECEIPTS,
+    SESSION,
+    SOURCES,
+    SPACES,
+    STATE,
+    is_in,
+    is_under,
+    receipts_path,
+)
 from remefs.notes.claims import CLAIM_ID, holds_claims, parse_claim
 from remefs.notes.header import read_header
+from remefs.spaces import Space
 
 _PROPOSALS = f"{DREAMS}/review"
 _BLOCK = re.compile(r"\s(\^[A-Za-z0-9-]+)\s*$")
+_RISEN = f"{SESSION}/risen"
+
+_Digests = dict[str, dict[str, None]]
+"""Of each path's versions, in order."""
 
 
 @dataclass
@@ -37,10 +54,20 @@ class _Finding:
 
 def derive(contents: Contents, erasure: Erasure, versions: list[Version], hashes: WordHashes) -> None:
     """Add marks for what these versions show to derive from it, until none is new."""
-    digests: dict[str, dict[str, None]] = defaultdict(dict)
+    spaces: dict[str, _Digests] = defaultdict(lambda: defaultdict(dict))
     for version in versions:
         if version.digest:
-            digests[version.path][version.digest] = None
+            within = erasure.split(version.path)[1]
+            spaces[version.path.removesuffix(within)][within][version.digest] = None
+    bases = list(spaces)
+    while bases:
+        before = len(erasure.marks)
+        leaving = [base for base in bases if _derive_within(contents, erasure.split(base)[0], spaces[base], hashes)]
+        bases = leaving if len(spaces) > 1 and len(erasure.marks) > before else []
+
+
+def _derive_within(contents: Contents, erasure: Erasure, digests: _Digests, hashes: WordHashes) -> bool:
+    """In one space. Returns whether a card or a claim links to another, where more may be marked yet."""
     findings: dict[str, _Finding] = {}
     # Evidence comes first.
     paths = sorted((p for p in digests if not is_under(p, STATE)), key=lambda p: (is_derived(p), holds_claims(p)))
@@ -48,11 +75,11 @@ def derive(contents: Contents, erasure: Erasure, versions: list[Version], hashes
         before = len(erasure.marks)
         for path in paths:
             finding = _examine(contents, erasure, path, digests[path], hashes)
-            erasure.marks |= finding.marks
+            erasure.mark_all(finding.marks)
             if is_derived(path):
                 findings[path] = finding
         if len(erasure.marks) == before:
-            erasure.marks.update(("path", path) for path in _bare_names(findings))
+            erasure.mark_all(("path", path) for path in _bare_names(findings))
         if len(erasure.marks) == before:
             break
         reached = functools.cache(lambda path: erasure.takes(path) or erasure.has("cut", path))
@@ -67,6 +94,7 @@ def derive(contents: Contents, erasure: Erasure, versions: list[Version], hashes
         if is_under(path, RECEIPTS):
             read = _steps(Lineage(contents, Erasure(), path), digests[path])
             mark_erased_turns(erasure, {line for step in read for line in step.data.splitlines()}, hashes)
+    return any(is_in(path, SPACES, ABOVE) for finding in findings.values() for path in finding.linked)
 
 
 def follow_renames(versions: list[Version], erasure: Erasure) -> None:
@@ -74,12 +102,45 @@ def follow_renames(versions: list[Version], erasure: Erasure) -> None:
     kept = {version.id: version for version in versions if version.digest}
     going = {version.id for version in kept.values() if erasure.takes(version.path)}
     named = set(going)
-    for version in reversed(kept.values()):
-        if version.id in going:
-            going.update(kept.keys() & ([version.link] if version.link else version.parents))
+    folders: set[str] = set()
+    count = 0
+    while len(going) > count:
+        count = len(going)
+        for version in reversed(kept.values()):
+            if version.id in going:
+                going.update(kept.keys() & ([version.link] if version.link else version.parents))
+                if (old := kept.get(version.link or "")) and (folder := _space_marked_by(old.path)):
+                    going.update(_until_the_move(versions, folder, version.stamp.time))
+                    folders.add(folder)
     staying = {version.path for version in kept.values() if version.id not in going}
     for name in going - named:
         erasure.mark(*(("version", name) if kept[name].path in staying else ("path", kept[name].path)))
+    erasure.mark_all(("path", folder) for folder in folders if not any(is_in(path, folder) for path in staying))
+    if erasure.spaces_on:
+        risen = {_risen_copy(kept[name].path) for name in going}
+        erasure.mark_all(("path", path) for path in risen.intersection(version.path for version in kept.values()))
+
+
+def _space_marked_by(path: str) -> str:
+    """The folder of the space whose marker this is, if it is one."""
+    space = Space.of(path)
+    return space.folder if path == space.outer(MARKER) else ""
+
+
+def _until_the_move(versions: list[Version], folder: str, moved: float) -> Iterator[str]:
+    """All that a space held under an old name, also what was deleted by then. Others may have had the name too."""
+    inside = [version for version in versions if is_in(version.path, folder) and version.stamp.time < moved]
+    left = (v.stamp.time for v in inside if v.path == f"{folder}/{MARKER}" and v.link and not v.digest)
+    since = max(left, default=0.0)
+    return (version.id for version in inside if version.digest and version.stamp.time > since)
+
+
+def _risen_copy(path: str) -> str | None:
+    """Where the root keeps what rose from a project's transcript."""
+    space = Space.of(path)
+    if len(space.segments) == 1 and is_in(path, sessions := space.outer(SESSION)):
+        return f"{_RISEN}/{space.segments[0]}{path[len(sessions) :].removesuffix('.jsonl')}.jsonl"
+    return None
 
 
 def marks_of_line(path: str, number: int, line: str, hashes: WordHashes) -> Iterator[Mark]:

@@ -21,7 +21,8 @@ from remefs.journal.erase.spread import Spread
 from remefs.journal.journal import Journal
 from remefs.journal.recorder import Recorder
 from remefs.journal.versions import Kind, Version, is_unknown, name_of
-from remefs.layout import is_private
+from remefs.layout import SPACES, is_private, split_base
+from remefs.spaces import ROOT, Space
 from remefs.vault.vault import Vault
 
 
@@ -29,6 +30,7 @@ class Eraser:
     """Plans erases and carries them out. Hold the archive's `taking_in` for all that writes."""
 
     def __init__(self, vault: Vault, journal: Journal, recorder: Recorder, checkout: Checkout) -> None:
+        self._spaces_on = vault.spaces_on
         self._journal = journal
         self._recorder = recorder
         self.records = Records(journal)
@@ -43,10 +45,10 @@ class Eraser:
     def unfinished(self) -> bool:
         return self.applier.unfinished
 
-    def aim(self, path: str | None, text: str | None) -> Erasure:
-        """All that an erase of a path or a phrase is after."""
-        self._recorder.flush()
-        erasure, versions = Erasure(), self._journal.select("1 ORDER BY n")
+    def aim(self, path: str | None, text: str | None, only: Space = ROOT) -> Erasure:
+        """All that an erase of a path or a phrase is after. A phrase goes `only` from that space and its children."""
+        self._recorder.flush(SPACES)
+        erasure, versions = Erasure(spaces_on=self._spaces_on, only=only), self._journal.select("1 ORDER BY n")
         if text is not None:
             erasure.phrases = forms_of(text)
         else:
@@ -80,7 +82,7 @@ class Eraser:
                 spread = Spread(journal.contents, sequel.orders, order, lacking, held)
                 spread.follow_descent(self._orphans(held, copies))
                 if not order.sequel:
-                    spread.follow_links(self.hashes)
+                    spread.follow_links(self.hashes, spaces_on=self._spaces_on)
                     self._clean(spread.erasure)
                 sequel.take(spread, lacking)
             self.records.lock_again(published, copies, sum(not order.legacy for order in orders))
@@ -109,7 +111,7 @@ class Eraser:
             if not wanted.keys().isdisjoint(lacking):
                 spread.follow_descent()
                 if not order.sequel:
-                    spread.follow_links(self.hashes)
+                    spread.follow_links(self.hashes, spaces_on=self._spaces_on)
             unsure = spread.unsure | _beyond_proof(order, lacking)
             wanted = {name: copy for name, copy in wanted.items() if name not in unsure}
             sequel.take(spread, {name: copy for name, copy in lacking.items() if name in wanted})
@@ -154,5 +156,8 @@ def _beyond_proof(order: EraseOrder, old: Mapping[str, Copy]) -> set[str]:
     return {
         name
         for name, (version, _) in old.items()
-        if not version.parents or version.kind == Kind.CARRIED or is_derived(version.path) or is_private(version.path)
+        if not version.parents
+        or version.kind == Kind.CARRIED
+        or is_derived(split_base(version.path)[1])
+        or is_private(version.path)
     }

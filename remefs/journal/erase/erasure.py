@@ -4,11 +4,12 @@ import posixpath
 import re
 import secrets
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 
 from remefs.journal.erase.phrase import lines_holding
-from remefs.layout import FOLDERS, RECEIPTS, STATE, is_under, parent
+from remefs.layout import ABOVE, FOLDERS, RECEIPTS, SPACES, STATE, is_under, parent
+from remefs.spaces import ROOT, Space
 
 GRAVES = "erased"
 """The folder under which history shows files that were erased whole."""
@@ -31,6 +32,9 @@ class Erasure:
     - `("cut", path)`: it loses a line, and `("at", path, number or block id)` says which.
     - `("key", hash)`: capture or the dream keeps this hash of words that go.
     - `("renamed", path)`: its name is a hash of a path that goes.
+
+    `split` gives it as one space sees it, under that space's paths. Keys are marked under the space's folder too,
+    since two people may say the same words.
     """
 
     phrases: tuple[str, ...] = ()
@@ -39,23 +43,51 @@ class Erasure:
     """A marked path stands for that file alone. So it is on a replica that follows another's erase."""
     copies: frozenset[str] = frozenset()
     """Whole lines that go from files without a history."""
+    spaces_on: bool = False
+    only: Space = ROOT
+    """The phrases go from this space and those below it."""
+    _seen_from: Space | None = None
     _names: defaultdict[str, str] = field(default_factory=_random_names)
 
-    def mark(self, *about: object) -> bool:
-        """Returns whether it is new."""
-        new = about not in self.marks
-        self.marks.add(about)
-        return new
+    def split(self, path: str) -> tuple["Erasure", str]:
+        """This erasure as the path's space sees it, and the path within that space. The marks are shared."""
+        if self._seen_from is not None or not self.spaces_on:
+            return self, path
+        space = Space.of(path)
+        seen = replace(self, phrases=self.phrases if self.only.contains(space) else (), _seen_from=space)
+        return seen, path[len(space.folder) + 1 :] if space else path
 
-    def has(self, *about: object) -> bool:
-        return about in self.marks
+    def outer(self, path: str) -> str:
+        """The vault's path for one of those that this takes."""
+        space = self._seen_from
+        while space and path.startswith(f"{ABOVE}/"):
+            space, path = space.above[0], path.removeprefix(f"{ABOVE}/")
+        return f"{space.folder}/{path}" if space else path
+
+    @property
+    def has_marks(self) -> bool:
+        """In a space, only its own count."""
+        if not self._seen_from:
+            return bool(self.marks)
+        return any(Space.of(str(mark[1])) == self._seen_from for mark in self.marks)
+
+    def mark(self, kind: object, name: object, *place: object) -> None:
+        self.marks.add((kind, self.outer(str(name)), *place))
+
+    def mark_all(self, marks: Iterable[Mark]) -> None:
+        for mark in marks:
+            self.mark(*mark)
+
+    def has(self, kind: str, name: str, *place: object) -> bool:
+        return (kind, self.outer(name), *place) in self.marks
 
     def takes(self, path: str) -> bool:
         """Whether a path goes whole. Its conflict copies and an editor's backup go with it."""
         if self.exact:
             return self.has("path", path)
+        path = self.outer(path)
         while path:
-            if self.has("path", path) or self.has("path", _CONFLICT.sub("", path).removesuffix("~")):
+            if ("path", path) in self.marks or ("path", _CONFLICT.sub("", path).removesuffix("~")) in self.marks:
                 return True
             path = parent(path)
         return False
@@ -70,9 +102,15 @@ class Erasure:
     def renamed(self, path: str) -> str:
         """Where a path's history is from now on. New names are random, so they tell nothing of the old."""
         if self.takes(path):
-            return f"{GRAVES}/{self._names[path]}"
+            return f"{GRAVES}/{self._names[self.outer(path)]}"
+        seen, within = self.split(path)
+        folders, named = path.removesuffix(within).split("/"), 2 * len(self.only.segments)
+        folders[named:-1] = map(seen._stand_in, folders[named:-1])
+        return "/".join(folders) + seen._renamed(within)
+
+    def _renamed(self, path: str) -> str:
         if self.has("renamed", path):
-            return f"{RECEIPTS}/erased-{self._names[path][:8]}.jsonl"
+            return f"{RECEIPTS}/erased-{self._names[self.outer(path)][:8]}.jsonl"
         if self.has("held", path):  # A conflict copy is named after its content.
             path = _CONFLICT.sub(lambda old: f".conflict-{self._names[old[0]][:8]}", path)
         if is_under(path, STATE) or is_under(path, GRAVES) or not self.holds(path):
@@ -81,7 +119,7 @@ class Erasure:
 
     def _stand_in(self, name: str) -> str:
         stem, ending = posixpath.splitext(name)
-        if name in FOLDERS or _STAND_IN.fullmatch(stem) or not self.holds(name):
+        if name in FOLDERS or (name == SPACES and self.spaces_on) or _STAND_IN.fullmatch(stem) or not self.holds(name):
             return name
         # By the stem alone, since a link may leave the ending off.
         return f"erased-{self._names[f'/{stem}'][:8]}{'' if self.holds(ending) else ending}"

@@ -30,8 +30,10 @@ def mark_erased_turns(erasure: Erasure, receipts: Iterable[bytes], hashes: WordH
         elif not _is_cut(erasure, source, *row["lines"]):
             continue
         elif source not in staying:
-            staying[source] = {key for key, *lines in hashes.of_turns(source) if not _is_cut(erasure, source, *lines)}
-        erasure.marks.update(("key", key) for key in row["remarks"] if key not in staying[source])
+            staying[source] = {
+                key for key, *lines in hashes.of_turns(erasure.outer(source)) if not _is_cut(erasure, source, *lines)
+            }
+        erasure.mark_all(("key", key) for key in row["remarks"] if key not in staying[source])
 
 
 def receipt_left(erasure: Erasure, line: str) -> str:

@@ -27,6 +27,7 @@ class ScrubStep(NamedTuple):
 class Lineage:
     def __init__(self, contents: Contents, erasure: Erasure, path: str) -> None:
         """The erasure must get no new marks while this is in use."""
+        erasure, path = erasure.split(path)
         self.lines = LineScrubber(erasure, path)
         self._contents = contents
         self._erasure = erasure

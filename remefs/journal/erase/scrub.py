@@ -17,13 +17,14 @@ from remefs.journal.erase.lines import LineScrubber, in_strings
 from remefs.journal.erase.spans import Spans, between, without
 from remefs.journal.erase.text import WHOLE, lines_of, spans_of
 from remefs.journal.hand_edits import LEDGER
-from remefs.layout import DAILY, DREAMS, EXPERIENCE, RECEIPTS, STATE, is_under
+from remefs.layout import DAILY, DREAMS, EXPERIENCE, MARKER, RECEIPTS, STATE, is_under
 from remefs.notes.documents.convert import MAX_DOCUMENT, convert, document_kind
 from remefs.notes.encoding import LEGACY_CODECS, decode
 
 _QUOTING = re.compile(rf"{re.escape(DREAMS)}/(review|interests)/.*|{DAILY}/[^/]+/interests\.yaml")
 """Proposals and a day's interests: they repeat claims, and lines cannot be cut from them."""
 _SETTINGS = f"{STATE}/config.toml"
+_BESIDE_THE_ID = re.compile(r'"format": \d+|"id":|"kind": "\w+"')
 
 
 class Scrubbed(NamedTuple):
@@ -37,11 +38,14 @@ class Scrubbed(NamedTuple):
 
 def scrub(erasure: Erasure, path: str, data: bytes, lines: LineScrubber | None = None) -> Scrubbed:
     """`lines` may be shared by the versions of one path."""
+    erasure, path = erasure.split(path)
     if erasure.takes(path):
         return Scrubbed(None)
-    if path == _SETTINGS:
+    if path == _SETTINGS or (
+        path == MARKER and not erasure.holds(_BESIDE_THE_ID.sub("", data.decode(errors="replace")))
+    ):
         return Scrubbed(data)
-    if path == f"{DREAMS}/report.md" and erasure.marks:  # It quotes statements, and does not always cite them.
+    if path == f"{DREAMS}/report.md" and erasure.has_marks:  # It quotes statements, and does not always cite them.
         return Scrubbed(None)
     if erasure.phrases and (kind := document_kind(path)) and _document_holds(erasure, kind, data):
         return Scrubbed(None)

@@ -80,9 +80,10 @@ class Spread:
                 self._cuts[name] = self._cut(name) | cut
                 self.found[name] = cut
 
-    def follow_links(self, hashes: WordHashes) -> None:
+    def follow_links(self, hashes: WordHashes, *, spaces_on: bool = False) -> None:
         """Cards and claims that were made of the erased lines meanwhile go too."""
         erasure, versions = self.erasure, list(self._versions.values())
+        erasure.spaces_on = spaces_on
         lines = [*self._lines, *cut_lines(self._contents, ((self._versions[n], cut) for n, cut in self.found.items()))]
         self._mark(lines, hashes)
         if erasure.marks:
@@ -94,17 +95,18 @@ class Spread:
         erasure.copies = frozenset(line.text for line in lines if line.loss == WHOLE and is_distinctive(line.text))
 
     def _mark(self, lines: list[CutLine], hashes: WordHashes) -> None:
-        marks = self.erasure.marks
         staying = {v.path for name, v in self._versions.items() if v.digest and not self._cut(name).grave}
         for name, cut in self._cuts.items():
             path = self._versions[name].path
             if cut.grave and path not in staying:
-                marks.update([("path", path), ("path", receipts_path(path))])
+                seen, within = self.erasure.split(path)
+                seen.mark_all([("path", within), ("path", receipts_path(within))])
             elif cut.content != ():
-                marks.add(("held", path))
+                self.erasure.mark("held", path)
         for path, number, text, loss in lines:
             if loss == WHOLE or path.lower().endswith(".json"):
-                marks.update(marks_of_line(path, number, text, hashes))
+                seen, within = self.erasure.split(path)
+                seen.mark_all(marks_of_line(within, number, text, hashes))
 
     def _suspects(self, orphans: Collection[str]) -> list[str]:
         """Parents first."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from remefs.errors import Unreadable
 from remefs.journal.erase.spans import ByteSpan, Spans
-from remefs.layout import EVIDENCE, LIGHT
+from remefs.layout import EVIDENCE, LIGHT, split_base
 from remefs.notes.claims import holds_claims
 from remefs.notes.documents.convert import document_kind
 from remefs.notes.encoding import codec_of
@@ -58,6 +58,7 @@ def is_distinctive(text: str) -> bool:
 
 def is_cited_by_line(path: str) -> bool:
     """There a line is emptied and not removed, so that links to later lines stay right."""
+    path = split_base(path)[1]
     return path.partition("/")[0] in EVIDENCE or (LIGHT.is_daily(path) and not holds_claims(path))
 
 
