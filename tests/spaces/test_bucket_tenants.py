@@ -12,6 +12,7 @@ from remefs.errors import NotFound, RemefsError
 from remefs.serve.answers import Refused
 from remefs.serve.bucket_tenants import BucketTenants
 from remefs.serve.tokens import BucketTokens, Principal
+from remefs.spaces import ROOT, Space
 from remefs.sync import tenant_directory
 from remefs.sync.tenant_directory import TenantDirectory, Unreachable
 from tests import s3
@@ -111,8 +112,9 @@ def test_while_the_bucket_fails_no_write_is_acknowledged_and_none_is_lost(s3_buc
 def test_a_closed_tenant_is_dreamt_by_another_server_when_its_night_comes(s3_bucket, tmp_path):
     with tenants_of(s3_bucket, tmp_path / "a") as tenants:
         tenants.create("acme")
-        for text in ("I am allergic to peanuts.", "I live in Porto."):
-            call(tenants, "acme", "record", session="a", messages=[{"role": "user", "content": text}])
+        for space, text in ((ROOT, "I am allergic to peanuts."), (Space.named("ana"), "I am allergic to shrimp.")):
+            with tenants.transport("acme", writes=True) as transport:
+                transport.entered(space).call("record", session="a", messages=[{"role": "user", "content": text}])
     directory = TenantDirectory(s3_bucket.url)
     directory.write("servers/dead", str(int(time.time()) - DAY))
     with tenants_of(s3_bucket, tmp_path / "b") as tenants:
@@ -120,8 +122,20 @@ def test_a_closed_tenant_is_dreamt_by_another_server_when_its_night_comes(s3_buc
         tenants.night.dream_what_is_due(int(mark.partition("/")[2].partition("-")[0]))
         assert tenants.open_count == 0
         tenants.night.dream_what_is_due(time.time() + 2 * DAY)
-        assert any(b"peanuts" in data for key, data in s3_bucket.files().items() if key.startswith("acme/digest/"))
+        files = s3_bucket.files()
+        for folder, word in (("acme/digest/", b"peanuts"), ("acme/spaces/ana/digest/", b"shrimp")):
+            assert any(word in data for key, data in files.items() if key.startswith(folder))
     assert directory.names("due") == directory.names("servers") == []
+
+
+def test_many_deletions_that_are_acknowledged_are_not_held_back(s3_bucket, tmp_path):
+    with tenants_of(s3_bucket, tmp_path) as tenants:
+        tenants.create("acme")
+        for operation, arguments, left in (("add", {"text": "A note."}, 12), ("delete", {}, 0)):
+            with tenants.transport("acme", writes=True) as transport:
+                for n in range(12):
+                    transport.call(operation, path=f"notes/{n}.md", **arguments)
+            assert sum(key.startswith("acme/notes/") for key in s3_bucket.files()) == left
 
 
 def test_a_name_that_is_used_again_gets_nothing_of_the_old_tenant(s3_bucket, tmp_path):
