@@ -62,3 +62,12 @@ def test_a_space_is_mounted_alone(shop):
     eventually(lambda: "Braga" in (shop / "digest/home.md").read_text())
     assert "shows one space" in shop.run("search", "lives", check=False).stderr
     assert "-o space=" in remefs("search", "x", "--vault", shop.source, "-o", "space=shop", check=False).stderr
+
+
+def test_a_mount_of_part_of_session_withholds_what_came_from_the_rest(shop):
+    for name in ("ana", "ben"):
+        put(shop.source, f"digest/{name}.md", f"- A heron. [[session/{name}/a.jsonl#L1]]\n")
+    shop.mount("embeddings=off,only=session/ana:digest")
+    assert [path.name for path in (shop / "digest").glob("*.md")] == ["ana.md"]
+    assert shop.found("heron") == ["digest/ana.md"]
+    assert (shop / "view/history/digest/ana.md").exists() and not (shop / "view/history/digest/ben.md").exists()

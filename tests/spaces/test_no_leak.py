@@ -191,3 +191,13 @@ def test_a_note_is_withheld_from_when_it_cites_another_session_and_has_no_past(o
 def test_a_folder_in_a_space_can_be_given_out(owner):
     owner.space("shop").write_memory("Returns are free.", path="resource/policy.md")
     assert owner.limited([SHOP + "resource"]).query_memory("returns").hits[0].path == SHOP + "resource/policy.md"
+
+
+def test_folders_within_a_space_have_their_own_search_and_history(owner):
+    shop = owner.space("shop")
+    for path in ("resource/a.md", "hr/a.md"):
+        shop.write_memory("Parking is free.", path=path)
+    limited = shop.limited(["resource"])
+    assert [hit.path for hit in limited.query_memory("parking").hits] == ["resource/a.md"]
+    [change] = limited._transport.call("history", limit=1)["changes"]
+    assert change["files"] == [{"path": "resource/a.md", "action": "created"}]
