@@ -12,7 +12,7 @@ from typing_extensions import TypedDict
 
 from remefs.api.moving import plan_space_move
 from remefs.api.request import Request
-from remefs.erase.space_use import move_memos, usage
+from remefs.erase.space_use import move_memos, renamed, usage
 from remefs.errors import RemefsError
 from remefs.journal.waiting import waiting_for_writers
 from remefs.layout import EVIDENCE, MARKER, STATE, holds_kept, is_kept, is_under, split_base
@@ -50,15 +50,16 @@ def move_space(request: Request, old: list[str], new: list[str]) -> int:
         app.spaces.forget()
         archive.recorder.flush(source.folder)
         edits = plan_space_move(archive.checkout, folder, source, target)
-        below = [source, *list_spaces(folder, source)]
-        archive.checkout.commit(edits, request.by)
+        with contextlib.ExitStack() as back:
+            for space in (source, *list_spaces(folder, source)):
+                was, now = map(app.spaces.local_of, (space, renamed(space, source, target)))
+                shutil.rmtree(now, ignore_errors=True)
+                with contextlib.suppress(FileNotFoundError):
+                    back.callback(was.rename(now).rename, was)
+            archive.checkout.commit(edits, request.by)
+            back.pop_all()
         move_memos(archive.journal, source, target)
         app.spaces.forget()
-        for space in below:
-            moved = Space(target.segments + space.segments[len(source.segments) :])
-            shutil.rmtree(app.spaces.local_of(moved), ignore_errors=True)
-            with contextlib.suppress(FileNotFoundError):
-                app.spaces.local_of(space).rename(app.spaces.local_of(moved))
     return sum(bool(edit.moved_from) for edit in edits)
 
 

@@ -5,6 +5,7 @@ import hashlib
 import os
 import shutil
 import threading
+import weakref
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -149,6 +150,8 @@ class Spaces:
         self._vault = shared.whole.vault
         self._open: dict[Space, SpaceParts] = {}
         """The longest unused first. It is replaced and never changed, since `_note` takes no lock."""
+        self._left: weakref.WeakSet[SpaceParts] = weakref.WeakSet()
+        """Parts of spaces that have been moved away. They are dropped unclosed, so that they write nothing."""
         self._lock = threading.Lock()
         self._vault.changes.follow(self._note)
 
@@ -157,7 +160,7 @@ class Spaces:
         self.require_spaces()
         sight = Sight(space, above=True, project=is_project(self._vault.folder, space))
         with self._lock:
-            others = dict(self._open)
+            others = {key: each for key, each in self._open.items() if each not in self._left}
             old = others.pop(space, None)
             parts = old if old and old.sight == sight else SpaceParts(self._shared, sight)
             leaving = [others.pop(key) for key in list(others)[: 1 - _KEPT]]
@@ -194,7 +197,8 @@ class Spaces:
         with self._lock:
             leaving, self._open = self._open, {}
         for parts in leaving.values():
-            parts.close()
+            if parts not in self._left:
+                parts.close()
 
     def scrub(self, erasure: Erasure) -> None:
         """Drop all that spaces hold in memory, and what they have learned on this machine."""
@@ -209,5 +213,10 @@ class Spaces:
             raise NotAllowed("this vault is open with only=, so its spaces cannot be used; open it without")
 
     def _note(self, change: Change) -> None:
+        if change.installed and change.path.endswith(MARKER) and not self._vault.folder.find(change.path):
+            # Someone else may get the name, and must not get the searches and what was learned from them.
+            if gone := self._open.get(space := Space.of(change.path)):
+                self._left.add(gone)
+            shutil.rmtree(self.local_of(space), ignore_errors=True)
         for parts in self._open.values():
             parts.note(change)

@@ -50,6 +50,11 @@ def split_memo(key: str) -> tuple[str, Space]:
     return (name, Space.of(f"{SPACES}/{rest}/")) if found else (key, ROOT)
 
 
+def renamed(space: Space, old: Space, new: Space) -> Space:
+    """What `old`, or a space below it, is after a move."""
+    return Space(new.segments + space.segments[len(old.segments) :])
+
+
 def move_memos(whole: Journal, old: Space, new: Space) -> None:
     """What tells of use follows a space. The rest only saves work, and is of the old files."""
     with whole.writing():
@@ -58,4 +63,4 @@ def move_memos(whole: Journal, old: Space, new: Space) -> None:
             if old.contains(space):
                 whole.rows("DELETE FROM meta WHERE key = ?", key)
                 if name == _LAST_CALL or name.startswith("used "):
-                    SubJournal(whole, Space(new.segments + space.segments[len(old.segments) :])).set(name, value)
+                    SubJournal(whole, renamed(space, old, new)).set(name, value)

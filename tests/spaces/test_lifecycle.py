@@ -111,6 +111,17 @@ def test_a_move_changes_only_the_marker_and_is_undone_whole(shop):
     assert shop.files(ANA)["session/a.jsonl"] == before["session/a.jsonl"]
 
 
+def test_the_log_of_searches_follows_a_move_and_is_not_left_to_the_names_next_holder(shop):
+    def logs():
+        return [path for path in shop.holding("vexmoor") if path.startswith(".remefs/local/spaces")]
+
+    shop.space("shop/ana").query_memory("Quokzarn vexmoor")
+    shop.call("move_space", old=["shop", "ana"], new=["anna"])
+    assert len(logs()) == 1
+    shop.call("revert", names=[], since=None, dry_run=False)
+    assert not logs() and not (shop.root / "spaces/anna").exists()
+
+
 def test_a_move_that_would_mix_or_lose_spaces_is_refused(shop):
     before = shop.files("spaces")
     for old, new in (("shop/ana", "shop/ben"), ("shop", "shop/x"), ("nobody", "x"), ("shop", "a/b/c/d/e/f/g/h")):

@@ -30,11 +30,10 @@ from remefs.layout import (
 )
 from remefs.notes.claims import CLAIM_ID, holds_claims, parse_claim
 from remefs.notes.header import read_header
-from remefs.spaces import Space
+from remefs.spaces import RISEN, Space
 
 _PROPOSALS = f"{DREAMS}/review"
 _BLOCK = re.compile(r"\s(\^[A-Za-z0-9-]+)\s*$")
-_RISEN = f"{SESSION}/risen"
 
 _Digests = dict[str, dict[str, None]]
 """Of each path's versions, in order."""
@@ -139,7 +138,7 @@ def _risen_copy(path: str) -> str | None:
     """Where the root keeps what rose from a project's transcript."""
     space = Space.of(path)
     if len(space.segments) == 1 and is_in(path, sessions := space.outer(SESSION)):
-        return f"{_RISEN}/{space.segments[0]}{path[len(sessions) :].removesuffix('.jsonl')}.jsonl"
+        return f"{RISEN}/{space.segments[0]}{path[len(sessions) :].removesuffix('.jsonl')}.jsonl"
     return None
 
 
