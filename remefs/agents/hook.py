@@ -11,7 +11,7 @@ from typing import Any
 
 from remefs.agents.base import Agent, HookEvent
 from remefs.agents.projects import copy_instructions, loaded_copies, session_space
-from remefs.errors import RemefsError
+from remefs.errors import NotAllowed, RemefsError
 from remefs.layout import DAILY
 from remefs.rpc.wire import Client, OwnerGone
 from remefs.spaces import ROOT, Space
@@ -103,7 +103,13 @@ class Hook:
         with contextlib.closing(self._client() or self._new_owner()) as client:
             access = Access(tuple(self._folders), write=False, space=self._space)
             caller = Caller(this_process("remefs hook"), access, is_program=True)
-            answer = client.call("context", caller, **given)
+            try:
+                answer = client.call("context", caller, **given)
+            except NotAllowed:
+                if not self._chose:
+                    raise
+                # A vault that is open with only= serves no space. Its root holds nothing of any.
+                answer = client.call("context", caller._replace(access=Access(write=False)), **given)
         return str(answer["text"])
 
     def _client(self) -> Client | None:

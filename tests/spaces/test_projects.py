@@ -1,11 +1,12 @@
 import pytest
 
+from remefs import Memory
 from remefs.agents.projects import copy_instructions, loaded_copies, session_space
 from remefs.spaces import ROOT, Space
 from remefs.vault.home import Home
 from remefs.vault.projects import past_project_space
 from tests.agents.conftest import scratch_home, vault  # noqa: F401
-from tests.spaces.repositories import repository, space_of, transcript
+from tests.spaces.repositories import repository, space_of, told, transcript
 from tests.support import put, remefs
 
 
@@ -62,6 +63,12 @@ def test_a_repositorys_instructions_are_copied_but_not_through_a_link_that_leave
     (one / "CLAUDE.md").unlink()
     copy_instructions(Home(vault), space_of(one), str(one))
     assert not list(copies.iterdir())
+
+
+def test_a_vault_that_is_open_with_only_still_recalls_in_a_repository(tmp_path, vault):  # noqa: F811
+    with Memory.open(vault, only="digest") as memory:
+        assert memory.query_memory("deploys").hits
+        assert "Tuesdays" in told(vault, repository(tmp_path / "one"), "UserPromptSubmit", prompt="When do we deploy?")
 
 
 def test_connect_fixes_a_space_and_keeps_it(tmp_path, vault):  # noqa: F811
