@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from remefs import Memory
@@ -68,7 +70,8 @@ def test_a_link_from_the_root_reaches_the_roots_note_first_and_a_spaces_by_its_p
 
 def test_a_claim_that_was_replaced_above_gives_way_and_ends_none_below(ana, vault):
     for path, text in story().items():
-        put(vault, f"spaces/shop/{path}", text)
+        if path.startswith("digest/"):  # Claims that cite the shop's chats would not pass down.
+            put(vault, f"spaces/shop/{path}", text.replace("[[session/", "[[resource/"))
     ana.write_memory([{"role": "user", "content": "The meeting is on Friday at 3."}], session="a")
     hits = ana.query_memory("meeting on Friday at 3").hits
     above = [hit.text for hit in hits if hit.space == "shop"]
@@ -86,3 +89,15 @@ def test_the_owner_sees_each_spaces_corrections_in_that_space_alone(owner, vault
         assert now in first.text and first.evidence[0].startswith(f"spaces/{space}/session/")
         assert any(hit.outdated and hit.path.endswith("session/a.jsonl") for hit in others)
     assert [hit.outdated for hit in owner.query_memory("meeting Friday") if hit.space == "c"] == [False]
+
+
+def test_a_space_finds_what_a_vault_of_its_own_does(owner, vault, tmp_path):
+    for path, text in story().items():
+        for folder in (vault / "spaces/a", vault / "spaces/b", tmp_path / "alone"):
+            put(folder, path, text)
+    with Memory.open(tmp_path / "alone", embeddings="off", capture="manual", dream="off") as alone:
+        for question in ("when is the meeting", "where does the user live", "cat in Porto"):
+            expected, reply = alone.query_memory(question), owner.space("a").query_memory(question)
+            assert {hit.text for hit in reply} == {hit.text for hit in expected}
+            # Further down, ties go by the order in which the files were indexed.
+            assert [replace(hit, space=None) for hit in reply.hits[:2]] == [expected[0], expected[1]]
