@@ -9,6 +9,8 @@ from tests.agents.conftest import scratch_home, vault  # noqa: F401
 from tests.spaces.repositories import repository, space_of, told, transcript
 from tests.support import put, remefs
 
+pytestmark = pytest.mark.slow
+
 
 def test_clones_share_a_space_whatever_their_url_looks_like(tmp_path):
     urls = (

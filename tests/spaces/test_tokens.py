@@ -17,6 +17,8 @@ from remefs.vault.access import Access
 from tests.serve.conftest import own_state  # noqa: F401
 from tests.serve.serving import served
 
+pytestmark = pytest.mark.slow
+
 
 def token_command(root, *words):
     command = [sys.executable, "-m", "remefs", "serve", "token", *words, "--vaults", str(root)]
