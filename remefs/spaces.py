@@ -124,7 +124,7 @@ def passes_down(path: str, *, from_root: bool, to_project: bool) -> bool:
     if top in _NEVER_PASSED or is_dot_folder(path):
         return False
     if top == DAILY:
-        return not from_root and (not rest or ("/" not in rest and rest.endswith(".md")))
+        return to_project and not from_root and (not rest or ("/" not in rest and rest.endswith(".md")))
     if is_under(path, PERSONAL) or path in (MEMORY.casefold(), OVERFLOW.casefold()):
         return from_root and to_project
     return not LIGHT.is_daily(path)

@@ -134,7 +134,7 @@ class Filing:
     def commit(self) -> None:
         """Raises `Moved` if a file changed after it was read."""
         days: dict[str, dict[str, str | None]] = defaultdict(dict)
-        # A space's day notes pass down to the spaces below it, so they must not tell of its cards.
+        # A space's day notes pass down to the projects below it, so they must not tell of its cards.
         in_space = isinstance(self.folder, SubFolder) and self.folder.sight.space
         for path in () if in_space else self._changed:
             if is_in(path, DAILY) and path.count("/") == 2:

@@ -12,13 +12,14 @@ from remefs.dream.note import LastingNote, NoteLine, new_note
 from remefs.dream.units import Unit
 from remefs.journal.changeset import Changeset
 from remefs.journal.resolver import CONFLICT_COPY
-from remefs.layout import DIGEST, WIKI, Layout, parent
+from remefs.layout import DIGEST, PERSONAL, SPACES, WIKI, Layout, is_in, parent
 from remefs.memory.cards import slug
 from remefs.nlp.language import Language
 from remefs.nlp.wording import gist, overlap, wording
 from remefs.notes.claims import ACTIVE, HABIT, Cite, Claim, claim_line
 from remefs.vault.folder import Folder
 from remefs.vault.modes import Provenance
+from remefs.vault.subvault import SubFolder
 
 AREAS = ("personal", "procedure", "wiki")
 _MOST_LINES = 200
@@ -87,10 +88,17 @@ class Digest:
             found = self.folder.find(path)
             if not found or stat.S_ISREG(found.st_mode):
                 note = self.open(path, new_note(subject, kind))
-                if note.can_grow and len(note.lines) < _MOST_LINES:
+                if self.may_add_to(note) and len(note.lines) < _MOST_LINES:
                     self._parts[base] = n
                     return note
         raise AssertionError
+
+    def may_add_to(self, note: LastingNote) -> bool:
+        """Not to a note written for the spaces below, since a claim or a backlink would withhold it from them."""
+        folder = self.folder
+        if note.header.values("writer") == ["dream"] or is_in(note.path, PERSONAL) or not isinstance(folder, SubFolder):
+            return note.can_grow
+        return note.can_grow and not folder.whole.find(folder.sight.space.outer(SPACES))
 
     def add(self, claim: Claim, area: str, subject: str, kind: str) -> NoteLine:
         if path := self.layout.claims_note:

@@ -143,7 +143,7 @@ class Reviser:
         if beside:
             digest.provenance.add(line.note.path, [beside.note.path])
         for _, path in neighbours:
-            if (note := digest.note(path)) and note is not line.note and note.can_grow:
+            if (note := digest.note(path)) and note is not line.note and digest.may_add_to(note):
                 digest.provenance.add(path, [line.note.path])
                 note.add_tags(claim.tags)
                 if line.note.path not in (known := note.mentioned_in()) and len(known) < _MOST_BACKLINKS:

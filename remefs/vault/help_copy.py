@@ -8,7 +8,12 @@ from remefs.vault.folder import Folder
 
 HELP = "HELP.md"
 _LARGEST = 1 << 16
-_EARLIER = frozenset({"161f68c7aba21d2bc9e8f217f926915077762044c3b1d270b3db4b45f18fe3cb"})
+_EARLIER = frozenset(
+    {
+        "161f68c7aba21d2bc9e8f217f926915077762044c3b1d270b3db4b45f18fe3cb",
+        "5907cff706bb4637d1156fa950c35ab9cda8fba73ab7211e8a52fc3319cc0819",
+    }
+)
 """The SHA-256 of each text that an earlier release showed."""
 
 

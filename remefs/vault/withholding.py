@@ -1,4 +1,4 @@
-"""Notes that were made from transcripts are hidden, whole, from a reader who may not see those transcripts."""
+"""Notes that were made from other files are hidden, whole, from a reader who may not see those files."""
 
 import functools
 import posixpath
@@ -7,14 +7,27 @@ import stat
 from collections.abc import Callable
 
 from remefs.errors import Unreadable
-from remefs.layout import ABOVE, DAILY, DIGEST, LIGHT, MEMORY, OVERFLOW, SESSION, is_in, is_under, parent, split_base
+from remefs.layout import (
+    ABOVE,
+    DAILY,
+    DIGEST,
+    LIGHT,
+    MEMORY,
+    OVERFLOW,
+    RESOURCE,
+    SESSION,
+    is_in,
+    is_under,
+    parent,
+    split_base,
+)
 from remefs.notes.encoding import decode
 from remefs.notes.links import find_links
+from remefs.spaces import passes_down
 from remefs.vault.folder import ABSENT, Folder, lasting_signature
 from remefs.vault.subvault import Sight
 
 _LARGEST = 64 << 20
-_CARD = re.compile(rf"{DAILY}/\d{{4}}-\d\d-\d\d/")
 _OUR_HEADER = re.compile(r"---\s*\n(?:(?!---).*\n)*?writer:")
 _BACKLINK = "- mentioned in:: "
 _ANY = frozenset({SESSION})
@@ -60,14 +73,14 @@ def is_guarded(sight: Sight, path: str) -> bool:
     return any(split_base(folder)[0] == base for folder in parts_of_sessions(sight.folders))
 
 
-def hides_any(sight: Sight, path: str, transcripts: frozenset[str]) -> bool:
+def hides_any(sight: Sight, path: str, sources: frozenset[str]) -> bool:
     """Whether any of the origins of the note at `path` is out of this reader's sight."""
     base = split_base(path)[0]
-    return any(each == SESSION or sight.outer(base + each) is None for each in transcripts)
+    return any(each == SESSION or sight.outer(base + each) is None for each in sources)
 
 
 def origins(path: str, data: bytes) -> frozenset[str]:
-    """The transcripts that a note cites, within its own space."""
+    """The files that a note cites and some reader may not see, within its own space."""
     path = split_base(path)[1]
     if path.casefold().endswith(".yaml") and is_in(path.casefold(), DAILY):  # The day's topics repeat claims.
         return _ANY
@@ -81,12 +94,21 @@ def origins(path: str, data: bytes) -> frozenset[str]:
             beside = posixpath.join(parent(path), link.target) if link.target.startswith(".") else link.target
             target = posixpath.normpath(beside).lstrip("/")
             # A card's name, and the name of a note that the dream made, are words from some transcript.
-            names_a_note = _CARD.match(target) or (is_ours and is_in(target, DIGEST) and target != path)
+            # A day's note may itself be withheld, whatever the reader's folders.
+            is_daily = is_in(target, DAILY) or LIGHT.is_daily(target)
+            names_a_note = target != path and (is_daily or (is_ours and is_in(target, DIGEST)))
             if is_in(target, SESSION):
                 found.add(target)
             elif names_a_note or line.startswith(_BACKLINK) or ("![[" in line and link.anchor.startswith("^")):
                 return _ANY
+            elif target != "." and (is_in(target, RESOURCE) or _stays_above(target)):
+                found.add(target if posixpath.splitext(target)[1] else f"{target}.md")
     return frozenset(found)
+
+
+def _stays_above(target: str) -> bool:
+    """A link may leave out `.md`."""
+    return not all(passes_down(path, from_root=False, to_project=False) for path in (target, f"{target}.md"))
 
 
 @functools.lru_cache(maxsize=1 << 16)

@@ -159,7 +159,8 @@ def test_only_shared_files_pass_down(vault):
         return {path for top in sight.tops()[1:] for path, _ in folder.walk(top, lambda _: True)}
 
     wiki = "@above/digest/wiki/tea.md"
-    assert seen(Sight(ANA, above=True)) == {"@above/daily/2026-01-02.md", wiki, f"@above/{wiki}"}
+    assert seen(Sight(ANA, above=True)) == {wiki, f"@above/{wiki}"}
+    assert "@above/daily/2026-01-02.md" in seen(Sight(ANA, above=True, project=True))
     project = Sight(Space.named("shop"), above=True, project=True)
     assert seen(project) == {wiki, "@above/digest/personal/me.md", "@above/MEMORY.md"}
     assert not SubFolder(Folder(vault), Sight()).find("./spaces/shop")

@@ -175,6 +175,42 @@ def test_what_a_shop_learned_in_its_chats_does_not_pass_down(owner):
     assert shop.space("ana").query_memory("returns").hits[0].path == "@above/digest/wiki/returns.md"
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("at_root", [True, False])
+def test_a_days_note_and_its_claims_reach_no_person_below(owner, at_root):
+    writer, ben = owner if at_root else owner.space("shop"), owner.space("shop").space("ben")
+    writer.write_memory("The Orion server runs on port 8080.")
+    assert not ben.query_memory("Orion").hits
+    writer.compact_memory()
+    assert any(hit.path.startswith("digest/wiki/") for hit in writer.query_memory("Orion", folders=["digest"]).hits)
+    assert not ben.query_memory("Orion").hits
+
+
+def test_a_note_passes_down_only_if_all_that_it_cites_does(owner, tmp_path):
+    hidden = ["daily/2025-03-01.md#L1", "2025-03-01.md", "MEMORY.md#L3", "MEMORY", "digest/personal/me.md", ANA + "a"]
+    for n, source in enumerate(["resource/a.md#L1", "#Parking", *hidden]):
+        put(tmp_path, f"digest/wiki/{n}.md", f"- Parking is free. #fact [[{source}]]\n")
+    shop = owner.space("shop")
+    for n in (0, 1):
+        assert shop.read(f"@above/digest/wiki/{n}.md")
+    for n in range(2, 2 + len(hidden)):
+        with pytest.raises(NotFound):
+            shop.read(f"@above/digest/wiki/{n}.md")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("at_root", [True, False])
+def test_the_dream_leaves_a_shared_note_to_the_spaces_below(owner, at_root):
+    shop = owner if at_root else owner.space("shop")
+    (ana := shop.space("ana")).write_memory("Hello.")
+    shop.write_memory("Orion delivers parcels within two days.", path="digest/wiki/orion.md")
+    for n, said in enumerate(["The Orion server runs on port 8080.", "Kowalski has a contract with Orion."]):
+        shop.write_memory([{"role": "user", "content": said}], session=f"s{n}")
+        shop.compact_memory()
+    assert any("8080" in hit.text for hit in shop.query_memory("Orion port", folders=["digest"]).hits)
+    assert [hit.path for hit in ana.query_memory("Orion").hits] == ["@above/digest/wiki/orion.md"]
+
+
 def test_a_note_is_withheld_from_when_it_cites_another_session_and_has_no_past(owner, tmp_path):
     ana, path = owner.limited(["session/ana", "digest"]), "digest/wiki/a.md"
     owner.write_memory("Porto is home. [[session/ana/a.jsonl#L1]]", path=path)
