@@ -14,6 +14,7 @@ FOLDERS = (SESSION, RESOURCE, DAILY, DIGEST, SCRATCH, METADATA)
 SOURCES = (SESSION, RESOURCE)
 EVIDENCE = (*SOURCES, DAILY)
 PERSONAL, PROCEDURE, WIKI = (f"{DIGEST}/{area}" for area in ("personal", "procedure", "wiki"))
+REPOSITORY = f"{PROCEDURE}/repository"
 IMPORTED_CHATS, IMPORTED_DOCUMENTS = (f"{folder}/imported" for folder in SOURCES)
 STATE = ".remefs"
 LOCAL = ".remefs/local"

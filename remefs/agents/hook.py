@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from remefs.agents.base import Agent, HookEvent
-from remefs.agents.projects import copy_instructions, loaded_copies, session_space
+from remefs.agents.projects import copy_instructions, has_just_entered, loaded_copies, session_space
 from remefs.errors import NotAllowed, RemefsError
 from remefs.layout import DAILY
 from remefs.rpc.wire import Client, OwnerGone
@@ -37,7 +37,7 @@ class Hook:
         Given neither folders nor a `space`, it keeps to the space of the project.
         """
         self._home, self._agent, self._event, self._folders, self._daemon = home, agent, event, folders, daemon
-        session = _file_name(event.session)
+        session = self._session = _file_name(event.session)
         self._path = f"{agent.sessions}/{session}.jsonl"
         self._space = ROOT if folders and not space else session_space(home, session, self._path, event.cwd, space)
         self._chose = self._space != space
@@ -48,7 +48,7 @@ class Hook:
         if self._event.kind == "record":
             self._record()
             return ""
-        starting = self._event.kind == "start"
+        starting = has_just_entered(self._home, self._session) or self._event.kind == "start"
         if starting and self._space and self._home.in_vault:
             copy_instructions(self._home, self._space, self._event.cwd)
         context = self._recall()
@@ -66,7 +66,7 @@ class Hook:
 
         if not self._home.in_vault:
             raise RemefsError(f"{self._home.root} is read-only, so nothing is recorded")
-        record(self._home, self._space.outer(self._path), self._event.transcript, self._event.text)
+        record(self._home, self._space.outer(self._path), self._event.transcript, self._event.text, self._path)
         if client := self._client():
             client.close()
         else:

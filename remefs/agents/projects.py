@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 
 from remefs.errors import RemefsError
-from remefs.layout import MARKER, PROCEDURE, SPACES
+from remefs.layout import MARKER, REPOSITORY, SPACES
 from remefs.spaces import ROOT, Space
 from remefs.vault.beneath import open_beneath
 from remefs.vault.folder import Folder
@@ -14,33 +14,45 @@ from remefs.vault.projects import checkout_of, project_space
 from remefs.vault.space_folders import marker_text, spaces_are_on
 
 INSTRUCTIONS = {
-    "CLAUDE.md": f"{PROCEDURE}/repository/claude.md",
-    "AGENTS.md": f"{PROCEDURE}/repository/agents-file.md",
+    "CLAUDE.md": f"{REPOSITORY}/claude.md",
+    "AGENTS.md": f"{REPOSITORY}/agents-file.md",
 }
 """A repository's files, and their copies in its space. No agent takes a copy's name for that of its own file."""
 _LONGEST = 256 << 10
 
 
 def session_space(home: Home, session: str, copy: str, cwd: str, fixed: Space) -> Space:
-    """That of the session's first event, made if need be. `copy` is its transcript's path within a space."""
+    """That of the session's first event in a repository, made if need be. `copy` is its transcript's path there."""
     if not can_have_spaces(home):
         if fixed:
             raise RemefsError(f"{home.root} has a {SPACES}/ folder of its own; rename it, or connect without --space")
         return ROOT
-    if not fixed and (home.root / copy).exists():
-        return ROOT
     noted = home.local / "sessions" / session
     try:
         name = noted.read_text(encoding="utf-8")
-        space = fixed or (Space.named(name) if name else ROOT)
+        before = Space.named(name) if name else ROOT
     except (OSError, ValueError):
-        space = fixed or project_space(cwd) or ROOT
-        if home.in_vault and not fixed:
-            make_ignored_folder(home.local)
-            _put(home, str(noted.relative_to(home.root)), space.name.encode())
+        if not fixed and (home.root / copy).exists():
+            return ROOT  # It is older than the spaces, and `remefs spaces sort` moves it whole.
+        before = None
+    space = fixed or before or project_space(cwd) or ROOT
+    if home.in_vault and not fixed and space != before:
+        make_ignored_folder(home.local)
+        _put(home, str(noted.relative_to(home.root)), space.name.encode())
+        if before is not None:
+            _put(home, f"{noted.relative_to(home.root)}.entered", b"")
     if home.in_vault:
         make_project(home, space)
     return space if fixed or (home.root / space.folder).exists() else ROOT
+
+
+def has_just_entered(home: Home, session: str) -> bool:
+    """True once, for a session that began outside a repository and has since gone into one."""
+    try:
+        (home.local / "sessions" / f"{session}.entered").unlink()
+    except OSError:
+        return False
+    return True
 
 
 def can_have_spaces(home: Home) -> bool:

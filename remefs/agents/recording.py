@@ -27,33 +27,37 @@ _PASSING = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_FULL", "SQLITE_IOERR", "SQLI
 _STAND_IN = "remefs-"
 
 
-def record(home: Home, path: str, transcript: str, reply: str) -> None:
-    """`path` is the copy's, in the vault. `reply` is the agent's last, which the transcript may still lack."""
+def record(home: Home, path: str, transcript: str, reply: str, earlier: str = "") -> None:
+    """`path` is the copy's, in the vault. `reply` is the agent's last, which the transcript may still lack.
+
+    A new copy goes on from where the one at `earlier` stopped, if there is one.
+    """
     make_ignored_folder(home.local)
     try:
-        _record(home, path, transcript, reply)
+        _record(home, path, transcript, reply, earlier)
     except (sqlite3.DatabaseError, UnicodeDecodeError, json.JSONDecodeError) as error:
         if getattr(error, "sqlite_errorname", "").startswith(_PASSING):
             raise
         (home.local / _LEDGER).unlink(missing_ok=True)  # It is damaged. The copies tell how far each session had got.
-        _record(home, path, transcript, reply)
+        _record(home, path, transcript, reply, earlier)
 
 
-def _record(home: Home, path: str, transcript: str, reply: str) -> None:
+def _record(home: Home, path: str, transcript: str, reply: str, earlier: str) -> None:
     with contextlib.closing(Ledger(home.local / _LEDGER)) as ledger, _opened(transcript) as source:
-        copier, reply = _Copier(home, ledger, path, source), hide.json_text(reply)
+        copier, reply = _Copier(home, ledger, path, source, earlier), hide.json_text(reply)
         while copier.step(reply):
             pass
 
 
 class _Copier:
-    def __init__(self, home: Home, ledger: Ledger, path: str, source: IO[bytes] | None) -> None:
+    def __init__(self, home: Home, ledger: Ledger, path: str, source: IO[bytes] | None, earlier: str) -> None:
+        self._follows = earlier if earlier and not (home.root / path).exists() else path
         self._home, self._ledger, self._path, self._source = home, ledger, path, source
 
     def step(self, reply: str) -> bool:
         """Copy one batch, and say whether more is left. The transaction keeps other hooks out meanwhile."""
         self._ledger.begin()
-        place = self._ledger.place(self._path) or self._first_place()
+        place = self._ledger.place(self._path) or self._ledger.place(self._follows) or self._first_place()
         lines, size = [], 0
         if source := self._source:
             if self._tail(source, place.offset) != place.tail:
@@ -76,7 +80,7 @@ class _Copier:
     def _first_place(self) -> CopyProgress:
         """A copy that the ledger does not know is taken to be complete up to its last line."""
         place = CopyProgress(0, "", [], [])
-        with _opened(str(self._home.root / self._path)) as copy:
+        with _opened(str(self._home.root / self._follows)) as copy:
             if copy and self._source:
                 held, entry = set(), {}
                 for line, _ in _whole_lines(copy, 0):

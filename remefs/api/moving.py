@@ -8,7 +8,7 @@ from remefs.errors import RemefsError, Unreadable
 from remefs.index.graph import Graph, link_key, resolve
 from remefs.journal.checkout import Checkout, Edit
 from remefs.journal.versions import DELETED
-from remefs.layout import MARKER, holds_kept, is_kept, is_safe, is_under, join, split_base
+from remefs.layout import MARKER, REPOSITORY, holds_kept, is_kept, is_safe, is_under, join, split_base
 from remefs.notes.links import Link
 from remefs.notes.relink import relink
 from remefs.spaces import Space
@@ -99,7 +99,10 @@ def plan_move(checkout: Checkout, relinker: Relinker, moves: dict[str, str]) -> 
 
 
 def plan_space_move(checkout: Checkout, folder: Folder, old: Space, new: Space) -> list[Edit]:
-    """With a marker for it under its new id, and for each space above it that has none."""
+    """With a marker for it under its new id, and for each space above it that has none.
+
+    `new` may hold what a hook puts there at a session's start, and nothing else.
+    """
 
     def files(space: Space) -> list[str]:
         walk = folder.walk(space.folder, holds_kept)
@@ -109,7 +112,8 @@ def plan_space_move(checkout: Checkout, folder: Folder, old: Space, new: Space) 
         raise RemefsError(f"there is no space {old.name}; `remefs spaces list` shows them")
     if old.contains(new):
         raise RemefsError(f"{old.name} cannot be moved onto or into itself")
-    if files(new):
+    there = {path: checkout.current(path).digest for path in files(new)}
+    if any(path != new.outer(MARKER) and not is_under(path, new.outer(REPOSITORY)) for path in there):
         raise RemefsError(f"the space {new.name} exists already; choose another name")
     for child in list_spaces(folder, old):  # It raises if they would nest too deep.
         Space.named(["id"] * (len(new.segments) + len(child.segments) - len(old.segments)))
@@ -120,7 +124,7 @@ def plan_space_move(checkout: Checkout, folder: Folder, old: Space, new: Space) 
         content = was = checkout.current(path)
         if text := markers.pop(target := new.folder + path[len(old.folder) :], None):
             content = checkout.revised(was, text.encode())
-        edits += [Edit(target, content, None, moved_from=path), Edit(path, DELETED, was.digest)]
+        edits += [Edit(target, content, there.get(target), moved_from=path), Edit(path, DELETED, was.digest)]
     missing = (path for path in markers if not folder.find(path))
     return edits + [Edit(path, checkout.revised(DELETED, markers[path].encode()), None) for path in missing]
 

@@ -49,6 +49,7 @@ def move_space(request: Request, old: list[str], new: list[str]) -> int:
     with app.erase_coordinator.hush(), waiting_for_writers(archive, request.by), app.appender.turn:
         app.spaces.forget()
         archive.recorder.flush(source.folder)
+        archive.recorder.flush(target.folder)
         edits = plan_space_move(archive.checkout, folder, source, target)
         with contextlib.ExitStack() as back:
             for space in (source, *list_spaces(folder, source)):

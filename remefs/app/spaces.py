@@ -122,9 +122,9 @@ class SpaceParts:
     def is_fetching(self) -> bool:
         return bool(self._shared.sync_loop and self._shared.sync_loop.fetching)
 
-    def _rise(self, source: str) -> None:
+    def _rise(self, source: str, lines: set[int]) -> None:
         shared, (vault, _, engine) = self._shared, self._shared.whole
-        rise(vault, shared.appender, engine.reader, shared.models.language, self.space, [source])
+        rise(vault, shared.appender, engine.reader, self.space, source, lines)
 
     def make_local(self) -> None:
         """A space that is only read, and was never made, leaves nothing on disk."""

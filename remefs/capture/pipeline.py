@@ -73,6 +73,8 @@ class Capture:
         self.receipts = Receipts(self.folder)
         self._cutting = Cutting(self.extractor.span_bytes, self.settings.span_turns, self.settings.span_overlap)
         self._moved: dict[str, Receipt] = {}
+        self.taken: dict[str, set[int]] = {}
+        """By source, the first lines of the remarks that were filed for the first time. Its user clears it."""
 
     def first_new_line(self, source: str) -> int | None:
         self.receipts.refresh(source)
@@ -202,6 +204,8 @@ class Capture:
                 if not tries_left:
                     raise
             else:
+                new = (remark.lines[0] for item in drafted if not item.replaces for remark in item.span)
+                self.taken.setdefault(source, set()).update(new)
                 outcome.spans += len(drafted)
                 outcome.statements += filing.statements
                 outcome.cards.update(cards)

@@ -6,7 +6,7 @@ Each sentence goes alone, so the root has evidence for its claim and nothing els
 import json
 import os
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from datetime import datetime, time
 from typing import NamedTuple
 
@@ -14,8 +14,7 @@ from remefs.errors import Unreadable
 from remefs.index.reader import Reader
 from remefs.layout import SESSION, is_in
 from remefs.memory.sources import read_remarks
-from remefs.nlp.language import Language
-from remefs.nlp.scope import holds_beyond_a_project
+from remefs.nlp.scope import said_beyond_a_project
 from remefs.nlp.voice import read_voice
 from remefs.notes.encoding import as_typed
 from remefs.notes.masks import without_keys
@@ -44,23 +43,25 @@ class Rising(NamedTuple):
         return json.dumps({"role": "user", "content": self.text} | when, ensure_ascii=False)
 
 
-def rise(
-    vault: Vault, appender: Appender, reader: Reader, language: Language, space: Space, sources: Iterable[str]
-) -> None:
-    """`sources` are paths within the space, and the first three are the whole vault's. Only a project's words rise."""
+def rise(vault: Vault, appender: Appender, reader: Reader, space: Space, source: str, lines: set[int]) -> None:
+    """Only from the messages at `lines`, which are newly captured, so that what was erased at the root stays so.
+
+    `source` is a path within the space, and the first three are the whole vault's. Only a project's words rise.
+    """
     folder, by = vault.folder, this_process("remefs capture")
-    for source in sources if is_project(folder, space) else ():
-        if not is_in(source, SESSION) or not (found := rising_in(folder, reader, space.outer(source))):
-            continue
-        path = risen_path(space, source)
-        if not folder.find(path):
-            appender.append(path, "", by)
-            mode = stat.S_IMODE(folder.stat(path).st_mode & folder.stat(space.outer(source)).st_mode)
-            with folder.place(path) as (fd, name):
-                os.chmod(name, mode | stat.S_IWUSR, dir_fd=fd)
-        there = set(folder.read(path).decode(errors="replace").split("\n"))
-        if new := [record for record in dict.fromkeys(map(Rising.record, found)) if record not in there]:
-            appender.append(path, "".join(f"{record}\n" for record in new), by)
+    if not (is_project(folder, space) and is_in(source, SESSION)):
+        return
+    if not (found := [rising for rising in rising_in(folder, reader, space.outer(source)) if rising.line in lines]):
+        return
+    path = risen_path(space, source)
+    if not folder.find(path):
+        appender.append(path, "", by)
+        mode = stat.S_IMODE(folder.stat(path).st_mode & folder.stat(space.outer(source)).st_mode)
+        with folder.place(path) as (fd, name):
+            os.chmod(name, mode | stat.S_IWUSR, dir_fd=fd)
+    there = set(folder.read(path).decode(errors="replace").split("\n"))
+    if new := [record for record in dict.fromkeys(map(Rising.record, found)) if record not in there]:
+        appender.append(path, "".join(f"{record}\n" for record in new), by)
 
 
 def risen_path(space: Space, source: str) -> str:
@@ -73,10 +74,11 @@ def rising_in(folder: Folder, reader: Reader, path: str) -> list[Rising]:
     try:
         for text, when, line in _said_by_the_user(folder, reader, path):
             in_role = 0 < played <= _LONGEST_ROLE
-            own, goes_on = read_voice(without_keys(as_typed(text[:_LONGEST_MESSAGE])), in_role=in_role)
+            message = without_keys(as_typed(text[:_LONGEST_MESSAGE]))
+            own, goes_on = read_voice(message, in_role=in_role)
             played = (played + 1 if in_role else 1) if goes_on else 0
             whole = own[:-1] if len(text) > _LONGEST_MESSAGE else own
-            found += [Rising(sentence, when, line) for sentence in whole if holds_beyond_a_project(sentence)]
+            found += [Rising(sentence, when, line) for sentence in said_beyond_a_project(message, whole)]
     except (*ABSENT, Unreadable):
         return []
     return found

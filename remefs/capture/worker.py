@@ -52,8 +52,8 @@ class CaptureWorker:
 
     def __post_init__(self) -> None:
         self._backlog = SourceBacklog(self.quiet)
-        self.captured: Callable[[str], None] = lambda source: None
-        """Told of each source that had something new. If it raises, the source stays pending."""
+        self.captured: Callable[[str, set[int]], None] = lambda source, lines: None
+        """Told of each source that had new remarks, and their lines. If it raises, the source stays pending."""
         self._unscanned = True
         self._worker = Worker("capture", self._step)
         self._indexed = False
@@ -231,8 +231,9 @@ class CaptureWorker:
             finally:
                 if outcome.spans > spans:
                     self._backlog.answered()
-            if outcome.spans > spans or item.problem:
-                self.captured(path)
+            if lines := self.capture.taken.get(path):
+                self.captured(path, lines)
+            self.capture.taken.pop(path, None)
             self.journal.set(_memo(path), self._state(path, status))
             self._backlog.done(path, item)
         except Outage as error:

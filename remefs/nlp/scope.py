@@ -1,6 +1,9 @@
 """Whether what a developer says in one project holds beyond it. In doubt it does not. Pure."""
 
 import re
+from collections.abc import Iterator
+
+from remefs.nlp.text import sentences
 
 
 def _cue(*patterns: str) -> re.Pattern[str]:
@@ -63,6 +66,57 @@ _MORE = _cue(
     r"(?:,|\band\b) ?(?:please|we|can|could|you|now|fix|add|run|use|make|need|I need|I want|the)\b",
 )
 """A sentence about oneself that goes on to the work at hand."""
+_PLEASANTRY = (
+    r"(?:hi|hello|hey|thanks|thank you|ok|okay|oh|and|also|btw|fyi|by the way|remember|note|please|for context"
+    r"|about me|from now on|going forward|你好|谢谢|对了|另外|记住|以后|今后)"
+)
+_SAYS_NOTHING = _cue(rf"\W*(?:{_PLEASANTRY}\W*)*")
+_JOINT = _cue(r"[;；]\s*(?:(?:and|but)\b)?|,? \b(?:and|but)\b|，(?:而且|并且|另外|还有|但是?)")
+_PAUSE = _cue(r"[,:，：—–]| - ")
+_CONDITION = _cue(r"\b(?:if|when|whenever|while|until)\b|如果|的时候")
+_IDENTIFIER = re.compile(r"[`\\]|[A-Za-z0-9][_./][A-Za-z]|\w\(\)|\b[a-z]+[A-Z][a-z]")
+
+
+def said_beyond_a_project(message: str, own: list[str]) -> Iterator[str]:
+    """The words of a message that other projects may know. `own` are the sentences in its speaker's own voice.
+
+    After words on something else, "I" may be a customer or a test's input. After a colon, anything may be a quotation.
+    """
+    on_oneself, introduced = True, False
+    for sentence in sentences(message):
+        if _SAYS_NOTHING.fullmatch(sentence[:_LONGEST]):
+            continue
+        words = ""
+        if sentence in own and not introduced and holds_beyond_a_project(sentence):
+            if is_for_all_work(sentence):
+                words = _rule_for_all_work(sentence)
+            elif on_oneself and "```" not in message.partition(sentence)[0]:
+                words = sentence
+        if words:
+            yield words
+        on_oneself &= words == sentence
+        introduced |= sentence.endswith((":", "："))
+
+
+def _rule_for_all_work(sentence: str) -> str:
+    """The clause that the cue governs. Empty if that is in doubt, or names something in the code."""
+    if not (cue := _ALL_WORK.search(sentence)):
+        return ""
+    start = max((joint.end() for joint in _JOINT.finditer(sentence, 0, cue.start())), default=0)
+    lead, end = sentence[start : cue.start()], len(sentence)
+    if not _SAYS_NOTHING.fullmatch(lead.rstrip("在对我的")):
+        if joint := _JOINT.search(sentence, cue.end()):
+            end = joint.start()
+        if not re.search(r"\w", sentence[cue.end() : end]):
+            lead = lead.rstrip(", ")
+        if any(not _SAYS_NOTHING.fullmatch(part) for part in _PAUSE.split(lead)[:-1]):
+            return ""
+    rule = sentence[start:end].lstrip(" ,，")
+    if _CONDITION.search(sentence, 0, start) or _IDENTIFIER.search(rule) or not is_for_all_work(rule):
+        return ""
+    if _SAYS_NOTHING.fullmatch(_ALL_WORK.sub("", rule)):
+        return ""
+    return rule[0].upper() + rule[1:] if start else rule
 
 
 def holds_beyond_a_project(sentence: str) -> bool:

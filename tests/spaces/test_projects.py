@@ -1,11 +1,13 @@
 import pytest
 
 from remefs import Memory
-from remefs.agents.projects import copy_instructions, loaded_copies, session_space
+from remefs.agents.projects import copy_instructions, has_just_entered, loaded_copies, session_space
+from remefs.agents.recording import record
 from remefs.spaces import ROOT, Space
 from remefs.vault.home import Home
 from remefs.vault.projects import past_project_space
 from tests.agents.conftest import scratch_home, vault  # noqa: F401
+from tests.agents.events import COPY, line
 from tests.spaces.repositories import repository, space_of, told, transcript
 from tests.support import put, remefs
 
@@ -89,3 +91,54 @@ def test_import_sorts_chats_by_their_working_folder_once(tmp_path, vault):  # no
     spaces = zip("abcd", (space_of(one), past_project_space(str(gone)), ROOT, ROOT), strict=True)
     expected = {vault / space.outer(f"session/imported/{name}.jsonl") for name, space in spaces}
     assert set(vault.glob("**/session/imported/*")) == expected
+
+
+@pytest.mark.parametrize("ledger_is_lost", [False, True])
+def test_a_session_that_enters_a_repository_goes_on_in_its_space(tmp_path, vault, ledger_is_lost):  # noqa: F811
+    home, api, file = Home(vault), repository(tmp_path / "code/api"), tmp_path / "s1.jsonl"
+
+    def stop(cwd, text, reply):
+        file.write_text(text)
+        record(home, session_space(home, "s1", COPY, str(cwd), ROOT).outer(COPY), str(file), reply, COPY)
+
+    text = '{"type": "summary", "summary": "Outset"}\n' + line("user", "Outside", "u1")
+    stop(api.parent, text, "Early")
+    assert not has_just_entered(home, "s1")
+    if ledger_is_lost:
+        (home.local / "hooks.db").unlink()
+    stop(api, text := text + line("assistant", "Early", "a1") + line("user", "Inside", "u2"), "")
+    stop(api.parent, text + line("user", "Later", "u3"), "")
+    words = ("Outset", "Outside", "Early", "Inside", "Later")
+    for space, counts in ((ROOT, [1, 1, 1, 0, 0]), (space_of(api), [0, 0, 0, 1, 1])):
+        assert list(map((vault / space.outer(COPY)).read_text().count, words)) == counts
+    assert has_just_entered(home, "s1") and not has_just_entered(home, "s1")
+
+
+def test_what_rose_and_was_erased_does_not_rise_again(tmp_path, vault):  # noqa: F811
+    one = repository(tmp_path / "one")
+    space = session_space(Home(vault), "s1", COPY, str(one), ROOT)
+    put(vault, space.outer(COPY), transcript(one, "My name is Ines."))
+    with Memory.open(vault, embeddings="off") as memory:
+        memory.compact_memory()
+        (risen,) = (vault / "session/risen").rglob("*.jsonl")
+        remefs("erase", risen.relative_to(vault), "--vault", vault, "--yes")
+        put(vault, space.outer(COPY), transcript(one, "My name is Ines.", "In every repo, sign the commits."))
+        memory.compact_memory()
+    assert "sign the commits" in risen.read_text() and "Ines" not in risen.read_text()
+
+
+def test_a_project_moves_to_the_space_that_a_hook_made_for_its_new_remote(tmp_path, vault):  # noqa: F811
+    home, one, spaces = Home(vault), tmp_path / "one", []
+    put(one, "CLAUDE.md", "Use tabs.\n")
+    for session, url in (("a", None), ("b", "git@git.example:me/one.git")):
+        spaces.append(session_space(home, session, COPY, str(repository(one, url)), ROOT))
+        copy_instructions(home, spaces[-1], str(one))
+    old, new = spaces
+    put(vault, old.outer("resource/plan.md"), "Ship in May.\n")
+    with Memory.open(vault, embeddings="off"):
+        remefs("spaces", "mv", old.name, new.name, "--vault", vault)
+        assert [(vault / space.outer("resource/plan.md")).exists() for space in spaces] == [False, True]
+        assert new.name in (vault / new.outer(".remefs/space.json")).read_text()
+        remefs("undo", "--vault", vault)
+    assert [(vault / space.outer("resource/plan.md")).exists() for space in spaces] == [True, False]
+    assert all(space.name in (vault / space.outer(".remefs/space.json")).read_text() for space in spaces)

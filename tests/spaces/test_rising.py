@@ -1,11 +1,18 @@
 import pytest
 
-from remefs.nlp.scope import holds_beyond_a_project
+from remefs.nlp.scope import holds_beyond_a_project, said_beyond_a_project
+from remefs.nlp.voice import own_sentences
+
+
+def rising(message):
+    return list(said_beyond_a_project(message, own_sentences(message)))
 
 
 @pytest.mark.parametrize(
     "sentence",
     [
+        "From now on, in every repo, rebase and squash.",
+        "Always sign the tags, in every repo.",
         "In every repo, sign the commits.",
         "Never force-push in any of my projects.",
         "Use uv across all my repos, not just this one.",
@@ -19,7 +26,7 @@ from remefs.nlp.scope import holds_beyond_a_project
     ],
 )
 def test_what_is_about_the_developer_or_all_their_work_rises(sentence):
-    assert holds_beyond_a_project(sentence)
+    assert rising(sentence) == [sentence]
 
 
 @pytest.mark.parametrize(
@@ -44,3 +51,24 @@ def test_what_is_about_the_developer_or_all_their_work_rises(sentence):
 )
 def test_what_may_be_one_projects_stays(sentence):
     assert not holds_beyond_a_project(sentence)
+
+
+@pytest.mark.parametrize(
+    ("message", "risen"),
+    [
+        ("A customer wrote to support:\nI am allergic to shellfish. I live in Oslo.", []),
+        ("The signup form should accept this test input. My name is Robert Tables.", []),
+        ("```\nfill(form)\n```\nMy name is Robert Tables.", []),
+        ("Their handbook has a line on it:\nIn every repo, sign the commits.", []),
+        ("For all projects, the owner_id column must never be null.", []),
+        ("In every repo, always call initBilling first.", []),
+        ("When acme is down, never push in any of my projects.", []),
+        ("Hi! My name is Ines. I live in Porto. Fix the form.", ["My name is Ines.", "I live in Porto."]),
+        ("Fix the form. In every repo, sign the commits.", ["In every repo, sign the commits."]),
+        ("Never deploy to acme-prod on Fridays, and in every repo, always rebase.", ["In every repo, always rebase."]),
+        ("Always rebase in every repo, and never deploy to acme-prod.", ["Always rebase in every repo"]),
+        ("周五不要发布支付服务，另外所有项目都要写注释。", ["所有项目都要写注释。"]),
+    ],
+)
+def test_only_the_words_that_are_beyond_doubt_rise(message, risen):
+    assert rising(message) == risen
