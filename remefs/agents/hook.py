@@ -30,7 +30,13 @@ class Hook:
     """Records a session, or recalls memory for it."""
 
     def __init__(
-        self, home: Home, agent: Agent, event: HookEvent, folders: Sequence[str], daemon: Sequence[str], space: Space
+        self,
+        home: Home,
+        agent: Agent,
+        event: HookEvent,
+        folders: Sequence[str],
+        daemon: Sequence[str],
+        space: Space = ROOT,
     ) -> None:
         """Only `folders` are recalled from, if there are any. `daemon` is the command of a background owner.
 

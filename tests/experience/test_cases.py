@@ -31,7 +31,7 @@ def test_a_claim_is_evidence_as_a_reply_shows_it(users):
     ("line", "cause"),
     [
         ("good", "is not a command"),
-        ("good nowhere.md", "no note"),
+        ("good nowhere.md", "there is no"),
         ("good ../x.md#L1", "there is no"),
         ("good notes", "no note"),
         ("good .remefs/local/format", "there is no"),

@@ -92,6 +92,7 @@ def busy_writer(mount):
 
 def test_every_reader_gets_the_same_whole_reply(mount, tmp_path):
     reply = flock(mount)
+    mount.run("wait")  # The last hits may change when new notes move from memory to the index on disk.
     texts = {name: read(reply, tmp_path / name) for name, read in READERS.items()}
     assert texts == dict.fromkeys(READERS, texts["read"])
     assert reply.stat().st_size == len(texts["read"].encode()) > 4096
