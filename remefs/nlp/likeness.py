@@ -13,7 +13,7 @@ from remefs.nlp.wording import without_dates, without_speaker
 
 Texts = tuple[str, ...]
 """A statement, or an earlier and a later one."""
-_NOT_LATIN = re.compile("[\u0370-\u1dff\u3040-\ud7af]{2}")
+NOT_LATIN = re.compile("[\u0370-\u1dff\u3040-\ud7af]{2}")
 _RIDGE, _SOFTNESS, _COST_OF_A_MISTAKE = 0.3, 0.04, 1.5
 _CUTS = np.linspace(0.3, 0.7, 17)
 
@@ -32,7 +32,7 @@ class Meanings:
         self._loaded: dict[str, Embedder] = {}
 
     def model_for(self, texts: Texts) -> str:
-        wide = self._setting == "multilingual" or any(map(_NOT_LATIN.search, texts))
+        wide = self._setting == "multilingual" or any(map(NOT_LATIN.search, texts))
         return MULTILINGUAL_MODEL if wide else DEFAULT_MODEL
 
     def can_read(self, texts: Texts) -> bool:

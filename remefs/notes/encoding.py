@@ -75,9 +75,11 @@ def _looks_binary(data: bytes) -> bool:
 
 def _is_mostly_utf8(data: bytes) -> bool:
     """A write that was cut off must not make a whole transcript another encoding."""
+    if _is_utf8(data):
+        return True
     text = data.decode(errors="ignore")
     damaged = len(data) - len(text.encode())
-    return not damaged or len(text) - len(text.encode("ascii", "ignore")) > 2 * damaged
+    return len(text) - len(text.encode("ascii", "ignore")) > 2 * damaged
 
 
 def _is_utf8(data: bytes) -> bool:

@@ -102,6 +102,9 @@ class SearchEngine:
             return Reply(text, error=str(error), mask=standing_mask(self._settings))
         if self._brief:
             self.wait_idle(MODEL_PATIENCE)
+        return self._answer(query, notices, explain=explain)
+
+    def _answer(self, query: Query, notices: list[Notice], *, explain: bool) -> Reply:
         return self._current(
             lambda behind: self.searcher.search(query, self._notices(behind) or notices, explain=explain),
             early=self._answers_early,

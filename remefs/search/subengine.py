@@ -4,16 +4,15 @@ import math
 from collections.abc import Callable, Iterable
 from typing import TypeVar, cast
 
-from remefs.errors import RemefsError
 from remefs.index.store import FAILURES, Store
 from remefs.index.subindex import Subindex, reader_for
 from remefs.index.vectors import VectorIndex
-from remefs.search.engine import DEFAULTS, MODEL_PATIENCE, UNLIMITED, SearchEngine
+from remefs.search.engine import DEFAULTS, UNLIMITED, SearchEngine
 from remefs.search.notices import Notice, incomplete
 from remefs.search.origins import in_sight
 from remefs.search.policy import Policy
 from remefs.search.progress import Progress
-from remefs.search.query import standing_mask
+from remefs.search.query import Query
 from remefs.search.reply import Reply
 from remefs.search.searcher import Searcher
 from remefs.vault.access import Access
@@ -49,15 +48,10 @@ class SubEngine(SearchEngine):
         access: Access = UNLIMITED,
         policy: Policy = DEFAULTS,
     ) -> Reply:
-        if self._sees_all:
-            return self._whole.search(text, options, notices, explain=explain, access=access, policy=policy)
-        try:
-            query = self.query(text, options, access=access, policy=policy)
-        except RemefsError as error:
-            return Reply(text, error=str(error), mask=standing_mask(self._settings))
-        if self._brief:
-            self.wait_idle(MODEL_PATIENCE)
+        search = self._whole.search if self._sees_all else super().search
+        return search(text, options, notices, explain=explain, access=access, policy=policy)
 
+    def _answer(self, query: Query, notices: list[Notice], *, explain: bool) -> Reply:
         def answer(subindex: Subindex, behind: int) -> Reply:
             vectors = cast(VectorIndex | None, subindex.vectors)
             origin = in_sight(self._folder.whole, self._folder.sight)

@@ -74,11 +74,11 @@ def _is_changed_as_a_whole(reader: SentenceReader, earlier: str, later: str) -> 
     if happened or len(_figures(earlier)) > _FEW_FIGURES:
         return False
     clauses = [clause for clause in _CLAUSE.split(earlier) if content_terms(clause) and not _PAST.search(clause)]
-    if len(clauses) > 1 and reader.read(earlier)["rule"] < _STATES_A_FACT:  # Every part of a rule counts.
-        facts = [clause for clause in clauses if sum(map(reader.read(clause).__getitem__, _LASTING)) >= _STATES_A_FACT]
-    else:
-        facts = clauses if len(clauses) > 1 else []
-    return all(_changes(reader.read(fact, later)) >= _UNTOUCHED for fact in facts)
+    if len(clauses) < 2:
+        return True
+    if reader.read(earlier)["rule"] < _STATES_A_FACT:  # Every part of a rule counts.
+        clauses = [x for x in clauses if sum(reader.read(x)[kind] for kind in _LASTING) >= _STATES_A_FACT]
+    return all(_changes(reader.read(clause, later)) >= _UNTOUCHED for clause in clauses)
 
 
 def _has_new_figure(earlier: str, later: str, is_long: bool) -> bool:

@@ -2,7 +2,6 @@
 
 import functools
 import math
-import re
 from collections.abc import Sequence
 from datetime import date
 
@@ -14,6 +13,7 @@ from remefs.nlp.learned.classes import KINDS
 from remefs.nlp.learned.effects import effect
 from remefs.nlp.learned.readers import Readers, SentenceReader
 from remefs.nlp.learned.trimming import clauses, trimmed
+from remefs.nlp.likeness import NOT_LATIN
 from remefs.nlp.rules import cues
 from remefs.nlp.rules.language import RuleLanguage
 from remefs.nlp.text import content_terms, sentences
@@ -26,7 +26,6 @@ _SURE_OF_KIND, _ESSENTIAL, _HEALTH = 0.6, 0.45, 0.3
 _LONGEST, _MOST_SENTENCES = 150, 2
 _FADING = {"event": "event", "plan": "open-item", "lesson": "lesson"}
 """These leave the profile or expire, so a sentence must plainly be one."""
-_NOT_LATIN = re.compile("[\u0370-\u1dff\u3040-\ud7af]{2}")
 as_said = functools.lru_cache(16384)(first_person.as_said)
 
 
@@ -121,5 +120,5 @@ class LearnedLanguage(RuleLanguage):
         return {kind: likely[kind] / (sum(likely[kind] for kind in KINDS) or 1) for kind in KINDS}
 
     def _reader(self, *texts: str) -> SentenceReader | None:
-        foreign = any(not text.isascii() and _NOT_LATIN.search(text) for text in texts)
+        foreign = any(not text.isascii() and NOT_LATIN.search(text) for text in texts)
         return self._readers.get("multilingual" if foreign or self._multilingual else "english")
