@@ -85,6 +85,21 @@ class Store:
                     with self.writing() as catalog:
                         catalog.sealed(self._sealed, dropped)
 
+    @property
+    def has_lost_blocks(self) -> bool:
+        """Whether any that was sealed has gone. The keyword index may still count its words."""
+        return self.keywords.sealed_count != self._sealed
+
+    def copy_to(self, folder: Path) -> None:
+        """Make a new folder that opens as this index. What is not sealed is read again there."""
+        with self._sealing, self.lock:
+            self.keywords.close()  # Or a merge could replace its files meanwhile.
+            make_ignored_folder(folder)
+            shutil.copytree(self.folder / "keywords", folder / "keywords")
+            with contextlib.closing(sqlite3.connect(folder / "catalog.db")) as db:
+                db.execute("PRAGMA synchronous = OFF")
+                self.catalog.db.backup(db)
+
     def is_missing(self) -> bool:
         with self.lock:  # A purge removes files and makes them again.
             return not ((self.folder / "catalog.db").exists() and (self.folder / "keywords/meta.json").exists())
@@ -93,6 +108,13 @@ class Store:
         with self._sealing, self.lock:
             self._close()
             self._start_again(error)
+
+    def empty(self) -> None:
+        with self._sealing, self.lock:
+            self._close()
+            shutil.rmtree(self.folder)
+            self.epoch += 1
+            self._open()
 
     def purge(self) -> None:
         """Leave no trace of what has left the index. Only the vectors and texts of what is still there stay."""

@@ -25,6 +25,7 @@ from remefs.vault.subvault import SubFolder
 
 _BATCH, _BATCH_BLOCKS = 32, 256
 _MOST_UNSEALED = 8
+_WORTH_COPYING = 50
 _WORTH_KEEPING = 500
 """Blocks. A smaller one is quick to build again."""
 
@@ -107,6 +108,20 @@ class Subindex:
         with self._turn:
             self.store.rebuild(error)
             self._start_over()
+
+    def empty(self) -> None:
+        with self._turn:
+            self.store.empty()
+            self._start_over()
+
+    def copy_to(self, place: Path) -> None:
+        """Give a new subindex a start, if this one is current and large enough for that to pay."""
+        with self._turn:
+            if self.pending or self.store.keywords.sealed_count < _WORTH_COPYING:
+                return
+            self.store.seal()
+            if not self.store.has_lost_blocks:
+                self.store.copy_to(place)
 
     def close(self) -> bool:
         """Returns whether it stays on disk."""

@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import os
 import shutil
 import threading
 from collections import Counter
@@ -12,16 +13,20 @@ from remefs.index.reader import Reader
 from remefs.index.store import FAILURES, Store
 from remefs.index.subindex import Subindex
 from remefs.index.vectors import VectorIndex
+from remefs.layout import ABOVE
+from remefs.spaces import Space
 from remefs.vault.changes import Change
 from remefs.vault.subvault import Sight, SubFolder
 from remefs.vault.throttle import Throttle
 from remefs.vault.vault import Vault
+from remefs.vault.withholding import withheld
 from remefs.worker import Worker
 
 _OPEN = 16
 _MOST_BYTES = 2 << 30
 """Of those that are closed."""
 _SLICE, _GAP = 0.1, 0.005
+_NOBODY = ".nobody"
 _ROOT = Sight()
 """Its subindex can be as large as the vault, and serves every context at the root, so it is never put away."""
 
@@ -50,15 +55,10 @@ class Subindexes:
         """It has heard of every change so far, and `catch_up` reads them. Calls do not nest."""
         self._vault.watcher.drain()
         sight = folder.sight
-        with self._state:
-            self._state.wait_for(lambda: not self._closing)
-            subindex = self._open.get(sight) or Subindex(self._place / _name(sight), folder, *self._lent)
-            self._open = {key: other for key, other in self._open.items() if key != sight} | {sight: subindex}
-            self._users[sight] += 1
-        try:
+        if sight.above and not (sight.project or sight.folders) and self._is_new(sight):
+            self._seed(folder)
+        with self._holding(folder) as subindex:
             yield subindex
-        finally:
-            self._release(sight)
 
     def is_open(self, sight: Sight) -> bool:
         return sight in self._open
@@ -80,6 +80,45 @@ class Subindexes:
         self._worker.stop()
         with self._state:
             self._close_all()
+
+    @contextlib.contextmanager
+    def _holding(self, folder: SubFolder) -> Iterator[Subindex]:
+        sight = folder.sight
+        with self._state:
+            self._state.wait_for(lambda: not self._closing)
+            subindex = self._open.get(sight) or Subindex(self._place / _name(sight), folder, *self._lent)
+            self._open = {key: other for key, other in self._open.items() if key != sight} | {sight: subindex}
+            self._users[sight] += 1
+        try:
+            yield subindex
+        finally:
+            self._release(sight)
+
+    def _is_new(self, sight: Sight) -> bool:
+        return sight not in self._open and not os.path.exists(self._place / _name(sight))
+
+    def _seed(self, folder: SubFolder) -> None:
+        """Start a person's subindex as a copy of one that holds only what passes down, and that its siblings share."""
+        common = Sight(Space((*folder.sight.space.segments[:-1], _NOBODY)), above=True, folders=(ABOVE,))
+        with self._holding(SubFolder(folder.whole, common, withheld(folder.whole, common))) as seed:
+            try:
+                if not seed.catch_up(_SLICE):
+                    self._copy(seed, folder.sight)
+                if seed.store.has_lost_blocks:  # A newcomer must get no trace of what is no longer shared.
+                    seed.empty()
+            except FAILURES as error:
+                seed.rebuild(error)
+            if seed.pending:
+                self.finish_later(common)
+
+    def _copy(self, seed: Subindex, sight: Sight) -> None:
+        with self._state:
+            try:
+                if self._is_new(sight):
+                    seed.copy_to(self._place / _name(sight))
+            except FAILURES:
+                shutil.rmtree(self._place / _name(sight), ignore_errors=True)
+                raise
 
     def _finish(self) -> float | None:
         with self._state:

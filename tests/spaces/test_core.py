@@ -20,17 +20,6 @@ HERS = "spaces/shop/spaces/ana"
 
 
 @pytest.fixture
-def vault(tmp_path):
-    return tmp_path / "vault"
-
-
-@pytest.fixture
-def owner(vault):
-    with Memory.open(vault, embeddings="off", capture="manual", dream="off") as memory:
-        yield memory
-
-
-@pytest.fixture
 def buyers(owner):
     shop = owner.space("shop")
     shop.write_memory("Returns are free for thirty days.", path="resource/policy.md")

@@ -18,11 +18,6 @@ UNASKED = {"embeddings": "off", "fold": "on", "capture_after": "1"}
 
 
 @pytest.fixture
-def vault(tmp_path):
-    return tmp_path / "vault"
-
-
-@pytest.fixture
 def opened(monkeypatch):
     """The names of the spaces whose parts were asked for."""
     names, parts = set(), Spaces.parts

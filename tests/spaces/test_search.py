@@ -8,15 +8,9 @@ from tests.support import put
 
 
 @pytest.fixture
-def vault(tmp_path):
-    return tmp_path / "vault"
-
-
-@pytest.fixture
-def owner(vault):
-    with Memory.open(vault, embeddings="off", capture="manual", dream="off") as memory:
-        memory.space("shop").space("Ana").write_memory("Nothing yet.", path="resource/start.md")
-        yield memory
+def owner(owner):
+    owner.space("shop").space("Ana").write_memory("Nothing yet.", path="resource/start.md")
+    return owner
 
 
 @pytest.fixture

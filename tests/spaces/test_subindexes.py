@@ -2,9 +2,10 @@ import shutil
 import time
 
 import pytest
+import tantivy
 
 from remefs import Memory
-from remefs.index import subindex, subindexes, subvectors
+from remefs.index import reader, subindex, subindexes, subvectors
 from remefs.index.reader import Reader
 from remefs.vault.subvault import SubFolder
 from tests.support import put, remefs
@@ -13,15 +14,9 @@ PLACE = "metadata/remefs/subindexes"
 
 
 @pytest.fixture
-def vault(tmp_path):
-    return tmp_path / "vault"
-
-
-@pytest.fixture
-def owner(vault):
-    with Memory.open(vault, embeddings="off", capture="manual", dream="off") as memory:
-        memory.space("shop").write_memory("Returns are free.", path="resource/policy.md")
-        yield memory
+def owner(owner):
+    owner.space("shop").write_memory("Returns are free.", path="resource/policy.md")
+    return owner
 
 
 @pytest.fixture
@@ -90,9 +85,44 @@ def test_kept_subindexes_stay_within_their_bound_and_catch_up(owner, vault, monk
     assert found(a, "returns") and found(b, "returns")
     owner.space("shop").write_memory("Couriers come on Mondays.", path="resource/post.md")
     assert found(a, "couriers") == {"@above/resource/post.md"}
-    assert found(c, "returns") and len(list((vault / PLACE).glob("*/catalog.db"))) == 3
+    assert found(c, "returns") and len(list((vault / PLACE).glob("*/catalog.db"))) == 4  # With the seed.
     monkeypatch.setattr(subindexes, "_MOST_BYTES", 0)
     assert found(d, "returns") and len(list((vault / PLACE).glob("*/catalog.db"))) == 1
+
+
+@pytest.fixture
+def large_shop(owner, vault, monkeypatch):
+    monkeypatch.setattr(subindexes, "_SLICE", 60)
+    for n in range(60):
+        put(vault, f"spaces/shop/resource/{n}.md", f"Item {n} is a kettle.\n")
+    put(vault, "spaces/shop/digest/wiki/chat.md", "- Kettles annoy Nowak. [[session/a.jsonl#L1]]\n")
+    put(vault, "spaces/shop/spaces/ana/resource/mine.md", "My kettle is from Porto.\n")
+    assert found(owner.space("shop").space("ana"), "Porto")
+    return owner.space("shop")
+
+
+def test_a_new_buyer_reads_only_their_own_files_and_gets_the_same_answers(large_shop, owner, vault, monkeypatch):
+    for name in ("ben", "eva"):
+        put(vault, f"spaces/shop/spaces/{name}/resource/mine.md", "My kettle is from Graz.\n")
+    assert found(owner, "Graz")  # So that the main index has read them all.
+    questions = "kettle 7", "Graz", "Porto", "Nowak"
+    parsed, read = set(), reader.read_file
+    monkeypatch.setattr(reader, "read_file", lambda path, *rest: parsed.add(path) or read(path, *rest))
+    copied = [large_shop.space("ben").query_memory(question).text for question in questions]
+    assert parsed == {"resource/mine.md"}
+    monkeypatch.setattr(subindexes.Subindexes, "_seed", lambda *_: None)
+    assert copied == [large_shop.space("eva").query_memory(question).text for question in questions]
+
+
+def test_a_new_buyer_gets_no_trace_of_what_the_shop_has_withdrawn(large_shop, vault):
+    put(vault, "spaces/shop/resource/staff.md", "Kowalski packs the kettles.\n")
+    assert found(large_shop.space("ben"), "Kowalski")
+    (vault / "spaces/shop/resource/staff.md").unlink()
+    for name in ("eva", "ida"):
+        before = set((vault / PLACE).iterdir())
+        assert not found(large_shop.space(name), "Kowalski") and found(large_shop.space(name), "kettle")
+        [place] = set((vault / PLACE).iterdir()) - before
+        assert not tantivy.Index.open(str(place / "keywords")).searcher().terms_with_prefix("words", "kowal")
 
 
 @pytest.mark.slow
