@@ -18,6 +18,8 @@ from remefs.layout import MARKER, SPACES, STATE, is_under, parent
 from remefs.notes.claims import Claim
 from remefs.spaces import Space
 
+CAPTURED, FOLDED, DREAMT = "spaces captured", "spaces folded", "spaces dreamt"
+"""The names of the places in history that are saved."""
 _VERSIONS = "SELECT n, path, own, time FROM versions WHERE n > ? AND n <= ? AND +path > ? AND +path < ? ORDER BY n"
 _FILES = "SELECT count(*) FROM files WHERE path > ? AND path < ? AND digest IS NOT NULL AND instr(path, ?)"
 

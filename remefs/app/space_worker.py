@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
-from remefs.app.space_changes import SpaceChanges, Written
+from remefs.app.space_changes import CAPTURED, DREAMT, FOLDED, SpaceChanges, Written
 from remefs.app.spaces import Shared, SpaceParts, Spaces
 from remefs.capture.pipeline import CaptureOutcome
 from remefs.capture.worker import LEFT_TO_ITS_MACHINE
@@ -29,7 +29,6 @@ from remefs.worker import Worker
 
 log = logging.getLogger(__name__)
 
-_CAPTURED, _FOLDED, _DREAMT = "spaces captured", "spaces folded", "spaces dreamt"
 _BREATH, _LOOK_EVERY = 0.2, 10.0
 _FOLD_AFTER = 2.0
 _MOST_WAITS = 10
@@ -153,7 +152,7 @@ class SpaceWorker:
         self._archive.catch_up()
         changes, latest = self._changes, self._changes.latest()
         left: dict[Space, int] = {}
-        for written in changes.between(changes.place(_DREAMT), latest):
+        for written in changes.between(changes.place(DREAMT), latest):
             left.setdefault(written.space, written.n - 1)
         expiring = changes.with_expiring_claims(self._settings, self._shared.dreams.dream_runner.today())
         paths, dreamt, failed, paused = list[str](), 0, 0, None
@@ -174,7 +173,7 @@ class SpaceWorker:
                 failed += 1
             elif not arriving:
                 left.pop(space, None)
-        changes.save_place(_DREAMT, min(left.values(), default=latest))
+        changes.save_place(DREAMT, min(left.values(), default=latest))
         report = f"Dreamt {dreamt} space{'s' * (dreamt != 1)}.\n" if dreamt else ""
         report += f"The dream failed in {failed} of the spaces; see `remefs status`.\n" if failed else ""
         report += f"Some spaces stay pending: {paused}\n" if paused else ""
@@ -227,7 +226,7 @@ class SpaceWorker:
             (read, version), latest = self._read, changes.latest()
             captured = folded = read
             if version != changes.id_at(read):  # At the start, and if an erase has freed that number.
-                captured, folded = changes.place(_CAPTURED), changes.place(_FOLDED)
+                captured, folded = changes.place(CAPTURED), changes.place(FOLDED)
             folded = folded if self._folds_unasked else latest
             for written in changes.between(min(captured, folded), latest):
                 if is_source(written.path) and written.n > captured:
@@ -240,7 +239,7 @@ class SpaceWorker:
     def _save(self) -> None:
         """The next start reads history from before the oldest job that is left."""
         with self._lock, self._archive.explaining():
-            for name, jobs in ((_CAPTURED, self._captures), (_FOLDED, self._folds)):
+            for name, jobs in ((CAPTURED, self._captures), (FOLDED, self._folds)):
                 if jobs is self._captures or self._folds_unasked:
                     self._changes.save_place(name, min((job.after for job in jobs.values()), default=self._read[0]))
 
