@@ -26,3 +26,12 @@ def test_changes_are_told_from_look_alikes():
     assert counts["changes", "ended"] >= 65 and counts["changes", "marked"] >= 80
     assert counts["look-alikes", "ended"] <= 2 and counts["look-alikes", "marked"] <= 4
     assert counts["sentences", "kept"] >= 380
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(900)
+def test_a_move_does_not_end_the_phone_number_that_was_told_with_the_address():
+    moved = "用户搬家了，现在住在宁波市鄞州区中山东路5号。"
+    earlier = ["用户住在杭州市西湖区文三路88号。", "用户住在杭州市西湖区文三路88号，电话13800001111。"]
+    effects = LearnedLanguage(download=True).effects([(said, moved) for said in earlier])
+    assert [(effect.ends, effect.may_end) for effect in effects] == [(True, True), (False, True)]

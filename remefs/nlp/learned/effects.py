@@ -24,6 +24,8 @@ _LASTING = ("identity", "health", "rule", "fact")
 _LONG, _NEAR, _ENOUGH_SHARED, _FEW_FIGURES = 28, 5, 2, 2
 _WORD = re.compile(rf"[{UNSPACED}]{{1,2}}|[^\s{UNSPACED}]+")
 _FIGURE = re.compile(r"\d+(?:[,.:-]\d+)*")
+_MEANS_OF_CONTACT = re.compile("电话|手机|号码|邮箱")
+_CONTACT = re.compile(rf"(?:{_MEANS_OF_CONTACT.pattern}).{{0,30}}?(?:\d[\d -]{{5,20}}\d|\w@\w)")
 _CLAUSE = re.compile(r"[,;，；] ?(?!\d)| and (?=(?:I|my|we|our|the|never|always|don't)\b)| with (?=my )")
 _CHANGE = re.compile(
     r"\b(?:now|nowadays|these days|lately|new|started|joined|traded|again|from (?:today|here on)|back (?:on|to|in))\b"
@@ -76,6 +78,8 @@ def _is_changed_as_a_whole(reader: SentenceReader, earlier: str, later: str) -> 
     clauses = [clause for clause in _CLAUSE.split(earlier) if content_terms(clause) and not _PAST.search(clause)]
     if len(clauses) < 2:
         return True
+    if _CONTACT.search(earlier) and not _MEANS_OF_CONTACT.search(later):  # The classifier takes it for no fact.
+        return False
     if reader.read(earlier)["rule"] < _STATES_A_FACT:  # Every part of a rule counts.
         clauses = [x for x in clauses if sum(reader.read(x)[kind] for kind in _LASTING) >= _STATES_A_FACT]
     return all(_changes(reader.read(clause, later)) >= _UNTOUCHED for clause in clauses)

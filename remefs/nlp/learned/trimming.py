@@ -52,6 +52,7 @@ _NO_STATEMENT = re.compile(
 )
 _ENOUGH = 2
 _OF_ONESELF = re.compile("我[叫住在是有对]")
+_CONTACT = re.compile(r"(?:我的?)?((?:联系)?(?:电话|手机)(?:号码?)?)[是为：: ]*(\+?\d[\d -]{5,}\d)")
 _ABOUT_NOBODY_ELSE = re.compile("我(?:叫(?!了)|是[^的]+$|对.+过敏$)")
 _ONLY_OF_PEOPLE = re.compile(
     r"住|在.*(?:工作|上班|上学|[做当读教].)|对.+过敏|是.*[师生员工人计士长理者]$"
@@ -94,6 +95,10 @@ def _is_statement(text: str) -> bool:
 def _chinese_clauses(sentence: str) -> list[str]:
     parts: list[str] = []
     for part in sentence.rstrip("。").split("，"):
+        contact = _CONTACT.fullmatch(part.strip())
+        if contact and parts and parts[-1].startswith(("我住", "我叫")) and not SOMEONE_ELSE.search(parts[-1]):
+            parts.append(f"我的{contact[1]}是{contact[2]}")
+            continue
         whole = f"我{part}" if parts and not part.startswith("我") and _keeps_the_subject(parts[-1], part) else part
         if not _OF_ONESELF.match(whole) or re.search("(?<![其吉])[他她它]", whole):
             return [sentence]
