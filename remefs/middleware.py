@@ -158,6 +158,7 @@ class _Chain:
         for layer in layers:
             if not isinstance(layer, Layer):
                 raise RemefsError(f"{layer!r} is not a layer; give each as an argument of its own, such as Recall()")
+        _refuse_a_misplaced_space(layers)
         self._memory = memory
         self._layers = layers or (Recall(), Record(), Compact())
         self._transcript = Transcript(session or new_session())
@@ -174,6 +175,15 @@ class _Chain:
         message = {"role": "assistant", "content": reply} if isinstance(reply, str) else as_message(reply)
         for layer in reversed(self._layers):
             layer.after(call, message)
+
+
+def _refuse_a_misplaced_space(layers: tuple[Layer, ...]) -> None:
+    """A layer before it would give a person what the whole vault knows, and with none after it nothing is kept."""
+    for n, layer in enumerate(layers):
+        is_late = n == len(layers) - 1 or any(isinstance(outer, Recall | Record | Compact) for outer in layers[:n])
+        if is_late and isinstance(layer, Permit) and layer.space is not None:
+            example = "Permit(space=...), Recall(), Record(), Compact()"
+            raise RemefsError(f"a Permit holds only for the layers after it; give them as {example}")
 
 
 def _refuse_a_stream(arguments: dict[str, Any]) -> None:

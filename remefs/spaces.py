@@ -45,7 +45,7 @@ class Space:
     @classmethod
     def named(cls, name: SpaceName) -> "Space":
         """A string is split at `/`. A sequence is taken id by id, so its ids may hold one. Raises `RemefsError`."""
-        ids = name.split("/") if isinstance(name, str) else name
+        ids = split_name(name) if isinstance(name, str) else name
         if not isinstance(ids, Sequence) or not ids:
             raise RemefsError('a space is named by one or more ids, as "shop/ana" or ["shop", "ana"]')
         space = cls()
@@ -71,7 +71,7 @@ class Space:
 
     @property
     def name(self) -> str:
-        return "/".join(self.ids or self.segments)
+        return join_ids(self.ids or self.segments)
 
     @property
     def above(self) -> tuple["Space", ...]:
@@ -100,6 +100,22 @@ class Space:
 
 
 ROOT = Space()
+
+
+def split_name(name: str) -> list[str]:
+    """Undoes `join_ids`. A backslash that escapes nothing stands for itself."""
+    ids: list[list[str]] = [[]]
+    for piece in re.findall(r"\\[\\/]|.", name, re.DOTALL):
+        if piece == "/":
+            ids.append([])
+        else:
+            ids[-1].append(piece[-1])
+    return list(map("".join, ids))
+
+
+def join_ids(ids: Sequence[str]) -> str:
+    """A name that leads to this space and no other: a `/` within an id gets a backslash."""
+    return "/".join(re.sub(r"/|\\(?=[\\/]|\Z)", r"\\\g<0>", id) for id in ids)
 
 
 def segment(id: str) -> str:

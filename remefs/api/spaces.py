@@ -87,6 +87,8 @@ def exported(request: Request, tops: list[str], space: list[str] | None = None) 
     """
     vault, root, chosen = request.whole.vault, _named(request, space), set[str]()
     folder = vault.folder
+    if root and not folder.find(root.folder):
+        raise RemefsError(f"there is no space {root.name}; `remefs spaces list` shows them")
     for top in map(root.outer, tops or [""]):
         found = folder.find(top)
         if found is None:

@@ -29,7 +29,7 @@ from remefs.serve.metrics import Metrics
 from remefs.serve.openapi import describe
 from remefs.serve.tenants import Tenants, Vaults, no_vault
 from remefs.serve.tokens import Principal, TokenStore
-from remefs.spaces import Space
+from remefs.spaces import Space, split_name
 from remefs.vault.access import Access
 from remefs.vault.changes import Author, this_process
 
@@ -140,7 +140,7 @@ def _narrowed(principal: Principal, request: Request) -> Access:
         raise RemefsError(f"{takes}, not {min(other)[:40]!r}; arguments go in the JSON body")
     if len(names := query.getlist("space")) > 1:
         raise RemefsError("give space once, and each id below it as id")
-    if ids := [*(names[0].split("/") if names else ()), *query.getlist("id")]:
+    if ids := [*(split_name(names[0]) if names else ()), *query.getlist("id")]:
         access = principal.access_in(Space.named(ids))
     if set(write := query.getlist("write")) - {"true", "false"}:
         raise RemefsError("write is true or false")

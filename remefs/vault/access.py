@@ -51,7 +51,8 @@ class Access:
         if space == self.space:
             return self
         if not self.space.contains(space):
-            raise NotAllowed("that space is not within this caller's own")
+            outside = f"the space {space.name[:200]!r} is not within this caller's own, {self.space.name!r}"
+            raise NotAllowed(f"{outside}; a name starts at the vault's root")
         if self.folders:
             raise NotAllowed("this caller is limited to some folders, and cannot enter a space; name the space first")
         return Access(write=self.write, space=space)

@@ -21,8 +21,9 @@ from remefs.layout import (
     parent,
     split_base,
 )
+from remefs.notes.claims import SUPERSEDED, parse_claim
 from remefs.notes.encoding import decode
-from remefs.notes.links import find_links
+from remefs.notes.links import Link, find_links
 from remefs.spaces import passes_down
 from remefs.vault.folder import ABSENT, Folder, lasting_signature
 from remefs.vault.subvault import Sight
@@ -90,7 +91,7 @@ def origins(path: str, data: bytes) -> frozenset[str]:
         return frozenset()
     found, is_ours = set(), bool(_OUR_HEADER.match(text))
     for line in (line for line in text.split("\n") if "[" in line):
-        for link in find_links(line, 0):
+        for link in _telling_links(line):
             beside = posixpath.join(parent(path), link.target) if link.target.startswith(".") else link.target
             target = posixpath.normpath(beside).lstrip("/")
             # A card's name, and the name of a note that the dream made, are words from some transcript.
@@ -104,6 +105,15 @@ def origins(path: str, data: bytes) -> frozenset[str]:
             elif target != "." and (is_in(target, RESOURCE) or _stays_above(target)):
                 found.add(target if posixpath.splitext(target)[1] else f"{target}.md")
     return frozenset(found)
+
+
+def _telling_links(line: str) -> list[Link]:
+    """A claim that a document no longer makes cites that file, and the cards' copies of it. Those tell no more."""
+    links = list(find_links(line, 0))
+    rest = [link for link in links if not (is_in(link.target, DAILY) and link.anchor.startswith("^"))]
+    of_documents = rest and all(is_in(link.target, RESOURCE) and not link.anchor for link in rest)
+    claim = parse_claim(line) if of_documents else None
+    return rest if claim and claim.status == SUPERSEDED and not claim.protected else links
 
 
 def _stays_above(target: str) -> bool:
