@@ -15,9 +15,11 @@ from remefs.index.reader import Reader
 from remefs.index.store import FAILURES, Store
 from remefs.index.subindexes import Subindexes
 from remefs.index.vectors import VectorIndex
+from remefs.layout import ABOVE
 from remefs.models.choice import choose_embedder, choose_wider_embedder
 from remefs.models.reranker import choose_reranker
 from remefs.notes.language import is_mostly_english, is_partly_chinese
+from remefs.search.bases import here_and_above
 from remefs.search.notices import Notice, incomplete
 from remefs.search.origins import in_the_vault
 from remefs.search.policy import Policy
@@ -73,6 +75,8 @@ class SearchEngine:
         access = self._vault.access.narrowed(access.folders)
         asked = parse_query(text, [(key, self._as_meant(key, value)) for key, value in options], self._settings)
         query = within_limits(asked, access)
+        if query.scope.folders and self._vault.folder.has_any_case(ABOVE):
+            query = replace(query, scope=replace(query.scope, folders=here_and_above(query.scope.folders)))
         # A slip in `in=` or in a preset must not look like an empty memory.
         folders = () if access.folders else query.scope.folders
         if folders and not any(map(self._vault.folder.has_any_case, folders)):

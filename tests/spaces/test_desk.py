@@ -82,3 +82,23 @@ def test_a_space_that_would_not_hold_for_the_layers_is_refused(shop, before, aft
 def test_a_name_that_does_not_start_at_the_root_is_explained(shop):
     with pytest.raises(NotAllowed, match="'ana' is not within this caller's own, 'shop'; a name starts at"):
         wrap(lambda messages: "Hello.", shop, Permit(space=["ana"]), Recall())("Hi.")
+
+
+def test_a_search_in_a_folder_covers_that_folder_above(shop):
+    shop.write_memory("Returns are free.", path="resource/rules/returns.md")
+    shop.write_memory("Returns annoy the staff.", path="digest/personal/staff.md")
+    (ana := shop.space("ana")).write_memory("Returns of mine.", path="resource/mine.md")
+
+    def found(folder):
+        return {hit.path for hit in ana.query_memory("returns", folders=[folder]).hits}
+
+    assert found("resource") == {"resource/mine.md", "@above/resource/rules/returns.md"}
+    assert found("resource/rules") == found("@above/resource") == {"@above/resource/rules/returns.md"}
+    with pytest.raises(RemefsError, match="in=digest/personal names no folder"):
+        found("digest/personal")
+
+
+def test_a_promise_that_the_desk_notes_comes_with_every_prompt_of_that_buyer(shop):
+    shop.space("ana").write_memory("- [ ] Send Ana a new mug. #open-item", path="digest/personal/promises.md")
+    assert "new mug" in shop.space("ana").context("Hello")
+    assert "mug" not in shop.space("ben").context("Hello")
