@@ -99,6 +99,7 @@ def test_a_search_in_a_folder_covers_that_folder_above(shop):
 
 
 def test_a_promise_that_the_desk_notes_comes_with_every_prompt_of_that_buyer(shop):
-    shop.space("ana").write_memory("- [ ] Send Ana a new mug. #open-item", path="digest/personal/promises.md")
+    shop.space("ana").write_memory("- [ ] Send Ana a new mug.")
+    shop.space("ana").compact_memory()
     assert "new mug" in shop.space("ana").context("Hello")
     assert "mug" not in shop.space("ben").context("Hello")
