@@ -1,6 +1,6 @@
 """A vault that is open in the test's own process, with short ways to call its operations."""
 
-from remefs.api.operations import perform
+from remefs.api.operations import _request, perform
 from remefs.api.request import Request
 from remefs.app.wiring import App
 from remefs.rpc.wire import OWN
@@ -26,8 +26,10 @@ class OpenVault(App):
         return Tree(self.call, self.settings)
 
     def search(self, text, options=(), *, explain=True, only=()):
-        request = Request(self, Caller(OWN.by, Access(only), is_program=True)) if only else self.request
-        return request.search(text, options, explain=explain)
+        caller = Caller(OWN.by, Access(only), is_program=bool(only))
+        return _request(self, caller, caller.access.narrowed(self.settings.shown, write=not self.read_only)).search(
+            text, options, explain=explain
+        )
 
     def sync(self, options):
         self.sync_now(options)

@@ -110,16 +110,16 @@ OPERATIONS = {
     "progress": Operation(upkeep.progress, in_space=True, mask="none"),
     "wait_for_index": Operation(upkeep.wait_for_index, in_space=True),
     "mountpoint": Operation(upkeep.mountpoint, in_space=True, mask="none"),
-    "cases": Operation(learning.cases, in_space=True, mask="none"),
-    "corrections": Operation(learning.corrections, in_space=True, mask="none"),
-    "trajectories": Operation(learning.trajectories, mask="none"),
-    "policy": Operation(learning.policy, in_space=True, mask="none"),
+    "cases": Operation(learning.cases, whole_vault=True, in_space=True, mask="none"),
+    "corrections": Operation(learning.corrections, whole_vault=True, in_space=True, mask="none"),
+    "trajectories": Operation(learning.trajectories, whole_vault=True, mask="none"),
+    "policy": Operation(learning.policy, whole_vault=True, in_space=True, mask="none"),
     "erasures": Operation(learning.erasures, in_space=True),
-    "adopt": Operation(learning.adopt, writes=True, in_space=True),
+    "adopt": Operation(learning.adopt, writes=True, whole_vault=True, in_space=True),
     "taste_report": Operation(learning.taste_report, whole_vault=True, in_space=True),
     "learn_taste": Operation(learning.learn_taste, writes=True, whole_vault=True, in_space=True),
-    "reset_taste": Operation(learning.reset_taste, writes=True, in_space=True),
-    "lend_vectors": Operation(learning.lend_vectors, in_space=True),
+    "reset_taste": Operation(learning.reset_taste, writes=True, whole_vault=True, in_space=True),
+    "lend_vectors": Operation(learning.lend_vectors, whole_vault=True, in_space=True),
 }
 PUBLIC = {name: operation for name, operation in OPERATIONS.items() if operation.public}
 
@@ -150,9 +150,7 @@ def _request(app: App, caller: Caller, access: Access) -> Request:
     own = app.spaces.parts(access.space) if access.space else app
     sight = Request(own, caller._replace(access=access)).sight
     access = replace(access, withheld=withheld(app.vault.folder, sight))
-    # The owner of a vault that is open with only= needs no second index, unless notes are withheld.
-    is_narrower = caller.access.folders or (access.folders and access.withheld)
-    parts = app.limits.narrowed(own, sight) if is_narrower else own
+    parts = app.limits.narrowed(own, sight) if access.folders else own
     return Request(parts, caller._replace(access=access))
 
 

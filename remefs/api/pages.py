@@ -62,7 +62,8 @@ def unchanged(request: Request, text: str) -> str:
 def status_page(request: Request, as_json: bool = False) -> str:
     if request.access.space:
         return _status_of_space(request, as_json=as_json)
-    status, mask = request.whole.status_reporter.status(), request.app.mask
+    reporter, access, mask = request.whole.status_reporter, request.access, request.app.mask
+    status = reporter.limited(request.app.engine, access) if access.folders else reporter.status()
     return status.json(mask) if as_json else mask(status.markdown())
 
 

@@ -43,6 +43,10 @@ class Doctor:
     def __init__(self, folder: Folder, engine: SearchEngine, mask: Mask, language: Language) -> None:
         self._folder, self._engine, self._mask, self._language = folder, engine, mask, language
 
+    def of(self, folder: Folder, engine: SearchEngine) -> "Doctor":
+        """For a caller that sees only these."""
+        return Doctor(folder, engine, self._mask, self._language)
+
     def findings(self, access: Access) -> list[str]:
         paths = sorted(filter(access.shows, self._engine.read(lambda store: store.catalog.signatures(""))))
         claims = [placed for path in paths if holds_claims(path) for placed in self._active_claims(path)]
@@ -82,7 +86,8 @@ class Doctor:
         for edge in sorted(edges, key=lambda edge: edge.target or ""):
             if not edge.target:
                 # The index does not have what is in dot-folders and scratch.
-                if not self._folder.find(edge.written):
+                is_outside = "/" in edge.written and not Access(access.folders).shows(edge.written)
+                if not (access.folders and is_outside) and not self._folder.find(edge.written):
                     yield f"broken link: {edge.source}#L{edge.line} to {edge.written}: no such file"
             elif access.shows(edge.target) and (flaw := citations.follow(edge, thorough=False).flaw):
                 yield f"broken link: {edge.source}#L{edge.line} to {edge.target}: {flaw}"

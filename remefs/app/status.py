@@ -17,6 +17,7 @@ from remefs.notes.masks import Mask
 from remefs.search.engine import SearchEngine
 from remefs.search.progress import Progress
 from remefs.sync.loop import SyncLoop, SyncStatus
+from remefs.vault.access import Access
 from remefs.vault.vault import Vault
 
 _PROBLEMS_SHOWN = 200
@@ -135,8 +136,7 @@ class StatusReporter:
         )
         self.archive.catch_up("")
         capture, budget = self.memory.capture_worker, self.memory.token_budget
-        of_sync = self.sync.problems if self.sync else {}
-        others = self.archive.checkout.blocked | capture.problems | of_sync
+        others = self._other_problems()
         problems = [Problem(*problem) for problem in [*others.items(), *of_files] if self._may_name(problem[0])]
         spent, writer = budget.today(), capture.capture.extractor.name
         lacks = None if self.memory.chat else self.memory.language.lacks()
@@ -159,6 +159,32 @@ class StatusReporter:
             taste=sum(example.refused for example in self.memory.taste_store.examples),
             spaces=self.spaces.status(),
         )
+
+    def limited(self, seen: SearchEngine, access: Access) -> Status:
+        """With the counts of a caller that has only some folders. `seen` is that caller's engine."""
+        whole, capture = self.status(), self.memory.capture_worker
+        counts, of_files = seen.read(lambda store: (store.catalog.counts(), store.catalog.problems(_PROBLEMS_SHOWN)))
+        found = [*self._other_problems().items(), *of_files]
+        problems = [Problem(*problem) for problem in found if access.shows(problem[0])]
+        sources = sum(map(access.shows, capture.pending()[0]))
+        return replace(
+            whole,
+            notes=counts["notes"],
+            passages=counts["passages"],
+            links=counts["links"],
+            warnings=[warning for warning in whole.warnings if warning not in self.spaces.warnings],
+            problems=problems[:_PROBLEMS_SHOWN],
+            problem_count=len(problems),
+            conflicts=list(filter(access.shows, whole.conflicts)),
+            capture=replace(whole.capture, sources=sources, calls_today=0, tokens_today=0),
+            dream=replace(whole.dream, waiting=0),
+            taste=0,
+            spaces=None,
+        )
+
+    def _other_problems(self) -> dict[str, str]:
+        of_sync = self.sync.problems if self.sync else {}
+        return self.archive.checkout.blocked | self.memory.capture_worker.problems | of_sync
 
     def _warnings(self) -> list[str]:
         paused = (outage := self.memory.capture_worker.outage) and f"capture is paused: {outage}"

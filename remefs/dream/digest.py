@@ -12,11 +12,12 @@ from remefs.dream.note import LastingNote, NoteLine, new_note
 from remefs.dream.units import Unit
 from remefs.journal.changeset import Changeset
 from remefs.journal.resolver import CONFLICT_COPY
-from remefs.layout import DIGEST, PERSONAL, SPACES, WIKI, Layout, is_in, parent
+from remefs.layout import DAILY, DIGEST, SESSION, SPACES, WIKI, Layout, is_in, parent
 from remefs.memory.cards import slug
 from remefs.nlp.language import Language
 from remefs.nlp.wording import gist, overlap, wording
 from remefs.notes.claims import ACTIVE, HABIT, Cite, Claim, claim_line
+from remefs.spaces import passes_down
 from remefs.vault.folder import Folder
 from remefs.vault.modes import Provenance
 from remefs.vault.subvault import SubFolder
@@ -94,11 +95,19 @@ class Digest:
         raise AssertionError
 
     def may_add_to(self, note: LastingNote) -> bool:
-        """Not to a note written for the spaces below, since a claim or a backlink would withhold it from them."""
-        folder = self.folder
-        if note.header.values("writer") == ["dream"] or is_in(note.path, PERSONAL) or not isinstance(folder, SubFolder):
-            return note.can_grow
-        return note.can_grow and not folder.whole.find(folder.sight.space.outer(SPACES))
+        return note.can_grow and not self.is_shared(note)
+
+    def is_shared(self, note: LastingNote) -> bool:
+        """Whether it was written for the spaces below. A link to a chat or a backlink would withhold it from them."""
+        folder, passes = self.folder, passes_down(note.path, from_root=False, to_project=False)
+        if note.header.values("writer") == ["dream"] or not passes or not isinstance(folder, SubFolder):
+            return False
+        return folder.whole.find(folder.sight.space.outer(SPACES)) is not None
+
+    def is_read_below(self, line: NoteLine) -> bool:
+        """Whether a claim must take no words and no evidence from a chat, since it is shared and has none yet."""
+        cited = (link.target for cite in line.claim.evidence if (link := cite.target))
+        return self.is_shared(line.note) and not any(is_in(path, SESSION, DAILY) for path in cited)
 
     def add(self, claim: Claim, area: str, subject: str, kind: str) -> NoteLine:
         if path := self.layout.claims_note:

@@ -26,9 +26,9 @@ def form_habits(digest: Digest, rules: Mapping[str, Rule]) -> Iterator[Revision]
     for line in list(digest.touched):
         claim = line.claim
         separate = rule_for(rules, claim.tags).merge == "separate"
-        if line.gone or claim.kind != "event" or separate or not _can_join(claim):
+        if line.gone or claim.kind != "event" or separate or not _can_join(claim) or digest.is_read_below(line):
             continue
-        recalled = digest.recall(claim.text, 12)
+        recalled = [other for other in digest.recall(claim.text, 12) if not digest.is_read_below(other)]
         alike = {other for other in recalled if _can_join(other.claim) and _alike(claim, other.claim, digest.language)}
         run = _run_around(line, sorted(alike | {line}, key=lambda other: (_days(other.claim), other.claim.id)))
         claims = [member.claim for member in run]

@@ -83,6 +83,9 @@ class Review:
                 revision = self._apply(proposal, digest)
                 outcome = revision.line.claim.id or PASSED
                 said = f"Accepted {name}: {revision.verb} “{revision.line.claim.text}” in {revision.line.note.path}."
+                old = digest.note(proposal.target[0]) if proposal.target else None
+                if old and old is not revision.line.note and digest.is_shared(old):
+                    said += f" To share it with the spaces below, write it in {old.path}."
             ledger.note(proposal.unit, outcome)
             ledger.save()
         elif accept:

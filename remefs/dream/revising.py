@@ -52,7 +52,7 @@ class Reviser:
     def apply(self, unit: Unit, decision: Decision) -> Revision:
         revision = self._carry_out(unit, decision)
         for line in (revision.line, decision.target):
-            if isinstance(line, NoteLine) and revision.verb != "already known":
+            if isinstance(line, NoteLine) and revision.verb != "already known" and not self._digest.is_read_below(line):
                 self._digest.provenance.add(line.note.path, unit.sources)
         return revision
 
@@ -62,9 +62,11 @@ class Reviser:
             return Revision("added", self._add(self._claim(unit, decision), decision.place, self._rival(decision)))
         if decision.action == CORROBORATE:
             old = target.claim
-            if not old.protected:
+            if not (old.protected or self._digest.is_read_below(target)):
                 self._digest.rewrite(target, _with_evidence(old, unit))
             return Revision("corroborated" if target.claim != old else "already known", target)
+        if decision.action == REFINE and self._digest.is_read_below(target):
+            return Revision("added", self._add(self._claim(unit, decision), decision.place), "a shared note says less")
         if decision.action == REFINE:
             return Revision("refined", self._refine(unit, decision, target), "a statement added to it")
         if is_older(unit, target.claim) and not decision.wins:
@@ -98,9 +100,10 @@ class Reviser:
         return Revision("doubted", line, f"^{challenger.claim.id} may have replaced it")
 
     def close(self, line: NoteLine, unit: Unit) -> Revision:
-        evidence = bounded(tuple(dict.fromkeys((*line.claim.evidence, *unit.evidence))))
+        more = () if self._digest.is_read_below(line) else unit.evidence
+        evidence = bounded(tuple(dict.fromkeys((*line.claim.evidence, *more))))
         self._digest.rewrite(line, replace(line.claim, box="x", evidence=evidence, seen=unit.day, echo=False))
-        self._digest.provenance.add(line.note.path, unit.sources)
+        self._digest.provenance.add(line.note.path, unit.sources if more else ())
         return Revision("closed", line, "a later statement says that it is done")
 
     def _new_id(self, seed: str) -> str:
@@ -135,7 +138,7 @@ class Reviser:
         ]
         claim = replace(claim, relations=tuple(dict.fromkeys((kind, link_to(path)) for kind, path in neighbours)))
         # A user's own words do not belong in a note merely because a document's stood there.
-        if beside and (beside.claim.trusted or not claim.trusted):
+        if beside and (beside.claim.trusted or not claim.trusted) and not digest.is_shared(beside.note):
             line = digest.add_beside(beside, claim)
         else:
             line = digest.add(claim, place.area, place.subject, place.kind)

@@ -154,7 +154,7 @@ class DreamScheduler:
             self._running = True
             try:
                 if self._root._election and not self._limited:
-                    self._root._take_the_turn(self._root._election)
+                    self._take_the_roots_turn(self._root._election)
                 elif not self._limited:
                     self._sync()
                 outcome = self._dream_with_spaces(by)
@@ -245,6 +245,18 @@ class DreamScheduler:
     def _between(self) -> None:
         if self._root._worker.stopping:
             raise Stopped("the dream was stopped because the vault is closing; its cards stay pending")
+
+    def _take_the_roots_turn(self, election: LeaderElection) -> None:
+        """A caller in a space is told of no host and no bucket."""
+        try:
+            self._root._take_the_turn(election)
+        except RemefsError as error:
+            if not self._space or isinstance(error, Stopped):
+                raise
+            raise RemefsError(
+                "this space cannot be dreamt here now, and is left to the replica that dreams the vault;"
+                " `remefs status` at the root says more"
+            ) from None
 
     def _take_the_turn(self, election: LeaderElection) -> None:
         failure = self._sync()

@@ -24,7 +24,7 @@ def merge_twins(digest: Digest, *, met: bool) -> Iterator[Revision]:
     for places in _suspects(digest):
         lines = sorted(dict.fromkeys(digest.lines_at(places)), key=lambda line: line.claim.since or date.min)
         kept: list[NoteLine] = []
-        for line in (line for line in lines if not line.gone):
+        for line in (line for line in lines if not (line.gone or digest.is_read_below(line))):
             twin = next((x for x in kept[-_NEAREST:] if _are_twins(x.claim, line.claim, met=met)), None)
             if twin is None:
                 kept.append(line)

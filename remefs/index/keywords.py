@@ -107,7 +107,7 @@ class Keywords:
     def search(self, weights: Mapping[str, float], scope: Scope, limit: int, required: Sequence[str] = ()) -> list[int]:
         """The best blocks. In a narrow scope those with none of the terms follow, for vectors to judge."""
         with _tantivy_errors():
-            query = self._query(self._by_visible_rarity(weights, scope), scope, required)
+            query = self._query(weights, scope, required)
             found = [address for _, address in self._searcher.search(query, limit, count=False).hits]
             if any(self._searcher.fast_field_values("echo", found)):
                 # Cards that repeat their evidence must not take its places.
@@ -147,18 +147,6 @@ class Keywords:
         with _tantivy_errors():
             return int(self._searcher.search(self._query({}, scope, required), 1).count)  # type: ignore[attr-defined]
 
-    def _by_visible_rarity(self, weights: Mapping[str, float], scope: Scope) -> Mapping[str, float]:
-        """tantivy weighs a term by its rarity in the whole vault, of which a limited caller must learn nothing."""
-        if not scope.access.folders:
-            return weights
-        visible = self._count_sealed(scope.visible, ())
-        return {
-            term: weight
-            * _rarity(self._count_sealed(scope.visible, [term]), visible)
-            / _rarity(self._searcher.doc_freq("words", term), self.sealed_count)
-            for term, weight in weights.items()
-        }
-
     def _query(self, weights: Mapping[str, float], scope: Scope, required: Sequence[str]) -> Query:
         wanted = []
         for term, weight in weights.items():
@@ -191,11 +179,6 @@ class Keywords:
                 rarity = math.log(1 + len(blocks) / len(having))
                 scores[block] = scores.get(block, 0.0) + weight * rarity * count / (count + 1.2)
         return sorted(scores, key=lambda block: (scores[block], block), reverse=True)[:limit]
-
-
-def _rarity(having: int, blocks: int) -> float:
-    """BM25's inverse document frequency."""
-    return math.log(1 + (max(0, blocks - having) + 0.5) / (having + 0.5))
 
 
 def _refuse_damaged(file: Path) -> None:

@@ -31,11 +31,6 @@ class Scope:
     def has_path(self, path: str) -> bool:
         return self.access.shows(path) and (not self.folders or not set(self.folders).isdisjoint(prefixes([path])))
 
-    @property
-    def visible(self) -> "Scope":
-        """All that the caller may see, whatever this search asks for."""
-        return Scope(access=self.access)
-
     def has_tags(self, tags: Iterable[str]) -> bool:
         return set(self.tags) <= set(prefixes(tags))
 

@@ -13,7 +13,7 @@ from remefs.config.settings import CONFIG_FILE
 from remefs.errors import RemefsError
 from remefs.experience import taste_store
 from remefs.experience.cases import Case
-from remefs.layout import DERIVED, MARKER, holds_kept, is_kept
+from remefs.layout import DERIVED, MARKER, SPACES, holds_kept, is_kept
 from remefs.memory.skills import bank
 from remefs.rpc.connection import Connection
 from remefs.search.policy import Policy
@@ -60,6 +60,8 @@ def open_sandbox(
     with own_files(root, space) as folder, _copied(folder, lambda path: path != MARKER and wanted(path)) as scratch:
         if isinstance(folder, SubFolder) and space:
             _inherit(folder, scratch)
+        if isinstance(folder, SubFolder) and folder.whole.find(space.outer(SPACES)):
+            (scratch / SPACES).mkdir()  # So that the dream keeps out of the notes that are shared with them.
         if owner:
             (scratch / DERIVED).mkdir(parents=True)
             owner.call("lend_vectors", file=str(scratch / DERIVED / "catalog.db"))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from remefs.errors import ModelUnavailable
+from remefs.index.scope import Scope
 from remefs.index.spelling import correct
 from remefs.index.store import Store
 from remefs.index.vectors import VectorIndex
@@ -55,9 +56,7 @@ class Retriever:
         """None if no block is a candidate. What went wrong on the way is added to `notices`."""
         store, scope = self._store, query.scope
         with store.lock:
-            # Words are counted among what the caller may see, or scores would tell of the rest.
-            frequency = functools.cache(lambda term: store.keywords.frequency(term, scope.visible))
-            lexicon = Lexicon(frequency, lambda word: correct(store, word, scope))
+            lexicon = Lexicon(functools.cache(store.keywords.frequency), lambda word: correct(store, word, scope))
             questions = [read_question(text, lexicon, date.today()) for text in (query.text, *split_parts(query.text))]
             questions = [with_synonyms(question, query.synonyms, lexicon) for question in questions]
         try:
@@ -69,7 +68,7 @@ class Retriever:
         with store.lock:
             generator = CandidateGenerator(store, scope, query.asof, vectors=bool(meaning))
             found = generator.gather(questions, meaning.blocks if meaning else [], limit, query.hops, query.favoured)
-            size = store.keywords.count(scope.visible)
+            size = store.keywords.count(Scope())
         if not found.blocks:
             return None
         pool = Pool(found.blocks)

@@ -8,7 +8,7 @@ from typing import Any
 
 from remefs.errors import RemefsError
 from remefs.layout import FOLDERS, MARKER, SPACES
-from remefs.spaces import ROOT, Space, segment
+from remefs.spaces import ROOT, Space, join_ids, segment
 from remefs.vault.folder import Folder
 
 _FORMAT = 1
@@ -51,7 +51,7 @@ def name_of(folder: Folder, space: Space) -> str:
         with contextlib.suppress(RemefsError):
             if "~" in name and segment(id := _marker(folder, each).get("id", name)) == name:
                 ids[-1] = id
-    return "/".join(ids)
+    return join_ids(ids)
 
 
 def is_project(folder: Folder, space: Space) -> bool:

@@ -123,8 +123,9 @@ def test_a_space_is_dreamt_only_by_a_replica_that_may(vault, tmp_path, dreamer):
             owner.compact_memory()
             assert "Porto" in claims(vault, "ana") and not (vault / ".remefs/dream/dreamer").exists()
         else:
-            with pytest.raises(RemefsError, match="replica on elsewhere"):
+            with pytest.raises(RemefsError, match="left to the replica that dreams") as refusal:
                 ana.compact_memory()
+            assert "elsewhere" not in str(refusal.value)
 
 
 def test_what_a_developer_says_of_themselves_rises_when_the_project_is_captured(vault):
