@@ -7,17 +7,21 @@ import shlex
 import sys
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from remefs.agents.base import Agent, HookEvent
-from remefs.agents.projects import copy_instructions, has_just_entered, loaded_copies, session_space
+from remefs.agents.projects import can_have_spaces, copy_instructions, loaded_copies, make_project
+from remefs.agents.remotes import follow_remote
+from remefs.agents.sessions import Session, load_session
 from remefs.errors import NotAllowed, RemefsError
-from remefs.layout import DAILY
+from remefs.layout import DAILY, SPACES
 from remefs.rpc.wire import Client, OwnerGone
 from remefs.spaces import ROOT, Space
 from remefs.vault.access import Access, Caller
 from remefs.vault.changes import this_process
 from remefs.vault.home import Home
+from remefs.vault.projects import project_space
 
 _BUDGET = 1500
 """Tokens of four bytes. Claude Code puts anything over 10,000 characters in a file."""
@@ -40,27 +44,77 @@ class Hook:
     ) -> None:
         """Only `folders` are recalled from, if there are any. `daemon` is the command of a background owner.
 
-        Given neither folders nor a `space`, it keeps to the space of the project.
+        Given neither folders nor a `space`, it takes the space of the project that each turn is in.
         """
         self._home, self._agent, self._event, self._folders, self._daemon = home, agent, event, folders, daemon
-        session = self._session = _file_name(event.session)
+        session = self._id = _file_name(event.session)
         self._path = f"{agent.sessions}/{session}.jsonl"
-        self._space = ROOT if folders and not space else session_space(home, session, self._path, event.cwd, space)
-        self._chose = self._space != space
+        self._space, self._chose = space, False
+        self._cwd, self._loads = event.cwd, agent.loads
         self._compacted = home.local / "compacted" / session
 
     def answer(self) -> str:
         """What to print."""
+        entered = self._enter()
         if self._event.kind == "record":
             self._record()
             return ""
-        starting = has_just_entered(self._home, self._session) or self._event.kind == "start"
+        starting = entered or self._event.kind == "start"
         if starting and self._space and self._home.in_vault:
-            copy_instructions(self._home, self._space, self._event.cwd)
-        context = self._recall()
+            copy_instructions(self._home, self._space, self._cwd)
+        context = self._recall(standing=starting)
         if starting and self._space and self._chose:
             context = f"{context}\n{self._directions()}".lstrip()
         return context and self._agent.format_reply(self._event, context)
+
+    def _enter(self) -> bool:
+        """Settle the space, and make it if need be. True if the agent has yet to be given its rules."""
+        home, fixed = self._home, self._space
+        if not can_have_spaces(home):
+            if fixed:
+                raise RemefsError(
+                    f"{home.root} has a {SPACES}/ folder of its own; rename it, or connect without --space"
+                )
+            return False
+        entered = not (fixed or self._folders) and self._follow_session()
+        if home.in_vault:
+            make_project(home, self._space)
+        elif not (fixed or (home.root / self._space.folder).exists()):
+            self._space = ROOT
+        self._chose = self._space != fixed
+        return entered
+
+    def _follow_session(self) -> bool:
+        home, event, noted = self._home, self._event, load_session(self._home, self._id)
+        if not noted and (home.root / self._path).exists():
+            return False  # It is older than the spaces, and `remefs spaces sort` moves it whole.
+        before = noted or Session()
+        now = before.after(event)
+        if event.kind != "record":
+            now = replace(now, briefed=now.name)
+        if home.in_vault:
+            if before.name and before.top != now.top and before.name != now.name:
+                from remefs.agents.recording import record
+
+                # A turn that the user broke off has not been recorded yet.
+                record(home, self._path, event.transcript, "", before.space, until=event.cwd)
+            follow_remote(home, now.top, self._agent.sessions, self._move)
+            if now != noted:
+                now.save(home, self._id)
+        self._space, self._cwd = now.space, now.top
+        if now.top != now.first and now.space != project_space(now.first):
+            self._loads = ()
+        return bool(noted) and now.briefed != before.briefed
+
+    def _move(self, old: Space, new: Space) -> None:
+        """The owner refuses if `new` has a memory of its own. Both then stay as they are."""
+        with contextlib.closing(self._client() or self._new_owner()) as client:
+            try:
+                client.call("move_space", Caller(this_process("remefs hook"), Access()), old=[old.name], new=[new.name])
+            except OwnerGone:
+                raise
+            except RemefsError:
+                return
 
     def _directions(self) -> str:
         """The agent's guide is the same in every project, so it cannot name this one's space."""
@@ -72,13 +126,13 @@ class Hook:
 
         if not self._home.in_vault:
             raise RemefsError(f"{self._home.root} is read-only, so nothing is recorded")
-        record(self._home, self._space.outer(self._path), self._event.transcript, self._event.text, self._path)
+        record(self._home, self._path, self._event.transcript, self._event.text, self._space)
         if client := self._client():
             client.close()
         else:
             self._start_daemon()
 
-    def _recall(self) -> str:
+    def _recall(self, *, standing: bool) -> str:
         starting = self._event.kind == "start"
         if self._event.after_compaction:
             with contextlib.suppress(OSError):
@@ -95,12 +149,12 @@ class Hook:
         given = {
             "query": query.encode(errors="replace").decode(),
             "budget": _BUDGET,
-            "standing": starting,
+            "standing": standing,
             # Until a compaction, the agent still has everything that the session's transcript holds.
             "skip": "" if self._compacted.exists() else self._path,
         }
         if self._space:
-            given["loaded"] = loaded_copies(self._event.cwd, self._agent.loads)
+            given["loaded"] = loaded_copies(self._cwd, self._loads)
         with contextlib.suppress(OwnerGone):
             return self._ask(given)
         return self._ask(given)

@@ -72,6 +72,9 @@ class Ledger:
         row = self._db.execute("SELECT place FROM places WHERE path = ?", (self.hash(path),)).fetchone()
         return CopyProgress(**json.loads(row[0])) if row else None
 
+    def has(self, hash: str) -> bool:
+        return bool(self._db.execute("SELECT 1 FROM lines WHERE key = ?", (hash,)).fetchone())
+
     def add(self, hashes: Iterable[str]) -> bool:
         """Whether any was new."""
         return self._db.executemany("INSERT OR IGNORE INTO lines VALUES (?)", zip(hashes)).rowcount > 0

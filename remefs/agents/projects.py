@@ -1,12 +1,13 @@
-"""A session's space, and the files that a hook keeps in it. It needs no owner."""
+"""The files that a hook keeps in a project's space, and on this machine. It needs no owner."""
 
 import contextlib
+import json
 import os
 from collections.abc import Iterator
+from typing import Any
 
-from remefs.errors import RemefsError
-from remefs.layout import MARKER, REPOSITORY, SPACES
-from remefs.spaces import ROOT, Space
+from remefs.layout import MARKER, REPOSITORY
+from remefs.spaces import Space
 from remefs.vault.beneath import open_beneath
 from remefs.vault.folder import Folder
 from remefs.vault.home import Home, make_ignored_folder
@@ -21,38 +22,20 @@ INSTRUCTIONS = {
 _LONGEST = 256 << 10
 
 
-def session_space(home: Home, session: str, copy: str, cwd: str, fixed: Space) -> Space:
-    """That of the session's first event in a repository, made if need be. `copy` is its transcript's path there."""
-    if not can_have_spaces(home):
-        if fixed:
-            raise RemefsError(f"{home.root} has a {SPACES}/ folder of its own; rename it, or connect without --space")
-        return ROOT
-    noted = home.local / "sessions" / session
+def read_local(home: Home, path: str) -> dict[str, Any] | None:
+    """A note in this machine's state. None if there is none, and empty if it is damaged."""
     try:
-        name = noted.read_text(encoding="utf-8")
-        before = Space.named(name) if name else ROOT
-    except (OSError, ValueError):
-        if not fixed and (home.root / copy).exists():
-            return ROOT  # It is older than the spaces, and `remefs spaces sort` moves it whole.
-        before = None
-    space = fixed or before or project_space(cwd) or ROOT
-    if home.in_vault and not fixed and space != before:
-        make_ignored_folder(home.local)
-        _put(home, str(noted.relative_to(home.root)), space.name.encode())
-        if before is not None:
-            _put(home, f"{noted.relative_to(home.root)}.entered", b"")
-    if home.in_vault:
-        make_project(home, space)
-    return space if fixed or (home.root / space.folder).exists() else ROOT
-
-
-def has_just_entered(home: Home, session: str) -> bool:
-    """True once, for a session that began outside a repository and has since gone into one."""
-    try:
-        (home.local / "sessions" / f"{session}.entered").unlink()
+        noted = json.loads((home.local / path).read_bytes())
     except OSError:
-        return False
-    return True
+        return None
+    except ValueError:
+        return {}
+    return noted if isinstance(noted, dict) else {}
+
+
+def put_local(home: Home, path: str, text: str) -> None:
+    make_ignored_folder(home.local)
+    _put(home, str((home.local / path).relative_to(home.root)), text.encode())
 
 
 def can_have_spaces(home: Home) -> bool:

@@ -13,7 +13,9 @@ from typing import IO, Any
 
 from remefs.agents.ledger import CopyProgress, Ledger
 from remefs.agents.projects import opened_folder_of
+from remefs.layout import SPACES
 from remefs.notes.credentials.hiding import hide
+from remefs.spaces import ROOT, Space
 from remefs.transcripts.formats.claude_code import block_texts, is_prompt, is_reply, new_reply, with_blocks
 from remefs.vault.beneath import open_beneath
 from remefs.vault.home import Home, make_ignored_folder
@@ -27,44 +29,50 @@ _PASSING = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_FULL", "SQLITE_IOERR", "SQLI
 _STAND_IN = "remefs-"
 
 
-def record(home: Home, path: str, transcript: str, reply: str, earlier: str = "") -> None:
-    """`path` is the copy's, in the vault. `reply` is the agent's last, which the transcript may still lack.
+def record(home: Home, path: str, transcript: str, reply: str, space: Space = ROOT, until: str = "") -> None:
+    """`path` is the copy's, in `space`. `reply` is the agent's last, which the transcript may still lack.
 
-    A new copy goes on from where the one at `earlier` stopped, if there is one.
+    It goes on from where the session's last copy stopped, in whichever space, and stops before a prompt that was
+    typed in the folder `until`.
     """
     make_ignored_folder(home.local)
     try:
-        _record(home, path, transcript, reply, earlier)
+        _record(home, path, transcript, reply, space, until)
     except (sqlite3.DatabaseError, UnicodeDecodeError, json.JSONDecodeError) as error:
         if getattr(error, "sqlite_errorname", "").startswith(_PASSING):
             raise
         (home.local / _LEDGER).unlink(missing_ok=True)  # It is damaged. The copies tell how far each session had got.
-        _record(home, path, transcript, reply, earlier)
+        _record(home, path, transcript, reply, space, until)
 
 
-def _record(home: Home, path: str, transcript: str, reply: str, earlier: str) -> None:
+def _record(home: Home, path: str, transcript: str, reply: str, space: Space, until: str) -> None:
     with contextlib.closing(Ledger(home.local / _LEDGER)) as ledger, _opened(transcript) as source:
-        copier, reply = _Copier(home, ledger, path, source, earlier), hide.json_text(reply)
+        copier, reply = _Copier(home, ledger, path, source, space, until), hide.json_text(reply)
         while copier.step(reply):
             pass
 
 
 class _Copier:
-    def __init__(self, home: Home, ledger: Ledger, path: str, source: IO[bytes] | None, earlier: str) -> None:
-        self._follows = earlier if earlier and not (home.root / path).exists() else path
+    def __init__(
+        self, home: Home, ledger: Ledger, path: str, source: IO[bytes] | None, space: Space, until: str
+    ) -> None:
+        self._copy, self._until = space.outer(path), until
         self._home, self._ledger, self._path, self._source = home, ledger, path, source
 
     def step(self, reply: str) -> bool:
         """Copy one batch, and say whether more is left. The transaction keeps other hooks out meanwhile."""
         self._ledger.begin()
-        place = self._ledger.place(self._path) or self._ledger.place(self._follows) or self._first_place()
+        place = self._ledger.place(self._path) or self._first_place()
         lines, size = [], 0
         if source := self._source:
             if self._tail(source, place.offset) != place.tail:
                 place.offset = 0
             start = place.offset
-            for line, place.offset in _whole_lines(source, start):
-                if (entry := _parse(line)) and self._ledger.add([self._key(entry, line)]):
+            for line, end in _whole_lines(source, start):
+                if self._is_elsewhere(entry := _parse(line), line):
+                    break
+                place.offset = end
+                if entry and self._ledger.add([self._key(entry, line)]):
                     masked = _masked(line)
                     lines.append(self._without_early_text(entry if masked == line else _parse(masked), masked, place))
                 if (size := place.offset - start) >= _BATCH:
@@ -73,27 +81,33 @@ class _Copier:
         if size < _BATCH:
             lines.append(self._stand_in(reply, place))
         if data := b"".join(lines):
-            _append(self._home, self._path, data)
+            _append(self._home, self._copy, data)
         self._ledger.commit(self._path, place)
         return size >= _BATCH
 
+    def _is_elsewhere(self, entry: dict[str, Any], line: bytes) -> bool:
+        there = self._until and entry.get("cwd") == self._until and is_prompt(entry) and not entry.get("isSidechain")
+        return bool(there) and not self._ledger.has(self._key(entry, line))
+
     def _first_place(self) -> CopyProgress:
-        """A copy that the ledger does not know is taken to be complete up to its last line."""
-        place = CopyProgress(0, "", [], [])
-        with _opened(str(self._home.root / self._follows)) as copy:
-            if copy and self._source:
-                held, entry = set(), {}
-                for line, _ in _whole_lines(copy, 0):
+        """Copies that the ledger does not know are taken to be complete up to their last line."""
+        place, root, held = CopyProgress(0, "", [], []), self._home.root, set[str]()
+        if not self._source:
+            return place
+        for file in dict.fromkeys([root / self._path, *root.glob(f"{SPACES}/*/{self._path}"), root / self._copy]):
+            with _opened(str(file)) as copy:
+                entry = {}
+                for line, _ in _whole_lines(copy, 0) if copy else ():
                     held.add(self._key(entry := _parse(line), line, hide.json_text))
                     self._without_early_text(entry, line, place)
                 if str(entry.get("uuid")).startswith(_STAND_IN):
                     place.early = self._hashes("\n".join(block_texts(entry)))
-                keys, known = [], 0
-                for line, _ in _whole_lines(self._source, 0):
-                    keys.append(self._key(entry := _parse(line), line))
-                    if self._key(entry, line, hide.json_text) in held:
-                        known = len(keys)
-                self._ledger.add(keys[:known])
+        keys, known = [], 0
+        for line, _ in _whole_lines(self._source, 0) if held else ():
+            keys.append(self._key(entry := _parse(line), line))
+            if self._key(entry, line, hide.json_text) in held:
+                known = len(keys)
+        self._ledger.add(keys[:known])
         return place
 
     def _stand_in(self, reply: str, place: CopyProgress) -> bytes:

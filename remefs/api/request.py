@@ -19,7 +19,7 @@ from remefs.journal.subarchive import SubArchive, SubJournal, ever_withheld
 from remefs.journal.waiting import waiting_for_writers
 from remefs.layout import FOLDERS, SCRATCH, holds_memory, is_dot_folder, is_in, is_kept, is_private, is_safe
 from remefs.notes.claims import holds_claims
-from remefs.search.engine import DEFAULTS
+from remefs.search.engine import DEFAULTS, SearchEngine
 from remefs.search.notices import incomplete
 from remefs.search.reply import Reply
 from remefs.vault.access import Access, Caller
@@ -108,23 +108,25 @@ class Request:
             Sight(space).to_write(path)
         return path
 
-    def wait_for_index(self) -> None:
+    def engine(self, *, unasked: bool) -> SearchEngine:
+        """The owner can search every space, but what comes `unasked` at the root is the root's alone."""
+        return self.app.own_engine if unasked and not self.access.space else self.app.engine
+
+    def wait_for_index(self, *, unasked: bool = False) -> None:
         """A program that has only just opened the vault must not take it for empty."""
-        if not (self.mountpoint or self.app.engine.has_caught_up):
-            self.app.engine.wait_current(_FIRST_INDEX)
+        engine = self.engine(unasked=unasked)
+        if not (self.mountpoint or engine.has_caught_up):
+            engine.wait_current(_FIRST_INDEX)
 
     def search(self, text: str, options: Iterable[tuple[str, str]], *, explain: bool, unasked: bool = False) -> Reply:
-        """A bad question raises `RemefsError` for a program, and is answered with the error for anyone else.
-
-        The owner can search every space, but what comes `unasked` at the root is the root's alone.
-        """
+        """A bad question raises `RemefsError` for a program, and is answered with the error for anyone else."""
         app, options, is_program = self.app, list(options), self.caller.is_program
         only = self.access.folders if is_program else ()
         if is_program:
-            self.wait_for_index()
+            self.wait_for_index(unasked=unasked)
         notices = [_ARRIVING] if app.is_fetching else []
         policy = DEFAULTS if only else app.policy_store.policy  # The learned one holds words from the whole vault.
-        engine = app.own_engine if unasked and not self.access.space else app.engine
+        engine = self.engine(unasked=unasked)
         reply = engine.search(text, options, notices, explain=explain, access=self.access, policy=policy)
         claims = [hit for hit in reply.hits if holds_claims(hit.path)]  # Elsewhere an id may be a hidden claim's.
         app.dream_runner.note_use(replace(reply, hits=tuple(claims)) if only else reply)

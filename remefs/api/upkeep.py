@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import time
 from typing import Annotated, Any, Literal
 
 from annotated_types import Interval
@@ -99,7 +100,10 @@ def progress(request: Request, hurry: bool = False) -> dict[str, Any]:
 
 
 def wait_for_index(request: Request, seconds: float) -> bool:
-    return request.app.engine.wait_current(seconds)
+    """For the index of searches, and then for that of the context, which at the root is another."""
+    deadline = time.monotonic() + seconds
+    engines = request.engine(unasked=False), request.engine(unasked=True)
+    return all(engine.wait_current(max(0.0, deadline - time.monotonic())) for engine in engines)
 
 
 def mountpoint(request: Request) -> str | None:

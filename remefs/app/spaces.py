@@ -16,6 +16,7 @@ from remefs.capture.rising import rise
 from remefs.config.settings import Settings
 from remefs.context.following import Windows
 from remefs.dream.scheduler import DreamScheduler
+from remefs.erase.reach import untouched_spaces
 from remefs.errors import NotAllowed, RemefsError
 from remefs.experience.experience import Experience
 from remefs.experience.policy_store import PolicyStore
@@ -201,10 +202,15 @@ class Spaces:
                 parts.close()
 
     def scrub(self, erasure: Erasure) -> None:
-        """Drop all that spaces hold in memory, and what they have learned on this machine."""
+        """Drop all that spaces hold in memory, and what those that it concerns have learned on this machine."""
+        kept = set(map(self.local_of, untouched_spaces(self._vault.folder, erasure)))
         with self._lock:
-            self._open = {}
-            shutil.rmtree(self._shared.local / SPACES, ignore_errors=True)
+            leaving, self._open = self._open, {}
+            for parts in leaving.values():
+                if parts.local in kept and parts not in self._left:
+                    parts.experience.log.flush()
+            for local in set(self._shared.local.glob(f"{SPACES}/*")) - kept:
+                shutil.rmtree(local, ignore_errors=True)
 
     def require_spaces(self) -> None:
         if not self._vault.spaces_on:

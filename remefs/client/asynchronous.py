@@ -56,6 +56,7 @@ class AsyncMemory:
     context = _awaited(Memory.context)
     window = _awaited(Memory.window)
     read = _awaited(Memory.read)
+    spaces = _awaited(Memory.spaces)
     close = _awaited(Memory.close)
 
     def limited(self, folders: Iterable[str] | None = None, *, write: bool = True) -> Self:

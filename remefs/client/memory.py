@@ -124,6 +124,13 @@ class Memory:
         """The space just below this one that has this id, which may be any string. Closing either closes both."""
         return self._entered(self._transport.access.space.child(id))
 
+    def spaces(self, *, limit: int = 1_000_000) -> list[dict[str, Any]]:
+        """For the owner, at the root: each space's name, ids, folder, kind, files, bytes and last_used."""
+        found = self._transport.call("spaces", limit=limit)
+        if found["more"]:
+            raise RemefsError(f"there are more than {limit} spaces; give a higher limit")
+        return list(found["spaces"])
+
     def _entered(self, space: Space) -> Self:
         return type(self)(self._transport.entered(space), self.session)
 

@@ -6,8 +6,10 @@ import secrets
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Protocol
 
+from remefs.erase.reach import scrub_hook_notes
 from remefs.erase.space_use import split_memo
 from remefs.erase.strays import clear_strays
 from remefs.errors import RemefsError
@@ -70,7 +72,7 @@ class EraseCoordinator:
     def __post_init__(self) -> None:
         eraser = self._archive.eraser
         eraser.hush = self._hush_soon
-        eraser.beforehand += [self._scrub_unkept, self._forget_notes_of_use]
+        eraser.beforehand += [self._scrub_unkept, self._forget_notes_of_use, partial(scrub_hook_notes, self._home)]
         eraser.applier.afterwards += [self._forget_last_dream, lambda: clear_strays(self._home)]
 
     @property

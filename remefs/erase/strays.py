@@ -10,6 +10,7 @@ from remefs.vault.home import Home
 
 _IN_USE = re.compile(
     r"""\.gitignore | format | lock | keeper | socket | log | footprints | erasures | displaced | compacted
+    | sessions | checkouts | spaces
     | experience\.jsonl | (options|night|spent|policy|taste)\.json | journal\.condemned
     | (journal|hooks|imports|catalog)\.db(-wal|-shm|-journal)? | keywords | texts | nearest\.bin""",
     re.VERBOSE,

@@ -17,7 +17,8 @@ _EVERYWHERE = (
     rf"\b(?:in|for|across|on|to|with) (?:every|any|all)(?: single| of)?(?: my| the user's)? {_WORK}"
     r"(?: of mine| (?:that )?I (?:work (?:on|in)|have|own|touch|start))?"
     # "Every project file" and "all projects under apps/" are parts of one.
-    r"(?=\s*(?:[,:;.!—–]|$)| (?:-|I|we|the user|you|please|always|never|use|do|don't|from now|going forward|and|too)\b)"
+    r"(?=\s*(?:[,:;.!—–]|$)"
+    r"| (?:-|I|we|the user|you|please|pls|always|never|use|do|don't|from now|going forward|and|too)\b)"
     rf"|\bacross (?:my )?(?:repos|repositories|projects|codebases)\b|\bin all (?:of )?my (?:work|code)\b"
     rf"|\b(?:whatever|whichever|no matter (?:which|what|the)|regardless of(?: the| which)?) {_WORK}\b"
     r"|\b(?:wherever|everywhere) I (?:work|code)\b|\bas a (?:global|personal) (?:rule|preference)\b"
@@ -74,6 +75,39 @@ _SAYS_NOTHING = _cue(rf"\W*(?:{_PLEASANTRY}\W*)*")
 _JOINT = _cue(r"[;；]\s*(?:(?:and|but)\b)?|,? \b(?:and|but)\b|，(?:而且|并且|另外|还有|但是?)")
 _PAUSE = _cue(r"[,:，：—–]| - ")
 _CONDITION = _cue(r"\b(?:if|when|whenever|while|until)\b|如果|的时候")
+_AS_TEXT = _cue(
+    r"^\W*(?:(?:so|and|but|ok|now)\W+)?(?:that|this|these|those|it)(?:'s| is| was| are| were) (?:\w+ ){0,3}?"
+    r"(?:what|how|from|input|output|example|sample|text|string|message|line|quote|prompt|data|fixture|bio|joke|test)s?\b",
+    r"\b(?:that|this|these|those|previous) (?:sentence|text|string|input|message|quote|phrase|wording|bio)s?\b",
+    r"\b(?:the|as|text|sentences?|lines?) above\b|\b(?:just kidding|scratch that|never ?mind)\b",
+    r"\b(?:translate|parse|tokeni[sz]e|rephrase|proofread|classify|redact|anonymi[sz]e) (?:that|this|it|these)\b",
+    r"\b(?:use|add|put|paste|feed|send|try) (?:that|this|it) (?:as|through|into|(?:to|in) the (?:test|fixture|seed))",
+    r"\b(?:test|sample|example|dummy|fake|mock|seed|placeholder) (?:input|data|user|text|string|sentence|persona)s?\b",
+    r"\b(?:from|in) (?:that|this)[.?!]?$|^\W*(?:expected|output|result)\b[^.]{0,12}:",
+    r"[这那](?:句|段)|以上|上面|上述|[这那]是.{0,8}(?:输入|数据|例子|示例|用例|文案|留言|说的|写的)|翻译[成一]|开玩笑",
+    r"(?:测试|示例|样例|模拟)(?:输入|数据|文本|用户)",
+)
+"""A sentence that treats those before it as a text to work on, or takes them back."""
+_EXPECTS = _cue(
+    r"->|=>|→|\b(?:should|must) (?:give|return|reply|answer|respond|yield|match|parse|extract|detect|output)\b",
+    r"\b(?:returns|gives|yields|replies|outputs|miss(?:es)?|(?:fails|chokes|crashes) on)\b.{0,30}\b(?:it|this|that)\b",
+    r"(?:应该?|应当|会|却)(?:返回|输出|回复|识别|提取|匹配)",
+)
+"""What a program makes of an input. A fact before it is probably that input."""
+_NO_FACT = _cue(
+    r"\b(?:is|are) (?:(?:still|always|now|being) )?(?:not|wrong|null|none|undefined|empty|blank|missing|broken|off|gone"
+    r"|shown|showing|displayed|cut|truncated|garbled|incorrect|stored|saved|rendered|too)\b",
+    r"\b(?:when|after|says|on the(?! \d)|my (?:card|password|account|key))\b|[<>]|\d{6}",
+    r"乱码|错的|错了|不对|空的|显示",
+)
+"""A report of a fault that opens as a fact would, or a fact that runs on into something else."""
+_NO_RULE = _cue(
+    r"\b(?:says|said|wrote|be able to)\b|\b(?:users|admins?|members?|owners?|guests?) (?:should|must|can|may)\b",
+    r"^the \w+(?: \w+)? (?:should|must) (?:\w+ )?(?:work|show|return|list|find)\b",
+    r"^[^,]*\b(?:every|all|any) \w+, (?:please )?(?:show(?! me)|display|return|list|render|count|fetch|bump|upgrade)\b",
+    r"显示|展示|返回|管理员|用户|都有|[他她]说",
+)
+"""Another's word, a task, or a feature of a program that has "projects" of its own."""
 _IDENTIFIER = re.compile(r"[`\\]|[A-Za-z0-9][_./][A-Za-z]|\w\(\)|\b[a-z]+[A-Z][a-z]")
 
 
@@ -81,17 +115,21 @@ def said_beyond_a_project(message: str, own: list[str]) -> Iterator[str]:
     """The words of a message that other projects may know. `own` are the sentences in its speaker's own voice.
 
     After words on something else, "I" may be a customer or a test's input. After a colon, anything may be a quotation.
+    So may all that comes before words such as "that is the test input".
     """
     on_oneself, introduced = True, False
-    for sentence in sentences(message):
+    said = list(sentences(message))
+    quoted = max((n for n, sentence in enumerate(said) if _AS_TEXT.search(sentence[:_LONGEST])), default=-1)
+    tried = max((n for n, sentence in enumerate(said) if _EXPECTS.search(sentence[:_LONGEST])), default=-1)
+    for n, sentence in enumerate(said):
         if _SAYS_NOTHING.fullmatch(sentence[:_LONGEST]):
             continue
         words = ""
-        if sentence in own and not introduced and holds_beyond_a_project(sentence):
+        if n > quoted and sentence in own and not introduced and holds_beyond_a_project(sentence):
             if is_for_all_work(sentence):
-                words = _rule_for_all_work(sentence)
-            elif on_oneself and "```" not in message.partition(sentence)[0]:
-                words = sentence
+                words = "" if _NO_RULE.search(sentence) else _rule_for_all_work(sentence)
+            elif on_oneself and n > tried and "```" not in message.partition(sentence)[0]:
+                words = "" if _NO_FACT.search(sentence) else sentence
         if words:
             yield words
         on_oneself &= words == sentence

@@ -17,11 +17,31 @@ def project_space(cwd: str) -> Space | None:
     """The same for a repository's subfolders, worktrees and clones. None outside one."""
     if not (top := checkout_of(cwd)):
         return None
+    git = git_folder(top)
+    hosted = _hosted(_remote(_text(os.path.join(git, "config"))))
+    return _named(hosted) if hosted else local_space(git)
+
+
+def git_folder(top: str) -> str:
+    """The one that all of a checkout's worktrees share."""
     git = os.path.join(top, ".git")
     if (pointer := _text(git)).startswith("gitdir:"):
         git = os.path.join(top, pointer.removeprefix("gitdir:").strip())
-    common = os.path.realpath(os.path.join(git, _text(os.path.join(git, "commondir")).strip()))
-    return _named(_hosted(_remote(_text(os.path.join(common, "config")))) or _local(common))
+    return os.path.realpath(os.path.join(git, _text(os.path.join(git, "commondir")).strip()))
+
+
+def local_space(git: str) -> Space:
+    """A repository's while it has no remote."""
+    return _named(_local(git))
+
+
+def birthmark(git: str) -> str:
+    """Tells a repository from a later one at its path, by a file that Git writes once. Empty if there is none."""
+    try:
+        found = os.stat(os.path.join(git, "description"))
+    except OSError:
+        return ""
+    return f"{found.st_ino} {found.st_mtime_ns}"
 
 
 def past_project_space(cwd: str) -> Space | None:

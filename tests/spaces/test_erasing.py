@@ -66,7 +66,7 @@ def test_an_erase_reaches_what_was_deleted_under_an_old_name(shop, reused):
     shop.call("move_space", old=["shop", "anna"], new=["annie"])
     if reused:
         shop.hears("shop/ana", "I live in Oslo.")
-    newcomer = {path: data for path, data in shop.files(ANA).items() if not path.endswith("report.md")}
+    newcomer = shop.files(ANA)
     shop.call("erase", space=["annie"])
     assert shop.holding("quokzarn") == shop.holding("vexmoor") == []
     assert shop.files(ANA) == newcomer
@@ -100,3 +100,19 @@ def test_a_spaces_state_syncs_and_its_erase_reaches_the_bucket_and_the_other_mac
             assert server.files("spaces/ben") == bens
             assert server.holding("vexmoor") == server.holding("zebulon") == []
     assert not [key for key in s3_bucket.keys() if "zebulon" in key or b"Vexmoor" in s3_bucket.get(key)]  # noqa: SIM118
+
+
+def test_an_erase_drops_the_searches_of_only_the_spaces_that_it_concerns(shop):
+    def logs(**erase):
+        for name in ("ana", "ben"):
+            shop.space(f"shop/{name}").query_memory(f"peanuts {name}wug")
+        shop.call("erase", **erase)
+        return [name for name in ("ana", "ben") if shop.holding(f"{name}wug")]
+
+    for path in ("resource/policy.md", "daily/2026-01-01.md"):
+        shop.space("shop").write_memory("Returns are free.", path=path)
+    assert logs(path="daily/2026-01-01.md", space=["shop"]) == ["ana", "ben"]
+    assert logs(text="Quokzarn", space=["shop", "ana"]) == ["ben"]
+    assert logs(path="resource/policy.md", space=["shop"]) == []
+    assert logs(path="session/a.jsonl", space=["shop", "ana"]) == ["ben"]
+    assert logs(text="Graz") == []

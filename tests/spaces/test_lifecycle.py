@@ -138,3 +138,30 @@ def test_moving_a_note_mends_links_in_its_own_space_alone(shop):
     notes = b"".join(data for path, data in shop.files(ANA).items() if path.endswith(".md"))
     assert b"[[session/b.jsonl" in notes and b"session/a.jsonl" not in notes and b"spaces/" not in notes
     assert shop.files(BEN) == bens
+
+
+def test_python_lists_the_spaces_for_the_owner_alone(shop):
+    assert [row["ids"] for row in shop.memory.spaces()] == [["shop"], ["shop", "ana"], ["shop", "ben"]]
+    with pytest.raises(RemefsError, match="more than 2"):
+        shop.memory.spaces(limit=2)
+    with pytest.raises(NotAllowed):
+        shop.space("shop/ana").spaces()
+
+
+def test_log_and_undo_keep_to_their_space(shop):
+    for name in ("ana", "ben"):
+        shop.space(f"shop/{name}").write_memory("A note.", path=f"resource/{name}.md")
+    log = remefs("log", "--space", "shop/ana", "--vault", shop.root).stdout
+    assert "resource/ana.md" in log and "ben" not in log and "spaces/" not in log
+    bens = shop.files(BEN)
+    remefs("undo", "--space", "shop/ana", "--vault", shop.root)
+    assert "resource/ana.md" not in shop.files(ANA) and shop.files(BEN) == bens
+
+
+def test_waiting_for_the_index_covers_the_roots_context(tmp_path):
+    put(tmp_path, "spaces/ana/digest/a.md", "Hers.\n")
+    put(tmp_path, "digest/b.md", "Deploys are on Tuesdays.\n")
+    shop = Shop(tmp_path)
+    with shop.memory:
+        assert shop.call("wait_for_index", seconds=30)
+        assert list(tmp_path.glob("metadata/remefs/subindexes/*"))

@@ -1,17 +1,49 @@
+import shutil
+
 import pytest
 
 from remefs import Memory
-from remefs.agents.projects import copy_instructions, has_just_entered, loaded_copies, session_space
-from remefs.agents.recording import record
+from remefs.agents.base import HookEvent
+from remefs.agents.claude_code import ClaudeCode
+from remefs.agents.hook import Hook
+from remefs.agents.projects import copy_instructions, loaded_copies, make_project
 from remefs.spaces import ROOT, Space
 from remefs.vault.home import Home
 from remefs.vault.projects import past_project_space
-from tests.agents.conftest import scratch_home, vault  # noqa: F401
+from tests.agents import conftest
 from tests.agents.events import COPY, line
 from tests.spaces.repositories import repository, space_of, told, transcript
 from tests.support import put, remefs
 
 pytestmark = pytest.mark.slow
+scratch_home, vault = conftest.scratch_home, conftest.vault
+
+
+def fire(vault, kind, cwd, text="", session="s1", space=ROOT):
+    """One hook, in this process. The session's transcript lies beside the vault."""
+    event = HookEvent(kind, kind, session, str(vault.parent / f"{session}.jsonl"), text, cwd=str(cwd))
+    return Hook(Home(vault), ClaudeCode(), event, [], [], space).answer()
+
+
+def says(vault, cwd, text, session="s1"):
+    with (vault.parent / f"{session}.jsonl").open("a") as file:
+        file.write(line("user", text, f"{session}-{text}", cwd=str(cwd)))
+
+
+def turn(vault, cwd, text, session="s1", space=ROOT):
+    says(vault, cwd, text, session)
+    fire(vault, "record", cwd, session=session, space=space)
+
+
+def holders(vault, word):
+    counts = {file: file.read_text().count(f'"{word}"') for file in vault.glob("**/session/claude_code/*")}
+    return [Space.of(str(file.relative_to(vault))) for file, count in counts.items() for _ in range(count)]
+
+
+@pytest.fixture
+def owner(vault):
+    with Memory.open(vault, capture="manual", dream="off") as memory:
+        yield memory
 
 
 def test_clones_share_a_space_whatever_their_url_looks_like(tmp_path):
@@ -42,20 +74,99 @@ def test_outside_a_repository_there_is_no_project_unless_the_folder_is_gone(tmp_
     assert past_project_space(str(tmp_path / "a/gone")) != past_project_space(str(tmp_path / "b/gone"))
 
 
-def test_a_session_keeps_its_first_space(tmp_path, vault):  # noqa: F811
-    home, one, other = Home(vault), repository(tmp_path / "one"), repository(tmp_path / "other")
-    assert {session_space(home, "s", "session/s.jsonl", str(cwd), ROOT) for cwd in (one, other)} == {space_of(one)}
-    put(vault, "session/old.jsonl", "")
-    assert session_space(home, "old", "session/old.jsonl", str(one), ROOT) == ROOT
-    assert session_space(home, "t", "session/t.jsonl", str(one), Space.named("work")).name == "work"
+@pytest.mark.parametrize("written_first", [False, True])
+def test_each_turn_keeps_to_the_repository_that_it_was_said_in(tmp_path, vault, owner, written_first):
+    one, two = repository(tmp_path / "one"), repository(tmp_path / "two")
+    for folder, rule in ((one, "Indent with tabs."), (two, "Indent with blanks.")):
+        put(folder, "CLAUDE.md", rule)
+    fire(vault, "start", one)
+    turn(vault, one, "First")
+    says(vault, one, "Interrupted")
+    if written_first:
+        says(vault, two, "Second")
+    context = fire(vault, "prompt", two, "How do we indent?")
+    assert "blanks" in context and "tabs" not in context and space_of(two).name in context
+    turn(vault, two, "Second")
+    assert space_of(two).name not in fire(vault, "prompt", two, "Go on")
+    fire(vault, "prompt", one, "Back")
+    turn(vault, one, "Third")
+    for word, folder in (("First", one), ("Interrupted", one), ("Second", two), ("Third", one)):
+        assert holders(vault, word) == [space_of(folder)]
 
 
-def test_a_vault_with_its_own_spaces_folder_keeps_to_the_root(tmp_path, vault):  # noqa: F811
+def test_a_look_into_another_checkout_moves_no_session(tmp_path, vault, owner):
+    one = repository(tmp_path / "one")
+    fire(vault, "start", one)
+    turn(vault, repository(tmp_path / "library"), "Looked")
+    inner, fetched = (repository(tmp_path / path) for path in ("one/libs/submodule", ".cargo/git/checkouts/serde"))
+    for cwd in (inner, fetched, tmp_path):
+        fire(vault, "prompt", cwd, "Go on")
+        turn(vault, cwd, cwd.name)
+    assert [row["name"] for row in owner.spaces()] == [space_of(one).name]
+    assert holders(vault, "Looked") == holders(vault, "serde") == [space_of(one)]
+
+
+def test_an_older_session_and_a_fixed_space_stay_as_they_are(tmp_path, vault, owner):
+    one, work = repository(tmp_path / "one"), Space.named("work")
+    put(vault, COPY, "")
+    turn(vault, one, "Old")
+    turn(vault, one, "Fixed", "s2", work)
+    assert (holders(vault, "Old"), holders(vault, "Fixed")) == ([ROOT], [work])
+
+
+def test_a_vault_with_its_own_spaces_folder_keeps_to_the_root(tmp_path, vault):
     put(vault, "spaces/kitchen/plan.md", "Tiles.\n")
-    assert session_space(Home(vault), "s", "session/s.jsonl", str(repository(tmp_path / "one")), ROOT) == ROOT
+    with Memory.open(vault):
+        turn(vault, repository(tmp_path / "one"), "Hello")
+    assert holders(vault, "Hello") == [ROOT]
 
 
-def test_a_repositorys_instructions_are_copied_but_not_through_a_link_that_leaves_it(tmp_path, vault):  # noqa: F811
+def clone(folder, url=None):
+    if not (folder / ".git/description").exists():
+        put(folder, ".git/description", "Unnamed repository\n")
+    return repository(folder, url)
+
+
+def test_memory_follows_a_checkout_to_its_new_remote(tmp_path, vault, owner):
+    one = clone(tmp_path / "one")
+    turn(vault, one, "Local")
+    turn(vault, clone(one, "git@git.example:me/one.git"), "Pushed")
+    fire(vault, "start", clone(one, "git@git.example:team/uno.git"), session="s2")
+    assert holders(vault, "Local") == holders(vault, "Pushed") == [space_of(one)]
+    assert [row["name"] for row in owner.spaces()] == [space_of(one).name]
+
+
+@pytest.mark.parametrize(
+    "reason", ["another repository", "another clone", "a former clone", "another machine", "taken"]
+)
+def test_memory_that_may_be_anothers_does_not_follow(tmp_path, vault, owner, reason):
+    old, new = "git@git.example:me/template.git", "git@git.example:client/shop.git"
+    before = space_of(one := clone(tmp_path / "one", old))
+    turn(vault, one, "Before")
+    if reason == "another repository":
+        shutil.rmtree(one)
+    elif reason == "another machine":
+        put(vault, before.outer("session/claude_code/far.jsonl"), line("user", "Far", "far"))
+    else:
+        turn(vault, clone(tmp_path / "two", new if reason == "taken" else old), "Other", "s2")
+    if reason == "a former clone":
+        turn(vault, clone(tmp_path / "two", "git@git.example:rival/shop.git"), "Gone", "s4")
+    turn(vault, clone(one, new), "After", "s3")
+    assert (holders(vault, "Before"), holders(vault, "After")) == ([before], [space_of(one)])
+
+
+def test_an_erase_keeps_sessions_in_their_projects_and_no_name_of_what_goes(tmp_path, vault, owner):
+    one, gone = clone(tmp_path / "one"), clone(tmp_path / "zebulon")
+    turn(vault, tmp_path, "Outside")
+    turn(vault, one, "Inside")
+    turn(vault, gone, "Secret", "s2")
+    remefs("erase", "--space", space_of(gone).name, "--vault", vault, "--yes")
+    turn(vault, tmp_path, "Later")
+    assert holders(vault, "Later") == [space_of(one)]
+    assert not [file for file in vault.rglob("*") if file.is_file() and b"zebulon" in file.read_bytes()]
+
+
+def test_a_repositorys_instructions_are_copied_but_not_through_a_link_that_leaves_it(tmp_path, vault):
     one = repository(tmp_path / "one")
     put(one, "CLAUDE.md", "See @AGENTS.md\n")
     put(tmp_path, "diary.md", "Private.\n")
@@ -69,19 +180,19 @@ def test_a_repositorys_instructions_are_copied_but_not_through_a_link_that_leave
     assert not list(copies.iterdir())
 
 
-def test_a_vault_that_is_open_with_only_still_recalls_in_a_repository(tmp_path, vault):  # noqa: F811
+def test_a_vault_that_is_open_with_only_still_recalls_in_a_repository(tmp_path, vault):
     with Memory.open(vault, only="digest") as memory:
         assert memory.query_memory("deploys").hits
         assert "Tuesdays" in told(vault, repository(tmp_path / "one"), "UserPromptSubmit", prompt="When do we deploy?")
 
 
-def test_connect_fixes_a_space_and_keeps_it(tmp_path, vault):  # noqa: F811
+def test_connect_fixes_a_space_and_keeps_it(tmp_path, vault):
     remefs("connect", "claude-code", "--vault", vault, "--space", "work", "-o", "embeddings=off")
     assert "Already connected" in remefs("connect", "claude-code").stdout
     assert "--space=work" in (tmp_path / "home/.claude/settings.json").read_text()
 
 
-def test_import_sorts_chats_by_their_working_folder_once(tmp_path, vault):  # noqa: F811
+def test_import_sorts_chats_by_their_working_folder_once(tmp_path, vault):
     one, gone = repository(tmp_path / "one"), tmp_path / "gone"
     for name, cwd in (("a", one), ("b", gone), ("c", tmp_path), ("d", one)):
         put(tmp_path, f"chats/{name}.jsonl", transcript(cwd, f"This is chat {name}."))
@@ -94,16 +205,15 @@ def test_import_sorts_chats_by_their_working_folder_once(tmp_path, vault):  # no
 
 
 @pytest.mark.parametrize("ledger_is_lost", [False, True])
-def test_a_session_that_enters_a_repository_goes_on_in_its_space(tmp_path, vault, ledger_is_lost):  # noqa: F811
+def test_a_session_that_enters_a_repository_goes_on_in_its_space(tmp_path, vault, owner, ledger_is_lost):
     home, api, file = Home(vault), repository(tmp_path / "code/api"), tmp_path / "s1.jsonl"
 
     def stop(cwd, text, reply):
         file.write_text(text)
-        record(home, session_space(home, "s1", COPY, str(cwd), ROOT).outer(COPY), str(file), reply, COPY)
+        fire(vault, "record", cwd, reply)
 
     text = '{"type": "summary", "summary": "Outset"}\n' + line("user", "Outside", "u1")
     stop(api.parent, text, "Early")
-    assert not has_just_entered(home, "s1")
     if ledger_is_lost:
         (home.local / "hooks.db").unlink()
     stop(api, text := text + line("assistant", "Early", "a1") + line("user", "Inside", "u2"), "")
@@ -111,12 +221,12 @@ def test_a_session_that_enters_a_repository_goes_on_in_its_space(tmp_path, vault
     words = ("Outset", "Outside", "Early", "Inside", "Later")
     for space, counts in ((ROOT, [1, 1, 1, 0, 0]), (space_of(api), [0, 0, 0, 1, 1])):
         assert list(map((vault / space.outer(COPY)).read_text().count, words)) == counts
-    assert has_just_entered(home, "s1") and not has_just_entered(home, "s1")
+    assert [space_of(api).name in fire(vault, "prompt", api, "Go on") for _ in range(2)] == [True, False]
 
 
-def test_what_rose_and_was_erased_does_not_rise_again(tmp_path, vault):  # noqa: F811
+def test_what_rose_and_was_erased_does_not_rise_again(tmp_path, vault):
     one = repository(tmp_path / "one")
-    space = session_space(Home(vault), "s1", COPY, str(one), ROOT)
+    make_project(Home(vault), space := space_of(one))
     put(vault, space.outer(COPY), transcript(one, "My name is Ines."))
     with Memory.open(vault, embeddings="off") as memory:
         memory.compact_memory()
@@ -127,11 +237,12 @@ def test_what_rose_and_was_erased_does_not_rise_again(tmp_path, vault):  # noqa:
     assert "sign the commits" in risen.read_text() and "Ines" not in risen.read_text()
 
 
-def test_a_project_moves_to_the_space_that_a_hook_made_for_its_new_remote(tmp_path, vault):  # noqa: F811
+def test_a_project_moves_to_the_space_that_a_hook_made_for_its_new_remote(tmp_path, vault):
     home, one, spaces = Home(vault), tmp_path / "one", []
     put(one, "CLAUDE.md", "Use tabs.\n")
-    for session, url in (("a", None), ("b", "git@git.example:me/one.git")):
-        spaces.append(session_space(home, session, COPY, str(repository(one, url)), ROOT))
+    for url in (None, "git@git.example:me/one.git"):
+        spaces.append(space_of(repository(one, url)))
+        make_project(home, spaces[-1])
         copy_instructions(home, spaces[-1], str(one))
     old, new = spaces
     put(vault, old.outer("resource/plan.md"), "Ship in May.\n")

@@ -115,6 +115,7 @@ def follow_renames(versions: list[Version], erasure: Erasure) -> None:
     for name in going - named:
         erasure.mark(*(("version", name) if kept[name].path in staying else ("path", kept[name].path)))
     erasure.mark_all(("path", folder) for folder in folders if not any(is_in(path, folder) for path in staying))
+    erasure.mark_all(("held", f"{folder}/{MARKER}") for folder in folders)
     if erasure.spaces_on:
         risen = {_risen_copy(kept[name].path) for name in going}
         erasure.mark_all(("path", path) for path in risen.intersection(version.path for version in kept.values()))

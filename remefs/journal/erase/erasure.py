@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from remefs.journal.erase.phrase import lines_holding
-from remefs.layout import ABOVE, FOLDERS, RECEIPTS, SPACES, STATE, is_under, parent
+from remefs.layout import ABOVE, FOLDERS, MARKER, RECEIPTS, SPACES, STATE, is_under, parent
 from remefs.spaces import ROOT, Space
 
 GRAVES = "erased"
@@ -69,7 +69,14 @@ class Erasure:
         """In a space, only its own count."""
         if not self._seen_from:
             return bool(self.marks)
+        if self.spares_the_holder_of(self._seen_from):
+            return False
         return any(Space.of(str(mark[1])) == self._seen_from for mark in self.marks)
+
+    def spares_the_holder_of(self, space: Space) -> bool:
+        """Whether the marks there are of a space that once had this name, and not of the one that has it now."""
+        marker, whole = space.outer(MARKER), replace(self, _seen_from=None)
+        return whole.has("held", marker) and not (self.phrases or whole.takes(marker) or whole.has("cut", marker))
 
     def mark(self, kind: object, name: object, *place: object) -> None:
         self.marks.add((kind, self.outer(str(name)), *place))
