@@ -6,6 +6,7 @@ import itertools
 import os
 import re
 import threading
+import weakref
 from collections.abc import Callable, Iterator
 from typing import IO, Any
 from urllib.parse import urlsplit
@@ -29,6 +30,9 @@ _NETWORK: tuple[type[Exception], ...] = (
     *(boto.ConnectionError, boto.HTTPClientError, boto.IncompleteReadError),
     *(urllib3.exceptions.HTTPError, botocore.parsers.ResponseParserError),
 )
+_clients = weakref.WeakValueDictionary[frozenset[tuple[str, str]], Any]()
+"""By environment. Stores that are open together share a client, which takes a tenth of a second to make."""
+_connecting = threading.Lock()
 
 
 class S3Store:
@@ -38,15 +42,17 @@ class S3Store:
         self.name = url
         self._bucket, _, prefix = url.removeprefix("s3://").partition("/")
         self._prefix = f"{prefix.strip('/')}/" if prefix.strip("/") else ""
-        self._connecting = threading.Lock()
         self._connected: Any = None
         where = urlsplit(self._client.meta.endpoint_url)
         self._endpoint = f"{where.scheme}://{where.netloc.rpartition('@')[2]}"
 
     @property
     def _client(self) -> Any:
-        with self._connecting:
-            client = self._connected = self._connected or _connect()
+        if client := self._connected:
+            return client
+        with _connecting:
+            environment = frozenset(os.environ.copy().items())
+            client = self._connected = _clients[environment] = _clients.get(environment) or _connect()
             return client
 
     def list(self, prefix: str) -> Iterator[Entry]:
@@ -215,7 +221,9 @@ class S3Store:
 
     def _read_keys_again(self) -> None:
         """A client reads them once, and a mount must not need restarting when they are put right in ~/.aws."""
-        self._connected = None
+        with _connecting:
+            _clients.clear()
+            self._connected = None
 
     def _explain(self, response: dict[str, Any], key: str | None, conditional: bool, reading: bool) -> Exception:
         code, status = response.get("Error", {}).get("Code", ""), response["ResponseMetadata"].get("HTTPStatusCode")
@@ -283,7 +291,7 @@ def _connect() -> Any:
         connect_timeout=5,
         read_timeout=30,
         retries={"mode": "standard", "total_max_attempts": 3},
-        max_pool_connections=16,
+        max_pool_connections=256,
         parameter_validation=False,
         # Several stores reject the checksums that boto3 adds by default.
         request_checksum_calculation="when_required",

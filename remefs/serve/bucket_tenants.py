@@ -16,6 +16,7 @@ from remefs.serve.answers import Refused
 from remefs.serve.night import Night
 from remefs.serve.tenant_cache import TenantCache
 from remefs.serve.tenants import Tenants, checked_name, is_name, no_vault
+from remefs.sync.succession import set_lineage
 from remefs.sync.tenant_directory import TenantDirectory, Unreachable
 from remefs.vault.home import Home
 
@@ -61,6 +62,7 @@ class BucketTenants(Tenants):
     ) -> None:
         self._directory = directory
         self._cache = TenantCache(cache, directory.url, cache_size)
+        self._lineage = secrets.token_hex(16)
         self._rounds: dict[str, tuple[_Rounds, _Rounds]] = {}
         super().__init__(self._cache.root, settings, most_open=most_open, idle=idle)
         self.night = Night(directory, load_settings(self._root, self._options), self._dream, self._send_what_is_left)
@@ -103,6 +105,7 @@ class BucketTenants(Tenants):
         options = {"dreamer": "any"} | self._options | {"remote": f"{self._directory.url}/{_name_in(key)}"}
         home = Home(self._cache.take(key))
         try:
+            set_lineage(home, self._lineage)
             transport = self._through(Connection(home, options, brief=False))
         except BaseException:
             self._cache.give_back(key, sent=False)

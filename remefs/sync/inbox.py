@@ -64,13 +64,19 @@ def note_segment(journal: Journal, replica: str, listed: Listed) -> None:
 
 class Inbox:
     def __init__(
-        self, journal: Journal, eraser: Eraser, store: Store, replica: str, progress: Callable[[str, int], None]
+        self,
+        journal: Journal,
+        eraser: Eraser,
+        store: Store,
+        replica: str,
+        progress: Callable[[str, int], None],
+        predecessor: str,
     ) -> None:
         self._journal = journal
         self._eraser = eraser
         self._receipts = MirrorState(journal)
         self._store = store
-        self._replica = replica
+        self._replica, self._predecessor = replica, predecessor
         self._progress = progress
         self._late: list[tuple[str, Listed, list[Copy]]] = []
         """The segments of this pull that were written before some erase, with their replicas and their versions."""
@@ -84,7 +90,9 @@ class Inbox:
                 self._journal.rows("DELETE FROM replicas WHERE id = ?", replica)
             self._forget_problems(replica)
         self._late = []
-        pulled = [(replica, self._pull(replica)) for replica, head in heads.items() if known.get(replica) != head.etag]
+        changed = [replica for replica, head in heads.items() if known.get(replica) != head.etag]
+        changed.sort(key=lambda replica: replica == self._predecessor)  # Last, so that what it claims stays its own.
+        pulled = [(replica, self._pull(replica)) for replica in changed]
         self._admit_waiting()
         if self._late:
             self._admit_late(whole=all(etag for _, etag in pulled))
@@ -141,6 +149,8 @@ class Inbox:
                 self._late.append((replica, entry, self._as_copies(segment)))
             elif segment:
                 self._take(entry.name, segment)
+                if replica == self._predecessor:
+                    self._claim(entry.name, segment)
                 note_segment(journal, replica, entry)
             swept = not entry.name.endswith(epoch) and segment_key(replica, entry.name) not in self.problems
             complete &= segment is not None or swept  # If not, its replica has just packed it into another.
@@ -249,6 +259,13 @@ class Inbox:
                 for receipt in segment.receipts[start : start + _AT_ONCE]:
                     if is_safe(receipt.path) and is_kept(receipt.path):
                         self._receipts.take(receipt, name)
+
+    def _claim(self, name: str, segment: Segment) -> None:
+        """Two replicas may hold one version. If each left it to the other when packing, the bucket would lose it."""
+        with self._journal.writing():
+            update = self._journal.db.executemany
+            update("UPDATE versions SET segment = ? WHERE id = ?", [(name, v.id) for v in segment.versions])
+            update("UPDATE pieces SET segment = ? WHERE digest = ?", [(name, p.digest) for p in segment.pieces])
 
     def _admit(self, version: Version, segment: str) -> bool:
         """False if a parent has not come yet."""

@@ -23,6 +23,7 @@ from remefs.sync.mirror_state import MirrorState
 from remefs.sync.modes import Modes
 from remefs.sync.outbox import Outbox
 from remefs.sync.plan import is_mass_delete
+from remefs.sync.succession import has_written, predecessor_of
 from remefs.sync.transfers import TransferPool
 from remefs.vault.changes import this_process
 
@@ -61,11 +62,9 @@ class Replica:
         self._journal = journal = archive.journal
         self._store = store
         self._progress = progress
-        self.id = self._identify()
-        self._inbox = Inbox(journal, archive.eraser, store, self.id, progress)
         self._modes = Modes(archive.vault.folder, journal)
-        self._outbox = Outbox(journal, store, self._modes, self.id, progress)
-        self._erasures = Erasures(journal, archive.eraser, store, self._inbox, self.id)
+        self._predecessor = predecessor_of(journal)
+        self._become(self._identify())
         pool = TransferPool(workers, progress)
         self._external_changes = ExternalChanges(journal, archive.eraser, store, pool)
         self._mirror = Mirror(journal, store, self._modes, pool, self._external_changes)
@@ -127,6 +126,13 @@ class Replica:
         self._erasures.exchange(entries)
         self._inbox.pull({replica: entry for entry in entries if (replica := read_head_key(entry.key))})
         self._erasures.publish()
+        if (
+            self._predecessor not in ("", self.id)
+            and self._inbox.is_whole()
+            and not has_written(self._journal, self.id)
+        ):
+            self._journal.set("replica", self._predecessor)
+            self._become(self._predecessor)
         if erasure_ids(self._journal) != before:
             self._external_changes.sightings.clear()  # Their contents have gone with all else that no version named.
         self._erasures.disown_outdated()
@@ -205,6 +211,13 @@ class Replica:
             self._archive.checkout.commit(self._archive.undo.restore(held), this_process("remefs sync"))
         if order.deletes:
             allow_deletes(self._journal)
+
+    def _become(self, id: str) -> None:
+        journal, eraser, store = self._journal, self._archive.eraser, self._store
+        self.id = id
+        self._inbox: Inbox = Inbox(journal, eraser, store, id, self._progress, self._predecessor)
+        self._outbox = Outbox(journal, store, self._modes, id, self._progress)
+        self._erasures = Erasures(journal, eraser, store, self._inbox, id)
 
     def _identify(self) -> str:
         """A copy of the working folder is at another place, and so takes an id of its own."""

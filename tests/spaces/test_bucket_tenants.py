@@ -167,3 +167,34 @@ def test_a_token_is_revoked_on_every_server_even_one_that_is_cut_off(s3_bucket, 
         there.principal(token)
     link.state = "up"
     assert there.principal(token) is None
+
+
+def heads(bucket):
+    return [key for key in bucket.keys() if key.startswith("acme/.remefs/index/replica-")]  # noqa: SIM118
+
+
+@pytest.mark.slow
+def test_copies_that_follow_one_another_share_one_head_and_lose_nothing(s3_bucket, tmp_path, monkeypatch):
+    monkeypatch.setattr("remefs.sync.outbox._MANY", 2)
+    with tenants_of(s3_bucket, tmp_path / "a", size=0) as a, tenants_of(s3_bucket, tmp_path / "b", size=0) as b:
+        assert a.create("acme") and a.create("globex")
+        for n, tenants in enumerate((a, b, a, b, a)):
+            call(tenants, "acme", "add", text=f"Parcel {n}.", path="notes/a.md")
+            call(tenants, "globex", "status")
+            assert len(list(tmp_path.glob("*/*/*/vault/notes/a.md"))) == 0
+    assert len(heads(s3_bucket)) == 2
+    s3_bucket.delete("acme/notes/a.md")  # Only the journals can say what it held.
+    with tenants_of(s3_bucket, tmp_path / "c") as tenants:
+        assert len(call(tenants, "acme", "history", path="notes/a.md")["changes"]) >= 5
+
+
+def test_a_copy_leaves_alone_a_head_that_it_could_not_read(s3_bucket, tmp_path):
+    with tenants_of(s3_bucket, tmp_path / "a", size=0) as tenants:
+        assert tenants.create("acme") and tenants.create("globex")
+        call(tenants, "acme", "add", text="First.", path="notes/a.md")
+        call(tenants, "globex", "status")
+        [head] = heads(s3_bucket)
+        segments = {key for key in s3_bucket.keys() if key.startswith("acme/.remefs/log/")}  # noqa: SIM118
+        s3_bucket.put(head, b"damaged")
+        call(tenants, "acme", "add", text="Second.", path="notes/b.md")
+    assert s3_bucket.get(head) == b"damaged" and segments < set(s3_bucket.keys())
