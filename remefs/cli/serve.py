@@ -43,7 +43,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     whose = adding.add_mutually_exclusive_group()
     whose.add_argument("--tenant", metavar="NAME", help="with --vaults, the one that it opens")
     whose.add_argument("--every-tenant", action="store_true", help="with --vaults, it opens them all")
-    adding.add_argument("--may-create", action="store_true", help="with --every-tenant, it may make tenants")
+    adding.add_argument("--may-create", action="store_true", help="with --every-tenant, it may make and delete tenants")
     adding.add_argument("--space", metavar="NAME", help="it opens only this space, such as shop/ana")
     adding.add_argument("--with-children", action="store_true", help="with --space, it also opens the spaces below")
     adding.add_argument("--folder", action="append", default=[], help="it sees only this folder; may be repeated")

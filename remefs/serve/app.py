@@ -45,7 +45,7 @@ def make_app(
 ) -> ASGIApp:
     """`token` is the server's own, which may do everything."""
     metrics = Metrics(lambda: vaults.open_count)
-    api, operator = _Api(vaults, metrics), Principal(this_process("serve").user, may_create=True)
+    api, operator = _Api(vaults, tokens, metrics), Principal(this_process("serve").user, may_create=True)
 
     def identify(given: str) -> Principal | None:
         if not (principal := operator if is_token(given, token) else tokens.principal(given)):
@@ -60,7 +60,7 @@ def make_app(
         Route("/metrics", api.metrics),
         Route("/v1/vaults", api.vaults),
         Route("/v1/{operation}", api.call, methods=["POST"]),
-        Route("/vaults/{vault}", api.create, methods=["PUT"]),
+        Route("/vaults/{vault}", api.tenant, methods=["PUT", "DELETE"]),
         Route("/vaults/{vault}/v1/{operation}", api.call, methods=["POST"]),
     ]
     app = Starlette(routes=routes, exception_handlers=dict.fromkeys((RemefsError, HTTPException, Exception), _failed))
@@ -69,8 +69,8 @@ def make_app(
 
 
 class _Api:
-    def __init__(self, vaults: Vaults, metrics: Metrics) -> None:
-        self._vaults, self._metrics = vaults, metrics
+    def __init__(self, vaults: Vaults, tokens: TokenStore, metrics: Metrics) -> None:
+        self._vaults, self._tokens, self._metrics = vaults, tokens, metrics
         self._described = functools.cache(lambda: describe(many=isinstance(vaults, Tenants)))
         # Each token has threads of its own, so that nobody's slow calls can use up another's.
         self._threads = collections.defaultdict[Principal, anyio.CapacityLimiter](
@@ -83,8 +83,18 @@ class _Api:
     def vaults(self, request: Request) -> Response:
         return answer({"vaults": list(filter(request.auth.may_open, self._vaults.names()))})
 
-    def create(self, request: Request) -> Response:
-        name = request.path_params["vault"]
+    def tenant(self, request: Request) -> Response:
+        return (self._create if request.method == "PUT" else self._delete)(request, request.path_params["vault"])
+
+    def _delete(self, request: Request, name: str) -> Response:
+        if not (request.auth.may_create and request.auth.may_open(name)) or request.auth.access.limited:
+            raise NotAllowed("only a token made with --may-create, and with no space or folders, may delete tenants")
+        if request.query_params:  # Whoever adds ?space= does not mean the whole tenant.
+            raise RemefsError("this deletes a whole tenant, and takes no query; nothing was deleted")
+        self._vaults.delete(name, lambda: self._tokens.revoke_tenant(name))
+        return answer({"vault": name, "deleted": True})
+
+    def _create(self, request: Request, name: str) -> Response:
         if not (request.auth.may_create and request.auth.may_open(name)):
             raise NotAllowed("this token may not make tenants; make one with `remefs serve token add --may-create`")
         created = self._vaults.create(name)

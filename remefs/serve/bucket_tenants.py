@@ -10,7 +10,7 @@ from pathlib import Path
 
 from remefs.client.transports import LocalTransport
 from remefs.config.settings import load_settings
-from remefs.errors import NotFound, RemefsError
+from remefs.errors import Conflict, NotFound, RemefsError
 from remefs.rpc.connection import Connection
 from remefs.serve.answers import Refused
 from remefs.serve.night import Night
@@ -65,7 +65,7 @@ class BucketTenants(Tenants):
         self._lineage = secrets.token_hex(16)
         self._rounds: dict[str, tuple[_Rounds, _Rounds]] = {}
         super().__init__(self._cache.root, settings, most_open=most_open, idle=idle)
-        self.night = Night(directory, load_settings(self._root, self._options), self._dream, self._send_what_is_left)
+        self.night = Night(directory, load_settings(self._root, self._options), self._dream, self.tidy)
 
     def names(self) -> list[str]:
         return list(filter(is_name, self._directory.names("tenants")))
@@ -76,8 +76,24 @@ class BucketTenants(Tenants):
     def create(self, name: str) -> bool:
         if self._directory.read(marker := f"tenants/{checked_name(name)}") is not None:
             return False
+        if self._directory.read(f"deleting/{name}") is not None:
+            raise Conflict(f"the tenant {name!r} is being deleted; if that was cut short, delete it again")
         self._directory.write(marker, secrets.token_hex(16))
         return True
+
+    def delete(self, name: str, revoke: Callable[[], None]) -> None:
+        directory, marker, unfinished = self._directory, f"tenants/{name}", f"deleting/{name}"
+        if not is_name(name) or not (id := directory.read(marker) or directory.read(unfinished)):
+            raise no_vault(name)
+        directory.write(unfinished, id)
+        revoke()
+        directory.delete(marker)
+        directory.wait_for_every_server()
+        self._drop(f"{name}/{id}")
+        directory.empty(name)
+        for mark in directory.names(f"due/{name}"):
+            directory.delete(f"due/{name}/{mark}")
+        directory.delete(unfinished)
 
     @contextlib.contextmanager
     def transport(self, name: str, *, writes: bool = False) -> Iterator[LocalTransport]:
@@ -86,9 +102,26 @@ class BucketTenants(Tenants):
             pulled = pulls.run(name, lambda: self._sync(key, transport))
             if not pulled and (writes or not self._cache.is_fetched(key)):
                 raise Refused(503, "the server cannot sync this vault with its bucket, and did nothing; try again")
+            if self._key(name) != key:  # It was deleted while this call waited.
+                raise no_vault(name)
             yield transport
             if writes and not pushes.run(name, lambda: self._send(key, transport)):
                 raise Refused(503, "the bucket did not take this write. It may still arrive; look before you repeat it")
+
+    def tidy(self) -> None:
+        """Drop the copies of deleted tenants, and send what other closed copies still hold."""
+        keys = self._cache.keys()  # Before the listing, which then has every one of them that still exists.
+        names = set(self.names()) if keys else set()
+        for key in keys:
+            try:
+                if _name_in(key) not in names:
+                    self._drop(key)
+                elif key in self._cache.unsent:
+                    self._send_what_is_left(key)
+            except Unreachable:
+                raise
+            except RemefsError as error:
+                _log.warning("the copy of %s was left as it is: %s", _name_in(key), error)
 
     def close(self) -> None:
         self.night.stop()
@@ -152,18 +185,16 @@ class BucketTenants(Tenants):
                     transport.connection.call(operation)
                 self._sync(key, transport)
 
-    def _send_what_is_left(self) -> None:
-        for key in list(self._cache.unsent):
-            try:
-                if self._key(_name_in(key)) == key:
-                    with self._held(key) as transport:
-                        self._send(key, transport)
-            except Unreachable:
-                raise
-            except NotFound:
-                self._cache.unsent.discard(key)
-            except RemefsError as error:
-                _log.warning("%s still has changes to send: %s", _name_in(key), error)
+    def _send_what_is_left(self, key: str) -> None:
+        if self._key(_name_in(key)) != key:
+            self._drop(key)
+            return
+        with self._held(key) as transport:
+            self._send(key, transport)
+
+    def _drop(self, key: str) -> None:
+        with self._closed(key):
+            self._cache.drop(key)
 
 
 def _name_in(key: str) -> str:

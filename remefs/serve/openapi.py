@@ -63,6 +63,11 @@ class Created(TypedDict):
     created: bool
 
 
+class Deleted(TypedDict):
+    vault: str
+    deleted: bool
+
+
 class Health(TypedDict):
     status: str
 
@@ -80,7 +85,7 @@ class _Schemas(GenerateJsonSchema):
 def describe(*, many: bool) -> dict[str, Any]:
     types: dict[str, Any] = {"problem": Problem, "vaults": VaultNames, "health": Health}
     if many:
-        types["created"] = Created
+        types |= {"created": Created, "deleted": Deleted}
     for name, operation in PUBLIC.items():
         types |= {f"{name} takes": arguments_of(operation.function), f"{name} gives": result_of(operation.function)}
     schemas, definitions = TypeAdapter.json_schemas(
@@ -112,7 +117,10 @@ def describe(*, many: bool) -> dict[str, Any]:
             "create_vault", "Make a tenant, unless it exists.", content("created"), "400", "401", "403", "409", "503"
         )
         put["responses"]["201"] = {"description": "It is new."} | content("created")
-        paths["/vaults/{vault}"] = {"put": put | {"parameters": [_VAULT]}}
+        errors = ("400", "401", "403", "404", "409", "503")
+        delete = route("delete_vault", "Delete a tenant for good, and revoke its tokens.", content("deleted"), *errors)
+        named = {"parameters": [_VAULT]}
+        paths["/vaults/{vault}"] = {"put": put | named, "delete": delete | named}
     text = {"content": {"text/plain": {"schema": {"type": "string"}}}}
     paths |= {
         "/v1/vaults": {"get": route("vaults", "The vaults that this token may open.", content("vaults"), "401", "403")},

@@ -67,6 +67,18 @@ class TenantCache:
             self._spare[copy] = size
         self._trim()
 
+    def keys(self) -> set[str]:
+        with self._turn:
+            return {file.read_text() for file in self.root.glob("*/tenant")}
+
+    def drop(self, key: str) -> None:
+        """Delete a copy, even one with unsent changes, unless it is open."""
+        with self._turn:
+            if key in self.unsent or self._copy(key) in self._spare:
+                self.unsent.discard(key)
+                self._discard(self._copy(key))
+        self._trim()
+
     def is_fetched(self, key: str) -> bool:
         return (self._copy(key) / "fetched").exists()
 
@@ -79,13 +91,16 @@ class TenantCache:
     def _copy(self, key: str) -> Path:
         return self.root / _hashed(key)
 
+    def _discard(self, copy: Path) -> None:
+        self._spare.pop(copy, None)
+        # In one step: sync would take the files that a half-deleted copy lacks for deletions.
+        with contextlib.suppress(FileNotFoundError):
+            copy.rename(self._trash / secrets.token_hex(8))
+
     def _trim(self) -> None:
         with self._turn:
             while sum(self._spare.values()) > self._size:
-                del self._spare[oldest := next(iter(self._spare))]
-                # In one step: sync would take the files that a half-deleted copy lacks for deletions.
-                with contextlib.suppress(FileNotFoundError):
-                    oldest.rename(self._trash / secrets.token_hex(8))
+                self._discard(next(iter(self._spare)))
         for copy in self._trash.iterdir():
             shutil.rmtree(copy, ignore_errors=True)
 

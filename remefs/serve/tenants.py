@@ -4,9 +4,11 @@ import contextlib
 import logging
 import os
 import re
+import shutil
+import tempfile
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
@@ -14,7 +16,7 @@ from typing import Protocol
 from remefs.client.transports import LocalTransport
 from remefs.config.folders import split_folders
 from remefs.config.settings import load_settings
-from remefs.errors import Conflict, NotFound, RemefsError
+from remefs.errors import Conflict, NotFound, RemefsError, VaultBusy, cause
 from remefs.layout import LOCAL, STATE
 from remefs.rpc.connection import Connection
 from remefs.serve.answers import Refused
@@ -42,6 +44,9 @@ class Vaults(Protocol):
 
     def create(self, name: str) -> bool:
         """Returns whether it is new."""
+
+    def delete(self, name: str, revoke: Callable[[], None]) -> None:
+        """`revoke` ends the tenant's tokens, and is called before the name is free again."""
 
     def transport(self, name: str, *, writes: bool = False) -> contextlib.AbstractContextManager[LocalTransport]:
         """It stays open until the block ends, and what the block `writes` is safe by then. This may block."""
@@ -92,6 +97,9 @@ class OneVault:
     def create(self, name: str) -> bool:
         raise NotFound("this server holds one vault; start it with --vaults to have tenants")
 
+    def delete(self, name: str, revoke: Callable[[], None]) -> None:
+        raise NotFound("this server holds one vault; start it with --vaults to have tenants")
+
     def transport(self, name: str, *, writes: bool = False) -> contextlib.AbstractContextManager[LocalTransport]:
         return contextlib.nullcontext(self.only)
 
@@ -106,6 +114,10 @@ class _Slot:
     calls: int = 0
     used: float = 0.0
     closing: bool = False
+
+    @property
+    def busy(self) -> bool:
+        return bool(self.calls or self.closing)
 
 
 class Tenants:
@@ -145,6 +157,25 @@ class Tenants:
             raise RemefsError(f"cannot make the tenant {name!r}: {error.strerror}") from None
         return True
 
+    def delete(self, name: str, revoke: Callable[[], None]) -> None:
+        with self._closed(name):
+            self.require(name)
+            home = Home(self._root / name)
+            try:
+                home.acquire()
+            except VaultBusy:
+                raise Conflict(f"{name!r} is mounted, or open in another program; end that first") from None
+            try:
+                revoke()
+                # In one step, to a name that no tenant can have, so that half a vault is never served.
+                home.root.rename(trash := tempfile.mkdtemp(prefix=".deleted-", dir=self._root))
+                shutil.rmtree(trash)
+            except OSError as error:
+                raise RemefsError(f"cannot delete all of the tenant {name!r}: {cause(error)}") from None
+            finally:
+                with contextlib.suppress(FileNotFoundError):
+                    home.release()
+
     def transport(self, name: str, *, writes: bool = False) -> contextlib.AbstractContextManager[LocalTransport]:
         self.require(name)
         return self._held(name)
@@ -164,6 +195,23 @@ class Tenants:
                     del self._slots[name]
                 self._state.notify_all()
 
+    @contextlib.contextmanager
+    def _closed(self, name: str) -> Iterator[None]:
+        """Waits for the vault's calls to end and closes it. Further calls wait for the end of the block."""
+        with self._state:
+            if not self._state.wait_for(lambda: not (name in self._slots and self._slots[name].busy), _PATIENCE):
+                raise Conflict("this vault is still answering calls; stop them, and try again")
+            slot = self._slots.setdefault(name, _Slot())
+            slot.closing = True
+        try:
+            if slot.transport:
+                self._shut(name, slot.transport)
+            yield
+        finally:
+            with self._state:
+                del self._slots[name]
+                self._state.notify_all()
+
     def close(self) -> None:
         self._sweeper.stop()
         for name, slot in list(self._slots.items()):
@@ -174,6 +222,7 @@ class Tenants:
                     self._shut(name, slot.transport)
 
     def _open(self, name: str) -> LocalTransport:
+        self.require(name)  # It may have been deleted while this call waited.
         # Not `find_home`, which would take a vault further up for this one.
         folder = self._root / name
         home = Home(folder, read_only=any(mount.read_only for mount in mounts() if mount.source == folder))
@@ -204,7 +253,7 @@ class Tenants:
     def _take_idle(self, since: float) -> str | None:
         """The vault that has been idle longest, which no call can claim from now on."""
         with self._state:
-            idle = [(s.used, name) for name, s in self._slots.items() if not (s.calls or s.closing) and s.used <= since]
+            idle = [(s.used, name) for name, s in self._slots.items() if not s.busy and s.used <= since]
             if not idle:
                 return None
             self._slots[name := min(idle)[1]].closing = True

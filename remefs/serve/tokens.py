@@ -37,7 +37,7 @@ class Principal:
     with_children: bool = False
     """Whether a token of a space may enter those below it. One of the root always may."""
     may_create: bool = False
-    """Whether it may make tenants."""
+    """Whether it may make tenants, and delete them unless it is limited."""
 
     def access_in(self, space: Space) -> Access:
         own = self.access.space
@@ -78,6 +78,12 @@ class TokenStore(ABC):
         with self._changing():
             for name in names:
                 self._delete(name)
+
+    def revoke_tenant(self, tenant: str) -> None:
+        with self._changing():
+            for name, principal in self._all().items():
+                if principal.tenant == tenant:
+                    self._delete(name)
 
     def _all(self) -> dict[str, Principal]:
         return {name: principal for name in self._names() if (principal := _parsed(self._read(name)))}

@@ -9,6 +9,7 @@ from remefs_backends.store import StoreError
 
 from remefs.errors import RemefsError
 from remefs.layout import STATE
+from remefs.sync.format import INDEX
 from remefs.sync.loop import open_store
 
 _TOP = ".serve"
@@ -66,6 +67,22 @@ class TenantDirectory:
         with _reaching():
             self._store.delete(f"{_TOP}/{key}")
         self._recent.pop(key, None)
+
+    def wait_for_every_server(self) -> None:
+        """Until none takes from `recent` what has been deleted by now."""
+        time.sleep(_FRESH)
+
+    def empty(self, name: str) -> None:
+        """Delete a tenant's vault, with the old versions of its objects."""
+        with _reaching():
+            store = open_store(f"{self.url}/{name}")
+            for prefix in (INDEX, ""):  # Replicas stop when the index has gone, and so send nothing again.
+                while keys := [entry.key for entry in store.list(prefix)]:
+                    for key in keys:
+                        store.delete(key)
+                    if set(keys) == {entry.key for entry in store.list(prefix)}:
+                        raise RemefsError(f"the bucket does not delete {name}/{keys[0]}; use the store's own tools")
+            store.purge(lambda _: True)
 
 
 @contextlib.contextmanager

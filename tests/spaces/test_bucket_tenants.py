@@ -8,7 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from remefs.errors import NotFound, RemefsError
+from remefs import Memory
+from remefs.errors import Conflict, NotFound, RemefsError
 from remefs.serve.answers import Refused
 from remefs.serve.bucket_tenants import BucketTenants
 from remefs.serve.tokens import BucketTokens, Principal
@@ -198,3 +199,74 @@ def test_a_copy_leaves_alone_a_head_that_it_could_not_read(s3_bucket, tmp_path):
         s3_bucket.put(head, b"damaged")
         call(tenants, "acme", "add", text="Second.", path="notes/b.md")
     assert s3_bucket.get(head) == b"damaged" and segments < set(s3_bucket.keys())
+
+
+@pytest.mark.slow
+def test_a_deleted_tenant_leaves_the_bucket_and_every_cache(s3_bucket, link, tmp_path, monkeypatch):
+    monkeypatch.setattr(tenant_directory, "_FRESH", 0)
+    tokens = BucketTokens(TenantDirectory(s3_bucket.url))
+    with tenants_of(s3_bucket, tmp_path / "a") as a, tenants_of(s3_bucket, tmp_path / "b") as b:
+        for name in ("acme2", "acme"):
+            a.create(name)
+            tokens.add(Principal(name, tenant=name))
+            call(b, name, "add", text="Ships on Fridays.", path=f"notes/{name}.md")
+        call(a, "acme", "read", path="notes/acme.md")
+        with monkeypatch.context() as patch, pytest.raises(Unreachable):
+            patch.setattr(TenantDirectory, "wait_for_every_server", lambda _: setattr(link, "state", "down"))
+            a.delete("acme", lambda: None)
+        link.state = "up"
+        with pytest.raises(Conflict, match="being deleted"):
+            b.create("acme")
+        a.delete("acme", lambda: tokens.revoke_tenant("acme"))
+        with pytest.raises(NotFound):
+            call(b, "acme", "add", text="Too late.", path="notes/acme.md")
+        b.tidy()
+        assert [file.name for file in tmp_path.glob("*/*/*/vault/notes/*")] == ["acme2.md"]
+        assert not [key for key in s3_bucket.keys() if "acme" in key.split("/")]  # noqa: SIM118
+        assert s3_bucket.get("acme2/notes/acme2.md") and [holder.label for holder in tokens.holders()] == ["acme2"]
+        assert b.create("acme")
+
+
+@pytest.mark.slow
+def test_two_servers_dream_each_closed_tenant_once_between_them(s3_bucket, tmp_path, monkeypatch):
+    monkeypatch.setattr("remefs.serve.night.Night._step", lambda _: None)  # The test says when it is night.
+    directory, names = TenantDirectory(s3_bucket.url), ["acme", "globex", "initech", "umbrella"]
+    with tenants_of(s3_bucket, tmp_path / "a") as a, tenants_of(s3_bucket, tmp_path / "b") as b:
+        for id, tenants in (("first", a), ("second", b)):
+            tenants.night._id = id
+            tenants.night.start()
+        for name in names:
+            a.create(name)
+            call(a, name, "record", session="a", messages=[{"role": "user", "content": "I am allergic to peanuts."}])
+        assert directory.names("servers") == ["first", "second"]
+        a.night.dream_what_is_due(time.time() + 2 * DAY)
+        left = {mark.partition("/")[0] for mark in directory.names("due")}
+        assert set() < left < set(names)
+        b.night.dream_what_is_due(time.time() + 2 * DAY)
+        assert directory.names("due") == [] and len(list((tmp_path / "b").glob("*/*/vault"))) == len(left)
+    files = s3_bucket.files()
+    for name in names:
+        assert (
+            b"".join(data for key, data in files.items() if key.startswith(f"{name}/digest/")).count(b"allergic") == 1
+        )
+
+
+@pytest.mark.slow
+def test_a_chat_that_arrives_from_another_replica_is_dreamt_in_its_space(tmp_path):
+    (remote := tmp_path / "remote").mkdir()
+    settings = {"embeddings": "off", "capture": "manual", "dream": "off", "remote": str(remote)}
+    with Memory.open(tmp_path / "a", **settings) as a, Memory.open(tmp_path / "b", **settings) as b:
+        a.space("ana").write_memory([{"role": "user", "content": "I live in Porto."}], session="a")
+        a.compact_memory()
+        for id, text in (("ana", "I am allergic to shrimp."), ("ben", "I live in Leeds.")):
+            b.space(id).write_memory([{"role": "user", "content": text}], session="b")
+        for memory in (b, a):
+            memory._transport.connection.call("sync", full=False)
+        a.compact_memory()
+        for memory in (a, b):
+            memory._transport.connection.call("sync", full=False)
+        assert b.space("ana").query_memory("shrimp").hits and not b.space("ben").query_memory("shrimp").hits
+    for space, words in (("spaces/ana", {"Porto", "shrimp"}), ("spaces/ben", {"Leeds"}), ("", set())):
+        claims = "".join(note.read_text() for note in (tmp_path / "b" / space / "digest").rglob("*.md"))
+        assert {word for word in ("Porto", "shrimp", "Leeds") if word in claims} == words
+    assert not list(tmp_path.rglob("*.conflict-*"))

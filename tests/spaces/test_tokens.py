@@ -136,3 +136,19 @@ def test_mcp_keeps_to_the_space_that_it_was_started_in(root, server):
     found = anyio.run(use)
     assert "Ana lives" in found and "Ben lives" not in found
     assert [p.parent.parent.name for p in root.rglob("times.md")] == ["ana"]
+
+
+def test_a_tenant_is_deleted_with_its_tokens_by_a_token_that_may(root, server):
+    tokens = Tokens(root, many=True)
+    own, other = tokens.add(Principal("gone", tenant="gone")), tokens.add(Principal("kept", tenant="acme"))
+    assert server.request("PUT", "/vaults/gone").status == 201
+    with Memory.open(root / "gone", embeddings="off"):
+        assert server.request("DELETE", "/vaults/gone").status == 409
+    assert server.request("POST", "/vaults/gone/v1/add", {"text": "A note."}, token=own).status == 200
+    for token in (own, tokens.add(Principal("every")), token_of(root, "limited", "shop", may_create=True)):
+        assert server.request("DELETE", "/vaults/gone", token=token).status == 403
+    assert server.request("DELETE", "/vaults/gone?space=ana").status == 400
+    assert server.request("DELETE", "/vaults/gone").json == {"vault": "gone", "deleted": True}
+    assert not (root / "gone").exists() and not list(root.glob(".deleted*"))
+    assert tokens.principal(other) and not tokens.principal(own)
+    assert [server.request("DELETE", f"/vaults/{name}").status for name in ("gone", "%2E%2E")] == [404, 404]
