@@ -165,6 +165,7 @@ class Tenants:
                 home.acquire()
             except VaultBusy:
                 raise Conflict(f"{name!r} is mounted, or open in another program; end that first") from None
+            home.release()
             try:
                 revoke()
                 # In one step, to a name that no tenant can have, so that half a vault is never served.
@@ -172,9 +173,6 @@ class Tenants:
                 shutil.rmtree(trash)
             except OSError as error:
                 raise RemefsError(f"cannot delete all of the tenant {name!r}: {cause(error)}") from None
-            finally:
-                with contextlib.suppress(FileNotFoundError):
-                    home.release()
 
     def transport(self, name: str, *, writes: bool = False) -> contextlib.AbstractContextManager[LocalTransport]:
         self.require(name)

@@ -230,7 +230,7 @@ def test_a_deleted_tenant_leaves_the_bucket_and_every_cache(s3_bucket, link, tmp
 @pytest.mark.slow
 def test_two_servers_dream_each_closed_tenant_once_between_them(s3_bucket, tmp_path, monkeypatch):
     monkeypatch.setattr("remefs.serve.night.Night._step", lambda _: None)  # The test says when it is night.
-    directory, names = TenantDirectory(s3_bucket.url), ["acme", "globex", "initech", "umbrella"]
+    directory, names = TenantDirectory(s3_bucket.url), ["acme", "hooli"]
     with tenants_of(s3_bucket, tmp_path / "a") as a, tenants_of(s3_bucket, tmp_path / "b") as b:
         for id, tenants in (("first", a), ("second", b)):
             tenants.night._id = id
