@@ -184,9 +184,9 @@ def test_copies_that_follow_one_another_share_one_head_and_lose_nothing(s3_bucke
             call(tenants, "globex", "status")
             assert len(list(tmp_path.glob("*/*/*/vault/notes/a.md"))) == 0
     assert len(heads(s3_bucket)) == 2
-    s3_bucket.delete("acme/notes/a.md")  # Only the journals can say what it held.
     with tenants_of(s3_bucket, tmp_path / "c") as tenants:
-        assert len(call(tenants, "acme", "history", path="notes/a.md")["changes"]) >= 5
+        assert len(call(tenants, "acme", "history", path="notes/a.md")["changes"]) == 5
+        assert call(tenants, "acme", "read", path="notes/a.md")["text"].count("Parcel") == 5
 
 
 def test_a_copy_leaves_alone_a_head_that_it_could_not_read(s3_bucket, tmp_path):
