@@ -270,3 +270,18 @@ def test_a_chat_that_arrives_from_another_replica_is_dreamt_in_its_space(tmp_pat
         claims = "".join(note.read_text() for note in (tmp_path / "b" / space / "digest").rglob("*.md"))
         assert {word for word in ("Porto", "shrimp", "Leeds") if word in claims} == words
     assert not list(tmp_path.rglob("*.conflict-*"))
+
+
+def test_an_erase_by_a_later_copy_keeps_the_rest_of_the_history(s3_bucket, tmp_path):
+    with tenants_of(s3_bucket, tmp_path / "a", size=0) as tenants:
+        assert tenants.create("acme") and tenants.create("globex")
+        for text, path in (("Kept.", "notes/a.md"), ("Kept too.", "notes/a.md"), ("Private.", "notes/b.md")):
+            call(tenants, "acme", "add", text=text, path=path)
+        call(tenants, "globex", "status")
+        with tenants.transport("acme", writes=True) as transport:
+            transport.connection.call("erase", path="notes/b.md")
+    assert len(heads(s3_bucket)) == 1
+    with tenants_of(s3_bucket, tmp_path / "b") as tenants:
+        assert len(call(tenants, "acme", "history", path="notes/a.md")["changes"]) == 2
+        with pytest.raises(NotFound):
+            call(tenants, "acme", "read", path="notes/b.md")
