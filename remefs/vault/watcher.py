@@ -7,6 +7,7 @@ import select
 import sys
 import threading
 import time
+from collections.abc import Iterator
 
 from remefs.errors import cause
 from remefs.layout import DERIVED, is_dot_folder, is_private, is_under, join
@@ -15,6 +16,8 @@ from remefs.vault.folder import Folder
 from remefs.worker import Worker
 
 RESCAN_SECONDS = 10
+_FOLDERS_A_SECOND = 500
+"""A vault with very many folders is rescanned less often, or that would never end."""
 _GATHER_SECONDS, _GATHER_IN_A_FLOOD = 0.02, 0.2
 
 if sys.platform == "linux":
@@ -40,15 +43,13 @@ class Watcher:
         self._stop_reader, self._stop_writer = os.pipe()
         self._worker = Worker("watcher", self._step)
         self._rescanned = time.monotonic()
+        self._rescan_seconds = RESCAN_SECONDS
         self._flooded = False
         self.problem: str | None = None
 
     def start(self) -> None:
         try:
-            if sys.platform != "linux":
-                raise OSError(errno.ENOSYS, "this system has no inotify")
-            self._inotify = INotify(nonblocking=True)
-            self._watch("")
+            self._watch_all()
         except OSError as error:
             self._fall_back(error)
         self._worker.start()
@@ -98,17 +99,27 @@ class Watcher:
         before = self._changes.count
         self.drain()
         self._flooded = self._changes.count - before > 10
-        if self.problem and time.monotonic() - self._rescanned >= RESCAN_SECONDS:
+        if self.problem and time.monotonic() - self._rescanned >= self._rescan_seconds:
             self._rescanned = time.monotonic()
+            with contextlib.suppress(OSError):
+                self._rescan_seconds = max(RESCAN_SECONDS, sum(1 for _ in self._folders("")) // _FOLDERS_A_SECOND)
             self._try_again()
             self._changes.publish(Change("", folder=True, outside=True))
         return 0
 
     def _try_again(self) -> None:
-        with self._lock, contextlib.suppress(OSError):
-            if self._inotify:
-                self._watch("")
-                self.problem = None
+        with self._lock:
+            try:
+                self._watch_all()
+            except OSError as error:
+                self._fall_back(error)
+
+    def _watch_all(self) -> None:
+        if sys.platform != "linux":
+            raise OSError(errno.ENOSYS, "this system has no inotify")
+        self._inotify = self._inotify or INotify(nonblocking=True)
+        self._watch("")
+        self.problem = None
 
     def _rewatch(self, top: str, *, appeared: bool) -> None:
         assert self._inotify
@@ -125,19 +136,22 @@ class Watcher:
 
     def _watch(self, top: str) -> None:
         assert self._inotify
+        for folder in self._folders(top):
+            with contextlib.suppress(FileNotFoundError, NotADirectoryError, PermissionError):
+                self._paths[self._inotify.add_watch(f"{self._folder.root}/{folder}", _MASK)] = folder
+
+    def _folders(self, top: str) -> Iterator[str]:
+        """Each is listed only after it is given, so that a watch on it misses nothing."""
         folders = [top]
         while folders:
             folder = folders.pop()
             if is_dot_folder(folder) or is_private(folder):
                 continue
-            try:
-                self._paths[self._inotify.add_watch(self._folder.root / folder, _MASK)] = folder
-            except (FileNotFoundError, NotADirectoryError, PermissionError):
-                continue
+            yield folder
             inside = self._folder.entries(folder)
             folders.extend(join(folder, entry.name) for entry in inside if entry.is_dir(follow_symlinks=False))
 
     def _fall_back(self, error: OSError) -> None:
         at_limit = error.errno in (errno.ENOSPC, errno.EMFILE)
         reason = "raise fs.inotify.max_user_watches and max_user_instances" if at_limit else cause(error)
-        self.problem = f"edits in the source folder are noticed only every {RESCAN_SECONDS} s: {reason}"
+        self.problem = f"edits in the source folder are noticed only every {self._rescan_seconds} s: {reason}"

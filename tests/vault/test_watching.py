@@ -1,8 +1,14 @@
+import errno
 import os
 import subprocess
+import threading
+from contextlib import closing
 
 import pytest
 
+from remefs.vault import watcher
+from remefs.vault.changes import Changes
+from remefs.vault.folder import Folder
 from tests.mount.tools import need_root, sh
 
 OWN_LIMITS = ("unshare", "--user", "--map-root-user", "--mount", "--pid", "--kill-child", "--mount-proc")
@@ -26,6 +32,23 @@ def test_search_and_history_go_on_when_inotify_has_run_out_of_watches(tmp_path):
     """
     output = sh(script, tmp_path, before=OWN_LIMITS).splitlines()
     assert output == ["max_user_watches", "## a/b/c/mount.md", "may be incomplete", "+An egret."]
+
+
+def test_without_watches_a_vault_of_many_folders_is_rescanned_less_often(tmp_path, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.ENOSPC, "no watches")
+
+    monkeypatch.setattr(watcher.INotify, "add_watch", refuse)
+    monkeypatch.setattr(watcher, "RESCAN_SECONDS", 0.01)
+    monkeypatch.setattr(watcher, "_FOLDERS_A_SECOND", 2)
+    for n in range(99):
+        (tmp_path / str(n)).mkdir()
+    rescanned, changes = threading.Event(), Changes()
+    changes.follow(lambda _: rescanned.set())
+    with closing(Folder(tmp_path)) as folder, closing(watcher.Watcher(folder, changes)) as watching:
+        watching.start()
+        assert rescanned.wait(20)
+        assert "every 50 s: raise fs.inotify" in watching.problem
 
 
 def test_reading_a_note_for_the_index_leaves_its_access_time_alone(services, tmp_path):
