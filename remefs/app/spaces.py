@@ -11,15 +11,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast
 
-from remefs.app.memory import MemoryParts, Models, Rooted
+from remefs.app.memory import Models, Rooted
+from remefs.app.parts import CommonParts
 from remefs.capture.rising import rise
 from remefs.config.settings import Settings
-from remefs.context.following import Windows
 from remefs.dream.scheduler import DreamScheduler
 from remefs.erase.reach import untouched_spaces
 from remefs.errors import NotAllowed, RemefsError
-from remefs.experience.experience import Experience
-from remefs.experience.policy_store import PolicyStore
 from remefs.journal.archive import Archive
 from remefs.journal.changeset import Changeset
 from remefs.journal.erase.erasure import Erasure
@@ -74,7 +72,7 @@ def rooted_at(whole: Rooted, sight: Sight) -> tuple[Rooted, SubChanges]:
     return Rooted(cast(Vault, vault), cast(Archive, archive), SubEngine(whole.engine, vault)), vault.changes
 
 
-class SpaceParts:
+class SpaceParts(CommonParts):
     """One space, under the names that `App` has. It has no thread."""
 
     def __init__(self, shared: Shared, sight: Sight) -> None:
@@ -92,25 +90,9 @@ class SpaceParts:
         self._changes = own_changes, seen_changes
         self.vault, self.engine = seen.vault, seen.engine
         """With what passes down."""
-        self.archive, self.own_engine = own.archive, own.engine
+        self.archive = own.archive
         self.appender = cast(Appender, SubAppender(shared.appender, space))
-        self.policy_store = PolicyStore(self.local)
-        logging = "off" if self.read_only else settings.experience
-        self.experience = Experience(logging, self.local, self.vault.folder, self.archive, self.engine.reader)
-        self.windows = Windows(self.vault.folder, self.vault.appends.only_grew, self.mask)
-        memory = self.memory = MemoryParts(
-            shared.models,
-            own,
-            seen,
-            settings,
-            self.local,
-            shared.throttle,
-            decided=self.experience.decided,
-            sync_now=None,
-            read_only=self.read_only,
-        )
-        self.capture_worker, self.briefings = memory.capture_worker, memory.briefings
-        self.dream_runner, self.dream_scheduler = memory.dream_runner, memory.dream_scheduler
+        self._make_memory(shared.models, own, seen, self.local, shared.throttle)
         self.dream_scheduler.place_under(shared.dreams, space)
         if sight.project:
             self.capture_worker.captured = self._rise

@@ -6,17 +6,15 @@ from pathlib import Path
 
 from remefs.app.doctor import Doctor
 from remefs.app.limits import Limits
-from remefs.app.memory import MemoryParts, Models, Rooted
+from remefs.app.memory import Models, Rooted
+from remefs.app.parts import CommonParts
 from remefs.app.space_worker import SpaceWorker
 from remefs.app.spaces import Shared, Spaces, rooted_at
 from remefs.app.status import StatusReporter
 from remefs.config.settings import load_settings
-from remefs.context.following import Windows
 from remefs.erase.coordinator import EraseCoordinator
 from remefs.erase.hashes import MemoryHashes
 from remefs.errors import RemefsError
-from remefs.experience.experience import Experience
-from remefs.experience.policy_store import PolicyStore
 from remefs.journal.archive import Archive
 from remefs.journal.erase.erasure import Erasure
 from remefs.search.engine import SearchEngine
@@ -34,7 +32,7 @@ from remefs.vault.vault import Vault
 from remefs.vault.withholding import withheld
 
 
-class App:
+class App(CommonParts):
     """The parts of an open vault. It does no work itself, and no part is given it."""
 
     def __init__(self, home: Home, options: Mapping[str, str], *, brief: bool = False, read_only: bool = False) -> None:
@@ -96,34 +94,16 @@ class App:
     def _open_memory(self, stack: contextlib.ExitStack) -> None:
         """What is made of the files: cards, claims, context, and what is learned. Erase reaches all of it."""
         home, settings, vault, archive, engine = self.home, self.settings, self.vault, self.archive, self.engine
-        self.policy_store = PolicyStore(home.local)
-        logging = "off" if self.read_only else settings.experience
-        self.experience = Experience(logging, home.local, vault.folder, archive, engine.reader)
-        stack.callback(self.experience.close)
-        self.experience.start()
-        self.windows = Windows(vault.folder, vault.appends.only_grew, self.mask)
         sync_now = (lambda: self.sync_now(SyncOptions(thorough=True))) if self.sync_loop else None
         models = Models(settings, home.local)
         own = whole = Rooted(vault, archive, engine)
         if vault.spaces_on:
             own, changes = rooted_at(whole, Sight())
             vault.changes.follow(changes.note)
-        self.own_engine = own.engine
-        """Without the spaces."""
-        memory = self.memory = MemoryParts(
-            models,
-            own,
-            own,
-            settings,
-            home.local,
-            self.throttle,
-            decided=self.experience.decided,
-            sync_now=sync_now,
-            read_only=self.read_only,
-        )
+        memory = self._make_memory(models, own, own, home.local, self.throttle, sync_now)
+        stack.callback(self.experience.close)
+        self.experience.start()
         stack.callback(memory.close)
-        self.capture_worker, self.briefings = memory.capture_worker, memory.briefings
-        self.dream_runner, self.dream_scheduler = memory.dream_runner, memory.dream_scheduler
         self.doctor = Doctor(vault.folder, engine, self.mask, models.language)
         shared = Shared(
             whole,
