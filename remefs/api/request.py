@@ -121,7 +121,7 @@ class Request:
     def search(self, text: str, options: Iterable[tuple[str, str]], *, explain: bool, unasked: bool = False) -> Reply:
         """A bad question raises `RemefsError` for a program, and is answered with the error for anyone else."""
         app, options, is_program = self.app, list(options), self.caller.is_program
-        only = self.access.folders if is_program else ()
+        only = self.access.folders
         if is_program:
             self.wait_for_index(unasked=unasked)
         notices = [_ARRIVING] if app.is_fetching else []

@@ -23,6 +23,8 @@ def capture(request: Request, redo: bool = False) -> str:
     """At the root it also does the spaces. They go first, since what rises from a project is the root's to capture."""
     below, failures = (CaptureOutcome(), []) if request.access.limited else request.whole.space_worker.capture()
     outcome = request.app.capture_worker.now(redo=redo)
+    if request.access.folders:  # The counts are of the whole vault.
+        return "Capture is up to date.\n"
     if failures:
         raise RemefsError(
             failures[0] + (f" (and in {len(failures) - 1} more; see `remefs status`)" if failures[1:] else "")
@@ -82,7 +84,7 @@ def join(request: Request) -> None:
 
 
 def check(request: Request) -> list[str]:
-    return request.whole.doctor.findings(request.access)
+    return request.whole.doctor.of(request.app.vault.folder, request.app.engine).findings(request.access)
 
 
 def status(request: Request) -> dict[str, Any]:

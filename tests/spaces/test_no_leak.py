@@ -1,59 +1,71 @@
 """Two vaults differ only in what a caller may not see, and that caller cannot tell them apart."""
 
 import contextlib
+import functools
 import json
 import os
+import random
 import re
 import time
+from typing import NamedTuple
 
 import pytest
-from hypothesis import HealthCheck, Phase, example, given, settings
-from hypothesis import strategies as st
 
 from remefs import Memory
 from remefs.api.operations import OPERATIONS, PUBLIC
 from remefs.errors import NotFound, RemefsError
+from remefs.middleware import Layer, Permit, Recall, wrap
 from remefs.rpc.owner import Owner
+from remefs.serve.tokens import Principal, Tokens
 from remefs.spaces import Space
 from remefs.vault.access import Access, Caller
 from remefs.vault.changes import Author
 from remefs.vault.home import Home
-from tests.support import put
+from tests.mount.tools import watchdog
+from tests.serve.conftest import own_state  # noqa: F401
+from tests.serve.serving import served
+from tests.support import put, remefs
 
 SHOP, ANA, BEN = "spaces/shop/", "spaces/shop/spaces/ana/", "spaces/shop/spaces/ben/"
 OPTIONS = {"embeddings": "off", "capture": "manual", "dream": "off"}
 WORDS = ["parking", "kowalski", "kowalsky", "nowakski", "returns", "porto", "salary", "free"]
-NOTE = "# Parking\n\n- Parking is free. See [[secret]] and [[digest/wiki/secret.md]]. #fact ^c00000001\n"
+QUESTIONS = ["parking kowalski", "is parking free in Porto?", "kowalsky salary", '"parking is free" nowakski']
+NOTE = (
+    "# Parking\n\n- Parking is free. See [[secret]], [[hr/secret.md]] and [[digest/wiki/secret.md]]. #fact ^c00000001\n"
+)
 CHAT = '{"role": "user", "content": "I live in Porto.", "timestamp": "2025-03-01T10:00:00"}\n'
 CLAIMS, DAY, CARD = "digest/wiki/secret.md", "daily/2025-03-01.md", "daily/2025-03-01/secret.md"
 
-# The caller's limits, the files that it sees, and those that it does not.
-CALLERS = {
-    "a space": (
-        Access(space=Space.named("shop/ana")),
-        [ANA + "digest/wiki/parking.md", ANA + "session/ana/a.jsonl", SHOP + "resource/parking.md"],
-        [BEN + CLAIMS, BEN + "session/b.jsonl", SHOP + CLAIMS, SHOP + DAY, SHOP + CARD, CLAIMS, ANA + "spaces/x/a.md"],
-    ),
-    "some folders": (
-        Access(("digest/wiki", "session")),
-        ["digest/wiki/parking.md", "session/ana/a.jsonl"],
-        ["hr/secret.md", "digest/personal/secret.md", CARD, BEN + CLAIMS],
-    ),
-    "part of session": (
-        Access(("session/ana", "daily", "digest")),
-        ["digest/wiki/parking.md", "session/ana/a.jsonl", "daily/2025-02-01.md"],
-        ["session/b.jsonl", CLAIMS, "digest/personal/secret.md", DAY, CARD, "hr/secret.md"],
-    ),
-}
-# They tell of this machine's work and not of files, or change the whole vault. No program can call them.
-THE_OWNERS = {
-    *("progress", "wait_for_index", "mountpoint", "sync", "join", "check", "erasures", "lend_vectors"),
-    *("cases", "corrections", "trajectories", "policy", "adopt", "adopt_redo"),
-    *("taste_report", "learn_taste", "reset_taste"),
-}
+
+class Limit(NamedTuple):
+    access: Access
+    seen: list[str]
+    hidden: list[str]
 
 
-def calls(question, hidden):
+SPACE = Limit(
+    Access(space=Space.named("shop/ana")),
+    [ANA + "digest/wiki/parking.md", ANA + "session/ana/a.jsonl", SHOP + "resource/parking.md"],
+    [BEN + CLAIMS, BEN + "session/b.jsonl", SHOP + CLAIMS, SHOP + DAY, SHOP + CARD, CLAIMS, ANA + "spaces/x/a.md"],
+)
+FOLDERS = Limit(
+    Access(("digest/wiki", "session/ana", "resource")),
+    ["digest/wiki/parking.md", "session/ana/a.jsonl"],
+    ["hr/secret.md", "digest/personal/secret.md", CARD, BEN + CLAIMS, "session/b.jsonl", CLAIMS],
+)
+PLAIN_FOLDERS = Limit(
+    Access(("digest/wiki", "session")),
+    ["digest/wiki/parking.md", "session/ana/a.jsonl"],
+    ["hr/secret.md", "digest/personal/secret.md", CARD, BEN + CLAIMS, "resource/secret.md"],
+)
+PART_OF_SESSION = Limit(
+    Access(("session/ana", "daily", "digest")),
+    ["digest/wiki/parking.md", "session/ana/a.jsonl", "daily/2025-02-01.md"],
+    ["session/b.jsonl", CLAIMS, "digest/personal/secret.md", DAY, CARD, "hr/secret.md"],
+)
+
+
+def calls(hidden, scratch):
     """Each operation, with arguments that aim at what is seen and at what is not."""
     own, now = "digest/wiki/parking.md", time.time() + 3600
     paths = [own, *hidden[:3], CLAIMS, CARD, f"@above/{CLAIMS}", f"@above/{DAY}"]
@@ -66,10 +78,13 @@ def calls(question, hidden):
         yield from (("browse", {"folder": folder}), ("folder_outline", {"folder": folder}))
         yield "past_names", {"path": folder, "moment": now}
     yield from (("past_content", {"path": path, "moment": now}) for path in paths)
-    for options in ({}, {"in": "digest"}, {"in": "hr"}, {"hops": 1, "k": 1}):
+    for question in QUESTIONS:
+        yield "search", {"query": question}
+        yield "reply", {"text": question, "options": [], "as_json": False}
+        yield "context", {"query": question}
+    question = QUESTIONS[0]
+    for options in ({"in": "digest"}, {"in": "hr"}, {"hops": 1, "k": 1}, {"tag": "fact"}, {"asof": "2025-04-01"}):
         yield "search", {"query": question, "options": options}
-    yield "reply", {"text": question, "options": [], "as_json": True}
-    yield "context", {"query": question}
     yield "filter", {"query": question, "passages": ["Parking is free."]}
     yield "mask", {"text": question}
     for session in ("ana/a", "b"):
@@ -77,6 +92,7 @@ def calls(question, hidden):
         yield "window_page", {"session": session, "budget": 500}
     for name in ("profile", "proactive", "graph", "reviews", "status", "proposal_names", "dream_page", "pending_page"):
         yield name, {}
+    yield from (("status_page", {"as_json": True}), ("status_page", {}))
     yield "review_page", {"names": []}
     yield "decide", {"name": "r000000000000", "accept": True}
     yield "log", {"path": "", "since": None, "limit": 1, "diffs": True, "as_json": False}
@@ -92,11 +108,24 @@ def calls(question, hidden):
     yield from (("diff", {"change": "LAST"}), ("undo", {"change": "LAST"}))
     yield "revert", {"names": ["digest/wiki/new.md"] * 2, "since": None, "dry_run": True}
     yield "history", {"limit": 2}
+    for name in ("progress", "mountpoint", "check", "join", "sync", "spaces", "erasures", "policy", "cases"):
+        yield name, {}
+    for name in ("corrections", "trajectories", "taste_report", "learn_taste", "reset_taste"):
+        yield name, {}
+    yield "wait_for_index", {"seconds": 30}
+    yield "adopt", {"policy": "{}"}
+    yield "adopt_redo", {"scratch": str(scratch), "read": {}, "erased_before": 0}
+    yield "lend_vectors", {"file": str(scratch / "lent.db")}
+    yield "sort_spaces", {"dry_run": True}
+    yield "move_space", {"old": ["shop", "ben"], "new": ["shop", "cy"]}
+    for path in hidden[:2]:
+        yield from ((name, {"path": path}) for name in ("erase_preview", "erase"))
+        yield from (("move", {"old": path, "new": "digest/wiki/moved.md"}), ("exported", {"tops": [path]}))
+    yield from ((name, {}) for name in ("capture", "dream", "compact", "profile"))
 
 
-# A mount or a command may call these in a space. With folders they are refused, or are the owner's own.
-IN_A_SPACE = [("status_page", {}), ("capture", {}), ("dream", {}), ("compact", {}), ("profile", {})]
-_VARYING = re.compile(r"\b[0-9a-f]{10}\b|\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.+Z-]*|\d+(\.\d+)? m?s\b")
+# The ids of changes and processes, and times.
+_VARYING = re.compile(r'\b[0-9a-f]{10}\b(\.\d+)?|\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.+Z-]*|\d+(\.\d+)? m?s\b|"pid": \d+')
 
 
 def hidden_text(path, words):
@@ -107,55 +136,156 @@ def hidden_text(path, words):
     return f"# {words}\n\n- [ ] {words}, as [[parking]] says. #fact [[session/b.jsonl#L1]] ^c00000002\n"
 
 
-def replies(root, kind, question, secrets):
-    access, seen, hidden = CALLERS[kind]
+def build(root, limit, seed):
+    """With no seed, there is only what the caller sees."""
     put(root, SHOP + ".remefs/space.json", '{"format": 1, "id": "shop", "kind": "person"}\n')
-    (home := Home(root)).acquire()
-    with contextlib.closing(Owner(home, OPTIONS, brief=True)) as owner:
-        for path in seen:
+    with opened(root) as owner:
+        owner.app.archive.catch_up()
+        for path in limit.seen:
             os.utime(put(root, path, CHAT if path.endswith(".jsonl") else NOTE), (1e9, 1e9))
             owner.app.archive.catch_up()  # History has them in this order.
-        for path, words in zip(hidden, secrets, strict=False):
-            put(root, path, hidden_text(path, words))
-        assert owner.call("wait_for_index", seconds=30)
+        if seed is not None:
+            chance = random.Random(seed)
+            for path in [*limit.hidden, *chance.sample(limit.hidden, 2)]:
+                put(root, path, hidden_text(path, " ".join(chance.choices(WORDS, k=chance.randint(2, 6)))))
+                owner.app.archive.catch_up()
+            (root / chance.choice(limit.hidden[3:])).unlink()
+            put(root, f"{os.path.dirname(limit.hidden[0])}/damaged.md", b"\0\xff\0")
+            owner.app.archive.catch_up()
+
+
+@contextlib.contextmanager
+def opened(root, **options):
+    (home := Home(root)).acquire()
+    with contextlib.closing(Owner(home, OPTIONS | options, brief=True)) as owner:
+        assert owner.app.engine.wait_idle(120)
+        yield owner
+
+
+@contextlib.contextmanager
+def directly(root, limit, **options):
+    """As a program calls the public operations, and a command or a view the others."""
+    access = Access() if "only" in options else limit.access
+    with opened(root, **options) as owner:
+
+        def call(name, /, **arguments):
+            owner.app.vault.watcher.drain()
+            owner.app.archive.catch_up()
+            assert owner.app.engine.wait_idle(120)
+            return owner.call(name, Caller(Author("ana", "test"), access, is_program=name in PUBLIC), **arguments)
+
+        yield call
+
+
+def with_only(root, limit):
+    return directly(root, limit, only=":".join(limit.access.folders))
+
+
+def with_vectors(root, limit):
+    return directly(root, limit, embeddings="on")
+
+
+@contextlib.contextmanager
+def by_permit(root, limit):
+    class Inside(Layer):
+        def before(self, call):
+            self.memory = call.memory
+
+    def call(name, /, **arguments):
+        if name == "context":  # As the model is given it.
+            return chat(arguments["query"])
+        return inside.memory._transport.call(name, **arguments)
+
+    with Memory.open(root, **OPTIONS) as memory:
+        permit, inside = Permit(limit.access.folders), Inside()
+        chat = wrap(lambda messages: json.dumps(messages), memory, permit, inside, Recall())
+        chat("Hello.")
+        yield call
+
+
+def replies(way, root, limit, seed):
+    build(root, limit, seed)
+    (scratch := root.with_name(f"{root.name}-scratch")).mkdir()
+    with way(root, limit) as call:
 
         def ask(name, arguments):
-            caller = Caller(Author("ana", "test"), access, is_program=name in PUBLIC)
             if arguments.get("change") == "LAST":
-                arguments = {"change": owner.call("history", caller, limit=1)["changes"][0]["change"]}
+                arguments = {"change": call("history", limit=1)["changes"][0]["change"]}
             try:
-                return owner.call(name, caller, **arguments)
+                return call(name, **arguments)
             except (RemefsError, OSError) as error:
                 return f"{type(error).__name__}: {error}"
 
-        asked = [*calls(question, hidden), *(IN_A_SPACE if access.space else [])]
-        return [
-            _VARYING.sub("…", f"{name} {arguments.get('path')} {ask(name, arguments)}") for name, arguments in asked
-        ]
+        said = [f"{name} {given.get('path')} {ask(name, given)}" for name, given in calls(limit.hidden, scratch)]
+    return [_VARYING.sub("…", reply.replace(str(root), "VAULT")) for reply in said]
 
 
-phrases = st.lists(st.sampled_from(WORDS), min_size=1, max_size=4).map(" ".join)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("kind", CALLERS)
-@settings(
-    max_examples=1, deadline=None, phases=[Phase.explicit, Phase.generate], suppress_health_check=list(HealthCheck)
-)
-@given(question=phrases, secrets=st.lists(phrases, min_size=4, max_size=7))
-@example(question="parking kowalski", secrets=["kowalski salary"] * 7)
-def test_replies_do_not_depend_on_hidden_files(tmp_path_factory, kind, question, secrets):
-    alone, beside = (replies(tmp_path_factory.mktemp("v"), kind, question, each) for each in ([], secrets))
-    differences = [f"{one}\n{other}" for one, other in zip(alone, beside, strict=True) if one != other]
-    assert not differences, "\n\n".join(differences)
+def assert_same(alone, *others):
+    for beside in others:
+        differences = [f"{one}\n{other}" for one, other in zip(alone, beside, strict=True) if one != other]
+        assert not differences, "\n\n".join(differences)
     assert "Parking is free" in alone[0]
 
 
-def test_every_operation_is_compared_or_out_of_a_limited_callers_reach():
-    compared = {name for name, _ in [*calls("", []), *IN_A_SPACE]}
-    refused = {name for name, operation in OPERATIONS.items() if operation.whole_vault and not operation.in_space}
-    assert set(OPERATIONS) - compared - refused - THE_OWNERS == set()
-    assert not THE_OWNERS & set(PUBLIC)
+CALLERS = {
+    "a space": (directly, SPACE, [1, 2]),
+    "part of session": (directly, PART_OF_SESSION, [3, 4]),
+    "only": (with_only, PLAIN_FOLDERS, [5, 6]),
+    "Permit": (by_permit, FOLDERS, [7, 8]),
+    "a space with vectors": (with_vectors, SPACE, [9]),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("caller", CALLERS)
+def test_replies_do_not_depend_on_hidden_files(tmp_path, caller):
+    way, limit, seeds = CALLERS[caller]
+    alone, *others = (replies(way, tmp_path / f"vault-{seed}", limit, seed) for seed in (None, *seeds))
+    assert_same(alone, *others)
+    assert any("'meaning'" in reply for reply in alone) == (way is with_vectors)
+
+
+@pytest.mark.slow
+def test_a_folder_tokens_replies_do_not_depend_on_hidden_files(tmp_path):
+    token = Tokens(tmp_path, many=True).add(Principal("ana", PLAIN_FOLDERS.access))
+    with served("--vaults", tmp_path, "-o", ",".join(map("=".join, OPTIONS.items()))) as server:
+
+        def call(tenant, name, /, **arguments):
+            answer = server.request("POST", f"/vaults/{tenant}/v1/{name}", arguments, token=token)
+            return answer.json if answer.status == 200 else (answer.status, answer.text)
+
+        def by_token(root, limit):
+            return contextlib.nullcontext(functools.partial(call, root.name))
+
+        assert_same(*(replies(by_token, tmp_path / f"v{seed or 0}", PLAIN_FOLDERS, seed) for seed in (None, 10, 11)))
+
+
+@pytest.mark.slow
+def test_a_mount_with_only_does_not_depend_on_hidden_files(mounts, tmp_path):
+    paths = ["digest/wiki/parking.md", *PLAIN_FOLDERS.hidden]
+    pages = [f"{view}{path}" for path in paths for view in ("", "view/links/", "view/history/", "view/text/")]
+    pages += [f"search/{question}.{kind}" for question in QUESTIONS for kind in ("md", "json")]
+    pages += [f"view/{name}.md" for name in ("status", "profile", "proactive", "pending", "dream", "outline")]
+    pages += ["view/status.json", "metadata/index.json", "", "digest", "view/at/0s", "view/review"]
+
+    def shown(mount, page):
+        try:
+            text = str(sorted(os.listdir(path))) if (path := mount / page).is_dir() else path.read_text()
+        except OSError as error:
+            text = error.strerror
+        return _VARYING.sub("…", f"{page} {text}".replace(str(mount.point), "").replace(str(mount.source), ""))
+
+    def read(seed):
+        build((mount := mounts(f"vault-{seed}")).source, PLAIN_FOLDERS, seed)
+        mount.mount("embeddings=off,capture=manual,only=digest/wiki:session").run("wait")
+        return [shown(mount, page) for page in pages]
+
+    with watchdog(tmp_path):
+        assert_same(read(None), read(12))
+
+
+def test_every_operation_is_compared(tmp_path):
+    assert {name for name, _ in calls(SPACE.hidden, tmp_path)} == set(OPERATIONS)
 
 
 @pytest.fixture
@@ -237,3 +367,45 @@ def test_folders_within_a_space_have_their_own_search_and_history(owner):
     assert [hit.path for hit in limited.query_memory("parking").hits] == ["resource/a.md"]
     [change] = limited._transport.call("history", limit=1)["changes"]
     assert change["files"] == [{"path": "resource/a.md", "action": "created"}]
+
+
+def say(memory, text, session, day):
+    memory.write_memory([{"role": "user", "content": text, "timestamp": f"{day}T10:00:00"}], session=session)
+    memory.compact_memory()
+
+
+@pytest.mark.slow
+def test_a_shared_note_stays_when_a_chat_confirms_or_corrects_it(owner, tmp_path):
+    shop, path = owner.space("shop"), "digest/wiki/orion.md"
+    (ana := shop.space("ana")).write_memory("Hello.")
+    lines = ["The Orion server runs on port 8080.", "Kowalski lives in Porto. (since 2025-06-01)", "Returns are free."]
+    put(tmp_path, SHOP + path, "".join(f"- {line}\n" for line in lines))
+    say(shop, "The Orion server runs on port 8080.", "confirms", "2025-07-01")
+    say(shop, "Kowalski lives in Leeds.", "older", "2025-01-01")
+    say(shop, "The Orion server now runs on port 9090.", "corrects", "2025-08-01")
+    for proposal in shop._transport.call("reviews")["proposals"]:
+        assert f"write it in {path}" in shop._transport.call("decide", name=proposal["name"], accept=True)["text"]
+    own = "".join(note.read_text() for note in (tmp_path / SHOP / "digest").rglob("*.md"))
+    assert "9090" in own and "Leeds" in own
+    shared = ana.read(f"@above/{path}")
+    assert "Returns are free." in shared and "~~The Orion server runs on port 8080.~~" in shared
+    assert not re.search("9090 |Leeds|session/", shared + str(ana.query_memory("Orion port Kowalski lives")))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("at_root", [True, False])
+def test_a_redo_takes_the_dreams_links_out_of_a_shared_note(owner, tmp_path, at_root):
+    shop, path = owner if at_root else owner.space("shop"), "digest/wiki/orion.md"
+    shop.write_memory("Orion delivers parcels within two days.", path=path)
+    say(shop, "Kowalski has a contract with Orion.", "b", "2025-07-02")
+    (ana := shop.space("ana")).write_memory("Hello.")
+    assert "kowalski" in shop.read(path)
+    remefs("dream", "--redo", "--vault", tmp_path, "-o", "embeddings=off", *([] if at_root else ["--space", "shop"]))
+    assert "kowalski" not in ana.read(f"@above/{path}")
+    assert any("contract" in hit.text for hit in shop.query_memory("Kowalski", folders=["digest"]).hits)
+
+
+def test_a_hits_space_names_one_space(owner):
+    for ids in (["shop", "a/b"], ["shop", "a", "b"]):
+        functools.reduce(Memory.space, ids, owner).write_memory(f"A heron has {len(ids)} eggs.", path="resource/a.md")
+    assert {Space.named(hit.space).ids for hit in owner.query_memory("heron")} == {("shop", "a/b"), ("shop", "a", "b")}
