@@ -30,7 +30,7 @@ _LONGEST_ID, DEEPEST = 1024, 8
 _LETTERS = "a-z0-9\u4e00-\u9fff"
 """Each has one case and one Unicode form, so no disk takes two ids for the same."""
 _PLAIN = re.compile(rf"[{_LETTERS}][{_LETTERS}_.@+-]{{0,47}}(?<!\.)")
-_NEVER_PASSED = (SESSION, SPACES, SCRATCH, METADATA, ABOVE)
+_NEVER_PASSED = (SESSION, DAILY, SPACES, SCRATCH, METADATA, ABOVE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -136,11 +136,8 @@ def is_below(path: str) -> bool:
 def passes_down(path: str, *, from_root: bool, to_project: bool) -> bool:
     """Whether the spaces below may read a space's file, or look into its folder."""
     path = path.casefold()
-    top, _, rest = path.partition("/")
-    if top in _NEVER_PASSED or is_dot_folder(path):
+    if path.partition("/")[0] in _NEVER_PASSED or is_dot_folder(path):
         return False
-    if top == DAILY:
-        return to_project and not from_root and (not rest or ("/" not in rest and rest.endswith(".md")))
     if is_under(path, PERSONAL) or path in (MEMORY.casefold(), OVERFLOW.casefold()):
         return from_root and to_project
     return not LIGHT.is_daily(path)

@@ -130,10 +130,13 @@ class _Sorter:
             space, name, copies = self._homes[path], path, 1
             while self._folder.find(space.outer(name)) or (name != path and name in cards):
                 name = self._renamed[path] = f"{path.removesuffix('.md')}-{(copies := copies + 1)}.md"
-            self._add(space.outer(name), self._without_strangers(text, space), path)
+            self._add(space.outer(name), card := self._without_strangers(text, space), path)
             self._texts.write(path, None)
             if INDEX_START in (index := self._texts.read(day := f"{parent(path)}.md") or ""):
-                self._texts.write(day, day_index(posixpath.basename(parent(path)), index, {path: None}))
+                date, there = posixpath.basename(parent(path)), space.outer(day)
+                self._texts.write(day, day_index(date, index, {path: None}))
+                self._texts.write(there, day_index(date, self._texts.read(there), {name: card}))
+                self._made_from[there].append(path)
 
     def _without_strangers(self, card: str, space: Space) -> str:
         """The names of related notes are made of their words, which may be another project's."""

@@ -23,7 +23,6 @@ from remefs.notes.statements import link_to, statement_line
 from remefs.vault.changes import Author
 from remefs.vault.folder import Folder
 from remefs.vault.modes import Provenance, readers
-from remefs.vault.subvault import SubFolder
 
 
 @dataclass(frozen=True, slots=True)
@@ -134,9 +133,7 @@ class Filing:
     def commit(self) -> None:
         """Raises `Moved` if a file changed after it was read."""
         days: dict[str, dict[str, str | None]] = defaultdict(dict)
-        # A space's day notes pass down to the projects below it, so they must not tell of its cards.
-        in_space = isinstance(self.folder, SubFolder) and self.folder.sight.space
-        for path in () if in_space else self._changed:
+        for path in self._changed:
             if is_in(path, DAILY) and path.count("/") == 2:
                 days[parent(path)][path] = self._read(path)
         for folder, changed in days.items():

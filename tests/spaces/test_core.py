@@ -149,7 +149,7 @@ def test_only_shared_files_pass_down(vault):
 
     wiki = "@above/digest/wiki/tea.md"
     assert seen(Sight(ANA, above=True)) == {wiki, f"@above/{wiki}"}
-    assert "@above/daily/2026-01-02.md" in seen(Sight(ANA, above=True, project=True))
+    assert not [path for path in seen(Sight(ANA, above=True, project=True)) if "daily/" in path]
     project = Sight(Space.named("shop"), above=True, project=True)
     assert seen(project) == {wiki, "@above/digest/personal/me.md", "@above/MEMORY.md"}
     assert not SubFolder(Folder(vault), Sight()).find("./spaces/shop")
