@@ -26,8 +26,8 @@ from remefs.dream.upkeep import ClaimUsage
 from remefs.experience.taste_store import TasteStore
 from remefs.journal.archive import Archive
 from remefs.memory.token_budget import TokenBudget
-from remefs.models.chat import Chat
-from remefs.models.endpoint import Endpoint
+from remefs.models.agent_chat import AgentChat
+from remefs.models.choice import choose_chat
 from remefs.nlp.essentials import essential
 from remefs.nlp.language import Language
 from remefs.nlp.learned.language import LearnedLanguage
@@ -51,14 +51,26 @@ class Rooted(NamedTuple):
 class Models:
     """What the root and every space share."""
 
-    def __init__(self, settings: Settings, local: Path) -> None:
-        endpoint = Endpoint.from_environment("LLM")
+    def __init__(self, settings: Settings, local: Path, *, is_trial: bool = False) -> None:
         self.language = _language(settings)
-        self.chat = Chat(endpoint) if endpoint else None
+        self.chat = choose_chat(settings.chat)
+        self.agent = self.chat if isinstance(self.chat, AgentChat) else None
+        self.waits_at_limit = is_trial or not self.agent
+        """An agent's quota may be gone for days, so the local path goes on. A trial must not mix the two."""
         self.token_budget = TokenBudget(local / "spent.json", settings.daily_tokens)
         self.meanings = Meanings(settings.embeddings)
         self.capture_turn, self.dream_turn = threading.Lock(), threading.RLock()
         """One of each for the vault, so that an erase can hold up all the work."""
+
+    def close(self) -> None:
+        if self.agent:
+            self.agent.close()
+
+    def limit(self) -> str | None:
+        """Why the agent is not being asked."""
+        if self.agent and self.token_budget.today().tokens >= self.token_budget.daily_tokens:
+            return f"{self.agent.name} has used today's daily_tokens"
+        return self.agent.limit if self.agent else None
 
 
 class MemoryParts:
@@ -88,12 +100,14 @@ class MemoryParts:
         neighbours = Neighbours(folder, engine)
         extractor: Extractor = RuleExtractor(self.language)
         judge: Judge = RuleJudge(self.language)
+        stand_in = None if models.waits_at_limit else extractor
+        self.limit = models.limit
         if self.chat:
             span_bytes = settings.span_tokens * BYTES_A_TOKEN
             extractor = ModelExtractor(self.chat, self.token_budget, neighbours, self.language, span_bytes)
-            judge = ModelJudge(self.chat, self.token_budget, self.language, judge)
+            judge = ModelJudge(self.chat, self.token_budget, self.language, judge, waits=models.waits_at_limit)
 
-        capture = Capture(folder, engine.reader, archive, neighbours, extractor, self.language, settings)
+        capture = Capture(folder, engine.reader, archive, neighbours, extractor, self.language, settings, stand_in)
         self.capture_worker = CaptureWorker(
             vault, archive.journal, engine, capture, throttle, settings.capture_after, read_only, models.capture_turn
         )

@@ -190,8 +190,10 @@ class StatusReporter:
         paused = (outage := self.memory.capture_worker.outage) and f"capture is paused: {outage}"
         troubles = filter(None, (self.archive.problem, self.vault.watcher.problem, paused, *self.other_troubles()))
         of_sync = self.sync.warnings if self.sync else ()
+        limit = self.memory.limit()
         return [
             *troubles,
+            *([f"{limit}, so cards are made locally; `remefs capture --redo` rewrites them later"] if limit else ()),
             *self.memory.dream_scheduler.warnings,
             *self.spaces.warnings,
             *self.engine.warnings(),

@@ -35,11 +35,21 @@ from remefs.vault.withholding import withheld
 class App(CommonParts):
     """The parts of an open vault. It does no work itself, and no part is given it."""
 
-    def __init__(self, home: Home, options: Mapping[str, str], *, brief: bool = False, read_only: bool = False) -> None:
+    def __init__(
+        self,
+        home: Home,
+        options: Mapping[str, str],
+        *,
+        brief: bool = False,
+        read_only: bool = False,
+        is_trial: bool = False,
+    ) -> None:
         """`home` must be acquired, and is released on close.
 
         A `brief` owner serves one command. It starts no background work, and downloads no model for a search.
+        A trial is a scratch copy, on which something is tried.
         """
+        self._is_trial = is_trial
         self.home = home
         self.throttle = Throttle()
         self.read_only = read_only or not home.in_vault
@@ -95,7 +105,8 @@ class App(CommonParts):
         """What is made of the files: cards, claims, context, and what is learned. Erase reaches all of it."""
         home, settings, vault, archive, engine = self.home, self.settings, self.vault, self.archive, self.engine
         sync_now = (lambda: self.sync_now(SyncOptions(thorough=True))) if self.sync_loop else None
-        models = Models(settings, home.local)
+        models = Models(settings, home.local, is_trial=self._is_trial)
+        stack.callback(models.close)
         own = whole = Rooted(vault, archive, engine)
         if vault.spaces_on:
             own, changes = rooted_at(whole, Sight())

@@ -30,6 +30,7 @@ class DraftedSpan:
     """A span with its drafts, and what its receipt is to say."""
 
     span: list[Remark]
+    extractor: Extractor
     topics: list[CardDraft]
     fingerprint: str
     skills: tuple[str, ...]
@@ -66,9 +67,9 @@ class Filing:
         """Those whose receipts change. A source that was moved has some under its old name."""
         return {self.source, *(receipt.source for receipt in self._withdrawn)}
 
-    def add(self, drafted: DraftedSpan, extractor: Extractor, known: set[str]) -> Receipt:
+    def add(self, drafted: DraftedSpan, known: set[str]) -> Receipt:
         """Statements whose keys are `known` are left out."""
-        span = drafted.span
+        span, extractor = drafted.span, drafted.extractor
         keys = tuple(remark.key for remark in span)
         lines, digest = (span[0].lines[0], span[-1].lines[1]), hashlib.sha256("".join(keys).encode()).hexdigest()[:16]
         written: dict[str, tuple[str, str, str]] = {}

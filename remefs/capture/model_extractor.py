@@ -26,6 +26,8 @@ _ANSWER_TOKENS = 1500
 _EARLIER = 560
 """Bytes. With a span of the default size, the skills and the answer, a request fits a context of 4,000 tokens."""
 _MOST_CARDS, _MOST_STATEMENTS, _LONGEST = 12, 30, 600
+_USUAL_SPAN = 4000
+"""Bytes. A longer span may have more cards."""
 _KNOWN = 120
 """Bytes of each statement that is shown as known."""
 
@@ -65,7 +67,8 @@ class ModelExtractor:
             isinstance(c, dict) and isinstance(c.get("statements"), list) for c in cards
         ):
             raise BadAnswer("the model's JSON is not a list of cards")
-        topics = [_topic(card, span, self.language, fits=n < _MOST_CARDS) for n, card in enumerate(cards)]
+        most = _MOST_CARDS * max(1, self.span_bytes // _USUAL_SPAN)
+        topics = [_topic(card, span, self.language, fits=n < most) for n, card in enumerate(cards)]
         refused = [refusal for topic in topics for refusal in topic.refused]
         if refused and not any(topic.statements for topic in topics):
             raise BadAnswer(f"no statement of the model's is borne out by the lines that it cites ({refused[0]})")

@@ -23,7 +23,7 @@ from remefs.memory.cards import CardDraft
 from remefs.memory.skills.bank import Bank
 from remefs.memory.skills.skill import Skill, for_capture
 from remefs.memory.sources import Remark, read_remarks
-from remefs.models.chat import BadAnswer
+from remefs.models.chat import AtLimit, BadAnswer
 from remefs.nlp.language import Language
 from remefs.notes.bookmarks import fingerprint
 from remefs.notes.documents.convert import document_kind
@@ -68,6 +68,8 @@ class Capture:
     extractor: Extractor
     language: Language
     settings: Settings
+    stand_in: Extractor | None = None
+    """Takes the new spans while the extractor is at a limit. With none, they wait."""
 
     def __post_init__(self) -> None:
         self.receipts = Receipts(self.folder)
@@ -117,7 +119,7 @@ class Capture:
                     if replaces and spares(replaces):
                         continue
                     try:
-                        topics, skills = self._draft(span, bank)
+                        extractor, topics, skills = self._draft(span, bank, None if replaces else self.stand_in)
                     except BadAnswer as error:  # One span that a model refuses must not hold up all that follows.
                         bad.append(error)
                         if len(bad) == _BAD_ANSWERS:
@@ -129,7 +131,7 @@ class Capture:
                     # Past a gap there is no bookmark, so that the next run reads the gap again.
                     offset = span.remarks[-1].offset
                     bookmark = fingerprint(file, offset) if offset and not bad else ""
-                    drafted.append(DraftedSpan(span.remarks, topics, bookmark, skills, replaces))
+                    drafted.append(DraftedSpan(span.remarks, extractor, topics, bookmark, skills, replaces))
                     if self.extractor.metered or len(drafted) == _SPANS_A_CHANGESET:
                         batch, drafted = drafted, []
                         self._file(source, batch, outcome, link=n < _LINKED_SPANS)
@@ -139,8 +141,10 @@ class Capture:
         if bad:
             raise bad[0]
 
-    def _draft(self, span: Span, bank: list[Skill]) -> tuple[list[CardDraft], tuple[str, ...]]:
-        """With the names of the skills that were used. A span that is done again may take several parts."""
+    def _draft(
+        self, span: Span, bank: list[Skill], stand_in: Extractor | None
+    ) -> tuple[Extractor, list[CardDraft], tuple[str, ...]]:
+        """With their writer, and the skills that were used. A span that is done again may take several parts."""
         topics: list[CardDraft] = []
         used: list[str] = []
         for part in spans(span.remarks, bool, self._cutting, span.earlier):
@@ -148,9 +152,14 @@ class Capture:
             corrections = (self.language.corrected(seen, n) for n in range(len(part.earlier), len(seen)))
             corrects = bool(bank) and any(corrections)
             skills = for_capture(bank, "\n".join(remark.text for remark in part.remarks), corrects=corrects)
-            topics += self.extractor.extract(part, skills)
+            try:
+                topics += self.extractor.extract(part, skills)
+            except AtLimit:
+                if not stand_in:
+                    raise
+                return stand_in, stand_in.extract(span, []), ()
             used += [skill.name for skill in skills]
-        return topics, tuple(dict.fromkeys(used))
+        return self.extractor, topics, tuple(dict.fromkeys(used))
 
     def _work(self, source: str, file: IO[bytes], redo: bool, from_top: bool) -> Iterator[tuple[Span, Receipt | None]]:
         if redo:
@@ -198,7 +207,7 @@ class Capture:
                         if item.replaces:
                             filing.withdraw(item.replaces, set())
                             known = known - {key for _, _, key in item.replaces.statements}
-                        self.receipts.note(filing.add(item, self.extractor, known))
+                        self.receipts.note(filing.add(item, known))
                     cards = filing.cards
             except Moved:  # Someone has just edited one of the files. The drafts still hold.
                 if not tries_left:

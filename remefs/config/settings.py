@@ -1,6 +1,7 @@
 """Settings: the vault's `.remefs/config.toml`, overridden by `-o KEY=VALUE`."""
 
 import dataclasses
+import os
 import posixpath
 import re
 from collections.abc import Mapping
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
 
+from remefs.config.chat_choice import AGENTS, chosen_agent
 from remefs.config.file import read_tables
 from remefs.config.folders import join_folders, split_folders
 from remefs.config.presets import SHIPPED, Preset, read_presets
@@ -47,6 +49,8 @@ class Settings:
     """The most that capture takes at once: tokens, if a model writes the cards; and turns, unless 0."""
     span_overlap: int = 4
     """Turns before a span that are read with it."""
+    chat: str = one_of("off", *AGENTS)
+    """The coding agent that serves as the chat model, unless `LLM_MODEL` is set."""
     daily_tokens: int = 500_000
     dream: str = "0 3 * * *"
     """A cron line, or `off`."""
@@ -89,7 +93,9 @@ class Settings:
 
 
 SETTING_NAMES = tuple(field.name for field in dataclasses.fields(Settings) if field.repr)
-_OF_ONE_MACHINE = ("remote", "only")
+_OF_ONE_MACHINE = ("remote", "only", "chat")
+_WITH_AN_AGENT = {"daily_tokens": 200_000, "span_tokens": 6000, "capture_after": 300.0}
+"""Defaults. An agent spends the user's own quota, and has room for a whole sitting in one call."""
 _LEAST = {"memory_budget": 50, "profile_budget": 20, "span_tokens": 50}
 _MOST_OVERLAP = 20
 
@@ -104,6 +110,11 @@ def load_settings(root: Path, options: Mapping[str, str]) -> Settings:
     if "layout" not in values and _is_light(root):
         values["layout"] = "light"
     settings = updated(updated(Settings(rules=rules, presets=presets), values, str(file)), options, "-o")
+    if "chat" not in options:
+        settings = dataclasses.replace(settings, chat=chosen_agent(root))
+    if settings.chat != "off" and not os.environ.get("LLM_MODEL", "").strip():
+        unset = {key: value for key, value in _WITH_AN_AGENT.items() if key not in {*values, *options}}
+        settings = updated(settings, unset, "the defaults")
     if settings.only:
         settings = dataclasses.replace(settings, only=join_folders(split_folders(settings.only, root)))
     if settings.preset.lower() not in presets:

@@ -26,7 +26,7 @@ from remefs.dream.units import Unit
 from remefs.memory.schemas import TEXT, array, as_list, choice, record
 from remefs.memory.skills.skill import for_dream, listing
 from remefs.memory.token_budget import TokenBudget
-from remefs.models.chat import BadAnswer, Chat, TooMuch
+from remefs.models.chat import AtLimit, BadAnswer, Chat, TooMuch
 from remefs.nlp.language import Language, Relation
 from remefs.nlp.verbatim import verbatim_spans
 from remefs.nlp.wording import gist, without_dates, without_speaker
@@ -65,7 +65,11 @@ class ModelJudge:
     batch_size = 10
     takes_skills = True
 
-    def __init__(self, chat: Chat, token_budget: TokenBudget, language: Language, fallback: Judge) -> None:
+    def __init__(
+        self, chat: Chat, token_budget: TokenBudget, language: Language, fallback: Judge, *, waits: bool
+    ) -> None:
+        """Unless it `waits` at a limit, the `fallback` decides meanwhile."""
+        self._waits = waits
         self._chat = chat
         self._token_budget = token_budget
         self._language = language
@@ -81,7 +85,12 @@ class ModelJudge:
     def decide(self, units: list[Unit], context: JudgeContext) -> list[Decision]:
         plain = dict(zip(units, self._fallback.decide(units, context), strict=True))
         asked = [unit for unit in units if plain[unit].action != CORROBORATE]
-        judged = dict(zip(asked, self._judge(asked, plain, context) if asked else (), strict=True))
+        try:
+            judged = dict(zip(asked, self._judge(asked, plain, context) if asked else (), strict=True))
+        except AtLimit:
+            if self._waits:
+                raise
+            judged = {}
         return [judged.get(unit, plain[unit]) for unit in units]
 
     def _judge(self, units: list[Unit], plain: dict[Unit, Decision], context: JudgeContext) -> list[Decision]:

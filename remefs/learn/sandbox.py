@@ -9,6 +9,7 @@ from pathlib import Path
 
 from remefs.app.spaces import local_folder
 from remefs.app.wiring import App
+from remefs.config.chat_choice import chosen_agent
 from remefs.config.settings import CONFIG_FILE
 from remefs.errors import RemefsError
 from remefs.experience import taste_store
@@ -68,9 +69,10 @@ def open_sandbox(
         (home := Home(scratch)).acquire()
         if owner and (taste := local_folder(owner.home.local, space) / taste_store.FILE).exists():
             shutil.copy(taste, home.local)  # Or a redo would make the unwanted claims again.
-        settings = (owner.home.remembered_options() if owner else {}) | dict(options) | _QUIET
+        settings = owner.home.remembered_options() if owner else {}
+        settings |= {"chat": chosen_agent(root)} | dict(options) | _QUIET
         settings |= {"layout": "full"} if space else {}
-        with contextlib.closing(App(home, settings)) as app:
+        with contextlib.closing(App(home, settings, is_trial=True)) as app:
             (sandbox := Sandbox(app)).settle()
             yield sandbox
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
 
-from remefs.models.chat import Outage, Spent
+from remefs.models.chat import AtLimit, Spent
 from remefs.vault.home import write_state
 
 
@@ -29,10 +29,10 @@ class TokenBudget:
 
     @contextlib.contextmanager
     def spending(self) -> Iterator[Spent]:
-        """Raises `Outage` if nothing is left."""
+        """Raises `AtLimit` if nothing is left."""
         spent = self.today()
         if spent.tokens >= self.daily_tokens:
-            raise Outage(f"today's {self.daily_tokens:,} tokens are spent; raise daily_tokens, or wait for tomorrow")
+            raise AtLimit(f"today's {self.daily_tokens:,} tokens are spent; raise daily_tokens, or wait for tomorrow")
         try:
             yield spent
         finally:

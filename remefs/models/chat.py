@@ -6,7 +6,7 @@ import re
 import time
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
-from typing import Any
+from typing import Any, Protocol
 from urllib.parse import urlsplit
 
 from remefs.errors import ModelUnavailable, RemefsError, cause
@@ -14,7 +14,7 @@ from remefs.models.endpoint import Endpoint
 from remefs.notes.credentials.hiding import hide
 
 _TIMEOUT = 180.0
-_TOO_LONG = re.compile(
+TOO_LONG = re.compile(
     r"context (?:length|size|window)|context_length|too (?:long|large|many tokens)|maximum.{0,30}tokens", re.I
 )
 _FENCED = re.compile(r"```(?:json)?\s*(.*?)```", re.DOTALL | re.IGNORECASE)
@@ -34,6 +34,10 @@ class Outage(ModelUnavailable):
         self.retry_after = retry_after
 
 
+class AtLimit(Outage):
+    """The day's tokens, or an agent's quota, are spent."""
+
+
 class BadAnswer(RemefsError):
     """The model answered, but not with what was asked for."""
 
@@ -48,7 +52,14 @@ class Spent:
     tokens: int = 0
 
 
-class Chat:
+class Chat(Protocol):
+    name: str
+
+    def ask(self, instructions: str, text: str, schema: dict[str, Any], most_tokens: int, spent: Spent) -> Any:
+        """The answer, parsed and not yet checked against `schema`. Raises `Outage` or `BadAnswer`."""
+
+
+class ServiceChat:
     def __init__(self, endpoint: Endpoint) -> None:
         self.name = endpoint.model
         self._endpoint = endpoint
@@ -61,7 +72,6 @@ class Chat:
         """The optional parameters that the server does not take."""
 
     def ask(self, instructions: str, text: str, schema: dict[str, Any], most_tokens: int, spent: Spent) -> Any:
-        """The answer, parsed and not yet checked against `schema`. Raises `Outage` or `BadAnswer`."""
         instructions, text = hide.text(instructions), hide.text(text)
         messages = [{"role": "system", "content": instructions}, {"role": "user", "content": text}]
         while True:
@@ -84,7 +94,7 @@ class Chat:
             raise TooMuch("the model's answer was cut off")
         if choice.finish_reason == "content_filter":
             raise BadAnswer("the chat service withheld the answer")
-        return _parse(content)
+        return parse_answer(content)
 
     def _send(self, messages: list[dict[str, str]], schema: dict[str, Any], most_tokens: int, spent: Spent) -> Any:
         import openai
@@ -105,7 +115,7 @@ class Chat:
                 return reply
             except openai.APIStatusError as error:
                 reason = self._endpoint.without_key(cause(error))
-                too_long = _TOO_LONG.search(reason)
+                too_long = TOO_LONG.search(reason)
                 # Some local servers answer 500 to a request that is too long.
                 if not (error.status_code in _REFUSALS or (error.status_code == 500 and too_long)):
                     raise Outage(f"the chat service failed ({reason})", _retry_after(error.response.headers)) from None
@@ -136,7 +146,7 @@ class Chat:
         optional = {name for name in options if self._thinks or name != self._limit_name}
         if named := {name for name in optional if name in reason}:
             return named
-        if _TOO_LONG.search(reason):
+        if TOO_LONG.search(reason):
             return optional & {self._limit_name}
         return optional if is_last_form else set()
 
@@ -171,7 +181,7 @@ def _text(content: Any) -> str:
     return "".join(block["text"] for block in blocks if isinstance(block, dict) and isinstance(block.get("text"), str))
 
 
-def _parse(content: str) -> Any:
+def parse_answer(content: str) -> Any:
     answer = _after_thought(content)
     for candidate in (answer, *_FENCED.findall(answer)):
         with contextlib.suppress(ValueError, RecursionError):

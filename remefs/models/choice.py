@@ -1,9 +1,18 @@
-"""Which embedding model the settings ask for."""
+"""Which models the settings ask for."""
 
+from remefs.models.agent_chat import AgentChat
+from remefs.models.chat import Chat, ServiceChat
 from remefs.models.embedder import DEFAULT_MODEL, MULTILINGUAL_MODEL, Embedder, EmbedderLoader
 from remefs.models.endpoint import Endpoint
 
 _BY_NAME = {"on": DEFAULT_MODEL, "multilingual": MULTILINGUAL_MODEL}
+
+
+def choose_chat(setting: str) -> Chat | None:
+    """The service that the environment names, or else the agent that the setting does."""
+    if endpoint := Endpoint.from_environment("LLM"):
+        return ServiceChat(endpoint)
+    return None if setting == "off" else AgentChat(setting)
 
 
 def choose_embedder(setting: str) -> EmbedderLoader | None:

@@ -11,7 +11,7 @@ from remefs.errors import RemefsError, VaultBusy, cause
 from remefs.layout import DERIVED, LOCAL, METADATA, STATE
 
 FORMAT = 2
-_OF_ONE_MOUNT = ("only", "preset")
+_OF_ONE_MOUNT = ("only", "preset", "chat")
 
 
 class Home:
@@ -79,7 +79,8 @@ class Home:
     def remembered_options(self) -> dict[str, str]:
         """The settings that the last mount was given, which commands go on using once it has ended."""
         try:
-            return dict(json.loads((self.local / "options.json").read_text()))
+            options = dict(json.loads((self.local / "options.json").read_text()))
+            return {key: value for key, value in options.items() if key.lower() not in _OF_ONE_MOUNT}
         except (OSError, ValueError, TypeError):
             return {}
 

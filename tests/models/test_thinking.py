@@ -2,7 +2,7 @@
 
 import pytest
 
-from remefs.models.chat import BadAnswer, Chat, Spent, needs_thinking_off
+from remefs.models.chat import BadAnswer, ServiceChat, Spent, needs_thinking_off
 from remefs.models.endpoint import Endpoint
 from tests.chat import ChatServer, Completion, Refusal
 
@@ -15,7 +15,7 @@ def server():
 
 
 def asker(server, model="scripted"):
-    chat = Chat(Endpoint(model, server.environment["LLM_BASE_URL"], "made-up-key"))
+    chat = ServiceChat(Endpoint(model, server.environment["LLM_BASE_URL"], "made-up-key"))
     return lambda: chat.ask("Answer in JSON.", "Hello", {}, 1500, Spent())
 
 
