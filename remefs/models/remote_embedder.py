@@ -14,7 +14,10 @@ from remefs.notes.credentials.hiding import hide
 QUESTION_DEADLINE = 1.5
 _REST = 10.0
 _BATCH = 10  # The most that DashScope takes.
-_SHORTEST = 100
+_SHORTEST, _LONGEST = 100, 2400
+"""Characters. A refused text between the two is embedded in halves; of a longer one only the start counts."""
+_REFUSALS = (400, 413, 422, 500)  # llama.cpp answers 500 to a text that is longer than its batch.
+_PROBE = "."
 
 
 class RemoteEmbedder:
@@ -43,21 +46,36 @@ class RemoteEmbedder:
             raise ModelUnavailable(late if isinstance(error, TimeoutError) else str(error)) from None
 
     def _embed(self, texts: list[str], timeout: float) -> Vectors:
-        texts = list(map(hide.text, texts))
+        return self._embed_in_parts(list(map(hide.text, texts)), timeout)
+
+    def _embed_in_parts(self, texts: list[str], timeout: float) -> Vectors:
+        """What the service refuses is sent in smaller parts, so that no text holds up the rest."""
+        if (vectors := self._ask(texts, timeout)) is not None:
+            return vectors
+        if half := len(texts) // 2:
+            return np.concatenate([self._embed_in_parts(part, timeout) for part in (texts[:half], texts[half:])])
+        # A poorer vector is kept for good, so first make sure that this is no outage and no passing fault.
+        probe = self._ask([_PROBE], timeout)
+        assert probe is not None
+        if (vectors := self._ask(texts, timeout)) is not None:
+            return vectors
+        if len(text := texts[0]) <= _SHORTEST:
+            return np.zeros_like(probe)
+        halves = [text[: len(text) // 2], text[len(text) // 2 :]][: 1 if len(text) > _LONGEST else 2]
+        return unit(np.sum([self._embed_in_parts([part], timeout) for part in halves], axis=0))
+
+    def _ask(self, texts: list[str], timeout: float) -> Vectors | None:
+        """None if the texts may be why the service refused."""
+        inputs = [text.strip() or _PROBE for text in texts]
         try:
-            inputs = [text.strip() or "." for text in texts]
             reply = self._client.embeddings.create(
                 model=self.name, input=inputs, encoding_format="float", timeout=timeout
             )
-            vectors = np.array([row.embedding for row in sorted(reply.data, key=lambda row: row.index)], np.float32)
+            rows = sorted(reply.data, key=lambda row: row.index or 0)  # Gemini leaves out an index of 0.
+            vectors = np.array([row.embedding for row in rows], np.float32)
         except openai.APIStatusError as error:
-            if error.status_code in (400, 413, 422):  # Too many texts, or one too long.
-                if half := len(texts) // 2:
-                    return np.concatenate([self._embed(texts[:half], timeout), self._embed(texts[half:], timeout)])
-                if len(texts[0]) > _SHORTEST:
-                    return self._embed([texts[0][: len(texts[0]) // 2]], timeout)
-                if texts != ["."]:  # If the service takes another text, this one must not hold up the rest.
-                    return np.zeros_like(self._embed(["."], timeout))
+            if error.status_code in _REFUSALS and inputs != [_PROBE]:
+                return None
             raise self._failure(cause(error)) from None
         except (openai.OpenAIError, AttributeError, TypeError, ValueError) as error:
             raise self._failure(cause(error)) from None

@@ -17,6 +17,7 @@ CROSS_ENCODER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 _LOADING_PATIENCE, _RETRY_AFTER = 20.0, 60.0
 _SERVICE_DEADLINE = 3.0
 _THREADS = 2
+_SHORTEST = 200
 
 
 class Reranker(Protocol):
@@ -69,13 +70,14 @@ def _load(result: "Future[Encoder]") -> None:
 
 
 class RemoteReranker:
-    """The `/rerank` call that Cohere, Jina, vLLM and llama.cpp share."""
+    """The `/rerank` call that Cohere, Jina, Voyage, vLLM and llama.cpp share."""
 
     english_only = False
 
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
         self._client: Any = None
+        self._count_field = "top_n"
         self._calls = ThreadPoolExecutor(4, "rerank")
 
     def judge(self, question: str, texts: list[str]) -> list[float]:
@@ -93,15 +95,32 @@ class RemoteReranker:
 
         endpoint, question, texts = self._endpoint, hide.text(question), list(map(hide.text, texts))
         try:
-            body = {"model": endpoint.model, "query": question, "documents": texts, "top_n": len(texts)}
-            rows = self._client.post("/rerank", body=body, cast_to=object)["results"]
-            by_place = {row["index"]: float(row["relevance_score"]) for row in rows}
+            reply = self._post(question, texts, self._count_field)
+            rows = reply["results" if "results" in reply else "data"]
+            by_place = {row.get("index", 0): float(row["relevance_score"]) for row in rows}
             scores = [by_place[n] for n in range(len(texts))]
             if not all(map(math.isfinite, scores)):
                 raise ValueError("a score is not a number")
-        except (openai.OpenAIError, KeyError, TypeError, ValueError, OverflowError) as error:
+        except (openai.OpenAIError, AttributeError, KeyError, TypeError, ValueError, OverflowError) as error:
             reason = endpoint.without_key(cause(error))
             raise ModelUnavailable(f"the rerank service failed ({reason}); check the RERANK_* variables") from None
         if all(0 <= score <= 1 for score in scores):
             return [math.log((score + 1e-4) / (1 - score + 1e-4)) for score in scores]
         return scores
+
+    def _post(self, question: str, texts: list[str], count_field: str) -> Any:
+        import openai
+
+        documents = [text or "." for text in texts]
+        body = {"model": self._endpoint.model, "query": question, "documents": documents, count_field: len(texts)}
+        try:
+            reply = self._client.post("/rerank", body=body, cast_to=object)
+        except openai.APIStatusError as error:
+            half = max(map(len, [question, *texts])) // 2
+            if error.status_code in (400, 422) and count_field == "top_n":  # Voyage refuses it.
+                return self._post(question, texts, "top_k")
+            if error.status_code in (400, 413, 422, 500) and half >= _SHORTEST:  # llama.cpp cuts nothing itself.
+                return self._post(question[:half], [text[:half] for text in texts], self._count_field)
+            raise
+        self._count_field = count_field
+        return reply

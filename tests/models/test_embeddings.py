@@ -5,9 +5,11 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from remefs.errors import ModelUnavailable
 from remefs.index import vectors
 from remefs.models import remote_embedder
 from remefs.models.embedder import DEFAULT_MODEL
+from remefs.models.endpoint import Endpoint
 from remefs.models.files import model_file
 from remefs.models.local_embedder import LocalEmbedder
 from tests.search.asking import ask, fill, found, settle
@@ -43,11 +45,13 @@ class Handler(BaseHTTPRequestHandler):
         if server.down:
             status, reply = 503, {"error": {"message": f"no luck for {self.headers['Authorization']}"}}
         elif len(texts) > server.batch or request["encoding_format"] != "float" or any(map(server.refuses, texts)):
-            status, reply = 400, {"error": {"message": "invalid input"}}
+            status, reply = server.refusal, {"error": {"message": "invalid input"}}
         else:
             server.embedded += texts
             rows = server.model.embed_passages(texts)[:, server.columns].tolist()
             status, reply = 200, {"data": [{"index": n, "embedding": row} for n, row in enumerate(rows)][::-1]}
+            if server.omits_zero:
+                del reply["data"][-1]["index"]
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.end_headers()
@@ -62,7 +66,7 @@ def server(model, monkeypatch):
     """The real model behind an OpenAI-compatible API. Picking its `columns` makes another model of it."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.model, server.columns, server.batch, server.down, server.embedded = model, slice(None), 10, False, []
-        server.refuses = lambda text: False
+        server.refuses, server.refusal, server.omits_zero = lambda text: False, 400, False
         server.answering = threading.Event()
         server.answering.set()
         monkeypatch.setenv("EMBEDDING_BASE_URL", f"http://127.0.0.1:{server.server_port}/v1")
@@ -156,8 +160,33 @@ def test_batches_and_long_texts_shrink_to_what_the_service_takes(server, root, s
     assert (service.status().embeddings, service.status().warnings) == ("mini", [])
 
 
-def test_a_passage_that_the_service_refuses_holds_up_no_other(server, root, services):
-    server.refuses = lambda text: "walrus" in text
+def test_llama_cpps_500_for_a_long_passage_holds_up_no_other_and_its_end_is_still_found(server, root, services):
+    server.refusal, server.refuses = 500, lambda text: len(text) > 120
+    fill(root, {"2099-01-01.md": "It was " + "so and " * 15 + "then the kitten fell asleep on the sofa, purring."})
+    service = services(embeddings="on")
+    assert understands(service) and found(service, "cat naps couch") == ["2099-01-01.md"]
+    assert (service.status().pending.passages, service.status().warnings) == (0, [])
+
+
+def test_a_passing_500_or_an_outage_spoils_no_vector(server, model):
+    embedder, text = remote_embedder.RemoteEmbedder(Endpoint.from_environment("EMBEDDING")), NOTES["a.md"]
+    faults = iter([True])
+    server.refusal, server.refuses = 500, lambda text: next(faults, False)
+    assert embedder.embed_passages([text])[0] @ model.embed_passages([text])[0] > 0.99
+    server.refuses = lambda text: True
+    with pytest.raises(ModelUnavailable, match="500"):
+        embedder.embed_passages(list(NOTES.values()))
+
+
+def test_geminis_first_row_has_no_index(server, model):
+    server.omits_zero, texts = True, list(NOTES.values())
+    made = remote_embedder.RemoteEmbedder(Endpoint.from_environment("EMBEDDING")).embed_passages(texts)
+    assert (made @ model.embed_passages(texts).T).argmax(axis=1).tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize("status", [400, 500])
+def test_a_passage_that_the_service_refuses_holds_up_no_other(server, root, services, status):
+    server.refusal, server.refuses = status, lambda text: "walrus" in text
     fill(root, {"2099-01-01.md": "- walrus\n- The kitten sleeps on the sofa."})
     service = services(embeddings="on")
     assert understands(service)

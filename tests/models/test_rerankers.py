@@ -30,13 +30,13 @@ class Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         server.seen.append((self.path, self.headers["Authorization"], request["model"], request["query"]))
         rows = [{"index": n, "relevance_score": int("3,520" in text)} for n, text in enumerate(request["documents"])]
-        self.send_response(server.status)
+        self.send_response(server.refuses(request) or server.status)
         self.send_header("Content-Type", "application/json")
         self.end_headers()
         with contextlib.suppress(OSError):
             while not server.answering.wait(0.05):
                 self.wfile.write(b" ")
-            self.wfile.write((server.body or json.dumps({"results": rows[::-1]})).encode())
+            self.wfile.write((server.body or json.dumps({server.key: rows[::-1]})).encode())
 
     def log_message(self, *_):
         pass
@@ -46,6 +46,7 @@ class Handler(BaseHTTPRequestHandler):
 def server(monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.status, server.body, server.seen, server.answering = 200, "", [], threading.Event()
+        server.key, server.refuses = "results", lambda request: None
         server.answering.set()
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         monkeypatch.setenv("RERANK_BASE_URL", f"http://127.0.0.1:{server.server_port}/v1")
@@ -78,6 +79,19 @@ def test_a_service_is_asked_only_for_deep(services, server):
     assert found(service, QUESTION) == ["a.md", "b.md"] and server.seen == []
     assert found(service, QUESTION, "preset=deep") == ["b.md", "a.md"]
     assert server.seen == [("/v1/rerank", "Bearer dummy-key", "judge", QUESTION)]
+
+
+def test_voyage_takes_top_k_and_answers_with_data(services, server):
+    server.key, server.refuses = "data", lambda request: 400 if "top_n" in request or request["top_k"] != 2 else None
+    service = services()
+    assert found(service, QUESTION, "preset=deep") == found(service, "Berlin people", "preset=deep") == ["b.md", "a.md"]
+    assert len(server.seen) == 3
+
+
+def test_passages_are_cut_to_what_llama_cpp_takes(server):
+    server.refuses = lambda request: 500 if max(map(len, request["documents"])) > 512 else None
+    other, answer = reranker.choose_reranker().judge(QUESTION, [NOTES["a.md"], NOTES["b.md"] * 14])
+    assert answer > other
 
 
 @pytest.mark.parametrize(
