@@ -3,18 +3,24 @@
 from typing import Any
 
 from remefs.agents.agents_md import AgentsMd
-from remefs.agents.base import Agent, HookEvent
+from remefs.agents.base import Agent, CodingAgent, HookEvent
 from remefs.agents.claude_code import ClaudeCode
+from remefs.agents.codex import Codex
+from remefs.agents.cursor import Cursor
+from remefs.agents.gemini import Gemini
 from remefs.agents.mcp_client import McpClient
+from remefs.agents.plugins import OpenClaw, Opencode
 from remefs.errors import RemefsError
 
-AGENTS: tuple[Agent, ...] = (ClaudeCode(), AgentsMd(), McpClient())
+CODING_AGENTS: dict[str, CodingAgent] = {
+    agent.name: agent for agent in (ClaudeCode(), Codex(), Gemini(), Opencode(), Cursor(), OpenClaw())
+}
+AGENTS: dict[str, Agent] = {agent.name: agent for agent in (*CODING_AGENTS.values(), AgentsMd(), McpClient())}
 
 
-def parse_event(given: Any) -> tuple[Agent, HookEvent]:
-    """A hook's JSON, as read by the first agent that knows it."""
-    fields = {key: value for key, value in given.items() if isinstance(value, str)} if isinstance(given, dict) else {}
-    for agent in AGENTS:
-        if event := agent.parse_event(fields):
-            return agent, event
-    raise RemefsError(f"hook_event_name is none of {', '.join(name for agent in AGENTS for name in agent.events)}")
+def parse_event(given: Any, name: str = ClaudeCode.name) -> tuple[CodingAgent, HookEvent]:
+    """A hook's JSON, as the agent of that `name` means it."""
+    agent, fields = CODING_AGENTS[name], given if isinstance(given, dict) else {}
+    if event := agent.parse_event(fields):
+        return agent, event
+    raise RemefsError(f"hook_event_name is none of {', '.join(agent.events)}")

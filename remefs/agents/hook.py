@@ -1,6 +1,7 @@
 """Answer one hook event of an agent's. The user waits for this on every prompt, so it imports little."""
 
 import contextlib
+import json
 import os
 import re
 import shlex
@@ -10,7 +11,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from remefs.agents.base import Agent, HookEvent
+from remefs.agents.adapters import CODING_AGENTS
+from remefs.agents.base import CodingAgent, HookEvent
 from remefs.agents.projects import can_have_spaces, copy_instructions, loaded_copies, make_project
 from remefs.agents.remotes import follow_remote
 from remefs.agents.sessions import Session, load_session
@@ -36,7 +38,7 @@ class Hook:
     def __init__(
         self,
         home: Home,
-        agent: Agent,
+        agent: CodingAgent,
         event: HookEvent,
         folders: Sequence[str],
         daemon: Sequence[str],
@@ -56,6 +58,10 @@ class Hook:
     def answer(self) -> str:
         """What to print."""
         entered = self._enter()
+        if self._event.after_compaction:
+            with contextlib.suppress(OSError):
+                self._compacted.parent.mkdir(0o700, parents=True, exist_ok=True)
+                self._compacted.touch()
         if self._event.kind == "record":
             self._record()
             return ""
@@ -63,7 +69,7 @@ class Hook:
         if starting and self._space and self._home.in_vault:
             copy_instructions(self._home, self._space, self._cwd)
         context = self._recall(standing=starting)
-        if starting and self._space and self._chose:
+        if starting and self._space and self._chose and self._agent.has_skill:
             context = f"{context}\n{self._directions()}".lstrip()
         return context and self._agent.format_reply(self._event, context)
 
@@ -98,7 +104,7 @@ class Hook:
 
                 # A turn that the user broke off has not been recorded yet.
                 record(home, self._path, event.transcript, "", before.space, until=event.cwd)
-            follow_remote(home, now.top, self._agent.sessions, self._move)
+            follow_remote(home, now.top, [agent.sessions for agent in CODING_AGENTS.values()], self._move)
             if now != noted:
                 now.save(home, self._id)
         self._space, self._cwd = now.space, now.top
@@ -121,12 +127,22 @@ class Hook:
         days = shlex.quote(str(self._home.root / self._space.outer(DAILY)))
         return f"This project's space in remefs: add `--space {self._space.name}` to a command, and save in {days}."
 
-    def _record(self) -> None:
+    def _copy(self) -> None:
+        import tempfile
+
         from remefs.agents.recording import record
 
+        event = self._event
+        with tempfile.TemporaryFile("w+") as handed:  # It has no name, since its secrets are not masked yet.
+            handed.writelines(f"{json.dumps(message)}\n" for message in event.messages)
+            handed.seek(0)
+            transcript = f"/dev/fd/{handed.fileno()}" if event.messages else event.transcript
+            record(self._home, self._path, transcript, event.text, self._space)
+
+    def _record(self) -> None:
         if not self._home.in_vault:
             raise RemefsError(f"{self._home.root} is read-only, so nothing is recorded")
-        record(self._home, self._path, self._event.transcript, self._event.text, self._space)
+        self._copy()
         if client := self._client():
             client.close()
         else:
@@ -134,10 +150,6 @@ class Hook:
 
     def _recall(self, *, standing: bool) -> str:
         starting = self._event.kind == "start"
-        if self._event.after_compaction:
-            with contextlib.suppress(OSError):
-                self._compacted.parent.mkdir(0o700, parents=True, exist_ok=True)
-                self._compacted.touch()
         query = os.path.basename(self._event.cwd.rstrip("/")) if starting else self._event.text
         if len(query) > _LONGEST_QUERY:
             from remefs.notes.credentials.hiding import hide

@@ -2,16 +2,16 @@
 
 import json
 import re
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from remefs.agents.plan import Plan
 from remefs.errors import RemefsError, cause
 
-Place = Sequence[str | int]
+Place = tuple[str | int, ...]
 """Keys and indexes, from the top."""
 _GAP = re.compile(r"[\s,:]*")
+_COMMENT_OR_STRING = re.compile(r'(//[^\r\n]*|/\*.*?(?:\*/|\Z))|"(?:[^"\\]|\\.)*"?', re.DOTALL)
 _DECODER = json.JSONDecoder()
 
 
@@ -25,9 +25,10 @@ class _Item(NamedTuple):
 class JsonFile:
     """Edits a JSON file within a plan, and keeps its formatting."""
 
-    def __init__(self, plan: Plan, path: Path) -> None:
-        self._made, self._file = plan.made, plan.open(path)
-        self._text = self._file.text if self._file.text and self._file.text.strip() else "{}\n"
+    def __init__(self, plan: Plan, path: Path, *, comments: bool = False) -> None:
+        self._made, self._file, self._comments = plan.made, plan.open(path), comments
+        self.path = self._file.path
+        self._read(self._file.text if self._file.text and self._file.text.strip() else "{}\n")
         try:
             self.get((), dict)
         except (ValueError, RecursionError) as error:
@@ -73,18 +74,41 @@ class JsonFile:
         if self._name(place) not in self._made or self.get(place, kind):
             return
         if not place:
-            self._file.text = None
+            if self._whole == self._text:
+                self._file.text = None
             return
         if place[-1] in self.get(place[:-1], dict):
             self.remove(place)
         self._made.discard(self._name(place))
         self.prune(place[:-1], dict)
 
+    def require(self, key: str, value: Any) -> None:
+        """Add a key at the top, which the file is not valid without."""
+        if key not in self.get((), dict):
+            self.add((), key, value)
+            self._made.add(self._name((key,)))
+
+    def release(self, key: str) -> None:
+        """Remove what `require` added, if nothing else is left."""
+        if self._name((key,)) in self._made and list(self.get((), dict)) == [key]:
+            self.remove((key,))
+            self._made.discard(self._name((key,)))
+            self.prune((), dict)
+
+    def _read(self, whole: str) -> None:
+        """`_text` has spaces in place of comments, so that its offsets hold for the file."""
+        self._whole = self._text = whole
+        if self._comments:
+            self._text = _COMMENT_OR_STRING.sub(lambda found: " " * len(found[1]) if found[1] else found[0], whole)
+
     def _name(self, place: tuple[str, ...]) -> str:
         return "#".join((str(self._file.path), *place))
 
     def _splice(self, start: int, end: int, new: str = "") -> None:
-        self._text = self._file.text = self._text[:start] + new + self._text[end:]
+        newline = "\r\n" if "\r\n" in self._whole else "\n"
+        comments = "".join(f" {one}{newline}" for one in _COMMENT_OR_STRING.findall(self._whole, start, end) if one)
+        self._read(self._whole[:start] + comments + new + self._whole[end:])
+        self._file.text = self._whole
 
 
 def _insertion(text: str, place: Place, key: str | None, value: Any) -> tuple[int, int, str]:

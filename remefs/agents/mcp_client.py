@@ -1,6 +1,8 @@
 """Any MCP client that lists its servers in a JSON file."""
 
 import json
+from pathlib import Path
+from typing import Any
 
 from remefs.agents.base import Agent, VaultLink, after_vault
 from remefs.agents.json_file import JsonFile
@@ -19,21 +21,33 @@ class McpClient(Agent):
             if not link:
                 raise RemefsError("name the client's JSON file to take remefs out of")
             return json.dumps({"mcpServers": {"remefs": link.server()}}, indent=2, ensure_ascii=False) + "\n"
-        path = absolute(target)
-        config, place = JsonFile(plan, path), ("mcpServers",)
-        entry = config.get((*place, "remefs"), dict)
-        words = entry.get("args")
-        ours = isinstance(words, list) and bool(after_vault([str(entry.get("command")), *map(str, words)], "mcp"))
-        if not link:
-            if ours:
-                config.remove((*place, "remefs"))
-                config.prune(place, dict)
-        elif ours:  # Its other keys, such as env, are the user's.
-            for key, value in link.server().items():
-                if entry[key] != value:
-                    config.replace((*place, "remefs", key), value)
-        elif "remefs" in config.get(place, dict):
-            raise RemefsError(f"{path} has another server called remefs; nothing was changed, so rename that first")
-        else:
-            config.add(place, "remefs", link.server())
+        set_server(JsonFile(plan, absolute(target)), link.server() if link else None)
         return None
+
+
+def set_server(config: JsonFile, server: dict[str, Any] | None, place: tuple[str, ...] = ("mcpServers",)) -> None:
+    """None takes it out. An entry's other keys, such as env, are the user's."""
+    entry = config.get((*place, "remefs"), dict)
+    if not server:
+        if is_ours(entry):
+            config.remove((*place, "remefs"))
+            config.prune(place, dict)
+    elif is_ours(entry):
+        for key, value in server.items():
+            if key not in entry:
+                config.add((*place, "remefs"), key, value)
+            elif entry[key] != value:
+                config.replace((*place, "remefs", key), value)
+    elif "remefs" in config.get(place, dict):
+        raise name_is_taken(config.path)
+    else:
+        config.add(place, "remefs", server)
+
+
+def is_ours(entry: Any) -> bool:
+    words = entry.get("args") if isinstance(entry, dict) else None
+    return isinstance(words, list) and bool(after_vault([str(entry.get("command")), *map(str, words)], "mcp"))
+
+
+def name_is_taken(path: Path) -> RemefsError:
+    return RemefsError(f"{path} has another server called remefs; nothing was changed, so rename that first")

@@ -4,7 +4,8 @@ import contextlib
 import json
 import os
 import stat
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from remefs.errors import RemefsError, Unreadable, cause
@@ -44,6 +45,8 @@ class Plan:
 
     def open(self, path: Path) -> File:
         path = Path(os.path.realpath(path))
+        if known := next((file for file in self._files if file.path == path), None):
+            return known
         data = _read(path)
         try:
             # A legacy encoding is only guessed, so its bytes are carried through as they are.
@@ -55,6 +58,15 @@ class Plan:
         text = None if data is None else whole.removeprefix(mark)
         self._files.append(File(path, codec, mark, text, text))
         return self._files[-1]
+
+    @contextlib.contextmanager
+    def all_or_nothing(self) -> Iterator[None]:
+        files, made = [replace(file) for file in self._files], set(self.made)
+        try:
+            yield
+        except BaseException:
+            self._files, self.made = files, made
+            raise
 
     def diff(self) -> str:
         import difflib

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from remefs.layout import MARKER, REPOSITORY
-from remefs.spaces import Space
+from remefs.spaces import ROOT, Space
 from remefs.vault.beneath import open_beneath
 from remefs.vault.folder import Folder
 from remefs.vault.home import Home, make_ignored_folder
@@ -17,6 +17,7 @@ from remefs.vault.space_folders import marker_text, spaces_are_on
 INSTRUCTIONS = {
     "CLAUDE.md": f"{REPOSITORY}/claude.md",
     "AGENTS.md": f"{REPOSITORY}/agents-file.md",
+    "GEMINI.md": f"{REPOSITORY}/gemini-file.md",
 }
 """A repository's files, and their copies in its space. No agent takes a copy's name for that of its own file."""
 _LONGEST = 256 << 10
@@ -41,6 +42,15 @@ def put_local(home: Home, path: str, text: str) -> None:
 def can_have_spaces(home: Home) -> bool:
     with contextlib.closing(Folder(home.root)) as folder:
         return spaces_are_on(folder)
+
+
+def space_of_project(home: Home, folder: str) -> Space:
+    """The one that a hook in `folder` would choose. It is made if need be."""
+    if not (space := project_space(os.path.abspath(folder))) or not can_have_spaces(home):
+        return ROOT
+    if home.in_vault:
+        make_project(home, space)
+    return space if (home.root / space.folder).exists() else ROOT
 
 
 def make_project(home: Home, space: Space) -> None:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from remefs.agents.projects import put_local, read_local
 from remefs.spaces import Space
@@ -11,8 +11,8 @@ from remefs.vault.home import Home
 from remefs.vault.projects import birthmark, git_folder, local_space, project_space
 
 
-def follow_remote(home: Home, top: str, chats: str, move: Callable[[Space, Space], None]) -> None:
-    """`chats` is the folder of a space that hooks record in. If `move` raises, the next hook tries again."""
+def follow_remote(home: Home, top: str, chats: Sequence[str], move: Callable[[Space, Space], None]) -> None:
+    """`chats` are the folders of a space that hooks record in. If `move` raises, the next hook tries again."""
     if not (space := project_space(top)):
         return
     git = git_folder(top)
@@ -28,10 +28,10 @@ def follow_remote(home: Home, top: str, chats: str, move: Callable[[Space, Space
     put_local(home, note, json.dumps(now | {"was": before.get("name", "")}))
 
 
-def _is_shared(home: Home, space: Space, git: str, chats: str) -> bool:
+def _is_shared(home: Home, space: Space, git: str, chats: Sequence[str]) -> bool:
     """Whether another clone has used it, here or on another machine. That one may be another project by now."""
     notes = (read_local(home, f"checkouts/{name}") or {} for name in os.listdir(home.local / "checkouts"))
     if any(space.name in (note.get("name"), note.get("was")) and note.get("git") != git for note in notes):
         return True
-    copies = (home.root / space.outer(chats)).glob("*.jsonl")
+    copies = (copy for folder in chats for copy in (home.root / space.outer(folder)).glob("*.jsonl"))
     return not all((home.local / "sessions" / copy.stem).exists() for copy in copies)

@@ -1,17 +1,21 @@
 import argparse
 import contextlib
 import os
+import shutil
 import sys
 from dataclasses import replace
+from itertools import pairwise
 
 from remefs.agents import daemon
-from remefs.agents.adapters import AGENTS
-from remefs.agents.base import VaultLink
+from remefs.agents.adapters import AGENTS, CODING_AGENTS
+from remefs.agents.base import Agent, CodingAgent, VaultLink, flag_in
 from remefs.agents.plan import Plan
 from remefs.cli.vaults import add_vault_arguments, agrees, show, space_given
+from remefs.config import chat_choice
 from remefs.config.settings import load_settings
-from remefs.errors import RemefsError
+from remefs.errors import RemefsError, cause
 from remefs.mount.options import parse_options
+from remefs.notes.quoting import inert
 from remefs.rpc.connection import Connection
 from remefs.rpc.locate import canonical_remote, copy_of, find_home, is_bucket, working_folder
 from remefs.spaces import Space
@@ -19,67 +23,161 @@ from remefs.vault.home import Home, make_ignored_folder
 from remefs.vault.mounts import absolute
 
 _DEFAULT_VAULT = "~/remefs-vault"
-_BY_NAME = {agent.name: agent for agent in AGENTS}
-_SCOPED = " and ".join(agent.name for agent in AGENTS if agent.has_scopes)
-_UNSCOPED = " and ".join(agent.name for agent in AGENTS if not agent.has_scopes)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("agent", choices=_BY_NAME, help="agents is any that reads AGENTS.md")
+    either = argparse.BooleanOptionalAction
+    meaning = "by default, all that are installed; agents is any that reads AGENTS.md"
+    parser.add_argument("agent", nargs="?", choices=AGENTS, help=meaning)
     parser.add_argument("file", nargs="?", metavar="FILE", help="an MCP client's JSON file, or another AGENTS.md")
-    parser.add_argument("--scope", choices=("user", "project"), help=f"for {_SCOPED} (default: user)")
+    parser.add_argument("--scope", choices=("user", "project"), help="for a coding agent (default: user)")
+    parser.add_argument("--think", action=either, help="use the agent as the chat model, which spends your quota")
+    parser.add_argument("--trust", action=either, help="let Gemini CLI call the memory tools without asking")
     parser.add_argument("--dry-run", action="store_true", help="show the changes, and make none")
-    parser.add_argument("-y", "--yes", action="store_true", help="do not ask")
+    parser.add_argument("-y", "--yes", action="store_true", help="do not ask; --think and --trust are not implied")
     parser.add_argument("--undo", action="store_true", help="take out what was added; the vault stays")
     add_vault_arguments(parser, space=True)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    agent, target = _BY_NAME[arguments.agent], arguments.scope or arguments.file or ""
-    if arguments.file if agent.has_scopes else arguments.scope:
-        raise RemefsError(f"{_SCOPED} takes --scope and no FILE; {_UNSCOPED} take a FILE and no --scope")
-    hooked = agent.hook_arguments(target)
-    link, plan = None if arguments.undo else _choose(arguments, hooked), Plan()
-    if to_paste := agent.install(plan, target, link):
-        show(to_paste)
-        return 0
+    plan, target = Plan(), arguments.scope or arguments.file or ""
+    links: dict[Agent, VaultLink] = {}
+    changed: list[Agent] = []
+    failed = False
+    for agent in _agents(arguments):
+        before = plan.diff()
+        try:
+            with plan.all_or_nothing():
+                hooked = agent.hook_arguments(target)
+                link = None if arguments.undo else _choose(arguments, agent, hooked, links)
+                if to_paste := agent.install(plan, target, link):
+                    show(to_paste)
+                    return 0
+                if link or hooked:
+                    links[agent] = link or _link(hooked[0], _options_in(hooked))
+        except (RemefsError, OSError) as error:
+            if arguments.agent:
+                raise
+            print(f"remefs: {agent.name} is left as it is: {inert(cause(error))}", file=sys.stderr)
+            failed = True
+        if plan.diff() != before:
+            changed.append(agent)
+    rethought = _choose_chat_model(arguments, plan, links)
     show(diff := plan.diff())
     if arguments.dry_run:
         show("Nothing was changed.\n" if diff else "Nothing to change.\n")
-        return 0
-    if diff and not arguments.yes and sys.stdin and sys.stdin.isatty() and not agrees("Make these changes?"):
+        return int(failed)
+    if diff and _can_ask(arguments) and not agrees("Make these changes?"):
         show("Nothing was changed.\n")
         return 1
-    if link:
+    for link in () if arguments.undo else links.values():
         _prepare(link)
-    if not diff:
-        show(f"Already connected to {link.source}.\n" if link else "Nothing to undo.\n")
-        return 0
-    plan.apply()
-    if not link and hooked:
-        daemon.stop(Home(_link(hooked[0], hooked[2::2]).folder))
-    show(f"Connected to {link.source}. It takes effect in the agent's next session.\n" if link else "Undone.\n")
-    return 0
+    if diff:
+        plan.apply()
+    for link in links.values() if arguments.undo else rethought:
+        daemon.stop(Home(link.folder))
+    if arguments.undo:
+        show("Undone.\n" if diff else "Nothing to undo.\n")
+    else:
+        for agent, link in links.items():
+            show(("" if arguments.agent else f"{agent.name}: ") + _outcome(agent, link, agent in changed))
+    return int(failed)
 
 
-def _choose(arguments: argparse.Namespace, hooked: list[str]) -> VaultLink:
+def _agents(arguments: argparse.Namespace) -> list[Agent]:
+    scope = arguments.scope or "user"
+    if not arguments.agent:
+        able = [agent for agent in CODING_AGENTS.values() if scope in agent.scopes]
+        if found := [agent for agent in able if arguments.undo or agent.is_installed()]:
+            return [*found]
+        raise RemefsError(f"none of {', '.join(agent.name for agent in able)} was found; name the agent to connect")
+    agent = AGENTS[arguments.agent]
+    if arguments.file and agent.scopes:
+        raise RemefsError(f"{agent.name} takes no FILE; only agents and mcp do")
+    if arguments.scope and scope not in agent.scopes:
+        raise RemefsError(f"{agent.name} takes no --scope {scope}")
+    return [agent]
+
+
+def _can_ask(arguments: argparse.Namespace) -> bool:
+    return not (arguments.yes or arguments.dry_run) and bool(sys.stdin and sys.stdin.isatty())
+
+
+def _outcome(agent: Agent, link: VaultLink, changed: bool) -> str:
+    if not changed:
+        return f"Already connected to {link.source}.\n"
+    step = f"Now {agent.next_step}" if isinstance(agent, CodingAgent) else "It takes effect in the agent's next session"
+    return f"Connected to {link.source}. {step}.\n"
+
+
+def _choose_chat_model(arguments: argparse.Namespace, plan: Plan, links: dict[Agent, VaultLink]) -> list[VaultLink]:
+    """One agent a vault. Gives the vaults whose choice changes."""
+    able = {agent.name: link for agent, link in links.items() if agent.name in chat_choice.AGENTS}
+    rethought = []
+    if arguments.think and not arguments.undo:
+        able = {name: link for name, link in able.items() if shutil.which(CODING_AGENTS[name].program)}
+        if not able:
+            raise RemefsError(f"--think needs a local vault, and on PATH one of {', '.join(chat_choice.AGENTS)}")
+    for folder in dict.fromkeys(link.folder for link in able.values()):
+        names, chosen = [name for name in able if able[name].folder == folder], chat_choice.chosen_agent(folder)
+        file = plan.open(chat_choice.choice_file(folder))
+        if arguments.think is False or (arguments.undo and chosen in names):
+            file.text = None
+        elif arguments.think and not arguments.undo and chosen not in names:
+            file.text = f"{names[0]}\n"
+        elif chosen == "off" and not arguments.undo and _can_ask(arguments):
+            present = (name for name in names if shutil.which(CODING_AGENTS[name].program))
+            question = "Let remefs use {} to write cards and summaries? They get better, and it spends your quota."
+            file.text = next((f"{name}\n" for name in present if agrees(question.format(name))), file.text)
+        if file.text != file.before:
+            rethought.append(able[names[0]])
+    return rethought
+
+
+def _choose(
+    arguments: argparse.Namespace, agent: Agent, hooked: list[str], others: dict[Agent, VaultLink]
+) -> VaultLink:
+    """Agents share one memory, unless they were told otherwise."""
     named, options = arguments.vault or os.environ.get("REMEFS_VAULT"), arguments.options
-    space = space_given(arguments)
-    if not named and hooked:
-        named, options = hooked[0], options or hooked[2::2]
-        if not space and hooked[-1].startswith("--space="):
-            space = Space.named(hooked[-1].removeprefix("--space="))
+    space, trusted = space_given(arguments), arguments.trust
+    if not named and (known := hooked or (_hooks_of_any(arguments.scope or "user") if agent.scopes else [])):
+        named, options = known[0], options or _options_in(known)
+        if not space and (name := flag_in(known, "space")):
+            space = Space.named(name)
     if not named:
         try:
             named = str(find_home(None).root)
         except RemefsError:
             named = _DEFAULT_VAULT
-            print(f"No vault is named or here, so it is {absolute(named)}. --vault chooses another.", file=sys.stderr)
+            if not others:
+                print(
+                    f"No vault is named or here, so it is {absolute(named)}. --vault chooses another.", file=sys.stderr
+                )
+    if (
+        trusted is None
+        and isinstance(agent, CodingAgent)
+        and agent.asks_for_trust
+        and not hooked
+        and _can_ask(arguments)
+    ):
+        trusted = agrees(f"May {agent.name} search and change your memory without asking each time?")
     link = _link(named, options)
     settings = load_settings(link.folder, parse_options(link.options).settings)  # A hook could show no mistake in them.
     if space and settings.shown:
         raise RemefsError("a vault that is limited with only= has no spaces; leave out that or --space")
-    return replace(link, layout=settings.vault_layout, space=space)
+    return replace(link, layout=settings.vault_layout, space=space, trusted=trusted)
+
+
+def _hooks_of_any(scope: str) -> list[str]:
+    for agent in CODING_AGENTS.values():
+        with contextlib.suppress(RemefsError, OSError):
+            if scope in agent.scopes and (words := agent.hook_arguments(scope)):
+                return words
+    return []
+
+
+def _options_in(hooked: list[str]) -> list[str]:
+    return [value for flag, value in pairwise(hooked) if flag == "-o"]
 
 
 def _link(named: str, given: list[str]) -> VaultLink:

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from remefs.agents.adapters import parse_event
+from remefs.agents.adapters import CODING_AGENTS, parse_event
 from remefs.agents.hook import Hook
 from remefs.config.folders import split_folders, split_options
 from remefs.errors import RemefsError, cause
@@ -27,6 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "-o", dest="options", action="append", default=[], metavar="KEY=VALUE", help="settings, if it is not mounted"
     )
     parser.add_argument("--space", metavar="NAME", help="the space to keep to (default: the project's)")
+    parser.add_argument("--agent", choices=CODING_AGENTS, default="claude-code", help="(default: %(default)s)")
     parser.add_argument("--keep", action="store_true", help=argparse.SUPPRESS)
 
 
@@ -47,13 +48,15 @@ def run(arguments: argparse.Namespace) -> None:
     only = settings.pop("only", None)
     if arguments.keep:
         _be_daemon(arguments.vault, settings)
+    if os.environ.get("REMEFS_CHAT_CALL"):  # remefs itself has asked the agent.
+        return
     signal.signal(signal.SIGALRM, _give_up)
     signal.alarm(_DEADLINE)
     try:
         given = json.loads(sys.stdin.buffer.read(_LONGEST_EVENT))
     except ValueError as error:
         raise RemefsError(f"the event on standard input is not JSON: {cause(error)}") from None
-    agent, event = parse_event(given)
+    agent, event = parse_event(given, arguments.agent)
     named, workdir = arguments.vault or os.environ.get("REMEFS_VAULT"), settings.pop("workdir", None)
     home = locate(named, settings, workdir, may_be_new=True)
     daemon = ["-P", "-m", "remefs", "hook", "--keep", f"--vault={home.root}"]
