@@ -19,6 +19,8 @@ class AgentsMd(Agent):
     name = "agents"
 
     def install(self, plan: Plan, target: str, link: VaultLink | None) -> None:
+        if link and link.token_file:
+            raise RemefsError("the commands in AGENTS.md need the vault on this machine; use `remefs connect mcp`")
         file = plan.open(absolute(target or "AGENTS.md"))
         text = with_section(file.path, file.text or "", link.guide() if link else "")
         file.text = None if not text and (file.text is None or str(file.path) in plan.made) else text

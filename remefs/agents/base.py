@@ -5,11 +5,12 @@ import os
 import shlex
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Literal, NamedTuple
 
 from remefs.agents.plan import Plan
+from remefs.config.environment import PASSED_THROUGH
 from remefs.layout import FULL, Layout
 from remefs.spaces import ROOT, Space
 
@@ -26,6 +27,7 @@ class VaultLink:
     """The one that it keeps to. At the root, hooks choose one for each project."""
     token_file: Path | None = None
     """If the source is a server's URL. `folder` then holds it, and what has yet to be sent."""
+    token: str = field(default="", repr=False)
     trusted: bool | None = None
     """Whether the agent may call the MCP tools without asking. None leaves that as it is."""
 
@@ -50,6 +52,10 @@ class VaultLink:
         if by_project and not self.space and not any(one.startswith("only=") for one in self.options):
             words.append(f"--project={folder}")
         return {"command": program, "args": words}
+
+    def references(self, form: str) -> dict[str, Any]:
+        """For a client that withholds its environment from a server. `form` is how it refers to the variable NAME."""
+        return {} if self.token_file else {"env": {name: form.replace("NAME", name) for name in PASSED_THROUGH}}
 
     def guide(self) -> str:
         text = Path(__file__).with_name("guide.md").read_text(encoding="utf-8")

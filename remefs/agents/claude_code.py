@@ -1,11 +1,16 @@
 """Claude Code: hooks that record and recall, and a skill."""
 
+import os
+import re
+import shlex
 from pathlib import Path
 
 from remefs.agents.agents_md import BEGIN, with_section
-from remefs.agents.base import VaultLink
+from remefs.agents.base import VaultLink, flag_in
 from remefs.agents.hooks_file import HookedAgent
-from remefs.agents.plan import Plan
+from remefs.agents.json_file import JsonFile
+from remefs.agents.mcp_client import set_server
+from remefs.agents.plan import File, Plan
 from remefs.errors import RemefsError
 from remefs.layout import SESSION
 
@@ -19,6 +24,7 @@ _HOOKED = """
 Hooks record this conversation and bring relevant memory to each prompt. Search when you need more. If the session began
 by naming this project's space, search and save there instead, so that projects stay apart.
 """
+_OUR_RULE = re.compile(r"Bash\(.*remefs'? search --vault .* --fixed:\*\)", re.DOTALL)
 
 
 class ClaudeCode(HookedAgent):
@@ -46,10 +52,33 @@ class ClaudeCode(HookedAgent):
         return link.command("hook")
 
     def install(self, plan: Plan, target: str, link: VaultLink | None) -> None:
-        self.set_hooks(self.settings(plan, target), link)
-        skill = plan.open(self.folder(target) / "skills/remefs-memory/SKILL.md")
-        if link and skill.text and BEGIN not in skill.text:
-            raise RemefsError(f"{skill.path} was not written by remefs; nothing was changed, so move it away first")
-        if link or BEGIN in (skill.text or ""):
-            text = with_section(skill.path, skill.text or _SKILL_HEAD, link.guide() + _HOOKED if link else "")
-            skill.text = None if text.replace("\r\n", "\n") == _SKILL_HEAD else text
+        """The skill's commands need the vault on this machine, so for a server there is an MCP entry instead."""
+        settings, local = self.settings(plan, target), link if link and not link.token_file else None
+        if (link and link.token_file) or flag_in(self.hook_arguments(target), "token-file"):
+            state = Path(os.environ.get(self.folder_variable) or "~", ".claude.json").expanduser()
+            place = ("projects", os.getcwd(), "mcpServers") if target == "project" else ("mcpServers",)
+            set_server(JsonFile(plan, state), link.server(by_project=True) if link and not local else None, place)
+        self.set_hooks(settings, link)
+        _allow_search(settings, local)
+        _set_skill(plan.open(self.folder(target) / "skills/remefs-memory/SKILL.md"), local)
+
+
+def _allow_search(settings: JsonFile, link: VaultLink | None) -> None:
+    """Under `claude -p` nobody is there to approve it. After `--fixed`, no other vault can be named."""
+    wanted = f"Bash({shlex.join(link.command('search'))} --fixed:*)" if link else ""
+    place = ("permissions", "allow")
+    for n, rule in reversed(list(enumerate(rules := settings.get(place, list)))):
+        if rule != wanted and _OUR_RULE.fullmatch(str(rule)):
+            settings.remove((*place, n))
+    if not link:
+        settings.prune(place, list)
+    elif wanted not in rules:
+        settings.add(place, None, wanted)
+
+
+def _set_skill(skill: File, link: VaultLink | None) -> None:
+    if link and skill.text and BEGIN not in skill.text:
+        raise RemefsError(f"{skill.path} was not written by remefs; nothing was changed, so move it away first")
+    if link or BEGIN in (skill.text or ""):
+        text = with_section(skill.path, skill.text or _SKILL_HEAD, link.guide() + _HOOKED if link else "")
+        skill.text = None if text.replace("\r\n", "\n") == _SKILL_HEAD else text

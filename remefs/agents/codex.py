@@ -8,6 +8,7 @@ from remefs.agents.claude_code import ClaudeCode
 from remefs.agents.hooks_file import TIMEOUT, HookedAgent
 from remefs.agents.mcp_client import is_ours, name_is_taken
 from remefs.agents.plan import Plan
+from remefs.config.environment import PASSED_THROUGH
 from remefs.errors import RemefsError, cause
 from remefs.layout import SESSION
 
@@ -54,6 +55,8 @@ def _set_server(plan: Plan, path: Path, link: VaultLink | None) -> None:
         raise name_is_taken(path)
     # Codex waits only for a required server, but does not start without it, and a URL may be out of reach.
     entry = link.server(by_project=True) | {"required": not link.token_file}
+    if not ours or "env_vars" not in servers["remefs"]:
+        entry |= {"env_vars": list(PASSED_THROUGH), "startup_timeout_sec": 60}
     if ours:
         servers["remefs"].update({key: value for key, value in entry.items() if servers["remefs"].get(key) != value})
         file.text = tomlkit.dumps(config)
@@ -61,7 +64,7 @@ def _set_server(plan: Plan, path: Path, link: VaultLink | None) -> None:
         servers["remefs"] = entry
         file.text = tomlkit.dumps(config)
     else:
-        table = tomlkit.dumps({"mcp_servers": {"remefs": entry | {"startup_timeout_sec": 60}}})
+        table = tomlkit.dumps({"mcp_servers": {"remefs": entry}})
         file.text = text + (newline if text else "") + table.replace("\n", newline)
 
 

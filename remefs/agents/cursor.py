@@ -1,6 +1,7 @@
 """Cursor: hooks and an MCP server."""
 
 import json
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -36,7 +37,7 @@ class Cursor(HookedAgent):
         if not link:
             settings.release("version")
         # Cursor does not start a server in the project's folder, but fills in this variable.
-        server = link.server(by_project=True, folder="${workspaceFolder}") if link else None
+        server = link and link.server(by_project=True, folder="${workspaceFolder}") | link.references("${env:NAME}")
         set_server(JsonFile(plan, self.folder(target) / "mcp.json"), server)
 
     def hook_entry(self, event: str, command: str) -> dict[str, Any]:
@@ -46,6 +47,10 @@ class Cursor(HookedAgent):
         roots = given.get("workspace_roots")
         cwd = roots[0] if isinstance(roots, list) and roots else ""
         event = super().parse_event({**given, "session_id": given.get("conversation_id"), "cwd": cwd})
+        if event and event.kind == "record" and not event.transcript and re.fullmatch(r"[\w-]+", id := event.session):
+            # The command-line agent names none.
+            found = self.own_folder().glob(f"projects/*/agent-transcripts/**/{id}.jsonl")
+            event = event._replace(transcript=str(next(found, "")))
         return event and event._replace(after_compaction=event.name == "preCompact")
 
     def format_reply(self, event: HookEvent, context: str) -> str:

@@ -20,11 +20,11 @@ class Gemini(HookedAgent):
 
     name = program = "gemini"
     dot_folder = ".gemini"
+    # PreCompress comes before every call of the model, and takes nothing from the transcript.
     events = {
         "SessionStart": "start",
         "BeforeAgent": "prompt",
         "AfterAgent": "record",
-        "PreCompress": "record",
         "SessionEnd": "record",
     }
     reply_field = "prompt_response"
@@ -43,7 +43,7 @@ class Gemini(HookedAgent):
         settings = self.settings(plan, target)
         self.set_hooks(settings, link)
         trust = {} if not link or link.trusted is None else {"trust": link.trusted}
-        set_server(settings, link.server(by_project=True) | trust if link else None)
+        set_server(settings, link.server(by_project=True) | link.references("$NAME") | trust if link else None)
 
     def hook_entry(self, event: str, command: str) -> dict[str, Any]:
         return {"hooks": [{"name": "remefs", "type": "command", "command": command, "timeout": TIMEOUT * 1000}]}

@@ -70,7 +70,7 @@ class Hook:
             copy_instructions(self._home, self._space, self._cwd)
         context = self._recall(standing=starting)
         if starting and self._space and self._chose and self._agent.has_skill:
-            context = f"{context}\n{self._directions()}".lstrip()
+            context = f"{context}\n{self._directions()}".strip()
         return context and self._agent.format_reply(self._event, context)
 
     def _enter(self) -> bool:

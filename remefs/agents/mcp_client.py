@@ -26,7 +26,7 @@ class McpClient(Agent):
 
 
 def set_server(config: JsonFile, server: dict[str, Any] | None, place: tuple[str, ...] = ("mcpServers",)) -> None:
-    """None takes it out. An entry's other keys, such as env, are the user's."""
+    """None takes it out. An entry's other keys, and the values in its env, are the user's."""
     entry = config.get((*place, "remefs"), dict)
     if not server:
         if is_ours(entry):
@@ -36,6 +36,9 @@ def set_server(config: JsonFile, server: dict[str, Any] | None, place: tuple[str
         for key, value in server.items():
             if key not in entry:
                 config.add((*place, "remefs"), key, value)
+            elif key == "env":
+                for name in sorted(value.keys() - config.get((*place, "remefs", key), dict).keys()):
+                    config.add((*place, "remefs", key), name, value[name])
             elif entry[key] != value:
                 config.replace((*place, "remefs", key), value)
     elif "remefs" in config.get(place, dict):

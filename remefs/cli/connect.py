@@ -1,16 +1,21 @@
 import argparse
 import contextlib
 import os
+import re
 import shutil
 import sys
 from dataclasses import replace
 from itertools import pairwise
+from pathlib import Path
+from urllib.parse import unquote
 
-from remefs.agents import daemon
+from remefs.agents import daemon, server
 from remefs.agents.adapters import AGENTS, CODING_AGENTS
+from remefs.agents.arrivals import forget_arrivals
 from remefs.agents.base import Agent, CodingAgent, VaultLink, flag_in
 from remefs.agents.plan import Plan
 from remefs.cli.vaults import add_vault_arguments, agrees, show, space_given
+from remefs.client.transports import open_transport
 from remefs.config import chat_choice
 from remefs.config.settings import load_settings
 from remefs.errors import RemefsError, cause
@@ -51,10 +56,12 @@ def run(arguments: argparse.Namespace) -> int:
                 hooked = agent.hook_arguments(target)
                 link = None if arguments.undo else _choose(arguments, agent, hooked, links)
                 if to_paste := agent.install(plan, target, link):
+                    if link and link.token_file and not arguments.dry_run:
+                        _prepare(link)
                     show(to_paste)
                     return 0
                 if link or hooked:
-                    links[agent] = link or _link(hooked[0], _options_in(hooked))
+                    links[agent] = link or _hooked_link(hooked)
         except (RemefsError, OSError) as error:
             if arguments.agent:
                 raise
@@ -74,8 +81,13 @@ def run(arguments: argparse.Namespace) -> int:
         _prepare(link)
     if diff:
         plan.apply()
+    for agent in links.keys() & changed:
+        forget_arrivals(agent.name, links[agent].source)
     for link in links.values() if arguments.undo else rethought:
-        daemon.stop(Home(link.folder))
+        if link.token_file:
+            link.token_file.unlink(missing_ok=True)
+        else:
+            daemon.stop(Home(link.folder))
     if arguments.undo:
         show("Undone.\n" if diff else "Nothing to undo.\n")
     else:
@@ -112,7 +124,9 @@ def _outcome(agent: Agent, link: VaultLink, changed: bool) -> str:
 
 def _choose_chat_model(arguments: argparse.Namespace, plan: Plan, links: dict[Agent, VaultLink]) -> list[VaultLink]:
     """One agent a vault. Gives the vaults whose choice changes."""
-    able = {agent.name: link for agent, link in links.items() if agent.name in chat_choice.AGENTS}
+    able = {
+        agent.name: link for agent, link in links.items() if agent.name in chat_choice.AGENTS and not link.token_file
+    }
     rethought = []
     if arguments.think and not arguments.undo:
         able = {name: link for name, link in able.items() if shutil.which(CODING_AGENTS[name].program)}
@@ -139,7 +153,7 @@ def _choose(
 ) -> VaultLink:
     """Agents share one memory, unless they were told otherwise."""
     named, options = arguments.vault or os.environ.get("REMEFS_VAULT"), arguments.options
-    space, trusted = space_given(arguments), arguments.trust
+    space, trusted, known = space_given(arguments), arguments.trust, list[str]()
     if not named and (known := hooked or (_hooks_of_any(arguments.scope or "user") if agent.scopes else [])):
         named, options = known[0], options or _options_in(known)
         if not space and (name := flag_in(known, "space")):
@@ -161,6 +175,10 @@ def _choose(
         and _can_ask(arguments)
     ):
         trusted = agrees(f"May {agent.name} search and change your memory without asking each time?")
+    if named.lower().startswith(("http://", "https://")):
+        target = arguments.scope or (str(absolute(arguments.file)) if arguments.file else "")
+        link = _server_link(named, options, agent.name, target, known or hooked)
+        return replace(link, space=space, trusted=trusted)
     link = _link(named, options)
     settings = load_settings(link.folder, parse_options(link.options).settings)  # A hook could show no mistake in them.
     if space and settings.shown:
@@ -178,6 +196,26 @@ def _hooks_of_any(scope: str) -> list[str]:
 
 def _options_in(hooked: list[str]) -> list[str]:
     return [value for flag, value in pairwise(hooked) if flag == "-o"]
+
+
+def _hooked_link(hooked: list[str]) -> VaultLink:
+    if file := flag_in(hooked, "token-file"):
+        return VaultLink(hooked[0], Path(file).parent, token_file=Path(file))
+    return _link(hooked[0], _options_in(hooked))
+
+
+def _server_link(named: str, given: list[str], agent: str, target: str, hooked: list[str]) -> VaultLink:
+    url, _, printed = named.partition("#token=")
+    url, token = url.rstrip("/"), unquote(printed) or os.environ.get("REMEFS_TOKEN", "")
+    if not re.fullmatch(r"[^@?#\s]+", url):
+        raise RemefsError("a server's URL has no user, query or space in it; give its token in REMEFS_TOKEN")
+    if not token and hooked[:1] == [url] and (saved := flag_in(hooked, "token-file")):
+        token = server.read_token(saved)
+    if not token.strip():
+        raise RemefsError(f"{url} needs a token; set REMEFS_TOKEN")
+    file, options = server.token_file(url, agent, target), parse_options(given).settings
+    pairs = tuple(f"{key}={value}" for key, value in options.items())
+    return VaultLink(url, file.parent, pairs, token_file=file, token=token.strip())
 
 
 def _link(named: str, given: list[str]) -> VaultLink:
@@ -199,7 +237,12 @@ def _link(named: str, given: list[str]) -> VaultLink:
 
 def _prepare(link: VaultLink) -> None:
     """Make the vault, and reach its remote while there is a person to tell of a failure."""
-    home, settings = Home(link.folder, create=True), parse_options(link.options).settings
+    settings = parse_options(link.options).settings
+    if link.token_file:
+        open_transport(link.source, settings, "remefs connect", link.token, link.space)
+        server.save_token(link.token_file, link.token)
+        return
+    home = Home(link.folder, create=True)
     make_ignored_folder(home.local)
     settings |= {"remote": link.source} if is_bucket(link.source) else {}
     if settings.get("remote", "off") not in ("off", home.remembered_options().get("remote")):

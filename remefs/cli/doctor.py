@@ -2,8 +2,10 @@ import argparse
 import importlib
 import json
 import shutil
+import sys
 from collections.abc import Iterator
 
+from remefs.agents import arrivals
 from remefs.cli.vaults import add_vault_arguments, connect, show
 from remefs.errors import RemefsError, cause
 from remefs.mount.points import fuse_problem, is_dead
@@ -18,15 +20,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    findings = [*_machine(), *_vault(arguments)]
+    findings = [*_machine(), *_vault(arguments), *arrivals.findings()]
     show("".join(f"{verdict:5}{text}\n" for verdict, text in findings))
     return int(any(verdict == "FAIL" for verdict, _ in findings))
 
 
 def _machine() -> Iterator[Finding]:
-    problem = fuse_problem()
-    yield ("FAIL", problem) if problem else ("ok", "FUSE can be used")
-    for library in ("pyfuse3", "tantivy", "hnswlib", "onnxruntime"):
+    libraries = ["tantivy", "hnswlib", "onnxruntime"]
+    if sys.platform == "linux":
+        yield ("FAIL", problem) if (problem := fuse_problem()) else ("ok", "FUSE can be used")
+        libraries.append("pyfuse3")
+    else:
+        yield "warn", "mounting needs Linux; everything else works without a mount"
+    for library in libraries:
         try:
             importlib.import_module(library)
         except ImportError as error:

@@ -1,0 +1,114 @@
+"""Hooks for a vault that is behind `remefs serve`.
+
+A folder of this machine stands in for the vault: sessions are copied there as usual, and then sent on.
+"""
+
+import contextlib
+import fcntl
+import hashlib
+import json
+import os
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from platformdirs import user_state_path
+
+from remefs.agents.base import CodingAgent, HookEvent
+from remefs.agents.hook import Hook
+from remefs.client.transports import Transport, open_transport
+from remefs.errors import RemefsError, cause
+from remefs.notes.credentials.hiding import hide
+from remefs.spaces import ROOT, Space
+from remefs.transcripts.reading import read_messages
+from remefs.vault.folder import Folder
+from remefs.vault.home import Home, write_state
+from remefs.vault.space_folders import name_of
+
+_BATCH = 100
+
+
+def token_file(url: str, agent: str, target: str) -> Path:
+    """One for each connection, since two agents may have the tokens of two people."""
+    whose = json.dumps([url, agent, os.getcwd() if target == "project" else target.removeprefix("user")])
+    return user_state_path("remefs") / "servers" / hashlib.sha256(whose.encode()).hexdigest()[:16] / "token"
+
+
+def read_token(file: str | Path) -> str:
+    try:
+        return Path(file).read_text("utf-8-sig", "replace").strip()
+    except OSError as error:
+        raise RemefsError(f"cannot read the server's token ({cause(error)}); run `remefs connect` again") from None
+
+
+def save_token(file: Path, token: str) -> None:
+    file.parent.mkdir(0o700, parents=True, exist_ok=True)
+    write_state(file, f"{token}\n")
+    file.chmod(0o600)
+
+
+def in_project(server: Transport, project: Space) -> Transport:
+    """A token may be limited to a space. Its projects are then below that."""
+    if not project or server.access.folders:
+        return server
+    return server.entered(server.access.space.child(project.ids[0]))
+
+
+class ServerHook(Hook):
+    """Recalls from a server, and sends it what was said. What cannot be sent now goes with a later turn."""
+
+    def __init__(
+        self, url: str, token: Path, settings: Mapping[str, str], agent: CodingAgent, event: HookEvent, space: Space
+    ) -> None:
+        super().__init__(Home(token.parent), agent, event, [], [], space)
+        self._url, self._token, self._settings, self._fixed = url, token, settings, space
+
+    @cached_property
+    def _server(self) -> Transport:
+        return open_transport(self._url, self._settings, "remefs hook", read_token(self._token), self._fixed)
+
+    def _within(self, space: Space) -> Transport:
+        return self._server if self._fixed else in_project(self._server, space)
+
+    def _move(self, old: Space, new: Space) -> None:
+        """Only the server's owner may move a space."""
+
+    def _directions(self) -> str:
+        return ""
+
+    def _ask(self, given: dict[str, Any]) -> str:
+        return str(self._within(self._space).call("context", **given | {"query": hide.text(given["query"])})["text"])
+
+    def _record(self) -> None:
+        root, sessions = self._home.root, self._agent.sessions
+        with open(root / "lock", "a") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            self._copy()
+            for copy in root.glob(f"**/{sessions}/*.jsonl"):
+                path = str(copy.relative_to(root))
+                self._send(copy, self._named(Space.of(path)), f"{sessions}/{copy.name}")
+
+    def _named(self, space: Space) -> Space:
+        with contextlib.closing(Folder(self._home.root)) as folder:
+            return Space.named(name_of(folder, space)) if space else ROOT
+
+    def _send(self, copy: Path, space: Space, path: str) -> None:
+        lines = copy.read_text("utf-8", "replace").split("\n")
+        while lines:
+            if messages := list(_said(lines[:_BATCH])):
+                self._within(space).call("record", session=path, messages=messages)
+            del lines[:_BATCH]
+            write_state(copy, "\n".join(lines))
+        copy.unlink()
+
+
+def _said(lines: list[str]) -> Iterator[dict[str, Any]]:
+    for line in lines:
+        try:
+            messages = read_messages(json.loads(line), None)
+        except ValueError:
+            continue
+        for message in messages:
+            time = {"timestamp": message.time.isoformat()} if message.time else {}
+            yield {"role": "assistant" if message.by_machine else "user", "content": message.text} | time
