@@ -17,13 +17,15 @@ from platformdirs import user_state_path
 
 from remefs.agents.base import CodingAgent, HookEvent
 from remefs.agents.hook import Hook
-from remefs.client.transports import Transport, open_transport
+from remefs.agents.projects import space_of_project
+from remefs.client.transports import LocalTransport, Transport, open_transport
 from remefs.errors import RemefsError, cause
 from remefs.notes.credentials.hiding import hide
 from remefs.spaces import ROOT, Space
 from remefs.transcripts.reading import read_messages
 from remefs.vault.folder import Folder
 from remefs.vault.home import Home, write_state
+from remefs.vault.projects import project_space
 from remefs.vault.space_folders import name_of
 
 _BATCH = 100
@@ -48,7 +50,19 @@ def save_token(file: Path, token: str) -> None:
     file.chmod(0o600)
 
 
-def in_project(server: Transport, project: Space) -> Transport:
+def open_for_agent(
+    source: str, settings: Mapping[str, str], space: Space, folder: str | None, token_file: str | None
+) -> Transport:
+    """For `remefs mcp`. Given a `folder` and no `space`, it keeps to the space that a hook there would choose."""
+    vault = open_transport(source, settings, "remefs mcp", read_token(token_file) if token_file else None, space)
+    if space or folder is None:
+        return vault
+    if isinstance(vault, LocalTransport):
+        return _in_project(vault, space_of_project(vault.connection.home, folder))
+    return _in_project(vault, project_space(os.path.abspath(folder)) or ROOT)
+
+
+def _in_project(server: Transport, project: Space) -> Transport:
     """A token may be limited to a space. Its projects are then below that."""
     if not project or server.access.folders:
         return server
@@ -69,7 +83,7 @@ class ServerHook(Hook):
         return open_transport(self._url, self._settings, "remefs hook", read_token(self._token), self._fixed)
 
     def _within(self, space: Space) -> Transport:
-        return self._server if self._fixed else in_project(self._server, space)
+        return self._server if self._fixed else _in_project(self._server, space)
 
     def _move(self, old: Space, new: Space) -> None:
         """Only the server's owner may move a space."""

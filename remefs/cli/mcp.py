@@ -14,11 +14,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--port", type=int, default=8232, help="with --http; 0 picks a free one (default: %(default)s)")
     parser.add_argument("--allow-host", action="append", default=[], metavar="NAME", help="a proxy's name, with --http")
     parser.add_argument("--read-only", action="store_true", help="add, update and delete answer with an error")
+    parser.add_argument("--project", metavar="FOLDER", help="keep to the space of the Git repository that holds it")
+    parser.add_argument("--token-file", metavar="FILE", help="holds the token, if --vault is a URL")
     add_vault_arguments(parser, space=True)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from remefs.client.transports import open_transport
+    from remefs.agents.server import open_for_agent
     from remefs.mount.options import parse_options
     from remefs.serve.mcp_tools import build_server
 
@@ -27,7 +29,8 @@ def run(arguments: argparse.Namespace) -> None:
     options = parse_options(arguments.options)
     settings = options.settings | ({"workdir": options.workdir} if options.workdir else {})
     source = arguments.vault or os.environ.get("REMEFS_VAULT") or str(find_home(None).root)
-    with contextlib.closing(open_transport(source, settings, "remefs mcp", space=space_given(arguments))) as transport:
+    opened = open_for_agent(source, settings, space_given(arguments), arguments.project, arguments.token_file)
+    with contextlib.closing(opened) as transport:
         server = build_server(transport.limited(write=not arguments.read_only and "ro" not in options.kernel))
         if not arguments.http:
 
