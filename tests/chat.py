@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -84,3 +85,28 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+_AGENT = """\
+import json, os, sys, urllib.error, urllib.request
+
+system = open(sys.argv[sys.argv.index("--system-prompt-file") + 1], encoding="utf-8").read()
+messages = [{"role": "system", "content": system}, {"role": "user", "content": sys.stdin.buffer.read().decode()}]
+request = {"messages": messages, "arguments": sys.argv[1:], "folder": os.getcwd(), "files": os.listdir()}
+send = urllib.request.build_opener(urllib.request.ProxyHandler({})).open
+try:
+    reply = json.load(send(URL + "/chat/completions", json.dumps(request).encode()))
+    said = {"result": reply["choices"][0]["message"]["content"], "usage": {"input_tokens": reply["usage"]["total_tokens"]}}
+except urllib.error.HTTPError as error:
+    said = {"is_error": True, "result": json.load(error)["error"]["message"]}
+print(json.dumps({"type": "result"} | said))
+sys.exit("is_error" in said)
+"""
+
+
+def scripted_agent(server, folder):
+    """The environment in which the only `claude` is a program that asks `server`, and prints as Claude Code does."""
+    (program := folder / "bin/claude").parent.mkdir(parents=True)
+    program.write_text(f"#!{sys.executable} -IS\nURL = {server.environment['LLM_BASE_URL']!r}\n{_AGENT}")
+    program.chmod(0o755)
+    return {"PATH": str(program.parent), "HOME": str(folder), "XDG_STATE_HOME": str(folder / "state")}

@@ -85,7 +85,7 @@ class AgentChat:
             work, own, file = (Path(scratch, name) for name in ("own/work", "own", "instructions.md"))
             work.mkdir(parents=True)
             file.write_text(instructions, "utf-8")
-            launch = self._command.prepare(file, own)
+            launch = self._command.prepare(program, file, own)
             inherited = {name: value for name, value in os.environ.items() if not name.startswith(_OF_A_SESSION)}
             # Gemini leaves the request of a failed call in the temporary folder.
             ours = {"REMEFS_CHAT_CALL": "1", "PWD": str(work), "TMPDIR": scratch}

@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import re
+import subprocess
 import tomllib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -12,7 +13,7 @@ from typing import Any
 
 _CODEX_FEATURES = (
     "hooks plugins apps memories shell_tool unified_exec shell_snapshot multi_agent goals view_image image_generation "
-    "browser_use computer_use js_repl code_mode tool_suggest"
+    "browser_use computer_use js_repl code_mode tool_suggest sleep_tool multi_agent_v2 unbounded_connection_retries fast_mode"
 )
 _CODEX_SETTINGS = (
     'web_search="disabled"',
@@ -20,11 +21,24 @@ _CODEX_SETTINGS = (
     'developer_instructions=""',
     'history.persistence="none"',
     "notify=[]",
+    "tools.experimental_request_user_input.enabled=false",
+    "tools.update_plan.enabled=false",
+    "agents.enabled=false",
+    "include_collaboration_mode_instructions=false",
     "project_doc_max_bytes=0",
     "skills.include_instructions=false",
     "include_environment_context=false",
     "include_permissions_instructions=false",
 )
+_CODEX_TOOLLESS: dict[str, Any] = {
+    "shell_type": "disabled",
+    "tool_mode": None,
+    "apply_patch_tool_type": None,
+    "multi_agent_version": None,
+    "supports_search_tool": False,
+    "experimental_supported_tools": [],
+}
+"""A model's entry in Codex's catalog brings tools that no setting takes away."""
 _GEMINI_LOGIN = ("oauth_creds.json", "google_accounts.json", "gemini-credentials.json", "installation_id")
 _STRING = r'("(?:[^"\\]|\\.)*")'
 
@@ -47,12 +61,12 @@ class Printed:
 @dataclass(frozen=True)
 class AgentCommand:
     program: str
-    prepare: Callable[[Path, Path], Launch]
-    """Is given the file with the instructions, and a folder for its own files that is deleted after the call."""
+    prepare: Callable[[str, Path, Path], Launch]
+    """Is given the program's path, the file with the instructions, and a folder that is deleted after the call."""
     read: Callable[[str], Printed]
 
 
-def _claude(instructions: Path, _: Path) -> Launch:
+def _claude(program: str, instructions: Path, own: Path) -> Launch:
     alone = ["--safe-mode", "--tools", "", "--strict-mcp-config", "--no-session-persistence"]
     return Launch(
         ["-p", *alone, "--system-prompt-file", str(instructions), "--output-format", "json"],
@@ -69,12 +83,20 @@ def _read_claude(output: str) -> Printed:
     return Printed()
 
 
-def _codex(instructions: Path, _: Path) -> Launch:
-    # Its own folder stays, because a login in the keyring is filed under that folder's path.
+def _codex(program: str, instructions: Path, own: Path) -> Launch:
+    # Its own folder stays, with the AGENTS.md in it, because it renews the login there.
     config = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex", "config.toml")
     servers = tomllib.loads(config.read_text("utf-8-sig")).get("mcp_servers", {}) if config.exists() else {}
     off = ",".join(f"{json.dumps(name, ensure_ascii=False)}={{enabled=false}}" for name in servers)
+    listed = subprocess.run(
+        [program, "debug", "models"], cwd=own, stdin=subprocess.DEVNULL, capture_output=True, timeout=60
+    )
+    if listed.returncode:
+        raise ValueError(f"`codex debug models` failed: {listed.stderr.decode(errors='replace').strip()[-200:]}")
+    models = [model | _CODEX_TOOLLESS for model in json.loads(listed.stdout)["models"]]
+    (catalog := own / "models.json").write_text(json.dumps({"models": models}))
     settings = [
+        f"model_catalog_json={json.dumps(str(catalog), ensure_ascii=False)}",
         *_CODEX_SETTINGS,
         *(f"features.{name}=false" for name in _CODEX_FEATURES.split()),  # `--disable` fails on one that has gone.
         f"mcp_servers={{{off}}}",
@@ -96,13 +118,15 @@ def _read_codex(output: str) -> Printed:
     return Printed(answer, tokens, error)
 
 
-def _gemini(instructions: Path, own: Path) -> Launch:
+def _gemini(program: str, instructions: Path, own: Path) -> Launch:
     """It always saves the session, so it gets a home that does not last."""
     home = Path(os.environ.get("GEMINI_CLI_HOME") or Path.home())
     (folder := own / ".gemini").mkdir()
     for path in (".env", ".gemini/.env", *(f".gemini/{name}" for name in _GEMINI_LOGIN)):
         if (home / path).exists():
             (own / path).symlink_to(home / path)
+    if not (own / ".env").exists():  # Or it would read one from the shared temporary folder above.
+        (own / ".env").touch()
     theirs = _settings(home / ".gemini/settings.json")
     settings = {key: theirs[key] for key in ("model", "privacy") if key in theirs} | {
         "security": {"auth": theirs.get("security", {}).get("auth", {})},
@@ -110,7 +134,7 @@ def _gemini(instructions: Path, own: Path) -> Launch:
         "tools": {"core": []},
         "hooksConfig": {"enabled": False},
         "skills": {"enabled": False},
-        "context": {"includeDirectoryTree": False},
+        "context": {"includeDirectoryTree": False, "memoryBoundaryMarkers": []},
     }
     (folder / "settings.json").write_text(json.dumps(settings))
     return Launch(
@@ -129,7 +153,7 @@ def _read_gemini(output: str) -> Printed:
     return Printed(answer, tokens, error)
 
 
-def _opencode(instructions: Path, own: Path) -> Launch:
+def _opencode(program: str, instructions: Path, own: Path) -> Launch:
     """No flag leaves out its MCP servers or AGENTS.md, so it gets a folder of settings with the providers alone."""
     folder = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "opencode")
     files = [folder / name for name in ("config.json", "opencode.json", "opencode.jsonc")]

@@ -1,0 +1,1 @@
+"""Measure what the prompts cost."""
