@@ -8,6 +8,12 @@ import time
 from pathlib import Path
 
 REMEFS = str(Path(sys.executable).with_name("remefs"))
+AGENT_FOLDERS = (
+    *("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "XDG_CONFIG_HOME"),
+    *("OPENCODE_CONFIG_DIR", "OPENCLAW_STATE_DIR", "OPENCLAW_CONFIG_PATH"),
+)
+NO_AGENTS = dict.fromkeys(AGENT_FOLDERS, "") | {"HOME": "/nonexistent"}
+"""For `remefs doctor`, which would read the agents' settings of whoever runs the tests."""
 
 
 def remefs(*words, env=None, check=True, timeout=90, **more):

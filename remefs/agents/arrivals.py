@@ -36,7 +36,7 @@ def findings() -> Iterator[tuple[str, str]]:
         except (RemefsError, OSError) as error:
             yield "warn", f"{agent.name}: {inert(cause(error))}"
             continue
-        if not vaults and agent.is_installed():
+        if not vaults and agent.own_folder().is_dir():
             yield "warn", f"{agent.name} is not connected; run `remefs connect {agent.name}`"
         for vault in vaults:
             verdict, words = _finding(agent, vault)

@@ -100,10 +100,7 @@ class Hook:
             now = replace(now, briefed=now.name)
         if home.in_vault:
             if before.name and before.top != now.top and before.name != now.name:
-                from remefs.agents.recording import record
-
-                # A turn that the user broke off has not been recorded yet.
-                record(home, self._path, event.transcript, "", before.space, until=event.cwd)
+                self._record_broken_turn(before.space)
             follow_remote(home, now.top, [agent.sessions for agent in CODING_AGENTS.values()], self._move)
             if now != noted:
                 now.save(home, self._id)
@@ -111,6 +108,12 @@ class Hook:
         if now.top != now.first and now.space != project_space(now.first):
             self._loads = ()
         return bool(noted) and now.briefed != before.briefed
+
+    def _record_broken_turn(self, space: Space) -> None:
+        """A turn that the user broke off has not been recorded yet."""
+        from remefs.agents.recording import record
+
+        record(self._home, self._path, self._event.transcript, "", space, until=self._event.cwd)
 
     def _move(self, old: Space, new: Space) -> None:
         """The owner refuses if `new` has a memory of its own. Both then stay as they are."""

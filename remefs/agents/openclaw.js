@@ -1,5 +1,6 @@
-// Only an agent's main session is the owner's. Groups, other people's chats and subagents have other keys.
-const isOwners = ({ sessionKey, trigger }) => /^agent:[^:]+:main$/.test(sessionKey) && (trigger ?? "user") === "user";
+// Groups, other people's chats and further agents have other keys. Heartbeats and timed jobs have other triggers.
+const isOwners = ({ sessionKey, trigger = "user", senderIsOwner = true }) =>
+  sessionKey === "agent:main:main" && trigger === "user" && senderIsOwner;
 
 // OpenClaw keeps its own workspace in Git, but that is no project.
 const fieldsOf = ({ sessionId, sessionKey, workspaceDir = "" }) => ({

@@ -85,6 +85,17 @@ class ServerHook(Hook):
     def _within(self, space: Space) -> Transport:
         return self._server if self._fixed else _in_project(self._server, space)
 
+    @contextlib.contextmanager
+    def _locked(self) -> Iterator[None]:
+        """No hook may add to a copy while another sends and shortens it."""
+        with open(self._home.root / "lock", "a") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
+
+    def _record_broken_turn(self, space: Space) -> None:
+        with self._locked():
+            super()._record_broken_turn(space)
+
     def _move(self, old: Space, new: Space) -> None:
         """Only the server's owner may move a space."""
 
@@ -96,10 +107,10 @@ class ServerHook(Hook):
 
     def _record(self) -> None:
         root, sessions = self._home.root, self._agent.sessions
-        with open(root / "lock", "a") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with self._locked():
             self._copy()
-            for copy in root.glob(f"**/{sessions}/*.jsonl"):
+            # The newest first, so that one which the server refuses holds up no later one.
+            for copy in sorted(root.glob(f"**/{sessions}/*.jsonl"), key=os.path.getmtime, reverse=True):
                 path = str(copy.relative_to(root))
                 self._send(copy, self._named(Space.of(path)), f"{sessions}/{copy.name}")
 

@@ -2,7 +2,7 @@ import pytest
 
 from remefs.agents import daemon
 from remefs.vault.home import Home
-from tests.support import put
+from tests.support import AGENT_FOLDERS, put
 
 
 @pytest.fixture(autouse=True)
@@ -11,7 +11,7 @@ def scratch_home(tmp_path, monkeypatch):
     for name in ("home", "project"):
         (tmp_path / name).mkdir()
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
-    for name in ("CLAUDE_CONFIG_DIR", "XDG_STATE_HOME"):
+    for name in (*AGENT_FOLDERS, "XDG_STATE_HOME"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.chdir(tmp_path / "project")
     yield tmp_path / "home"
