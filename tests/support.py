@@ -12,7 +12,7 @@ AGENT_FOLDERS = (
     *("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "XDG_CONFIG_HOME"),
     *("OPENCODE_CONFIG_DIR", "OPENCLAW_STATE_DIR", "OPENCLAW_CONFIG_PATH"),
 )
-NO_AGENTS = dict.fromkeys(AGENT_FOLDERS, "") | {"HOME": "/nonexistent"}
+NO_AGENTS = dict.fromkeys(AGENT_FOLDERS, "") | {"HOME": f"{os.devnull}/home"}
 """For `remefs doctor`, which would read the agents' settings of whoever runs the tests."""
 
 

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from tests.support import REMEFS, put, remefs
+from tests.support import NO_AGENTS, REMEFS, put, remefs
 
 pytestmark = pytest.mark.slow
 
@@ -42,7 +42,7 @@ def test_wait_status_and_doctor_report_on_the_vault(vault):
     assert (status["notes"], status["embeddings"], status["pending"]["idle"]) == (2, "off", True)
     assert status["mountpoint"] == (str(vault) if os.path.ismount(vault) else None)
     assert "photo.png" in remefs("status", "--vault", vault).stdout
-    report = remefs("doctor", "--vault", vault).stdout
+    report = remefs("doctor", "--vault", vault, env=NO_AGENTS).stdout
     assert "2 notes are indexed" in report and "warn photo.png" in report and "FAIL" not in report
 
 

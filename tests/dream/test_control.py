@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from tests.mount.tools import watchdog
-from tests.support import eventually, put
+from tests.support import NO_AGENTS, eventually, put, remefs
 
 
 @pytest.fixture(autouse=True)
@@ -46,7 +46,7 @@ def test_commands_are_written_to_view_control(mounts):
     assert not os.listdir(mount / "view/review")
     assert "oolong" in (mount / "view/profile.md").read_text()
     assert "tee" in mount.run("log", "digest").stdout
-    assert "no link is broken" in mount.run("doctor").stdout
+    assert "no link is broken" in remefs("doctor", "--vault", mount.point, env=NO_AGENTS).stdout
 
     mount.umount()
     mount.mount("embeddings=off,ro")

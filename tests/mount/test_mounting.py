@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from tests.mount.tools import AS_NOBODY, NOBODY, error_of, isolated, own_dev, python_for_everyone, snapshot
-from tests.support import REMEFS, eventually, put, remefs
+from tests.support import NO_AGENTS, REMEFS, eventually, put, remefs
 
 
 def refusal(*words):
@@ -60,7 +60,7 @@ def test_a_mount_left_dead_by_kill_9_is_cleared_by_the_next(mount):
         put(mount.point, path, text)
     os.kill(pid, signal.SIGKILL)
     assert error_of(os.statvfs, mount.point) in (errno.ENOTCONN, errno.ECONNABORTED)
-    assert f"{mount.point} is dead" in remefs("doctor", cwd="/").stdout
+    assert f"{mount.point} is dead" in remefs("doctor", cwd="/", env=NO_AGENTS).stdout
     mount.mount()
     assert {path: (mount / path).read_text() for path in notes} == notes
     assert (mount.found("code99"), mount.status()["notes"]) == (["daily/99.md"], 100)
