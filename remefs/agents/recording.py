@@ -1,4 +1,4 @@
-"""Copy the new lines of a Claude Code transcript into the vault's folder, with secrets masked. It needs no owner.
+"""Copy the new lines of an agent's transcript into the vault's folder, with secrets masked. It needs no owner.
 
 What has been copied is known from a ledger of hashes, and not from the copy, so a line that was erased stays out.
 """
@@ -16,7 +16,11 @@ from remefs.agents.projects import opened_folder_of
 from remefs.layout import SPACES
 from remefs.notes.credentials.hiding import hide
 from remefs.spaces import ROOT, Space
+from remefs.transcripts.chats import text_of
 from remefs.transcripts.formats.claude_code import block_texts, is_prompt, is_reply, new_reply, with_blocks
+from remefs.transcripts.formats.openclaw import as_record
+from remefs.transcripts.reading import identity_of, parse_record, used_of
+from remefs.transcripts.turns import field
 from remefs.vault.beneath import open_beneath
 from remefs.vault.home import Home, make_ignored_folder
 
@@ -27,6 +31,8 @@ _TAIL = 4096
 _LEDGER = "hooks.db"
 _PASSING = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_NOMEM")
 _STAND_IN = "remefs-"
+_NO_REPLY = "[no response text]"
+"""Gemini CLI's."""
 
 
 def record(home: Home, path: str, transcript: str, reply: str, space: Space = ROOT, until: str = "") -> None:
@@ -58,6 +64,7 @@ class _Copier:
     ) -> None:
         self._copy, self._until = space.outer(path), until
         self._home, self._ledger, self._path, self._source = home, ledger, path, source
+        self._agent = path.split("/")[-2]
 
     def step(self, reply: str) -> bool:
         """Copy one batch, and say whether more is left. The transaction keeps other hooks out meanwhile."""
@@ -72,9 +79,7 @@ class _Copier:
                 if self._is_elsewhere(entry := _parse(line), line):
                     break
                 place.offset = end
-                if entry and self._ledger.add([self._key(entry, line)]):
-                    masked = _masked(line)
-                    lines.append(self._without_early_text(entry if masked == line else _parse(masked), masked, place))
+                lines += self._news(entry, line, place)
                 if (size := place.offset - start) >= _BATCH:
                     break
             place.tail = self._tail(source, place.offset)
@@ -85,7 +90,19 @@ class _Copier:
         self._ledger.commit(self._path, place)
         return size >= _BATCH
 
+    def _used(self, entry: dict[str, Any], line: bytes) -> Iterator[tuple[dict[str, Any], bytes]]:
+        for piece in used_of(as_record(entry) if self._agent == "openclaw" else entry) if entry else ():
+            yield piece, line if piece == entry else _as_line(piece)
+
+    def _news(self, whole: dict[str, Any], whole_line: bytes, place: CopyProgress) -> Iterator[bytes]:
+        for entry, line in self._used(whole, whole_line):
+            if self._ledger.add([self._key(entry, line)]):
+                masked = _masked(line)
+                yield self._without_early_text(entry if masked == line else _parse(masked), masked, place)
+
     def _is_elsewhere(self, entry: dict[str, Any], line: bytes) -> bool:
+        if entry.get("type") == "turn_context":  # Codex names the folder before each turn.
+            return bool(self._until) and field(entry, "payload", "cwd") == self._until
         there = self._until and entry.get("cwd") == self._until and is_prompt(entry) and not entry.get("isSidechain")
         return bool(there) and not self._ledger.has(self._key(entry, line))
 
@@ -104,9 +121,10 @@ class _Copier:
                     place.early = self._hashes("\n".join(block_texts(entry)))
         keys, known = [], 0
         for line, _ in _whole_lines(self._source, 0) if held else ():
-            keys.append(self._key(entry := _parse(line), line))
-            if self._key(entry, line, hide.json_text) in held:
-                known = len(keys)
+            for entry, piece in self._used(_parse(line), line):
+                keys.append(self._key(entry, piece))
+                if self._key(entry, piece, hide.json_text) in held:
+                    known = len(keys)
         self._ledger.add(keys[:known])
         return place
 
@@ -115,7 +133,7 @@ class _Copier:
         text = "".join(
             dropwhile(lambda line: self._ledger.hash(line.strip()) in known, reply.splitlines(keepends=True))
         )
-        if not text:
+        if text in ("", _NO_REPLY):
             return b""
         place.early += self._hashes(reply)
         session = self._path.rpartition("/")[2].removesuffix(".jsonl")
@@ -123,6 +141,8 @@ class _Copier:
 
     def _without_early_text(self, entry: dict[str, Any], line: bytes, place: CopyProgress) -> bytes:
         """The line as it is, unless a stand-in has its text already. Notes in `place` what it says."""
+        if "message" not in entry or entry.get("type") not in ("user", "assistant"):
+            return b"" if self._is_early(entry, place) else line
         if is_prompt(entry):
             place.said = []
         if not is_reply(entry):
@@ -138,11 +158,22 @@ class _Copier:
             return line
         return _as_line(with_blocks(entry, kept)) if kept else b""
 
+    def _is_early(self, entry: dict[str, Any], place: CopyProgress) -> bool:
+        """For the other formats. Codex writes a reply twice, so a stand-in counts until the next prompt."""
+        messages, hashes = parse_record(entry, None), []
+        for message in (message for message in messages if message.text):
+            if message.by_machine:
+                hashes += self._hashes(text_of(message.body or {}) or message.text)
+            else:
+                place.said, place.early = [], [one for one in place.early if one not in place.said]
+        place.said += hashes
+        return bool(hashes) and set(hashes) <= set(place.early) and not any(message.calls for message in messages)
+
     def _key(self, entry: dict[str, Any], line: bytes, mask: Callable[[str], str] = str) -> str:
         """A compaction or a fork writes a message again with other fields, and keeps its uuid and its words."""
         if uuid := entry.get("uuid"):
             return self._ledger.hash(json.dumps([uuid, *map(mask, block_texts(entry))]))
-        return self._ledger.hash(self._path + mask(line.strip().decode(errors="replace")))
+        return self._ledger.hash(self._path + mask(identity_of(entry) or line.strip().decode(errors="replace")))
 
     def _hashes(self, text: str) -> list[str]:
         return [self._ledger.hash(line.strip()) for line in text.splitlines() if line.strip()]

@@ -7,7 +7,12 @@ _INJECTED_TAG = (
     r"|ide_(?:opened_file|selection)|environment_context|user_instructions|turn_aborted"
     r"|[\w-]{0,30}(?:memory|memories|recalled)[\w-]{0,30}"
 )
-_OPENING = re.compile(rf"<({_INJECTED_TAG})(?: [^<>]{{0,200}})?>")
+_WRAPPER_TAG = (
+    r"(?:teammate|cross-session|agent)-message|user-prompt-submit-hook|ide_diagnostics|system_reminder"
+    r"|user_shell_command|subagent_notification|hook_prompt|(?:hook|session)_context|state_snapshot"
+)
+_OPENING, _WRAPPER = (re.compile(rf"<({tag})(?: [^<>]{{0,200}})?>") for tag in (_INJECTED_TAG, _WRAPPER_TAG))
+_ELEMENT = re.compile(r"\s*<(skill|(?!pasted|user_query)[A-Za-z]\w{0,40}[-_][\w-]{1,40})(?:\s[^<>]{0,2000})?>")
 _CLOSING = re.compile(r"</([\w-]{1,80})>")
 _LONGEST_INLINE = 50_000
 _INJECTED = re.compile(
@@ -18,9 +23,25 @@ _INJECTED = re.compile(
 
 
 def without_injected(text: str) -> str:
-    text, kept, at = _INJECTED.sub("", text), [], 0
-    closed = set(_CLOSING.findall(text))
-    for opening in _OPENING.finditer(text):
+    return _without_elements(without_context(text), _WRAPPER)
+
+
+def without_context(text: str) -> str:
+    """Receipts know a message by what this leaves of it, so a new rule belongs in `without_injected` or a format."""
+    return _without_elements(_INJECTED.sub("", text), _OPENING)
+
+
+def is_wrapped(text: str) -> bool:
+    """Whether it is only elements with names such as programs coin, and has no word outside them."""
+    at = 0
+    while (opening := _ELEMENT.match(text, at)) and (end := text.find(f"</{opening[1]}>", opening.end())) >= 0:
+        at = end + len(opening[1]) + 3
+    return at > 0 and not text[at:].strip()
+
+
+def _without_elements(text: str, openings: re.Pattern[str]) -> str:
+    kept, at, closed = [], 0, set(_CLOSING.findall(text))
+    for opening in openings.finditer(text):
         if opening.start() >= at and (end := _end_of(opening, text, opening[1] in closed)):
             kept.append(text[at : opening.start()])
             at = end

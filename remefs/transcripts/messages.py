@@ -9,7 +9,7 @@ from typing import Any
 from remefs.notes.dates import parse_date
 from remefs.notes.encoding import clean
 from remefs.transcripts.chats import ROLES, TEXT_BLOCKS, Chat, ToolCall, calls_of, sendable
-from remefs.transcripts.injected import without_injected
+from remefs.transcripts.injected import without_context, without_injected
 
 Record = dict[str, Any]
 """One JSON object of a transcript."""
@@ -55,6 +55,8 @@ class Message:
     """It is search's and capture's to read, and no part of the main agent's context."""
     channel: str = ""
     """Where a format writes each message twice, the kind of record that this copy is from."""
+    known_by: str = field(default="", compare=False)
+    """The text by which receipts know it, where that is more than was said."""
 
     @property
     def by_machine(self) -> bool:
@@ -79,7 +81,9 @@ def message_of(body: Record, record: Record, zone: tzinfo | None, key: Any = "")
     """`body` has a `role` and a `content`, much as an API's message has. The time may stand in either object."""
     role = str(body.get("role") or "").lower()
     content = None if role in _NOT_TALK else body.get("content", body.get("text", body.get("message")))
-    if not (text := without_injected(clean(_text(content)))):
+    whole = clean("\n".join(texts_of(content)))
+    known_by = without_context(whole)
+    if not (text := without_injected(whole) if role == "user" else known_by):
         return Message("", "", None, role=role, body=body)
     names = (body.get(key) for key in ("name", "speaker", "author"))
     name = next((name for name in names if isinstance(name, str) and name.strip()), None)
@@ -87,18 +91,19 @@ def message_of(body: Record, record: Record, zone: tzinfo | None, key: Any = "")
     when = _time(body, zone) or _time(record, zone)
     stamps = () if when else (str(holder.get(name)) for holder in (body, record) for name in TIME_KEYS)
     odd = next((clean(stamp[:40]) for stamp in stamps if _LIKE_A_DATE.match(stamp)), "")
-    return Message(speaker, text, when, clean(str(key or "")), role=role, odd_time=odd, body=body)
+    key, known_by = clean(str(key or "")), "" if known_by == text else known_by
+    return Message(speaker, text, when, key, role=role, odd_time=odd, body=body, known_by=known_by)
 
 
-def _text(content: Any) -> str:
+def texts_of(content: Any) -> list[str]:
     if isinstance(content, str):
-        return content
+        return [content]
     blocks = content if isinstance(content, list) else []
     texts = (
         b.get("text") if isinstance(b, dict) and str(b.get("type", "text")).lower() in TEXT_BLOCKS else b
         for b in blocks
     )
-    return "\n".join(text for text in texts if isinstance(text, str))
+    return [text for text in texts if isinstance(text, str)]
 
 
 def _time(record: dict[str, Any], zone: tzinfo | None) -> datetime | None:

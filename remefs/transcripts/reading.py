@@ -1,24 +1,32 @@
 """Finds the format that can read a record, a conversation or a text."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime, tzinfo
 from typing import Any
 
 from remefs.notes.passages import Passage
 from remefs.transcripts.formats.api_messages import ApiMessages
-from remefs.transcripts.formats.base import Format, Thread
+from remefs.transcripts.formats.base import OF_SUBAGENT, Format, Thread
 from remefs.transcripts.formats.chatgpt import ChatGpt
 from remefs.transcripts.formats.claude_code import ClaudeCodeLog
 from remefs.transcripts.formats.codex import Codex
+from remefs.transcripts.formats.cursor import Cursor
 from remefs.transcripts.formats.dialogue import Dialogue
+from remefs.transcripts.formats.gemini import Gemini
 from remefs.transcripts.formats.markdown import MarkdownChat
 from remefs.transcripts.formats.openclaw import OpenClaw
-from remefs.transcripts.messages import Message
+from remefs.transcripts.formats.opencode import Opencode
+from remefs.transcripts.messages import Message, Record
+from remefs.transcripts.turns import unsaid
 
 FORMATS: tuple[Format, ...] = (
     OpenClaw(),
+    Gemini(),
     ClaudeCodeLog(),
     Codex(),
+    Opencode(),
+    Cursor(),
     ChatGpt(),
     ApiMessages(),
     Dialogue(),
@@ -35,8 +43,26 @@ def parse_record(record: Any, zone: tzinfo | None) -> list[Message]:
     """All its messages, tool traffic included. `zone` is the vault's; None is this machine's."""
     for one in FORMATS if isinstance(record, dict) else ():
         if one.matches(record) and (messages := list(one.parse(record, zone))):
-            return messages
+            return list(map(_of_subagent, messages)) if record.get(OF_SUBAGENT) else messages
     return []
+
+
+def _of_subagent(message: Message) -> Message:
+    """Its prompts are another agent's words."""
+    return replace(message if message.by_machine else unsaid(message), of_subagent=True)
+
+
+def starts_subagent(record: Any) -> bool:
+    return isinstance(record, dict) and any(one.starts_subagent(record) for one in FORMATS)
+
+
+def used_of(record: Record) -> list[Record]:
+    """What a copy of a transcript needs of a record. One that no format knows is kept."""
+    return next((used for one in FORMATS if (used := one.used(record)) is not None), [record])
+
+
+def identity_of(record: Record) -> str:
+    return next(filter(None, (one.identity(record) for one in FORMATS)), "")
 
 
 def read_messages(record: Any, zone: tzinfo | None) -> list[Message]:

@@ -12,8 +12,9 @@ from remefs.notes.dates import parse_date
 from remefs.notes.encoding import clean, decode
 from remefs.notes.passages import Passage, cut
 from remefs.transcripts.chats import parsed
+from remefs.transcripts.formats.base import OF_SUBAGENT
 from remefs.transcripts.messages import TIME_KEYS, Message
-from remefs.transcripts.reading import is_of_a_transcript, read_messages
+from remefs.transcripts.reading import is_of_a_transcript, read_messages, starts_subagent
 
 MAX_LINE = 16 << 20
 SNIFFED = 256 << 10
@@ -61,11 +62,25 @@ def is_json_lines(path: str, start: bytes) -> bool:
 
 def lines_of_text(text: str) -> Iterator[JsonLine]:
     lines = text.split("\n")
-    return (_line(n, 0, line, n < len(lines)) for n, line in enumerate(lines, 1) if line.strip())
+    return _marked((_line(n, 0, line, n < len(lines)) for n, line in enumerate(lines, 1) if line.strip()), lines[0])
 
 
 def lines_of_file(file: IO[bytes], offset: int = 0, number: int = 1) -> Iterator[JsonLine]:
     """From the start of a line onward. One line is in memory at a time."""
+    file.seek(0)
+    first = file.readline(SNIFFED).decode("utf-8-sig", "replace")
+    yield from _marked(_lines_from(file, offset, number), first)
+
+
+def _marked(lines: Iterator[JsonLine], first: str) -> Iterator[JsonLine]:
+    """Each record of a subagent's file says so, where only the first did."""
+    if not starts_subagent(parsed(first)):
+        return lines
+    mark = {OF_SUBAGENT: True}
+    return (replace(line, record=line.record | mark) if isinstance(line.record, dict) else line for line in lines)
+
+
+def _lines_from(file: IO[bytes], offset: int, number: int) -> Iterator[JsonLine]:
     file.seek(offset)
     while data := file.readline(MAX_LINE):
         size = len(data)

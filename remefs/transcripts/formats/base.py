@@ -8,6 +8,8 @@ from remefs.transcripts.messages import Message, Record
 
 Thread = list[tuple[Record, Record]]
 """The records of one conversation, each with the object in the file that it came from."""
+OF_SUBAGENT = "isSidechain"
+"""Claude Code's mark on each record of a subagent's. Where a format says so only at the top, its records are given it."""
 
 
 class Format:
@@ -27,6 +29,18 @@ class Format:
     def thread(self, conversation: Record) -> Thread | None:
         """Take apart an object of a JSON file that holds a whole conversation. None if it is not this format's."""
         return None
+
+    def starts_subagent(self, record: Record) -> bool:
+        """Whether this first record says that the "user" of its file is another agent."""
+        return False
+
+    def used(self, record: Record) -> list[Record] | None:
+        """What a copy needs of a record, as records that need no more trimming. None if it is not this format's."""
+        return None
+
+    def identity(self, record: Record) -> str:
+        """Of a `used` record: the same when the agent writes it again with other fields. Empty if it never does."""
+        return ""
 
     def parse_text(self, passages: list[Passage], day: datetime | None) -> list[Message]:
         """The messages of a file that is not JSON. `day` is for those with no date of their own."""
