@@ -26,15 +26,16 @@ class Imported:
         for copies in itertools.count(2):
             place = self._ledger.place(path)
             noted = place.offset if place and place.tail == self._hash(found, place.offset) else None
+            is_other = place is not None and noted is None and not self._was_copied_untrimmed(found, place)
             if (self._root / path).exists():
-                seen = _shared_start(found, self._root / path, is_other=place is not None and noted is None)
+                seen = _shared_start(found, self._root / path, is_other=is_other)
                 if noted is not None or seen is not None:
                     return path, max(noted or 0, seen or 0)
             elif not place:
                 break
             elif self._has_history(path):  # An erase takes the history too, and a delete leaves it.
                 free = free or path
-            elif noted is not None:
+            elif not is_other:
                 return None
             path = str((first := PurePosixPath(found.path)).with_stem(f"{first.stem}-{copies}"))
         return free or path, None
@@ -44,6 +45,12 @@ class Imported:
         if size and (is_new or not place or place.offset < size):
             self._ledger.begin()
             self._ledger.commit(path, CopyProgress(size, self._hash(found, size), [], []))
+
+    def _was_copied_untrimmed(self, found: ImportedFile, place: CopyProgress) -> bool:
+        if not found.untrimmed:
+            return False
+        with found.untrimmed() as data:
+            return place.tail == self._ledger.hash(_digest(data, place.offset))
 
     def _hash(self, found: ImportedFile, size: int) -> str:
         return self._ledger.hash(_digest(found.data, size))

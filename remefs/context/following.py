@@ -74,6 +74,7 @@ class TranscriptCursor:
             return
         self._ids.add(str(id_))
         messages = (message for message in parse_record(record, None) if not message.of_subagent)
+        messages = (message for message in messages if id_ or message.channel or self._is_new(message.key))
         for channel, chat in ((message.channel, chat) for message in messages for chat in message.chats()):
             if channel:
                 last, said = self._last_said, (chat["role"], without_injected(text_of(chat)))
@@ -83,6 +84,12 @@ class TranscriptCursor:
                 self._last_said = (channel, *said) if said[1] else last
             chat = hide.value(parsed(clean(dumped(chat))))
             yield reworded(chat, self._mask) if self._mask else chat
+
+    def _is_new(self, key: str) -> bool:
+        """Gemini CLI writes a message again whenever it adds to it."""
+        is_new = not key or key not in self._ids
+        self._ids.add(key)
+        return is_new
 
 
 def _is_too_deep(record: Any) -> bool:

@@ -13,12 +13,21 @@ from remefs.index.names import name_codes
 from remefs.index.store import FAILURES, Store
 from remefs.index.tail import read_instalment
 from remefs.index.texts import Texts
-from remefs.layout import split_base
+from remefs.layout import SOURCES, split_base
 from remefs.notes.documents.convert import document_kind
 from remefs.notes.encoding import decode, refuse_binary
 from remefs.notes.note import Note, is_markdown, parse_note, read_document
 from remefs.transcripts.json_chat import broken_json_chat, read_json_chat
-from remefs.transcripts.records import as_passages, is_json_lines, read_records, unread_time
+from remefs.transcripts.records import (
+    NOT_A_CHAT,
+    as_passages,
+    is_json,
+    is_json_lines,
+    is_transcript,
+    lines_of_text,
+    read_records,
+    unread_time,
+)
 from remefs.vault.folder import ABSENT, Folder, day_changed, lasting_signature
 from remefs.vault.help_copy import is_help_copy
 
@@ -133,6 +142,10 @@ def read_file(path: str, data: bytes, zone: tzinfo | None = None) -> Note:
     if whole and (messages := read_json_chat(text, zone)):
         passages = [passage for message in messages for passage in as_passages(message)]
         return parse_note(path, text, passages, unread_time(messages))
+    is_data = path.partition("/")[0] in SOURCES and text.strip() and is_json(path, text)
     if in_lines:
-        return parse_note(path, text, *read_records(text, zone))
-    return parse_note(path, text, problem=broken_json_chat(text) if path.lower().endswith(".json") else None)
+        passages, problem = read_records(text, zone)
+        is_data = is_data and "\n" in text and not is_transcript(lines_of_text(text))
+        return parse_note(path, text, passages, problem or (NOT_A_CHAT if is_data else None))
+    problem = broken_json_chat(text) if path.lower().endswith(".json") else None
+    return parse_note(path, text, problem=problem or (NOT_A_CHAT if is_data else None))

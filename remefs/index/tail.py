@@ -12,12 +12,13 @@ from typing import IO
 from remefs.index.blocks import draft_blocks
 from remefs.index.catalog import Entry
 from remefs.index.names import name_codes
+from remefs.layout import SOURCES
 from remefs.notes.bookmarks import fingerprint
 from remefs.notes.dates import find_date
 from remefs.notes.encoding import clean
 from remefs.notes.note import Note, stem
 from remefs.notes.passages import Passage
-from remefs.transcripts.records import JsonLine, as_passages, bad_lines, is_transcript, lines_of_file
+from remefs.transcripts.records import NOT_A_CHAT, JsonLine, as_passages, bad_lines, is_transcript, lines_of_file
 from remefs.vault.folder import signature
 
 _PASSAGES_AT_ONCE, _BYTES_AT_ONCE = 2000, 8 << 20
@@ -97,11 +98,12 @@ def read_instalment(
     )
     every = _tally(mark.bad, bad)
     empty = "a transcript with no messages in it" if mark.talk and finished and not passages else None
+    unknown = NOT_A_CHAT if not mark.talk and path.partition("/")[0] in SOURCES else None
     return Entry(
         signature(status) if finished else "",
         b"growing",
         drafts,
-        problem=bad_lines(every[:1], every[1], mark.talk) if every else empty,
+        problem=bad_lines(every[:1], every[1], mark.talk) if every else empty or unknown,
         names=name_codes(note.names),
         first_position=mark.position,
         bookmark=json.dumps(asdict(following)),

@@ -1,7 +1,6 @@
 """A transcript or a document as a stream of remarks."""
 
 import hashlib
-import itertools
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -19,7 +18,7 @@ from remefs.notes.note import Note
 from remefs.transcripts.json_chat import read_json_chat
 from remefs.transcripts.messages import Message
 from remefs.transcripts.reading import parse_record, read_text_chat
-from remefs.transcripts.records import JsonLine, is_json_lines, is_transcript, lines_of_file, lines_of_text
+from remefs.transcripts.records import JsonLine, is_json, is_json_lines, is_transcript, lines_of_file, lines_of_text
 from remefs.vault.folder import day_changed
 
 _LONGEST_REMARK = 3000
@@ -62,17 +61,16 @@ def read_remarks(path: str, file: IO[bytes], reader: Reader, start: tuple[int, i
     if is_read_in_parts(path, head, status.st_size):
         if is_transcript(lines_of_file(file)):
             return _of_messages(_of_lines(lines_of_file(file, *start), reader), find_date(path), changed)
-        passages = (passage for line in lines_of_file(file) for passage in line.passages())
-        return _of_document(path, Note(list(itertools.islice(passages, _ROWS_OF_A_TABLE)), ()), changed)
+        return iter(())
     note = reader.note(given)
     if document_kind(path):
         return _of_document(path, note, changed)
     text = decode(head + file.read(status.st_size))
-    if is_json_lines(path, head):
-        if is_transcript(lines_of_text(text)):
-            return _of_messages(_of_lines(lines_of_text(text), reader), note.day, changed)
-        return _of_document(path, note, changed)
+    if is_json_lines(path, head) and is_transcript(lines_of_text(text)):
+        return _of_messages(_of_lines(lines_of_text(text), reader), note.day, changed)
     messages = read_json_chat(text, reader.zone) if text.lstrip()[:1] in ("[", "{") else None
+    if messages is None and is_json(path, text):  # Its keys, ids and values are nobody's statements.
+        return iter(())
     if messages is None and is_in(path, SESSION):
         messages = read_text_chat(note.passages, datetime.combine(note.day, time.min) if note.day else None)
     if messages:
@@ -101,7 +99,7 @@ def _of_messages(messages: Iterable[tuple[Message, int]], named: date | None, ch
     for message, offset in messages:
         known = message.time.date() if message.time else named
         lines, text = (message.start_line, message.end_line), _masked(message.text)
-        key = message_key(known, message.speaker, text)
+        key = message_key(known, message.speaker, _masked(message.known_by) if message.known_by else text)
         speaker, day = without_keys(message.speaker), known or changed
         minute = 60 * message.time.hour + message.time.minute if message.time else 0
         yield Remark(text, speaker, message.by_machine, day, bool(known), lines, _anchor(*lines), key, offset, minute)
@@ -110,7 +108,7 @@ def _of_messages(messages: Iterable[tuple[Message, int]], named: date | None, ch
 def _of_document(path: str, note: Note, changed: date) -> Iterator[Remark]:
     if len(note.passages) == 1 and note.passages[0].text in note.names:
         return
-    table = path.lower().endswith((*_TABLES, ".jsonl", ".ndjson"))
+    table = path.lower().endswith(_TABLES)
     for passage in note.passages[: _ROWS_OF_A_TABLE if table else None]:
         lines, text = (passage.start_line, passage.end_line), _masked(passage.text)
         place = place_in(path, passage.headings)

@@ -58,7 +58,8 @@ def starts_subagent(record: Any) -> bool:
 
 def used_of(record: Record) -> list[Record]:
     """What a copy of a transcript needs of a record. One that no format knows is kept."""
-    return next((used for one in FORMATS if (used := one.used(record)) is not None), [record])
+    used = next((used for one in FORMATS if (used := one.used(record)) is not None), [record])
+    return used or ([record] if read_messages(record, None) else [])
 
 
 def identity_of(record: Record) -> str:

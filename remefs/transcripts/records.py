@@ -18,6 +18,7 @@ from remefs.transcripts.reading import is_of_a_transcript, read_messages, starts
 
 MAX_LINE = 16 << 20
 SNIFFED = 256 << 10
+NOT_A_CHAT = "JSON in no format of chat that is known: it can be searched, and gets no cards"
 _EARLY = 200
 _INDENTED_LIST = re.compile(rb"(?:\xef\xbb\xbf)?\[\r?\n")
 _STAMP = re.compile(r"[\d\sTZ:./+-]+")
@@ -58,6 +59,16 @@ def is_json_lines(path: str, start: bytes) -> bool:
     lines = start.removeprefix(b"\xef\xbb\xbf").split(b"\n", 2) if start[:1] in (b"{", b"\xef") else []
     goes_on = len(lines) > 1 and lines[1].startswith(b"{")
     return goes_on and is_of_a_transcript(parsed(lines[0].decode(errors="replace")))
+
+
+def is_json(path: str, text: str) -> bool:
+    """By its name, or because all of it, or its first line, is an object or a list."""
+    if path.lower().endswith((".json", ".jsonl", ".ndjson")):
+        return True
+    if not (text := text.lstrip()).startswith(("{", "[")):
+        return False
+    first, _, rest = text.partition("\n")
+    return isinstance(parsed(text), dict | list) or (rest.startswith("{") and isinstance(parsed(first), dict))
 
 
 def lines_of_text(text: str) -> Iterator[JsonLine]:

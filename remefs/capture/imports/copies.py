@@ -11,6 +11,8 @@ from remefs.errors import Unreadable, cause
 from remefs.index.reader import MAX_JSON_LINES
 from remefs.notes.credentials.hiding import hide
 from remefs.notes.encoding import decode
+from remefs.transcripts.chats import parsed
+from remefs.transcripts.reading import used_of
 from remefs.transcripts.records import MAX_LINE, is_json_lines
 
 Report = Callable[[str], None]
@@ -28,26 +30,29 @@ class ImportedFile:
     path: str
     """In the vault."""
     data: IO[bytes]
+    untrimmed: Callable[[], IO[bytes]] | None = None
+    """Gives the copy that imports made before they left out what is not used, by which the ledger may know it."""
 
 
-def masked_chat(name: str, data: IO[bytes], report: Report) -> IO[bytes]:
-    """Whatever has no secret in it keeps its bytes, except that JSON Lines in UTF-16 or UTF-32 become UTF-8."""
+def masked_chat(name: str, data: IO[bytes], report: Report, *, trim: bool = True) -> IO[bytes]:
+    """What is used whole and has no secret keeps its bytes, but JSON Lines in UTF-16 or UTF-32 become UTF-8."""
     data.seek(0)
     start = data.read(8192)
     data.seek(0)
     if not is_json_lines(name, start):
         return io.BytesIO(_masked(data.read()))
     is_wide = b"\0" in start[:4]
-    return masked_lines(io.BytesIO(decode(data.read()).encode()) if is_wide else data, report)
+    return masked_lines(io.BytesIO(decode(data.read()).encode()) if is_wide else data, report, trim=trim)
 
 
-def masked_lines(lines: Iterable[bytes], report: Report) -> IO[bytes]:
+def masked_lines(lines: Iterable[bytes], report: Report, *, trim: bool = True) -> IO[bytes]:
     """A line that cannot be read is copied all the same if it is text, and status names it."""
     copy = tempfile.SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115 - It is the caller's.
     bad: dict[str, list[int]] = {}
     for number, line in enumerate(lines, 1):
         try:
             fault = _fault(line)
+            line = _trimmed(line) if trim and not fault else line
             # The rest of a line that is being written may be what shows its start to be a secret.
             copy.write(b"" if fault and not line.endswith(b"\n") else _masked(line))
         except Unreadable:
@@ -77,6 +82,17 @@ def _fault(line: bytes) -> str | None:
     except (ValueError, RecursionError):
         return "not JSON" if line.endswith(b"\n") else "unfinished"
     return None
+
+
+def _trimmed(line: bytes) -> bytes:
+    """A line that is not used is left empty, so that the copy has the original's line numbers."""
+    if not isinstance(record := parsed(decode(line)), dict):
+        return line
+    used, end = used_of(record), line[len(line.rstrip(b"\r\n")) :]
+    if used == [record] or len(used) > 1:
+        return line
+    text = json.dumps(used[0], ensure_ascii=False, separators=(",", ":")) if used else ""
+    return text.encode(errors="backslashreplace") + end
 
 
 def _masked(data: bytes) -> bytes:

@@ -30,7 +30,7 @@ class _Database:
         self._db, self._report = db, report
         self._tables = {name.decode() for (name,) in db.execute("SELECT name FROM sqlite_master")}
         if _EVENTS not in self._tables:
-            raise Unreadable(f"it has no table {_EVENTS}, so it is no OpenClaw database")
+            raise Unreadable(f"it has no table {_EVENTS}, so it is no OpenClaw database, nor is it opencode 1's")
         folder = file.parent
         self._cold_folder = (folder.parent / "sessions" if folder.name == "agent" else folder) / "cold"
 

@@ -9,7 +9,7 @@ from remefs.transcripts.messages import Message, Record
 Thread = list[tuple[Record, Record]]
 """The records of one conversation, each with the object in the file that it came from."""
 OF_SUBAGENT = "isSidechain"
-"""Claude Code's mark on each record of a subagent's. Where a format says so only at the top, its records are given it."""
+"""Claude Code's mark on a subagent's records. Where a format says so only at the top, each record is given it."""
 
 
 class Format:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime, tzinfo
 
 from remefs.transcripts.chats import blocks_of, text_of
-from remefs.transcripts.formats.base import Format
+from remefs.transcripts.formats.base import OF_SUBAGENT, Format
 from remefs.transcripts.messages import Message, Record
 from remefs.transcripts.turns import turn_of
 
@@ -25,6 +25,10 @@ class Cursor(Format):
         text = text_of(body)
         typed = _query if "<user_query>" in text else str
         yield turn_of(body, {"timestamp": _time(text)} | record, zone, typed=typed)
+
+    def starts_subagent(self, record: Record) -> bool:
+        """Only its folder says so, and an import notes that."""
+        return self.matches(record) and bool(record.get(OF_SUBAGENT))
 
 
 def _query(text: str) -> str:

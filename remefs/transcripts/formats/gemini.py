@@ -6,9 +6,10 @@ from dataclasses import replace
 from datetime import tzinfo
 from typing import Any
 
+from remefs.notes.encoding import clean
 from remefs.transcripts.chats import parsed, tool_call, tool_result
 from remefs.transcripts.formats.base import OF_SUBAGENT, Format, Thread
-from remefs.transcripts.injected import is_wrapped
+from remefs.transcripts.injected import is_wrapped, without_injected
 from remefs.transcripts.messages import Message, Record
 from remefs.transcripts.turns import exchanges, field, objects, only, turn_of
 
@@ -35,9 +36,8 @@ class Gemini(Format):
     def parse(self, record: Record, zone: tzinfo | None) -> Iterator[Message]:
         for entry in filter(_is_message, _listed(record) or [record]):
             said = turn_of({"role": _ROLES[entry["type"]], "content": _words(entry)}, entry, zone)
-            # A compression gives the messages that it keeps new ids.
-            yield replace(said, key=_identity(entry), known_by="")
-            for call in objects(entry.get("toolCalls")):
+            yield replace(said, key=clean(f"{said.time and said.time.date()} {_identity(entry)}"), known_by="")
+            for call in _finished_calls(entry):
                 yield from _tool_traffic(call, entry, zone)
 
     def thread(self, conversation: Record) -> Thread | None:
@@ -85,7 +85,7 @@ def _words(entry: Record) -> str:
     if entry["type"] == "user":
         texts = (text for text in texts if not is_wrapped(text))
     words = "".join(text for text in texts if not _PROGRAMS.match(text))
-    return (_ATTACHED.sub("", words) if entry["type"] == "user" else words).strip()
+    return without_injected(_ATTACHED.sub("", words)) if entry["type"] == "user" else words.strip()
 
 
 def _as_list(content: Any) -> list[Any]:
@@ -93,8 +93,13 @@ def _as_list(content: Any) -> list[Any]:
 
 
 def _identity(entry: Record) -> str:
+    """A compression gives new ids to the messages that it keeps. Only short ones are likely to be said twice."""
     words = _words(entry)
     return f"{entry['type'] if len(words) > _SAID_BUT_ONCE else entry['id']} {words}"
+
+
+def _finished_calls(entry: Record) -> list[Record]:
+    return [call for call in objects(entry.get("toolCalls")) if call.get("result") is not None]
 
 
 def _pieces(entry: Record) -> Iterator[Record]:
@@ -102,7 +107,7 @@ def _pieces(entry: Record) -> Iterator[Record]:
     head = only(entry, "id", "timestamp", "type")
     if words := _words(entry):
         yield head | {"content": words}
-    for call in objects(entry.get("toolCalls")):
+    for call in _finished_calls(entry):
         yield head | {"content": "", "toolCalls": [only(call, "id", "name", "args", "result")]}
 
 

@@ -1,6 +1,7 @@
 """opencode's messages, as its export and its plug-in API give them."""
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import tzinfo
@@ -13,6 +14,7 @@ from remefs.transcripts.turns import exchanges, field, objects, only, turn_of
 HEADER = "opencode_session"
 """The type of the first record of an imported session."""
 _REFUSED = "The user rejected permission to use this specific tool call with the following feedback:"
+_ARGUMENT = re.compile(r'\A"((?:[^"\\]|\\.)*+)"$', re.DOTALL | re.MULTILINE)
 
 
 class Opencode(Format):
@@ -26,7 +28,7 @@ class Opencode(Format):
             return
         info, blocks = record["info"], [{"type": "text", "text": text} for text in _texts(record)]
         when = {"timestamp": field(info, "time", "created")}
-        yield turn_of({"role": info["role"], "content": blocks}, when, zone, info.get("id"))
+        yield turn_of({"role": info["role"], "content": blocks}, when, zone, info.get("id"), _typed)
         for part in _tools(record):
             yield from _tool_traffic(part, when, zone)
 
@@ -63,6 +65,11 @@ def _texts(record: Record) -> list[str]:
         return []
     parts = (part for part in objects(record["parts"]) if not (part.get("synthetic") or part.get("ignored")))
     return [text for part in parts if part.get("type") == "text" and isinstance(text := part.get("text"), str) and text]
+
+
+def _typed(text: str) -> str:
+    """`opencode run` puts its argument in quotes, in which it would pass for someone else's words."""
+    return _ARGUMENT.sub(lambda argument: argument[1].replace('\\"', '"'), text)
 
 
 def _tools(record: Record) -> list[Record]:
