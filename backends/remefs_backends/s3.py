@@ -1,6 +1,8 @@
 """A store in an S3 bucket. Keys, profile, region and endpoint come from the usual `AWS_*` settings."""
 
+import base64
 import contextlib
+import hashlib
 import io
 import itertools
 import os
@@ -26,6 +28,10 @@ _SMALL = 1 << 20
 _KEYS_NAMED = 5
 _WRONG_KEYS = ("InvalidAccessKeyId", "SignatureDoesNotMatch", "InvalidToken", "ExpiredToken")
 _BAD_KEY = ("KeyTooLongError", "InvalidObjectName", "ExistingObjectIsFile", "ExistingObjectIsDirectory", "InvalidURI")
+_BY_HOST = (".aliyuncs.com", ".myqcloud.com", ".tencentcos.cn")
+"""Stores that want the bucket in the host's name: Alibaba OSS and Tencent COS."""
+_NOT_BY_PATH = ("PathStyleDomainForbidden", "SecondLevelDomainForbidden", "VirtualHostDomainRequired")
+_CHECKSUMS = ("request_checksum_calculation", "response_checksum_validation")
 _NETWORK: tuple[type[Exception], ...] = (
     *(boto.ConnectionError, boto.HTTPClientError, boto.IncompleteReadError),
     *(urllib3.exceptions.HTTPError, botocore.parsers.ResponseParserError),
@@ -43,8 +49,7 @@ class S3Store:
         self._bucket, _, prefix = url.removeprefix("s3://").partition("/")
         self._prefix = f"{prefix.strip('/')}/" if prefix.strip("/") else ""
         self._connected: Any = None
-        where = urlsplit(self._client.meta.endpoint_url)
-        self._endpoint = f"{where.scheme}://{where.netloc.rpartition('@')[2]}"
+        self._endpoint = _endpoint_of(self._client)
 
     @property
     def _client(self) -> Any:
@@ -53,6 +58,7 @@ class S3Store:
         with _connecting:
             environment = frozenset(os.environ.copy().items())
             client = self._connected = _clients[environment] = _clients.get(environment) or _connect()
+            self._endpoint = _endpoint_of(client)
             return client
 
     def list(self, prefix: str) -> Iterator[Entry]:
@@ -98,7 +104,7 @@ class S3Store:
                 if size > PART_SIZE:
                     return self._put_in_parts(key, data, size, about, condition)
                 body = data.read() if size <= _SMALL else _Part(data, 0, size)
-                return self._etag(self._client.put_object(Body=body, **about, **condition))
+                return self._etag(self._client.put_object(**self._checked(body), **about, **condition))
         except _Missing:
             if expect:
                 raise Changed(key) from None
@@ -172,7 +178,7 @@ class S3Store:
         try:
             for n, start in enumerate(range(0, size, step), 1):
                 part = _Part(data, start, min(start + step, size))
-                reply = self._client.upload_part(Body=part, PartNumber=n, **upload)
+                reply = self._client.upload_part(**self._checked(part), PartNumber=n, **upload)
                 parts.append({"PartNumber": n, "ETag": reply["ETag"]})
             done = self._client.complete_multipart_upload(MultipartUpload={"Parts": parts}, **upload, **condition)
             return self._etag(done)
@@ -180,6 +186,17 @@ class S3Store:
             with contextlib.suppress(boto.BotoCoreError, boto.ClientError):
                 self._client.abort_multipart_upload(**upload)
             raise
+
+    def _checked(self, body: "bytes | _Part") -> dict[str, Any]:
+        """A bucket with Object Lock takes no body without a checksum. MD5 is the one that all stores know."""
+        if self._client.meta.config.request_checksum_calculation != "when_required":
+            return {"Body": body}
+        digest = hashlib.md5(usedforsecurity=False)
+        for piece in [body] if isinstance(body, bytes) else iter(lambda: body.read(_SMALL), b""):
+            digest.update(piece)
+        if isinstance(body, _Part):
+            body.seek(0)
+        return {"Body": body, "ContentMD5": base64.b64encode(digest.digest()).decode()}
 
     def _at(self, key: str) -> dict[str, Any]:
         return {"Bucket": self._bucket, "Key": self._prefix + key}
@@ -233,6 +250,18 @@ class S3Store:
             )
         if code == "RequestTimeTooSkewed":
             return StoreError(f"{self._endpoint} refuses requests because this machine's clock is wrong; set it")
+        if code in _NOT_BY_PATH:
+            self._read_keys_again()
+            return StoreError(
+                f"{self._endpoint} wants the bucket in the host's name ({code});"
+                " run `aws configure set s3.addressing_style virtual`, or set that in ~/.aws/config"
+            )
+        about = f"{code} {response.get('Error', {}).get('Message', '')}"
+        if status in (400, 501) and re.search("(?i)checksum|content-?(md5|sha256)|digest|aws-chunked", about):
+            return StoreError(
+                f"{self._endpoint} refuses the checksum of a request, or wants another ({code[:60]});"
+                " set AWS_REQUEST_CHECKSUM_CALCULATION to when_supported for CRC32, or to when_required for MD5"
+            )
         if reading and code in ("AccessDenied", "InvalidObjectState"):
             return Refused(f"{key} in {self.name} may not be read ({code}); check its policy and storage class")
         if code in _WRONG_KEYS or status in (401, 403):
@@ -286,6 +315,15 @@ class _Part(io.RawIOBase):
         return self._file.read(left if size < 0 else min(size, left))
 
 
+def _endpoint_of(client: Any) -> str:
+    where = urlsplit(client.meta.endpoint_url)
+    return f"{where.scheme}://{where.netloc.rpartition('@')[2]}"
+
+
+def _wants_bucket_in_host(endpoint: str) -> bool:
+    return (urlsplit(endpoint).hostname or "").endswith(_BY_HOST)
+
+
 def _connect() -> Any:
     config = Config(
         connect_timeout=5,
@@ -293,17 +331,18 @@ def _connect() -> Any:
         retries={"mode": "standard", "total_max_attempts": 3},
         max_pool_connections=256,
         parameter_validation=False,
-        # Several stores reject the checksums that boto3 adds by default.
-        request_checksum_calculation="when_required",
-        response_checksum_validation="when_required",
     )
     try:
         core = botocore.session.get_session()
         # No time in a reply is used, and parsing them is most of the cost of a listing.
         core.get_component("response_parser_factory").set_parser_defaults(timestamp_parser=str)
+        for name in _CHECKSUMS:  # Several stores reject the ones that boto3 adds by default.
+            if not os.environ.get(f"AWS_{name.upper()}"):
+                core.set_config_variable(name, core.get_scoped_config().get(name, "when_required"))
         session = boto3.Session(botocore_session=core)
         client = session.client("s3", config=config)
-        if ".aliyuncs.com" in client.meta.endpoint_url:
+        chosen = (client.meta.config.s3 or {}).get("addressing_style", "auto") != "auto"
+        if not chosen and _wants_bucket_in_host(client.meta.endpoint_url):
             client = session.client("s3", config=config.merge(Config(s3={"addressing_style": "virtual"})))
     except (boto.BotoCoreError, ValueError) as error:
         reason = re.sub(r"[^\s/]*@", "", str(error))  # An endpoint may be written with a password in it.

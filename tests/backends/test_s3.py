@@ -1,8 +1,11 @@
+import base64
+import hashlib
 import http.server
 import io
 import threading
 
 import pytest
+from remefs_backends import s3 as backend
 from remefs_backends.s3 import PART_SIZE, S3Store
 from remefs_backends.store import ABSENT, Changed, Refused, StoreError
 
@@ -56,6 +59,8 @@ CALLS = {
         ("put", 409, "OperationAborted", StoreError, "tried again"),
         ("create", 409, "ConditionalRequestConflict", Changed, "a.md"),
         ("create", 501, "NotImplemented", Refused, "NotImplemented"),
+        ("list", 403, "PathStyleDomainForbidden", StoreError, "addressing_style virtual"),
+        ("put", 400, "XAmzContentSHA256Mismatch", StoreError, "AWS_REQUEST_CHECKSUM_CALCULATION"),
         ("list", 404, None, StoreError, "check AWS_ENDPOINT_URL"),
         *((call, 200, None, StoreError, "does not speak S3") for call in ("list", "get", "put")),
     ],
@@ -98,6 +103,52 @@ def test_a_refused_upload_leaves_no_parts_behind(s3_server, s3_bucket):
     with pytest.raises(Changed):
         S3Store(s3_bucket.url).put("a", io.BytesIO(bytes(PART_SIZE + 1)), expect=ABSENT)
     assert not s3_server.client.list_multipart_uploads(Bucket=s3.BUCKET).get("Uploads")
+
+
+def uploads_of(store):
+    """Fills with the headers and the body of each PUT."""
+    seen = []
+
+    def note(request, **_):
+        if request.method == "PUT":
+            body = request.body if isinstance(request.body, bytes) else request.body.read()
+            seen.append(({name.lower(): value for name, value in request.headers.items()}, body))
+            request.reset_stream()
+
+    store._client.meta.events.register("before-send.s3", note)
+    return seen
+
+
+@pytest.mark.parametrize("size", [0, 5, 2 << 20, PART_SIZE + 1])
+def test_every_body_has_the_checksum_that_object_lock_needs(s3_bucket, size):
+    store = S3Store(s3_bucket.url)
+    seen = uploads_of(store)
+    store.put("a", io.BytesIO(b"x" * size))
+    assert s3_bucket.get("a") == b"x" * size and seen
+    for headers, body in seen:
+        assert headers["content-md5"] == base64.b64encode(hashlib.md5(body).digest())
+        assert "x-amz-checksum-crc32" not in headers
+
+
+@pytest.mark.parametrize("where", ["variable", "file"])
+def test_the_users_choice_of_checksum_is_kept(s3_bucket, monkeypatch, tmp_path, where):
+    (file := tmp_path / "config").write_text("[default]\nrequest_checksum_calculation = when_supported\n")
+    choices = {"variable": ("AWS_REQUEST_CHECKSUM_CALCULATION", "when_supported"), "file": ("AWS_CONFIG_FILE", file)}
+    monkeypatch.setenv(*map(str, choices[where]))
+    store = S3Store(s3_bucket.url)
+    seen = uploads_of(store)
+    store.put("a", io.BytesIO(b"text"))
+    assert "x-amz-checksum-crc32" in seen[0][0] and "content-md5" not in seen[0][0]
+
+
+def test_tencent_and_alibaba_get_the_bucket_in_the_host_unless_the_user_chose(answering, monkeypatch, tmp_path):
+    wanting = ["https://cos.ap-beijing.myqcloud.com", "https://OSS-cn-hangzhou.aliyuncs.com:443/"]
+    assert list(filter(backend._wants_bucket_in_host, [*wanting, "http://nas/.myqcloud.com"])) == wanting
+    monkeypatch.setattr(backend, "_BY_HOST", (s3.HOST,))
+    assert answering(200)._client.meta.config.s3["addressing_style"] == "virtual"
+    (file := tmp_path / "config").write_text("[default]\ns3 =\n  addressing_style = path\n")
+    monkeypatch.setenv("AWS_CONFIG_FILE", str(file))
+    assert answering(200)._client.meta.config.s3["addressing_style"] == "path"
 
 
 def test_a_prefix_does_not_see_one_that_starts_alike(s3_bucket):
