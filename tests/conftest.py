@@ -33,6 +33,7 @@ def own_environment(monkeypatch):
     for name in list(os.environ):
         if name.startswith(("LLM_", "EMBEDDING_", "RERANK_", "OPENAI_", "AWS_", "REMEFS_")):
             monkeypatch.delenv(name)
+    monkeypatch.setenv("REMEFS_ENVIRONMENT", os.devnull)
 
 
 @pytest.fixture

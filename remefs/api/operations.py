@@ -104,6 +104,7 @@ OPERATIONS = {
     "erase_preview": Operation(spaces.erase_preview, writes=True, whole_vault=True, mask="none"),
     "erase": Operation(spaces.erase, writes=True, whole_vault=True, mask="none"),
     "sync": Operation(upkeep.sync, mask="none"),
+    "sync_trouble": Operation(upkeep.sync_trouble),
     "join": Operation(upkeep.join),
     "check": Operation(upkeep.check),
     "exported": Operation(spaces.exported, whole_vault=True, mask="none"),

@@ -75,6 +75,11 @@ def sync(
     return f"In sync with {app.settings.remote}.{advice}\n"
 
 
+def sync_trouble(request: Request, sending: float | None) -> str:
+    loop = request.whole.sync_loop
+    return loop.trouble(sending) if loop else ""
+
+
 def join(request: Request) -> None:
     """A vault that is new to its remote must reach it, and is given a moment to fetch what is there."""
     app = request.whole

@@ -5,6 +5,7 @@ import signal
 
 from remefs.cli.daemon import log_to, use_few_arenas
 from remefs.cli.vaults import add_vault_arguments, space_given
+from remefs.config.environment import complete_environment
 from remefs.rpc.locate import find_home
 
 
@@ -21,21 +22,29 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from remefs.agents.server import open_for_agent
+    from remefs.client.transports import Transport
     from remefs.mount.options import parse_options
     from remefs.serve.mcp_tools import build_server
+    from remefs.serve.mcp_vault import McpVault
 
+    complete_environment()
     use_few_arenas()
     log_to(None)
     options = parse_options(arguments.options)
     settings = options.settings | ({"workdir": options.workdir} if options.workdir else {})
     source = arguments.vault or os.environ.get("REMEFS_VAULT") or str(find_home(None).root)
-    opened = open_for_agent(source, settings, space_given(arguments), arguments.project, arguments.token_file)
-    with contextlib.closing(opened) as transport:
-        server = build_server(transport.limited(write=not arguments.read_only and "ro" not in options.kernel))
+    space, write = space_given(arguments), not arguments.read_only and "ro" not in options.kernel
+
+    def opened() -> Transport:
+        return open_for_agent(source, settings, space, arguments.project, arguments.token_file).limited(write=write)
+
+    in_a_bucket = any(name.startswith("s3://") for name in (source, settings.get("remote", "")))
+    with contextlib.closing(McpVault(opened, remote=in_a_bucket and not arguments.http)) as vault:
+        server = build_server(vault)
         if not arguments.http:
 
             def end(*_: object) -> None:  # The thread that reads standard input cannot be interrupted.
-                transport.close()
+                vault.close()
                 os._exit(0)
 
             signal.signal(signal.SIGTERM, end)

@@ -122,6 +122,19 @@ class SyncLoop:
         held = len(held_deletes(self._journal)) + len(gone_from_bucket(self._journal))
         return SyncStatus(self._remote, unsent, self._last_sync, self.error, held)
 
+    def trouble(self, sending: float | None) -> str:
+        """Why this replica is out of step, if it is. It waits `sending` seconds for what is unsent, or ignores that."""
+        if sending is None:
+            return self.error or ""
+        deadline = time.monotonic() + sending
+        while not (self.idle or self.error) and time.monotonic() < deadline:
+            time.sleep(0.02)
+            if self._resting and not self.status().unsent:
+                break
+        if not self.status().unsent:
+            return ""
+        return "; ".join(self.warnings) or "it is still being sent"
+
     def start(self, poll: float, scan: float) -> None:
         self._poll, self._scan = poll, scan
         self._worker.start()

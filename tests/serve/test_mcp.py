@@ -38,6 +38,7 @@ async def connected(transport, root, *more):
 async def say(client, tool, fails=False, **arguments):
     result = await client.call_tool(tool, arguments)
     assert bool(result.is_error) == fails, result.content
+    assert fails or result.structured_content["text"] == result.content[0].text  # Some clients show only that.
     return result.content[0].text
 
 
@@ -51,6 +52,7 @@ def test_the_official_client_drives_every_tool(transport, tmp_path):
         async with connected(transport, root) as client:
             listed = (await client.list_tools()).tools
             assert [tool.name for tool in listed] == TOOLS
+            assert all("text" in tool.output_schema["required"] for tool in listed)
             assert "notes/茶.md#L1" in await say(client, "add", text="Ana drinks oolong.", path="notes/茶.md")
             await say(client, "add", text="Ben drinks cocoa.", path="notes/茶.md")
             await say(client, "update", path="notes/茶.md", old="oolong", new="sencha")
