@@ -1,5 +1,7 @@
 """Errors that are shown to people. A message names the thing, the cause and the next step."""
 
+import sys
+
 
 class RemefsError(Exception):
     """Something that the user can put right."""
@@ -21,12 +23,22 @@ class VaultBusy(RemefsError):
     """Another process owns the vault."""
 
 
+class OutOfReach(RemefsError):
+    """This process may not use the vault's state or its owner's socket, as in a sandbox."""
+
+
 class ModelUnavailable(RemefsError):
     """A model cannot be had or does not answer. Work that needs it pauses."""
 
 
 class Unreadable(RemefsError):
     """A file is stored, but holds no text that can be indexed."""
+
+
+def refuse_windows() -> None:
+    """Call it before anything that locks or opens a vault is imported."""
+    if sys.platform == "win32":
+        raise RemefsError("Windows lacks the locks and sockets that remefs needs; run it in WSL 2 (`wsl --install`)")
 
 
 def kind_of(error: RemefsError) -> str:

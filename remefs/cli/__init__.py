@@ -7,7 +7,7 @@ import os
 import sys
 
 from remefs.cli.output import guard_output
-from remefs.errors import RemefsError, cause
+from remefs.errors import RemefsError, cause, refuse_windows
 
 COMMANDS = {
     "mount": "mount a vault",
@@ -43,6 +43,11 @@ COMMANDS = {
 
 def main() -> int:
     guard_output()
+    try:
+        refuse_windows()
+    except RemefsError as error:
+        print(f"remefs: {error}", file=sys.stderr)
+        return 1
     words = sys.argv[1:]
     if words[:1] == ["hook"]:  # To an agent, status 2 means "block the prompt", so even bad usage gives 0.
         from remefs.cli.hook import never_failing

@@ -17,6 +17,13 @@ _OPTIONS = {
 }
 
 
+class _Fix(argparse.Action):
+    """Makes the command up to here safe for an agent to run unasked, whatever it adds."""
+
+    def __call__(self, parser: object, namespace: argparse.Namespace, *_: object) -> None:  # type: ignore[override]
+        namespace.fixed = namespace.fixed or (namespace.vault, list(namespace.options), namespace.space)
+
+
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("query", nargs="+", metavar="QUERY")
     parser.add_argument("--json", action="store_true", help="print JSON")
@@ -24,10 +31,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
         flags = [f"--{key}", *([f"-{key}"] if len(key) == 1 else [])]
         parser.add_argument(*flags, action="append", default=[], metavar=value, help=meaning)
     add_vault_arguments(parser, space=True)
+    parser.add_argument("--fixed", action=_Fix, nargs=0, help="refuse a later --vault, -o, or change of --space")
 
 
 def run(arguments: argparse.Namespace) -> None:
-    with connect(arguments) as vault:
+    if arguments.fixed not in (None, *((arguments.vault, arguments.options, at) for at in (None, arguments.space))):
+        raise RemefsError("after --fixed, the vault, its settings and its space cannot be changed")
+    with connect(arguments, searching=True) as vault:
         options = [
             (key, vault_path(vault.home, value) or "." if key == "in" and value.startswith(("/", ".")) else value)
             for key in _OPTIONS

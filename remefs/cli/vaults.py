@@ -12,6 +12,7 @@ from remefs.cli.progress import wait_for_keywords
 from remefs.errors import RemefsError
 from remefs.rpc.connection import Connection
 from remefs.rpc.locate import is_bucket, locate
+from remefs.rpc.visit import visit
 from remefs.spaces import ROOT, Space
 from remefs.vault.access import Access, Caller
 from remefs.vault.changes import this_process
@@ -55,16 +56,22 @@ def connect(
     may_fetch: bool = False,
     indexed: bool = False,
     at_root: bool = False,
+    searching: bool = False,
 ) -> Iterator[Connection]:
     """With `may_fetch`, a bucket that is new to this machine gets a working folder. `indexed` waits for keywords.
 
-    With `at_root`, the command acts on a space as the vault's owner, and passes `--space` on itself.
+    With `at_root`, the command acts on a space as the vault's owner, and passes `--space` on itself. One that is only
+    `searching` also works in a sandbox.
     """
     settings, workdir = settings_given(arguments)
     named = arguments.vault or os.environ.get("REMEFS_VAULT")
     home = locate(named, settings, workdir, may_be_new=may_fetch and is_bucket(named or ""))
     caller = Caller(this_process(arguments.parser.prog), Access(space=ROOT if at_root else space_given(arguments)))
-    with contextlib.closing(Connection(home, settings, brief=brief, caller=caller)) as vault:
+    with (
+        visit(home, settings, caller)
+        if searching
+        else contextlib.closing(Connection(home, settings, brief=brief, caller=caller))
+    ) as vault:
         if indexed:
             wait_for_keywords(vault)
         yield vault

@@ -1,1 +1,5 @@
 """The Python API."""
+
+from remefs.errors import refuse_windows
+
+refuse_windows()

@@ -3,6 +3,7 @@
 import errno
 import os
 import shutil
+import sys
 from pathlib import Path
 
 from remefs.errors import RemefsError, cause
@@ -12,6 +13,8 @@ FUSE_DEVICE = "/dev/fuse"
 
 
 def fuse_problem() -> str | None:
+    if sys.platform != "linux":
+        return "mounting needs Linux; the commands, the hooks, MCP and Python work on the vault's folder without it"
     if not os.path.exists(FUSE_DEVICE):
         return f"{FUSE_DEVICE} is missing; run `modprobe fuse`, or start the container with --device {FUSE_DEVICE}"
     if not os.access(FUSE_DEVICE, os.R_OK | os.W_OK):

@@ -1,12 +1,13 @@
 """Reach a vault: as a client of its owner, or as the owner when there is none."""
 
 import contextlib
+import errno
 import threading
 import time
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-from remefs.errors import RemefsError, VaultBusy
+from remefs.errors import OutOfReach, RemefsError, VaultBusy
 from remefs.rpc.wire import OWN, Client, OwnerGone
 from remefs.vault.access import Caller
 from remefs.vault.home import Home
@@ -123,11 +124,14 @@ class Connection:
         deadline = time.monotonic() + _PATIENCE
         while True:
             self._refuse_if_closed()
-            if client := _client(self.home):
-                return client
+            denied = False
+            try:
+                return Client(self.home.socket)
+            except OSError as error:
+                denied = error.errno == errno.EPERM
             if time.monotonic() < self._not_before:
                 time.sleep(0.02)
-            elif _acquired(self.home, deadline):
+            elif _acquired(self.home, deadline, denied=denied):
                 from remefs.rpc.owner import Owner  # Slow to import, and a client does without it.
 
                 self._owner = Owner(self.home, self.home.remembered_options() | dict(self._options), brief=self._brief)
@@ -164,10 +168,16 @@ def _client(home: Home) -> Client | None:
         return None
 
 
-def _acquired(home: Home, deadline: float) -> bool:
+def _acquired(home: Home, deadline: float, *, denied: bool = False) -> bool:
+    """If sockets are `denied` to this process, there is no use in waiting for an owner to listen."""
     try:
         home.acquire()
     except VaultBusy:
+        if denied:
+            raise OutOfReach(
+                f"another remefs process has {home.root} open, and this sandbox denies its socket;"
+                " only `remefs search` works here, so use remefs's MCP tools, or run this outside the sandbox"
+            ) from None
         if time.monotonic() > deadline:
             raise
         time.sleep(0.02)

@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 
 from remefs.errors import RemefsError
-from remefs.layout import STATE
-from remefs.vault.home import Home
+from remefs.layout import LOCAL, STATE
+from remefs.vault.home import Home, remembered_options
 from remefs.vault.mounts import absolute, mounts
 
 
@@ -75,6 +75,7 @@ def copy_of(remote: str, workdir: str | None, may_fetch: bool) -> Home:
     if not workdir and (mounted := next((h for h in homes if h.remembered_options().get("remote") == remote), None)):
         return mounted
     home = Home(absolute(workdir) if workdir else working_folder(remote), create=may_fetch)
-    if not may_fetch and home.remembered_options().get("remote") != remote:  # It would pass for an empty memory.
+    known = (remembered_options(local).get("remote") for local in (home.local, home.root / LOCAL))
+    if not may_fetch and remote not in known:  # It would pass for an empty memory.
         raise RemefsError(f"this machine has no copy of {remote}; mount it, or run `remefs sync --vault {remote}`")
     return home

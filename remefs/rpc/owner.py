@@ -6,6 +6,7 @@ import socket
 import threading
 import time
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 from remefs.api.operations import perform
@@ -27,18 +28,14 @@ class Owner:
         self.last_visit = time.monotonic()
         """When another process last connected or asked."""
         self._clients: dict[socket.socket, threading.Thread] = {}
-        self._listener = socket.socket(socket.AF_UNIX)
+        self._listener: socket.socket | None = None
         self._acceptor = threading.Thread(target=self._accept, name="socket", daemon=True)
         try:
-            home.socket.unlink(missing_ok=True)
-            with address(home.socket) as name:
-                self._listener.bind(name)
-            home.socket.chmod(0o600)
-            self._listener.listen(64)
+            self._listener = _listen(home.socket)
         except OSError as error:
-            self._listener.close()
-            self.app.close()
-            raise RemefsError(f"cannot listen on {home.socket}: {cause(error)}") from None
+            if not (brief and isinstance(error, PermissionError)):  # In a sandbox, others wait for the command to end.
+                self.app.close()
+                raise RemefsError(f"cannot listen on {home.socket}: {cause(error)}") from None
         home.hand_back()
         self._acceptor.start()
 
@@ -48,9 +45,9 @@ class Owner:
     def close(self) -> None:
         with contextlib.suppress(OSError):
             self.app.home.socket.unlink()
-        with contextlib.suppress(OSError):
-            self._listener.shutdown(socket.SHUT_RDWR)
-        self._listener.close()
+        if self._listener:
+            with contextlib.suppress(OSError), self._listener:
+                self._listener.shutdown(socket.SHUT_RDWR)
         self._acceptor.join(1)
         for client, thread in list(self._clients.items()):
             with contextlib.suppress(OSError):
@@ -60,7 +57,7 @@ class Owner:
 
     def _accept(self) -> None:
         with contextlib.suppress(OSError):
-            while True:
+            while self._listener:
                 client, _ = self._listener.accept()
                 self.last_visit = time.monotonic()
                 thread = threading.Thread(target=self._serve, args=(client,), name="client", daemon=True)
@@ -83,3 +80,15 @@ class Owner:
         except Exception as error:
             log.exception("a request failed")
             return {"error": f"{cause(error)}; see {self.app.home.log}"}
+
+
+def _listen(path: Path) -> socket.socket:
+    with contextlib.ExitStack() as stack:
+        listener = stack.enter_context(socket.socket(socket.AF_UNIX))
+        path.unlink(missing_ok=True)
+        with address(path) as name:
+            listener.bind(name)
+        path.chmod(0o600)
+        listener.listen(64)
+        stack.pop_all()
+        return listener

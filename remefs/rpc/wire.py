@@ -14,6 +14,7 @@ from remefs.vault.access import Access, Caller
 from remefs.vault.changes import Author
 
 _LONGEST_ADDRESS = 100
+_OPEN_FILES = "/proc/self/fd"
 OWN = Caller(Author("", "remefs"))
 """For operations that change nothing in history."""
 
@@ -24,13 +25,20 @@ class OwnerGone(RemefsError):
 
 @contextlib.contextmanager
 def address(path: Path) -> Iterator[str]:
-    """A socket's address holds about 100 bytes, so a long path is reached through its open folder."""
+    """A socket's address holds about 100 bytes, so a long path is reached through its open folder, or a link."""
     if len(os.fsencode(path)) <= _LONGEST_ADDRESS:
         yield str(path)
         return
+    if not os.path.isdir(_OPEN_FILES):
+        import tempfile
+
+        with tempfile.TemporaryDirectory(dir="/tmp") as short:  # macOS's own temporary folder has a long name.
+            os.symlink(path.parent.absolute(), f"{short}/at")
+            yield f"{short}/at/{path.name}"
+        return
     fd = os.open(path.parent, os.O_RDONLY | os.O_DIRECTORY)
     try:
-        yield f"/proc/self/fd/{fd}/{path.name}"
+        yield f"{_OPEN_FILES}/{fd}/{path.name}"
     finally:
         os.close(fd)
 

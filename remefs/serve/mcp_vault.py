@@ -57,13 +57,13 @@ class McpVault:
                 reason = owner.call("sync_trouble", sending=sending)
         except RemefsError as error:  # The call itself went well, and must not seem to have failed.
             reason = str(error)
-        if reason and transport.access.limited:  # The cause may name what this client is not shown.
+        if reason and transport.access.limited and not _advice(reason):  # It may name a file that is hidden here.
             return "sync is behind, and `remefs status` says why."
         return reason and f"{reason}.{_advice(reason)}"
 
 
 def _advice(reason: object) -> str:
-    if "AWS_" not in str(reason) and "keys" not in str(reason):
+    if "AWS_" not in str(reason) and "check the keys" not in str(reason):
         return ""
     return (
         " Tell the user. An MCP server does not get the shell's variables, but remefs reads AWS_* as NAME=VALUE lines"

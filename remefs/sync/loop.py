@@ -133,7 +133,7 @@ class SyncLoop:
                 break
         if not self.status().unsent:
             return ""
-        return "; ".join(self.warnings) or "it is still being sent"
+        return self.error or "; ".join(self.warnings) or "it is still being sent"
 
     def start(self, poll: float, scan: float) -> None:
         self._poll, self._scan = poll, scan

@@ -1,13 +1,14 @@
 """Where a vault's state lives, its format version, and the lock that makes one process its owner."""
 
 import contextlib
+import errno
 import fcntl
 import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from remefs.errors import RemefsError, VaultBusy, cause
+from remefs.errors import OutOfReach, RemefsError, VaultBusy, cause
 from remefs.layout import DERIVED, LOCAL, METADATA, STATE
 
 FORMAT = 2
@@ -15,13 +16,16 @@ _OF_ONE_MOUNT = ("only", "preset", "chat")
 
 
 class Home:
-    def __init__(self, root: Path, *, read_only: bool = False, create: bool = False) -> None:
+    def __init__(self, root: Path, *, read_only: bool = False, create: bool = False, state: Path | None = None) -> None:
+        """With `state`, the vault is only read, and that folder holds what would be kept in it."""
         if create:
             root.mkdir(parents=True, exist_ok=True)
         self.root = root
         self.local, self.derived = root / LOCAL, root / DERIVED
         self._lock: int | None = None
-        if not self.local.is_dir() or not os.access(self.local, os.W_OK) and not os.access(root, os.W_OK):
+        if state:
+            self.local, self.derived = state / "local", state / "index"
+        elif not self.local.is_dir() or not os.access(self.local, os.W_OK) and not os.access(root, os.W_OK):
             # A folder that may not be written keeps its state in the user's cache.
             import hashlib
 
@@ -46,7 +50,8 @@ class Home:
             make_ignored_folder(self.local)
             lock = os.open(self.local / "lock", os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)
         except OSError as error:
-            raise RemefsError(f"cannot use {self.local}: {cause(error)}") from None
+            kind = OutOfReach if error.errno in (errno.EPERM, errno.EACCES, errno.EROFS) else RemefsError
+            raise kind(f"cannot use {self.local}: {cause(error)}") from None
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             self._check_format()
@@ -78,11 +83,7 @@ class Home:
 
     def remembered_options(self) -> dict[str, str]:
         """The settings that the last mount was given, which commands go on using once it has ended."""
-        try:
-            options = dict(json.loads((self.local / "options.json").read_text()))
-            return {key: value for key, value in options.items() if key.lower() not in _OF_ONE_MOUNT}
-        except (OSError, ValueError, TypeError):
-            return {}
+        return remembered_options(self.local)
 
     def remember_options(self, options: Mapping[str, str]) -> None:
         options = {key: value for key, value in options.items() if key not in _OF_ONE_MOUNT}
@@ -117,6 +118,14 @@ class Home:
                 write_state(file, f"{FORMAT}\n")
         elif found != str(FORMAT):
             raise RemefsError(f"{file} says format {found[:20]}, and this remefs reads {FORMAT}; upgrade remefs")
+
+
+def remembered_options(local: Path) -> dict[str, str]:
+    try:
+        options = dict(json.loads((local / "options.json").read_text()))
+        return {key: value for key, value in options.items() if key.lower() not in _OF_ONE_MOUNT}
+    except (OSError, ValueError, TypeError):
+        return {}
 
 
 def make_ignored_folder(folder: Path) -> None:

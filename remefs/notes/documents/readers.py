@@ -1,10 +1,13 @@
 """One reader for each format. Run as a program, it turns the document on standard input into Markdown."""
 
 import io
+import os
 import re
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from datetime import datetime, time
+from time import sleep
 from typing import Any
 
 from remefs.errors import Unreadable, cause
@@ -167,10 +170,29 @@ READERS: dict[str, Callable[[bytes], Iterator[str]]] = {
 }
 
 
-def main(kind: str, memory: int) -> int:
+def _limit_memory(memory: int) -> None:
+    """macOS refuses the limit, so there a thread watches what is in use."""
     import resource
 
-    resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
+    def watch() -> None:
+        unit = 1 if sys.platform == "darwin" else 1024
+        while resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit <= memory:
+            sleep(0.02)
+        print(_too_much(memory), file=sys.stderr, flush=True)
+        os._exit(REFUSED)
+
+    try:
+        resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
+    except (ValueError, OSError):
+        threading.Thread(target=watch, daemon=True).start()
+
+
+def _too_much(memory: int) -> str:
+    return f"reading it takes over {memory >> 20} MiB of memory"
+
+
+def main(kind: str, memory: int) -> int:
+    _limit_memory(memory)
     try:
         data = sys.stdin.buffer.read()
         if data.startswith(_LOCKED_OFFICE_FILE):
@@ -183,7 +205,7 @@ def main(kind: str, memory: int) -> int:
     except Unreadable as error:
         reason = str(error)
     except MemoryError:
-        reason = f"reading it takes over {memory >> 20} MiB of memory"
+        reason = _too_much(memory)
     except ImportError as error:
         reason = f"its reader cannot be loaded ({cause(error)})"
     except Exception as error:  # Each library has errors of its own for a broken file.
