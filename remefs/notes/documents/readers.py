@@ -4,16 +4,15 @@ import io
 import os
 import re
 import sys
-import threading
 from collections.abc import Callable, Iterator
 from datetime import datetime, time
-from time import sleep
 from typing import Any
 
 from remefs.errors import Unreadable, cause
 from remefs.notes.documents import SCANS
 from remefs.notes.encoding import decode
 from remefs.notes.tables import labelled
+from remefs.worker import Worker
 
 REFUSED = 3
 _LOCKED_OFFICE_FILE = b"\xd0\xcf\x11\xe0"
@@ -174,17 +173,17 @@ def _limit_memory(memory: int) -> None:
     """macOS refuses the limit, so there a thread watches what is in use."""
     import resource
 
-    def watch() -> None:
+    def watch() -> float:
         unit = 1 if sys.platform == "darwin" else 1024
-        while resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit <= memory:
-            sleep(0.02)
+        if resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit <= memory:
+            return 0.02
         print(_too_much(memory), file=sys.stderr, flush=True)
         os._exit(REFUSED)
 
     try:
         resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
     except (ValueError, OSError):
-        threading.Thread(target=watch, daemon=True).start()
+        Worker("memory", watch).start()
 
 
 def _too_much(memory: int) -> str:
