@@ -4,9 +4,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from remefs.agents.recording import record
+from remefs.index.reader import read_file
 from remefs.vault.home import Home
 from tests.agents.events import COPY, line
 from tests.support import put
+from tests.transcripts import chats
 
 ASKED, ANSWERED = line("user", "我们周二发布。", "u1"), line("assistant", "Noted.\n\nTuesdays it is.", "a1")
 
@@ -94,3 +96,50 @@ def test_what_a_failed_hook_wrote_is_finished_and_not_repeated(stop, vault, writ
     put(vault, COPY, ASKED + ANSWERED[:written])
     more = line("user", "Thanks.", "u2")
     assert stop(ASKED + ANSWERED + more) == ASKED + ANSWERED + more
+
+
+AS_OPENCLAW_HANDS_THEM = [
+    {"role": "user", "content": [chats.text(chats.ASKED)], "timestamp": 1772442001000},
+    {"role": "toolResult", "toolCallId": "c1", "content": [chats.text("pears")], "timestamp": 1772442002000},
+    {"role": "assistant", "content": [chats.text(chats.ANSWERED)], "timestamp": 1772442003000},
+]
+SESSIONS = {
+    "claude_code": chats.CLAUDE_CODE_WITH_REQUESTS,
+    "codex": [row for row in chats.OLDER_CODEX if row["payload"].get("type") != "function_call_output"],
+    "gemini": chats.GEMINI,
+    "opencode": chats.OPENCODE,
+    "cursor": chats.CURSOR,
+    "openclaw": AS_OPENCLAW_HANDS_THEM,
+}
+
+
+@pytest.mark.parametrize("lags", [False, True])
+@pytest.mark.parametrize("agent", SESSIONS)
+def test_only_what_is_used_is_copied_and_the_last_reply_once(stop, vault, agent, lags):
+    path, whole = f"session/{agent}/s1.jsonl", chats.jsonl(*SESSIONS[agent])
+    if lags:
+        stop(whole[: whole.index(chats.ANSWERED)], chats.ANSWERED, path)
+    copy = stop(whole, chats.ANSWERED, path)
+    said = [passage.text for passage in read_file(path, copy.encode()).passages]
+    assert said == [f"user: {chats.ASKED}", f"assistant: {chats.ANSWERED}"] and "NOISE" not in copy
+    assert ("pears" in copy) == ("pears" in whole) and stop(whole, chats.ANSWERED, path) == copy
+    if not lags:
+        (Home(vault).local / "hooks.db").unlink()
+        assert stop(whole, chats.ANSWERED, path) == copy
+
+
+LONG = "My locker at the swimming pool has the code 4821."
+
+
+@pytest.mark.parametrize(
+    ("agent", "first", "again"),
+    [
+        ("gemini", chats.gemini("user", LONG, "g1"), {"$set": {"messages": [chats.gemini("user", [LONG], "g9")]}}),
+        ("opencode", *(chats.opencode("user", "m1", chats.text(LONG), summary={"n": n}) for n in (1, 2))),
+        ("openclaw", *({"role": "user", "content": LONG, "timestamp": 1, "n": n} for n in (1, 2))),
+    ],
+)
+def test_an_erased_message_stays_out_when_the_agent_writes_it_anew(stop, vault, agent, first, again):
+    assert LONG in stop(chats.jsonl(first), path=(path := f"session/{agent}/s1.jsonl"))
+    put(vault, path, "\n")
+    assert stop(chats.jsonl(again), path=path) == "\n"

@@ -97,3 +97,77 @@ OPENAI = [
     {"role": "tool", "content": "NOISE"},
     {"role": "assistant", "content": [text(ANSWERED)]},
 ]
+
+
+def gemini(kind, content, id_, **more):
+    return {"id": id_, "timestamp": FIRST, "type": kind, "content": content, **more}
+
+
+def opencode(role, id_, *parts, **more):
+    return {"info": {"id": id_, "role": role, "time": {"created": 1772442001000}, **more}, "parts": list(parts)}
+
+
+def opencode_tool(name, **state):
+    return {"type": "tool", "tool": name, "callID": "c1", "state": state}
+
+
+def cursor(role, *texts):
+    return {"role": role, "message": {"content": list(map(text, texts))}}
+
+
+def blob(role, words):
+    return {"type": "api-request-blob", "sessionId": "s1", "message": {"role": role, "content": [text(words)]}}
+
+
+GEMINI_HEADER = {"sessionId": "s1", "projectHash": "9f", "startTime": FIRST, "kind": "main"}
+_READ = {"id": "c1", "name": "read_file", "args": {"file_path": "a.txt"}}
+_RESPONSE = [{"functionResponse": {"id": "c1", "response": {"output": "pears"}}}]
+_WITH_RECALL = [{"text": ASKED}, {"text": "<hook_context>&lt;recalled-memory&gt;NOISE</hook_context>"}]
+GEMINI = [
+    GEMINI_HEADER,
+    gemini("user", [{"text": "<session_context>\nNOISE\n</session_context>"}], "g0"),
+    gemini("user", [{"text": ASKED}], "g1"),
+    {"$set": {"lastUpdated": FIRST}},
+    gemini("gemini", ANSWERED, "g2", thoughts=[{"description": "NOISE"}]),
+    gemini("gemini", ANSWERED, "g2", toolCalls=[_READ]),
+    gemini("gemini", ANSWERED, "g2", toolCalls=[_READ | {"result": _RESPONSE}]),
+    gemini("user", _RESPONSE, "g3"),
+    gemini("info", "NOISE", "g4"),
+    {"$patch": {"updates": [{"id": "g1", "content": _WITH_RECALL}]}},
+    {
+        "$set": {
+            "messages": [
+                gemini("user", [{"text": "<state_snapshot>NOISE</state_snapshot>"}], "g5"),
+                gemini("gemini", [{"text": "Got it. Thanks for the additional context!"}], "g6"),
+                gemini("user", _WITH_RECALL, "g1"),
+                gemini("gemini", [{"text": "NOISE", "thought": True}, {"text": ANSWERED}], "g2"),
+            ]
+        }
+    },
+    {"$rewindTo": "g5"},
+]
+OPENCODE = [
+    opencode("user", "m1", text(f'"{ASKED}"'), text("NOISE") | {"synthetic": True}, summary={"diffs": ["NOISE"]}),
+    opencode("assistant", "m2", text("NOISE", "reasoning"), opencode_tool("read", input={}, output="pears")),
+    opencode("assistant", "m3", text(ANSWERED)),
+    opencode("user", "m4", {"type": "compaction"}),
+    opencode("assistant", "m5", text("NOISE"), summary=True),
+]
+CURSOR = [
+    cursor(
+        "user", f"<timestamp>Monday, Mar 2, 2026, 12:00 PM (UTC+3)</timestamp>\n<user_query>\n{ASKED}\n</user_query>"
+    ),
+    cursor("assistant", "[REDACTED]"),
+    cursor("assistant", f"{ANSWERED}\n\n[REDACTED]"),
+    {"type": "turn_ended", "status": "success"},
+]
+CLAUDE_CODE_WITH_REQUESTS = [
+    {"type": "atis-latch", "atis": "NOISE", "sessionId": "s1"},
+    claude("user", ASKED, "u1"),
+    {"type": "attachment", "uuid": "x1", "parentUuid": "u1", "sessionId": "s1", "attachment": {"text": "NOISE"}},
+    {"type": "api-request-shape", "shape": {"system": "NOISE"}},
+    blob("user", f"NOISE {ASKED}"),
+    tool_result("pears", "u2") | {"toolUseResult": {"stdout": "NOISE"}},
+    claude("assistant", [text(ANSWERED)], "a1"),
+    blob("assistant", f"NOISE {ANSWERED}"),
+]

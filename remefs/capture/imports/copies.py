@@ -41,6 +41,7 @@ def masked_chat(name: str, data: IO[bytes], report: Report, *, trim: bool = True
     data.seek(0)
     if not is_json_lines(name, start):
         return io.BytesIO(_masked(data.read()))
+    trim &= name.lower().endswith((".jsonl", ".ndjson"))  # Any other is known by its first two lines.
     is_wide = b"\0" in start[:4]
     return masked_lines(io.BytesIO(decode(data.read()).encode()) if is_wide else data, report, trim=trim)
 
