@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from remefs.client.results import Hit, Message, Reply, Window, Written, reply_from
 from remefs.client.transports import Transport, open_transport
+from remefs.client.unfinished import Unfinished
 from remefs.errors import NotAllowed, RemefsError
 from remefs.spaces import ROOT, Space, SpaceName
 
@@ -18,9 +19,10 @@ Option = str | int | date | None
 class Memory:
     """Safe to share between threads. Every method raises `RemefsError`, whose message names the cause."""
 
-    def __init__(self, transport: Transport, session: str) -> None:
+    def __init__(self, transport: Transport, session: str, _unfinished: Unfinished | None = None) -> None:
         """Use `Memory.open`."""
         self._transport = transport
+        self._unfinished = _unfinished or Unfinished()
         self.session = session
         """Where messages go unless a session is named. It is new each time the vault is opened."""
 
@@ -118,7 +120,7 @@ class Memory:
         names = [] if folders is None else listed(folders)
         if folders is not None and not names:  # A user who has been given no folder must not get them all.
             raise NotAllowed("the list of folders is empty; name one, or give None for all of them")
-        return type(self)(self._transport.limited(names, write=write), self.session)
+        return type(self)(self._transport.limited(names, write=write), self.session, self._unfinished)
 
     def space(self, id: str) -> Self:
         """The space just below this one that has this id, which may be any string. Closing either closes both."""
@@ -132,11 +134,14 @@ class Memory:
         return list(found["spaces"])
 
     def _entered(self, space: Space) -> Self:
-        return type(self)(self._transport.entered(space), self.session)
+        return type(self)(self._transport.entered(space), self.session, self._unfinished)
 
     def close(self) -> None:
         """Sends what is unsent to a bucket. It also happens when the program ends."""
-        self._transport.close()
+        try:
+            self._unfinished.finish()
+        finally:
+            self._transport.close()
 
     def __enter__(self) -> Self:
         return self

@@ -11,7 +11,7 @@ from remefs.errors import NotFound
 from remefs.layout import session_path
 from remefs.notes.credentials.hiding import hide
 
-_INSTRUCTIONS = ("system", "developer")
+INSTRUCTIONS = ("system", "developer")
 
 
 class Transcript:
@@ -27,7 +27,7 @@ class Transcript:
     def catch_up(self, memory: Memory, history: list[Message], reply: Message | None = None) -> None:
         if not self._resumed:
             self._resume(memory)
-        talk = {n: message for n, message in enumerate(history) if message.get("role") not in _INSTRUCTIONS}
+        talk = {n: message for n, message in enumerate(history) if message.get("role") not in INSTRUCTIONS}
         instructions = {n: _gist(message) for n, message in enumerate(history) if n not in talk}
         unknown = [n for n, gist in instructions.items() if gist not in self._instructions]
         places = sorted(unknown + list(talk)[self._first_new(list(talk.values())) :])
@@ -46,7 +46,8 @@ class Transcript:
         # The chat was trimmed, edited, begun again, or taken up by another process.
         past_reply = max((n + 1 for n, message in enumerate(talk) if message.get("role") == "assistant"), default=0)
         if self._answered:
-            return past_reply
+            goes_on_without_the_reply = shared == len(self._talk) - 1 and shared < len(gists)
+            return max(past_reply, shared) if goes_on_without_the_reply else past_reply
         # What was recorded last had no reply then: it stands before this chat's last reply, or is being sent again.
         ends = (n + 1 for n in range(max(past_reply - 2, 0), len(gists)) if gists[n] == self._talk[-1])
         return max(shared, next(ends, past_reply - 1))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from remefs.context.sizes import largest, plain_size
+from remefs.context.turns import reasoning_of
 from remefs.notes.masks import map_strings
 from remefs.transcripts.chats import Chat, as_text, blocks_of, calls_of, dumped, parsed, results_of
 
@@ -12,8 +13,9 @@ _SMALL = 200
 """Bytes of a result or an argument that are not worth a pointer."""
 _NO_RESULT = "[no result was recorded]"
 _NOT_WORDS = frozenset(
-    ("role", "type", "id", "name", "tool_call_id", "tool_use_id", "signature", "media_type", "cache_control")
+    "role type id name tool_call_id tool_use_id signature thought_signature media_type cache_control".split()
 )
+_OPAQUE = ("base64", "redacted_thinking", "reasoning.encrypted")
 _WORDY_BLOCKS = ("text", "tool_use", "tool_result")
 
 
@@ -30,7 +32,7 @@ def reworded(value: Any, change: Callable[[str], str]) -> Any:
         return change(value) if isinstance(value, str) and not value.startswith("data:image/") else value
     new = {}
     for key, item in value.items():
-        if key in _NOT_WORDS or (key == "data" and value.get("type") in ("base64", "redacted_thinking")):
+        if key in _NOT_WORDS or (key == "data" and value.get("type") in _OPAQUE):
             new[key] = item
         elif key == "arguments" and isinstance(given := parsed(item), dict):
             new[key] = item if (changed := map_strings(given, change)) == given else dumped(changed)
@@ -159,5 +161,6 @@ def _joined(chats: list[Chat]) -> Chat:
     blocks = [block for chat in chats for block in blocks_of(chat)]
     if calls := [call for chat in chats for call in chat.get("tool_calls", ())]:
         text = "\n".join(str(block.get("text", "")) for block in blocks)
-        return {"role": "assistant", "content": text or None, "tool_calls": calls}
+        reasoning = {key: value for chat in chats for key, value in reasoning_of(chat).items()}
+        return {"role": "assistant", "content": text or None, "tool_calls": calls} | reasoning
     return {"role": "assistant", "content": blocks}

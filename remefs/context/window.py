@@ -8,6 +8,7 @@ from remefs.context.fence import EARLIER, TO_DO, fenced
 from remefs.context.sizes import fitting, json_size
 from remefs.context.steps import StepMessage, WindowStep, size_of
 from remefs.context.summary import Summary, ToDos
+from remefs.context.turns import alternating, with_note
 from remefs.search.reply import BYTES_A_TOKEN, Hit
 from remefs.transcripts.chats import Chat, as_text, blocks_of, calls_of, results_of, text_of
 from remefs.transcripts.injected import without_injected
@@ -24,7 +25,8 @@ _ENVELOPE = size_of({"role": "user", "content": ""})
 class Window:
     """A conversation, cut down to a budget."""
 
-    messages: tuple[Chat, ...]
+    parts: tuple[Chat, ...]
+    """The system messages, the summary, the turns, what is recalled and the to-dos, each as a message of its own."""
     stable: int
     """So many messages are the prefix, which only grows until the next compaction."""
     turns_end: int
@@ -39,9 +41,17 @@ class Window:
     summary_at: int | None
 
     @property
+    def messages(self) -> list[Chat]:
+        """What follows the turns goes at the end of the last, unless the model spoke last."""
+        turns, notes = alternating(self.parts[: self.turns_end]), alternating(self.parts[self.turns_end :])
+        if notes and turns and turns[-1]["role"] in ("user", "tool"):
+            return [*turns[:-1], with_note(turns[-1], notes[0]["content"])]
+        return turns + notes
+
+    @property
     def text(self) -> str:
         return "".join(
-            as_text(chat, ours=n == self.summary_at or n >= self.turns_end) for n, chat in enumerate(self.messages)
+            as_text(chat, ours=n == self.summary_at or n >= self.turns_end) for n, chat in enumerate(self.parts)
         )
 
     def with_recall(self, briefer: Briefer) -> "Window":
@@ -56,7 +66,7 @@ class Window:
         if not (text := briefer.context(self.asked, budget, is_known=is_known, size=json_size)):
             return self
         recalled = {"role": "user", "content": text}
-        return replace(self, messages=(*self.messages[: self.turns_end], recalled, *self.messages[self.turns_end :]))
+        return replace(self, parts=(*self.parts[: self.turns_end], recalled, *self.parts[self.turns_end :]))
 
 
 class Replay:
@@ -101,13 +111,13 @@ class Replay:
         prefix += _said(summary) + [chat for step in self._steps for chat in step.chats()]
         messages = (*prefix, *_said(to_do))
         lines = frozenset(part.line for step in self._steps for part in step.parts if part.whole)
-        spare = self._room - sum(map(size_of, messages))
+        spare = self._room - max(sum(map(size_of, form)) for form in (messages, [*alternating(prefix), *_said(to_do)]))
         spare = min(spare, int((1 - _PREFIX) * self._room))
         folded = self._summary.last_line
         unfinished = sum(len(step.chats()) for step in self._steps[-1:] if step.waiting())
         return Window(
             messages,
-            len(prefix) - unfinished,
+            len(alternating(prefix[: len(prefix) - unfinished])[:-1]),  # More may be joined to the last.
             len(prefix),
             self._compactions,
             folded,

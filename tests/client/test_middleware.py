@@ -121,7 +121,7 @@ def test_anthropic_tool_calls_are_recorded_once_by_a_server_that_wraps_for_each_
 
 def test_a_mistake_is_named_before_the_model_is_called(memory, model):
     for words, mistake in {
-        "stream": lambda: wrap(model.create, memory)("Hi", model="m", stream=True),
+        "nothing to send": lambda: wrap(model.create, memory)(model="m"),
         "wrap_async": lambda: wrap(lambda messages: trio.sleep(0), memory)("Hi"),
         "not a layer": lambda: wrap(model.create, memory, Recall),
         "cannot name a session": lambda: wrap(model.create, memory, session="../a"),

@@ -50,6 +50,8 @@ def assert_sendable(messages, text, budget):
     assert len(text.encode()) <= 4 * budget
     roles, waiting = [message["role"] for message in messages], set()
     assert roles == sorted(roles, key=lambda role: role != "system")
+    for pair in zip(roles, roles[1:], strict=False):
+        assert pair != ("tool", "user") and (pair[0] != pair[1] or pair[0] == "tool")
     for message in messages:
         answers = set(results_of(message))
         assert answers <= waiting
@@ -85,9 +87,9 @@ def test_old_turns_become_a_summary_and_old_results_pointers(harnesses, tmp_path
     assert_sendable(window["messages"], window["text"], 2500)
     assert window["messages"][0] == messages[0]
     assert all(words in window["messages"][1]["content"] for words in ("Never use tabs.", "Fixed bug", "src/app.py"))
-    assert window["messages"][window["stable"] - 4 : window["stable"]] == messages[-4:]
-    assert "Miso" in window["messages"][-1]["content"]
-    assert "name of my cat" not in window["messages"][-1]["content"]
+    assert window["messages"][window["stable"] - 3 : window["stable"]] == messages[-4:-1]
+    asked, recalled = window["messages"][-1]["content"].split("\n\n<recalled-memory>")
+    assert asked == messages[-1]["content"] and "Miso" in recalled and "name of my cat" not in recalled
     line = int(window["text"].split(" bytes: session/a.jsonl#L")[1].split("]")[0])
     assert "row\\n" * 150 in (tmp_path / "vault/session/a.jsonl").read_text().splitlines()[line - 1]
 
@@ -110,7 +112,7 @@ def test_a_line_is_shown_once_it_is_whole_and_an_erased_one_no_longer(harnesses,
     assert len(harness("window", session="a", recall=False)["messages"]) == 1
     with (tmp_path / "vault/session/a.jsonl").open("a") as file:
         file.write('tent": "Second."}\n')
-    assert harness("window", session="a", recall=False)["messages"][1] == user("Second.")
+    assert harness("window", session="a", recall=False)["messages"] == [user("The code word is walrus.\n\nSecond.")]
     file = tmp_path / "vault/session/a.jsonl"
     file.write_text(file.read_text().replace("Second", "Latter"))
     assert "Latter" in harness("window", session="a")["text"]
@@ -124,7 +126,7 @@ def test_a_giant_prompt_is_clipped_with_a_pointer_and_keeps_both_ends(harnesses)
     )
     window = harness("window", session="a", budget=1000)
     assert_sendable(window["messages"], window["text"], 1000)
-    system, asked = (message["content"] for message in window["messages"][:2])
+    system, asked = (message["content"].split("\n\n<recalled-memory>")[0] for message in window["messages"])
     assert "session/a.jsonl#L1" in system
     assert (asked[:5], "session/a.jsonl#L2" in asked, asked[-3:]) == ("Start", True, "end")
 
@@ -178,9 +180,9 @@ def test_the_open_to_dos_come_last(harnesses):
     harness = harnesses(
         {"session/a.jsonl": jsonl(*start, *long_chat(), reply("- [x] Ship it"), user("My cat's name?"))}
     )
-    *_, recalled, last = harness("window", session="a", budget=2000)["messages"]
-    assert "Miso" in recalled["content"]
-    assert [line for line in last["content"].splitlines() if line.startswith("-")] == ["- [ ] Write docs", "- [ ] 买菜"]
+    recalled, last = harness("window", session="a", budget=2000)["messages"][-1]["content"].split("<to-do-memory>")
+    assert "Miso" in recalled
+    assert [line for line in last.splitlines() if line.startswith("-")] == ["- [ ] Write docs", "- [ ] 买菜"]
 
 
 def test_grants_masks_and_names_hold(harnesses):
