@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from remefs.context.sizes import largest, plain_size
-from remefs.context.turns import reasoning_of
 from remefs.notes.masks import map_strings
-from remefs.transcripts.chats import Chat, as_text, blocks_of, calls_of, dumped, parsed, results_of
+from remefs.transcripts.chats import Chat, as_text, blocks_of, calls_of, dumped, parsed, reasoning_of, results_of
 
 _SMALL = 200
 """Bytes of a result or an argument that are not worth a pointer."""

@@ -5,9 +5,7 @@ from typing import Any
 
 from remefs.transcripts.chats import Chat, blocks_of
 
-REASONING = ("reasoning_content", "reasoning", "reasoning_details", "extra_content")
-"""The keys under which services put a model's thinking, and want it back."""
-THINKING_BLOCKS = ("thinking", "redacted_thinking")
+_THINKING = ("thinking", "redacted_thinking")
 _NO_REPLY = "[no reply]"
 
 
@@ -35,12 +33,8 @@ def with_note(chat: Chat, note: str) -> Chat:
     return chat | {"content": _joined(chat, {"content": note})}
 
 
-def reasoning_of(message: dict[str, Any]) -> dict[str, Any]:
-    return {key: message[key] for key in REASONING if message.get(key) is not None}
-
-
 def thinking_of(chat: Chat) -> list[dict[str, Any]]:
-    return [block for block in blocks_of(chat) if block.get("type") in THINKING_BLOCKS]
+    return [block for block in blocks_of(chat) if block.get("type") in _THINKING]
 
 
 def _joined(first: Chat, second: Chat) -> Any:

@@ -9,10 +9,10 @@ from typing import Any
 from remefs.client.memory import Memory, listed
 from remefs.client.results import Message
 from remefs.client.transcript import INSTRUCTIONS, Transcript, text_in
-from remefs.context.turns import reasoning_of, thinking_of, with_note
+from remefs.context.turns import thinking_of, with_note
 from remefs.errors import NotAllowed, RemefsError, cause
 from remefs.spaces import Space, SpaceName
-from remefs.transcripts.chats import blocks_of, calls_of
+from remefs.transcripts.chats import blocks_of, calls_of, reasoning_of
 
 _LEAST_BUDGET = 50
 

@@ -5,9 +5,8 @@ from typing import Any
 
 from remefs.client.memory import as_message
 from remefs.client.results import Message
-from remefs.context.turns import reasoning_of
 from remefs.middleware.responses import reply_of
-from remefs.transcripts.chats import parsed, tool_call
+from remefs.transcripts.chats import parsed, reasoning_of, tool_call
 
 Event = dict[str, Any]
 
@@ -45,6 +44,8 @@ def _of_chunks(events: list[Event]) -> Message:
     for key in ("content", "refusal", "reasoning_content", "reasoning"):
         if pieces := [delta[key] for delta in deltas if isinstance(delta.get(key), str)]:
             reply[key] = "".join(pieces)
+    if details := [detail for delta in deltas for detail in delta.get("reasoning_details") or ()]:
+        reply["reasoning_details"] = details
     if blocks := [delta["content"] for delta in deltas if isinstance(delta.get("content"), list)]:  # Mistral's.
         reply["content"] = "".join(b.get("text", "") for some in blocks for b in some) + (reply["content"] or "")
     runs: list[list[Event]] = []

@@ -81,7 +81,7 @@ class _Pending(Coroutine[Any, Any, R]):
         return self._call.__await__()
 
     async def __aenter__(self) -> Any:
-        self._stream: Any = await self._call
+        self._stream = cast(Any, await self._call)
         return await self._stream.__aenter__()
 
     async def __aexit__(self, *error: object) -> Any:

@@ -12,6 +12,7 @@ Chat = dict[str, Any]
 ROLES = {"human": "user", "ai": "assistant", "model": "assistant", "bot": "assistant"}
 TEXT_BLOCKS = ("text", "input_text", "output_text")
 _API_ROLES = ("system", "developer", "user", "assistant", "tool")
+_REASONING_KEYS = ("reasoning_content", "reasoning", "reasoning_details", "extra_content")
 _TEXT_KEYS = ("type", "text", "cache_control", "citations")
 
 
@@ -58,6 +59,11 @@ def results_of(chat: Chat) -> dict[str, dict[str, Any]]:
     return {str(block.get("tool_use_id")): block for block in blocks_of(chat) if block.get("type") == "tool_result"}
 
 
+def reasoning_of(message: dict[str, Any]) -> dict[str, Any]:
+    """What a service has added to a reply and wants back. DeepSeek refuses a tool call without it."""
+    return {key: message[key] for key in _REASONING_KEYS if message.get(key) is not None}
+
+
 def parsed(arguments: Any) -> Any:
     try:
         return json.loads(arguments) if isinstance(arguments, str) else arguments
@@ -92,6 +98,8 @@ def sendable(message: dict[str, Any]) -> Iterator[Chat]:
         return
     calls = message.get("tool_calls")
     chat: Chat = {"role": role, "content": content if isinstance(content, str | list | None) else dumped(content)}
+    if role == "assistant":
+        chat |= reasoning_of(message)
     if isinstance(message.get("name"), str) and not ("id" in message and "created_at" in message):
         chat["name"] = message["name"]
     if role == "assistant" and isinstance(calls, list) and (calls := [c for c in calls if isinstance(c, dict)]):
