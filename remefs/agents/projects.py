@@ -53,21 +53,21 @@ def space_of_project(home: Home, folder: str) -> Space:
     return space if (home.root / space.folder).exists() else ROOT
 
 
-def make_project(home: Home, space: Space) -> None:
+def make_project(home: Home, space: Space, *, is_project: bool = True) -> None:
     """A space that has a marker is left as it is, and one below another is a person's."""
     for each in reversed((space, *space.above)):
         if each and not (home.root / each.outer(MARKER)).exists():
-            text = marker_text(each.ids[-1], project=len(space.segments) == 1)
+            text = marker_text(each.ids[-1], project=is_project and len(space.segments) == 1)
             _put(home, each.outer(MARKER), text.encode())
 
 
-def copy_instructions(home: Home, space: Space, cwd: str) -> None:
+def copy_instructions(home: Home, space: Space, cwd: str, only: str = "") -> None:
     """Only from the space's own repository, since a session may have moved to another."""
     from remefs.notes.credentials.hiding import hide
 
     if project_space(cwd) != space or not (top := checkout_of(cwd)):
         return
-    for name, path in INSTRUCTIONS.items():
+    for name, path in ({only: INSTRUCTIONS[only]} if only else INSTRUCTIONS).items():
         copy = home.root / space.outer(path)
         data = hide.text(_instructions(top, name)).encode()
         if not data and copy.is_file():

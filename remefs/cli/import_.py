@@ -10,26 +10,29 @@ from dataclasses import replace
 from pathlib import Path
 
 from remefs.agents.ledger import Ledger
-from remefs.agents.projects import can_have_spaces, make_project
-from remefs.capture.imports import ImportedFile, find_in
+from remefs.agents.projects import INSTRUCTIONS, can_have_spaces, copy_instructions, make_project
+from remefs.capture.imports import ImportedFile, Memories, OwnedFile, Owner, find_in
+from remefs.capture.imports.basic_memory import titles_of
+from remefs.capture.imports.copies import counted
+from remefs.capture.imports.instructions import owner_of
 from remefs.cli.imported import Imported
 from remefs.cli.progress import bars, wait_for_keywords
 from remefs.cli.vaults import add_vault_arguments, connect, roots_of, show
 from remefs.errors import RemefsError, Unreadable, cause
-from remefs.layout import SESSION, is_in
-from remefs.notes.encoding import one_line
+from remefs.layout import MARKER, SESSION, is_in
+from remefs.notes.encoding import decode, one_line
 from remefs.rpc.locate import find_home, is_bucket
 from remefs.spaces import Space
 from remefs.transcripts.records import working_folder
 from remefs.vault.home import Home, make_ignored_folder
 from remefs.vault.mounts import absolute
-from remefs.vault.projects import past_project_space
+from remefs.vault.projects import checkout_of, past_project_space
 
 _LEDGER = "imports.db"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("path", metavar="PATH", help="a folder, a transcript, a ChatGPT export or an OpenClaw database")
+    parser.add_argument("path", metavar="PATH", help="a folder, a transcript, an export, or a file such as CLAUDE.md")
     add_vault_arguments(parser)
 
 
@@ -47,9 +50,11 @@ def run(arguments: argparse.Namespace) -> None:
             imported = Imported(root, ledger, lambda path: vault.call("has_history", path=path))
             work = _Import(top, vault.home, imported, sorts=can_have_spaces(vault.home))
             files = list(work.files_in(top)) if top.is_dir() else [top]
+            titles = titles_of({work.name_of(file): file for file in files})
             for n, file in enumerate(files):
                 draw({"Importing files": len(files) - n})
-                work.take(file)
+                work.take(file, titles)
+            work.write_memories()
         wait_for_keywords(vault)
     show(work.conclude())
 
@@ -76,6 +81,9 @@ class _Import:
         self._top, self._home, self._imported, self._sorts = top, home, imported, sorts
         self._added = self._there = self._erased = self._omissions = 0
         self._passed_over: list[str] = []
+        self._memories: dict[str, list[tuple[Memories, Path]]] = {}
+        """By their note. They wait for the end, since one file of an export may outdate another."""
+        self._spaces: dict[str, None] = {}
 
     def files_in(self, folder: Path) -> Iterator[Path]:
         try:
@@ -87,7 +95,7 @@ class _Import:
             path = Path(entry.path)
             # Claude Code keeps long tool output in files beside a transcript.
             if entry.name.startswith(".") or entry.name == "tool-results":
-                self._passed_over.append(self._name(path))
+                self._passed_over.append(self.name_of(path))
             elif entry.is_dir(follow_symlinks=False):
                 yield from self.files_in(path)
             elif os.path.isfile(path):
@@ -95,21 +103,45 @@ class _Import:
             else:
                 self._leave_out(path, "it is no plain file, nor a link to one")
 
-    def take(self, file: Path) -> None:
-        name = self._name(file)
+    def take(self, file: Path, titles: dict[str, str]) -> None:
+        name = self.name_of(file)
+        if self._take_repositorys_own(file):
+            return
         try:
             for found in find_in(
                 file,
                 name,
                 lambda what: self._leave_out(file, what),
                 lambda what: self._passed_over.append(f"{name}: {what}"),
+                titles,
             ):
-                with found.data:
-                    self._take_copy(found, file)
+                if isinstance(found, Memories | OwnedFile) and found.owner.space and not self._sorts:
+                    raise Unreadable("it needs a space, and this vault has its own folder named spaces; rename that")
+                if isinstance(found, Memories):
+                    self._memories.setdefault(found.path, []).append((found, file))
+                else:
+                    with found.data:
+                        self._take_copy(found, file)
         except Unreadable as error:
             if file == self._top and not self._added + self._there:
                 raise RemefsError(f"cannot import {file}: {error}") from None
             self._leave_out(file, str(error).partition(": stored")[0])
+
+    def write_memories(self) -> None:
+        for path, gathered in self._memories.items():
+            found, sources = [memories for memories, _ in gathered], list(dict.fromkeys(file for _, file in gathered))
+            target = self._home.root / path
+            old = decode(target.read_bytes()) if target.exists() else None
+            note = self._imported.memory_note(path)
+            if (text := note.updated(old, found)) is None:
+                self._erased += any(memories.items for memories in found)
+            elif text == old:
+                self._there += 1
+            else:
+                self._make_space(found[0].owner)
+                _put(text, target, sources)
+                self._added += 1
+            note.commit()
 
     def conclude(self) -> str:
         if passed := self._passed_over:
@@ -121,18 +153,46 @@ class _Import:
             raise RemefsError(f"nothing was imported: {self._top} has no chat or document that can be read")
         files, were = "file" if added == 1 else "files", "was" if there == 1 else "were"
         erased = f"; {self._erased} stayed erased" if self._erased else ""
-        return f"Imported {added} {files}; {there} {were} there already{erased}.\n"
+        spaces = one_line(f"Made {counted(list(self._spaces), 'space')}.") + "\n" if self._spaces else ""
+        return f"Imported {added} {files}; {there} {were} there already{erased}.\n{spaces}"
+
+    def _take_repositorys_own(self, file: Path) -> bool:
+        """Whether it is one of the files that the hooks copy. It gets the same copy, which they keep up to date."""
+        folder = str(file.parent.resolve())
+        if not (self._sorts and file.name in INSTRUCTIONS and checkout_of(folder) == folder):
+            return False
+        if not (owner := owner_of(file, self.name_of(file))).space:
+            return False
+        copy = self._home.root / owner.space.outer(INSTRUCTIONS[file.name])
+        old = copy.read_bytes() if copy.exists() else None
+        self._make_space(owner)
+        copy_instructions(self._home, owner.space, folder, only=file.name)
+        if not copy.exists():
+            self._leave_out(file, "it is empty, too large, or a link out of its repository")
+        elif copy.read_bytes() == old:
+            self._there += 1
+        else:
+            self._added += 1
+        return True
+
+    def _make_space(self, owner: Owner) -> None:
+        if owner.space and not (self._home.root / owner.space.outer(MARKER)).exists():
+            self._spaces[owner.space.name] = None
+            make_project(self._home, owner.space, is_project=owner.is_project)
 
     def _take_copy(self, found: ImportedFile, source: Path) -> None:
+        owner = found.owner if isinstance(found, OwnedFile) else Owner()
+        found = replace(found, path=owner.space.outer(found.path))
         place, space = self._imported.locate(found), None
         # A chat that the root already holds, or has erased, is not brought in again.
-        if place and place[1] is None and (space := self._project_of(found)):
+        if place and place[1] is None and not owner.space and (space := self._project_of(found)):
             place = self._imported.locate(replace(found, path=space.outer(found.path)))
         if not place:
             self._erased += 1
             return
         if space:
             make_project(self._home, space)
+        self._make_space(owner)
         path, shared = place
         if _copy(found, self._home.root / path, shared, source):
             self._added += 1
@@ -145,12 +205,12 @@ class _Import:
             return None
         return past_project_space(working_folder(found.data))
 
-    def _name(self, path: Path) -> str:
+    def name_of(self, path: Path) -> str:
         return path.name if path == self._top else path.relative_to(self._top).as_posix()
 
     def _leave_out(self, path: Path, why: str) -> None:
         self._omissions += 1
-        _warn(f"left out {self._name(path)}: {why}")
+        _warn(f"left out {self.name_of(path)}: {why}")
 
 
 def _warn(words: str) -> None:
@@ -178,6 +238,21 @@ def _copy(found: ImportedFile, target: Path, shared: int | None, source: Path) -
     finally:
         draft.unlink(missing_ok=True)
     return True
+
+
+def _put(text: str, target: Path, sources: list[Path]) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = target.with_name(f"{secrets.token_hex(8)}.tmp")
+    try:
+        draft.touch(0o600, exist_ok=False)
+        draft.write_bytes(text.encode(errors="replace"))
+        mode = stat.S_IMODE(target.stat().st_mode) if target.exists() else 0o666 & ~_umask()
+        for source in sources:
+            _narrow(draft, mode, source)
+            mode = stat.S_IMODE(draft.stat().st_mode)
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def _narrow(copy: Path, mode: int, source: Path) -> None:

@@ -10,6 +10,7 @@ from typing import IO
 
 from remefs.agents.ledger import CopyProgress, Ledger
 from remefs.capture.imports import ImportedFile, masked_chat
+from remefs.cli.imported_memories import MemoryNote
 from remefs.errors import Unreadable
 from remefs.layout import SESSION, is_in, split_base
 
@@ -51,6 +52,10 @@ class Imported:
             return False
         with found.untrimmed() as data:
             return place.tail == self._ledger.hash(_digest(data, place.offset))
+
+    def memory_note(self, path: str) -> MemoryNote:
+        """One that was deleted, and not erased, is made again."""
+        return MemoryNote(self._ledger, path, afresh=not (self._root / path).exists() and self._has_history(path))
 
     def _hash(self, found: ImportedFile, size: int) -> str:
         return self._ledger.hash(_digest(found.data, size))

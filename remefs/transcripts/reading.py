@@ -9,6 +9,7 @@ from remefs.notes.passages import Passage
 from remefs.transcripts.formats.api_messages import ApiMessages
 from remefs.transcripts.formats.base import OF_SUBAGENT, Format, Thread
 from remefs.transcripts.formats.chatgpt import ChatGpt
+from remefs.transcripts.formats.claude_ai import ClaudeAi
 from remefs.transcripts.formats.claude_code import ClaudeCodeLog
 from remefs.transcripts.formats.codex import Codex
 from remefs.transcripts.formats.cursor import Cursor
@@ -28,6 +29,7 @@ FORMATS: tuple[Format, ...] = (
     Opencode(),
     Cursor(),
     ChatGpt(),
+    ClaudeAi(),
     ApiMessages(),
     Dialogue(),
     MarkdownChat(),

@@ -1,6 +1,7 @@
-"""Old chats and documents as files for a vault. An export that holds many conversations gives a file for each."""
+"""Old chats, documents and memories for a vault. An export that holds many conversations gives a file for each."""
 
 from remefs.capture.imports.copies import ImportedFile, masked_chat
-from remefs.capture.imports.files import find_in
+from remefs.capture.imports.memories import Memories, OwnedFile, Owner
+from remefs.capture.imports.sources import find_in
 
-__all__ = ["ImportedFile", "find_in", "masked_chat"]
+__all__ = ["ImportedFile", "Memories", "OwnedFile", "Owner", "find_in", "masked_chat"]

@@ -2,51 +2,26 @@
 
 import hashlib
 import json
-import re
-import zipfile
-import zlib
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from remefs.capture.imports.copies import ImportedFile, Report, counted, masked_lines
-from remefs.errors import Unreadable, cause
-from remefs.index.reader import MAX_JSON_LINES
 from remefs.layout import IMPORTED_CHATS
 from remefs.memory.cards import slug
 from remefs.notes.credentials.hiding import hide
-from remefs.notes.encoding import decode
 from remefs.transcripts.reading import conversations, read_messages
 
-_CONVERSATIONS = re.compile(r"(?:.*/)?conversations(?:-\d+)?\.json")
 _NOT_TALK = ("thoughts", "reasoning_recap", "user_editable_context", "model_editable_context")
 _OFF_THE_BRANCH = "not on the branch that the conversation ended on"
-_TOO_LARGE = f"it is over {MAX_JSON_LINES >> 20} MiB"
 
 
-def in_zip(file: Path, report: Report, pass_over: Report) -> Iterator[ImportedFile]:
-    with zipfile.ZipFile(file) as archive:
-        members = [member for member in archive.infolist() if _CONVERSATIONS.fullmatch(member.filename)]
-        if not members:
-            raise Unreadable(
-                "it has no conversations.json, so it is no ChatGPT export; unpack it and import the folder"
-            )
-        for member in members:
-            try:
-                if member.file_size > MAX_JSON_LINES:
-                    raise Unreadable(_TOO_LARGE)
-                yield from in_export(archive.read(member), report, pass_over)
-            except (Unreadable, ValueError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
-                report(f"{member.filename}: {cause(error)}")
-        if others := [name for name in archive.namelist() if not (_CONVERSATIONS.fullmatch(name) or name[-1:] == "/")]:
-            report(f"{counted(others, 'file')}: only the conversations of an export are read")
+def is_chatgpts(chat: dict[str, Any]) -> bool:
+    nodes = chat["mapping"].values() if isinstance(chat.get("mapping"), dict) else ()
+    return any(isinstance(node, dict) and node.keys() & {"message", "parent", "children"} for node in nodes)
 
 
-def in_export(data: bytes, report: Report, pass_over: Report) -> Iterator[ImportedFile]:
-    if len(data) > MAX_JSON_LINES:
-        raise Unreadable(_TOO_LARGE)
-    parsed = json.loads(decode(data))
-    for number, chat in enumerate(parsed if isinstance(parsed, list) else [parsed], 1):
+def in_chats(chats: list[Any], report: Report, pass_over: Report) -> Iterator[ImportedFile]:
+    for number, chat in enumerate(chats, 1):
         if not isinstance(chat, dict):
             report(f"conversation {number}: it is no JSON object")
             continue

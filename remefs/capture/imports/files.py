@@ -7,12 +7,10 @@ import logging
 import os
 import re
 import sqlite3
-import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
-from remefs.capture.imports.chatgpt import in_export, in_zip
 from remefs.capture.imports.copies import ImportedFile, Report, masked_chat, masked_lines, unpacked
 from remefs.capture.imports.openclaw import in_database
 from remefs.capture.imports.opencode import in_opencode_database, in_opencode_export, is_opencode_database
@@ -35,9 +33,8 @@ _SNIFFED = 4 << 20
 _PROSE = (*MARKDOWN, ".txt", ".text", ".csv", ".tsv", ".rst", ".org", ".adoc", ".tex", ".srt", ".vtt")
 """Other text beside chats is mostly an agent's settings, which may hold keys."""
 _JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"')
-_EXPORT = re.compile(r'"mapping"\s*:\s*\{\s*"[^"]*"\s*:\s*\{\s*"(?:id|message|parent|children)"')
 _OPENCODE = re.compile(r'\s*\{\s*"info"\s*:')
-_FAULTS = (OSError, ValueError, EOFError, RuntimeError, zipfile.BadZipFile, sqlite3.Error)
+_FAULTS = (OSError, ValueError, EOFError, RuntimeError, sqlite3.Error)
 
 
 def find_in(
@@ -51,8 +48,6 @@ def find_in(
         if document_kind(name):
             with file.open("rb") as data:
                 yield ImportedFile(f"{IMPORTED_DOCUMENTS}/{name}", data)
-        elif file.suffix.lower() == ".zip":
-            yield from in_zip(file, report, pass_over)
         elif file.suffix.lower() in (".sqlite", ".db"):
             yield from (in_opencode_database if is_opencode_database(file) else in_database)(file, report)
         elif file.suffix.lower() == ".zst":
@@ -89,9 +84,6 @@ def _in_text(data: IO[bytes], name: str, report: Report, pass_over: Report) -> I
         if data.seek(0, os.SEEK_END) > MAX_JSON_LINES:
             raise Unreadable(f"it is over {MAX_JSON_LINES >> 20} MiB")
         chat = is_transcript(lines_of_text(text))
-    elif _JSON.match(text) and _EXPORT.search(text):
-        yield from in_export(start + data.read(MAX_JSON_LINES), report, pass_over)
-        return
     elif _JSON.match(text):
         whole = start + data.read(MAX_JSON_LINES if _OPENCODE.match(text) else MAX_TEXT)
         if _OPENCODE.match(text) and (found := in_opencode_export(parsed(decode(whole)), report)):
