@@ -1,6 +1,7 @@
 """Long-term memory for AI agents, as a folder of Markdown. What is named here, and `remefs.middleware`, is public."""
 
 import importlib
+import os
 from typing import TYPE_CHECKING
 
 from remefs.errors import Conflict, NotAllowed, NotFound, RemefsError
@@ -22,6 +23,9 @@ __all__ = [
     "Window",
     "Written",
 ]
+
+# Before anything imports onnxruntime, which otherwise reports to Microsoft, and in a sandbox warns that it cannot.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 if not TYPE_CHECKING:
 

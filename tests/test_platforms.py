@@ -70,3 +70,11 @@ def test_windows_is_pointed_to_wsl(use):
     missing = "sys.modules.update(dict.fromkeys(['fcntl', 'pwd', 'grp', 'resource']))"
     done = python(f"import sys; {missing}; sys.platform = 'win32'; {use}")
     assert "WSL" in done.stderr.splitlines()[-1]
+
+
+def test_onnx_runtime_keeps_no_telemetry(tmp_path, monkeypatch):
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
+    for name in ("HOME", "XDG_CACHE_HOME"):
+        monkeypatch.setenv(name, str(tmp_path))
+    done = python("import remefs, onnxruntime, os; print(os.environ['ORT_DISABLE_TELEMETRY'])")
+    assert done.stdout == "1\n" and not list(tmp_path.iterdir())

@@ -20,7 +20,7 @@ _OPTIONS = {
 class _Fix(argparse.Action):
     """Makes the command up to here safe for an agent to run unasked, whatever it adds."""
 
-    def __call__(self, parser: object, namespace: argparse.Namespace, *_: object) -> None:  # type: ignore[override]
+    def __call__(self, parser: object, namespace: argparse.Namespace, *_: object) -> None:
         namespace.fixed = namespace.fixed or (namespace.vault, list(namespace.options), namespace.space)
 
 
