@@ -96,7 +96,8 @@ request = {"messages": messages, "arguments": sys.argv[1:], "folder": os.getcwd(
 send = urllib.request.build_opener(urllib.request.ProxyHandler({})).open
 try:
     reply = json.load(send(URL + "/chat/completions", json.dumps(request).encode()))
-    said = {"result": reply["choices"][0]["message"]["content"], "usage": {"input_tokens": reply["usage"]["total_tokens"]}}
+    usage = {"input_tokens": reply["usage"]["total_tokens"]}
+    said = {"result": reply["choices"][0]["message"]["content"], "usage": usage}
 except urllib.error.HTTPError as error:
     said = {"is_error": True, "result": json.load(error)["error"]["message"]}
 print(json.dumps({"type": "result"} | said))

@@ -39,6 +39,8 @@ from remefs.search.reply import BYTES_A_TOKEN
 from remefs.vault.throttle import Throttle
 from remefs.vault.vault import Vault
 
+_A_SMALL_MODELS_SPAN, _MOST_ROOM = 1500, 4
+
 
 class Rooted(NamedTuple):
     """Files, their history and their index, all under the same paths."""
@@ -104,8 +106,11 @@ class MemoryParts:
         self.limit = models.limit
         if self.chat:
             span_bytes = settings.span_tokens * BYTES_A_TOKEN
-            extractor = ModelExtractor(self.chat, self.token_budget, neighbours, self.language, span_bytes)
-            judge = ModelJudge(self.chat, self.token_budget, self.language, judge, waits=models.waits_at_limit)
+            room = min(max(1, settings.span_tokens // _A_SMALL_MODELS_SPAN), _MOST_ROOM)
+            extractor = ModelExtractor(self.chat, self.token_budget, neighbours, self.language, span_bytes, room)
+            judge = ModelJudge(
+                self.chat, self.token_budget, self.language, judge, room=room, waits=models.waits_at_limit
+            )
 
         capture = Capture(folder, engine.reader, archive, neighbours, extractor, self.language, settings, stand_in)
         self.capture_worker = CaptureWorker(

@@ -8,7 +8,7 @@ from typing import Any
 from remefs.capture.neighbours import Neighbours
 from remefs.capture.spans import Span, clipped
 from remefs.memory.cards import CardDraft, Refused, Statement
-from remefs.memory.schemas import TEXT, array, as_line, as_list, choice, record
+from remefs.memory.schemas import TEXT, array, as_line, as_list, choice, from_row, record
 from remefs.memory.skills.skill import Skill, listing
 from remefs.memory.sources import Remark
 from remefs.memory.token_budget import TokenBudget
@@ -21,13 +21,12 @@ from remefs.nlp.voice import own_sentences
 from remefs.notes.masks import without_keys
 from remefs.notes.statements import KINDS
 
-_INSTRUCTIONS = files(__package__).joinpath("cards_prompt.txt").read_text("utf-8")
+_INSTRUCTIONS, _AS_OBJECTS, _AS_ROWS = files(__package__).joinpath("cards_prompt.txt").read_text("utf-8").split("---\n")
+_ROW = ("lines", "quote", "text", "kind")
 _ANSWER_TOKENS = 1500
 _EARLIER = 560
 """Bytes. With a span of the default size, the skills and the answer, a request fits a context of 4,000 tokens."""
 _MOST_CARDS, _MOST_STATEMENTS, _LONGEST = 12, 30, 600
-_USUAL_SPAN = 4000
-"""Bytes. A longer span may have more cards."""
 _KNOWN = 120
 """Bytes of each statement that is shown as known."""
 
@@ -45,6 +44,8 @@ class ModelExtractor:
     neighbours: Neighbours
     language: Language
     span_bytes: int
+    room: int
+    """An answer may have so many times the size that a small model gives."""
     metered = takes_skills = True
     verbatim = False
 
@@ -52,11 +53,12 @@ class ModelExtractor:
         self.name = self.chat.name
 
     def extract(self, span: Span, skills: list[Skill]) -> list[CardDraft]:
-        instructions = _INSTRUCTIONS + (f"\nSkills to apply:\n{without_keys(listing(skills))}" if skills else "")
+        instructions = _INSTRUCTIONS + (_AS_OBJECTS if self.chat.takes_schema else _AS_ROWS)
+        instructions += f"\nSkills to apply:\n{without_keys(listing(skills))}" if skills else ""
         span = Span(span.remarks, clipped(span.earlier, _EARLIER))
         try:
             with self.token_budget.spending() as spent:
-                answer = self.chat.ask(instructions, self._request(span), _SCHEMA, _ANSWER_TOKENS, spent)
+                answer = self.chat.ask(instructions, self._request(span), _SCHEMA, _ANSWER_TOKENS * self.room, spent)
         except TooMuch:
             if not (half := len(span.remarks) // 2):
                 raise
@@ -67,8 +69,7 @@ class ModelExtractor:
             isinstance(c, dict) and isinstance(c.get("statements"), list) for c in cards
         ):
             raise BadAnswer("the model's JSON is not a list of cards")
-        most = _MOST_CARDS * max(1, self.span_bytes // _USUAL_SPAN)
-        topics = [_topic(card, span, self.language, fits=n < most) for n, card in enumerate(cards)]
+        topics = [_topic(card, span, self.language, fits=n < _MOST_CARDS * self.room) for n, card in enumerate(cards)]
         refused = [refusal for topic in topics for refusal in topic.refused]
         if refused and not any(topic.statements for topic in topics):
             raise BadAnswer(f"no statement of the model's is borne out by the lines that it cites ({refused[0]})")
@@ -104,7 +105,7 @@ def _topic(card: dict[str, Any], span: Span, language: Language, *, fits: bool) 
     """It may have no statements, and then makes no card."""
     checked = [
         item
-        for n, given in enumerate(card["statements"])
+        for n, given in enumerate(from_row(row, _ROW) for row in card["statements"])
         if not _only_repeats(given, span)
         for item in _checked(given, span, language, fits=fits and n < _MOST_STATEMENTS)
     ]

@@ -19,7 +19,7 @@ from remefs.notes.claims import ACTIVE
 
 _BAD_ANSWERS = 3
 _RECALLED = 6
-_BYTES_A_BATCH = 2500
+_BYTES_A_BATCH, _BYTES_A_UNIT = 2500, 250
 _MAY_BE_DELETED = "the record of earlier dreams is lost, and a person may have deleted it"
 
 
@@ -126,10 +126,11 @@ class Consolidator:
 
 def _batches(units: list[Unit], size: int) -> Iterator[list[Unit]]:
     """A document's words never share a request with a person's."""
+    most = max(_BYTES_A_BATCH, size * _BYTES_A_UNIT)
     for trusted in (True, False):
         batch: list[Unit] = []
         for unit in (unit for unit in units if unit.trusted == trusted):
-            if len(batch) == size or sum(len(other.text.encode()) for other in batch) > _BYTES_A_BATCH:
+            if len(batch) == size or sum(len(other.text.encode()) for other in batch) > most:
                 yield batch
                 batch = []
             batch.append(unit)

@@ -1,6 +1,7 @@
 """The judge that asks a chat model. Of its answer, only choices and the statements' own words are used."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 from importlib.resources import files
@@ -23,7 +24,7 @@ from remefs.dream.decisions import (
 from remefs.dream.digest import AREAS, Digest
 from remefs.dream.note import NoteLine
 from remefs.dream.units import Unit
-from remefs.memory.schemas import TEXT, array, as_list, choice, record
+from remefs.memory.schemas import TEXT, array, as_list, choice, from_row, record
 from remefs.memory.skills.skill import for_dream, listing
 from remefs.memory.token_budget import TokenBudget
 from remefs.models.chat import AtLimit, BadAnswer, Chat, TooMuch
@@ -36,7 +37,8 @@ from remefs.notes.masks import without_keys
 from remefs.notes.statements import KINDS, as_plain_text
 from remefs.notes.terms import terms
 
-_INSTRUCTIONS = files(__package__).joinpath("prompt.txt").read_text("utf-8")
+_INSTRUCTIONS, _AS_OBJECTS, _AS_ROWS = files(__package__).joinpath("prompt.txt").read_text("utf-8").split("---\n")
+_ROW = ("statement", "action", "area", "subject", "subject_kind", "tags", "confidence")
 _DECISION = record(
     statement={"type": "integer"},
     action=choice(ACTIONS),
@@ -52,7 +54,7 @@ _DECISION = record(
     confidence={"type": "number"},
 )
 _SCHEMA = record(decisions=array(_DECISION))
-_RECALLED, _MOST_KNOWN, _SHOWN = 4, 24, 240
+_BATCH, _RECALLED, _MOST_KNOWN, _SHOWN = 10, 4, 24, 240
 _OPEN_ITEMS = 4
 """The newest are always shown, since the news that one is done may share no word with it."""
 _SURE = 0.5
@@ -62,13 +64,17 @@ _ANSWER_TOKENS = 2000
 class ModelJudge:
     """Asks a chat model about what the `fallback` does not know already, and checks the answer."""
 
-    batch_size = 10
     takes_skills = True
 
     def __init__(
-        self, chat: Chat, token_budget: TokenBudget, language: Language, fallback: Judge, *, waits: bool
+        self, chat: Chat, token_budget: TokenBudget, language: Language, fallback: Judge, *, room: int, waits: bool
     ) -> None:
-        """Unless it `waits` at a limit, the `fallback` decides meanwhile."""
+        """A request has `room` times the size that a small model takes.
+
+        Unless it `waits` at a limit, the `fallback` decides meanwhile.
+        """
+        self.batch_size = _BATCH * room
+        self._room = room
         self._waits = waits
         self._chat = chat
         self._token_budget = token_budget
@@ -96,8 +102,8 @@ class ModelJudge:
     def _judge(self, units: list[Unit], plain: dict[Unit, Decision], context: JudgeContext) -> list[Decision]:
         known = self._known(units, context.digest)
         numbered: list[NoteLine | Unit] = [*known, *units]
-        shown = [f"[{n}] {_described(item)}" for n, item in enumerate(numbered, 1)]
-        request = ["Claims:", *(shown[: len(known)] or ["(none)"]), "", "New statements:", *shown[len(known) :]]
+        claims, news = _listed(known, 1) or ["(none)"], _listed(units, len(known) + 1)
+        request = ["Claims:", *claims, "", "New statements:", *news]
         if skills := for_dream(context.skills, "\n".join(unit.text for unit in units)):
             request.append(f"\nSkills to apply:\n{without_keys(listing(skills))}")
         try:
@@ -108,7 +114,8 @@ class ModelJudge:
             half = len(units) // 2
             return self._judge(units[:half], plain, context) + self._judge(units[half:], plain, context)
         rows = answer.get("decisions") if isinstance(answer, dict) else answer
-        if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
+        rows = [from_row(row, _ROW) for row in rows] if isinstance(rows, list) else None
+        if rows is None or not all(isinstance(row, dict) for row in rows):
             raise BadAnswer("the model's JSON is not a list of decisions")
         given = {_whole(row.get("statement")): row for row in rows}
         return [
@@ -133,15 +140,18 @@ class ModelJudge:
     def _ask(self, request: str) -> Any:
         if request not in self._answers:
             with self._token_budget.spending() as spent:
-                self._answers[request] = self._chat.ask(_INSTRUCTIONS, request, _SCHEMA, _ANSWER_TOKENS, spent)
+                instructions = _INSTRUCTIONS + (_AS_OBJECTS if self._chat.takes_schema else _AS_ROWS)
+                most = _ANSWER_TOKENS * self._room
+                self._answers[request] = self._chat.ask(instructions, request, _SCHEMA, most, spent)
         return self._answers[request]
 
 
 def _recalled(units: list[Unit], digest: Digest) -> list[NoteLine]:
     """The active claims that bear on a batch, the oldest first."""
+    most = _MOST_KNOWN * max(_BATCH, len(units)) // _BATCH
     recalled = [digest.recall(unit.text, _RECALLED, by_meaning=True) for unit in units]
     ranked = sorted(((n, line) for lines in recalled for n, line in enumerate(lines)), key=lambda pair: pair[0])
-    known = list(dict.fromkeys(line for _, line in ranked if line.claim.status == ACTIVE))[:_MOST_KNOWN]
+    known = list(dict.fromkeys(line for _, line in ranked if line.claim.status == ACTIVE))[:most]
     indexed = digest.lookup.claims(lambda claims: claims.open_items(_OPEN_ITEMS))
     newest = [*digest.lines_at([(placed.path, placed.line) for placed in indexed]), *digest.touched]
     to_do = [line for line in newest if not line.gone and _is_open(line)][-_OPEN_ITEMS:]
@@ -158,9 +168,15 @@ def _is_open(item: NoteLine | Unit) -> bool:
     return item.claim.kind == "open-item" and item.claim.status == ACTIVE and not item.claim.box.strip()
 
 
-def _described(item: NoteLine | Unit) -> str:
-    label = f"{_day_of(item) or 'undated'}{', open item' if _is_open(item) else ''}"
-    return f"({label}) {without_keys(_text_of(item))[:_SHOWN]}"
+def _listed(items: Sequence[NoteLine | Unit], first: int) -> list[str]:
+    """A day is given where it changes."""
+    lines, above = [], ""
+    for n, item in enumerate(items, first):
+        day, text = str(_day_of(item) or "undated"), without_keys(_text_of(item))[:_SHOWN]
+        label = f"({day}, open item) " if _is_open(item) else f"({day}) " if day != above or text[:1] == "(" else ""
+        lines.append(f"[{n}] {label}{text}")
+        above = day
+    return lines
 
 
 def _checked(

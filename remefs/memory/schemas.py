@@ -21,6 +21,13 @@ def choice(words: Iterable[str]) -> dict[str, Any]:
     return {"type": "string", "enum": list(words)}
 
 
+def from_row(given: Any, fields: tuple[str, ...]) -> Any:
+    """A list of values, which may end with an object of further fields, as one object. Anything else is kept."""
+    if not isinstance(given, list) or len(given) < len(fields):
+        return given
+    return (given[-1] if isinstance(given[-1], dict) else {}) | dict(zip(fields, given, strict=False))
+
+
 def as_line(value: Any) -> str:
     return without_keys(" ".join(clean(value).split())) if isinstance(value, str) else ""
 

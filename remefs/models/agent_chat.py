@@ -24,15 +24,17 @@ _LIMITED = re.compile(
     r"|exhausted|overloaded|credit balance|out of (?:credits|extra usage)",
     re.IGNORECASE,
 )
-_MENTION = re.compile(r"@|\$(?=[A-Za-z])|\A\s*[/!]")
+_MENTION = re.compile(r"@|\$(?=[A-Za-z])|\A[/!]")
 """An agent attaches the file after `@` and the skill after `$`, and runs a command, before any model is asked."""
-_ESCAPED = re.compile(r"\\\\u00(40|24)")
+_ESCAPED = re.compile(r"\\\\u00(40|24|2f|21)")
 _OF_A_SESSION = ("CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SSE_PORT", "CLAUDE_PROJECT_DIR", "GEMINI_CLI_IDE")
 """A daemon that a hook started has these, which tie an agent to that session or its editor."""
 
 
 class AgentChat:
     """Runs the agent once for each question, in an empty folder."""
+
+    takes_schema = False
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -49,7 +51,7 @@ class AgentChat:
         if self.limit:
             raise AtLimit(self.limit)
         # The answer is JSON, in which such an escape reads as the character again.
-        text = _MENTION.sub(lambda found: "".join(f"\\u{ord(c):04x}" for c in found[0]), hide.text(text))
+        text = _MENTION.sub(lambda found: f"\\u{ord(found[0]):04x}", hide.text(text))
         try:
             printed = self._run(hide.text(instructions), text)
         except subprocess.TimeoutExpired:  # Some wait out their limit in silence.

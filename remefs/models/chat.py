@@ -54,12 +54,16 @@ class Spent:
 
 class Chat(Protocol):
     name: str
+    takes_schema: bool
+    """A strict schema needs every field named. Without one, an answer can be asked for in a shorter form."""
 
     def ask(self, instructions: str, text: str, schema: dict[str, Any], most_tokens: int, spent: Spent) -> Any:
         """The answer, parsed and not yet checked against `schema`. Raises `Outage` or `BadAnswer`."""
 
 
 class ServiceChat:
+    takes_schema = True
+
     def __init__(self, endpoint: Endpoint) -> None:
         self.name = endpoint.model
         self._endpoint = endpoint

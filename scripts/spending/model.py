@@ -11,14 +11,15 @@ _A_CARD = 4
 
 def reply(request: dict[str, Any]) -> str:
     instructions, text = (message["content"] for message in request["messages"])
-    if "New statements:" not in text:
-        return json.dumps({"cards": _cards(text)}, ensure_ascii=False)
-    # A schema that is enforced has every field written.
-    is_brief = "Leave out" in instructions and "response_format" not in request
-    return json.dumps({"decisions": _decisions(text, is_brief=is_brief)}, ensure_ascii=False)
+    as_rows = "is a list" in instructions
+    if "New statements:" in text:
+        answer = {"decisions": _decisions(text, as_rows=as_rows)}
+    else:
+        answer = {"cards": _cards(text, as_rows=as_rows)}
+    return json.dumps(answer, ensure_ascii=False, separators=(",", ":") if as_rows else None)  # As in the examples.
 
 
-def _cards(text: str) -> list[dict[str, Any]]:
+def _cards(text: str, *, as_rows: bool) -> list[dict[str, Any]]:
     said = [found for found in re.findall(r"(?m)^\[(\d+)\] (\w+): (.*)", text) if found[1] != "assistant"]
     statements = []
     for n, speaker, words in said[::_EVERY]:
@@ -29,16 +30,20 @@ def _cards(text: str) -> list[dict[str, Any]]:
     for at in range(0, len(statements), _A_CARD):
         words = str(statements[at]["text"]).split()
         about = {"topic": " ".join(words[:3]), "description": " ".join(words[:12]), "keywords": words[1:4]}
-        cards.append(about | {"tags": ["life"], "statements": statements[at : at + _A_CARD]})
+        rows = [list(each.values()) if as_rows else each for each in statements[at : at + _A_CARD]]
+        cards.append(about | {"tags": ["life"], "statements": rows})
     return cards
 
 
-def _decisions(text: str, *, is_brief: bool) -> list[dict[str, Any]]:
-    rows = []
+def _decisions(text: str, *, as_rows: bool) -> list[Any]:
+    rows: list[Any] = []
     for n, words in re.findall(r"(?m)^\[(\d+)\] (?:\(.*?\) )?(.*)", text.partition("New statements:")[2]):
         subject = words.partition(":")[0][:20]
         links = [{"type": "likes", "name": words.split()[-1], "kind": "thing"}] if int(n) % 3 == 0 else []
-        row = {"statement": int(n), "action": "create", "target": 0, "also_ends": [], "closes": [], "text": ""}
-        row |= {"area": "wiki", "subject": subject, "subject_kind": "person", "links": links, "tags": ["life"]}
-        rows.append({key: value for key, value in (row | {"confidence": 0.9}).items() if value or not is_brief})
+        row = {"statement": int(n), "action": "create", "area": "wiki", "subject": subject, "subject_kind": "person"}
+        row |= {"tags": ["life"], "confidence": 0.9}
+        if as_rows:
+            rows.append([*row.values(), *([{"links": links}] if links else [])])
+        else:
+            rows.append(row | {"target": 0, "also_ends": [], "closes": [], "text": "", "links": links})
     return rows

@@ -37,7 +37,7 @@ def is_a_dream(request):
 def parts(request):
     """The numbered claims and the numbered statements of a dream's request."""
     halves = request["messages"][-1]["content"].split("New statements:")
-    return [{int(n): text for n, text in re.findall(r"(?m)^\[(\d+)\] \(.*?\) (.*)", half)} for half in halves]
+    return [{int(n): text for n, text in re.findall(r"(?m)^\[(\d+)\] (?:\(.*?\) )?(.*)", half)} for half in halves]
 
 
 def judging(decide):

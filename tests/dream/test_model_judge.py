@@ -38,7 +38,8 @@ def test_one_statement_ends_several_claims_and_closes_an_item_if_the_model_is_su
     ends, closes = ([line.claim.id for line in lines] for lines in (decisions[-1].also_ends, decisions[-1].closes))
     now = {text: claim.id for text, claim in claims(root).items()}
     assert (ends, closes) == (([now[DESK]], [now[FORM]]) if confidence > 0.5 else ([], []))
-    assert all(shown in model.heard for shown in (f"(2026-03-01) {JOB}", f"(2026-03-01, open item) {FORM}"))
+    assert all(shown in model.heard for shown in ("[1] (2026-03-01", JOB, f"(2026-03-01, open item) {FORM}"))
+    assert f"(2026-04-01) {LEFT}" in model.heard
 
 
 def test_a_batch_is_not_paid_for_again_when_search_finds_other_claims_on_a_retry(model, opened, root, monkeypatch):
