@@ -39,8 +39,8 @@ def findings() -> Iterator[tuple[str, str]]:
         if not vaults and agent.own_folder().is_dir():
             yield "warn", f"{agent.name} is not connected; run `remefs connect {agent.name}`"
         for vault in vaults:
-            verdict, words = _finding(agent, vault)
-            yield verdict, inert(f"{agent.name} is connected to {vault}, {words}")
+            verdict, state = _finding(agent, vault)
+            yield verdict, inert(f"{agent.name} is connected to {vault}, {state}")
 
 
 def _finding(agent: CodingAgent, vault: str) -> tuple[str, str]:

@@ -36,8 +36,9 @@ class Cursor(HookedAgent):
         self.set_hooks(settings, link)
         if not link:
             settings.release("version")
-        # Cursor does not start a server in the project's folder, but fills in this variable.
-        server = link and link.server(by_project=True, folder="${workspaceFolder}") | link.references("${env:NAME}")
+        # Cursor does not start a server in the project's folder, but fills in variables.
+        folder, form = "${workspaceFolder}", "${env:NAME}"
+        server = link.server(by_project=True, folder=folder) | link.references(form) if link else None
         set_server(JsonFile(plan, self.folder(target) / "mcp.json"), server)
 
     def hook_entry(self, event: str, command: str) -> dict[str, Any]:

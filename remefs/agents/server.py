@@ -1,6 +1,6 @@
-"""Hooks for a vault that is behind `remefs serve`.
+"""How an agent's MCP server opens its vault, and the hooks for a vault that is behind `remefs serve`.
 
-A folder of this machine stands in for the vault: sessions are copied there as usual, and then sent on.
+For those, a folder of this machine stands in for the vault: sessions are copied there as usual, and then sent on.
 """
 
 import contextlib
@@ -22,6 +22,7 @@ from remefs.client.transports import LocalTransport, Transport, open_transport
 from remefs.errors import RemefsError, cause
 from remefs.notes.credentials.hiding import hide
 from remefs.spaces import ROOT, Space
+from remefs.transcripts.messages import Message
 from remefs.transcripts.reading import read_messages
 from remefs.vault.folder import Folder
 from remefs.vault.home import Home, write_state
@@ -119,21 +120,26 @@ class ServerHook(Hook):
             return Space.named(name_of(folder, space)) if space else ROOT
 
     def _send(self, copy: Path, space: Space, path: str) -> None:
-        lines = copy.read_text("utf-8", "replace").split("\n")
-        while lines:
-            if messages := list(_said(lines[:_BATCH])):
-                self._within(space).call("record", session=path, messages=messages)
-            del lines[:_BATCH]
-            write_state(copy, "\n".join(lines))
+        messages = list(_said(copy.read_text("utf-8", "replace").split("\n")))
+        while messages:
+            self._within(space).call("record", session=path, messages=messages[:_BATCH])
+            del messages[:_BATCH]
+            write_state(copy, "".join(f"{json.dumps(message)}\n" for message in messages))
         copy.unlink()
 
 
 def _said(lines: list[str]) -> Iterator[dict[str, Any]]:
+    """As the server takes it. Codex writes a message in each of two channels, and only the first is given."""
+    last: Message | None = None
     for line in lines:
         try:
             messages = read_messages(json.loads(line), None)
         except ValueError:
             continue
         for message in messages:
-            time = {"timestamp": message.time.isoformat()} if message.time else {}
-            yield {"role": "assistant" if message.by_machine else "user", "content": message.text} | time
+            if last and last.channel != message.channel and last.text == message.text:
+                last = None
+                continue
+            last, time = message, {"timestamp": message.time.isoformat()} if message.time else {}
+            role = "assistant" if message.by_machine or message.of_subagent else "user"
+            yield {"role": role, "content": message.text} | time

@@ -20,7 +20,6 @@ from remefs.config.chat_choice import chosen_agent
 from remefs.errors import RemefsError
 from remefs.spaces import ROOT
 from remefs.vault.home import Home
-from tests.agents.events import line
 from tests.serve.serving import served
 from tests.spaces.repositories import repository, space_of
 from tests.support import REMEFS, eventually, put, remefs
@@ -189,7 +188,12 @@ def test_doctor_tells_whether_events_arrive(connect, scratch_home, vault, monkey
 @pytest.mark.slow
 def test_hooks_use_a_server_and_keep_what_it_could_not_take(connect, scratch_home, vault, tmp_path):
     shop = repository(tmp_path / "shop")
-    said = put(tmp_path, "t.jsonl", line("user", "We keep invoices in Oslo.", "u1"))
+    text = "We keep invoices in Oslo."
+    twice = {
+        "response_item": {"type": "message", "role": "user", "content": [{"type": "input_text", "text": text}]},
+        "event_msg": {"type": "user_message", "message": text},
+    }
+    said = put(tmp_path, "t.jsonl", "".join(json.dumps({"type": k, "payload": v}) + "\n" for k, v in twice.items()))
     stop = {"hook_event_name": "Stop", "session_id": "s1", "cwd": str(shop), "transcript_path": str(said)}
     with served("--vault", vault, env={"REMEFS_TOKEN": "open-sesame"}) as server:
         url = server.url.partition("#")[0].rstrip("/")
@@ -203,10 +207,10 @@ def test_hooks_use_a_server_and_keep_what_it_could_not_take(connect, scratch_hom
         for token in ("revoked", "open-sesame", "open-sesame"):
             for file in tokens:
                 file.write_text(token)
-            fire("claude-code", **stop)
-        assert (vault / space_of(shop).outer("session/claude_code/s1.jsonl")).read_text().count("Oslo") == 1
+            fire("codex", **stop)
+        assert (vault / space_of(shop).outer("session/codex/s1.jsonl")).read_text().count("Oslo") == 1
         asked = {"hook_event_name": "UserPromptSubmit", "prompt": "Where do we keep invoices?"}
-        eventually(lambda: "Oslo" in fire("codex", session_id="s2", cwd=str(shop), **asked))
+        eventually(lambda: "Oslo" in fire("claude-code", session_id="s2", cwd=str(shop), **asked))
         assert "Oslo" not in fire("codex", session_id="s3", cwd=str(repository(tmp_path / "other")), **asked)
     connect("--undo")
     assert not files(scratch_home) and not list(scratch_home.rglob("token"))
