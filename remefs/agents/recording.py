@@ -70,7 +70,7 @@ class _Copier:
         """Copy one batch, and say whether more is left. The transaction keeps other hooks out meanwhile."""
         self._ledger.begin()
         place = self._ledger.place(self._path) or self._first_place()
-        lines, size = [], 0
+        lines, size = list[bytes](), 0
         if source := self._source:
             if self._tail(source, place.offset) != place.tail:
                 place.offset = 0
