@@ -49,7 +49,8 @@ def test_the_root_dreams_each_buyer_apart(vault):
         text = claims(vault, id)
         assert name in text and "花生" in text and other not in text and "~~" not in text
     assert not list((vault / "digest").rglob("*.md"))
-    assert not list((vault / "spaces/wang/daily").glob("*.md"))
+    (day,) = (vault / "spaces/wang/daily").glob("*.md")
+    assert "王芳" in day.read_text() and "李强" not in day.read_text()
 
 
 def test_a_space_is_captured_and_folded_unasked(vault):

@@ -58,7 +58,7 @@ def test_a_redo_in_a_space_changes_no_other(vault):
     others = text_of(vault / "spaces/ben") + text_of(vault / "digest")
     said = remefs("dream", "--redo", "--space", "ana", "--vault", vault, "-o", "embeddings=off").stdout
     assert "Leeds" not in said and "Graz" not in said
-    assert "Porto" in text_of(vault / "spaces/ana/digest") and not list((vault / "spaces/ana/daily").glob("*.md"))
+    assert "Porto" in text_of(vault / "spaces/ana/digest") and "Porto" not in text_of(vault / "daily")
     assert others == text_of(vault / "spaces/ben") + text_of(vault / "digest")
 
 
