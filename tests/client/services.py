@@ -12,11 +12,15 @@ ARGUMENTS = ['{"topic": ', '"refunds"}']
 
 
 class ModelService(ThreadingHTTPServer):
-    """With `calls` it answers with a tool call. With `breaks_after` it hangs up after so many events."""
+    """With `calls` it answers with a tool call. With `breaks_after` it hangs up after so many events.
+
+    `events` are streamed in place of its own.
+    """
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.requests, self.calls, self.breaks_after, self.thought = [], False, None, THOUGHT
+        self.events = None
         self.url = f"http://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
@@ -115,6 +119,7 @@ class _Handler(BaseHTTPRequestHandler):
             return self._send(400, "application/json", json.dumps({"error": {"message": str(error)}}))
         if not request.get("stream"):
             return self._send(200, "application/json", json.dumps(whole))
+        events = service.events or events
         lines = [(f"event: {e['type']}\n" if "type" in e else "") + f"data: {json.dumps(e)}\n\n" for e in events]
         return self._send(200, "text/event-stream", "".join(lines), len("".join(lines[: service.breaks_after])))
 

@@ -14,7 +14,7 @@ import trio
 from remefs import Memory
 from remefs.middleware import Compact, Recall, Record, wrap, wrap_async
 from remefs.transcripts.chats import calls_of, text_of
-from tests.client.services import SAID, WORDS, ModelService
+from tests.client.services import SAID, SIGNATURE, WORDS, ModelService
 
 ASKED = "How are refunds collected?"
 APIS = pytest.mark.parametrize("api", ["completions", "responses", "messages"])
@@ -240,3 +240,11 @@ def test_a_window_takes_turns_whatever_the_transcript_holds(memory, service):
     messages = memory.window("a").messages
     resource("completions", service).create(model="m", messages=messages)
     assert calling in messages and all(words in messages[-1]["content"] for words in (ASKED, "the door", "Ship it"))
+
+
+def test_geminis_streamed_calls_have_no_index_and_keep_their_signature(memory, service, recorded):
+    calls = [{"id": id_, "type": "function", "function": {"name": "look", "arguments": "{}"}} for id_ in "ab"]
+    calls[0]["extra_content"] = {"google": {"thought_signature": SIGNATURE}}
+    service.events = [{"choices": [{"delta": {"tool_calls": [call]}}]} for call in calls]
+    list(wrap(resource("completions", service).create, memory, session="a")(ASKED, model="m", stream=True))
+    assert recorded()[1]["tool_calls"] == memory.window("a").messages[1]["tool_calls"] == calls
