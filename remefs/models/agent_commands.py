@@ -14,7 +14,7 @@ from typing import Any
 _CODEX_FEATURES = (
     "hooks plugins apps memories shell_tool unified_exec shell_snapshot multi_agent goals view_image image_generation "
     "browser_use computer_use js_repl code_mode tool_suggest sleep_tool multi_agent_v2 "
-    "unbounded_connection_retries fast_mode"
+    "unbounded_connection_retries fast_mode incremental_tools incremental_tools_legacy"
 )
 _CODEX_SETTINGS = (
     'web_search="disabled"',
