@@ -180,7 +180,8 @@ def _read_opencode(output: str) -> Printed:
         elif event.get("type") == "step_finish":
             tokens += event["part"]["tokens"].get("total", 0)
         elif event.get("type") == "error":
-            error = json.dumps(event["error"].get("data") or event["error"])
+            details = event["error"].get("data", {})
+            error = f"{details.get('statusCode', '')} {details.get('message') or event['error']['name']}"
     return Printed(answer, tokens, error)
 
 
