@@ -1,10 +1,9 @@
 """Read a long JSON Lines file in instalments, each from where the last left off."""
 
 import hashlib
-import itertools
 import json
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 from datetime import date, tzinfo
 from typing import IO
@@ -18,7 +17,7 @@ from remefs.notes.dates import find_date
 from remefs.notes.encoding import clean
 from remefs.notes.note import Note, stem
 from remefs.notes.passages import Passage
-from remefs.transcripts.records import NOT_A_CHAT, JsonLine, as_passages, bad_lines, is_transcript, lines_of_file
+from remefs.transcripts.records import NOT_A_CHAT, as_passages, bad_lines, is_transcript, lines_of_file
 from remefs.vault.folder import signature
 
 _PASSAGES_AT_ONCE, _BYTES_AT_ONCE = 2000, 8 << 20
@@ -63,7 +62,7 @@ def read_instalment(
     passages: list[Passage] = []
     offsets, said, bad, finished = dict[int, int](), dict[int, int](), [], True
     offset, number = mark.offset, mark.line
-    for line in _lines_from(file, mark):
+    for line in lines_of_file(file, mark.offset, mark.line, mark.held):
         if line.number > mark.line:
             offset, number = line.offset, line.number
             if len(passages) >= mark.skip + _PASSAGES_AT_ONCE or offset > mark.offset + _BYTES_AT_ONCE:
@@ -118,12 +117,6 @@ def _has_only_grown(file: IO[bytes], mark: Bookmark, size: int) -> bool:
     # What is appended to a whole record that had no line end spoils that record.
     file.seek(max(0, mark.size - 1))
     return not (file.read(1) == b"}" and file.read(1) not in b"\r\n,]}")
-
-
-def _lines_from(file: IO[bytes], mark: Bookmark) -> Iterator[JsonLine]:
-    for offset, number in mark.held:
-        yield from itertools.islice(lines_of_file(file, offset, number), 1)
-    yield from lines_of_file(file, mark.offset, mark.line)
 
 
 def _tally(earlier: list[int], lines: list[int]) -> list[int]:

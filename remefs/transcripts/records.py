@@ -1,5 +1,6 @@
 """JSON Lines, read a line at a time: a transcript's messages, or else the words of each record."""
 
+import itertools
 import json
 import re
 from collections.abc import Iterable, Iterator
@@ -76,11 +77,14 @@ def lines_of_text(text: str) -> Iterator[JsonLine]:
     return _marked((_line(n, 0, line, n < len(lines)) for n, line in enumerate(lines, 1) if line.strip()), lines[0])
 
 
-def lines_of_file(file: IO[bytes], offset: int = 0, number: int = 1) -> Iterator[JsonLine]:
-    """From the start of a line onward. One line is in memory at a time."""
+def lines_of_file(
+    file: IO[bytes], offset: int = 0, number: int = 1, above: Iterable[tuple[int, int]] = ()
+) -> Iterator[JsonLine]:
+    """From the start of a line onward, after the single lines that `above` gives. One is in memory at a time."""
     file.seek(0)
     first = file.readline(SNIFFED).decode("utf-8-sig", "replace")
-    yield from _marked(_lines_from(file, offset, number), first)
+    singles = (line for place in above for line in itertools.islice(_lines_from(file, *place), 1))
+    yield from _marked(itertools.chain(singles, _lines_from(file, offset, number)), first)
 
 
 def _marked(lines: Iterator[JsonLine], first: str) -> Iterator[JsonLine]:
