@@ -24,7 +24,7 @@ class HookedAgent(CodingAgent):
         return {"hooks": [{"type": "command", "command": command, "timeout": TIMEOUT}]}
 
     def settings(self, plan: Plan, scope: str) -> JsonFile:
-        return JsonFile(plan, self.hooks_path(scope), comments=self.allows_comments)
+        return JsonFile(plan, self.hooks_path(scope), "JSONC" if self.allows_comments else "JSON")
 
     def set_hooks(self, settings: JsonFile, link: VaultLink | None) -> None:
         command = shlex.join(self.hook_command(link)) if link else ""

@@ -2,8 +2,9 @@
 
 import json
 import re
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from remefs.agents.plan import Plan
 from remefs.errors import RemefsError, cause
@@ -11,8 +12,9 @@ from remefs.errors import RemefsError, cause
 Place = tuple[str | int, ...]
 """Keys and indexes, from the top."""
 _GAP = re.compile(r"[\s,:]*")
-_COMMENT_OR_STRING = re.compile(r'(//[^\r\n]*|/\*.*?(?:\*/|\Z))|"(?:[^"\\]|\\.)*"?', re.DOTALL)
-_DECODER = json.JSONDecoder()
+_STRING = r""""(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'?"""
+_COMMENT_OR_STRING = re.compile(rf"(//[^\r\n]*|/\*.*?(?:\*/|\Z))|{_STRING}", re.DOTALL)
+_TOKEN = re.compile(rf"{_STRING}|[\[\]{{}}]|[^\s,:\[\]{{}}]+", re.DOTALL)
 
 
 class _Item(NamedTuple):
@@ -25,18 +27,22 @@ class _Item(NamedTuple):
 class JsonFile:
     """Edits a JSON file within a plan, and keeps its formatting."""
 
-    def __init__(self, plan: Plan, path: Path, *, comments: bool = False) -> None:
-        self._made, self._file, self._comments = plan.made, plan.open(path), comments
+    def __init__(self, plan: Plan, path: Path, dialect: Literal["JSON", "JSONC", "JSON5"] = "JSON") -> None:
+        """JSONC is JSON with comments."""
+        self._made, self._file, self._dialect = plan.made, plan.open(path), dialect
+        self._parse: Callable[[str], Any] = _parse_json5 if dialect == "JSON5" else json.loads
         self.path = self._file.path
         self._read(self._file.text if self._file.text and self._file.text.strip() else "{}\n")
         try:
             self.get((), dict)
         except (ValueError, RecursionError) as error:
-            raise RemefsError(f"{path} is not JSON: {cause(error)}; nothing was changed, so mend it first") from None
+            raise RemefsError(
+                f"{path} is not {dialect}: {cause(error)}; nothing was changed, so mend it first"
+            ) from None
 
     def get(self, place: tuple[str, ...], kind: type) -> Any:
         """Empty if it is missing."""
-        value = json.loads(self._text)
+        value = self._parse(self._text)
         for depth in range(len(place) + 1):
             if not isinstance(value, wanted := kind if depth == len(place) else dict):
                 what = f"{'.'.join(place[:depth]) or 'the top'} is not {'an object' if wanted is dict else 'a list'}"
@@ -98,7 +104,7 @@ class JsonFile:
     def _read(self, whole: str) -> None:
         """`_text` has spaces in place of comments, so that its offsets hold for the file."""
         self._whole = self._text = whole
-        if self._comments:
+        if self._dialect != "JSON":
             self._text = _COMMENT_OR_STRING.sub(lambda found: " " * len(found[1]) if found[1] else found[0], whole)
 
     def _name(self, place: tuple[str, ...]) -> str:
@@ -132,7 +138,7 @@ def _container(text: str, place: Place) -> tuple[int, int, list[_Item]]:
     for key in place:
         items = _items(text, start)
         start = items[_index(items, key)].value
-    return start, _DECODER.raw_decode(text, start)[1], _items(text, start)
+    return start, _end(text, start), _items(text, start)
 
 
 def _index(items: list[_Item], key: str | int) -> int:
@@ -143,11 +149,31 @@ def _index(items: list[_Item], key: str | int) -> int:
 def _items(text: str, start: int) -> list[_Item]:
     items, at = list[_Item](), _skip(text, start + 1)
     while text[at] not in "]}":
-        key, after = _DECODER.raw_decode(text, at) if text[start] == "{" else (len(items), at)
+        after = _end(text, at) if text[start] == "{" else at
         value = _skip(text, after)
-        items.append(_Item(key, at, value, _DECODER.raw_decode(text, value)[1]))
+        items.append(_Item(_key(text[at:after]) if after > at else len(items), at, value, _end(text, value)))
         at = _skip(text, items[-1].end)
     return items
+
+
+def _key(written: str) -> str:
+    return written.strip("\"'") if "\\" not in written else str(*_parse_json5(f"{{{written}: 0}}"))
+
+
+def _end(text: str, start: int) -> int:
+    """Of the key or value that starts there, in a text that has parsed."""
+    depth = 0
+    for token in _TOKEN.finditer(text, start):
+        depth += (token[0] in ("[", "{")) - (token[0] in ("]", "}"))
+        if not depth:
+            return token.end()
+    return len(text)
+
+
+def _parse_json5(text: str) -> Any:
+    import json5
+
+    return json5.loads(text)
 
 
 def _skip(text: str, at: int) -> int:

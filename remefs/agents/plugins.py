@@ -83,7 +83,7 @@ class OpenClaw(PluginAgent):
             file = plan.open((self.own_folder() / self.plugin).with_name(name))
             file.text = json.dumps(manifest, indent=2) + "\n" if link else None
         path = Path(os.environ.get("OPENCLAW_CONFIG_PATH") or self.own_folder() / "openclaw.json").expanduser()
-        config, entries, allow = JsonFile(plan, path, comments=True), ("plugins", "entries"), ("plugins", "allow")
+        config, entries, allow = JsonFile(plan, path, "JSON5"), ("plugins", "entries"), ("plugins", "allow")
         allowed, listed = config.get(allow, list), "remefs" in config.get(entries, dict)
         if link:
             if allowed and "remefs" not in allowed:  # An empty list allows all.

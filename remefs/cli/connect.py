@@ -28,6 +28,10 @@ from remefs.vault.home import Home, make_ignored_folder
 from remefs.vault.mounts import absolute
 
 _DEFAULT_VAULT = "~/remefs-vault"
+_MAY_THINK = (
+    "Let remefs use {} to write cards and summaries? They get better. It spends your quota, and its provider\n"
+    "is sent the vault's documents and chats, those of your other agents too."
+)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -141,8 +145,7 @@ def _choose_chat_model(arguments: argparse.Namespace, plan: Plan, links: dict[Ag
             file.text = f"{names[0]}\n"
         elif chosen == "off" and not arguments.undo and _can_ask(arguments):
             present = (name for name in names if shutil.which(CODING_AGENTS[name].program))
-            question = "Let remefs use {} to write cards and summaries? They get better, and it spends your quota."
-            file.text = next((f"{name}\n" for name in present if agrees(question.format(name))), file.text)
+            file.text = next((f"{name}\n" for name in present if agrees(_MAY_THINK.format(name))), file.text)
         if file.text != file.before:
             rethought.append(able[names[0]])
     return rethought

@@ -1,14 +1,20 @@
 import argparse
+import contextlib
 import importlib
 import json
+import os
 import shutil
 import sys
 from collections.abc import Iterator
+from itertools import pairwise
 
 from remefs.agents import arrivals
+from remefs.agents.adapters import CODING_AGENTS
+from remefs.agents.base import flag_in
 from remefs.cli.vaults import add_vault_arguments, connect, show
 from remefs.errors import RemefsError, cause
 from remefs.mount.points import fuse_problem, is_dead
+from remefs.rpc.locate import find_home
 from remefs.vault.mounts import mounts
 
 _LITTLE_ROOM = 100 << 20
@@ -20,15 +26,49 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    findings = [*_machine(), *_vault(arguments), *arrivals.findings()]
+    hooked = _hooked_vaults()
+    vaults = (finding for one in _vaults_to_check(arguments, hooked) for finding in _vault(one))
+    findings = [*_machine(needs_fuse=not hooked), *vaults, *arrivals.findings()]
     show("".join(f"{verdict:5}{text}\n" for verdict, text in findings))
     return int(any(verdict == "FAIL" for verdict, _ in findings))
 
 
-def _machine() -> Iterator[Finding]:
+def _hooked_vaults() -> dict[str, list[str]]:
+    """Each vault that an agent's hooks name, with their other arguments."""
+    found = {}
+    for agent in CODING_AGENTS.values():
+        for scope in agent.scopes:
+            with contextlib.suppress(RemefsError, OSError):  # `arrivals.findings` reports it.
+                if words := agent.hook_arguments(scope):
+                    found[words[0]] = words[1:]
+    return found
+
+
+def _vaults_to_check(arguments: argparse.Namespace, hooked: dict[str, list[str]]) -> Iterator[argparse.Namespace]:
+    """With none named or here, the agents' own, opened as their hooks open them."""
+    if not hooked or arguments.vault or os.environ.get("REMEFS_VAULT") or _is_in_a_vault():
+        yield arguments
+        return
+    for vault, words in hooked.items():
+        if not flag_in(words, "token-file"):
+            options = [value for flag, value in pairwise(words) if flag == "-o"] + arguments.options
+            yield argparse.Namespace(**vars(arguments) | {"vault": vault, "options": options})
+
+
+def _is_in_a_vault() -> bool:
+    try:
+        return bool(find_home(None))
+    except RemefsError:
+        return False
+
+
+def _machine(*, needs_fuse: bool) -> Iterator[Finding]:
     libraries = ["tantivy", "hnswlib", "onnxruntime"]
     if sys.platform == "linux":
-        yield ("FAIL", problem) if (problem := fuse_problem()) else ("ok", "FUSE can be used")
+        if not (problem := fuse_problem()):
+            yield "ok", "FUSE can be used"
+        else:
+            yield ("FAIL", problem) if needs_fuse else ("warn", f"{problem}. Only a mount needs it")
         libraries.append("pyfuse3")
     else:
         yield "warn", "mounting needs Linux; everything else works without a mount"

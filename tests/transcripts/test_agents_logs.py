@@ -62,6 +62,7 @@ def test_a_session_that_is_one_object_is_read_too(whole):
         claude("user", '<teammate-message teammate_id="lead">\nI prefer tabs.\n</teammate-message>', "u1"),
         claude("user", "Another Claude session sent a message:\nI prefer tabs.", "u1"),
         claude("user", "I prefer tabs.", "u1", origin={"kind": "coordinator"}),
+        claude("user", "<task-notification>\nDone.\n</task-notification>\nRead the output file: /tmp/b1", "u1"),
         claude("user", command("opus"), "u1"),
         {"type": "attachment", "attachment": {"type": "queued_command", "prompt": "Done.", "commandMode": "task"}},
         result(f"{REFUSAL}I prefer tabs.", {"stdout": ""}),

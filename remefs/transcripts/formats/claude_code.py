@@ -18,6 +18,7 @@ _PEOPLE = (None, "human", "user", "channel")
 _COMMAND = re.compile(r"\s*<command-(?:name|message)>")
 _SETTING = re.compile(r"[!-~]*")
 _RELAYED = re.compile(r"Another Claude session sent a message|Stop hook feedback:")
+_AFTER_A_TASK = re.compile(r"(?<=</task-notification>)\s*(?:Read the output file|Full transcript available)[^\n]*")
 _ANSWERED = re.compile(r"(?:User has answered your questions|Your questions have been answered): ")
 _ANSWER = re.compile(r'"([^"]{1,2000})"="(.{0,5000}?)"(?=, "|\. |\.?\Z| user notes)', re.DOTALL)
 _REFUSED = re.compile(
@@ -111,7 +112,7 @@ def _typed(text: str) -> str:
     if _COMMAND.match(text):
         arguments = text.partition("<command-args>")[2].rpartition("</command-args>")[0].strip()
         return "" if _SETTING.fullmatch(arguments) else arguments
-    return "" if _RELAYED.match(text) else text
+    return "" if _RELAYED.match(text) else _AFTER_A_TASK.sub("", text)
 
 
 def _answers(result: Record, record: Record) -> Iterator[tuple[str, Any]]:
