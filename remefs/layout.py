@@ -15,6 +15,12 @@ SOURCES = (SESSION, RESOURCE)
 EVIDENCE = (*SOURCES, DAILY)
 PERSONAL, PROCEDURE, WIKI = (f"{DIGEST}/{area}" for area in ("personal", "procedure", "wiki"))
 REPOSITORY = f"{PROCEDURE}/repository"
+INSTRUCTIONS = {
+    "CLAUDE.md": f"{REPOSITORY}/claude.md",
+    "AGENTS.md": f"{REPOSITORY}/agents-file.md",
+    "GEMINI.md": f"{REPOSITORY}/gemini-file.md",
+}
+"""A repository's files, and their copies in its space. No agent takes a copy's name for that of its own file."""
 IMPORTED_CHATS, IMPORTED_DOCUMENTS = (f"{folder}/imported" for folder in SOURCES)
 STATE = ".remefs"
 LOCAL = ".remefs/local"

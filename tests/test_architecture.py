@@ -49,7 +49,7 @@ def test_only_the_worker_loops_in_a_thread_of_its_own():
 @pytest.mark.parametrize(
     ("module", "heavy"),
     [
-        ("remefs.cli.hook", "numpy pydantic"),
+        ("remefs.cli.hook", "numpy pydantic platformdirs tempfile shutil"),
         ("remefs.cli.search", "numpy pydantic"),
         ("remefs.rpc.owner", "pydantic"),
         ("remefs.app.wiring", "onnxruntime tokenizers"),

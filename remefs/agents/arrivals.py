@@ -7,8 +7,6 @@ from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 
-from platformdirs import user_state_path
-
 from remefs.agents.adapters import CODING_AGENTS
 from remefs.agents.base import CodingAgent
 from remefs.errors import RemefsError, cause
@@ -57,6 +55,6 @@ def _finding(agent: CodingAgent, vault: str) -> tuple[str, str]:
 
 
 def _file(agent: str, vault: str, kind: str) -> Path:
-    return (
-        user_state_path("remefs") / "events" / f"{agent}-{hashlib.sha256(os.fsencode(vault)).hexdigest()[:16]}-{kind}"
-    )
+    """Not by platformdirs, whose import every prompt would wait for."""
+    state = Path(os.environ.get("XDG_STATE_HOME") or "~/.local/state").expanduser()
+    return state / "remefs/events" / f"{agent}-{hashlib.sha256(os.fsencode(vault)).hexdigest()[:16]}-{kind}"

@@ -81,7 +81,7 @@ class HookEvent(NamedTuple):
     after_compaction: bool = False
     cwd: str = ""
     messages: tuple[Any, ...] = ()
-    """What a plug-in hands over in place of a transcript."""
+    """What a plug-in or an adapter hands over in place of a transcript."""
 
 
 class Agent:

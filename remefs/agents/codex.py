@@ -1,9 +1,11 @@
 """Codex: hooks, and an MCP server, which runs outside its sandbox."""
 
+from collections.abc import Mapping
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from remefs.agents.base import VaultLink
+from remefs.agents.base import HookEvent, VaultLink
 from remefs.agents.claude_code import ClaudeCode
 from remefs.agents.hooks_file import TIMEOUT, HookedAgent
 from remefs.agents.mcp_client import is_ours, name_is_taken
@@ -32,6 +34,16 @@ class Codex(HookedAgent):
     def hook_entry(self, event: str, command: str) -> dict[str, Any]:
         timeout = _LONGEST_AT_THE_END if event == "SessionEnd" else TIMEOUT
         return {"hooks": [{"type": "command", "command": command, "timeout": timeout}]}
+
+    def parse_event(self, given: Mapping[str, Any]) -> HookEvent | None:
+        """If Codex names no transcript, the event's words stand in for the line that it would have."""
+        event = super().parse_event(given)
+        if not event or event.transcript or not event.text or given.get("agent_id"):  # No user prompts a subagent.
+            return event
+        is_prompt = event.kind == "prompt"
+        said = {"type": "user_message" if is_prompt else "agent_message", "message": event.text}
+        line = {"timestamp": datetime.now(UTC).isoformat(), "type": "event_msg", "payload": said}
+        return event._replace(messages=(line,), text=event.text if is_prompt else "")
 
 
 def _set_server(plan: Plan, path: Path, link: VaultLink | None) -> None:

@@ -65,9 +65,11 @@ class Hook:
         if self._event.kind == "record":
             self._record()
             return ""
+        if self._event.kind == "prompt" and self._event.messages and self._home.in_vault:
+            self._record_prompt()
         starting = entered or self._event.kind == "start"
         if starting and self._space and self._home.in_vault:
-            copy_instructions(self._home, self._space, self._cwd)
+            self._copy_instructions()
         context = self._recall(standing=starting)
         if starting and self._space and self._chose and self._agent.has_skill:
             context = f"{context}\n{self._directions()}".strip()
@@ -109,6 +111,13 @@ class Hook:
             self._loads = ()
         return bool(noted) and now.briefed != before.briefed
 
+    def _copy_instructions(self) -> None:
+        copy_instructions(self._home, self._space, self._cwd)
+
+    def _record_prompt(self) -> None:
+        """No transcript will have it."""
+        self._copy()
+
     def _record_broken_turn(self, space: Space) -> None:
         """A turn that the user broke off has not been recorded yet."""
         from remefs.agents.recording import record
@@ -140,7 +149,7 @@ class Hook:
             handed.writelines(f"{json.dumps(message)}\n" for message in event.messages)
             handed.seek(0)
             transcript = f"/dev/fd/{handed.fileno()}" if event.messages else event.transcript
-            record(self._home, self._path, transcript, event.text, self._space)
+            record(self._home, self._path, transcript, event.text if event.kind == "record" else "", self._space)
 
     def _record(self) -> None:
         if not self._home.in_vault:

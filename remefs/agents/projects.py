@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from remefs.layout import MARKER, REPOSITORY
+from remefs.layout import INSTRUCTIONS, MARKER
 from remefs.spaces import ROOT, Space
 from remefs.vault.beneath import open_beneath
 from remefs.vault.folder import Folder
@@ -14,12 +14,6 @@ from remefs.vault.home import Home, make_ignored_folder
 from remefs.vault.projects import checkout_of, project_space
 from remefs.vault.space_folders import marker_text, spaces_are_on
 
-INSTRUCTIONS = {
-    "CLAUDE.md": f"{REPOSITORY}/claude.md",
-    "AGENTS.md": f"{REPOSITORY}/agents-file.md",
-    "GEMINI.md": f"{REPOSITORY}/gemini-file.md",
-}
-"""A repository's files, and their copies in its space. No agent takes a copy's name for that of its own file."""
 _LONGEST = 256 << 10
 
 
@@ -61,15 +55,21 @@ def make_project(home: Home, space: Space, *, is_project: bool = True) -> None:
             _put(home, each.outer(MARKER), text.encode())
 
 
-def copy_instructions(home: Home, space: Space, cwd: str, only: str = "") -> None:
-    """Only from the space's own repository, since a session may have moved to another."""
+def instructions_for(space: Space, cwd: str) -> dict[str, str]:
+    """By name, and masked. Only from the space's own repository, since a session may have moved to another."""
     from remefs.notes.credentials.hiding import hide
 
     if project_space(cwd) != space or not (top := checkout_of(cwd)):
-        return
-    for name, path in ({only: INSTRUCTIONS[only]} if only else INSTRUCTIONS).items():
+        return {}
+    return {name: hide.text(_instructions(top, name)) for name in INSTRUCTIONS}
+
+
+def copy_instructions(home: Home, space: Space, cwd: str, only: str = "") -> None:
+    for name, text in instructions_for(space, cwd).items():
+        if only and name != only:
+            continue
+        path, data = INSTRUCTIONS[name], text.encode()
         copy = home.root / space.outer(path)
-        data = hide.text(_instructions(top, name)).encode()
         if not data and copy.is_file():
             with opened_folder_of(home, space.outer(path)) as folder:
                 os.unlink(copy.name, dir_fd=folder)

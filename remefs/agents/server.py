@@ -17,9 +17,9 @@ from platformdirs import user_state_path
 
 from remefs.agents.base import CodingAgent, HookEvent
 from remefs.agents.hook import Hook
-from remefs.agents.projects import space_of_project
+from remefs.agents.projects import instructions_for, space_of_project
 from remefs.client.transports import LocalTransport, Transport, open_transport
-from remefs.errors import RemefsError, cause
+from remefs.errors import NotAllowed, NotFound, RemefsError, cause
 from remefs.notes.credentials.hiding import hide
 from remefs.spaces import ROOT, Space
 from remefs.transcripts.messages import Message
@@ -60,7 +60,15 @@ def open_for_agent(
         return vault
     if isinstance(vault, LocalTransport):
         return _in_project(vault, space_of_project(vault.connection.home, folder))
-    return _in_project(vault, project_space(os.path.abspath(folder)) or ROOT)
+    _make_project(vault, project := project_space(os.path.abspath(folder)) or ROOT)
+    return _in_project(vault, project)
+
+
+def _make_project(server: Transport, project: Space, **more: Any) -> None:
+    """Before any write, which would make it a person's space. A limited token may not, and an older server cannot."""
+    if project and not server.access.limited:
+        with contextlib.suppress(NotAllowed, NotFound):
+            server.call("project", id=project.ids[0], **more)
 
 
 def _in_project(server: Transport, project: Space) -> Transport:
@@ -85,6 +93,13 @@ class ServerHook(Hook):
 
     def _within(self, space: Space) -> Transport:
         return self._server if self._fixed else _in_project(self._server, space)
+
+    def _copy_instructions(self) -> None:
+        _make_project(self._server, self._space, instructions=instructions_for(self._space, self._cwd))
+
+    def _record_prompt(self) -> None:
+        with self._locked():
+            super()._record_prompt()
 
     @contextlib.contextmanager
     def _locked(self) -> Iterator[None]:
@@ -121,6 +136,7 @@ class ServerHook(Hook):
 
     def _send(self, copy: Path, space: Space, path: str) -> None:
         messages = list(_said(copy.read_text("utf-8", "replace").split("\n")))
+        _make_project(self._server, space)
         while messages:
             self._within(space).call("record", session=path, messages=messages[:_BATCH])
             del messages[:_BATCH]

@@ -72,6 +72,7 @@ OPERATIONS = {
     "compact": Operation(upkeep.compact, public=True, writes=True, whole_vault=True, in_space=True),
     "status": Operation(upkeep.status, public=True, in_space=True, mask="none"),
     "spaces": Operation(spaces.spaces, public=True, whole_vault=True, mask="none"),
+    "project": Operation(spaces.project, public=True, writes=True, whole_vault=True, mask="none"),
     # For the mount's virtual paths, and the commands that show the same.
     "reply": Operation(searching.reply, in_space=True, mask="none"),
     "window_page": Operation(windows.window_page, in_space=True, mask="none"),

@@ -7,15 +7,17 @@ import shutil
 import stat
 from typing import Annotated, Any
 
-from annotated_types import Interval
+from annotated_types import Interval, MaxLen
 from typing_extensions import TypedDict
 
 from remefs.api.moving import plan_space_move
 from remefs.api.request import Request
 from remefs.erase.space_use import move_memos, renamed, usage
-from remefs.errors import RemefsError
+from remefs.errors import NotAllowed, RemefsError
 from remefs.journal.waiting import waiting_for_writers
-from remefs.layout import EVIDENCE, MARKER, STATE, holds_kept, is_kept, is_under, split_base
+from remefs.layout import EVIDENCE, INSTRUCTIONS, MARKER, STATE, holds_kept, is_kept, is_under, split_base
+from remefs.notes.credentials.hiding import hide
+from remefs.notes.encoding import clean
 from remefs.notes.note import is_markdown
 from remefs.spaces import ROOT, Space
 from remefs.vault.space_folders import is_project, list_spaces
@@ -24,6 +26,10 @@ from remefs.vault.space_folders import is_project, list_spaces
 class SpaceList(TypedDict):
     spaces: list[dict[str, Any]]
     more: bool
+
+
+class Project(TypedDict):
+    space: str
 
 
 def spaces(request: Request, within: str = "", limit: Annotated[int, Interval(ge=1, le=1_000_000)] = 1000) -> SpaceList:
@@ -40,6 +46,28 @@ def spaces(request: Request, within: str = "", limit: Annotated[int, Interval(ge
             for space in found[:limit]
         ]
     return SpaceList(spaces=rows, more=len(found) > limit)
+
+
+def project(
+    request: Request, id: str, instructions: dict[str, Annotated[str, MaxLen(1 << 20)]] | None = None
+) -> Project:
+    """Make a project's space, if it is new. `instructions` replace its copies of CLAUDE.md, AGENTS.md and GEMINI.md.
+
+    An empty text removes the copy. Secrets are masked.
+    """
+    app, space, texts = request.whole, Space.named([id]), instructions or {}
+    if other := texts.keys() - INSTRUCTIONS.keys():
+        raise RemefsError(f"instructions may be {', '.join(INSTRUCTIONS)}, and not {min(other)[:40]!r}")
+    app.spaces.make(space, request.by, project=True)
+    if not is_project(app.vault.folder, space):
+        raise NotAllowed(f"{space.name[:200]!r} is a person's space, and stays one")
+    if texts:
+        with request.changing() as changeset:
+            for name, text in texts.items():
+                path, new = space.outer(INSTRUCTIONS[name]), hide.text(clean(text)) or None
+                if changeset.read(path) != new:
+                    changeset.write(path, new)
+    return Project(space=space.name)
 
 
 def move_space(request: Request, old: list[str], new: list[str]) -> int:

@@ -10,16 +10,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from remefs.agents.ledger import Ledger
-from remefs.agents.projects import INSTRUCTIONS, can_have_spaces, copy_instructions, make_project
+from remefs.agents.projects import can_have_spaces, copy_instructions, make_project
 from remefs.capture.imports import ImportedFile, Memories, OwnedFile, Owner, find_in
 from remefs.capture.imports.basic_memory import titles_of
 from remefs.capture.imports.copies import counted
 from remefs.capture.imports.instructions import owner_of
+from remefs.capture.imports.places import project_by_place
 from remefs.cli.imported import Imported
 from remefs.cli.progress import bars, wait_for_keywords
 from remefs.cli.vaults import add_vault_arguments, connect, roots_of, show
 from remefs.errors import RemefsError, Unreadable, cause
-from remefs.layout import MARKER, SESSION, is_in
+from remefs.layout import INSTRUCTIONS, MARKER, SESSION, is_in
 from remefs.notes.encoding import decode, one_line
 from remefs.rpc.locate import find_home, is_bucket
 from remefs.spaces import Space
@@ -185,7 +186,7 @@ class _Import:
         found = replace(found, path=owner.space.outer(found.path))
         place, space = self._imported.locate(found), None
         # A chat that the root already holds, or has erased, is not brought in again.
-        if place and place[1] is None and not owner.space and (space := self._project_of(found)):
+        if place and place[1] is None and not owner.space and (space := self._project_of(found, source)):
             place = self._imported.locate(replace(found, path=space.outer(found.path)))
         if not place:
             self._erased += 1
@@ -200,10 +201,10 @@ class _Import:
             self._there += 1
         self._imported.note(found, path, is_new=shared is None)
 
-    def _project_of(self, found: ImportedFile) -> Space | None:
+    def _project_of(self, found: ImportedFile, source: Path) -> Space | None:
         if not (self._sorts and is_in(found.path, SESSION)):
             return None
-        return past_project_space(working_folder(found.data))
+        return past_project_space(cwd) if (cwd := working_folder(found.data)) else project_by_place(source)
 
     def name_of(self, path: Path) -> str:
         return path.name if path == self._top else path.relative_to(self._top).as_posix()

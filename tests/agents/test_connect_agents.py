@@ -16,9 +16,10 @@ from remefs.agents.adapters import CODING_AGENTS, parse_event
 from remefs.agents.hook import Hook
 from remefs.agents.server import open_for_agent
 from remefs.cli import connect as command
+from remefs.client.transports import open_transport
 from remefs.config.chat_choice import chosen_agent
-from remefs.errors import RemefsError
-from remefs.spaces import ROOT
+from remefs.errors import NotAllowed, RemefsError
+from remefs.spaces import ROOT, Space
 from remefs.vault.home import Home
 from tests.serve.serving import served
 from tests.spaces.repositories import repository, space_of
@@ -214,6 +215,61 @@ def test_hooks_use_a_server_and_keep_what_it_could_not_take(connect, scratch_hom
         assert "Oslo" not in fire("codex", session_id="s3", cwd=str(repository(tmp_path / "other")), **asked)
     connect("--undo")
     assert not files(scratch_home) and not list(scratch_home.rglob("token"))
+
+
+@pytest.mark.slow
+def test_on_a_server_a_repository_is_a_project_only_for_a_token_of_the_root(connect, vault, tmp_path):
+    shop, blog = repository(tmp_path / "shop"), repository(tmp_path / "blog")
+    rules = put(shop, "CLAUDE.md", "- Always run make lint.\n")
+    copy = vault / space_of(shop).outer("digest/procedure/repository/claude.md")
+    limited = remefs("serve", "token", "add", "ana", "--space", "ana", "--with-children", "--vault", vault).stdout
+    limited = max(limited.split(), key=len)
+
+    def start(folder, session):
+        return fire("codex", hook_event_name="SessionStart", session_id=session, cwd=str(folder))
+
+    with served("--vault", vault, env={"REMEFS_TOKEN": "open-sesame"}) as server:
+        url = server.url.partition("#")[0].rstrip("/")
+        connect("codex", "--vault", f"{url}#token=open-sesame")
+        start(shop, "s1")
+        assert copy.read_text() == rules.read_text()
+        turn = {"session_id": "s1", "cwd": str(shop)}
+        fire("codex", hook_event_name="UserPromptSubmit", prompt="In every repo, sign the commits.", **turn)
+        fire("codex", hook_event_name="Stop", last_assistant_message="Noted.", **turn)
+        root = open_transport(url, {}, "test", "open-sesame")
+        root.call("compact")
+        eventually(lambda: "sign the commits" in start(blog, "s2"))
+        asked = {"hook_event_name": "UserPromptSubmit", "prompt": "How do I run lint?"}
+        assert "make lint" in fire("codex", **turn, **asked)
+        assert "make lint" not in fire("codex", session_id="s2", cwd=str(blog), **asked)
+        rules.unlink()
+        start(shop, "s4")
+        assert not copy.exists()
+
+        connect("codex", "--vault", f"{url}#token={limited}")
+        put(blog, "CLAUDE.md", "- Never squash.\n")
+        assert "sign the commits" not in start(blog, "s5") and not list(vault.rglob("claude.md"))
+        with pytest.raises(NotAllowed):
+            open_transport(url, {}, "test", limited).call("project", id="ana")
+        root.entered(Space.named("ana")).call("add", text="Tea.")
+        with pytest.raises(NotAllowed, match="person's"):
+            root.call("project", id="ana")
+
+
+def test_codexs_prompts_are_recorded_if_it_names_no_transcript(vault):
+    def send(name, **fields):
+        agent, event = parse_event({"hook_event_name": name, "session_id": "s1"} | fields, "codex")
+        Hook(Home(vault), agent, event, [], []).answer()
+
+    with Memory.open(vault, capture="manual", dream="off"):
+        for prompt in ("We keep invoices in Oslo.", "Use tabs."):
+            send("UserPromptSubmit", prompt=prompt, transcript_path=None)
+            send("Stop", last_assistant_message="Done.", transcript_path=None)
+        send("UserPromptSubmit", prompt="Explore the tests.", agent_id="a1")
+        send("UserPromptSubmit", prompt="The transcript has this.", transcript_path="/none.jsonl")
+    lines = (vault / "session/codex/s1.jsonl").read_text().splitlines()
+    said = [json.loads(line)["payload"]["message"] for line in lines]
+    assert said == ["We keep invoices in Oslo.", "Done.", "Use tabs.", "Done."]
 
 
 @pytest.mark.slow

@@ -78,6 +78,7 @@ def attempts(world, tenant):
         "claim": ["tea", "prefer tea", "^c-aaaaaa", "digest/personal/quokka.md#L1", "MEMORY.md#L7"],
         "passages": [["tea"]],
         "accept": [True],
+        "id": ["shop"],
         "verdict": ["good"],
         "text": ["The tea budget"],
         "old": ["# Pay"],

@@ -1,3 +1,6 @@
+import hashlib
+import json
+import re
 import shutil
 
 import pytest
@@ -14,6 +17,7 @@ from tests.agents import conftest
 from tests.agents.events import COPY, line
 from tests.spaces.repositories import repository, space_of, told, transcript
 from tests.support import put, remefs
+from tests.transcripts import chats
 
 pytestmark = pytest.mark.slow
 scratch_home, vault = conftest.scratch_home, conftest.vault
@@ -202,6 +206,32 @@ def test_import_sorts_chats_by_their_working_folder_once(tmp_path, vault):
     spaces = zip("abcd", (space_of(one), past_project_space(str(gone)), ROOT, ROOT), strict=True)
     expected = {vault / space.outer(f"session/imported/{name}.jsonl") for name, space in spaces}
     assert set(vault.glob("**/session/imported/*")) == expected
+
+
+def test_import_tells_the_project_of_cursors_and_geminis_chats_by_their_place(tmp_path, vault):
+    shop, blog = repository(tmp_path / "code/my_shop.v2"), repository(tmp_path / "code/blog")
+    twins = [repository(tmp_path / name) for name in ("code/a-b", "code/a/b")]
+    for name, folder in (("c-shop", shop), ("c-twin", twins[0]), ("c-gone", "/gone/x"), ("c-gone2", "/gone/x")):
+        slug = re.sub("[^A-Za-z0-9]+", "-", str(folder)).strip("-")
+        text = "".join(f"{json.dumps(record)}\n" for record in chats.CURSOR)
+        put(tmp_path, f"old/cursor/projects/{slug}/agent-transcripts/{name}/{name}.jsonl", text)
+    put(tmp_path, "old/gemini/projects.json", json.dumps({"projects": {str(blog): "blog"}}))
+    put(tmp_path, "old/gemini/tmp/shop/.project_root", f"{shop}\r\n")
+    hashed = hashlib.sha256(bytes(blog)).hexdigest()
+    said = {"id": "1", "type": "user", "content": "We use tabs."}
+    for folder, name in (("shop", "g-shop"), ("blog", "g-blog"), (hashed, "g-hash"), ("aa", "g-lost")):
+        chat = {"sessionId": name, "projectHash": folder, "messages": [said]}
+        put(tmp_path, f"old/gemini/tmp/{folder}/chats/{name}.json", json.dumps(chat, indent=2))
+    log = f"{json.dumps(chats.GEMINI_HEADER)}\n{json.dumps(said)}\n"
+    put(tmp_path, "old/gemini/tmp/other/chats/g-log.jsonl", log)
+    assert "Imported 9 files" in remefs("import", tmp_path / "old", "--vault", vault).stdout
+    assert "Imported 0 files" in remefs("import", tmp_path / "old", "--vault", vault).stdout
+    where = {file.stem: Space.of(str(file.relative_to(vault))) for file in vault.glob("**/session/**/[cg]-*.json*")}
+    assert where["c-shop"] == where["g-shop"] == space_of(shop) and where["c-gone"] == where["c-gone2"]
+    assert where["g-blog"] == where["g-hash"] == space_of(blog)
+    own = {where[name] for name in ("c-twin", "c-gone", "g-lost", "g-log")}
+    assert len(own - {ROOT, *map(space_of, (shop, blog, *twins))}) == 4
+    assert all('"project"' in (vault / space.outer(".remefs/space.json")).read_text() for space in own)
 
 
 @pytest.mark.parametrize("ledger_is_lost", [False, True])
