@@ -30,7 +30,7 @@ def project_by_place(chat: Path) -> Space | None:
     own = next((each for each in near if each.parent.match(".gemini/tmp") or _text(each / ".project_root")), None)
     if named:
         return _geminis(own or next((each.parent for each in near if each.name == "chats"), near[0]), named[1].decode())
-    return own and _geminis(own, own.name)
+    return _geminis(own, own.name) if own else None
 
 
 @functools.cache
