@@ -3,13 +3,14 @@
 import contextlib
 import json
 import os
-import re
 import subprocess
 import tomllib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+import json5
 
 _CODEX_FEATURES = (
     "hooks plugins apps memories shell_tool unified_exec shell_snapshot multi_agent goals view_image image_generation "
@@ -41,7 +42,6 @@ _CODEX_TOOLLESS: dict[str, Any] = {
 }
 """A model's entry in Codex's catalog brings tools that no setting takes away."""
 _GEMINI_LOGIN = ("oauth_creds.json", "google_accounts.json", "gemini-credentials.json", "installation_id")
-_STRING = r'("(?:[^"\\]|\\.)*")'
 
 
 @dataclass(frozen=True)
@@ -196,9 +196,7 @@ def _events(output: str) -> Iterator[dict[str, Any]]:
 def _settings(file: Path) -> dict[str, Any]:
     """JSON with comments and trailing commas."""
     text = file.read_text("utf-8-sig") if file.exists() else ""
-    for extra in (r"//[^\n]*|/\*.*?\*/", r",(?=\s*[}\]])"):
-        text = re.sub(f"{_STRING}|{extra}", r"\1", text, flags=re.DOTALL)
-    return dict(json.loads(text.strip() or "{}"))
+    return dict(json5.loads(text.strip() or "{}"))
 
 
 COMMANDS = {
