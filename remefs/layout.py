@@ -22,6 +22,8 @@ INSTRUCTIONS = {
 }
 """A repository's files, and their copies in its space. No agent takes a copy's name for that of its own file."""
 IMPORTED_CHATS, IMPORTED_DOCUMENTS = (f"{folder}/imported" for folder in SOURCES)
+ATTACHMENTS = f"{IMPORTED_DOCUMENTS}/chat-attachments"
+"""They are documents, but as private as their chats."""
 STATE = ".remefs"
 LOCAL = ".remefs/local"
 RECEIPTS = ".remefs/receipts"

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from remefs.errors import RemefsError
 from remefs.layout import (
     ABOVE,
+    ATTACHMENTS,
     DAILY,
     LIGHT,
     MEMORY,
@@ -136,7 +137,7 @@ def is_below(path: str) -> bool:
 def passes_down(path: str, *, from_root: bool, to_project: bool) -> bool:
     """Whether the spaces below may read a space's file, or look into its folder."""
     path = path.casefold()
-    if path.partition("/")[0] in _NEVER_PASSED or is_dot_folder(path):
+    if path.partition("/")[0] in _NEVER_PASSED or is_dot_folder(path) or is_under(path, ATTACHMENTS):
         return False
     if is_under(path, PERSONAL) or path in (MEMORY.casefold(), OVERFLOW.casefold()):
         return from_root and to_project

@@ -97,6 +97,8 @@ def test_each_memory_reaches_its_owners_profile_and_no_other_and_a_second_import
         for space, words in expected.items():
             with Memory.open(vault, space=space) as seen:
                 assert {word for word in every if word in seen.context(budget=8000)} == words
+                assert not space or "may stay" not in str(seen.query_memory("walrus may stay").hits)
+        assert memory.query_memory("walrus may stay").hits[0].path.startswith("resource/imported/chat-attachments/")
         assert memory.query_memory("bisque cone").hits[0].path == "digest/wiki/imported/studio/Kiln Firing.md"
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from remefs.capture.imports.copies import Report, counted, masked_lines
 from remefs.capture.imports.memories import Found, Memories, OwnedFile, Owner, moment, points, remembered
-from remefs.layout import IMPORTED_CHATS, IMPORTED_DOCUMENTS
+from remefs.layout import ATTACHMENTS, IMPORTED_CHATS, IMPORTED_DOCUMENTS
 from remefs.memory.cards import slug
 from remefs.notes.credentials.hiding import hide
 from remefs.spaces import Space
@@ -62,6 +62,7 @@ def _conversation(chat: Record, number: int, owner: Owner, report: Report, pass_
     place, thread = f"conversation {number} ({title[:60]})", ClaudeAi().thread(chat) or []
     digest = hashlib.sha256(str(chat.get("uuid") or chat.get("created_at")).encode(errors="replace")).hexdigest()[:8]
     name = f"claude-ai/{slug(title)}-{digest}"
+    folder = f"{ATTACHMENTS}/{name}"
     if chat.get("project_uuid") and not owner.space:
         owner = _project_owner(chat["project_uuid"])
     if said := [record for record, _ in thread if read_messages(record, None)]:
@@ -80,7 +81,7 @@ def _conversation(chat: Record, number: int, owner: Owner, report: Report, pass_
         files = objects(message.get("attachments"))
         files += [attached[key] for key in sorted(attached.keys() - {str(file.get("file_name")) for file in files})]
         for file in files:
-            yield from _document(name, file.get("file_name"), file.get("extracted_content"), owner, place, report)
+            yield from _document(folder, file.get("file_name"), file.get("extracted_content"), owner, place, report)
         if any(block.get("name") == "artifacts" for block in objects(message.get("content"))):
             pass_over(f"{place}: an artifact")
 
@@ -89,7 +90,7 @@ def _document(folder: str, name: Any, text: Any, owner: Owner, place: str, repor
     name = hide.text(str(name or "pasted"))
     if isinstance(text, str) and text.strip():
         data = io.BytesIO(hide.text(text).encode(errors="replace"))
-        yield OwnedFile(f"{IMPORTED_DOCUMENTS}/{folder}/{slug(name)}.txt", data, owner=owner)
+        yield OwnedFile(f"{folder}/{slug(name)}.txt", data, owner=owner)
     else:
         report(f"{place}, file {name[:80]}: the export does not have its text")
 
@@ -107,7 +108,9 @@ def _project(project: Record, report: Report) -> Iterator[Found]:
         items += remembered(point, day, "preference")
     yield Memories("Claude.ai project", "instructions", stamp, items, owner)
     for doc in objects(project.get("docs")):
-        yield from _document("claude-ai", doc.get("filename"), doc.get("content"), owner, place, report)
+        yield from _document(
+            f"{IMPORTED_DOCUMENTS}/claude-ai", doc.get("filename"), doc.get("content"), owner, place, report
+        )
 
 
 def _memories(memory: Record, owner: Owner, saved: float, report: Report) -> Iterator[Memories]:
