@@ -12,6 +12,7 @@ from remefs.notes.documents.readers import REFUSED
 MAX_DOCUMENT = 200 << 20
 SECONDS, MEMORY = 60, 2 << 30
 _KINDS = {"pdf": "pdf", "docx": "docx", "pptx": "pptx", "xlsx": "xlsx", "xlsm": "xlsx", "html": "html", "htm": "html"}
+_KINDS |= {kind: kind for kind in ("rtf", "epub", "ipynb", "srt", "vtt", "ass", "eml", "mbox", "msg")} | {"ssa": "ass"}
 _PLACE = re.compile(r"(Page|Slide|Sheet) (.+)")
 
 

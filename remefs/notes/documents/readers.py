@@ -5,11 +5,18 @@ import sys
 from collections.abc import Callable, Iterator
 
 from remefs.errors import Unreadable, cause
+from remefs.notes.documents.epub import read_epub
 from remefs.notes.documents.html import read_html
+from remefs.notes.documents.mail import read_mail, read_outlook
+from remefs.notes.documents.markdown import paragraph as as_paragraph
+from remefs.notes.documents.notebooks import read_notebook
 from remefs.notes.documents.pdf import read_pdf
+from remefs.notes.documents.rtf import read_rtf
 from remefs.notes.documents.sheets import read_sheets
 from remefs.notes.documents.slides import read_slides
+from remefs.notes.documents.subtitles import read_substation, read_subtitles
 from remefs.notes.documents.word import read_word
+from remefs.notes.encoding import decode
 from remefs.worker import Worker
 
 REFUSED = 3
@@ -22,7 +29,24 @@ READERS: dict[str, Callable[[bytes], Iterator[str]]] = {
     "pptx": read_slides,
     "xlsx": read_sheets,
     "html": read_html,
+    "rtf": read_rtf,
+    "epub": read_epub,
+    "ipynb": read_notebook,
+    "srt": read_subtitles,
+    "vtt": read_subtitles,
+    "ass": read_substation,
+    "eml": lambda data: read_mail(data, _read_attached),
+    "mbox": lambda data: read_mail(data, _read_attached),
+    "msg": lambda data: read_outlook(data, _read_attached),
 }
+
+
+def _read_attached(name: str, data: bytes) -> Iterator[str]:
+    ending = name.rpartition(".")[2].lower()
+    if ending in ("txt", "md", "csv", "tsv"):
+        return map(as_paragraph, decode(data).split("\n" if ending.endswith("sv") else "\n\n"))
+    reader = READERS.get({"htm": "html", "xlsm": "xlsx"}.get(ending, ending))
+    return reader(data) if reader else iter(())
 
 
 def _limit_memory(memory: int) -> None:
@@ -50,7 +74,7 @@ def main(kind: str, memory: int) -> int:
     _limit_memory(memory)
     try:
         data = sys.stdin.buffer.read()
-        if data.startswith(_LOCKED_OFFICE_FILE):
+        if data.startswith(_LOCKED_OFFICE_FILE) and kind != "msg":
             raise Unreadable("locked with a password, or in an old Office format")
         size = 0
         for paragraph in filter(None, READERS[kind](data)):

@@ -1,0 +1,13 @@
+"""Lines that were broken to fit a screen, joined again."""
+
+import re
+from collections.abc import Iterable
+
+_BETWEEN_IDEOGRAPHS = re.compile(
+    r"(?<=[\u3000-\u30ff\u3400-\u9fff\uff00-\uff65])\n(?=[\u3000-\u30ff\u3400-\u9fff\uff00-\uff65])"
+)
+
+
+def unwrapped(lines: Iterable[str]) -> str:
+    """Chinese and Japanese have no space where a line ended."""
+    return _BETWEEN_IDEOGRAPHS.sub("", "\n".join(map(str.strip, lines))).replace("\n", " ")
