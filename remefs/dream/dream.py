@@ -19,6 +19,7 @@ from remefs.dream.interests import plan_interests
 from remefs.dream.ledger import ChangedFiles, DreamLedger
 from remefs.dream.lookup import Lookup
 from remefs.dream.report import REPORT, render_report
+from remefs.dream.rereading import reread
 from remefs.dream.revising import Reviser
 from remefs.dream.taste import Taste
 from remefs.dream.twins import merge_twins
@@ -137,6 +138,8 @@ class Dream:
         # First, since a correction that was taken back leaves what looks like twins.
         revisions = list(keep_corrected(digest, files))
         revisions += merge_twins(digest, met=files.ledger_changed) if edited_notes else []
+        for path in files.reread:
+            revisions += reread(digest, self._evidence, path, self._today)
         follower = EvidenceFollower(digest, self._evidence, files, self._today)
         revisions += [*close_ticked(digest, files), *follower.follow()]
         consolidator.fold(

@@ -14,6 +14,8 @@ from remefs.journal.changeset import Changeset
 from remefs.journal.contents import ContentMissing
 from remefs.journal.hand_edits import LEDGER
 from remefs.journal.versions import FOLD
+from remefs.notes.documents import EDITION
+from remefs.notes.documents.convert import document_kind
 from remefs.notes.encoding import decode
 from remefs.vault.changes import OUTSIDE
 
@@ -28,6 +30,7 @@ _SETTLED = re.compile(
 # Under a name of its own since format 2, whose first dream must look at every note for twins.
 _MEMO = "dreamt 2"
 _FOLD_MEMO = "dreamt or folded"  # An erase drops every memo that starts with "dreamt".
+_EDITION_MEMO = "edition of the readers"
 _SINCE = "SELECT DISTINCT path FROM versions WHERE n > ? AND change IS NOT ?"
 _EVERYTHING = "SELECT path FROM files WHERE digest IS NOT NULL"
 _NOT_BY_REMEFS = "path = ? AND (program = ? OR program LIKE 'another tool%')"
@@ -51,6 +54,9 @@ class ChangedFiles:
             self._last = (last[0], last[2]) if self._is_in_history(*last[:2]) else None
             self.fresh = sorted(journal.paths(_SINCE, *self._last) if self._last else journal.paths(_EVERYTHING))
             """Those that neither a dream nor a fold has seen as they are now."""
+            stale = journal.paths(_EVERYTHING) if journal.get(_EDITION_MEMO) != str(EDITION) else []
+            self.reread = sorted(set(filter(document_kind, stale)).difference(self.fresh if self._last else ()))
+            """The documents that have not changed, and that other readers read when a dream last saw them."""
             # A fold does not read every card again, or it would at once redo a dream that someone has undone.
             self.paths = self.fresh
             self.edited: list[str] = []
@@ -103,6 +109,7 @@ class ChangedFiles:
         if self._fold and not self.ledger_changed:  # The night is to look at the same files, but not at every card.
             self._journal.set(_MEMO, json.dumps([*self._night[:2], ledger, self._night[3]]))
         if self._settled:
+            self._journal.set(_EDITION_MEMO, str(EDITION))
             self._journal.set(_FOLD_MEMO, json.dumps([*self._latest, change]))
             if not self._fold:
                 self._journal.set(_MEMO, json.dumps([*self._latest, ledger, change]))

@@ -11,6 +11,7 @@ from typing import IO
 
 from remefs.errors import Unreadable
 from remefs.index.store import Store
+from remefs.notes.documents import EDITION
 from remefs.notes.documents.convert import MAX_DOCUMENT, convert, document_kind
 from remefs.vault.changes import Backlog
 from remefs.vault.folder import Folder
@@ -114,7 +115,7 @@ def _digest(file: IO[bytes]) -> str:
     if os.fstat(file.fileno()).st_size > MAX_DOCUMENT:
         raise Unreadable(f"a document over {MAX_DOCUMENT >> 20} MiB: stored, not indexed")
     file.seek(0)
-    total = hashlib.sha256()
+    total = hashlib.sha256(b"%d" % EDITION)  # What other readers made of it does not count.
     while chunk := file.read(1 << 20):
         total.update(chunk)
     return total.hexdigest()

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time
+from itertools import accumulate
 from typing import IO
 
 from remefs.index.reader import Reader, is_read_in_parts
@@ -15,6 +16,7 @@ from remefs.notes.documents.convert import document_kind, place_in
 from remefs.notes.encoding import as_typed, decode
 from remefs.notes.masks import without_keys
 from remefs.notes.note import Note
+from remefs.notes.passages import Passage, prose_lines
 from remefs.transcripts.json_chat import read_json_chat
 from remefs.transcripts.messages import Message
 from remefs.transcripts.reading import parse_record, read_text_chat
@@ -24,6 +26,7 @@ from remefs.vault.folder import day_changed
 _LONGEST_REMARK = 3000
 _ROWS_OF_A_TABLE = 40
 _TABLES = (".csv", ".tsv", ".xlsx", ".xlsm")
+_MAIL = ("eml", "mbox", "msg")
 _READS_MEMORY = re.compile(rf"search/|view/|{DIGEST}/|{DAILY}/|remefs|(?i:memory|retrieve)")
 
 
@@ -109,11 +112,22 @@ def _of_document(path: str, note: Note, changed: date) -> Iterator[Remark]:
     if len(note.passages) == 1 and note.passages[0].text in note.names:
         return
     table = path.lower().endswith(_TABLES)
-    for passage in note.passages[: _ROWS_OF_A_TABLE if table else None]:
+    in_code = _start_in_code(note.passages) if document_kind(path) else set()
+    for n, passage in enumerate(note.passages[: _ROWS_OF_A_TABLE if table else None]):
         lines, text = (passage.start_line, passage.end_line), _masked(passage.text)
+        text = f"```\n{text}" if n in in_code else text
+        day = (passage.day if document_kind(path) in _MAIL else None) or note.day
         place = place_in(path, passage.headings)
         anchor = next((f"{kind}={value}" for kind, value in place.items()), _anchor(*lines))
-        yield Remark(text, "", False, note.day or changed, bool(note.day), lines, anchor, _key(text))
+        yield Remark(text, "", False, day or changed, bool(day), lines, anchor, _key(text))
+
+
+def _start_in_code(passages: list[Passage]) -> set[int]:
+    """The passages that go on with a block of code. With no fence of their own, they would pass for prose."""
+    lines = [line for passage in passages for line in ("", *passage.text.split("\n"))]
+    code = {number - 1 for number, _, is_prose in prose_lines(lines) if not is_prose}
+    starts = accumulate((passage.text.count("\n") + 2 for passage in passages), initial=0)
+    return {n for n, start in enumerate(starts) if start in code}
 
 
 def _masked(text: str) -> str:
