@@ -7,12 +7,12 @@ import sys
 from typing import IO
 
 from remefs.errors import Unreadable
-from remefs.notes.documents.readers import REFUSED
+from remefs.notes.documents.readers import READERS, REFUSED
 
 MAX_DOCUMENT = 200 << 20
 SECONDS, MEMORY = 60, 2 << 30
-_KINDS = {"pdf": "pdf", "docx": "docx", "pptx": "pptx", "xlsx": "xlsx", "xlsm": "xlsx", "html": "html", "htm": "html"}
-_KINDS |= {kind: kind for kind in ("rtf", "epub", "ipynb", "srt", "vtt", "ass", "eml", "mbox", "msg")} | {"ssa": "ass"}
+_KINDS = {kind: kind for kind in READERS} | {"htm": "html", "ssa": "ass"}
+_PAGED = ("pdf", "pptx", "pptm", "ppsx", "potx", "odp", "xlsx", "xlsm", "xltx", "xls", "ods")
 _PLACE = re.compile(r"(Page|Slide|Sheet) (.+)")
 
 
@@ -22,7 +22,7 @@ def document_kind(path: str) -> str | None:
 
 def place_in(path: str, headings: tuple[str, ...]) -> dict[str, int | str]:
     """The page, slide or sheet that a passage of a document is on, if it has those."""
-    match = _PLACE.fullmatch(headings[0]) if headings and document_kind(path) in ("pdf", "pptx", "xlsx") else None
+    match = _PLACE.fullmatch(headings[0]) if headings and document_kind(path) in _PAGED else None
     if not match:
         return {}
     return {match[1].lower(): int(match[2]) if match[1] != "Sheet" and match[2].isdigit() else match[2]}

@@ -10,9 +10,10 @@ from remefs.notes.documents.html import read_html
 from remefs.notes.documents.mail import read_mail, read_outlook
 from remefs.notes.documents.markdown import paragraph as as_paragraph
 from remefs.notes.documents.notebooks import read_notebook
+from remefs.notes.documents.opendocument import read_opendocument
 from remefs.notes.documents.pdf import read_pdf
 from remefs.notes.documents.rtf import read_rtf
-from remefs.notes.documents.sheets import read_sheets
+from remefs.notes.documents.sheets import read_old_sheets, read_sheets
 from remefs.notes.documents.slides import read_slides
 from remefs.notes.documents.subtitles import read_substation, read_subtitles
 from remefs.notes.documents.word import read_word
@@ -20,14 +21,15 @@ from remefs.notes.encoding import decode
 from remefs.worker import Worker
 
 REFUSED = 3
-_LOCKED_OFFICE_FILE = b"\xd0\xcf\x11\xe0"
 _MOST_TEXT = 16 << 20
 
 READERS: dict[str, Callable[[bytes], Iterator[str]]] = {
     "pdf": read_pdf,
-    "docx": read_word,
-    "pptx": read_slides,
-    "xlsx": read_sheets,
+    **dict.fromkeys(("docx", "docm", "dotx", "dotm"), read_word),
+    **dict.fromkeys(("pptx", "pptm", "ppsx", "potx"), read_slides),
+    **dict.fromkeys(("xlsx", "xlsm", "xltx"), read_sheets),
+    **dict.fromkeys(("odt", "ods", "odp"), read_opendocument),
+    "xls": read_old_sheets,
     "html": read_html,
     "rtf": read_rtf,
     "epub": read_epub,
@@ -45,7 +47,7 @@ def _read_attached(name: str, data: bytes) -> Iterator[str]:
     ending = name.rpartition(".")[2].lower()
     if ending in ("txt", "md", "csv", "tsv"):
         return map(as_paragraph, decode(data).split("\n" if ending.endswith("sv") else "\n\n"))
-    reader = READERS.get({"htm": "html", "xlsm": "xlsx"}.get(ending, ending))
+    reader = READERS.get({"htm": "html"}.get(ending, ending))
     return reader(data) if reader else iter(())
 
 
@@ -74,8 +76,6 @@ def main(kind: str, memory: int) -> int:
     _limit_memory(memory)
     try:
         data = sys.stdin.buffer.read()
-        if data.startswith(_LOCKED_OFFICE_FILE) and kind != "msg":
-            raise Unreadable("locked with a password, or in an old Office format")
         size = 0
         for paragraph in filter(None, READERS[kind](data)):
             if (size := size + sys.stdout.buffer.write(paragraph.encode(errors="replace") + b"\n\n")) > _MOST_TEXT:

@@ -1,25 +1,32 @@
 """PowerPoint's slides."""
 
-import io
 from collections.abc import Iterator
-from typing import Any
 
-from remefs.notes.documents.markdown import paragraph, table
+from remefs.notes.documents.drawings import shapes, words
+from remefs.notes.documents.markdown import comment
+from remefs.notes.documents.package import Package, Part, setting
 
 
 def read_slides(data: bytes) -> Iterator[str]:
-    import pptx
-
-    def read(shapes: Any) -> Iterator[str]:
-        for shape in shapes:
-            if shape.has_text_frame:
-                yield from (paragraph(each.text) for each in shape.text_frame.paragraphs)
-            elif getattr(shape, "has_table", False):
-                yield from table((cell.text for cell in row.cells) for row in shape.table.rows)
-            yield from read(getattr(shape, "shapes", ()))
-
-    for number, slide in enumerate(pptx.Presentation(io.BytesIO(data)).slides, 1):
+    deck = Package(data).main("presentation")
+    authors = {
+        author.get("id"): author.get("name", "")
+        for part in deck.related("commentAuthors", "authors")
+        for author in part.root
+    }
+    for number, entry in enumerate(deck.root.iterfind("sldIdLst/sldId"), 1):
         yield f"# Slide {number}"
-        yield from read(slide.shapes)
-        if slide.has_notes_slide and slide.notes_slide.notes_text_frame:
-            yield paragraph(slide.notes_slide.notes_text_frame.text)
+        if slide := deck.linked(entry.get("r:id")):
+            yield from shapes(slide, slide.root)
+            yield from _notes(slide)
+            for each in (each for part in slide.related("comments") for each in part.root.findall("cm")):
+                for said in (each, *each.iter("reply")):
+                    text = said.findtext("text") or words(said.find("txBody"))
+                    yield comment(authors.get(said.get("authorId"), ""), text)
+
+
+def _notes(slide: Part) -> Iterator[str]:
+    for notes in slide.related("notesSlide"):
+        for shape in notes.root.iter("sp"):
+            if setting(shape, ".//ph", "body", "type") == "body":
+                yield from shapes(notes, shape)
