@@ -94,7 +94,7 @@ class EvidenceFollower:
             return
         # Other words stand on those lines now, and a search must not mark them. It is to mark the cards' copies.
         files = [replace(cite, link=link_to(link.target)) for cite in claim.evidence if (link := cite.target)]
-        evidence, until = (*files, *self._on_cards(claim)), max(self._today, claim.since or self._today)
+        evidence, until = (*files, *on_cards(self._digest, claim)), max(self._today, claim.since or self._today)
         ended = replace(claim, status=SUPERSEDED, until=until, successor="", evidence=evidence, echo=False)
         self._digest.rewrite(line, ended)
         self._ended.append(line)
@@ -168,22 +168,23 @@ class EvidenceFollower:
         lines = self._digest.lines_at(places)
         return [line for line in lines if not line.gone and line.claim.status == status and not line.claim.protected]
 
-    def _on_cards(self, claim: Claim) -> Iterator[Cite]:
-        """The statements that capture made of a claim's evidence."""
-        folder, layout = self._digest.folder, self._digest.layout
-        for day in sorted(filter(None, {claim.since, claim.seen})):
-            top, cards = parent(card := layout.card(day, "any")), [card]
-            if layout.has_card_files:
-                cards = [f"{top}/{entry.name}" for entry in folder.entries(top) if entry.name.endswith(".md")]
-            for card in sorted(cards):
-                try:
-                    lines = decode(folder.read(card)).split("\n")
-                except (OSError, Unreadable):
-                    continue
-                for text in (text for text in lines if any(cite.link in text for cite in claim.evidence)):
-                    said = parse_claim(text)
-                    if said and said.id and not drops_words(said.text, claim.text):
-                        yield Cite(link_to(card, f"^{said.id}"))
+
+def on_cards(digest: Digest, claim: Claim) -> Iterator[Cite]:
+    """The statements that capture made of a claim's evidence."""
+    folder, layout = digest.folder, digest.layout
+    for day in sorted(filter(None, {claim.since, claim.seen})):
+        top, cards = parent(card := layout.card(day, "any")), [card]
+        if layout.has_card_files:
+            cards = [f"{top}/{entry.name}" for entry in folder.entries(top) if entry.name.endswith(".md")]
+        for card in sorted(cards):
+            try:
+                lines = decode(folder.read(card)).split("\n")
+            except (OSError, Unreadable):
+                continue
+            for text in (text for text in lines if any(cite.link in text for cite in claim.evidence)):
+                said = parse_claim(text)
+                if said and said.id and not drops_words(said.text, claim.text):
+                    yield Cite(link_to(card, f"^{said.id}"))
 
 
 def _has_no_line(cite: Cite) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from datetime import date
 
 from remefs.dream.digest import Digest
+from remefs.dream.following import on_cards
 from remefs.dream.note import NoteLine
 from remefs.dream.revising import Revision
 from remefs.errors import Unreadable
@@ -51,8 +52,8 @@ def _withdraw(digest: Digest, line: NoteLine, rest: list[Cite], file: Cite, toda
         digest.rewrite(line, replace(claim, evidence=tuple(rest)))
         yield Revision("mended a link of", line, "one of its sources had been misread")
     elif claim.status == ACTIVE and not claim.protected:
-        until = max(today, claim.since or today)
-        digest.rewrite(line, replace(claim, status=SUPERSEDED, until=until, evidence=(file,), echo=False))
+        until, cites = max(today, claim.since or today), (file, *on_cards(digest, claim))
+        digest.rewrite(line, replace(claim, status=SUPERSEDED, until=until, evidence=cites, echo=False))
         yield Revision("ended", line, "its source had been misread")
 
 

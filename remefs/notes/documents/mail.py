@@ -99,7 +99,7 @@ def _add_part(mail: Mail, part: Any) -> None:
         for child in part.get_payload():
             _add_part(mail, child)
     elif (name := _file_name(part)) or part.is_attachment():
-        data = part.get_payload(decode=True) or b""
+        data = _content(part)
         mail.files.append((name or "unnamed", _text(part).encode() if kind == "text/plain" else data))
     elif kind == "text/html":
         mail.bodies.append(html_as_text(_text(part)))
@@ -120,8 +120,17 @@ def _codec(charset: str) -> str:
     return _SUPERSETS.get(charset, charset)
 
 
+def _content(part: Any) -> bytes:
+    """Gateways pad lines with spaces, and Python then leaves the content encoded."""
+    if (encoding := str(part.get("Content-Transfer-Encoding", "")).strip().lower()) in ("base64", "quoted-printable"):
+        part.replace_header("Content-Transfer-Encoding", encoding)
+        if (payload := part.get_payload()).isascii():
+            part.set_payload(re.sub(r"=[ \t]+(?=\r?\n)", "=", payload))
+    return bytes(part.get_payload(decode=True) or b"")
+
+
 def _text(part: Any) -> str:
-    data: bytes = part.get_payload(decode=True) or b""
+    data = _content(part)
     # Any bytes pass for Latin-1, which programs also name when they do not know.
     if (codec := _codec(part.get_content_charset("ascii"))) == "iso8859-1":
         with contextlib.suppress(UnicodeError):

@@ -7,6 +7,7 @@ from itertools import groupby
 from remefs.notes.documents.html import read_html
 from remefs.notes.documents.markdown import paragraph
 from remefs.notes.documents.wrapping import unwrapped
+from remefs.notes.encoding import as_typed
 
 _QUOTE = re.compile(r"(?:> ?)*")
 _ITEM = re.compile(r"\s*(?:[-*•]|\d{1,3}[.)])\s|[^\W\d][\w -]{0,24}(?:: |：)")
@@ -35,7 +36,7 @@ def html_as_text(markup: str) -> str:
 
 def body_paragraphs(body: str, sender: str, seen: set[str]) -> Iterator[str]:
     """`seen` has the paragraphs of the file so far. A quote of one is left out, and any other quote is kept."""
-    body = body.replace("\r\n", "\n").replace("\0", "")
+    body = as_typed(body).replace("\r\n", "\n").replace("\0", "")
     earlier = found.start() if (found := _EARLIER.search(body)) else len(body)
     texts = [*_paragraphs(body[:earlier]), *((True, text) for _, text in _paragraphs(body[earlier:]))]
     quotes = []

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from remefs.errors import Unreadable
 from remefs.notes.documents.markdown import paragraph
 from remefs.notes.documents.wrapping import unwrapped
-from remefs.notes.encoding import decode
+from remefs.notes.encoding import as_typed, decode
 
 _TIME = r"(?:\d+:)?\d+:\d+(?:[.,]\d+)?"
 _TIMING = re.compile(rf"^[ \t]*({_TIME})[ \t]*-+>[ \t]*({_TIME}).*", re.MULTILINE)
@@ -35,7 +35,7 @@ class Line:
 
 def read_subtitles(data: bytes) -> Iterator[str]:
     """SubRip and WebVTT. pysubs2 would take WebVTT's notes and the names of its cues for speech."""
-    text = decode(data)
+    text = as_typed(decode(data))
     _, *parts = _TIMING.split(text)
     if not parts and text.strip() and not text.lstrip().startswith("WEBVTT"):
         raise Unreadable("not subtitles: no line has a start and an end time")
@@ -47,7 +47,7 @@ def read_subtitles(data: bytes) -> Iterator[str]:
 def read_substation(data: bytes) -> Iterator[str]:
     import pysubs2
 
-    events = sorted(event for event in pysubs2.SSAFile.from_string(decode(data)) if event.is_text)
+    events = sorted(event for event in pysubs2.SSAFile.from_string(as_typed(decode(data))) if event.is_text)
     return _speech(_lines(event.start / 1000, event.end / 1000, event.name, event.plaintext) for event in events)
 
 
