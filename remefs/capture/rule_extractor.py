@@ -25,6 +25,8 @@ _OF_A_TURN, _MOST_OF_A_TURN, _OF_A_DOCUMENT, _MOST_TOPICS = 4, 20, 12, 6
 _LONGEST_ROLE, _PAUSE = 12, 30
 """A role that nobody ends is over after so many of the speaker's messages, or a pause of so many minutes."""
 _ROLES = frozenset(terms("user assistant said 用户 助手"))
+_SPEAKER = re.compile(r"([^\s:@]+@[\w.-]+|[^\W\da-z][\w.'’-]{0,20}(?:,? [\w.'’()-]{1,20}){0,3}): ")
+_FIRST_PERSON = re.compile(r"\b(?:I|[Ww]e|[Mm]y|[Oo]ur|me|us)\b|我")
 _WORD = re.compile(rf"[{UNSPACED}]+|[^\W\d_{UNSPACED}]{{3,}}")
 
 
@@ -115,7 +117,15 @@ def _from_document(language: Language, span: list[Remark]) -> list[Statement]:
     order = sorted(range(len(span)), key=lambda n: -max((value for _, value in rated[n]), default=0))
     found = [s for n in sorted(order[:_OF_A_DOCUMENT]) for s in _statements(language, span[n], rated[n], 2)]
     # What a document asks for or likes is no wish of the user's.
-    return [Statement(statement.text, "fact", statement.evidence) for statement in found]
+    return [Statement(_attributed(statement), "fact", statement.evidence) for statement in found]
+
+
+def _attributed(statement: Statement) -> str:
+    """In mail and subtitles a paragraph starts with its speaker, without whom a later "I" would be anyone."""
+    label = _SPEAKER.match(statement.evidence[0].text)
+    if label and _FIRST_PERSON.search(statement.text) and not statement.text.startswith(label[1]):
+        return f"{label[1]}: {statement.text}"
+    return statement.text
 
 
 def _rated(language: Language, texts: list[str]) -> list[list[tuple[str, float]]]:

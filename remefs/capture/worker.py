@@ -16,6 +16,8 @@ from remefs.layout import RECEIPTS, SOURCES, STATE, holds_memory, is_under, rece
 from remefs.memory.skills.bank import Bank
 from remefs.memory.sources import is_source
 from remefs.models.chat import Outage
+from remefs.notes.documents import EDITION
+from remefs.notes.documents.convert import document_kind
 from remefs.search.engine import SearchEngine
 from remefs.vault.changes import Change
 from remefs.vault.folder import ABSENT, signature
@@ -174,7 +176,8 @@ class CaptureWorker:
         receipts = self.vault.folder.find(receipts_path(path))
         # A folder's mode can make a source private, and that does not show in its signature.
         private = "" if readers(self.vault.folder, path) == EVERYONE else " private"
-        return f"{signature(status)} {signature(receipts) if receipts else ''}{private}"
+        edition = f" {EDITION}" if document_kind(path) else ""
+        return f"{signature(status)} {signature(receipts) if receipts else ''}{private}{edition}"
 
     def _to_redo(self) -> list[str]:
         return [path for path, _ in self._sources()] if self.capture.look_for_moved() else self._with_verbatim_cards()

@@ -23,6 +23,7 @@ ReadAttached = Callable[[str, bytes], Iterable[str]]
 
 _POSTMARK = re.compile(rb"^From \S+ .*\d:\d\d.*\n(?=[!-9;-~]+:)", re.MULTILINE)
 _PEOPLE = ("From", "To", "Cc")
+_HEADERS = (*_PEOPLE, "Subject", "Date")
 _SUPERSETS = {"gb2312": "gb18030", "gbk": "gb18030", "big5": "cp950", "euc_kr": "cp949", "shift_jis": "cp932"}
 """Mail programs name the first and write the second."""
 _ENCODED_WORD = re.compile(r"=\?([\w-]+)\?(?=[bBqQ]\?)")
@@ -60,6 +61,8 @@ def read_mail(data: bytes, attached: ReadAttached) -> Iterator[str]:
 def read_outlook(data: bytes, attached: ReadAttached) -> Iterator[str]:
     from oxmsg import Message
 
+    if not data.startswith(b"\xd0\xcf\x11\xe0"):  # Other programs give this ending to plain text.
+        return map(paragraph, decode(data).split("\n\n"))
     message = Message.load(data)
     headers = {name.title(): value for name, value in message.message_headers.items()}
     people = {name: _header(headers.get(name, "")) for name in _PEOPLE}
@@ -77,7 +80,10 @@ def _person(name: str, address: str) -> str:
 
 
 def _of_mime(message: EmailMessage) -> Mail:
-    headers = {name.title(): value for name, value in message.raw_items()}
+    charset = next(filter(None, message.get_charsets()), "ascii")
+    # A header that is not encoded is in the charset of the body.
+    raw = ((name, value.encode(errors="surrogateescape")) for name, value in message.raw_items())
+    headers = {name.title(): _header_text(value, charset) for name, value in raw if name.title() in _HEADERS}
     people = {name: _header(headers.get(name, "")) for name in _PEOPLE}
     mail = Mail(_header(headers.get("Subject", "")), _date(headers.get("Date", "")), people)
     _add_part(mail, message)
@@ -130,9 +136,12 @@ def _content(part: Any) -> bytes:
 
 
 def _text(part: Any) -> str:
-    data = _content(part)
+    return _decoded(_content(part), part.get_content_charset("ascii"))
+
+
+def _decoded(data: bytes, charset: str) -> str:
     # Any bytes pass for Latin-1, which programs also name when they do not know.
-    if (codec := _codec(part.get_content_charset("ascii"))) == "iso8859-1":
+    if (codec := _codec(charset)) == "iso8859-1":
         with contextlib.suppress(UnicodeError):
             return data.decode()
         codec = "cp1252"
@@ -143,12 +152,16 @@ def _text(part: Any) -> str:
     return data.decode(errors="replace")
 
 
+def _header_text(data: bytes, charset: str) -> str:
+    try:
+        return data.decode()
+    except UnicodeError:
+        return _decoded(data, charset)
+
+
 def _header(raw: str) -> str:
     """As plain text, since one malformed address would have the parser of addresses drop the others."""
-    text = (
-        " ".join(decode(raw.encode(errors="surrogateescape")).split()) if not raw.isascii() else " ".join(raw.split())
-    )
-    text = _ENCODED_WORD.sub(lambda word: f"=?{_codec(word[1])}?", text)
+    text = _ENCODED_WORD.sub(lambda word: f"=?{_codec(word[1])}?", " ".join(raw.split()))
     return str(email.policy.default.header_factory("Subject", text))
 
 

@@ -11,7 +11,9 @@ from remefs.notes.encoding import as_typed
 
 _QUOTE = re.compile(r"(?:> ?)*")
 _ITEM = re.compile(r"\s*(?:[-*•]|\d{1,3}[.)])\s|[^\W\d][\w -]{0,24}(?:: |：)")
-_WROTE = re.compile(r"(?=.*[\d@]).*(?:wrote|schrieb|a écrit|escribió|escreveu|ha scritto|писал|写道|寫道).{0,80}[:：]$")
+_WROTE = re.compile(
+    r"(?=.*(?:\d{4}|\d:\d\d|@)).*(?:wrote|schrieb|a écrit|escribió|escreveu|ha scritto|писал|写道|寫道).{0,80}[:：]$"
+)
 _EARLIER = re.compile(
     r"^(?:-{2,} ?(?:Original Message|Forwarded message|原始邮件|转发的邮件) ?-{2,}|Begin forwarded message:"
     r"|(?:From|Von|De|发件人|寄件者) ?[:：].*\n+"
@@ -39,17 +41,20 @@ def body_paragraphs(body: str, sender: str, seen: set[str]) -> Iterator[str]:
     body = as_typed(body).replace("\r\n", "\n").replace("\0", "")
     earlier = found.start() if (found := _EARLIER.search(body)) else len(body)
     texts = [*_paragraphs(body[:earlier]), *((True, text) for _, text in _paragraphs(body[earlier:]))]
-    quotes = []
+    quotes, heading = [], "# Quoted from earlier mail"
     for quoted, text in texts:
         key = "".join(text.split())
-        if not (quoted or (len(text) < 300 and _WROTE.match(text))):
-            yield paragraph(f"{sender}: {text}" if sender else text)
+        if len(text) < 190 and _WROTE.match(text):
+            heading = f"# {' '.join(text.split())}"
+        elif not quoted:
+            # With a name before it, a greeting would look like a statement.
+            is_greeting = text.isascii() and len(text.split()) < 4 and not text.endswith((".", "!", "?"))
+            yield paragraph(f"{sender}: {text}" if sender and not is_greeting else text)
         elif key not in seen:
-            quotes.append(text)
+            quotes += [heading, paragraph(text)]
+            heading = ""
         seen.add(key)
-    if not all(len(text) < 300 and _WROTE.match(text) for text in quotes):
-        yield "# Quoted from earlier mail"
-        yield from map(paragraph, quotes)
+    yield from quotes
 
 
 def _paragraphs(text: str) -> Iterator[tuple[bool, str]]:
