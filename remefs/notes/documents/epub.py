@@ -36,7 +36,7 @@ def read_epub(data: bytes) -> Iterator[str]:
             raise Unreadable("locked with DRM")
         page = BeautifulSoup(decode(book.read(path)), "html.parser")
         # Each chapter repeats the book's title in its head, and a page's number may stand in mid-sentence.
-        for tag in (*page(["head", "rt", "rp"]), *page.find_all(attrs={"epub:type": "pagebreak"})):
+        for tag in (*page(["head", "rt", "rp"]), *page.find_all(True, {"epub:type": "pagebreak"})):
             if tag.name in ("head", "rt", "rp") or len(tag.get_text(strip=True)) < 8:
                 tag.extract()
         yield from read_html(page.encode())
