@@ -92,7 +92,7 @@ def test_a_word_file_gives_tracked_insertions_fields_nested_tables_and_footers_o
 
 def test_scanned_locked_and_broken_documents_are_named_until_they_are_mended(tmp_path, services):
     bad = {
-        "scan.pdf": (papers.pdf([]), "a scan with no text"),
+        "scan.pdf": (papers.pdf([]), "a PDF with no text"),
         "locked.pdf": (papers.pdf(["walrus"], locked=True), "locked with a password"),
         "cut.pdf": (LEASE[:200], "not a valid PDF"),
         "locked.xlsx": (b"\xd0\xcf\x11\xe0" + bytes(500), "locked with a password"),

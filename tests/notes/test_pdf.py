@@ -137,8 +137,9 @@ def test_answers_in_a_form_and_comments_are_read():
 def test_a_picture_with_a_stamped_number_is_a_scan():
     scan = PICTURE + text(300, 30, "2")
     assert read(PICTURE + text(50, 700, NEVER, REST, NEVER, REST), scan)[-1] == "<!-- scanned pages: 2 -->"
-    with pytest.raises(Unreadable, match="a scan"):
-        read(scan)
+    assert read(scan, scan) == ["<!-- scanned pages: 1, 2 -->"]
+    with pytest.raises(Unreadable, match="no text"):
+        read("")
 
 
 @pytest.fixture(scope="module")

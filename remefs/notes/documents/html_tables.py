@@ -41,7 +41,7 @@ class Table:
         head = head[:1] if len(head) == len(grid) > 1 else head[: len(grid) - 1]
         body = grid[len(head) :]
         below = {cell for row in body[:1] for cell in row.values()}  # Labels of rows may start in the header.
-        head = [cells for row in head if (cells := {n: cell for n, cell in row.items() if cell not in below})]
+        head = [own for row in head if (own := {n: cell for n, cell in row.items() if cell not in below})]
         names: dict[int, dict[str, None]] = {}
         for row in head:
             if len(set(row.values())) == 1:  # A title.

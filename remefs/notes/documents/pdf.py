@@ -36,11 +36,10 @@ def read_pdf(data: bytes) -> Iterator[str]:
         if texts or more:
             found = True
             yield from (f"# Page {number}", *texts, *more)
-    if not found:
-        raise Unreadable("a scan with no text in it; run it through OCR")
     if scans:
-        others = f" and {len(scans) - 10} more" if len(scans) > 10 else ""
-        yield f"{SCANS}{', '.join(map(str, scans[:10]))}{others} -->"
+        yield f"{SCANS}{', '.join(map(str, scans))} -->"
+    elif not found:
+        raise Unreadable("a PDF with no text in it")
 
 
 def _is_scan(page: Any, lines: list[Line]) -> bool:
