@@ -133,7 +133,8 @@ def _labelled(rows: list[_Row]) -> Iterator[str]:
     used = set(_columns(body))
     yield _line({n: name for n, name in names.items() if n not in used}, {})
     groups, group = _groups(body, columns), []
-    sides, carried = _side_columns([row for row in body if len(row.cells) > 1], columns) if names else [], {}
+    sides = _side_columns([row for row in body if len(row.cells) > 1], columns) if names else []
+    carried: dict[int, str] = {}
     for row in body:
         if row.number in groups:
             group, carried = [row.first], {}
