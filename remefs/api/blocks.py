@@ -12,6 +12,7 @@ from remefs.notes.documents.convert import document_kind
 from remefs.notes.header import read_header
 from remefs.transcripts.json_chat import read_json_chat
 from remefs.transcripts.messages import Message
+from remefs.transcripts.messengers.reading import read_messenger
 from remefs.transcripts.records import is_json_lines, is_transcript, lines_of_text, without_repeats
 
 Block = dict[str, Any]
@@ -30,7 +31,7 @@ def render(path: str, text: str, first: int, zone: tzinfo | None) -> list[Block]
         if is_transcript(records):
             said = without_repeats(message for record in records for message in record.messages(zone))
             return [_message(message, first - 1) for message in said]
-    elif path.lower().endswith(".json") and (chat := read_json_chat(text, zone)):
+    elif path.lower().endswith(".json") and (chat := read_messenger(text, zone) or read_json_chat(text, zone)):
         return [_message(message, first - 1) for message in chat]
     elif (path.lower().endswith((".md", ".markdown")) or document_kind(path)) and len(text) <= _LARGEST_PARSED:
         tokens = _MARKDOWN.parse("\n".join(_visible(path, lines, top=first == 1)))

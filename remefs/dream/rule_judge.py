@@ -71,6 +71,8 @@ class RuleJudge:
             if same and held and can_join(unit, claim) and not _is_another_time(unit, claim) and content_terms(text):
                 return Decision(CORROBORATE, place, line)
         changes = find_changes(unit, context.digest, self._language)
+        if unit.of_a_document:  # Its likeness to another document must not hide that it contradicts a person.
+            lines.sort(key=lambda line: not line.claim.trusted)
         for line in (line for line in lines if line.claim.status == ACTIVE):
             claim = line.claim
             if is_correction_of(text, claim.text):

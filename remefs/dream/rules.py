@@ -17,9 +17,24 @@ def can_join(unit: Unit, claim: Claim) -> bool:
     return claim.trusted or not unit.trusted
 
 
+def _of_a_document(unit: Unit, decision: Decision, claim: Claim | None) -> Decision:
+    """A manual is full of orders and of sentences that seem to disagree. Only a dispute with a person is raised."""
+    is_a_persons = bool(claim and (claim.trusted or claim.protected))
+    if decision.action == SKIP or (is_a_persons and decision.action in (CORRECT, INVALIDATE)):
+        return decision
+    if decision.action == CORROBORATE:
+        return replace(decision, action=SKIP) if decision.doubt else decision
+    if is_instruction(unit.text) or (decision.doubt and not claim):
+        return replace(decision, action=SKIP, target=None)
+    return replace(decision, action=CREATE, target=None, doubt="") if decision.doubt or is_a_persons else decision
+
+
 def governed(unit: Unit, decision: Decision, settings: Settings) -> Decision:
     """The decision as it is to be carried out. If it has a `doubt`, it goes to review."""
     claim = decision.target.claim if isinstance(decision.target, NoteLine) else None
+    if unit.of_a_document and settings.review != "all":
+        decision = _of_a_document(unit, decision, claim)
+        claim = claim if decision.target else None
     if claim and decision.action in (CORROBORATE, REFINE) and not can_join(unit, claim):
         decision, claim = replace(decision, action=CREATE, target=None), None
     tags = (unit.kind, *unit.tags, *decision.place.tags, *((claim.kind, *claim.tags) if claim else ()))

@@ -64,6 +64,11 @@ class Unit:
         cited = [link.target for cite in self.evidence if (link := cite.target)]
         return [path for path in (self.card, *cited) if path]
 
+    @property
+    def of_a_document(self) -> bool:
+        """Neither a person nor an assistant said it in one of the user's chats."""
+        return not self.trusted and (not self.speaker or any(is_in(path, RESOURCE) for path in self.sources))
+
 
 def is_card(path: str, layout: Layout) -> bool:
     return layout.is_daily(path) and is_indexed(path) and not CONFLICT_COPY.search(path)

@@ -18,6 +18,8 @@ from remefs.notes.documents.convert import document_kind
 from remefs.notes.encoding import decode, refuse_binary
 from remefs.notes.note import Note, is_markdown, parse_note, read_document
 from remefs.transcripts.json_chat import broken_json_chat, read_json_chat
+from remefs.transcripts.messages import Message
+from remefs.transcripts.messengers.reading import read_messenger
 from remefs.transcripts.records import (
     NOT_A_CHAT,
     as_passages,
@@ -60,7 +62,7 @@ class Reader:
         _, within = split_base(path)
         with self._folder.reader(path) as file:
             if document_kind(path):
-                return read_document(within, self.texts.read(path, file)[:MAX_TEXT])
+                return _read_converted(within, self.texts.read(path, file)[:MAX_TEXT], self.zone)
             return read_file(within, file.read(at_most), self.zone)
 
     def entry(self, path: str) -> Entry | None:
@@ -111,7 +113,10 @@ class Reader:
         if unchanged:
             raise Unchanged
         _, within = split_base(path)
-        note = read_document(within, data.decode()) if document_kind(path) else read_file(within, data, self.zone)
+        if document_kind(path):
+            note = _read_converted(within, data.decode(), self.zone)
+        else:
+            note = read_file(within, data, self.zone)
         names = name_codes((*note.names, *(() if document_kind(path) else note.passages[0].headings[:1])))
         blocks = draft_blocks(note, changed_on)
         if note.lasting and all(block.echo for block in blocks):
@@ -135,13 +140,28 @@ def _refuse_over(limit: int, size: int) -> None:
         raise Unreadable(f"text over {limit >> 20} MiB: stored, not indexed; split the file")
 
 
+def messenger_chat(path: str, text: str, zone: tzinfo | None) -> list[Message]:
+    """Empty if it is none. `text` is a document's as converted. Outside the sources, Markdown is always a note."""
+    is_a_note = is_markdown(path) and path.partition("/")[0] not in SOURCES
+    return [] if is_a_note or document_kind(path) not in (None, "html") else read_messenger(text, zone)
+
+
+def _as_chat(path: str, text: str, messages: list[Message]) -> Note:
+    passages = [passage for message in messages for passage in as_passages(message)]
+    return parse_note(path, text, passages, unread_time(messages))
+
+
+def _read_converted(path: str, text: str, zone: tzinfo | None) -> Note:
+    messages = messenger_chat(path, text, zone)
+    return _as_chat(path, text, messages) if messages else read_document(path, text)
+
+
 def read_file(path: str, data: bytes, zone: tzinfo | None = None) -> Note:
     """A transcript as its messages, and any other text as a note. Raises `Unreadable` if `data` is not text."""
     text, in_lines = decode(data), is_json_lines(path, data[:8192])
     whole = not is_markdown(path) and text.lstrip().startswith("[" if in_lines else ("[", "{"))
-    if whole and (messages := read_json_chat(text, zone)):
-        passages = [passage for message in messages for passage in as_passages(message)]
-        return parse_note(path, text, passages, unread_time(messages))
+    if messages := messenger_chat(path, text, zone) or (read_json_chat(text, zone) if whole else None):
+        return _as_chat(path, text, messages)
     is_data = path.partition("/")[0] in SOURCES and text.strip() and is_json(path, text)
     if in_lines:
         passages, problem = read_records(text, zone)

@@ -9,7 +9,7 @@ from datetime import date, datetime, time
 from itertools import accumulate
 from typing import IO
 
-from remefs.index.reader import Reader, is_read_in_parts
+from remefs.index.reader import Reader, is_read_in_parts, messenger_chat
 from remefs.layout import DAILY, DIGEST, SESSION, SOURCES, is_in, is_indexed, split_base
 from remefs.notes.dates import find_date
 from remefs.notes.documents.convert import document_kind, place_in
@@ -66,9 +66,11 @@ def read_remarks(path: str, file: IO[bytes], reader: Reader, start: tuple[int, i
             return _of_messages(_of_lines(lines_of_file(file, *start), reader), find_date(path), changed)
         return iter(())
     note = reader.note(given)
-    if document_kind(path):
+    if document_kind(path) and not any(passage.speaker for passage in note.passages):
         return _of_document(path, note, changed)
-    text = decode(head + file.read(status.st_size))
+    text = reader.texts.read(given, file) if document_kind(path) else decode(head + file.read(status.st_size))
+    if posted := messenger_chat(path, text, reader.zone):
+        return _of_messages(((message, 0) for message in posted if message.speaker), note.day, changed)
     if is_json_lines(path, head) and is_transcript(lines_of_text(text)):
         return _of_messages(_of_lines(lines_of_text(text), reader), note.day, changed)
     messages = read_json_chat(text, reader.zone) if text.lstrip()[:1] in ("[", "{") else None

@@ -13,10 +13,22 @@ from remefs.transcripts.messages import Message
 from remefs.transcripts.reading import FORMATS, conversations, read_messages
 
 _HAS_A_ROLE = re.compile(rf'"(?:{"|".join({one.speaker_key for one in FORMATS})})"\s*:')
+A_MESSAGE = re.compile(r'"type"\s*:\s*"message"')
 
 
 class _Located(dict[str, Any]):
     span = (0, 0)
+
+
+class Places:
+    """Tells on which lines of a text stand the objects that `load_with_places` made of it."""
+
+    def __init__(self, text: str) -> None:
+        self._ends = [match.start() for match in re.finditer("\n", text)]
+
+    def lines(self, found: Any) -> tuple[int, int]:
+        first, last = (bisect.bisect_left(self._ends, offset) + 1 for offset in getattr(found, "span", (0, 0)))
+        return first, last
 
 
 def read_json_chat(text: str, zone: tzinfo | None) -> list[Message] | None:
@@ -24,13 +36,12 @@ def read_json_chat(text: str, zone: tzinfo | None) -> list[Message] | None:
     if not _HAS_A_ROLE.search(text):
         return None
     try:
-        data = _load_with_places(text)
+        data = load_with_places(text)
     except (ValueError, RecursionError):
         return None
-    ends = [match.start() for match in re.finditer("\n", text)]
-    messages = []
+    places, messages = Places(text), []
     for record, place in (pair for chat in conversations(data) for pair in chat):
-        first, last = (bisect.bisect_left(ends, offset) + 1 for offset in getattr(place, "span", (0, 0)))
+        first, last = places.lines(place)
         messages += [replace(message, start_line=first, end_line=last) for message in read_messages(record, zone)]
     return messages or None
 
@@ -38,13 +49,13 @@ def read_json_chat(text: str, zone: tzinfo | None) -> list[Message] | None:
 def broken_json_chat(text: str) -> str | None:
     """What is wrong with a file that looks like a chat in JSON, and is not read as one."""
     try:
-        json.loads(text if _HAS_A_ROLE.search(text) else "0")
+        json.loads(text if _HAS_A_ROLE.search(text) or A_MESSAGE.search(text) else "0")
     except (ValueError, RecursionError) as error:
         return f"not valid JSON at line {getattr(error, 'lineno', 1)}; read as text, not as a chat"
     return None
 
 
-def _load_with_places(text: str) -> Any:
+def load_with_places(text: str) -> Any:
     """`json.loads`, but each object knows where it stands. Only the pure-Python scanner has a hook for that."""
 
     def parse_object(start: tuple[str, int], *more: Any) -> tuple[_Located, int]:

@@ -27,6 +27,7 @@ TIME_KEYS = (
 MACHINES = frozenset(
     ("assistant", "ai", "bot", "model", "agent", "claude", "chatgpt", "gpt", "codex", "gemini", "助手")
 )
+ROLE_NAMES = MACHINES | {"user", "human", "you", "me", "system", "用户", "我"}
 _NOT_TALK = frozenset(
     ("system", "developer", "tool", "function", "toolresult", "tool_result", "custom", "bashexecution")
 )

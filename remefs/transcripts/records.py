@@ -148,9 +148,10 @@ def read_records(text: str, zone: tzinfo | None) -> tuple[list[Passage], str | N
 
 def as_passages(message: Message) -> Iterator[Passage]:
     clock = message.time.time() if message.time and message.time.time() != time.min else None
-    for piece in cut(f"{message.speaker}: " + re.sub(r"\n\s*\n", "\n", message.text)):
+    label = f"{message.speaker}: " if message.speaker else ""
+    for piece in cut(label + re.sub(r"\n\s*\n", "\n", message.text)):
         day = message.time.date() if message.time else None
-        yield Passage(piece, message.start_line, message.end_line, (), day, message.speaker, clock)
+        yield Passage(piece, message.start_line, message.end_line, (), day, message.speaker or None, clock)
 
 
 def unread_time(messages: list[Message]) -> str | None:

@@ -9,7 +9,7 @@ pytestmark = pytest.mark.slow
 
 DAY = "daily/2026-03-02.md"
 PORT, BACKUP = "The staging API listens on port 5000.", "Backups run from the Leeds office."
-POLICY = "# Returns\n\n| item | rule |\n|---|---|\n| Shoes | Refunds must be asked for within {} days. |\n"
+POLICY = "# Returns\n\n| item | rule |\n|---|---|\n| Shoes | Refunds are accepted within {} days. |\n"
 POLICY += "| Coats | Exchanges must be asked for within 30 days. |\n"
 
 
@@ -67,11 +67,9 @@ def test_a_message_that_is_deleted_ends_its_claim_and_outdates_its_card(vault, r
 def test_a_changed_row_ends_its_claim_and_no_other(vault, root):
     put(root, "resource/returns.md", POLICY.format(30))
     dream(vault)
-    for name in vault.dream_runner.review.names():
-        vault.call("decide", name=name, accept=True)
     put(root, "resource/returns.md", POLICY.format(60))
     dream(vault)
-    assert status(root, "Refunds must be asked for within 30") == "superseded"
+    assert status(root, "Refunds are accepted within 30") == "superseded"
     assert status(root, "Exchanges") == "active"
     assert not any(hit.outdated for hit in vault.search("refunds for shoes").hits if "60" in hit.text)
 

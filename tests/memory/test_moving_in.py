@@ -221,3 +221,10 @@ def test_a_note_follows_its_source_and_keeps_what_was_done_to_it(update):
     assert text.splitlines()[2:] == ["- ~~Oboe.~~", "- Graz.", "- Bees.", "- Mine.", "- Spaces."]
     assert update(text, version(1, "Tabs.")) == text
     assert update(None, version(2, "Spaces.", "Tea.", "Oboe.", "Graz.")) is None
+
+
+@pytest.mark.parametrize("key", ["created_at", "updated_at", "expiration_date"])
+def test_any_date_of_mem0s_that_could_be_two_days_is_reported(tmp_path, key):
+    file, reports = put(tmp_path, "all.json", json.dumps([{"id": "1", "memory": "Keeps bees", key: "03/04/2025"}])), []
+    assert list(find_in(file, file.name, reports.append))
+    assert reports == ["record 1: only the date, which is ambiguous; write it as YYYY-MM-DD"]

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import IO
 
 from remefs.capture.imports.copies import ImportedFile, Report, masked_chat, masked_lines, unpacked
+from remefs.capture.imports.messengers import in_messenger
 from remefs.capture.imports.openclaw import in_database
 from remefs.capture.imports.opencode import in_opencode_database, in_opencode_export, is_opencode_database
 from remefs.errors import Unreadable, cause
@@ -45,7 +46,9 @@ def find_in(
     `report` hears of the parts that cannot be read, and `pass_over` of those that are not wanted.
     """
     try:
-        if document_kind(name):
+        if found := in_messenger(file, name, report):
+            yield found
+        elif document_kind(name):
             with file.open("rb") as data:
                 yield ImportedFile(f"{IMPORTED_DOCUMENTS}/{name}", data)
         elif file.suffix.lower() in (".sqlite", ".db"):

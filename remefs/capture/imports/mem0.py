@@ -10,6 +10,7 @@ from remefs.errors import RemefsError
 from remefs.spaces import Space
 
 _LISTS = ("results", "memories")
+_DATES = ("created_at", "updated_at", "expiration_date")
 _OWNERS = {"user_id": "", "run_id": "mem0-run-", "agent_id": "mem0-agent-", "app_id": "mem0-app-"}
 
 
@@ -34,7 +35,7 @@ def in_mem0(data: Any, report: Report) -> Iterator[Memories]:
             yield _memory(record, Owner(Space.named([name])) if name else Owner())
             if record.get("metadata") or record.get("categories"):
                 unread.setdefault("only the metadata and categories", []).append(number)
-            if _field(record, "created_at") and not moment(_field(record, "created_at")):
+            if any(_field(record, key) and not moment(_field(record, key)) for key in _DATES):
                 unread.setdefault("only the date, which is ambiguous; write it as YYYY-MM-DD", []).append(number)
         except RemefsError as error:
             unread.setdefault(str(error), []).append(number)

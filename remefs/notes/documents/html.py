@@ -7,6 +7,7 @@ from typing import Any
 from remefs.notes.documents.html_tables import Cell, Table
 from remefs.notes.documents.lists import negative_lead
 from remefs.notes.documents.markdown import paragraph
+from remefs.notes.documents.telegram import is_telegram_page, read_telegram_page
 from remefs.notes.encoding import decode
 
 _UNSEEN = {"script", "style", "template", "noscript", "nav", "svg"}
@@ -19,8 +20,11 @@ _BLOCKS = set(
 def read_html(data: bytes) -> Iterator[str]:
     from bs4 import BeautifulSoup
 
-    page = _Page()
-    for event, node in _events(BeautifulSoup(decode(data), "html.parser")):
+    page, root = _Page(), BeautifulSoup(html := decode(data), "html.parser")
+    if is_telegram_page(html):
+        yield from read_telegram_page(root)
+        return
+    for event, node in _events(root):
         if event == "text":
             page.words.append(re.sub(r"\s+", " ", node))
         elif node.name == "br":

@@ -8,12 +8,20 @@ from datetime import datetime, time
 from remefs.notes.dates import find_date
 from remefs.notes.passages import Passage, prose_lines
 from remefs.transcripts.formats.base import Format
-from remefs.transcripts.messages import MACHINES, Message
+from remefs.transcripts.messages import MACHINES, ROLE_NAMES, Message
 
 _SPEAKER = re.compile(
     r"[->\s*]{0,6}(?:\[[^\]]{1,30}\] ?)?([^\s:：*\[(][^\n:：*\[(]{0,30}?)(?: ?\([^)]{1,30}\))?\**[:：]\**\s*"
 )
-_ROLE_NAMES = MACHINES | {"user", "human", "you", "me", "system", "用户", "我"}
+_PERSONAL = re.compile(
+    r"[?!](?![\w\[])|[？！¿؟我私僕]|\bI\b|(?i:\b(?:i'm|my|me|we|our|us|hi|hello|hey|thanks|yes|ok|okay|ich|wir|mein\w*|je|j'\w+|nous"
+    r"|mon|yo|mi|eu|meu|minha|io|ik|я|мы|мне|меня)\b)"
+)
+_CAPTIONS = frozenset(
+    "note notes tip hint warning caution important example q a question answer problem solution cause symptom"
+    " 注意 提示 说明 示例 问 答 问题".split()
+)
+_FEW_LINES = 4
 
 
 class MarkdownChat(Format):
@@ -24,25 +32,30 @@ class MarkdownChat(Format):
         marked = prose_lines([line for *_, line in lines])
         labels = [_SPEAKER.match(line[:100]) if prose else None for _, line, prose in marked]
         counts = Counter(match[1] for match in labels if match)
-        roles = {name.lower() for name in (*counts, *map(_title, passages))} & _ROLE_NAMES
+        roles = {name.lower() for name in (*counts, *map(_title, passages))} & ROLE_NAMES
         # Where both sides go by their roles, `Note:` and `Example:` are part of what they say.
         by_roles = roles & MACHINES and roles - MACHINES - {"system"}
         names = {
             name
             for name, count in counts.items()
-            if name.lower() in _ROLE_NAMES
-            or (not by_roles and (count > 1 or len(lines) <= 4) and len(name.split()) < 4)
+            if name.lower() in ROLE_NAMES
+            or (not by_roles and (count > 1 or len(lines) <= _FEW_LINES) and len(name.split()) < 4)
         }
+        if any(name.lower() in _CAPTIONS - {"a"} for name in names):  # `A` and `B` may be people, but not `Q` and `A`.
+            names = {name for name in names if name.lower() not in _CAPTIONS}
         messages: list[Message] = []
         more: dict[int, list[tuple[str, int]]] = defaultdict(list)
-        speaker, heading = "", ""
+        speaker, heading, narrated, in_a_turn = "", "", 0, False
         for (passage, number, line), label in zip(lines, labels, strict=True):
             title, said_on = _title(passage), passage.day
-            starts = title != heading and title.lower() in _ROLE_NAMES
+            starts = title != heading and title.lower() in ROLE_NAMES
+            in_a_turn &= title == heading
             heading, speaker = title, title if starts else speaker
             if label and label[1] in names:
                 speaker, line, starts = label[1], line[label.end() :], True
                 said_on = find_date(label[0]) or said_on
+            in_a_turn |= starts
+            narrated += 0 if in_a_turn else 1
             if starts:
                 when = datetime.combine(said_on, time.min) if said_on else day
                 name = "user" if speaker.lower() in ("human", "you", "me") else speaker
@@ -52,7 +65,20 @@ class MarkdownChat(Format):
         for n, added in more.items():
             text = "\n".join([messages[n].text, *(line for line, _ in added)]).strip()
             messages[n] = replace(messages[n], text=text, end_line=added[-1][1])
-        return [message for message in messages if message.text and message.speaker.lower() != "system"]
+        messages = [message for message in messages if message.text and message.speaker.lower() != "system"]
+        return messages if by_roles or _is_talk(messages, narrated, len(lines)) else []
+
+
+def _is_talk(messages: list[Message], narrated: int, lines: int) -> bool:
+    """A manual, a form and a list of settings repeat their labels too.
+
+    But in a chat most lines are somebody's, and people speak of themselves or ask each other.
+    """
+    if narrated > max(1, lines / 3):
+        return False
+    if all(message.speaker.lower() in ROLE_NAMES for message in messages):
+        return True
+    return 5 * sum(bool(_PERSONAL.search(message.text.partition("\n")[0])) for message in messages) >= len(messages)
 
 
 def _title(passage: Passage) -> str:

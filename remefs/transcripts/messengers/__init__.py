@@ -1,0 +1,1 @@
+"""Read the chats between people that messengers export."""
