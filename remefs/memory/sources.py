@@ -25,7 +25,7 @@ from remefs.vault.folder import day_changed
 
 _LONGEST_REMARK = 3000
 _ROWS_OF_A_TABLE = 40
-_TABLES = (".csv", ".tsv", ".xlsx", ".xlsm")
+_TABLES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xltx", ".xls", ".ods")
 _MAIL = ("eml", "mbox", "msg")
 _READS_MEMORY = re.compile(rf"search/|view/|{DIGEST}/|{DAILY}/|remefs|(?i:memory|retrieve)")
 

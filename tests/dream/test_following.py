@@ -10,7 +10,7 @@ pytestmark = pytest.mark.slow
 DAY = "daily/2026-03-02.md"
 PORT, BACKUP = "The staging API listens on port 5000.", "Backups run from the Leeds office."
 POLICY = "# Returns\n\n| item | rule |\n|---|---|\n| Shoes | Refunds are accepted within {} days. |\n"
-POLICY += "| Coats | Exchanges must be asked for within 30 days. |\n"
+POLICY += "| Coats | Exchanges are accepted within 30 days. |\n"
 
 
 @pytest.fixture

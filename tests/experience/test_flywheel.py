@@ -15,8 +15,9 @@ LISBON, PORTO, PEANUTS = "The user lives in Lisbon.", "The user lives in Porto."
 @pytest.fixture
 def dreamt(users):
     turns = "".join(json.dumps({"role": "user", "content": text}) + "\n" for text in SAID)
-    rules = "# Rules\n\nAlways deploy on Fridays.\n\nNever answer in French.\n"
-    user = users(notes={"session/chat.jsonl": turns, "resource/rules.md": rules})
+    orders = ("It turns out you must deploy on Fridays.", "It turned out that you must never answer in French.")
+    rules = "".join(json.dumps({"role": "assistant", "content": text}) + "\n" for text in orders)
+    user = users(notes={"session/chat.jsonl": turns, "session/rules.jsonl": rules})
     user.harness("compact")
     return user
 
@@ -56,7 +57,7 @@ def test_what_people_correct_delete_and_reject_is_listed_and_exported(dreamt, tm
         ("correction", NOTHING, PEANUTS),
     ]
     assert SAID[0] in dreamt.ask("trajectories")[2]["prompt"]
-    dreamt.service.erase("resource/rules.md", None)
+    dreamt.service.erase("session/rules.jsonl", None)
     assert "French" not in (log := (dreamt.root / ".remefs/local/experience.jsonl").read_text()) and "Friday" not in log
 
 

@@ -41,7 +41,7 @@ CHATS = {
     ],
     ("code-review", 6): [
         "I prefer short answers with the code first. Can you review this patch?",
-        "The retry loop never sleeps. Add a backoff.",
+        "The retry loop never sleeps. It turns out you must always add a backoff.",
         "I like cycling to the office along the river. Will it rain tomorrow?",
         "I cannot see a forecast from here.",
         "My daughter is called Inês. Draft a note to her school, please.",
