@@ -166,8 +166,7 @@ def test_a_rolling_caption_is_read_once_and_words_that_are_said_again_twice():
     ids=lambda value: value[:5],
 )
 def test_a_file_reads_the_same_however_it_was_saved(kind, text):
-    if kind != "rtf":  # There a space is text.
-        assert read(kind, re.sub(r"(?<=\S)\n", "  \n", text)) == read(kind, text)
+    assert read(kind, re.sub(r"(?<=\S)\n", "  \n", text)) == read(kind, text)
     for data in (text.replace("\n", "\r\n"), text.encode("utf-8-sig"), text.encode("utf-16"), f"\n{text}\n\n"):
         assert read(kind, data) == read(kind, text)
 

@@ -23,9 +23,9 @@ def read_epub(data: bytes) -> Iterator[str]:
     package = fromstring(decode(book.read(root)).lstrip())
     locks = fromstring(book.read(_LOCKS)).findall(".//{*}CipherReference") if _LOCKS in book.namelist() else []
     locked = {unquote(lock.attrib["URI"]) for lock in locks}
-    if title := paragraph(package.findtext("{*}metadata//{*}title") or ""):
+    if title := paragraph(package.findtext(".//{*}title") or ""):
         yield f"# {title}"
-    yield paragraph(", ".join(author.text or "" for author in package.findall("{*}metadata//{*}creator")))
+    yield paragraph(", ".join(author.text or "" for author in package.findall(".//{*}creator")))
     items = {item.get("id"): item for item in package.findall("{*}manifest/{*}item")}
     for reference in package.findall("{*}spine/{*}itemref"):
         item = items.get(reference.get("idref"))

@@ -49,6 +49,8 @@ def _escaped(source: str) -> str:
         source = source.encode("latin-1").decode()
     except UnicodeDecodeError:
         source = re.sub(r"[\x80-\xff]", lambda byte: f"\\'{ord(byte[0]):02x}", source)
+    if re.search(r"\\ansicpg9(?:32|36|50)", source):  # These scripts have no spaces, so it is padding.
+        source = re.sub(r"(?<=\\'[89a-f][0-9a-f])[ \t]+\r?\n(?=\\')", "", source)
     return _BYTE_AND_NEXT.sub(lambda m: m[1] + (f"\\'{ord(bare):02x}" if (bare := m[2] or m[3]) else ""), source)
 
 
