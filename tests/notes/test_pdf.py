@@ -114,6 +114,12 @@ def test_the_last_rows_of_a_full_page_are_no_running_foot():
     ]
 
 
+def test_a_short_line_that_denies_something_is_not_parted_from_its_rest():
+    assert read(text(50, 700, "Staff must never call", "Ana at home."))[1:] == ["Staff must never call Ana at home."]
+    first = text(50, 140, "Tenants must never") + text(50, 100, "Yard rules, second edition")
+    assert read(first, text(50, 720, REST))[1:] == [f"Tenants must never {REST}", "Yard rules, second edition"]
+
+
 def test_a_watermark_and_a_turned_page_cut_no_sentence():
     stamp = "q .7 .7 -.7 .7 200 200 cm " + text(0, 0, "DRAFT", size=60) + "Q "
     assert read(text(50, 700, NEVER) + stamp + text(50, 686, REST))[1:] == [f"{NEVER} {REST}", "DRAFT"]

@@ -10,7 +10,10 @@ _NEGATION = re.compile(
 
 def negative_lead(text: str) -> str:
     """The last sentence of a paragraph, if it leads into a list and denies what the items say."""
-    if not text.endswith((":", "：")):
-        return ""
+    return last_denial(text) if text.endswith((":", "：")) else ""
+
+
+def last_denial(text: str) -> str:
+    """The last sentence, if it denies something."""
     sentence = re.split(r"(?<=[.!?])\s+|(?<=[。！？])", text[-300:])[-1]
     return sentence if _NEGATION.search(sentence) else ""

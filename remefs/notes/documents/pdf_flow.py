@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from remefs.notes.documents.line_ends import LineJoiner
-from remefs.notes.documents.lists import negative_lead
+from remefs.notes.documents.lists import last_denial, negative_lead
 from remefs.notes.documents.markdown import paragraph, table
 from remefs.notes.documents.pdf_layout import ENDED, UNFINISHED, Block, Table
 from remefs.notes.documents.pdf_lines import MARKER, Line
@@ -65,8 +65,14 @@ def _is_full(before: _Paragraph, line: Line) -> bool:
 
 
 def _must_go_on(before: _Paragraph, line: Line) -> bool:
-    lower = line.text[0].islower() and not _ITEM.match(line.text)
-    return lower or (bool(UNFINISHED.search(before.last.text)) and not _ITEM.match(line.text))
+    return not _ITEM.match(line.text) and (line.text[0].islower() or _is_open(before))
+
+
+def _is_open(before: _Paragraph) -> bool:
+    """Whether more must follow. In doubt a denial goes on, since its rest would say the opposite."""
+    last = before.last
+    denies = not last.bold and not _LABEL.match(last.text) and last_denial(" ".join(before.texts[-3:]))
+    return not ENDED.search(last.text) and bool(UNFINISHED.search(last.text) or denies)
 
 
 def _wraps(before: _Paragraph, line: Line) -> bool:
@@ -101,9 +107,15 @@ def _interrupted(recent: list[_Paragraph], line: Line) -> _Paragraph | None:
         full = _is_full(before, line)
         if not moved and not full and _ITEM.match(before.texts[0]) and line.start < last.start + 1:
             break
+        if not moved and not full and not line.text[0].islower():
+            break
+        if moved and not full and len(before.texts) == 1 and not _is_open(before) and any(map(_is_open, recent[-2:-1])):
+            continue  # A foot that is on one page only.
         if moved and full and last.bold == line.bold:
             return before
-        if _must_go_on(before, line) and (full or (before is recent[-1] and last.bold == line.bold)):
+        if _must_go_on(before, line) and (
+            full or ((before is recent[-1] or _is_open(before)) and last.bold == line.bold)
+        ):
             return before
         if not line.text[0].islower():
             break

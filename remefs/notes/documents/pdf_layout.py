@@ -10,7 +10,7 @@ from remefs.notes.documents.pdf_lines import MARKER, Line, Page, joined
 
 PAGE_NUMBER = re.compile(
     r"(?i)[-–—\[( ]*(?:page|p\.|seite|página|стр\.|第)? ?(?:\d{1,4}|[ivx]{1,5}) ?页?"
-    r"(?:[ ,，]*(?:/|of|von|de|sur|из|共) ?\d{1,4} ?页?)?[-–—\]) ]*"
+    r"(?:[ ,，]*(?:/|of|von|de|sur|из|共) ?\d{1,4} ?页?)?[-–—\]) ]*|[第页]"
 )
 ENDED = re.compile(r"[.!?:。！？：؟।…][\"'”’»)）」\]]*$")
 UNFINISHED = re.compile(
