@@ -29,6 +29,7 @@ LOCAL = ".remefs/local"
 RECEIPTS = ".remefs/receipts"
 DREAMS = ".remefs/dream"
 EXPERIENCE = ".remefs/experience"
+PICTURES = ".remefs/pictures"
 DERIVED = f"{METADATA}/remefs"
 MEMORY, OVERFLOW = "MEMORY.md", "MEMORY.archive.md"
 """The light layout's note of claims, and where its least needed claims go when it is full."""
@@ -126,6 +127,16 @@ def receipts_path(source: str) -> str:
     return f"{RECEIPTS}/{hashlib.sha256(os.fsencode(source)).hexdigest()[:20]}.jsonl"
 
 
+def picture_texts_path(source: str) -> str:
+    """The file that keeps the words of a source's pictures."""
+    return f"{PICTURES}/{source}.txt"
+
+
+def pictured_source(path: str) -> str:
+    """The other way. Empty for any other file."""
+    return path.removeprefix(f"{PICTURES}/").removesuffix(".txt") if is_in(path, PICTURES) else ""
+
+
 def split_base(path: str) -> tuple[str, str]:
     """The way to the space that a path is in, such as `spaces/a/` or `@above/`, and the path within that space."""
     found = _BASE.match(path) if path.startswith((SPACES, ABOVE)) else None
@@ -157,7 +168,7 @@ def holds_memory(folder: str) -> bool:
 def holds_kept(folder: str) -> bool:
     folder = _state_of_a_space(folder) or folder
     is_kept_state = folder in (STATE, RECEIPTS, EXPERIENCE, _SKILLS, DREAMS) or is_in(folder, _SKILLS, DREAMS)
-    return is_kept_state or holds_memory(folder)
+    return is_kept_state or is_under(folder, PICTURES) or holds_memory(folder)
 
 
 def is_kept(path: str) -> bool:

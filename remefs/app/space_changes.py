@@ -14,7 +14,7 @@ from remefs.dream.upkeep import ClaimUsage, end_of, may_expire
 from remefs.journal.archive import Archive
 from remefs.journal.journal import under
 from remefs.journal.subarchive import SubArchive, SubJournal
-from remefs.layout import MARKER, SPACES, STATE, is_under, parent
+from remefs.layout import MARKER, SPACES, STATE, is_under, parent, pictured_source
 from remefs.notes.claims import Claim
 from remefs.spaces import Space
 
@@ -48,7 +48,9 @@ class SpaceChanges:
     def between(self, after: int, last: int) -> Iterator[Written]:
         for n, stored, own, time in self._journal.rows(_VERSIONS, after, last, *under(SPACES)):
             space = Space.of(path := os.fsdecode(stored))
-            if space and (inner := space.inner(path)) and not is_under(inner, STATE):
+            inner = space.inner(path) if space else None
+            # A source has more to say once its pictures have been read.
+            if inner and not is_under(inner := pictured_source(inner) or inner, STATE):
                 yield Written(n, space, inner, bool(own), time)
 
     def place(self, name: str) -> int:

@@ -123,6 +123,8 @@ class StatusReporter:
         self.vault.watcher.drain()
         capture, dreams = self.memory.capture_worker, self.memory.dream_scheduler
         indexed, sync, left = self.engine.progress(), self.sync, capture.left
+        if pictures := self.engine.pictures.pending:  # Nothing else waits for them, so the engine leaves them out.
+            indexed = replace(indexed, files=indexed.files + pictures, idle=False)
         captured = not hurry or (indexed.keywords_idle and self.spaces.hurry() and capture.hurry() and dreams.hurry())
         recorded = not self.archive.recorder.pending or bool(self.archive.problem)
         # The index is asked again last, since the others may just have written.

@@ -8,6 +8,7 @@ from remefs.app.doctor import Doctor
 from remefs.app.limits import Limits
 from remefs.app.memory import Models, Rooted
 from remefs.app.parts import CommonParts
+from remefs.app.pictures import start_reading_pictures
 from remefs.app.space_worker import SpaceWorker
 from remefs.app.spaces import Shared, Spaces, rooted_at
 from remefs.app.status import StatusReporter
@@ -147,6 +148,8 @@ class App(CommonParts):
         caches = [engine.indexer.purge, self.dream_runner.forget_answers, self.windows.forget, memory.taste.forget]
         archive.eraser.applier.afterwards[:0] = [engine.subindexes.clear, self.limits.forget, *caches]
         self.erase_coordinator.resume()
+        stack.callback(engine.pictures.close)
+        start_reading_pictures(engine, archive, models, lambda: self.is_fetching, read_only=self.read_only)
 
         def troubles() -> list[str | None]:
             learned = [self.policy_store.problem, memory.taste_store.problem]

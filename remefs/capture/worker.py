@@ -12,7 +12,7 @@ from remefs.capture.backlog import SourceBacklog
 from remefs.capture.pipeline import Capture, CaptureOutcome
 from remefs.errors import RemefsError, Unreadable
 from remefs.journal.journal import Journal
-from remefs.layout import RECEIPTS, SOURCES, STATE, holds_memory, is_under, receipts_path
+from remefs.layout import RECEIPTS, SOURCES, STATE, holds_memory, is_under, picture_texts_path, receipts_path
 from remefs.memory.skills.bank import Bank
 from remefs.memory.sources import is_source
 from remefs.models.chat import Outage
@@ -177,7 +177,9 @@ class CaptureWorker:
         # A folder's mode can make a source private, and that does not show in its signature.
         private = "" if readers(self.vault.folder, path) == EVERYONE else " private"
         edition = f" {EDITION}" if document_kind(path) else ""
-        return f"{signature(status)} {signature(receipts) if receipts else ''}{private}{edition}"
+        read = self.vault.folder.find(picture_texts_path(path)) if document_kind(path) == "pdf" else None
+        scans = f" {signature(read)}" if read else ""
+        return f"{signature(status)} {signature(receipts) if receipts else ''}{private}{edition}{scans}"
 
     def _to_redo(self) -> list[str]:
         return [path for path, _ in self._sources()] if self.capture.look_for_moved() else self._with_verbatim_cards()

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import os
+from dataclasses import replace
 from datetime import date, tzinfo
 from typing import IO
 
@@ -13,10 +14,12 @@ from remefs.index.names import name_codes
 from remefs.index.store import FAILURES, Store
 from remefs.index.tail import read_instalment
 from remefs.index.texts import Texts
+from remefs.index.transcript_pictures import TranscriptPictures
 from remefs.layout import SOURCES, split_base
 from remefs.notes.documents.convert import document_kind
 from remefs.notes.encoding import decode, refuse_binary
 from remefs.notes.note import Note, is_markdown, parse_note, read_document
+from remefs.notes.passages import Passage
 from remefs.transcripts.json_chat import broken_json_chat, read_json_chat
 from remefs.transcripts.messages import Message
 from remefs.transcripts.messengers.reading import read_messenger
@@ -94,11 +97,13 @@ class Reader:
             return Entry(seen, problem=f"stored, not indexed: {cause(error)}")
 
     def _read(self, path: str, file: IO[bytes], status: os.stat_result, seen: str) -> Entry:
-        changed_on = day_changed(status, self.zone)
+        changed_on, pictured = day_changed(status, self.zone), list[Passage]()
         if document_kind(path):
+            awaited = self.texts.awaits_pictures(path)
             if (text := self.texts.ready(path, file)) is None:
                 return Entry("")
             data = text.encode()
+            seen = "" if awaited or self.texts.awaits_pictures(path) or self.texts.awaits_captions(path) else seen
         else:
             refuse_binary(data := file.read(_START))
             if is_read_in_parts(path, data, status.st_size):
@@ -106,8 +111,13 @@ class Reader:
                 return self._instalment(path, file, changed_on)
             _refuse_over(MAX_TEXT, status.st_size)
             data += file.read(max(0, status.st_size - len(data)))
+            if b"image" in data and is_json_lines(path, data[:_START]):
+                pictured = (pictures := TranscriptPictures(self.texts, path, self.zone)).in_file(file)
+                seen = "" if pictures.unread else seen
         _refuse_over(MAX_TEXT, len(data))
-        digest = hashlib.sha256(data).digest()[:16] + changed_on.toordinal().to_bytes(4)
+        digest = hashlib.sha256(data + "".join(p.text for p in pictured).encode()).digest()[
+            :16
+        ] + changed_on.toordinal().to_bytes(4)
         with self._store.writing() as catalog:
             unchanged = catalog.unchanged(path, digest, seen)
         if unchanged:
@@ -117,6 +127,8 @@ class Reader:
             note = _read_converted(within, data.decode(), self.zone)
         else:
             note = read_file(within, data, self.zone)
+        if pictured:
+            note = replace(note, passages=sorted([*note.passages, *pictured], key=lambda passage: passage.start_line))
         names = name_codes((*note.names, *(() if document_kind(path) else note.passages[0].headings[:1])))
         blocks = draft_blocks(note, changed_on)
         if note.lasting and all(block.echo for block in blocks):
@@ -130,7 +142,8 @@ class Reader:
 
         with self._store.lock:
             bookmark = self._store.catalog.bookmark(path)
-        if entry := read_instalment(split_base(path)[1], file, bookmark, first_said, undated, self.zone):
+        pictures = TranscriptPictures(self.texts, path, self.zone)
+        if entry := read_instalment(split_base(path)[1], file, bookmark, first_said, undated, self.zone, pictures):
             return entry
         raise Unchanged
 

@@ -43,6 +43,15 @@ class SubTexts:
     def read(self, path: str, file: IO[bytes]) -> str:
         return self._whole.read(self._folder.outer(path), file)
 
+    def in_picture(self, path: str, picture: bytes) -> str | None:
+        return self._whole.in_picture(self._folder.outer(path), picture)
+
+    def awaits_pictures(self, path: str) -> bool:
+        return self._whole.awaits_pictures(self._folder.outer(path))
+
+    def awaits_captions(self, path: str) -> bool:
+        return self._whole.awaits_captions(self._folder.outer(path))
+
     def forget(self, path: str) -> None:
         pass
 

@@ -11,6 +11,7 @@ from typing import IO
 from remefs.index.blocks import draft_blocks
 from remefs.index.catalog import Entry
 from remefs.index.names import name_codes
+from remefs.index.transcript_pictures import TranscriptPictures
 from remefs.layout import SOURCES
 from remefs.notes.bookmarks import fingerprint
 from remefs.notes.dates import find_date
@@ -41,6 +42,8 @@ class Bookmark:
     print: str = ""
     signature: str = ""
     finished: bool = False
+    unread: bool = False
+    """A picture above had yet to be read, so the file is read from the top once it has been."""
 
 
 def read_instalment(
@@ -50,10 +53,12 @@ def read_instalment(
     first_said: Callable[[int], int | None],
     undated: date,
     zone: tzinfo | None,
+    pictures: TranscriptPictures,
 ) -> Entry | None:
     """None if nothing has changed. `first_said` gives the line on which a message's key was first seen."""
     status = os.fstat(file.fileno())
     mark = Bookmark(**json.loads(saved)) if saved else None
+    mark = None if mark and mark.unread and not pictures.are_awaited() else mark
     same = mark is not None and mark.signature == signature(status)
     if mark and same and mark.finished:
         return None
@@ -75,9 +80,13 @@ def read_instalment(
             key = int.from_bytes(hashlib.sha256(message.key.encode()).digest()[:7])
             if not message.key or said.setdefault(key, (mark.offset and first_said(key)) or line.number) == line.number:
                 passages += as_passages(message)
+        for picture, found in pictures.on(line) if mark.talk else ():
+            key = int.from_bytes(hashlib.sha256(picture).digest()[:7])
+            if said.setdefault(key, (mark.offset and first_said(key)) or line.number) == line.number:
+                passages += found
         passages += () if mark.talk or line.half_written else line.passages()
     if mark.position and len(passages) <= mark.skip:  # The last block's lines were edited.
-        return read_instalment(path, file, None, first_said, undated, zone)
+        return read_instalment(path, file, None, first_said, undated, zone, pictures)
     name = clean(path)
     note = Note(passages[mark.skip :] or [Passage(stem(name), 1, 1)], (stem(name),), day=find_date(name))
     drafts = draft_blocks(note, undated)
@@ -94,12 +103,13 @@ def read_instalment(
         print=fingerprint(file, status.st_size),
         signature=signature(status),
         finished=finished,
+        unread=mark.unread or pictures.unread,
     )
     every = _tally(mark.bad, bad)
     empty = "a transcript with no messages in it" if mark.talk and finished and not passages else None
     unknown = NOT_A_CHAT if not mark.talk and path.partition("/")[0] in SOURCES else None
     return Entry(
-        signature(status) if finished else "",
+        signature(status) if finished and not following.unread else "",
         b"growing",
         drafts,
         problem=bad_lines(every[:1], every[1], mark.talk) if every else empty or unknown,

@@ -30,13 +30,16 @@ class TokenBudget:
     @contextlib.contextmanager
     def spending(self) -> Iterator[Spent]:
         """Raises `AtLimit` if nothing is left."""
+        self.refuse_if_spent()
         spent = self.today()
-        if spent.tokens >= self.daily_tokens:
-            raise AtLimit(f"today's {self.daily_tokens:,} tokens are spent; raise daily_tokens, or wait for tomorrow")
         try:
             yield spent
         finally:
             self._save(spent)
+
+    def refuse_if_spent(self) -> None:
+        if self.today().tokens >= self.daily_tokens:
+            raise AtLimit(f"today's {self.daily_tokens:,} tokens are spent; raise daily_tokens, or wait for tomorrow")
 
     def add(self, more: Spent) -> None:
         """Count what was spent elsewhere."""

@@ -75,9 +75,17 @@ class ServiceChat:
         self._refused: set[str] = set()
         """The optional parameters that the server does not take."""
 
-    def ask(self, instructions: str, text: str, schema: dict[str, Any], most_tokens: int, spent: Spent) -> Any:
+    def ask(
+        self, instructions: str, text: str, schema: dict[str, Any], most_tokens: int, spent: Spent, jpeg: str = ""
+    ) -> Any:
+        """`jpeg` is a picture in base64, which goes with the text."""
         instructions, text = hide.text(instructions), hide.text(text)
-        messages = [{"role": "system", "content": instructions}, {"role": "user", "content": text}]
+        picture = {"type": "image_url", "image_url": {"url": f"data:image/jpeg;base64,{jpeg}"}}
+        asked = [{"type": "text", "text": text}, picture] if jpeg else text
+        messages: list[dict[str, Any]] = [
+            {"role": "system", "content": instructions},
+            {"role": "user", "content": asked},
+        ]
         while True:
             had_room = self._thinks
             reply = self._send(messages, schema, most_tokens, spent)
@@ -100,7 +108,7 @@ class ServiceChat:
             raise BadAnswer("the chat service withheld the answer")
         return parse_answer(content)
 
-    def _send(self, messages: list[dict[str, str]], schema: dict[str, Any], most_tokens: int, spent: Spent) -> Any:
+    def _send(self, messages: list[dict[str, Any]], schema: dict[str, Any], most_tokens: int, spent: Spent) -> Any:
         import openai
 
         self._client = self._client or self._endpoint.client(_TIMEOUT)

@@ -17,7 +17,7 @@ from remefs.notes.statements import INDEX_END, INDEX_START
 from remefs.notes.tables import read_csv
 
 MARKDOWN = (".md", ".markdown", ".mdown", ".mdx")
-_SCANS = re.compile(rf"{SCANS}([0-9, ]+(?:and [0-9]+ more)?) -->")
+_SCANS = re.compile(rf"{SCANS}(.+) -->")
 _DATE_KEYS = ("date", "created", "created_at", "date created", "date_created")
 
 
@@ -97,7 +97,7 @@ def read_document(path: str, text: str) -> Note:
     """`text` is the document as Markdown, and lines are counted in that."""
     name, lines, problem = stem(clean(path)), text.rstrip("\n").split("\n"), None
     if scans := _SCANS.fullmatch(lines[-1]):
-        lines, problem = lines[:-1], f"scanned pages are not indexed ({scans[1]}); run it through OCR"
+        lines, problem = lines[:-1], f"its scanned pages are not indexed: {scans[1]}"
     return Note(split_passages(lines) or [Passage(name, 1, 1)], (name,), day=find_date(clean(path)), problem=problem)
 
 

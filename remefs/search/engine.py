@@ -11,9 +11,11 @@ from remefs.config.settings import Settings
 from remefs.errors import RemefsError
 from remefs.index.graph import Edge
 from remefs.index.indexer import Indexer
+from remefs.index.pictures import Pictures
 from remefs.index.reader import Reader
 from remefs.index.store import FAILURES, Store
 from remefs.index.subindexes import Subindexes
+from remefs.index.texts import Texts
 from remefs.index.vectors import VectorIndex
 from remefs.layout import ABOVE
 from remefs.models.choice import choose_embedder, choose_wider_embedder
@@ -47,7 +49,8 @@ class SearchEngine:
         self._settings = settings
         self._brief = brief
         self.store = Store(folder)
-        self.reader = Reader(vault.folder, self.store, settings.zone)
+        self.pictures = Pictures(vault)
+        self.reader = Reader(vault.folder, self.store, settings.zone, Texts(vault.folder, self.store, self.pictures))
         self.indexer = Indexer(vault, self.store, self.reader, throttle)
         # A brief owner would close before its scan ended, and so never find what changed while nothing ran.
         self._answers_early = self._caught_up = self.indexer.scan.is_long and not brief
@@ -189,7 +192,7 @@ class SearchEngine:
             looking = "files that changed while remefs was not running are still being looked for"
             indexing = f"{behind} files are still being indexed"
             reason = self.indexer.problem or (indexing if self.indexer.scan.done else looking)
-        elif documents := self.reader.texts.pending:
+        elif documents := self.reader.texts.pending + self.pictures.pending:
             reason = f"{documents} documents are still being read"
         elif not reason and vectors and not vectors.problem and (vectors.loading or vectors.behind):
             reason = "search by meaning is still catching up. Keywords are current"

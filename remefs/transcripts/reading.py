@@ -19,6 +19,7 @@ from remefs.transcripts.formats.markdown import MarkdownChat
 from remefs.transcripts.formats.openclaw import OpenClaw
 from remefs.transcripts.formats.opencode import Opencode
 from remefs.transcripts.messages import Message, Record
+from remefs.transcripts.pictures import pictures_in
 from remefs.transcripts.turns import unsaid
 
 FORMATS: tuple[Format, ...] = (
@@ -61,7 +62,7 @@ def starts_subagent(record: Any) -> bool:
 def used_of(record: Record) -> list[Record]:
     """What a copy of a transcript needs of a record. One that no format knows is kept."""
     used = next((used for one in FORMATS if (used := one.used(record)) is not None), [record])
-    return used or ([record] if read_messages(record, None) else [])
+    return used or ([record] if read_messages(record, None) or any(pictures_in(record)) else [])
 
 
 def identity_of(record: Record) -> str:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from . import corpus, report
 from .bench import Bench
-from .groups import dream, erase, hook, million, mount, reme, scale, spaces, sync, vectors
+from .groups import dream, erase, hook, million, mount, reme, scale, screenshots, spaces, sync, vectors
 from .product import Remefs
 from .report import Row
 from .system import BenchError, progress
@@ -25,12 +25,13 @@ GROUPS: dict[str, Callable[[Bench], Iterable[Row]]] = {
     "dream": dream.measure,
     "erase": erase.measure,
     "hook": hook.measure,
+    "screenshots": screenshots.measure,
     "vectors": vectors.measure,
     "scale": scale.measure,
     "million": million.measure,
     "spaces": spaces.measure,
 }
-DEFAULT_GROUPS = [name for name in GROUPS if name not in ("vectors", "scale", "million", "spaces")]
+DEFAULT_GROUPS = [name for name in GROUPS if name not in ("screenshots", "vectors", "scale", "million", "spaces")]
 
 
 def group_names(text: str) -> list[str]:

@@ -70,7 +70,7 @@ def test_a_chat_that_is_not_read_as_it_was_meant_says_why(path, text, told):
     assert told in read_file(path, text.encode()).problem
 
 
-def test_scanned_pages_among_others_are_named_and_blank_ones_are_not(harness):
+def test_a_scanned_page_with_no_words_and_a_blank_one_are_no_problem(harness):
     document = pypdfium2.PdfDocument(pdf(["The heron deposit is returned in May."], [], []))
     image, page = pypdfium2.PdfImage.new(document), document[2]
     image.set_bitmap(pypdfium2.PdfBitmap.new_native(8, 8, pypdfium2.raw.FPDFBitmap_BGR))
@@ -80,7 +80,7 @@ def test_scanned_pages_among_others_are_named_and_blank_ones_are_not(harness):
     harness.put("resource/lease.pdf", data.getvalue())
     settle(harness.service)
     assert found(harness.service, "heron") == ["resource/lease.pdf"] and not found(harness.service, "scanned")
-    assert problems(harness.service) == {"resource/lease.pdf": "scanned pages are not indexed (3); run it through OCR"}
+    assert problems(harness.service) == {}
 
 
 def test_redo_follows_a_source_that_was_moved(harnesses, chat):

@@ -56,7 +56,7 @@ def test_a_folder_is_sorted_into_chats_and_documents_and_adds_nothing_the_second
         "notes.md": "Plain words.\n",
         "lease.pdf": papers.pdf(["The walrus may stay."]),
         "config.toml": "token = 'NOISE'\n",
-        "photo.png": b"\x89PNG",
+        "photo.raw": b"\x89PNG",
         ".hidden/a.md": "NOISE",
     }
     fill(old, files)
@@ -66,7 +66,7 @@ def test_a_folder_is_sorted_into_chats_and_documents_and_adds_nothing_the_second
     assert done.stdout == "Imported 7 files; 0 were there already.\n"
     assert [line for line in done.stderr.splitlines() if "left out" in line] == [
         "remefs: left out config.toml: it is no chat or document",
-        "remefs: left out photo.png: binary file",
+        "remefs: left out photo.raw: binary file",
     ]
     copies = imported(mount)
     assert {"resource/imported/lease.pdf", "resource/imported/notes.md", "session/imported/talk.md"} < set(copies)

@@ -132,7 +132,7 @@ def test_an_export_that_gives_nothing_is_an_error(run, tmp_path):
     with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
         archive.writestr("conversations.json", json.dumps([{"name": "Tea", "chat_messages": [{"text": "Hi"}]}]))
     unread = database(tmp_path / "a.sqlite", events=[("s", 0, None, b"rubbish")])
-    for path in (tmp_path / "a.zip", unread, put(tmp_path, "old/a.png", b"\x89PNG").parent):
+    for path in (tmp_path / "a.zip", unread, put(tmp_path, "old/a.raw", b"\x89PNG").parent):
         done = run(path, check=False)
         assert done.returncode and "nothing was imported" in done.stderr and left_out(done) and not done.stdout
 

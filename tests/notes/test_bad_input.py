@@ -64,7 +64,7 @@ def test_tags_are_read_as_a_list_a_string_or_inline(tmp_path, services):
 
 
 def test_binary_and_oversized_files_are_named_with_their_cause_until_they_are_mended(tmp_path, services):
-    notes = {"a.png": b"\x89PNG walrus", "b.md": bytes(range(256)) + b" walrus", "c.txt": b"%PDF-1.7 walrus"}
+    notes = {"a.bin": b"\x89PNG walrus", "b.md": bytes(range(256)) + b" walrus", "c.txt": b"%PDF-1.7 walrus"}
     fill(tmp_path / "vault", notes | {"line.md": b"walrus " * 7_200_000, "over.txt": b"w" * (MAX_TEXT + 1)})
     service = services()
     assert found(service, "walrus") == []

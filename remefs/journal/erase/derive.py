@@ -26,9 +26,11 @@ from remefs.layout import (
     STATE,
     is_in,
     is_under,
+    pictured_source,
     receipts_path,
 )
 from remefs.notes.claims import CLAIM_ID, holds_claims, parse_claim
+from remefs.notes.documents.picture_texts import parse_texts
 from remefs.notes.header import read_header
 from remefs.spaces import RISEN, Space
 
@@ -68,6 +70,7 @@ def derive(contents: Contents, erasure: Erasure, versions: list[Version], hashes
 def _derive_within(contents: Contents, erasure: Erasure, digests: _Digests, hashes: WordHashes) -> bool:
     """In one space. Returns whether a card or a claim links to another, where more may be marked yet."""
     findings: dict[str, _Finding] = {}
+    _mark_pictures(contents, erasure, digests)
     # Evidence comes first.
     paths = sorted((p for p in digests if not is_under(p, STATE)), key=lambda p: (is_derived(p), holds_claims(p)))
     while paths:
@@ -90,10 +93,23 @@ def _derive_within(contents: Contents, erasure: Erasure, digests: _Digests, hash
         for step in _steps(Lineage(contents, erasure, path), digests[path]) if is_under(path, _PROPOSALS) else ():
             if step.left.data is None:  # Its name is a hash of its words.
                 erasure.mark("path", path)
+        source = pictured_source(path)
+        if source and (erasure.renamed(source) != source or erasure.has("held", source)):
+            erasure.mark("path", path)  # The pictures that stay are read again.
         if is_under(path, RECEIPTS):
             read = _steps(Lineage(contents, Erasure(), path), digests[path])
             mark_erased_turns(erasure, {line for step in read for line in step.data.splitlines()}, hashes)
     return any(is_in(path, SPACES, ABOVE) for finding in findings.values() for path in finding.linked)
+
+
+def _mark_pictures(contents: Contents, erasure: Erasure, digests: _Digests) -> None:
+    """Those in which the phrase was read, and the files that keep what was read."""
+    for path in filter(pictured_source, digests if erasure.phrases else ()):
+        for digest in digests[path]:
+            with contextlib.suppress(ContentMissing):
+                for key, text in parse_texts(contents.read(digest)).items():
+                    if erasure.holds(text):
+                        erasure.mark_all([("picture", key), ("pictured", ""), ("path", path)])
 
 
 def follow_renames(versions: list[Version], erasure: Erasure) -> None:

@@ -31,6 +31,7 @@ class Erasure:
     - `("held", path)`: some version of it loses something.
     - `("cut", path)`: it loses a line, and `("at", path, number or block id)` says which.
     - `("key", hash)`: capture or the dream keeps this hash of words that go.
+    - `("picture", hash)`: the phrase was read in it, so it goes; `("pictured", "")` says that there is such a mark.
     - `("renamed", path)`: its name is a hash of a path that goes.
 
     `split` gives it as one space sees it, under that space's paths. Keys are marked under the space's folder too,

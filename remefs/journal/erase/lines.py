@@ -9,7 +9,10 @@ from remefs.journal.erase.erasure import Erasure
 from remefs.layout import LIGHT, parent
 from remefs.notes.anchors import line_range
 from remefs.notes.claims import holds_claims, parse_claim
+from remefs.notes.documents.picture_texts import key_of
 from remefs.notes.links import Link, find_links
+from remefs.transcripts.chats import parsed
+from remefs.transcripts.pictures import may_hold_pictures, pictures_in
 
 _LINK = re.compile(r"\[\[[^\[\]]+\]\]|\[[^\[\]]*\]\((?:<[^<>]+>|[^\s()]+)\)")
 _RELATION = re.compile(rf"\s\([^():]{{1,40}}:: ({_LINK.pattern})\)")
@@ -72,6 +75,8 @@ class LineScrubber:
         result = list(linked)
         for n in self._erasure.lines_holding([line or "" for line in linked]):
             result[n] = self._without_phrase(linked[n] or "", in_header=n < end)
+        if self._erasure.has("pictured", ""):
+            result = [None if line and self._shows_phrase(line) else line for line in result]
         if self._derived and None in result[end:]:
             _drop_emptied_headings(lines, result, end)
             if is_generated(lines):  # They sum up statements that are gone.
@@ -84,6 +89,10 @@ class LineScrubber:
 
     def cites_erased(self, text: str) -> bool:
         return any(map(self._is_dead, _LINK.findall(text)))
+
+    def _shows_phrase(self, line: str) -> bool:
+        pictures = pictures_in(parsed(line.lstrip("\ufeff"))) if may_hold_pictures(line) else ()
+        return any(self._erasure.has("picture", key_of(picture)) for picture in pictures)
 
     def _drop_source_hash(self, lines: list[str], result: list[str | None], end: int) -> None:
         """A card's header has a hash of the turns that it was made from."""

@@ -18,7 +18,8 @@ from remefs.journal.erase.spans import Spans, between, without
 from remefs.journal.erase.text import WHOLE, lines_of, spans_of
 from remefs.journal.hand_edits import LEDGER
 from remefs.layout import DAILY, DREAMS, EXPERIENCE, MARKER, RECEIPTS, STATE, is_under
-from remefs.notes.documents.convert import MAX_DOCUMENT, convert, document_kind
+from remefs.notes.documents.convert import IMAGE, MAX_DOCUMENT, convert, document_kind
+from remefs.notes.documents.picture_texts import key_of
 from remefs.notes.encoding import LEGACY_CODECS, decode
 
 _QUOTING = re.compile(rf"{re.escape(DREAMS)}/(review|interests)/.*|{DAILY}/[^/]+/interests\.yaml")
@@ -121,6 +122,8 @@ def _in_other_encodings(erasure: Erasure, data: bytes, lines: list[str]) -> set[
 
 
 def _document_holds(erasure: Erasure, kind: str, data: bytes) -> bool:
+    if (is_seen := erasure.has("picture", key_of(data))) or kind == IMAGE:
+        return is_seen
     with tempfile.TemporaryFile() as file, contextlib.suppress(Unreadable):
         file.write(data)
         file.flush()

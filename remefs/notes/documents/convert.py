@@ -12,7 +12,10 @@ from remefs.notes.documents.readers import READERS, REFUSED
 MAX_DOCUMENT = 200 << 20
 SECONDS, MEMORY = 60, 2 << 30
 _KINDS = {kind: kind for kind in READERS} | {"htm": "html", "ssa": "ass"}
-_PAGED = ("pdf", "pptx", "pptm", "ppsx", "potx", "odp", "xlsx", "xlsm", "xltx", "xls", "ods")
+IMAGE = "image"
+"""A kind that `convert` does not take: `pictures` reads it."""
+_KINDS |= dict.fromkeys(("png", "jpg", "jpeg", "jfif", "webp", "gif", "bmp", "tif", "tiff"), IMAGE)
+_PAGED = (IMAGE, "pdf", "pptx", "pptm", "ppsx", "potx", "odp", "xlsx", "xlsm", "xltx", "xls", "ods")
 _PLACE = re.compile(r"(Page|Slide|Sheet) (.+)")
 
 
@@ -28,13 +31,17 @@ def place_in(path: str, headings: tuple[str, ...]) -> dict[str, int | str]:
     return {match[1].lower(): int(match[2]) if match[1] != "Sheet" and match[2].isdigit() else match[2]}
 
 
+def reader_environment() -> dict[str, str]:
+    """No key goes along. Numerical libraries that a reader imports reserve memory for each thread."""
+    environment = {name: os.environ[name] for name in ("PYTHONPATH", "LD_LIBRARY_PATH") if name in os.environ}
+    return environment | {"OPENBLAS_NUM_THREADS": "1", "PYTHONUTF8": "1"}
+
+
 def convert(kind: str, file: IO[bytes]) -> str:
     """The document as Markdown. Raises `Unreadable` with the cause."""
     os.lseek(file.fileno(), 0, os.SEEK_SET)
     command = [sys.executable, "-m", "remefs.notes.documents.readers", kind, str(MEMORY)]
-    # Numerical libraries that a reader imports reserve memory for each thread. No key goes along.
-    environment = {name: os.environ[name] for name in ("PYTHONPATH", "LD_LIBRARY_PATH") if name in os.environ}
-    environment |= {"OPENBLAS_NUM_THREADS": "1", "PYTHONUTF8": "1"}
+    environment = reader_environment()
     try:
         done = subprocess.run(command, stdin=file, capture_output=True, timeout=SECONDS, env=environment, cwd="/")
     except subprocess.TimeoutExpired:

@@ -51,7 +51,7 @@ def _read_attached(name: str, data: bytes) -> Iterator[str]:
     return reader(data) if reader else iter(())
 
 
-def _limit_memory(memory: int) -> None:
+def limit_memory(memory: int) -> None:
     """macOS refuses the limit, so there a thread watches what is in use."""
     import resource
 
@@ -73,7 +73,7 @@ def _too_much(memory: int) -> str:
 
 
 def main(kind: str, memory: int) -> int:
-    _limit_memory(memory)
+    limit_memory(memory)
     try:
         data = sys.stdin.buffer.read()
         size = 0
