@@ -32,7 +32,7 @@ def add_names(data: Any, users: Any) -> bool:
     }
     messages = _messages(data) if names else []
     for message in messages:
-        if not _name(message.get("user_profile")) and (name := names.get(str(message.get("user")))):
+        if not _name(message.get("user_profile")) and (name := names.get(str(message.get("user")), "")):
             message["user_profile"] = {"real_name": name}
         message["text"] = _MENTION.sub(lambda m: f"<@{m[1]}|{names[m[1]]}>" if m[1] in names else m[0], message["text"])
     return bool(messages)
