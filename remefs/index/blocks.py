@@ -16,8 +16,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from remefs.index.claim_notes import claim_traits, searched_passages, sentence
-from remefs.index.traits import CLAIM, CLOCK_SHIFT, ECHO, SPOKEN, SUPERSEDED, speaker_term, speakers, traits_of
+from remefs.index.traits import (
+    CLAIM,
+    CLOCK_SHIFT,
+    ECHO,
+    PROPERTIES,
+    SPOKEN,
+    SUPERSEDED,
+    speaker_term,
+    speakers,
+    traits_of,
+)
 from remefs.notes.claims import HABIT, PINNED, Claim
+from remefs.notes.forms import hidden_terms
 from remefs.notes.note import Note
 from remefs.notes.passages import Passage
 from remefs.notes.statements import KINDS, is_echo
@@ -49,7 +60,7 @@ class Block(NamedTuple):
     def lines(self) -> tuple[int, int]:
         """Its first and last; a note's first block takes in the frontmatter."""
         rows = as_rows(self.rows)
-        return int(rows[1, START_LINE]) if self.position else 1, int(rows[-1, END_LINE])
+        return int(rows[1, START_LINE]) if self.position else 1, int(rows[:, END_LINE].max())
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,7 +91,9 @@ def draft_blocks(note: Note, undated: date) -> list[Draft]:
     label = " ".join((*note.names, note.description, *tags))[:_LONGEST_LABEL]
     claims = {n: claim for n, claim, _ in note.claims}
     # Echoes get blocks of their own, after the others, which need no vectors and which a search can pass over.
-    groups = searched_passages(note) if note.lasting else (note.passages,)
+    own, echoes = searched_passages(note) if note.lasting else (note.passages, [])
+    # Properties come after the text, so that a note still opens with its first paragraph.
+    groups = [*own, *note.properties], echoes
     return [_draft(run, label, note, undated, claims) for passages in groups for run in _runs(passages)]
 
 
@@ -132,11 +145,13 @@ def _draft(run: list[Passage], label: str, note: Note, undated: date, claims: Ma
         codes.append(coded)
         offset += len(text)
 
-    voices = [passage.speaker for passage in run] if run[0].speaker else speakers([passage.text for passage in run])
-    for passage, day, voice in zip(run, days, voices, strict=True):
+    body = [passage for passage in run if passage not in note.properties]
+    voices = [passage.speaker for passage in body] if run[0].speaker else speakers([passage.text for passage in body])
+    for n, (passage, day) in enumerate(zip(run, days, strict=True)):
         if passage.headings != headings:
             headings = passage.headings
-            found, coded = analyse(" ".join((label, *headings)))
+            named = " ".join((label, *headings))
+            found, coded = _with_hidden(named, *analyse(named))
             label_words |= dict.fromkeys(found.split())
             add("\n".join(headings), coded, 0, 0, 0, 0)
         if claim := claims.get(passage.start_line):
@@ -144,8 +159,10 @@ def _draft(run: list[Passage], label: str, note: Note, undated: date, claims: Ma
             found, coded = analyse(said)
             traits = of_note | traits_of(said, found) | claim_traits(claim)
         else:
-            found, coded = analyse(passage.text)
-            traits = of_note | traits_of(passage.text, found) | (SPOKEN if voice else 0)
+            said = passage.text
+            found, coded = analyse(said)
+            traits = of_note | (traits_of(said, found) | (SPOKEN if voices[n] else 0) if n < len(body) else PROPERTIES)
+        found, coded = _with_hidden(said, found, coded)
         if passage.clock:
             traits |= (1 + 60 * passage.clock.hour + passage.clock.minute) << CLOCK_SHIFT
         add(passage.text, coded, passage.start_line, passage.end_line, day, traits)
@@ -165,11 +182,17 @@ def _draft(run: list[Passage], label: str, note: Note, undated: date, claims: Ma
         min(days),
         max(days),
         len(run),
-        run[-1].end_line,
+        max(passage.end_line for passage in run),
         bool(traits & ECHO) or all(is_echo(passage.text) for passage in run),
         digest,
         text_digest,
     )
+
+
+def _with_hidden(text: str, found: str, coded: bytes) -> tuple[str, bytes]:
+    """They come last, so that a phrase's terms stay side by side."""
+    more, codes = hidden_terms(text)
+    return (f"{found} {more}", coded + codes) if more else (found, coded)
 
 
 def _digest(data: bytes) -> bytes:

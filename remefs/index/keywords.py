@@ -8,9 +8,10 @@ import functools
 import json
 import math
 import mmap
+import re
 import zlib
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,6 +23,7 @@ from remefs.index.scope import Scope, prefixes
 from remefs.notes.encoding import clean
 
 _LABEL_REPEATS = 3
+_FEW_BLOCKS = 64
 _WRITER_HEAP = 24_000_000
 _FOOTER_MARK = (1337).to_bytes(4, "little")
 
@@ -42,6 +44,10 @@ class Unsealed:
     @functools.cached_property
     def counts(self) -> Counter[str]:
         return Counter(self.words.split())
+
+    @functools.cached_property
+    def vocabulary(self) -> str:
+        return _lines(self.counts)
 
     def is_in(self, scope: Scope) -> bool:
         overlaps = self.draft.last_day >= scope.since.toordinal() and self.draft.first_day <= scope.until.toordinal()
@@ -67,6 +73,8 @@ class Keywords:
             self._searcher = self._index.searcher()
         self._writer: tantivy.IndexWriter | None = None
         self.unsealed: dict[int, Unsealed] = {}
+        self._vocabulary: str | None = None
+        """The sealed terms, one a line, once a search has needed them."""
 
     @property
     def sealed_count(self) -> int:
@@ -102,7 +110,22 @@ class Keywords:
     def starting_with(self, prefix: str) -> dict[str, int]:
         with _tantivy_errors():
             found = dict(self._searcher.terms_with_prefix("words", prefix))
-        return {term: 1 for block in self.unsealed.values() for term in block.counts if term.startswith(prefix)} | found
+        start = f"\n{prefix}"
+        blocks = [block for block in self.unsealed.values() if start in block.vocabulary]
+        fresh = [term for block in blocks for term in block.counts if term.startswith(prefix)]
+        return dict.fromkeys(fresh, 1) | found
+
+    def matching(self, pattern: str) -> set[str]:
+        """The terms in which a regular expression finds something. Removed blocks may still count."""
+        if self._vocabulary is None:
+            with _tantivy_errors():
+                self._vocabulary = _lines(term for term, _ in self._searcher.terms_with_prefix("words", ""))
+        wanted = re.compile(pattern, re.MULTILINE)
+        return {
+            lines[lines.rindex("\n", 0, match.start()) + 1 : lines.index("\n", match.end())]
+            for lines in (self._vocabulary, *(block.vocabulary for block in self.unsealed.values()))
+            for match in wanted.finditer(lines)
+        }
 
     def search(self, weights: Mapping[str, float], scope: Scope, limit: int, required: Sequence[str] = ()) -> list[int]:
         """The best blocks. In a narrow scope those with none of the terms follow, for vectors to judge."""
@@ -133,6 +156,12 @@ class Keywords:
         self._writer = writer
 
     def show(self, added: Mapping[int, Unsealed]) -> None:
+        if self._vocabulary is not None and len(added) <= _FEW_BLOCKS:
+            written = {term for block in added.values() for term in block.counts}
+            with _tantivy_errors():
+                self._vocabulary += _lines(term for term in written if not self._searcher.doc_freq("words", term))
+        else:
+            self._vocabulary = None
         self._searcher = self._index.searcher()
         for block in added:
             self.unsealed.pop(block, None)
@@ -179,6 +208,10 @@ class Keywords:
                 rarity = math.log(1 + len(blocks) / len(having))
                 scores[block] = scores.get(block, 0.0) + weight * rarity * count / (count + 1.2)
         return sorted(scores, key=lambda block: (scores[block], block), reverse=True)[:limit]
+
+
+def _lines(terms: Iterable[str]) -> str:
+    return "\n".join(["", *terms, ""])
 
 
 def _refuse_damaged(file: Path) -> None:

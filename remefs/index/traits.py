@@ -6,7 +6,7 @@ from collections import Counter
 from remefs.notes.terms import terms
 
 SPOKEN, ASKS, SUPERSEDED, NAMES_ONE, NAMES_SEVERAL, TELLS_WHEN, FIRST_PERSON = (1 << bit for bit in range(7))
-CLAIM, ECHO = 1 << 7, 1 << 8
+CLAIM, ECHO, PROPERTIES = 1 << 7, 1 << 8, 1 << 9
 CLOCK_SHIFT = 16
 """The bits from here up hold 1 plus the minute of the day at which a message was sent."""
 

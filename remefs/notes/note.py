@@ -13,12 +13,12 @@ from remefs.notes.encoding import clean, decode
 from remefs.notes.header import Header, read_header
 from remefs.notes.links import Link, find_links, find_tags
 from remefs.notes.passages import MAX_PASSAGE, Passage, prose_lines, split_passages
+from remefs.notes.properties import DATE_KEYS, find_properties
 from remefs.notes.statements import INDEX_END, INDEX_START
 from remefs.notes.tables import read_csv
 
 MARKDOWN = (".md", ".markdown", ".mdown", ".mdx")
 _SCANS = re.compile(rf"{SCANS}(.+) -->")
-_DATE_KEYS = ("date", "created", "created_at", "date created", "date_created")
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,8 @@ class Note:
     """Those that have an id, each between its line's number and its line."""
     lasting: bool = False
     """It stands where claims are kept."""
+    properties: tuple[Passage, ...] = ()
+    """What its frontmatter tells, besides its names, description, tags and day."""
 
 
 def is_markdown(path: str) -> bool:
@@ -70,7 +72,7 @@ def parse_note(path: str, text: str, passages: list[Passage] | None = None, prob
         passages = _table(path, text) or split_passages(
             _without_card_list(lines, text), header.lines, markdown=markdown, alone=claims
         )
-    written = header.values(*_DATE_KEYS)
+    written = header.values(*DATE_KEYS)
     day = next(filter(None, map(parse_date, written)), None)
     if written and not day and not problem:
         problem = f"date {written[0][:40]!r} is ambiguous or not a date; write it as YYYY-MM-DD"
@@ -90,6 +92,7 @@ def parse_note(path: str, text: str, passages: list[Passage] | None = None, prob
         any(status.lower() in ("superseded", "expired") for status in header.values("status")),
         tuple(claims.values()),
         lasting,
+        tuple(find_properties(lines, header)),
     )
 
 

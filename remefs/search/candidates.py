@@ -70,7 +70,7 @@ class CandidateGenerator:
     ) -> Candidates:
         keywords, catalog, whole = self._store.keywords, self._store.catalog, questions[0]
         found = [
-            keywords.search(question.weights, self._scope, limit // 2 if n else limit)
+            keywords.search(question.searched, self._scope, limit // 2 if n else limit)
             for n, question in enumerate(questions)
         ]
         named = dict(pair for pairs in catalog.names.mentioned(whole.codes, self._may_name).values() for pair in pairs)
@@ -97,7 +97,7 @@ class CandidateGenerator:
             inside = sum(not set(favoured).isdisjoint(folders_of(block.path)) for block in self._blocks.values())
             if inside < _FAVOURED_BLOCKS:
                 scope = replace(self._scope, folders=tuple(favoured))
-                self._fetch(self._store.keywords.search(question.weights, scope, _FAVOURED_BLOCKS))
+                self._fetch(self._store.keywords.search(question.searched, scope, _FAVOURED_BLOCKS))
 
     def _personal(self, question: Question) -> list[int]:
         """The blocks that may say who the user is, if that is the question."""
@@ -156,11 +156,11 @@ class CandidateGenerator:
         if question.period:
             first, last = question.period
             dated = replace(scope, since=max(scope.since, first), until=min(scope.until, last + timedelta(TOLD_WITHIN)))
-            more += keywords.search(question.weights, dated, _DATED_BLOCKS)
+            more += keywords.search(question.searched, dated, _DATED_BLOCKS)
         if self._asof:
-            more += keywords.search(question.weights, undated_claims(scope), _DATED_BLOCKS)
+            more += keywords.search(question.searched, undated_claims(scope), _DATED_BLOCKS)
         if question.phrase_terms:
-            more += keywords.search(question.weights, scope, 4 * limit, required=question.phrase_terms)
+            more += keywords.search(question.searched, scope, 4 * limit, required=question.phrase_terms)
         return more
 
     def _fetch(self, ids: Collection[int]) -> None:

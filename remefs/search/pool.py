@@ -12,7 +12,7 @@ from remefs.index import blocks as layout
 from remefs.index.blocks import Block
 from remefs.index.graph import base_key
 from remefs.index.names import Sieve
-from remefs.index.traits import CLAIM, CLOCK_SHIFT, SPOKEN
+from remefs.index.traits import CLAIM, CLOCK_SHIFT, PROPERTIES, SPOKEN
 from remefs.index.vector_table import blank, unpack
 from remefs.models.embedder import Vectors
 from remefs.notes.terms import code, terms
@@ -66,11 +66,14 @@ class Pool:
         claim = self.traits & CLAIM > 0
         if claim.any():
             self.follows[1:] &= ~(claim[1:] | claim[:-1]) | (self.start_line[1:] == self.end_line[:-1])
+        is_text = self.traits & PROPERTIES == 0
+        self.follows[1:] &= is_text[1:] & is_text[:-1]
         self.starts = np.flatnonzero(~self.follows)
         self.run = np.cumsum(~self.follows) - 1
         """Which of the unbroken runs of passages, beginning at `starts`, each is in."""
         self.opening = (place[self.starts] == 0)[self.run] / (1 + np.arange(len(self.run)) - self.starts[self.run])
         """1 for a note's first passage, 1/2 for its second, and so on."""
+        self.opening *= is_text
         self._near = {by: self.run[by:] == self.run[:-by] for by in (1, 2)}
         self._paths = [block.path.decode(errors="surrogateescape") for block in blocks]
         self._bases = list(map(base_key, self._paths))

@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 
 from remefs.index.traits import speaker_term
+from remefs.index.variants import Variant
 from remefs.nlp.text import content_terms, sentences
+from remefs.notes.forms import plain as without_marks
 from remefs.notes.periods import Span, find_periods
 from remefs.notes.terms import STOP_WORDS, UNSPACED, analyse, fold, is_unspaced, stem, terms
 
 _A_SYNONYM, _MOST_SYNONYMS = 0.8, 6
+A_VARIANT = 0.4
 TOLD_WITHIN = 10
 """Days. What happened in a period is often told soon after it."""
 _WORD = re.compile(rf"[{UNSPACED}]+|[^\s{UNSPACED}]+")
@@ -94,6 +97,19 @@ class Question:
     """Mostly in Chinese, Japanese or another script that an English model cannot read."""
     added: int = 0
     """How many of its last terms are synonyms, and were not asked for."""
+    variants: dict[str, list[Variant]] = field(default_factory=dict)
+    """The other spellings that the index has of a term."""
+
+    @property
+    def searched(self) -> dict[str, float]:
+        """The weights, with those of the other spellings."""
+        others = {
+            part: A_VARIANT * self.weights[term] / len(variant)
+            for term, variants in self.variants.items()
+            for variant in variants
+            for part in variant
+        }
+        return others | self.weights
 
     @property
     def asks_present(self) -> bool:
@@ -148,7 +164,7 @@ def read_question(text: str, lexicon: Lexicon, today: date) -> Question:
         words = text[period.start : period.end]
         plain, dates = plain.replace(words, " ", 1), f"{dates} {words}"
     guesses: dict[str, str] = {}
-    weights = _weights(plain, lexicon, guesses)
+    weights = _weights(without_marks(plain), lexicon, guesses)
     # A date is matched against when notes were written. Its words count for less, unless they are all there is.
     weights = {**weights, **{t: _A_DATE if weights else 1.0 for t in _weights(dates, lexicon, {}) if t not in weights}}
     every = terms(text)

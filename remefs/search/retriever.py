@@ -1,6 +1,5 @@
 """From a query to a pool of passages, with the evidence for each."""
 
-import functools
 from dataclasses import dataclass
 from datetime import date
 
@@ -8,9 +7,11 @@ from remefs.errors import ModelUnavailable
 from remefs.index.scope import Scope
 from remefs.index.spelling import correct
 from remefs.index.store import Store
+from remefs.index.variants import Variants
 from remefs.index.vectors import VectorIndex
 from remefs.models.embedder import Vectors
 from remefs.search.candidates import CandidateGenerator, Candidates, undated_claims
+from remefs.search.expansion import with_variants
 from remefs.search.identity import answering, subjects_asked
 from remefs.search.notices import Notice
 from remefs.search.pagerank import PageRank
@@ -56,9 +57,10 @@ class Retriever:
         """None if no block is a candidate. What went wrong on the way is added to `notices`."""
         store, scope = self._store, query.scope
         with store.lock:
-            lexicon = Lexicon(functools.cache(store.keywords.frequency), lambda word: correct(store, word, scope))
+            variants = Variants(store, scope)
+            lexicon = Lexicon(variants.frequency, lambda word: correct(store, word, scope))
             questions = [read_question(text, lexicon, date.today()) for text in (query.text, *split_parts(query.text))]
-            questions = [with_synonyms(question, query.synonyms, lexicon) for question in questions]
+            questions = [with_synonyms(with_variants(each, variants), query.synonyms, lexicon) for each in questions]
         try:
             meaning = self._meaning(questions, query)
         except ModelUnavailable as error:

@@ -10,7 +10,7 @@ from remefs.models.embedder import Vectors
 from remefs.notes.periods import Span, find_periods
 from remefs.notes.terms import code
 from remefs.search.pool import Mask, Pool, Scores
-from remefs.search.question import TOLD_WITHIN, Question
+from remefs.search.question import A_VARIANT, TOLD_WITHIN, Question
 
 Signals = dict[str, Scores]
 
@@ -20,6 +20,7 @@ _NEIGHBOURS = {1: 0.45, -1: 0.3, 2: 0.25, -2: 0.15}
 """What a term counts for in the passage so many places before. An answer follows its question."""
 _LABEL = 1.5
 _A_SPEAKER = 0.05
+_A_VARIANT_PRESENT, _LONG = 0.6, 100
 _TOLD_LATER, _FADING = 0.6, 20
 _EVENTS_READ = 20
 
@@ -42,11 +43,20 @@ def word_signals(pool: Pool, question: Question, blocks: int, named: set[int]) -
     own, label = pool.tally(*pool.find(codes), len(codes))
     label = np.minimum(label, 1)
     present = np.minimum(own + label, 1)
-    rarity = _rarity(pool, present, question.frequencies, blocks) * np.fromiter(question.weights.values(), float)
+    spelt_otherwise, label_otherwise = _other_spellings(pool, question)
+    if question.variants:
+        present = np.maximum(present, _A_VARIANT_PRESENT * np.maximum(spelt_otherwise, label_otherwise))
+        label = np.maximum(label, A_VARIANT * label_otherwise)
+    rarity = _rarity(pool, np.ceil(present), question.frequencies, blocks) * np.fromiter(
+        question.weights.values(), float
+    )
     is_speaker = np.array([term in question.speakers for term in question.weights], bool)
     if not is_speaker.all():  # In a conversation a name is mostly a greeting. Who speaks is a signal of its own.
         rarity *= np.where(is_speaker, _A_SPEAKER, 1)
     own /= 0.7 + 0.3 / _USUAL_LENGTH * pool.length
+    if question.variants:
+        # However often it stands there, another spelling counts for less than the word itself does once.
+        own = np.where(own > 0, own, A_VARIANT * spelt_otherwise / np.maximum(1, pool.length / _LONG))
     body = own.copy()
     for by, weight in _NEIGHBOURS.items():
         body += weight * pool.shifted(own, by)
@@ -121,6 +131,18 @@ def time_signals(pool: Pool, period: Span, words: Words) -> Signals:
         "near the period": np.exp(-np.maximum(np.maximum(late, first - pool.day), 0) / _FADING),
         "tells of the period": event,
     }
+
+
+def _other_spellings(pool: Pool, question: Question) -> tuple[Scores, Scores]:
+    """For each term, 1 for the passages that spell it in another way: in their text, and in their label."""
+    found = np.zeros((2, len(question.weights), len(pool)))
+    if parts := list({part: None for each in question.variants.values() for variant in each for part in variant}):
+        having = np.array(pool.tally(*pool.find(list(map(code, parts))), len(parts))) > 0
+        row = {part: n for n, part in enumerate(parts)}
+        for n, term in enumerate(question.weights):
+            for variant in question.variants.get(term, ()):
+                found[:, n] = np.maximum(found[:, n], having[:, [row[part] for part in variant]].all(axis=1))
+    return found[0], found[1]
 
 
 def _has(pool: Pool, trait: int) -> Scores:

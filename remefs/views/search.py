@@ -10,6 +10,10 @@ from remefs.search.query import OPTIONS
 from remefs.views.nodes import Call, Directory, Node, Page
 
 _PROBED = frozenset(("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md", "README.md"))
+_SETTINGS_FILE = re.compile(
+    r"\.(?:mcp|claude|lsp|devcontainer|eslintrc|prettierrc|babelrc|swcrc|stylelintrc|markdownlint|oxlintrc|biome)\.json"
+)
+"""Tools probe for these, and would take a reply for their settings."""
 _ESCAPE = re.compile("%2[Ff5]")
 _OPTION = re.compile(r"([A-Za-z]+)=(.*)", re.DOTALL)
 _DEEPEST = 32
@@ -26,7 +30,7 @@ def find_search(call: Call, parts: list[str], *, shares_folder: bool) -> Node | 
         return None
     is_folder_option = name.startswith("in=") and all(map(_option, parts[:-1]))
     if dot and suffix.lower() in ("md", "json") and not is_folder_option:
-        if name.startswith(".") and suffix == "json" and " " not in name:
+        if _SETTINGS_FILE.fullmatch(name):
             return None
         return Page(lambda: _reply(call, [*parts[:-1], question], suffix.lower()))
     if name.startswith(".") and " " not in name or shares_folder and len(parts) == 1 and not _option(name):

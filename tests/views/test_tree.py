@@ -30,6 +30,8 @@ def read(tree, path):
         ("a%2Fb 100%25 %252F %20 c+d.json", "a/b 100% %2F %20 c+d"),
         ("k=1/x=y/what.json", "x=y/what"),
         ("k=1.json", "k=1"),
+        (".NET.json", ".NET"),
+        (".gitignore.json", ".gitignore"),
         (".NET or Java.json", ".NET or Java"),
     ],
 )
