@@ -1,6 +1,7 @@
 """The other spellings of a word that an index has. They are looked up for each question, and take no room."""
 
 import functools
+import itertools
 import re
 from collections.abc import Iterable, Iterator
 
@@ -15,6 +16,8 @@ Variant = tuple[str, ...]
 """Terms that stand for a word when a passage has them all."""
 
 _MOST, _LONGEST = 12, 64
+_DISTINCT = 7
+"""Letters. So many are seldom part of another word by chance."""
 _SHORT_HASH, _LOCAL_NUMBER, _WHOLE_NUMBER = 7, 7, 10
 _HASH = re.compile("[0-9a-f]{7,64}")
 _VERSION = re.compile(r"\d+(?:\.\d+)+")
@@ -47,10 +50,14 @@ class Variants:
         found = self._words(typed.lower(), word, english) if _LETTERS.fullmatch(word) else self._codes(word)
         return [*self.known(term for term in found if term != stem(word)), *self._in_parts(typed, word)]
 
+    def has_a_form_of(self, word: str) -> bool:
+        """Whether the index has it inflected or spelt in another way, so that it is no typo."""
+        return len(word) <= _LONGEST and bool(self.known(_respelt(word)) or self.known(self._inflected(word)))
+
     def known(self, wanted: Iterable[str]) -> list[Variant]:
         """The first few that some note has, in plain sight or inside another word."""
         both = (each for term in dict.fromkeys(wanted) if term not in STOP_WORDS for each in (term, HIDDEN + term))
-        return [(term,) for term in both if self.frequency(term)][:_MOST]
+        return [(term,) for term in itertools.islice(filter(self.frequency, both), _MOST)]
 
     def same_number(self, digits: str) -> Iterator[str]:
         """However it is grouped, and with or without the codes of a phone's country and area."""
@@ -64,7 +71,9 @@ class Variants:
     def longer(self, word: str) -> Iterator[str]:
         """The words that start with it."""
         for term in _nearest(self._starting_with(word), word)[:_MOST] if len(word) >= 4 else ():
-            if term != stem(word) and _LETTERS.fullmatch(term) and (len(word) > 4 or self._is_foreign(term)):
+            # `auth` is short for `authentication`, but `corn` is not for `corner`.
+            is_short_for = len(word) > 4 or (len(term) >= _DISTINCT and not self.frequency(stem(word)))
+            if term != stem(word) and _LETTERS.fullmatch(term) and (is_short_for or self._is_foreign(term)):
                 yield term
 
     def _codes(self, word: str) -> Iterator[str]:
@@ -86,7 +95,7 @@ class Variants:
             having = self._containing("|".join(map(languages.core_pattern, sorted(cores))))
             yield from (term for term in having if not cores.isdisjoint(languages.cores(term)))
             return
-        yield from (stem(fold(other)) for other in sorted(languages.respellings(typed)))
+        yield from _respelt(typed)
         if len(word) < 3:
             return
         is_unknown = not self.frequency(stem(word))
@@ -95,8 +104,10 @@ class Variants:
         if not english or is_unknown:
             yield from self._in_another_script(word)
         yield from self.longer(word)
-        if is_unknown or not english:
+        # The first look for compounds reads every term of the index, which a word of English notes is spared.
+        if is_unknown or (not english and self._is_foreign(stem(word))):
             yield from self._compounds(word)
+        if is_unknown or not english:
             yield from self._shorter(word)
 
     def _inflected(self, word: str) -> Iterator[str]:
@@ -115,7 +126,8 @@ class Variants:
         if len(term := stem(word)) >= 4:
             for longer in self._containing(rf"{re.escape(term)}(?<=\w{{{len(term) + 3}}})(?:e[nrs]?|[ns])?$")[:_MOST]:
                 head = longer[: longer.rindex(term)]
-                if longer.isalpha() and (self._is_foreign(longer) or (longer == head + term and self._is_word(head))):
+                is_clear = longer == head + term and (len(term) >= _DISTINCT or self._is_word(head))
+                if longer.isalpha() and (is_clear or self._is_foreign(longer)):
                     yield longer
 
     def _shorter(self, word: str) -> Iterator[str]:
@@ -124,7 +136,7 @@ class Variants:
             head, tail = stem(word[:cut]), stem(word[-cut:])
             if 2 * cut > len(word) and self.frequency(head) and (cut > 5 or self._is_foreign(head)):
                 yield head
-            if len(word) - cut >= 4 and self.frequency(tail) and self._is_foreign(tail):
+            if len(word) - cut >= 4 and self.frequency(tail) and (len(tail) >= _DISTINCT or self._is_foreign(tail)):
                 yield tail
 
     def _in_parts(self, typed: str, word: str) -> list[Variant]:
@@ -176,6 +188,10 @@ class Variants:
             if any(len(found := terms(each)) > 4 and term in found and not is_english(each) for each in sentences):
                 return True
         return False
+
+
+def _respelt(word: str) -> list[str]:
+    return [stem(fold(other)) for other in sorted(languages.respellings(word))]
 
 
 def _nearest(found: Iterable[str], word: str) -> list[str]:

@@ -15,6 +15,7 @@ _DATE = re.compile(
     r"(?:19|20)\d\d[-/.]\d\d?[-/.]\d\d?\b|\d\d?[-/.]\d\d?[-/.](?:19|20)\d\d\b|\d{4}[-–/]\d{4}$(?<=[12][09]\d\d)"
 )
 _THOUSANDS = re.compile(r"\d{1,3}(?:\D\d{3})+")
+_AMOUNT = re.compile(r"(?<![\d.,])(\d{1,3}(?:[ ,.'’\u00a0\u202f]\d{3}){1,5}|\d{1,18}(?=,))[.,](\d\d?)(?![.,]?\d)")
 _LEAST_DIGITS = 7
 _MARKS = "\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7\u0610-\u061a\u0640\u064b-\u0652\u0670\u093c"
 """Hebrew and Arabic vowel marks, Arabic's stretching stroke, and Hindi's nukta."""
@@ -23,7 +24,7 @@ _OTHER_DIGIT = re.compile(r"(?![0-9０-９])\d")
 _NOT_PLAIN = re.compile(f"[{_MARKS}]|{_OTHER_DIGIT.pattern}")
 _HUMP = re.compile("[A-Z](?:(?<=[a-z0-9].)|(?<=[A-Z]{3})[a-z]{2})")
 _NAME = re.compile("[A-Za-z0-9]+")
-_PART = re.compile("[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
+_PART = re.compile("[A-Z]?[a-z]+(?:[0-9]+[a-z]+)?|[A-Z]+(?![a-z])|[0-9]+")
 _GLUED_VERSION = re.compile(r"(?<=[A-Za-uw-z@_/-])v?(\d+(?:\.\d+)+)|(?<![\d.])(\d+(?:\.\d+)+)(?=[A-Za-z-]|\.[a-z])")
 _TWO_NUMBERS = re.compile(r"\d\D{1,3}\d")
 _LONGEST_NAME, _MOST_PARTS = 64, 8
@@ -39,7 +40,7 @@ def plain(text: str) -> str:
 def name_parts(name: str) -> list[str]:
     """The terms in `getHTTPResponse` or `utf8`. None for a plain word, or for a random string."""
     parts = _PART.findall(name) if len(name) <= _LONGEST_NAME and _NAME.fullmatch(name) else []
-    if not 1 < len(parts) <= _MOST_PARTS or (len(parts) > 3 and len(name) < 3 * len(parts)):
+    if not 1 < len(parts) <= _MOST_PARTS or (len(parts) > 3 and sum(len(part) > 3 for part in parts) < len(parts) // 2):
         return []
     return [stem(part.lower()) for part in parts if part.lower() not in STOP_WORDS]
 
@@ -49,6 +50,11 @@ def digits_of(grouped: str) -> str:
     digits = "".join(str(int(digit)) for digit in grouped.replace("(0)", "") if digit.isdecimal())
     is_one = _THOUSANDS.fullmatch(grouped) or (len(digits) >= _LEAST_DIGITS and not _DATE.match(grouped))
     return digits if is_one else ""
+
+
+def amounts(text: str) -> list[tuple[str, str]]:
+    """Such as `1,234.50` and `1234,50`, each with its plain form, `1234.50`."""
+    return [(match[0], re.sub(r"\D", "", match[1]) + f".{match[2]}") for match in _AMOUNT.finditer(text)]
 
 
 def hidden_terms(text: str) -> tuple[str, bytes]:
@@ -66,4 +72,5 @@ def _hidden(text: str) -> Iterator[str]:
             yield from name_parts(name)
     if _TWO_NUMBERS.search(text):
         yield from filter(None, map(digits_of, GROUPED_NUMBER.findall(bare)))
+        yield from (amount for _, amount in amounts(bare))
         yield from (before or after for before, after in _GLUED_VERSION.findall(bare))

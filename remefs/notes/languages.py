@@ -33,8 +33,11 @@ _ENDINGS = ("", *"ه ها هم هما ك كم ي نا ا ات ان ون ين ي�
 
 _KANA = {n: n + 0x60 for n in range(0x3041, 0x3097)}
 _KATAKANA = {katakana: hiragana for hiragana, katakana in _KANA.items()}
+_PARTICLES = re.compile(
+    "(?<=[가-힣])(?:(?:에서|에게|한테|으로|부터|까지|처럼|보다|[에로와과])[는도의]?|[은는이가을를의도만])$"
+)
 _HAN = re.compile("[\u3400-\u9fff]")
-_CONVERSIONS = (("t2s",), ("s2t",), ("s2tw",), ("jp2t", "t2s"), ("s2t", "t2jp"))
+_CONVERSIONS = (("t2s",), ("s2t",), ("s2tw",), ("jp2t", "t2s"), ("s2t", "t2jp"), ("s2twp",), ("tw2sp",))
 _SOUNDS = (("kh", "h"), ("ph", "f"), ("x", "ks"), ("w", "v"), ("j", "i"), ("y", "i"), ("ie", "e"), ("ii", "i"))
 
 _RESPELLINGS = (
@@ -43,6 +46,8 @@ _RESPELLINGS = (
     *((r"(?<=\w{3}[iy])z(?=[eia])", "s"), (r"(?<=\w\w[tb])re(?=s?$)", "er"), (r"(?<=\w\w[tb])er(?=s?$)", "re")),
     *((r"(?<=\w{3})ence", "ense"), (r"(?<=\w{3})ense", "ence"), (r"(?<=\w{3})ces$", "z"), (r"(?<=^\w\w)ces$", "z")),
     *(("(?<=[aeiou])z$", "ces"), (r"(?<=\w{3})aux$", "al"), (r"(?<=\w{3})al$", "aux")),
+    *((r"(?<=\w{3})[aã]o$", "oes"), (r"(?<=\w{3})[oõ]es$", "ao")),
+    *((r"^ge(\w{4,}?)(?:e?t|en)$", r"\1en"), (r"^(\w{4,})en$", r"ge\1t"), (r"^(\w{4,})en$", r"ge\1en")),
 )
 _RESPELL = [(re.compile(old), new) for old, new in _RESPELLINGS]
 
@@ -77,6 +82,11 @@ def respellings(word: str) -> set[str]:
     """Such as Mueller for Müller, color for colour, and plurals that change the stem. The word is in lower case."""
     umlauts = word.replace("ä", "ae").replace("ö", "oe").replace("ü", "ue")
     return {umlauts, *(pattern.sub(new, word) for pattern, new in _RESPELL)} - {word}
+
+
+def without_particles(run: str) -> str:
+    """Korean writes them as part of the word."""
+    return _PARTICLES.sub("", run)
 
 
 def other_scripts(run: str) -> set[str]:

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from remefs.index.variants import Variant, Variants
-from remefs.notes.forms import GROUPED_NUMBER, HIDDEN, digits_of, plain
-from remefs.notes.languages import is_english, other_scripts
+from remefs.notes.forms import GROUPED_NUMBER, HIDDEN, amounts, digits_of, plain
+from remefs.notes.languages import is_english, other_scripts, without_particles
 from remefs.notes.terms import STOP_WORDS, UNSPACED, fold, is_unspaced, stem, terms
 from remefs.search.question import Question
 
@@ -60,6 +60,8 @@ def _variants(question: Question, index: Variants) -> Iterator[tuple[list[str], 
     for number in GROUPED_NUMBER.findall(text)[:_MOST_WORDS]:
         if digits := digits_of(number):
             yield terms(number), index.known(index.same_number(digits))
+    for written, amount in amounts(text):
+        yield terms(written), index.known([amount])
     words = [word if is_unspaced(word) else _EDGES.sub("", word[:200]) for word in _WORD.findall(text)]
     english, rare = is_english(text), {}
     for word in words:
@@ -85,6 +87,8 @@ def _variants(question: Question, index: Variants) -> Iterator[tuple[list[str], 
 
 def _in_other_scripts(run: str, index: Variants) -> Iterator[tuple[list[str], list[Variant]]]:
     asked = terms(run)
+    if (bare := without_particles(run)) != run and all(map(index.frequency, parts := terms(bare))):
+        yield [term for term in asked if term not in parts], [tuple(parts)]
     for other in sorted(other_scripts(run)):
         for term, variant in zip(asked, terms(other), strict=False):
             if variant != term and variant not in STOP_WORDS and index.frequency(variant):

@@ -58,7 +58,9 @@ class Retriever:
         store, scope = self._store, query.scope
         with store.lock:
             variants = Variants(store, scope)
-            lexicon = Lexicon(variants.frequency, lambda word: correct(store, word, scope))
+            lexicon = Lexicon(
+                variants.frequency, lambda word: None if variants.has_a_form_of(word) else correct(store, word, scope)
+            )
             questions = [read_question(text, lexicon, date.today()) for text in (query.text, *split_parts(query.text))]
             questions = [with_synonyms(with_variants(each, variants), query.synonyms, lexicon) for each in questions]
         try:

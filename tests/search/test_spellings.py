@@ -21,6 +21,12 @@ EITHER_WAY = [
     ("030 / 2345 6781", "+493023456781"),
     ("138-0013-8000", "13800138000"),
     ("1.250.300", "1250300"),
+    ("1,834.75", "1834.75"),
+    ("2.917,60", "2917,60"),
+    ("k8sClusterName", "k8s cluster name"),
+    ("软件", "軟體"),
+    ("gekauft", "kaufen"),
+    ("informações", "informação"),
     ("76 400", "76,400"),
     ("DE89 3704 0044 0532 0130 00", "DE89370400440532013000"),
     ("٨٨٢١٧", "88217"),
@@ -119,12 +125,16 @@ def test_the_exact_spelling_comes_first_and_the_other_follows(both, side, pair):
         ("Wann endet meine Versicherung?", "Die Krankenversicherung läuft bis Mai."),
         ("數據庫是什麼時候備份的", "数据库每天凌晨备份。"),
         ("Москва", "Конференция пройдёт в Москве осенью."),
+        ("auth", "We set up the authentication flow."),
+        ("Versicherung", "We bought the Krankenversicherung for the team."),
+        ("집을", "집에 갑니다"),
         ("timelines", "Then call WidgetCenter.shared.reloadAllTimelines() once."),
     ],
 )
 def test_another_spelling_is_found_in_a_sentence(vault, question, text):
     service = vault({"a.md": text, "b.md": "Lunch is at noon.", "c.md": "今天天气很好。"})
-    assert ask(service, question).hits[0].text == text
+    reply = ask(service, question)
+    assert reply.hits[0].text == text and not any(notice.guess for notice in reply.notices)
 
 
 @pytest.mark.parametrize("word", ["postgres", "3.11", HASH[:7], "reloadTimelines"])
