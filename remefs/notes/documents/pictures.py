@@ -74,7 +74,7 @@ class PictureReader:
 
 
 def _of_image(data: bytes) -> Seen:
-    from PIL import Image
+    from PIL import Image, UnidentifiedImageError
 
     Image.MAX_IMAGE_PIXELS = MOST_PIXELS
     warnings.simplefilter("error", Image.DecompressionBombWarning)
@@ -86,7 +86,7 @@ def _of_image(data: bytes) -> Seen:
         picture = _frame(image, 0)
     except (Image.DecompressionBombWarning, Image.DecompressionBombError):
         raise Unreadable(f"a picture of over {MOST_PIXELS // 10**6} megapixels") from None
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise Unreadable("not a valid picture") from None
     except (OSError, SyntaxError, ValueError) as error:
         raise Unreadable(f"not a valid picture ({cause(error)})") from None
