@@ -87,6 +87,17 @@ def test_dark_chinese_turned_transparent_and_deep_pictures_read_as_they_show(rea
 
 
 @slow
+def test_small_print_and_a_scan_that_is_upside_down_or_sideways_are_read(reader):
+    draw = ImageDraw.Draw(desktop := Image.new("RGB", (1920, 120), "white"))
+    for n in range(3):
+        words = f"Invoice 77{n}120 was paid to Zanzibar Holdings on Friday and the receipt"
+        draw.text((50, 50 + 18 * n), words, "#333", ImageFont.truetype(FONT, 12))
+    assert reader.read(saved(desktop)).text.count("Zanzibar Holdings") == 3
+    for angle in (90, 180, 270):
+        assert "Order 8231557 arrived" in reader.read(saved(small(ORDER).rotate(angle, expand=True))).text
+
+
+@slow
 def test_a_tall_screenshot_gives_each_message_once(reader):
     messages = [f"Parcel {4100 + n} left" for n in range(12)]
     text = reader.read(saved(screenshot(*messages, scale=1, size=(240, 1800), gap=110))).text

@@ -17,10 +17,9 @@ _SEARCHED_UPRIGHT, _SEARCHED_WIDE = 1280, 1600
 """Lines are looked for in a copy with this long side, which is quicker. They are then read at their full size."""
 _PHONE, _OVERLAP = 2.3, 200
 """A picture that is taller than a phone's screen is read in strips. Shrunk to fit, its letters would be too small."""
-_SURE, _SURE_IF_SHORT = 0.6, 0.9
+_SURE, _CLEAR = 0.6, 0.9
 _MODELS = {
     "Det": "PP-OCRv6_det_small.onnx",
-    "Cls": "ch_ppocr_mobile_v2.0_cls_mobile.onnx",
     "Rec": "PP-OCRv6_rec_small.onnx",
 }
 _UNSPACED = re.compile(r"(?<=[\u2e80-\u9fff\uff00-\uffef])\n|\n(?=[\u2e80-\u9fff\uff00-\uffef])|(?<=\w-)\n")
@@ -33,6 +32,7 @@ class Line:
     top: float
     right: float
     bottom: float
+    score: float = 1.0
 
     @property
     def height(self) -> float:
@@ -51,6 +51,10 @@ def read_picture(picture: "Image", before_a_strip: Callable[[], None]) -> list[s
     """`picture` is upright, in RGB. Empty if it has no more than the stray letters that a photo's shapes suggest."""
     picture.thumbnail((WIDEST, picture.height))
     lines = [] if min(picture.size) < _SMALLEST else list(_lines(picture, before_a_strip))
+    # The engine's own test of each line turns good ones over, so the whole picture is turned instead.
+    if _clear_letters(lines) < sum(len(line.text) for line in lines) / 2:
+        lines = max(lines, list(_lines(picture.rotate(180), before_a_strip)), key=_clear_letters)
+    lines = [line for line in lines if line.score >= (_SURE if len(line.text) > 2 else _CLEAR)]
     return paragraphs_of(lines) if any(len(re.findall(r"\w", line.text)) > 1 for line in lines) else []
 
 
@@ -71,6 +75,10 @@ def paragraphs_of(lines: list[Line]) -> list[str]:
             rows.append([block])
     texts = (" ".join(map(_unwrapped, sorted(row, key=lambda block: block[0].left))) for row in rows)
     return list(map(paragraph, texts))
+
+
+def _clear_letters(lines: list[Line]) -> int:
+    return sum(len(line.text) for line in lines if line.score >= _CLEAR)
 
 
 def _wraps(above: Line, line: Line) -> bool:
@@ -96,8 +104,8 @@ def _lines(picture: "Image", before_a_strip: Callable[[], None]) -> Iterator[Lin
         found = engine(picture.crop((0, top, picture.width, bottom)))
         for box, text, score in zip(found.boxes, found.txts, found.scores, strict=True) if found.txts else ():
             (left, upper), (right, lower) = box.min(0), box.max(0)
-            line = Line(text.strip(), left, top + upper, right, top + lower)
-            if start <= line.middle < end and score >= (_SURE if len(line.text) > 2 else _SURE_IF_SHORT):
+            line = Line(text.strip(), left, top + upper, right, top + lower, score)
+            if start <= line.middle < end:
                 yield line
 
 
@@ -113,4 +121,5 @@ def _engine(searched: int) -> Any:
     settings |= {f"EngineConfig.onnxruntime.{kind}_op_num_threads": 1 for kind in ("intra", "inter")}
     settings |= {"Global.log_level": "critical", "Global.max_side_len": 2800, "Rec.rec_batch_num": 1}
     settings |= {"Det.limit_type": "max", "Det.limit_side_len": searched}
+    settings |= {"Global.use_cls": False, "Global.text_score": 0.0}
     return rapidocr.RapidOCR(params=settings)
