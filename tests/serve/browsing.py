@@ -15,3 +15,11 @@ def chromium():
     with sync_playwright() as playwright:
         yield (browser := playwright.chromium.launch(executable_path=path, args=_QUIET))
         browser.close()
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def menu(page, name):
+    page.get_by_label("Views").get_by_role("link", name=name).click()
