@@ -1,29 +1,15 @@
 // A note beside its evidence.
 import { call, session } from "./api.js";
-import { KINDS, badge, count, crumbs, day, dot, folderOf, go, h, heading, kindOf, lineRange, nameOf, put, titleOf, to } from "./dom.js";
+import { KINDS, badge, count, crumbs, day, dot, folderOf, go, h, heading, kindOf, nameOf, put, titleOf, to } from "./dom.js";
+import { isEvidence, placeOf, source } from "./evidence.js";
 import { highlight, plain, prose } from "./prose.js";
 
 const PAGE = 2000;
 const MOST_CITED = 8;
-const isEvidence = (link) => /^L\d/.test(link.anchor) || (link.path && /^(session|resource)\//.test(link.path));
-const placeOf = (link) => to("note", { path: link.path, line: link.start_line, end: link.end_line });
 
 function held({ status, since, until }) {
   if (status === "active") return since && `since ${day(since)}`;
   return until && (since ? `${day(since)} – ${day(until)}` : `until ${day(until)}`);
-}
-
-async function source(link) {
-  const { path, start_line: start, end_line: end } = link;
-  if (!path) return h("section.source", h("p.notice", `${link.written} is missing, or outside what this token may see.`));
-  const head = h("header", dot(kindOf(path)), h("a", { href: placeOf(link) }, path), start && h("span.meta", lineRange(start, end)));
-  if (link.broken) return h("section.source", head, h("p.notice", `This link is broken: ${link.broken}.`));
-  // Half of a JSON array cannot be parsed, so there the index's reading of the lines stands in.
-  const around = /\.json$/i.test(path) ? null : { start_line: Math.max(1, (start ?? 1) - 2), end_line: (end ?? 12) + 2 };
-  const reading = around && await call("read", { path, ...around, rendered: true }).catch(() => null);
-  const body = prose(reading?.blocks ?? []);
-  const found = start ? highlight(body, start, end) : body.firstChild;
-  return h("section.source", head, found ? body : h("p.words.cited", link.quote));
 }
 
 function backlinks(found) {
