@@ -1,6 +1,6 @@
 // The way to the server, and what this tab may do there.
 
-export const session = { vault: "", access: { folders: [], write: false } };
+export const session = { vault: "", space: "", access: { folders: [], write: false } };
 
 export class Refusal extends Error {
   constructor(message, status) {
@@ -24,7 +24,10 @@ export async function request(path, body) {
   return answer;
 }
 
-export function call(operation, given = {}) {
+/** Where an operation is, for the vault and the space that are shown. */
+export function address(operation, space = session.space) {
   const vault = session.vault && `/vaults/${encodeURIComponent(session.vault)}`;
-  return request(`${vault}/v1/${operation}`, given);
+  return `${vault}/v1/${operation}${space && `?${new URLSearchParams({ space })}`}`;
 }
+
+export const call = (operation, given = {}) => request(address(operation), given);

@@ -57,7 +57,7 @@ function drawFrame(name, about) {
     h("a", { href: to(view), "aria-current": view === current && "page" },
       svg("svg", { viewBox: "0 0 20 20", "aria-hidden": "true" }, svg("path", { d })), label,
       view === "review" && about.dream?.waiting > 0 && h("span.count", `${about.dream.waiting}`))));
-  const onchange = (event) => go(to("search", { vault: event.target.value }));
+  const onchange = (event) => go(to("search", { vault: event.target.value, space: "" }));
   put(foot,
     vaults.length > 0 && h("label", "Vault", h("select", { onchange },
       vaults.map((vault) => h("option", { value: vault, selected: vault === session.vault }, vault)))),
@@ -92,12 +92,13 @@ async function route() {
   const given = Object.fromEntries(new URLSearchParams(query));
   const turn = ++latest;
   // A view may follow the address by itself, and so keep its place and focus.
-  if (shown.name === name && shown.vault === given.vault && shown.page.follow?.(given)) return;
+  if (shown.name === name && shown.vault === given.vault && shown.space === given.space && shown.page.follow?.(given)) return;
   shown = {};
   main.ariaBusy = "true";
   try {
     vaults ??= (await request("/v1/vaults")).vaults;
     session.vault = vaults.length ? (given.vault ?? vaults[0]) : "";
+    session.space = given.space ?? "";
     const about = await call("status").catch((error) => {
       if (error.status !== 401) drawFrame(name, {});
       throw error;
@@ -108,7 +109,7 @@ async function route() {
     drawShelf(given.path, turn);
     const page = await VIEWS.get(name)(given, about);
     if (turn !== latest) return;
-    shown = { name, vault: given.vault, page };
+    shown = { name, vault: given.vault, space: given.space, page };
     put(main, page);
     document.title = `${given.q ?? page.querySelector("h1")?.textContent ?? name} · remefs Studio`;
     scrollTo(0, 0);

@@ -28,7 +28,7 @@ export function put(element, ...parts) {
 }
 
 export function to(view, given = {}) {
-  const query = new URLSearchParams(Object.entries({ vault: session.vault, ...given }).filter(([, value]) => value));
+  const query = new URLSearchParams(Object.entries({ vault: session.vault, space: session.space, ...given }).filter(([, value]) => value));
   return `#/${view}${`${query}` && `?${query}`}`;
 }
 
