@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from remefs.api import (
     correcting,
+    graph,
     history,
     learning,
     outline,
@@ -56,7 +57,7 @@ OPERATIONS = {
     "read": Operation(reading.read, public=True, in_space=True, mask="none"),
     "browse": Operation(reading.browse, public=True, in_space=True, mask="none"),
     "links": Operation(reading.links, public=True, in_space=True),
-    "graph": Operation(reading.graph, public=True, in_space=True, mask="none"),
+    "graph": Operation(graph.graph, public=True, in_space=True, mask="none"),
     "add": Operation(writing.add, public=True, writes=True, in_space=True, mask="none"),
     "record": Operation(writing.record, public=True, writes=True, in_space=True, mask="none"),
     "save": Operation(writing.save, public=True, writes=True, in_space=True, mask="none"),

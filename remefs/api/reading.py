@@ -3,7 +3,7 @@
 import hashlib
 from typing import Annotated, Any, NotRequired
 
-from annotated_types import Ge, Interval
+from annotated_types import Ge
 from typing_extensions import TypedDict
 
 from remefs.api.blocks import render
@@ -11,7 +11,6 @@ from remefs.api.pages import is_listed, kind
 from remefs.api.request import Request, no_file
 from remefs.errors import NotFound, RemefsError, Unreadable
 from remefs.index.graph import Edge
-from remefs.index.store import Store
 from remefs.layout import ABOVE, holds_memory, is_safe, join
 from remefs.memory.citations import Citations
 from remefs.notes.claims import claims_in, holds_claims
@@ -47,11 +46,6 @@ class Links(TypedDict):
 class Listing(TypedDict):
     entries: list[dict[str, Any]]
     more: int
-
-
-class Graph(TypedDict):
-    nodes: list[str]
-    edges: list[tuple[str, str]]
 
 
 def version_of(text: str) -> str:
@@ -146,29 +140,6 @@ def links(request: Request, path: str) -> Links:
     ]
     back = [{"path": edge.source, "line": edge.line} for edge in incoming if request.shows(edge.source)]
     return Links(claims=claims, links=list(map(described, outgoing[:_MOST_LINKS])), backlinks=back[:_MOST_LINKS])
-
-
-def graph(request: Request, around: str = "", limit: Annotated[int, Interval(ge=1, le=500)] = 120) -> Graph:
-    """Notes and the links between them, outward from one note, or else from the notes with most links."""
-
-    if around and not request.app.vault.folder.find(request.path(around)):
-        raise no_file(around)
-
-    def walk(store: Store) -> Graph:
-        starts = [around] if around else list(filter(request.shows, store.graph.busiest(8 * limit)))
-        nodes, edges = dict.fromkeys(starts[: max(1, limit // 3)]), dict[tuple[str, str], None]()
-        for path in (waiting := list(nodes)):
-            for edge in (*store.graph.outgoing(path, 200), *store.graph.incoming(path, 200)):
-                other = edge.target if edge.source == path else edge.source
-                if other and edge.target and other != path and request.shows(other):
-                    if other not in nodes and len(nodes) < limit:
-                        nodes[other] = None
-                        waiting.append(other)
-                    if other in nodes:
-                        edges[edge.source, edge.target] = None
-        return Graph(nodes=list(nodes), edges=list(edges))
-
-    return request.app.engine.read(walk)
 
 
 def _lines(text: str) -> list[str]:

@@ -6,6 +6,7 @@ import files from "./files.js";
 import graph from "./graph.js";
 import changes from "./history.js";
 import note from "./note.js";
+import { arrive, leave } from "./place.js";
 import review from "./review.js";
 import search from "./search.js";
 import status from "./status.js";
@@ -91,6 +92,7 @@ async function route() {
   const name = VIEWS.has(asked) ? asked : "search";
   const given = Object.fromEntries(new URLSearchParams(query));
   const turn = ++latest;
+  const place = leave();
   // A view may follow the address by itself, and so keep its place and focus.
   if (shown.name === name && shown.vault === given.vault && shown.space === given.space && shown.page.follow?.(given)) return;
   shown = {};
@@ -112,9 +114,7 @@ async function route() {
     shown = { name, vault: given.vault, space: given.space, page };
     put(main, page);
     document.title = `${given.q ?? page.querySelector("h1")?.textContent ?? name} · remefs Studio`;
-    scrollTo(0, 0);
-    (page.querySelector("[data-focus]") ?? main).focus({ preventScroll: true });
-    page.arrive?.();
+    arrive(page, place);
   } catch (error) {
     if (turn !== latest) return;
     if (error.status === 401) signIn();
