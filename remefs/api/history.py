@@ -3,9 +3,9 @@
 import difflib
 import errno
 import json
-import re
 import time
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Annotated, Any
 
 from annotated_types import Interval
@@ -15,10 +15,12 @@ from remefs.api.moving import Relinker, destinations, plan_move
 from remefs.api.pages import LARGEST_PAGE, Kind
 from remefs.api.request import Request
 from remefs.api.searching import Text
+from remefs.api.summaries import DECISION, UNDO, Summaries
 from remefs.errors import NotAllowed, NotFound, RemefsError
 from remefs.journal import report
 from remefs.journal.archive import Archive
 from remefs.journal.history import Changes, Step
+from remefs.journal.versions import Stamp
 from remefs.journal.waiting import waiting_for_writers
 from remefs.layout import MARKER, is_safe
 from remefs.notes.encoding import decode, one_line
@@ -26,7 +28,6 @@ from remefs.notes.moments import parse_moment
 
 _FILES_DIFFED, _DIFF_LINES = 20, 200
 _VERSIONS_SHOWN = 100
-_REJECTION = re.compile(r": reject r[0-9a-f]{12}$")
 
 
 class History(TypedDict):
@@ -39,20 +40,25 @@ class Diffs(TypedDict):
 
 
 def history(request: Request, path: str = "", limit: Annotated[int, Interval(ge=1, le=500)] = 50) -> History:
-    """The latest changes at or under a path, newest first."""
+    """The latest changes at or under a path, newest first. Each `summary` tells of the whole change."""
     if path and not (is_safe(path) and request.access.lets_through(path)):
         raise NotFound(f"{path[:200]} has no history")
-    changes = _entries(request, path, None, limit)
-    for change in changes:
-        change["files"] = [file for file in change["files"] if request.shows(file["path"])]
-    # A rejection changes no note, and can still be undone.
-    kept = [c for c in changes if c["files"] or (_REJECTION.search(c["program"]) and not request.access.folders)]
-    return History(changes=kept)
+    changes, archive, entries = _changes(request, path, None, limit), request.past(), []
+    summaries = Summaries(archive.history, lambda change: _steps(request, archive, change), request.shows)
+    with archive.explaining():
+        for stamp, steps in changes:
+            shown = [step for step in steps if request.shows(step.version.path)]
+            # A rejection and its undo change no note, and can still be undone.
+            marked = not request.access.folders and (DECISION.search(stamp.program) or UNDO.search(stamp.program))
+            if (shown or marked) and (summary := summaries.of(summaries.steps_of(stamp.change) if path else steps)):
+                entries.append(_entry(stamp, shown) | {"summary": summary, "timestamp": stamp.time})
+    return History(changes=entries)
 
 
 def diff(request: Request, change: str) -> Diffs:
     """What one change did to each file."""
-    steps = [step for step in _steps(request, change) if request.shows(step.version.path)]
+    (past := request.past()).catch_up()
+    steps = [step for step in _steps(request, past, change) if request.shows(step.version.path)]
     if not steps:
         raise NotFound(f"there is no change {change[:40]!r} to a note")
     with request.app.archive.explaining():
@@ -62,11 +68,13 @@ def diff(request: Request, change: str) -> Diffs:
 
 def undo(request: Request, change: str) -> Text:
     """Take a change back. That is a change too."""
-    archive, steps = request.app.archive, _steps(request, change)
+    (past := request.past()).catch_up()
+    archive, steps = request.app.archive, _steps(request, past, change)
     with archive.explaining():  # A rejection changes only the dream's own files, which no view shows.
         if not (steps or (not request.access.folders and archive.journal.select("change = ?", change))):
             raise NotFound(f"there is no change {change[:40]!r}")
-    done = revert(request, [change, change], None, dry_run=False)
+    by = request.by._replace(program=f"{request.by.program}: undo {change}")  # So that history can say what it was.
+    done = revert(replace(request, caller=request.caller._replace(by=by)), [change, change], None, dry_run=False)
     return Text(text="".join(f"{line}\n" for line in done if request.shows(line.partition(" ")[2])))
 
 
@@ -99,7 +107,8 @@ def revert(request: Request, names: list[str], since: str | None, dry_run: bool)
 
 def log(request: Request, path: str, since: str | None, limit: int, diffs: bool, as_json: bool) -> str:
     if as_json:
-        return json.dumps({"changes": _entries(request, path, since, limit)}, ensure_ascii=False, indent=2) + "\n"
+        entries = [_entry(*change) for change in _changes(request, path, since, limit)]
+        return json.dumps({"changes": entries}, ensure_ascii=False, indent=2) + "\n"
     past, changes = request.past().history, _changes(request, path, since, limit)
     with request.app.archive.explaining():
         return report.render_changes(past, changes, diffs=diffs or past.is_file(path))
@@ -168,18 +177,13 @@ def _changes(request: Request, path: str, since: str | None, limit: int) -> Chan
     return [(stamp, steps) for stamp, steps in changes if steps]
 
 
-def _entries(request: Request, path: str, since: str | None, limit: int) -> list[dict[str, Any]]:
-    return [
-        stamp._asdict()
-        | {"time": report.moment(stamp.time), "files": [{"path": s.version.path, "action": s.action} for s in steps]}
-        for stamp, steps in _changes(request, path, since, limit)
-    ]
+def _entry(stamp: Stamp, steps: list[Step]) -> dict[str, Any]:
+    files = [{"path": step.version.path, "action": step.action} for step in steps]
+    return stamp._asdict() | {"time": report.moment(stamp.time), "files": files}
 
 
-def _steps(request: Request, change: str) -> list[Step]:
+def _steps(request: Request, archive: Archive, change: str) -> list[Step]:
     """What one change did to the files that are shown."""
-    archive = request.past()
-    archive.catch_up()
     with archive.explaining():
         versions = archive.journal.select("change = ? ORDER BY n", change)
         return _shown(request, archive, map(archive.history.step, versions))

@@ -60,9 +60,9 @@ def reviews(request: Request, limit: Annotated[int, Interval(ge=1, le=500)] = 50
     return Proposals(proposals=json.loads(json.dumps(list(map(dataclasses.asdict, found)))))
 
 
-def decide(request: Request, name: str, accept: bool) -> Text:
-    """Accept or reject a change that waits for review."""
-    return Text(text=request.app.dream_runner.decide(name, request.by, accept=accept))
+def decide(request: Request, name: str, accept: bool, version: str | None = None) -> Text:
+    """Accept or reject a change that waits. With its `version` from `reviews`, only the diff shown is accepted."""
+    return Text(text=request.app.dream_runner.decide(name, request.by, accept=accept, version=version))
 
 
 def sync(
@@ -92,10 +92,12 @@ def check(request: Request) -> list[str]:
     return request.whole.doctor.of(request.app.vault.folder, request.app.engine).findings(request.access)
 
 
-def status(request: Request) -> dict[str, Any]:
+def status(request: Request, all_problems: bool = False) -> dict[str, Any]:
     """The same as `remefs status --json`, and what this caller may do. A limited one gets only the latter."""
     app, access = request.app, request.access
-    about = {} if access.limited else json.loads(request.whole.status_reporter.status().json(app.mask))
+    about = {}
+    if not access.limited:
+        about = json.loads(request.whole.status_reporter.status(all_problems=all_problems).json(app.mask))
     where = {"space": access.space.name} if access.space else {}
     return about | {"access": {"folders": list(access.folders), "write": access.write} | where}
 

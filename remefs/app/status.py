@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import os
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -105,6 +106,15 @@ class Status:
         return "\n".join(lines) + "\n"
 
 
+def _of_every_cause(problems: list[Problem]) -> list[Problem]:
+    """As many as are shown. The causes take turns, so that a common one hides no rare one."""
+    seen, turns = Counter[str](), []
+    for n, problem in enumerate(problems):
+        seen[problem.cause] += 1
+        turns.append((seen[problem.cause], n))
+    return [problems[n] for n in sorted(n for _, n in sorted(turns)[:_PROBLEMS_SHOWN])]
+
+
 @dataclass(slots=True)
 class StatusReporter:
     """Asks each part of a vault's owner how it is doing."""
@@ -132,10 +142,8 @@ class StatusReporter:
         steps = (dict([step]) if sync and (step := sync.step) else {}) | ({"Capturing sources": left} if left else {})
         return replace(indexed, idle=idle and self.engine.progress().idle, steps=steps)
 
-    def status(self) -> Status:
-        counts, of_files = self.engine.read(
-            lambda store: (store.catalog.counts(), store.catalog.problems(_PROBLEMS_SHOWN))
-        )
+    def status(self, *, all_problems: bool = False) -> Status:
+        counts, of_files = self.engine.read(lambda store: (store.catalog.counts(), store.catalog.problems()))
         self.archive.catch_up("")
         capture, budget = self.memory.capture_worker, self.memory.token_budget
         others = self._other_problems()
@@ -152,8 +160,8 @@ class StatusReporter:
             embeddings=self.engine.embeddings(),
             pending=self.progress(),
             warnings=self._warnings(),
-            problems=problems[:_PROBLEMS_SHOWN],
-            problem_count=len(problems) if self.vault.access.folders else counts["problems"] + len(others),
+            problems=problems if all_problems else _of_every_cause(problems),
+            problem_count=len(problems),
             conflicts=list(filter(self._may_name, self.archive.history.conflict_copies())),
             capture=CaptureStatus(writer, capture.waiting(), spent.calls, spent.tokens, budget.daily_tokens, lacks),
             sync=self.sync.status() if self.sync else None,
@@ -165,7 +173,7 @@ class StatusReporter:
     def limited(self, seen: SearchEngine, access: Access) -> Status:
         """With the counts of a caller that has only some folders. `seen` is that caller's engine."""
         whole, capture = self.status(), self.memory.capture_worker
-        counts, of_files = seen.read(lambda store: (store.catalog.counts(), store.catalog.problems(_PROBLEMS_SHOWN)))
+        counts, of_files = seen.read(lambda store: (store.catalog.counts(), store.catalog.problems()))
         found = [*self._other_problems().items(), *of_files]
         problems = [Problem(*problem) for problem in found if access.shows(problem[0])]
         sources = sum(map(access.shows, capture.pending()[0]))
@@ -175,7 +183,7 @@ class StatusReporter:
             passages=counts["passages"],
             links=counts["links"],
             warnings=[warning for warning in whole.warnings if warning not in self.spaces.warnings],
-            problems=problems[:_PROBLEMS_SHOWN],
+            problems=_of_every_cause(problems),
             problem_count=len(problems),
             conflicts=list(filter(access.shows, whole.conflicts)),
             capture=replace(whole.capture, sources=sources, calls_today=0, tokens_today=0),

@@ -1,5 +1,6 @@
 """The changes that wait for a person: list them, show each as a diff, accept or reject them."""
 
+import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import date
@@ -17,12 +18,13 @@ from remefs.dream.rule_judge import RuleJudge
 from remefs.dream.rules import governed
 from remefs.dream.units import Unit
 from remefs.dream.upkeep import keep_within
-from remefs.errors import RemefsError
+from remefs.errors import Conflict, RemefsError
 from remefs.journal.changeset import Changeset
 from remefs.memory.skills.bank import Bank
 from remefs.memory.skills.proposal import SkillProposal, parse_skill_proposal, stamp
 from remefs.nlp.wording import wording
 from remefs.notes.claims import SUPERSEDED, without_comment
+from remefs.search.query import standing_mask
 from remefs.vault.changes import Author
 
 
@@ -38,6 +40,8 @@ class Pending:
     paths: tuple[str, ...]
     """The notes that it would change."""
     diff: str
+    version: str = ""
+    """Changes when what it would add or remove does."""
 
 
 class Review:
@@ -64,23 +68,28 @@ class Review:
         if isinstance(proposal, SkillProposal):
             changeset.write(path := Bank(self._folder).path_of(proposal.skill), proposal.file)
             text = f"{'Change' if proposal.replaces else 'Add'} the skill {proposal.skill}."
-            return Pending(name, text, "skill", proposal.why, (), (path,), changeset.diff([path]))
+            diff = changeset.diff([path])
+            return Pending(name, text, "skill", proposal.why, (), (path,), diff, self._version(changeset))
         self._apply(proposal, self._digest(changeset))
         unit, paths = proposal.unit, changeset.paths
         links, diff = tuple(cite.link for cite in unit.evidence), without_comment(changeset.diff(paths))
-        return Pending(name, unit.text, proposal.decision.action, proposal.decision.doubt, links, tuple(paths), diff)
+        action, why = proposal.decision.action, proposal.decision.doubt
+        return Pending(name, unit.text, action, why, links, tuple(paths), diff, self._version(changeset))
 
-    def decide(self, name: str, by: Author, *, accept: bool) -> str:
-        """Raises `Moved` if a note is being edited."""
+    def decide(self, name: str, by: Author, *, accept: bool, version: str | None = None) -> str:
+        """Raises `Moved` if a note is being edited, and `Conflict` if to accept it would not do what `version` showed."""
         changeset = Changeset(self._archive.checkout)
         proposal, said = self._read(name, changeset), f"Rejected {name}."
         digest = self._digest(changeset)
         if isinstance(proposal, SkillProposal):
-            said = self._adopt(name, proposal, changeset) if accept else said
+            if accept:
+                said = self._adopt(name, proposal, changeset)
+                self._refuse_unseen(name, changeset, version)
         elif proposal:
             ledger, outcome = DreamLedger(changeset), REJECTED
             if accept:
                 revision = self._apply(proposal, digest)
+                self._refuse_unseen(name, changeset, version)
                 outcome = revision.line.claim.id or PASSED
                 said = f"Accepted {name}: {revision.verb} “{revision.line.claim.text}” in {revision.line.note.path}."
                 old = digest.note(proposal.target[0]) if proposal.target else None
@@ -97,6 +106,16 @@ class Review:
         with self._archive.taking_in:
             changeset.commit(author, digest.provenance)
         return said + "\n"
+
+    def _version(self, changeset: Changeset) -> str:
+        """Of the lines as they are shown, so that it tells nothing of what a mask hides."""
+        shown = standing_mask(self._settings).in_diff(without_comment(changeset.diff(changeset.paths)))
+        changed = [line for line in shown.split("\n") if line.startswith(("+", "-"))]
+        return "v" + hashlib.sha256(ascii(changed).encode()).hexdigest()[:12]
+
+    def _refuse_unseen(self, name: str, changeset: Changeset, version: str | None) -> None:
+        if version is not None and version != self._version(changeset):
+            raise Conflict(f"the notes have changed since {name} was shown, so nothing was applied; look at it again")
 
     def _adopt(self, name: str, proposal: SkillProposal, changeset: Changeset) -> str:
         bank = Bank(self._folder)

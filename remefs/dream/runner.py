@@ -94,14 +94,14 @@ class DreamRunner:
         advice = "\n`remefs review ID` shows one; `remefs review accept ID` or `reject ID` decides it.\n"
         return mask("".join(lines)) + advice if lines else "Nothing waits for review.\n"
 
-    def decide(self, name: str, by: Author, *, accept: bool) -> str:
+    def decide(self, name: str, by: Author, *, accept: bool, version: str | None = None) -> str:
         """It does not wait for a dream: whichever commits second finds its files changed, and starts again."""
         self._refuse_if_limited(writes=True)
         with self.parts.archive.explaining():
             proposal = None
             with contextlib.suppress(RemefsError):  # One that cannot be applied can still be rejected.
                 proposal = self.review.show(_name(name))
-            said = _patiently(lambda: self.review.decide(_name(name), by, accept=accept))
+            said = _patiently(lambda: self.review.decide(_name(name), by, accept=accept, version=version))
         if proposal:
             self.decided(proposal, accept)
         return standing_mask(self._settings)(said)

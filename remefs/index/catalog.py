@@ -213,16 +213,15 @@ class Catalog:
         sql = "SELECT (SELECT substr(text, 1, ?) FROM blocks WHERE id >= value ORDER BY id LIMIT 1) FROM json_each(?)"
         return list(filter(None, self._column(sql, length, json.dumps([1 + n * step for n in range(count)]))))
 
-    def problems(self, limit: int) -> list[tuple[str, str]]:
-        sql = "SELECT path, problem FROM files WHERE problem IS NOT NULL ORDER BY digest IS NULL, path LIMIT ?"
-        return [(os.fsdecode(path), problem) for path, problem in self.db.execute(sql, (limit,))]
+    def problems(self) -> list[tuple[str, str]]:
+        sql = "SELECT path, problem FROM files WHERE problem IS NOT NULL ORDER BY digest IS NULL, path"
+        return [(os.fsdecode(path), problem) for path, problem in self.db.execute(sql)]
 
     def counts(self) -> dict[str, int]:
         queries = {
             "notes": "SELECT count(digest) FROM files",
             "passages": "SELECT total(passages) FROM blocks INDEXED BY blocks_by_text",
             "links": "SELECT count(*) FROM links",
-            "problems": "SELECT count(*) FROM files WHERE problem IS NOT NULL",
         }
         return {name: int(self.db.execute(sql).fetchone()[0]) for name, sql in queries.items()}
 

@@ -39,7 +39,7 @@ class Index:
     def knowledge(self):
         catalog = self.store.catalog
         blocks = catalog.db.execute("SELECT position, text, rows, codes FROM blocks ORDER BY position").fetchall()
-        return blocks, catalog.problems(9)
+        return blocks, catalog.problems()
 
 
 @pytest.fixture

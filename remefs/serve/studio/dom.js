@@ -1,5 +1,6 @@
 // Elements are built one by one. Nothing in Studio parses a string as HTML.
 import { session } from "./api.js";
+import "./shield.js";
 
 function fill(element, parts) {
   for (const part of parts.flat(Infinity)) {
@@ -88,6 +89,9 @@ export function action(label, work, tone = "plain") {
     } catch (error) {
       say(error.message, true);
     }
+    // The page that it has outdated may stay up for a while.
+    do await new Promise((resume) => setTimeout(resume));
+    while (button.closest("[aria-busy=true]"));
     button.ariaDisabled = null;
   });
   return button;

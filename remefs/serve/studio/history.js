@@ -1,23 +1,17 @@
 // Changes, each with its diff and a way back.
 import { call, session } from "./api.js";
-import { action, count, day, diff, empty, h, heading, noteLink, put, refresh, say, to } from "./dom.js";
+import { action, count, diff, empty, h, heading, noteLink, put, refresh, say, to } from "./dom.js";
+import { clock, date, zone } from "./time.js";
 
 const MOST = 500;
-const DECISION = /: (accept|reject) r[0-9a-f]{12}$/;
-
-function title({ files, program }) {
-  const decided = DECISION.exec(program);
-  if (decided) return `${decided[1] === "accept" ? "Accepted" : "Rejected"} a proposal`;
-  if (files.length !== 1) return `Changed ${count(files.length, "file")}`;
-  const { action: done, path } = files[0];
-  return done.includes(" ") ? `${path}: ${done}` : `${done[0].toUpperCase()}${done.slice(1)} ${path}`;
-}
+const MARK = /: (accept|reject|undo) r?[0-9a-f]+$/;
+const brief = (text) => (text.length > 240 ? `${text.slice(0, 240)}…` : text);
 
 function entry(change, open) {
   const body = h("div.body");
   async function undo() {
-    const { text } = await call("undo", { change: change.change });
-    say(`Undone. ${text.trim().split("\n").slice(0, 3).join("; ")}`);
+    await call("undo", { change: change.change });
+    say(`Undone. ${brief(change.summary)}`);
     refresh();
   }
   async function ontoggle() {
@@ -31,19 +25,22 @@ function entry(change, open) {
       put(body, h("p.notice", error.message));
     }
   }
+  const when = new Date(1000 * change.timestamp);
   return h("details.change", { ontoggle, open },
-    h("summary", h("time", change.time.slice(11, 16)), h("b", title(change)), h("span.meta", [change.program.replace(DECISION, ""), change.user].filter(Boolean).join(" · "))),
+    h("summary", h("time", { datetime: when.toISOString() }, clock(when)), h("b", brief(change.summary)),
+      h("span.meta", [change.program.replace(MARK, ""), change.user].filter(Boolean).join(" · "))),
     body);
 }
 
 export default async function history({ path = "", limit }) {
   limit = Math.min(+limit || 50, MOST);
   const { changes } = await call("history", { path, limit });
-  const date = (change) => change?.time.slice(0, 10);
+  const labels = changes.map(({ timestamp }) => new Date(1000 * timestamp)).map((when) => `${date(when)} · ${zone(when)}`);
   return h("div.page",
     heading("History", path ? ["Changes to ", noteLink(path)] : "Who changed what. An undo is a change too, so nothing is lost.",
       path && h("a.button", { href: to("history") }, "All changes")),
-    changes.map((change, n) => [date(change) !== date(changes[n - 1]) && h("h2.label", day(change.time)), entry(change, n === 0)]),
+    changes.map((change, n) => [labels[n] !== labels[n - 1] && h("h2.label", labels[n]), entry(change, n === 0)]),
     !changes.length && empty("No changes yet", h("p", "Whatever an agent or a person writes will show here.")),
-    changes.length > limit / 2 && limit < MOST && h("p", h("a.button", { href: to("history", { path, limit: MOST }) }, "Older changes")));
+    changes.length > limit / 2 && limit < MOST && h("p", h("a.button", { href: to("history", { path, limit: MOST }) }, "Older changes")),
+    changes.length > limit / 2 && limit === MOST && h("p.meta", `Studio looks at the last ${MOST} changes. A note’s own history may go further back.`));
 }

@@ -2,6 +2,8 @@
 import { call, session } from "./api.js";
 import { action, badge, diff, empty, h, heading, refresh, say, to } from "./dom.js";
 
+let outdated;
+
 function cited(written) {
   const [, path, line, end] = /(?:\[\[|<)([^#|\]>]+)(?:#L(\d+)(?:-L?(\d+))?)?/.exec(written) ?? [];
   if (!path) return written;
@@ -11,13 +13,22 @@ function cited(written) {
 
 function card(proposal) {
   const decide = (accept) => async () => {
-    say((await call("decide", { name: proposal.name, accept })).text);
-    refresh();
+    try {
+      const { text } = await call("decide", { name: proposal.name, accept, version: proposal.version });
+      say(accept ? text.replace(` ${proposal.name}`, "") : `Rejected “${proposal.text}”`);
+    } catch (error) {
+      if (error.status !== 409) throw error;
+      outdated = proposal.name;
+      say("Nothing was applied: the notes have changed since this proposal was shown.", true);
+    } finally {
+      refresh();
+    }
   };
   return h("section.proposal",
     h("p.meta", badge(proposal.action, "warn"), proposal.paths.join(", ")),
     h("h2", proposal.text),
     h("p.meta", `Why it waits: ${proposal.why}`),
+    proposal.name === outdated && h("p.notice", "The notes changed while this page was open. Here is what accepting would do now."),
     proposal.diff && diff(proposal.diff),
     h("div.tools",
       session.access.write && [action("Accept", decide(true), "primary"), action("Reject", decide(false))],
@@ -26,9 +37,11 @@ function card(proposal) {
 
 export default async function review(_, about) {
   const { proposals } = await call("reviews");
+  const cards = proposals.map(card);
+  outdated = undefined;
   return h("div.page",
     heading("Review", "Changes that the dream will not make without you."),
-    proposals.map(card),
+    cards,
     proposals.length > 0 && about.dream.waiting > proposals.length && h("p.meta", `${about.dream.waiting - proposals.length} more follow these.`),
     !proposals.length && empty("Nothing waits for you", h("p", "Doubtful corrections, and rules found in documents, come here first.")));
 }

@@ -1,9 +1,10 @@
 // What the vault holds, what it is doing, and what needs attention.
 import { call } from "./api.js";
-import { action, count, day, h, heading, noteLink, refresh, say } from "./dom.js";
+import { action, count, h, heading, noteLink, refresh, say } from "./dom.js";
+import { moment } from "./time.js";
 
 const facts = (rows) => h("dl.facts", rows.filter(Boolean).map(([name, value]) => h("div", h("dt", name), h("dd", value))));
-const moment = (iso) => iso && `${day(iso)}, ${iso.slice(11, 16)}`;
+const FEW = 5;
 let report = "";
 
 async function dream() {
@@ -13,7 +14,18 @@ async function dream() {
   refresh();
 }
 
-export default function status(_, about) {
+/** The rarest causes come first, and the files that share a common one are folded away. */
+function byCause(problems) {
+  const causes = [...Map.groupBy(problems, ({ cause }) => cause)].sort(([, a], [, b]) => a.length - b.length);
+  return causes.map(([cause, files]) => {
+    if (files.length <= FEW) return files.map(({ path }) => h("p.notice", noteLink(path), `: ${cause}`));
+    const list = h("ul");
+    const ontoggle = () => list.firstChild || files.forEach(({ path }) => list.append(h("li", noteLink(path))));
+    return h("details.notice", { ontoggle }, h("summary", `${count(files.length, "file")}: ${cause}`), list);
+  });
+}
+
+export default async function status(_, about) {
   const { access, capture, pending, sync } = about;
   const may = ["This token", `${access.write ? "reads and writes" : "reads"} ${access.folders.join(", ") || "the whole vault"}`];
   if (access.folders.length) return h("div.page", heading("Status", "The rest needs a token for the whole vault."), facts([may]));
@@ -21,9 +33,8 @@ export default function status(_, about) {
   const troubles = [
     ...[pending.error, ...about.warnings].filter(Boolean),
     ...about.conflicts.map((path) => [noteLink(path), " is a conflict copy. Take what you want from it, then delete it."]),
-    ...about.problems.map(({ path, cause }) => [noteLink(path), `: ${cause}`]),
   ];
-  const unlisted = about.problem_count - about.problems.length;
+  const { problems } = about.problem_count > about.problems.length ? await call("status", { all_problems: true }) : about;
   const dreamt = report;
   report = "";
   return h("div.page",
@@ -39,10 +50,11 @@ export default function status(_, about) {
       ["Last dream", moment(about.dream.last) ?? "never"],
       ["Next dream", about.dream.running ? "running now" : about.dream.elsewhere ? `on ${about.dream.elsewhere}` : moment(about.dream.next) ?? "when asked"],
       ["Mounted at", about.mountpoint ?? "not mounted"],
-      ["Sync", sync ? `${sync.remote}; last ${sync.last_sync ? new Date(1000 * sync.last_sync).toLocaleString() : "never"}; ${count(sync.unsent, "file")} unsent` : "no bucket"],
+      ["Sync", sync ? `${sync.remote}; last ${sync.last_sync ? moment(1000 * sync.last_sync) : "never"}; ${count(sync.unsent, "file")} unsent` : "no bucket"],
       may,
     ]),
     h("h2.label", "Needs attention"),
-    troubles.length ? troubles.map((trouble) => h("p.notice", trouble)) : h("p.meta", "Nothing."),
-    unlisted > 0 && h("p.meta", `And ${count(unlisted, "more file")}.`));
+    troubles.map((trouble) => h("p.notice", trouble)),
+    byCause(problems),
+    !troubles.length && !problems.length && h("p.meta", "Nothing."));
 }
