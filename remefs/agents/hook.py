@@ -16,6 +16,7 @@ from remefs.agents.base import CodingAgent, HookEvent
 from remefs.agents.projects import can_have_spaces, copy_instructions, loaded_copies, make_project
 from remefs.agents.remotes import follow_remote
 from remefs.agents.sessions import Session, load_session
+from remefs.context.asking import HOOK_BUDGET, query_for
 from remefs.errors import NotAllowed, RemefsError
 from remefs.layout import DAILY, SPACES
 from remefs.rpc.wire import Client, OwnerGone
@@ -25,10 +26,6 @@ from remefs.vault.changes import this_process
 from remefs.vault.home import Home
 from remefs.vault.projects import project_space
 
-_BUDGET = 1500
-"""Tokens of four bytes. Claude Code puts anything over 10,000 characters in a file."""
-_LONGEST_QUERY = 2000
-_MASKED_ENDS = 20_000
 _WAIT_FOR_A_START = 4.0
 
 
@@ -163,16 +160,9 @@ class Hook:
     def _recall(self, *, standing: bool) -> str:
         starting = self._event.kind == "start"
         query = os.path.basename(self._event.cwd.rstrip("/")) if starting else self._event.text
-        if len(query) > _LONGEST_QUERY:
-            from remefs.notes.credentials.hiding import hide
-
-            # Before it is cut, as no pattern knows half a secret.
-            query = hide.text(query[:_MASKED_ENDS]) + " " + hide.text(query[_MASKED_ENDS:][-_MASKED_ENDS:])
-        if len(query) > _LONGEST_QUERY:
-            query = f"{query[: _LONGEST_QUERY // 2]} {query[-_LONGEST_QUERY // 2 :]}"
         given = {
-            "query": query.encode(errors="replace").decode(),
-            "budget": _BUDGET,
+            "query": query_for(query),
+            "budget": HOOK_BUDGET,
             "standing": standing,
             # Until a compaction, the agent still has everything that the session's transcript holds.
             "skip": "" if self._compacted.exists() else self._path,

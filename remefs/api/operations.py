@@ -6,11 +6,13 @@ from typing import Any, Literal, NamedTuple
 
 from remefs.api import (
     correcting,
+    files,
     graph,
     history,
     learning,
     outline,
     pages,
+    previewing,
     reading,
     redoing,
     searching,
@@ -49,6 +51,7 @@ OPERATIONS = {
     "search": Operation(searching.search, public=True, in_space=True, mask="none"),
     "feedback": Operation(searching.feedback, public=True, writes=True, in_space=True),
     "context": Operation(searching.context, public=True, in_space=True, mask="none"),
+    "preview": Operation(previewing.preview, public=True, in_space=True, mask="none"),
     "window": Operation(windows.window, public=True, in_space=True, mask="none"),
     "summary": Operation(windows.summary, public=True, in_space=True, mask="none"),
     "filter": Operation(searching.filter_, public=True, in_space=True),
@@ -63,6 +66,7 @@ OPERATIONS = {
     "save": Operation(writing.save, public=True, writes=True, in_space=True, mask="none"),
     "update": Operation(writing.update, public=True, writes=True, in_space=True, mask="none"),
     "delete": Operation(writing.delete, public=True, writes=True, in_space=True, mask="none"),
+    "rename": Operation(files.rename, public=True, writes=True, whole_vault=True, in_space=True, mask="none"),
     "correct": Operation(correcting.correct, public=True, writes=True, in_space=True, mask="none"),
     "forget": Operation(correcting.forget, public=True, writes=True, in_space=True, mask="none"),
     "history": Operation(history.history, public=True, in_space=True),
@@ -93,6 +97,8 @@ OPERATIONS = {
     "past_kind": Operation(history.past_kind, in_space=True, mask="none"),
     "past_names": Operation(history.past_names, in_space=True, mask="none"),
     "past_content": Operation(history.past_content, in_space=True),
+    # For the server, which has put what was uploaded in a file.
+    "upload": Operation(files.upload, writes=True, in_space=True, mask="none"),
     # For the commands.
     "log": Operation(history.log, in_space=True, mask="none"),
     "revert": Operation(history.revert, writes=True, in_space=True, mask="none"),

@@ -118,8 +118,19 @@ class Request:
         if not (self.mountpoint or engine.has_caught_up):
             engine.wait_current(_FIRST_INDEX)
 
-    def search(self, text: str, options: Iterable[tuple[str, str]], *, explain: bool, unasked: bool = False) -> Reply:
-        """A bad question raises `RemefsError` for a program, and is answered with the error for anyone else."""
+    def search(
+        self,
+        text: str,
+        options: Iterable[tuple[str, str]],
+        *,
+        explain: bool,
+        unasked: bool = False,
+        counts: bool = True,
+    ) -> Reply:
+        """A bad question raises `RemefsError` for a program, and is answered with the error for anyone else.
+
+        Only a search that `counts` keeps claims alive, and is learned from.
+        """
         app, options, is_program = self.app, list(options), self.caller.is_program
         only = self.access.folders
         if is_program:
@@ -128,10 +139,11 @@ class Request:
         policy = DEFAULTS if only else app.policy_store.policy  # The learned one holds words from the whole vault.
         engine = self.engine(unasked=unasked)
         reply = engine.search(text, options, notices, explain=explain, access=self.access, policy=policy)
-        claims = [hit for hit in reply.hits if holds_claims(hit.path)]  # Elsewhere an id may be a hidden claim's.
-        app.dream_runner.note_use(replace(reply, hits=tuple(claims)) if only else reply)
-        within = [("in", join_folders(only))] if only and "in" not in dict(options) else []
-        app.experience.searched(reply, options + within, self.name, teaches=self.access.write)
+        if counts:
+            claims = [hit for hit in reply.hits if holds_claims(hit.path)]  # Elsewhere an id may be a hidden claim's.
+            app.dream_runner.note_use(replace(reply, hits=tuple(claims)) if only else reply)
+            within = [("in", join_folders(only))] if only and "in" not in dict(options) else []
+            app.experience.searched(reply, options + within, self.name, teaches=self.access.write)
         if reply.error and is_program:
             raise RemefsError(reply.mask(reply.error))
         return reply.for_limited_caller() if only else reply

@@ -32,11 +32,18 @@ class Project(TypedDict):
     space: str
 
 
-def spaces(request: Request, within: str = "", limit: Annotated[int, Interval(ge=1, le=1_000_000)] = 1000) -> SpaceList:
-    """The spaces, or those below one, each with the size of its own files and the day of its last use."""
+def spaces(
+    request: Request, within: str = "", limit: Annotated[int, Interval(ge=1, le=1_000_000)] = 1000, matching: str = ""
+) -> SpaceList:
+    """The spaces, or those below one, each with the size of its own files and the day of its last use.
+
+    With `matching`, only those whose names hold that text, in any case.
+    """
     app = request.whole
     folder, top = app.vault.folder, Space.named(within) if within else ROOT
-    found = list(itertools.islice(list_spaces(folder, top), limit + 1)) if app.vault.spaces_on else []
+    wanted = matching.casefold()
+    fitting = (space for space in list_spaces(folder, top) if wanted in space.name.casefold())
+    found = list(itertools.islice(fitting, limit + 1)) if app.vault.spaces_on else []
     with app.archive.explaining():
         app.archive.catch_up()
         rows = [

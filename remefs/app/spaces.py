@@ -198,7 +198,9 @@ class Spaces:
         if not self._vault.spaces_on:
             raise RemefsError(_FOLDER_IS_TAKEN)
         if self._vault.access.folders:
-            raise NotAllowed("this vault is open with only=, so its spaces cannot be used; open it without")
+            raise NotAllowed(
+                "only some folders of this vault are open, so its spaces cannot be used; open it without only="
+            )
 
     def _note(self, change: Change) -> None:
         if change.installed and change.path.endswith(MARKER) and not self._vault.folder.find(change.path):

@@ -1,13 +1,14 @@
 """The HTTP API and Studio's files. What a caller may see and do is `api`'s to decide."""
 
 import collections
+import contextlib
 import functools
 import json
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 from urllib.parse import unquote_to_bytes
 
 import anyio
@@ -20,15 +21,17 @@ from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from remefs.api.operations import PUBLIC, checked, require
+from remefs.client.transports import LocalTransport
 from remefs.errors import NotAllowed, NotFound, RemefsError, cause
 from remefs.layout import is_safe
 from remefs.serve.answers import Refused, answer, refusal
 from remefs.serve.guard import Guard, is_token
-from remefs.serve.limits import READING, RECORDING, WRITING, Limit
+from remefs.serve.limits import READING, RECORDING, UPLOAD, WRITING, Limit
 from remefs.serve.metrics import Metrics
 from remefs.serve.openapi import describe
 from remefs.serve.tenants import Tenants, Vaults, no_vault
 from remefs.serve.tokens import Principal, TokenStore
+from remefs.serve.uploads import hand_over, received, upload_options
 from remefs.spaces import Space, split_name
 from remefs.vault.access import Access
 from remefs.vault.changes import Author, this_process
@@ -59,6 +62,8 @@ def make_app(
         Route("/openapi.json", api.description),
         Route("/metrics", api.metrics),
         Route("/v1/vaults", api.vaults),
+        Route("/v1/upload", api.upload, methods=["PUT"]),
+        Route("/vaults/{vault}/v1/upload", api.upload, methods=["PUT"]),
         Route("/v1/{operation}", api.call, methods=["POST"]),
         Route("/vaults/{vault}", api.tenant, methods=["PUT", "DELETE"]),
         Route("/vaults/{vault}/v1/{operation}", api.call, methods=["POST"]),
@@ -120,32 +125,49 @@ class _Api:
             self._metrics.count(request.path_params["operation"], status, time.monotonic() - started)
 
     def _perform(self, request: Request, body: bytearray) -> Response:
-        principal: Principal = request.auth
-        name = request.path_params.get("vault", "")
         try:
-            if not principal.may_open(name):
-                raise no_vault(name)
-            self._vaults.require(name)
-            access, arguments = _narrowed(principal, request), _arguments(body)
+            access, arguments = self._access(request), _arguments(body)
             operation = request.path_params["operation"]
             if operation in PUBLIC:
                 require(operation, access)
             checked(operation, arguments)  # Before they are copied on their way to the vault's owner.
-            with self._vaults.transport(name, writes=PUBLIC[operation].writes) as transport:
-                limited = transport.entered(access.space).limited(access.folders, write=access.write)
-                return answer(replace(limited, by=Author(principal.label, "serve")).call(operation, **arguments))
+            with self._transport(request, access, writes=PUBLIC[operation].writes) as transport:
+                return answer(transport.call(operation, **arguments))
         except RemefsError as error:
             return refusal(error)
 
+    async def upload(self, request: Request) -> Response:
+        def give(body: IO[bytes] | None) -> Any:
+            require("upload", access := self._access(request, "path", "replace"))
+            with self._transport(request, access, writes=body is not None) as transport:
+                return hand_over(transport, body, upload_options(request))
 
-def _narrowed(principal: Principal, request: Request) -> Access:
+        limiter = self._threads[request.auth]
+        await run_sync(give, None, limiter=limiter)
+        async with received(request) as body:
+            return answer(await run_sync(give, body, limiter=limiter))
+
+    def _access(self, request: Request, *own_keys: str) -> Access:
+        if not request.auth.may_open(name := request.path_params.get("vault", "")):
+            raise no_vault(name)
+        self._vaults.require(name)
+        return _narrowed(request.auth, request, own_keys)
+
+    @contextlib.contextmanager
+    def _transport(self, request: Request, access: Access, *, writes: bool) -> Iterator[LocalTransport]:
+        with self._vaults.transport(request.path_params.get("vault", ""), writes=writes) as transport:
+            limited = transport.entered(access.space).limited(access.folders, write=access.write)
+            yield replace(limited, by=Author(request.auth.label, "serve"))
+
+
+def _narrowed(principal: Principal, request: Request, own_keys: Iterable[str]) -> Access:
     access, query = principal.access, request.query_params
     try:
         unquote_to_bytes(request.scope["query_string"]).decode()
     except UnicodeError:  # Each bad byte would become the same character, and two people's ids one.
         raise RemefsError("the query is not UTF-8; encode each id as UTF-8, and then with percent signs") from None
     # A limit that is misspelt must not pass for none.
-    if other := set(query) - {"folder", "write", "space", "id"}:
+    if other := set(query) - {"folder", "write", "space", "id", *own_keys}:
         takes = "the query takes space, id, folder and write"
         raise RemefsError(f"{takes}, not {min(other)[:40]!r}; arguments go in the JSON body")
     if len(names := query.getlist("space")) > 1:
@@ -175,6 +197,8 @@ def _arguments(body: bytearray) -> dict[str, Any]:
 def _limit_of(request: Request) -> Limit:
     """Only a caller that may write, and does, has a reason to send much."""
     name = request.scope["path"].rpartition("/")[2]
+    if request.method == "PUT" and request.scope["path"].endswith("/v1/upload"):
+        return UPLOAD
     if not (name in PUBLIC and PUBLIC[name].writes and request.auth.access.write):
         return READING
     return RECORDING if name == "record" else WRITING

@@ -12,7 +12,6 @@ import anyio
 from anyio.to_thread import run_sync
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from remefs.errors import NotAllowed, RemefsError
@@ -92,18 +91,31 @@ class Guard:
             has_more = message.get("more_body", False)
             return message
 
-        request, body = Request(scope, watched), deque[bytes]()
+        async def send_patiently(message: Message) -> None:
+            """The answer goes at once. To close while the client still sends would reset the connection and lose it."""
+            if message["type"] == "http.response.body" and has_more and not message.get("more_body"):
+                await send({**message, "more_body": True})
+                with anyio.move_on_after(_LINGER):
+                    while has_more:
+                        await watched()
+                message = {"type": "http.response.body"}
+            await send_with_headers(message)
+
+        request, body, limit = Request(scope, watched), deque[bytes](), None
         try:
             self._check_names(request.headers)
             if request.method not in ("GET", "HEAD") or not self._is_public(scope["path"]):
                 scope["auth"] = await run_sync(self._principal, request.headers)  # It may ask a bucket.
-                body = await _body(request, self._limit_of(request))
+                limit = self._limit_of(request)
+                limit.check_size(int(request.headers.get("content-length", 0)))
+                if not limit.streamed:
+                    body = await _body(request, limit)
         except RemefsError as error:
-            if has_more and "auth" in scope:
-                return await _refuse_unread(refusal(error), receive, send_with_headers)
-            return await refusal(error)(scope, receive, send_with_headers)
+            return await refusal(error)(scope, receive, send_patiently if "auth" in scope else send_with_headers)
         except ClientDisconnect:
             return None
+        if limit and limit.streamed:
+            return await self._app(scope, watched, send_patiently)
         return await self._app(scope, _replay(body, receive), send_with_headers)
 
     def _check_names(self, headers: Headers) -> None:
@@ -127,7 +139,6 @@ class Guard:
 
 
 async def _body(request: Request, limit: Limit) -> deque[bytes]:
-    limit.check_size(int(request.headers.get("content-length", 0)))
     meter, pieces = Meter(limit), deque[bytes]()
     async for piece in request.stream():
         meter.take(piece)
@@ -144,16 +155,6 @@ def _replay(pieces: deque[bytes], receive: Receive) -> Receive:
         return {"type": "http.request", "body": pieces.popleft(), "more_body": bool(pieces)}
 
     return again
-
-
-async def _refuse_unread(response: Response, receive: Receive, send: Send) -> None:
-    """The answer goes at once. To close while the client still sends would reset the connection and lose it."""
-    await send({"type": "http.response.start", "status": response.status_code, "headers": response.raw_headers})
-    await send({"type": "http.response.body", "body": response.body, "more_body": True})
-    with anyio.move_on_after(_LINGER):
-        while (await receive()).get("more_body"):
-            pass
-    await send({"type": "http.response.body"})
 
 
 def _name_in(authority: str) -> str:

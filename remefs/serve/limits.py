@@ -13,13 +13,18 @@ class Limit:
     size: int
     """In bytes."""
     values: int = 100_000
+    streamed: bool = False
+    """The body is a file, which the application reads and measures by itself."""
 
     def check_size(self, size: int) -> None:
         if size > self.size:
+            if self.streamed:
+                raise Refused(413, f"the file is over {self.size >> 20} MiB; copy it into the vault's folder")
             raise Refused(413, f"the request is over {self.size >> 20} MiB; send it in parts")
 
 
 READING, WRITING, RECORDING, MCP = Limit(8 << 20), Limit(32 << 20), Limit(32 << 20, 500_000), Limit(16 << 20)
+UPLOAD = Limit(64 << 20, streamed=True)
 
 
 class Meter:

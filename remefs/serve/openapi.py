@@ -8,6 +8,7 @@ from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema
 from typing_extensions import TypedDict
 
+from remefs.api.files import Uploaded
 from remefs.api.operations import PUBLIC
 from remefs.api.schema import arguments_of, result_of
 
@@ -46,6 +47,10 @@ _NARROWING = [
         "schema": {"type": "boolean"},
     },
 ]
+_UPLOADING = [
+    {"name": "path", "in": "query", "required": True, "schema": {"type": "string", "minLength": 1}},
+    {"name": "replace", "in": "query", "description": "True lets it replace a file.", "schema": {"type": "boolean"}},
+]
 _VAULT = {"name": "vault", "in": "path", "required": True, "schema": {"type": "string", "minLength": 1}}
 
 
@@ -83,7 +88,7 @@ class _Schemas(GenerateJsonSchema):
 
 
 def describe(*, many: bool) -> dict[str, Any]:
-    types: dict[str, Any] = {"problem": Problem, "vaults": VaultNames, "health": Health}
+    types: dict[str, Any] = {"problem": Problem, "vaults": VaultNames, "health": Health, "uploaded": Uploaded}
     if many:
         types |= {"created": Created, "deleted": Deleted}
     for name, operation in PUBLIC.items():
@@ -112,6 +117,12 @@ def describe(*, many: bool) -> dict[str, Any]:
             "requestBody": {"required": required} | content(f"{name} takes"),
         }
         paths[f"{'/vaults/{vault}' * many}/v1/{name}"] = {"post": post}
+    upload = route("upload", "Store the body as a file.", content("uploaded"), *_ERRORS) | {
+        "tags": ["writing"],
+        "parameters": [*([_VAULT] if many else []), *_UPLOADING, *_NARROWING],
+        "requestBody": {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}},
+    }
+    paths[f"{'/vaults/{vault}' if many else ''}/v1/upload"] = {"put": upload}
     if many:
         put = route(
             "create_vault", "Make a tenant, unless it exists.", content("created"), "400", "401", "403", "409", "503"

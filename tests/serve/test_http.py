@@ -119,7 +119,10 @@ def test_a_bad_body_is_told_why(server, body, cause):
 
 def test_the_description_and_the_metrics_follow_the_table(server):
     described = server.request("GET", "/openapi.json").json
-    assert described["paths"].keys() == {f"/v1/{name}" for name in (*PUBLIC, "vaults")} | {"/health", "/metrics"}
+    assert described["paths"].keys() == {f"/v1/{name}" for name in (*PUBLIC, "vaults", "upload")} | {
+        "/health",
+        "/metrics",
+    }
     assert described["components"]["schemas"]["SearchArguments"]["required"] == ["query"]
     assert server.request("POST", "/v1/made-up").status == 404
     families = text_string_to_metric_families(server.request("GET", "/metrics").text)

@@ -82,6 +82,7 @@ def calls(hidden, scratch):
         yield "search", {"query": question}
         yield "reply", {"text": question, "options": [], "as_json": False}
         yield "context", {"query": question}
+        yield "preview", {"prompt": question, "standing": True}
     question = QUESTIONS[0]
     for options in ({"in": "digest"}, {"in": "hr"}, {"hops": 1, "k": 1}, {"tag": "fact"}, {"asof": "2025-04-01"}):
         yield "search", {"query": question, "options": options}
@@ -105,6 +106,9 @@ def calls(hidden, scratch):
     yield "record", {"session": "ana/a", "messages": [json.loads(CHAT)]}
     yield "save", {"path": "digest/wiki/new.md", "text": "- One.\n"}
     yield "update", {"path": "digest/wiki/new.md", "old": "One", "new": "Two"}
+    yield "rename", {"path": "digest/wiki/new.md", "new": "digest/wiki/newer.md"}
+    yield "upload", {"path": "digest/wiki/new.md", "file": __file__}
+    yield "upload", {"path": "hr/secret.md"}
     yield "delete", {"path": "digest/wiki/new.md"}
     yield from (("diff", {"change": "LAST"}), ("undo", {"change": "LAST"}))
     yield "revert", {"names": ["digest/wiki/new.md"] * 2, "since": None, "dry_run": True}
