@@ -6,8 +6,8 @@ import { ROW, arrange } from "./layout.js";
 
 const MOST = 500;
 const MARGIN = 12;
-/** From the top of a note's place: the middle of its dot, and its name's baseline and height. */
-const [DOT, BASELINE, LINE] = [11, 35, 18];
+/** From the top of a note's place: the middle of its dot, and its name's baseline. */
+const [DOT, BASELINE] = [11, 35];
 
 /** Names often differ only at the end. */
 function short(name) {
@@ -41,7 +41,7 @@ function picture(found, centre) {
     const named = [];
     for (const node of new Set([...(lit ? [lit, ...lit.near] : []), ...nodes])) {
       const [x, y] = spots.get(node);
-      const crowded = named.some((other) => Math.abs(y - spots.get(other)[1]) < LINE && 2 * Math.abs(x - spots.get(other)[0]) < node.width + other.width - MARGIN);
+      const crowded = named.some((other) => Math.abs(y - spots.get(other)[1]) < BASELINE && 2 * Math.abs(x - spots.get(other)[0]) < node.width + other.width - MARGIN);
       if (!crowded) named.push(node);
       node.element.setAttribute("transform", `translate(${x} ${y})`);
       node.element.classList.toggle("crowded", crowded);
@@ -107,7 +107,7 @@ export default async function graph({ path = "", notes }) {
     full && limit === MOST && h("p.notice", "The picture is full. Open a note and choose Graph to see what lies around it."),
     h("div.graph", frame),
     h("div.legend", h("p.meta", kinds.map((kind) => h("span.meta", dot(kind), KINDS[kind]))),
-      h("div.tools", h("span.meta", "Drag to move. Zoom in for more names."), tools)));
+      h("p.meta", "Drag to move, and zoom in for more names."), h("div.tools", tools)));
   page.arrive = start;
   return page;
 }

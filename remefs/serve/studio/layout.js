@@ -30,7 +30,7 @@ function settle(nodes, edges, width, height) {
 
 /** No two notes touch. They stay within `width` and `height` if there is room, and the first get the best places. */
 export function arrange(nodes, edges, width, height) {
-  const needed = 1.6 * nodes.reduce((sum, node) => sum + node.width * ROW, 0);
+  const needed = 1.9 * nodes.reduce((sum, node) => sum + node.width * ROW, 0);
   const grown = Math.max(1, Math.sqrt(needed / (width * height)));
   [width, height] = [width * grown, height * grown];
   settle(nodes, edges, Math.max(ROW, width - Math.max(...nodes.map((node) => node.width))), height - ROW);
@@ -39,11 +39,14 @@ export function arrange(nodes, edges, width, height) {
     const { x, y } = node;
     const outside = () => 2 * Math.abs(node.x) + node.width > width + 1 || 2 * Math.abs(node.y) + ROW > height + 1;
     const touches = (other) => Math.abs(node.y - other.y) < ROW && 2 * Math.abs(node.x - other.x) < node.width + other.width;
-    // Along a spiral, to the nearest free place.
-    for (let n = 1; (n < 4000 && outside()) || placed.some(touches); n++) {
-      node.x = x + 9 * Math.sqrt(n) * Math.cos(2.4 * n);
-      node.y = y + 6 * Math.sqrt(n) * Math.sin(2.4 * n);
-    }
+    const findPlace = (within) => {
+      for (let n = 0; !within || n < 3000; n++) { // Along a spiral, to the nearest free place.
+        node.x = x + 9 * Math.sqrt(n) * Math.cos(2.4 * n);
+        node.y = y + 6 * Math.sqrt(n) * Math.sin(2.4 * n);
+        if (!(within && outside()) && !placed.some(touches)) return true;
+      }
+    };
+    if (!findPlace(true)) findPlace(false);
     placed.push(node);
   }
 }
