@@ -40,7 +40,7 @@ class Saved(TypedDict):
 
 def add(request: Request, text: Words, path: str = "") -> Written:
     """Remember something: append it to a note, by default today's."""
-    if not (text := _plain(text).strip()):
+    if not (text := plain(text).strip()):
         raise RemefsError("there is nothing to remember: the text is empty")
     path = request.path_to_write(path or _todays_note(request))
     if path.lower().endswith(".jsonl") or document_kind(path):
@@ -80,12 +80,12 @@ def save(request: Request, path: str, text: Words, version: str | None = None) -
     with request.changing() as changeset:
         if version is None and request.app.vault.folder.find(path):
             raise Conflict(f"{path} exists already")
-        old = _text(request, changeset, path)
+        old = text_to_change(request, changeset, path)
         if (old is None) != (version is None) or (old is not None and read(request, path)["version"] != version):
             raise Conflict(f"{path} has changed since it was read; read it again")
         if old is not None and version_of(old) != version:  # The caller has not seen those, and would undo them.
             raise Conflict(f"{path} is open for writing, and other changes wait for it; try again once it is closed")
-        changeset.write(path, text := _plain(text))
+        changeset.write(path, text := plain(text))
     return Saved(path=path, version=_version(request, text))
 
 
@@ -93,8 +93,8 @@ def update(request: Request, path: str, old: Annotated[Words, MinLen(1)], new: W
     """Correct a note: replace words that stand in it exactly once."""
     request.path_to_write(path)
     with request.changing() as changeset:
-        text, new = _existing(_text(request, changeset, path), path), _plain(new)
-        start, end = _only_place(request, text, _plain(old), path)
+        text, new = _existing(text_to_change(request, changeset, path), path), plain(new)
+        start, end = _only_place(request, text, plain(old), path)
         changeset.write(path, text[:start] + new + text[end:])
     first = text.count("\n", 0, start) + 1
     return Written(path=path, start_line=first, end_line=first + new.rstrip("\n").count("\n"))
@@ -109,8 +109,8 @@ def delete(request: Request, path: str, text: Words | None = None) -> Saved:
             _existing(changeset.read(path), path)
             new = None
         else:
-            old = _existing(_text(request, changeset, path), path)
-            start, end = _only_place(request, old, _plain(text).strip("\n"), path)
+            old = _existing(text_to_change(request, changeset, path), path)
+            start, end = _only_place(request, old, plain(text).strip("\n"), path)
             start, end = old.rfind("\n", 0, start) + 1, old.find("\n", end) + 1 or len(old)
             # Links cite a transcript by its line numbers, so its lines are emptied and stay.
             new = old[:start] + "\n" * old.count("\n", start, end) * is_in(path, SESSION) + old[end:]
@@ -118,7 +118,7 @@ def delete(request: Request, path: str, text: Words | None = None) -> Saved:
     return Saved(path=path, version=None if new is None else _version(request, new))
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     """A note keeps its own line ends and byte order mark, whatever the caller's are."""
     return clean(text).replace("\r\n", "\n").replace("\r", "\n").replace("\0", "").removeprefix("\ufeff")
 
@@ -137,13 +137,13 @@ def _append(request: Request, path: str, text: str) -> Written:
     if lines := request.app.appender.append(path, text, request.by):
         return Written(path=path, start_line=lines[0], end_line=lines[1])
     with request.changing() as changeset:  # It is in another encoding, which is kept.
-        old = _text(request, changeset, path) or ""
+        old = text_to_change(request, changeset, path) or ""
         old += "\n" * bool(old and not old.endswith("\n"))
         changeset.write(path, old + text)
     return Written(path=path, start_line=old.count("\n") + 1, end_line=(old + text).count("\n"))
 
 
-def _text(request: Request, changeset: Changeset, path: str) -> str | None:
+def text_to_change(request: Request, changeset: Changeset, path: str) -> str | None:
     _require_small(request, path)
     _require_text(request, path)
     return changeset.read(path)

@@ -3,11 +3,13 @@
 import codecs
 import re
 from collections import Counter
-from collections.abc import Sequence
-from difflib import SequenceMatcher
+from collections.abc import Callable, Sequence
+from difflib import Callable, SequenceMatcher
 from typing import NamedTuple, TypeVar
 
 Lines = list[bytes]
+Settle = Callable[[Lines, Lines], Lines]
+"""Gives what is to stand where the first and the second side rewrote the same lines."""
 _Item = TypeVar("_Item", bytes, bytes | int)
 _KEY = re.compile(rb"([^\s#-][^:]*):(?:\s|$)")
 _MOST_COMPARED = 20_000
@@ -27,7 +29,11 @@ class _Edits(NamedTuple):
     """Before which line each moved one went."""
 
 
-def merge(base: bytes | None, first: bytes, second: bytes, *, prose: bool) -> bytes:
+def _refuse(first: Lines, second: Lines) -> Lines:
+    raise MergeConflict
+
+
+def merge(base: bytes | None, first: bytes, second: bytes, *, prose: bool, settle: Settle = _refuse) -> bytes:
     """`base` is None if each side created the file. Only in `prose` may both add lines at the same place."""
     if first == second or base == second:
         return first
@@ -44,8 +50,8 @@ def merge(base: bytes | None, first: bytes, second: bytes, *, prose: bool) -> by
     crlf = [not mixed and b"\r\n" in text for text in texts]
     split = [_lines(text.replace(b"\r\n", b"\n") if wide else text) for text, wide in zip(texts, crlf, strict=True)]
     heads, (was, one, other) = zip(*(_part(lines) if prose else ([], lines) for lines in split), strict=True)
-    body = _unite(one, other) if base is None and prose else _merge_lines(was, one, other, prose)
-    fields = _merge_fields(*map(_fields, heads)) if any(heads) else []
+    body = _unite(one, other) if base is None and prose else _merge_lines(was, one, other, prose, settle)
+    fields = _merge_fields(settle, *map(_fields, heads)) if any(heads) else []
     text = b"".join([b"---\n", *fields, b"---\n", *body] if fields else body)
     # A line that its writer ended keeps its end, or the next append would run on from it.
     unended = [lines[-1] for side, lines in zip(texts, split, strict=True) if lines and not side.endswith(b"\n")]
@@ -89,28 +95,28 @@ def _fields(lines: Lines) -> dict[bytes, Lines]:
     return fields
 
 
-def _merge_fields(base: dict[bytes, Lines], first: dict[bytes, Lines], second: dict[bytes, Lines]) -> Lines:
+def _merge_fields(settle: Settle, base: dict[bytes, Lines], first: dict[bytes, Lines], second: dict[bytes, Lines]) -> Lines:
     merged: Lines = []
     for key in first | second:
         was, one, other = base.get(key, []), first.get(key, []), second.get(key, [])
-        lines = _merge_lines(was, one, other, prose=True)
+        lines = _merge_lines(was, one, other, prose=True, settle=settle)
         if one and other and sum(map(bool, map(_KEY.match, lines))) > 1:
-            raise MergeConflict
+            lines = settle(one, other)
         merged += lines
     return merged
 
 
-def _merge_lines(base: Lines, first: Lines, second: Lines, prose: bool) -> Lines:
+def _merge_lines(base: Lines, first: Lines, second: Lines, prose: bool, settle: Settle) -> Lines:
     one, other = _edits(base, first), _edits(base, second)
     if not prose and any(other.moved.get(n, place) != place for n, place in one.moved.items()):
         raise MergeConflict
 
     def became(n: int) -> Lines:
         # Where one side rewrote a line and the other removed it, the edit wins.
-        rewrites = {line for line in (one.changed.get(n), other.changed.get(n)) if line}
-        if len(rewrites) > 1:
-            raise MergeConflict
-        return list(rewrites) if n in one.changed or n in other.changed else [base[n]]
+        rewrites = [line for line in (one.changed.get(n), other.changed.get(n)) if line]
+        if len(set(rewrites)) > 1:
+            return settle(rewrites[:1], rewrites[1:])
+        return rewrites[:1] if n in one.changed or n in other.changed else [base[n]]
 
     merged: Lines = []
     for n in range(len(base) + 1):

@@ -162,3 +162,34 @@ def test_a_grant_only_narrows():
     for bad in ("", "/", ".", "..", " team", "team ", "\ud800"):
         with pytest.raises(RemefsError, match="not a folder"):
             Access().narrowed([bad])
+
+
+def test_an_edit_asks_about_each_conflict_and_a_choice_holds_only_for_the_words_shown(call, root):
+    file = put(root, "clash.md", "---\ncity: Porto\n---\n- tea\n- rent\n")
+    given = {"path": "clash.md", "base": call("open_edit", path="clash.md")["base"]}
+    given["text"] = "---\ncity: Graz\n---\n- green tea\n- rent\n"
+    file.write_text(theirs := "---\ncity: Faro\n---\n- black tea\n- rent paid\n")
+    tea, city = call("save_edit", **given)["conflicts"]
+    assert tea == {"mine": "- green tea", "theirs": "- black tea", "may_keep_both": True}
+    assert city == {"mine": "city: Graz", "theirs": "city: Faro", "may_keep_both": False}
+    choices = [{"mine": c["mine"], "theirs": c["theirs"], "keep": k} for c, k in ((tea, "both"), (city, "theirs"))]
+    file.write_text(later := theirs.replace("black", "white"))
+    assert call("save_edit", **given, choices=choices)["conflicts"] == [tea | {"theirs": "- white tea"}]
+    assert file.read_text() == later
+    file.write_text(theirs)
+    assert call("save_edit", **given, choices=choices) == {"merged": True, "conflicts": []}
+    assert file.read_text() == "---\ncity: Faro\n---\n- black tea\n- green tea\n- rent paid\n"
+
+
+def test_an_edit_replaces_no_other_note_revives_none_unasked_and_tells_nothing_of_masked_words(call, root):
+    given = {"path": "gone.md", "base": "- one\n", "text": "- two\n"}
+    with pytest.raises(NotFound, match="deleted while"):
+        call("save_edit", **given)
+    call("save_edit", **given, restore=True)
+    with pytest.raises(Conflict, match="exists already"):
+        call("save_edit", path="gone.md", text="- three\n")
+    assert (root / "gone.md").read_text() == "- two\n"
+    put(root, "gone.md", "- call 415-555-2671\n")
+    with pytest.raises(Conflict, match="masked"):
+        call("save_edit", **given)
+    assert "2671" not in str(call("open_edit", path="gone.md"))

@@ -1,70 +1,119 @@
-// Editing. A draft outlives the view, and a save never passes over a change that the writer has not seen.
-import { call, session } from "./api.js";
-import { action, crumbs, empty, folderOf, go, h, heading, nameOf, put, say, to } from "./dom.js";
+// Editing. A save is merged with what changed meanwhile, and what is typed stays a draft until it is saved.
+import { address, call, request, session } from "./api.js";
+import { action, count, crumbs, empty, folderOf, go, h, heading, nameOf, put, say, to } from "./dom.js";
+import { draftsFor, hold } from "./drafts.js";
 
-export default async function edit({ path = "", folder = session.access.folders[0] ?? "" }) {
+const TEXT_FILE = /\.(md|markdown|mdown|mdx|txt|jsonl?|[ct]sv|ya?ml|toml)$/i;
+/** A dot in a title, as in "Budget v1.2" or "Node.js", starts no file type. */
+export const asNote = (name) => (TEXT_FILE.test(name.trim()) ? name.trim() : `${name.trim()}.md`);
+
+function download(name, text) {
+  const href = URL.createObjectURL(new Blob([text]));
+  h("a", { href, download: name }).click();
+  URL.revokeObjectURL(href);
+}
+
+function conflictCard({ mine, theirs, may_keep_both }, choose) {
+  const side = (label, words) => h("div", h("h3.label", label), h("pre", words));
+  const card = h("div.conflict", h("div.sides", side("Yours", mine), side("Now in the vault", theirs)),
+    h("div.tools", ["mine", "theirs", may_keep_both && "both"].map((keep) =>
+      keep && action(`Keep ${keep}`, () => choose({ mine, theirs, keep }, card)))));
+  return card;
+}
+
+export default async function edit({ path = "", folder = session.access.folders[0] ?? "", draft: wanted }) {
   if (!session.access.write) return empty("This token may only read");
-  const key = `draft:${session.vault}:${path}`;
-  const draft = JSON.parse(sessionStorage.getItem(key));
-  const read = (name) => call("read", { path: name }).catch((error) => {
-    if (error.status === 404) return { text: "", version: null, gone: true };
-    throw error;
-  });
-  const stored = path ? await read(path) : { text: "", version: null, gone: true };
-  if (!stored.version && !stored.gone && !draft) {
+  const saving = address("save_edit");
+  const note = await call("open_edit", { path });
+  const drafts = draftsFor(note).filter((draft) => draft.path === path);
+  const draft = drafts.find(({ id }) => id === wanted) ?? drafts[0];
+  if (note.exists && note.base === null && !draft) {
     return empty("This file cannot be edited here", h("p", "It is masked, converted or very long. Edit it in the vault’s folder."));
   }
-  const { version } = draft ?? stored;
-  const name = h("input", { value: draft?.name ?? (folder && `${folder}/`), placeholder: "notes/idea.md", "data-focus": !path });
-  const text = h("textarea", { "aria-label": "Your text", "data-focus": Boolean(path), spellcheck: "false" }, (draft ?? stored).text);
-  const [warning, theirs] = [h("div"), h("div.theirs")];
-  const target = () => path || name.value.trim().replace(/(?<!\.\w{1,8})$/, ".md");
+  const held = hold(note, draft?.id);
+  // `base` is the note that the text was typed over, and `start` is how that read in the editor.
+  let { base, start } = draft ?? { base: note.base, start: note.text };
+  let choices = [];
+  let busy = false;
+  const name = h("input", { value: draft?.name || path || (folder && `${folder}/`), placeholder: "notes/idea.md", "data-focus": !path });
+  const text = h("textarea", { "aria-label": "Your text", "data-focus": Boolean(path), spellcheck: "false" }, (draft ?? note).text);
+  const naming = h("label", { hidden: base !== null }, "Path", name);
+  const trouble = h("div.trouble", { tabindex: "-1" });
+  const target = () => (name.value === path ? path : asNote(name.value));
 
   function keepDraft() {
-    try {
-      sessionStorage.setItem(key, JSON.stringify({ text: text.value, name: name.value, version }));
-    } catch {
-      say("This draft is too large for the tab to keep. Save before you leave.", true);
+    if (!page.toggleAttribute("data-unsaved", text.value !== start)) held.drop();
+    else if (!held.keep({ path, name: name.value, text: text.value, base, start })) {
+      say("The browser has no room for this draft. Save before you close the tab.", true);
     }
   }
 
-  function leave(address) {
-    sessionStorage.removeItem(key);
-    go(address);
+  function leave(next) {
+    held.drop();
+    page.removeAttribute("data-unsaved");
+    if (!page.isConnected) return;
+    text.readOnly = true;
+    go(next);
   }
 
-  async function save(where, over) {
-    if (!nameOf(where)) throw new Error("Give the note a name.");
+  function warn(words, tools, cards) {
+    const copy = action("Download mine as a copy", () => download(target().split("/").pop(), text.value));
+    put(trouble, h("div.notice", { role: "alert" }, h("p", h("b", "Not saved. "), words), h("div.tools", tools, copy)), cards);
+    trouble.scrollIntoView({ block: "start" });
+    trouble.focus({ preventScroll: true });
+  }
+
+  function choose(choice, card) {
+    choices.push(choice);
+    card.remove();
+    return trouble.querySelector(".conflict") ? trouble.focus() : save();
+  }
+
+  async function save(restore = false) {
+    if (busy) return;
+    if (!nameOf(target())) throw new Error("Give the note a name.");
+    const [where, sent] = [target(), text.value];
+    busy = name.readOnly = true;
     try {
-      await call("save", { path: where, text: text.value, version: over });
+      const { conflicts, merged } = await request(saving, { path: where, text: sent, base, choices, restore });
+      if (!conflicts.length) return saved(where, sent, merged);
+      warn(`This note changed while you were editing, and you both rewrote ${count(conflicts.length, "line")}. Choose what stays; the rest is merged.`,
+        null, conflicts.map((conflict) => conflictCard(conflict, choose)));
     } catch (error) {
-      if (error.status !== 409) throw error;
-      return compare(await read(target()));
+      if (!page.isConnected) throw new Error("Your edit was not saved. It is kept as a draft.");
+      warn(error.message, error.status === 404 && base !== null && action("Save it here again", () => save(true)));
+    } finally {
+      busy = name.readOnly = false;
     }
-    say(`Saved ${where}.`);
-    leave(to("note", { path: where }));
   }
 
-  function compare(now) {
-    const mine = new Set(text.value.split("\n"));
-    const copy = target().replace(/(\.\w+)?$/, ` (my edit ${new Date().toISOString().slice(0, 19).replace(/\D/g, "")})$1`);
-    const what = now.gone ? "was deleted while you were editing" : version ? "changed while you were editing" : "exists already";
-    put(warning, h("div.notice", { role: "alert" },
-      h("p", h("b", `This note ${what}. `), "Nothing was saved. Take what you want into your text; the other stays in History."),
-      h("div.tools", action("Save mine over it", () => save(target(), now.version)), action("Save mine as a copy", () => save(copy, null)))));
-    put(theirs, !now.gone && [h("h2.label", "Now in the vault"),
-      h("div.diff", now.text.split("\n").map((line) => h(mine.has(line) ? "div" : "ins", line)))]);
+  function saved(where, sent, merged) {
+    const done = `Saved ${where}${merged ? ", with what changed meanwhile" : ""}.`;
+    if (text.value === sent) {
+      say(done);
+      return leave(to("note", { path: where }));
+    }
+    say(`${done} What you typed since is not saved yet.`);
+    [path, name.value, base, start, choices, naming.hidden] = [where, where, sent, sent, [], true];
+    put(trouble);
+    keepDraft();
+    if (page.isConnected) history.replaceState(null, "", to("edit", { path }));
   }
 
-  const button = action("Save", () => save(target(), version), "primary");
+  function discard() {
+    if (text.value !== start && !confirm("Discard what you typed? It has not been saved.")) return;
+    leave(base === null ? to("files", { folder }) : to("note", { path }));
+  }
+
+  const button = action("Save", () => save(), "primary");
   const onkeydown = (event) => {
     if (event.key !== "s" || !(event.ctrlKey || event.metaKey)) return;
     event.preventDefault();
     button.click();
   };
-  return h("div.page.wide", { oninput: keepDraft, onkeydown }, crumbs(path ? folderOf(path) : folder),
+  const page = h("div.page.wide.editor", { oninput: keepDraft, onkeydown, "data-unsaved": Boolean(draft) }, crumbs(path ? folderOf(path) : folder),
     heading(path ? `Edit ${nameOf(path)}` : "New note", draft ? "Your unsaved draft is back." : "A claim that you change becomes yours, and the dream leaves it alone.",
-      action("Discard", () => leave(path && !stored.gone ? to("note", { path }) : to("files", { folder }))), button),
-    !path && h("label", "Path", name), warning,
-    h("div.editor", h("div", h("h2.label", "Your text"), text), theirs));
+      action("Discard", discard), button),
+    naming, trouble, h("h2.label", "Your text"), text);
+  return page;
 }
