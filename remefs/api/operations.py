@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from remefs.api import (
     correcting,
+    editing,
     files,
     graph,
     history,
@@ -64,6 +65,8 @@ OPERATIONS = {
     "add": Operation(writing.add, public=True, writes=True, in_space=True, mask="none"),
     "record": Operation(writing.record, public=True, writes=True, in_space=True, mask="none"),
     "save": Operation(writing.save, public=True, writes=True, in_space=True, mask="none"),
+    "open_edit": Operation(editing.open_edit, public=True, in_space=True, mask="none"),
+    "save_edit": Operation(editing.save_edit, public=True, writes=True, in_space=True, mask="none"),
     "update": Operation(writing.update, public=True, writes=True, in_space=True, mask="none"),
     "delete": Operation(writing.delete, public=True, writes=True, in_space=True, mask="none"),
     "rename": Operation(files.rename, public=True, writes=True, whole_vault=True, in_space=True, mask="none"),

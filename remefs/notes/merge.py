@@ -4,7 +4,7 @@ import codecs
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from difflib import Callable, SequenceMatcher
+from difflib import SequenceMatcher
 from typing import NamedTuple, TypeVar
 
 Lines = list[bytes]
@@ -95,7 +95,9 @@ def _fields(lines: Lines) -> dict[bytes, Lines]:
     return fields
 
 
-def _merge_fields(settle: Settle, base: dict[bytes, Lines], first: dict[bytes, Lines], second: dict[bytes, Lines]) -> Lines:
+def _merge_fields(
+    settle: Settle, base: dict[bytes, Lines], first: dict[bytes, Lines], second: dict[bytes, Lines]
+) -> Lines:
     merged: Lines = []
     for key in first | second:
         was, one, other = base.get(key, []), first.get(key, []), second.get(key, [])

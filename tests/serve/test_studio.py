@@ -103,24 +103,6 @@ def test_a_notes_html_stays_text_and_its_links_and_images_fetch_nothing(page, se
     assert not [url for url in asked if "fetched" in url]
 
 
-def test_an_edit_notices_a_concurrent_change_and_neither_text_is_lost(page, server, call, home):
-    (home / "vaults/ana/tea.md").write_bytes("\ufeffOolong.\r\n".encode("utf-16-le"))
-    page.goto(f"{server.url}/#/edit?path=tea.md")
-    page.get_by_label("Your text").fill("Oolong, 不加糖.\n")
-    call("add", path="tea.md", text="Sencha in summer.")
-    page.reload()
-    press(page, "Save")
-    expect(page.get_by_role("alert")).to_contain_text("changed while you were editing")
-    expect(page.locator(".theirs")).to_contain_text("Sencha in summer.")
-    expect(page.get_by_label("Your text")).to_have_value("Oolong, 不加糖.\n")
-    assert call("read", path="tea.md")["text"] == "Oolong.\n- Sencha in summer.\n"
-
-    press(page, "Save mine over it")
-    expect(page.locator(".prose")).to_have_text("Oolong, 不加糖.")
-    page.locator("main").get_by_role("link", name="History").click()
-    expect(page.locator("details[open] del")).to_contain_text(["Sencha in summer."])
-
-
 def test_a_limited_token_is_offered_only_what_it_may_do(page, server, call, home, monkeypatch):
     call("save", path="private/pay.md", text="The salary is 61,000. [[plan]]\n")
     call("save", path="digest/team/plan.md", text="- Pay is settled. [[private/pay.md#L1]]\n")

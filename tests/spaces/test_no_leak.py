@@ -70,7 +70,17 @@ def calls(hidden, scratch):
     own, now = "digest/wiki/parking.md", time.time() + 3600
     paths = [own, *hidden[:3], CLAIMS, CARD, f"@above/{CLAIMS}", f"@above/{DAY}"]
     folders = ["", "daily", "daily/2025-03-01", "digest", "hr", "session", "spaces", "@above", "@above/daily"]
-    for name in ("read", "links", "links_page", "text_page", "note_outline", "content", "has_history", "history_page"):
+    for name in (
+        "read",
+        "open_edit",
+        "links",
+        "links_page",
+        "text_page",
+        "note_outline",
+        "content",
+        "has_history",
+        "history_page",
+    ):
         yield from ((name, {"path": path}) for path in paths)
     for name in ("kind", "past_kind", "history"):
         yield from ((name, {"path": path}) for path in paths + folders * (name != "kind"))
@@ -105,6 +115,7 @@ def calls(hidden, scratch):
     yield "add", {"text": "Parking is behind the shop.", "path": own}
     yield "record", {"session": "ana/a", "messages": [json.loads(CHAT)]}
     yield "save", {"path": "digest/wiki/new.md", "text": "- One.\n"}
+    yield "save_edit", {"path": "digest/wiki/new.md", "base": "- One.\n", "text": "- One.\n- More.\n"}
     yield "update", {"path": "digest/wiki/new.md", "old": "One", "new": "Two"}
     yield "rename", {"path": "digest/wiki/new.md", "new": "digest/wiki/newer.md"}
     yield "upload", {"path": "digest/wiki/new.md", "file": __file__}

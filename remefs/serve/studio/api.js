@@ -9,8 +9,7 @@ export class Refusal extends Error {
   }
 }
 
-export async function request(path, body) {
-  const token = sessionStorage.getItem("token") ?? "";
+export async function send(token, path, body) {
   if (!/^[!-~]+$/.test(token)) throw new Refusal("A token is needed.", 401);
   const headers = { Authorization: `Bearer ${token}`, "Content-Type": "application/json" };
   let response;
@@ -22,6 +21,17 @@ export async function request(path, body) {
   const answer = await response.json().catch(() => ({}));
   if (!response.ok) throw new Refusal(answer.error ?? `The server answered ${response.status}.`, response.status);
   return answer;
+}
+
+/** If the server no longer knows the token, the person may give another, and the request goes again. */
+export async function request(path, body) {
+  const attempt = () => send(sessionStorage.getItem("token") ?? "", path, body);
+  try {
+    return await attempt();
+  } catch (error) {
+    if (error.status === 401 && (await session.renew())) return attempt();
+    throw error;
+  }
 }
 
 /** Where an operation is, for the vault and the space that are shown. */

@@ -1,6 +1,7 @@
 // Signs in, draws the frame, and shows the view that the address names.
 import { call, request, session } from "./api.js";
 import { empty, go, h, put, refresh, svg, titleOf, to } from "./dom.js";
+import { hideDrafts, showDrafts } from "./drafts.js";
 import edit from "./edit.js";
 import files from "./files.js";
 import graph from "./graph.js";
@@ -9,6 +10,7 @@ import note from "./note.js";
 import { arrive, leave } from "./place.js";
 import review from "./review.js";
 import search from "./search.js";
+import { signIn, tokenIn } from "./signin.js";
 import status from "./status.js";
 
 const VIEWS = new Map(Object.entries({ search, files, note, edit, graph, history: changes, review, status }));
@@ -25,24 +27,12 @@ let vaults;
 let latest = 0;
 let shown = {};
 
-function signIn() {
-  const input = h("input", { type: "password", required: true, autocomplete: "off" });
-  const onsubmit = (event) => {
-    event.preventDefault();
-    sessionStorage.setItem("token", input.value.trim());
-    refresh();
-  };
-  const refused = sessionStorage.getItem("token");
-  sessionStorage.removeItem("token");
+/** Nothing that one token was shown stays for the next. */
+function clear() {
   vaults = undefined;
-  for (const part of [views, shelf, foot]) put(part);
-  put(main, h("form.signin", { onsubmit },
-    h("h1", "Open your vault"),
-    h("p.lead", "Paste the token that ", h("code", "remefs serve"), " printed. It stays in this tab."),
-    refused && h("p.notice", { role: "alert" }, "The server refused that token."),
-    h("label", "Token", input),
-    h("button.primary", "Open")));
-  input.focus();
+  shown = {};
+  for (const part of [main, views, shelf, foot]) put(part);
+  hideDrafts();
 }
 
 function switchTheme() {
@@ -81,12 +71,10 @@ async function drawShelf(open, turn) {
 }
 
 async function route() {
-  const handed = /^#token=([^&]*)/.exec(location.hash);
-  if (handed) {
-    sessionStorage.setItem("token", new URLSearchParams(`t=${handed[1].replaceAll("+", "%2B")}`).get("t"));
+  if (location.hash.startsWith("#token=")) {
+    sessionStorage.setItem("token", tokenIn(location.hash));
     history.replaceState(null, "", "#/search");
-    vaults = undefined;
-    shown = {};
+    clear();
   }
   const [, asked, query] = /^#?\/?([^?]*)\??(.*)/.exec(location.hash);
   const name = VIEWS.has(asked) ? asked : "search";
@@ -108,6 +96,7 @@ async function route() {
     if (turn !== latest) return;
     session.access = about.access;
     drawFrame(name, about);
+    showDrafts();
     drawShelf(given.path, turn);
     const page = await VIEWS.get(name)(given, about);
     if (turn !== latest) return;
@@ -117,8 +106,10 @@ async function route() {
     arrive(page, place);
   } catch (error) {
     if (turn !== latest) return;
-    if (error.status === 401) signIn();
-    else put(main, empty("This cannot be shown", h("p", { role: "alert" }, error.message), h("button", { onclick: refresh }, "Try again")));
+    if (error.status === 401) {
+      clear();
+      signIn();
+    } else put(main, empty("This cannot be shown", h("p", { role: "alert" }, error.message), h("button", { onclick: refresh }, "Try again")));
   } finally {
     if (turn === latest) main.ariaBusy = null;
   }
@@ -132,5 +123,6 @@ addEventListener("keydown", (event) => {
   else go(to("search"));
 });
 addEventListener("hashchange", route);
+addEventListener("tokenchange", clear);
 document.documentElement.dataset.theme = localStorage.getItem("theme") ?? "";
 route();

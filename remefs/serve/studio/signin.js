@@ -1,7 +1,6 @@
 // Asking for a token: at the start, and over the page when the server no longer knows the one that it had.
 import { address, send, session } from "./api.js";
 import { h, put, refresh } from "./dom.js";
-import { hideDrafts } from "./drafts.js";
 
 const main = document.getElementById("main");
 
@@ -32,7 +31,6 @@ function form(title, lead, refused, use) {
 export function signIn() {
   const refused = Boolean(sessionStorage.getItem("token"));
   sessionStorage.removeItem("token");
-  hideDrafts();
   put(main, form("Open your vault", "It stays in this tab.", refused, (token) => {
     sessionStorage.setItem("token", token);
     refresh();
@@ -50,8 +48,6 @@ function askAgain() {
       });
       sessionStorage.setItem("token", token);
       if (JSON.stringify(sight) === before) return dialog.close("same");
-      put(main);
-      hideDrafts();
       dispatchEvent(new Event("tokenchange"));
       refresh();
     }));
