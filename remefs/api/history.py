@@ -2,9 +2,10 @@
 
 import difflib
 import errno
+import itertools
 import json
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Annotated, Any
 
@@ -43,16 +44,25 @@ def history(request: Request, path: str = "", limit: Annotated[int, Interval(ge=
     """The latest changes at or under a path, newest first. Each `summary` tells of the whole change."""
     if path and not (is_safe(path) and request.access.lets_through(path)):
         raise NotFound(f"{path[:200]} has no history")
-    changes, archive, entries = _changes(request, path, None, limit), request.past(), []
+    archive = request.past()
     summaries = Summaries(archive.history, lambda change: _steps(request, archive, change), request.shows)
-    with archive.explaining():
+
+    def told(changes: Changes) -> Iterator[dict[str, Any]]:
         for stamp, steps in changes:
             shown = [step for step in steps if request.shows(step.version.path)]
             # A rejection and its undo change no note, and can still be undone.
             marked = not request.access.folders and (DECISION.search(stamp.program) or UNDO.search(stamp.program))
             if (shown or marked) and (summary := summaries.of(summaries.steps_of(stamp.change) if path else steps)):
-                entries.append(_entry(stamp, shown) | {"summary": summary, "timestamp": stamp.time})
-    return History(changes=entries)
+                yield _entry(stamp, shown) | {"summary": summary, "timestamp": stamp.time}
+
+    asked = limit
+    while True:  # Changes to remefs's own files are left out, and do not count.
+        changes = _changes(request, path, None, asked)
+        with archive.explaining():
+            entries = list(itertools.islice(told(changes), limit))
+        if len(entries) == limit or len(changes) < asked:
+            return History(changes=entries)
+        asked *= 2
 
 
 def diff(request: Request, change: str) -> Diffs:

@@ -77,7 +77,7 @@ class Review:
         return Pending(name, unit.text, action, why, links, tuple(paths), diff, self._version(changeset))
 
     def decide(self, name: str, by: Author, *, accept: bool, version: str | None = None) -> str:
-        """Raises `Moved` if a note is being edited, and `Conflict` if to accept it would not do what `version` showed."""
+        """Raises `Moved` if a note is being edited, and `Conflict` if the diff to accept is not that of `version`."""
         changeset = Changeset(self._archive.checkout)
         proposal, said = self._read(name, changeset), f"Rejected {name}."
         digest = self._digest(changeset)

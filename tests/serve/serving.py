@@ -46,9 +46,12 @@ class Served:
 
 
 @contextlib.contextmanager
-def served(*cli_words, env=None):
-    """`cli_words` follow `remefs serve`, and `env` adds to the environment. It must end cleanly, with no traceback."""
-    command = [sys.executable, "-m", "remefs", "serve", "--port", "0", *map(str, cli_words)]
+def served(*cli_words, env=None, through=()):
+    """`cli_words` follow `remefs serve`, and `env` adds to the environment. It must end cleanly, with no traceback.
+
+    `through` is a command that starts it.
+    """
+    command = [*through, sys.executable, "-m", "remefs", "serve", "--port", "0", *map(str, cli_words)]
     environment = os.environ | {name: str(value) for name, value in (env or {}).items()}
     with (
         tempfile.TemporaryFile("w+") as errors,

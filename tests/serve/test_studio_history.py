@@ -42,7 +42,12 @@ def server(home, model):
 
 
 def tell(call, vault, day, *turns):
-    call("record", vault, session=day, messages=[{"role": "user", "content": x, "timestamp": f"{day}T10:00"} for x in turns])
+    call(
+        "record",
+        vault,
+        session=day,
+        messages=[{"role": "user", "content": x, "timestamp": f"{day}T10:00"} for x in turns],
+    )
     call("compact", vault)
     return call("reviews", vault)["proposals"]
 

@@ -41,6 +41,6 @@ export default async function history({ path = "", limit }) {
       path && h("a.button", { href: to("history") }, "All changes")),
     changes.map((change, n) => [labels[n] !== labels[n - 1] && h("h2.label", labels[n]), entry(change, n === 0)]),
     !changes.length && empty("No changes yet", h("p", "Whatever an agent or a person writes will show here.")),
-    changes.length > limit / 2 && limit < MOST && h("p", h("a.button", { href: to("history", { path, limit: MOST }) }, "Older changes")),
-    changes.length > limit / 2 && limit === MOST && h("p.meta", `Studio looks at the last ${MOST} changes. A note’s own history may go further back.`));
+    changes.length === limit && limit < MOST && h("p", h("a.button", { href: to("history", { path, limit: MOST }) }, "Older changes")),
+    changes.length === MOST && h("p.meta", `These are the last ${MOST} changes. A note’s own history may go further back.`));
 }

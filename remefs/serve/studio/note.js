@@ -2,6 +2,7 @@
 import { call, session } from "./api.js";
 import { KINDS, badge, count, crumbs, day, dot, folderOf, go, h, heading, kindOf, nameOf, put, titleOf, to } from "./dom.js";
 import { isEvidence, placeOf, source } from "./evidence.js";
+import { orGone } from "./gone.js";
 import { highlight, plain, prose } from "./prose.js";
 
 const PAGE = 2000;
@@ -19,7 +20,9 @@ function backlinks(found) {
       h("li", h("a", { href: to("note", { path, line }) }, dot(kindOf(path)), nameOf(path), h("span.path", folderOf(path))))))];
 }
 
-export default async function note(given) {
+export default orGone(note);
+
+async function note(given) {
   const { path } = given;
   const line = Math.trunc(+given.line) || 0;
   const first = Math.max(0, Math.floor((line - 1) / PAGE)) * PAGE + 1;
