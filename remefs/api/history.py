@@ -45,14 +45,20 @@ def history(request: Request, path: str = "", limit: Annotated[int, Interval(ge=
     if path and not (is_safe(path) and request.access.lets_through(path)):
         raise NotFound(f"{path[:200]} has no history")
     archive = request.past()
-    summaries = Summaries(archive.history, lambda change: _steps(request, archive, change), request.shows)
+
+    def steps_of(change: str) -> list[Step]:
+        if request.access.folders:
+            return _steps(request, archive, change)
+        return list(map(archive.history.step, archive.journal.select("change = ? ORDER BY n", change)))
+
+    summaries = Summaries(archive.history, steps_of, request.shows, request.app.mask)
 
     def told(changes: Changes) -> Iterator[dict[str, Any]]:
         for stamp, steps in changes:
             shown = [step for step in steps if request.shows(step.version.path)]
             # A rejection and its undo change no note, and can still be undone.
             marked = not request.access.folders and (DECISION.search(stamp.program) or UNDO.search(stamp.program))
-            if (shown or marked) and (summary := summaries.of(summaries.steps_of(stamp.change) if path else steps)):
+            if (shown or marked) and (summary := summaries.of(steps_of(stamp.change) if path else steps)):
                 yield _entry(stamp, shown) | {"summary": summary, "timestamp": stamp.time}
 
     asked = limit

@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 
 from tests.chat import ChatServer
 from tests.dream.dreaming import sensible
+from tests.search.test_claims import claim
 from tests.serve.browsing import menu, press
 from tests.serve.serving import served
 from tests.support import put, remefs
@@ -139,6 +140,15 @@ def test_history_says_what_each_change_was(call, home):
     tell(call, "empty", "2026-01-05", "I keep bees.")
     assert latest(path="tour")["summary"] == "An undo deleted the folder tour (3 files)"
     assert call("history", "empty", path="digest")["changes"][0]["summary"].startswith("A dream created digest/")
+
+
+def test_history_says_what_was_done_to_a_claim(call):
+    call("save", "masked", path="digest/pets.md", text=claim(1, "The cat is Tom.") + claim(2, "The dog is Rex."))
+    call("correct", "masked", claim="^c00000001", text="The cat is at tom@example.org now.")
+    call("forget", "masked", claim="^c00000002")
+    forgot, corrected = (change["summary"] for change in call("history", "masked", path="digest", limit=2)["changes"])
+    assert forgot == "Forgot a claim in digest/pets.md"
+    assert corrected.startswith("Corrected “The cat is Tom.” to “The cat is at ") and "tom@" not in corrected
 
 
 def test_a_deleted_note_leads_to_its_history_in_the_readers_time_zone(browser, server, call):
