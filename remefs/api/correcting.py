@@ -1,29 +1,44 @@
-"""Correct or forget one claim, which the caller names by its id, its line or some of its words."""
+"""Change one claim, which the caller names by its id, its line, some of its words, or the version that it was shown."""
 
 import re
 import shlex
 from dataclasses import replace
 from datetime import datetime
 from secrets import token_hex
-from typing import Annotated
+from typing import Annotated, Literal
 
 from annotated_types import MaxLen
 from typing_extensions import TypedDict
 
-from remefs.api.naming import NoSuchWords, displaced_by, is_claimed, named_claim, says_the_same, successor_of
+from remefs.api.naming import NoSuchWords, as_shown, displaced_by, is_claimed, named_claim, says_the_same, successor_of
 from remefs.api.request import Request
+from remefs.context.beliefs import show
 from remefs.dream.digest import claim_id_for
 from remefs.dream.note import LastingNote, NoteLine
 from remefs.errors import NotFound, RemefsError
 from remefs.journal.changeset import Changeset
-from remefs.layout import DIGEST
-from remefs.notes.claims import ACTIVE, ENDED, FORGOTTEN, HABIT, PERSON, SUPERSEDED, Claim, claim_line, link_to_claim
+from remefs.layout import DIGEST, is_indexed
+from remefs.notes.claims import (
+    ACTIVE,
+    ENDED,
+    FORGOTTEN,
+    HABIT,
+    PERSON,
+    PINNED,
+    SUPERSEDED,
+    Claim,
+    claim_line,
+    holds_claims,
+    link_to_claim,
+    parse_claim,
+)
 from remefs.notes.encoding import clean
 from remefs.notes.statements import as_plain_text
 
 _LONGEST = 2000
 _NO_CLAIM = "+"
 Sentence = Annotated[str, MaxLen(_LONGEST)]
+Action = Literal["correct", "end", "forget", "restore", "pin", "unpin"]
 _ONCE_STATED = {HABIT: "fact", "implied-preference": "preference"}
 
 
@@ -34,15 +49,20 @@ class Amended(TypedDict):
     change: str
 
 
+class Revised(TypedDict):
+    path: str
+    line: int
+    version: str
+    change: str
+
+
 def correct(request: Request, claim: Sentence, text: Sentence) -> Amended:
     """Replace a claim with the sentence `text`. Name the claim by its id, by PATH#L7, or by some of its words.
 
     To restore a claim that was wrongly struck out or doubted, give its own words as `text`.
     To add a claim about the user that replaces none, give + as `claim`.
     """
-    if not (words := as_plain_text(clean(text).replace("\ufeff", ""))) or len(text) > _LONGEST:
-        raise RemefsError(f"give the correction as one sentence of at most {_LONGEST} characters; nothing was changed")
-    now = datetime.now(request.app.settings.zone)
+    words, now = _sentence(text), datetime.now(request.app.settings.zone)
     with request.changing() as changeset:
         if claim.strip() == _NO_CLAIM:
             path, new = _add(request, changeset, words, now)
@@ -61,12 +81,8 @@ def forget(request: Request, claim: Sentence) -> Amended:
     now = datetime.now(request.app.settings.zone)
     with request.changing() as changeset:
         line = named_claim(request, changeset, claim)
-        if FORGOTTEN in (old := line.claim).tags and old.status == SUPERSEDED:
-            raise RemefsError("that claim is forgotten already; `remefs erase` destroys its words")
-        displaced = _how_to_restore(request, old)
-        # The struck line is what stops a dream from making it again, and what marks its evidence in a search.
-        until, minute = old.until or max(now.date(), old.since or now.date()), 60 * now.hour + now.minute
-        _end(changeset, line, replace(old, tags=(*old.tags, FORGOTTEN), until=until, seen=now.date(), minute=minute))
+        displaced = _how_to_restore(request, old := line.claim)
+        _forget(changeset, line, now)
     path = line.note.path
     cited = [cite.link for cite in old.evidence if (link := cite.target) and request.shows(link.target)]
     evidence = f"; in its evidence, which search marks as outdated: {' '.join(cited[:8])}" if cited else ""
@@ -75,6 +91,65 @@ def forget(request: Request, claim: Sentence) -> Amended:
         "Only `remefs erase --text WORDS` destroys them."
     )
     return _answer(request, path, line.claim, said)
+
+
+def amend(request: Request, path: str, version: str, action: Action, text: Sentence = "", line: int = 0) -> Revised:
+    """Change a claim that `claims` gave, and refuse if it is no longer as it was then. `text` is for `correct`.
+
+    `line` tells claims with the same words apart. The answer has the `version` of the claim that results.
+    """
+    now, mask = datetime.now(request.app.settings.zone), request.app.mask
+    if not (holds_claims(request.path_to_write(path)) and is_indexed(path)):
+        raise NotFound(f"{path[:200]!r} is no lasting note, so it has no claims")
+    with request.changing() as changeset:
+        versions = request.app.briefings.beliefs.versions(path, source := changeset.read(path) or "")
+        found = LastingNote(path, source).lines[as_shown(versions, version, line) - 1]
+        new = _amend(request, changeset, found, action, text, now)
+    number, shown = new.note.lines.index(new) + 1, show(parse_claim(new.text) or new.claim, mask)
+    return Revised(path=path, line=number, version=shown.version, change=_last_change(request, path))
+
+
+def _amend(
+    request: Request, changeset: Changeset, line: NoteLine, action: Action, text: str, now: datetime
+) -> NoteLine:
+    """Returns the line of the claim that results."""
+    old = line.claim
+    if action == "correct":
+        if _sentence(text) == _sentence(show(old, request.app.mask).text):
+            raise RemefsError("the claim says that already; nothing was changed")
+        _replace(changeset, line, _sentence(text), now)
+        return line.note.lines[line.note.lines.index(line) + 1]
+    if action == "forget":
+        _forget(changeset, line, now)
+    elif action == "restore" and (old.status != ACTIVE or old.challenger):
+        _restore(changeset, line, now)
+    elif action == "end" and old.status == ACTIVE:
+        _end(changeset, line, _ended(old, now))
+    elif action == ("unpin" if PINNED in old.tags else "pin"):
+        tags = (*old.tags, PINNED) if action == "pin" else tuple(tag for tag in old.tags if tag != PINNED)
+        line.rewrite(replace(old, id=old.id or claim_id_for(token_hex()), tags=tags))
+        changeset.write(line.note.path, line.note.text)
+    else:
+        raise RemefsError(f"there is nothing to {action}: the claim is so already")
+    return line
+
+
+def _sentence(text: str) -> str:
+    if not (words := as_plain_text(clean(text).replace("\ufeff", ""))) or len(text) > _LONGEST:
+        raise RemefsError(f"give the correction as one sentence of at most {_LONGEST} characters; nothing was changed")
+    return words
+
+
+def _forget(changeset: Changeset, line: NoteLine, now: datetime) -> None:
+    """The struck line is what stops a dream from making it again, and what marks its evidence in a search."""
+    if FORGOTTEN in (old := line.claim).tags and old.status == SUPERSEDED:
+        raise RemefsError("that claim is forgotten already; `remefs erase` destroys its words")
+    _end(changeset, line, replace(_ended(old, now), tags=(*old.tags, FORGOTTEN)))
+
+
+def _ended(claim: Claim, now: datetime) -> Claim:
+    until = claim.until or max(now.date(), claim.since or now.date())
+    return replace(claim, until=until, seen=now.date(), minute=60 * now.hour + now.minute)
 
 
 def _to_correct(request: Request, changeset: Changeset, name: str, words: str) -> NoteLine:
@@ -169,8 +244,12 @@ def _end(changeset: Changeset, line: NoteLine, claim: Claim) -> None:
     changeset.write(line.note.path, line.note.text)
 
 
-def _answer(request: Request, path: str, claim: Claim, said: str) -> Amended:
+def _last_change(request: Request, path: str) -> str:
     versions = request.app.archive.journal.versions_of(path)
-    change = next(version.stamp.change for version in versions[::-1] if version.stamp.program == request.by.program)
+    return next(version.stamp.change for version in versions[::-1] if version.stamp.program == request.by.program)
+
+
+def _answer(request: Request, path: str, claim: Claim, said: str) -> Amended:
+    change = _last_change(request, path)
     text = f"{request.app.mask(said)}\n`remefs undo {change}` takes it back.\n"
     return Amended(text=text, path=path, claim=claim.id, change=change)

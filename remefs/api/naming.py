@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 from remefs.api.request import Request
 from remefs.dream.note import LastingNote, NoteLine
-from remefs.errors import NotFound, RemefsError, Unreadable
+from remefs.errors import Conflict, NotFound, RemefsError, Unreadable
 from remefs.index.claims import Placed
 from remefs.index.reader import MAX_TEXT
 from remefs.journal.changeset import Changeset
@@ -51,6 +51,14 @@ def named_claim(request: Request, changeset: Changeset, name: str) -> NoteLine:
     if not lines or lines[0].parsed != claim:
         raise Moved(f"{path} is being edited, so nothing was changed; try again")
     return lines[0]
+
+
+def as_shown(versions: dict[int, str], version: str, line: int) -> int:
+    """The line that a listed claim is on now. `versions` are those of its note's claims, by their lines."""
+    same = [number for number, found in versions.items() if found == version]
+    if line not in same and len(same) != 1:
+        raise Conflict("that claim has changed or gone since it was shown, so nothing was done; look at it again")
+    return line if line in same else same[0]
 
 
 def _by_words(request: Request, words: str) -> list[Placed]:

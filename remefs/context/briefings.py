@@ -5,8 +5,9 @@ import functools
 import os
 import sys
 
+from remefs.context.beliefs import Beliefs
 from remefs.context.briefing import Briefer, Search
-from remefs.context.profile import ProfileEntry, health_lines, read_entries, render_profile
+from remefs.context.profile import ProfileEntry, health_lines, profile_parts, read_entries, render_profile
 from remefs.errors import Unreadable
 from remefs.layout import (
     ABOVE,
@@ -42,16 +43,22 @@ class Briefings:
         self._language = language
         self._layout = layout
         self._known: dict[str, tuple[str, list[ProfileEntry]]] = {}
+        self.beliefs = Beliefs(folder, mask)
 
     def of(self, folder: Folder, engine: SearchEngine) -> "Briefings":
         """The same for a narrower view."""
         twin = copy.copy(self)
         twin._folder, twin._engine, twin._known = folder, engine, {}
+        twin.beliefs = self.beliefs.of(folder)
         return twin
 
     def profile(self, access: Access, budget: int) -> str:
         """The user's claims as a page."""
         return render_profile(self._entries(access), budget, self._mask)
+
+    def profile_parts(self, access: Access, budget: int) -> dict[str, list[ProfileEntry]]:
+        """The claims of that page, by its headings."""
+        return profile_parts(self._entries(access), budget, self._mask)
 
     def briefer(self, access: Access, search: Search) -> Briefer:
         entries = functools.cache(lambda: self._entries(access))

@@ -1,6 +1,5 @@
 """What an agent should know of the user before it answers, within a budget."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from datetime import date
@@ -21,12 +20,12 @@ from remefs.notes.claims import (
     RULE,
     SUPERSEDED,
     Claim,
-    claims_in,
+    claims_under_headings,
+    is_retired,
     link_to_claim,
 )
 from remefs.notes.encoding import one_line
 from remefs.notes.header import read_header
-from remefs.notes.passages import prose_lines
 from remefs.notes.statements import link_to
 from remefs.search.reply import BYTES_A_TOKEN
 from remefs.spaces import RISEN
@@ -39,8 +38,6 @@ _MOST_FACTS = 8
 _FIRST_SERVED = 6
 """So many of each essential part get room before any other claim, so that forty rules do not crowd out the rest."""
 _TITLE, _EMPTY = "# Profile\n", "\nNothing is known yet.\n"
-_HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(.*)")
-_NO_CLAIMS = ("sources", "related", "来源", "相关")
 
 
 class ProfileEntry(NamedTuple):
@@ -72,24 +69,30 @@ def render_profile(
 ) -> str:
     """`budget` is in tokens, and no claim is cut. Without `health`, that part is left to the caller."""
     ranked = _ranked(list(entries))
-    del ranked[_FACTS][_MOST_FACTS:]
     if not health:
         ranked[HEALTH_TITLE] = []
-    room, shown = budget * BYTES_A_TOKEN - len(_TITLE), dict[str, list[tuple[bool, str]]]()
-    for part, topic in _by_importance(ranked):
+    shown = _fitting(ranked, budget, mask)
+    parts = (_heading(part) + "".join(entry.line(mask) for entry in shown[part]) for part in shown)
+    return _TITLE + ("".join(parts) or ("\nNothing fits in profile_budget.\n" if any(ranked.values()) else _EMPTY))
+
+
+def profile_parts(
+    entries: Iterable[ProfileEntry], budget: int, mask: Callable[[str], str]
+) -> dict[str, list[ProfileEntry]]:
+    """What `render_profile` shows, by its headings."""
+    return _fitting(_ranked(list(entries)), budget, mask)
+
+
+def _fitting(ranked: dict[str, list[Topic]], budget: int, mask: Callable[[str], str]) -> dict[str, list[ProfileEntry]]:
+    room, shown = budget * BYTES_A_TOKEN - len(_TITLE), dict[str, list[ProfileEntry]]()
+    for part, topic in _by_importance(ranked | {_FACTS: ranked[_FACTS][:_MOST_FACTS]}):
         for entry in topic:
             if len(entry.claim.text) < room:
                 line = entry.line(mask)
                 if (size := len((line if part in shown else _heading(part) + line).encode())) <= room:
-                    shown.setdefault(part, []).append((entry.from_above, line))
+                    shown.setdefault(part, []).append(entry)
                     room -= size
-    nothing = "\nNothing fits in profile_budget.\n" if any(ranked.values()) else _EMPTY
-    parts = (
-        _heading(part) + "".join(line for _, line in sorted(shown[part], key=lambda pair: pair[0]))
-        for part in _PARTS
-        if part in shown
-    )
-    return _TITLE + ("".join(parts) or nothing)
+    return {part: sorted(shown[part], key=lambda entry: entry.from_above) for part in _PARTS if part in shown}
 
 
 def _heading(part: str) -> str:
@@ -173,17 +176,11 @@ def _personal_claims(path: str, text: str) -> Iterator[tuple[Claim, str]]:
     """Each with the link to it."""
     lines = text.split("\n")
     header = read_header(lines)
-    if any(status.lower() in ("superseded", "expired") for status in header.values("status")):
+    if is_retired(header):
         return
-    claims, headings = dict(claims_in(lines, header.lines)), dict[int, str]()
-    for number, line, prose in prose_lines(lines, header.lines):
-        if prose and (heading := _HEADING.match(line)):
-            level = len(heading[1])
-            headings = {n: title for n, title in headings.items() if n < level} | {level: heading[2].strip().lower()}
-        elif (claim := claims.get(number)) and not any(title in _NO_CLAIMS for title in headings.values()):
-            personal = any(title.startswith(("personal", "个人")) for title in headings.values())
-            if personal or split_base(path)[1] != MEMORY:
-                yield claim, link_to_claim(path, claim) if claim.id else link_to(path, f"L{number}")
+    for number, claim, headings in claims_under_headings(lines, header.lines):
+        if split_base(path)[1] != MEMORY or any(title.lower().startswith(("personal", "个人")) for title in headings):
+            yield claim, link_to_claim(path, claim) if claim.id else link_to(path, f"L{number}")
 
 
 def read_entries(path: str, text: str, language: Language) -> list[ProfileEntry]:

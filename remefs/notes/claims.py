@@ -8,12 +8,13 @@ makes the claim a person's. Any other list item in a lasting note is a person's 
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import date
 
 from remefs.layout import DIGEST, MEMORY, OVERFLOW, is_in
 from remefs.notes.dates import parse_date
+from remefs.notes.header import Header
 from remefs.notes.links import Link, find_links
 from remefs.notes.passages import prose_lines
 from remefs.notes.statements import KINDS, link_to
@@ -42,6 +43,8 @@ _PART = re.compile(
     re.IGNORECASE,
 )
 _COMMENT = re.compile(r"\s?%%(owner=[^%]*)%%")
+_HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(.*)")
+_NO_CLAIMS = ("sources", "related", "来源", "相关")
 _STRUCK = re.compile(r"~~(.+)~~[.。]?")
 _ENDS_A_SENTENCE = re.compile(r"[.!?。！？~)\]]$|#[\w/-]+$")
 
@@ -161,6 +164,24 @@ def parse_claim(line: str) -> Claim | None:
         box=item[2] or "",
         marker=item[1],
     )
+
+
+def claims_under_headings(
+    lines: list[str], first: int, parse: Callable[[str], Claim | None] = parse_claim
+) -> Iterator[tuple[int, Claim, list[str]]]:
+    """As `claims_in`, with the headings above each, and without the lists of sources and related notes."""
+    headings: dict[int, str] = {}
+    for number, line, prose in prose_lines(lines, first):
+        if prose and (heading := _HEADING.match(line)):
+            level = len(heading[1])
+            headings = {n: title for n, title in headings.items() if n < level} | {level: heading[2].strip()}
+        elif prose and not any(title.lower() in _NO_CLAIMS for title in headings.values()) and (claim := parse(line)):
+            yield number, claim, list(headings.values())
+
+
+def is_retired(header: Header) -> bool:
+    """Whether a note says of itself that it no longer holds."""
+    return any(status.lower() in (SUPERSEDED, EXPIRED) for status in header.values("status"))
 
 
 def claim_line(claim: Claim) -> str:

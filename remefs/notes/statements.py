@@ -11,6 +11,10 @@ from remefs.notes.links import without_code
 KINDS = ("fact", "event", "preference", "implied-preference", "lesson", "open-item")
 EXTRACTIVE = "extractive"
 INDEX_START, INDEX_END = "<!-- notes:auto -->", "<!-- /notes:auto -->"
+_WIKILINK = re.compile(r"(?<!\\)!?\[\[(?:[^\[\]|]*\||[^\[\]|#]*/)?([^\[\]|]+)\]\]")
+_LINK = re.compile(r"(?<!\\)!?\[([^\[\]]+)\]\((?:<([^<>]+)>|([^()\s]+))\)")
+_EMPHASIS = re.compile(r"(?<![A-Za-z0-9\\*=])(\*{1,3}|==)(?![\s*=])([^*=]+)(?<![\s\\])\1(?![A-Za-z0-9*=])")
+_ESCAPE = re.compile(r"\\([#<~`\[(:!%*_\]])")
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _CODE = re.compile(r"((?<![\\`])`[^`]{1,1000}`(?!`))")
 _ACTS_IN_CODE = re.compile(r"^`\$?=|%%owner=|<!--|\[\[[^\[\]]*$|\]\(<|::\s*(?:superseded|expired)")
@@ -40,6 +44,17 @@ def as_plain_text(text: str) -> str:
     if any("`" in prose for prose in parts[::2]) or any(map(_ACTS_IN_CODE.search, parts[1::2])):
         return _escaped(text)
     return "".join(part if n % 2 else _escaped(part) for n, part in enumerate(parts))
+
+
+def without_markup(text: str) -> str:
+    """A claim's words as they read. Code keeps its backticks, and `__init__` its underscores: they are seldom markup."""
+
+    def plain(prose: str) -> str:
+        prose = _LINK.sub(lambda link: f"{link[1]} ({link[2] or link[3]})", _WIKILINK.sub(r"\1", prose))
+        return _ESCAPE.sub(r"\1", _EMPHASIS.sub(r"\2", prose))
+
+    parts = [text] if "\\`" in text else _CODE.split(text)
+    return "".join(part if n % 2 else plain(part) for n, part in enumerate(parts))
 
 
 def _escaped(text: str) -> str:
