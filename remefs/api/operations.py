@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
 from remefs.api import (
+    believing,
     correcting,
     editing,
     files,
@@ -62,6 +63,9 @@ OPERATIONS = {
     "browse": Operation(reading.browse, public=True, in_space=True, mask="none"),
     "links": Operation(reading.links, public=True, in_space=True),
     "graph": Operation(graph.graph, public=True, in_space=True, mask="none"),
+    "beliefs": Operation(believing.beliefs, public=True, in_space=True, mask="none"),
+    "claims": Operation(believing.claims, public=True, in_space=True, mask="none"),
+    "claim": Operation(believing.claim, public=True, in_space=True, mask="none"),
     "add": Operation(writing.add, public=True, writes=True, in_space=True, mask="none"),
     "record": Operation(writing.record, public=True, writes=True, in_space=True, mask="none"),
     "save": Operation(writing.save, public=True, writes=True, in_space=True, mask="none"),
@@ -72,6 +76,7 @@ OPERATIONS = {
     "rename": Operation(files.rename, public=True, writes=True, whole_vault=True, in_space=True, mask="none"),
     "correct": Operation(correcting.correct, public=True, writes=True, in_space=True, mask="none"),
     "forget": Operation(correcting.forget, public=True, writes=True, in_space=True, mask="none"),
+    "amend": Operation(correcting.amend, public=True, writes=True, in_space=True, mask="none"),
     "history": Operation(history.history, public=True, in_space=True),
     "diff": Operation(history.diff, public=True, in_space=True, mask="none"),
     "undo": Operation(history.undo, public=True, writes=True, in_space=True, mask="none"),

@@ -47,7 +47,7 @@ def as_plain_text(text: str) -> str:
 
 
 def without_markup(text: str) -> str:
-    """A claim's words as they read. Code keeps its backticks, and `__init__` its underscores: they are seldom markup."""
+    """A claim's words as they read. Code keeps its backticks, and a name such as `__init__` its underscores."""
 
     def plain(prose: str) -> str:
         prose = _LINK.sub(lambda link: f"{link[1]} ({link[2] or link[3]})", _WIKILINK.sub(r"\1", prose))

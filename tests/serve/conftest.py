@@ -70,6 +70,8 @@ def page(browser, server):
         page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
         page.goto(f"{server.url}/#token={server.token}")
+        expect(page.get_by_role("heading", name="Beliefs")).to_be_visible()
+        page.keyboard.press("/")
         expect(page.get_by_label("Question")).to_be_focused()
         yield page
     assert not faults

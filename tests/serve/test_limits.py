@@ -87,6 +87,7 @@ def attempts(world, tenant):
     for name, operation in PUBLIC.items():
         fields = arguments_of(operation.function).model_fields
         known = values | {"messages": [[MESSAGE]]} if name == "record" else values
+        known = known | {"version": ["0"], "action": ["end"]} if name in ("claim", "amend") else known
         assert not [key for key, field in fields.items() if field.is_required() and key not in known], name
         keys = [key for key in fields if key in known]
         for chosen in itertools.product(*(known[key] for key in keys)):

@@ -13,8 +13,11 @@ import pytest
 
 from remefs import Memory
 from remefs.api.operations import OPERATIONS, PUBLIC
+from remefs.context.beliefs import show
 from remefs.errors import NotFound, RemefsError
 from remefs.middleware import Layer, Permit, Recall, wrap
+from remefs.notes.claims import parse_claim
+from remefs.notes.masks import Mask
 from remefs.rpc.owner import Owner
 from remefs.serve.tokens import Principal, Tokens
 from remefs.spaces import Space
@@ -33,6 +36,7 @@ QUESTIONS = ["parking kowalski", "is parking free in Porto?", "kowalsky salary",
 NOTE = (
     "# Parking\n\n- Parking is free. See [[secret]], [[hr/secret.md]] and [[digest/wiki/secret.md]]. #fact ^c00000001\n"
 )
+PARKING = show(parse_claim(NOTE.splitlines()[-1]), Mask()).version
 CHAT = '{"role": "user", "content": "I live in Porto.", "timestamp": "2025-03-01T10:00:00"}\n'
 CLAIMS, DAY, CARD = "digest/wiki/secret.md", "daily/2025-03-01.md", "daily/2025-03-01/secret.md"
 
@@ -110,6 +114,10 @@ def calls(hidden, scratch):
     yield "log", {"path": "", "since": None, "limit": 1, "diffs": True, "as_json": False}
     yield from (("feedback", {"verdict": "good", "path": path}) for path in paths)
     yield from (("graph", {"around": path}) for path in paths)
+    yield from (("beliefs", {}), ("claims", {}), ("claims", {"which": "changed"}), ("claims", {"words": "salary"}))
+    for path in paths:
+        yield "claim", {"path": path, "version": PARKING}
+        yield "amend", {"path": path, "version": PARKING, "action": "unpin"}
     yield "forget", {"claim": "^c00000002"}
     yield "correct", {"claim": "kowalski salary", "text": "Nothing."}
     yield "add", {"text": "Parking is behind the shop.", "path": own}

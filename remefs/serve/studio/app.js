@@ -1,5 +1,6 @@
 // Signs in, draws the frame, and shows the view that the address names.
 import { call, request, session } from "./api.js";
+import beliefs from "./beliefs.js";
 import { empty, go, h, put, refresh, svg, titleOf, to } from "./dom.js";
 import { hideDrafts, showDrafts } from "./drafts.js";
 import edit from "./edit.js";
@@ -13,8 +14,9 @@ import search from "./search.js";
 import { signIn, tokenIn } from "./signin.js";
 import status from "./status.js";
 
-const VIEWS = new Map(Object.entries({ search, files, note, edit, graph, history: changes, review, status }));
+const VIEWS = new Map(Object.entries({ beliefs, search, files, note, edit, graph, history: changes, review, status }));
 const MENU = [
+  ["beliefs", "Beliefs", "M10 2.5a5 5 0 0 0-3 9v2.5h6v-2.5a5 5 0 0 0-3-9zM8 17h4"],
   ["search", "Search", "M9 3a6 6 0 1 0 0 12A6 6 0 0 0 9 3zm4.5 10.5L17 17"],
   ["files", "Notes", "M5 2.5h7l3.5 3.5v11.5H5zM8 10h5M8 13.5h5"],
   ["graph", "Graph", "M5 3a2 2 0 1 0 .01 0M15 6a2 2 0 1 0 .01 0M8 13a2 2 0 1 0 .01 0M7 5.5l6 2M5.5 7l2 6M13.5 9.5l-4 4"],
@@ -48,7 +50,7 @@ function drawFrame(name, about) {
     h("a", { href: to(view), "aria-current": view === current && "page" },
       svg("svg", { viewBox: "0 0 20 20", "aria-hidden": "true" }, svg("path", { d })), label,
       view === "review" && about.dream?.waiting > 0 && h("span.count", `${about.dream.waiting}`))));
-  const onchange = (event) => go(to("search", { vault: event.target.value, space: "" }));
+  const onchange = (event) => go(to("beliefs", { vault: event.target.value, space: "" }));
   put(foot,
     vaults.length > 0 && h("label", "Vault", h("select", { onchange },
       vaults.map((vault) => h("option", { value: vault, selected: vault === session.vault }, vault)))),
@@ -73,11 +75,11 @@ async function drawShelf(open, turn) {
 async function route() {
   if (location.hash.startsWith("#token=")) {
     sessionStorage.setItem("token", tokenIn(location.hash));
-    history.replaceState(null, "", "#/search");
+    history.replaceState(null, "", "#/beliefs");
     clear();
   }
   const [, asked, query] = /^#?\/?([^?]*)\??(.*)/.exec(location.hash);
-  const name = VIEWS.has(asked) ? asked : "search";
+  const name = VIEWS.has(asked) ? asked : "beliefs";
   const given = Object.fromEntries(new URLSearchParams(query));
   const turn = ++latest;
   const place = leave();
