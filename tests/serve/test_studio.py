@@ -114,7 +114,7 @@ def test_a_limited_token_is_offered_only_what_it_may_do(page, server, call, home
     expect(page.get_by_role("alert")).to_have_text("The server refused that token.")
     page.get_by_label("Token").fill(token)
     page.keyboard.press("Enter")
-    page.get_by_role("link", name="digest/team/plan.md").click()
+    page.get_by_role("heading", name="Plan").get_by_role("link").click()
     expect(page.locator("aside")).to_contain_text("outside what this token may see")
     expect(page.locator("body")).not_to_contain_text(re.compile("61,000|Edit|Review"))
     expect(page.locator("aside")).not_to_contain_text("Linked from")
