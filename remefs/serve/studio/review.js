@@ -2,6 +2,7 @@
 import { call, session } from "./api.js";
 import { action, badge, diff, empty, h, heading, refresh, say, to } from "./dom.js";
 
+const SHOWN = 50;
 let outdated;
 
 function cited(written) {
@@ -36,12 +37,12 @@ function card(proposal) {
 }
 
 export default async function review(_, about) {
-  const { proposals } = await call("reviews");
-  const cards = proposals.map(card);
+  const { proposals } = await call("reviews", { limit: SHOWN + 1 });
+  const cards = proposals.slice(0, SHOWN).map(card);
   outdated = undefined;
   return h("div.page",
     heading("Review", "Changes that the dream will not make without you."),
     cards,
-    proposals.length > 0 && about.dream.waiting > proposals.length && h("p.meta", `${about.dream.waiting - proposals.length} more follow these.`),
+    proposals.length > SHOWN && h("p.meta", `${about.dream ? about.dream.waiting - SHOWN : "Some"} more follow these.`),
     !proposals.length && empty("Nothing waits for you", h("p", "Doubtful corrections, and rules found in documents, come here first.")));
 }

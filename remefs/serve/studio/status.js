@@ -27,7 +27,8 @@ function byCause(problems) {
 
 export default async function status(_, about) {
   const { access, capture, pending, sync } = about;
-  const may = ["This token", `${access.write ? "reads and writes" : "reads"} ${access.folders.join(", ") || "the whole vault"}`];
+  const may = ["This token", `${access.write ? "reads and writes" : "reads"} ${access.folders.join(", ") || (access.space ? "this space" : "the whole vault")}`];
+  if (access.space) return h("div.page", heading("Status", "The rest is shown for the whole vault, outside any space."), facts([may]));
   if (access.folders.length) return h("div.page", heading("Status", "The rest needs a token for the whole vault."), facts([may]));
   const figures = { Notes: about.notes, Passages: about.passages, Links: about.links, "In review": about.dream.waiting };
   const troubles = [
