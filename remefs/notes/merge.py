@@ -7,6 +7,8 @@ from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple, TypeVar
 
+from remefs.notes.rewordings import rewordings
+
 Lines = list[bytes]
 Settle = Callable[[Lines, Lines], Lines]
 """Gives what is to stand where the first and the second side rewrote the same lines."""
@@ -109,7 +111,8 @@ def _merge_fields(
 
 
 def _merge_lines(base: Lines, first: Lines, second: Lines, prose: bool, settle: Settle) -> Lines:
-    one, other = _edits(base, first), _edits(base, second)
+    # A person who is asked must be shown two versions of one line. Replicas pair by place, the same in every release.
+    one, other = (_edits(base, side, by_likeness=settle is not _refuse) for side in (first, second))
     if not prose and any(other.moved.get(n, place) != place for n, place in one.moved.items()):
         raise MergeConflict
 
@@ -135,8 +138,10 @@ def _merge_lines(base: Lines, first: Lines, second: Lines, prose: bool, settle: 
     return merged
 
 
-def _edits(base: Lines, side: Lines) -> _Edits:
+def _edits(base: Lines, side: Lines, *, by_likeness: bool) -> _Edits:
     differences = _differences(base, side)
+    if by_likeness:
+        differences = [part for difference in differences for part in _at_rewordings(base, *difference)]
     arrivals, moved = _moves(base, side, differences)
     edits = _Edits({}, {}, moved)
     for (start, end, _), items in zip(differences, arrivals, strict=True):
@@ -145,7 +150,7 @@ def _edits(base: Lines, side: Lines) -> _Edits:
         rewrites = [item for item in items[:paired] if isinstance(item, bytes)]
         edits.changed.update(dict.fromkeys(gone) | dict(zip(gone, rewrites, strict=False)))
         if items[paired:]:
-            edits.added[end] = items[paired:]
+            edits.added.setdefault(end, []).extend(items[paired:])
     return edits
 
 
@@ -176,6 +181,17 @@ def _differences(old: Lines, new: Lines) -> list[tuple[int, int, Lines]]:
         raise MergeConflict
     codes = SequenceMatcher(None, old, new).get_opcodes()
     return [(head + a, head + b, new[c:d]) for kind, a, b, c, d in codes if kind != "equal"]
+
+
+def _at_rewordings(base: Lines, start: int, end: int, new: Lines) -> list[tuple[int, int, Lines]]:
+    """One difference as several, in which each line that was reworded stands alone."""
+    now, was = ([line.decode(errors="replace") for line in lines] for lines in (new, base[start:end]))
+    parts, at, done = [], start, 0
+    for n, m in sorted(rewordings(now, was).items()):
+        if (origin := start + m) >= at:
+            parts += [(at, origin, new[done:n]), (origin, origin + 1, [new[n]])]
+            at, done = origin + 1, n + 1
+    return [*parts, (at, end, new[done:])]
 
 
 def _both(one: list[_Item], other: list[_Item]) -> list[_Item]:

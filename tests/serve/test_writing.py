@@ -193,3 +193,15 @@ def test_an_edit_replaces_no_other_note_revives_none_unasked_and_tells_nothing_o
     with pytest.raises(Conflict, match="masked"):
         call("save_edit", **given)
     assert "2671" not in str(call("open_edit", path="gone.md"))
+
+
+@pytest.mark.parametrize(
+    ("mine", "conflicts"),
+    [("- rent is 950\n", []), ("- eggs\n- buy oat milk\n- rent is 900\n", ["- buy oat milk"])],
+    ids=["removed above", "added above"],
+)
+def test_a_conflict_is_between_two_versions_of_the_same_line(call, root, mine, conflicts):
+    file = put(root, "pairs.md", "- buy soy milk\n- rent is 900\n")
+    edited = call("save_edit", path="pairs.md", base="- buy milk\n- rent is 900\n", text=mine)
+    assert [conflict["mine"] for conflict in edited["conflicts"]] == conflicts
+    assert file.read_text() == f"- buy soy milk\n- rent is {900 if conflicts else 950}\n"

@@ -80,6 +80,7 @@ export default async function edit({ path = "", folder = session.access.folders[
       warn(`This note changed while you were editing, and you both rewrote ${count(conflicts.length, "line")}. Choose what stays; the rest is merged.`,
         null, conflicts.map((conflict) => conflictCard(conflict, choose)));
     } catch (error) {
+      choices = [];
       if (!page.isConnected) throw new Error("Your edit was not saved. It is kept as a draft.");
       warn(error.message, error.status === 404 && base !== null && action("Save it here again", () => save(true)));
     } finally {
