@@ -2,9 +2,12 @@
 
 export const session = { vault: "", space: "", access: { folders: [], write: false } };
 
+/** The server's advice is for commands too. A last clause that names a flag or a mount's option is of no use here. */
+const FLAGS = /(?:; |, (?=or |as by ))(?:(?!; |, or ).)*(?:[ `]--[a-z]|[ `]-o |\bonly=)(?!\S*\.\w).*$/;
+
 export class Refusal extends Error {
   constructor(message, status) {
-    super(message);
+    super(message.replace(FLAGS, ""));
     this.status = status;
   }
 }

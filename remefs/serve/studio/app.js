@@ -9,22 +9,26 @@ import graph from "./graph.js";
 import changes from "./history.js";
 import note from "./note.js";
 import { arrive, leave } from "./place.js";
+import prompt from "./prompt.js";
 import review from "./review.js";
 import search from "./search.js";
 import { signIn, tokenIn } from "./signin.js";
+import spaces from "./spaces.js";
 import status from "./status.js";
+import { clearTray } from "./tray.js";
 
-const VIEWS = new Map(Object.entries({ beliefs, search, files, note, edit, graph, history: changes, review, status }));
+const VIEWS = new Map(Object.entries({ beliefs, search, files, note, edit, graph, history: changes, review, status, prompt, spaces }));
 const MENU = [
   ["beliefs", "Beliefs", "M10 2.5a5 5 0 0 0-3 9v2.5h6v-2.5a5 5 0 0 0-3-9zM8 17h4"],
   ["search", "Search", "M9 3a6 6 0 1 0 0 12A6 6 0 0 0 9 3zm4.5 10.5L17 17"],
+  ["prompt", "Prompt", "M3 4h14v9.5H9L5.5 17v-3.5H3zM6.5 7.5h7M6.5 10h4"],
   ["files", "Notes", "M5 2.5h7l3.5 3.5v11.5H5zM8 10h5M8 13.5h5"],
   ["graph", "Graph", "M5 3a2 2 0 1 0 .01 0M15 6a2 2 0 1 0 .01 0M8 13a2 2 0 1 0 .01 0M7 5.5l6 2M5.5 7l2 6M13.5 9.5l-4 4"],
   ["history", "History", "M10 3a7 7 0 1 0 .01 0M10 6v4.5l3 1.5"],
   ["review", "Review", "M3.5 3.5h13v13h-13zM7 10l2.2 2.3L13.2 8"],
   ["status", "Status", "M2.5 10h3l2.5-6 4 12 2.5-6h3"],
 ];
-const [main, views, shelf, foot] = ["main", "views", "shelf", "foot"].map((id) => document.getElementById(id));
+const [main, logo, space, views, shelf, foot] = ["main", "logo", "space", "views", "shelf", "foot"].map((id) => document.getElementById(id));
 let vaults;
 let latest = 0;
 let shown = {};
@@ -34,7 +38,9 @@ function clear() {
   vaults = undefined;
   shown = {};
   for (const part of [main, views, shelf, foot]) put(part);
+  space.hidden = true;
   hideDrafts();
+  clearTray();
 }
 
 function switchTheme() {
@@ -50,7 +56,11 @@ function drawFrame(name, about) {
     h("a", { href: to(view), "aria-current": view === current && "page" },
       svg("svg", { viewBox: "0 0 20 20", "aria-hidden": "true" }, svg("path", { d })), label,
       view === "review" && about.dream?.waiting > 0 && h("span.count", `${about.dream.waiting}`))));
-  const onchange = (event) => go(to("beliefs", { vault: event.target.value, space: "" }));
+  logo.href = to("");
+  space.href = to("spaces");
+  space.hidden = folders.length > 0 && !session.access.space;
+  put(space, h("small", "Space"), h("bdi", session.space || session.access.space || "Whole vault"));
+  const onchange = (event) => go(to("", { vault: event.target.value, space: "" }));
   put(foot,
     vaults.length > 0 && h("label", "Vault", h("select", { onchange },
       vaults.map((vault) => h("option", { value: vault, selected: vault === session.vault }, vault)))),
@@ -89,8 +99,10 @@ async function route() {
   main.ariaBusy = "true";
   try {
     vaults ??= (await request("/v1/vaults")).vaults;
-    session.vault = vaults.length ? (given.vault ?? vaults[0]) : "";
-    session.space = given.space ?? "";
+    const where = { vault: vaults.length ? (given.vault ?? vaults[0]) : "", space: given.space ?? "" };
+    // The last page's buttons would act on the new vault or space.
+    if (where.vault !== session.vault || where.space !== session.space) for (const part of [main, shelf]) put(part);
+    Object.assign(session, where);
     const about = await call("status").catch((error) => {
       if (error.status !== 401) drawFrame(name, {});
       throw error;

@@ -1,8 +1,9 @@
 // A note beside its evidence.
-import { call, session } from "./api.js";
+import { call } from "./api.js";
 import { KINDS, badge, count, crumbs, day, dot, folderOf, go, h, heading, kindOf, nameOf, put, titleOf, to } from "./dom.js";
 import { isEvidence, placeOf, source } from "./evidence.js";
 import { orGone } from "./gone.js";
+import { fileTools, mayWrite } from "./manage.js";
 import { highlight, plain, prose } from "./prose.js";
 
 const PAGE = 2000;
@@ -89,7 +90,8 @@ async function note(given) {
       heading(titled ? plain(reading.blocks[0]) : titleOf(path), lead.filter(Boolean).join(" · "),
         h("a.button", { href: to("graph", { path }) }, "Graph"),
         h("a.button", { href: to("history", { path }) }, "History"),
-        session.access.write && reading.version && h("a.button", { href: to("edit", { path }) }, "Edit")),
+        mayWrite(path) && reading.version && h("a.button", { href: to("edit", { path }) }, "Edit"),
+        fileTools(path)),
       first > 1 && h("a.button", { href: to("note", { path, line: first - 1 }) }, "Earlier lines"),
       body,
       reading.end_line < reading.lines && h("a.button", { href: to("note", { path, line: reading.end_line + 1 }) }, "Later lines")),
