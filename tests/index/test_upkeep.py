@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 
-from remefs.index import indexer, reader, store
+from remefs.index import blocks, catalog, indexer, reader, store
 from remefs.index.store import Store
 from tests.search.asking import ask, fill, found, problems, settle
 from tests.support import eventually, put
@@ -160,6 +160,23 @@ def test_an_index_of_another_format_is_rebuilt(tmp_path, services):
     with contextlib.closing(sqlite3.connect(tmp_path / "vault/metadata/remefs/catalog.db")) as db:
         db.executescript("PRAGMA user_version = 999; UPDATE blocks SET text = upper(text)")
     assert ask(services(), "heron").hits[0].text == "heron"
+
+
+def test_an_index_from_before_other_spellings_is_rebuilt_and_finds_them(tmp_path, services, monkeypatch):
+    fill(tmp_path / "vault", {"a.md": "Krankenversicherung", "b.md": "+44 20 7946 0958", "c.md": "reloadTimelines"})
+    with monkeypatch.context() as patch:
+        patch.setattr(catalog, "FORMAT", 16)
+        patch.setattr(blocks, "hidden_terms", lambda text: ("", b""))
+        old = services()
+        assert found(old, "reloadTimelines") == ["c.md"]
+        assert found(old, "442079460958") == []
+        old.close()
+    service = services()
+    assert [found(service, word) for word in ("Versicherung", "442079460958", "timelines")] == [
+        ["a.md"],
+        ["b.md"],
+        ["c.md"],
+    ]
 
 
 @pytest.mark.parametrize(
