@@ -116,8 +116,9 @@ def _from_document(language: Language, span: list[Remark]) -> list[Statement]:
     ]
     order = sorted(range(len(span)), key=lambda n: -max((value for _, value in rated[n]), default=0))
     found = [s for n in sorted(order[:_OF_A_DOCUMENT]) for s in _statements(language, span[n], rated[n], 2)]
+    worded = [statement for statement in found if any(map(str.isalpha, statement.text))]  # Not a screenshot's clock.
     # What a document asks for or likes is no wish of the user's.
-    return [Statement(_attributed(statement), "fact", statement.evidence) for statement in found]
+    return [Statement(_attributed(statement), "fact", statement.evidence) for statement in worded]
 
 
 def _attributed(statement: Statement) -> str:

@@ -265,7 +265,7 @@ def _place(row: dict[str, Any], unit: Unit, plain: ClaimPlace) -> ClaimPlace:
     place, area, subject = replace(plain, tags=tags, relations=relations), row.get("area"), named(row.get("subject"))
     if area == "personal" and unit.trusted and not unit.speaker:
         return place if plain.area == area else replace(place, area=area, subject="about", kind="profile")
-    if area == "procedure" and unit.trusted:
+    if area == "procedure" and unit.may_teach:
         return replace(place, area=area, subject=subject or unit.topic or "lessons", kind=area)
     if area == "wiki" and subject and subject.lower() not in ("user", "the user", "用户"):
         return replace(place, area=area, subject=subject, kind=kind(row.get("subject_kind")))

@@ -42,7 +42,7 @@ class RuleJudge:
         elif name:
             essential = ""
         topic = unit.topic or next(iter(names), "notes")
-        if unit.trusted and unit.kind == "lesson":
+        if unit.may_teach and unit.kind == "lesson":
             area, subject, kind = "procedure", topic, "procedure"
         elif unit.speaker and unit.speaker in in_third_person(unit.text):
             area, subject, kind = "wiki", unit.speaker, "person"

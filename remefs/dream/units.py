@@ -65,6 +65,11 @@ class Unit:
         return [path for path in (self.card, *cited) if path]
 
     @property
+    def may_teach(self) -> bool:
+        """Only the user and their assistant give the agent a way of working. A contact's lesson is their own."""
+        return self.trusted and (not self.speaker or self.speaker.lower() in MACHINES)
+
+    @property
     def of_a_document(self) -> bool:
         """Neither a person nor an assistant said it in one of the user's chats."""
         return not self.trusted and (not self.speaker or any(is_in(path, RESOURCE) for path in self.sources))

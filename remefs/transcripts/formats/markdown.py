@@ -21,6 +21,7 @@ _CAPTIONS = frozenset(
     "note notes tip hint warning caution important example q a question answer problem solution cause symptom"
     " 注意 提示 说明 示例 问 答 问题".split()
 )
+_CLOCK = re.compile(r"\d:\d\d")
 _FEW_LINES = 4
 
 
@@ -66,17 +67,20 @@ class MarkdownChat(Format):
             text = "\n".join([messages[n].text, *(line for line, _ in added)]).strip()
             messages[n] = replace(messages[n], text=text, end_line=added[-1][1])
         messages = [message for message in messages if message.text and message.speaker.lower() != "system"]
-        return messages if by_roles or _is_talk(messages, narrated, len(lines)) else []
+        timed = {label[1] for label in labels if label and label[1] in names and _CLOCK.search(label[0])}
+        # A log has times too, but its labels are in capitals.
+        by_times = sum(not name.isupper() for name in timed) > 1
+        return messages if by_roles or _is_talk(messages, narrated, len(lines), by_times=by_times) else []
 
 
-def _is_talk(messages: list[Message], narrated: int, lines: int) -> bool:
+def _is_talk(messages: list[Message], narrated: int, lines: int, *, by_times: bool) -> bool:
     """A manual, a form and a list of settings repeat their labels too.
 
-    But in a chat most lines are somebody's, and people speak of themselves or ask each other.
+    But in a chat most lines are somebody's, and the turns have times, or people speak of themselves or ask each other.
     """
     if narrated > max(1, lines / 3):
         return False
-    if all(message.speaker.lower() in ROLE_NAMES for message in messages):
+    if by_times or all(message.speaker.lower() in ROLE_NAMES for message in messages):
         return True
     return 5 * sum(bool(_PERSONAL.search(message.text.partition("\n")[0])) for message in messages) >= len(messages)
 
