@@ -117,8 +117,20 @@ class Texts:
         self._unsaved = "", ""
         if self._pictures:
             self._pictures.forget()
-        for file in set((self._store.folder / "texts").glob("*")) - set(map(self._file, paths)):
+        for file in set((self._store.folder / "texts").glob("*")) - set(
+            map(self._file, filter(self._is_current, paths))
+        ):
             file.unlink(missing_ok=True)
+
+    def _is_current(self, path: str) -> bool:
+        """A document that was cut has the text of its old content here, until it is converted again."""
+        if not document_kind(path):
+            return False
+        try:
+            with self._file(path).open("rb") as saved, self._folder.reader(path) as file:
+                return saved.readline().strip() == _digest(file).encode()
+        except (OSError, Unreadable):
+            return False
 
     def _saved(self, path: str, digest: str) -> str | None:
         try:

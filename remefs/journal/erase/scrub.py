@@ -4,13 +4,13 @@ import contextlib
 import functools
 import io
 import re
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from remefs.errors import Unreadable
+from remefs.journal.erase.documents import PARTS, converted, lines_left, parts_holding
 from remefs.journal.erase.erasure import Erasure
 from remefs.journal.erase.keys import ledger_line_left, receipt_left
 from remefs.journal.erase.lines import LineScrubber, in_strings
@@ -18,7 +18,7 @@ from remefs.journal.erase.spans import Spans, between, without
 from remefs.journal.erase.text import WHOLE, lines_of, spans_of
 from remefs.journal.hand_edits import LEDGER
 from remefs.layout import DAILY, DREAMS, EXPERIENCE, MARKER, RECEIPTS, STATE, is_under
-from remefs.notes.documents.convert import IMAGE, MAX_DOCUMENT, convert, document_kind
+from remefs.notes.documents.convert import IMAGE, MAX_DOCUMENT, document_kind
 from remefs.notes.documents.picture_texts import key_of
 from remefs.notes.encoding import LEGACY_CODECS, decode
 
@@ -48,8 +48,11 @@ def scrub(erasure: Erasure, path: str, data: bytes, lines: LineScrubber | None =
         return Scrubbed(data)
     if path == f"{DREAMS}/report.md" and erasure.has_marks:  # It quotes statements, and does not always cite them.
         return Scrubbed(None)
-    if erasure.phrases and (kind := document_kind(path)) and _document_holds(erasure, kind, data):
-        return Scrubbed(None)
+    if erasure.phrases and (kind := document_kind(path)):
+        if kind in PARTS and (spans := parts_holding(erasure, kind, data)):
+            return _without_parts(erasure, kind, data, spans)
+        if _document_holds(erasure, kind, data):
+            return Scrubbed(None)
     try:
         old = decode(data).split("\n")
     except Unreadable:
@@ -124,11 +127,16 @@ def _in_other_encodings(erasure: Erasure, data: bytes, lines: list[str]) -> set[
 def _document_holds(erasure: Erasure, kind: str, data: bytes) -> bool:
     if (is_seen := erasure.has("picture", key_of(data))) or kind == IMAGE:
         return is_seen
-    with tempfile.TemporaryFile() as file, contextlib.suppress(Unreadable):
-        file.write(data)
-        file.flush()
-        return erasure.holds(convert(kind, file))
-    return False
+    return erasure.holds(converted(kind, data))
+
+
+def _without_parts(erasure: Erasure, kind: str, data: bytes, spans: Spans) -> Scrubbed:
+    """It goes whole if nothing is left, or if the phrase is still there."""
+    left = without(data, spans)
+    before, after = converted(kind, data), converted(kind, left)
+    if not left.strip() or any(map(erasure.holds, (after, *_readings(left)))):
+        return Scrubbed(None)
+    return Scrubbed(left, tuple(before.split("\n")), lines_left(before, after), spans)
 
 
 def _readings(data: bytes) -> Iterator[str]:

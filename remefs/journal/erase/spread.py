@@ -1,5 +1,6 @@
 """Carry an order over to the versions that its author had not seen. They lose what they took from erased ones."""
 
+import contextlib
 import graphlib
 import secrets
 from collections import defaultdict
@@ -7,16 +8,19 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from remefs.journal.contents import ContentMissing, Contents
 from remefs.journal.erase.derive import derive, marks_of_line
+from remefs.journal.erase.documents import PARTS, lines_lost, same_parts
 from remefs.journal.erase.erasure import GRAVES, Erasure
 from remefs.journal.erase.inherit import inherited
 from remefs.journal.erase.issue import CutLine, cut_lines, cuts_of, sources_of, traces_of
 from remefs.journal.erase.keys import WordHashes
 from remefs.journal.erase.order import NOTHING, Copy, Cut, EraseOrder, Orders, moved
+from remefs.journal.erase.spans import ByteSpan, Spans
 from remefs.journal.erase.text import WHOLE, LineLoss, RawLine, is_distinctive, losses_of, readable_lines, spans_of
 from remefs.journal.erase.traces import Traces
 from remefs.journal.resolver import CONFLICT_COPY
 from remefs.journal.versions import Kind, Version, name_of
 from remefs.layout import receipts_path
+from remefs.notes.documents.convert import document_kind
 
 
 class Spread:
@@ -103,10 +107,19 @@ class Spread:
                 seen.mark_all([("path", within), ("path", receipts_path(within))])
             elif cut.content != ():
                 self.erasure.mark("held", path)
+                self._mark_converted_lines(self._versions[name], cut, hashes)
         for path, number, text, loss in lines:
             if loss == WHOLE or path.lower().endswith(".json"):
                 seen, within = self.erasure.split(path)
                 seen.mark_all(marks_of_line(within, number, text, hashes))
+
+    def _mark_converted_lines(self, version: Version, cut: Cut, hashes: WordHashes) -> None:
+        if version.digest and (kind := document_kind(version.path) or "") in PARTS:
+            seen, within = self.erasure.split(version.path)
+            with contextlib.suppress(ContentMissing):
+                data = self._contents.read(version.digest)
+                for number, text in lines_lost(kind, data, cut.content or (ByteSpan(0, len(data)),)):
+                    seen.mark_all(marks_of_line(within, number, text, hashes))
 
     def _suspects(self, orphans: Collection[str]) -> list[str]:
         """Parents first."""
@@ -151,6 +164,8 @@ class Spread:
                 return self._with_path(version, Cut(cut.content))
         whole = any(cut.content is None and source.digest for source, cut in sources)
         if (lines := readable_lines(version.path, self._contents.read(version.digest))) is None:
+            if not whole and (parts := self._parts_lost(version, sources)) != ():
+                return self._with_path(version, Cut(parts), emptied=parts is None)
             whole |= any(traces.has_content(version.path, version.digest) for traces in self.traces)
             return self._with_path(version, Cut(None) if whole else NOTHING, emptied=whole)
         losses = self._losses(version, lines, names, orphan=orphan, unseen=unseen)
@@ -158,6 +173,15 @@ class Spread:
         whole |= bool(losses) and any(traces.fate_of(version.path).grave for traces in self.traces)
         cut = Cut(None if whole and emptied else spans_of(version.path, lines, losses))
         return self._with_path(version, cut, emptied=cut.content is None)
+
+    def _parts_lost(self, version: Version, sources: list[tuple[Version, Cut]]) -> Spans | None:
+        """Of a document that was made from one which is cut. None if it has to go whole."""
+        cut = [(old.digest, its.content) for old, its in sources if old.digest and its.content]
+        if not (cut and version.digest and document_kind(version.path) in PARTS):
+            return ()
+        return same_parts(
+            [(self._contents.read(old), spans) for old, spans in cut], self._contents.read(version.digest)
+        )
 
     def _losses(
         self, version: Version, lines: list[RawLine], names: list[str], *, orphan: bool, unseen: bool

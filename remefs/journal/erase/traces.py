@@ -11,10 +11,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from remefs.journal.erase.documents import PARTS
 from remefs.journal.erase.order import NOTHING, Cut, EraseOrder, checked_grave, from_json, to_json
 from remefs.journal.erase.phrase import readings
 from remefs.journal.erase.text import LineLoss, RawLine, is_distinctive
 from remefs.journal.versions import name_of, renewed
+from remefs.notes.documents.convert import document_kind
 
 _SECRET_BYTES = 12
 _LONGEST_SEARCHED = 20_000
@@ -48,7 +50,7 @@ class Traces:
         place = self._places.setdefault(self._tag(path), _Place())
         if cut.grave or cut.name:
             place.cut = Cut((), cut.name, cut.grave)
-        if digest and cut.content is None:
+        if digest and (cut.content is None or (cut.content and document_kind(path) in PARTS)):
             place.contents.add(self._tag(digest))
 
     def add_line(self, path: str, text: str, loss: LineLoss, *, common: bool) -> None:

@@ -58,6 +58,11 @@ def read_mail(data: bytes, attached: ReadAttached) -> Iterator[str]:
         yield from _written(_of_mime(parsed), attached, seen)
 
 
+def mail_starts(data: bytes) -> list[int]:
+    """Where in a mailbox's bytes each message begins."""
+    return [0, *(mark.start() for mark in _POSTMARK.finditer(data) if mark.start())]
+
+
 def read_outlook(data: bytes, attached: ReadAttached) -> Iterator[str]:
     from oxmsg import Message
 

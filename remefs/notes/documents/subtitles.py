@@ -51,6 +51,15 @@ def read_substation(data: bytes) -> Iterator[str]:
     return _speech(_lines(event.start / 1000, event.end / 1000, event.name, event.plaintext) for event in events)
 
 
+def words_of_line(line: str) -> str:
+    """What a line of a subtitle file puts on the screen."""
+    if _TIMING.match(line) or line.strip().isdigit():
+        return ""
+    if line.startswith("Dialogue:"):
+        line = re.sub(r"\\[Nnh]", " ", line.split(",", 9)[-1])
+    return _MARKUP.sub("", line)
+
+
 def _payload(rest: str, is_vtt: bool) -> str:
     """`rest` runs on to the next cue's times, past its number or name."""
     if is_vtt:
