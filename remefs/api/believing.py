@@ -39,7 +39,7 @@ def beliefs(request: Request) -> Overview:
     found, app = _all(request), request.app
     by_link = {_link(belief): belief for belief in reversed(found)}
     profile = [
-        {"title": title, "claims": [_described(request, by_link[e.link]) for e in entries if e.link in by_link]}
+        {"title": title, "claims": [described(request, by_link[e.link]) for e in entries if e.link in by_link]}
         for title, entries in app.briefings.profile_parts(request.access, app.settings.profile_budget).items()
     ]
     counts = defaultdict[tuple[str, str], Counter[bool]](Counter)
@@ -77,15 +77,14 @@ def claims(
     def was(belief: Belief) -> list[str]:
         return [b.shown.text for b in replaced.get(_name(belief), ()) if FORGOTTEN not in b.shown.claim.tags]
 
-    page = [_described(request, belief) | {"was": was(belief)} for belief in found[start : start + limit]]
+    page = [described(request, belief) | {"was": was(belief)} for belief in found[start : start + limit]]
     return Claims(claims=page, total=len(found))
 
 
 def claim(request: Request, path: str, version: str, line: int = 0) -> Story:
     """The evidence of a claim that `claims` gave, and its earlier and later values, the latest first."""
     everything = _all(request)
-    own = {belief.line: belief for belief in everything if belief.path == path}
-    asked = own[as_shown({n: belief.shown.version for n, belief in own.items()}, version, line)]
+    asked = as_shown((belief for belief in everything if belief.path == path), version, line)
     named, replaced = {_name(b): b for b in everything if b.shown.claim.id}, _replaced(everything)
     latest = asked
     while not _holds(latest) and (later := named.pop(_successor(latest), None)):
@@ -97,7 +96,7 @@ def claim(request: Request, path: str, version: str, line: int = 0) -> Story:
     cited = {(link.target, link.anchor) for cite in asked.shown.claim.evidence if (link := cite.target)}
     on_its_line = [link for link in links(request, path)["links"] if link["line"] == asked.line]
     evidence = request.app.mask.within([link for link in on_its_line if (link["written"], link["anchor"]) in cited])
-    return Story(timeline=[_described(request, belief) for belief in timeline], evidence=evidence)
+    return Story(timeline=[described(request, belief) for belief in timeline], evidence=evidence)
 
 
 def _all(request: Request) -> list[Belief]:
@@ -139,7 +138,7 @@ def _link(belief: Belief) -> str:
     return link_to_claim(belief.path, c) if c.id else link_to(belief.path, f"L{belief.line}")
 
 
-def _described(request: Request, belief: Belief) -> dict[str, Any]:
+def described(request: Request, belief: Belief) -> dict[str, Any]:
     shown, c = belief.shown, belief.shown.claim
     days = {"since": c.since, "until": c.until, "changed": _changed(belief)}
     return (

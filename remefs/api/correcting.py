@@ -2,17 +2,19 @@
 
 import re
 import shlex
+from collections import Counter
 from dataclasses import replace
 from datetime import datetime
 from secrets import token_hex
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from annotated_types import MaxLen
 from typing_extensions import TypedDict
 
+from remefs.api.believing import described
 from remefs.api.naming import NoSuchWords, as_shown, displaced_by, is_claimed, named_claim, says_the_same, successor_of
 from remefs.api.request import Request
-from remefs.context.beliefs import show
+from remefs.context.beliefs import Belief, show
 from remefs.dream.digest import claim_id_for
 from remefs.dream.note import LastingNote, NoteLine
 from remefs.errors import NotFound, RemefsError
@@ -30,7 +32,6 @@ from remefs.notes.claims import (
     claim_line,
     holds_claims,
     link_to_claim,
-    parse_claim,
 )
 from remefs.notes.encoding import clean
 from remefs.notes.statements import as_plain_text
@@ -50,9 +51,7 @@ class Amended(TypedDict):
 
 
 class Revised(TypedDict):
-    path: str
-    line: int
-    version: str
+    claim: dict[str, Any]
     change: str
 
 
@@ -96,17 +95,25 @@ def forget(request: Request, claim: Sentence) -> Amended:
 def amend(request: Request, path: str, version: str, action: Action, text: Sentence = "", line: int = 0) -> Revised:
     """Change a claim that `claims` gave, and refuse if it is no longer as it was then. `text` is for `correct`.
 
-    `line` tells claims with the same words apart. The answer has the `version` of the claim that results.
+    `line` tells claims with the same words apart. The answer has the claim that results.
     """
-    now, mask = datetime.now(request.app.settings.zone), request.app.mask
+    now, beliefs = datetime.now(request.app.settings.zone), request.app.briefings.beliefs
     if not (holds_claims(request.path_to_write(path)) and is_indexed(path)):
         raise NotFound(f"{path[:200]!r} is no lasting note, so it has no claims")
     with request.changing() as changeset:
-        versions = request.app.briefings.beliefs.versions(path, source := changeset.read(path) or "")
-        found = LastingNote(path, source).lines[as_shown(versions, version, line) - 1]
+        claims = beliefs.in_text(path, source := changeset.read(path) or "")
+        found = LastingNote(path, source).lines[as_shown(claims.values(), version, line).line - 1]
         new = _amend(request, changeset, found, action, text, now)
-    number, shown = new.note.lines.index(new) + 1, show(parse_claim(new.text) or new.claim, mask)
-    return Revised(path=path, line=number, version=shown.version, change=_last_change(request, path))
+        after = beliefs.in_text(path, new.note.text)
+        if _masked(claims) - _masked(after):
+            raise RemefsError(f"that would uncover a masked value, so nothing was changed; edit {path} by hand")
+    result = after[new.note.lines.index(new) + 1]
+    return Revised(claim=described(request, result), change=_last_change(request, path))
+
+
+def _masked(claims: dict[int, Belief]) -> Counter[str]:
+    """A value that is known by the label above it is known no longer once either line is rewritten."""
+    return Counter(belief.shown.text for belief in claims.values() if belief.shown.masked)
 
 
 def _amend(

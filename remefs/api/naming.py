@@ -2,9 +2,10 @@
 
 import contextlib
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from remefs.api.request import Request
+from remefs.context.beliefs import Belief
 from remefs.dream.note import LastingNote, NoteLine
 from remefs.errors import Conflict, NotFound, RemefsError, Unreadable
 from remefs.index.claims import Placed
@@ -53,12 +54,12 @@ def named_claim(request: Request, changeset: Changeset, name: str) -> NoteLine:
     return lines[0]
 
 
-def as_shown(versions: dict[int, str], version: str, line: int) -> int:
-    """The line that a listed claim is on now. `versions` are those of its note's claims, by their lines."""
-    same = [number for number, found in versions.items() if found == version]
-    if line not in same and len(same) != 1:
+def as_shown(of_note: Iterable[Belief], version: str, line: int) -> Belief:
+    """A claim that was listed, wherever in its note it now is."""
+    same = [belief for belief in of_note if belief.shown.version == version]
+    if len(found := [belief for belief in same if belief.line == line] or same) != 1:
         raise Conflict("that claim has changed or gone since it was shown, so nothing was done; look at it again")
-    return line if line in same else same[0]
+    return found[0]
 
 
 def _by_words(request: Request, words: str) -> list[Placed]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
@@ -38,13 +39,15 @@ class Belief(NamedTuple):
 class _Note(NamedTuple):
     signature: str
     beliefs: list[Belief]
-    by_line: dict[str, Shown]
+    by_line: dict[str, tuple[str, Shown]]
+    """With the line as it is masked."""
 
 
-def show(claim: Claim, mask: Mask) -> Shown:
-    # Masked twice: a label may be markup, and an escape may hide a value.
+def show(claim: Claim, mask: Mask, seen: Claim | None = None) -> Shown:
+    """`seen` is the claim as it reads in its masked note, where a label on another line may hide a value."""
     plain = without_markup(claim.text)
-    text = mask(without_markup(mask(claim.text))) if mask else plain
+    # Masked again without its markup, since an escape may hide a value.
+    text = mask(without_markup(mask((seen or claim).text))) if mask else plain
     tags = [mask(tag) for tag in claim.tags]
     about = (claim.id, text, claim.kind, tags, claim.status, claim.since, claim.until, claim.box, claim.trusted)
     return Shown(claim, text, hashlib.sha256(ascii(about).encode()).hexdigest()[:24], text != plain)
@@ -57,6 +60,7 @@ class Beliefs:
         self._folder = folder
         self._mask = mask
         self._known: dict[str, _Note] = {}
+        self._reading = threading.Lock()  # A page asks for several lists at once.
 
     def of(self, folder: Folder) -> "Beliefs":
         """The same for a narrower view."""
@@ -64,7 +68,14 @@ class Beliefs:
 
     def all(self, tops: Iterable[str], shows: Callable[[str], bool]) -> list[Belief]:
         """In the order of their paths and lines. `tops` are the roots of the spaces to look in."""
-        files = {path: status for top in tops for path, status in self._files(top)}
+        with self._reading:
+            return self._in({path: status for top in tops for path, status in self._files(top)}, shows)
+
+    def in_text(self, path: str, text: str) -> dict[int, Belief]:
+        """The claims of a note that has this text, by their lines."""
+        return {belief.line: belief for belief in self._parse(path, text, "").beliefs}
+
+    def _in(self, files: dict[str, os.stat_result], shows: Callable[[str], bool]) -> list[Belief]:
         known, beliefs = {path: note for path, note in self._known.items() if path in files}, []
         for path in sorted(filter(shows, files)):
             signature, note = lasting_signature(files[path]), known.get(path)
@@ -73,10 +84,6 @@ class Beliefs:
             beliefs += note.beliefs
         self._known = known
         return beliefs
-
-    def versions(self, path: str, text: str) -> dict[int, str]:
-        """Those of the claims in a note's text, by their lines."""
-        return {belief.line: belief.shown.version for belief in self._parse(path, text, "").beliefs}
 
     def _files(self, top: str) -> Iterator[tuple[str, os.stat_result]]:
         for path in (join(top, MEMORY), join(top, OVERFLOW)):
@@ -95,10 +102,11 @@ class Beliefs:
 
     def _parse(self, path: str, text: str, signature: str) -> _Note:
         note, lines = _Note(signature, [], {}), text.split("\n")
+        masked = self._mask(text).split("\n")
         earlier = self._known.get(path, note).by_line
 
         def parse(line: str) -> Claim | None:
-            return earlier[line].claim if line in earlier else parse_claim(line)
+            return earlier[line][1].claim if line in earlier else parse_claim(line)
 
         header, one_for_all = read_header(lines), split_base(path)[1] in (MEMORY, OVERFLOW)
         name = next(iter(header.values("name", "title")), path.rpartition("/")[2][:-3])
@@ -107,6 +115,11 @@ class Beliefs:
             line, title = lines[number - 1], headings[-1] if one_for_all and headings else name
             if title not in subjects:
                 subjects[title] = self._mask(without_markup(title))
-            shown = note.by_line[line] = earlier.get(line) or show(claim, self._mask)
+            seen, known = masked[number - 1], earlier.get(line)
+            if known and known[0] == seen:
+                shown = known[1]
+            else:
+                shown = show(claim, self._mask, None if seen == line else parse_claim(seen) or Claim("", "[masked]"))
+            note.by_line[line] = seen, shown
             note.beliefs.append(Belief(path, number, subjects[title], shown, retired))
         return note

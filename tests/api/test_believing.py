@@ -17,7 +17,7 @@ HOMES = """\
 
 @pytest.fixture
 def memory(tmp_path):
-    put(tmp_path, ".remefs/config.toml", 'preset = "safe"\n[presets.safe]\nmasks = ["email"]\n')
+    put(tmp_path, ".remefs/config.toml", 'preset = "safe"\n[presets.safe]\nmasks = ["email", "key"]\n')
     put(tmp_path, "session/a.jsonl", '{"role": "user", "content": "The user lives in York."}\n')
     put(tmp_path, ABOUT, HOMES)
     pets = "\ufeff# Pets\r\n\r\n- Miso is a **cat**.\r\n- The vet is vet@example.org\r\n\r\n## Related\r\n- Dogs\r\n"
@@ -73,7 +73,10 @@ def test_an_action_is_done_once_and_undone_exactly(memory, tmp_path, action):
     before, [cat] = (tmp_path / PETS).read_bytes(), listed(memory, words="Miso is a cat")
     made = amend(memory, cat, action, text="Miso is a dog.")
     [now] = listed(memory, words="Miso", which="held" if action in ("correct", "pin") else "ended")
-    assert named(now) == named(made) and (now["pinned"], now["forgotten"]) == (action == "pin", action == "forget")
+    assert named(now) == named(made["claim"]) and (now["pinned"], now["forgotten"]) == (
+        action == "pin",
+        action == "forget",
+    )
     with pytest.raises(Conflict):
         amend(memory, cat, action, text="Miso is a dog.")
     memory._transport.call("undo", change=made["change"])
@@ -85,7 +88,7 @@ def test_an_action_follows_a_claim_that_moved_and_spares_one_that_was_reworded(m
     put(tmp_path, ABOUT, "- The user is tall.\n" + HOMES.replace("York.", "Bath."))
     with pytest.raises(Conflict):
         amend(memory, york, "forget")
-    ended = amend(memory, nuts, "end")
+    ended = amend(memory, nuts, "end")["claim"]
     assert texts(memory, path=ABOUT) == ["The user is tall.", "The user lives in Bath."]
     with pytest.raises(RemefsError, match="nothing to end"):
         amend(memory, ended, "end")
@@ -100,6 +103,14 @@ def test_a_masked_value_is_neither_shown_nor_found_nor_lost(memory, tmp_path):
     assert listed(memory, words="vet")[0]["version"] == vet["version"]
     amend(memory, vet, "pin")
     assert "other@example.org #fact #pinned" in (tmp_path / PETS).read_text()
+
+
+def test_a_value_is_masked_by_a_label_on_the_line_above(memory, tmp_path):
+    put(tmp_path, PETS, "- Wifi password:\n  - Xk9fj2LmQ7\n")
+    assert texts(memory, path=PETS) == ["Wifi password:", "[key]"]
+    with pytest.raises(RemefsError, match="uncover"):
+        amend(memory, listed(memory, path=PETS)[1], "end")
+    assert texts(memory, path=PETS) == ["Wifi password:", "[key]"]
 
 
 def test_a_caller_sees_and_changes_only_its_own_claims(memory):

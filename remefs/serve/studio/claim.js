@@ -61,12 +61,11 @@ export function claimRow(first, changed, { dated = false } = {}) {
       await changed(row);
       throw error;
     });
-    const { timeline } = await call("claim", named(made));
     const undo = once("Undo", async () => {
       await call("undo", { change: made.change });
       await become(before, "Undone.");
     });
-    await become(timeline.find((one) => one.path === made.path && one.version === made.version), DONE[what], undo);
+    await become(made.claim, DONE[what], undo);
   }
 
   function correct() {
@@ -108,7 +107,7 @@ export function claimRow(first, changed, { dated = false } = {}) {
       h("div.meta",
         claim.pinned && badge("pinned", "good"), claim.done && badge("done", "good"), !active && badge(state(claim), "warn"),
         active && claim.doubted && badge("may be outdated", "warn"), !claim.trusted && badge("untrusted", "warn"),
-        h("span", [!dated && held(claim), claim.kind === "implied-preference" && "inferred", claim.owner === "person" && "by a person",
+        h("span", [!dated && held(claim), claim.kind === "implied-preference" && "inferred", active && claim.owner === "person" && "by a person",
           claim.path.startsWith("@above/") && "from the space above"].filter(Boolean).join(" · ")),
         toggle,
         claim.amendable && h("span.verbs",
