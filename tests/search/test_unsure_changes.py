@@ -80,9 +80,9 @@ def test_claims_that_challenge_each_other_are_both_shown(vault):
     assert {hit.start_line for hit in ask(vault(notes), "gym").hits} == {1, 2}
 
 
-def test_a_hidden_challenger_is_not_named(vault):
+def test_a_hidden_challenger_leaves_no_sign(vault):
     reply = ask(vault(doubted(), only="session:digest/a.md"), "gym")
-    assert "perhaps replaced by something that was said later." in reply.markdown()
+    assert [hit["outdated"] for hit in reply.data()["hits"]] == [None, None]
     assert not any(word in reply.markdown() + reply.json() for word in ("Ironworks", "b.md"))
 
 
