@@ -19,7 +19,7 @@ from remefs.dream.digest import claim_id_for
 from remefs.dream.note import LastingNote, NoteLine
 from remefs.errors import NotFound, RemefsError
 from remefs.journal.changeset import Changeset
-from remefs.layout import DIGEST, is_indexed
+from remefs.layout import ABOVE, DIGEST, is_in, is_indexed
 from remefs.notes.claims import (
     ACTIVE,
     ENDED,
@@ -98,10 +98,13 @@ def amend(request: Request, path: str, version: str, action: Action, text: Sente
     `line` tells claims with the same words apart. The answer has the claim that results.
     """
     now, beliefs = datetime.now(request.app.settings.zone), request.app.briefings.beliefs
-    if not (holds_claims(request.path_to_write(path)) and is_indexed(path)):
-        raise NotFound(f"{path[:200]!r} is no lasting note, so it has no claims")
+    if is_in(path, ABOVE):
+        request.path_to_write(path)
+    # A note that is withheld is as good as absent.
+    has_claims = request.shows(path) and holds_claims(path) and is_indexed(path)
     with request.changing() as changeset:
-        claims = beliefs.in_text(path, source := changeset.read(path) or "")
+        source = changeset.read(request.path_to_write(path)) or "" if has_claims else ""
+        claims = beliefs.in_text(path, source)
         found = LastingNote(path, source).lines[as_shown(claims.values(), version, line).line - 1]
         new = _amend(request, changeset, found, action, text, now)
         after = beliefs.in_text(path, new.note.text)

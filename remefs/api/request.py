@@ -17,7 +17,7 @@ from remefs.journal.changeset import Changeset
 from remefs.journal.checkout import Moved
 from remefs.journal.subarchive import SubArchive, SubJournal, ever_withheld
 from remefs.journal.waiting import waiting_for_writers
-from remefs.layout import FOLDERS, SCRATCH, holds_memory, is_dot_folder, is_in, is_kept, is_private, is_safe
+from remefs.layout import ABOVE, FOLDERS, SCRATCH, holds_memory, is_dot_folder, is_in, is_kept, is_private, is_safe
 from remefs.notes.claims import holds_claims
 from remefs.search.engine import DEFAULTS, SearchEngine
 from remefs.search.notices import incomplete
@@ -102,6 +102,8 @@ class Request:
         return path
 
     def path_to_write(self, path: str) -> str:
+        if self.access.space and is_in(path, ABOVE):  # First, so that no refusal tells of a note that is withheld.
+            Sight(self.access.space).to_write(path)
         if not self.shows(path) or not is_kept(path) or path in FOLDERS or _CONTROL.search(path):
             raise NotAllowed(f"{path[:200]!r} is not a place where this caller may keep a note")
         if space := self.access.space:

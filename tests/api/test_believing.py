@@ -3,7 +3,7 @@
 import pytest
 
 from remefs import Memory
-from remefs.errors import Conflict, NotAllowed, NotFound, RemefsError
+from remefs.errors import Conflict, NotAllowed, RemefsError
 from remefs.notes.statements import as_plain_text, without_markup
 from tests.support import put
 
@@ -117,9 +117,9 @@ def test_a_caller_sees_and_changes_only_its_own_claims(memory):
     york, wiki, ana = listed(memory)[0], memory.limited(["digest/wiki"]), memory.space("ana")
     ana.write_memory("- Ana likes tea.", path=ABOUT)
     assert {claim["path"] for claim in listed(wiki)} == {PETS} and not wiki._transport.call("beliefs")["profile"]
-    with pytest.raises(NotAllowed):
+    with pytest.raises(Conflict):
         amend(wiki, york, "end")
-    with pytest.raises(NotFound):
+    with pytest.raises(Conflict):
         amend(memory, york | {"path": "session/a.jsonl"}, "end")
     tea, *above = listed(ana)
     assert tea["text"] == "Ana likes tea." and tea["amendable"] and not texts(memory, words="tea")
