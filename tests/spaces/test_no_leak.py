@@ -108,7 +108,7 @@ def calls(hidden, scratch):
     for name in ("profile", "proactive", "graph", "reviews", "status", "proposal_names", "dream_page", "pending_page"):
         yield name, {}
     yield from (("status_page", {"as_json": True}), ("status_page", {}))
-    yield from (("project", {"id": "shop"}), ("sync_trouble", {}))
+    yield from (("project", {"id": "shop"}), ("sync_trouble", {"sending": None}))
     yield "review_page", {"names": []}
     yield "decide", {"name": "r000000000000", "accept": True}
     yield "log", {"path": "", "since": None, "limit": 1, "diffs": True, "as_json": False}
