@@ -67,10 +67,11 @@ def test_every_screen_follows_the_space_and_the_logo_keeps_it(shop, page, server
     page.keyboard.press("Enter")
     expect(page.locator("#space")).to_contain_text("shop/ana")
     for link in [*page.locator("#views a").all(), page.locator(".brand")]:
-        link.click()
-        expect(page).to_have_url(re.compile(r"\?vault=shop&space=shop%2Fana$"))
-        page.wait_for_load_state("networkidle")
         expect(page.locator("main[aria-busy]")).to_have_count(0)
+        page.locator("main > *").first.evaluate("(last) => last.remove()")
+        link.click()
+        expect(page.locator("main > *")).to_have_count(1)
+        expect(page).to_have_url(re.compile(r"\?vault=shop&space=shop%2Fana$"))
         assert not re.search(r"cannot be shown|diary|Ben's|\bown\b\.md", page.locator("main").inner_text()), page.url
 
 
@@ -147,7 +148,7 @@ def test_an_upload_and_a_rename_obey_the_token(shop, server, token):
     assert [upload(server, path, token=given, replace="true").status for given, path in refused] == [403] * 8
     assert upload(server, "a.md", token=ana, space="shop/ben").status == 403
     assert upload(server, "a.md", token="").status == 401
-    assert [upload(server, path).status for path in ("own.md", "own.md/a.md", "spaces")] == [409, 400, 403]
+    assert [upload(server, path).status for path in ("own.md", "own.md/a.md", "spaces")] == [409, 400, 400]
     assert upload(server, "team/a.md", b"", token=team).json == {"path": "team/a.md", "size": 0}
     assert upload(server, "own.md", token=ana).status == 200
     assert [(shop / top / "own.md").read_text() for top in (ANA, "")] == ["new", "The owner's diary.\n"]
