@@ -103,7 +103,9 @@ def revert(request: Request, names: list[str], since: str | None, dry_run: bool)
         if access.space and MARKER in paths:
             raise NotAllowed("that change made this space, and cannot be undone from inside it")
         if access.folders and not all(access.shows(path) and seen.history.is_file(path) for path in paths):
-            raise NotAllowed("that change reaches outside the folders that this caller may see, and is undone only whole")
+            raise NotAllowed(
+                "that change reaches outside the folders that this caller may see, and is undone only whole"
+            )
 
     with waiting_for_writers(archive, request.by):
         archive.recorder.flush()

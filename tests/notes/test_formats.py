@@ -268,3 +268,9 @@ def test_cards_are_made_of_the_words_and_not_of_the_markup(services, tmp_path):
     for words in ("Crews must never park the crane", "40 tonnes", "repair on 2024-03-05", "Ana: I left 3 more in Oslo"):
         assert words in text
     assert not any(markup in text for markup in ("-->", "From:", "SECRETLESS", "="))
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_an_outlook_message_has_its_paragraphs_with_any_line_end(end):
+    data = outlook.message("Kiln", "Ana", f"Hello.{end}{end}It is hot.{end}")
+    assert read("msg", data)[-2:] == ["Ana: Hello.", "Ana: It is hot."]

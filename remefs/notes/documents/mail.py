@@ -75,7 +75,8 @@ def read_outlook(data: bytes, attached: ReadAttached) -> Iterator[str]:
     if not people["To"]:
         people["To"] = ", ".join(_person(to.name, to.email_address) for to in message.recipients)
     mail = Mail(message.subject, _date(headers.get("Date", "")) or message.sent_date, people)
-    mail.bodies = [(message.body or "").strip("\0 \r\n") or html_as_text(message.html_body or "")]
+    body = re.sub(r"\r\n?", "\n", message.body or "")
+    mail.bodies = [body.strip("\0 \n") or html_as_text(message.html_body or "")]
     mail.files = [(file.file_name or "unnamed", file.file_bytes or b"") for file in message.attachments]
     return _written(mail, attached, set())
 
