@@ -14,6 +14,7 @@ from remefs.serve.limits import UPLOAD
 from remefs.serve.tokens import Principal, Tokens
 from remefs.spaces import Space
 from remefs.vault.access import Access
+from tests.serve.browsing import press
 from tests.serve.serving import served
 from tests.support import eventually, put, remefs
 
@@ -48,10 +49,6 @@ def token(home, monkeypatch):
 
 def show(page, server, view, **given):
     page.goto(f"{server.url}/#/{view}?{urlencode(given)}")
-
-
-def press(where, name):
-    where.get_by_role("button", name=name, exact=True).click()
 
 
 def upload(server, path, body=b"new", *, token=None, **query):
