@@ -86,6 +86,7 @@ def calls(hidden, scratch):
         "history_page",
     ):
         yield from ((name, {"path": path}) for path in paths)
+    yield from (("picture", {"path": path}) for path in paths)
     for name in ("kind", "past_kind", "history"):
         yield from ((name, {"path": path}) for path in paths + folders * (name != "kind"))
     for folder in folders:

@@ -1,6 +1,7 @@
 // What a claim cites.
 import { call } from "./api.js";
 import { dot, h, kindOf, lineRange, to } from "./dom.js";
+import { drawn, isPicture } from "./picture.js";
 import { highlight, prose } from "./prose.js";
 
 export const isEvidence = (link) => /^L\d/.test(link.anchor) || (link.path && /^(session|resource)\//.test(link.path));
@@ -11,8 +12,11 @@ export async function source(link) {
   const { path, start_line: start, end_line: end } = link;
   if (!path) return h("section.source", h("p.notice", `${link.written} is missing, or outside what this token may see.`));
   const head = h("header", dot(kindOf(path)), h("a", { href: placeOf(link) }, path), start && h("span.meta", lineRange(start, end)));
+  if (isPicture(path) && !link.broken) {
+    return h("section.source", head, h("div.prose", h("p", await drawn({ path })), link.quote && h("p.words.cited", link.quote)));
+  }
   if (link.broken) return h("section.source", head, h("p.notice", `This link is broken: ${link.broken}.`));
-  // Half of a JSON array cannot be parsed, so there the index's reading of the lines stands in.
+  // JSON may have a whole chat on one line, so there the index's reading of the lines stands in.
   const around = /\.json$/i.test(path) ? null : { start_line: Math.max(1, (start ?? 1) - 2), end_line: (end ?? 12) + 2 };
   const reading = around && await call("read", { path, ...around, rendered: true }).catch(() => null);
   const body = prose(reading?.blocks ?? []);
