@@ -1,6 +1,7 @@
 """A parser of Markdown as Obsidian writes it. The rules here are those that markdown-it has no plug-in for."""
 
 import re
+import time
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
@@ -15,15 +16,18 @@ _WIKILINK = re.compile(r"(!?)\[\[([^\[\]|\n]{1,1000}?)(?:\\?\|([^\[\]\n]{0,1000}
 _CALLOUT = re.compile(r"\[!([^\]|\n]{1,60})(?:\|[^\]\n]{0,200})?\]([+-]?)[ \t]*(.*)\n?")
 _TASK = re.compile(r"\[([^\d\]\n])\](?:[ \t]+|$)")
 _BLOCK_ID = re.compile(r"(?:^|[ \t]|(?<=\]\]))\^[A-Za-z0-9-]{1,40}[ \t]*$", re.MULTILINE)
+_SECONDS = 5
 _COMMENT_ENDS = {"%%": "%%", "<!--": "-->"}
 
 
 def parser() -> MarkdownIt:
-    """HTML comes tag by tag, with the Markdown between the tags parsed."""
+    """HTML comes tag by tag, with the Markdown between the tags parsed. A parse may raise `TimeoutError`."""
     md = MarkdownIt("commonmark").enable(["table", "strikethrough"]).disable("html_block")
     md.use(footnote_plugin, move_to_end=False)
     md.use(dollarmath_plugin, allow_labels=False, allow_space=False, allow_digits=False, double_inline=True)
     md.block.ruler.before("table", "comment_block", _comment_block, {"alt": ["paragraph"]})
+    md.block.ruler.before("comment_block", "clock", _clock)
+    md.inline.ruler.before("text", "clock", _clock)
     md.core.ruler.after("block", "marks", _marks)
     md.inline.ruler.at("newline", _numbered_newline)
     md.inline.ruler.before("link", "comment", _comment)
@@ -34,6 +38,13 @@ def parser() -> MarkdownIt:
 
 def wikilinks(md: MarkdownIt) -> None:
     md.inline.ruler.before("link", "wikilink", _wikilink)
+
+
+def _clock(state: StateBlock | StateInline, *_: int) -> bool:
+    """Rules look far ahead for a closing mark, so thousands of marks that are never closed would take minutes."""
+    if (now := time.thread_time()) > state.env.setdefault("deadline", now + _SECONDS):
+        raise TimeoutError
+    return False
 
 
 def _wikilink(state: StateInline, silent: bool) -> bool:

@@ -23,12 +23,12 @@ _SIZE = re.compile(r"(?:^|\|)\s{0,9}(\d{1,4})(?:x(\d{1,4}))?\s*$")
 
 
 def markdown(lines: list[str], first: int, *, document: bool) -> list[Block] | None:
-    """None if it is nested too deeply. In a converted document, `%%` and `==` are only characters."""
+    """None if it is too tangled. In a converted document, `%%` and `==` are only characters."""
     env: dict[str, Any] = {}
     try:
         tokens = (_DOCUMENT if document else _NOTE).parse("\n".join(lines).replace("\r", " "), env)
         return None if _is_deep(tokens) else _Tree(first, env).of(tokens)
-    except RecursionError:
+    except (RecursionError, TimeoutError):
         return None
 
 
