@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from annotated_types import Interval, MaxLen
 from typing_extensions import TypedDict
 
+from remefs.api.excerpts import readable
 from remefs.api.reading import Line
 from remefs.api.request import Request, no_file
 from remefs.config.folders import join_folders
@@ -34,8 +35,13 @@ class Filtered(TypedDict):
     scores: list[float]
 
 
-def search(request: Request, query: str, options: dict[str, str | int | list[str]] | None = None) -> Found:
-    """The passages that best answer a question. Options: in, tag, since, until, asof, k, budget, hops, preset."""
+def search(
+    request: Request, query: str, options: dict[str, str | int | list[str]] | None = None, rendered: bool = False
+) -> Found:
+    """The passages that best answer a question. Options: in, tag, since, until, asof, k, budget, hops, preset.
+
+    `rendered` adds to each hit its `title` and `words` without markup.
+    """
     given = dict(options or {})
     if isinstance(folders := given.get("in"), list):  # Each is one whole name, even if it has a comma or a colon.
         given["in"] = [join_folders([name]) for name in folders]
@@ -43,6 +49,8 @@ def search(request: Request, query: str, options: dict[str, str | int | list[str
     pairs = [(key, str(item)) for key, items in lists.items() for item in items]
     reply = request.search(query, pairs, explain=True)
     data = reply.data()
+    for hit in data["hits"] if rendered else ():
+        hit.update(readable(request, hit, query))
     return Found(
         query=data["query"], hits=data["hits"], weak=data["weak"], notices=data["notices"], text=reply.markdown()
     )

@@ -6,7 +6,10 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.search.test_claims import card, chat, claim
 from tests.serve.browsing import press
+from tests.serve.serving import served
+from tests.support import eventually
 
 pytestmark = pytest.mark.slow
 
@@ -27,8 +30,18 @@ def home(tmp_path_factory):
             for n in range(8)
         },
         "map.md": "A map.\n",
+        "digest/wiki/wombat.md": claim(1, "The **wombat** digs.", "[[session/a.jsonl#L1]]"),
+        "daily/2024-03-01/a.md": card(("The numbat costs #1 [[sic]].", "[[session/a.jsonl#L1]]")),
+        "session/a.jsonl": chat("2024-03-01", "My **bilby** is `shy`."),
+        "marks.md": "# The *quoll* [[map|file]]\n\n> [!tip] Mind\n> A ==quoll==[^1] %%aside%% ![[x.png|300]] ^a1\n\n"
+        "3. [[map#North]] [site](https://example.org)\n\n- [x] fed\n",
+        "table.md": "| a | b |\n|--|--|\n" + "| some **row** | of it |\n" * 150 + "| **dingo** | [[map\\|here]] |\n",
+        "code.md": "```\n" + "pass  # a line of it\n" * 150 + "__galah__ = a*b*c\n```\n",
+        "script.py": "__dugong__ = a*b*c\n",
     }
     home = tmp_path_factory.mktemp("finding")
+    (home / "vaults/masked/.remefs").mkdir(parents=True)
+    (home / "vaults/masked/.remefs/config.toml").write_text('preset = "safe"\n[presets.safe]\nmasks = ["email"]\n')
     for path, text in notes.items():
         (file := home / "vaults/ana" / path).parent.mkdir(parents=True, exist_ok=True)
         file.write_text(text)
@@ -52,7 +65,7 @@ def test_a_graph_that_is_cut_short_has_backlinks_too_and_counts_the_rest(call):
     found = call("graph", around="hub.md", limit=21)
     assert sum(target == "hub.md" for _, target in found["edges"]) == 10
     assert (len(found["nodes"]), found["more"]) == (21, 50)
-    assert len(call("graph", limit=81)["nodes"]) == 80
+    assert {"hub.md", "birds/7.md", "daily/2024-03-01/a.md"} <= set(call("graph")["nodes"])
 
 
 def test_a_hub_shows_every_neighbour_with_names_that_never_overlap(page, server):
@@ -112,3 +125,46 @@ def test_the_keyboard_goes_on_from_the_hit_and_back_returns_to_the_place(page, s
     page.keyboard.press("Enter")
     expect(page).to_have_title(re.compile("heron pond"))
     assert page.evaluate("scrollY") == 0
+
+
+def test_hits_show_words_and_no_markup_or_ids(page, server):
+    for query, ending in {
+        "wombat": "• The wombat digs.",
+        "numbat": "• The numbat costs #1 [[sic]].",
+        "bilby": "user: My bilby is shy.",
+        "dingo": "some row · of it\ndingo · here",
+        "galah": "# a line of it\n__galah__ = a*b*c",
+        "dugong": "__dugong__ = a*b*c",
+        "quoll": "3. map › North site\n☑ fed",
+    }.items():
+        page.goto(f"{server.url}/#/search?q={query}")
+        words = page.locator(".hit .words", has=page.locator("mark", has_text=query)).first.text_content()
+        assert words.endswith(ending)
+    assert "Mind\nA quoll" in words and not re.search(r"aside|300|\^|==", words)
+    expect(page.locator(".hit h2").first).to_have_text("The quoll file")
+
+
+def test_a_mask_holds_once_the_markup_is_gone(call):
+    call("save", "masked", path="a.md", text="# To ana&#64;example.org\n\nWrite to **ana**@example.org soon.\n")
+    (hit,) = call("search", "masked", query="write soon", rendered=True)["hits"]
+    assert "Write to" in hit["words"] and "ana@" not in hit["words"] + hit["title"]
+
+
+def test_a_note_is_found_by_its_meaning_alone_and_opened(browser, tmp_path):
+    (tmp_path / "vault").mkdir()
+    notes = {"pet": "My kitten sleeps on the sofa.", "tax": "Invoices are due in March.", "car": "New tyres fitted."}
+    for name, text in notes.items():
+        (tmp_path / f"vault/{name}.md").write_text(f"{text}\n")
+    with served("--vault", tmp_path / "vault") as server, browser.new_page() as page:
+        eventually(
+            lambda: any(hit["channels"].get("meaning") for hit in server.call("search", query="cat")["hits"]), 90
+        )
+        page.goto(f"{server.url}/#token={server.token}")
+        expect(page.get_by_label("Views")).to_contain_text("Search")
+        page.goto(f"{server.url}/#/search?q=where+does+a+cat+nap")
+        hit = page.locator(".hit").first
+        expect(hit.locator(".words")).to_have_text(notes["pet"])
+        expect(hit.locator(".reasons")).to_contain_text("Meaning")
+        expect(hit.locator(".reasons")).not_to_contain_text("Keywords")
+        hit.get_by_role("link").click()
+        expect(page.locator("article .cited")).to_have_text(notes["pet"])

@@ -34,7 +34,7 @@ function picture(found, centre) {
   const { view, pan, closer, further } = camera(frame, draw);
   let lit;
 
-  const spot = (node) => [frame.clientWidth / 2 + view.x + node.x * view.scale, frame.clientHeight / 2 + view.y + node.y * view.scale + DOT - ROW / 2];
+  const spot = (node) => [frame.clientWidth / 2 + view.x + node.x * view.scale, frame.clientHeight / 2 + view.y + node.y * view.scale];
 
   function draw() {
     const spots = new Map(nodes.map((node) => [node, spot(node)]));
@@ -67,7 +67,7 @@ function picture(found, centre) {
 
   function fit() {
     const scales = nodes.flatMap((node) => [(frame.clientWidth - node.width) / Math.abs(2 * node.x), (frame.clientHeight - ROW) / Math.abs(2 * node.y)]);
-    Object.assign(view, { x: 0, y: 0, scale: Math.min(1, ...scales) });
+    Object.assign(view, { x: 0, y: DOT - ROW / 2, scale: Math.min(1, ...scales) });
     draw();
   }
 

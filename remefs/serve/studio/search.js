@@ -1,6 +1,6 @@
 // Search, with the reasons for each hit.
 import { call, session } from "./api.js";
-import { KINDS, action, badge, count, day, dot, empty, go, h, heading, kindOf, lineRange, nameOf, say, titleOf, to, withoutMarks } from "./dom.js";
+import { KINDS, action, badge, count, day, dot, empty, go, h, heading, kindOf, lineRange, say, titleOf, to } from "./dom.js";
 
 const REASONS = { keywords: "Keywords", meaning: "Meaning", time: "Time", links: "Links", kind: "Passage kind", preset: "Preset", reranker: "Reranker" };
 const COMMON = new Set("the and for does did what when where which who how was are with has have about".split(" "));
@@ -15,13 +15,6 @@ function marked(text, query) {
     /\p{sc=Han}/u.test(word) ? pairs([...word]) : `(?<![a-z])${word}`);
   if (!patterns.length) return text;
   return text.split(new RegExp(`(${patterns.join("|")})`, "giu")).map((part, n) => (n % 2 ? h("mark", part) : part));
-}
-
-function readable(text) {
-  return withoutMarks(text)
-    .replace(/ ?\[\[[^[\]]*#L\d[^[\]]*\]\]|~~|^#{1,6} /gm, "")
-    .replace(/\[\[([^[\]|]*)(?:\|([^[\]]*))?\]\]/g, (_, target, label) => label ?? nameOf(target))
-    .replace(/^- /gm, "• ").replace(/\n{2,}/g, "\n");
 }
 
 function verdicts(hit, query) {
@@ -46,8 +39,8 @@ export function renderHit(hit, query, scale) {
   return h("li.hit",
     h("div",
       h("p.meta", dot(kind), `${KINDS[kind]} · ${day(hit.date)}${hit.time ? `, ${hit.time}` : ""}`, old && badge(old.unsure ? "May be outdated" : "Outdated", "warn")),
-      h("h2", h("a", { href: to("note", { path: hit.path, line: hit.start_line, end: hit.end_line }) }, hit.headings.at(-1) ?? titleOf(hit.path))),
-      h("p.words", marked(readable(hit.text), query)),
+      h("h2", h("a", { href: to("note", { path: hit.path, line: hit.start_line, end: hit.end_line }) }, hit.title || titleOf(hit.path))),
+      h("p.words", marked(hit.words, query)),
       old && h("p.notice", old.since ? `Since ${day(old.since)}: ` : "", replacement(old)),
       hit.partly_outdated && h("p.notice", "Another thing told here is outdated: ", replacement(hit.partly_outdated)),
       h("p.path", `${hit.path} · ${lineRange(hit.start_line, hit.end_line)}`),
@@ -61,7 +54,7 @@ export function renderHit(hit, query, scale) {
 
 async function results(given) {
   const options = Object.fromEntries(["in", "asof"].filter((key) => given[key]).map((key) => [key, given[key]]));
-  const found = await call("search", { query: given.q, options });
+  const found = await call("search", { query: given.q, options, rendered: true });
   const scale = Math.max(0.1, ...found.hits.flatMap((hit) => Object.values(hit.channels).map(Math.abs)));
   return [
     found.notices.map((notice) => h("p.notice", notice)),
