@@ -20,6 +20,7 @@ _LONGEST = 20_000
 _READ_FOR_FENCES = 1 << 20
 _BOOKKEEPING = re.compile(rf" #(?:{'|'.join(KINDS)})(?= .*\^[xm][0-9a-f]{{6}}$)")
 _FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})")
+_FOOTNOTE = re.compile(r"\[\^[^\]\s]{1,40}\]")
 _RULE = re.compile(r"[|: ]*-[-|: ]*")
 _MARKERS = {None: "• ", False: "☐ ", True: "☑ "}
 
@@ -62,7 +63,8 @@ class _Words:
         if lines[0].startswith("|") and not any(map(_RULE.fullmatch, lines[1:2])):  # Rows from below a table's head.
             columns = min(200, max(line.count("|") for line in lines))
             lines = ["| " * columns + "|", "|-" * columns + "|", *lines]
-        blocks = markdown(lines, 1, document=bool(document_kind(self._path)))
+        footnotes = [f"{mark}:" for mark in set(_FOOTNOTE.findall(text[:_LONGEST]))]  # Defined outside the hit.
+        blocks = markdown([*footnotes, "", "***", *lines], 1, document=bool(document_kind(self._path)))
         words = text if blocks is None else "".join(map(self._block, blocks))
         return "\n".join(line.rstrip() for line in words.split("\n") if line.strip()).strip()
 

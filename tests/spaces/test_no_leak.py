@@ -94,7 +94,7 @@ def calls(hidden, scratch):
         yield "past_names", {"path": folder, "moment": now}
     yield from (("past_content", {"path": path, "moment": now}) for path in paths)
     for question in QUESTIONS:
-        yield "search", {"query": question}
+        yield "search", {"query": question, "rendered": True}
         yield "reply", {"text": question, "options": [], "as_json": False}
         yield "context", {"query": question}
         yield "preview", {"prompt": question, "standing": True}
