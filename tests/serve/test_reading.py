@@ -104,6 +104,12 @@ def test_a_hit_marks_and_shows_its_very_line(page, show, put):
         expect(page.locator(".cited")).to_have_text(["Ana: row 151"])
         expect(page.locator(".cited")).to_be_in_viewport()
         assert re.search(r"row 150\n+Ana: row 151\n", page.locator(".prose").inner_text())
+    put("v/talk.md", "\n".join(rows).replace("row 151", "row of quinces"))
+    page.keyboard.press("/")
+    page.get_by_label("Question").fill("quinces")
+    page.keyboard.press("Enter")
+    page.locator(".hit h2 a").first.click()
+    expect(page.locator("article .cited")).to_have_text(["Ana: row of quinces"])
 
 
 def test_evidence_in_a_sheet_is_its_row_under_the_head(page, show, put, call):
@@ -113,11 +119,11 @@ def test_evidence_in_a_sheet_is_its_row_under_the_head(page, show, put, call):
     book.save(data := io.BytesIO())
     put("resource/parts.xlsx", data.getvalue())
     lines = call("read", path="resource/parts.xlsx")["text"].split("\n")
-    n = next(n for n, line in enumerate(lines, 1) if "bolt 40" in line)
-    call("save", path="digest/parts.md", text=f"- There are 40 of bolt 40. [[resource/parts.xlsx#L{n}]]\n")
+    call("save", path="digest/parts.md", text=f"- The count of bolt 40 is 40. [[resource/parts.xlsx#L1-L{len(lines) - 1}]]\n")
     show("digest/parts.md")
     expect(page.locator("aside .cited")).to_have_text([re.compile(r"^\D*bolt 40\D*40\D*$")])
-    expect(page.locator("aside")).to_contain_text("Count")
+    expect(page.locator("aside tr")).to_have_count(6)
+    expect(page.locator("aside thead")).to_contain_text("Count")
 
 
 @pytest.mark.parametrize("filler", [0, 500_000], ids=["small", "large"])

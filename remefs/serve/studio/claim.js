@@ -23,7 +23,7 @@ async function story(claim) {
   return [
     h("p.label", "Timeline"), h("ol.timeline", timeline.map(step)),
     h("p.label", "Evidence"),
-    evidence.length ? await Promise.all(evidence.map(source)) : h("p.meta", claim.owner === "person" ? "A person wrote this, and it cites nothing." : "This claim cites nothing."),
+    evidence.length ? await Promise.all(evidence.map((link) => source(link, claim.text))) : h("p.meta", claim.owner === "person" ? "A person wrote this, and it cites nothing." : "This claim cites nothing."),
   ];
 }
 

@@ -4,8 +4,9 @@ import { KINDS, action, badge, count, crumbs, day, dot, folderOf, go, h, heading
 import { isEvidence, placeOf, source } from "./evidence.js";
 import { orGone } from "./gone.js";
 import { fileTools, mayWrite } from "./manage.js";
+import { highlight } from "./marking.js";
 import { drawn, isPicture } from "./picture.js";
-import { highlight, plain, prose } from "./prose.js";
+import { plain, prose } from "./prose.js";
 
 const PAGE = 2000;
 const MOST_CITED = 8;
@@ -88,11 +89,13 @@ async function note(given) {
     for (const [at, element] of items) element.classList.toggle("chosen", at === n);
     const [claim, links] = [claims.get(n), cites(n)];
     if (!claim && !links.length) return put(evidence, !found.backlinks.length && [h("h2.label", "Linked from"), h("p.meta", "Nothing links here.")]);
-    const sources = await Promise.all(links.slice(0, MOST_CITED).map(source));
+    const words = claim?.text ?? reading.text.split("\n")[n - first]?.replace(/\[\[[^[\]]*\]\]|%%.*%%/g, "");
+    const cited = (one) => source(one, words);
+    const sources = await Promise.all(links.slice(0, MOST_CITED).map(cited));
     if (n !== chosen) return;
     const rest = links.slice(MOST_CITED);
     const more = rest.length > 0 && action(`Show ${count(rest.length, "more source")}`, async () =>
-      more.replaceWith(...await Promise.all(rest.map(source))));
+      more.replaceWith(...await Promise.all(rest.map(cited))));
     put(evidence, h("h2.label", "Evidence"),
       claim && h("p.statement", items.get(n)?.firstChild.textContent ?? claim.text),
       claim?.owner === "dream" && h("p.meta", `Confidence ${Math.round(100 * claim.confidence)}% · ${count(links.length, "source")}`),
@@ -115,11 +118,11 @@ async function note(given) {
       shown && [h("div.prose", h("p", shown)), reading.blocks.length > 0 && h("h2.label", "Words in it")],
       body,
       reading.cut && h("p.notice", `Not all is shown: ${reading.cut}.`),
-      reading.blocks[0]?.type === "line" && /\.md$/i.test(path) && h("p.meta", "This is shown as plain lines, since it is very long or nested very deeply."),
+      reading.blocks[0]?.type === "line" && /\.md$/i.test(path) && h("p.meta", "This is shown as plain lines, since it is very long or tangled."),
       reading.end_line < reading.lines && h("a.button", { href: to("note", { path, line: reading.end_line + 1 }) }, "Later lines")),
     h("aside", { "aria-label": "Evidence and links" }, evidence, backlinks(found)));
   page.arrive = () => {
-    const target = line ? highlight(body, line, +given.end || line) : items.get(+given.claim);
+    const target = line ? highlight(body, line, +given.end || line, given.find)[0] : items.get(+given.claim);
     if (!shown) target?.scrollIntoView({ block: target.offsetHeight > innerHeight ? "start" : line ? "center" : "nearest" });
   };
   page.follow = (next) => next.path === path && next.line === given.line && Boolean(choose(next.claim));

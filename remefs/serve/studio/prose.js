@@ -99,12 +99,3 @@ export function prose(blocks, { link = toFile, item = () => {}, place: placeOf }
 }
 
 const where = ({ lines }) => lines && { "data-start": lines[0], "data-end": lines[1] };
-
-/** Marks the smallest blocks that hold those lines, unfolds them, and returns the first. */
-export function highlight(root, start, end) {
-  const held = [...root.querySelectorAll("[data-start]")].filter(({ dataset }) => +dataset.start <= end && +dataset.end >= start);
-  const smallest = held.filter((element, n) => !element.contains(held[n + 1] ?? null));
-  for (const element of held) if (element.matches("details")) element.open = true;
-  for (const element of smallest) element.classList.add("cited");
-  return smallest[0];
-}
