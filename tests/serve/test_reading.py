@@ -112,18 +112,21 @@ def test_a_hit_marks_and_shows_its_very_line(page, show, put):
     expect(page.locator("article .cited")).to_have_text(["Ana: row of quinces"])
 
 
-def test_evidence_in_a_sheet_is_its_row_under_the_head(page, show, put, call):
+def test_evidence_in_a_sheet_is_the_row_that_has_the_claims_words(page, show, put, call):
     book = openpyxl.Workbook()
     for row in [("Part", "Count"), *((f"bolt {n}", n) for n in range(80))]:
         book.active.append(row)
     book.save(data := io.BytesIO())
     put("resource/parts.xlsx", data.getvalue())
     lines = call("read", path="resource/parts.xlsx")["text"].split("\n")
-    call("save", path="digest/parts.md", text=f"- The count of bolt 40 is 40. [[resource/parts.xlsx#L1-L{len(lines) - 1}]]\n")
+    call(
+        "save",
+        path="digest/parts.md",
+        text=f"- The count of bolt 40 is 40. [[resource/parts.xlsx#L1-L{len(lines) - 1}]]\n",
+    )
     show("digest/parts.md")
     expect(page.locator("aside .cited")).to_have_text([re.compile(r"^\D*bolt 40\D*40\D*$")])
-    expect(page.locator("aside tr")).to_have_count(6)
-    expect(page.locator("aside thead")).to_contain_text("Count")
+    assert re.findall(r"bolt (\d+)", page.locator("aside .source").inner_text()) == ["38", "39", "40", "41", "42"]
 
 
 @pytest.mark.parametrize("filler", [0, 500_000], ids=["small", "large"])

@@ -39,7 +39,7 @@ export function renderHit(hit, query, scale) {
   return h("li.hit",
     h("div",
       h("p.meta", dot(kind), `${KINDS[kind]} · ${day(hit.date)}${hit.time ? `, ${hit.time}` : ""}`, old && badge(old.unsure ? "May be outdated" : "Outdated", "warn")),
-      h("h2", h("a", { href: to("note", { path: hit.path, line: hit.start_line, end: hit.end_line }) }, hit.title || titleOf(hit.path))),
+      h("h2", h("a", { href: to("note", { path: hit.path, line: hit.start_line, end: hit.end_line, find: query }) }, hit.title || titleOf(hit.path))),
       h("p.words", marked(hit.words, query)),
       old && h("p.notice", old.since ? `Since ${day(old.since)}: ` : "", replacement(old)),
       hit.partly_outdated && h("p.notice", "Another thing told here is outdated: ", replacement(hit.partly_outdated)),
