@@ -41,12 +41,13 @@ SERIOUS = """async () => (await axe.run({resultTypes: ['violations']})).violatio
     .filter(({impact}) => ['serious', 'critical'].includes(impact))
     .flatMap(({id, nodes}) => nodes.map(node => `${id}: ${node.target} ${node.any[0]?.message ?? ''}`))"""
 CLIPPED = """() => [...document.querySelectorAll('html, #views a, #side select, main :is(button, .button, input)')]
-    .filter(one => Math.max(one.getBoundingClientRect().right, one.scrollWidth * (one.localName == 'html')) > innerWidth)
+    .filter(one => (one.localName == 'html' ? one.scrollWidth : one.getBoundingClientRect().right) > innerWidth)
     .map(one => `clipped: ${one.cloneNode().outerHTML}`)"""
 
 
 def faults_of(page):
     expect(page.locator("main")).not_to_have_attribute("aria-busy", "true")
+    page.locator("main details").evaluate_all("all => all.slice(0, 4).forEach(one => one.open = true)")
     found = []
     for theme, width in (("light", 1280), ("dark", 375)):
         page.emulate_media(color_scheme=theme)
@@ -70,3 +71,6 @@ def test_no_screen_has_a_serious_fault_of_access_or_is_clipped_on_a_phone(page, 
         shown.wait_for_element_state("hidden")
         faults[address] = faults_of(page)
     assert not {address: found for address, found in faults.items() if found}
+
+    page.get_by_role("heading").evaluate("one => Object.assign(one.style, {color: 'var(--rule)', width: '900px'})")
+    assert {fault.split(": ")[1] for fault in faults_of(page)} >= {"color-contrast", "clipped"}
