@@ -9,7 +9,7 @@ from annotated_types import Ge, Interval, MaxLen
 from typing_extensions import TypedDict
 
 from remefs.api.naming import as_shown
-from remefs.api.reading import links
+from remefs.api.reading import describe_links
 from remefs.api.request import Request
 from remefs.context.beliefs import Belief
 from remefs.layout import ABOVE, is_in, split_base
@@ -94,8 +94,8 @@ def claim(request: Request, path: str, version: str, line: int = 0) -> Story:
     timeline = list({(b.path, b.line): b for b in (*waiting, asked)}.values())
     timeline.sort(key=lambda b: (_holds(b), b.shown.claim.until or date.max), reverse=True)
     cited = {(link.target, link.anchor) for cite in asked.shown.claim.evidence if (link := cite.target)}
-    on_its_line = [link for link in links(request, path)["links"] if link["line"] == asked.line]
-    evidence = request.app.mask.within([link for link in on_its_line if (link["written"], link["anchor"]) in cited])
+    edges = [e for e in request.app.engine.links(path)[0] if e.line == asked.line and (e.written, e.anchor) in cited]
+    evidence = request.app.mask.within(describe_links(request, edges))
     return Story(timeline=[described(request, belief) for belief in timeline], evidence=evidence)
 
 

@@ -1,8 +1,10 @@
 """Studio's first page, in a browser."""
 
+import io
 import json
 
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 from tests.support import put
@@ -69,6 +71,13 @@ def test_a_second_click_and_a_stale_page_change_nothing(page, visit, call, home)
     expect(page.locator("#toast")).to_contain_text("has changed")
     expect(claims).to_contain_text("Bruno is a wolf.")
     assert note.read_text() == edited
+
+
+def test_a_picture_is_shown_as_evidence(visit):
+    Image.new("RGB", (12, 12), "teal").save(picture := io.BytesIO(), "PNG")
+    files = {"resource/door.png": picture.getvalue(), "digest/wiki/door.md": "- It is teal. [[resource/door.png]]\n"}
+    press(claims := visit("seen", files), "1 source")
+    expect(claims.locator(".source img")).to_have_js_property("naturalWidth", 12)
 
 
 def test_every_claim_can_be_reached_and_a_reader_can_change_none(page, visit):
