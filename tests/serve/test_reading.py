@@ -126,7 +126,7 @@ def test_evidence_in_a_sheet_is_the_row_that_has_the_claims_words(page, show, pu
     )
     show("digest/parts.md")
     expect(page.locator("aside .cited")).to_have_text([re.compile(r"^\D*bolt 40\D*40\D*$")])
-    assert re.findall(r"bolt (\d+)", page.locator("aside .source").inner_text()) == ["38", "39", "40", "41", "42"]
+    assert re.findall(r"bolt (\d+)", page.locator("aside .source").inner_text()) == ["39", "40", "41"]
 
 
 @pytest.mark.parametrize("filler", [0, 500_000], ids=["small", "large"])
