@@ -16,6 +16,7 @@ from remefs.errors import RemefsError
 from remefs.journal.archive import Archive
 from remefs.journal.erase.erasure import Erasure
 from remefs.journal.erase.lines import is_derived
+from remefs.journal.erase.numbering import is_only_renumbered
 from remefs.journal.erase.scrub import Scrubbed, scrub
 from remefs.layout import (
     FOLDERS,
@@ -192,7 +193,7 @@ class EraseCoordinator:
         lines = [
             f"  {n}: {'goes' if new is None else _loss(within)}: {one_line(without_comment(old))[:_WIDTH]}\n"
             for n, (old, new) in enumerate(zip(left.old, left.new, strict=True), 1)
-            if new != old and not is_under(within, STATE)
+            if new != old and not is_under(within, STATE) and not is_only_renumbered(old, new)
         ]
         more = [f"  and {len(lines) - _LINES_SHOWN} more lines\n"] * (len(lines) > _LINES_SHOWN)
         return "".join([f"{one_line(path)}: {'renamed' if renamed else 'edited'}\n", *lines[:_LINES_SHOWN], *more])

@@ -1,13 +1,16 @@
 """An erase reaches review proposals, the light layout and documents."""
 
 import json
+import re
 from email.message import EmailMessage
 
 import pytest
 
+from remefs.journal.erase.documents import converted
 from remefs.journal.erase.erasure import Erasure
 from remefs.journal.erase.phrase import forms_of
 from remefs.journal.erase.scrub import scrub
+from remefs.layout import receipts_path
 from remefs.vault.changes import Author
 from tests.capture.capturing import TEA, lines
 from tests.erase.test_erase import SECRET, WORD, command, traces
@@ -98,6 +101,78 @@ def test_a_mailbox_loses_only_the_mails_that_hold_the_phrase_and_what_was_made_o
         assert eventually(lambda: service.search("oolong").hits)
 
 
+SAID = {
+    "Halvorsen": "The boiler is serviced every May by Halvorsen.",
+    "Marlowe": "The lease of the Marlowe warehouse ends in June 2027.",
+    "Okonkwo": "The roof was repaired in 2021 by Okonkwo.",
+    "Tessaly": "The insurance with Tessaly costs 400 euros a year.",
+}
+
+
+def cited(root, name, files="daily/**/*.md"):
+    """For each link into a document, who is named beside it, and who is named where it leads."""
+    text = converted(name.rpartition(".")[2], (root / name).read_bytes()).split("\n")
+    links = (
+        (line, text[int(first) - 1 : int(last or first)])
+        for file in root.glob(files)
+        for line in file.read_text().split("\n")
+        for first, last in re.findall(rf"{name}#L(\d+)(?:-L(\d+))?", line)
+    )
+    found = {tuple("".join(who for who in SAID if who in it) for it in (line, " ".join(at))) for line, at in links}
+    return found - {("", "")}
+
+
+def line_of(who, text):
+    return next(n for n, line in enumerate(text, 1) if who in line)
+
+
+def own(*names):
+    return {(name, name) for name in names}
+
+
+@pytest.mark.slow
+def test_links_follow_their_mails_so_that_a_second_erase_takes_only_its_own(tmp_path):
+    root, box = tmp_path / "vault", "resource/all.mbox"
+    put(root, box, b"".join(mail(f"case{n}x", f"{text}\n\nRegards") for n, text in enumerate(SAID.values())))
+    text = converted("mbox", (root / box).read_bytes()).split("\n")
+    at = {who: line_of(who, text) for who in SAID}
+    claims = "".join(f"- {said} #fact [[{box}#L{at[who]}]]\n" for who, said in SAID.items())
+    put(root, "digest/wiki/house.md", claims)
+    put(root, "resource/mine.md", "".join(f"[{who}](all.mbox#L{n}-L{n + 2})\n" for who, n in at.items()))
+    with command(root) as service:
+        eventually(lambda: service.search("Tessaly").hits)
+        service.capture_worker.now(redo=False)
+        assert cited(root, box) == own(*SAID)
+        for phrase, left in (("case0x", ["Marlowe", "Okonkwo", "Tessaly"]), ("case2x", ["Marlowe", "Tessaly"])):
+            service.erase(None, phrase)
+            assert cited(root, box) == cited(root, box, "digest/**/*.md") == own(*left)
+            text = converted("mbox", (root / box).read_bytes()).split("\n")
+            at = {who: line_of(who, text) for who in left}
+            links = [f"[{who}](all.mbox#L{at[who]}-L{at[who] + 2})" if who in at else "[erased]" for who in SAID]
+            assert (root / "resource/mine.md").read_text().split() == links
+            receipts = map(json.loads, (root / receipts_path(box)).read_text().splitlines())
+            assert max(receipt["lines"][1] for receipt in receipts) <= len(text)
+
+
+@pytest.mark.slow
+def test_links_that_an_offline_replica_has_made_follow_their_mails(laptop, server):
+    box, note = "resource/all.mbox", "digest/wiki/house.md"
+    mails = [mail(f"case{n}x", text) for n, text in enumerate(SAID.values())]
+
+    def claims(kept, *names):
+        text = converted("mbox", b"".join(kept)).split("\n")
+        return "".join(f"- {SAID[who]} #fact [[{box}#L{line_of(who, text)}]]\n" for who in names)
+
+    laptop.write(box, b"".join(mails[:3]).decode())
+    laptop.write(note, claims(mails, "Halvorsen", "Okonkwo"))
+    settle(laptop, server)
+    server.write(box, b"".join(mails).decode())
+    server.write(note, claims(mails, "Halvorsen", "Okonkwo", "Marlowe", "Tessaly"))
+    laptop.erase(text="case0x")
+    laptop.sync()
+    assert settle(server, laptop)[note].decode() == claims(mails[1:], "Okonkwo", "Marlowe", "Tessaly")
+
+
 def cues(*texts):
     return "".join(f"{n}\n00:00:0{n},000 --> 00:00:0{n},900\n{text}\n" for n, text in enumerate(texts, 1))
 
@@ -116,6 +191,21 @@ def notebook(*source):
 )
 def test_subtitles_and_notebooks_lose_only_the_lines_of_a_phrase(name, before, after):
     assert scrub(Erasure(forms_of("blue heron")), f"resource/{name}", before.encode()).data == after.encode()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["resource/a.srt", "resource/a.ipynb"])
+def test_links_follow_the_lines_of_subtitles_and_notebooks(tmp_path, name):
+    root = tmp_path / "vault"
+    cells = [{"cell_type": "markdown", "source": [said]} for said in SAID.values()]
+    subtitles = cues(*(f"- {said}\n" for said in SAID.values()))
+    put(root, name, subtitles if name.endswith("srt") else json.dumps({"cells": cells}, indent=1))
+    with command(root) as service:
+        eventually(lambda: service.search("Tessaly").hits)
+        service.capture_worker.now(redo=False)
+        service.erase(None, "Halvorsen")
+        service.erase(None, "Okonkwo")
+        assert cited(root, name) == own("Marlowe", "Tessaly")
 
 
 @pytest.mark.slow

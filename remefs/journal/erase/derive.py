@@ -12,6 +12,7 @@ from remefs.journal.erase.erasure import Erasure, Mark
 from remefs.journal.erase.keys import WordHashes, mark_erased_turns
 from remefs.journal.erase.lineage import Lineage, ScrubStep
 from remefs.journal.erase.lines import header_end, is_derived, is_generated
+from remefs.journal.erase.numbering import Numbering
 from remefs.journal.erase.phrase import fold
 from remefs.journal.erase.scrub import Scrubbed
 from remefs.journal.versions import Version
@@ -47,6 +48,7 @@ class _Finding:
 
     marks: set[Mark] = field(default_factory=set)
     linked: set[str] = field(default_factory=set)
+    numbers: Numbering = ()
     claims: set[tuple[str, bool]] = field(default_factory=set)
     """Each line of a lasting note, and whether it goes."""
     bare_name: str = ""
@@ -78,6 +80,8 @@ def _derive_within(contents: Contents, erasure: Erasure, digests: _Digests, hash
         for path in paths:
             finding = _examine(contents, erasure, path, digests[path], hashes)
             erasure.mark_all(finding.marks)
+            if finding.numbers:
+                erasure.renumber(path, finding.numbers)
             if is_derived(path):
                 findings[path] = finding
         if len(erasure.marks) == before:
@@ -183,6 +187,7 @@ def _examine(contents: Contents, erasure: Erasure, path: str, digests: Iterable[
     changed, all_empty, bare = False, True, lasting
     for data, left, skipped in _steps(lineage, digests if is_derived(path) or not taken else ()):
         changed |= left.data is None or bool(left.new)
+        finding.numbers = left.numbers
         all_empty = all_empty and not skipped and _is_empty(path, left)
         lines = list(left.old) or (data.decode(errors="replace").split("\n") if is_derived(path) else [])
         new = left.new or [None if left.data is None else line for line in lines]

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from remefs.errors import Unreadable
 from remefs.journal.erase.erasure import Erasure
 from remefs.journal.erase.lines import in_strings
-from remefs.journal.erase.spans import ByteSpan, Spans, between, united, without
+from remefs.journal.erase.spans import ByteSpan, Spans, between, united
 from remefs.journal.erase.text import lines_of
 from remefs.notes.documents.convert import convert
 from remefs.notes.documents.mail import mail_starts, read_mail
@@ -26,12 +26,6 @@ def converted(kind: str, data: bytes) -> str:
         file.flush()
         return convert(kind, file)
     return ""
-
-
-def lines_left(before: str, after: str) -> tuple[str | None, ...]:
-    """What became of each line of a converted text. Cards cite these lines, and not the file's own."""
-    staying = set(after.split("\n"))
-    return tuple(line if line in staying else None for line in before.split("\n"))
 
 
 def parts_holding(erasure: Erasure, kind: str, data: bytes) -> Spans:
@@ -93,13 +87,6 @@ PARTS: dict[str, Callable[[Erasure, bytes], Iterator[ByteSpan]]] = {
     **dict.fromkeys(("srt", "vtt", "ass"), _subtitle_lines),
     "ipynb": _notebook_strings,
 }
-
-
-def lines_lost(kind: str, data: bytes, spans: Spans) -> Iterator[tuple[int, str]]:
-    """The lines of the converted text that a cut takes, with their numbers."""
-    before = converted(kind, data)
-    left = lines_left(before, converted(kind, without(data, spans)))
-    return ((n, line) for n, line in enumerate(before.split("\n"), 1) if left[n - 1] is None)
 
 
 def same_parts(cuts: list[tuple[bytes, Spans]], changed: bytes) -> Spans | None:

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
+from remefs.journal.erase.numbering import Numbering
 from remefs.journal.erase.phrase import lines_holding
 from remefs.layout import ABOVE, FOLDERS, MARKER, RECEIPTS, SPACES, STATE, is_under, parent
 from remefs.spaces import ROOT, Space
@@ -48,6 +49,7 @@ class Erasure:
     only: Space = ROOT
     """The phrases go from this space and those below it."""
     _seen_from: Space | None = None
+    _numberings: dict[str, Numbering] = field(default_factory=dict)
     _names: defaultdict[str, str] = field(default_factory=_random_names)
 
     def split(self, path: str) -> tuple["Erasure", str]:
@@ -88,6 +90,14 @@ class Erasure:
 
     def has(self, kind: str, name: str, *place: object) -> bool:
         return (kind, self.outer(name), *place) in self.marks
+
+    def renumber(self, path: str, numbers: Numbering) -> None:
+        """Links into this document are to follow its lines. Of several versions, the last counts."""
+        self._numberings[self.outer(path)] = numbers
+
+    def numbering_of(self, path: str) -> Numbering:
+        """Empty if its lines stay where they are."""
+        return self._numberings.get(self.outer(path), ())
 
     def takes(self, path: str) -> bool:
         """Whether a path goes whole. Its conflict copies and an editor's backup go with it."""

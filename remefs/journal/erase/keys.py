@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from remefs.journal.erase.erasure import Erasure
+from remefs.journal.erase.numbering import renumbered
 
 _NO_OUTCOME = "-"
 _WIDEST_SPAN = 1_000_000
@@ -42,6 +43,7 @@ def receipt_left(erasure: Erasure, line: str) -> str:
         return "" if erasure.holds(line) else line
     left = row | {
         "source": erasure.renamed(row["source"]),
+        "lines": list(renumbered(erasure.numbering_of(row["source"]), *row["lines"]) or (0, 0)),
         "remarks": [key for key in row["remarks"] if not erasure.has("key", key)],
         "statements": [
             [erasure.renamed(card), seal, key]

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 
 from remefs.journal.erase.erasure import Erasure
+from remefs.journal.erase.numbering import renumbered
 from remefs.layout import LIGHT, parent
 from remefs.notes.anchors import line_range
 from remefs.notes.claims import holds_claims, parse_claim
@@ -82,7 +83,7 @@ class LineScrubber:
             if is_generated(lines):  # They sum up statements that are gone.
                 result[:end] = [_without_summary(line) for line in result[:end]]
         if self._derived:
-            self._drop_source_hash(lines, result, end)
+            self._mend_source(lines, result, end)
             result = [line and _SUCCESSOR.sub(self._unless_erased, line) for line in result]
         _drop_orphaned_values(lines, result, end)
         return result
@@ -90,16 +91,34 @@ class LineScrubber:
     def cites_erased(self, text: str) -> bool:
         return any(map(self._is_dead, _LINK.findall(text)))
 
+    def following(self, line: str) -> str:
+        """With its links into a cut document at their lines' new numbers."""
+        return _LINK.sub(self._follow, line)
+
+    def _follow(self, match: re.Match[str]) -> str:
+        link = _link(match[0])
+        if not (link and (span := line_range(link.anchor))):
+            return match[0]
+        numbers = next(filter(None, map(self._erasure.numbering_of, self._targets(link))), ())
+        if not (now := renumbered(numbers, *span)):
+            return ERASED
+        anchor = f"L{now[0]}" if now[0] == now[1] else f"L{now[0]}-L{now[1]}"
+        start, rest = match[0][: link.span[1]], match[0][link.span[1] :]
+        return match[0] if now == span else start + rest.replace(link.anchor, anchor, 1)
+
     def _shows_phrase(self, line: str) -> bool:
         pictures = pictures_in(parsed(line.lstrip("\ufeff"))) if may_hold_pictures(line) else ()
         return any(self._erasure.has("picture", key_of(picture)) for picture in pictures)
 
-    def _drop_source_hash(self, lines: list[str], result: list[str | None], end: int) -> None:
-        """A card's header has a hash of the turns that it was made from."""
+    def _mend_source(self, lines: list[str], result: list[str | None], end: int) -> None:
+        """A card's header has the lines that it was made from, and a hash of their turns."""
         source = next(filter(None, map(_SOURCE.fullmatch, lines[:end])), None)
         span = next(filter(None, map(_SOURCE_LINES.fullmatch, lines[:end])), None)
         if source and span and self._is_dead(f"[[{source[1]}#L{span[1]}-L{span[2]}]]"):
             result[:end] = [None if line and line.startswith("source_hash:") else line for line in result[:end]]
+        if source and span and (numbers := self._erasure.numbering_of(source[1])):
+            now = 'source_lines: "{}-{}"'.format(*renumbered(numbers, int(span[1]), int(span[2])) or (0, 0))
+            result[:end] = [now if line == span[0] else line for line in result[:end]]
 
     def _unless_erased(self, match: re.Match[str]) -> str:
         """A claim's id is a hash of its words."""
@@ -137,6 +156,8 @@ class LineScrubber:
                 keys = ",".join(cite.key for cite, gone in zip(claim.evidence, dead, strict=True) if not gone)
                 line = re.sub(r"(?<= keys=)[\w,]+", keys, line)
             line = _RELATION.sub(lambda match: "" if self._is_dead(match[1]) else match[0], line)
+        if self._path.lower().endswith(".md"):  # What was said in a transcript stays as it was said.
+            line = self.following(line)
         return _LINK.sub(self._mend, line)
 
     def _mend(self, match: re.Match[str]) -> str:

@@ -10,10 +10,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from remefs.errors import Unreadable
-from remefs.journal.erase.documents import PARTS, converted, lines_left, parts_holding
+from remefs.journal.erase.documents import PARTS, converted, parts_holding
 from remefs.journal.erase.erasure import Erasure
 from remefs.journal.erase.keys import ledger_line_left, receipt_left
 from remefs.journal.erase.lines import LineScrubber, in_strings
+from remefs.journal.erase.numbering import Numbering, lines_left, numbering
 from remefs.journal.erase.spans import Spans, between, without
 from remefs.journal.erase.text import WHOLE, lines_of, spans_of
 from remefs.journal.hand_edits import LEDGER
@@ -35,6 +36,8 @@ class Scrubbed(NamedTuple):
     new: tuple[str | None, ...] = ()
     """What became of each line, if any changed."""
     spans: Spans = ()
+    numbers: Numbering = ()
+    """Of a document, whose lines are those of its converted text."""
 
 
 def scrub(erasure: Erasure, path: str, data: bytes, lines: LineScrubber | None = None) -> Scrubbed:
@@ -60,8 +63,10 @@ def scrub(erasure: Erasure, path: str, data: bytes, lines: LineScrubber | None =
     lines = lines or LineScrubber(erasure, path)
     new: list[str | None]
     if _QUOTING.fullmatch(path):
-        return Scrubbed(None if _quotes_erased(erasure, lines, old) else data)
-    if is_under(path, RECEIPTS):  # They stay, or their sources would be captured again.
+        if _quotes_erased(erasure, lines, old):
+            return Scrubbed(None)
+        new = [lines.following(line) for line in old]
+    elif is_under(path, RECEIPTS):  # They stay, or their sources would be captured again.
         new = [receipt_left(erasure, line) for line in old]
     elif path == LEDGER:
         new = [ledger_line_left(erasure, line) for line in old]
@@ -136,7 +141,9 @@ def _without_parts(erasure: Erasure, kind: str, data: bytes, spans: Spans) -> Sc
     before, after = converted(kind, data), converted(kind, left)
     if not left.strip() or any(map(erasure.holds, (after, *_readings(left)))):
         return Scrubbed(None)
-    return Scrubbed(left, tuple(before.split("\n")), lines_left(before, after), spans)
+    old = before.split("\n")
+    numbers = numbering(old, after.split("\n"))
+    return Scrubbed(left, tuple(old), lines_left(old, numbers), spans, numbers)
 
 
 def _readings(data: bytes) -> Iterator[str]:

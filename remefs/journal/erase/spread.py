@@ -8,13 +8,14 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from remefs.journal.contents import ContentMissing, Contents
 from remefs.journal.erase.derive import derive, marks_of_line
-from remefs.journal.erase.documents import PARTS, lines_lost, same_parts
+from remefs.journal.erase.documents import PARTS, converted, same_parts
 from remefs.journal.erase.erasure import GRAVES, Erasure
 from remefs.journal.erase.inherit import inherited
 from remefs.journal.erase.issue import CutLine, cut_lines, cuts_of, sources_of, traces_of
 from remefs.journal.erase.keys import WordHashes
+from remefs.journal.erase.numbering import lines_left, numbering
 from remefs.journal.erase.order import NOTHING, Copy, Cut, EraseOrder, Orders, moved
-from remefs.journal.erase.spans import ByteSpan, Spans
+from remefs.journal.erase.spans import Spans, without
 from remefs.journal.erase.text import WHOLE, LineLoss, RawLine, is_distinctive, losses_of, readable_lines, spans_of
 from remefs.journal.erase.traces import Traces
 from remefs.journal.resolver import CONFLICT_COPY
@@ -100,7 +101,7 @@ class Spread:
 
     def _mark(self, lines: list[CutLine], hashes: WordHashes) -> None:
         staying = {v.path for name, v in self._versions.items() if v.digest and not self._cut(name).grave}
-        for name, cut in self._cuts.items():
+        for name, cut in sorted(self._cuts.items(), key=lambda item: self._versions[item[0]].stamp.time):
             path = self._versions[name].path
             if cut.grave and path not in staying:
                 seen, within = self.erasure.split(path)
@@ -118,8 +119,12 @@ class Spread:
             seen, within = self.erasure.split(version.path)
             with contextlib.suppress(ContentMissing):
                 data = self._contents.read(version.digest)
-                for number, text in lines_lost(kind, data, cut.content or (ByteSpan(0, len(data)),)):
-                    seen.mark_all(marks_of_line(within, number, text, hashes))
+                before = converted(kind, data).split("\n")
+                after = converted(kind, without(data, cut.content)).split("\n") if cut.content else []
+                seen.renumber(within, numbers := numbering(before, after))
+                for n, left in enumerate(lines_left(before, numbers)):
+                    if left is None:
+                        seen.mark_all(marks_of_line(within, n + 1, before[n], hashes))
 
     def _suspects(self, orphans: Collection[str]) -> list[str]:
         """Parents first."""
