@@ -1,8 +1,10 @@
 """Change one claim, which the caller names by its id, its line, some of its words, or the version that it was shown."""
 
+import contextlib
 import re
 import shlex
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
 from secrets import token_hex
@@ -14,7 +16,7 @@ from typing_extensions import TypedDict
 from remefs.api.believing import described
 from remefs.api.naming import NoSuchWords, as_shown, displaced_by, is_claimed, named_claim, says_the_same, successor_of
 from remefs.api.request import Request
-from remefs.context.beliefs import Belief, show
+from remefs.context.beliefs import show
 from remefs.dream.digest import claim_id_for
 from remefs.dream.note import LastingNote, NoteLine
 from remefs.errors import NotFound, RemefsError
@@ -62,7 +64,7 @@ def correct(request: Request, claim: Sentence, text: Sentence) -> Amended:
     To add a claim about the user that replaces none, give + as `claim`.
     """
     words, now = _sentence(text), datetime.now(request.app.settings.zone)
-    with request.changing() as changeset:
+    with _changing(request) as changeset:
         if claim.strip() == _NO_CLAIM:
             path, new = _add(request, changeset, words, now)
             said, more = f"Added “{new.text}”", ""
@@ -78,7 +80,7 @@ def forget(request: Request, claim: Sentence) -> Amended:
     Its evidence and its history stay, and the answer says where. It also names the claims that this one had replaced.
     """
     now = datetime.now(request.app.settings.zone)
-    with request.changing() as changeset:
+    with _changing(request) as changeset:
         line = named_claim(request, changeset, claim)
         displaced = _how_to_restore(request, old := line.claim)
         _forget(changeset, line, now)
@@ -102,21 +104,28 @@ def amend(request: Request, path: str, version: str, action: Action, text: Sente
         request.path_to_write(path)
     # A note that is withheld is as good as absent.
     has_claims = request.shows(path) and holds_claims(path) and is_indexed(path)
-    with request.changing() as changeset:
+    with _changing(request) as changeset:
         source = changeset.read(request.path_to_write(path)) or "" if has_claims else ""
         claims = beliefs.in_text(path, source)
         found = LastingNote(path, source).lines[as_shown(claims.values(), version, line).line - 1]
         new = _amend(request, changeset, found, action, text, now)
-        after = beliefs.in_text(path, new.note.text)
-        if _masked(claims) - _masked(after):
-            raise RemefsError(f"that would uncover a masked value, so nothing was changed; edit {path} by hand")
-    result = after[new.note.lines.index(new) + 1]
+    result = beliefs.in_text(path, new.note.text)[new.note.lines.index(new) + 1]
     return Revised(claim=described(request, result), change=_last_change(request, path))
 
 
-def _masked(claims: dict[int, Belief]) -> Counter[str]:
-    """A value that is known by the label above it is known no longer once either line is rewritten."""
-    return Counter(belief.shown.text for belief in claims.values() if belief.shown.masked)
+@contextlib.contextmanager
+def _changing(request: Request) -> Iterator[Changeset]:
+    """A value that is masked by the label above it would show once either line is rewritten, so that is refused."""
+
+    def masked(path: str, text: str | None) -> Counter[str]:
+        claims = request.app.briefings.beliefs.in_text(path, text or "").values()
+        return Counter(belief.shown.text for belief in claims if belief.shown.masked)
+
+    with request.changing() as changeset:
+        yield changeset
+        for path in changeset.paths:
+            if masked(path, changeset.original(path)) - masked(path, changeset.read(path)):
+                raise RemefsError(f"that would uncover a masked value, so nothing was changed; edit {path} by hand")
 
 
 def _amend(

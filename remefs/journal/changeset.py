@@ -31,6 +31,10 @@ class Changeset:
             self._before[path] = content, text, data
         return self._after.get(path, self._before[path][1])
 
+    def original(self, path: str) -> str | None:
+        """The text as it was read."""
+        return self._before[path][1]
+
     def write(self, path: str, text: str | None) -> None:
         self.read(path)
         self._after[path] = text

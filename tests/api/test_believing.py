@@ -110,6 +110,10 @@ def test_a_value_is_masked_by_a_label_on_the_line_above(memory, tmp_path):
     assert texts(memory, path=PETS) == ["Wifi password:", "[key]"]
     with pytest.raises(RemefsError, match="uncover"):
         amend(memory, listed(memory, path=PETS)[1], "end")
+    with pytest.raises(RemefsError, match="uncover"):
+        memory._transport.call("forget", claim=f"{PETS}#L2")
+    with pytest.raises(RemefsError, match="uncover"):
+        memory._transport.call("correct", claim=f"{PETS}#L1", text="Notes:")
     assert texts(memory, path=PETS) == ["Wifi password:", "[key]"]
 
 
