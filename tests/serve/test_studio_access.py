@@ -4,6 +4,8 @@ import pytest
 from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import expect
 
+from tests.serve.browsing import press
+
 pytestmark = pytest.mark.slow
 
 NOTE = """---
@@ -45,9 +47,24 @@ CLIPPED = """() => [...document.querySelectorAll('html, #views a, #side select, 
     .map(one => `clipped: ${one.cloneNode().outerHTML}`)"""
 
 
+def unfold(page, address):
+    """Brings out what a screen shows only when asked."""
+    main = page.locator("main")
+    expect(main).not_to_have_attribute("aria-busy", "true")
+    main.locator("details").evaluate_all("all => all.slice(0, 4).forEach(one => one.open = true)")
+    if address.startswith("#/beliefs"):
+        main.get_by_role("button", name="1 source").first.click()
+        expect(main.locator(".source").first).to_be_visible()
+        main.get_by_role("button", name="Correct").last.click()
+    elif address.startswith("#/prompt"):
+        main.get_by_role("textbox").fill("Do I live in Porto?")
+        main.locator("form").evaluate("form => form.requestSubmit()")
+        expect(main).to_contain_text("A hook also leaves out")
+    elif address.endswith("line=1"):
+        press(page, "Rename")
+
+
 def faults_of(page):
-    expect(page.locator("main")).not_to_have_attribute("aria-busy", "true")
-    page.locator("main details").evaluate_all("all => all.slice(0, 4).forEach(one => one.open = true)")
     found = []
     for theme, width in (("light", 1280), ("dark", 375)):
         page.emulate_media(color_scheme=theme)
@@ -69,6 +86,7 @@ def test_no_screen_has_a_serious_fault_of_access_or_is_clipped_on_a_phone(page, 
         shown = page.locator("main > *").first.element_handle()
         page.evaluate("address => import('/studio/dom.js').then(dom => dom.go(address))", address)
         shown.wait_for_element_state("hidden")
+        unfold(page, address)
         faults[address] = faults_of(page)
     assert not {address: found for address, found in faults.items() if found}
 

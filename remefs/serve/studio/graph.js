@@ -47,6 +47,10 @@ function picture(found, centre) {
       node.element.classList.toggle("crowded", crowded);
       node.element.classList.toggle("faint", Boolean(lit) && node !== lit && !lit.near.has(node));
     }
+    for (const [node, [x, y]] of spots) {
+      const isUnder = (other) => Math.abs(x - spots.get(other)[0]) < other.width / 2 && Math.abs(y - spots.get(other)[1] - 20) < 10;
+      node.element.classList.toggle("covered", node.element.matches(".crowded") && named.some(isUnder));
+    }
     lines.forEach((line, n) => {
       edges[n].flatMap((end) => spots.get(end)).forEach((value, k) => line.setAttribute(["x1", "y1", "x2", "y2"][k], value));
       line.classList.toggle("lit", edges[n].includes(lit));
