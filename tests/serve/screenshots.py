@@ -51,7 +51,7 @@ CHATS = {
 NOTES = {
     "projects/Heron.md": "# Heron\n\nBilling for Northlight. See [[Onboarding]] and [[上海行程]].\n\n"
     "| service | owner |\n|---|---|\n| invoices | Marta |\n| meters | Jonas |\n\n```sh\nmake migrate deploy\n```\n",
-    "resource/Onboarding.md": "# Onboarding\n\nYou must always sign your commits before you push.\n\nSee [[Heron]].\n",
+    "resource/Onboarding.md": "# Onboarding\n\nYou must always sign your commits before you push to [[Heron]].\n",
     "projects/上海行程.md": "# 上海行程\n\n周二上午向客户演示 [[Heron]]，下午去**豫园**喝茶。\n",
 }
 
@@ -90,7 +90,7 @@ def main(folder=None):
             "transcript": f"note?{urlencode({'path': 'session/上海出差.jsonl', 'line': 3})}",
             "document": "note?path=projects/Heron.md",
             "edit": f"edit?{urlencode({'path': path})}",
-        } | {name: name for name in ("files", "graph", "history", "review", "status")}
+        } | {name: name for name in ("beliefs", "prompt", "files", "graph", "history", "review", "status")}
 
         def picture(view, file, theme, width=1280, scale=1):
             size = {"width": width, "height": 720}
@@ -98,11 +98,17 @@ def main(folder=None):
             page.add_init_script(f"sessionStorage.setItem('token', {server.token!r})")
             page.goto(f"{server.url}/#/{views[view]}", wait_until="networkidle")
             page.wait_for_selector("main h1")
+            if view == "beliefs":
+                claim = page.locator(".belief", has_text="Graz").first
+                claim.get_by_role("button", name="1 source").click()
+                claim.locator(".source").first.wait_for()
+                page.evaluate("scrollTo(0, 0)")
             page.screenshot(path=file)
             page.close()
 
         for theme in ("light", "dark"):
-            picture("note", IMAGES / f"studio-{theme}.png", theme, scale=1.4)
+            picture("beliefs", IMAGES / f"studio-{theme}.png", theme, scale=1.4)
+            picture("note", IMAGES / f"note-{theme}.png", theme, scale=1.4)
         for view in views if folder else ():
             for theme, width in (("light", 1280), ("dark", 1280), ("light", 390)):
                 picture(view, Path(folder) / f"{view}-{theme}-{width}.png", theme, width)
