@@ -2,11 +2,13 @@
 
 import re
 import time
+from collections.abc import Callable
+from unicodedata import east_asian_width
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_core import StateCore
-from markdown_it.rules_inline import StateInline, newline
+from markdown_it.rules_inline import StateInline, emphasis, newline, strikethrough
 from markdown_it.rules_inline.state_inline import Delimiter
 from markdown_it.token import Token
 from mdit_py_plugins.dollarmath import dollarmath_plugin
@@ -31,7 +33,9 @@ def parser() -> MarkdownIt:
     md.core.ruler.after("block", "marks", _marks)
     md.inline.ruler.at("newline", _numbered_newline)
     md.inline.ruler.before("link", "comment", _comment)
-    md.inline.ruler.before("emphasis", "highlight", _highlight)
+    md.inline.ruler.at("emphasis", _unspaced(emphasis.tokenize))
+    md.inline.ruler.at("strikethrough", _unspaced(strikethrough.tokenize))
+    md.inline.ruler.before("emphasis", "highlight", _unspaced(_highlight))
     md.inline.ruler2.before("emphasis", "highlight", _pair_highlights)
     return md.use(wikilinks)
 
@@ -45,6 +49,22 @@ def _clock(state: StateBlock | StateInline, *_: int) -> bool:
     if (now := time.thread_time()) > state.env.setdefault("deadline", now + _SECONDS):
         raise TimeoutError
     return False
+
+
+def _unspaced(rule: Callable[[StateInline, bool], bool]) -> Callable[[StateInline, bool], bool]:
+    """CommonMark wants a space beside a mark that touches punctuation, but Chinese and Japanese use no spaces."""
+
+    def relaxed(state: StateInline, silent: bool) -> bool:
+        start, known = state.pos, len(state.delimiters)
+        if not rule(state, silent):
+            return False
+        before, after = state.src[start - 1 : start].strip(), state.src[state.pos : state.pos + 1].strip()
+        if state.src[start] != "_" and any(east_asian_width(char) in ("W", "F") for char in before + after):
+            for delimiter in state.delimiters[known:]:
+                delimiter.open, delimiter.close = bool(after), bool(before)
+        return True
+
+    return relaxed
 
 
 def _wikilink(state: StateInline, silent: bool) -> bool:

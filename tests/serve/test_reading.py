@@ -93,6 +93,14 @@ def test_obsidians_syntax_is_drawn(page, show, put):
     expect(body.get_by_text("Folded words.")).to_be_visible()
 
 
+def test_marks_beside_chinese_punctuation_need_no_space(page, show, put):
+    put("cjk.md", "这是**重点：**内容，**“引号”**和==（注）==或~~旧的。~~字。\n\n长 * 宽 * 高, a**(b)**c, 文_件_名\n")
+    show("cjk.md")
+    body = page.locator("article > .prose")
+    expect(body.locator("strong, em, mark, s")).to_have_text(["重点：", "“引号”", "（注）", "旧的。"])
+    expect(body).to_contain_text("长 * 宽 * 高, a**(b)**c, 文_件_名")
+
+
 def test_a_hit_marks_and_shows_its_very_line(page, show, put):
     rows = [f"Ana: row {n}" for n in range(1, 301)]
     put("v/chat.md", "\n".join(["Ana: `two", "lines`", *rows[2:]]))
