@@ -116,7 +116,7 @@ def test_a_models_proposal_is_applied_only_as_it_was_shown(page, server, call, m
     expect(page.locator("details[open] b")).to_have_text("Accepted a proposal: “The user has moved to Graz.”")
 
 
-def test_history_says_what_each_change_was(call, home):
+def test_history_says_what_each_change_was(page, server, call, home):
     def latest(**given):
         return call("history", "words", limit=1, **given)["changes"][0]
 
@@ -136,6 +136,10 @@ def test_history_says_what_each_change_was(call, home):
     assert latest(path="tour/b.md")["summary"] == "Moved the folder trip (3 files) to tour"
     remefs("undo", "--since", "1h", "tour", "--vault", home / "vaults/words")
     assert latest()["summary"] == "An undo deleted the folder tour (3 files)"
+    page.goto(f"{server.url}/#/history?vault=words")
+    expect(page.locator("main summary")).to_contain_text(
+        ["deleted the folder tour", "Renamed trip/a.md", "Undid: Rejected", "Rejected a proposal: “I keep bees.”"]
+    )
 
     tell(call, "empty", "2026-01-05", "I keep bees.")
     assert latest(path="tour")["summary"] == "An undo deleted the folder tour (3 files)"
