@@ -17,7 +17,7 @@ from remefs.errors import NotFound, RemefsError, Unreadable
 from remefs.index.graph import Edge
 from remefs.layout import ABOVE, holds_memory, is_safe, join
 from remefs.memory.citations import Citations
-from remefs.notes.claims import claims_in, holds_claims
+from remefs.notes.claims import FORGOTTEN, claims_in, holds_claims
 from remefs.notes.documents.convert import document_kind
 from remefs.notes.encoding import decode
 from remefs.notes.header import read_header
@@ -169,7 +169,7 @@ def links(request: Request, path: str, start_line: Line = 1, end_line: Line | No
     claims = [
         {"line": n, "id": c.id, "text": c.text, "kind": c.kind, "tags": list(c.tags), "status": c.status}
         | {"since": c.since and str(c.since), "until": c.until and str(c.until), "owner": c.owner}
-        | {"confidence": c.confidence, "trusted": c.trusted}
+        | {"confidence": c.confidence, "trusted": c.trusted, "forgotten": FORGOTTEN in c.tags}
         for n, c in claims_in(lines, read_header(lines).lines)
     ]
     back = [{"path": edge.source, "line": edge.line} for edge in incoming if request.shows(edge.source)]

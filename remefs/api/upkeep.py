@@ -93,11 +93,16 @@ def check(request: Request) -> list[str]:
 
 
 def status(request: Request, all_problems: bool = False) -> dict[str, Any]:
-    """The same as `remefs status --json`, and what this caller may do. A limited one gets only the latter."""
+    """The same as `remefs status --json`, and what this caller may do. A limited one gets only the latter.
+
+    In a space, it also counts that space's proposals.
+    """
     app, access = request.app, request.access
     about = {}
     if not access.limited:
         about = json.loads(request.whole.status_reporter.status(all_problems=all_problems).json(app.mask))
+    elif not access.folders:
+        about = {"dream": {"waiting": len(app.dream_runner.review.names())}}
     where = {"space": access.space.name} if access.space else {}
     return about | {"access": {"folders": list(access.folders), "write": access.write} | where}
 

@@ -89,3 +89,29 @@ def test_every_claim_can_be_reached_and_a_reader_can_change_none(page, visit):
     page.get_by_label("Filter by words").fill("BIN 77")
     expect(claims.locator(".sentence")).to_have_text(["Bin 77 is full."])
     expect(claims.get_by_role("button")).to_have_text(["Timeline"])
+
+
+def test_a_note_names_a_claims_state_as_the_first_page_does(page, visit):
+    claims = visit("states", {"digest/personal/about.md": "- The user rows.\n- The user skis.\n- The user sings.\n"})
+    for word, button, badge in (("rows", "End", "ended"), ("skis", "Forget", "forgotten")):
+        press(row := claims.locator(".belief", has_text=word), button)
+        expect(row.locator(".badge")).to_have_text(badge)
+    claims.get_by_role("link", name="About").first.click()
+    expect(page.locator(".claim .badge")).to_have_text(["ended", "forgotten", "active"])
+
+
+def test_the_first_page_leads_to_a_space_that_can_dream_and_counts_its_proposals(page, visit, server):
+    visit("spaced", {".remefs/config.toml": 'review = "all"\ndream = "off"\n'})
+    chat = {"session": "a", "messages": [{"role": "user", "content": "I live in Porto."}]}
+    assert server.request("POST", "/vaults/spaced/v1/record?space=ana", chat).status == 200
+    page.reload()
+    expect(page.get_by_text("Nothing is believed outside the spaces")).to_be_visible()
+    page.get_by_role("link", name="Beliefs in 1 space").click()
+    page.locator("main").get_by_role("link", name="ana").click()
+    expect(page.get_by_text("Nothing is believed yet")).to_be_visible()
+    page.locator("main").get_by_role("link", name="Status").click()
+    page.get_by_role("button", name="Dream now").click()
+    expect(page.get_by_label("Views").locator(".count")).to_have_text("1")
+    page.locator(".brand").click()
+    page.get_by_role("link", name="Review 1 proposal").click()
+    expect(page.locator("main")).to_contain_text("Porto")

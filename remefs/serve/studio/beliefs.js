@@ -52,17 +52,24 @@ function paged(step, asked, entry, changed, options) {
   return element;
 }
 
+/** Where else to look. A space's claims are shown only in that space. */
+const leads = ({ spaces, dream }) => [
+  spaces?.count > 0 && h("a.button", { href: to("spaces") }, `Beliefs in ${count(spaces.count, "space")}`),
+  dream?.waiting > 0 && h("a.button", { href: to("review") }, `Review ${count(dream.waiting, "proposal")}`),
+];
+
 function nothingYet(about) {
   const limited = session.access.folders.length > 0;
   const step = (title, ...text) => h("li", h("b", title), h("p", text));
-  return h("div.page", heading("Beliefs"), empty(limited ? "No claims in the folders that you may see" : "Nothing is believed yet",
+  const title = limited ? "No claims in the folders that you may see" : about.spaces?.count ? "Nothing is believed outside the spaces" : "Nothing is believed yet";
+  return h("div.page", heading("Beliefs"), empty(title,
     h("p", "What agents learn from your chats and notes appears here, one claim at a time, each with its evidence."),
     !limited && h("ol.steps",
       step("Connect an agent", h("code", "remefs connect"), " has its chats recorded from now on."),
       step("Or bring what you have", h("code", "remefs import"), " reads earlier chats and other tools’ memories."),
-      step("Let it dream", "Chats become claims once they go quiet. ", h("a", { href: to("status") }, "Status"), " shows how far that is.")),
+      step("Let it dream", "Chats become claims once they go quiet. ", h("a", { href: to("status") }, "Status"), " can start a dream now.")),
     h("div.tools", h("a.button", { href: to("search") }, "Search the vault"), h("a.button", { href: to("files") }, "Browse the notes"),
-      about.dream?.waiting > 0 && h("a.button", { href: to("review") }, `Review ${count(about.dream.waiting, "proposal")}`))));
+      leads(about))));
 }
 
 export default async function beliefs(given, about) {
@@ -127,8 +134,7 @@ export default async function beliefs(given, about) {
   await load();
   if (!subjects.length) return nothingYet(about);
   return h("div.page.wide",
-    heading("Beliefs", lead,
-      about.dream?.waiting > 0 && h("a.button", { href: to("review") }, `Review ${count(about.dream.waiting, "proposal")}`)),
+    heading("Beliefs", lead, ...leads(about)),
     h("div.believed", told,
       h("section.lately", { "aria-label": "Changed lately" }, h("h2", "Changed lately"), lately),
       h("section.claims", { "aria-label": "Claims by subject" }, h("h2", "Claims by subject"), h("div.tools", input, subject, which), all)));

@@ -7,10 +7,10 @@ const DONE = { correct: "Corrected.", end: "Ended as of today.", forget: "Forgot
 const SETTLING = 500;
 const named = ({ path, line, version }) => ({ path, line, version });
 const words = (text) => text.split(/`([^`]+)`/).map((part, n) => (n % 2 ? h("code", part) : part));
-const state = (claim) => (claim.status === "active" ? "" : claim.forgotten ? "forgotten" : claim.status === "expired" ? "expired" : "ended");
+export const state = (claim) => (claim.status === "active" ? "" : claim.forgotten ? "forgotten" : claim.status === "expired" ? "expired" : "ended");
 export const titled = (subject) => subject.replace(/^./, (first) => first.toUpperCase());
 
-function held({ status, since, until }) {
+export function held({ status, since, until }) {
   if (status === "active") return since && `since ${day(since)}`;
   return until && (since ? `${day(since)} – ${day(until)}` : `until ${day(until)}`);
 }

@@ -113,7 +113,7 @@ export default async function edit({ path = "", folder = session.access.folders[
     button.click();
   };
   const page = h("div.page.wide.editor", { oninput: keepDraft, onkeydown, "data-unsaved": Boolean(draft) }, crumbs(path ? folderOf(path) : folder),
-    heading(path ? `Edit ${nameOf(path)}` : "New note", draft ? "Your unsaved draft is back." : "A claim that you change becomes yours, and the dream leaves it alone.",
+    heading(path ? `Edit ${nameOf(path)}` : "New note", draft ? "Your unsaved draft is back." : "A save is merged with whatever others change meanwhile.",
       action("Discard", discard), button),
     naming, trouble, h("h2.label", "Your text"), text);
   return page;

@@ -1,6 +1,7 @@
 // A note beside its evidence.
 import { call } from "./api.js";
-import { KINDS, action, badge, count, crumbs, day, dot, folderOf, go, h, heading, kindOf, nameOf, put, titleOf, to } from "./dom.js";
+import { held, state } from "./claim.js";
+import { KINDS, action, badge, count, crumbs, dot, folderOf, go, h, heading, kindOf, nameOf, put, titleOf, to } from "./dom.js";
 import { isEvidence, placeOf, source } from "./evidence.js";
 import { orGone } from "./gone.js";
 import { fileTools, mayWrite } from "./manage.js";
@@ -10,11 +11,6 @@ import { plain, prose } from "./prose.js";
 
 const PAGE = 2000;
 const MOST_CITED = 8;
-
-function held({ status, since, until }) {
-  if (status === "active") return since && `since ${day(since)}`;
-  return until && (since ? `${day(since)} – ${day(until)}` : `until ${day(until)}`);
-}
 
 function backlinks(found) {
   const firsts = new Map(found.backlinks.toReversed().map(({ path, line }) => [path, line]));
@@ -68,7 +64,7 @@ async function note(given) {
     const related = (onLine.get(n) ?? []).filter((one) => one.path && !isEvidence(one) && !claim.text.includes(one.written));
     element.classList.add("claim", claim.status);
     put(element, h("div.said", words), h("p.meta",
-      badge(claim.status, claim.status === "active" ? "good" : "warn"), !claim.trusted && badge("untrusted", "warn"),
+      state(claim) ? badge(state(claim), "warn") : badge("active", "good"), !claim.trusted && badge("untrusted", "warn"),
       [claim.kind, held(claim), claim.owner === "dream" ? "by the dream" : "by a person"].filter(Boolean).join(" · "),
       related.map((one) => h("a", { href: placeOf(one) }, nameOf(one.path))),
       h("a.sources", { href }, sources ? count(sources, "source") : "no source")), nested);
