@@ -132,7 +132,7 @@ def test_a_limited_token_is_offered_only_what_it_may_do(page, server, call, home
 def test_an_empty_vault_says_what_to_do_and_takes_a_first_note(page, call):
     page.get_by_label("Vault").select_option("empty")
     expect(page.get_by_text("Nothing is believed yet")).to_be_visible()
-    views = {"Notes": "is empty", "Graph": "No links yet", "History": "No changes yet", "Status": "Last dream"}
+    views = {"Notes": "Add files", "Graph": "No links yet", "History": "No changes yet", "Status": "Last dream"}
     views["Search"] = "This vault is empty"
     for view, words in views.items():
         menu(page, view)
