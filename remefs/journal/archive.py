@@ -104,6 +104,7 @@ class Archive:
             with journal.writing():
                 limits = {"cutoff": journal.clock() - self._days * _DAY, "shared": journal.get("vault") is not None}
                 dropped = journal.db.execute(_UNREACHED, limits).fetchall()
+                journal.contents.note_loss()
                 journal.db.executemany("DELETE FROM pieces WHERE rowid = ?", [(row,) for row, _ in dropped])
                 journal.db.executemany("UPDATE segments SET stale = 1 WHERE name = ?", {(name,) for _, name in dropped})
             if dropped:

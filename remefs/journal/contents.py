@@ -15,6 +15,7 @@ from typing import IO, Any, NamedTuple
 from remefs.errors import RemefsError
 
 CHUNK = 256 * 1024
+_REMEMBERED = 4096
 
 _CHAIN = """
 WITH RECURSIVE chain (digest, base, size) AS (
@@ -47,6 +48,8 @@ class Contents:
     def __init__(self, db: sqlite3.Connection, lock: threading.RLock) -> None:
         self._db = db
         self._lock = lock
+        self._whole: set[str] = set()
+        """Contents that were stored lately, and whose chains had no gap then."""
 
     def store(self, file: IO[bytes], previous: str | None = None, *, only_grew: bool = False) -> tuple[str, int]:
         """Keep a file's content; returns its digest and size. With `only_grew`, its start is not read again."""
@@ -57,13 +60,17 @@ class Contents:
             anchor, start = (last[0], (last[1] - 1) // CHUNK * CHUNK) if only_grew else ("", 0)
             result = self._store(file, anchor, start, previous, last[1])
         # A piece that came from another replica may stand on one that has not arrived.
-        return result if only_grew or self.has(result[0]) else self._store(file, "", 0, None, 0, replace=True)
+        return result if only_grew or self._is_whole(result[0]) else self._store(file, "", 0, None, 0, replace=True)
 
     def store_bytes(self, data: bytes, previous: str | None = None) -> tuple[str, int]:
         return self.store(io.BytesIO(data), previous)
 
     def has(self, digest: str) -> bool:
         return bool(self._chain(digest))
+
+    def note_loss(self) -> None:
+        """Whoever deletes pieces or rolls them back calls this, under the same hold of the lock."""
+        self._whole.clear()
 
     def stream(self, digest: str) -> Iterator[bytes]:
         """Raises `ContentMissing`, at the latest after the last bytes."""
@@ -110,6 +117,17 @@ class Contents:
         with self._lock:
             sql = f"INSERT OR {'REPLACE' if replace else 'IGNORE'} INTO pieces VALUES (?, ?, ?, ?, ?, ?)"
             return self._db.execute(sql, (*piece[:4], segment, piece.data)).rowcount > 0
+
+    def _is_whole(self, digest: str) -> bool:
+        """Like `has`, but a file's chain is not walked again at each append."""
+        with self._lock:
+            row = self._row("base", digest)
+            if not (row and (digest in self._whole or row[0] in self._whole or self.has(digest))):
+                return False
+            if len(self._whole) >= _REMEMBERED:
+                self._whole.clear()
+            self._whole.add(digest)
+            return True
 
     def _chain(self, digest: str) -> list[str]:
         """From the first piece to the last; empty if one is missing."""

@@ -72,6 +72,7 @@ class Journal:
                 yield
                 self.db.execute("RELEASE change")
             except BaseException:
+                self.contents.note_loss()
                 if self.db.in_transaction:
                     self.db.execute("ROLLBACK TO change")
                     self.db.execute("RELEASE change")

@@ -137,6 +137,7 @@ class Applier:
         journal = self._journal
         if journal.get("litter"):
             with self._recorder.paused():
+                journal.contents.note_loss()
                 journal.rows(_UNREACHED, epoch_of(erasure_ids(journal)))
                 journal.db.executescript(
                     "PRAGMA temp_store = FILE; VACUUM; PRAGMA temp_store = MEMORY; PRAGMA wal_checkpoint(TRUNCATE);"
