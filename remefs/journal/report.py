@@ -23,16 +23,15 @@ class _Texts:
         self._digest: str | None = None
         self._data = b""
 
-    def lines(self, version: Version | None) -> list[str]:
+    def of(self, version: Version | None) -> str:
         if not (version and version.digest):
-            return []
+            return ""
         digest, size = self._digest, len(self._data) + 1
         while digest and (piece := self._contents.piece(digest)) and version.size < piece.size < size:
             digest, size = piece.base, piece.size
         self._data = self._data[: version.size] if digest == version.digest else self._contents.read(version.digest)
         self._digest = version.digest
-        text = decode(self._data)
-        return text.removesuffix("\n").split("\n") if text else []
+        return decode(self._data)
 
 
 def render_changes(history: History, changes: Changes, *, diffs: bool) -> str:
@@ -68,6 +67,19 @@ def diff_lines(history: History, step: Step) -> list[str]:
     return lines[1:-1] if len(lines) > 1 else lines
 
 
+def hunks(old: str, new: str) -> list[str]:
+    """A unified diff without its header. That of an append is written out, with no search through the file."""
+    if not (len(new) > len(old) and new.startswith(old) and old.endswith("\n") and (count := old.count("\n")) > 1):
+        return list(difflib.unified_diff(_lines(old), _lines(new), lineterm="", n=2))[2:]
+    above, added = old.rsplit("\n", 3)[-3:-1], _lines(new[len(old) :])
+    header = f"@@ -{count - 1},2 +{count - 1},{len(added) + 2} @@"
+    return [header, *(f" {line}" for line in above), *(f"+{line}" for line in added)]
+
+
+def _lines(text: str) -> list[str]:
+    return text.removesuffix("\n").split("\n") if text else []
+
+
 def _diff(texts: _Texts, step: Step) -> list[str]:
     sizes = (step.before.size if step.before else 0, step.version.size)
     if step.action == "moved away" or (step.before and step.before.digest == step.version.digest):
@@ -75,10 +87,10 @@ def _diff(texts: _Texts, step: Step) -> list[str]:
     if max(sizes) > _LARGEST_DIFFED:
         return [f"  ({sizes[0]} to {sizes[1]} bytes; too large to compare)"]
     try:
-        new, old = texts.lines(step.version), texts.lines(step.before)
+        new, old = texts.of(step.version), texts.of(step.before)
     except RemefsError as error:
         return [f"  (no diff: {str(error).partition(':')[0]})"]
-    lines = list(difflib.unified_diff(old, new, lineterm="", n=2))[2:]
+    lines = hunks(old, new)
     if len(lines) > _DIFF_LINES:
         lines[_DIFF_LINES:] = [f"@@ and {len(lines) - _DIFF_LINES} more lines @@"]
     fence = "```"
