@@ -1,6 +1,6 @@
 """A step is a message, or calls together with their results. A window takes it whole or leaves it out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -55,11 +55,24 @@ class WindowStep:
 
     path: str
     parts: list[StepMessage]
-    size: int = field(init=False)
+    at_most: int = field(init=False)
+    """Its size or more. To measure it after each of a thousand calls would take the square of the time."""
+    answered: set[str] = field(init=False)
+    _is_measured: bool = field(init=False)
+    _waiting: dict[str, bool] = field(init=False)
+    _places: dict[str, int] = field(init=False)
+    _said: int = field(init=False)
+    _lists_calls: bool = field(init=False)
     _shrunk: bool = False
 
     def __post_init__(self) -> None:
         self._measure()
+
+    @property
+    def size(self) -> int:
+        if not self._is_measured:
+            self._measure()
+        return self.at_most
 
     @property
     def role(self) -> str:
@@ -67,13 +80,20 @@ class WindowStep:
 
     def waiting(self) -> dict[str, bool]:
         """The calls that have no result yet, and whether each is in Anthropic's shape."""
-        answered = {id_ for part in self.parts for id_ in results_of(part.chat)}
-        return {c.id: c.in_blocks for part in self.parts for c in calls_of(part.chat) if c.id not in answered}
+        return self._waiting
+
+    def waiting_among(self, ids: Iterable[str]) -> list[str]:
+        """In the order of the calls."""
+        return sorted((id_ for id_ in ids if id_ in self._waiting), key=self._places.__getitem__)
 
     def add(self, part: StepMessage) -> None:
         self.parts.append(part)
         self._shrunk = False
-        self._measure()
+        if results_of(part.chat) or self._joins_as_it_is(part.chat):
+            self._note(part.chat)
+            self.at_most, self._is_measured = self.at_most + WindowStep(self.path, [part]).size, False
+        else:
+            self._measure()
 
     def chats(self) -> list[Chat]:
         """As the APIs want them: one message with the calls, and straight after it a result for each."""
@@ -96,12 +116,14 @@ class WindowStep:
             return
         self._shrunk = True
         for part in self.parts:
-            for result in results_of(part.chat).values():
-                if (size := plain_size(dumped(result.get("content")))) > _SMALL:
-                    # A new message, since a reader may still hold the old one.
-                    new = result | {"content": f"[{size} bytes: {self._pointer(part)}]"}
-                    blocks = [new if block is result else block for block in blocks_of(part.chat)]
-                    part.chat = new if result is part.chat else part.chat | {"content": blocks}
+            short = {
+                id(result): result | {"content": f"[{size} bytes: {self._pointer(part)}]"}
+                for result in results_of(part.chat).values()
+                if (size := plain_size(dumped(result.get("content")))) > _SMALL
+            }
+            if short:  # A new message, since a reader may still hold the old one.
+                blocks = [short.get(id(block), block) for block in blocks_of(part.chat)]
+                part.chat = short.get(id(part.chat)) or part.chat | {"content": blocks}
             if calls_of(part.chat):
                 cut = self._clipped(part, 2 * _SMALL)
                 blocks = [new for new in blocks_of(cut) if new.get("type") == "tool_use"]
@@ -149,8 +171,28 @@ class WindowStep:
     def _pointer(self, part: StepMessage) -> str:
         return f"{self.path}#L{part.line}"
 
+    def _joins_as_it_is(self, chat: Chat) -> bool:
+        """Whether the reply keeps its shape, and so grows by no more than this piece would take alone."""
+        is_wordless = not any("text" in block for block in blocks_of(chat))
+        return is_wordless and self._said > 1 and self._lists_calls == bool(chat.get("tool_calls"))
+
+    def _note(self, chat: Chat) -> None:
+        for id_ in (results := results_of(chat)):
+            self.answered.add(id_)
+            self._waiting.pop(id_, None)
+        for call in calls_of(chat):
+            if call.id not in self.answered:
+                self._waiting[call.id] = call.in_blocks
+                self._places.setdefault(call.id, len(self._places))
+        if not results:
+            self._said += 1
+            self._lists_calls |= bool(chat.get("tool_calls"))
+
     def _measure(self) -> None:
-        self.size = sum(map(size_of, self.chats()))
+        self.answered, self._waiting, self._places, self._said, self._lists_calls = set(), {}, {}, 0, False
+        for part in self.parts:
+            self._note(part.chat)
+        self.at_most, self._is_measured = sum(map(size_of, self.chats())), True
 
 
 def _joined(chats: list[Chat]) -> Chat:

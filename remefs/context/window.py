@@ -79,7 +79,7 @@ class Replay:
         self._known_systems: set[int] = set()
         self._steps: list[WindowStep] = []
         self._used = 0
-        """The size of the steps, kept so that a message costs the same however many are in the window."""
+        """The most that the steps take, kept so that a message costs the same however many are in the window."""
         self._unanswered = Counter[str]()
         self._summary, self._to_dos = Summary(path), ToDos()
         self._compactions = 0
@@ -98,8 +98,10 @@ class Replay:
             self._begin(StepMessage(line, chat))
         if chat["role"] == "user":
             self._asked = without_injected(text_of(chat)) or self._asked
-        if self._used > self._room_for_steps():
-            self._compact()
+        if self._used > (room := self._room_for_steps()):
+            self._used = _size(self._steps)
+            if self._used > room:
+                self._compact()
 
     def window(self) -> Window:
         room = int(_SUMMARY * self._room) - _ENVELOPE - json_size(fenced(" ", EARLIER))
@@ -133,9 +135,9 @@ class Replay:
         self._used += self._steps[-1].size
 
     def _add(self, step: WindowStep, part: StepMessage) -> None:
-        self._used -= step.size
+        self._used -= step.at_most
         step.add(part)
-        self._used += step.size
+        self._used += step.at_most
 
     def _room_for_steps(self) -> int:
         return int((_PREFIX - _SUMMARY) * self._room) - _size(self._systems)
@@ -144,7 +146,7 @@ class Replay:
         """Whether it is more of a reply whose calls are not all answered."""
         if chat["role"] != "assistant" or not self._steps or (last := self._steps[-1]).role != "assistant":
             return False
-        return bool(last.waiting()) and (bool(calls_of(chat)) or not any(results_of(p.chat) for p in last.parts))
+        return bool(last.waiting()) and (bool(calls_of(chat)) or not last.answered)
 
     def _take_system(self, line: int, chat: Chat) -> None:
         if (key := hash(text_of(chat))) in self._known_systems:
@@ -164,7 +166,7 @@ class Replay:
             if left := self._unanswered.pop(id_) - 1:
                 self._unanswered[id_] = left
         for step in reversed(self._steps):
-            if mine := [results.pop(id_) for id_ in step.waiting() if id_ in results]:
+            if mine := [results.pop(id_) for id_ in step.waiting_among(results)]:
                 self._add(
                     step, StepMessage(line, chat if chat["role"] == "tool" else {"role": "user", "content": mine})
                 )
@@ -187,13 +189,17 @@ class Replay:
             for step in turn[:-1]:
                 step.shrink()
             if _size(turn) > _TOO_OLD * room + turn[-1].size or _size(turn) > room:
-                while len(turn) > 2 and _size(turn[1:-1]) > min(_LEFT_OLD * room, room - turn[0].size - turn[-1].size):
+                between = _size(turn[1:-1])
+                while len(turn) > 2 and between > min(_LEFT_OLD * room, room - turn[0].size - turn[-1].size):
                     while old:
                         self._fold(old.pop(0))
+                    between -= turn[1].size
                     self._fold(turn.pop(1))
             _clip(turn, room if _size(turn) <= room else int(0.8 * room))
         if _size(old) > min(_TOO_OLD * room, room - _size(turn)):
-            while old and (_size(old) > min(_LEFT_OLD * room, room - _size(turn)) or old[0].role != "user"):
+            left, most = _size(old), min(_LEFT_OLD * room, room - _size(turn))
+            while old and (left > most or old[0].role != "user"):
+                left -= old[0].size
                 self._fold(old.pop(0))
         self._steps = [step for step in old + turn if step.parts]
         self._used = _size(self._steps)

@@ -4,9 +4,10 @@ from pathlib import Path
 
 import pytest
 
+from remefs.context import steps
 from remefs.context.window import Replay
 from remefs.errors import NotFound, RemefsError
-from remefs.transcripts.chats import calls_of, results_of
+from remefs.transcripts.chats import calls_of, results_of, tool_call, tool_result
 from remefs.vault.access import Access
 from tests.transcripts import chats
 from tests.transcripts.chats import jsonl
@@ -245,3 +246,15 @@ def test_facts_that_left_the_window_are_there_when_asked_for(services, monkeypat
     assert ours.largest <= 4 * 4000
     assert len(ours.found) >= 19
     assert not sliding.found
+
+
+def test_the_calls_of_one_reply_are_each_measured_a_few_times(monkeypatch):
+    measured, size_of = [], steps.size_of
+    monkeypatch.setattr(steps, "size_of", lambda chat: measured.append(size := size_of(chat)) or size)
+    calls = [{"role": "assistant", "content": None, "tool_calls": [tool_call(n, "read", {})]} for n in range(200)]
+    replay = Replay("session/a.jsonl", 100_000)
+    for line, chat in enumerate([*calls, *(tool_result(n, "done") for n in range(200))], 1):
+        replay.take(line, chat)
+    reply, *results = replay.window().messages
+    assert len(calls_of(reply)) == len(results) == 200
+    assert sum(measured) < 5 * sum(map(size_of, [reply, *results]))
