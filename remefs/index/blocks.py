@@ -8,7 +8,7 @@ import hashlib
 import zlib
 from array import array
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from typing import NamedTuple
 
@@ -85,8 +85,16 @@ class Draft:
     """Equal for blocks whose vectors are the same, wherever they have moved."""
 
 
-def draft_blocks(note: Note, undated: date) -> list[Draft]:
-    """`undated` is the day of passages that have none of their own."""
+@dataclass
+class Drafted:
+    """A note's blocks as they were last drafted, each after all that it was made from."""
+
+    shared: tuple[object, ...] = ()
+    blocks: list[tuple[list[Passage], list[Claim | None], Draft]] = field(default_factory=list)
+
+
+def draft_blocks(note: Note, undated: date, last: Drafted | None = None) -> list[Draft]:
+    """`undated` is the day of passages that have none of their own. `last` is drawn on, and brought up to date."""
     tags = [tag for tag in note.tags if tag not in (*KINDS, HABIT, PINNED)] if note.claims else note.tags
     label = " ".join((*note.names, note.description, *tags))[:_LONGEST_LABEL]
     claims = {n: claim for n, claim, _ in note.claims}
@@ -94,7 +102,14 @@ def draft_blocks(note: Note, undated: date) -> list[Draft]:
     own, echoes = searched_passages(note) if note.lasting else (note.passages, [])
     # Properties come after the text, so that a note still opens with its first paragraph.
     groups = [*own, *note.properties], echoes
-    return [_draft(run, label, note, undated, claims) for passages in groups for run in _runs(passages)]
+    last, shared = last or Drafted(), (label, note.tags, note.day or undated, note.superseded, note.properties)
+    earlier, blocks = last.blocks if last.shared == shared else [], []
+    for n, run in enumerate(run for passages in groups for run in _runs(passages)):
+        stated = [claims.get(passage.start_line) for passage in run] if claims else []
+        is_same = n < len(earlier) and earlier[n][:2] == (run, stated)
+        blocks.append(earlier[n] if is_same else (run, stated, _draft(run, label, note, undated, claims)))
+    last.shared, last.blocks = shared, blocks
+    return [draft for _, _, draft in blocks]
 
 
 def as_rows(data: bytes) -> NDArray[np.int32]:

@@ -3,12 +3,12 @@
 import hashlib
 import logging
 import os
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from datetime import date, tzinfo
 from typing import IO
 
 from remefs.errors import Unreadable, cause
-from remefs.index.blocks import draft_blocks
+from remefs.index.blocks import Drafted, draft_blocks
 from remefs.index.catalog import Entry
 from remefs.index.names import name_codes
 from remefs.index.store import FAILURES, Store
@@ -25,6 +25,7 @@ from remefs.transcripts.messages import Message
 from remefs.transcripts.messengers.reading import read_messenger
 from remefs.transcripts.records import (
     NOT_A_CHAT,
+    ReadSoFar,
     as_passages,
     is_json,
     is_json_lines,
@@ -41,6 +42,7 @@ log = logging.getLogger(__name__)
 MAX_TEXT, MAX_JSON_LINES = 16 << 20, 1 << 30
 READ_IN_PARTS = 128 << 10
 _START = 8192
+_RECENT_FILES, _LARGEST_RECENT = 8, 1 << 20
 
 
 class Unchanged(Exception):
@@ -51,6 +53,14 @@ def is_read_in_parts(path: str, start: bytes, size: int) -> bool:
     return size > READ_IN_PARTS and b"\0" not in start and is_json_lines(path, start)
 
 
+@dataclass
+class _Recent:
+    """The work that went into a file's entry. If the file is appended to, only its end is done again."""
+
+    records: ReadSoFar = field(default_factory=ReadSoFar)
+    drafted: Drafted = field(default_factory=Drafted)
+
+
 class Reader:
     """Reads the vault's files as notes and as entries of the index, each under its path within its space."""
 
@@ -59,6 +69,7 @@ class Reader:
         self.zone = zone
         self._folder = folder
         self._store = store
+        self._recent: dict[str, _Recent] = {}
 
     def note(self, path: str, at_most: int = MAX_TEXT) -> Note:
         """A file as the index reads it, waiting for a document's text. Raises `OSError` or `Unreadable`."""
@@ -70,6 +81,7 @@ class Reader:
 
     def entry(self, path: str) -> Entry | None:
         """None if the file is gone, or is only a copy of the mount's help. Raises `Unchanged`."""
+        last = self._recent.pop(path, None) or _Recent()
         if is_help_copy(self._folder, path):
             return None
         seen = ""
@@ -85,7 +97,7 @@ class Reader:
             with file:
                 status = os.fstat(file.fileno())
                 seen = lasting_signature(status)
-                return self._read(path, file, status, seen)
+                return self._read(path, file, status, seen, last)
         except Unreadable as error:
             return Entry(seen, problem=str(error))
         except OSError as error:
@@ -96,7 +108,7 @@ class Reader:
             log.exception("cannot index %r", path)
             return Entry(seen, problem=f"stored, not indexed: {cause(error)}")
 
-    def _read(self, path: str, file: IO[bytes], status: os.stat_result, seen: str) -> Entry:
+    def _read(self, path: str, file: IO[bytes], status: os.stat_result, seen: str, last: _Recent) -> Entry:
         changed_on, pictured = day_changed(status, self.zone), list[Passage]()
         if document_kind(path):
             awaited = self.texts.awaits_pictures(path)
@@ -121,19 +133,25 @@ class Reader:
         with self._store.writing() as catalog:
             unchanged = catalog.unchanged(path, digest, seen)
         if unchanged:
+            self._keep(path, last, len(data))
             raise Unchanged
         _, within = split_base(path)
         if document_kind(path):
             note = _read_converted(within, data.decode(), self.zone)
         else:
-            note = read_file(within, data, self.zone)
+            note = read_file(within, data, self.zone, last.records)
         if pictured:
             note = replace(note, passages=sorted([*note.passages, *pictured], key=lambda passage: passage.start_line))
         names = name_codes((*note.names, *(() if document_kind(path) else note.passages[0].headings[:1])))
-        blocks = draft_blocks(note, changed_on)
+        blocks = draft_blocks(note, changed_on, last.drafted)
+        self._keep(path, last, len(data))
         if note.lasting and all(block.echo for block in blocks):
             names = []  # A mention of it would lead to nothing new.
         return Entry(seen, digest, blocks, note.links, note.tags, note.problem, names, claims=note.claims)
+
+    def _keep(self, path: str, work: _Recent, size: int) -> None:
+        if size <= _LARGEST_RECENT:
+            self._recent = dict([*self._recent.copy().items(), (path, work)][-_RECENT_FILES:])
 
     def _instalment(self, path: str, file: IO[bytes], undated: date) -> Entry:
         def first_said(key: int) -> int | None:
@@ -169,7 +187,7 @@ def _read_converted(path: str, text: str, zone: tzinfo | None) -> Note:
     return _as_chat(path, text, messages) if messages else read_document(path, text)
 
 
-def read_file(path: str, data: bytes, zone: tzinfo | None = None) -> Note:
+def read_file(path: str, data: bytes, zone: tzinfo | None = None, last: ReadSoFar | None = None) -> Note:
     """A transcript as its messages, and any other text as a note. Raises `Unreadable` if `data` is not text."""
     text, in_lines = decode(data), is_json_lines(path, data[:8192])
     whole = not is_markdown(path) and text.lstrip().startswith("[" if in_lines else ("[", "{"))
@@ -177,7 +195,7 @@ def read_file(path: str, data: bytes, zone: tzinfo | None = None) -> Note:
         return _as_chat(path, text, messages)
     is_data = path.partition("/")[0] in SOURCES and text.strip() and is_json(path, text)
     if in_lines:
-        passages, problem = read_records(text, zone)
+        passages, problem = read_records(text, zone, last)
         is_data = is_data and "\n" in text and not is_transcript(lines_of_text(text))
         return parse_note(path, text, passages, problem or (NOT_A_CHAT if is_data else None))
     problem = broken_json_chat(text) if path.lower().endswith(".json") else None
