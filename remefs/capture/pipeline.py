@@ -22,7 +22,7 @@ from remefs.layout import is_safe
 from remefs.memory.cards import CardDraft
 from remefs.memory.skills.bank import Bank
 from remefs.memory.skills.skill import Skill, for_capture
-from remefs.memory.sources import Remark, read_remarks
+from remefs.memory.sources import Remark, RemarksSoFar, read_remarks
 from remefs.models.chat import AtLimit, BadAnswer
 from remefs.nlp.language import Language
 from remefs.notes.bookmarks import fingerprint
@@ -75,6 +75,7 @@ class Capture:
         self.receipts = Receipts(self.folder)
         self._cutting = Cutting(self.extractor.span_bytes, self.settings.span_turns, self.settings.span_overlap)
         self._moved: dict[str, Receipt] = {}
+        self._last_read = RemarksSoFar()
         self.taken: dict[str, set[int]] = {}
         """By source, the first lines of the remarks that were filed for the first time. Its user clears it."""
 
@@ -171,7 +172,7 @@ class Capture:
         if done == float("inf"):
             return iter(())
         start = (0, 1) if from_top else _bookmark(self.receipts.of(source), file, cutting.overlap)
-        remarks = read_remarks(source, file, self.reader, start)
+        remarks = read_remarks(source, file, self.reader, start, self._last_read)
         return spans(remarks, lambda r: r.lines[0] > done and r.key not in self.receipts.remarks, cutting)
 
     def _lines_at(self, when: float, source: str, file: IO[bytes]) -> float:

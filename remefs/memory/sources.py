@@ -2,18 +2,19 @@
 
 import hashlib
 import os
+import posixpath
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime, time
 from itertools import accumulate
 from typing import IO
 
-from remefs.index.reader import Reader, is_read_in_parts, messenger_chat
+from remefs.index.reader import READ_IN_PARTS, Reader, is_read_in_parts, messenger_chat
 from remefs.layout import DAILY, DIGEST, SESSION, SOURCES, is_in, is_indexed, split_base
 from remefs.notes.dates import find_date
 from remefs.notes.documents.convert import document_kind, place_in
-from remefs.notes.encoding import as_typed, decode
+from remefs.notes.encoding import as_typed, clean, decode
 from remefs.notes.masks import without_keys
 from remefs.notes.note import Note
 from remefs.notes.passages import Passage, prose_lines
@@ -50,11 +51,24 @@ class Remark:
     minute: int = 0
 
 
+@dataclass
+class RemarksSoFar:
+    """What a short transcript gave when it was last read, so that an append costs only the new lines."""
+
+    of: tuple[str, date] | None = None
+    """Its path, and the day on which it changed."""
+    text: str = ""
+    remarks: list[Remark] = field(default_factory=list)
+    recalling: bool = False
+
+
 def is_source(path: str) -> bool:
     return path.partition("/")[0] in SOURCES and is_indexed(path)
 
 
-def read_remarks(path: str, file: IO[bytes], reader: Reader, start: tuple[int, int]) -> Iterator[Remark]:
+def read_remarks(
+    path: str, file: IO[bytes], reader: Reader, start: tuple[int, int], last: RemarksSoFar | None = None
+) -> Iterator[Remark]:
     """Keys and passwords are masked here, before anything else sees the text. `start` is an offset and its line."""
     given, path = path, split_base(path)[1]  # An erase reads a space's source from the vault's root.
     status = os.fstat(file.fileno())
@@ -63,8 +77,14 @@ def read_remarks(path: str, file: IO[bytes], reader: Reader, start: tuple[int, i
     head = file.read(8192)
     if is_read_in_parts(path, head, status.st_size):
         if is_transcript(lines_of_file(file)):
-            return _of_messages(_of_lines(lines_of_file(file, *start), reader), find_date(path), changed)
+            return _of_messages(
+                _of_lines(lines_of_file(file, *start), reader, RemarksSoFar()), find_date(path), changed
+            )
         return iter(())
+    if last and path.endswith(".jsonl") and is_json_lines(path, head) and status.st_size <= READ_IN_PARTS:
+        text = decode(head + os.pread(file.fileno(), status.st_size, len(head)))
+        if not messenger_chat(path, text, reader.zone) and is_transcript(lines_of_text(text)):
+            return iter(_go_on(last, path, text, reader, changed))
     note = reader.note(given)
     if document_kind(path) and not any(passage.speaker for passage in note.passages):
         return _of_document(path, note, changed)
@@ -72,7 +92,7 @@ def read_remarks(path: str, file: IO[bytes], reader: Reader, start: tuple[int, i
     if posted := messenger_chat(path, text, reader.zone):
         return _of_messages(((message, 0) for message in posted if message.speaker), note.day, changed)
     if is_json_lines(path, head) and is_transcript(lines_of_text(text)):
-        return _of_messages(_of_lines(lines_of_text(text), reader), note.day, changed)
+        return _of_messages(_of_lines(lines_of_text(text), reader, RemarksSoFar()), note.day, changed)
     messages = read_json_chat(text, reader.zone) if text.lstrip()[:1] in ("[", "{") else None
     if messages is None and is_json(path, text):  # Its keys, ids and values are nobody's statements.
         return iter(())
@@ -83,16 +103,24 @@ def read_remarks(path: str, file: IO[bytes], reader: Reader, start: tuple[int, i
     return _of_document(path, note, changed)
 
 
-def _of_lines(lines: Iterable[JsonLine], reader: Reader) -> Iterator[tuple[Message, int]]:
-    recalling = False
+def _go_on(last: RemarksSoFar, path: str, text: str, reader: Reader, changed: date) -> list[Remark]:
+    has_grown = last.of == (path, changed) and last.text.endswith("\n") and text.startswith(last.text)
+    above = replace(last) if has_grown else RemarksSoFar()
+    named = find_date(posixpath.basename(clean(path))) or find_date(clean(path))
+    new = list(_of_messages(_of_lines(lines_of_text(text, above.text.count("\n")), reader, above), named, changed))
+    last.of, last.text, last.remarks, last.recalling = (path, changed), text, above.remarks + new, above.recalling
+    return last.remarks
+
+
+def _of_lines(lines: Iterable[JsonLine], reader: Reader, so_far: RemarksSoFar) -> Iterator[tuple[Message, int]]:
     for line in lines:
         for message in parse_record(line.record, reader.zone):
             if message.text:
                 # What an agent says after it has read its memory may be that memory again.
-                recalling &= message.by_machine
-                if not recalling:
+                so_far.recalling &= message.by_machine
+                if not so_far.recalling:
                     yield replace(message, start_line=line.number, end_line=line.number), line.offset
-            recalling = recalling or _reads_memory(message)
+            so_far.recalling = so_far.recalling or _reads_memory(message)
 
 
 def _reads_memory(message: Message) -> bool:

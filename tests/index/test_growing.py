@@ -6,10 +6,11 @@ from datetime import UTC
 
 import pytest
 
-from remefs.index import reader
+from remefs.index import blocks, reader
 from remefs.index import tail as growing
 from remefs.index.reader import Reader, Unchanged
 from remefs.index.store import Store
+from remefs.memory.sources import RemarksSoFar, read_remarks
 from remefs.vault.folder import Folder
 from tests.support import put
 from tests.transcripts.chats import claude, jsonl, tool_result
@@ -149,3 +150,50 @@ def test_the_text_view_says_where_it_stops_short_of_a_long_file(tmp_path, servic
     text = services(capture="manual").call("text_page", path=PATH)
     assert text.startswith("L1: user: Message 0")
     assert text.endswith("This shows only the file's first 16 MiB.\n")
+
+
+@pytest.mark.parametrize("path", ["session/chat.jsonl", "digest/shop.md"])
+def test_a_short_file_that_changes_is_read_as_afresh_and_an_append_drafts_only_its_end(
+    tmp_path, indexes, monkeypatch, path
+):
+    def line(n):
+        said = f"{' '.join(rng.choices(WORDS, k=40))} {n}"
+        if path == PATH:
+            return jsonl(claude("user", said, f"u{rng.randrange(400)}"))
+        return f"- {said} #fact ^c-{n:04}\n"
+
+    rng, drafted, draft = random.Random(1), [], blocks._draft
+    monkeypatch.setattr(blocks, "_draft", lambda run, *rest: drafted.append(run) or draft(run, *rest))
+    text, index = "".join(map(line, range(80))), indexes()
+    changes = [
+        lambda: text + line(80),
+        lambda: text + line(81)[:50],
+        lambda: text + "\n" + line(82),
+        lambda: text.replace("heron", "egret", 1),
+        lambda: text.replace("#fact", "#preference", 1) + line(83),
+        lambda: "---\ntags: [shop]\n---\n" + text,
+        lambda: text.replace("[shop]", "[shop]\nstatus: superseded"),
+        lambda: text.replace("superseded", "active"),
+    ]
+    put(tmp_path / "vault", path, text)
+    index.reader.entry(path)
+    for step, change in enumerate(changes):
+        put(tmp_path / "vault", path, text := change())
+        drafted.clear()
+        entry = index.reader.entry(path)
+        assert step > 2 or len(drafted) <= 2 < len(entry.blocks)
+        fresh = Reader(Folder(tmp_path / "vault"), index.store, UTC).entry(path)
+        assert (entry.blocks, entry.problem) == (fresh.blocks, fresh.problem), step
+
+
+def test_remarks_that_followed_appends_equal_those_read_afresh(tmp_path, indexes):
+    recall = {"role": "assistant", "tool_calls": [{"id": "1", "function": {"name": "search_memory"}}]}
+    said = [{"role": role, "content": f"Words of the {role}, {n}."} for n in range(3) for role in ("user", "assistant")]
+    whole, index, last = jsonl(said[0], recall, *said[1:]), indexes(), RemarksSoFar()
+    ends = [n + step for n, character in enumerate(whole) if character == "\n" for step in (1, 9)]
+    grown = [whole[:end] for end in ends[::2]]
+    for text in (*grown, *(whole[:end] for end in ends), whole.replace("Words", "Terms", 1)):
+        with put(tmp_path / "vault", path := "session/2024-05-06.jsonl", text).open("rb") as file:
+            followed, fresh = (list(read_remarks(path, file, index.reader, (0, 1), kept)) for kept in (last, None))
+        assert followed == fresh
+    assert [remark.lines[0] for remark in followed] == [1, 4, 5, 6, 7]
