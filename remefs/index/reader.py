@@ -19,7 +19,7 @@ from remefs.layout import SOURCES, split_base
 from remefs.notes.documents.convert import document_kind
 from remefs.notes.encoding import decode, refuse_binary
 from remefs.notes.note import Note, is_markdown, parse_note, read_document
-from remefs.notes.passages import Passage
+from remefs.notes.passages import Passage, SplitSoFar
 from remefs.transcripts.json_chat import broken_json_chat, read_json_chat
 from remefs.transcripts.messages import Message
 from remefs.transcripts.messengers.reading import read_messenger
@@ -58,6 +58,7 @@ class _Recent:
     """The work that went into a file's entry. If the file is appended to, only its end is done again."""
 
     records: ReadSoFar = field(default_factory=ReadSoFar)
+    split: SplitSoFar = field(default_factory=SplitSoFar)
     drafted: Drafted = field(default_factory=Drafted)
 
 
@@ -139,7 +140,7 @@ class Reader:
         if document_kind(path):
             note = _read_converted(within, data.decode(), self.zone)
         else:
-            note = read_file(within, data, self.zone, last.records)
+            note = read_file(within, data, self.zone, last)
         if pictured:
             note = replace(note, passages=sorted([*note.passages, *pictured], key=lambda passage: passage.start_line))
         names = name_codes((*note.names, *(() if document_kind(path) else note.passages[0].headings[:1])))
@@ -187,7 +188,7 @@ def _read_converted(path: str, text: str, zone: tzinfo | None) -> Note:
     return _as_chat(path, text, messages) if messages else read_document(path, text)
 
 
-def read_file(path: str, data: bytes, zone: tzinfo | None = None, last: ReadSoFar | None = None) -> Note:
+def read_file(path: str, data: bytes, zone: tzinfo | None = None, last: _Recent | None = None) -> Note:
     """A transcript as its messages, and any other text as a note. Raises `Unreadable` if `data` is not text."""
     text, in_lines = decode(data), is_json_lines(path, data[:8192])
     whole = not is_markdown(path) and text.lstrip().startswith("[" if in_lines else ("[", "{"))
@@ -195,8 +196,10 @@ def read_file(path: str, data: bytes, zone: tzinfo | None = None, last: ReadSoFa
         return _as_chat(path, text, messages)
     is_data = path.partition("/")[0] in SOURCES and text.strip() and is_json(path, text)
     if in_lines:
-        passages, problem = read_records(text, zone, last)
+        passages, problem = read_records(text, zone, last.records if last else None)
         is_data = is_data and "\n" in text and not is_transcript(lines_of_text(text))
         return parse_note(path, text, passages, problem or (NOT_A_CHAT if is_data else None))
     problem = broken_json_chat(text) if path.lower().endswith(".json") else None
-    return parse_note(path, text, problem=problem or (NOT_A_CHAT if is_data else None))
+    return parse_note(
+        path, text, problem=problem or (NOT_A_CHAT if is_data else None), last=last.split if last else None
+    )

@@ -12,7 +12,7 @@ from remefs.notes.documents import SCANS
 from remefs.notes.encoding import clean, decode
 from remefs.notes.header import Header, read_header
 from remefs.notes.links import Link, find_links, find_tags
-from remefs.notes.passages import MAX_PASSAGE, Passage, prose_lines, split_passages
+from remefs.notes.passages import MAX_PASSAGE, Passage, SplitSoFar, prose_lines, split_passages
 from remefs.notes.properties import DATE_KEYS, find_properties
 from remefs.notes.statements import INDEX_END, INDEX_START
 from remefs.notes.tables import read_csv
@@ -57,7 +57,13 @@ def read_note(path: str, data: bytes) -> Note:
     return parse_note(path, decode(data))
 
 
-def parse_note(path: str, text: str, passages: list[Passage] | None = None, problem: str | None = None) -> Note:
+def parse_note(
+    path: str,
+    text: str,
+    passages: list[Passage] | None = None,
+    problem: str | None = None,
+    last: SplitSoFar | None = None,
+) -> Note:
     """A caller that knows the file's format better gives its `passages`, or its `problem`."""
     path = clean(path)
     lines = text.split("\n")
@@ -70,7 +76,7 @@ def parse_note(path: str, text: str, passages: list[Passage] | None = None, prob
         lines = list(map(without_comment, lines))
     if passages is None:
         passages = _table(path, text) or split_passages(
-            _without_card_list(lines, text), header.lines, markdown=markdown, alone=claims
+            _without_card_list(lines, text), header.lines, markdown=markdown, alone=claims, last=last
         )
     written = header.values(*DATE_KEYS)
     day = next(filter(None, map(parse_date, written)), None)

@@ -3,9 +3,10 @@
 This is a line scanner rather than a Markdown parser, which would take most of the time of indexing.
 """
 
+import copy
 import re
-from collections.abc import Container, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
 from datetime import date, time
 
 from remefs.notes.dates import find_date
@@ -49,12 +50,35 @@ def prose_lines(lines: list[str], first: int = 0) -> Iterator[tuple[int, str, bo
             yield number, line, True
 
 
+@dataclass
+class SplitSoFar:
+    """Where the splitting of a text stood before its last line, so that an append costs only the new lines."""
+
+    lines: list[str] = field(default_factory=list)
+    how: tuple[int, bool, set[int]] | None = None
+    splitter: "_Splitter | None" = None
+
+
 def split_passages(
-    lines: list[str], first: int = 0, *, markdown: bool = True, alone: Container[int] = ()
+    lines: list[str],
+    first: int = 0,
+    *,
+    markdown: bool = True,
+    alone: Collection[int] = (),
+    last: SplitSoFar | None = None,
 ) -> list[Passage]:
-    """Nothing is joined to the list items on the lines that are `alone`."""
-    splitter, code_line = _Splitter(), 0
-    for number, line, prose in prose_lines(lines, first):
+    """Nothing is joined to the list items on the lines that are `alone`. `last` is drawn on, and brought up to date."""
+
+    def how(through: int) -> tuple[int, bool, set[int]]:
+        return first, markdown, {number for number in alone if number <= through}
+
+    splitter, start, code_line, after_prose = _Splitter(), first, 0, False
+    if last and last.splitter and last.lines == lines[: len(last.lines)] and last.how == how(len(last.lines)):
+        splitter, start = last.splitter.copy(), len(last.lines)
+    for number, line, prose in prose_lines(lines, start):
+        if last and after_prose and number == len(lines):
+            last.lines, last.how, last.splitter = lines[:-1], how(number - 1), splitter.copy()
+        after_prose = prose
         if not line or line.isspace():
             splitter.close()
         elif not prose:
@@ -106,6 +130,14 @@ class _Splitter:
         self._day: date | None = None
         self._bare_heading: Passage | None = None
         self._bare_before_line: Passage | None = None
+
+    def copy(self) -> "_Splitter":
+        """Only the open passage can still change."""
+        twin = copy.copy(self)
+        twin._passages = self._passages.copy()
+        if self._open:
+            twin._open = twin._passages[-1] = copy.copy(self._open)
+        return twin
 
     def add(self, line: str, number: int) -> None:
         self._bare_before_line, self._bare_heading = self._bare_heading, None
