@@ -28,7 +28,7 @@ from remefs.sync.modes import Modes
 SEGMENT_SIZE = 8 << 20
 _ROW_SIZE = 300
 _MANY = 32
-_TIERS = (128 << 10, 2 << 20)
+_GAIN = 4
 # The ETag of a plain file that holds no version may be a hash of erased words.
 _UNSENT_RECEIPTS = "segment IS NULL AND (version IS NOT NULL OR etag = '')"
 
@@ -41,6 +41,16 @@ WITH RECURSIVE needed (digest) AS (
 )
 SELECT digest FROM needed JOIN pieces USING (digest) WHERE segment IS NULL ORDER BY size
 """
+
+
+def worth_packing(segments: list[Listed]) -> list[str]:
+    """The smallest, once there are many. A segment joins only a pack several times its size, so few times in all."""
+    small = sorted((listed for listed in segments if listed.size * _GAIN <= SEGMENT_SIZE), key=lambda one: one.size)
+    if len(small) <= _MANY:
+        return []
+    totals = itertools.accumulate(listed.size for listed in small)
+    counts = [n + 1 for n, total in enumerate(totals) if small[n].size * _GAIN <= total <= SEGMENT_SIZE]
+    return [listed.name for listed in small[: max(counts, default=0)]]
 
 
 class Outbox:
@@ -159,14 +169,9 @@ class Outbox:
         return [Listed(name, size, tuple(replaces.split())) for name, size, replaces in rows]
 
     def _pack_small(self) -> None:
-        for limit in _TIERS:
-            small = [listed for listed in self._own() if listed.size < limit]
-            if len(small) > _MANY:
-                totals = itertools.accumulate(listed.size for listed in small)
-                names = [listed.name for listed, total in zip(small, totals, strict=True) if total <= SEGMENT_SIZE]
-                stale = self._journal.value("SELECT 1 FROM segments WHERE stale AND replica = ?", self._replica)
-                self._pack(names, lossless=not stale)
-                return
+        if names := worth_packing(self._own()):
+            stale = self._journal.value("SELECT 1 FROM segments WHERE stale AND replica = ?", self._replica)
+            self._pack(names, lossless=not stale)
 
     def _pack(self, names: list[str], *, lossless: bool) -> None:
         journal, wanted = self._journal, json.dumps(names)
@@ -177,5 +182,7 @@ class Outbox:
         listed = self._put(Segment(versions, pieces, self._receipts.select(inside, wanted)), self._modes.of_all())
         with journal.writing():
             replace_segments(journal, names, listed.name)
+            # The head goes up with every change, so only the latest pack names what it replaces.
+            journal.rows("UPDATE segments SET replaces = '' WHERE replica = ? AND replaces != ''", self._replica)
             self._keep(listed._replace(replaces=tuple(names) if lossless else ()))
             journal.db.executemany("INSERT OR IGNORE INTO garbage VALUES (?)", [(name,) for name in names])
