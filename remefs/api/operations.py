@@ -151,6 +151,8 @@ def perform(app: App, caller: Caller, name: str, /, **arguments: Any) -> Any:
     elif name not in OPERATIONS:
         raise RemefsError(f"the running remefs is of another version, and cannot {name}; mount the vault again")
     require(name, access)
+    if app.sync_loop and not OPERATIONS[name].writes:  # A write starts its own round, and might wait for this one.
+        app.sync_loop.note_use()
     try:
         if access.space and OPERATIONS[name].writes:
             app.spaces.make(access.space, caller.by)

@@ -25,6 +25,9 @@ log = logging.getLogger(__name__)
 
 _GATHER, _LONGEST_GATHER = 0.05, 3.0
 _LONGEST_RETRY = 60.0
+_IN_USE_FOR = 120.0
+_IDLE_POLL_FACTOR, _LONGEST_IDLE_POLL = 12, 120.0
+_IDLE_SCAN_FACTOR = 4
 _BULK = 100
 _FOR_A_BATCH, _FOR_A_REQUEST = 1.0, 0.03
 _JOINING, _PARTING, _NOTHING_LEFT = 10.0, 30.0, 2.0
@@ -59,6 +62,9 @@ class SyncLoop:
         """Whether this replica has made a version since the last round began."""
         self._resting = False
         """Between a round that went well and the next. Only then does a new version start one."""
+        self._last_use = time.monotonic()
+        self._dozing = False
+        """Whether the next poll is far off for want of use."""
         self._deadline = float("inf")
         self._wanted = 0
         self._yielding = False
@@ -69,6 +75,7 @@ class SyncLoop:
         """What the running round is doing, and how much of that is left."""
         self.error: str | None = None
         self._journal.on_own_version = self._note_version
+        throttle.on_touch = self.note_use
 
     @property
     def fetching(self) -> bool:
@@ -180,13 +187,26 @@ class SyncLoop:
         elif behind := self._plain_files_behind:
             log.warning("%d plain files in the bucket are out of date, and go with the next sync", behind)
 
+    def note_use(self) -> None:
+        """Someone is using the vault. After an idle spell this starts a round, and does not wait for it."""
+        self._last_use = time.monotonic()
+        if self._dozing:
+            self._dozing = False
+            self._worker.wake()
+
+    @property
+    def _in_use(self) -> bool:
+        return time.monotonic() < self._last_use + _IN_USE_FOR
+
     def _note_version(self) -> None:
+        self._last_use = time.monotonic()
         self._grew = True
         if self._resting:
             self._worker.wake()
 
     def _step(self) -> float | None:
         rested, self._resting = self._resting, False
+        self._dozing = False
         if rested and self._grew:
             self._let_a_burst_end()
         while self._wanted and self._worker.pause(_GATHER):
@@ -195,13 +215,23 @@ class SyncLoop:
             return None
         with self._turn:
             self._grew = False
-            full = not 0 <= time.time() - (self._journal.get("last scan") or 0) < self._scan
+            scan = self._scan if self._in_use else self._scan * _IDLE_SCAN_FACTOR
+            full = not 0 <= time.time() - (self._journal.get("last scan") or 0) < scan
             self._round(SyncOptions(full=full, thorough=not self._rounds), yielding=True)
             self._failures = self._failures + 1 if self.error else 0
         if self._failures:
             return min(2.0 ** min(self._failures - 1, 10), _LONGEST_RETRY, max(self._poll, 1) * 4)
         self._resting = True
-        return 0 if self._grew else self._poll or None
+        return 0 if self._grew else self._until_next_poll()
+
+    def _until_next_poll(self) -> float | None:
+        if not self._poll:
+            return None
+        self._dozing = True  # Before the test, so that a use at this very moment is not missed.
+        if self._in_use:
+            self._dozing = False
+            return self._poll
+        return max(self._poll, min(self._poll * _IDLE_POLL_FACTOR, _LONGEST_IDLE_POLL))
 
     def _send_the_rest(self) -> None:
         # If `close` has given up on this thread, the journal is closed too.
