@@ -10,7 +10,7 @@ from pathlib import Path
 
 from . import corpus, report
 from .bench import Bench
-from .groups import dream, erase, hook, million, mount, reme, scale, screenshots, spaces, sync, vectors
+from .groups import dream, erase, hook, million, mount, reme, scale, screenshots, spaces, sync, sync_traffic, vectors
 from .product import Remefs
 from .report import Row
 from .system import BenchError, progress
@@ -22,6 +22,7 @@ GROUPS: dict[str, Callable[[Bench], Iterable[Row]]] = {
     "mount": mount.measure,
     "reme": reme.measure,
     "sync": sync.measure,
+    "sync-traffic": sync_traffic.measure,
     "dream": dream.measure,
     "erase": erase.measure,
     "hook": hook.measure,

@@ -64,6 +64,8 @@ class Request(NamedTuple):
     land: Callable[[], object]
     """Carries it out in the bucket, and returns the reply."""
     expect: str | None = None
+    size: int = 0
+    """Of what it uploads."""
 
     @property
     def writes(self):
@@ -114,7 +116,7 @@ class Line:
             self.bucket.check("put", key, expect)
             return self.bucket.put(key, body, tag)
 
-        return self._send("put", key, land, expect)
+        return self._send("put", key, land, expect, len(body))
 
     def delete(self, key, *, expect=None):
         def land():
