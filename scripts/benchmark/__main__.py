@@ -10,7 +10,21 @@ from pathlib import Path
 
 from . import corpus, report
 from .bench import Bench
-from .groups import dream, erase, hook, million, mount, reme, scale, screenshots, spaces, sync, sync_traffic, vectors
+from .groups import (
+    dream,
+    erase,
+    history,
+    hook,
+    million,
+    mount,
+    reme,
+    scale,
+    screenshots,
+    spaces,
+    sync,
+    sync_traffic,
+    vectors,
+)
 from .product import Remefs
 from .report import Row
 from .system import BenchError, progress
@@ -25,6 +39,7 @@ GROUPS: dict[str, Callable[[Bench], Iterable[Row]]] = {
     "sync-traffic": sync_traffic.measure,
     "dream": dream.measure,
     "erase": erase.measure,
+    "history": history.measure,
     "hook": hook.measure,
     "screenshots": screenshots.measure,
     "vectors": vectors.measure,
