@@ -14,6 +14,21 @@ from remefs.layout import DIGEST, split_base
 from remefs.notes.encoding import clean
 from remefs.spaces import Space
 
+# For `base IN (?, '')` SQLite builds a temporary table each time, which takes as long as the look-up itself.
+_NEARBY = (
+    "SELECT path FROM files WHERE link_key = ?1 AND base = ''"
+    " UNION ALL SELECT path FROM files WHERE link_key = ?1 AND base = ?2 AND ?2 != ''"
+)
+_LINKING = " UNION ALL ".join(
+    "SELECT f.path, line, target, anchor, markdown, l.base FROM links AS l JOIN files AS f ON f.id = l.file"
+    f" WHERE l.link_key = ?1 AND l.base = {base} AND target != '' AND (?3 OR anchor = '')"
+    for base in ("''", "?2")
+)
+_IN_DEGREE = (
+    "SELECT count(*) FROM (SELECT 1 FROM links WHERE link_key = ?1 AND base = ''"
+    " UNION ALL SELECT 1 FROM links WHERE link_key = ?1 AND base = ?2 LIMIT 100)"
+)
+
 
 @dataclass(frozen=True, slots=True)
 class Edge:
@@ -27,7 +42,7 @@ class Edge:
 
 def link_key(target: str) -> str:
     """What a link and the file that it names have in common."""
-    return _comparable(posixpath.basename(clean(target))).removesuffix(".md")
+    return _comparable(clean(target).rpartition("/")[2]).removesuffix(".md")
 
 
 def base_key(path: str) -> str:
@@ -93,34 +108,38 @@ class Graph:
     def target(self, source: str, written: str, markdown: bool) -> str | None:
         """The file that a link names. Every space may have a file of that name, so the source's own is asked first."""
         key, base = link_key(written), base_key(source)
-        rows = self._db.execute("SELECT path FROM files WHERE link_key = ? AND base IN (?, '')", (key, base))
-        found = resolve(source, written, markdown, [os.fsdecode(path) for (path,) in rows])
-        return found if found or base else resolve(source, written, markdown, self.namesakes(key))
+        return self._target(source, written, markdown, self._nearby(key, base))
+
+    def _nearby(self, key: str, base: str) -> list[str]:
+        """The namesakes in one space and at the root."""
+        return [os.fsdecode(path) for (path,) in self._db.execute(_NEARBY, (key, base))]
+
+    def _target(self, source: str, written: str, markdown: bool, nearby: list[str]) -> str | None:
+        found = resolve(source, written, markdown, nearby)
+        if found or base_key(source):
+            return found
+        return resolve(source, written, markdown, self.namesakes(link_key(written)))
 
     def incoming(
         self, path: str, limit: int = -1, *, anchored: bool = True, admits: Callable[[str], bool] | None = None
     ) -> list[Edge]:
         """Without `anchored`, only the links to the file as a whole. Only sources that `admits` takes count."""
         rows = self._linking(path, limit, anchored, admits)
+        nearby = {base: self._nearby(link_key(path), base) for base in {row[-1] for row in rows}}
         return [
             Edge(os.fsdecode(source), line, written, anchor, path)
-            for source, line, written, anchor, markdown in sorted(rows)
-            if self.target(os.fsdecode(source), written, markdown) == path
+            for source, line, written, anchor, markdown, base in sorted(rows)
+            if self._target(os.fsdecode(source), written, markdown, nearby[base]) == path
         ]
 
     def in_degree(self, path: str, admits: Callable[[str], bool] | None = None) -> int:
         """About how many links lead to a note, up to a hundred."""
         if admits:
             return len(self._linking(path, 100, True, admits))
-        sql = "SELECT count(*) FROM (SELECT 1 FROM links WHERE link_key = ? AND base IN (?, '') LIMIT 100)"
-        return int(self._db.execute(sql, _linked_as(path)).fetchone()[0])
+        return int(self._db.execute(_IN_DEGREE, _linked_as(path)).fetchone()[0])
 
     def _linking(self, path: str, limit: int, anchored: bool, admits: Callable[[str], bool] | None) -> list[Any]:
-        sql = (
-            "SELECT f.path, line, target, anchor, markdown FROM links AS l JOIN files AS f ON f.id = l.file"
-            " WHERE l.link_key = ? AND l.base IN (?, '') AND target != '' AND (? OR anchor = '')"
-        )
-        with contextlib.closing(self._db.execute(sql, (*_linked_as(path), anchored))) as rows:
+        with contextlib.closing(self._db.execute(_LINKING, (*_linked_as(path), anchored))) as rows:
             admitted = (row for row in rows if not admits or admits(os.fsdecode(row[0])))
             return list(itertools.islice(admitted, None if limit < 0 else limit))
 

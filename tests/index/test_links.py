@@ -67,3 +67,19 @@ def test_a_link_with_the_best_hit_lifts_a_note_over_its_twin(tmp_path, services,
     notes[f"{linked}.md" if backwards else "best.md"] += " [[best]]" if backwards else f" [[{linked}]]"
     fill(tmp_path / "vault", notes)
     assert found(services(), "courier refunds")[:2] == ["best.md", f"{linked}.md"]
+
+
+def test_many_backlinks_take_no_more_queries_than_one(tmp_path):
+    notes = {"tea.md": "1", "jam.md": "1", "one.md": "[[jam]]"} | {f"n{n}.md": "[[tea]]" for n in range(20)}
+
+    def work(store, path):
+        queries = []
+        store.catalog.db.set_trace_callback(queries.append)
+        edges = store.graph.incoming(path)
+        store.catalog.db.set_trace_callback(None)
+        return len(edges), len(queries)
+
+    with serving(tmp_path, notes) as service:
+        one, many = service.engine.read(lambda store: (work(store, "jam.md"), work(store, "tea.md")))
+    assert (one[0], many[0]) == (1, 20)
+    assert many[1] == one[1]
