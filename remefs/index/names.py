@@ -12,6 +12,9 @@ import numpy as np
 from remefs.layout import ABOVE, SPACES
 from remefs.notes.terms import analyse
 
+Bearers = list[tuple[int, int]]
+"""The notes of one name, each with its first block."""
+
 _QUALIFIER = re.compile(r"[(（][^()（）]*[)）]$")
 _LONGEST = 4 * 24
 _NAMESAKES = 3
@@ -52,11 +55,16 @@ class Names:
         return [name for (name,) in self._db.execute("SELECT name FROM names WHERE file = ?", (file,))]
 
     def mentioned(
-        self, codes: bytes, admits: Callable[[str], bool] | None = None, base: str | None = None
-    ) -> dict[bytes, list[tuple[int, int]]]:
+        self,
+        codes: bytes,
+        admits: Callable[[str], bool] | None = None,
+        base: str | None = None,
+        seen: dict[bytes, Bearers] | None = None,
+    ) -> dict[bytes, Bearers]:
         """The names in a run of codes, the longest at each place, with their notes and those notes' first blocks.
 
         A note whose path `admits` refuses is as good as absent. So is one out of reach of `base`, if that is given.
+        Calls that differ only in `codes` can share `seen` while they hold the lock, and then look each name up once.
         """
         if self._lengths is None:
             self._lengths = {}
@@ -66,22 +74,20 @@ class Names:
             for name in {(name[:8], len(name)): name for name in names}.values():
                 self._remember(name)
         found, covered, known = {}, 0, self._lengths
-        refused: set[bytes] = set()
+        seen = {} if seen is None else seen
         reach = ("", _LAST) if base is None else within_reach(base)
         for start in self._sieve.places(codes):
             lengths = known.get(codes[start : start + 8], ()) + known.get(codes[start : start + 4], ())
             for length in sorted(lengths, reverse=True) if len(lengths) > 1 else lengths:
                 name = codes[start : start + length]
-                if start + len(name) > covered and hash(name) in self._known and name not in refused:
-                    if 0 < len(bearers := self._bearers(name, admits, reach)) <= _NAMESAKES:
-                        found[name], covered = bearers, start + len(name)
-                    else:
-                        refused.add(name)
+                if start + len(name) > covered and hash(name) in self._known:
+                    if name not in seen:
+                        seen[name] = self._bearers(name, admits, reach)
+                    if 0 < len(seen[name]) <= _NAMESAKES:
+                        found[name], covered = seen[name], start + len(name)
         return found
 
-    def _bearers(
-        self, name: bytes, admits: Callable[[str], bool] | None, reach: tuple[str, str]
-    ) -> list[tuple[int, int]]:
+    def _bearers(self, name: bytes, admits: Callable[[str], bool] | None, reach: tuple[str, str]) -> Bearers:
         with contextlib.closing(self._db.execute(_BEARERS, (name, *reach))) as rows:
             admitted = ((file, first) for file, first, path in rows if not admits or admits(os.fsdecode(path)))
             return list(itertools.islice(admitted, _NAMESAKES + 1))

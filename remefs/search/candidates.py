@@ -2,6 +2,7 @@
 
 import functools
 import os
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
@@ -9,6 +10,7 @@ from typing import NamedTuple
 
 from remefs.index.blocks import Block
 from remefs.index.graph import base_key
+from remefs.index.names import Bearers
 from remefs.index.scope import Scope, folders_of
 from remefs.index.store import Store
 from remefs.notes.anchors import line_range
@@ -60,6 +62,7 @@ class CandidateGenerator:
         self._ties: dict[BlockLink, None] = {}
         self._explored: set[int] = set()
         self._at_hand: dict[str, bool] = {}
+        self._bearers: dict[str, dict[bytes, Bearers]] = defaultdict(dict)
         # Names and links are limited after these have had their say, or what is outside would take the places.
         # A note from outside the dates still leads on to those inside, so its name counts.
         self._may_name = self._is_at_hand if scope.folders or scope.tags or scope.access.folders else None
@@ -127,7 +130,8 @@ class CandidateGenerator:
         blocks = sorted(kept.values(), key=lambda block: (block.path, block.position))
         echoed = {path for block in blocks if _echoes_claims(block) for path in _cited(block)}
         at_hand = set(filter(self._is_at_hand, echoed))
-        held = {place for base, its in _by_base(blocks).items() for place in corrections(base).held(its)}
+        dated = _by_base(blocks) if self._asof else {}
+        held = {place for base, its in dated.items() for place in corrections(base).held(its)}
         return Candidates(blocks, list(self._ties), named, found, held, at_hand)
 
     def _is_redundant(self, block: Block) -> bool:
@@ -178,7 +182,7 @@ class CandidateGenerator:
         reached = []
         for name in catalog.names.of(block.file):
             self._ties[BlockLink(block.file, name)] = None
-        mentions = catalog.names.mentioned(block.codes, self._may_name, base_key(path))
+        mentions = catalog.names.mentioned(block.codes, self._may_name, base_key(path), self._bearers[base_key(path)])
         for name in sorted(mentions, key=len, reverse=True)[:_MENTIONS_EACH]:
             for file, first in mentions[name]:
                 if file != block.file and first:
