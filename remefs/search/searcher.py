@@ -50,7 +50,7 @@ class Searcher:
         hits = (packer := Packer(exam.pool, sifted, query.mask, self._origin)).pack(room, query.k)
         with self._store.lock:
             led = len(hits) if explain else 1
-            hits[:led] = [with_leads(self._store.graph, query.scope, hit) for hit in hits[:led]]
+            hits[:led] = with_leads(self._store.graph, query.scope, hits[:led])
         further = further_reading(hits) if hits else ""
         spare = packer.spare
         while further and spare < len(further.encode(errors="replace")) + 4:
@@ -60,8 +60,11 @@ class Searcher:
                 spare += size_of(hits.pop())
         if explain:
             added |= (reciprocal_ranks if preset.fusion == "rrf" else by_channel)(scored.signals, weights)
+            best = [hit.best for hit in hits]
+            channels = {name: added[name][best].astype(float).tolist() for name in sorted(added)}
             hits = [
-                hit._replace(channels={n: round(float(added[n][hit.best]), 3) for n in sorted(added)}) for hit in hits
+                hit._replace(channels={name: round(values[n], 3) for name, values in channels.items()})
+                for n, hit in enumerate(hits)
             ]
         return Reply(query.text, tuple(hits), tuple(notices), further=further, mask=query.mask)
 
