@@ -20,7 +20,7 @@ _PLACE = re.compile(r"[^\w\s]l\d")
 
 def inert(text: str) -> str:
     """Control and direction characters are spelt out as JSON spells them, so JSON stays the same data."""
-    return _ACTING.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+    return text if text.isprintable() else _ACTING.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
 def inline(text: str) -> str:
@@ -31,7 +31,7 @@ def inline(text: str) -> str:
 def quoted(text: str) -> str:
     """To stand between remefs's own lines, which start with `#` or `>`. A line that starts alike gets a backslash."""
     lines = map(inert, text.splitlines())
-    return "\n".join(_escaped(line) if _starts_like_ours(line) else line for line in lines)
+    return "\n".join([_escaped(line) if _starts_like_ours(line) else line for line in lines])
 
 
 def quoted_file(text: str) -> str:
@@ -46,6 +46,8 @@ def letters_of(text: str) -> str:
 
 
 def _starts_like_ours(line: str) -> bool:
+    if not line or "!" <= line[0] <= "~":
+        return bool(_OURS.match(line))
     start = next((n for n, character in enumerate(line) if not _is_unseen(character)), None)
     if start is None:
         return False

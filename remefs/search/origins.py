@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from remefs.layout import ABOVE
-from remefs.spaces import ROOT, Space
+from remefs.spaces import Space
 from remefs.vault.folder import Folder
 from remefs.vault.space_folders import name_of
 from remefs.vault.subvault import Sight
@@ -17,7 +17,7 @@ def at_the_root(path: str) -> tuple[str, bool]:
 
 
 def in_the_vault(folder: Folder, space_of: Callable[[str], Space]) -> Origin:
-    return lambda path: (name_of(folder, space := space_of(path)), space != ROOT)
+    return lambda path: (name_of(folder, space), True) if (space := space_of(path)) else at_the_root(path)
 
 
 def in_sight(whole: Folder, sight: Sight) -> Origin:

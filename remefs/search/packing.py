@@ -100,11 +100,22 @@ class Packer:
         best = max(run, key=self._sifted.worth.__getitem__)
         worth, day = self._sifted.worth[best], date.fromordinal(first.day)
         headings = tuple(filter(None, self._mask(first.headings).split("\n")))
-        hit = Hit(first.path, first.start_line, last.end_line, worth, self._mask(text), day, headings, best)
         marks = [self._marks[passage] for passage in (best, *run) if passage in self._marks]
         mark = max(marks, key=lambda mark: bool(mark.statement), default=None)
         space, elsewhere = self._origin(first.path)
-        return hit._replace(minute=first.minute, outdated=mark, space=clean(space), elsewhere=elsewhere)
+        place, masked = (first.path, first.start_line, last.end_line), self._mask(text)
+        return Hit(
+            *place,
+            worth,
+            masked,
+            day,
+            headings,
+            best,
+            first.minute,
+            outdated=mark,
+            space=clean(space),
+            elsewhere=elsewhere,
+        )
 
 
 def _clipped(hit: Hit, room: int) -> Hit:

@@ -16,6 +16,7 @@ from remefs.search.notices import UNTOLD, WEAK, Notice
 
 BYTES_A_TOKEN = 4
 _QUOTED = 120
+_LINES_IN_A_NAME = re.compile(r"#(?=L\d)")
 
 
 class Hit(NamedTuple):
@@ -163,7 +164,7 @@ def _clock(hit: Hit) -> str:
 def place_of(hit: Hit) -> str:
     lines = f"L{hit.start_line}" if hit.start_line == hit.end_line else f"L{hit.start_line}-L{hit.end_line}"
     # A file's name must not seem to end early, at lines of its own choosing.
-    return re.sub(r"#(?=L\d)", r"\\#", one_line(hit.path)) + f"#{lines}"
+    return "\\#".join(_LINES_IN_A_NAME.split(one_line(hit.path))) + f"#{lines}"
 
 
 def render_hit(hit: Hit) -> str:
