@@ -4,8 +4,6 @@ import functools
 import re
 from collections.abc import Callable
 
-import Stemmer
-
 from remefs.notes.terms import STOP_WORDS
 
 _STEMMERS = (
@@ -112,6 +110,8 @@ def sound(word: str) -> str:
 
 
 def _stemmer(language: str) -> Callable[[str], str]:
+    import Stemmer
+
     # One stemmer must not be used by two threads, and a new one costs little.
     return Stemmer.Stemmer(language, 0).stemWord  # type: ignore[no-any-return]
 
