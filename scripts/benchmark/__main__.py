@@ -11,6 +11,7 @@ from pathlib import Path
 from . import corpus, report
 from .bench import Bench
 from .groups import (
+    appends,
     dream,
     erase,
     history,
@@ -40,6 +41,7 @@ GROUPS: dict[str, Callable[[Bench], Iterable[Row]]] = {
     "dream": dream.measure,
     "erase": erase.measure,
     "history": history.measure,
+    "appends": appends.measure,
     "hook": hook.measure,
     "screenshots": screenshots.measure,
     "vectors": vectors.measure,
