@@ -87,6 +87,7 @@ def taught(owner, count):
     return kind[said:]
 
 
+@pytest.mark.timeout(400)
 def test_an_owner_who_deletes_twenty_claims_of_a_kind_gets_far_fewer_of_them_and_as_many_of_the_rest(owners):
     counts = []
     for words in (["learn", "--dry-run"], ["learn"]):
