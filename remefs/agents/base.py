@@ -6,6 +6,7 @@ import shlex
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, ClassVar, Literal, NamedTuple
 
@@ -163,3 +164,8 @@ def after_vault(words: list[str], name: str) -> list[str]:
 def flag_in(words: list[str], name: str) -> str:
     """The value of `--NAME=VALUE`, or empty."""
     return next((word.partition("=")[2] for word in words if word.startswith(f"--{name}=")), "")
+
+
+def options_in(hooked: list[str]) -> list[str]:
+    """The settings that a hook's command gives with `-o`."""
+    return [value for flag, value in pairwise(hooked) if flag == "-o"]

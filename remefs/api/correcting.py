@@ -134,9 +134,9 @@ def _amend(
     """Returns the line of the claim that results."""
     old = line.claim
     if action == "correct":
-        if _sentence(text) == _sentence(show(old, request.app.mask).text):
+        if (words := _sentence(text)) == _sentence(show(old, request.app.mask).text):
             raise RemefsError("the claim says that already; nothing was changed")
-        _replace(changeset, line, _sentence(text), now)
+        _replace(changeset, line, words, now)
         return line.note.lines[line.note.lines.index(line) + 1]
     if action == "forget":
         _forget(changeset, line, now)

@@ -1,6 +1,7 @@
 """The operation that gives the links between notes, for a picture of them."""
 
 from collections.abc import Iterable
+from functools import cache
 from itertools import islice, zip_longest
 from typing import Annotated
 
@@ -27,6 +28,7 @@ def graph(request: Request, around: str = "", limit: Annotated[int, Interval(ge=
         return [path for path in dict.fromkeys(paths) if path and path != but and request.shows(path)]
 
     def walk(store: Store) -> Graph:
+        @cache
         def targets(path: str) -> list[str]:
             return shown((edge.target for edge in store.graph.outgoing(path)), path)
 

@@ -5,14 +5,13 @@ import re
 import shutil
 import sys
 from dataclasses import replace
-from itertools import pairwise
 from pathlib import Path
 from urllib.parse import unquote
 
 from remefs.agents import daemon, server
 from remefs.agents.adapters import AGENTS, CODING_AGENTS
 from remefs.agents.arrivals import forget_arrivals
-from remefs.agents.base import Agent, CodingAgent, VaultLink, flag_in
+from remefs.agents.base import Agent, CodingAgent, VaultLink, flag_in, options_in
 from remefs.agents.plan import Plan
 from remefs.cli.vaults import add_vault_arguments, agrees, show, space_given
 from remefs.client.transports import open_transport
@@ -158,7 +157,7 @@ def _choose(
     named, options = arguments.vault or os.environ.get("REMEFS_VAULT"), arguments.options
     space, trusted, known = space_given(arguments), arguments.trust, list[str]()
     if not named and (known := hooked or (_hooks_of_any(arguments.scope or "user") if agent.scopes else [])):
-        named, options = known[0], options or _options_in(known)
+        named, options = known[0], options or options_in(known)
         if not space and (name := flag_in(known, "space")):
             space = Space.named(name)
     if not named:
@@ -197,14 +196,10 @@ def _hooks_of_any(scope: str) -> list[str]:
     return []
 
 
-def _options_in(hooked: list[str]) -> list[str]:
-    return [value for flag, value in pairwise(hooked) if flag == "-o"]
-
-
 def _hooked_link(hooked: list[str]) -> VaultLink:
     if file := flag_in(hooked, "token-file"):
         return VaultLink(hooked[0], Path(file).parent, token_file=Path(file))
-    return _link(hooked[0], _options_in(hooked))
+    return _link(hooked[0], options_in(hooked))
 
 
 def _server_link(named: str, given: list[str], agent: str, target: str, hooked: list[str]) -> VaultLink:

@@ -6,11 +6,10 @@ import os
 import shutil
 import sys
 from collections.abc import Iterator
-from itertools import pairwise
 
 from remefs.agents import arrivals
 from remefs.agents.adapters import CODING_AGENTS
-from remefs.agents.base import flag_in
+from remefs.agents.base import flag_in, options_in
 from remefs.cli.vaults import add_vault_arguments, connect, show
 from remefs.errors import RemefsError, cause
 from remefs.mount.points import fuse_problem, is_dead
@@ -51,7 +50,7 @@ def _vaults_to_check(arguments: argparse.Namespace, hooked: dict[str, list[str]]
         return
     for vault, words in hooked.items():
         if not flag_in(words, "token-file"):
-            options = [value for flag, value in pairwise(words) if flag == "-o"] + arguments.options
+            options = options_in(words) + arguments.options
             yield argparse.Namespace(**vars(arguments) | {"vault": vault, "options": options})
 
 

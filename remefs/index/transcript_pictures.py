@@ -36,5 +36,6 @@ class TranscriptPictures:
         """A picture that is sent again counts once."""
         found: dict[bytes, list[Passage]] = {}
         for line in lines_of_file(file) if is_transcript(lines_of_file(file)) else ():
-            found = dict(self.on(line)) | found if may_hold_pictures(line.text) else found
+            if pictures := dict(self.on(line)):
+                found = pictures | found
         return [passage for passages in found.values() for passage in passages]

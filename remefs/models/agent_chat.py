@@ -13,7 +13,7 @@ from typing import Any
 
 from remefs.errors import cause
 from remefs.models.agent_commands import COMMANDS, Printed
-from remefs.models.chat import TOO_LONG, AtLimit, Outage, Spent, TooMuch, parse_answer
+from remefs.models.chat import TOO_LONG, AtLimit, Outage, Spent, TooMuch, estimate_tokens, parse_answer
 from remefs.notes.credentials.hiding import hide
 
 _TIMEOUT = 300.0
@@ -55,12 +55,14 @@ class AgentChat:
         try:
             printed = self._run(hide.text(instructions), text)
         except subprocess.TimeoutExpired:  # Some wait out their limit in silence.
-            spent.calls, spent.tokens = spent.calls + 1, spent.tokens + _estimate(instructions + text)
+            spent.calls, spent.tokens = spent.calls + 1, spent.tokens + estimate_tokens(instructions + text)
             raise self._rest(f"{self.name} gave no answer in {_TIMEOUT:.0f} seconds") from None
         except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
             raise Outage(f"cannot use {self.name} as the chat model ({hide.text(cause(error))})") from None
         spent.calls += 1
-        spent.tokens += printed.tokens or (0 if printed.error else _estimate(instructions + text + printed.answer))
+        spent.tokens += printed.tokens or (
+            0 if printed.error else estimate_tokens(instructions + text + printed.answer)
+        )
         if not printed.error:
             return parse_answer(_ESCAPED.sub(r"\\u00\1", printed.answer))
         reason = " ".join(hide.text(printed.error).split())[:300]
@@ -118,7 +120,3 @@ def _end(group: int) -> None:
     """Each agent's command is a wrapper that starts the real program."""
     with contextlib.suppress(ProcessLookupError, PermissionError):
         os.killpg(group, signal.SIGKILL)
-
-
-def _estimate(text: str) -> int:
-    return len(text.encode(errors="replace")) // 4

@@ -92,7 +92,7 @@ class ServiceChat:
             try:
                 choice = reply.choices[0]
                 content, counted = _text(choice.message.content), getattr(reply.usage, "total_tokens", None)
-                estimate = len((instructions + text + content).encode(errors="replace")) // 4
+                estimate = estimate_tokens(instructions + text + content)
                 spent.tokens += counted if isinstance(counted, int) and counted > 0 else estimate
             except (AttributeError, LookupError, TypeError):
                 raise Outage("the chat service's reply is no chat completion; check LLM_BASE_URL") from None
@@ -161,6 +161,11 @@ class ServiceChat:
         if TOO_LONG.search(reason):
             return optional & {self._limit_name}
         return optional if is_last_form else set()
+
+
+def estimate_tokens(text: str) -> int:
+    """For a reply that does not say what it cost."""
+    return len(text.encode(errors="replace")) // 4
 
 
 def needs_thinking_off(endpoint: Endpoint) -> bool:

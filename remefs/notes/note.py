@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from datetime import date
 
-from remefs.notes.claims import Claim, claims_in, holds_claims, without_comment
+from remefs.notes.claims import Claim, claims_in, holds_claims, is_retired, without_comment
 from remefs.notes.dates import find_date, parse_date
 from remefs.notes.documents import SCANS
 from remefs.notes.encoding import clean, decode
@@ -95,7 +95,7 @@ def parse_note(
         tuple(links),
         day or find_date(posixpath.basename(path)) or find_date(path),
         problem,
-        any(status.lower() in ("superseded", "expired") for status in header.values("status")),
+        is_retired(header),
         tuple(claims.values()),
         lasting,
         tuple(find_properties(lines, header)),

@@ -13,9 +13,10 @@ from remefs.layout import ATTACHMENTS, IMPORTED_CHATS, IMPORTED_DOCUMENTS
 from remefs.memory.cards import slug
 from remefs.notes.credentials.hiding import hide
 from remefs.spaces import Space
-from remefs.transcripts.formats.claude_ai import ClaudeAi, objects
+from remefs.transcripts.formats.claude_ai import ClaudeAi
 from remefs.transcripts.messages import Record
 from remefs.transcripts.reading import read_messages
+from remefs.transcripts.turns import objects
 
 KEYS = ("chat_messages", "prompt_template", "conversations_memory", "project_memories", "memory_files")
 _MARK = re.compile(r"\[(stated|inferred|observed)\] ")

@@ -25,7 +25,7 @@ from remefs.index.reader import MAX_JSON_LINES, MAX_TEXT
 from remefs.notes.documents.convert import document_kind
 from remefs.notes.encoding import decode
 from remefs.notes.note import is_markdown
-from remefs.transcripts.formats.claude_ai import objects
+from remefs.transcripts.turns import objects
 
 log = logging.getLogger(__name__)
 

@@ -16,6 +16,7 @@ from remefs.errors import Unreadable, cause
 from remefs.notes.documents import SCANS
 from remefs.notes.documents.mail_text import body_paragraphs, html_as_text
 from remefs.notes.documents.markdown import paragraph
+from remefs.notes.documents.package import COMPOUND_FILE
 from remefs.notes.encoding import decode
 
 ReadAttached = Callable[[str, bytes], Iterable[str]]
@@ -66,7 +67,7 @@ def mail_starts(data: bytes) -> list[int]:
 def read_outlook(data: bytes, attached: ReadAttached) -> Iterator[str]:
     from oxmsg import Message
 
-    if not data.startswith(b"\xd0\xcf\x11\xe0"):  # Other programs give this ending to plain text.
+    if not data.startswith(COMPOUND_FILE):  # Other programs give this ending to plain text.
         return map(paragraph, decode(data).split("\n\n"))
     message = Message.load(data)
     headers = {name.title(): value for name, value in message.message_headers.items()}

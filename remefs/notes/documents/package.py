@@ -10,14 +10,14 @@ from xml.etree.ElementTree import Element, fromstring
 
 from remefs.errors import Unreadable
 
-_COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
+COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 
 
 class Package:
     """Finds parts whatever the case, the slashes and the escapes of their names."""
 
     def __init__(self, data: bytes) -> None:
-        if data.startswith(_COMPOUND_FILE):
+        if data.startswith(COMPOUND_FILE):
             raise Unreadable("locked with a password, or in an old Office format")
         self._zip = zipfile.ZipFile(io.BytesIO(data))
         self._names = {_key(name): name for name in self._zip.namelist()}

@@ -4,6 +4,7 @@ from typing import Any
 
 from remefs.transcripts.formats.base import Format, Thread
 from remefs.transcripts.messages import Record
+from remefs.transcripts.turns import objects
 
 _NO_PARENT = (None, "", "00000000-0000-4000-8000-000000000000")
 
@@ -22,10 +23,6 @@ class ClaudeAi(Format):
             role = "user" if (sender := message.get("sender")) == "human" else sender
             thread.append(({"role": role, "content": _words(message) if role else None, "timestamp": when}, message))
         return thread
-
-
-def objects(listed: Any) -> list[Record]:
-    return [item for item in listed if isinstance(item, dict)] if isinstance(listed, list) else []
 
 
 def _words(message: Record) -> Any:
