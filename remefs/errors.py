@@ -41,6 +41,10 @@ def refuse_windows() -> None:
         raise RemefsError("Windows lacks the locks and sockets that remefs needs; run it in WSL 2 (`wsl --install`)")
 
 
+class Unreachable(RemefsError):
+    """The bucket cannot be used now."""
+
+
 def kind_of(error: RemefsError) -> str:
     """The name by which another process knows it."""
     return next((kind.__name__ for kind in (NotFound, NotAllowed, Conflict) if isinstance(error, kind)), "")

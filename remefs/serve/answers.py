@@ -6,8 +6,7 @@ from typing import Any
 
 from starlette.responses import Response
 
-from remefs.errors import RemefsError, kind_of
-from remefs.sync.tenant_directory import Unreachable
+from remefs.errors import RemefsError, Unreachable, kind_of
 
 _log = logging.getLogger(__name__)
 _STATUS = {"NotAllowed": 403, "NotFound": 404, "Conflict": 409}

@@ -10,14 +10,14 @@ from pathlib import Path
 
 from remefs.client.transports import LocalTransport
 from remefs.config.settings import load_settings
-from remefs.errors import Conflict, NotFound, RemefsError
+from remefs.errors import Conflict, NotFound, RemefsError, Unreachable
 from remefs.rpc.connection import Connection
 from remefs.serve.answers import Refused
 from remefs.serve.night import Night
 from remefs.serve.tenant_cache import TenantCache
 from remefs.serve.tenants import Tenants, checked_name, is_name, no_vault
 from remefs.sync.succession import set_lineage
-from remefs.sync.tenant_directory import TenantDirectory, Unreachable
+from remefs.sync.tenant_directory import TenantDirectory
 from remefs.vault.home import Home
 
 _log = logging.getLogger(__name__)

@@ -10,8 +10,8 @@ from collections.abc import Callable
 
 from remefs.config.schedule import Schedule
 from remefs.config.settings import Settings
-from remefs.errors import RemefsError
-from remefs.sync.tenant_directory import TenantDirectory, Unreachable
+from remefs.errors import RemefsError, Unreachable
+from remefs.sync.tenant_directory import TenantDirectory
 from remefs.worker import Worker
 
 _log = logging.getLogger(__name__)

@@ -7,17 +7,13 @@ from collections.abc import Iterator
 
 from remefs_backends.store import StoreError
 
-from remefs.errors import RemefsError
+from remefs.errors import RemefsError, Unreachable
 from remefs.layout import STATE
 from remefs.sync.format import INDEX
 from remefs.sync.loop import open_store
 
 _TOP = ".serve"
 _FRESH, _LONGEST_STALE = 5.0, 300.0
-
-
-class Unreachable(RemefsError):
-    """The bucket cannot be used now."""
 
 
 class TenantDirectory:

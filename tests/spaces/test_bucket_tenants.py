@@ -9,13 +9,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from remefs import Memory
-from remefs.errors import Conflict, NotFound, RemefsError
+from remefs.errors import Conflict, NotFound, RemefsError, Unreachable
 from remefs.serve.answers import Refused
 from remefs.serve.bucket_tenants import BucketTenants
 from remefs.serve.tokens import BucketTokens, Principal
 from remefs.spaces import ROOT, Space
 from remefs.sync import tenant_directory
-from remefs.sync.tenant_directory import TenantDirectory, Unreachable
+from remefs.sync.tenant_directory import TenantDirectory
 from tests import s3
 from tests.serve.serving import Served, served
 
