@@ -25,6 +25,7 @@ from .groups import (
     sync,
     sync_traffic,
     vectors,
+    year,
 )
 from .product import Remefs
 from .report import Row
@@ -48,12 +49,14 @@ GROUPS: dict[str, Callable[[Bench], Iterable[Row]]] = {
     "scale": scale.measure,
     "million": million.measure,
     "spaces": spaces.measure,
+    "year": year.measure,
 }
-DEFAULT_GROUPS = [name for name in GROUPS if name not in ("screenshots", "vectors", "scale", "million", "spaces")]
+_ON_REQUEST = ("screenshots", "vectors", "scale", "million", "spaces", "year")
+DEFAULT_GROUPS = [name for name in GROUPS if name not in _ON_REQUEST]
 
 
 def group_names(text: str) -> list[str]:
-    names = text.split(",")
+    names = list(GROUPS) if text == "all" else text.split(",")
     if unknown := [name for name in names if name not in GROUPS]:
         raise argparse.ArgumentTypeError(f"no group is called {unknown[0]!r}; choose from {', '.join(GROUPS)}")
     return names
@@ -74,10 +77,10 @@ def parser() -> argparse.ArgumentParser:
         type=group_names,
         default=DEFAULT_GROUPS,
         metavar="GROUP,...",
-        help=f"any of {', '.join(GROUPS)} (default: {','.join(DEFAULT_GROUPS)})",
+        help=f"all, or any of {', '.join(GROUPS)} (default: {','.join(DEFAULT_GROUPS)})",
     )
     top.add_argument("--vectors", action="store_true", help="add the vectors group, which embeds every passage first")
-    top.add_argument("--work", type=Path, metavar="DIR", help="keep the notes and their vectors here between runs")
+    top.add_argument("--work", type=Path, metavar="DIR", help="keep the notes, their vectors and the year here")
     return top
 
 
