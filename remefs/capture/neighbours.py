@@ -1,6 +1,5 @@
 """What the vault already holds around a source: other tools' cards of it, related notes, and known statements."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Callable
@@ -93,6 +92,6 @@ class Neighbours:
         def search(store: Store) -> list[tuple[str, str]]:
             ids = store.keywords.search(dict.fromkeys(wanted, 1.0), _MEMORY, limit)[:limit]
             blocks = sorted(store.catalog.blocks(ids, vectors=False), key=lambda block: ids.index(block.id))
-            return [(os.fsdecode(block.path), block.text) for block in blocks]
+            return [(block.path, block.text) for block in blocks]
 
         return self._read(search)

@@ -1,6 +1,5 @@
 """What the dream asks of the index, so that it reads only the notes that bear on its new cards."""
 
-import os
 from collections.abc import Callable
 
 from remefs.index import blocks as layout
@@ -73,7 +72,7 @@ def _lines_with(store: Store, words: list[str], least: float) -> list[Spot]:
     ids = store.keywords.search(dict.fromkeys(words, 1.0), Scope(folders=LASTING), _BLOCKS)[:_BLOCKS] if words else []
     wanted, rated = set(map(code, words)), []
     for block in store.catalog.blocks(ids, vectors=False):
-        codes, at, path = memoryview(block.codes).cast("I"), 0, os.fsdecode(block.path)
+        codes, at, path = memoryview(block.codes).cast("I"), 0, block.path
         for row in layout.as_rows(block.rows).tolist() if holds_claims(path) else ():
             shared = len(wanted.intersection(codes[at : (at := at + row[layout.TERMS])]))
             if row[layout.START_LINE] and shared and shared >= least:

@@ -46,10 +46,11 @@ COLUMNS = 7
 class Block(NamedTuple):
     """A stored block. It is a tuple because a search reads dozens."""
 
+    path: str
     id: int
     file: int
     position: int
-    path: bytes
+    base: str
     rows: bytes
     codes: bytes
     text: str
@@ -59,8 +60,8 @@ class Block(NamedTuple):
     @property
     def lines(self) -> tuple[int, int]:
         """Its first and last; a note's first block takes in the frontmatter."""
-        rows = as_rows(self.rows)
-        return int(rows[1, START_LINE]) if self.position else 1, int(rows[:, END_LINE].max())
+        cells = memoryview(self.rows).cast("i")
+        return cells[COLUMNS + START_LINE] if self.position else 1, max(cells[END_LINE::COLUMNS])
 
 
 @dataclass(frozen=True, slots=True)

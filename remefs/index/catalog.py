@@ -184,16 +184,17 @@ class Catalog:
         """Those that still exist, in no order."""
         data = "(SELECT data FROM vectors WHERE text_digest = b.text_digest)" if vectors else "NULL"
         rows = self.db.execute(
-            f"SELECT b.id, file, position, f.path, rows, codes, text, echo, {data} FROM json_each(?) AS wanted"
+            f"SELECT f.path, b.id, file, position, base, rows, codes, text, echo, {data} FROM json_each(?) AS wanted"
             " CROSS JOIN blocks AS b ON b.id = wanted.value CROSS JOIN files AS f ON f.id = file",
             (json.dumps(list(ids)),),
         )
-        return list(map(Block._make, rows))
+        return [Block._make((os.fsdecode(row[0]), *row[1:])) for row in rows]
 
-    def blocks_at(self, file: int, line: int = 0) -> list[int]:
-        """The block that holds a line, or else the next one."""
-        sql = "SELECT id FROM blocks WHERE file = ? AND last_line >= ? ORDER BY position LIMIT 1"
-        return self._column(sql, file, line)
+    def block_at(self, path: str, line: int) -> tuple[int, int | None]:
+        """A listed file's id, and the block that holds a line, or else the next one."""
+        block = "SELECT id FROM blocks WHERE file = files.id AND last_line >= ? ORDER BY position LIMIT 1"
+        found = self.db.execute(f"SELECT id, ({block}) FROM files WHERE path = ?", (line, os.fsencode(path)))
+        return found.fetchone() or (0, None)
 
     def blocks_of_claim(self, file: int, line: int) -> list[int]:
         """Echoes lie in blocks of their own, so a claim is in one of two."""

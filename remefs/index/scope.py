@@ -1,7 +1,6 @@
 """The part of a vault that a search may look at."""
 
 import functools
-import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import date
@@ -42,7 +41,7 @@ def prefixes(paths: Iterable[str], *, fold: bool = True) -> list[str]:
 
 
 @functools.lru_cache(4096)
-def folders_of(path: bytes) -> tuple[str, ...]:
+def folders_of(path: str) -> tuple[str, ...]:
     """The two outermost that it is in, unless they are named for a date."""
-    names = os.fsdecode(path).casefold().split("/")[:-1][:2]
+    names = path.casefold().split("/")[:-1][:2]
     return tuple("/".join(names[: n + 1]) for n, name in enumerate(names) if not name[:4].isdigit())

@@ -1,6 +1,5 @@
 """From cases to a policy: the vault's own words for things, and the folders that hold its answers."""
 
-import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -59,6 +58,6 @@ def jargon(cases: Sequence[Case]) -> dict[str, list[str]]:
 
 
 def favoured(cases: Sequence[Case]) -> list[str]:
-    innermost = [{names[-1] for path in case.paths if (names := folders_of(os.fsencode(path)))} for case in cases]
+    innermost = [{names[-1] for path in case.paths if (names := folders_of(path))} for case in cases]
     counts = Counter(name for names in innermost for name in names)
     return [name for name, count in counts.most_common(2) if count >= _A_FOLDER_OF_ANSWERS * len(cases)]

@@ -44,6 +44,8 @@ _UNITS = {"天": "day", "周": "week", "星期": "week", "礼拜": "week", "周�
 _LENGTHS = {"week": 7, "month": 31, "year": 365}
 _SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
 _YEAR = r"((?:19|20)\d\d)"
+_WORD, _DIGIT, _CHINESE_TIME = re.compile("[a-z]+"), re.compile("[0-9]"), re.compile("[天晚早日周期拜月年]")
+_A_DIGIT, _CHINESE = "<digit>", "<chinese>"
 _NARROW = str.maketrans("０１２３４５６７８９\n\xa0\u3000", "0123456789   ")
 _OTHER_WORDS = re.compile(
     "[目之以当提]前(?=[天年])|[然以之最]后(?=天)|[说证聪]明(?=[天年])|过去(?=年)|[马晚早]上(?=[周月])"
@@ -58,7 +60,8 @@ def find_periods(text: str, today: date) -> list[Period]:
     while len(found) < 8 and (dated := locate_date(rest)):
         found.append(Period(dated[0], dated[0], *dated[1].span(), False))
         rest = _blank(rest, dated[1])
-    for pattern, read, relative in _RULES if _MAY_HOLD_ONE.search(rest) else ():
+    cues = _cues(rest)
+    for pattern, read, relative in [rule for needed, rule in _RULES if not cues.isdisjoint(needed)] if cues else ():
         for match in pattern.finditer(rest):
             try:
                 found.append(Period(*read(match, today), *match.span(), relative))
@@ -66,6 +69,14 @@ def find_periods(text: str, today: date) -> list[Period]:
             except (ValueError, OverflowError, KeyError):
                 continue
     return sorted(found, key=lambda period: period.start)
+
+
+def _cues(text: str) -> set[str]:
+    """What in the text a rule may need. Few texts are worth a look by more than two or three rules."""
+    cues = _CUES.intersection(_WORD.findall(text.lower()))
+    if _DIGIT.search(text):
+        cues.add(_A_DIGIT)
+    return {*cues, _CHINESE} if _CHINESE_TIME.search(text) else cues
 
 
 def _blank(text: str, match: re.Match[str]) -> str:
@@ -121,40 +132,48 @@ def _last_season(match: re.Match[str], today: date) -> Span:
     return next(span for back in range(3) if (span := _season(match[1], today.year - back))[1] < today)
 
 
-def _rules() -> Iterator[tuple[str, Callable[[re.Match[str], date], Span], bool]]:
+_Reading = Callable[[re.Match[str], date], Span]
+
+
+def _rules() -> Iterator[tuple[str, str, _Reading, bool]]:
+    """The cues of which a text must have one, the pattern, how a match is read, and whether it is relative."""
     unit, chinese_unit = "(day|weekend|week|month|year)s?", "个?(天|周|星期|月|年)"
     steps, chinese_steps = "(last|this past|previous|this|next)", "(上上|上|这|本|下下|下)个?"
     day, capital_month = r"(\d\d?)(?:st|nd|rd|th)?", f"((?=(?-i:[A-Z]))(?:{MONTH}))"
-    yield rf"\b({MONTH})\.?,? (?:of )?{_YEAR}\b", lambda m, t: _month(m[1], m[2], t), False
-    near_year = "(last|this|next) year"
-    yield rf"\b({MONTH}),? (?:of )?{near_year}\b", lambda m, t: _month(m[1], t.year + _STEPS[m[2].lower()], t), True
-    yield rf"\b{_YEAR}-(\d\d?)\b", lambda m, t: _month(m[2], m[1], t), False
-    yield rf"(?:(?:{_YEAR} ?|([前去今明]))年的? ?)?{_NUMBER}月(?: ?{_NUMBER}[日号])?", _chinese_month, False
-    yield rf"\b({'|'.join(_SEASONS)}) (?:of )?{_YEAR}\b", lambda m, _: _season(m[1], int(m[2])), False
-    yield rf"\blast ({'|'.join(_SEASONS)})\b", _last_season, True
+    months, stepping, seasons = " ".join(MONTHS), "last previous this next", "|".join(_SEASONS)
+    yield months, rf"\b({MONTH})\.?,? (?:of )?{_YEAR}\b", lambda m, t: _month(m[1], m[2], t), False
+    near_year = rf"\b({MONTH}),? (?:of )?(last|this|next) year\b"
+    yield months, near_year, lambda m, t: _month(m[1], t.year + _STEPS[m[2].lower()], t), True
+    yield _A_DIGIT, rf"\b{_YEAR}-(\d\d?)\b", lambda m, t: _month(m[2], m[1], t), False
+    yield _CHINESE, rf"(?:(?:{_YEAR} ?|([前去今明]))年的? ?)?{_NUMBER}月(?: ?{_NUMBER}[日号])?", _chinese_month, False
+    yield " ".join(_SEASONS), rf"\b({seasons}) (?:of )?{_YEAR}\b", lambda m, _: _season(m[1], int(m[2])), False
+    yield " ".join(_SEASONS), rf"\blast ({seasons})\b", _last_season, True
     whole_year = rf"\b(?:in|during|of) {_YEAR}\b|{_YEAR} ?年"
-    yield whole_year, lambda m, t: _shift(t, "year", int(m[1] or m[2]) - t.year), False
-    yield rf"\b{capital_month} {day}\b", lambda m, t: _month(m[1], None, t, m[2]), False
-    yield rf"\b{day} (?:of )?{capital_month}\b", lambda m, t: _month(m[2], None, t, m[1]), False
-    yield rf"\blast ({MONTH})\b", lambda m, t: _month(m[1], None, _shift(t, "month", -1)[0]), True
-    yield rf"\b(?:in|during) ({MONTH})\b", lambda m, t: _month(m[1], None, t), False
+    yield _A_DIGIT, whole_year, lambda m, t: _shift(t, "year", int(m[1] or m[2]) - t.year), False
+    yield months, rf"\b{capital_month} {day}\b", lambda m, t: _month(m[1], None, t, m[2]), False
+    yield months, rf"\b{day} (?:of )?{capital_month}\b", lambda m, t: _month(m[2], None, t, m[1]), False
+    yield months, rf"\blast ({MONTH})\b", lambda m, t: _month(m[1], None, _shift(t, "month", -1)[0]), True
+    yield months, rf"\b(?:in|during) ({MONTH})\b", lambda m, t: _month(m[1], None, t), False
     words = "|".join(rf"\b{word}\b" if word.isascii() else word for word in _DAYS)
-    yield words, lambda m, t: _shift(t, "day", _DAYS[m[0].lower()]), True
-    for recent in (rf"\b(?:last|past) ({_COUNT}) {unit}\b", f"(?:最近|过去)的? ?{_NUMBER}{chinese_unit}"):
-        yield recent, lambda m, t: (_shift(t, m[2], -_count(m[1]))[0], t), True
-    for ago in (rf"\b({_COUNT}) {unit} ago\b", f"{_NUMBER}{chinese_unit}[以之]?前"):
-        yield ago, lambda m, t: _shift(t, m[2], -_count(m[1])), True
-    yield rf"\b{steps} ({'|'.join(_WEEKDAYS)}|{_SHORT_WEEKDAYS})\b", _weekday, True
-    yield rf"\b{steps} (weekend|week|month|year)\b", lambda m, t: _shift(t, m[2], _STEPS[m[1].lower()]), True
-    yield r"\bthe past (week|month|year)\b", lambda m, t: (t - timedelta(_LENGTHS[m[1].lower()]), t), True
-    yield f"{chinese_steps}(?:周|星期|礼拜)(一(?![起直共])|[二三四五六日]|天(?![气天]))", _chinese_weekday, True
+    last_words = " ".join(word.split()[-1] if word.isascii() else _CHINESE for word in _DAYS)
+    yield last_words, words, lambda m, t: _shift(t, "day", _DAYS[m[0].lower()]), True
+    recent = rf"\b(?:last|past) ({_COUNT}) {unit}\b", f"(?:最近|过去)的? ?{_NUMBER}{chinese_unit}"
+    for cues, pattern in zip(("last past", _CHINESE), recent, strict=True):
+        yield cues, pattern, lambda m, t: (_shift(t, m[2], -_count(m[1]))[0], t), True
+    for cue, ago in (("ago", rf"\b({_COUNT}) {unit} ago\b"), (_CHINESE, f"{_NUMBER}{chinese_unit}[以之]?前")):
+        yield cue, ago, lambda m, t: _shift(t, m[2], -_count(m[1])), True
+    yield stepping, rf"\b{steps} ({'|'.join(_WEEKDAYS)}|{_SHORT_WEEKDAYS})\b", _weekday, True
+    yield stepping, rf"\b{steps} (weekend|week|month|year)\b", lambda m, t: _shift(t, m[2], _STEPS[m[1].lower()]), True
+    yield "past", r"\bthe past (week|month|year)\b", lambda m, t: (t - timedelta(_LENGTHS[m[1].lower()]), t), True
+    weekday = f"{chinese_steps}(?:周|星期|礼拜)(一(?![起直共])|[二三四五六日]|天(?![气天]))"
+    yield _CHINESE, weekday, _chinese_weekday, True
     for stepped in (f"{chinese_steps}(周末|周|星期|礼拜|月)", "(前|去|今|明)(年)"):
-        yield stepped, lambda m, t: _shift(t, m[2], _STEPS[m[1]]), True
+        yield _CHINESE, stepped, lambda m, t: _shift(t, m[2], _STEPS[m[1]]), True
 
 
 # ASCII, so that a word ends where Chinese begins, and a Turkish `ı` is no `i`.
-_RULES = [(re.compile(pattern, re.IGNORECASE | re.ASCII), read, relative) for pattern, read, relative in _rules()]
-_MAY_HOLD_ONE = re.compile(
-    rf"\d|[天晚早日周期拜月年]|\b(?:{MONTH}|last|past|previous|this|next|ago|yesterday|today|tonight|tomorrow)\b",
-    re.IGNORECASE | re.ASCII,
-)
+_RULES = [
+    (set(cues.split()), (re.compile(pattern, re.IGNORECASE | re.ASCII), read, relative))
+    for cues, pattern, read, relative in _rules()
+]
+_CUES = set[str]().union(*(cues for cues, _ in _RULES))

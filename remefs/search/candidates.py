@@ -1,7 +1,7 @@
 """The first stage: a wide net of blocks, by keywords, vectors, dates, titles and links."""
 
 import functools
-import os
+import operator
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
@@ -9,7 +9,6 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from remefs.index.blocks import Block
-from remefs.index.graph import base_key
 from remefs.index.names import Bearers
 from remefs.index.scope import Scope, folders_of
 from remefs.index.store import Store
@@ -108,34 +107,35 @@ class CandidateGenerator:
             return []
         scope = replace(self._scope, folders=self._scope.folders or here_and_above(PERSONAL))
         self._fetch(found := self._store.keywords.search(TELLING_WORDS, scope, _PERSONAL_BLOCKS))
-        return [b for b in found if b in self._blocks and has_claims(os.fsdecode(self._blocks[b].path))]
+        return [b for b in found if b in self._blocks and has_claims(self._blocks[b].path)]
 
     def _candidates(self, named: set[int], question: Question, personal: list[int]) -> Candidates:
         # An extractive card says nothing that its evidence does not, so it stands in only where that is absent.
         echoes = any(block.echo for block in self._blocks.values())
-        present = {os.fsdecode(block.path) for block in self._blocks.values()} if echoes else set()
+        present = {block.path for block in self._blocks.values()} if echoes else set()
         kept = {
-            block.id: block
-            for block in self._blocks.values()
-            if block.id in personal or not (block.echo and (_cited(block) <= present or self._is_redundant(block)))
+            number: block
+            for number, block in self._blocks.items()
+            if not block.echo or number in personal or not (_cited(block) <= present or self._is_redundant(block))
         }
         # A claim corrects only those of its own space.
         corrections = functools.cache(functools.partial(Corrections, self._store, self._scope, self._asof, question))
-        found = [each for base, its in _by_base(kept.values()).items() for each in corrections(base).behind(its)]
+        by_base = _by_base(kept.values()) if self._store.catalog.claims.any_overruled() else {}
+        found = [each for base, its in by_base.items() for each in corrections(base).behind(its)]
         # The old claim comes too: its words tell whether the question is about what changed.
         places = {place for each in found if each.current_at for place in (each.current_at, each.old_at)}
         current = [block for place in places for block in self._store.catalog.blocks_of_claim(*place)]
         self._fetch(current)
         kept |= {block: self._blocks[block] for block in current if block in self._blocks}
-        blocks = sorted(kept.values(), key=lambda block: (block.path, block.position))
-        echoed = {path for block in blocks if _echoes_claims(block) for path in _cited(block)}
+        blocks = sorted(kept.values(), key=operator.attrgetter("path", "position"))
+        echoed = {path for block in blocks if block.echo and has_claims(block.path) for path in _cited(block)}
         at_hand = set(filter(self._is_at_hand, echoed))
         dated = _by_base(blocks) if self._asof else {}
         held = {place for base, its in dated.items() for place in corrections(base).held(its)}
         return Candidates(blocks, list(self._ties), named, found, held, at_hand)
 
     def _is_redundant(self, block: Block) -> bool:
-        return _echoes_claims(block) and all(map(self._is_at_hand, _cited(block) or [""]))
+        return block.echo and has_claims(block.path) and all(map(self._is_at_hand, _cited(block) or [""]))
 
     def _is_at_hand(self, path: str) -> bool:
         if path not in self._at_hand:
@@ -169,8 +169,9 @@ class CandidateGenerator:
 
     def _fetch(self, ids: Collection[int]) -> None:
         catalog, scope = self._store.catalog, self._scope
-        for block in catalog.blocks(set(ids) - self._blocks.keys(), vectors=self._vectors) if ids else ():
-            if scope.whole or scope.has_path(os.fsdecode(block.path)) and scope.has_tags(catalog.tags(block.file)):
+        is_whole, wanted = scope.whole, set(ids) - self._blocks.keys()
+        for block in catalog.blocks(wanted, vectors=self._vectors) if wanted else ():
+            if is_whole or scope.has_path(block.path) and scope.has_tags(catalog.tags(block.file)):
                 self._blocks[block.id] = block
 
     def _explore(self, block: Block) -> list[int]:
@@ -178,11 +179,11 @@ class CandidateGenerator:
         if block.id in self._explored:
             return []
         self._explored.add(block.id)
-        catalog, graph, path = self._store.catalog, self._store.graph, os.fsdecode(block.path)
-        reached = []
+        catalog, graph, path = self._store.catalog, self._store.graph, block.path
+        reached: list[int | None] = []
         for name in catalog.names.of(block.file):
             self._ties[BlockLink(block.file, name)] = None
-        mentions = catalog.names.mentioned(block.codes, self._may_name, base_key(path), self._bearers[base_key(path)])
+        mentions = catalog.names.mentioned(block.codes, self._may_name, block.base, self._bearers[block.base])
         for name in sorted(mentions, key=len, reverse=True)[:_MENTIONS_EACH]:
             for file, first in mentions[name]:
                 if file != block.file and first:
@@ -191,19 +192,21 @@ class CandidateGenerator:
         admits = self._may_link
         edges = graph.outgoing(path, -1 if admits else _LINKS_EACH, block.lines)
         for edge in [edge for edge in edges if not admits or (edge.target and admits(edge.target))][:_LINKS_EACH]:
-            if edge.target and edge.target != path and (target := graph.file(edge.target)):
+            if edge.target and edge.target != path:
                 line = (line_range(edge.anchor) or (0, 0))[0]
+                target, there = catalog.block_at(edge.target, line)
                 crowd = graph.in_degree(edge.target, self._may_name)
                 self._ties[BlockLink(target, b"", block.file, edge.line, line, crowd)] = None
-                reached += catalog.blocks_at(target, line)
+                reached.append(there)
         # A note that many link to is a hub, and says little of any one of them.
         if len(incoming := graph.incoming(path, 2 * _LINKS_EACH, admits=admits)) < 2 * _LINKS_EACH:
             for edge in incoming:
-                if edge.source != path and (source := graph.file(edge.source)):
+                if edge.source != path:
                     line = (line_range(edge.anchor) or (0, 0))[0]
+                    source, there = catalog.block_at(edge.source, edge.line)
                     self._ties[BlockLink(block.file, b"", source, edge.line, line, len(incoming))] = None
-                    reached += catalog.blocks_at(source, edge.line)
-        return reached
+                    reached.append(there)
+        return list(filter(None, reached))
 
 
 def undated_claims(scope: Scope) -> Scope:
@@ -214,13 +217,9 @@ def undated_claims(scope: Scope) -> Scope:
 def _by_base(blocks: Collection[Block]) -> dict[str, list[Block]]:
     grouped: dict[str, list[Block]] = {}
     for block in blocks:
-        grouped.setdefault(base_key(os.fsdecode(block.path)), []).append(block)
+        grouped.setdefault(block.base, []).append(block)
     return grouped
 
 
-def _echoes_claims(block: Block) -> bool:
-    return block.echo and has_claims(os.fsdecode(block.path))
-
-
 def _cited(block: Block) -> set[str]:
-    return cited_by(os.fsdecode(block.path), block.text)
+    return cited_by(block.path, block.text)

@@ -1,7 +1,6 @@
 """Superseded and challenged claims among the candidates, or behind them, and the claims that hold in their place."""
 
 import functools
-import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import date
@@ -84,11 +83,9 @@ class Corrections:
     def behind(self, blocks: list[Block]) -> list[Correction]:
         """Of the claims in these blocks, and of those that cite their lines or what they cite."""
         table = self._catalog.claims
-        if not table.any_overruled():
-            return []
         found, spans = [], set()
         for block in blocks:
-            path, (first, last) = os.fsdecode(block.path), block.lines
+            path, (first, last) = block.path, block.lines
             spans.add((self._base + link_key(path), first - DRIFT, last + DRIFT))
             if not has_claims(path):
                 links = find_links(" ".join(evidence_links(block.text)), 0)
@@ -113,7 +110,7 @@ class Corrections:
         return {
             (block.file, placed.line)
             for block in blocks
-            if self._asof and has_claims(os.fsdecode(block.path))
+            if self._asof and has_claims(block.path)
             for placed in self._catalog.claims.between(block.file, *block.lines)
             if placed.claim.held_on(self._asof)
         }

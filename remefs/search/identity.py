@@ -1,6 +1,5 @@
 """Questions such as "who am I" and "what is my name", whose answers need not share a word with them."""
 
-import os
 import re
 
 import numpy as np
@@ -51,7 +50,7 @@ def answering(pool: Pool, asked: set[int]) -> Mask:
     if not asked:
         return found
     # Only a project sees personal claims above it, and they are its own user's. Those of a space below are not.
-    paths = [os.fsdecode(block.path).removeprefix(f"{ABOVE}/") for block in pool.blocks]
+    paths = [block.path.removeprefix(f"{ABOVE}/") for block in pool.blocks]
     personal = np.array([path == MEMORY or is_in(path, PERSONAL[0]) for path in paths])[pool.block]
     for passage, shown in pool.shown(np.flatnonzero(personal & (pool.traits & SUPERSEDED == 0)).tolist()).items():
         if "~~" in shown.text or (

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from remefs.index.names import within_reach
 from remefs.notes.terms import STOP_WORDS, code, terms
+from remefs.search import loops
 from remefs.search.candidates import BlockLink
 from remefs.search.pool import Pool, Scores
 from remefs.search.question import Question
@@ -24,21 +25,22 @@ class PageRank:
     """A walk over the ties between passages. Both ends of each are kept as pairs of a passage and its tie."""
 
     def __init__(self, pool: Pool, ties: list[BlockLink]) -> None:
-        mentions, files = pool.mentioning({tie.name for tie in ties if tie.name}), pool.file.tolist()
+        mentions = pool.mentioning({tie.name for tie in ties if tie.name})
         sources: list[Sequence[int]] = []
         targets: list[Sequence[int]] = []
         crowds = []
         for tie in ties:
-            note = pool.of_file(tie.target)
-            target = pool.at(tie.target, tie.target_line, _NEAR_LINES) if tie.target_line else note
-            mentioning = [
-                p for p in mentions.get(tie.name, ()) if note and p not in note and _can_mean(pool, p, note[0])
-            ]
-            source = mentioning if tie.name else pool.at(tie.source, tie.line, 0)
-            if source and target:
+            if not (note := pool.of_file(tie.target)):
+                continue
+            if tie.name:
+                source = [p for p in mentions.get(tie.name, ()) if p not in note]
+                source = [p for p in source if _can_mean(pool, p, note[0])] if pool.has_spaces else source
+            else:
+                source = pool.at(tie.source, tie.line, 0)
+            if source and (target := pool.at(tie.target, tie.target_line, _NEAR_LINES) if tie.target_line else note):
                 sources.append(source)
                 targets.append(target)
-                crowds.append(max(tie.crowd, len({files[p] for p in source})))
+                crowds.append(max(tie.crowd, len(set(map(pool.file.item, source)))))
         self._crowds = np.array(crowds, float)
         self._source, self._source_tie = _pairs(sources)
         self._target, self._target_tie = _pairs(targets)
@@ -77,7 +79,7 @@ def _pairs(ends: list[Sequence[int]]) -> tuple[NDArray[np.intp], NDArray[np.intp
 
 def shared_names(pool: Pool, likely: Scores, question: Question) -> Scores | None:
     """A hop through a person, place or thing that has no note: passages that name what the best ones name."""
-    best = np.argsort(-likely)[:_NAMERS].tolist()
+    best = loops.highest(likely, _NAMERS)
     strengths: dict[str, float] = {}
     for passage, shown in pool.shown(best).items():
         for term in terms(" ".join(_NAME.findall(shown.text))):
@@ -85,8 +87,5 @@ def shared_names(pool: Pool, likely: Scores, question: Question) -> Scores | Non
                 strengths.setdefault(term, likely[passage] ** 0.5)
     if not (names := list(strengths)[:_MOST_NAMES]):
         return None
-    own, label = pool.tally(*pool.find([code(name) for name in names]), len(names))
-    having = (own > 0) * 0.5 + (label > 0) * 0.5
-    having[:, pool.file == pool.file[best[0]]] = 0
-    crowd = np.maximum(1, (having > 0).sum(axis=1))
-    return np.asarray((having * (np.array([strengths[name] for name in names]) / crowd**0.5)[:, None]).max(axis=0))
+    own, label = pool.tally([code(name) for name in names])
+    return loops.sharing(pool.file, own, label, [strengths[name] for name in names], pool.file.item(best[0]))

@@ -24,6 +24,7 @@ _ASKING = r"(?:who|what|when|where|which|why|how)\b"
 _BETWEEN_PARTS = re.compile(
     rf"[?？;；]\s*(?=\S)|,? and (?={_ASKING})|, (?={_ASKING} (?:do|does|did)\b)|[，,](?:还有|以及|另外)", re.I
 )
+_SENTENCE_END = re.compile(r"[.!?。！？\n]|```")
 _AFTER_A_COLON = re.compile(r": +|：")
 _POINTS_BACK = re.compile(r"\b(?:it|its|they|them|their|he|him|his|she|her|th[eo]se)\b", re.I)
 _WHEN = re.compile(
@@ -140,7 +141,8 @@ def split_parts(text: str) -> list[str]:
     """The questions that a question is made of, if there are several, or the one that ends a longer message."""
     if _QUOTED.search(text):
         return []
-    parts = [part for part in _BETWEEN_PARTS.split(text) if len(terms(part)) > 2]
+    pieces = _BETWEEN_PARTS.split(text)
+    parts = [part for part in pieces if len(terms(part)) > 2] if len(pieces) > 1 else []
     if len(parts) > _MOST_PARTS:
         return []
     if closing := _closing_question(text):
@@ -150,6 +152,8 @@ def split_parts(text: str) -> list[str]:
 
 def _closing_question(text: str) -> str:
     """Empty unless it can be searched without the talk that leads up to it."""
+    if len(_SENTENCE_END.findall(text)) < 3:
+        return ""
     *talk, last = sentences(text) or [""]
     asked = _AFTER_A_COLON.split(last)[-1]
     stands_alone = len(content_terms(asked)) > 1 and not _POINTS_BACK.search(asked)

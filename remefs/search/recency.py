@@ -3,7 +3,9 @@
 No judge notices every change, and the later word is the likelier to hold. Nothing is dropped or marked here.
 """
 
+import functools
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -11,9 +13,11 @@ from numpy.typing import NDArray
 
 from remefs.index.traits import CLAIM, CLOCK_SHIFT, SPOKEN
 from remefs.layout import ABOVE, SPACES
+from remefs.models.embedder import Vectors
 from remefs.nlp.people import FIRST_PERSON, PEOPLE
 from remefs.nlp.wording import without_dates
 from remefs.notes.terms import terms
+from remefs.search import loops
 from remefs.search.pool import Mask, Pool, Scores
 from remefs.search.question import Question
 from remefs.search.retriever import Retrieval
@@ -31,6 +35,8 @@ _FIGURE = re.compile(r"\d+(?:[.,:]\d+)*")
 _NAME_OR_NUMBER = re.compile(r"(?<= )[A-Z][\w-]+|\d+")
 _OWN = re.compile(rf"{FIRST_PERSON.pattern}|[Tt]he user|用户")
 _PEOPLE = [re.compile(rf"\b(?:{english})s?\b|{chinese}", re.IGNORECASE) for english, chinese in PEOPLE]
+_ENGLISH, _CHINESE = ("|".join(words) for words in zip(*PEOPLE, strict=True))
+_ANYONE = re.compile(rf"\b(?:{_ENGLISH})s?\b|{_CHINESE}", re.IGNORECASE)
 
 
 class _Allowance(NamedTuple):
@@ -45,63 +51,102 @@ _PLAIN, _OTHER_FIGURE, _SAYS_CHANGE = _Allowance(0.4, 0.95), _Allowance(2.0, 0.5
 _NEARER = _Allowance(4.0, 0.75)
 
 
+class _Said:
+    """A passage, read only as far as a comparison needs."""
+
+    def __init__(self, shown: str) -> None:
+        self._words = shown.partition(" [[")[0]
+
+    @functools.cached_property
+    def text(self) -> str:
+        return without_dates(self._words)
+
+    @functools.cached_property
+    def tells_a_change(self) -> bool:
+        return bool(_CHANGE.search(self._words))
+
+    @functools.cached_property
+    def figures(self) -> set[str]:
+        return set(_FIGURE.findall(self.text)) if _FIGURE.search(self._words) else set()
+
+    @functools.cached_property
+    def people(self) -> set[int]:
+        return {n for word in _ANYONE.findall(self.text) for n in _people_called(word.lower())}
+
+
+@functools.lru_cache(512)
+def _people_called(word: str) -> list[int]:
+    return [n for n, person in enumerate(_PEOPLE) if person.search(word)]
+
+
 def newer_first(exam: Retrieval, values: Scores) -> None:
     """Raises the `values` of such newer passages."""
     pool, asked = exam.pool, exam.parts[0]
     if not asked.question.asks_present:
         return
-    top = np.argsort(-values, kind="stable")[:_COMPARED]
-    top = top[(values[top] > -np.inf) & (pool.traits[top] & (SPOKEN | CLAIM) > 0)]
+    top = np.array([p for p in loops.highest(values, _COMPARED) if pool.traits.item(p) & (SPOKEN | CLAIM)], np.intp)
     if len(top) < 2:
         return
     # Rows are the newer passages, and columns the older.
     day, clock = pool.day[top], pool.traits[top] >> CLOCK_SHIFT
     rivals = (day[:, None] > day) | ((day[:, None] == day) & (clock[:, None] > clock) & (clock > 0))
-    rivals[pool.by_assistant[top] | np.isin(top, exam.standing.outdated)] = False
+    rivals[pool.by_assistant[top] | _is_outdated(exam, top)] = False
     rivals[:, _LEADING:] = False
-    rivals &= _alike(pool, top, len(asked.vector) if asked.vector is not None else 0) & _may_overrule(pool, top)
-    texts = [without_dates(shown.text.partition(" [[")[0]) for shown in pool.shown(top.tolist()).values()]
     found, coverage = values[top], asked.signals["coverage"][top]
-    for new in np.lexsort((clock, day)).tolist():
-        for old in np.flatnonzero(rivals[new]).tolist():
-            allowed = _allowance(texts[old], texts[new])
-            is_close = found[new] >= found[old] - allowed.score and coverage[new] >= allowed.coverage * coverage[old]
-            if is_close and not _is_of_another(asked.question, texts[old], texts[new]):
-                values[top[new]] = max(values[top[new]], values[top[old]] + _A_NOSE)
+    rivals &= _is_close(_SAYS_CHANGE, found[:, None], found, coverage[:, None], coverage) & _may_overrule(pool, top)
+    if not rivals.any():
+        return
+    pairs = [(new, old) for new in np.lexsort((clock, day)).tolist() for old in rivals[new].nonzero()[0].tolist()]
+    is_alike = _likeness(pool, top, asked.vector)
+    said = [_Said(shown.text) for shown in pool.shown(top.tolist()).values()]
+    for new, old in pairs:
+        if values[top[new]] < values[top[old]] + _A_NOSE and is_alike(new, old):
+            is_close = _is_close(_allowance(said[old], said[new]), found[new], found[old], coverage[new], coverage[old])
+            if is_close and not _is_of_another(asked.question, said[old], said[new]):
+                values[top[new]] = values[top[old]] + _A_NOSE
 
 
 def nearer_first(exam: Retrieval, values: Scores) -> None:
     """Raises the `values` of a space's passages over like ones from the spaces above it, whichever is newer."""
     pool, asked = exam.pool, exam.parts[0]
-    top = np.argsort(-values, kind="stable")[:_COMPARED]
-    top = top[values[top] > -np.inf]
+    top = np.array(loops.highest(values, _COMPARED) if pool.has_spaces else [], np.intp)
     up = np.array([0 if base.startswith(SPACES) else base.count(ABOVE) for base in map(pool.base_of, top.tolist())])
     if not up.any():
         return
     # Rows are the nearer passages, and columns the farther.
     found, coverage = values[top], asked.signals["coverage"][top]
-    rivals = (up[:, None] < up) & _alike(pool, top, len(asked.vector) if asked.vector is not None else 0)
-    rivals &= (found[:, None] >= found - _NEARER.score) & (coverage[:, None] >= _NEARER.coverage * coverage)
+    rivals = (up[:, None] < up) & _is_close(_NEARER, found[:, None], found, coverage[:, None], coverage)
+    is_alike = _likeness(pool, top, asked.vector)
+    rivals[rivals] = [is_alike(near, far) for near, far in np.argwhere(rivals).tolist()]
     asks = np.array([shown.text.rstrip().endswith(("?", "？")) for shown in pool.shown(top.tolist()).values()])
-    rivals[asks | np.isin(top, exam.standing.outdated)] = False
+    rivals[asks | _is_outdated(exam, top)] = False
     for near in np.argsort(-up, kind="stable").tolist():
         values[top[near]] = max(found[near], values[top[rivals[near]]].max(initial=-np.inf) + _A_NOSE)
 
 
-def _is_of_another(question: Question, older: str, newer: str) -> bool:
+def _is_outdated(exam: Retrieval, passages: NDArray[np.intp]) -> Mask:
+    outdated = set(exam.standing.outdated)
+    return np.array([passage in outdated for passage in passages.tolist()], bool)
+
+
+def _is_close(allowed: _Allowance, score: Scores, other: Scores, coverage: Scores, others: Scores) -> Mask:
+    return (score >= other - allowed.score) & (coverage >= allowed.coverage * others)
+
+
+def _is_of_another(question: Question, older: _Said, newer: _Said) -> bool:
     """Whether the newer tells of another person, or lacks the name or number by which the older was asked for."""
-    if any(bool(person.search(older)) != bool(person.search(newer)) for person in _PEOPLE):
+    if older.people != newer.people:
         return True
-    if question.about_asker and _OWN.search(older) and not _OWN.search(newer):
+    if question.about_asker and _OWN.search(older.text) and not _OWN.search(newer.text):
         return True
-    named = set(terms(" ".join(_NAME_OR_NUMBER.findall(question.text)))).intersection(terms(older))
-    return bool(named) and named.isdisjoint(terms(newer))
+    named = set(terms(" ".join(_NAME_OR_NUMBER.findall(question.text)))).intersection(terms(older.text))
+    return bool(named) and named.isdisjoint(terms(newer.text))
 
 
-def _allowance(older: str, newer: str) -> _Allowance:
-    if _CHANGE.search(newer):
+def _allowance(older: _Said, newer: _Said) -> _Allowance:
+    if newer.tells_a_change:
         return _SAYS_CHANGE
-    before, after = set(_FIGURE.findall(older)), set(_FIGURE.findall(newer))
+    before, after = older.figures, newer.figures
     return _OTHER_FIGURE if before - after and after - before else _PLAIN
 
 
@@ -112,10 +157,15 @@ def _may_overrule(pool: Pool, passages: NDArray[np.intp]) -> Mask:
     return np.asarray((speaker[:, None] == speaker) | is_anyones[:, None] | is_anyones)
 
 
-def _alike(pool: Pool, passages: NDArray[np.intp], dimensions: int) -> Mask:
-    """By their vectors, or with none by their terms."""
-    if dimensions:
-        vectors = pool.vectors(dimensions)[passages]
-        return np.asarray(np.einsum("ik,jk->ij", vectors, vectors) >= _ALIKE_IN_MEANING)
+def _likeness(pool: Pool, passages: NDArray[np.intp], asked: Vectors | None) -> Callable[[int, int], bool]:
+    """Whether two of the passages are alike: by their vectors, or with none by their terms."""
+    if asked is not None:
+        vectors = pool.vectors(len(asked))[passages]
+        return lambda one, other: bool(vectors[one] @ vectors[other] >= _ALIKE_IN_MEANING)
     codes = [set(memoryview(each).cast("I")) for each in pool.codes_of(passages)]
-    return np.array([[len(one & other) >= _ALIKE_IN_WORDS * len(one | other) for other in codes] for one in codes])
+
+    def share_words(one: int, other: int) -> bool:
+        shared = len(codes[one] & codes[other])
+        return shared >= _ALIKE_IN_WORDS * (len(codes[one]) + len(codes[other]) - shared)
+
+    return share_words

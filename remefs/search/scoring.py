@@ -67,7 +67,7 @@ def preferences(pool: Pool, preset: Preset, tags: dict[int, list[str]]) -> Score
     tag_weights = {name.casefold().lstrip("#"): weight for name, weight in preset.tag_weights.items()}
     factors = []
     for block in pool.blocks:
-        nearest_folder = [folder_weights[f] for f in prefixes([os.fsdecode(block.path)]) if f in folder_weights][-1:]
+        nearest_folder = [folder_weights[f] for f in prefixes([block.path]) if f in folder_weights][-1:]
         of_tags = [tag_weights.get(tag, 1) for tag in set(prefixes(tags.get(block.file, ())))]
         factors.append(math.prod(nearest_folder + of_tags))
     with np.errstate(divide="ignore"):

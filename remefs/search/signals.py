@@ -9,6 +9,7 @@ from remefs.index import traits
 from remefs.models.embedder import Vectors
 from remefs.notes.periods import Span, find_periods
 from remefs.notes.terms import code
+from remefs.search import loops
 from remefs.search.pool import Mask, Pool, Scores
 from remefs.search.question import A_VARIANT, TOLD_WITHIN, Question
 
@@ -23,6 +24,7 @@ _A_SPEAKER = 0.05
 _A_VARIANT_PRESENT, _LONG = 0.6, 100
 _TOLD_LATER, _FADING = 0.6, 20
 _EVENTS_READ = 20
+_KINDS = traits.ASKS, traits.NAMES_ONE, traits.NAMES_SEVERAL, traits.FIRST_PERSON
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,50 +42,45 @@ class Words:
 def word_signals(pool: Pool, question: Question, blocks: int, named: set[int]) -> Words:
     """BM25F over a passage, its neighbours and its label, and its parts. `blocks` is the size of the index."""
     codes = [code(term) for term in question.weights]
-    own, label = pool.tally(*pool.find(codes), len(codes))
-    label = np.minimum(label, 1)
+    own, label = pool.tally(codes)
     present = np.minimum(own + label, 1)
-    spelt_otherwise, label_otherwise = _other_spellings(pool, question)
     if question.variants:
+        spelt_otherwise, label_otherwise = _other_spellings(pool, question)
         present = np.maximum(present, _A_VARIANT_PRESENT * np.maximum(spelt_otherwise, label_otherwise))
         label = np.maximum(label, A_VARIANT * label_otherwise)
-    rarity = _rarity(pool, np.ceil(present), question.frequencies, blocks) * np.fromiter(
-        question.weights.values(), float
-    )
-    is_speaker = np.array([term in question.speakers for term in question.weights], bool)
-    if not is_speaker.all():  # In a conversation a name is mostly a greeting. Who speaks is a signal of its own.
-        rarity *= np.where(is_speaker, _A_SPEAKER, 1)
+    rarity = np.array(loops.rarities(pool.block, present, question.frequencies, blocks))
+    rarity *= list(question.weights.values())
+    speakers = [n for n, term in enumerate(question.weights) if term in question.speakers]
+    if 0 < len(speakers) < len(codes):  # In a conversation a name is mostly a greeting. Who speaks is its own signal.
+        rarity[speakers] *= _A_SPEAKER
     own /= 0.7 + 0.3 / _USUAL_LENGTH * pool.length
     if question.variants:
         # However often it stands there, another spelling counts for less than the word itself does once.
         own = np.where(own > 0, own, A_VARIANT * spelt_otherwise / np.maximum(1, pool.length / _LONG))
-    body = own.copy()
-    for by, weight in _NEIGHBOURS.items():
-        body += weight * pool.shifted(own, by)
-    # A name alone speaks for the start of its note, not for every line of it.
-    body += _LABEL * label * np.where(body.any(axis=0), 1, pool.opening)
-    window, alone = rarity @ (body / (body + _SATURATION)), rarity @ (own / (own + _SATURATION))
+    body, window, alone = loops.bm25f(pool.run, own, label, pool.opening, rarity, _NEIGHBOURS, _LABEL, _SATURATION)
     best = max(window.max(), 1e-9)
     shares = rarity / max(rarity.sum(), 1e-9)
-    asks = _has(pool, traits.ASKS)
+    asks, names_one, names_several, first_person = loops.flags(pool.traits, _KINDS)
     after_question = pool.shifted(asks, 1)
-    speakers = np.array(codes, np.uint32)[is_speaker, None]
-    titled = np.array([block.file in named for block in pool.blocks])[pool.block] & (pool.traits & traits.ECHO == 0)
     signals = {
         "window": np.log1p(window),
         "window share": window / best,
         "coverage": shares @ present,
         "every word": present[: len(codes) - question.added].min(axis=0, initial=1),
         "best of note": pool.best_of_note(window) / best,
-        "title": titled * (shares @ label) ** 0.5,
         "answers": pool.shifted(alone, 1) / best * after_question,
         "after a question": after_question,
         "asks": asks,
-        "speaker": (speakers == pool.codes.take(pool.first_code, mode="clip")).any(axis=0) * _has(pool, traits.SPOKEN),
         "opening": pool.opening,
-        "names": _has(pool, traits.NAMES_ONE) + _has(pool, traits.NAMES_SEVERAL),
-        "first person": _has(pool, traits.FIRST_PERSON),
+        "names": names_one + names_several,
+        "first person": first_person,
     }
+    if named:
+        titled = np.array([block.file in named for block in pool.blocks])[pool.block] & (pool.traits & traits.ECHO == 0)
+        signals["title"] = titled * (shares @ label) ** 0.5
+    if speakers:
+        opens_with = pool.codes.take(pool.first_code, mode="clip")
+        signals["speaker"] = (np.array(codes)[speakers, None] == opens_with).any(axis=0) * _has(pool, traits.SPOKEN)
     if question.phrases:
         signals["phrase"] = np.mean([pool.having(phrase) for phrase in question.phrases], axis=0)
     if question.about_asker:
@@ -137,7 +134,7 @@ def _other_spellings(pool: Pool, question: Question) -> tuple[Scores, Scores]:
     """For each term, 1 for the passages that spell it in another way: in their text, and in their label."""
     found = np.zeros((2, len(question.weights), len(pool)))
     if parts := list({part: None for each in question.variants.values() for variant in each for part in variant}):
-        having = np.array(pool.tally(*pool.find(list(map(code, parts))), len(parts))) > 0
+        having = np.array(pool.tally(list(map(code, parts)))) > 0
         row = {part: n for n, part in enumerate(parts)}
         for n, term in enumerate(question.weights):
             for variant in question.variants.get(term, ()):
@@ -146,13 +143,4 @@ def _other_spellings(pool: Pool, question: Question) -> tuple[Scores, Scores]:
 
 
 def _has(pool: Pool, trait: int) -> Scores:
-    return np.asarray((pool.traits & trait) / trait)
-
-
-def _rarity(pool: Pool, present: Scores, frequencies: list[int], blocks: int) -> Scores:
-    """IDF among passages. The index counts blocks, and the pool shows how many passages that comes to."""
-    starts = pool.block.searchsorted(np.arange(len(pool.blocks)))
-    in_blocks = np.maximum.reduceat(present, starts, axis=1).sum(axis=1)
-    passages = max(blocks, len(starts)) * len(pool) / len(starts)
-    having = np.minimum(np.array(frequencies) * np.maximum(present.sum(axis=1), 1) / np.maximum(in_blocks, 1), passages)
-    return np.asarray(np.log(1 + (passages - having + 0.5) / (having + 0.5)))
+    return np.asarray(loops.flags(pool.traits, (trait,))[0])

@@ -21,7 +21,7 @@ def shared_subjects(pool: Pool, likely: Scores, question: Question) -> Scores:
         words = [term for term in opening if _is_word(term) and term not in question.weights]
         if not words:
             continue
-        having = pool.tally(*pool.find([code(word) for word in words]), len(words))[0] > 0
+        having = pool.tally([code(word) for word in words])[0] > 0
         having[:, passage] = False
         rarity = np.minimum(1, _CROWD / np.maximum(1, having.sum(axis=1))) ** 2
         shared = np.maximum(shared, _STRENGTH * likely[passage] ** 0.5 * (having * rarity[:, None]).max(axis=0))
