@@ -1,8 +1,10 @@
 import contextlib
+import gc
 import os
 import secrets
 import subprocess
 import time
+from collections import Counter
 
 import pytest
 from hypothesis import settings
@@ -17,14 +19,32 @@ settings.load_profile("seeded")
 
 
 MARKED_FIXTURES = {"mounts": "mount", "s3_server": "s3", "browser": "browser"}
+LENGTHY = {"slow", *MARKED_FIXTURES.values()}
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """What is imported here lives to the end, and searching it for garbage is a quarter of the time to collect."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    """A test is marked for what its fixtures need, so that no marker can be forgotten."""
+def pytest_collection_modifyitems(config, items):
+    """A test is marked for what its fixtures need, so that no marker can be forgotten.
+
+    Parallel workers take the files of quick tests last, so that they all finish at about the same time.
+    """
     for item in items:
         for fixture in MARKED_FIXTURES.keys() & item.fixturenames:
             item.add_marker(MARKED_FIXTURES[fixture])
+    if hasattr(config, "workerinput"):
+        lengthy = Counter(item.path for item in items if any(mark.name in LENGTHY for mark in item.iter_markers()))
+        items.sort(key=lambda item: -lengthy[item.path])
 
 
 @pytest.fixture(autouse=True)

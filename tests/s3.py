@@ -79,6 +79,7 @@ class Server:
         names = [f"{part}.port{kind}" for part in ("master", "volume", "filer") for kind in ("", ".grpc")]
         return [
             *(WEED, "server", f"-dir={folder}", f"-ip={HOST}", f"-ip.bind={HOST}", "-master.telemetry=false"),
+            "-master.peers=none",  # Or it waits for an election.
             *("-master.volumeSizeLimitMB=256", "-volume.max=50", "-volume.minFreeSpace=100MiB"),
             *("-s3", "-s3.config=identities.json", "-s3.port.iceberg=0", f"-s3.port={self.port}"),
             *(f"-{name}={port}" for name, port in zip([*names, "s3.port.grpc"], self._others, strict=True)),
