@@ -17,7 +17,7 @@ class CompileLoops(BuildHookInterface):
         with tempfile.TemporaryDirectory() as scratch:
             modules = cythonize(list(map(str, sources)), build_dir=scratch, quiet=True)
             for module in modules:
-                module.extra_compile_args = ["-O2", "-g0"]
+                module.extra_compile_args = ["-O2", "-ftree-vectorize", "-g0"]
             command = Distribution({"ext_modules": modules, "packages": []}).get_command_obj("build_ext")
             command.inplace, command.build_temp, command.build_lib = True, scratch, scratch
             command.parallel = os.cpu_count()

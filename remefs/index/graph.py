@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
 
-from remefs.layout import DIGEST, split_base
+from remefs.layout import DIGEST, SPACES, split_base
 from remefs.notes.encoding import clean
 from remefs.spaces import Space
 
@@ -124,7 +124,8 @@ class Graph:
         self, path: str, limit: int = -1, *, anchored: bool = True, admits: Callable[[str], bool] | None = None
     ) -> list[Edge]:
         """Without `anchored`, only the links to the file as a whole. Only sources that `admits` takes count."""
-        rows = self._linking(path, limit, anchored, admits)
+        if not (rows := self._linking(path, limit, anchored, admits)):
+            return []
         nearby = {base: self._nearby(link_key(path), base) for base in {row[-1] for row in rows}}
         return [
             Edge(os.fsdecode(source), line, written, anchor, path)
@@ -139,8 +140,10 @@ class Graph:
         return int(self._db.execute(_IN_DEGREE, _linked_as(path)).fetchone()[0])
 
     def _linking(self, path: str, limit: int, anchored: bool, admits: Callable[[str], bool] | None) -> list[Any]:
+        if not admits:
+            return self._db.execute(f"{_LINKING} LIMIT ?4", (*_linked_as(path), anchored, limit)).fetchall()
         with contextlib.closing(self._db.execute(_LINKING, (*_linked_as(path), anchored))) as rows:
-            admitted = (row for row in rows if not admits or admits(os.fsdecode(row[0])))
+            admitted = (row for row in rows if admits(os.fsdecode(row[0])))
             return list(itertools.islice(admitted, None if limit < 0 else limit))
 
     def busiest(self, limit: int) -> list[str]:
@@ -163,7 +166,8 @@ class Graph:
 
 def _linked_as(path: str) -> tuple[str, str]:
     """The key of the links that may lead to a file, and the base that they have, unless they are the root's."""
-    return link_key(path), base_key(path) or clean(f"{Space.of(path).folder}/")
+    folder = Space.of(path).folder if path.startswith(SPACES) else ""
+    return link_key(path), base_key(path) or clean(f"{folder}/")
 
 
 def _comparable(name: str) -> str:

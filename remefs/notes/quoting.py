@@ -30,6 +30,8 @@ def inline(text: str) -> str:
 
 def quoted(text: str) -> str:
     """To stand between remefs's own lines, which start with `#` or `>`. A line that starts alike gets a backslash."""
+    if text.isprintable():
+        return _escaped(text) if _starts_like_ours(text) else text
     lines = map(inert, text.splitlines())
     return "\n".join([_escaped(line) if _starts_like_ours(line) else line for line in lines])
 

@@ -46,3 +46,6 @@ def shown(
 ) -> dict[int, _T]: ...
 def highest(values: _Scores, count: int) -> list[int]:
     """The places of the highest few that are above minus infinity, best first. Of equals, the earlier comes first."""
+
+def products(packed: bytes, vector: NDArray[np.float32]) -> _Scores:
+    """The dot product with each vector, which is packed as the index stores it."""

@@ -6,7 +6,7 @@ Indexes are checked, so a damaged block raises an error and reads nothing that i
 
 from libc.math cimport INFINITY, log
 from libc.stdint cimport int32_t, uint32_t
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 import numpy as np
 
@@ -26,6 +26,7 @@ cdef enum:
 
 cdef enum:
     SIEVE = 4096
+    LANES = 16
 
 
 def lay_out(list blocks):
@@ -235,3 +236,28 @@ def highest(const double[::1] values, intp count):
                 at -= 1
             best[at], kept = p, min(kept + 1, count)
     return [best[at] for at in range(kept)]
+
+
+def products(bytes packed not None, const float[::1] vector):
+    cdef intp p, k, lane, size = vector.shape[0], count = len(packed) // (size + 4)
+    cdef const signed char *numbers
+    cdef const float *wanted = &vector[0]
+    cdef float scale, total
+    cdef float sums[LANES]
+    result = np.empty(count)
+    cdef double[::1] found = result
+    for p in range(count):
+        numbers = <const signed char *> <const char *> packed + p * (size + 4)
+        # Sums that do not wait for each other let the compiler use vector instructions.
+        memset(sums, 0, sizeof(sums))
+        for k in range(size // LANES):
+            for lane in range(LANES):
+                sums[lane] += numbers[k * LANES + lane] * wanted[k * LANES + lane]
+        total = 0
+        for k in range(size - size % LANES, size):
+            total += numbers[k] * wanted[k]
+        for lane in range(LANES):
+            total += sums[lane]
+        memcpy(&scale, numbers + size, 4)
+        found[p] = total * scale
+    return result

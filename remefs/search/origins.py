@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from remefs.layout import ABOVE
+from remefs.layout import ABOVE, SPACES
 from remefs.spaces import Space
 from remefs.vault.folder import Folder
 from remefs.vault.space_folders import name_of
@@ -17,7 +17,11 @@ def at_the_root(path: str) -> tuple[str, bool]:
 
 
 def in_the_vault(folder: Folder, space_of: Callable[[str], Space]) -> Origin:
-    return lambda path: (name_of(folder, space), True) if (space := space_of(path)) else at_the_root(path)
+    def origin(path: str) -> tuple[str, bool]:
+        space = path.startswith(SPACES) and space_of(path)
+        return (name_of(folder, space), True) if space else ("", False)
+
+    return origin
 
 
 def in_sight(whole: Folder, sight: Sight) -> Origin:

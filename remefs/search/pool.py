@@ -59,7 +59,7 @@ class Pool:
         self._paths = [block.path for block in blocks]
         self._bases = [block.base for block in blocks]
         self.has_spaces = any(self._bases)
-        self._vectors: Vectors | None = None
+        self._vectors: bytes | None = None
 
     def __len__(self) -> int:
         return len(self.block)
@@ -121,12 +121,18 @@ class Pool:
     def best_of_note(self, values: Scores) -> Scores:
         return np.asarray(np.maximum.reduceat(values, self.starts)[self.run])
 
-    def vectors(self, size: int) -> Vectors:
+    def similarity(self, vector: Vectors) -> Scores:
+        """0 for a passage that has no vector."""
+        return loops.products(self._packed(len(vector)), np.ascontiguousarray(vector, np.float32))
+
+    def vectors(self, size: int, passages: Sequence[int] | NDArray[np.intp] | slice = slice(None)) -> Vectors:
         """All zero for a passage that has none."""
+        return unpack(np.frombuffer(self._packed(size), np.int8).reshape(len(self), -1)[passages].tobytes(), size)
+
+    def _packed(self, size: int) -> bytes:
         if self._vectors is None:
-            counts = np.bincount(self.block).tolist()
-            data = b"".join([block.vectors or blank(n, size) for block, n in zip(self.blocks, counts, strict=True)])
-            self._vectors = unpack(data, size)
+            counts = zip(self.blocks, np.bincount(self.block).tolist(), strict=True)
+            self._vectors = b"".join([block.vectors or blank(count, size) for block, count in counts])
         return self._vectors
 
     def codes_of(self, passages: NDArray[np.intp]) -> list[bytes]:

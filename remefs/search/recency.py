@@ -22,21 +22,31 @@ from remefs.search.pool import Mask, Pool, Scores
 from remefs.search.question import Question
 from remefs.search.retriever import Retrieval
 
+
+class _Cues:
+    """English words and Chinese ones. Two patterns are several times as fast as one for both."""
+
+    def __init__(self, english: str, chinese: str) -> None:
+        self._english, self._chinese = re.compile(rf"\b(?=[a-z])(?:{english})\b"), re.compile(chinese)
+
+    def within(self, text: str) -> list[str]:
+        return self._english.findall(text.lower()) + ([] if text.isascii() else self._chinese.findall(text))
+
+
 _COMPARED, _LEADING = 15, 8
 _ALIKE_IN_MEANING, _ALIKE_IN_WORDS = 0.45, 0.25
 _A_NOSE = 0.01
-_CHANGE = re.compile(
-    r"\b(?:used to|no longer|any ?more|instead|now(?:adays)?|lately|these days|gone off|stopped|quit|gave up"
-    r"|(?:chang|switch|shift|mov|increas|decreas|rais|reduc|lower|extend|shorten|adjust|updat|revis|reschedul|postpon)ed)\b"
-    r"|现在|如今|不再|已经不|[改换搬][成到为了]|[涨降调增减]到|推迟|提前|戒了",
-    re.IGNORECASE,
+_CHANGE = _Cues(
+    "used to|no longer|any ?more|instead|now(?:adays)?|lately|these days|gone off|stopped|quit|gave up"
+    "|(?:chang|switch|shift|mov|increas|decreas|rais|reduc|lower|extend|shorten|adjust|updat|revis|reschedul|postpon)ed",
+    "现在|如今|不再|已经不|[改换搬][成到为了]|[涨降调增减]到|推迟|提前|戒了",
 )
+_YEAR = re.compile(r"\d{4}")
 _FIGURE = re.compile(r"\d+(?:[.,:]\d+)*")
 _NAME_OR_NUMBER = re.compile(r"(?<= )[A-Z][\w-]+|\d+")
 _OWN = re.compile(rf"{FIRST_PERSON.pattern}|[Tt]he user|用户")
 _PEOPLE = [re.compile(rf"\b(?:{english})s?\b|{chinese}", re.IGNORECASE) for english, chinese in PEOPLE]
-_ENGLISH, _CHINESE = ("|".join(words) for words in zip(*PEOPLE, strict=True))
-_ANYONE = re.compile(rf"\b(?:{_ENGLISH})s?\b|{_CHINESE}", re.IGNORECASE)
+_ANYONE = _Cues(f"(?:{'|'.join(english for english, _ in PEOPLE)})s?", "|".join(chinese for _, chinese in PEOPLE))
 
 
 class _Allowance(NamedTuple):
@@ -59,19 +69,19 @@ class _Said:
 
     @functools.cached_property
     def text(self) -> str:
-        return without_dates(self._words)
+        return without_dates(self._words) if _YEAR.search(self._words) else self._words
 
     @functools.cached_property
     def tells_a_change(self) -> bool:
-        return bool(_CHANGE.search(self._words))
+        return bool(_CHANGE.within(self._words))
 
     @functools.cached_property
     def figures(self) -> set[str]:
-        return set(_FIGURE.findall(self.text)) if _FIGURE.search(self._words) else set()
+        return set(_FIGURE.findall(self.text))
 
     @functools.cached_property
     def people(self) -> set[int]:
-        return {n for word in _ANYONE.findall(self.text) for n in _people_called(word.lower())}
+        return {n for word in _ANYONE.within(self._words) for n in _people_called(word)}
 
 
 @functools.lru_cache(512)
@@ -160,7 +170,7 @@ def _may_overrule(pool: Pool, passages: NDArray[np.intp]) -> Mask:
 def _likeness(pool: Pool, passages: NDArray[np.intp], asked: Vectors | None) -> Callable[[int, int], bool]:
     """Whether two of the passages are alike: by their vectors, or with none by their terms."""
     if asked is not None:
-        vectors = pool.vectors(len(asked))[passages]
+        vectors = pool.vectors(len(asked), passages)
         return lambda one, other: bool(vectors[one] @ vectors[other] >= _ALIKE_IN_MEANING)
     codes = [set(memoryview(each).cast("I")) for each in pool.codes_of(passages)]
 

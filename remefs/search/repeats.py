@@ -24,8 +24,8 @@ def fold_repeats(
     `worth` is in order of rank, and is raised for a passage that moves up.
     """
     pool, ranked = exam.pool, list(worth)
-    groups = _copies(pool, ranked, marks)
-    if len(groups) == len(ranked):
+    codes = pool.codes_of(np.array(ranked))
+    if len(set(codes)) == len(ranked) or len(groups := _copies(pool, ranked, codes, marks)) == len(ranked):
         return ranked, {}
     days, minutes = pool.day[ranked].tolist(), (pool.traits[ranked] >> CLOCK_SHIFT).tolist()
     when = dict(zip(ranked, zip(days, minutes, ranked, strict=True), strict=True))
@@ -49,11 +49,11 @@ def what_fits(asked: Evidence) -> Scores:
     return asked.words.present
 
 
-def _copies(pool: Pool, ranked: list[int], marks: dict[int, Outdated]) -> list[list[int]]:
+def _copies(pool: Pool, ranked: list[int], codes: list[bytes], marks: dict[int, Outdated]) -> list[list[int]]:
     """Terms leave out signs and endings, so `x < 5` and `x > 5` are told apart by their text."""
     alike = defaultdict[bytes, list[int]](list)
-    for passage, codes in zip(ranked, pool.codes_of(np.array(ranked)), strict=True):
-        alike[codes].append(passage)
+    for passage, its in zip(ranked, codes, strict=True):
+        alike[its].append(passage)
     groups = [passages for passages in alike.values() if len(passages) == 1]
     same = defaultdict[tuple[str, Outdated | None], list[int]](list)
     for passage, shown in pool.shown([p for passages in alike.values() if len(passages) > 1 for p in passages]).items():

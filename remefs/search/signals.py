@@ -92,8 +92,7 @@ def word_signals(pool: Pool, question: Question, blocks: int, named: set[int]) -
 
 def meaning_signals(pool: Pool, vector: Vectors, floor: float, words: Words) -> tuple[Signals, Scores]:
     """Also each passage's own similarity, from 0 for unrelated text to 1."""
-    # einsum stays on this thread, where a matrix product would wake a pool of them.
-    cosine = np.einsum("ij,j->i", pool.vectors(len(vector)), vector).astype(np.float64)
+    cosine = pool.similarity(vector)
     known = cosine != 0
     own = (cosine - floor) / (1 - floor) * known
     # A passage with no vector yet is taken to mean about as much as its words suggest.

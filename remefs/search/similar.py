@@ -9,9 +9,10 @@ from remefs.errors import ModelUnavailable
 from remefs.index import blocks as layout
 from remefs.index.scope import Scope
 from remefs.index.store import Store
-from remefs.index.vector_table import VectorTable, unpack
+from remefs.index.vector_table import VectorTable
 from remefs.index.vectors import LoadedModel
 from remefs.models.embedder import Vectors
+from remefs.search import loops
 
 _Rated = tuple[float, int, int]
 _SCANNED = 1000
@@ -54,7 +55,7 @@ class Similar:
             days = rows[rows[:, layout.START_LINE] > 0, layout.DAY]
             if sum(map(len, data)) != len(days) * (len(vector) + 4):
                 raise ModelUnavailable("the model's vectors changed size")
-            similarity = np.einsum("ij,j->i", unpack(b"".join(data), len(vector)), vector)
+            similarity = loops.products(b"".join(data), np.ascontiguousarray(vector, np.float32))
             similarity[(days < scope.since.toordinal()) | (days > scope.until.toordinal())] = 0
             starts = np.cumsum([0, *(len(each) // (len(vector) + 4) for each in data[:-1])])
             best = np.maximum.reduceat(similarity, starts).tolist()
