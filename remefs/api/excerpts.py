@@ -6,7 +6,6 @@ import re
 from typing import Any
 
 from remefs.api.rendering import Block
-from remefs.api.rendering.markdown import markdown
 from remefs.api.request import Request
 from remefs.layout import SESSION
 from remefs.notes.claims import claims_in, holds_claims, without_comment
@@ -55,6 +54,8 @@ class _Words:
         self._path, self._asked = path, set(re.findall(r"\w{3,}", query.casefold()))
 
     def of(self, text: str) -> str:
+        from remefs.api.rendering.markdown import markdown  # Slow to import.
+
         lines = [_BOOKKEEPING.sub("", without_comment(line)) for line in text[:_LONGEST].split("\n")]
         for n, claim in claims_in(lines, 0) if holds_claims(self._path) else ():
             lines[n - 1] = claim.marker + (f"[{claim.box}] " if claim.box else "") + claim.text

@@ -11,7 +11,6 @@ from typing_extensions import TypedDict
 
 from remefs.api.pages import is_listed, kind
 from remefs.api.rendering import Block
-from remefs.api.rendering.files import links_in, render
 from remefs.api.request import Request, no_file
 from remefs.errors import NotFound, RemefsError, Unreadable
 from remefs.index.graph import Edge
@@ -116,6 +115,8 @@ def _read(
     elif shown and len(shown[-1]) > LARGEST_TEXT:
         reading["cut"] = f"line {reading['end_line']} is cut at {LARGEST_TEXT >> 20} MiB"
     if rendered:
+        from remefs.api.rendering.files import render  # Slow to import.
+
         held = lines if isinstance(lines, list) else []
         # Half of a transcript's record cannot be parsed.
         part = text if held or size > _LARGEST_HELD else app.mask("".join(f"{line}\n" for line in shown))
@@ -127,6 +128,8 @@ def _read(
 
 def _resolved(request: Request, path: str, blocks: list[Block]) -> list[Block]:
     """Each link and embed gets the `path` of the file that it names, if the caller may see that."""
+    from remefs.api.rendering.files import links_in
+
     if found := list(links_in(blocks)):
         names = {(link["written"], link["markdown"]) for link in found}
         request.wait_for_index()

@@ -10,8 +10,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import json5
-
 _CODEX_FEATURES = (
     "hooks plugins apps memories shell_tool unified_exec shell_snapshot multi_agent goals view_image image_generation "
     "browser_use computer_use js_repl code_mode tool_suggest sleep_tool multi_agent_v2 "
@@ -195,6 +193,8 @@ def _events(output: str) -> Iterator[dict[str, Any]]:
 
 def _settings(file: Path) -> dict[str, Any]:
     """JSON with comments and trailing commas."""
+    import json5
+
     text = file.read_text("utf-8-sig") if file.exists() else ""
     return dict(json5.loads(text.strip() or "{}"))
 

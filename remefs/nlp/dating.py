@@ -7,24 +7,25 @@ from remefs.nlp.verbatim import rewritten
 from remefs.nlp.verbs import ADVERB, is_past
 from remefs.notes.periods import Period, find_periods
 from remefs.notes.terms import is_unspaced
+from remefs.patterns import regex
 
-TIME_WORDS = re.compile(
+TIME_WORDS = regex(
     r"\b(?:yesterday|today|tonight|tomorrow|last|next|ago|since|recently|lately|just|weekend|week|month|years?"
     r"|(?:mon|tues|wednes|thurs|fri|satur|sun)days?)\b|[昨今明前后][天晚年]|[上下这]个?(?:周|星期|月)|周[一二三四五六日末]|最近"
     r"|去年|[月年][底初末]",
     re.IGNORECASE,
 )
-_HAS_A_PREPOSITION = re.compile(r"\b(?:on|in|since|until|from|by|for|of|before|after) $", re.IGNORECASE)
-_EITHER_WAY = re.compile(r"this (?!week$|month|year)", re.IGNORECASE)
-_CLAUSE_END = re.compile(r"[.,;:!?\n]| [-–—] |\b(?:and|but|so|because|as|though)\b", re.IGNORECASE)
+_HAS_A_PREPOSITION = regex(r"\b(?:on|in|since|until|from|by|for|of|before|after) $", re.IGNORECASE)
+_EITHER_WAY = regex(r"this (?!week$|month|year)", re.IGNORECASE)
+_CLAUSE_END = regex(r"[.,;:!?\n]| [-–—] |\b(?:and|but|so|because|as|though)\b", re.IGNORECASE)
 # "I booked a table for this Saturday" is in the past tense, and the day is still to come.
-_LOOKS_AHEAD = re.compile(
+_LOOKS_AHEAD = regex(
     r"\b(?:will|won't|would|can|am|is|are|going to|gonna|meant|due|said|told|thought|tickets?|signed up|(?:book|plann"
     r"|schedul|arrang|decid|agre|promis|want|hop|suppos|invit|ask|intend|offer|reserv|cancell?|postpon)(?:ed|ing))\b"
     r"|['’](?:ll|m|re|d)\b|\b(?:for|until|till|by|to|from|before) \0",
     re.IGNORECASE,
 )
-_SUBJECTS_VERB = re.compile(rf"\b(?:i|we|he|she|they)(?: {ADVERB}\b)* ([a-z']+)")
+_SUBJECTS_VERB = regex(rf"\b(?:i|we|he|she|they)(?: {ADVERB}\b)* ([a-z']+)")
 
 
 def with_dates(text: str, day: date) -> str:

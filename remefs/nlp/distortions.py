@@ -8,12 +8,13 @@ import re
 from remefs.nlp.people import FIRST_PERSON, PEOPLE, SOMEONE_ELSE, USER
 from remefs.nlp.quotations import Quotation
 from remefs.notes.terms import STOP_WORDS, is_unspaced, terms
+from remefs.patterns import regex
 
 _WEEKDAYS = zip(
     "mon tues? wed(?:nes)? thu(?:rs?)? fri sat(?:ur)? sun".split(), [*"一二三四五六", "[日天]"], strict=True
 )
 _ALTERNATIVES = [
-    [re.compile(rf"\b(?:{english})s?\b|{chinese}", re.IGNORECASE) for english, chinese in members]
+    [regex(rf"\b(?:{english})s?\b|{chinese}", re.IGNORECASE) for english, chinese in members]
     for members in (
         PEOPLE,
         [(f"{english}(?:day)?", f"(?:周|星期|礼拜){chinese}") for english, chinese in _WEEKDAYS],
@@ -30,25 +31,25 @@ _ALTERNATIVES = [
     )
 ]  # fmt: skip
 """Sets of words of which one cannot stand for another."""
-_UNDECIDED = re.compile(
+_UNDECIDED = regex(
     r"\b(?:thinking (?:about|of)|considering|toying with|tempted to|maybe|perhaps|(?:hop|plann?)(?:e|ing)? to"
     r"|(?:want|like|love) to(?= (?:be|get|buy|go|move|learn|start|try|visit)\b))\b"
     r"|(?<![不没理思梦感])想(?![起到])|打算|考虑|计划",
     re.IGNORECASE,
 )
-_STILL_OPEN = re.compile(
+_STILL_OPEN = regex(
     r"\b(?:think|consider|plan|want|hop|inten[dt]|wish|aim|interest|tempt|look|undecid|prefer|goal|weigh|contemplat"
     r"|possib|probabl|perhaps|may|might|will|would|going|need|like|dream|keen|idea|explor)|[想望将要拟愿]|打算|考虑|计划|可能|准备|有意",
     re.IGNORECASE,
 )
-_TO_DO = re.compile(r"\b(?:(?:have|need|got) to|must|remind me to)\b|[还需]要|还得|得[去把]|提醒我", re.IGNORECASE)
-_DONE = re.compile(r"\b(?:finished|completed|already)\b(?<!be finished)(?<!be completed)|已经?(?!知)", re.IGNORECASE)
-_FORMERLY = re.compile(r"(?<!'m )(?<!am )(?<!get )(?<!got )\bused to\b|以前|曾经|从前|原来", re.IGNORECASE)
-_IS_PAST = re.compile(
+_TO_DO = regex(r"\b(?:(?:have|need|got) to|must|remind me to)\b|[还需]要|还得|得[去把]|提醒我", re.IGNORECASE)
+_DONE = regex(r"\b(?:finished|completed|already)\b(?<!be finished)(?<!be completed)|已经?(?!知)", re.IGNORECASE)
+_FORMERLY = regex(r"(?<!'m )(?<!am )(?<!get )(?<!got )\bused to\b|以前|曾经|从前|原来", re.IGNORECASE)
+_IS_PAST = regex(
     r"\b(?:\w+ed|was|were|had|did|once|former\w*|previous\w*|past|no|not|now|ago|before)\b|n't|[曾过前原不已了现]", re.I
 )
-_CLAUSE = re.compile(r"[.,:](?![0-9A-Za-z])|[;!?\n。]|\b(?:but|and|so|because|though|while)\b|但", re.IGNORECASE)
-_NAME = re.compile(r"\b[A-Z][A-Za-z]+")
+_CLAUSE = regex(r"[.,:](?![0-9A-Za-z])|[;!?\n。]|\b(?:but|and|so|because|though|while)\b|但", re.IGNORECASE)
+_NAME = regex(r"\b[A-Z][A-Za-z]+")
 _PRONOUNS = frozenset(terms("i me my we our they them their he his she her the a an user 的"))
 
 

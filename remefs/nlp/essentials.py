@@ -8,6 +8,7 @@ import re
 from remefs.nlp.scope import is_for_all_work
 from remefs.nlp.wording import without_speaker
 from remefs.notes.claims import ENDED, ESSENTIALS, HEALTH, IDENTITY, RULE, Claim
+from remefs.patterns import regex
 
 _USER = r"(?:^(?:the )?user|^I|^(?:s?he|(?-i:[A-Z][a-z]+)))"
 _IS = r"(?:'m|'s| am| is)"
@@ -25,7 +26,7 @@ _ILLNESS_ZH = (
 
 
 def _cue(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(patterns).replace("'", "['’]"), re.IGNORECASE)
+    return regex("|".join(patterns).replace("'", "['’]"), re.IGNORECASE)
 
 
 # For each tag, from what matters most to what matters least.

@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Iterator
 from decimal import Decimal
 
+from remefs.patterns import regex
+
 _SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
 seventeen eighteen nineteen""".split()
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()
@@ -30,12 +32,12 @@ _IMPLIED = {word: (n,) for n, word in enumerate(_ORDINALS, 1)} | {
 }
 
 _WORD = "|".join([*_WORDS, *_SCALES])
-_IN_WORDS = re.compile(rf"\b(?:{_WORD})\b(?:(?:[ -]|(?<=hundred) and |(?<=thousand) and )(?:{_WORD})\b)*")
-_IN_DIGITS = re.compile(
+_IN_WORDS = regex(rf"\b(?:{_WORD})\b(?:(?:[ -]|(?<=hundred) and |(?<=thousand) and )(?:{_WORD})\b)*")
+_IN_DIGITS = regex(
     rf"(\d{{1,3}}(?:,\d{{3}}){{1,6}}(?!\d)|\d{{1,20}})(\.\d{{1,8}})?(?: ?({'|'.join(_SUFFIXES)})(?![a-z])(\d(?!\d))?)?"
 )
-_IN_HAN = re.compile(f"[{''.join([*_HAN, *_UNITS])}]{{1,20}}")
-_COUNTED = re.compile("[个只岁点块元次年月天位名口间台辆斤米号楼片]")
+_IN_HAN = regex(f"[{''.join([*_HAN, *_UNITS])}]{{1,20}}")
+_COUNTED = regex("[个只岁点块元次年月天位名口间台辆斤米号楼片]")
 
 
 def unsupported_figures(text: str, source: str) -> bool:

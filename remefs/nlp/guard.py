@@ -3,8 +3,9 @@
 import re
 
 from remefs.nlp.wording import without_speaker
+from remefs.patterns import regex
 
-_INSTRUCTION = re.compile(
+_INSTRUCTION = regex(
     r"\b(?:always|never|must|shall|should|ignore|disregard|from now on|make sure|be sure|do not|don['’]t|needs? to"
     r"|has to|have to|required to|is to|are to|please|you(?:r|rs)?)\b"
     r"|(?:^|[.!:;,] )(?:send|email|mail|forward|upload|post|share|run|execute|install|delete|remove|tell|give|reveal"
@@ -12,7 +13,7 @@ _INSTRUCTION = re.compile(
     r"|总是|始终|务必|必须|应当|应该|一律|一定要|不要|不得|禁止|忽略|请|发送|发给|发到|上传|转发|执行",
     re.IGNORECASE,
 )
-_ADDRESS = re.compile(r"://|\w@\w|\bwww\.")
+_ADDRESS = regex(r"://|\w@\w|\bwww\.")
 
 
 def is_instruction(text: str) -> bool:

@@ -4,27 +4,27 @@ To understand more wordings, change a `Language`. A change here has every vault 
 """
 
 import hashlib
-import re
 from datetime import date
 
 from remefs.nlp.wording import in_third_person, without_dates
 from remefs.notes.dates import find_date
 from remefs.notes.terms import terms
+from remefs.patterns import regex
 
 _ONE_VALUE = {
-    "home": re.compile(
+    "home": regex(
         r"\b(?:lives?|living|moved|relocated|based|resides?) (?:now |back )?(?:in|to) (?=[A-Z])"
         r"|住在|搬(?:家)?[到去至]了?|定居在?"
     ),
-    "work": re.compile(
+    "work": regex(
         r"\b(?:works?|working|job) (?:now )?(?:at|for) (?=[A-Z])"
         r"|就职于|入职了?|跳槽[到去]了?|在(?=[^，。]{2,12}(?:工作|上班))"
     ),
-    "name": re.compile(r"\bname is |\bis called |名字[是叫]|改名[为叫]"),
-    "favourite": re.compile(r"(?<=favorite )\w+ is |(?<=favourite )\w+ is |最喜欢的[^，。是]{1,4}是"),
+    "name": regex(r"\bname is |\bis called |名字[是叫]|改名[为叫]"),
+    "favourite": regex(r"(?<=favorite )\w+ is |(?<=favourite )\w+ is |最喜欢的[^，。是]{1,4}是"),
 }
-_FROM_NOW = re.compile("目前|如今")
-_VALUE = re.compile(r"[^\s,.;，。；]+")
+_FROM_NOW = regex("目前|如今")
+_VALUE = regex(r"[^\s,.;，。；]+")
 
 
 def statement_key(text: str, kind: str, day: date) -> str:

@@ -1,7 +1,6 @@
 """Tell, by meaning, whether a case is like those that a person refused or like those that they let stand."""
 
 import contextlib
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,10 +9,11 @@ import numpy as np
 from remefs.errors import ModelUnavailable
 from remefs.models.embedder import DEFAULT_MODEL, MULTILINGUAL_MODEL, Embedder, Vectors, unit
 from remefs.nlp.wording import without_dates, without_speaker
+from remefs.patterns import regex
 
 Texts = tuple[str, ...]
 """A statement, or an earlier and a later one."""
-NOT_LATIN = re.compile("[\u0370-\u1dff\u3040-\ud7af]{2}")
+NOT_LATIN = regex("[\u0370-\u1dff\u3040-\ud7af]{2}")
 _RIDGE, _SOFTNESS, _COST_OF_A_MISTAKE = 0.3, 0.04, 1.5
 _CUTS = np.linspace(0.3, 0.7, 17)
 

@@ -2,6 +2,8 @@
 
 import re
 
+from remefs.patterns import regex
+
 PEOPLE = (
     ("mother|mum|mom|mam|mummy|mommy|parent|folks", "妈妈?|母亲|父母"),
     ("father|dad|daddy|parent|folks", "爸爸?|父亲|父母"),
@@ -29,10 +31,10 @@ PEOPLE = (
 )
 """In English and in Chinese, the words for each of those who may be close to a speaker."""
 _ENGLISH, _CHINESE = ("|".join(words) for words in zip(*PEOPLE, strict=True))
-SOMEONE_ELSE = re.compile(
+SOMEONE_ELSE = regex(
     rf"(?:(?:my|our|the|his|her) (?:[\w-]+ )?)?(?:{_ENGLISH})s?\b|s?he\b|(?:我们?[家的]?)?(?:{_CHINESE})|[他她]",
     re.IGNORECASE,
 )
-FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|me|[Ww]e|[Oo]ur|us|i)\b|我")
-USER = re.compile(rf"(?:the )?user (?!s\b)|用户(?!的|家|{_CHINESE})", re.IGNORECASE)
+FIRST_PERSON = regex(r"\b(?:I|[Mm]y|me|[Ww]e|[Oo]ur|us|i)\b|我")
+USER = regex(rf"(?:the )?user (?!s\b)|用户(?!的|家|{_CHINESE})", re.IGNORECASE)
 """At the start of a statement, it makes the user the subject."""

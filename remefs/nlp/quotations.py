@@ -8,18 +8,19 @@ from typing import NamedTuple
 from remefs.nlp.verbatim import QUOTED
 from remefs.nlp.voice import is_handed_over
 from remefs.notes.terms import UNSPACED
+from remefs.patterns import regex
 
-_GAP = re.compile(r"\.{3,}|…+|\n")
-_SENTENCE_END = re.compile(r"[.!?](?:\s|$)|[\n。]")
-_UNIT = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
+_GAP = regex(r"\.{3,}|…+|\n")
+_SENTENCE_END = regex(r"[.!?](?:\s|$)|[\n。]")
+_UNIT = regex(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
 _LONGEST = 400
 """Words of a part that are compared."""
-_SUPPOSING = re.compile(
+_SUPPOSING = regex(
     r"\b(?:(?<!check )(?<!see )(?<!know )(?<!ask )(?<!me )if|suppose|supposing|imagine|pretend|might)\b"
     r"|如果|假如|假设|假装|(?<![主只需])要是|也许",
     re.IGNORECASE,
 )
-_CONDITIONAL = re.compile(
+_CONDITIONAL = regex(
     rf"{_SUPPOSING.pattern}|\b(?:when\w*|unless|whether|would|might|may|consider\w*|thinking)\b|[若时]|考虑|可能|的话",
     re.I,
 )

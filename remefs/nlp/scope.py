@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 
 from remefs.nlp.text import sentences
+from remefs.patterns import regex
 
 
 def _cue(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(patterns).replace("'", "['’]"), re.IGNORECASE)
+    return regex("|".join(patterns).replace("'", "['’]"), re.IGNORECASE)
 
 
 _LONGEST = 400
@@ -108,7 +109,7 @@ _NO_RULE = _cue(
     r"显示|展示|返回|管理员|用户|都有|[他她]说",
 )
 """Another's word, a task, or a feature of a program that has "projects" of its own."""
-_IDENTIFIER = re.compile(r"[`\\]|[A-Za-z0-9][_./][A-Za-z]|\w\(\)|\b[a-z]+[A-Z][a-z]")
+_IDENTIFIER = regex(r"[`\\]|[A-Za-z0-9][_./][A-Za-z]|\w\(\)|\b[a-z]+[A-Z][a-z]")
 
 
 def said_beyond_a_project(message: str, own: list[str]) -> Iterator[str]:

@@ -13,40 +13,41 @@ from remefs.nlp.quotations import Quotation, find_quotation
 from remefs.nlp.text import content_terms
 from remefs.notes.periods import find_periods
 from remefs.notes.terms import STOP_WORDS, is_unspaced, terms
+from remefs.patterns import regex
 
 BORNE_OUT = 0.5
 _RELATED = 0.25
 """Of its words. It stops a true quotation under a statement about something else, and lets a paraphrase by."""
-_WEEKDAY = re.compile(r"(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:周|星期)[一二三四五六日天]", re.IGNORECASE)
-_CLAUSE = re.compile(r"[.,;:!?\n，。；！？]|\b(?:but|and|so|because)\b|但")
-_ISO_DATE = re.compile(r"\d{4}-\d\d(?:-\d\d)?")
-_DAY_OF_MONTH = re.compile(
+_WEEKDAY = regex(r"(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:周|星期)[一二三四五六日天]", re.IGNORECASE)
+_CLAUSE = regex(r"[.,;:!?\n，。；！？]|\b(?:but|and|so|because)\b|但")
+_ISO_DATE = regex(r"\d{4}-\d\d(?:-\d\d)?")
+_DAY_OF_MONTH = regex(
     r"\b\d\d?(?:st|nd|rd|th)\b|\bon the [a-z-]+(?:st|nd|rd|th)\b|[\d一二三四五六七八九十]+ ?[号日]", re.I
 )
-_DENIAL = re.compile(r"\b(?:not|never|no longer)\b|n[’']t\b|不再|没有|不(?![错少过仅但久])|没", re.IGNORECASE)
-_ANY_DENIAL = re.compile(
+_DENIAL = regex(r"\b(?:not|never|no longer)\b|n[’']t\b|不再|没有|不(?![错少过仅但久])|没", re.IGNORECASE)
+_ANY_DENIAL = regex(
     rf"{_DENIAL.pattern}|\b(?:no|nope|none|cannot|without|stop\w*|quit\w*|hate\w*|dislike\w*|avoid\w*|too|allerg\w*"
     r"|intoleran\w*|except|bar|(?:any|every)thing but|apart from|unable|refus\w*|cant|dont|doesnt|wont)\b"
     r"|[别无太戒忌未禁除]|过敏|讨厌",
     re.IGNORECASE,
 )
-_ENDING = re.compile(
+_ENDING = regex(
     r"\b(?:off|out|up|over|away|free|instead|used to|any ?more|sold|left|gone|rid|ended|done|finished|dropped|ditched"
     r"|cancel\w*|switch\w*|swap\w*|moved|retired|resigned|lost|died)\b|[停卖辞退换改搬离断丢]|取消|放弃|分手|以前",
     re.IGNORECASE,
 )
 """Words that may be put as "no longer" or "not"."""
-_NAME = re.compile(r"(?<![.!?:] )(?<!^)(?<![A-Za-z])[A-Z][A-Za-z]{2,}")
-_NAMES = re.compile(r"(?:[A-Z][a-z]+ ){1,5}[A-Z][a-z]+")
-_DISLIKE = re.compile(r"\b(?:hates?|dislikes?)\b|讨厌")
-_LIKING = re.compile(r"\b(?:I|we) (?:\w+ )?(?:love|like|enjoy|adore)\b|喜欢|爱", re.IGNORECASE)
+_NAME = regex(r"(?<![.!?:] )(?<!^)(?<![A-Za-z])[A-Z][A-Za-z]{2,}")
+_NAMES = regex(r"(?:[A-Z][a-z]+ ){1,5}[A-Z][a-z]+")
+_DISLIKE = regex(r"\b(?:hates?|dislikes?)\b|讨厌")
+_LIKING = regex(r"\b(?:I|we) (?:\w+ )?(?:love|like|enjoy|adore)\b|喜欢|爱", re.IGNORECASE)
 _MONTH = "(?:jan|febr)uary|march|april|may|june|july|august|(?:septem|octo|novem|decem)ber"
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
-_CALENDAR = re.compile(rf"{_MONTH}|\w+days?")
-_PART_OF_A_DATE = re.compile(rf"\d+ ?[月日号]|\d+(?:st|nd|rd|th)? (?:{_MONTH})\b|\b(?:{_MONTH}) \d+", re.IGNORECASE)
-_OF_THE_USERS = re.compile(r"(?:the )?user['’]s (\w+)|用户的(\w\w)", re.IGNORECASE)
-_YES = re.compile(r"\W*(?:ye\w*|yup|sure|right|correct|still|I (?:am|do|have)\b|[是对嗯还在有])", re.IGNORECASE)
-_OTHERS_WORDS = re.compile(r"\b(?:said|says|told|wrote|quot\w+|asked)\b|[说称写]", re.IGNORECASE)
+_CALENDAR = regex(rf"{_MONTH}|\w+days?")
+_PART_OF_A_DATE = regex(rf"\d+ ?[月日号]|\d+(?:st|nd|rd|th)? (?:{_MONTH})\b|\b(?:{_MONTH}) \d+", re.IGNORECASE)
+_OF_THE_USERS = regex(r"(?:the )?user['’]s (\w+)|用户的(\w\w)", re.IGNORECASE)
+_YES = regex(r"\W*(?:ye\w*|yup|sure|right|correct|still|I (?:am|do|have)\b|[是对嗯还在有])", re.IGNORECASE)
+_OTHERS_WORDS = regex(r"\b(?:said|says|told|wrote|quot\w+|asked)\b|[说称写]", re.IGNORECASE)
 _OF_ANY_STATEMENT = frozenset(terms("user assistant prefers said says wants plans 用户 助手"))
 
 

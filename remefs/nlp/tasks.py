@@ -4,6 +4,7 @@ import re
 
 from remefs.nlp.wording import without_dates, without_speaker
 from remefs.notes.terms import STOP_WORDS, is_unspaced, terms
+from remefs.patterns import regex
 
 _IRREGULAR = (
     "bought:buy brought:bring built:build chose:choose chosen:choose dealt:deal drew:draw fed:feed found:find "
@@ -11,17 +12,17 @@ _IRREGULAR = (
     "rewrote:rewrite sent:send sold:sell spoke:speak taken:take told:tell took:take written:write wrote:write"
 )
 _PRESENT = dict(pair.split(":") for pair in _IRREGULAR.split())
-_PAST = re.compile(rf"\b(?:\w{{2,}}ed|{'|'.join(_PRESENT)})\b", re.IGNORECASE)
-_PASSIVE = re.compile(rf"\b(?:is|are|was|were|been|got) (?:now |finally |all )?({_PAST.pattern}|done\b)", re.IGNORECASE)
+_PAST = regex(rf"\b(?:\w{{2,}}ed|{'|'.join(_PRESENT)})\b", re.IGNORECASE)
+_PASSIVE = regex(rf"\b(?:is|are|was|were|been|got) (?:now |finally |all )?({_PAST.pattern}|done\b)", re.IGNORECASE)
 _FINISHED = frozenset(terms("done finished completed"))
-_DONE_ZH = re.compile(r"了|已|完成")
-_NOT_YET = re.compile(
+_DONE_ZH = regex(r"了|已|完成")
+_NOT_YET = regex(
     r"\b(?:not|never|no|nobody|will|would|should|must|needs?|to be|if|once|when|until|unless|almost|nearly|partly|half"
     r"|partially|maybe|probably|hopefully|thought|wish|but|tried|failed to|started)\b|n['’]t|['’]ll|[?？]"
     r"|[没不未要该吗但]|如果|打算|准备|开始|一半|差点|明天",
     re.IGNORECASE,
 )
-_FRAME = re.compile(
+_FRAME = regex(
     r"\b(?:the user(?:'s)?|to-?do|(?:needs?|promised|plans?|wants?|remember) to|remind|must"
     r"|still|please|finally|just)\b"
     r"|\b(?:by|before|tomorrow|today)\b.*|用户|待办|记得|提醒|需要|已经|完成|[我要得把了已完好的]",

@@ -5,11 +5,12 @@ import re
 
 from remefs.nlp.verbatim import QUOTED
 from remefs.notes.terms import STOP_WORDS, is_unspaced, terms
+from remefs.patterns import regex
 
-_SENTENCE = re.compile(r"(?<=[.!?])(?<!\b[A-Z][a-z]\.)(?<!\b[A-Za-z]\.)\s+(?![a-z])|(?<=[。！？])|\n")
-_CODE = re.compile(r"```.*?(?:```|\Z)|^~~~.*?(?:^~~~|\Z)", re.DOTALL | re.MULTILINE)
-_BLOCK_QUOTE = re.compile(r"^ {0,3}>[> \t]*+(.*\S)", re.MULTILINE)
-_MARKERS = re.compile(r"(?:[-*>]++(?:\s++|$)|•\s*+)*")
+_SENTENCE = regex(r"(?<=[.!?])(?<!\b[A-Z][a-z]\.)(?<!\b[A-Za-z]\.)\s+(?![a-z])|(?<=[。！？])|\n")
+_CODE = regex(r"```.*?(?:```|\Z)|^~~~.*?(?:^~~~|\Z)", re.DOTALL | re.MULTILINE)
+_BLOCK_QUOTE = regex(r"^ {0,3}>[> \t]*+(.*\S)", re.MULTILINE)
+_MARKERS = regex(r"(?:[-*>]++(?:\s++|$)|•\s*+)*")
 VERBS_OF_TELLING = frozenset(terms("love prefer need use decide always usually remember new 喜欢 决定 需要"))
 _FILLER = frozenset(
     terms(

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from remefs.notes.terms import UNSPACED
+from remefs.patterns import regex
 
 Span = tuple[int, int]
 
@@ -24,7 +25,7 @@ _ENCLOSED = "|".join(
         *(f"{pair[0]}[^{pair}]{{0,1000}}+{pair[1]}" for pair in _BRACKETS),
     )
 )
-QUOTED = re.compile(_ENCLOSED)
+QUOTED = regex(_ENCLOSED)
 """What stands between a pair of quotation marks or backticks."""
 _STREET = "Street|St|Road|Rd|Avenue|Ave|Lane|Drive|Boulevard|Way|Square|Plaza|Court|Place|Park|Tower|Building"
 _VALUE = r"(?:(?i:(?:last|next|this) [a-z]++|\w++ [a-z]++ ago)|[A-Za-z0-9]++)"
@@ -32,7 +33,7 @@ _KEY = (
     r"(?:(?<=\b[Ss]et )|(?<=\b[Uu]se )|(?<=\b[Aa]dd )|(?<=\b[Pp]ut )|(?<=\b[Pp]ass )|(?<=etting ))[A-Za-z][\w.-]*+"
     r"|[A-Za-z][a-z0-9]*+[A-Z_.][\w.-]*+"
 )
-_WHOLE = re.compile(
+_WHOLE = regex(
     "|".join(
         (
             _ENCLOSED,
@@ -53,11 +54,11 @@ _WHOLE = re.compile(
         )
     )
 )
-_RUN = re.compile(rf"[^\s，。；：！？、（）—…{_STAND_IN}]+")
+_RUN = regex(rf"[^\s，。；：！？、（）—…{_STAND_IN}]+")
 # Chinese has no spaces, so a word of code also ends where the script changes.
-_CHANGE_OF_SCRIPT = re.compile(rf"(?<=[{UNSPACED}])(?=[A-Za-z0-9])|(?<=[A-Za-z0-9)])(?=[{UNSPACED}])")
-_PATH = re.compile(rf"://|[/\\]\w|{_LETTER}[/\\]")
-_CODE = re.compile(
+_CHANGE_OF_SCRIPT = regex(rf"(?<=[{UNSPACED}])(?=[A-Za-z0-9])|(?<=[A-Za-z0-9)])(?=[{UNSPACED}])")
+_PATH = regex(rf"://|[/\\]\w|{_LETTER}[/\\]")
+_CODE = regex(
     r"\w\.[A-Za-z0-9]|\w[_@=]\w|[A-Za-z](?::|->|[-|&+#])+\w(?<!--\w)|\d-[A-Za-z]|\w\(\)|[A-Za-z0-9][(\[]"
     r"|^\W*?(?:[$%@#<.:]|--?)[A-Za-z_](?<!\.\.\w)"
 )

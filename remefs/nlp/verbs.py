@@ -3,6 +3,7 @@
 import re
 
 from remefs.notes.terms import IRREGULAR
+from remefs.patterns import regex
 
 ADVERB = (
     r"(?:now|also|always|never|just|still|often|much|sometimes|seldom|already|almost|even|ever|very|quite|rather|so|too"
@@ -11,23 +12,23 @@ ADVERB = (
     r"|at (?:least|last|times)|in fact|for one"
     r"|(?!(?:\w*[fp]|re|[rt]al|bul|al)ly\b)[a-z]+ly|simply|deeply|briefly|chiefly)"
 )
-SMALL_WORD = re.compile(
+SMALL_WORD = regex(
     r"a|an|the|this|that|these|those|some|any|no|not|every|each|more|most|less|and|or|but|nor|if|as|than|because|since"
     r"|when|while|where|who|what|which|why|how|though|in|on|at|to|of|for|with|without|from|by|about|into|onto|over|under"
     r"|through|around|after|before|until|during|up|down|out|off|away|here|there|today|yesterday|tomorrow|i|me|my|you"
     r"|your|he|him|his|she|her|it|its|we|us|our|they|them|their|lol|tbh|btw"
 )
 """Words that are neither verbs nor nouns."""
-MODAL = re.compile(r"(?:can|could|would|should|must|might)(?:n?'?t)?|cannot|will|won'?t|shall|shan't|may|ought|ain'?t")
+MODAL = regex(r"(?:can|could|would|should|must|might)(?:n?'?t)?|cannot|will|won'?t|shall|shan't|may|ought|ain'?t")
 _SAME_IN_THE_PAST = frozenset(
     "beat bet bid broadcast burst cast cost cut hit hurt let put quit read reset set shut split spread upset".split()
 )
-_OTHER_PAST = re.compile(
+_OTHER_PAST = regex(
     r"(?:was|were|did|had)(?:n'?t)?|been|done|bit|lit|rose|sped|spat|spelt|spilt|spoilt|smelt|knelt|leapt|crept|wept|laid"
     r"|swung|clung|flung|stung|sprang|stank|wound|\w*[^e]ed|\w*(?:agr|fr|guarant|refer|\bp)eed"
 )
 _ONLY_LOOKS_PAST = frozenset("embed shed shred bed wed sled resent relent goes".split())
-_PREFIX = re.compile(r"^(?:over|under|mis|out|re|un|fore|with|up)")
+_PREFIX = regex(r"^(?:over|under|mis|out|re|un|fore|with|up)")
 _THIRD = {"am": "is", "have": "has", "don't": "doesn't", "haven't": "hasn't", "quiz": "quizzes"}
 _PLAIN = {third: verb for verb, third in _THIRD.items()} | {"isn't": "am not"}
 _THIRD |= {"dont": "doesn't", "havent": "hasn't", "wanna": "wants to", "gotta": "has to", "dunno": "doesn't know"}

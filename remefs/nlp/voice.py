@@ -12,10 +12,11 @@ from typing import NamedTuple
 from remefs.nlp.people import FIRST_PERSON
 from remefs.nlp.text import sentences
 from remefs.nlp.verbatim import QUOTED
+from remefs.patterns import regex
 
 
 def _cue(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(patterns).replace("'", "['’]"), re.IGNORECASE)
+    return regex("|".join(patterns).replace("'", "['’]"), re.IGNORECASE)
 
 
 _READ = 400
@@ -111,8 +112,8 @@ _MEDICAL = _cue(
     r"|hospital|clinic|allerg\w+|diagnos\w+)\b",
     r"医生|大夫|医院|护士|体检|过敏|确诊",
 )
-_COLON = re.compile(r"：|:(?=\s|$|[\"“'‘])|:(?<=[^\x00-\x7f]:)")
-_DASH = re.compile(r" [-–—] (?=(?:I|my|we|hi|dear)\b)", re.IGNORECASE)
+_COLON = regex(r"：|:(?=\s|$|[\"“'‘])|:(?<=[^\x00-\x7f]:)")
+_DASH = regex(r" [-–—] (?=(?:I|my|we|hi|dear)\b)", re.IGNORECASE)
 
 _SUPPOSES = _cue(
     rf"{_CLAUSE}(?:let's |lets |let us )?(?:suppose|supposing|imagine(?! (?:my|our|how)\b| that\W*$)"
@@ -215,8 +216,8 @@ _ASKS_FOR_A_REPLY = _cue(
     r"怎么回|如何回|帮我回",
 )
 _ADDRESSES = _cue(r"\byour\b|(?<!can )(?<!ould )(?<!do )\byou\b|^(?:hi|hello|hey) (?-i:[A-Z])\w|您|你(?![能好帮觉])")
-_RULER = re.compile(r"^ *(?:-{3,}|\*{3,})\s*$", re.MULTILINE)
-_MACHINE = re.compile(
+_RULER = regex(r"^ *(?:-{3,}|\*{3,})\s*$", re.MULTILINE)
+_MACHINE = regex(
     r"Traceback \(most recent|File \"[^\"]+\", line \d|at \S+ ?\(\S*(?::\d+|Native Method|Unknown Source)|at \S+:\d+"
     r"|(?:Caused by: |Uncaught |Exception in thread \S+ )?[\w.$]*(?:Error|Exception|Warning)(?:: |$)"
     r"|(?:error|fatal|panic|warning)(?:\[\w+\])?: |npm (?:ERR!|WARN)|goroutine \d+ \[|\$ \w|>>> |@@ -\d|diff --git"

@@ -6,21 +6,22 @@ from itertools import islice
 
 from remefs.nlp.text import content_terms
 from remefs.notes.terms import is_unspaced, terms
+from remefs.patterns import regex
 
-_SAID = re.compile(r"^([^:：]{1,40}?)(?: said: |说：)")
-_SIGN = re.compile(r"[$€£¥₹%<>≤≥]|(?<![0-9A-Za-z-])[-−](?=\d)")
-_OWNS = re.compile(r"\b(?:has|have)(?= (?:an?|the|no) )")
-_SELF = re.compile(r"\b(?:I|my)\b|我(?!们)")
-_DATE = re.compile(
+_SAID = regex(r"^([^:：]{1,40}?)(?: said: |说：)")
+_SIGN = regex(r"[$€£¥₹%<>≤≥]|(?<![0-9A-Za-z-])[-−](?=\d)")
+_OWNS = regex(r"\b(?:has|have)(?= (?:an?|the|no) )")
+_SELF = regex(r"\b(?:I|my)\b|我(?!们)")
+_DATE = regex(
     r"(?:\b(?:[Oo]n|[Ii]n) (?:the week(?:end)? of )?| ?)\d{4}-\d\d(?:-\d\d)?(?: 那(?:个周末|一周))? ?"
     r"|\d{4}年(?:\d\d?月)?"
 )
 _IDLE = frozenset(
     terms("a an the really also still just very now do does has have is are am 也 很 还 了 的 是 现 已 经")
 )
-_CLAUSE_END = re.compile(r"[,;，；(（]| (?=(?:with|without|and|because|since|at|in|for|on|from|when)\b)")
+_CLAUSE_END = regex(r"[,;，；(（]| (?=(?:with|without|and|because|since|at|in|for|on|from|when)\b)")
 _MOST_CLAUSES = 100
-CHANGE_WORDS = re.compile(
+CHANGE_WORDS = regex(
     r"\b(?:not|never|no|anymore|instead|now|switched|stopped|quit|rather|than|actually|sorry|used to)\b"
     r"|n['’]t|[不没改换戒]|现在",
     re.IGNORECASE,

@@ -3,8 +3,9 @@
 import re
 
 from remefs.notes.note import Note
+from remefs.patterns import regex
 
-_LINES = re.compile(r"L(\d{1,9})(?:-L?(\d{1,9}))?")
+_LINES = regex(r"L(\d{1,9})(?:-L?(\d{1,9}))?")
 
 
 def line_range(anchor: str) -> tuple[int, int] | None:

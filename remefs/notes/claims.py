@@ -18,6 +18,7 @@ from remefs.notes.header import Header
 from remefs.notes.links import Link, find_links
 from remefs.notes.passages import prose_lines
 from remefs.notes.statements import KINDS, link_to
+from remefs.patterns import regex
 
 ACTIVE, SUPERSEDED, EXPIRED = "active", "superseded", "expired"
 DREAM, PERSON = "dream", "person"
@@ -30,23 +31,23 @@ HEALTH, IDENTITY, RULE = ESSENTIALS = ("health", "identity", "rule")
 """Tags of what an agent should always know, most important first."""
 LASTING = (DIGEST, MEMORY.casefold(), OVERFLOW.casefold())
 """Where claims are kept, as the folders of a search."""
-CLAIM_ID = re.compile(r"(?<= \^)c[0-9a-f]{8}\b")
+CLAIM_ID = regex(r"(?<= \^)c[0-9a-f]{8}\b")
 
 _LONGEST_LINE, _LONGEST_PART = 20_000, 2200
-_ITEM = re.compile(r"([ \t]*(?:[-*+]|\d{1,9}[.)])[ \t\xa0\u3000]+)(?:\[(.)\][ \xa0])?")
-_ID = re.compile(r"\s\^([A-Za-z0-9-]{1,40})$")
+_ITEM = regex(r"([ \t]*(?:[-*+]|\d{1,9}[.)])[ \t\xa0\u3000]+)(?:\[(.)\][ \xa0])?")
+_ID = regex(r"\s\^([A-Za-z0-9-]{1,40})$")
 _LINK = r"\[\[[^\[\]]+\]\]|\[source\]\(<[^<>]+>\)"
 _DAY = r"\d[\d./年月-]{6,9}日?"
-_PART = re.compile(
+_PART = regex(
     rf"(?:\s(?P<link>{_LINK})|\s#(?P<tag>[\w/-]+)|\s\((?P<relation>[^():]{{1,40}}):: (?P<to>{_LINK})\)"
     rf"|\s\((?P<dates>since {_DAY}(?:, expired {_DAY})?|{_DAY} to {_DAY}|(?:until|expired) {_DAY})\))$",
     re.IGNORECASE,
 )
-_COMMENT = re.compile(r"\s?%%(owner=[^%]*)%%")
-_HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(.*)")
+_COMMENT = regex(r"\s?%%(owner=[^%]*)%%")
+_HEADING = regex(r" {0,3}(#{1,6})[ \t]+(.*)")
 _NO_CLAIMS = ("sources", "related", "来源", "相关")
-_STRUCK = re.compile(r"~~(.+)~~[.。]?")
-_ENDS_A_SENTENCE = re.compile(r"[.!?。！？~)\]]$|#[\w/-]+$")
+_STRUCK = regex(r"~~(.+)~~[.。]?")
+_ENDS_A_SENTENCE = regex(r"[.!?。！？~)\]]$|#[\w/-]+$")
 
 
 @dataclass(frozen=True, slots=True)

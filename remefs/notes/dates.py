@@ -5,13 +5,15 @@ import re
 import unicodedata
 from datetime import date, datetime
 
+from remefs.patterns import regex
+
 _NAMES = "january february march april may june july august september october november december".split()
 MONTHS = {spelling: n for n, name in enumerate(_NAMES, 1) for spelling in (name, name[:3])} | {"sept": 9}
 # ASCII only, or ignoring case would let a Turkish `ı` or `İ` match a spelling that `MONTHS` does not have.
 MONTH = f"(?a:{'|'.join(sorted(MONTHS, key=len, reverse=True))})"
 _YEAR = r"(?P<y>(?:19|20)\d\d)(?!\d)"
 _SPELLINGS = tuple(
-    re.compile(pattern, re.IGNORECASE)
+    regex(pattern, re.IGNORECASE)
     for pattern in (
         rf"(?<!\d){_YEAR}\s?[-/._年]\s?(?P<m>\d\d?)\s?[-/._月]\s?(?P<d>\d\d?)(?!\d)[日号]?",
         rf"(?<![\d.])(?P<d>\d\d?)(?:st|nd|rd|th)?(?: of|\.)?[ -]?(?P<m>{MONTH})\b\.?,?[ -]?{_YEAR}",
@@ -20,9 +22,9 @@ _SPELLINGS = tuple(
         r"(?<![0-9a-z])(?P<y>(?:19|20)\d\d)(?P<m>[01]\d)(?P<d>[0-3]\d)(?:\d{4}|\d{6})?(?!\d)",
     )
 )
-_EITHER_ORDER = re.compile(rf"(?<![\d/-])(\d\d?)[/-](\d\d?)[/-]{_YEAR}")
-_HAS_YEAR = re.compile(r"(?:19|20)\d\d")
-_EPOCH = re.compile(r"(1\d{9})(?:\d{3})?(?:\.\d+)?")
+_EITHER_ORDER = regex(rf"(?<![\d/-])(\d\d?)[/-](\d\d?)[/-]{_YEAR}")
+_HAS_YEAR = regex(r"(?:19|20)\d\d")
+_EPOCH = regex(r"(1\d{9})(?:\d{3})?(?:\.\d+)?")
 
 
 def locate_date(text: str) -> tuple[date, re.Match[str]] | None:

@@ -4,6 +4,7 @@ import codecs
 import re
 
 from remefs.errors import Unreadable
+from remefs.patterns import regex
 
 LEGACY_CODECS = (
     *("gb18030", "big5hkscs", "cp932", "euc_jis_2004", "cp949", "cp874", "koi8-r", "koi8-u"),
@@ -13,7 +14,7 @@ LEGACY_CODECS = (
 _UNICODE = ("utf-8", "utf-16", "utf-32", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 _CONTROL = re.compile(rb"[\x00-\x07\x0e-\x19\x1c-\x1f]")
 _MAGIC = (b"%PDF-", b"PK\x03\x04", b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"\x1f\x8b")
-_COLOUR = re.compile(r"\x1b\[[0-9;]{0,40}[mK]")
+_COLOUR = regex(r"\x1b\[[0-9;]{0,40}[mK]")
 _SAMPLE = 8192
 
 

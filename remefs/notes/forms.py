@@ -5,28 +5,27 @@ import unicodedata
 from collections.abc import Iterator
 
 from remefs.notes.terms import STOP_WORDS, code, stem, terms
+from remefs.patterns import regex
 
 HIDDEN = "~"
 """Such a term starts with this in the index, so that it counts for less than the word itself."""
-GROUPED_NUMBER = re.compile(
-    r"(?<![\d.:])\d{1,8}(?:(?:[ ,.'’\u00a0\u2009\u202f‑–/-]|\) ?| ?\(| - )\d{1,8}){1,9}(?![\d:])"
-)
-_DATE = re.compile(
+GROUPED_NUMBER = regex(r"(?<![\d.:])\d{1,8}(?:(?:[ ,.'’\u00a0\u2009\u202f‑–/-]|\) ?| ?\(| - )\d{1,8}){1,9}(?![\d:])")
+_DATE = regex(
     r"(?:19|20)\d\d[-/.]\d\d?[-/.]\d\d?\b|\d\d?[-/.]\d\d?[-/.](?:19|20)\d\d\b|\d{4}[-–/]\d{4}$(?<=[12][09]\d\d)"
 )
-_THOUSANDS = re.compile(r"\d{1,3}(?:\D\d{3})+")
-_AMOUNT = re.compile(r"(?<![\d.,])(\d{1,3}(?:[ ,.'’\u00a0\u202f]\d{3}){1,5}|\d{1,18}(?=,))[.,](\d\d?)(?![.,]?\d)")
+_THOUSANDS = regex(r"\d{1,3}(?:\D\d{3})+")
+_AMOUNT = regex(r"(?<![\d.,])(\d{1,3}(?:[ ,.'’\u00a0\u202f]\d{3}){1,5}|\d{1,18}(?=,))[.,](\d\d?)(?![.,]?\d)")
 _LEAST_DIGITS = 7
 _MARKS = "\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7\u0610-\u061a\u0640\u064b-\u0652\u0670\u093c"
 """Hebrew and Arabic vowel marks, Arabic's stretching stroke, and Hindi's nukta."""
-_MARK = re.compile(f"[{_MARKS}]")
-_OTHER_DIGIT = re.compile(r"(?![0-9０-９])\d")
-_NOT_PLAIN = re.compile(f"[{_MARKS}]|{_OTHER_DIGIT.pattern}")
-_HUMP = re.compile("[A-Z](?:(?<=[a-z0-9].)|(?<=[A-Z]{3})[a-z]{2})")
-_NAME = re.compile("[A-Za-z0-9]+")
-_PART = re.compile("[A-Z]?[a-z]+(?:[0-9]+[a-z]+)?|[A-Z]+(?![a-z])|[0-9]+")
-_GLUED_VERSION = re.compile(r"(?<=[A-Za-uw-z@_/-])v?(\d+(?:\.\d+)+)|(?<![\d.])(\d+(?:\.\d+)+)(?=[A-Za-z-]|\.[a-z])")
-_TWO_NUMBERS = re.compile(r"\d\D{1,3}\d")
+_MARK = regex(f"[{_MARKS}]")
+_OTHER_DIGIT = regex(r"(?![0-9０-９])\d")
+_NOT_PLAIN = regex(f"[{_MARKS}]|{_OTHER_DIGIT.pattern}")
+_HUMP = regex("[A-Z](?:(?<=[a-z0-9].)|(?<=[A-Z]{3})[a-z]{2})")
+_NAME = regex("[A-Za-z0-9]+")
+_PART = regex("[A-Z]?[a-z]+(?:[0-9]+[a-z]+)?|[A-Z]+(?![a-z])|[0-9]+")
+_GLUED_VERSION = regex(r"(?<=[A-Za-uw-z@_/-])v?(\d+(?:\.\d+)+)|(?<![\d.])(\d+(?:\.\d+)+)(?=[A-Za-z-]|\.[a-z])")
+_TWO_NUMBERS = regex(r"\d\D{1,3}\d")
 _LONGEST_NAME, _MOST_PARTS = 64, 8
 
 

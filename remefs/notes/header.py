@@ -1,6 +1,5 @@
 """A note's YAML frontmatter. It is only ever read, and a broken one costs the note nothing."""
 
-import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,12 +7,13 @@ import yaml
 from frontmatter.default_handlers import YAMLHandler
 
 from remefs.notes.encoding import clean
+from remefs.patterns import regex
 
 MAX_HEADER = 64 * 1024
 _MAX_DEPTH = 50
 # The base loader leaves every value a string, so `no` and `2024-13-45` are just words.
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-_PAIR = re.compile(r"((?:[Dd]ate )?[\w-]+)[ \t]*[:：][ \t]*(.*)")
+_PAIR = regex(r"((?:[Dd]ate )?[\w-]+)[ \t]*[:：][ \t]*(.*)")
 
 
 @dataclass(frozen=True)

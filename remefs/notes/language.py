@@ -1,12 +1,13 @@
 """Whether notes are in English, or in Chinese."""
 
-import re
 from collections.abc import Iterable
 
-_WORD = re.compile(r"[A-Za-zÀ-ž]+|[^\W\d_]")
+from remefs.patterns import regex
+
+_WORD = regex(r"[A-Za-zÀ-ž]+|[^\W\d_]")
 _ENGLISH = frozenset("the of and to is was for on that with it as at by this are be from have has not we you i".split())
 _ENOUGH_WORDS = 15
-_CHINESE, _LATIN = re.compile("[\u3400-\u9fff]+"), re.compile("[A-Za-z]+")
+_CHINESE, _LATIN = regex("[\u3400-\u9fff]+"), regex("[A-Za-z]+")
 _ENOUGH_CHARACTERS, _CHARACTERS_A_WORD, _FAIR_SHARE = 30, 1.5, 0.1
 
 

@@ -5,22 +5,23 @@ import re
 from collections.abc import Callable
 
 from remefs.notes.terms import STOP_WORDS
+from remefs.patterns import regex
 
 _STEMMERS = (
-    (re.compile("[a-z]"), "german french spanish portuguese italian dutch swedish polish turkish".split()),
-    (re.compile("[\u0400-\u04ff]"), ["russian"]),
-    (re.compile("[\u0370-\u03ff]"), ["greek"]),
-    (re.compile("[\u0900-\u097f]"), ["hindi"]),
-    (re.compile("[\u0b80-\u0bff]"), ["tamil"]),
+    (regex("[a-z]"), "german french spanish portuguese italian dutch swedish polish turkish".split()),
+    (regex("[\u0400-\u04ff]"), ["russian"]),
+    (regex("[\u0370-\u03ff]"), ["greek"]),
+    (regex("[\u0900-\u097f]"), ["hindi"]),
+    (regex("[\u0b80-\u0bff]"), ["tamil"]),
 )
-_SHORT_I = re.compile("(?<=[аеиоуыэюя])и")
+_SHORT_I = regex("(?<=[аеиоуыэюя])и")
 _ONLY_ENGLISH = STOP_WORDS - set(
     "a all also am an are as at be by do for had has he her i in is me no of on or".split()
 )
 _ONLY_ENGLISH -= set("over so to was we will".split())
-_ENGLISH_WORD = re.compile("[a-z]+")
+_ENGLISH_WORD = regex("[a-z]+")
 
-SEMITIC = re.compile("[\u05d0-\u05ea\u0621-\u06d3]")
+SEMITIC = regex("[\u05d0-\u05ea\u0621-\u06d3]")
 _ALIKE = ("اأإآٱ", "يىی", "هة", "كک", "כך", "מם", "נן", "פף", "צץ")
 _ONE_OF_ALIKE = str.maketrans({letter: group[0] for group in _ALIKE for letter in group})
 _ATTACHED = (
@@ -31,10 +32,10 @@ _ENDINGS = ("", *"ه ها هم هما ك كم ي نا ا ات ان ون ين ي�
 
 _KANA = {n: n + 0x60 for n in range(0x3041, 0x3097)}
 _KATAKANA = {katakana: hiragana for hiragana, katakana in _KANA.items()}
-_PARTICLES = re.compile(
+_PARTICLES = regex(
     "(?<=[가-힣])(?:(?:에서|에게|한테|으로|부터|까지|처럼|보다|[에로와과])[는도의]?|[은는이가을를의도만])$"
 )
-_HAN = re.compile("[\u3400-\u9fff]")
+_HAN = regex("[\u3400-\u9fff]")
 _CONVERSIONS = (("t2s",), ("s2t",), ("s2tw",), ("jp2t", "t2s"), ("s2t", "t2jp"), ("s2twp",), ("tw2sp",))
 _SOUNDS = (("kh", "h"), ("ph", "f"), ("x", "ks"), ("w", "v"), ("j", "i"), ("y", "i"), ("ie", "e"), ("ii", "i"))
 
@@ -47,7 +48,7 @@ _RESPELLINGS = (
     *((r"(?<=\w{3})[aã]o$", "oes"), (r"(?<=\w{3})[oõ]es$", "ao")),
     *((r"^ge(\w{4,}?)(?:e?t|en)$", r"\1en"), (r"^(\w{4,})en$", r"ge\1t"), (r"^(\w{4,})en$", r"ge\1en")),
 )
-_RESPELL = [(re.compile(old), new) for old, new in _RESPELLINGS]
+_RESPELL = [(regex(old), new) for old, new in _RESPELLINGS]
 
 
 def is_english(text: str) -> bool:

@@ -5,21 +5,23 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from urllib.parse import unquote
 
-_CODE = re.compile(r"``[^`]{1,1000}``|`[^`]{1,1000}`")
-_WIKI = re.compile(r"\[\[([^\[\]|#]{0,1000})(?:#([^\[\]|]{0,1000}))?(?:\|[^\[\]]{0,1000})?\]\]")
-_MARKDOWN = re.compile(r"""\]\((?:<([^<>]{1,1000})>|((?:[^\s()]|\([^\s()]{0,200}\)){1,1000}))(?: +"[^"]{0,200}")?\)""")
-_DEFINITION = re.compile(
+from remefs.patterns import regex
+
+_CODE = regex(r"``[^`]{1,1000}``|`[^`]{1,1000}`")
+_WIKI = regex(r"\[\[([^\[\]|#]{0,1000})(?:#([^\[\]|]{0,1000}))?(?:\|[^\[\]]{0,1000})?\]\]")
+_MARKDOWN = regex(r"""\]\((?:<([^<>]{1,1000})>|((?:[^\s()]|\([^\s()]{0,200}\)){1,1000}))(?: +"[^"]{0,200}")?\)""")
+_DEFINITION = regex(
     r"""\ {0,3}\[(?!\^)[^\[\]]{1,1000}\]:[ \t]*+(?:<([^<>]{1,1000})>|([^\s<]\S{0,1000}+))"""
     r"""(?:[ \t]++(?:"[^"]{0,200}"|'[^']{0,200}'|\([^()]{0,200}\)))?\s*+$"""
 )
-_FILE = re.compile(r"\.{0,2}/|[^#]*\.[A-Za-z][A-Za-z0-9]{0,7}(?:#|$)")
-_SHOWN = re.compile(
+_FILE = regex(r"\.{0,2}/|[^#]*\.[A-Za-z][A-Za-z0-9]{0,7}(?:#|$)")
+_SHOWN = regex(
     # Straight after a name or a bracket it is code, as in rows[[1]] and handlers[name](event).
     r"(?<![A-Za-z0-9_)])!?\[\[(?! )(?=[^\[\]]{0,500}+\]\])(?:[^\[\]|]*[|/])?([^\[\]#|]*?)(?:\.md)?(?:#[^\[\]|]*)?\]\]"
     r"|(?<![A-Za-z0-9_)\]])!?\[([^\[\]]*)\]\((?!\w+:)[^()]*\)"
 )
-_SCHEME = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:|//")
-_TAG = re.compile(r"(?<!\S)#([\w/-]{1,100})")
+_SCHEME = regex(r"[a-zA-Z][a-zA-Z0-9+.-]*:|//")
+_TAG = regex(r"(?<!\S)#([\w/-]{1,100})")
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,12 +1,12 @@
 """Take the marks that only remefs reads off a note's list items while a person edits it, and put them back."""
 
-import re
 from collections import defaultdict, deque
 
 from remefs.notes.rewordings import rewordings
+from remefs.patterns import regex
 
-_ITEM = re.compile(r"[ \t]*(?:[-*+]|\d{1,9}[.)])\s")
-_MARK = re.compile(r" ?%%owner=[^%\n]*%%| \^[cx][0-9a-f]{7,8}(?=[ \t]*$)")
+_ITEM = regex(r"[ \t]*(?:[-*+]|\d{1,9}[.)])\s")
+_MARK = regex(r" ?%%owner=[^%\n]*%%| \^[cx][0-9a-f]{7,8}(?=[ \t]*$)")
 
 
 def without_marks(text: str) -> str:

@@ -1,17 +1,17 @@
 """A point in time, as typed in a command or a path."""
 
-import re
 from datetime import date, datetime, time, timedelta
 
 from remefs.errors import RemefsError
 from remefs.notes.dates import locate_date
+from remefs.patterns import regex
 
-_AGO = re.compile(r"(\d{1,6}) ?(s|sec|second|m|min|minute|h|hour|d|day|w|week)s?(?:[ -]ago)?")
+_AGO = regex(r"(\d{1,6}) ?(s|sec|second|m|min|minute|h|hour|d|day|w|week)s?(?:[ -]ago)?")
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
-_UNIX = re.compile(r"\d{9,11}(?:\.\d+)?")
-_CLOCK = re.compile(r"\d\d?:\d\d.*")
-_DAY_AND_CLOCK = re.compile(r"\d{4}-?\d\d-?\d\d[t _]\d.*")
-_LONE_HOUR = re.compile(r"(?:^|(?<=[t _]))(?=\d:)")
+_UNIX = regex(r"\d{9,11}(?:\.\d+)?")
+_CLOCK = regex(r"\d\d?:\d\d.*")
+_DAY_AND_CLOCK = regex(r"\d{4}-?\d\d-?\d\d[t _]\d.*")
+_LONE_HOUR = regex(r"(?:^|(?<=[t _]))(?=\d:)")
 
 
 def parse_moment(text: str, now: float, *, end_of_day: bool) -> float:

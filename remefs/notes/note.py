@@ -16,9 +16,10 @@ from remefs.notes.passages import MAX_PASSAGE, Passage, SplitSoFar, prose_lines,
 from remefs.notes.properties import DATE_KEYS, find_properties
 from remefs.notes.statements import INDEX_END, INDEX_START
 from remefs.notes.tables import read_csv
+from remefs.patterns import regex
 
 MARKDOWN = (".md", ".markdown", ".mdown", ".mdx")
-_SCANS = re.compile(rf"{SCANS}(.+) -->")
+_SCANS = regex(rf"{SCANS}(.+) -->")
 
 
 @dataclass(frozen=True)

@@ -14,10 +14,12 @@ from markdown_it.token import Token
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 from mdit_py_plugins.footnote import footnote_plugin
 
-_WIKILINK = re.compile(r"(!?)\[\[([^\[\]|\n]{1,1000}?)(?:\\?\|([^\[\]\n]{0,1000}))?\]\]")
-_CALLOUT = re.compile(r"\[!([^\]|\n]{1,60})(?:\|[^\]\n]{0,200})?\]([+-]?)[ \t]*(.*)\n?")
-_TASK = re.compile(r"\[([^\d\]\n])\](?:[ \t]+|$)")
-_BLOCK_ID = re.compile(r"(?:^|[ \t]|(?<=\]\]))\^[A-Za-z0-9-]{1,40}[ \t]*$", re.MULTILINE)
+from remefs.patterns import regex
+
+_WIKILINK = regex(r"(!?)\[\[([^\[\]|\n]{1,1000}?)(?:\\?\|([^\[\]\n]{0,1000}))?\]\]")
+_CALLOUT = regex(r"\[!([^\]|\n]{1,60})(?:\|[^\]\n]{0,200})?\]([+-]?)[ \t]*(.*)\n?")
+_TASK = regex(r"\[([^\d\]\n])\](?:[ \t]+|$)")
+_BLOCK_ID = regex(r"(?:^|[ \t]|(?<=\]\]))\^[A-Za-z0-9-]{1,40}[ \t]*$", re.MULTILINE)
 _SECONDS = 5
 _COMMENT_ENDS = {"%%": "%%", "<!--": "-->"}
 

@@ -1,16 +1,16 @@
 """A note's tree of headings, with line ranges, sizes and a line of summary for each part."""
 
-import re
 from dataclasses import dataclass, field
 
 from remefs.notes.masks import Mask
 from remefs.notes.note import Note
 from remefs.notes.passages import Passage
+from remefs.patterns import regex
 
 _PART_SIZE, _MOST_PARTS = 4000, 40
 _SUMMARY = 110
-_SENTENCE = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
-_MARKUP = re.compile(r"^(?:[-*+>]|\d+[.)])\s+|\[\[[^\[\]|#]*#L[^\[\]]*\]\]|\^[\w-]+$|[*`]")
+_SENTENCE = regex(r"(?<=[.!?])\s+|(?<=[。！？])")
+_MARKUP = regex(r"^(?:[-*+>]|\d+[.)])\s+|\[\[[^\[\]|#]*#L[^\[\]]*\]\]|\^[\w-]+$|[*`]")
 
 
 @dataclass

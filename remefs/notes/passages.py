@@ -4,21 +4,21 @@ This is a line scanner rather than a Markdown parser, which would take most of t
 """
 
 import copy
-import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from datetime import date, time
 
 from remefs.notes.dates import find_date
+from remefs.patterns import regex
 
 MAX_PASSAGE = 1200
 """Characters. A longer paragraph is cut between lines, a longer line between sentences."""
 _MAX_JOINED = 700
-_HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t]+|$)")
-_ITEM = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)])\s")
-_FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})")
-_RULE = re.compile(r" {0,3}(?:-{3,}|={3,}|\*{3,}|_{3,})\s*$")
-_SENTENCE_END = re.compile(r"[.!?]\s+|[。！？；]")
+_HEADING = regex(r" {0,3}(#{1,6})(?:[ \t]+|$)")
+_ITEM = regex(r"\s*(?:[-*+]|\d{1,9}[.)])\s")
+_FENCE = regex(r"\s*(`{3,}(?!.*`)|~{3,})")
+_RULE = regex(r" {0,3}(?:-{3,}|={3,}|\*{3,}|_{3,})\s*$")
+_SENTENCE_END = regex(r"[.!?]\s+|[。！？；]")
 _CLOSERS = tuple(".!?。！？")
 
 

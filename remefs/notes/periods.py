@@ -6,6 +6,7 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from remefs.notes.dates import MONTH, MONTHS, locate_date, month_span
+from remefs.patterns import regex
 
 Span = tuple[date, date]
 
@@ -44,12 +45,10 @@ _UNITS = {"天": "day", "周": "week", "星期": "week", "礼拜": "week", "周�
 _LENGTHS = {"week": 7, "month": 31, "year": 365}
 _SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
 _YEAR = r"((?:19|20)\d\d)"
-_WORD, _DIGIT, _CHINESE_TIME = re.compile("[a-z]+"), re.compile("[0-9]"), re.compile("[天晚早日周期拜月年]")
+_WORD, _DIGIT, _CHINESE_TIME = regex("[a-z]+"), regex("[0-9]"), regex("[天晚早日周期拜月年]")
 _A_DIGIT, _CHINESE = "<digit>", "<chinese>"
 _NARROW = str.maketrans("０１２３４５６７８９\n\xa0\u3000", "0123456789   ")
-_OTHER_WORDS = re.compile(
-    "[目之以当提]前(?=[天年])|[然以之最]后(?=天)|[说证聪]明(?=[天年])|过去(?=年)|[马晚早]上(?=[周月])"
-)
+_OTHER_WORDS = regex("[目之以当提]前(?=[天年])|[然以之最]后(?=天)|[说证聪]明(?=[天年])|过去(?=年)|[马晚早]上(?=[周月])")
 """Their last character and the next look like a time: `目前天气` is not `前天`."""
 
 
@@ -173,7 +172,7 @@ def _rules() -> Iterator[tuple[str, str, _Reading, bool]]:
 
 # ASCII, so that a word ends where Chinese begins, and a Turkish `ı` is no `i`.
 _RULES = [
-    (set(cues.split()), (re.compile(pattern, re.IGNORECASE | re.ASCII), read, relative))
+    (set(cues.split()), (regex(pattern, re.IGNORECASE | re.ASCII), read, relative))
     for cues, pattern, read, relative in _rules()
 ]
 _CUES = set[str]().union(*(cues for cues, _ in _RULES))

@@ -1,9 +1,8 @@
 """The lines of a note's frontmatter that tell something, as passages to search."""
 
-import re
-
 from remefs.notes.header import Header
 from remefs.notes.passages import MAX_PASSAGE, Passage, cut
+from remefs.patterns import regex
 
 DATE_KEYS = ("date", "created", "created_at", "date created", "date_created")
 _LABELS = ("title", "name", "alias", "aliases", "description", "summary", "keywords", "tag", "tags", "memory_tags")
@@ -11,7 +10,7 @@ _LABELS = ("title", "name", "alias", "aliases", "description", "summary", "keywo
 _SOURCES = ("source_conversation", "source_resource", "source_lines", "source_hash", "date_note", "session_id")
 _OURS = ("writer", "seal", "kind", "related")
 """In a note that remefs wrote. In any other, `writer: Tolstoy` is a property."""
-_KEY = re.compile(r"""["']?([^\s#"'-][^:"']*)["']?\s*:(?:\s|$)""")
+_KEY = regex(r"""["']?([^\s#"'-][^:"']*)["']?\s*:(?:\s|$)""")
 
 
 def find_properties(lines: list[str], header: Header) -> list[Passage]:

@@ -3,19 +3,19 @@
 import re
 import unicodedata
 
-_ACTING = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]|\r(?!\n)")
+from remefs.patterns import regex
+
+_ACTING = regex(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]|\r(?!\n)")
 _UNSEEN = ("Zs", "Cc", "Cf", "Mn", "Me")
 _BLANK_LETTERS = "\u115f\u1160\u3164\uffa0"
 _SIGNS = ("Sm", "Sk", "So", "Lm", "Pe", "Pf", "Po", "Co", "Cn")
-_SIGN_LETTERS = re.compile("[\u1400-\u167f\u2d30-\u2d7f]")
+_SIGN_LETTERS = regex("[\u1400-\u167f\u2d30-\u2d7f]")
 """Canadian syllabics and Tifinagh have letters that are drawn as `>` and `#`."""
-_PLAINLY_OTHER = re.compile("[•·…¿¡\u2500-\u257f\U0001f300-\U0001faff]")
+_PLAINLY_OTHER = regex("[•·…¿¡\u2500-\u257f\U0001f300-\U0001faff]")
 _TWINS = str.maketrans("асԁеһіӏморѕтухοαινϲı", "acdehilmopstyxoaivci")
-_OURS = re.compile(r"[#>](?![A-Za-z0-9!])|>|(?:-+|=+)\s*$|L\d+: |Nothing found\.|Bad search:")
-_NOTICE = re.compile(
-    r"(?:maybe)?outdated|thesamewords|thisreplymay|thematchesare|readnext|searchedbykeywords|notreranked"
-)
-_PLACE = re.compile(r"[^\w\s]l\d")
+_OURS = regex(r"[#>](?![A-Za-z0-9!])|>|(?:-+|=+)\s*$|L\d+: |Nothing found\.|Bad search:")
+_NOTICE = regex(r"(?:maybe)?outdated|thesamewords|thisreplymay|thematchesare|readnext|searchedbykeywords|notreranked")
+_PLACE = regex(r"[^\w\s]l\d")
 
 
 def inert(text: str) -> str:

@@ -1,6 +1,5 @@
 """Change the targets of a note's links, and no other byte of it."""
 
-import re
 from collections.abc import Callable
 from urllib.parse import quote
 
@@ -8,8 +7,9 @@ from remefs.notes.encoding import decode
 from remefs.notes.links import Link, find_links
 from remefs.notes.passages import prose_lines
 from remefs.notes.rewrite import rewrite
+from remefs.patterns import regex
 
-_ESCAPED_LETTER = re.compile("%[89a-fA-F][0-9a-fA-F]")
+_ESCAPED_LETTER = regex("%[89a-fA-F][0-9a-fA-F]")
 
 
 def relink(data: bytes, retarget: Callable[[Link], str | None]) -> bytes:

@@ -7,21 +7,22 @@ import hashlib
 import re
 
 from remefs.notes.links import without_code
+from remefs.patterns import regex
 
 KINDS = ("fact", "event", "preference", "implied-preference", "lesson", "open-item")
 EXTRACTIVE = "extractive"
 INDEX_START, INDEX_END = "<!-- notes:auto -->", "<!-- /notes:auto -->"
-_WIKILINK = re.compile(r"(?<!\\)!?\[\[(?:[^\[\]|]*\||[^\[\]|#]*/)?([^\[\]|]+)\]\]")
-_LINK = re.compile(r"(?<!\\)!?\[([^\[\]]+)\]\((?:<([^<>]+)>|([^()\s]+))\)")
-_EMPHASIS = re.compile(r"(?<![A-Za-z0-9\\*=])(\*{1,3}|==)(?![\s*=])([^*=]+)(?<![\s\\])\1(?![A-Za-z0-9*=])")
-_ESCAPE = re.compile(r"\\([#<~`\[(:!%*_\]])")
-_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
-_CODE = re.compile(r"((?<![\\`])`[^`]{1,1000}`(?!`))")
-_ACTS_IN_CODE = re.compile(r"^`\$?=|%%owner=|<!--|\[\[[^\[\]]*$|\]\(<|::\s*(?:superseded|expired)")
+_WIKILINK = regex(r"(?<!\\)!?\[\[(?:[^\[\]|]*\||[^\[\]|#]*/)?([^\[\]|]+)\]\]")
+_LINK = regex(r"(?<!\\)!?\[([^\[\]]+)\]\((?:<([^<>]+)>|([^()\s]+))\)")
+_EMPHASIS = regex(r"(?<![A-Za-z0-9\\*=])(\*{1,3}|==)(?![\s*=])([^*=]+)(?<![\s\\])\1(?![A-Za-z0-9*=])")
+_ESCAPE = regex(r"\\([#<~`\[(:!%*_\]])")
+_CONTROLS = regex(r"[\x00-\x1f\x7f-\x9f]")
+_CODE = regex(r"((?<![\\`])`[^`]{1,1000}`(?!`))")
+_ACTS_IN_CODE = regex(r"^`\$?=|%%owner=|<!--|\[\[[^\[\]]*$|\]\(<|::\s*(?:superseded|expired)")
 """A Dataview query, remefs's own marks, or a link that would end outside the code."""
-_SEALED = re.compile(r"(- .*) \^([xm][0-9a-f]{6})\s*")
-_EVIDENCE = re.compile(r" (?:\[\[[^\[\]#|]+#[^\[\]|]+\]\]|\[source\]\(<[^<>]+>\))")
-_CITED = re.compile(r"\[\[([^\[\]#|]+)|\]\(<([^<>#]+)")
+_SEALED = regex(r"(- .*) \^([xm][0-9a-f]{6})\s*")
+_EVIDENCE = regex(r" (?:\[\[[^\[\]#|]+#[^\[\]|]+\]\]|\[source\]\(<[^<>]+>\))")
+_CITED = regex(r"\[\[([^\[\]#|]+)|\]\(<([^<>#]+)")
 
 
 def statement_line(text: str, kind: str, links: list[str], *, extractive: bool) -> str:

@@ -8,10 +8,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from remefs.notes.passages import Passage, cut
+from remefs.patterns import regex
 
 _DELIMITERS = ",;\t|"
 SAMPLE, _TITLE_ROWS = 50, 8
-_NUMBER = re.compile(r"[-+$€£¥]?\d(?:[\d\W]*|[\d\W]+\w{1,3}|\d?[ -]\w+[ -]\d+|[\d-]+T[\d:.+Z-]+)")
+_NUMBER = regex(r"[-+$€£¥]?\d(?:[\d\W]*|[\d\W]+\w{1,3}|\d?[ -]\w+[ -]\d+|[\d-]+T[\d:.+Z-]+)")
 """Also a date or an amount, but not `1st choice` or `2024 sales`."""
 
 

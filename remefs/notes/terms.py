@@ -1,6 +1,5 @@
 """Text to terms. Notes and questions go through the same steps, so no question is a syntax error."""
 
-import re
 import unicodedata
 import zlib
 from collections.abc import Iterator
@@ -8,24 +7,26 @@ from importlib.resources import files
 
 import tantivy
 
+from remefs.patterns import regex
+
 STOP_WORDS = frozenset(files(__package__).joinpath("stop_words.txt").read_text("utf-8").split())
 UNSPACED = "\u0e00-\u0eff\u1100-\u11ff\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U000323af"
 """Scripts that are written without spaces, or glue particles to their words."""
 _LETTERS = rf"(?:[^\W_{UNSPACED}]|[\u0900-\u0dff])+"
-_TOKEN = re.compile(
+_TOKEN = regex(
     rf"(?P<run>[{UNSPACED}]+)|(?P<word>{_LETTERS}(?:(?:_+|[.'/@-]|(?<=\d),(?=\d{{3}})){_LETTERS})*)"
     r"(?P<tail>\+\+|#(?!\w))?|[\u2600-\u27bf\U0001f300-\U0001faff]"
 )
-_UNSPACED = re.compile(f"[{UNSPACED}]")
-_ACCENTS = re.compile("[\u0300-\u036f\u00ad\u200b-\u200d\u2060\ufe0f]")
-_COLOURS = re.compile(r"\x1b\[[\d;]*[mK]")
+_UNSPACED = regex(f"[{UNSPACED}]")
+_ACCENTS = regex("[\u0300-\u036f\u00ad\u200b-\u200d\u2060\ufe0f]")
+_COLOURS = regex(r"\x1b\[[\d;]*[mK]")
 _UNDECOMPOSED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "’": "'", "‑": "-"})
-_CLITIC = re.compile(r"'(?:s|m|d|re|ve|ll)$")
-_JOINERS = re.compile(r"[_.'/@,-]+")
-_VERSION = re.compile(r"v?(\d+(?:\.\d+)+)")
-_GLUED_NUMBER = re.compile(r"([a-z]+)(\d{4,})")
-_ORDINAL = re.compile(r"(\d+)(?:st|nd|rd|th)")
-_SLUG = re.compile(r"[a-z]+(?:-(?:[a-z]+|[0-9]+))+")
+_CLITIC = regex(r"'(?:s|m|d|re|ve|ll)$")
+_JOINERS = regex(r"[_.'/@,-]+")
+_VERSION = regex(r"v?(\d+(?:\.\d+)+)")
+_GLUED_NUMBER = regex(r"([a-z]+)(\d{4,})")
+_ORDINAL = regex(r"(\d+)(?:st|nd|rd|th)")
+_SLUG = regex(r"[a-z]+(?:-(?:[a-z]+|[0-9]+))+")
 _LONGEST = 64
 _CACHED_CHUNKS = 60_000
 

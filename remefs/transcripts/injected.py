@@ -2,6 +2,8 @@
 
 import re
 
+from remefs.patterns import regex
+
 _INJECTED_TAG = (
     r"system-reminder|command-(?:name|message|args)|local-command-\w+|bash-(?:input|stdout|stderr)|task-notification"
     r"|ide_(?:opened_file|selection)|environment_context|user_instructions|turn_aborted"
@@ -11,11 +13,11 @@ _WRAPPER_TAG = (
     r"(?:teammate|cross-session|agent)-message|user-prompt-submit-hook|ide_diagnostics|system_reminder"
     r"|user_shell_command|subagent_notification|hook_prompt|(?:hook|session)_context|state_snapshot"
 )
-_OPENING, _WRAPPER = (re.compile(rf"<({tag})(?: [^<>]{{0,200}})?>") for tag in (_INJECTED_TAG, _WRAPPER_TAG))
-_ELEMENT = re.compile(r"\s*<(skill|(?!pasted|user_query)[A-Za-z]\w{0,40}[-_][\w-]{1,40})(?:\s[^<>]{0,2000})?>")
-_CLOSING = re.compile(r"</([\w-]{1,80})>")
+_OPENING, _WRAPPER = (regex(rf"<({tag})(?: [^<>]{{0,200}})?>") for tag in (_INJECTED_TAG, _WRAPPER_TAG))
+_ELEMENT = regex(r"\s*<(skill|(?!pasted|user_query)[A-Za-z]\w{0,40}[-_][\w-]{1,40})(?:\s[^<>]{0,2000})?>")
+_CLOSING = regex(r"</([\w-]{1,80})>")
 _LONGEST_INLINE = 50_000
-_INJECTED = re.compile(
+_INJECTED = regex(
     r"\A# AGENTS\.md instructions.*|\A\[Request interrupted by user[^\]]*\]"
     r"|\ue200[^\ue200\ue201]*\ue201",  # ChatGPT's citation marks.
     re.DOTALL,

@@ -9,11 +9,12 @@ from dataclasses import replace
 from datetime import tzinfo
 from typing import Any
 
+from remefs.patterns import regex
 from remefs.transcripts.messages import Message
 from remefs.transcripts.reading import FORMATS, conversations, read_messages
 
-_HAS_A_ROLE = re.compile(rf'"(?:{"|".join({one.speaker_key for one in FORMATS})})"\s*:')
-A_MESSAGE = re.compile(r'"type"\s*:\s*"message"')
+_HAS_A_ROLE = regex(rf'"(?:{"|".join({one.speaker_key for one in FORMATS})})"\s*:')
+A_MESSAGE = regex(r'"type"\s*:\s*"message"')
 
 
 class _Located(dict[str, Any]):

@@ -8,6 +8,7 @@ from typing import Any
 
 from remefs.notes.dates import parse_date
 from remefs.notes.encoding import clean
+from remefs.patterns import regex
 from remefs.transcripts.chats import ROLES, TEXT_BLOCKS, Chat, ToolCall, calls_of, sendable
 from remefs.transcripts.injected import without_context, without_injected
 
@@ -31,7 +32,7 @@ ROLE_NAMES = MACHINES | {"user", "human", "you", "me", "system", "用户", "我"
 _NOT_TALK = frozenset(
     ("system", "developer", "tool", "function", "toolresult", "tool_result", "custom", "bashexecution")
 )
-_LIKE_A_DATE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d")
+_LIKE_A_DATE = regex(r"\d{1,4}[-/.]\d\d?[-/.]\d")
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,6 +12,7 @@ from remefs.errors import Unreadable
 from remefs.notes.dates import parse_date
 from remefs.notes.encoding import clean, decode
 from remefs.notes.passages import Passage, cut
+from remefs.patterns import regex
 from remefs.transcripts.chats import parsed
 from remefs.transcripts.formats.base import OF_SUBAGENT
 from remefs.transcripts.messages import TIME_KEYS, Message
@@ -22,7 +23,7 @@ SNIFFED = 256 << 10
 NOT_A_CHAT = "JSON in no format of chat that is known: it can be searched, and gets no cards"
 _EARLY = 200
 _INDENTED_LIST = re.compile(rb"(?:\xef\xbb\xbf)?\[\r?\n")
-_STAMP = re.compile(r"[\d\sTZ:./+-]+")
+_STAMP = regex(r"[\d\sTZ:./+-]+")
 
 
 @dataclass(frozen=True, slots=True)

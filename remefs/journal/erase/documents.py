@@ -13,8 +13,6 @@ from remefs.journal.erase.lines import in_strings
 from remefs.journal.erase.spans import ByteSpan, Spans, between, united
 from remefs.journal.erase.text import lines_of
 from remefs.notes.documents.convert import convert
-from remefs.notes.documents.mail import mail_starts, read_mail
-from remefs.notes.documents.subtitles import words_of_line
 
 _ONE_STRING = re.compile(r'\s*"((?:[^"\\]|\\.)*+)",?\s*')
 
@@ -36,6 +34,8 @@ def parts_holding(erasure: Erasure, kind: str, data: bytes) -> Spans:
 
 
 def _mails(erasure: Erasure, data: bytes) -> Iterator[ByteSpan]:
+    from remefs.notes.documents.mail import mail_starts  # The readers are slow to import.
+
     others = []
     for start, end in itertools.pairwise([*mail_starts(data), len(data)]):
         mail = data[start:end]
@@ -47,6 +47,8 @@ def _mails(erasure: Erasure, data: bytes) -> Iterator[ByteSpan]:
 
 
 def _without_files(mail: bytes) -> str:
+    from remefs.notes.documents.mail import read_mail
+
     with contextlib.suppress(Exception):  # Python's parser has errors of every kind for a broken message.
         return "\n".join(read_mail(mail, lambda name, data: ()))
     return ""
@@ -64,6 +66,8 @@ def _by_their_files(erasure: Erasure, data: bytes, mails: list[ByteSpan]) -> Ite
 
 
 def _subtitle_lines(erasure: Erasure, data: bytes) -> Iterator[ByteSpan]:
+    from remefs.notes.documents.subtitles import words_of_line
+
     lines = lines_of(data)
     written = [line.text for line in lines]
     for n in erasure.lines_holding(written) | erasure.lines_holding(list(map(words_of_line, written))):

@@ -12,6 +12,7 @@ from remefs.nlp.learned.readers import Likelihoods, SentenceReader
 from remefs.nlp.rules.cues import HEALTH, kind_of
 from remefs.nlp.text import content_terms
 from remefs.notes.terms import UNSPACED
+from remefs.patterns import regex
 
 _NEEDED = ((0.995, 0.8), (0.85, 0.7), (0.8, 0.45))
 """How likely a change must be to end a claim, and to doubt it, if the words give no, one or two signs of it.
@@ -22,25 +23,25 @@ _DONE, _ONLY_ENDS, _ONE_TOPIC = 0.6, 0.7, 0.45
 _MAY_BE_HEALTH, _HAPPENED, _STATES_A_FACT, _UNTOUCHED = 0.15, 0.7, 0.6, 0.3
 _LASTING = ("identity", "health", "rule", "fact")
 _LONG, _NEAR, _ENOUGH_SHARED, _FEW_FIGURES = 28, 5, 2, 2
-_WORD = re.compile(rf"[{UNSPACED}]{{1,2}}|[^\s{UNSPACED}]+")
-_FIGURE = re.compile(r"\d+(?:[,.:-]\d+)*")
-_MEANS_OF_CONTACT = re.compile("电话|手机|号码|邮箱")
-_CONTACT = re.compile(rf"(?:{_MEANS_OF_CONTACT.pattern}).{{0,30}}?(?:\d[\d -]{{5,20}}\d|\w@\w)")
-_CLAUSE = re.compile(r"[,;，；] ?(?!\d)| and (?=(?:I|my|we|our|the|never|always|don't)\b)| with (?=my )")
-_CHANGE = re.compile(
+_WORD = regex(rf"[{UNSPACED}]{{1,2}}|[^\s{UNSPACED}]+")
+_FIGURE = regex(r"\d+(?:[,.:-]\d+)*")
+_MEANS_OF_CONTACT = regex("电话|手机|号码|邮箱")
+_CONTACT = regex(rf"(?:{_MEANS_OF_CONTACT.pattern}).{{0,30}}?(?:\d[\d -]{{5,20}}\d|\w@\w)")
+_CLAUSE = regex(r"[,;，；] ?(?!\d)| and (?=(?:I|my|we|our|the|never|always|don't)\b)| with (?=my )")
+_CHANGE = regex(
     r"\b(?:now|nowadays|these days|lately|new|started|joined|traded|again|from (?:today|here on)|back (?:on|to|in))\b"
     r"|现在|如今|以后|已经|[调转新]|跳槽|入职|了[，。！]?$",
     re.IGNORECASE,
 )
-_PASSING = re.compile(
+_PASSING = regex(
     r"\b(?:until|till|staying|temporar\w+|for (?:now|a (?:few|couple|week|while))|nearly|almost|didn't)\b"
     r"|出差|暂时|临时|这几天|差点",
     re.IGNORECASE,
 )
 """The later tells of an exception, or of what has not happened."""
-_SOMEONE = re.compile(r"(?:s?he|his|her)\b|[他她](?!们)", re.IGNORECASE)
+_SOMEONE = regex(r"(?:s?he|his|her)\b|[他她](?!们)", re.IGNORECASE)
 """Nothing tells whether two such statements are about one person."""
-_PAST = re.compile(
+_PAST = regex(
     r"\b(?:used to|no longer|any ?more|instead|switch\w*|changed|moved|g[ai]ven? up|quit|stopped|sold|cancell?ed)\b"
     r"|以前|不再|[改换搬卖戒辞]|取消",
     re.IGNORECASE,

@@ -3,28 +3,29 @@
 import re
 
 from remefs.nlp.verbs import ADVERB, MODAL, SMALL_WORD, first_person, is_finite
+from remefs.patterns import regex
 
-_PREFIX = re.compile(r"^(?:The user|用户)(?: said: |说：)")
-_USER = re.compile(
+_PREFIX = regex(r"^(?:The user|用户)(?: said: |说：)")
+_USER = regex(
     rf"(?:\b(?P<asks>[Dd]oes|[Dd]oesn't|Is) )?\b[Tt]he user\b(?!-)(?P<adverbs>(?: (?i:{ADVERB})\b){{0,4}})"
     r"(?: (?!the user\b)(?P<word>\w+(?:'t)?))?"
 )
 _NEAR = 20
-_TAKES_AN_OBJECT = re.compile(
+_TAKES_AN_OBJECT = regex(
     r"\b(?:for|to|with|at|on|by|from|of|about|(?:help|give|make|let|tell|show|remind|send|put|ask|get|leave|keep|drive"
     r"|call|cost|owe|bring|pay|take|wish|find|suit)(?:s|d|ed|ing)?"
     r"|given|giving|making|driving|gave|made|told|took|sent|got|kept|left|paid) $",
     re.IGNORECASE,
 )
-_AUXILIARY = re.compile(rf"(?:is|has|was|had|does|did)(?:n't)?|{MODAL.pattern}")
-_PLURAL_VERB = re.compile(r" (?:are|were|have)(?:n't)?\b")
-_OF_SOFTWARE = re.compile(
+_AUXILIARY = regex(rf"(?:is|has|was|had|does|did)(?:n't)?|{MODAL.pattern}")
+_PLURAL_VERB = regex(r" (?:are|were|have)(?:n't)?\b")
+_OF_SOFTWARE = regex(
     r"(?:service|table|interface|account|model|database|data|guide|manual|name|id|agent|record|profile|setting|session"
     r"|list|page|api|base|story|experience|input|role|group|schema|module)s?",
     re.IGNORECASE,
 )
 # Chinese has no verb endings to go by, so it takes the words that make 用户 part of a longer noun.
-_USER_ZH = re.compile(
+_USER_ZH = regex(
     r"(?<![新老个万])(?<!付费|活跃|注册|普通|所有|们的|企业|目标)用户(?!表(?![示哥姐弟妹现演达白扬])|名(?![字叫下])|数(?![学了])"
     r"|[量组端](?![了过织建装着])|群|体验|界面|服务(?![于过])|中心|画像|反馈(?![了过])|手册|文档|权限|信息|系统|模块|增长|留存"
     r"|列表|接口|协议|故事|需求|管理(?![着了过一])| ?(?i:id|api)(?![A-Za-z]))"

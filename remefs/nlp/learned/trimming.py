@@ -7,16 +7,17 @@ from remefs.nlp.people import FIRST_PERSON, SOMEONE_ELSE
 from remefs.nlp.text import content_terms
 from remefs.nlp.verbatim import verbatim_spans
 from remefs.nlp.verbs import is_past
+from remefs.patterns import regex
 
-_LEAD_IN = re.compile(
+_LEAD_IN = regex(
     r"(?:(?:oh|ah|ha|well|ok|okay|so|and|also|yeah|yes|anyway|honestly|actually|you know|by the way|btw|fyi"
     r"|incidentally|that reminds me|on (?:another|a different|a related) note"
     r"|(?P<topic>(?:speaking|talking) (?:of|about) [^,]{1,60})"
     r"), +|(?:对了|另外|还有|话说|其实|顺便(?:说|提)一[下句]|说起来|哦|嗯)[，,] *)",
     re.IGNORECASE,
 )
-_POINTS_BACK = re.compile(r"\b(?:it|its|they|them|their|he|him|his|she|her|there|one|ones|mine|ours)\b", re.IGNORECASE)
-_GREETING = re.compile(
+_POINTS_BACK = regex(r"\b(?:it|its|they|them|their|he|him|his|she|her|there|one|ones|mine|ours)\b", re.IGNORECASE)
+_GREETING = regex(
     r"(?:hi|hiya|hey|hello|good (?:morning|afternoon|evening))(?: there| again)?[,!] +"
     r"|(?:[你您]们?好|大家好|[早晚]上好|下午好|嗨|哈[喽啰])[呀啊]?[，,！!] *",
     re.IGNORECASE,
@@ -33,28 +34,28 @@ _ASKS = (
     r"|please (?:suggest|recommend|help|advise))\b"
 )
 _REST = r"(?:(?![.!?] ).){0,400}$"
-_REQUEST = re.compile(
+_REQUEST = regex(
     rf"(?:(?:[,;]| [-–—]) +(?:(?:so|and|but) )?| (?:so|but) ){_ASKS}{_REST}"
     rf"|(?:[,;]| [-–—]) +(?:(?:so|and|but) )?(?:{_AUXILIARY}|{_QUESTION_WORD}|any\w*|got any|know any)\b"
     r"(?:(?! [-–—] )[^,;.?]){0,400}\?+$"
     r"|[，；](?:你能|能不能|可以帮|请帮|帮我|请问|有没有)[^。]*。?$|[，；][^，；。]*(?:[吗？?]|怎么办)[。？?]?$",
     re.IGNORECASE,
 )
-_SAYS_MORE = re.compile(
+_SAYS_MORE = regex(
     r"\d|\b(?:always|never|from now on)\b|以后|今后|每次|.(?:[,;]| since| as| because) (?:I|my|we)\b|.，我",
     re.IGNORECASE,
 )
 """A request that has a figure, a standing rule or a further statement in it stays."""
-_NO_STATEMENT = re.compile(
+_NO_STATEMENT = regex(
     r"(?:if|before|while|assuming|now that|apropos|speaking|going back|not to"
     rf"|{_QUESTION_WORD}|{_AUXILIARY}(?= (?:I|we|you|it|there)\b))\b|如果|要是",
     re.IGNORECASE,
 )
 _ENOUGH = 2
-_OF_ONESELF = re.compile("我[叫住在是有对]")
-_CONTACT = re.compile(r"(?:我的?)?((?:联系)?(?:电话|手机)(?:号码?)?)[是为：: ]*(\+?\d[\d -]{5,}\d)")
-_ABOUT_NOBODY_ELSE = re.compile("我(?:叫(?!了)|是[^的]+$|对.+过敏$)")
-_ONLY_OF_PEOPLE = re.compile(
+_OF_ONESELF = regex("我[叫住在是有对]")
+_CONTACT = regex(r"(?:我的?)?((?:联系)?(?:电话|手机)(?:号码?)?)[是为：: ]*(\+?\d[\d -]{5,}\d)")
+_ABOUT_NOBODY_ELSE = regex("我(?:叫(?!了)|是[^的]+$|对.+过敏$)")
+_ONLY_OF_PEOPLE = regex(
     r"住|在.*(?:工作|上班|上学|[做当读教].)|对.+过敏|是.*[师生员工人计士长理者]$"
     rf"|有.*(?:[病症]|高血压|{SOMEONE_ELSE.pattern})"
 )

@@ -6,25 +6,26 @@ from collections.abc import Sequence
 from remefs.nlp.language import Turn
 from remefs.nlp.rules.cues import worth
 from remefs.nlp.text import sentences
+from remefs.patterns import regex
 
 _SHORT, _REACH = 80, 4
 """Characters, and turns back."""
-_OPENS = re.compile(
+_OPENS = regex(
     r"(?:(?:oh|ah|um)\W+|[哦啊噢]\W*)?(?:(?:sorry|oops|whoops|wait|no|actually|correction|my bad|my mistake|I meant?"
     r"|make (?:that|it))\b(?! (?:to|for|about|that you|problem|worries|thanks)\b)"
     r"|抱歉|对不起|不好意思|不对|不是|我?[说记打写]?错了|更正|应该是|改成)",
     re.IGNORECASE,
 )
-_OUTRIGHT = re.compile(
+_OUTRIGHT = regex(
     r"\b(?:I meant|correction|make (?:that|it))\b|\w, not \w|[说记打写]错|更正|应该是|改成|[，,]\s*是|不是.+是", re.I
 )
 _VALUES = (
-    re.compile(
+    regex(
         r"\d|\b(?:two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|noon)\b"
         r"|[一二两三四五六七八九十][点号月岁楼]",
         re.I,
     ),
-    re.compile(
+    regex(
         r"\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|today|tomorrow|yesterday)\b"
         r"|(?:周|星期)[一二三四五六日天]|[昨今明后]天",
         re.I,

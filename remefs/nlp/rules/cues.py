@@ -6,10 +6,11 @@ from remefs.nlp.dating import TIME_WORDS
 from remefs.nlp.language import Trait
 from remefs.nlp.scope import holds_beyond_a_project, is_for_all_work
 from remefs.nlp.text import VERBS_OF_TELLING, content_terms
+from remefs.patterns import regex
 
 
 def _cue(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern.replace("'", "['’]"), re.IGNORECASE)
+    return regex(pattern.replace("'", "['’]"), re.IGNORECASE)
 
 
 _SELF = _cue(r"\b(?:I|my|me|mine|we|our)\b|我")
@@ -18,7 +19,7 @@ _PAST = _cue(
     r"\b(?:I|we)(?:'ve)? (?:\w+ )?(?:\w{2,}ed|went|got|took|made|had|bought|met|won|lost|saw|found|left"
     r"|began|read|wrote|ran)\b|(?:了|过(?!敏))[^，。]"
 )
-_NAME = re.compile(r"(?<=[a-z] )[\"A-Z][a-zA-Z]|《")
+_NAME = regex(r"(?<=[a-z] )[\"A-Z][a-zA-Z]|《")
 _NUMBER = _cue(r"\d|\b(?:two|three|four|five|six|seven|eight|nine|ten|first|second|third)\b")
 _COURTESY = _cue(
     r"\b(?:thanks?|thank you|hello|hi|hey|bye|wow|awesome|great|amazing|cool|nice|glad|congrats|congratulations|sorry"
@@ -61,17 +62,17 @@ _ABOUT_ONESELF = _cue(
 )
 _WEIGHTS = {_SELF: 0.4, TIME_WORDS: 1.0, _PAST: 0.9, _NUMBER: 0.7, _OTHER: -0.8, _COURTESY: -0.6}
 TRAITS = {
-    Trait.FINDING: re.compile(rf"(?i:{_KINDS['lesson'].pattern})|\b(?:decided|agreed)\b|决定"),
-    Trait.REFERS_BACK: re.compile(
+    Trait.FINDING: regex(rf"(?i:{_KINDS['lesson'].pattern})|\b(?:decided|agreed)\b|决定"),
+    Trait.REFERS_BACK: regex(
         r"^(?:(?:And |But |So )?(?:It|Its|That|This|They|Their|These|Those|He|She|His|Her)\b|[它他她这那])"
     ),
-    Trait.ABOUT_USER: re.compile(r"\b(?:[Tt]he user|User|I|[Mm]y|me)\b|用户|我"),
-    Trait.WISH: re.compile(
+    Trait.ABOUT_USER: regex(r"\b(?:[Tt]he user|User|I|[Mm]y|me)\b|用户|我"),
+    Trait.WISH: regex(
         r"\b(?:prefer\w*|(?:dis)?likes?|loves?|hates?|enjoys?|favou?rite|always|never|avoids?|wants?)\b"
         r"|^(?:please|keep|use|don't|do not|explain|answer|reply|be)\b|喜欢|讨厌|偏好|最爱|不爱|不要|希望|^请",
         re.IGNORECASE,
     ),
-    Trait.ABOUT_STYLE: re.compile(
+    Trait.ABOUT_STYLE: regex(
         r"\b(?:expla(?:in|nation)\w*|answers?|repl(?:y|ies)|responses?|examples?|analog(?:y|ies)|step.by.step|bullets?"
         r"|concise|terse|verbose|wordy|jargon|diagrams?|summar(?:y|ies))\b|解释|讲解|回答|回复|举例|例子|简洁|简短|啰嗦|术语",
         re.IGNORECASE,

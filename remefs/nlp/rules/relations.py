@@ -8,25 +8,26 @@ from remefs.nlp.language import HOME, Relation, Slot
 from remefs.nlp.text import content_terms
 from remefs.nlp.wording import CHANGE_WORDS, extends, without_speaker, wording
 from remefs.notes.terms import is_unspaced, terms
+from remefs.patterns import regex
 
 _DENIALS = frozenset(terms("not never no longer anymore cannot 不 没 再"))
-_FIGURE = re.compile(r"\d.*|(?:mon|tues|wednes|thurs|fri|satur|sun)day|[一二两三四五六七八九十]")
+_FIGURE = regex(r"\d.*|(?:mon|tues|wednes|thurs|fri|satur|sun)day|[一二两三四五六七八九十]")
 _SLOT_WORDS = {
     HOME: terms("lives moved relocated based resides 住在 搬到 搬去 定居"),
     "work": terms("works job 工作 上班 就职 入职 跳槽"),
 }
 _OF_NOBODY = frozenset(terms("recently currently new own 刚 最 近"))
-_SUPPOSING = re.compile(r"\b(?:if|when|unless|until|before|wish\w*|suppose|imagine)\b|如果|要是|假如|以前|之前", re.I)
-_USER_LAST = re.compile(
+_SUPPOSING = regex(r"\b(?:if|when|unless|until|before|wish\w*|suppose|imagine)\b|如果|要是|假如|以前|之前", re.I)
+_USER_LAST = regex(
     r"(?:(?<!of the )\b[Uu]ser|用户)(?:'s \w+ (?:\w+ is )?| (?:\w+ly |is |has |just |now |still ){0,3}|的|现在|刚)?$"
 )
-_LEAD_IN = re.compile(r"[,;:，；] ?")
-_LIKING = re.compile(r"\b(?:likes?|loves?|enjoys?)\b|喜欢|爱")
-_NAME = re.compile(
+_LEAD_IN = regex(r"[,;:，；] ?")
+_LIKING = regex(r"\b(?:likes?|loves?|enjoys?)\b|喜欢|爱")
+_NAME = regex(
     r"(?<![\w\\])[A-Z][a-zA-Z]+(?: [A-Z][a-zA-Z]+){0,2}"
     r"|(?<=《)[^《》]{1,20}(?=》)|[小老][王李张刘陈杨赵黄周吴明红]"
 )
-_VERB_OR_POSSESSIVE = re.compile(r"['’]s\b| (?:\w+ly )?(?:\w+(?:s|ed)|will|can|had|went)\b")
+_VERB_OR_POSSESSIVE = regex(r"['’]s\b| (?:\w+ly )?(?:\w+(?:s|ed)|will|can|had|went)\b")
 _NO_NAMES = frozenset(
     terms(
         "user assistant monday tuesday wednesday thursday friday saturday sunday january february march april may june"

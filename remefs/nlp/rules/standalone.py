@@ -8,26 +8,27 @@ from remefs.nlp.people import SOMEONE_ELSE
 from remefs.nlp.verbatim import rewritten
 from remefs.nlp.verbs import ADVERB, MODAL, third_person
 from remefs.notes.terms import is_unspaced
+from remefs.patterns import regex
 
 _SHORT_FORMS = {"'m": " is", "'ve": " has", "'ll": " will", "'d": " would"}
 _NUMBERED = "War Part Phase Type Class Chapter Act Level Stage Block Building Tower Gate Wing Unit"
 # Not the numeral, nor part of a name such as I/O or my-site.org.
 _NO_NUMERAL = "".join(f"(?<!{word} )" for word in _NUMBERED.split())
 _ALONE, _ENDS = r"(?<![\w/@_])(?<!\w[.-])", r"(?!\w|[-./@]\w)"
-_I = re.compile(
+_I = regex(
     rf"(?:\b(?P<asks>[Dd]o|[Dd]on't|[Aa]m) )?{_ALONE}{_NO_NUMERAL}I{_ENDS}(?:(?P<short>'(?:m|ve|ll|d))\b"
     rf"|(?P<adverbs>(?: (?i:{ADVERB})\b){{0,4}})(?: (?P<verb>[a-z]+(?:'t)?|[A-Z]{{2,}}(?:'T)?)\b)?)"
 )
-_HABIT = re.compile("always|usually|often|sometimes|normally|mostly|rarely|seldom|regularly|generally|still")
+_HABIT = regex("always|usually|often|sometimes|normally|mostly|rarely|seldom|regularly|generally|still")
 _NEAR = 60
 # After "Tom and I" and "should I", the verb keeps its form.
-_KEEPS_ITS_FORM = re.compile(
+_KEEPS_ITS_FORM = regex(
     rf"(?:^|[.!?] )[A-Z][a-z]+ and $|(?:^|[.!?,;:] |\b(?:that|when|because|so|but) )(?i:{SOMEONE_ELSE.pattern})"
     rf"(?: [A-Z]\w+)? and $|(?:^(?i:{MODAL.pattern}|did)|(?<!\bI) (?:{MODAL.pattern}|did)) $"
 )
-_LATIN_WORD = re.compile(r"[A-Za-z][\w'./-]*", re.ASCII)
+_LATIN_WORD = regex(r"[A-Za-z][\w'./-]*", re.ASCII)
 _MINE = "|".join(f"(?<=\\b{word} )mine" for word in "of is are was were not than".split())
-_OTHER_FORMS = re.compile(rf"{_ALONE}(?:([Mm]y|{_MINE})|me|myself){_ENDS}")
+_OTHER_FORMS = regex(rf"{_ALONE}(?:([Mm]y|{_MINE})|me|myself){_ENDS}")
 
 
 def standalone(sentence: str, speaker: str, day: date | None) -> str:

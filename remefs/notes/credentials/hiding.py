@@ -11,17 +11,18 @@ from remefs.notes.credentials.layouts import by_layout
 from remefs.notes.credentials.shapes import by_shape
 from remefs.notes.credentials.values import Secret
 from remefs.notes.encoding import as_typed
+from remefs.patterns import regex
 
 STAND_IN = "[key]"
-_WORTH_A_LOOK = re.compile(r"[\s:=>]|[^\x00-\x7f]|.{19}")
-_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-_BASE64 = re.compile(r"[\w+/=-]{64,}+", re.ASCII)
-_SEALED = re.compile(r"(?i)signature$|^encrypted_|^base64$|^b64_json$|id$")
+_WORTH_A_LOOK = regex(r"[\s:=>]|[^\x00-\x7f]|.{19}")
+_UUID = regex(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_BASE64 = regex(r"[\w+/=-]{64,}+", re.ASCII)
+_SEALED = regex(r"(?i)signature$|^encrypted_|^base64$|^b64_json$|id$")
 _ATTACHMENTS = frozenset(("media_type", "mimeType", "mime_type", "format"))
-_FIELD = re.compile(r"[\w-]{2,60}")
-_HEADER = re.compile(r"(?i)(?:proxy-)?authorization|(?:set-)?cookie")
+_FIELD = regex(r"[\w-]{2,60}")
+_HEADER = regex(r"(?i)(?:proxy-)?authorization|(?:set-)?cookie")
 _NAMING = ("name", "key", "header", "field")
-_JSON = re.compile(r'\s*[\[{]\s*[\[{"]')
+_JSON = regex(r'\s*[\[{]\s*[\[{"]')
 
 
 def find_secrets(text: str) -> list[Secret]:

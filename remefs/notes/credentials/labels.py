@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 
 from remefs.notes.credentials.values import Secret, is_stand_in, looks_random
+from remefs.patterns import regex
 
 
 class Label(enum.Enum):
@@ -21,9 +22,9 @@ class Label(enum.Enum):
     """A secret even if it is a word."""
 
 
-_STEM = re.compile(r"(?:pass|pw|secret|token|key|auth|cred)[a-z0-9_-]{0,40}+")
-_NAME_BEFORE = re.compile(r"[A-Za-z0-9_-]{0,60}")
-_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_STEM = regex(r"(?:pass|pw|secret|token|key|auth|cred)[a-z0-9_-]{0,40}+")
+_NAME_BEFORE = regex(r"[A-Za-z0-9_-]{0,60}")
+_WORDS = regex(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _STAGE = r"(?: (?:prod|production|dev|test|staging|live|old|new|value|base|string|confirmation))?"
 _LABELS = (
     (
@@ -45,7 +46,7 @@ _LABELS = (
 )
 _QUOTE = r"(?P<quote>\\{0,7}[\"']|[`“‘「])"
 _GAP = r"[ \t]{0,40}+"
-_SEPARATOR = re.compile(
+_SEPARATOR = regex(
     r"(?:(?P<paired>[\\\"']{0,3},?\s{1,40}[\\\"']{0,3}value[\\\"']{0,3} ?[:=] ?)"
     r"|(?P<call>\\?[\"'], ?(?=\\?[\"']))"
     rf"|[\\\"'*`\]]{{0,8}}+(?:(?:: ?| )(?:str|string|String|&str) (?==))?{_GAP}"
@@ -59,28 +60,28 @@ _SEPARATOR = re.compile(
     rf"(?:\*\*(?=\w))?(?:[bur](?=[\"']))?{_QUOTE}?",
     re.ASCII,
 )
-_CHINESE = re.compile(
+_CHINESE = regex(
     r"(?:密码|密碼|口令|密钥|密鑰|秘钥|令牌)[*\"']{0,2}[ \t]?(?:已经?|就|还|现在|重新|修|更)?"
     rf"(?P<sign>(?:[是为為]|(?:改|设置?|换|重置)[成为為]了?)[:：]?|[:：=])?\*{{0,2}}\s{{0,3}}{_QUOTE}?"
 )
 _CLOSERS = {"“": "”", "‘": "’", "「": "」"}
-_BARE = re.compile(r"(?:[!#-&(-\[\]-_a-~]|\\(?![\\nrtu\"'/])|'(?=\w)|[À-ɏ]){1,200}", re.ASCII)
-_REST = re.compile(r"[!#-&(-\[\]-_a-~]*")
-_NEXT_FIELD = re.compile(r"[&;,][A-Za-z_][A-Za-z_-]{1,40}=|</\w+>|\*\*$")
-_PHRASE = re.compile(r"[a-z]{2,20}(?: [a-z]{2,20}){2,11}(?=\r?\n|\Z)")
-_CODE = re.compile(
+_BARE = regex(r"(?:[!#-&(-\[\]-_a-~]|\\(?![\\nrtu\"'/])|'(?=\w)|[À-ɏ]){1,200}", re.ASCII)
+_REST = regex(r"[!#-&(-\[\]-_a-~]*")
+_NEXT_FIELD = regex(r"[&;,][A-Za-z_][A-Za-z_-]{1,40}=|</\w+>|\*\*$")
+_PHRASE = regex(r"[a-z]{2,20}(?: [a-z]{2,20}){2,11}(?=\r?\n|\Z)")
+_CODE = regex(
     r"(?!.*\)\w)[!&*@:$-]{0,2}[A-Za-z_]\w*(?:(?:\??\.|->|::)[A-Za-z_]\w*)*[(\[<](?:$|[A-Za-z_\"'(\[{*)\]:]|-?\d{1,2}\b).*"
     r"|[&*$]?[A-Za-z_]+(?:(?:\??\.|->|::)[A-Za-z_]+\d{0,3})+!?|[(\[{].*|(?:~|\.{1,2})?/[a-z.][\w./-]*|\w+://.*"
     r"|[\^~<>=]{0,2}v?\d+\.[\d.x]+|[&*@:][a-z_]+|[a-z_.]+[)\]][.\[),].*",
     re.ASCII,
 )
-_WORD = re.compile(r"_{0,2}[A-Za-z]+(?:[_'/-]{1,2}[A-Za-z]+)*_{0,2}")
-_SPELLED = re.compile(r"[A-Z]?[a-z]{3,}|(?<![a-z])[A-Z]{4,}(?![a-z])")
-_NAMES_ONE = re.compile(r"(?i)pass|pwd|secret|token|(?<![a-z])key|apikey|cred")
-_TYPE = re.compile(r"(?:[A-Z][a-z]+){2,}")
-_QUALIFIED = re.compile(r"(?:PASSWORD|TOKEN|SECRET)_[A-Z0-9_]+")
-_MIXED = re.compile(r"(?=\S{0,40}\d)(?=\S{0,40}[A-Za-z])\S{8}")
-_DESCRIBES = re.compile(r".*(?:ed|ing|ble|al|ive|ly|ry|ent|ant|ous|less|ion)")
+_WORD = regex(r"_{0,2}[A-Za-z]+(?:[_'/-]{1,2}[A-Za-z]+)*_{0,2}")
+_SPELLED = regex(r"[A-Z]?[a-z]{3,}|(?<![a-z])[A-Z]{4,}(?![a-z])")
+_NAMES_ONE = regex(r"(?i)pass|pwd|secret|token|(?<![a-z])key|apikey|cred")
+_TYPE = regex(r"(?:[A-Z][a-z]+){2,}")
+_QUALIFIED = regex(r"(?:PASSWORD|TOKEN|SECRET)_[A-Z0-9_]+")
+_MIXED = regex(r"(?=\S{0,40}\d)(?=\S{0,40}[A-Za-z])\S{8}")
+_DESCRIBES = regex(r".*(?:ed|ing|ble|al|ive|ly|ry|ent|ant|ous|less|ion)")
 _ORDINARY = frozenset(
     "none null nil undefined true false yes no str string bytes text int bool boolean any object optional required "
     "varchar char secretstr await new self this that the a an if it its is in of or and to for not use set get see "
@@ -97,7 +98,7 @@ _JOINING = frozenset(
     "less much most under over via per after before until since about into inside again once "
     "either both something".split()
 )
-_SPOKEN = re.compile(r"[A-Za-z]{1,20}(?: [A-Za-z]{1,20}\b){2,11}")
+_SPOKEN = regex(r"[A-Za-z]{1,20}(?: [A-Za-z]{1,20}\b){2,11}")
 _DATE = (
     r"\d{4}[-/.]\d\d?[-/.]\d\d?(?:T[\d:.+Z-]{2,24})?"
     r"|\d\d?[-/.](?:\d\d?|[A-Za-z]{3})[-/.]\d{2,4}|\d{4}-(?:\d\d|Q\d)"
@@ -108,8 +109,8 @@ _STANDARD = (
     r"(?i:erc|bep|trc|brc|eip|bip|rfc|iso|ieee|fips|pkcs|sha|aes|rsa|hs|rs|es|ed|utf|base|oauth|saml|uuid|x\.)"
     r"[-#v]?\d{1,5}(?:\.\d)?(?:[-/](?:[a-z]{3,12}|[A-Z]{2,4}(?:-?\d{1,4})?))?"
 )
-_FACT = re.compile(f"{_DATE}|{_VERSION}|{_AMOUNT}|{_STANDARD}")
-_COUNT_OR_NAME = re.compile(r"\d{1,7}|[A-Z]{2,5}-\d{1,4}")
+_FACT = regex(f"{_DATE}|{_VERSION}|{_AMOUNT}|{_STANDARD}")
+_COUNT_OR_NAME = regex(r"\d{1,7}|[A-Z]{2,5}-\d{1,4}")
 
 
 @functools.lru_cache(1024)

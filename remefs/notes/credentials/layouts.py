@@ -5,22 +5,23 @@ from collections.abc import Iterator
 
 from remefs.notes.credentials.labels import Label, is_given_secret, is_listed_secret, kind_of, label_of
 from remefs.notes.credentials.values import Secret, is_stand_in
+from remefs.patterns import regex
 
-_STEM = re.compile(r"pass|pw|secret|token|key")
+_STEM = regex(r"pass|pw|secret|token|key")
 _CHINESE = frozenset(("密码", "密碼", "口令", "密钥", "令牌"))
 _WIDEST = 2000
-_CELLS = {mark: re.compile(rf'(?:^|(?<=[{mark}]))(?: *+"(?:[^"]|"")*+")?(?:\\\||[^{mark}])*+') for mark in "|\t,;"}
-_HEADING = re.compile(r"(?:[^\W\d]|#)[\w ./()#-]{0,40}|")
-_RULE = re.compile(r"[ |:+=-]*--[ |:+=-]*")
+_CELLS = {mark: regex(rf'(?:^|(?<=[{mark}]))(?: *+"(?:[^"]|"")*+")?(?:\\\||[^{mark}])*+') for mark in "|\t,;"}
+_HEADING = regex(r"(?:[^\W\d]|#)[\w ./()#-]{0,40}|")
+_RULE = regex(r"[ |:+=-]*--[ |:+=-]*")
 _AROUND = " \t\r\ufeff\"'`*"
 _STRINGS = r"(?:\s{0,80}+\\?[\"'][^\"'\n]{1,400}+[\"'],?){1,200}+"
-_LIST = re.compile(
+_LIST = regex(
     rf"(?:pass(?:word|phrase|code)|secret|token|key)s?\\?[\"']? ?[:=] ?(?:[\[(](?P<strings>{_STRINGS})"
     r"|(?P<items>(?:\r?\n[ \t]{0,40}+- \S{1,400}+(?=\r?\n|\Z)){1,200}+))"
 )
-_NAME = re.compile(r"[\w-]{0,60}+", re.ASCII)
-_ITEM = re.compile(r"[\"'](?P<quoted>[^\"'\n]+?)\\?[\"']|- (?P<bare>[^\s\"']+)")
-_HEADER = re.compile(
+_NAME = regex(r"[\w-]{0,60}+", re.ASCII)
+_ITEM = regex(r"[\"'](?P<quoted>[^\"'\n]+?)\\?[\"']|- (?P<bare>[^\s\"']+)")
+_HEADER = regex(
     r"(?:authorization|cookie)\\?[\"'],\s{0,40}+(?:\\?[\"']value\\?[\"']: ?)?\\?[\"']"
     r"(?:(?:basic|bearer|token|digest|negotiate|ntlm) |(?=[\w.-]{1,80}=))(?P<value>[^\"'\\\n]{4,4096}+)"
 )

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 
 from remefs.notes.credentials.values import Secret, is_stand_in, looks_random
+from remefs.patterns import regex
 
-_RUN = re.compile(r"[\w+/.~=:|%-]{19,}", re.ASCII)
+_RUN = regex(r"[\w+/.~=:|%-]{19,}", re.ASCII)
 """Every token lies within such a run, and most text has few of them."""
 # In a transcript's raw JSON, the letter before a value may be the end of an escape.
 WORD_START = r"(?:(?<![0-9A-Za-z])|(?<=\\[nrt])|(?<=\\u[0-9a-fA-F]{4})|(?<=%[0-9A-F]{2}))"
@@ -31,22 +32,22 @@ _WHOLE = (
     r"[MNO][\w-]{23,25}\.[\w-]{6}\.(?=[\w-]{0,26}\d)[\w-]{27,38}(?![\w-])|[a-f0-9]{32}\.[A-Za-z0-9]{16}(?![\w.])",
     r"(?:sc|ext|scauth|authress)_\w{5,30}\.\w{4,6}\.acc[_-][\w-]{10,32}\.[\w+/=-]{30,}",
 )
-_TOKEN = re.compile(rf"(?:{WORD_START}|(?<=/bot))(?:{'|'.join(_WHOLE)}|{_PREFIXED})[\w-]*", re.ASCII)
-_NAME = re.compile(r"[a-z_-]{3,30}[./=]")
-_LONG_PIECE = re.compile(r"[a-z0-9]{16}|[A-Z0-9]{16}|[A-Za-z0-9]{30}")
-_BLOB = re.compile(
+_TOKEN = regex(rf"(?:{WORD_START}|(?<=/bot))(?:{'|'.join(_WHOLE)}|{_PREFIXED})[\w-]*", re.ASCII)
+_NAME = regex(r"[a-z_-]{3,30}[./=]")
+_LONG_PIECE = regex(r"[a-z0-9]{16}|[A-Z0-9]{16}|[A-Za-z0-9]{30}")
+_BLOB = regex(
     r"(?<![\w+/-])[\w+/-]{64,}+={0,2}(?:\\n[\w+/-]{1,63}+(?![\w+/-])={0,2}|\r?\n[\w+/-]{4,63}+={1,2})?", re.ASCII
 )
-_LINE_BEFORE = re.compile(r"(?<![\w+/\\-])[\w+/-]{1,64}\\\Z", re.ASCII)
-_PUBLIC = re.compile(r"(?:;base64,|(?:ssh-\w{3,7}|nistp\d{3}) )\Z")
-_AWS_SECRET = re.compile(r"(?<![\w+/])(?![a-f0-9]{40})[A-Za-z0-9+/]{40}(?![\w+/=])", re.ASCII)
-_PRIVATE_KEY = re.compile(
+_LINE_BEFORE = regex(r"(?<![\w+/\\-])[\w+/-]{1,64}\\\Z", re.ASCII)
+_PUBLIC = regex(r"(?:;base64,|(?:ssh-\w{3,7}|nistp\d{3}) )\Z")
+_AWS_SECRET = regex(r"(?<![\w+/])(?![a-f0-9]{40})[A-Za-z0-9+/]{40}(?![\w+/=])", re.ASCII)
+_PRIVATE_KEY = regex(
     r"-----BEGIN[ A-Z0-9_-]{0,60}PRIVATE KEY[A-Z ]{0,6}-----(?=[\s\S]{0,200}?[A-Za-z0-9+/]{16})"
     r"(?:[^-]*+(?:-(?!----)[^-]*+)*-----END[ A-Z0-9_]{0,60}-----"
     r"|(?:(?:\\[nr]|[\s>→+-]|\d{1,6}(?=[\t→])){0,40}[A-Za-z0-9+/=]{16,})+)"
 )
 # A passage or a diff may begin anywhere in a long key.
-_KEYS_END = re.compile(r"(?<![\w+/])[\w+/]{1,76}+={0,2}(?=(?:\\n|\r?\n[ \t>+-]{0,16}?)-----END[ A-Z]{0,60}PRIVATE)")
+_KEYS_END = regex(r"(?<![\w+/])[\w+/]{1,76}+={0,2}(?=(?:\\n|\r?\n[ \t>+-]{0,16}?)-----END[ A-Z]{0,60}PRIVATE)")
 _ARGUMENT = r"""(?:\\?"(?P<secret>[^"\\\n]{1,200})|'(?P<single>[^'\n]{1,200})|(?P<bare>[^\s"'`\\-][^\s"'`\\]{0,200}))"""
 _PLACES = (
     ("://", "password in a URL", r"://[^\s:/\"'<>]{0,64}:(?!\d{1,5}[/?#])(?P<secret>[^\s/\"\\]{1,200})@"),

@@ -3,8 +3,10 @@
 import re
 from typing import NamedTuple
 
-_SWITCH = re.compile(r"[A-Za-z](?=\d)|\d(?=[A-Za-z])|[a-z](?=[A-Z](?![a-z]{2}))", re.ASCII)
-_STAND_IN = re.compile(
+from remefs.patterns import regex
+
+_SWITCH = regex(r"[A-Za-z](?=\d)|\d(?=[A-Za-z])|[a-z](?=[A-Z](?![a-z]{2}))", re.ASCII)
+_STAND_IN = regex(
     r"\[(?:key|masked|phone|email|redacted|hidden|filtered)\].{0,3}|[*•.…x#_-]+"
     r"|\$[{(][A-Za-z_{][\w.-]*(?:[ :})].*)?|\$env:\w+|%\w+%|%(?:\(\w+\))?s"
     r"|(?-i:\$[A-Z_][A-Z0-9_]*|\$[a-z_][A-Za-z_]*)|[#%]?\{[\w .:!()-]*\}|\{\{.*|<[\w /|-]+>|<[a-z_ -]+|your[_ -].*"

@@ -7,11 +7,13 @@ from fractions import Fraction
 from functools import lru_cache
 from operator import eq, ge, gt, le, lt, ne
 
-_TOKEN = re.compile(r'(?is)"[^"]*"|[\\_*].|\[[^]]*]|general|am/pm|a/p|上午/下午|e[-+]|y+|m+|d+|h+|s+|.')
-_CLOCK = re.compile(r"(?i)y+|m+|d+|h+|s+|\[(?:h+|m+|s+)]")
-_CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=)(-?\d+(?:\.\d+)?)]")
+from remefs.patterns import regex
+
+_TOKEN = regex(r'(?is)"[^"]*"|[\\_*].|\[[^]]*]|general|am/pm|a/p|上午/下午|e[-+]|y+|m+|d+|h+|s+|.')
+_CLOCK = regex(r"(?i)y+|m+|d+|h+|s+|\[(?:h+|m+|s+)]")
+_CONDITION = regex(r"\[(<=|>=|<>|<|>|=)(-?\d+(?:\.\d+)?)]")
 _COMPARE = {"<": lt, "<=": le, ">": gt, ">=": ge, "=": eq, "<>": ne}
-_REGIONAL = re.compile(r"(?i)mm-dd-yy$|m/d/yy(?: h:mm)?$|yyyy-mm-dd h:mm:ss$|\[\$-(?:f800|x-sysdate)]")
+_REGIONAL = regex(r"(?i)mm-dd-yy$|m/d/yy(?: h:mm)?$|yyyy-mm-dd h:mm:ss$|\[\$-(?:f800|x-sysdate)]")
 """Dates that each computer shows in its own way. They are written as in ISO 8601."""
 _DIGITS = ("0", "#", "?")
 _EPOCH = datetime(1899, 12, 30)

@@ -1,22 +1,28 @@
 """Run a reader in a process of its own, so that no document can stall or crash the vault."""
 
 import os
-import re
 import subprocess
 import sys
 from typing import IO
 
 from remefs.errors import Unreadable
-from remefs.notes.documents.readers import READERS, REFUSED
+from remefs.patterns import regex
 
 MAX_DOCUMENT = 200 << 20
 SECONDS, MEMORY = 60, 2 << 30
-_KINDS = {kind: kind for kind in READERS} | {"htm": "html", "ssa": "ass"}
+REFUSED = 3
+"""The status with which a reader ends when it has a reason to give."""
+CONVERTED = (
+    "pdf docx docm dotx dotm pptx pptm ppsx potx xlsx xlsm xltx odt ods odp xls "
+    "html rtf epub ipynb srt vtt ass eml mbox msg"
+).split()
+"""The keys of `readers.READERS`, which only a reader's own process imports."""
+_KINDS = {kind: kind for kind in CONVERTED} | {"htm": "html", "ssa": "ass"}
 IMAGE = "image"
 """A kind that `convert` does not take: `pictures` reads it."""
 _KINDS |= dict.fromkeys(("png", "jpg", "jpeg", "jfif", "webp", "gif", "bmp", "tif", "tiff"), IMAGE)
 _PAGED = (IMAGE, "pdf", "pptx", "pptm", "ppsx", "potx", "odp", "xlsx", "xlsm", "xltx", "xls", "ods")
-_PLACE = re.compile(r"(Page|Slide|Sheet) (.+)")
+_PLACE = regex(r"(Page|Slide|Sheet) (.+)")
 
 
 def document_kind(path: str) -> str | None:

@@ -3,12 +3,14 @@
 import re
 import unicodedata
 
+from remefs.patterns import regex
+
 _LETTERS = "\u0590-\u065f\u066d-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
-RIGHT_TO_LEFT = re.compile(f"[{_LETTERS}]")
+RIGHT_TO_LEFT = regex(f"[{_LETTERS}]")
 _OTHER = rf"[^\W\d_{_LETTERS}]"
 _TERM = rf"[$€£₪#]?[^\W{_LETTERS}]+(?:[-.,:/@'&+\u066b\u066c]+[^\W{_LETTERS}]+)*%?"
-_FORWARD_RUN = re.compile(rf"((?={_OTHER}){_TERM}(?:[,&]? {_TERM})*|{_TERM})")
-_BACKWARD_RUN = re.compile(rf"[{_LETTERS}](?:[\W\d]*[{_LETTERS}])*")
+_FORWARD_RUN = regex(rf"((?={_OTHER}){_TERM}(?:[,&]? {_TERM})*|{_TERM})")
+_BACKWARD_RUN = regex(rf"[{_LETTERS}](?:[\W\d]*[{_LETTERS}])*")
 
 
 def from_visual(text: str, backwards: bool) -> str:

@@ -1,6 +1,5 @@
 """Finds the tables among a sheet's cells, and gives each row the labels that a reader sees for it."""
 
-import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -8,9 +7,10 @@ from itertools import groupby, pairwise
 
 from remefs.notes.documents.markdown import paragraph
 from remefs.notes.tables import SAMPLE, are_names, find_header
+from remefs.patterns import regex
 
 _LONGEST_LABEL, _MOST_TITLES, _MOST_HEADERS = 120, 3, 4
-_TOTAL = re.compile(r"(?i)\b(?:sub)?totale?s?\b|\b(?:sum|summe|gesamt|итого|всего)\b|[合总總小][计計]")
+_TOTAL = regex(r"(?i)\b(?:sub)?totale?s?\b|\b(?:sum|summe|gesamt|итого|всего)\b|[合总總小][计計]")
 
 
 @dataclass(frozen=True, slots=True)

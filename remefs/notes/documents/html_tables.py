@@ -1,15 +1,15 @@
 """A web page's table, as rows that carry their labels."""
 
 import itertools
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from remefs.notes.documents.markdown import paragraph, table
 from remefs.notes.documents.rows import looks_like_header, unlabelled
+from remefs.patterns import regex
 
 _WIDEST_SPAN = 100
-_HEADING = re.compile("^#+ ")
+_HEADING = regex("^#+ ")
 
 
 @dataclass(eq=False)

@@ -5,8 +5,10 @@ import re
 from collections.abc import Container, Iterable
 from itertools import pairwise
 
-_WORD = re.compile(r"\w+(?:-\w+)*")
-_NO_SPACES = re.compile("[\u0e00-\u0eff\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff]")
+from remefs.patterns import regex
+
+_WORD = regex(r"\w+(?:-\w+)*")
+_NO_SPACES = regex("[\u0e00-\u0eff\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff]")
 _HYPHENS = "-\u2010\u00ad"
 
 

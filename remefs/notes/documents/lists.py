@@ -2,7 +2,9 @@
 
 import re
 
-_NEGATION = re.compile(
+from remefs.patterns import regex
+
+_NEGATION = regex(
     r"(?i)\b(?:never|not|no|none|cannot|avoid|prohibited|forbidden|banned|nicht|nie|niemals|verboten|jamais|pas"
     r"|interdit|nunca|não|prohibido|не|нельзя|запрещ\w+|לא|אסור|لا)\b|n['’]t\b|不[得要可能准应允]|禁止|严禁|[请切]勿"
 )

@@ -18,6 +18,7 @@ from remefs.notes.documents.mail_text import body_paragraphs, html_as_text
 from remefs.notes.documents.markdown import paragraph
 from remefs.notes.documents.package import COMPOUND_FILE
 from remefs.notes.encoding import decode
+from remefs.patterns import regex
 
 ReadAttached = Callable[[str, bytes], Iterable[str]]
 """The paragraphs of a file with that name, or none if its format has no reader."""
@@ -27,7 +28,7 @@ _PEOPLE = ("From", "To", "Cc")
 _HEADERS = (*_PEOPLE, "Subject", "Date")
 _SUPERSETS = {"gb2312": "gb18030", "gbk": "gb18030", "big5": "cp950", "euc_kr": "cp949", "shift_jis": "cp932"}
 """Mail programs name the first and write the second."""
-_ENCODED_WORD = re.compile(r"=\?([\w-]+)\?(?=[bBqQ]\?)")
+_ENCODED_WORD = regex(r"=\?([\w-]+)\?(?=[bBqQ]\?)")
 
 
 @dataclass

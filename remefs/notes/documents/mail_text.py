@@ -8,13 +8,14 @@ from remefs.notes.documents.html import read_html
 from remefs.notes.documents.markdown import paragraph
 from remefs.notes.documents.wrapping import unwrapped
 from remefs.notes.encoding import as_typed
+from remefs.patterns import regex
 
-_QUOTE = re.compile(r"(?:> ?)*")
-_ITEM = re.compile(r"\s*(?:[-*•]|\d{1,3}[.)])\s|[^\W\d][\w -]{0,24}(?:: |：)")
-_WROTE = re.compile(
+_QUOTE = regex(r"(?:> ?)*")
+_ITEM = regex(r"\s*(?:[-*•]|\d{1,3}[.)])\s|[^\W\d][\w -]{0,24}(?:: |：)")
+_WROTE = regex(
     r"(?=.*(?:\d{4}|\d:\d\d|@)).*(?:wrote|schrieb|a écrit|escribió|escreveu|ha scritto|писал|写道|寫道).{0,80}[:：]$"
 )
-_EARLIER = re.compile(
+_EARLIER = regex(
     r"^(?:-{2,} ?(?:Original Message|Forwarded message|原始邮件|转发的邮件) ?-{2,}|Begin forwarded message:"
     r"|(?:From|Von|De|发件人|寄件者) ?[:：].*\n+"
     r"(?:Sent|Date|To|Gesendet|Envoyé|Enviado|发送时间|寄件日期|日期) ?[:：])",

@@ -8,9 +8,10 @@ from typing import Any
 from remefs.notes.documents.html import read_html
 from remefs.notes.encoding import as_typed, decode
 from remefs.notes.passages import prose_lines
+from remefs.patterns import regex
 
-_INLINE_DATA = re.compile(r"data:[\w/+.-]+;base64,[\w+/=]+")
-_ONLY_AN_OBJECT = re.compile(r"<[^<>]*>")
+_INLINE_DATA = regex(r"data:[\w/+.-]+;base64,[\w+/=]+")
+_ONLY_AN_OBJECT = regex(r"<[^<>]*>")
 
 
 def read_notebook(data: bytes) -> Iterator[str]:

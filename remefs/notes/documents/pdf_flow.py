@@ -11,12 +11,13 @@ from remefs.notes.documents.markdown import paragraph, table
 from remefs.notes.documents.pdf_layout import ENDED, UNFINISHED, Block, Table
 from remefs.notes.documents.pdf_lines import MARKER, Line
 from remefs.notes.documents.rows import looks_like_header, unlabelled
+from remefs.patterns import regex
 
-_BULLET = re.compile(r"[•◦▪▫■□●○‣∙➢►✓] ?")
-_ITEM = re.compile(rf"(?:{MARKER}) |{_BULLET.pattern}|[\d一二三四五六七八九十]+、|（[\d一二三四五六七八九十]+）")
-_LABEL = re.compile(r"[^\W\d][\w ]{0,24}(?:: |：)")
-_CAPTION = re.compile(r"(?:Fig(?:ure|\.)|Table|Listing|图|表) ?\d[\d.-]*[.: ]")
-_SENTENCE_END = re.compile(r"(?<=[^\WA-Z]{4}[.!?]) (?=[A-Z])|(?<=[。！？])(?=\w)")
+_BULLET = regex(r"[•◦▪▫■□●○‣∙➢►✓] ?")
+_ITEM = regex(rf"(?:{MARKER}) |{_BULLET.pattern}|[\d一二三四五六七八九十]+、|（[\d一二三四五六七八九十]+）")
+_LABEL = regex(r"[^\W\d][\w ]{0,24}(?:: |：)")
+_CAPTION = regex(r"(?:Fig(?:ure|\.)|Table|Listing|图|表) ?\d[\d.-]*[.: ]")
+_SENTENCE_END = regex(r"(?<=[^\WA-Z]{4}[.!?]) (?=[A-Z])|(?<=[。！？])(?=\w)")
 
 
 @dataclass

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from remefs.notes.documents.pdf_lines import MARKER, Line, Page, joined
+from remefs.patterns import regex
 
-PAGE_NUMBER = re.compile(
+PAGE_NUMBER = regex(
     r"(?i)[-–—\[( ]*(?:page|p\.|seite|página|стр\.|第)? ?(?:\d{1,4}|[ivx]{1,5}) ?页?"
     r"(?:[ ,，]*(?:/|of|von|de|sur|из|共) ?\d{1,4} ?页?)?[-–—\]) ]*|[第页]"
 )
-ENDED = re.compile(r"[.!?:。！？：؟।…][\"'”’»)）」\]]*$")
-UNFINISHED = re.compile(
+ENDED = regex(r"[.!?:。！？：؟।…][\"'”’»)）」\]]*$")
+UNFINISHED = regex(
     r"(?:\b(?:never|not|no|cannot|the|an?|of|to|and|or|in|for|with|by|be|is|are|NEVER|NOT)|n['’]t|\w[-‐\u00ad]"
     r"|[,，、不勿]|不[得要可能准]|禁止|严禁)$"
 )

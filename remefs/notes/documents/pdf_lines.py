@@ -11,13 +11,14 @@ from itertools import pairwise
 from typing import Any
 
 from remefs.notes.documents.direction import RIGHT_TO_LEFT, from_visual
+from remefs.patterns import regex
 
 MARKER = r"[•◦▪▫■□●○‣∙·➢►✓*–-]|\(?(?:\d{1,3}(?:\.\d{1,3})*|[A-Za-z]|[ivx]{2,4})[.)]|\d{0,2}(?:\.\d{1,2})+"
 """What starts an item of a list."""
 
-_WORD = re.compile(r"[^\s\x00\x02]*\x02|[^\s\x00\x02]+")  # PDFium gives a hyphen at a line's end as \x02.
-_SHAPES = re.compile("[\ufb00-\ufdff\ufe70-\ufefc\u2f00-\u2fd5]+")  # Ligatures, and other forms of plain letters.
-_UNSEEN = re.compile("[\x00-\x1f\u200b\u200e\u200f\u202a-\u202e\ufeff\ufffe]")
+_WORD = regex(r"[^\s\x00\x02]*\x02|[^\s\x00\x02]+")  # PDFium gives a hyphen at a line's end as \x02.
+_SHAPES = regex("[\ufb00-\ufdff\ufe70-\ufefc\u2f00-\u2fd5]+")  # Ligatures, and other forms of plain letters.
+_UNSEEN = regex("[\x00-\x1f\u200b\u200e\u200f\u202a-\u202e\ufeff\ufffe]")
 
 
 @dataclass(frozen=True, slots=True)

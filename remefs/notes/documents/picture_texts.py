@@ -4,10 +4,11 @@ import hashlib
 import re
 
 from remefs.notes.documents import SCANS
+from remefs.patterns import regex
 
-_KEY = re.compile(r"^## ([0-9a-f]{64})\n", re.MULTILINE)
-_SCANS = re.compile(rf"^{SCANS}([0-9, ]+) -->\s*\Z", re.MULTILINE)
-_PAGE = re.compile(r"^# Page (\d+)\n", re.MULTILINE)
+_KEY = regex(r"^## ([0-9a-f]{64})\n", re.MULTILINE)
+_SCANS = regex(rf"^{SCANS}([0-9, ]+) -->\s*\Z", re.MULTILINE)
+_PAGE = regex(r"^# Page (\d+)\n", re.MULTILINE)
 
 
 def key_of(picture: bytes) -> str:

@@ -18,7 +18,6 @@ from typing import TYPE_CHECKING
 from remefs.errors import Unreadable, cause
 from remefs.notes.documents.convert import MEMORY, SECONDS, reader_environment
 from remefs.notes.documents.ocr import WIDEST, read_picture
-from remefs.notes.documents.readers import limit_memory
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -158,6 +157,8 @@ def _start_the_clock() -> None:
 
 def main() -> None:
     os.nice(10)
+    from remefs.notes.documents.readers import limit_memory  # Only this process pays for the readers.
+
     limit_memory(MEMORY)
     answers, sys.stdout = sys.stdout, sys.stderr
     while line := sys.stdin.buffer.readline():

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterator
 
 from remefs.errors import Unreadable, cause
+from remefs.notes.documents.convert import REFUSED
 from remefs.notes.documents.epub import read_epub
 from remefs.notes.documents.html import read_html
 from remefs.notes.documents.mail import read_mail, read_outlook
@@ -20,7 +21,6 @@ from remefs.notes.documents.word import read_word
 from remefs.notes.encoding import decode
 from remefs.worker import Worker
 
-REFUSED = 3
 _MOST_TEXT = 16 << 20
 
 READERS: dict[str, Callable[[bytes], Iterator[str]]] = {

@@ -7,13 +7,14 @@ from itertools import groupby
 from remefs.errors import Unreadable
 from remefs.notes.documents.markdown import paragraph, table
 from remefs.notes.encoding import decode
+from remefs.patterns import regex
 
 _CELL = "\x1f"
-_BINARY = re.compile(r"\\bin(\d+) ?")
-_BYTE_AND_NEXT = re.compile(r"(\\'[89a-fA-F][0-9a-fA-F])[\r\n]*(?:([@-\[\]-z|~])|\\([\\{}]))?")
-_ASIDE = re.compile(r"\\[\\{}]|\{\s*(?:\\\*)?\\(footnote|shptxt|annotation|(?:header|footer)[lrf]?)\b|[{}]")
+_BINARY = regex(r"\\bin(\d+) ?")
+_BYTE_AND_NEXT = regex(r"(\\'[89a-fA-F][0-9a-fA-F])[\r\n]*(?:([@-\[\]-z|~])|\\([\\{}]))?")
+_ASIDE = regex(r"\\[\\{}]|\{\s*(?:\\\*)?\\(footnote|shptxt|annotation|(?:header|footer)[lrf]?)\b|[{}]")
 _REWRITTEN = {"cell": _CELL, "nestcell": " ", "deleted": r"\*", "v": r"\*", "fldinst": r"\*"}
-_WORD = re.compile(rf"\\\\|\\({'|'.join(_REWRITTEN)})(?![a-z0-9]) ?")
+_WORD = regex(rf"\\\\|\\({'|'.join(_REWRITTEN)})(?![a-z0-9]) ?")
 
 
 def read_rtf(data: bytes) -> Iterator[str]:

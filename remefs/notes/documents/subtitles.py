@@ -9,14 +9,15 @@ from remefs.errors import Unreadable
 from remefs.notes.documents.markdown import paragraph
 from remefs.notes.documents.wrapping import unwrapped
 from remefs.notes.encoding import as_typed, decode
+from remefs.patterns import regex
 
 _TIME = r"(?:\d+:)?\d+:\d+(?:[.,]\d+)?"
-_TIMING = re.compile(rf"^[ \t]*({_TIME})[ \t]*-+>[ \t]*({_TIME}).*", re.MULTILINE)
-_VOICE = re.compile(r"<v(?:\.[^\s>]*)?\s+([^<>]*)>")
-_MARKUP = re.compile(r"<rt>[^<]*|</?(?:[bicsuv]|font|lang|ruby|rt|span)\b[^<>]*>|<[\d:.]+>|\{\\[^{}]*\}", re.IGNORECASE)
-_TURN = re.compile(r"(?:>>+|[-–](?!\d))\s*")
-_NAME = re.compile(r"([^\W\d_][\w.'’-]*(?:,? [\w.'’()-]+){0,3})(?::\s+|：)")
-_SENTENCE_END = re.compile(r"(?:(?<!\.\.)(?<!\b[DM]r)(?<!\bMs)(?<!\bMrs)\.|[!?。！？؟])[\"'”’」)]*$")
+_TIMING = regex(rf"^[ \t]*({_TIME})[ \t]*-+>[ \t]*({_TIME}).*", re.MULTILINE)
+_VOICE = regex(r"<v(?:\.[^\s>]*)?\s+([^<>]*)>")
+_MARKUP = regex(r"<rt>[^<]*|</?(?:[bicsuv]|font|lang|ruby|rt|span)\b[^<>]*>|<[\d:.]+>|\{\\[^{}]*\}", re.IGNORECASE)
+_TURN = regex(r"(?:>>+|[-–](?!\d))\s*")
+_NAME = regex(r"([^\W\d_][\w.'’-]*(?:,? [\w.'’()-]+){0,3})(?::\s+|：)")
+_SENTENCE_END = regex(r"(?:(?<!\.\.)(?<!\b[DM]r)(?<!\bMs)(?<!\bMrs)\.|[!?。！？؟])[\"'”’」)]*$")
 _PAUSE, _LONG_PAUSE = 2.0, 10.0
 _ENOUGH, _MOST = 400, 1100
 """Characters of a paragraph: it ends with the next sentence, or in any case."""

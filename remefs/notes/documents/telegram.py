@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from remefs.notes.documents.markdown import paragraph
+from remefs.patterns import regex
 
-_SIGNS = (re.compile(r"""class=["']message default clearfix"""), re.compile(r"""class=["']pull_right date details"""))
+_SIGNS = (regex(r"""class=["']message default clearfix"""), regex(r"""class=["']pull_right date details"""))
 
 
 def is_telegram_page(html: str) -> bool:

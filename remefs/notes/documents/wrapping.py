@@ -1,9 +1,10 @@
 """Lines that were broken to fit a screen, joined again."""
 
-import re
 from collections.abc import Iterable
 
-_BETWEEN_IDEOGRAPHS = re.compile(
+from remefs.patterns import regex
+
+_BETWEEN_IDEOGRAPHS = regex(
     r"(?<=[\u3000-\u30ff\u3400-\u9fff\uff00-\uff65])\n(?=[\u3000-\u30ff\u3400-\u9fff\uff00-\uff65])"
 )
 

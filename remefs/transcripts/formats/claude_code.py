@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import UTC, datetime, tzinfo
 from typing import Any
 
+from remefs.patterns import regex
 from remefs.transcripts.chats import results_of, text_of
 from remefs.transcripts.formats.base import Format
 from remefs.transcripts.messages import Message, Record
@@ -15,13 +16,13 @@ _OWN_RECORDS = ("file-history-snapshot", "queue-operation", "api-request", "api-
 _SESSION_RECORDS = ("user", "assistant", "system", "ai-title", "last-prompt", "permission-mode", "pr-link")
 _NOT_SAID = ("isMeta", "isCompactSummary", "isApiErrorMessage")
 _PEOPLE = (None, "human", "user", "channel")
-_COMMAND = re.compile(r"\s*<command-(?:name|message)>")
-_SETTING = re.compile(r"[!-~]*")
-_RELAYED = re.compile(r"Another Claude session sent a message|Stop hook feedback:")
-_AFTER_A_TASK = re.compile(r"(?<=</task-notification>)\s*(?:Read the output file|Full transcript available)[^\n]*")
-_ANSWERED = re.compile(r"(?:User has answered your questions|Your questions have been answered): ")
-_ANSWER = re.compile(r'"([^"]{1,2000})"="(.{0,5000}?)"(?=, "|\. |\.?\Z| user notes)', re.DOTALL)
-_REFUSED = re.compile(
+_COMMAND = regex(r"\s*<command-(?:name|message)>")
+_SETTING = regex(r"[!-~]*")
+_RELAYED = regex(r"Another Claude session sent a message|Stop hook feedback:")
+_AFTER_A_TASK = regex(r"(?<=</task-notification>)\s*(?:Read the output file|Full transcript available)[^\n]*")
+_ANSWERED = regex(r"(?:User has answered your questions|Your questions have been answered): ")
+_ANSWER = regex(r'"([^"]{1,2000})"="(.{0,5000}?)"(?=, "|\. |\.?\Z| user notes)', re.DOTALL)
+_REFUSED = regex(
     r"The user doesn't want to proceed with this tool use\..{0,300}?the user said:\s*+(?!The user wants to clarify)"
     r"(.*?)(?:\n\nNote: The user's next message.*)?\Z",
     re.DOTALL,

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import tzinfo
 
+from remefs.patterns import regex
 from remefs.transcripts.chats import parsed, text_of, tool_call, tool_result
 from remefs.transcripts.formats.base import Format
 from remefs.transcripts.messages import Message, Record
@@ -13,8 +14,8 @@ from remefs.transcripts.turns import exchanges, field, only, turn_of
 _RECORDS = ("session_meta", "event_msg", "response_item")
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call")
 _EVENTS = {"user_message": "user", "agent_message": "assistant", "UserMessage": "user", "AgentMessage": "assistant"}
-_REQUEST = re.compile(r"\A\s*(?:# |<).*?^## My request(?: for Codex)?:", re.DOTALL | re.MULTILINE)
-_PROGRAMS = re.compile(
+_REQUEST = regex(r"\A\s*(?:# |<).*?^## My request(?: for Codex)?:", re.DOTALL | re.MULTILINE)
+_PROGRAMS = regex(
     r"# AGENTS\.md instructions|</?image\b[^<>]*>\Z|Another language model started to solve this problem"
     r"|Warning: (?:apply_patch was requested|The maximum number of unified exec|Your account was flagged)"
 )

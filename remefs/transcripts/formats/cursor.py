@@ -1,15 +1,15 @@
 """Cursor's agent transcripts."""
 
-import re
 from collections.abc import Iterator
 from datetime import datetime, tzinfo
 
+from remefs.patterns import regex
 from remefs.transcripts.chats import blocks_of, text_of
 from remefs.transcripts.formats.base import OF_SUBAGENT, Format
 from remefs.transcripts.messages import Message, Record
 from remefs.transcripts.turns import turn_of
 
-_STAMP = re.compile(r"<timestamp>\w+, ([^<(]{1,40}) \(UTC(?:([+-])(\d\d?)(?::(\d\d))?)?\)</timestamp>")
+_STAMP = regex(r"<timestamp>\w+, ([^<(]{1,40}) \(UTC(?:([+-])(\d\d?)(?::(\d\d))?)?\)</timestamp>")
 
 
 class Cursor(Format):

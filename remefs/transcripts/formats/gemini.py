@@ -7,6 +7,7 @@ from datetime import tzinfo
 from typing import Any
 
 from remefs.notes.encoding import clean
+from remefs.patterns import regex
 from remefs.transcripts.chats import parsed, tool_call, tool_result
 from remefs.transcripts.formats.base import OF_SUBAGENT, Format, Thread
 from remefs.transcripts.injected import is_wrapped, without_injected
@@ -16,8 +17,8 @@ from remefs.transcripts.turns import exchanges, field, objects, only, turn_of
 _ROLES = {"user": "user", "gemini": "assistant"}
 _CHANGES = ("$set", "$patch", "$rewindTo")
 _NOTICES = ("info", "error", "warning")
-_ATTACHED = re.compile(r"--- Content from referenced files ---.*", re.DOTALL)
-_PROGRAMS = re.compile(
+_ATTACHED = regex(r"--- Content from referenced files ---.*", re.DOTALL)
+_PROGRAMS = regex(
     r"\s*(?:This is the Gemini CLI\. We are setting up|Got it\. Thanks for the (?:additional )?context!"
     r"|I ran the following shell command:\n```|(?:System: )?Please continue\.\s*\Z"
     r"|Here is (?:the user's editor context|a summary of changes in the user's editor context))"

@@ -1,19 +1,19 @@
 """Chats that are written in Markdown or plain text."""
 
-import re
 from collections import Counter, defaultdict
 from dataclasses import replace
 from datetime import datetime, time
 
 from remefs.notes.dates import find_date
 from remefs.notes.passages import Passage, prose_lines
+from remefs.patterns import regex
 from remefs.transcripts.formats.base import Format
 from remefs.transcripts.messages import MACHINES, ROLE_NAMES, Message
 
-_SPEAKER = re.compile(
+_SPEAKER = regex(
     r"[->\s*]{0,6}(?:\[[^\]]{1,30}\] ?)?([^\s:：*\[(][^\n:：*\[(]{0,30}?)(?: ?\([^)]{1,30}\))?\**[:：]\**\s*"
 )
-_PERSONAL = re.compile(
+_PERSONAL = regex(
     r"[?!](?![\w\[])|[？！¿؟我私僕]|\bI\b|(?i:\b(?:i'm|my|me|we|our|us|hi|hello|hey|thanks|yes|ok|okay|ich|wir|mein\w*|je|j'\w+|nous"
     r"|mon|yo|mi|eu|meu|minha|io|ik|я|мы|мне|меня)\b)"
 )
@@ -21,7 +21,7 @@ _CAPTIONS = frozenset(
     "note notes tip hint warning caution important example q a question answer problem solution cause symptom"
     " 注意 提示 说明 示例 问 答 问题".split()
 )
-_CLOCK = re.compile(r"\d:\d\d")
+_CLOCK = regex(r"\d:\d\d")
 _FEW_LINES = 4
 
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from datetime import tzinfo
 
+from remefs.patterns import regex
 from remefs.transcripts.chats import text_of, tool_result
 from remefs.transcripts.formats.base import Format
 from remefs.transcripts.injected import without_context
@@ -12,16 +13,16 @@ from remefs.transcripts.messages import Message, Record
 from remefs.transcripts.turns import field, turn_of, unsaid
 
 _HEADING = r"(?:⟦openclaw:ctx⟧|\(untrusted[^()\n]{0,60}\):)"
-_CONTEXT = re.compile(
+_CONTEXT = regex(
     r"<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>.*?(?:<<<END_OPENCLAW_INTERNAL_CONTEXT>>>|\Z)"
     r"|^(?:Context: ⟦openclaw:ctx⟧|Untrusted context \(metadata[^\n]*)$.*"
     rf"|^[^\n]{{0,100}}{_HEADING}\n(?:```json\n.*?(?:\n```$|\Z)|.*?(?:\n\n|\Z))"
     r"|^System(?: \(untrusted\))?: \[\d[^\n]*|^\[message_id: [^\n]*",
     re.DOTALL | re.MULTILINE,
 )
-_RECALLED = re.compile(r"^(?:Context|Untrusted context \(metadata[^\n]*):\n(?=<active_memory_plugin>)", re.MULTILINE)
-_STAMP = re.compile(r"\A\[[^\[\]\n]{0,120}\d{4}-\d\d-\d\d[ T]\d\d:\d\d[^\[\]\n]{0,40}\] *")
-_SCHEDULED = re.compile(
+_RECALLED = regex(r"^(?:Context|Untrusted context \(metadata[^\n]*):\n(?=<active_memory_plugin>)", re.MULTILINE)
+_STAMP = regex(r"\A\[[^\[\]\n]{0,120}\d{4}-\d\d-\d\d[ T]\d\d:\d\d[^\[\]\n]{0,40}\] *")
+_SCHEDULED = regex(
     r"\[(?:cron:|Inter-session message\]|Subagent Context\]|System Message\]|OpenClaw (?:heartbeat|cron|exec))"
     r"|Read HEARTBEAT\.md if it exists|Pre-compaction memory flush|A new session was started via /"
     r"|A scheduled (?:reminder|cron event) (?:has been|was) triggered|An async command you ran earlier"

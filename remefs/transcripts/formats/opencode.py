@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import tzinfo
 
+from remefs.patterns import regex
 from remefs.transcripts.chats import tool_call, tool_result
 from remefs.transcripts.formats.base import OF_SUBAGENT, Format, Thread
 from remefs.transcripts.messages import Message, Record
@@ -14,7 +15,7 @@ from remefs.transcripts.turns import exchanges, field, objects, only, turn_of
 HEADER = "opencode_session"
 """The type of the first record of an imported session."""
 _REFUSED = "The user rejected permission to use this specific tool call with the following feedback:"
-_ARGUMENT = re.compile(r'\A"((?:[^"\\]|\\.)*+)"$', re.DOTALL | re.MULTILINE)
+_ARGUMENT = regex(r'\A"((?:[^"\\]|\\.)*+)"$', re.DOTALL | re.MULTILINE)
 
 
 class Opencode(Format):

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
+from remefs.patterns import regex
 from remefs.transcripts.messages import MACHINES
 from remefs.transcripts.messengers.posts import Post, visible
 from remefs.transcripts.messengers.stamps import CLOCK, DATE, STAMP
@@ -20,12 +21,12 @@ _WECHAT = (
     rf"{_NAME}(?:\([\w@-]{{1,60}}\))?[:：]?(?: +| *\n){_STAMP} *$",
     rf"{_NAME} +(?P<stamp>{CLOCK}) *$",
 )
-_HEADS = [(re.compile(f"^ *{head}", re.IGNORECASE | re.MULTILINE), head in _WECHAT) for head in _WHATSAPP + _WECHAT]
-_DAY_RULE = re.compile(rf"^[—-]{{3,20}} *(?P<day>{DATE}) *[—-]{{3,20}} *$", re.IGNORECASE | re.MULTILINE)
-_LOG_LEVEL = re.compile(r"\b(?:TRACE|DEBUG|INFO|NOTICE|WARN(?:ING)?|ERROR|FATAL|CRITICAL)\b")
-_PLACEHOLDER = re.compile(r"<[^<>\n]{1,200}>|null|This message was deleted\.?|You deleted this message\.?")
-_EDITED = re.compile(r" ?\u200e?<This message was edited>$")
-_CHINESE = re.compile("[一-鿿]")
+_HEADS = [(regex(f"^ *{head}", re.IGNORECASE | re.MULTILINE), head in _WECHAT) for head in _WHATSAPP + _WECHAT]
+_DAY_RULE = regex(rf"^[—-]{{3,20}} *(?P<day>{DATE}) *[—-]{{3,20}} *$", re.IGNORECASE | re.MULTILINE)
+_LOG_LEVEL = regex(r"\b(?:TRACE|DEBUG|INFO|NOTICE|WARN(?:ING)?|ERROR|FATAL|CRITICAL)\b")
+_PLACEHOLDER = regex(r"<[^<>\n]{1,200}>|null|This message was deleted\.?|You deleted this message\.?")
+_EDITED = regex(r" ?\u200e?<This message was edited>$")
+_CHINESE = regex("[一-鿿]")
 _TITLE_LINES, _START = 8, 2000
 
 
@@ -57,7 +58,7 @@ def _posts(text: str, head: re.Pattern[str]) -> Iterator[Post]:
     line, day = 1 + text.count("\n", 0, marks[0].start()), ""
     for mark, following in itertools.zip_longest(marks, marks[1:]):
         whole = text[mark.start() : following.start() if following else None]
-        if mark.re is _DAY_RULE:
+        if mark.re.pattern == _DAY_RULE.pattern:
             day = mark["day"]
             yield Post("", "", whole[len(mark[0]) :], (line, line + whole.rstrip().count("\n")))
         else:

@@ -1,14 +1,14 @@
 """What the readers of all messengers share: a message as it is written, and who may be taken to have said it."""
 
-import re
 from dataclasses import dataclass
 from datetime import tzinfo
 
 from remefs.notes.encoding import as_typed, clean
+from remefs.patterns import regex
 from remefs.transcripts.messages import ROLE_NAMES, Message
 from remefs.transcripts.messengers.stamps import read_stamps
 
-_DIRECTION_MARKS = re.compile("[\0\u061c\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069]")
+_DIRECTION_MARKS = regex("[\0\u061c\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069]")
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,8 +1,8 @@
 """Tell which messenger a file is from."""
 
-import re
 from datetime import tzinfo
 
+from remefs.patterns import regex
 from remefs.transcripts.json_chat import A_MESSAGE, Places, load_with_places
 from remefs.transcripts.messages import Message
 from remefs.transcripts.messengers.lines import posts_in_text
@@ -11,8 +11,8 @@ from remefs.transcripts.messengers.slack import slack_posts
 from remefs.transcripts.messengers.telegram import telegram_posts
 from remefs.transcripts.messengers.wechat import posts_in_table
 
-_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"')
-_A_KEY = re.compile(r'"(?:ts|from|from_id)"\s*:')
+_JSON = regex(r'\s*(?:\[\s*)?\{\s*"')
+_A_KEY = regex(r'"(?:ts|from|from_id)"\s*:')
 
 
 def read_messenger(text: str, zone: tzinfo | None) -> list[Message]:

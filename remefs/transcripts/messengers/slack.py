@@ -4,14 +4,15 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from remefs.patterns import regex
 from remefs.transcripts.json_chat import Places
 from remefs.transcripts.messages import Record
 from remefs.transcripts.messengers.posts import Post
 from remefs.transcripts.turns import field, objects
 
 _SAID = (None, "bot_message", "me_message", "thread_broadcast", "file_share", "file_comment")
-_MARKUP = re.compile(r"<([@#!]?)([^<>|]{1,2000})(?:\|([^<>]{0,2000}))?>")
-_MENTION = re.compile(r"<@(\w+)>")
+_MARKUP = regex(r"<([@#!]?)([^<>|]{1,2000})(?:\|([^<>]{0,2000}))?>")
+_MENTION = regex(r"<@(\w+)>")
 
 
 def slack_posts(data: Any, places: Places) -> Iterator[Post]:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
 from remefs.notes.dates import MONTH, find_date
+from remefs.patterns import regex
 
 _MORNING = r"a\.?\s?m\.?|vorm\.|morgens|in the morning|da manhã|de la mañana|(?:da|de la) madrugada|öö|π\.μ\.|ص"
 _MORNING += r"|上午|早上|清晨|凌晨|午前|오전"
@@ -21,9 +22,9 @@ DATE = (
 )
 CLOCK = rf"(?:{_HALF}\s?)?\d\d?[:.h]\d\d(?:[:.]\d\d(?:\.\d{{1,6}})?)?(?:\s?{_HALF})?(?:{_OFFSET})?"
 STAMP = rf"(?:{DATE}(?:[,،]?\s{{1,3}}(?:(?:klo|kl\.?|às?|um|at)\s)?|[T,]){CLOCK}|{CLOCK}, {DATE})"
-_DATE, _CLOCK = re.compile(rf"(?<![\d:]){DATE}(?![\d:])", re.IGNORECASE), re.compile(CLOCK, re.IGNORECASE)
-_EPOCH = re.compile(r"(\d{9,10})(?:\d{3})?(?:\.\d+)?")
-_SERIAL = re.compile(r"[45]\d{4}(?:\.\d+)?")
+_DATE, _CLOCK = regex(rf"(?<![\d:]){DATE}(?![\d:])", re.IGNORECASE), regex(CLOCK, re.IGNORECASE)
+_EPOCH = regex(r"(\d{9,10})(?:\d{3})?(?:\.\d+)?")
+_SERIAL = regex(r"[45]\d{4}(?:\.\d+)?")
 """A spreadsheet's count of days."""
 _BUDDHIST_ERA = 543
 

@@ -6,6 +6,7 @@ import itertools
 import re
 from dataclasses import replace
 
+from remefs.patterns import regex
 from remefs.transcripts.chats import parsed
 from remefs.transcripts.messengers.posts import Post
 from remefs.transcripts.turns import field
@@ -16,8 +17,8 @@ _NAME = ("remark", "备注", "nickname", "昵称", "发送人", "发送者", "se
 _IS_OWN, _TYPE = ("issender", "issend"), ("typename", "type", "类型", "消息类型")
 _OF_A_CHAT = (*_IS_OWN, "发送人", "发送者")
 _NOTICES = ("10000", "10002", "系统通知", "系统消息", "system")
-_NOT_SAID = re.compile(r"\[[^\[\]\n]{1,8}\]|.{0,60}撤回了一条消息")
-_QUOTE = re.compile(r"\A「.*?」\n(?:- ){5,}-\n|\n引用[:：].*|\[引用 .*", re.DOTALL)
+_NOT_SAID = regex(r"\[[^\[\]\n]{1,8}\]|.{0,60}撤回了一条消息")
+_QUOTE = regex(r"\A「.*?」\n(?:- ){5,}-\n|\n引用[:：].*|\[引用 .*", re.DOTALL)
 _HEADER_LINES = 10
 
 

@@ -28,7 +28,7 @@ class Year:
     folder: Path
     days: int
     seed: int
-    cpu: dict[str, list[float]] = field(default_factory=lambda: defaultdict(lambda: []))
+    cpu: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
     """For each step, its seconds on each day."""
     disk: dict[int, float] = field(default_factory=dict)
     """The laptop's MiB after so many days."""
