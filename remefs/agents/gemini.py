@@ -13,6 +13,7 @@ from remefs.agents.plan import Plan
 from remefs.layout import SESSION
 
 _HOOKS_WORDS = re.compile(r"\A\s*<hook_context>.*?</hook_context>\s*", re.DOTALL)
+_NO_REPLY = "[no response text]"
 
 
 class Gemini(HookedAgent):
@@ -51,4 +52,6 @@ class Gemini(HookedAgent):
     def parse_event(self, given: Mapping[str, Any]) -> HookEvent | None:
         """With `-p`, what was recalled at the start stands before the prompt."""
         event = super().parse_event(given)
+        if event and event.kind == "record" and event.text == _NO_REPLY:
+            return event._replace(text="")
         return event and event._replace(text=_HOOKS_WORDS.sub("", event.text))

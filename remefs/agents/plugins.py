@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -66,6 +67,16 @@ class OpenClaw(PluginAgent):
     sessions = f"{SESSION}/openclaw"
     loads = ("AGENTS.md",)
     next_step = "run `openclaw gateway restart`"
+
+    def parse_event(self, given: Mapping[str, Any]) -> HookEvent | None:
+        """The plug-in is given bare messages, which the log has in records."""
+        if not (event := super().parse_event(given)):
+            return None
+        records = (
+            {"type": "message", "message": one} if isinstance(one, dict) and "role" in one else one
+            for one in event.messages
+        )
+        return event._replace(messages=tuple(records))
 
     def install(self, plan: Plan, target: str, link: VaultLink | None) -> None:
         if not link and not self.hook_arguments(target):

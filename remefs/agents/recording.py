@@ -18,9 +18,7 @@ from remefs.notes.credentials.hiding import hide
 from remefs.spaces import ROOT, Space
 from remefs.transcripts.chats import text_of
 from remefs.transcripts.formats.claude_code import block_texts, is_prompt, is_reply, new_reply, with_blocks
-from remefs.transcripts.formats.openclaw import as_record
-from remefs.transcripts.reading import identity_of, parse_record, used_of
-from remefs.transcripts.turns import field
+from remefs.transcripts.reading import folder_of_turn, identity_of, parse_record, used_of
 from remefs.vault.beneath import open_beneath
 from remefs.vault.home import Home, make_ignored_folder
 
@@ -31,8 +29,6 @@ _TAIL = 4096
 _LEDGER = "hooks.db"
 _PASSING = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_NOMEM")
 _STAND_IN = "remefs-"
-_NO_REPLY = "[no response text]"
-"""Gemini CLI's."""
 
 
 def record(home: Home, path: str, transcript: str, reply: str, space: Space = ROOT, until: str = "") -> None:
@@ -64,7 +60,6 @@ class _Copier:
     ) -> None:
         self._copy, self._until = space.outer(path), until
         self._home, self._ledger, self._path, self._source = home, ledger, path, source
-        self._agent = path.split("/")[-2]
 
     def step(self, reply: str) -> bool:
         """Copy one batch, and say whether more is left. The transaction keeps other hooks out meanwhile."""
@@ -91,7 +86,7 @@ class _Copier:
         return size >= _BATCH
 
     def _used(self, entry: dict[str, Any], line: bytes) -> Iterator[tuple[dict[str, Any], bytes]]:
-        for piece in used_of(as_record(entry) if self._agent == "openclaw" else entry) if entry else ():
+        for piece in used_of(entry) if entry else ():
             yield piece, line if piece == entry else _as_line(piece)
 
     def _news(self, whole: dict[str, Any], whole_line: bytes, place: CopyProgress) -> Iterator[bytes]:
@@ -101,9 +96,7 @@ class _Copier:
                 yield self._without_early_text(entry if masked == line else _parse(masked), masked, place)
 
     def _is_elsewhere(self, entry: dict[str, Any], line: bytes) -> bool:
-        if entry.get("type") == "turn_context":  # Codex names the folder before each turn.
-            return bool(self._until) and field(entry, "payload", "cwd") == self._until
-        there = self._until and entry.get("cwd") == self._until and is_prompt(entry) and not entry.get("isSidechain")
+        there = self._until and folder_of_turn(entry) == self._until
         return bool(there) and not self._ledger.has(self._key(entry, line))
 
     def _first_place(self) -> CopyProgress:
@@ -133,7 +126,7 @@ class _Copier:
         text = "".join(
             dropwhile(lambda line: self._ledger.hash(line.strip()) in known, reply.splitlines(keepends=True))
         )
-        if text in ("", _NO_REPLY):
+        if not text:
             return b""
         place.early += self._hashes(reply)
         session = self._path.rpartition("/")[2].removesuffix(".jsonl")

@@ -103,7 +103,7 @@ class ServerHook(Hook):
 
     @contextlib.contextmanager
     def _locked(self) -> Iterator[None]:
-        """No hook may add to a copy while another sends and shortens it."""
+        """No hook may add to a copy while another sends and removes it."""
         with open(self._home.root / "lock", "a") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             yield
@@ -135,12 +135,15 @@ class ServerHook(Hook):
             return Space.named(name_of(folder, space)) if space else ROOT
 
     def _send(self, copy: Path, space: Space, path: str) -> None:
-        messages = list(_said(copy.read_text("utf-8", "replace").split("\n")))
+        """After each batch, a line that is only a number says how many of the copy's messages have gone."""
+        lines = copy.read_text("utf-8", "replace").split("\n")
+        messages, sent = list(_said(lines)), max(map(int, filter(str.isdecimal, lines)), default=0)
         _make_project(self._server, space)
-        while messages:
-            self._within(space).call("record", session=path, messages=messages[:_BATCH])
-            del messages[:_BATCH]
-            write_state(copy, "".join(f"{json.dumps(message)}\n" for message in messages))
+        for start in range(sent, len(messages), _BATCH):
+            batch = messages[start : start + _BATCH]
+            self._within(space).call("record", session=path, messages=batch)
+            with open(copy, "a") as file:
+                file.write(f"\n{start + len(batch)}\n")
         copy.unlink()
 
 

@@ -18,7 +18,7 @@ from remefs.vault.folder import ABSENT
 _LONGEST = 20_000
 _READ_FOR_FENCES = 1 << 20
 _BOOKKEEPING = re.compile(rf" #(?:{'|'.join(KINDS)})(?= .*\^[xm][0-9a-f]{{6}}$)")
-_FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})")
+_FENCE = re.compile(r"^[^\S\n]{0,200}+(`{3,}+(?!.*`)|~{3,}+)(.*)", re.MULTILINE)
 _FOOTNOTE = re.compile(r"\[\^[^\]\s]{1,40}\]")
 _RULE = re.compile(r"[|: ]*-[-|: ]*")
 _MARKERS = {None: "• ", False: "☐ ", True: "☑ "}
@@ -39,12 +39,11 @@ def _fence_above(request: Request, path: str, line: int) -> str:
     with contextlib.suppress(*ABSENT, PermissionError):
         if is_markdown(path):
             with request.app.vault.folder.reader(path) as file:
-                above = decode(file.read(_READ_FOR_FENCES)).split("\n")[: line - 1]
+                above = decode(file.read(_READ_FOR_FENCES)).split("\n", line - 1)[: line - 1]
             fence = ""
-            for text in above:
-                mark = _FENCE.match(text[:200])
-                if mark and (not fence or (mark[1].startswith(fence) and text.strip() == mark[1])):
-                    fence = "" if fence else mark[1]
+            for mark, rest in _FENCE.findall("\n".join(above)):
+                if not fence or (mark.startswith(fence) and not rest.strip()):
+                    fence = "" if fence else mark
             return fence and f"{fence}\n"
     return ""
 

@@ -11,6 +11,7 @@ from remefs.memory.skills.skill import Skill
 from remefs.memory.sources import Remark
 from remefs.nlp.dating import with_dates
 from remefs.nlp.language import SURELY_WORTH_KEEPING, WORTH_KEEPING, Language, Trait
+from remefs.nlp.lasting import without_pointers
 from remefs.nlp.text import VERBS_OF_TELLING, content_terms, sentences
 from remefs.nlp.voice import read_voice
 from remefs.nlp.wording import with_correction
@@ -112,7 +113,7 @@ def _from_chat(language: Language, span: list[Remark], own: dict[Remark, list[st
 def _from_document(language: Language, span: list[Remark]) -> list[Statement]:
     rated = [
         [(s, value if k else value + 0.5) for k, (s, value) in enumerate(passage)]
-        for passage in _rated(language, [as_words(remark.text) for remark in span])
+        for passage in _rated(language, [as_words(without_pointers(remark.text)) for remark in span])
     ]
     order = sorted(range(len(span)), key=lambda n: -max((value for _, value in rated[n]), default=0))
     found = [s for n in sorted(order[:_OF_A_DOCUMENT]) for s in _statements(language, span[n], rated[n], 2)]

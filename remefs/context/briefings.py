@@ -2,8 +2,8 @@
 
 import copy
 import functools
+import itertools
 import os
-import sys
 
 from remefs.context.beliefs import Beliefs
 from remefs.context.briefing import Briefer, Search
@@ -67,12 +67,12 @@ class Briefings:
             return text if "\n- " in (text := render_profile(entries(), budget, self._mask, health=False)) else ""
 
         def open_items() -> list[str]:
-            most = sys.maxsize if access.space else _OPEN_ITEMS  # Those from above must not use up the places.
-            return [
+            shown = (
                 self._mask(f"{claim.text} {link_to_claim(path, claim)}")
-                for path, _, claim in self._engine.read(lambda store: store.catalog.claims.open_items(most))
+                for path, _, claim in self._engine.read(lambda store: store.catalog.claims.open_items())
                 if claim.trusted and not claim.box.strip() and access.shows(path) and not is_in(path, ABOVE)
-            ][:_OPEN_ITEMS]
+            )
+            return list(itertools.islice(shown, _OPEN_ITEMS))
 
         return Briefer(search, profile, open_items, lambda: health_lines(entries(), self._mask))
 

@@ -134,7 +134,7 @@ class Dream:
         self._ledger.refuse_if_newer()
         parts, digest, consolidator, files = self._parts, self._digest, self._consolidator, self._changed_files
         units = self._units = self._new_units(MOST_UNITS, between) if judge else []
-        edited_notes = not self._fold and any(map(holds_claims, files.paths))
+        edited_notes = not self._fold and any(map(holds_claims, files.by_others))
         # First, since a correction that was taken back leaves what looks like twins.
         revisions = list(keep_corrected(digest, files))
         revisions += merge_twins(digest, met=files.ledger_changed) if edited_notes else []

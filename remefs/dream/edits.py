@@ -17,8 +17,6 @@ from remefs.notes.claims import ACTIVE, DREAM, PERSON, SUPERSEDED, Claim, claims
 from remefs.notes.dates import find_date
 from remefs.notes.encoding import decode
 
-_ALL = -1
-
 
 def close_ticked(digest: Digest, files: ChangedFiles) -> Iterator[Revision]:
     """Close the open items whose box has been ticked in the day's note or on the card that they came from."""
@@ -27,7 +25,7 @@ def close_ticked(digest: Digest, files: ChangedFiles) -> Iterator[Revision]:
         if not (ticked := _ticked(digest, path)):
             continue
         if waiting is None:
-            waiting = digest.lookup.claims(lambda claims: claims.open_items(_ALL))
+            waiting = digest.lookup.claims(lambda claims: list(claims.open_items()))
         for item in ticked:
             places = [(placed.path, placed.line) for placed in waiting if _came_from(placed.claim, item, path)]
             for line in digest.lines_at(places):

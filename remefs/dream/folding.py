@@ -123,7 +123,9 @@ class FoldWorker:
         elif change.folder or holds_claims(path) or is_card(path, self._settings.vault_layout):
             with self._lock:
                 self._latest = self._latest or now + _LONGEST_WAIT
-                self._due = min(now + _QUIET, self._latest)
+                before, self._due = self._due, min(now + _QUIET, self._latest)
+                if before is not None and before <= self._due:  # The worker wakes by then, and looks again.
+                    return
         else:
             return
         self._worker.wake()

@@ -31,7 +31,8 @@ _SETTLED = re.compile(
 _MEMO = "dreamt 2"
 _FOLD_MEMO = "dreamt or folded"  # An erase drops every memo that starts with "dreamt".
 _EDITION_MEMO = "edition of the readers"
-_SINCE = "SELECT DISTINCT path FROM versions WHERE n > ? AND change IS NOT ?"
+# Otherwise SQLite takes the index of paths, and reads every version that there is.
+_SINCE = "SELECT DISTINCT path FROM versions WHERE n IN (SELECT n FROM main.versions WHERE n > ?) AND change IS NOT ?"
 _EVERYTHING = "SELECT path FROM files WHERE digest IS NOT NULL"
 _NOT_BY_REMEFS = "path = ? AND (program = ? OR program LIKE 'another tool%')"
 
@@ -61,8 +62,12 @@ class ChangedFiles:
             self.paths = self.fresh
             self.edited: list[str] = []
             """Those that were there before, or that a fold wrote."""
+            self.by_others = self.paths
+            """Those that something other than this replica's folds has changed."""
             if not fold:
                 self.paths = sorted(journal.paths(_SINCE, n, own) if whole else journal.paths(_EVERYTHING))
+                not_folded = f"{_SINCE} AND NOT (own AND program = ?)"
+                self.by_others = journal.paths(not_folded, n, own, FOLD) if whole else self.paths
                 edited = f"{_SINCE} AND (parents != '' OR program = ?)"
                 self.edited = journal.paths(edited, n, own, FOLD) if whole else []
 

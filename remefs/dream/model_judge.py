@@ -1,5 +1,6 @@
 """The judge that asks a chat model. Of its answer, only choices and the statements' own words are used."""
 
+import itertools
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -152,7 +153,7 @@ def _recalled(units: list[Unit], digest: Digest) -> list[NoteLine]:
     recalled = [digest.recall(unit.text, _RECALLED, by_meaning=True) for unit in units]
     ranked = sorted(((n, line) for lines in recalled for n, line in enumerate(lines)), key=lambda pair: pair[0])
     known = list(dict.fromkeys(line for _, line in ranked if line.claim.status == ACTIVE))[:most]
-    indexed = digest.lookup.claims(lambda claims: claims.open_items(_OPEN_ITEMS))
+    indexed = digest.lookup.claims(lambda claims: list(itertools.islice(claims.open_items(), _OPEN_ITEMS)))
     newest = [*digest.lines_at([(placed.path, placed.line) for placed in indexed]), *digest.touched]
     to_do = [line for line in newest if not line.gone and _is_open(line)][-_OPEN_ITEMS:]
     return sorted({*known, *to_do}, key=lambda x: (_day_of(x) or date.min, x.claim.minute, x.claim.text, x.note.path))

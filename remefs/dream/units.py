@@ -13,6 +13,7 @@ from remefs.memory.sources import is_source
 from remefs.nlp.dating import with_dates
 from remefs.nlp.guard import has_address, is_instruction
 from remefs.nlp.language import HOME, Language
+from remefs.nlp.lasting import settles, without_pointers
 from remefs.nlp.support import BORNE_OUT, share
 from remefs.nlp.text import content_terms, sentences
 from remefs.nlp.wording import speaker_of, with_signs_as_words
@@ -157,7 +158,7 @@ def _statements(lines: list[str], header: Header, path: str) -> Iterator[tuple[i
         listing = line.strip() == INDEX_START or (listing and line.strip() != INDEX_END)
         if prose and (heading := re.match(r"#{1,6}\s+(.*)", line)) and not find_date(heading[1]):
             topic = heading[1].partition(f" ({EXTRACTIVE}")[0].partition(" (the source")[0]
-        if not prose or listing or _NO_STATEMENT.match(line):
+        if not prose or listing or _NO_STATEMENT.match(without_pointers(line.strip())):
             continue
         if (claim := _as_claim(line)) and claim.status == ACTIVE:
             yield number, as_plain_text(topic)[:60], line, claim
@@ -191,8 +192,8 @@ def _kind(claim: Claim, line: str, words: str, language: Language) -> str:
     kind = claim.kind if f"#{claim.kind}" in line.lower() else "open-item" if claim.box else language.kinds([words])[0]
     if kind in KINDS and kind != "event":
         return kind
-    # A move says where someone lives, which belongs in the profile and must not fade as an event does.
-    return "fact" if (slot := language.slot(words)) and slot.attribute == HOME else "event"
+    # A move says where someone lives, and a decision how things stand. Neither must fade as an event does.
+    return "fact" if settles(words) or ((slot := language.slot(words)) and slot.attribute == HOME) else "event"
 
 
 def _tags(claim: Claim, header: Header) -> tuple[str, ...]:

@@ -3,7 +3,7 @@
 import json
 import os
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from typing import NamedTuple
 
@@ -96,9 +96,10 @@ class ClaimTable:
     def newest_active(self, limit: int) -> list[Placed]:
         return self._select("status = ? ORDER BY seen DESC, c.id LIMIT ?", ACTIVE, limit)
 
-    def open_items(self, limit: int) -> list[Placed]:
+    def open_items(self) -> Iterator[Placed]:
+        """The latest first. Each is parsed only when it is taken."""
         unticked = "status = ? AND kind = 'open-item' AND NOT instr(written, '[x] ')"
-        return self._select(f"{unticked} ORDER BY seen DESC LIMIT ?", ACTIVE, limit)
+        return self._each(f"{unticked} ORDER BY seen DESC", ACTIVE)
 
     def last_seen_by(self, day: date, tag: str) -> list[Placed]:
         """The active claims with this kind or tag that nobody has mentioned after `day`."""
@@ -118,7 +119,10 @@ class ClaimTable:
         return self._select("status != ?", SUPERSEDED)
 
     def _select(self, where: str, *values: object) -> list[Placed]:
+        return list(self._each(where, *values))
+
+    def _each(self, where: str, *values: object) -> Iterator[Placed]:
         """`where` may use `c.id`, `status`, `kind`, `c.tags` (with spaces around each), `seen` and `path`."""
         sql = f"SELECT path, line, written FROM claims AS c JOIN files AS f ON f.id = c.file WHERE {where}"
         rows = self._db.execute(sql, values).fetchall()
-        return [Placed(os.fsdecode(path), n, claim) for path, n, line in rows if (claim := parse_claim(line))]
+        return (Placed(os.fsdecode(path), n, claim) for path, n, line in rows if (claim := parse_claim(line)))

@@ -11,9 +11,9 @@ from remefs.journal.archive import Archive
 from remefs.journal.checkout import Blocked, Checkout, Edit
 from remefs.journal.contents import ContentMissing, Contents
 from remefs.journal.history import History
-from remefs.journal.journal import Journal, under
+from remefs.journal.journal import Journal, OnDisk, under
 from remefs.journal.undo import Undo
-from remefs.journal.versions import DELETED, Content
+from remefs.journal.versions import DELETED, Content, Version
 from remefs.layout import SPACES
 from remefs.spaces import Space
 from remefs.vault.changes import Author
@@ -38,6 +38,7 @@ class SubJournal(Journal):
         """The files in `without` are left out too."""
         self._whole = whole
         self._suffix = f" @{space.folder}" if space else ""
+        self._prefix = os.fsencode(f"{space.folder}/") if space else b""
         tests = [] if Sight(space, folders=folders).reaches_below else [f"NOT {_inside(space.outer(SPACES))}"]
         tests += [_inside(space.folder)] if space else []
         if without:
@@ -47,8 +48,8 @@ class SubJournal(Journal):
             tests.append(f"({' OR '.join(at_or_under)})")
         path = f"substr(path, {len(os.fsencode(space.folder)) + 2})" if space else "path"
         self._with = "WITH " + ", ".join(
-            f"{table} AS NOT MATERIALIZED (SELECT {path} AS path, {columns} FROM main.{table} AS whole"
-            f" WHERE {' AND '.join(tests)})"
+            f"{table} AS NOT MATERIALIZED (SELECT {path} AS path, path AS whole_path, {columns}"
+            f" FROM main.{table} AS whole WHERE {' AND '.join(tests)})"
             for table, columns in _BESIDE_THE_PATH.items()
         )
 
@@ -66,6 +67,16 @@ class SubJournal(Journal):
 
     def value(self, sql: str, *values: object) -> Any:
         return self._whole.value(f"{self._with} {sql}", *values)
+
+    def select(self, where: str, *values: object) -> list[Version]:
+        """Only the whole path has an index."""
+        if where.startswith("path = ? "):
+            where, values = f"whole_{where}", (self._prefix + cast(bytes, values[0]), *values[1:])
+        return super().select(where, *values)
+
+    def on_disk(self, path: str) -> OnDisk:
+        is_shown = self.value("SELECT 1 FROM files WHERE whole_path = ?", outer := self._prefix + os.fsencode(path))
+        return self._whole.on_disk(os.fsdecode(outer)) if is_shown else OnDisk()
 
     def get(self, key: str) -> Any:
         return self._whole.get(key + self._suffix)

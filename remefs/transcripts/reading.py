@@ -69,6 +69,10 @@ def identity_of(record: Record) -> str:
     return next(filter(None, (one.identity(record) for one in FORMATS)), "")
 
 
+def folder_of_turn(record: Record) -> str:
+    return next(filter(None, (one.folder_of_turn(record) for one in FORMATS)), "")
+
+
 def read_messages(record: Any, zone: tzinfo | None) -> list[Message]:
     """Those in which something is said."""
     return [message for message in parse_record(record, zone) if message.text]

@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from remefs.agents.adapters import parse_event
 from remefs.agents.recording import record
 from remefs.index.reader import read_file
 from remefs.vault.home import Home
@@ -98,6 +99,11 @@ def test_what_a_failed_hook_wrote_is_finished_and_not_repeated(stop, vault, writ
     assert stop(ASKED + ANSWERED + more) == ASKED + ANSWERED + more
 
 
+def by_openclaw(*messages):
+    _, event = parse_event({"hook_event_name": "record", "session_id": "s1", "messages": list(messages)}, "openclaw")
+    return event.messages
+
+
 AS_OPENCLAW_HANDS_THEM = [
     {"role": "user", "content": [chats.text(chats.ASKED)], "timestamp": 1772442001000},
     {"role": "toolResult", "toolCallId": "c1", "content": [chats.text("pears")], "timestamp": 1772442002000},
@@ -109,7 +115,7 @@ SESSIONS = {
     "gemini": chats.GEMINI,
     "opencode": chats.OPENCODE,
     "cursor": chats.CURSOR,
-    "openclaw": AS_OPENCLAW_HANDS_THEM,
+    "openclaw": by_openclaw(*AS_OPENCLAW_HANDS_THEM),
 }
 
 
@@ -136,7 +142,7 @@ LONG = "My locker at the swimming pool has the code 4821."
     [
         ("gemini", chats.gemini("user", LONG, "g1"), {"$set": {"messages": [chats.gemini("user", [LONG], "g9")]}}),
         ("opencode", *(chats.opencode("user", "m1", chats.text(LONG), summary={"n": n}) for n in (1, 2))),
-        ("openclaw", *({"role": "user", "content": LONG, "timestamp": 1, "n": n} for n in (1, 2))),
+        ("openclaw", *by_openclaw(*({"role": "user", "content": LONG, "timestamp": 1, "n": n} for n in (1, 2)))),
     ],
 )
 def test_an_erased_message_stays_out_when_the_agent_writes_it_anew(stop, vault, agent, first, again):

@@ -8,6 +8,7 @@ from datetime import date
 import numpy as np
 
 from remefs.nlp.language import SURELY_WORTH_KEEPING, Effect
+from remefs.nlp.lasting import is_work_order, settles
 from remefs.nlp.learned import first_person
 from remefs.nlp.learned.classes import KINDS
 from remefs.nlp.learned.effects import effect
@@ -92,6 +93,7 @@ class LearnedLanguage(RuleLanguage):
         if (
             "[key]" in sentence
             or sentence.endswith((":", "："))
+            or is_work_order(sentence)
             or not 0 < len(set(content_terms(sentence))) < _LONGEST
         ):
             return 0.0
@@ -107,7 +109,8 @@ class LearnedLanguage(RuleLanguage):
     def _kind(self, sentence: str) -> str:
         if not (likely := self._likely_kinds(sentence)):
             return super().kinds([sentence])[0]
-        if fading := next((kind for name, kind in _FADING.items() if likely[name] >= _SURE_OF_KIND), ""):
+        fading = next((kind for name, kind in _FADING.items() if likely[name] >= _SURE_OF_KIND), "")
+        if fading and (fading == "lesson" or cues.kind_of(sentence) == fading or not settles(sentence)):
             return fading
         is_wish = likely["rule"] + likely["preference"] > likely["identity"] + likely["health"] + likely["fact"]
         return "preference" if is_wish else "fact"

@@ -4,6 +4,7 @@ import re
 
 from remefs.nlp.dating import TIME_WORDS
 from remefs.nlp.language import Trait
+from remefs.nlp.lasting import settles
 from remefs.nlp.scope import holds_beyond_a_project, is_for_all_work
 from remefs.nlp.text import VERBS_OF_TELLING, content_terms
 from remefs.patterns import regex
@@ -18,6 +19,10 @@ _OTHER = _cue(r"\byou(?:r|rs)?\b|[你您]")
 _PAST = _cue(
     r"\b(?:I|we)(?:'ve)? (?:\w+ )?(?:\w{2,}ed|went|got|took|made|had|bought|met|won|lost|saw|found|left"
     r"|began|read|wrote|ran)\b|(?:了|过(?!敏))[^，。]"
+)
+_RECURRING = _cue(
+    r"\b(?:every|each|once a|twice a|times a|per) (?:other )?\w+|\b(?:mon|tues|wednes|thurs|fri|satur|sun)days\b"
+    r"|每个?(?:周|星期|月|年)[一二三四五六日末底初]?"
 )
 _NAME = regex(r"(?<=[a-z] )[\"A-Z][a-zA-Z]|《")
 _NUMBER = _cue(r"\d|\b(?:two|three|four|five|six|seven|eight|nine|ten|first|second|third)\b")
@@ -83,7 +88,8 @@ TRAITS = {
 def kind_of(sentence: str) -> str:
     if is_for_all_work(sentence):
         return "preference"
-    happened = _PAST.search(sentence) or (TIME_WORDS.search(sentence) and _SELF.search(sentence))
+    dated = TIME_WORDS.search(_RECURRING.sub("", sentence)) and _SELF.search(sentence)
+    happened = (_PAST.search(sentence) or dated) and not settles(sentence)
     return next((kind for kind, cue in _KINDS.items() if cue.search(sentence)), "event" if happened else "fact")
 
 

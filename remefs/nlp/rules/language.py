@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import date
 
 from remefs.nlp.language import Effect, Relation, Trait
+from remefs.nlp.lasting import is_work_order
 from remefs.nlp.rules import corrections, cues, relations, standalone
 
 
@@ -16,7 +17,7 @@ class RuleLanguage:
     corrected = staticmethod(corrections.corrected)
 
     def worth(self, sentences: Sequence[str]) -> list[float]:
-        return list(map(cues.worth, sentences))
+        return [0.0 if is_work_order(sentence) else cues.worth(sentence) for sentence in sentences]
 
     def worth_in_document(self, sentences: Sequence[str]) -> list[float]:
         return list(map(cues.worth, sentences))

@@ -27,7 +27,12 @@ _NAME = regex(
     r"(?<![\w\\])[A-Z][a-zA-Z]+(?: [A-Z][a-zA-Z]+){0,2}"
     r"|(?<=《)[^《》]{1,20}(?=》)|[小老][王李张刘陈杨赵黄周吴明红]"
 )
-_VERB_OR_POSSESSIVE = regex(r"['’]s\b| (?:\w+ly )?(?:\w+(?:s|ed)|will|can|had|went)\b")
+_VERB_OR_POSSESSIVE = regex(r"['’]s\b| (?:\w+ly )?(?:[^\W_]+(?:s|ed)|will|can|had|went)\b")
+_ORDER = regex(
+    r"(?:Add|Build|Change|Check|Create|Delete|Deploy|Fix|Keep|List|Make|Move|Remove|Rename|Run|Show|Update|Use|Write)"
+    r" [a-z]"
+)
+"""In "Fix tests", the second word only looks like a verb."""
 _NO_NAMES = frozenset(
     terms(
         "user assistant monday tuesday wednesday thursday friday saturday sunday january february march april may june"
@@ -101,7 +106,7 @@ def names_in(statement: str) -> list[str]:
 def leading_name(statement: str) -> str:
     """Whom it is about, if it starts with a name and a verb or a possessive."""
     text = re.sub(r"^(?:On|In) [^A-Z]{4,32} ", "", without_speaker(statement))
-    if not (match := _NAME.match(text)) or not _is_a_name(match[0]):
+    if not (match := _NAME.match(text)) or not _is_a_name(match[0]) or _ORDER.match(text):
         return ""
     return match[0] if is_unspaced(match[0]) or _VERB_OR_POSSESSIVE.match(text, match.end()) else ""
 

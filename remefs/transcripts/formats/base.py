@@ -42,6 +42,10 @@ class Format:
         """Of a `used` record: the same when the agent writes it again with other fields. Empty if it never does."""
         return ""
 
+    def folder_of_turn(self, record: Record) -> str:
+        """If the record opens a turn of the user's, the agent's working folder for it. Otherwise empty."""
+        return ""
+
     def parse_text(self, passages: list[Passage], day: datetime | None) -> list[Message]:
         """The messages of a file that is not JSON. `day` is for those with no date of their own."""
         return []

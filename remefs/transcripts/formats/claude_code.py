@@ -8,7 +8,7 @@ from typing import Any
 
 from remefs.patterns import regex
 from remefs.transcripts.chats import results_of, text_of
-from remefs.transcripts.formats.base import Format
+from remefs.transcripts.formats.base import OF_SUBAGENT, Format
 from remefs.transcripts.messages import Message, Record
 from remefs.transcripts.turns import exchanges, field, turn_of, unsaid
 
@@ -48,6 +48,9 @@ class ClaudeCodeLog(Format):
             yield replace(message, body=None) if record.get("type") in ("attachment", "system") else message
             for result in results_of(body).values() if message.role == "user" else ():
                 yield from exchanges(_answers(result, record), record, zone, key)
+
+    def folder_of_turn(self, record: Record) -> str:
+        return str(record.get("cwd") or "") if is_prompt(record) and not record.get(OF_SUBAGENT) else ""
 
     def used(self, record: Record) -> list[Record] | None:
         if "role" in record or not (self.matches(record) or record.keys() >= {"type", "sessionId"}):

@@ -52,6 +52,9 @@ class Codex(Format):
     def starts_subagent(self, record: Record) -> bool:
         return record.get("type") == "session_meta" and field(record, "payload", "source", "subagent") is not None
 
+    def folder_of_turn(self, record: Record) -> str:
+        return str(field(record, "payload", "cwd") or "") if record.get("type") == "turn_context" else ""
+
     def used(self, record: Record) -> list[Record] | None:
         if not (isinstance(item := record.get("payload"), dict) and record.keys() >= {"type", "timestamp"}):
             return None

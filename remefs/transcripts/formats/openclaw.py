@@ -54,11 +54,6 @@ class OpenClaw(Format):
         return json.dumps([body["role"], body["timestamp"], body.get("toolCallId"), *said])
 
 
-def as_record(message: Record) -> Record:
-    """A message that a plug-in was given, as the log has it."""
-    return {"type": "message", "message": message} if "role" in message else message
-
-
 def _is_message(record: Record) -> bool:
     return record.get("type") == "message" and field(record, "message", "role") is not None
 
