@@ -168,6 +168,8 @@ def perform(app: App, caller: Caller, name: str, /, **arguments: Any) -> Any:
 
 def _request(app: App, caller: Caller, access: Access) -> Request:
     """`access` is the caller's, within the vault's own limits."""
+    if not (access.limited or access.withheld):
+        return Request(app, caller._replace(access=access))
     own = app.spaces.parts(access.space) if access.space else app
     sight = Request(own, caller._replace(access=access)).sight
     access = replace(access, withheld=withheld(app.vault.folder, sight))

@@ -50,10 +50,10 @@ class Attributes:
 
     def real(self, number: int, generation: int, status: os.stat_result, watched: bool) -> pyfuse3.EntryAttributes:
         entry = pyfuse3.EntryAttributes()
-        entry.st_ino = pyfuse3.InodeT(number)
+        entry.st_ino = number
         entry.generation = generation
         entry.entry_timeout = entry.attr_timeout = WATCHED_SECONDS if watched else UNWATCHED_SECONDS
-        entry.st_mode = pyfuse3.ModeT(status.st_mode)
+        entry.st_mode = status.st_mode
         entry.st_nlink = status.st_nlink
         entry.st_uid = status.st_uid if self.uid is None else self.uid
         entry.st_gid = status.st_gid if self.gid is None else self.gid
@@ -71,11 +71,11 @@ class Attributes:
     ) -> pyfuse3.EntryAttributes:
         """A folder if `size` is None. Only a folder's entry may be kept by the kernel."""
         entry = pyfuse3.EntryAttributes()
-        entry.st_ino = pyfuse3.InodeT(number)
+        entry.st_ino = number
         entry.entry_timeout = entry.attr_timeout = UNWATCHED_SECONDS if size is None else 0
         writers = self.root.st_mode & 0o222 if writable else 0  # Those who may write in the vault.
         kind, mode = (stat.S_IFDIR, 0o555) if size is None else (stat.S_IFREG, 0o444 | writers)
-        entry.st_mode = pyfuse3.ModeT(kind | (mode if public else mode & self.audience.bits))
+        entry.st_mode = kind | (mode if public else mode & self.audience.bits)
         entry.st_nlink = 2 if size is None else 1
         entry.st_uid, entry.st_gid = self.audience.uid, self.audience.gid
         entry.st_size = size or 0

@@ -9,21 +9,21 @@ from collections import deque
 from collections.abc import Callable
 
 import pyfuse3
-import trio
 
 from remefs.layout import join, parent
 from remefs.mount.inodes import Inode, Inodes, stamp
+from remefs.mount.loop import Loop
 from remefs.vault.changes import Change
 from remefs.vault.vault import Vault
 
 
 class Invalidator:
-    def __init__(self, vault: Vault, inodes: Inodes, may_be_virtual: Callable[[str], bool]) -> None:
-        """Call it on the trio thread, which alone may read `inodes`."""
+    def __init__(self, vault: Vault, inodes: Inodes, may_be_virtual: Callable[[str], bool], loop: Loop) -> None:
+        """Only the loop's thread may read `inodes`."""
         self._folder = vault.folder
         self._inodes = inodes
         self._may_be_virtual = may_be_virtual
-        self._token = trio.lowlevel.current_trio_token()
+        self._loop = loop
         self._changes: deque[Change] = deque()
         # Telling the kernel may block until it has had an answer from us, so another thread does it.
         self._orders: queue.SimpleQueue[tuple[int, str | None] | None] = queue.SimpleQueue()
@@ -38,8 +38,8 @@ class Invalidator:
     def _note(self, change: Change) -> None:
         if change.outside:
             self._changes.append(change)
-            with contextlib.suppress(trio.RunFinishedError):
-                self._token.run_sync_soon(self._review, idempotent=True)
+            # Most of what the watcher finds is the mount's own writing, which is not worth holding a request up for.
+            self._loop.call_soon(self._review, hurry=bool(change.installed or change.removed or change.by))
 
     def _review(self) -> None:
         folders = set()

@@ -10,17 +10,17 @@ from dataclasses import dataclass, field
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import pyfuse3
-import trio
 from pyfuse3 import EntryAttributes, FileHandleT, FileInfo, FileNameT, FlagT, InodeT, ModeT, RequestContext
 
 from remefs.experience.experience import Experience
 from remefs.layout import DERIVED, join, parent
 from remefs.mount.inodes import FIRST_VIRTUAL, Inode
+from remefs.mount.loop import Loop
 from remefs.mount.real import RealFiles, writes
 from remefs.mount.virtual import VirtualFiles
 from remefs.mount.writers import is_git
 from remefs.vault.folder import ABSENT
-from remefs.vault.help_copy import is_help_copy
+from remefs.vault.help_copy import HELP, is_help_copy
 from remefs.vault.throttle import Throttle
 from remefs.vault.vault import Vault
 
@@ -62,7 +62,13 @@ class Operations(pyfuse3.Operations):
     enable_writeback_cache = False
 
     def __init__(
-        self, vault: Vault, real: RealFiles, virtual: VirtualFiles, throttle: Throttle, experience: Experience
+        self,
+        vault: Vault,
+        real: RealFiles,
+        virtual: VirtualFiles,
+        loop: Loop,
+        throttle: Throttle,
+        experience: Experience,
     ) -> None:
         super().__init__()
         self._experience = experience
@@ -70,6 +76,7 @@ class Operations(pyfuse3.Operations):
         self._vault = vault
         self._real = real
         self._virtual = virtual
+        self._loop = loop
         self._may_be_virtual = virtual.tree.may_be_virtual
         self._listings: dict[int, _Listing] = {}
         self._next_listing = 0
@@ -77,7 +84,8 @@ class Operations(pyfuse3.Operations):
     @handler
     async def lookup(self, parent_inode: InodeT, name: FileNameT, ctx: RequestContext) -> EntryAttributes:
         above, text = self._path(parent_inode), os.fsdecode(name)
-        return self._lookup(parent_inode, above, text, self._may_be_virtual(join(above, text)) and is_git(ctx))
+        for_git = parent_inode < FIRST_VIRTUAL and self._may_be_virtual(join(above, text)) and is_git(ctx)
+        return self._lookup(parent_inode, above, text, for_git)
 
     async def forget(self, inode_list: Sequence[tuple[InodeT, int]]) -> None:
         for inode, lookups in inode_list:
@@ -107,12 +115,13 @@ class Operations(pyfuse3.Operations):
     async def open(self, inode: InodeT, flags: FlagT, ctx: RequestContext) -> FileInfo:
         if inode >= FIRST_VIRTUAL:
             return await self._virtual.open(inode, flags, ctx)
-        if writes(flags) and not flags & os.O_APPEND:
-            await self._real.keep_aside(*self._real.inodes[inode].paths())
-        fd, unchanged = self._real.open(self._real.inodes[inode], flags, ctx)
-        if self._experience.watching and not writes(flags) and (paths := self._real.inodes[inode].paths()):
+        file, writing = self._real.inodes[inode], writes(flags)
+        if writing and not flags & os.O_APPEND:
+            await self._real.keep_aside(*file.paths())
+        fd, unchanged = self._real.open(file, flags, ctx)
+        if not writing and self._experience.watching and (paths := file.paths()):
             self._experience.opened(paths[-1], ctx.pid)
-        return FileInfo(FileHandleT(fd), keep_cache=unchanged)
+        return FileInfo(fd, keep_cache=unchanged)
 
     @handler
     async def create(
@@ -139,7 +148,7 @@ class Operations(pyfuse3.Operations):
     @handler
     async def fsync(self, fh: FileHandleT, datasync: bool) -> None:
         if fh < FIRST_VIRTUAL:
-            await trio.to_thread.run_sync(os.fdatasync if datasync else os.fsync, fh)
+            await self._loop.in_thread(os.fdatasync if datasync else os.fsync, fh)
 
     @handler
     async def mkdir(self, parent_inode: InodeT, name: FileNameT, mode: ModeT, ctx: RequestContext) -> EntryAttributes:
@@ -216,7 +225,7 @@ class Operations(pyfuse3.Operations):
                     entry = self._lookup(listing.inode, above, name, listing.for_git, listing.fd)
             except ABSENT:
                 continue
-            if not pyfuse3.readdir_reply(token, FileNameT(os.fsencode(name)), entry, position + 1):
+            if not pyfuse3.readdir_reply(token, os.fsencode(name), entry, position + 1):
                 if position >= 2 and entry.st_ino < FIRST_VIRTUAL:
                     self._real.inodes[entry.st_ino].shown = None  # The kernel was not told after all.
                 self._forget(entry.st_ino, int(position >= 2))
@@ -230,7 +239,7 @@ class Operations(pyfuse3.Operations):
     @handler
     async def fsyncdir(self, fh: FileHandleT, datasync: bool) -> None:
         if (fd := self._listings[fh].fd) is not None:
-            await trio.to_thread.run_sync(os.fsync, fd)
+            await self._loop.in_thread(os.fsync, fd)
 
     @handler
     async def statfs(self, ctx: RequestContext) -> pyfuse3.StatvfsData:
@@ -258,7 +267,7 @@ class Operations(pyfuse3.Operations):
     def _lookup(self, folder: int, above: str, name: str, for_git: bool, fd: int | None = None) -> EntryAttributes:
         """Git is shown only real files, since it would commit, stash and try to remove the others."""
         path = join(above, name)
-        if folder < FIRST_VIRTUAL and (for_git or not is_help_copy(self._vault.folder, path)):
+        if folder < FIRST_VIRTUAL and (for_git or name != HELP or not is_help_copy(self._vault.folder, path)):
             try:
                 return self._real.lookup(self._real.inodes[folder], above, name, fd)
             except OSError as error:

@@ -8,11 +8,11 @@ from collections.abc import Callable
 from typing import Any
 
 import pyfuse3
-import trio
 
 from remefs.layout import ABOVE, join, parent
 from remefs.mount.attributes import Attributes
 from remefs.mount.inodes import Inode, Inodes, stamp
+from remefs.mount.loop import Loop
 from remefs.mount.writers import writer
 from remefs.spaces import is_below
 from remefs.vault.folder import ABSENT
@@ -30,13 +30,14 @@ def writes(flags: int) -> bool:
 class RealFiles:
     """A file's handle is its descriptor in the source folder."""
 
-    def __init__(self, vault: Vault, attributes: Attributes, top: str = "") -> None:
+    def __init__(self, vault: Vault, attributes: Attributes, loop: Loop, top: str = "") -> None:
         """`top` is the folder of the space that is mounted alone."""
         self.inodes = Inodes(attributes.root, top)
         self._top = top
         self._vault = vault
         self._folder = vault.folder
         self._attributes = attributes
+        self._loop = loop
         self._umask = os.umask(0o022)
         os.umask(self._umask)
         self._open: dict[int, Inode] = {}
@@ -44,7 +45,7 @@ class RealFiles:
     def lookup(self, folder: Inode, above: str, name: str, fd: int | None = None) -> pyfuse3.EntryAttributes:
         """`above` is the folder's path, and `fd` its descriptor if the caller has one."""
         path = join(above, name)
-        if not self._vault.access.lets_through(path) or self._is_anothers(above, name):
+        if not self._vault.access.lets_through(path) or (self._top and self._is_anothers(above, name)):
             raise FileNotFoundError(errno.ENOENT, "hidden")
         status = self._folder.stat(path) if fd is None else os.stat(name, dir_fd=fd, follow_symlinks=False)
         inode = self.inodes.attach(folder, name, status)
@@ -118,8 +119,15 @@ class RealFiles:
         return fd, was == inode.cached
 
     def opendir(self, inode: Inode) -> int:
-        self._stat(inode)
-        return self._folder.open(inode.path(), os.O_RDONLY | os.O_DIRECTORY)
+        try:
+            fd = self._folder.open(inode.path(), os.O_RDONLY | os.O_DIRECTORY)
+        except OSError:
+            self._stat(inode)
+            raise
+        if self.inodes.number(os.fstat(fd)) != inode.number:
+            os.close(fd)
+            raise _stale()
+        return fd
 
     def create(
         self, folder: Inode, name: str, mode: int, flags: int, ctx: pyfuse3.RequestContext
@@ -147,7 +155,7 @@ class RealFiles:
 
     def release(self, fd: int) -> None:
         inode = self._open.pop(fd)
-        inode.handles = tuple(handle for handle in inode.handles if handle != fd)
+        inode.handles = () if len(inode.handles) == 1 else tuple(other for other in inode.handles if other != fd)
         self._vault.close_file(fd)
 
     def make(
@@ -175,7 +183,7 @@ class RealFiles:
         """Keeping a version of a large file or a folder takes a while, so it is done off the mount's thread first."""
         for path in paths:
             if self._vault.version_hook.is_slow_to_keep(path):
-                await trio.to_thread.run_sync(self._vault.version_hook.keep_all, path)
+                await self._loop.in_thread(self._vault.version_hook.keep_all, path)
 
     async def unlink(self, folder: Inode, name: str, ctx: pyfuse3.RequestContext) -> None:
         await self.keep_aside(join(folder.path(), name))

@@ -14,6 +14,7 @@ import trio
 from remefs.errors import RemefsError
 from remefs.mount.attributes import Attributes, Audience
 from remefs.mount.invalidator import Invalidator
+from remefs.mount.loop import Loop
 from remefs.mount.operations import Operations
 from remefs.mount.options import MountOptions
 from remefs.mount.real import RealFiles
@@ -42,10 +43,11 @@ def serve(owner: Owner, point: Path, options: MountOptions, ready: Callable[[], 
         app.spaces.make(top, OWN.by)
     root = vault.folder.stat(top.folder)
     attributes = Attributes(root, options.uid, options.gid, Audience.of(root, options))
-    real = RealFiles(vault, attributes, top.folder)
+    loop = Loop()
+    real = RealFiles(vault, attributes, loop, top.folder)
     forest = Forest(call_in, app.settings, top, spaces_on=vault.spaces_on and not vault.access.folders)
-    virtual = VirtualFiles(forest, vault, attributes)
-    operations = Operations(vault, real, virtual, app.throttle, app.experience)
+    virtual = VirtualFiles(forest, vault, attributes, loop)
+    operations = Operations(vault, real, virtual, loop, app.throttle, app.experience)
     name = source_name(vault.folder.root, of_a_space=bool(top))
     _tune_process()
     try:
@@ -57,12 +59,12 @@ def serve(owner: Owner, point: Path, options: MountOptions, ready: Callable[[], 
     app.status_reporter.mountpoint = str(point)
 
     async def run() -> None:
-        invalidator = Invalidator(vault, real.inodes, forest.may_be_virtual)
+        invalidator = Invalidator(vault, real.inodes, forest.may_be_virtual, loop)
         try:
             async with trio.open_nursery() as nursery:
                 await nursery.start(_stop_on_signal, app.dream_scheduler.stop)
                 ready()
-                await pyfuse3.main()
+                await loop.serve()
                 nursery.cancel_scope.cancel()
         finally:
             invalidator.close()

@@ -5,6 +5,7 @@ inode holds one text for life, and is shared only once it has it: the kernel app
 so two sizes for one inode would cut a reader short.
 """
 
+import contextlib
 import errno
 import itertools
 import os
@@ -18,6 +19,7 @@ import trio
 
 from remefs.mount.attributes import Attributes
 from remefs.mount.inodes import FIRST_VIRTUAL
+from remefs.mount.loop import Loop
 from remefs.mount.real import writes
 from remefs.mount.writers import writer
 from remefs.vault.changes import Author
@@ -25,7 +27,8 @@ from remefs.vault.vault import Vault
 from remefs.views.forest import Forest
 from remefs.views.nodes import Directory, Node, Page
 
-_KEPT = 256
+_KEPT, _EVICTED_AT_ONCE = 256, 64
+_SENT_AHEAD = 1 << 16
 _FRESH_NS = 1_000_000_000
 _BUFFER, _LONGEST_LINE = 512, 4096
 
@@ -55,6 +58,7 @@ class CommandStream:
 
     _obey: Callable[[bytes, Author], None]
     _by: Author
+    _loop: Loop
     _limiter: trio.CapacityLimiter
     _rest: bytes = b""
 
@@ -76,20 +80,22 @@ class CommandStream:
 
     async def _run(self, lines: bytes) -> None:
         if lines:
-            await trio.to_thread.run_sync(self._obey, lines, self._by, limiter=self._limiter)
+            async with self._limiter:
+                await self._loop.in_thread(self._obey, lines, self._by)
 
 
 class VirtualFiles:
-    def __init__(self, tree: Forest, vault: Vault, attributes: Attributes) -> None:
+    def __init__(self, tree: Forest, vault: Vault, attributes: Attributes, loop: Loop) -> None:
         self.tree = tree
         self._vault = vault
         self._attributes = attributes
+        self._loop = loop
         self._numbers = itertools.count(FIRST_VIRTUAL)
         self._known: dict[int, VirtualInode] = {}
         self._current: OrderedDict[str, VirtualInode] = OrderedDict()
         self._open: dict[int, bytes] = {}
         self._streams: dict[int, tuple[CommandStream, Page]] = {}
-        # Commands wait for each other, and must not use up the threads that render replies.
+        # Commands wait for each other, so more threads for them would be wasted.
         self._commanding = trio.CapacityLimiter(8)
 
     def __getitem__(self, number: int) -> VirtualInode:
@@ -109,7 +115,8 @@ class VirtualFiles:
         inode.node, inode.parent = node, parent
         inode.lookups += 1
         self._current.move_to_end(path)
-        self._evict()
+        if len(self._current) > _KEPT:
+            self._evict()
         entry = self._entry(inode)
         if parent < FIRST_VIRTUAL:  # Git must not find it in the kernel's cache.
             entry.entry_timeout = 0
@@ -152,10 +159,14 @@ class VirtualFiles:
             raise PermissionError(errno.EACCES, "a virtual file cannot be written")
         handle = next(self._numbers)
         self._open[handle] = await self._render(inode, page)
+        if not (by or inode.spent):
+            # This saves the request to read it. Once it has been opened, a read may hold the lock of a page.
+            with contextlib.suppress(OSError):
+                pyfuse3.notify_store(pyfuse3.InodeT(number), 0, self._open[handle][:_SENT_AHEAD])
         inode.spent = True
         if by and page.obey:
-            self._streams[handle] = CommandStream(page.obey, by, self._commanding), page
-        return pyfuse3.FileInfo(pyfuse3.FileHandleT(handle), keep_cache=False, direct_io=by is not None)
+            self._streams[handle] = CommandStream(page.obey, by, self._loop, self._commanding), page
+        return pyfuse3.FileInfo(pyfuse3.FileHandleT(handle), keep_cache=by is None, direct_io=by is not None)
 
     def read(self, handle: int, offset: int, size: int) -> bytes:
         return self._open[handle][offset : offset + size]
@@ -190,7 +201,7 @@ class VirtualFiles:
             turn = inode.turn = trio.Event()
             inode.changes = self._vault.changes.count
             try:
-                inode.content = await trio.to_thread.run_sync(page.read)
+                inode.content = await self._loop.in_thread(page.read)
                 inode.made_ns = time.time_ns()
             finally:
                 inode.turn = None
@@ -204,7 +215,7 @@ class VirtualFiles:
 
     def _evict(self) -> None:
         """The kernel would keep every question ever asked until memory ran short."""
-        while len(self._current) > _KEPT:
+        for _ in range(_EVICTED_AT_ONCE):
             path, inode = self._current.popitem(last=False)
             if isinstance(inode.node, Directory) and (path.count("/") < 1 or self._has_current_child(inode)):
                 self._current[path] = inode

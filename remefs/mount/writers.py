@@ -1,6 +1,7 @@
 """Who is behind a request."""
 
 import functools
+import os
 import time
 
 import pyfuse3
@@ -26,8 +27,7 @@ def _writer(uid: int, thread: int, tick: int) -> Author:
 
 def _program(pid: int) -> str:
     try:
-        with open(f"/proc/{pid}/comm", "rb", buffering=0) as file:
-            return file.read(64).decode(errors="replace").strip()
+        return _start_of(f"/proc/{pid}/comm").decode(errors="replace").strip()
     except OSError:
         return ""
 
@@ -36,7 +36,14 @@ def _program(pid: int) -> str:
 def _process_of(thread: int, _period: int) -> int:
     """The kernel names the thread, and a thread's own name is often its pool's, such as `libuv-worker`."""
     try:
-        with open(f"/proc/{thread}/status", "rb", buffering=0) as file:
-            return int(file.read(256).partition(b"\nTgid:")[2].split()[0])
+        return int(_start_of(f"/proc/{thread}/status").partition(b"\nTgid:")[2].split()[0])
     except (OSError, IndexError):
         return thread
+
+
+def _start_of(path: str) -> bytes:
+    fd = os.open(path, os.O_RDONLY)
+    try:
+        return os.read(fd, 256)
+    finally:
+        os.close(fd)

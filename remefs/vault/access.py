@@ -44,6 +44,8 @@ class Access:
             wanted = tuple(dict.fromkeys(max(a, b, key=len) for a, b in pairs if is_under(a, b) or is_under(b, a)))
             if not wanted:
                 raise NotAllowed("none of those folders is within what this caller may see")
+        if not wanted and (write or not self.write):
+            return self
         return replace(self, folders=wanted or self.folders, write=self.write and write)
 
     def entered(self, space: Space) -> "Access":

@@ -20,8 +20,8 @@ _DEEPEST = 32
 _BUDGET = re.compile(r"budget=(.*)", re.IGNORECASE)
 
 
-def find_search(call: Call, parts: list[str], *, shares_folder: bool) -> Node | None:
-    """`KEY=VALUE/.../QUERY.md`. With `shares_folder` there is a real `search/`, where other names must stay free."""
+def find_search(call: Call, parts: list[str], *, shares_folder: Callable[[], bool]) -> Node | None:
+    """`KEY=VALUE/.../QUERY.md`. If `shares_folder()` there is a real `search/`, where other names must stay free."""
     if not parts:
         return Directory()
     name = parts[-1]
@@ -33,7 +33,7 @@ def find_search(call: Call, parts: list[str], *, shares_folder: bool) -> Node | 
         if _SETTINGS_FILE.fullmatch(name):
             return None
         return Page(lambda: _reply(call, [*parts[:-1], question], suffix.lower()))
-    if name.startswith(".") and " " not in name or shares_folder and len(parts) == 1 and not _option(name):
+    if name.startswith(".") and " " not in name or len(parts) == 1 and not _option(name) and shares_folder():
         return None
     return Directory()
 

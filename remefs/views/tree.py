@@ -61,7 +61,7 @@ class Tree:
         top, *parts = path.split("/")
         node = self._fixed.get(path)
         if top == "search":
-            return find_search(self._call, parts, shares_folder=self._call("kind", path="search") is not None)
+            return find_search(self._call, parts, shares_folder=lambda: self._call("kind", path="search") is not None)
         if top == ABOVE:
             return _find_above(self._call, path)
         if not node and top == "view" and parts[0] in self._views:
