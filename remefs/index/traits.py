@@ -3,26 +3,29 @@
 import re
 from collections import Counter
 
+from remefs.notes.scanning import Chunks, count_names
 from remefs.notes.terms import terms
+from remefs.patterns import regex
 
 SPOKEN, ASKS, SUPERSEDED, NAMES_ONE, NAMES_SEVERAL, TELLS_WHEN, FIRST_PERSON = (1 << bit for bit in range(7))
 CLAIM, ECHO, PROPERTIES = 1 << 7, 1 << 8, 1 << 9
 CLOCK_SHIFT = 16
 """The bits from here up hold 1 plus the minute of the day at which a message was sent."""
 
-_SPEAKER = re.compile(r"[-*\s]{0,4}([A-Z][\w.'-]*(?: [A-Z][\w.'-]*){0,2}|user|assistant|[^\x00-\x7f：]{1,6})\**[:：]")
-_WITHDRAWN = re.compile(
+_SPEAKER = regex(r"[-*\s]{0,4}([A-Z][\w.'-]*(?: [A-Z][\w.'-]*){0,2}|user|assistant|[^\x00-\x7f：]{1,6})\**[:：]")
+_WITHDRAWN = regex(
     r"^[-*+>\s]*(?:\d+[.)] )?(?:\[.\] )?~~(?:(?!~~).)*~~[.。\s]*(?:\[\[[^\]]*\]\]\s*|\^[\w-]+\s*)*$"
     r"|\bstatus:: ?(?:superseded|expired)",
     re.IGNORECASE | re.DOTALL,
 )
-_NAME = re.compile(r" (?<=[a-z,] )[\"A-Z][a-zA-Z]")
 _TIMES = frozenset(
     terms("yesterday today tonight tomorrow last next ago since recently just week weekend month year")
     + terms("monday tuesday wednesday thursday friday saturday sunday")
     + ["昨天", "今天", "明天", "前天", "上周", "下周", "周末", "个月", "去年", "今年", "最近"]
 )
-_FIRST_PERSON = frozenset(terms("I my me we our 我"))
+_FIRST_PERSON = frozenset([*terms("I my me we our"), "我"])
+_TELLING = dict.fromkeys(_TIMES, bytes([TELLS_WHEN])) | dict.fromkeys(_FIRST_PERSON, bytes([FIRST_PERSON]))
+_TRAITS_OF_TERMS = Chunks(lambda term: ("", _TELLING.get(term, b"")))
 _TURNS = 3
 
 
@@ -41,13 +44,13 @@ def speaker_term(name: str) -> str:
 
 def traits_of(text: str, words: str) -> int:
     """`words` are its terms."""
-    found, names = words.split(), len(_NAME.findall(text))
-    has = {
-        NAMES_ONE: names > 0,
-        NAMES_SEVERAL: names > 2,
-        ASKS: "?" in text or "？" in text,
-        TELLS_WHEN: not _TIMES.isdisjoint(found),
-        FIRST_PERSON: not _FIRST_PERSON.isdisjoint(found),
-        SUPERSEDED: ("~~" in text or "::" in text) and _WITHDRAWN.search(text),
-    }
-    return sum(trait for trait, present in has.items() if present)
+    traits, names = 0, count_names(text)
+    for trait in _TRAITS_OF_TERMS.map(words)[1]:
+        traits |= trait
+    if names:
+        traits |= NAMES_ONE | NAMES_SEVERAL if names > 2 else NAMES_ONE
+    if "?" in text or "？" in text:
+        traits |= ASKS
+    if ("~~" in text or "::" in text) and _WITHDRAWN.search(text):
+        traits |= SUPERSEDED
+    return traits

@@ -1,7 +1,6 @@
 """Bytes to text, however the file was saved. Line numbers survive: only line ends are rewritten."""
 
 import codecs
-import re
 
 from remefs.errors import Unreadable
 from remefs.patterns import regex
@@ -12,7 +11,7 @@ LEGACY_CODECS = (
 )
 """What text that is not Unicode may be read as. In all of them a line ends as it does in ASCII."""
 _UNICODE = ("utf-8", "utf-16", "utf-32", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
-_CONTROL = re.compile(rb"[\x00-\x07\x0e-\x19\x1c-\x1f]")
+_CONTROL = bytes((*range(0x08), *range(0x0E, 0x1A), *range(0x1C, 0x20)))
 _MAGIC = (b"%PDF-", b"PK\x03\x04", b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"\x1f\x8b")
 _COLOUR = regex(r"\x1b\[[0-9;]{0,40}[mK]")
 _SAMPLE = 8192
@@ -51,7 +50,7 @@ def is_plain_utf8(data: bytes) -> bool:
     """Whether `decode` reads it as UTF-8, and still would if more such text were appended."""
     if not _is_utf8(data) or _looks_binary(data):
         return False
-    return b"\0" not in data and (len(data) >= _SAMPLE or not _CONTROL.search(data))
+    return b"\0" not in data and (len(data) >= _SAMPLE or not _count_controls(data))
 
 
 def clean(text: str) -> str:
@@ -71,7 +70,11 @@ def one_line(text: str) -> str:
 
 def _looks_binary(data: bytes) -> bool:
     sample = data[:_SAMPLE]
-    return sample.startswith(_MAGIC) or len(_CONTROL.findall(sample)) > max(1, len(sample) // 50)
+    return sample.startswith(_MAGIC) or _count_controls(sample) > max(1, len(sample) // 50)
+
+
+def _count_controls(data: bytes) -> int:
+    return len(data) - len(data.translate(None, _CONTROL))
 
 
 def _is_mostly_utf8(data: bytes) -> bool:

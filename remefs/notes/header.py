@@ -14,6 +14,7 @@ _MAX_DEPTH = 50
 # The base loader leaves every value a string, so `no` and `2024-13-45` are just words.
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _PAIR = regex(r"((?:[Dd]ate )?[\w-]+)[ \t]*[:：][ \t]*(.*)")
+_PLAIN_PAIR = regex(r"(\w[\w-]{0,99}): +(\w.*)")
 
 
 @dataclass(frozen=True)
@@ -52,9 +53,7 @@ def read_header(lines: list[str]) -> Header:
 def _load(text: str) -> dict[str, list[str]]:
     if len(text) > MAX_HEADER:
         raise ValueError(f"over {MAX_HEADER // 1024} KiB")
-    if len(text) > 2 * _MAX_DEPTH:
-        _refuse_deep_nesting(text)
-    data = YAMLHandler().load(text, Loader=_LOADER) or {}
+    data = _plain_pairs(text) or _parse(text)
     if not isinstance(data, dict):
         raise ValueError("expected key: value lines")
     fields, room = {}, 2 * MAX_HEADER
@@ -66,6 +65,23 @@ def _load(text: str) -> dict[str, list[str]]:
             raise ValueError("its aliases repeat too much")
         fields[str(key).lower()] = [clean(item.strip()) for item in values if isinstance(item, str) and item.strip()]
     return fields
+
+
+def _plain_pairs(text: str) -> dict[str, Any]:
+    """Most frontmatter is only `key: some words`, which YAML reads as it stands, ten times slower. Else empty."""
+    pairs = {}
+    for line in text.split("\n"):
+        match = _PLAIN_PAIR.fullmatch(line)
+        if not match or not line.isprintable() or ": " in f"{match[2]} " or " #" in line:
+            return {}
+        pairs[match[1]] = match[2]
+    return pairs
+
+
+def _parse(text: str) -> object:
+    if len(text) > 2 * _MAX_DEPTH:
+        _refuse_deep_nesting(text)
+    return YAMLHandler().load(text, Loader=_LOADER) or {}
 
 
 def _refuse_deep_nesting(text: str) -> None:

@@ -7,6 +7,7 @@ from importlib.resources import files
 
 import tantivy
 
+from remefs.notes.scanning import Chunks
 from remefs.patterns import regex
 
 STOP_WORDS = frozenset(files(__package__).joinpath("stop_words.txt").read_text("utf-8").split())
@@ -28,7 +29,6 @@ _GLUED_NUMBER = regex(r"([a-z]+)(\d{4,})")
 _ORDINAL = regex(r"(\d+)(?:st|nd|rd|th)")
 _SLUG = regex(r"[a-z]+(?:-(?:[a-z]+|[0-9]+))+")
 _LONGEST = 64
-_CACHED_CHUNKS = 60_000
 
 _STEMMER = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.raw()).filter(tantivy.Filter.stemmer("english")).build()
 IRREGULAR = {
@@ -51,39 +51,33 @@ def is_unspaced(term: str) -> bool:
 
 
 def terms(text: str) -> list[str]:
-    return " ".join([_chunks[chunk][0] for chunk in text.split()]).split()
+    return analyse(text)[0].split()
 
 
 def analyse(text: str) -> tuple[str, bytes]:
     """The terms of `text`: with spaces between them, and as 32-bit codes."""
-    words, codes = tuple(zip(*map(_chunks.__getitem__, text.split()), strict=True)) or ((), ())
-    return " ".join(words), b"".join(codes)
+    return _CHUNKS.map(text)
 
 
 def code(term: str) -> int:
     return zlib.crc32(term.encode())
 
 
-class _Chunks(dict[str, tuple[str, bytes]]):
-    """Most of what stands between two spaces has been seen before."""
-
-    def __missing__(self, chunk: str) -> tuple[str, bytes]:
-        bare = chunk.rstrip(",.:;?!").lower()
-        if chunk.isascii() and (bare.isalpha() or bare.isdigit()):  # No rule but the stemmer applies to most words.
-            found = [stem(bare)] if bare == chunk else [self[bare][0]]
-        elif _SLUG.fullmatch(chunk):
-            found = [*(self[part][0] for part in chunk.split("-")), stem(chunk.replace("-", ""))]
-        else:
-            found = list(_terms(fold(_COLOURS.sub("", chunk))))
-        result = " ".join(found), b"".join([code(term).to_bytes(4, "little") for term in found])
-        if len(found) <= 6 and len(chunk) <= 32:
-            if len(self) >= _CACHED_CHUNKS:
-                self.clear()
-            self[chunk] = result
-        return result
+def _analyse_chunk(chunk: str) -> tuple[str, bytes]:
+    if not chunk.isascii():
+        if (parts := chunk.split()) != [chunk]:  # At spaces that ASCII does not have.
+            return analyse(" ".join(parts))
+    elif (bare := chunk.rstrip(",.:;?!").lower()).isalpha() or bare.isdigit():  # Most words need only the stemmer.
+        return (term := stem(bare), code(term).to_bytes(4, "little")) if bare == chunk else analyse(bare)
+    elif _SLUG.fullmatch(chunk):
+        (found, codes), whole = analyse(chunk.replace("-", " ")), stem(chunk.replace("-", ""))
+        return f"{found} {whole}", codes + code(whole).to_bytes(4, "little")
+    parts = list(_terms(fold(_COLOURS.sub("", chunk))))
+    return " ".join(parts), b"".join([code(term).to_bytes(4, "little") for term in parts])
 
 
-_chunks = _Chunks()
+_CHUNKS = Chunks(_analyse_chunk)
+"""Most of what stands between two spaces has been seen before."""
 
 
 def _terms(folded: str) -> Iterator[str]:
