@@ -43,12 +43,13 @@ class Briefings:
         self._language = language
         self._layout = layout
         self._known: dict[str, tuple[str, list[ProfileEntry]]] = {}
+        self._health: tuple[list[ProfileEntry], list[tuple[str, str]]] = [], []
         self.beliefs = Beliefs(folder, mask)
 
     def of(self, folder: Folder, engine: SearchEngine) -> "Briefings":
         """The same for a narrower view."""
         twin = copy.copy(self)
-        twin._folder, twin._engine, twin._known = folder, engine, {}
+        twin._folder, twin._engine, twin._known, twin._health = folder, engine, {}, ([], [])
         twin.beliefs = self.beliefs.of(folder)
         return twin
 
@@ -74,7 +75,13 @@ class Briefings:
             )
             return list(itertools.islice(shown, _OPEN_ITEMS))
 
-        return Briefer(search, profile, open_items, lambda: health_lines(entries(), self._mask))
+        return Briefer(search, profile, open_items, lambda: self._health_lines(entries()))
+
+    def _health_lines(self, entries: list[ProfileEntry]) -> list[tuple[str, str]]:
+        """Every prompt needs them, and they come of ranking all the personal claims."""
+        if (last := self._health)[0] != entries:
+            last = self._health = entries, health_lines(entries, self._mask)
+        return last[1]
 
     def _entries(self, access: Access) -> list[ProfileEntry]:
         """It needs no index, and a note is read again only when it has changed."""

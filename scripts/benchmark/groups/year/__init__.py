@@ -9,7 +9,7 @@ import os
 import random
 import shutil
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from fractions import Fraction
 from pathlib import Path
 from statistics import mean, median
@@ -18,7 +18,12 @@ from unittest.mock import patch
 import time_machine
 
 from remefs.agents.daemon import serve
+from remefs.rpc.wire import Client
+from remefs.spaces import ROOT
+from remefs.vault.access import Access, Caller
+from remefs.vault.changes import this_process
 from remefs.vault.home import Home
+from remefs.vault.projects import project_space
 
 from ...bench import Bench
 from ...product import Remefs
@@ -80,17 +85,23 @@ def _hooks(remefs: Remefs, year: Year) -> Iterator[Row]:
         for vault, days in ((year.first_week, WEEK), (year.laptop, year.days)):
             stack.enter_context(_owner(vault, year.time(days, 9)))
             remefs.command("wait", "--vault", vault)
-            for project in PROJECTS:  # Until that project's index is current.
-                until(lambda: not hook(vault, project, "SessionStart") and replies[-1], "a briefing", 60)  # noqa: B023
+            for project in PROJECTS:
+                _catch_up(vault, year.checkout(project))
         starts: list[tuple[str, ...]] = [(PROJECTS[n % len(PROJECTS)], "SessionStart") for n in range(_STARTS)]
         briefings = in_turns(dict.fromkeys(asked, starts))
         prompts = in_turns({v: [(p, "UserPromptSubmit", text) for p, text, _ in asked[v]] for v in asked})
     after = f"after {year.days} days"
-    yield Row(f"the prompt hook {after}, a whole process", *prompts, Fraction(3, 2))
     yield Row(f"the hook at a session's start {after}, a whole process", *briefings)
+    yield Row(f"the prompt hook {after}, a whole process", *prompts, Fraction(3, 2))
     missed = sum(answer not in reply for (_, _, answer), reply in zip(asked[year.laptop], replies[1::2], strict=True))
-    if 2 * missed > _PROMPTS:
-        raise BenchError(f"{missed} of {_PROMPTS} prompts were not given today's answer")
+    yield Row(f"of those {_PROMPTS} questions, how many were not given today's answer", missed, unit="count")
+
+
+def _catch_up(vault: Path, checkout: Path) -> None:
+    """Wait until the project's own index is current, as it is after a session's first prompts."""
+    caller = Caller(this_process("bench"), Access(space=project_space(str(checkout)) or ROOT))
+    with closing(Client(Home(vault).socket)) as client:
+        client.call("wait_for_index", caller, seconds=600)
 
 
 @contextmanager

@@ -63,12 +63,12 @@ class Year:
             for day in range(self.days):
                 self._day(day, desktop, laptop)
                 if day + 1 == WEEK:
-                    laptop.close()
-                    shutil.copytree(self.laptop, self.first_week)
-                    laptop.open()
+                    with laptop.closed():
+                        shutil.copytree(self.laptop, self.first_week)
                     self.early_questions = self.talk.questions()
                 if day + 1 in (self.month, self.days):
-                    self.disk[day + 1] = disk_mib(self.laptop)
+                    with laptop.closed():  # Which empties SQLite's write-ahead logs.
+                        self.disk[day + 1] = disk_mib(self.laptop)
                 if (day + 1) % 30 == 0:
                     spent = ", ".join(f"{step} {sum(days[-30:]):.1f} s" for step, days in self.cpu.items())
                     progress(f"day {day + 1} of {self.days}; CPU in the last 30: {spent}")
@@ -76,12 +76,13 @@ class Year:
     def _day(self, day: int, desktop: Machine, laptop: Machine) -> None:
         here = desktop if day % 3 == 2 else laptop
         todays = self._rng.choices(PROJECTS, _SHARES, k=2)
+        # A search leaves little behind, so only the day's first session makes one.
         with self._counting("sessions"):
             for n in range(SESSIONS * (day + 1) // DAYS - SESSIONS * day // DAYS):
                 self._clock.move_to(self.time(day, 9 + 1.5 * n))
                 # Every project is begun in the first days, so that the first week has something to say of each.
                 project = PROJECTS[day] if day < len(PROJECTS) else self._rng.choice(todays)
-                here.work(self.checkout(project), self.talk.session(project))
+                here.work(self.checkout(project), self.talk.session(project), recall=not n)
         with self._counting("capture"):
             here.call("capture")
         with self._counting("sync"):

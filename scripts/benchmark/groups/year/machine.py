@@ -3,6 +3,7 @@
 import json
 import uuid
 from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -32,14 +33,20 @@ class Machine:
         vault.mkdir()
         self.vault, self._logs = vault, logs
         self._settings = SETTINGS | {"remote": str(remote)}
-        self.open()
+        self._open()
 
-    def open(self) -> None:
+    def _open(self) -> None:
         """As a command does, so that no round of sync starts unasked."""
         self._owner = Connection(Home(self.vault), self._settings, brief=True)
 
     def close(self) -> None:
         self._owner.close()
+
+    @contextmanager
+    def closed(self) -> Iterator[None]:
+        self.close()
+        yield
+        self._open()
 
     def call(self, operation: str, **arguments: Any) -> Any:
         """It returns when the index has caught up, so that this work is not counted with the next step."""
@@ -47,12 +54,13 @@ class Machine:
         self._owner.call("wait_for_index", seconds=60)
         return answer
 
-    def work(self, checkout: Path, turns: list[Turn]) -> None:
-        """One session. Memory is recalled for its first prompt, and each turn is recorded as it ends."""
+    def work(self, checkout: Path, turns: list[Turn], *, recall: bool) -> None:
+        """One session. Each turn is recorded as it ends. With `recall`, its first prompt gets memory."""
         session = str(uuid.uuid4())
         transcript = self._logs / f"{session}.jsonl"
         common = {"session_id": session, "transcript_path": str(transcript), "cwd": str(checkout)}
-        self._hook(common | {"hook_event_name": "UserPromptSubmit", "prompt": turns[0].prompt})
+        if recall:
+            self._hook(common | {"hook_event_name": "UserPromptSubmit", "prompt": turns[0].prompt})
         parent = None
         for turn in turns:
             with transcript.open("a") as log:
