@@ -347,7 +347,8 @@ def _connect() -> Any:
     except (boto.BotoCoreError, ValueError) as error:
         reason = re.sub(r"[^\s/]*@", "", str(error))  # An endpoint may be written with a password in it.
         raise StoreError(f"cannot set up S3 ({reason}); check the AWS_* variables") from None
-    client.meta.events.register_last("before-call.s3.PutObject", _send_small_bodies_at_once)
+    # Not for PutObject alone: an operation's handlers run before the service's, one of which adds the header.
+    client.meta.events.register_last("before-call.s3", _send_small_bodies_at_once)
     return client
 
 

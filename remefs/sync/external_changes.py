@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from remefs_backends.store import Changed, Entry, Refused, Store
@@ -20,7 +19,7 @@ from remefs.layout import is_kept, is_safe
 from remefs.sync.conditions import Conditions, delete_if
 from remefs.sync.format import tag_of
 from remefs.sync.mirror_state import MirrorState, PlainFile
-from remefs.sync.transfers import TransferPool, spool
+from remefs.sync.transfers import SMALL, TransferPool, spool
 from remefs.vault.changes import Author
 
 _LARGEST_COMPARED = 8 << 20
@@ -44,7 +43,7 @@ class ExternalChanges:
         self.sightings: dict[str, _Sighting] = {}
         self.problems: dict[str, str] = {}
 
-    def diff_bucket(self, entries: Iterable[Entry]) -> dict[str, PlainFile]:
+    def diff_bucket(self, entries: list[Entry]) -> dict[str, PlainFile]:
         """Given a listing, fetch what no replica has reported. Returns the files that have gone from the bucket."""
         receipts = {receipt.path: receipt.etag for receipt in self._receipts.select()}
         listed = {entry.key: entry.etag for entry in entries}
@@ -52,14 +51,16 @@ class ExternalChanges:
         self.problems = dict.fromkeys(unsafe, "this key in the bucket cannot be a file in a vault; ignored")
         unknown = [key for key, etag in listed.items() if receipts.get(key) != etag and is_safe(key) and is_kept(key)]
         missing = [key for key, etag in receipts.items() if etag and key not in listed]  # No ETag stands for no file.
-        self._pool.each("Fetching files", self.inspect, sorted(unknown))
+        large = {entry.key for entry in entries if entry.size > SMALL}
+        self._pool.each("Fetching files", self.inspect, sorted(set(unknown) - large), small=True)
+        self._pool.each("Fetching files", self.inspect, sorted(set(unknown) & large), small=False)
         gone = {}
 
         def confirm(path: str) -> None:
             if self._store.head(path) is None:
                 gone[path] = self._receipts.held(path)
 
-        self._pool.each("Checking files", confirm, sorted(missing))
+        self._pool.each("Checking files", confirm, sorted(missing), small=True)
         return gone
 
     def deleted_by_others(self, gone: dict[str, PlainFile]) -> list[str]:
@@ -123,7 +124,7 @@ class ExternalChanges:
                         self._discard(path, found)
                 elif held.etag != seen.entry.etag:
                     overtaken.append(path)
-        self._pool.each("Fetching files", self.inspect, overtaken)
+        self._pool.each("Fetching files", self.inspect, overtaken, small=False)
 
     def _without_erased(
         self, path: str, seen: _Sighting, traces: list[Traces], history_is_whole: bool

@@ -7,6 +7,7 @@ import json
 import os
 import time
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from remefs_backends.store import ABSENT, Changed, Refused, Store
 
@@ -19,9 +20,17 @@ from remefs.sync.external_changes import ExternalChanges
 from remefs.sync.format import tag_of
 from remefs.sync.mirror_state import MirrorState, PlainFile
 from remefs.sync.modes import Modes
-from remefs.sync.transfers import TransferPool, spool
+from remefs.sync.transfers import SMALL, TransferPool, spool
 
 _BYTES_A_SECOND = 100_000
+
+
+class _Terms(NamedTuple):
+    """What holds for all the plain files of one update."""
+
+    conditions: Conditions
+    vault: str
+    epoch: str
 
 
 def left_owing(journal: Journal) -> int:
@@ -71,10 +80,15 @@ class Mirror:
         return self._again
 
     def _write_all(self, heads: dict[str, Version]) -> None:
-        conditions = self._conditions()
-        for deleting in (True, False):  # Some stores cannot hold a file and a folder of one name.
-            paths = [path for path, head in heads.items() if (head.digest is None) == deleting]
-            self._pool.each("Sending files", lambda path: self._write(heads[path], conditions), paths)
+        terms = _Terms(self._conditions(), self._journal.get("vault"), epoch_of(erasure_ids(self._journal)))
+        # Deletions go first: some stores cannot hold a file and a folder of one name.
+        deleted = [path for path, head in heads.items() if not head.digest]
+        notes = [path for path, head in heads.items() if head.digest and head.size <= SMALL]
+        large = [path for path, head in heads.items() if head.digest and head.size > SMALL]
+        for paths in (deleted, notes, large):
+            self._pool.each(
+                "Sending files", lambda path: self._write(heads[path], terms), paths, small=paths is not large
+            )
 
     def _ready(self, path: str) -> Version | None:
         """The version to mirror, once it is merged and other replicas can know of it."""
@@ -84,10 +98,10 @@ class Mirror:
         )
         return heads[0] if len({head.digest for head in heads}) == 1 and not unsent else None
 
-    def _write(self, head: Version, conditions: Conditions) -> None:
-        path = head.path
+    def _write(self, head: Version, terms: _Terms) -> None:
+        path, receipt = head.path, None
         try:
-            self._replace(head, conditions)
+            receipt = self._replace(head, terms)
             self.problems.pop(path, None)
         except Changed:
             if self._external_changes.inspect(path):
@@ -99,28 +113,30 @@ class Mirror:
             self.problems[path] = f"synced, but not a plain file in the bucket: {error}"
         self._unwritten.discard(path)
         with self._journal.writing():
+            if receipt:
+                self._receipts.note(path, receipt)
             if self._journal.heads(path)[0] == head:
                 self._journal.rows("DELETE FROM owed WHERE path = ?", os.fsencode(path))
 
-    def _replace(self, head: Version, conditions: Conditions) -> None:
+    def _replace(self, head: Version, terms: _Terms) -> PlainFile | None:
+        """Returns what the plain file now holds, if that is news."""
         held = self._receipts.held(head.path)
         there = self._receipts.version(head.path) if held.etag else None
         etag = held.etag
         if head.digest is None:
             if etag:
-                delete_if(self._store, conditions, head.path, etag)
+                delete_if(self._store, terms.conditions, head.path, etag)
             etag = ABSENT
         elif there is None or there.digest != head.digest:
             with spool(self._journal) as data:
                 for chunk in self._journal.contents.stream(head.digest):
                     data.write(chunk)
                 data.seek(0)
-                tag = tag_of(head.digest, self._journal.get("vault"), head.path, epoch_of(erasure_ids(self._journal)))
-                etag = put_if(self._store, conditions, head.path, data, tag, self._modes.of([head]), etag)
+                tag = tag_of(head.digest, terms.vault, head.path, terms.epoch)
+                etag = put_if(self._store, terms.conditions, head.path, data, tag, self._modes.of([head]), etag)
             if head.size > _BYTES_A_SECOND:  # A growing transcript is not sent whole again after every line.
                 self._resting[head.path] = time.monotonic() + head.size / _BYTES_A_SECOND
-        if held != (head.id, etag):
-            self._receipts.note(head.path, PlainFile(head.id, etag))
+        return PlainFile(head.id, etag) if held != (head.id, etag) else None
 
     def _conditions(self) -> Conditions:
         known = json.loads(self._journal.get("conditions") or "[null]")

@@ -54,7 +54,7 @@ class Replica:
         archive: Archive,
         store: Store,
         *,
-        workers: int = 8,
+        workers: int = 32,
         progress: Callable[[str, int], None] = lambda *_: None,
     ) -> None:
         """`progress` hears of each step and how much of it is left. It may raise to end the round."""

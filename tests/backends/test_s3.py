@@ -130,6 +130,14 @@ def test_every_body_has_the_checksum_that_object_lock_needs(s3_bucket, size):
         assert "x-amz-checksum-crc32" not in headers
 
 
+@pytest.mark.parametrize(("size", "asks"), [(0, False), (2000, False), (2 << 20, True)])
+def test_only_a_large_body_waits_for_the_servers_leave(answering, size, asks):
+    seen = uploads_of(store := answering(200))
+    with pytest.raises(StoreError, match="does not speak S3"):
+        store.put("a", io.BytesIO(bytes(size)))
+    assert ("expect" in seen[0][0]) == asks
+
+
 @pytest.mark.parametrize("where", ["variable", "file"])
 def test_the_users_choice_of_checksum_is_kept(s3_bucket, monkeypatch, tmp_path, where):
     (file := tmp_path / "config").write_text("[default]\nrequest_checksum_calculation = when_supported\n")

@@ -66,7 +66,7 @@ def test_ctrl_c_stops_the_workers(monkeypatch):
     monkeypatch.setattr(ThreadPoolExecutor, "shutdown", lambda pool, wait: leaving.set() or shutdown(pool, wait))
     with pytest.raises(KeyboardInterrupt):
         TransferPool(2, lambda *_: None).each(
-            "Sending", lambda path: leaving.wait() and done.append(path), list("abcdef")
+            "Sending", lambda path: leaving.wait() and done.append(path), list("abcdef"), small=True
         )
     assert set(done) <= {"a", "b"}
 
