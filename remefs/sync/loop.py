@@ -26,6 +26,7 @@ log = logging.getLogger(__name__)
 _GATHER, _LONGEST_GATHER = 0.05, 3.0
 _LONGEST_RETRY = 60.0
 _IN_USE_FOR = 120.0
+_POLLS_A_PAUSE = 6
 _IDLE_POLL_FACTOR, _LONGEST_IDLE_POLL = 12, 120.0
 _IDLE_SCAN_FACTOR = 4
 _BULK = 100
@@ -225,13 +226,15 @@ class SyncLoop:
         return 0 if self._grew else self._until_next_poll()
 
     def _until_next_poll(self) -> float | None:
+        """Polls thin out with the time since the last use, so a short pause leaves the next answer little behind."""
         if not self._poll:
             return None
-        self._dozing = True  # Before the test, so that a use at this very moment is not missed.
-        if self._in_use:
+        self._dozing = True  # Before the last use is read, so that one at this very moment is not missed.
+        pause = time.monotonic() - self._last_use
+        delay = max(self._poll, min(pause / _POLLS_A_PAUSE, self._poll * _IDLE_POLL_FACTOR, _LONGEST_IDLE_POLL))
+        if delay == self._poll:
             self._dozing = False
-            return self._poll
-        return max(self._poll, min(self._poll * _IDLE_POLL_FACTOR, _LONGEST_IDLE_POLL))
+        return delay
 
     def _send_the_rest(self) -> None:
         # If `close` has given up on this thread, the journal is closed too.

@@ -26,7 +26,17 @@ def test_an_idle_vault_asks_little_and_still_gets_every_change(idle, laptop, buc
     idle.run(HOUR)
     assert idle.machine.read("other.md") == "From another tool.\n"
     idle.throttle.touch()
-    assert len(idle.run(HOUR)) <= 45
+    assert len(idle.run(HOUR)) <= 49  # Of 60, a listing of 10,000 notes takes 11.
+
+
+@pytest.mark.parametrize(("pause", "behind"), [(60, 10), (180, 30), (420, 70), (HOUR, 120)])
+def test_the_first_answer_after_a_pause_is_at_most_a_sixth_of_it_behind(idle, laptop, pause, behind):
+    idle.throttle.touch()
+    idle.run(pause - behind)
+    laptop.write("tea.md", "Oolong.\n")
+    laptop.poll()
+    idle.run(behind)
+    assert idle.machine.read("tea.md") == "Oolong.\n"
 
 
 def test_the_first_use_starts_a_round_without_waiting_and_polls_are_frequent_again(idle, laptop):
