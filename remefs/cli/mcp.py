@@ -61,8 +61,12 @@ def run(arguments: argparse.Namespace) -> None:
         app = server.streamable_http_app(
             stateless_http=True, json_response=True, transport_security=unchecked, max_request_body_size=MCP.size
         )
+
+        async def identify(given: str) -> bool:
+            return is_token(given, token)
+
         run_app(
-            Guard(app, lambda given: is_token(given, token), arguments.host, arguments.allow_host),
+            Guard(app, identify, arguments.host, arguments.allow_host),
             arguments.host,
             arguments.port,
             lambda url: print(f"{url.rstrip('/')}/mcp{hint}", flush=True),

@@ -50,8 +50,10 @@ def make_app(
     metrics = Metrics(lambda: vaults.open_count)
     api, operator = _Api(vaults, tokens, metrics), Principal(this_process("serve").user, may_create=True)
 
-    def identify(given: str) -> Principal | None:
-        if not (principal := operator if is_token(given, token) else tokens.principal(given)):
+    async def identify(given: str) -> Principal | None:
+        if is_token(given, token):
+            return operator
+        if not (principal := await run_sync(tokens.principal, given)):  # It may ask a bucket.
             metrics.unknown_tokens.inc()
         return principal
 
@@ -137,13 +139,20 @@ class _Api:
             return refusal(error)
 
     async def upload(self, request: Request) -> Response:
-        def give(body: IO[bytes] | None) -> Any:
+        def give(body: IO[bytes] | None, current: bool = True) -> Any:
             require("upload", access := self._access(request, "path", "replace"))
-            with self._transport(request, access, writes=body is not None) as transport:
+            with self._transport(request, access, writes=body is not None, current=current) as transport:
                 return hand_over(transport, body, upload_options(request))
 
+        def ask_first() -> None:
+            """The write checks again, so only a refusal needs what other servers have written."""
+            try:
+                give(None, current=False)
+            except RemefsError:
+                give(None)
+
         limiter = self._threads[request.auth]
-        await run_sync(give, None, limiter=limiter)
+        await run_sync(ask_first, limiter=limiter)
         async with received(request) as body:
             return answer(await run_sync(give, body, limiter=limiter))
 
@@ -154,8 +163,10 @@ class _Api:
         return _narrowed(request.auth, request, own_keys)
 
     @contextlib.contextmanager
-    def _transport(self, request: Request, access: Access, *, writes: bool) -> Iterator[LocalTransport]:
-        with self._vaults.transport(request.path_params.get("vault", ""), writes=writes) as transport:
+    def _transport(
+        self, request: Request, access: Access, *, writes: bool, current: bool = True
+    ) -> Iterator[LocalTransport]:
+        with self._vaults.transport(request.path_params.get("vault", ""), writes=writes, current=current) as transport:
             limited = transport.entered(access.space).limited(access.folders, write=access.write)
             yield replace(limited, by=Author(request.auth.label, "serve"))
 

@@ -96,10 +96,11 @@ class BucketTenants(Tenants):
         directory.delete(unfinished)
 
     @contextlib.contextmanager
-    def transport(self, name: str, *, writes: bool = False) -> Iterator[LocalTransport]:
+    def transport(self, name: str, *, writes: bool = False, current: bool = True) -> Iterator[LocalTransport]:
         with self._held(key := self._key(name)) as transport:
             pulls, pushes = self._rounds[key]
-            pulled = pulls.run(name, lambda: self._sync(key, transport))
+            wanted = current or not self._cache.is_fetched(key)
+            pulled = wanted and pulls.run(name, lambda: self._sync(key, transport))
             if not pulled and (writes or not self._cache.is_fetched(key)):
                 raise Refused(503, "the server cannot sync this vault with its bucket, and did nothing; try again")
             if self._key(name) != key:  # It was deleted while this call waited.

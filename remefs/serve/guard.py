@@ -6,10 +6,9 @@ import os
 import re
 import secrets
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable
 
 import anyio
-from anyio.to_thread import run_sync
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -59,7 +58,7 @@ class Guard:
     def __init__(
         self,
         app: ASGIApp,
-        identify: Callable[[str], object],
+        identify: Callable[[str], Awaitable[object]],
         host: str,
         allowed_hosts: Iterable[str] = (),
         is_public: Callable[[str], bool] = lambda path: False,
@@ -105,7 +104,7 @@ class Guard:
         try:
             self._check_names(request.headers)
             if request.method not in ("GET", "HEAD") or not self._is_public(scope["path"]):
-                scope["auth"] = await run_sync(self._principal, request.headers)  # It may ask a bucket.
+                scope["auth"] = await self._principal(request.headers)
                 limit = self._limit_of(request)
                 limit.check_size(int(request.headers.get("content-length", 0)))
                 if not limit.streamed:
@@ -129,11 +128,11 @@ class Guard:
             if scheme not in ("http", "https") or (authority != host and _name_in(authority) not in self._proxies):
                 raise NotAllowed(f"pages of {origin[:100]!r} may not call this server; see --allow-host")
 
-    def _principal(self, headers: Headers) -> object:
+    async def _principal(self, headers: Headers) -> object:
         scheme, _, token = headers.get("authorization", "").partition(" ")
         if scheme.lower() != "bearer" or not token.strip():
             raise Refused(401, "a token is needed; send the header `Authorization: Bearer TOKEN`")
-        if not (principal := self._identify(token.strip())):
+        if not (principal := await self._identify(token.strip())):
             raise Refused(401, "this token is unknown, or has been revoked")
         return principal
 

@@ -38,7 +38,8 @@ class TenantCache:
         for file in sorted(self.root.glob("*/sent"), key=os.path.getmtime):
             with contextlib.suppress(ValueError):
                 self._spare[file.parent] = int(file.read_text())
-        self.unsent = {file.read_text() for file in self.root.glob("*/tenant") if file.parent not in self._spare}
+        self._keys = {file.parent: file.read_text() for file in self.root.glob("*/tenant")}
+        self.unsent = {key for copy, key in self._keys.items() if copy not in self._spare}
         """The closed copies that may hold what the bucket lacks, as after a crash."""
         self._trim()
 
@@ -50,6 +51,7 @@ class TenantCache:
         copy = self._copy(key)
         with self._turn:
             self._spare.pop(copy, None)
+            self._keys[copy] = key
             self.unsent.discard(key)
             (copy / "sent").unlink(missing_ok=True)
         self.vault(key).mkdir(parents=True, exist_ok=True)
@@ -69,7 +71,7 @@ class TenantCache:
 
     def keys(self) -> set[str]:
         with self._turn:
-            return {file.read_text() for file in self.root.glob("*/tenant")}
+            return set(self._keys.values())
 
     def drop(self, key: str) -> None:
         """Delete a copy, even one with unsent changes, unless it is open."""
@@ -96,11 +98,15 @@ class TenantCache:
         # In one step: sync would take the files that a half-deleted copy lacks for deletions.
         with contextlib.suppress(FileNotFoundError):
             copy.rename(self._trash / secrets.token_hex(8))
+        self._keys.pop(copy, None)
 
     def _trim(self) -> None:
         with self._turn:
-            while sum(self._spare.values()) > self._size:
-                self._discard(next(iter(self._spare)))
+            excess = sum(self._spare.values()) - self._size
+            while excess > 0:
+                copy, size = next(iter(self._spare.items()))
+                self._discard(copy)
+                excess -= size
         for copy in self._trash.iterdir():
             shutil.rmtree(copy, ignore_errors=True)
 

@@ -48,8 +48,13 @@ class Vaults(Protocol):
     def delete(self, name: str, revoke: Callable[[], None]) -> None:
         """`revoke` ends the tenant's tokens, and is called before the name is free again."""
 
-    def transport(self, name: str, *, writes: bool = False) -> contextlib.AbstractContextManager[LocalTransport]:
-        """It stays open until the block ends, and what the block `writes` is safe by then. This may block."""
+    def transport(
+        self, name: str, *, writes: bool = False, current: bool = True
+    ) -> contextlib.AbstractContextManager[LocalTransport]:
+        """It stays open until the block ends, and what the block `writes` is safe by then. This may block.
+
+        Unless it is `current`, it may lack what other servers have acknowledged.
+        """
 
     def close(self) -> None: ...
 
@@ -100,7 +105,9 @@ class OneVault:
     def delete(self, name: str, revoke: Callable[[], None]) -> None:
         raise NotFound("this server holds one vault; start it with --vaults to have tenants")
 
-    def transport(self, name: str, *, writes: bool = False) -> contextlib.AbstractContextManager[LocalTransport]:
+    def transport(
+        self, name: str, *, writes: bool = False, current: bool = True
+    ) -> contextlib.AbstractContextManager[LocalTransport]:
         return contextlib.nullcontext(self.only)
 
     def close(self) -> None:
@@ -174,7 +181,9 @@ class Tenants:
             except OSError as error:
                 raise RemefsError(f"cannot delete all of the tenant {name!r}: {cause(error)}") from None
 
-    def transport(self, name: str, *, writes: bool = False) -> contextlib.AbstractContextManager[LocalTransport]:
+    def transport(
+        self, name: str, *, writes: bool = False, current: bool = True
+    ) -> contextlib.AbstractContextManager[LocalTransport]:
         self.require(name)
         return self._held(name)
 

@@ -200,6 +200,9 @@ def test_any_application_can_be_guarded_and_on_every_address_answers_to_each(tok
     async def send(message):
         sent.append(message)
 
-    app = Guard(Response("hello"), lambda token: token == "t", "0.0.0.0")
+    async def identify(token):
+        return token == "t"
+
+    app = Guard(Response("hello"), identify, "0.0.0.0")
     anyio.run(app, {"type": "http", "method": "GET", "path": "/health", "headers": headers}, receive, send)
     assert sent[0]["status"] == status

@@ -86,6 +86,23 @@ def test_every_acknowledged_write_outlives_its_server_and_its_disk(s3_bucket, tm
         assert survivor.request("POST", "/vaults/nobody/v1/status").status == 404
 
 
+@pytest.mark.slow
+def test_an_upload_syncs_like_any_write_and_is_not_refused_for_a_file_that_has_gone(s3_bucket, link, tmp_path):
+    def rounds_to_upload(name):
+        link.requests.clear()
+        assert server.request("PUT", f"/vaults/acme/v1/upload?path=notes/{name}", b"Oolong.").status == 200
+        return sum("index" in line and "list-type" in line for line in link.requests)
+
+    options = "embeddings=off,poll=0,capture=manual"
+    with served("--vaults", s3_bucket.url, "--cache", tmp_path / "one", "-o", options) as server:
+        server.request("PUT", "/vaults/acme")
+        # One before, one after, and the one that any new version starts in the background.
+        assert min(rounds_to_upload(f"{n}.md") for n in range(4)) <= 3
+        with tenants_of(s3_bucket, tmp_path / "two") as other:
+            call(other, "acme", "delete", path="notes/0.md")
+        rounds_to_upload("0.md")
+
+
 def test_while_the_bucket_fails_no_write_is_acknowledged_and_none_is_lost(s3_bucket, link, tmp_path):
     with tenants_of(s3_bucket, tmp_path, size=0) as tenants:
         assert tenants.create("acme") and tenants.create("globex")
