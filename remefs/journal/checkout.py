@@ -9,7 +9,7 @@ import os
 import secrets
 import shutil
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,7 +29,6 @@ from remefs.vault.vault import Vault
 _BATCH = 1000
 _AT_ONCE = 50
 """Files in one transaction, which a write through the mount waits for."""
-_BUFFER = 1 << 16
 _NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL
 
 
@@ -172,6 +171,7 @@ class Checkout:
                     placed = self._installer.add(head.path, drafts[head.path])
                 except OSError:  # The usual way merges with what is there, or says what is wrong.
                     continue
+                del drafts[head.path]
                 seen = signature(placed) if placed.st_size == head.size else ""
                 journal.set_on_disk(head.path, OnDisk((head.id,), head.digest, seen))
                 added.append(head.path)
@@ -238,17 +238,16 @@ class Checkout:
     def _staged(self, contents: dict[str, Content], blocked: dict[str, str] | None = None) -> Iterator[dict[str, Path]]:
         """Write each content to a file that only needs renaming, and is safe from a power cut. Unused ones go."""
         drafts: dict[str, Path] = {}
+        batch = secrets.token_hex(8)
         try:
             self._staging.mkdir(exist_ok=True)
             for path, content in contents.items():
                 if content.digest:
-                    drafts[path] = self._staging / secrets.token_hex(8)
+                    drafts[path] = self._staging / f"{batch}-{len(drafts)}"
                     try:
-                        with open(os.open(drafts[path], _NEW_FILE, content.mode | 0o400), "wb", _BUFFER) as file:
-                            if blocked is None:  # An undo or a move keeps the mode, whatever the umask.
-                                os.fchmod(file.fileno(), content.mode | 0o400)
-                            file.writelines(self._journal.contents.stream(content.digest))
-                        os.utime(drafts[path], (content.modified, content.modified))
+                        # An undo or a move keeps the mode, whatever the umask.
+                        chunks = self._journal.contents.stream(content.digest)
+                        _write_draft(drafts[path], chunks, content, exact_mode=blocked is None)
                     except ContentMissing:
                         if blocked is None:
                             raise ContentMissing(f"that version of {path} is no longer kept") from None
@@ -298,6 +297,20 @@ class Checkout:
             with contextlib.suppress(ContentMissing), self._journal.writing():
                 return tuple(head.id for head in self._resolver.resolve(path))
         return self._journal.on_disk(path).versions
+
+
+def _write_draft(draft: Path, chunks: Iterable[bytes], content: Content, *, exact_mode: bool) -> None:
+    """With no file object, which would double the system calls for a note."""
+    fd = os.open(draft, _NEW_FILE, content.mode | 0o400)
+    try:
+        if exact_mode:
+            os.fchmod(fd, content.mode | 0o400)
+        for chunk in chunks:
+            while chunk:
+                chunk = chunk[os.write(fd, chunk) :]
+        os.utime(fd, (content.modified, content.modified))
+    finally:
+        os.close(fd)
 
 
 def _versions(edits: Sequence[Edit], parents: dict[str, tuple[str, ...]], stamp: Stamp) -> list[Version]:
