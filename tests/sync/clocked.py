@@ -44,12 +44,13 @@ class Clocked:
 
 
 @contextlib.contextmanager
-def clocked(root, bucket, poll=Settings.poll):
+def clocked(root, bucket, poll=Settings.poll, remote=None):
+    """With a `remote`, the loop syncs with that in place of the `bucket`."""
     mount = Clocked(machine := Machine(root, bucket))
-    fakes = {"time": mount, "Worker": lambda *_: mount, "open_store": lambda _: machine.line}
+    fakes = {"time": mount, "Worker": lambda *_: mount} | ({} if remote else {"open_store": lambda _: machine.line})
     try:
         with patch.multiple("remefs.sync.loop", **fakes):
-            mount.loop = SyncLoop(machine.archive, machine.line.name, mount.throttle)
+            mount.loop = SyncLoop(machine.archive, remote or machine.line.name, mount.throttle)
             mount.loop.start(poll, Settings.scan)
             yield mount
     finally:

@@ -1,4 +1,4 @@
-"""Sync through SeaweedFS on loopback, beside rclone. Requests are counted by the server."""
+"""Sync through SeaweedFS beside rclone, with 30 ms added to each request. Requests are counted by the server."""
 
 import dataclasses
 import os
@@ -10,16 +10,21 @@ from fractions import Fraction
 from functools import partial
 from pathlib import Path
 from statistics import median
+from unittest.mock import patch
 
 from tests import s3
+from tests.sync.bucket import Bucket
+from tests.sync.clocked import HOUR, clocked
 
 from ..bench import Bench
+from ..latency import far_away
 from ..product import KEYWORDS_ONLY, Mount, Remefs
 from ..report import Peer, Row
 from ..system import BenchError, progress, run, timed, until
 
-_ROUNDS = 5
-_ARRIVALS = 10
+_LATENCY = 0.03
+_ROUNDS = 3
+_ARRIVALS = 5
 _URL, _THEIRS = f"s3://{s3.BUCKET}/remefs", f":s3:{s3.BUCKET}/rclone"
 _QUICK, _FULL = ("sync", "--quick"), ("sync",)
 
@@ -39,14 +44,15 @@ def measure(bench: Bench) -> Iterator[Row]:
         raise BenchError("it needs SeaweedFS and rclone, which scripts/bench installs if micromamba is on PATH")
     (folder := bench.scratch / "s3").mkdir()
     progress("starting SeaweedFS")
-    with closing(s3.Server(folder)) as server:
-        remefs = dataclasses.replace(bench.remefs, env=s3.environment(server.endpoint))
-        rclone, cost = partial(_rclone, program, server, bench.scratch), partial(_cost, server)
+    with closing(s3.Server(folder)) as server, far_away(server.port, _LATENCY) as endpoint:
+        remefs = dataclasses.replace(bench.remefs, env=s3.environment(endpoint))
+        rclone, cost = partial(_rclone, program, endpoint, bench.scratch), partial(_cost, server)
         yield from first_copies(bench, remefs, rclone, cost)
         if s3.Prefix(server, "remefs").keys()[-bench.note_count :] != s3.Prefix(server, "rclone").keys():
             raise BenchError("remefs and rclone left different plain files in the bucket")
         yield from later_rounds(bench, remefs, rclone, cost)
         yield arrival(bench, remefs)
+        yield idle_hour(bench, server)
 
 
 def first_copies(bench: Bench, remefs: Remefs, rclone: Callable[..., object], cost: Meter) -> Iterator[Row]:
@@ -55,13 +61,13 @@ def first_copies(bench: Bench, remefs: Remefs, rclone: Callable[..., object], co
     progress("uploading")
     theirs = cost(rclone, "sync", bench.notes, _THEIRS)
     ours = cost(remefs.command, "sync", "--vault", here, "-o", f"{KEYWORDS_ONLY},remote={_URL}")
-    yield from _rows("first upload", ours, theirs, "rclone sync", time_target=Fraction(1))
+    yield from _rows("first upload, 30 ms of latency", ours, theirs, "rclone sync", time_target=Fraction(1))
     progress("downloading")
     theirs = cost(rclone, "sync", _THEIRS, bench.scratch / "rclone")
     ours = cost(remefs.command, "sync", "--vault", _URL, "-o", f"{KEYWORDS_ONLY},workdir={there}")
     for copy in (there, bench.scratch / "rclone"):
         run("diff", "-rq", bench.notes / "daily", copy / "daily")
-    yield from _rows("first download", ours, theirs, "rclone sync", time_target=Fraction(1, 3))
+    yield from _rows("first download, 30 ms of latency", ours, theirs, "rclone sync", time_target=Fraction(1, 3))
 
 
 def later_rounds(bench: Bench, remefs: Remefs, rclone: Callable[..., object], cost: Meter) -> Iterator[Row]:
@@ -111,15 +117,31 @@ def arrival(bench: Bench, remefs: Remefs) -> Row:
     return Row(f"written here, found there, `poll=1`, slowest of {_ARRIVALS}", max(times), target=Fraction(2))
 
 
+def idle_hour(bench: Bench, server: s3.Server) -> Row:
+    """The hour that follows a use, with default settings. Only the clock is simulated."""
+    progress("counting an idle hour")
+    env = {name: value for name, value in os.environ.items() if not name.startswith("AWS_")}
+    with (
+        patch.dict(os.environ, env | s3.environment(server.endpoint), clear=True),
+        clocked(bench.scratch / "there", Bucket(), remote=_URL) as mount,
+    ):
+        mount.run(HOUR)
+        mount.loop.note_use()
+        requests = _cost(server, mount.run, HOUR).requests
+        if mount.loop.error:
+            raise BenchError(f"the idle replica could not sync: {mount.loop.error}")
+    return Row("requests in an idle hour", requests, target=Fraction(60), unit="count")
+
+
 def _mount(bench: Bench, remefs: Remefs, name: str, poll: int) -> AbstractContextManager[Mount]:
     options = f"{KEYWORDS_ONLY},poll={poll},scan=86400,workdir={bench.scratch / name}"
     return remefs.mount(_URL, bench.scratch / f"{name}-mnt", options)
 
 
-def _rclone(program: Path, server: s3.Server, home: Path, *words: str | Path) -> None:
-    settings = {"PROVIDER": "SeaweedFS", "ENDPOINT": server.endpoint, "NO_CHECK_BUCKET": "true"}
+def _rclone(program: Path, endpoint: str, home: Path, *words: str | Path) -> None:
+    settings = {"PROVIDER": "SeaweedFS", "ENDPOINT": endpoint, "NO_CHECK_BUCKET": "true"}
     settings |= {"ACCESS_KEY_ID": s3.KEY, "SECRET_ACCESS_KEY": s3.SECRET}
-    env = {f"RCLONE_S3_{name}": value for name, value in settings.items()} | s3.environment(server.endpoint)
+    env = {f"RCLONE_S3_{name}": value for name, value in settings.items()} | s3.environment(endpoint)
     run(program, *words, "--checksum", "--fast-list", "--config", os.devnull, env=env | {"HOME": str(home)})
 
 
