@@ -45,6 +45,8 @@ class Entry:
     said: Mapping[int, int] = field(default_factory=dict)
     finished: bool = True
     claims: Sequence[tuple[int, Claim, str]] = ()
+    first_line: int = 0
+    """Links above this line stay as they are."""
 
 
 class Catalog:
@@ -124,7 +126,7 @@ class Catalog:
                 sql = "INSERT INTO blocks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
                 added[self.db.execute(sql, row).lastrowid or 0] = draft
         self.db.executemany("DELETE FROM blocks WHERE id = ?", [(block,) for block in old.values()])
-        self.db.execute("DELETE FROM links WHERE file = ?", (file,))
+        self.db.execute("DELETE FROM links WHERE file = ? AND line >= ?", (file, entry.first_line))
         self.db.executemany(
             "INSERT INTO links VALUES (?, ?, ?, ?, ?, ?, ?)",
             [
@@ -153,6 +155,9 @@ class Catalog:
         """Whether a file is listed, and has given neither text nor a problem."""
         sql = "SELECT 1 FROM files WHERE path = ? AND digest IS NULL AND problem IS NULL"
         return bool(self._column(sql, os.fsencode(path)))
+
+    def digest(self, path: str) -> bytes | None:
+        return next(iter(self._column("SELECT digest FROM files WHERE path = ?", os.fsencode(path))), None)
 
     def bookmark(self, path: str) -> str | None:
         return next(iter(self._column("SELECT bookmark FROM files WHERE path = ?", os.fsencode(path))), None)

@@ -1,15 +1,16 @@
 """Read one file into an entry for the catalog."""
 
-import hashlib
+import io
 import logging
 import os
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import date, tzinfo
 from typing import IO
 
 from remefs.errors import Unreadable, cause
 from remefs.index.blocks import Drafted, draft_blocks
 from remefs.index.catalog import Entry
+from remefs.index.growing import Reading
 from remefs.index.names import name_codes
 from remefs.index.store import FAILURES, Store
 from remefs.index.tail import read_instalment
@@ -17,19 +18,19 @@ from remefs.index.texts import Texts
 from remefs.index.transcript_pictures import TranscriptPictures
 from remefs.layout import SOURCES, split_base
 from remefs.notes.documents.convert import document_kind
-from remefs.notes.encoding import decode, refuse_binary
+from remefs.notes.encoding import decode, is_plain_utf8, refuse_binary
 from remefs.notes.note import Note, is_markdown, parse_note, read_document
-from remefs.notes.passages import Passage, SplitSoFar
+from remefs.notes.passages import Passage
 from remefs.transcripts.json_chat import broken_json_chat, read_json_chat
 from remefs.transcripts.messages import Message
 from remefs.transcripts.messengers.reading import read_messenger
 from remefs.transcripts.records import (
     NOT_A_CHAT,
-    ReadSoFar,
     as_passages,
     is_json,
     is_json_lines,
     is_transcript,
+    lines_of_file,
     lines_of_text,
     read_records,
     unread_time,
@@ -42,7 +43,10 @@ log = logging.getLogger(__name__)
 MAX_TEXT, MAX_JSON_LINES = 16 << 20, 1 << 30
 READ_IN_PARTS = 128 << 10
 _START = 8192
-_RECENT_FILES, _LARGEST_RECENT = 8, 1 << 20
+_WORTH_KEEPING, _LARGEST_DRAFTED = 4096, 1 << 20
+_RECENT_FILES, _RECENT_BYTES = 32, MAX_TEXT
+_IN_PARTS = b"in parts"
+_NO_NOTES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson")
 
 
 class Unchanged(Exception):
@@ -53,15 +57,6 @@ def is_read_in_parts(path: str, start: bytes, size: int) -> bool:
     return size > READ_IN_PARTS and b"\0" not in start and is_json_lines(path, start)
 
 
-@dataclass
-class _Recent:
-    """The work that went into a file's entry. If the file is appended to, only its end is done again."""
-
-    records: ReadSoFar = field(default_factory=ReadSoFar)
-    split: SplitSoFar = field(default_factory=SplitSoFar)
-    drafted: Drafted = field(default_factory=Drafted)
-
-
 class Reader:
     """Reads the vault's files as notes and as entries of the index, each under its path within its space."""
 
@@ -70,7 +65,7 @@ class Reader:
         self.zone = zone
         self._folder = folder
         self._store = store
-        self._recent: dict[str, _Recent] = {}
+        self._recent: dict[str, Reading] = {}
 
     def note(self, path: str, at_most: int = MAX_TEXT) -> Note:
         """A file as the index reads it, waiting for a document's text. Raises `OSError` or `Unreadable`."""
@@ -82,7 +77,7 @@ class Reader:
 
     def entry(self, path: str) -> Entry | None:
         """None if the file is gone, or is only a copy of the mount's help. Raises `Unchanged`."""
-        last = self._recent.pop(path, None) or _Recent()
+        last = self._recent.pop(path, None) or Reading()
         if is_help_copy(self._folder, path):
             return None
         seen = ""
@@ -109,8 +104,8 @@ class Reader:
             log.exception("cannot index %r", path)
             return Entry(seen, problem=f"stored, not indexed: {cause(error)}")
 
-    def _read(self, path: str, file: IO[bytes], status: os.stat_result, seen: str, last: _Recent) -> Entry:
-        changed_on, pictured = day_changed(status, self.zone), list[Passage]()
+    def _read(self, path: str, file: IO[bytes], status: os.stat_result, seen: str, last: Reading) -> Entry:
+        changed_on, pictured, in_lines = day_changed(status, self.zone), list[Passage](), False
         if document_kind(path):
             awaited = self.texts.awaits_pictures(path)
             if (text := self.texts.ready(path, file)) is None:
@@ -121,50 +116,99 @@ class Reader:
             refuse_binary(data := file.read(_START))
             if is_read_in_parts(path, data, status.st_size):
                 _refuse_over(MAX_JSON_LINES, status.st_size)
-                return self._instalment(path, file, changed_on)
+                return self._instalment(path, file, status)
             _refuse_over(MAX_TEXT, status.st_size)
             data += file.read(max(0, status.st_size - len(data)))
-            if b"image" in data and is_json_lines(path, data[:_START]):
-                pictured = (pictures := TranscriptPictures(self.texts, path, self.zone)).in_file(file)
-                seen = "" if pictures.unread else seen
+            in_lines = is_json_lines(path, data[:_START])
         _refuse_over(MAX_TEXT, len(data))
-        digest = hashlib.sha256(data + "".join(p.text for p in pictured).encode()).digest()[
-            :16
-        ] + changed_on.toordinal().to_bytes(4)
-        with self._store.writing() as catalog:
-            unchanged = catalog.unchanged(path, digest, seen)
-        if unchanged:
-            self._keep(path, last, len(data))
+        with self._store.lock:
+            stored = self._store.catalog.digest(path)
+        size = len(last.data)
+        goes_on = last.move_to(data, changed_on, stored) and in_lines
+        # Once a transcript is seen to grow it is read in parts, however short it is.
+        if goes_on and (len(data) > size or (stored or b"").endswith(_IN_PARTS)) and _is_plain_transcript(data):
+            self._keep(path, last, digest := _digest(last, changed_on, []) + _IN_PARTS)
+            entry = self._instalment(path, io.BytesIO(data), status)
+            return replace(entry, signature=entry.signature and seen, digest=digest)
+        if in_lines and b"image" in data:
+            pictured = (pictures := TranscriptPictures(self.texts, path, self.zone)).in_file(file)
+            seen = "" if pictures.unread else seen
+        digest = _digest(last, changed_on, pictured)
+        if digest == stored:
+            with self._store.writing() as catalog:
+                catalog.unchanged(path, digest, seen)
+            self._keep(path, last, digest)
             raise Unchanged
         _, within = split_base(path)
+        may_grow = len(data) > _WORTH_KEEPING and not in_lines and _is_a_plain_note(within, data, self.zone)
+        if not (entry := last.note_entry(within, changed_on) if may_grow else None):
+            last.marks = []
+            entry = self._whole(within, data, changed_on, pictured, last.drafted)
+        self._keep(path, last, digest)
+        return replace(entry, signature=seen, digest=digest)
+
+    def _whole(self, path: str, data: bytes, changed_on: date, pictured: list[Passage], drafted: Drafted) -> Entry:
         if document_kind(path):
-            note = _read_converted(within, data.decode(), self.zone)
+            note = _read_converted(path, data.decode(), self.zone)
         else:
-            note = read_file(within, data, self.zone, last)
+            note = read_file(path, data, self.zone)
         if pictured:
             note = replace(note, passages=sorted([*note.passages, *pictured], key=lambda passage: passage.start_line))
         names = name_codes((*note.names, *(() if document_kind(path) else note.passages[0].headings[:1])))
-        blocks = draft_blocks(note, changed_on, last.drafted)
-        self._keep(path, last, len(data))
+        blocks = draft_blocks(note, changed_on, drafted)
         if note.lasting and all(block.echo for block in blocks):
             names = []  # A mention of it would lead to nothing new.
-        return Entry(seen, digest, blocks, note.links, note.tags, note.problem, names, claims=note.claims)
+        return Entry("", None, blocks, note.links, note.tags, note.problem, names, claims=note.claims)
 
-    def _keep(self, path: str, work: _Recent, size: int) -> None:
-        if size <= _LARGEST_RECENT:
-            self._recent = dict([*self._recent.copy().items(), (path, work)][-_RECENT_FILES:])
+    def _keep(self, path: str, reading: Reading, digest: bytes) -> None:
+        if len(reading.data) <= _WORTH_KEEPING:
+            return
+        reading.digest = digest
+        recent, room = [*self._recent.copy().items(), (path, reading)][-_RECENT_FILES:], _RECENT_BYTES
+        if len(reading.data) > _LARGEST_DRAFTED:
+            reading.drafted = Drafted()
+        self._recent = dict([item for item in recent[::-1] if (room := room - item[1].weight) >= 0][::-1])
 
-    def _instalment(self, path: str, file: IO[bytes], undated: date) -> Entry:
+    def _instalment(self, path: str, file: IO[bytes], status: os.stat_result) -> Entry:
         def first_said(key: int) -> int | None:
             with self._store.lock:
                 return self._store.catalog.first_said(path, key)
 
         with self._store.lock:
             bookmark = self._store.catalog.bookmark(path)
+        within, undated = split_base(path)[1], day_changed(status, self.zone)
         pictures = TranscriptPictures(self.texts, path, self.zone)
-        if entry := read_instalment(split_base(path)[1], file, bookmark, first_said, undated, self.zone, pictures):
+        if entry := read_instalment(within, file, status, bookmark, first_said, undated, self.zone, pictures):
             return entry
         raise Unchanged
+
+
+def _digest(reading: Reading, changed_on: date, pictured: list[Passage]) -> bytes:
+    hashed = reading.hashed.copy()
+    hashed.update("".join(passage.text for passage in pictured).encode())
+    return hashed.digest()[:16] + changed_on.toordinal().to_bytes(4)
+
+
+def _is_plain_transcript(data: bytes) -> bool:
+    """Whether reading it a line at a time gives what reading it whole does."""
+    records = lines_of_file(io.BytesIO(data))
+    first = next(records, None)
+    is_a_record = first is not None and isinstance(first.record, dict) and next(records, None) is not None
+    return is_a_record and is_plain_utf8(data) and is_transcript(lines_of_file(io.BytesIO(data)))
+
+
+def _is_a_plain_note(path: str, data: bytes, zone: tzinfo | None) -> bool:
+    """Whether it is neither a document, a table, JSON nor a chat."""
+    if _is_always_a_note(path):
+        return True
+    if document_kind(path) or path.lower().endswith(_NO_NOTES):
+        return False
+    text = decode(data)
+    return not (text.lstrip().startswith(("[", "{")) or messenger_chat(path, text, zone))
+
+
+def _is_always_a_note(path: str) -> bool:
+    return is_markdown(path) and path.partition("/")[0] not in SOURCES
 
 
 def _refuse_over(limit: int, size: int) -> None:
@@ -174,8 +218,7 @@ def _refuse_over(limit: int, size: int) -> None:
 
 def messenger_chat(path: str, text: str, zone: tzinfo | None) -> list[Message]:
     """Empty if it is none. `text` is a document's as converted. Outside the sources, Markdown is always a note."""
-    is_a_note = is_markdown(path) and path.partition("/")[0] not in SOURCES
-    return [] if is_a_note or document_kind(path) not in (None, "html") else read_messenger(text, zone)
+    return [] if _is_always_a_note(path) or document_kind(path) not in (None, "html") else read_messenger(text, zone)
 
 
 def _as_chat(path: str, text: str, messages: list[Message]) -> Note:
@@ -188,7 +231,7 @@ def _read_converted(path: str, text: str, zone: tzinfo | None) -> Note:
     return _as_chat(path, text, messages) if messages else read_document(path, text)
 
 
-def read_file(path: str, data: bytes, zone: tzinfo | None = None, last: _Recent | None = None) -> Note:
+def read_file(path: str, data: bytes, zone: tzinfo | None = None) -> Note:
     """A transcript as its messages, and any other text as a note. Raises `Unreadable` if `data` is not text."""
     text, in_lines = decode(data), is_json_lines(path, data[:8192])
     whole = not is_markdown(path) and text.lstrip().startswith("[" if in_lines else ("[", "{"))
@@ -196,10 +239,8 @@ def read_file(path: str, data: bytes, zone: tzinfo | None = None, last: _Recent 
         return _as_chat(path, text, messages)
     is_data = path.partition("/")[0] in SOURCES and text.strip() and is_json(path, text)
     if in_lines:
-        passages, problem = read_records(text, zone, last.records if last else None)
+        passages, problem = read_records(text, zone)
         is_data = is_data and "\n" in text and not is_transcript(lines_of_text(text))
         return parse_note(path, text, passages, problem or (NOT_A_CHAT if is_data else None))
     problem = broken_json_chat(text) if path.lower().endswith(".json") else None
-    return parse_note(
-        path, text, problem=problem or (NOT_A_CHAT if is_data else None), last=last.split if last else None
-    )
+    return parse_note(path, text, problem=problem or (NOT_A_CHAT if is_data else None))

@@ -18,7 +18,7 @@ from remefs.notes.dates import find_date
 from remefs.notes.encoding import clean
 from remefs.notes.note import Note, stem
 from remefs.notes.passages import Passage
-from remefs.transcripts.records import NOT_A_CHAT, as_passages, bad_lines, is_transcript, lines_of_file
+from remefs.transcripts.records import NOT_A_CHAT, as_passages, bad_lines, is_transcript, lines_of_file, unread_time
 from remefs.vault.folder import signature
 
 _PASSAGES_AT_ONCE, _BYTES_AT_ONCE = 2000, 8 << 20
@@ -44,11 +44,14 @@ class Bookmark:
     finished: bool = False
     unread: bool = False
     """A picture above had yet to be read, so the file is read from the top once it has been."""
+    odd_time: str | None = None
+    """The problem with the first time above that is no date."""
 
 
 def read_instalment(
     path: str,
     file: IO[bytes],
+    status: os.stat_result,
     saved: str | None,
     first_said: Callable[[int], int | None],
     undated: date,
@@ -56,7 +59,6 @@ def read_instalment(
     pictures: TranscriptPictures,
 ) -> Entry | None:
     """None if nothing has changed. `first_said` gives the line on which a message's key was first seen."""
-    status = os.fstat(file.fileno())
     mark = Bookmark(**json.loads(saved)) if saved else None
     mark = None if mark and mark.unread and not pictures.are_awaited() else mark
     same = mark is not None and mark.signature == signature(status)
@@ -66,7 +68,7 @@ def read_instalment(
         mark = Bookmark(is_transcript(lines_of_file(file)))
     passages: list[Passage] = []
     offsets, said, bad, finished = dict[int, int](), dict[int, int](), [], True
-    offset, number = mark.offset, mark.line
+    offset, number, odd_time = mark.offset, mark.line, mark.odd_time
     for line in lines_of_file(file, mark.offset, mark.line, mark.held):
         if line.number > mark.line:
             offset, number = line.offset, line.number
@@ -80,13 +82,14 @@ def read_instalment(
             key = int.from_bytes(hashlib.sha256(message.key.encode()).digest()[:7])
             if not message.key or said.setdefault(key, (mark.offset and first_said(key)) or line.number) == line.number:
                 passages += as_passages(message)
+                odd_time = odd_time or unread_time([message])
         for picture, found in pictures.on(line) if mark.talk else ():
             key = int.from_bytes(hashlib.sha256(picture).digest()[:7])
             if said.setdefault(key, (mark.offset and first_said(key)) or line.number) == line.number:
                 passages += found
         passages += () if mark.talk or line.half_written else line.passages()
     if mark.position and len(passages) <= mark.skip:  # The last block's lines were edited.
-        return read_instalment(path, file, None, first_said, undated, zone, pictures)
+        return read_instalment(path, file, status, None, first_said, undated, zone, pictures)
     name = clean(path)
     note = Note(passages[mark.skip :] or [Passage(stem(name), 1, 1)], (stem(name),), day=find_date(name))
     drafts = draft_blocks(note, undated)
@@ -104,6 +107,7 @@ def read_instalment(
         signature=signature(status),
         finished=finished,
         unread=mark.unread or pictures.unread,
+        odd_time=odd_time,
     )
     every = _tally(mark.bad, bad)
     empty = "a transcript with no messages in it" if mark.talk and finished and not passages else None
@@ -112,7 +116,7 @@ def read_instalment(
         signature(status) if finished and not following.unread else "",
         b"growing",
         drafts,
-        problem=bad_lines(every[:1], every[1], mark.talk) if every else empty or unknown,
+        problem=bad_lines(every[:1], every[1], mark.talk) if every else odd_time or empty or unknown,
         names=name_codes(note.names),
         first_position=mark.position,
         bookmark=json.dumps(asdict(following)),

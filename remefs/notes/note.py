@@ -12,7 +12,7 @@ from remefs.notes.documents import SCANS
 from remefs.notes.encoding import clean, decode
 from remefs.notes.header import Header, read_header
 from remefs.notes.links import Link, find_links, find_tags
-from remefs.notes.passages import MAX_PASSAGE, Passage, SplitSoFar, prose_lines, split_passages
+from remefs.notes.passages import MAX_PASSAGE, Passage, prose_lines, split_passages
 from remefs.notes.properties import DATE_KEYS, find_properties
 from remefs.notes.statements import INDEX_END, INDEX_START
 from remefs.notes.tables import read_csv
@@ -58,13 +58,7 @@ def read_note(path: str, data: bytes) -> Note:
     return parse_note(path, decode(data))
 
 
-def parse_note(
-    path: str,
-    text: str,
-    passages: list[Passage] | None = None,
-    problem: str | None = None,
-    last: SplitSoFar | None = None,
-) -> Note:
+def parse_note(path: str, text: str, passages: list[Passage] | None = None, problem: str | None = None) -> Note:
     """A caller that knows the file's format better gives its `passages`, or its `problem`."""
     path = clean(path)
     lines = text.split("\n")
@@ -77,7 +71,7 @@ def parse_note(
         lines = list(map(without_comment, lines))
     if passages is None:
         passages = _table(path, text) or split_passages(
-            _without_card_list(lines, text), header.lines, markdown=markdown, alone=claims, last=last
+            without_card_list(lines), header.lines, markdown=markdown, alone=claims
         )
     written = header.values(*DATE_KEYS)
     day = next(filter(None, map(parse_date, written)), None)
@@ -86,13 +80,13 @@ def parse_note(
     aliases = _listed(header.values("aliases", "alias"), "[,，]")
     names = tuple(dict.fromkeys(name[:200] for name in (stem(path), *header.values("title", "name"), *aliases[:50])))
     description = " ".join(header.values("description", "summary", "keywords"))[:MAX_PASSAGE]
-    links, inline_tags = _references(lines, header.lines) if markdown or path.lower().endswith(".txt") else ([], [])
+    links, inline_tags = references(path, lines, header.lines)
     tags = _listed(header.values("tags", "tag", "memory_tags"), r"[,，、;\s]") + inline_tags
     return Note(
         passages or [Passage(description or names[-1], 1, max(1, header.lines))],
         names,
         description,
-        tuple(dict.fromkeys(tag.lstrip("#").casefold()[:100] for tag in tags if tag.strip("#")))[:100],
+        as_tags(tags),
         tuple(links),
         day or find_date(posixpath.basename(path)) or find_date(path),
         problem,
@@ -118,9 +112,13 @@ def _table(path: str, text: str) -> list[Passage]:
         return []
 
 
-def _without_card_list(lines: list[str], text: str) -> list[str]:
+def as_tags(written: list[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(tag.lstrip("#").casefold()[:100] for tag in written if tag.strip("#")))[:100]
+
+
+def without_card_list(lines: list[str]) -> list[str]:
     """A day's index only repeats its cards' descriptions."""
-    if INDEX_START not in text or INDEX_START not in lines or INDEX_END not in lines:
+    if INDEX_START not in lines or INDEX_END not in lines:
         return lines
     start, end = lines.index(INDEX_START), lines.index(INDEX_END)
     listed = (INDEX_START, INDEX_END, "- [[", "(none)")
@@ -133,12 +131,13 @@ def _listed(values: list[str], separators: str) -> list[str]:
     return [part.strip() for part in parts if part.strip()]
 
 
-def _references(lines: list[str], header_lines: int) -> tuple[list[Link], list[str]]:
+def references(path: str, lines: list[str], header_lines: int = 0, above: int = 0) -> tuple[list[Link], list[str]]:
+    """The links and tags in a file's lines, or in those below the first `above`."""
     links: list[Link] = []
     tags: list[str] = []
-    for number, line, prose in prose_lines(lines):
+    for number, line, prose in prose_lines(lines) if is_markdown(path) or path.lower().endswith(".txt") else ():
         if prose and ("[[" in line or "](" in line or "]:" in line):
-            links.extend(find_links(line, number))
+            links.extend(find_links(line, above + number))
         if prose and "#" in line and number > header_lines:
             tags.extend(find_tags(line))
     return links, tags

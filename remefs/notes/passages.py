@@ -5,7 +5,7 @@ This is a line scanner rather than a Markdown parser, which would take most of t
 
 import copy
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import date, time
 
 from remefs.notes.dates import find_date
@@ -50,50 +50,12 @@ def prose_lines(lines: list[str], first: int = 0) -> Iterator[tuple[int, str, bo
             yield number, line, True
 
 
-@dataclass
-class SplitSoFar:
-    """Where the splitting of a text stood before its last line, so that an append costs only the new lines."""
-
-    lines: list[str] = field(default_factory=list)
-    how: tuple[int, bool, set[int]] | None = None
-    splitter: "_Splitter | None" = None
-
-
 def split_passages(
-    lines: list[str],
-    first: int = 0,
-    *,
-    markdown: bool = True,
-    alone: Collection[int] = (),
-    last: SplitSoFar | None = None,
+    lines: list[str], first: int = 0, *, markdown: bool = True, alone: Collection[int] = ()
 ) -> list[Passage]:
-    """Nothing is joined to the list items on the lines that are `alone`. `last` is drawn on, and brought up to date."""
-
-    def how(through: int) -> tuple[int, bool, set[int]]:
-        return first, markdown, {number for number in alone if number <= through}
-
-    splitter, start, code_line, after_prose = _Splitter(), first, 0, False
-    if last and last.splitter and last.lines == lines[: len(last.lines)] and last.how == how(len(last.lines)):
-        splitter, start = last.splitter.copy(), len(last.lines)
-    for number, line, prose in prose_lines(lines, start):
-        if last and after_prose and number == len(lines):
-            last.lines, last.how, last.splitter = lines[:-1], how(number - 1), splitter.copy()
-        after_prose = prose
-        if not line or line.isspace():
-            splitter.close()
-        elif not prose:
-            splitter.add(line, number)
-            code_line = number
-        elif markdown and (match := _HEADING.match(line)):
-            splitter.heading(len(match[1]), _without_closing_marks(line[match.end() :]), number)
-        elif markdown and _RULE.match(line):
-            splitter.rule(line.strip()[0], may_underline=number != code_line + 1)
-        else:
-            if _ITEM.match(line):
-                splitter.close()
-            splitter.add(line, number)
-            if number in alone:
-                splitter.close()
+    """Nothing is joined to the list items on the lines that are `alone`."""
+    splitter = Splitter(markdown)
+    splitter.take(lines[first:], first, alone)
     return splitter.finish()
 
 
@@ -121,8 +83,15 @@ def _reads_as_a_title(passage: Passage) -> bool:
     return len(text) < 80 and not ("\n" in text or ": " in text or _ITEM.match(text) or text.endswith(_CLOSERS))
 
 
-class _Splitter:
-    def __init__(self) -> None:
+class Splitter:
+    """Takes a text's lines in parts, none of which starts in fenced code."""
+
+    def __init__(self, markdown: bool) -> None:
+        self._markdown = markdown
+        self._code_line = 0
+        self.has_begun = False
+        self.in_code = False
+        """Whether the last part ended in fenced code."""
         self._passages: list[Passage] = []
         self._open: Passage | None = None
         self._trail: list[tuple[int, str, date | None]] = []
@@ -131,13 +100,45 @@ class _Splitter:
         self._bare_heading: Passage | None = None
         self._bare_before_line: Passage | None = None
 
-    def copy(self) -> "_Splitter":
+    def copy(self) -> "Splitter":
         """Only the open passage can still change."""
         twin = copy.copy(self)
         twin._passages = self._passages.copy()
         if self._open:
             twin._open = twin._passages[-1] = copy.copy(self._open)
         return twin
+
+    def since_last_of(self, firsts: list[Passage]) -> tuple["Splitter", int]:
+        """A copy that starts at the last of these passages which no further line can change, and which one that is."""
+        places = {id(passage): n for n, passage in enumerate(self._passages) if passage is not self._open}
+        last = next((n for n in reversed(range(len(firsts))) if id(firsts[n]) in places), 0)
+        twin = self.copy()
+        del twin._passages[: places[id(firsts[last])] if last else 0]
+        return twin, last
+
+    def take(self, lines: list[str], above: int, alone: Collection[int] = ()) -> None:
+        """`above` is the number of the line before them."""
+        markdown, prose = self._markdown, True
+        for count, line, prose in prose_lines([*lines, ""]):
+            if count > len(lines):  # Only to learn whether a fence is open.
+                break
+            number = above + count
+            if not line or line.isspace():
+                self.close()
+            elif not prose:
+                self.add(line, number)
+                self._code_line = number
+            elif markdown and (match := _HEADING.match(line)):
+                self.heading(len(match[1]), _without_closing_marks(line[match.end() :]), number)
+            elif markdown and _RULE.match(line):
+                self.rule(line.strip()[0], may_underline=number != self._code_line + 1)
+            else:
+                if _ITEM.match(line):
+                    self.close()
+                self.add(line, number)
+                if number in alone:
+                    self.close()
+        self.has_begun, self.in_code = True, not prose
 
     def add(self, line: str, number: int) -> None:
         self._bare_before_line, self._bare_heading = self._bare_heading, None

@@ -4,7 +4,7 @@ import itertools
 import json
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import date, time, tzinfo
 from typing import IO, Any
 
@@ -136,31 +136,15 @@ def working_folder(file: IO[bytes]) -> str:
     return ""
 
 
-@dataclass
-class ReadSoFar:
-    """What a transcript gave when it was last read, so that an append costs only the new lines."""
-
-    text: str = ""
-    bad: list[int] = field(default_factory=list)
-    keys: set[int] = field(default_factory=set)
-    passages: list[Passage] = field(default_factory=list)
-    unread_time: str | None = None
-
-
-def read_records(text: str, zone: tzinfo | None, last: ReadSoFar | None = None) -> tuple[list[Passage], str | None]:
-    """The passages, and what is wrong with the file. `last` is drawn on, and brought up to date."""
-    last = last or ReadSoFar()
-    above = last if last.text.endswith("\n") and text.startswith(last.text) else ReadSoFar()
-    lines = list(lines_of_text(text, above.text.count("\n")))
-    talk, bad = bool(above.text) or is_transcript(lines), above.bad + [line.number for line in lines if line.bad]
+def read_records(text: str, zone: tzinfo | None) -> tuple[list[Passage], str | None]:
+    """The passages, and what is wrong with the file."""
+    lines = list(lines_of_text(text))
+    talk, bad = is_transcript(lines), [line.number for line in lines if line.bad]
     if not talk:
         return [passage for line in lines for passage in line.passages()], bad_lines(bad, len(bad), talk)
-    keys = set(above.keys)
-    messages = list(without_repeats((message for line in lines for message in line.messages(zone)), keys))
-    passages = above.passages + [passage for message in messages for passage in as_passages(message)]
-    unread = above.unread_time or unread_time(messages)
-    last.text, last.bad, last.keys, last.passages, last.unread_time = text, bad, keys, passages, unread
-    problem = bad_lines(bad, len(bad), talk) or unread
+    messages = list(without_repeats(message for line in lines for message in line.messages(zone)))
+    passages = [passage for message in messages for passage in as_passages(message)]
+    problem = bad_lines(bad, len(bad), talk) or unread_time(messages)
     return passages, problem or (None if passages else "a transcript with no messages in it")
 
 
@@ -179,9 +163,9 @@ def unread_time(messages: list[Message]) -> str | None:
     return f"time {odd.odd_time!r} at line {odd.start_line} is ambiguous or not a date; write it as YYYY-MM-DD"
 
 
-def without_repeats(messages: Iterable[Message], seen: set[int] | None = None) -> Iterator[Message]:
+def without_repeats(messages: Iterable[Message]) -> Iterator[Message]:
     """Compaction writes old messages again, under their old ids."""
-    seen = set() if seen is None else seen
+    seen = set[int]()
     for message in messages:
         if not message.key or hash(message.key) not in seen:
             seen.add(hash(message.key))

@@ -1,3 +1,4 @@
+import contextlib
 import io
 import json
 import os
@@ -10,7 +11,9 @@ from remefs.index import blocks, reader
 from remefs.index import tail as growing
 from remefs.index.reader import Reader, Unchanged
 from remefs.index.store import Store
+from remefs.memory.cards import day_index
 from remefs.memory.sources import RemarksSoFar, read_remarks
+from remefs.notes.statements import INDEX_END, INDEX_START
 from remefs.vault.folder import Folder
 from tests.support import put
 from tests.transcripts.chats import claude, jsonl, tool_result
@@ -24,15 +27,15 @@ class Index:
         self.store = Store(place)
         self.reader = Reader(Folder(root), self.store, UTC)
 
-    def update(self):
+    def update(self, path=PATH):
         """Returns the number of blocks drafted."""
         drafted = 0
         while True:
             try:
-                entry = self.reader.entry(PATH)
+                entry = self.reader.entry(path)
             except Unchanged:
                 return drafted
-            self.store.put({PATH: entry})
+            self.store.put({path: entry})
             drafted += len(entry.blocks)
             if entry.finished:
                 return drafted
@@ -41,6 +44,10 @@ class Index:
         catalog = self.store.catalog
         blocks = catalog.db.execute("SELECT position, text, rows, codes FROM blocks ORDER BY position").fetchall()
         return blocks, catalog.problems()
+
+    def references(self):
+        asked = ("line, target FROM links ORDER BY 1, 2", "name FROM names", "tags FROM files", "line FROM claims")
+        return [self.store.catalog.db.execute(f"SELECT {sql}").fetchall() for sql in asked]
 
 
 @pytest.fixture
@@ -184,6 +191,55 @@ def test_a_short_file_that_changes_is_read_as_afresh_and_an_append_drafts_only_i
         assert step > 2 or len(drafted) <= 2 < len(entry.blocks)
         fresh = Reader(Folder(tmp_path / "vault"), index.store, UTC).entry(path)
         assert (entry.blocks, entry.problem) == (fresh.blocks, fresh.problem), step
+
+
+@pytest.mark.parametrize("path", ["daily/2026-03-04.md", "digest/shop.md", "session/notes.txt"])
+def test_a_note_read_through_appends_and_edits_agrees_with_one_read_whole(tmp_path, indexes, monkeypatch, path):
+    pieces = ["\n"] * 14 + ["- item [[Heron]]", "Title", "A sentence.", "# One", "## 2024-05-06", "---", "===", "\r\n"]
+    pieces += ["```", "x " * 700, "\n- [[card]]\n", f"\n{INDEX_START}\n", f"\n{INDEX_END}\n", "网关", "\n- Köln"]
+    rare = [" #tag", " #other", "\n- Tea. #fact ^c-0001\n", "\x01", "\ufeff", "\r"]
+    monkeypatch.setattr(blocks, "MAX_PASSAGES", 3)
+    grown, whole, resumed = indexes(), indexes(), 0
+    for seed in range(8):
+        rng = random.Random(seed)
+        text = rng.choice(["", "\n", "---\ntags: [a]\nup: '[[Top]]'\nowner: Li\n---\n", "---\ntitle: T\n"])
+        for step in range(25):
+            at = rng.choice([len(text)] * 6 + [rng.randint(0, len(text)), max(0, text.find(INDEX_END))])
+            new = "".join(rng.choices(rare if rng.random() < 0.05 else pieces, k=rng.randint(1, 7)))
+            text = text[:at] + new + text[at + rng.choice([0, 0, len(new)]) :]
+            put(tmp_path / "vault", path, text.encode())
+            monkeypatch.setattr(reader, "_WORTH_KEEPING", 0)
+            if rng.random() < 0.05:  # As when the disk is full.
+                with contextlib.suppress(Unchanged):
+                    grown.reader.entry(path)
+            drafted = grown.update(path)
+            monkeypatch.setattr(reader, "_WORTH_KEEPING", 1 << 30)
+            resumed += drafted < whole.update(path)
+            assert (grown.knowledge(), grown.references()) == (whole.knowledge(), whole.references()), (seed, step)
+    assert resumed > 10
+
+
+def test_a_long_days_note_is_read_only_where_it_grows(tmp_path, indexes):
+    cards = {f"daily/2026-03-04/{n}.md": f"---\nname: card {n}\n---\n" for n in range(300)}
+    path, text, index = "daily/2026-03-04.md", day_index("2026-03-04", "- A walrus.\n" * 3000, cards), indexes()
+    for n in range(6):
+        text = text + "- See [[Heron]].\n" if n % 3 else day_index("", text, {f"daily/2026-03-04/0{n}.md": ""})
+        put(tmp_path / "vault", path, text)
+        index.store.put({path: (entry := index.reader.entry(path))})
+        assert not n or (len(entry.blocks) <= 2 and len(entry.links) <= 3)
+    assert len(index.references()[0]) == 306
+
+
+def test_a_short_transcript_is_read_only_where_it_grows_but_no_edit_is_missed(tmp_path, indexes):
+    file, index = put(tmp_path / "vault", PATH, talk(150)), indexes()
+    for n in range(4):
+        append(file, jsonl(claude("user", f"An image of oolong {n}.", f"new{n}")))
+        assert index.update() <= 2 or n < 2
+        assert index.update() == 0
+    file.write_text(file.read_text().replace("Message 75 ", "Passage 75 ") + jsonl(claude("user", "More.", "more")))
+    fresh = indexes()
+    index.update(), fresh.update()
+    assert index.knowledge() == fresh.knowledge()
 
 
 def test_remarks_that_followed_appends_equal_those_read_afresh(tmp_path, indexes):

@@ -8,7 +8,7 @@ from remefs.errors import Unreadable
 from remefs.index.blocks import draft_blocks
 from remefs.index.reader import read_file
 from remefs.notes.anchors import locate
-from remefs.notes.passages import MAX_PASSAGE, SplitSoFar, split_passages
+from remefs.notes.passages import MAX_PASSAGE
 
 
 def read(text, path="n.md"):
@@ -166,16 +166,3 @@ def test_a_megabyte_line_of_one_pattern_is_read_to_its_end(unit):
 def test_a_deeply_nested_record_is_read(opening, closing, depth):
     text = opening * depth + "[" + "1," * 500_000 + '" walrus"]' + closing * depth
     assert any("walrus" in passage.text for passage in read(text, "n.jsonl").passages)
-
-
-def test_a_text_that_grew_or_was_edited_is_split_as_afresh():
-    pieces = ["\n"] * 8 + ["- item", "Title", "A sentence.", "# One", "## 2024-05-06", "---", "===", "```", "x " * 400]
-    for seed in range(100):
-        rng, text, last, given = random.Random(seed), "", SplitSoFar(), []
-        for _ in range(30):
-            text = text[: rng.randint(0, len(text))] if rng.random() < 0.1 else text
-            text += "".join(rng.choices(pieces, k=rng.randint(1, 4)))
-            lines, first, alone = text.split("\n"), int(rng.random() < 0.1), {2, 9} if rng.random() < 0.9 else {3}
-            followed = split_passages(lines, first, alone=alone, last=last)
-            given.append((followed, split_passages(lines, first, alone=alone)))
-        assert all(followed == fresh for followed, fresh in given), seed
