@@ -163,7 +163,7 @@ class Request:
         archive = self.app.archive
         try:
             with waiting_for_writers(archive, self.by):
-                archive.recorder.flush()  # A backlog is cleared before appends are made to wait.
+                archive.recorder.record_due(everything=True)  # A backlog is cleared before appends are made to wait.
                 with self.app.appender.turn:
                     yield (changeset := Changeset(archive.checkout))
                     changeset.commit(self.by, defer=False)

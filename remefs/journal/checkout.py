@@ -106,7 +106,9 @@ class Checkout:
         """
         stamp = self._journal.stamp(by)
         with self._busy:
-            self._recorder.flush()
+            # History gets the known changes first. A flush would walk all of the state's folder too.
+            self._vault.watcher.drain()
+            self._recorder.record_due(everything=True)
             if any(edit.path in self._open_here for edit in edits):
                 self.settle()
             with self._staged({edit.path: edit.content for edit in edits}) as drafts, self._journal.lock:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
 from remefs.journal.versions import new_change
-from remefs.layout import STATE, holds_kept, is_kept
+from remefs.layout import MARKER, STATE, holds_kept, is_kept
 from remefs.spaces import Space
 from remefs.vault.changes import OUTSIDE, Author, Change
 
@@ -68,9 +68,12 @@ class PendingChanges:
                 self._folders[path] = change._replace(by=change.by or (old.by if old else None))
             else:
                 self._mark(change)
-                # A space's state is not watched. Whoever writes there from outside, as a hook does, writes a note too.
-                if not change.by and (space := Space.of(path)):
+            # A space's state is not watched. A hook that makes a space writes a note too, and a copy makes folders.
+            if not change.by and (space := Space.of(path)):
+                if change.folder:
                     self._folders[space.outer(STATE)] = Change(space.outer(STATE), folder=True)
+                elif space.outer(MARKER) not in self._files:
+                    self._mark(Change(space.outer(MARKER)))
         self.wake()
 
     def add_folder(self, path: str) -> None:

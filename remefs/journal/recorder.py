@@ -15,7 +15,7 @@ from remefs.journal.damage import DAMAGED, condemn, is_damage
 from remefs.journal.journal import Journal, OnDisk
 from remefs.journal.pending import PendingChange, PendingChanges
 from remefs.journal.versions import DELETED, Content, Kind, Stamp, make_version, new_change
-from remefs.layout import STATE, holds_kept, is_kept
+from remefs.layout import STATE, holds_kept, is_kept, is_under
 from remefs.vault.changes import OUTSIDE, Author
 from remefs.vault.folder import ABSENT, lasting_signature, signature
 from remefs.vault.vault import Vault
@@ -87,7 +87,8 @@ class Recorder:
         self._vault.watcher.drain()
         if self.pending <= _QUICK_FILES and self._passing.acquire(timeout=_QUICK_SECONDS):
             try:
-                self._pending.add_folder(STATE)
+                if is_under(STATE, top) or is_under(top, STATE):
+                    self._pending.add_folder(STATE)
                 self._scan_folders()
                 if self.pending <= _QUICK_FILES:
                     self._record_all(list(filter(self._is_quick, self._pending.due(everything=True))), lambda: _BATCH)

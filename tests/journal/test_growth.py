@@ -17,7 +17,7 @@ def test_a_notes_chain_is_not_walked_at_each_append(harness, monkeypatch):
     for n in range(30):
         harness.write("a.md", b"%d\n" % n, os.O_APPEND)
         harness.archive.recorder.record("a.md")
-    assert len(walks) == 1
+    assert not walks
     assert harness.kept("a.md") == [b"".join(b"%d\n" % n for n in range(last + 1)) for last in range(30)]
 
 
@@ -38,6 +38,30 @@ def test_content_is_stored_whole_when_a_remote_piece_stands_on_one_that_was_lost
     assert not contents.piece(first)
     contents.add(second)
     assert contents.read(contents.store_bytes(b"one\ntwo\n")[0]) == b"one\ntwo\n"
+
+
+def test_lines_put_in_above_a_files_end_cost_only_themselves(harness):
+    journal, rng, lines, digest, kept = harness.archive.journal, random.Random(1), b"", None, {}
+    for _ in range(200):
+        lines += rng.randbytes(50).hex().encode() + b"\n"
+        digest, _ = journal.contents.store_bytes(lines + b"<!-- end -->\n", digest)
+        kept[digest] = lines + b"<!-- end -->\n"
+    assert journal.value("SELECT total(length(data)) FROM pieces") < 2 * len(lines)
+    assert all(Contents(journal.db, journal.lock).read(digest) == data for digest, data in kept.items())
+
+
+def test_any_edit_reads_back_and_has_the_digest_of_its_bytes(harness, monkeypatch):
+    monkeypatch.setattr("remefs.journal.contents.CHUNK", 64)
+    monkeypatch.setattr("remefs.journal.contents._SMALL", 4)
+    journal, rng, data, digest = harness.archive.journal, random.Random(2), b"", None
+    for _ in range(600):
+        at = max(0, len(data) - rng.choice([0, 0, 3, 10, 40, 200]))
+        data = (data[:at] + bytes(rng.choices(b"ab\n", k=rng.randrange(12))) + data[at + rng.choice([0, 0, 9]) :])[:300]
+        data = data[: rng.choice([64, 100, 128])] if len(data) == 300 else data
+        digest, size = journal.contents.store_bytes(data, digest)
+        cold = Contents(journal.db, journal.lock)
+        assert (cold.read(digest), journal.contents.read(digest)) == (data, data)
+        assert cold.store_bytes(data) == (digest, size)
 
 
 def test_the_diff_of_an_append_is_the_one_that_difflib_finds():
