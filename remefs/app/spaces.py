@@ -13,7 +13,7 @@ from typing import cast
 
 from remefs.app.memory import Models, Rooted
 from remefs.app.parts import CommonParts
-from remefs.capture.rising import rise
+from remefs.capture.rising import Riser
 from remefs.config.settings import Settings
 from remefs.dream.scheduler import DreamScheduler
 from remefs.erase.reach import untouched_spaces
@@ -95,7 +95,8 @@ class SpaceParts(CommonParts):
         self._make_memory(shared.models, own, seen, self.local, shared.throttle)
         self.dream_scheduler.place_under(shared.dreams, space)
         if sight.project:
-            self.capture_worker.captured = self._rise
+            whole, _, searching = shared.whole
+            self.capture_worker.captured = Riser(whole, shared.appender, searching.reader, space).rise
 
     @property
     def exists(self) -> bool:
@@ -104,10 +105,6 @@ class SpaceParts(CommonParts):
     @property
     def is_fetching(self) -> bool:
         return bool(self._shared.sync_loop and self._shared.sync_loop.fetching)
-
-    def _rise(self, source: str, lines: set[int]) -> None:
-        shared, (vault, _, engine) = self._shared, self._shared.whole
-        rise(vault, shared.appender, engine.reader, self.space, source, lines)
 
     def make_local(self) -> None:
         """A space that is only read, and was never made, leaves nothing on disk."""

@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Callable, Iterator
 
-from remefs.capture.receipts import Receipt
+from remefs.capture.receipts import Receipt, cards_of
 from remefs.errors import Unreadable
 from remefs.index.graph import Edge
 from remefs.layout import DAILY, DREAMS, LIGHT, is_safe, parent, receipts_path
@@ -14,14 +14,36 @@ from remefs.vault.folder import Folder
 from remefs.vault.modes import EVERYONE, Provenance, readers
 
 _MARKS_OF_THE_DREAM = ("%%owner=", "- mentioned in:: ")
+_REMEMBERED = 32
 
 
-def narrow_derivatives(
-    folder: Folder, source: str, receipts: list[Receipt], incoming: Callable[[str], list[Edge]]
-) -> None:
-    """`incoming` gives the links to a file."""
-    if not receipts or readers(folder, source) == EVERYONE:
-        return
+class Derivatives:
+    """Keeps what was made of each source as private as that source."""
+
+    def __init__(self, folder: Folder, incoming: Callable[[str], list[Edge]]) -> None:
+        """`incoming` gives the links to a file."""
+        self._folder = folder
+        self._incoming = incoming
+        self._narrowed: dict[str, tuple[list[tuple[int, int]], set[str]]] = {}
+        """By source, the modes and groups that guarded it last time, and the cards that were held to them."""
+
+    def narrow(self, source: str, receipts: list[Receipt]) -> None:
+        earlier, done = self._narrowed.pop(source, ([], set()))
+        if not receipts or readers(self._folder, source) == EVERYONE:
+            return
+        guards, cards = _guards(self._folder, source), cards_of(receipts)
+        _narrow(self._folder, source, cards - done if guards == earlier else cards, self._incoming)
+        self._narrowed[source] = guards, cards
+        if len(self._narrowed) > _REMEMBERED:
+            del self._narrowed[next(iter(self._narrowed))]
+
+
+def _guards(folder: Folder, path: str) -> list[tuple[int, int]]:
+    status = folder.find(path) if path else None
+    return [(status.st_mode, status.st_gid), *_guards(folder, parent(path))] if status else []
+
+
+def _narrow(folder: Folder, source: str, named: set[str], incoming: Callable[[str], list[Edge]]) -> None:
     provenance = Provenance(folder)
 
     def narrow(path: str) -> bool:
@@ -30,7 +52,6 @@ def narrow_derivatives(
             provenance.hide_name(path)
         return narrowed
 
-    named = {card for receipt in receipts for card, _, _ in receipt.statements}
     cards = {card for card in named if is_safe(card) and LIGHT.is_daily(card)}
     indexes = {f"{parent(card)}.md" for card in cards if card.count("/") == 2}
     if not [path for path in (receipts_path(source), *cards, *indexes) if narrow(path)]:

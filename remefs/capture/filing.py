@@ -1,9 +1,11 @@
 """One changeset of capture: cards, the days' indexes and a source's receipts, applied whole or not at all."""
 
+import bisect
 import hashlib
 import os
+import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import date
 
@@ -23,6 +25,9 @@ from remefs.notes.statements import link_to, statement_line
 from remefs.vault.changes import Author
 from remefs.vault.folder import Folder
 from remefs.vault.modes import Provenance, readers
+
+_FULL_CARD = 8000
+"""Characters. Adding to a card rewrites its frontmatter, so it is stored and indexed whole each time."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +52,8 @@ class Filing:
     settings: Settings
     neighbours: Neighbours | None
     """With none, cards name no related notes."""
+    earlier: set[str]
+    """The cards that the source has already."""
 
     def __post_init__(self) -> None:
         self._changeset = Changeset(self.archive.checkout)
@@ -162,12 +169,23 @@ class Filing:
         # Two replicas cannot see which names the other has just taken, so each has names of its own.
         if self.settings.remote != "off":
             stem += f"-{hashlib.sha256(os.fsencode(f'{journal.machine} {journal.file}')).hexdigest()[:4]}"
-        name, n = stem, 1
-        while (card := self._read(path := self._layout.card(day, name))) is not None:
-            if cards.is_card_of(card, origin):
-                return path, cards.extended(card.removesuffix("\n") + "\n", origin)
-            name, n = f"{stem}-{n + 1}", n + 1
-        return path, cards.new_card(name, topic, origin)
+
+        def name(n: int) -> str:
+            return stem if n == 1 else f"{stem}-{n}"
+
+        def text_of(n: int) -> str | None:
+            return self._read(self._layout.card(day, name(n)))
+
+        # Other sources' cards of this title are not read, since a day may have any number of them.
+        numbered = re.compile(re.escape(self._layout.card(day, stem).removesuffix(".md")) + r"-([0-9]{1,9})\.md")
+        own = {int(found[1]) for found in filter(None, map(numbered.fullmatch, [*self.earlier, *self._changed]))}
+        for n in sorted({1, *own}, reverse=True):
+            if (card := text_of(n)) is not None and cards.is_card_of(card, origin):
+                if len(card) < _FULL_CARD:
+                    return self._layout.card(day, name(n)), cards.extended(card.removesuffix("\n") + "\n", origin)
+                break
+        free = _free_number(lambda n: text_of(n) is None)
+        return self._layout.card(day, name(free)), cards.new_card(name(free), topic, origin)
 
     def _write(self, path: str, text: str | None) -> None:
         self._changeset.write(path, text)
@@ -175,11 +193,20 @@ class Filing:
 
     def _write_receipts(self, source: str) -> None:
         path, added = receipts_path(source), self._added if source == self.source else []
-        lines = (self._read(path) or "").splitlines()
+        text = self._read(path) or ""
         if self._withdrawn:
-            lines = [line for line in lines if parse_receipt(line.encode(errors="replace")) not in self._withdrawn]
-        text = "".join(f"{line}\n" for line in lines) + "".join(receipt.line().decode() for receipt in added)
-        self._changeset.write(path, text or None)
+            kept = (n for n in text.splitlines() if parse_receipt(n.encode(errors="replace")) not in self._withdrawn)
+            text = "\n".join(kept)
+        text += "\n" if text and not text.endswith("\n") else ""
+        self._changeset.write(path, text + "".join(receipt.line().decode() for receipt in added) or None)
+
+
+def _free_number(is_free: Callable[[int], bool]) -> int:
+    """One that follows a taken one, or 1. It tries only a few."""
+    free = 1
+    while not is_free(free):
+        free *= 2
+    return bisect.bisect(range(free), False, lo=free // 2 + 1, key=is_free)
 
 
 def _sealed(receipts: Iterable[Receipt]) -> set[tuple[str, str]]:

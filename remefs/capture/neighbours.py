@@ -18,7 +18,7 @@ from remefs.notes.encoding import decode
 from remefs.notes.header import read_header
 from remefs.notes.terms import terms
 from remefs.search.engine import SearchEngine
-from remefs.vault.folder import Folder, lasting_signature
+from remefs.vault.folder import Folder
 
 _MEMORY = Scope(folders=(DIGEST, DAILY, MEMORY.casefold()))
 _SOURCE_FIELDS = ("source_conversation", "source_resource")
@@ -31,21 +31,16 @@ class Neighbours:
     def __init__(self, folder: Folder, engine: SearchEngine) -> None:
         self._folder = folder
         self._read = engine.read
-        self._ours: dict[str, str] = {}
-        """The signatures of the cards that capture itself wrote for the last source. They need not be read again."""
 
-    def carded_through(self, source: str, lines_at: Callable[[float], float]) -> float:
-        """How far ReMe, an agent or a person has carded a source.
+    def carded_through(self, source: str, ours: set[str], lines_at: Callable[[float], float]) -> float:
+        """How far ReMe, an agent or a person has carded a source. The cards that capture made of it are `ours`.
 
         A card that names no lines covers as many as the source had when the card was saved, which `lines_at` gives.
         """
-        last, ours, self._ours = 0.0, self._ours, {}
-        edges = self._read(lambda store: store.graph.incoming(source, anchored=False))
+        last = 0.0
+        edges = self._read(lambda store: store.graph.incoming(source, anchored=False, admits=lambda p: p not in ours))
         for card in {edge.source for edge in edges if is_in(edge.source, DAILY)}:
             try:
-                if (seen := lasting_signature(self._folder.stat(card))) and ours.get(card) == seen:
-                    self._ours[card] = seen
-                    continue
                 lines, saved = decode(self._folder.read(card)).split("\n"), self._folder.stat(card).st_mtime
             except (OSError, Unreadable):
                 continue
@@ -53,9 +48,7 @@ class Neighbours:
             # To YAML, a link without quotes is a list in a list, which a header leaves out.
             unquoted = [line for line in lines[: header.lines] if line.startswith(_SOURCE_FIELDS)]
             names_it = any(source in value for value in (*header.values(*_SOURCE_FIELDS), *unquoted))
-            if header.values("source_hash"):
-                self._ours[card] = seen
-            elif names_it:
+            if names_it and not header.values("source_hash"):
                 numbers = re.findall(r"\d+", " ".join(header.values("source_lines")))
                 last = max(last, max(map(float, numbers)) if numbers else lines_at(saved))
         return last

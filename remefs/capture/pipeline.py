@@ -6,13 +6,14 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import IO
 
-from remefs.capture.derivatives import narrow_derivatives
+from remefs.capture.derivatives import Derivatives
 from remefs.capture.extractor import Extractor
 from remefs.capture.filing import DraftedSpan, Filing
 from remefs.capture.neighbours import Neighbours
-from remefs.capture.receipts import Receipt, Receipts, surplus
+from remefs.capture.receipts import Receipt, Receipts, cards_of, surplus
 from remefs.capture.spans import Cutting, Span, spans
 from remefs.config.settings import Settings
 from remefs.index.reader import Reader
@@ -73,6 +74,7 @@ class Capture:
 
     def __post_init__(self) -> None:
         self.receipts = Receipts(self.folder)
+        self._derivatives = Derivatives(self.folder, self.neighbours.incoming)
         self._cutting = Cutting(self.extractor.span_bytes, self.settings.span_turns, self.settings.span_overlap)
         self._moved: dict[str, Receipt] = {}
         self._last_read = RemarksSoFar()
@@ -106,7 +108,7 @@ class Capture:
         """
         self.receipts.refresh(source)
         self.receipts.refuse_if_newer(source)
-        narrow_derivatives(self.folder, source, self.receipts.of(source), self.neighbours.incoming)
+        self._derivatives.narrow(source, self.receipts.of(source))
         if beaten := surplus(self.receipts.of(source)):
             with self._filing(source, link=False) as filing:
                 filing.drop_surplus(beaten, self.receipts.of(source))
@@ -168,10 +170,13 @@ class Capture:
         yield from ((span, None) for span in self._new_spans(source, file, self._cutting, from_top))
 
     def _new_spans(self, source: str, file: IO[bytes], cutting: Cutting, from_top: bool = False) -> Iterator[Span]:
-        done = self.neighbours.carded_through(source, lambda when: self._lines_at(when, source, file))
+        receipts = self.receipts.of(source)
+        done = self.neighbours.carded_through(
+            source, cards_of(receipts), lambda when: self._lines_at(when, source, file)
+        )
         if done == float("inf"):
             return iter(())
-        start = (0, 1) if from_top else _bookmark(self.receipts.of(source), file, cutting.overlap)
+        start = (0, 1) if from_top else _bookmark(receipts, file, cutting.overlap)
         remarks = read_remarks(source, file, self.reader, start, self._last_read)
         return spans(remarks, lambda r: r.lines[0] > done and r.key not in self.receipts.remarks, cutting)
 
@@ -225,7 +230,8 @@ class Capture:
     def _filing(self, source: str, *, link: bool) -> Iterator[Filing]:
         try:
             with self.archive.taking_in:
-                filing = Filing(self.archive, self.folder, source, self.settings, self.neighbours if link else None)
+                neighbours, earlier = self.neighbours if link else None, cards_of(self.receipts.of(source))
+                filing = Filing(self.archive, self.folder, source, self.settings, neighbours, earlier)
                 yield filing
                 filing.commit()
         except BaseException:
@@ -242,8 +248,8 @@ def _by_remark(receipts: Iterable[Receipt]) -> dict[str, Receipt]:
 
 def _bookmark(receipts: list[Receipt], file: IO[bytes], overlap: int) -> tuple[int, int]:
     """The offset and line from which a long transcript is read: `overlap` turns or more above what is new."""
-    marked = sorted((r for r in receipts if r.fingerprint and r.offset), key=lambda receipt: -receipt.offset)
-    for receipt in marked:
+    marked = sorted(filter(attrgetter("fingerprint"), receipts), key=attrgetter("offset"), reverse=True)
+    for receipt in filter(attrgetter("offset"), marked):
         if fingerprint(file, receipt.offset) != receipt.fingerprint:
             break
         if overlap <= 1:

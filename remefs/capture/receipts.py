@@ -3,7 +3,9 @@
 import codecs
 import json
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
+from itertools import chain
+from operator import attrgetter, itemgetter
 from typing import Any
 
 from remefs.config.formats import refuse_newer
@@ -57,48 +59,69 @@ def parse_receipt(line: bytes) -> Receipt | None:
         return None
 
 
+@dataclass(slots=True)
+class _Filed:
+    """One file of receipts, as it was last read."""
+
+    signature: str = ""
+    size: int = 0
+    hashed: int | None = hash(b"")
+    """Of its bytes, so that only what is appended need be read. None if its last line has no end."""
+    format: int = FORMAT
+    receipts: dict[int, Receipt] = field(default_factory=dict)
+    """By the hash of their lines."""
+
+
 class Receipts:
     """The receipts of every source, since a chat that is copied, renamed or repeated is still the same chat."""
 
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
-        self._files: dict[str, tuple[str, dict[int, Receipt]]] = {}
-        self._formats: dict[str, int] = {}
+        self._files: dict[str, _Filed] = {}
         self.remarks: set[str] = set()
         self.statements: set[str] = set()
 
     def of(self, source: str) -> list[Receipt]:
-        return list(self._files.get(receipts_path(source), ("", {}))[1].values())
+        return list(self._filed(source).receipts.values())
 
     def refuse_if_newer(self, source: str) -> None:
         """To pass over such receipts would capture the source twice."""
-        refuse_newer(path := receipts_path(source), self._formats.get(path), FORMAT)
+        refuse_newer(receipts_path(source), self._filed(source).format, FORMAT)
 
     def sources(self) -> dict[str, list[Receipt]]:
-        return {found[0].source: found for _, lines in self._files.values() if (found := list(lines.values()))}
+        return {found[0].source: found for filed in self._files.values() if (found := list(filed.receipts.values()))}
 
     def refresh(self, only: str | None = None) -> None:
         """Read what has changed: all of the receipts, or those of one source."""
         paths = [receipts_path(only)] if only else {*self._files, *dict(self._folder.walk(RECEIPTS, bool))}
         shrank = False
         for path in paths:
-            status, (seen, old) = self._folder.find(path), self._files.get(path, ("", {}))
-            if seen != (now := signature(status) if status else ""):
+            status, old = self._folder.find(path), self._files.get(path) or _Filed()
+            if old.signature != (now := signature(status) if status else ""):
                 data = self._folder.read(path).removeprefix(codecs.BOM_UTF8) if status else b""
-                self._formats[path] = max(map(int, _FORMAT_OF_A_LINE.findall(data)), default=FORMAT)
-                lines = data.splitlines()
-                new = {hash(line): receipt for line in lines if (receipt := old.get(hash(line)) or parse_receipt(line))}
-                self._files[path] = now, new
-                shrank |= not old.keys() <= new.keys()
-                for key in new.keys() - old.keys():
-                    self.note(new[key])
+                filed = self._files[path] = old if hash(data[: old.size]) == old.hashed else _Filed()
+                self._take(filed, data, old)
+                filed.signature = now
+                shrank |= filed is not old and not old.receipts.keys() <= filed.receipts.keys()
         if shrank:
             self.recount()
 
+    def _filed(self, source: str) -> _Filed:
+        return self._files.get(receipts_path(source)) or _Filed()
+
+    def _take(self, filed: _Filed, data: bytes, old: _Filed) -> None:
+        added = data[filed.size :]
+        filed.format = max([filed.format, *map(int, _FORMAT_OF_A_LINE.findall(added))])
+        for line in added.splitlines():
+            if receipt := old.receipts.get(hash(line)) or parse_receipt(line):
+                filed.receipts[hash(line)] = receipt
+                self.note(receipt)
+        filed.size, filed.hashed = len(data), hash(data) if data.endswith(b"\n") else None
+
     def recount(self) -> None:
         self.remarks, self.statements = set(), set()
-        for _, lines in self._files.values():
-            for receipt in lines.values():
+        for filed in self._files.values():
+            for receipt in filed.receipts.values():
                 self.note(receipt)
 
     def note(self, receipt: Receipt) -> None:
@@ -106,9 +129,13 @@ class Receipts:
         self.statements.update(key for _, _, key in receipt.statements)
 
 
+def cards_of(receipts: list[Receipt]) -> set[str]:
+    return set(map(itemgetter(0), chain.from_iterable(map(attrgetter("statements"), receipts))))
+
+
 def surplus(receipts: list[Receipt]) -> list[Receipt]:
     """Where two replicas captured the same remarks, the receipts that give way. Both choose the same ones."""
-    keys = [key for receipt in receipts for key in receipt.remarks]
+    keys = list(chain.from_iterable(map(attrgetter("remarks"), receipts)))
     if len(keys) == len(set(keys)):
         return []
     covered, beaten = set[str](), []

@@ -13,6 +13,7 @@ from remefs.notes.header import Header, read_header
 from remefs.notes.statements import EXTRACTIVE, INDEX_END, INDEX_START, as_plain_text, intact_seal, link_to
 
 _DEVICES = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
+_IDLE_LINES = re.compile(r"\n[ \t]*(?:\(none\)[ \t]*)?(?=\n)")
 _UNDATED = "the source has no timestamps, so its file's time was used"
 
 
@@ -133,17 +134,22 @@ def seals_in(text: str) -> set[str]:
 
 
 def day_index(day: str, old: str | None, changed: dict[str, str | None]) -> str:
-    """Only the lines of the `changed` cards are touched. A card's text is None if it has gone."""
+    """Only the lines of the `changed` cards are touched. A card's text is None if it has gone.
+
+    New cards go last, so that history and the index need to take in only the end of the list.
+    """
     text = old if old is not None else f'---\nname: "{day}"\ndescription: "The day\'s cards"\n---\n'
     above, inside, below = parts_of_index(text)
-    starts = tuple(f"- [[{path}]]" for path in changed)
-    lines = [line for line in inside.splitlines() if line.strip() not in ("", "(none)") and not line.startswith(starts)]
+    listed = _IDLE_LINES.sub("", f"\n{inside}\n").rstrip("\n")
     for path, card in changed.items():
+        start, line = f"\n- [[{path}]]", ""
         if card is not None:
             header = read_header(card.split("\n", 40)[:40])
             fields = (f"{key}: {value}" for key in ("name", "description") for value in header.values(key))
-            lines.append(" ".join([f"- [[{path}]]", *fields]))
-    return f"{above}{INDEX_START}\n" + "\n".join(sorted(lines) or ["(none)"]) + f"\n{INDEX_END}{below}"
+            line = " ".join([start, *fields])
+        first, *others = listed.split(start)
+        listed = first + line + "".join("".join(rest.partition("\n")[1:]) for rest in others)
+    return above + INDEX_START + (listed or "\n(none)") + f"\n{INDEX_END}{below}"
 
 
 def parts_of_index(text: str) -> tuple[str, str, str]:

@@ -1,11 +1,13 @@
 """Cards with no model."""
 
 import os
+import re
 from datetime import UTC, datetime
 
 import pytest
 import yaml
 
+from remefs.journal.checkout import Checkout
 from tests.capture.capturing import CHAT, LEASE, PASSPORT, TEA, lines, said
 from tests.support import eventually, put
 
@@ -157,6 +159,27 @@ def test_a_persons_note_with_a_cards_name_is_left_alone(harness):
     harness.put("daily/2024-03-10/signed-lease.md", "Mine.\n")
     assert harness.add(LEASE).capture().cards["daily/2024-03-10/signed-lease.md"] == "Mine.\n"
     assert SIGNED in harness.cards["daily/2024-03-10/signed-lease-2.md"]
+
+
+def test_a_new_card_is_listed_last_and_takes_a_name_without_reading_its_namesakes(harness, monkeypatch):
+    harness.add(TEA, path="session/a.jsonl").add(LEASE, path="session/b.jsonl").capture()
+    index = harness.read("daily/2024-03-10.md")
+    tea, lease = re.findall(r"\[\[(.*?)\.md\]\]", index)
+    assert "tea" in tea and "lease" in lease
+    for n in range(2, 40):
+        harness.put(f"{tea}-{n}.md", "Somebody's note.\n")
+    read, current = [], Checkout.current
+    monkeypatch.setattr(Checkout, "current", lambda self, path: read.append(path) or current(self, path))
+    harness.add(TEA.replace("prefer", "really prefer"), path="session/c.jsonl").capture()
+    assert "session/c.jsonl" in harness.read(f"{tea}-40.md") and len(read) < 20
+    assert harness.read("daily/2024-03-10.md").startswith(index.partition("<!-- /")[0])
+
+
+def test_a_full_card_goes_on_in_another(harness, monkeypatch):
+    monkeypatch.setattr("remefs.capture.filing._FULL_CARD", len(*harness.add(TEA).capture().cards.values()) + 1)
+    for word in ("really", "always", "do"):
+        harness.add(TEA.replace("prefer", f"{word} prefer")).capture()
+    assert [card.count("oolong tea without sugar. #") for card in harness.cards.values()] == [2, 2]
 
 
 def test_the_light_layout_appends_to_one_file_a_day(harnesses):
