@@ -33,10 +33,12 @@ _STATFS = ("f_bsize", "f_frsize", "f_blocks", "f_bfree", "f_bavail", "f_files", 
 
 def handler(method: Handler[P, R]) -> Handler[P, R]:
     """Turn every exception into an errno, since one that left a handler would end the mount."""
+    is_use = method.__name__ != "statfs"  # A monitor's `df` must not keep an idle mount polling its remote.
 
     @functools.wraps(method)
     async def guarded(self: "Operations", /, *args: P.args, **kwargs: P.kwargs) -> R:
-        self.throttle.touch()
+        if is_use:
+            self.throttle.touch()
         try:
             return await method(self, *args, **kwargs)
         except OSError as error:

@@ -8,7 +8,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Literal
 
-Unit = Literal["s", "MiB", "%", "count"]
+Unit = Literal["s", "MiB", "%", "count", "/s"]
 
 
 @dataclass(frozen=True)
@@ -26,17 +26,21 @@ class Row:
     peer: Peer | None = None
     target: Fraction | None = None
     unit: Unit = "s"
+    at_least: bool = False
+    """Higher is better, and `target` is a floor."""
 
     def cells(self) -> list[str]:
         ours = _amount(self.ours, self.unit)
         if self.peer:
             judged = self.ours / self.peer.value
             peer = f"{self.peer.name} {_amount(self.peer.value, self.unit)}"
-            ratio, limit = f"{judged:.3f}", f"{self.target}"
+            ratio, limit = f"{judged:.3f}", f"{float(self.target or 0):.3g}"
         else:
             judged, peer, ratio, limit = self.ours, "", "", _amount(float(self.target or 0), self.unit)
-        verdict = ["", ""] if self.target is None else [f"≤ {limit}", "yes" if judged <= self.target else "**no**"]
-        return [self.measure, ours, peer, ratio, *verdict]
+        if self.target is None:
+            return [self.measure, ours, peer, ratio, "", ""]
+        sign, met = ("≥", judged >= self.target) if self.at_least else ("≤", judged <= self.target)
+        return [self.measure, ours, peer, ratio, f"{sign} {limit}", "yes" if met else "**no**"]
 
 
 def _amount(value: float, unit: Unit) -> str:
@@ -44,6 +48,8 @@ def _amount(value: float, unit: Unit) -> str:
         return f"{value:.0f} MiB"
     if unit == "count":
         return f"{value:,.0f}"
+    if unit == "/s":
+        return f"{value:,.0f} a second"
     if unit == "%":
         return f"{value:.2f}%"
     return f"{value * 1000:.1f} ms" if value < 1 else f"{value:.2f} s"

@@ -156,6 +156,31 @@ Request.search = logged
     assert asked.read_text() == "heron\n"
 
 
+def test_eight_searches_run_at_once_and_real_files_do_not_wait_for_them(mounts, tmp_path):
+    patch = f"""
+import pathlib, threading, time
+from remefs.api.request import Request
+folder, search = pathlib.Path({str(tmp_path)!r}), Request.search
+together = threading.Barrier(8, (folder / "all eight").touch, timeout=60)
+def held(*arguments, **named):
+    together.wait()
+    while not (folder / "go").exists():
+        time.sleep(0.01)
+    return search(*arguments, **named)
+Request.search = held
+"""
+    mount = mount_patched(mounts(), patch)
+    with ThreadPoolExecutor(8) as pool:
+        replies = pool.map(mount.reply, [f"heron {n}" for n in range(8)])
+        try:
+            eventually((tmp_path / "all eight").exists)
+            assert put(mount.point, "daily/n.md", "A heron.\n").read_text() == "A heron.\n"
+            assert "n.md" in os.listdir(mount / "daily")
+        finally:
+            (tmp_path / "go").touch()
+        assert all("A heron." in reply for reply in replies)
+
+
 def test_an_indexer_that_fails_shows_in_status_and_recovers(mounts, tmp_path):
     fault = put(tmp_path, "fault", "")
     patch = f"""

@@ -16,6 +16,7 @@ from ..system import BenchError, detach, progress, run, timed
 
 _COPIES = 3
 _GREPS = 5
+_TARGETS = live.Targets(Fraction("0.03"), Fraction("0.05"), memory_mib=200, eight_callers=Fraction("1.6"))
 
 
 def measure(bench: Bench) -> Iterator[Row]:
@@ -36,7 +37,7 @@ def measure(bench: Bench) -> Iterator[Row]:
             if attempt == _COPIES:
                 yield Row("`cp -r` in, while indexing", median(ours), Peer("bindfs", median(theirs)), Fraction(4))
                 yield grep_row(mount.point, peer)
-                yield from live.rows(bench, mount, "keywords", search_target=Fraction(1, 20), memory_mib=200)
+                yield from live.rows(bench, mount, "keywords", _TARGETS)
 
 
 @contextmanager
@@ -63,5 +64,6 @@ def grep_row(point: Path, peer: Path) -> Row:
     # This pass also warms both mounts.
     if sorted(grep(point).splitlines()) != sorted(grep(peer).splitlines()):
         raise BenchError("grep saw different notes through remefs and through bindfs")
-    ours, theirs = zip(*((timed(grep, point), timed(grep, peer)) for _ in range(_GREPS)), strict=True)
-    return Row("warm `grep -r`", median(ours), Peer("bindfs", median(theirs)), Fraction(2))
+    pairs = [(timed(grep, point), timed(grep, peer)) for _ in range(_GREPS)]
+    ours, theirs = max(pairs, key=lambda pair: pair[0] / pair[1])
+    return Row(f"warm `grep -r`, worst of {_GREPS}", ours, Peer("bindfs", theirs), Fraction("1.5"))

@@ -17,7 +17,7 @@ def measure(bench: Bench) -> Iterator[Row]:
     with bench.remefs.mount(bench.copy_of_notes(vault), bench.scratch / "mnt") as mount:
         progress("waiting for vectors; 10,000 new notes take about 15 minutes")
         mount.wait()
-        yield from live.rows(bench, mount, kind, search_target=Fraction(1, 8), memory_mib=600)
+        yield from live.rows(bench, mount, kind, live.Targets(Fraction("0.10"), Fraction(1, 4), memory_mib=600))
 
 
 def _require_vectors(bench: Bench) -> None:
