@@ -151,7 +151,7 @@ def perform(app: App, caller: Caller, name: str, /, **arguments: Any) -> Any:
     elif name not in OPERATIONS:
         raise RemefsError(f"the running remefs is of another version, and cannot {name}; mount the vault again")
     require(name, access)
-    if app.sync_loop and not OPERATIONS[name].writes:  # A write starts its own round, and might wait for this one.
+    if app.sync_loop and not OPERATIONS[name].writes:  # A write might wait for the round that this starts.
         app.sync_loop.note_use()
     try:
         if access.space and OPERATIONS[name].writes:
@@ -163,6 +163,9 @@ def perform(app: App, caller: Caller, name: str, /, **arguments: Any) -> Any:
         if not caller.is_program:
             raise
         raise RemefsError(f"{name} failed: {cause(error)}") from None
+    finally:
+        if app.sync_loop:  # A write that changed nothing may have failed for want of another machine's changes.
+            app.sync_loop.note_use()
     return _masked(result, app.mask, OPERATIONS[name].mask)
 
 

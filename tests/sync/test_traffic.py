@@ -1,11 +1,15 @@
 """How much sync asks of the store."""
 
+import contextlib
 import itertools
 
 import pytest
 
+from remefs.errors import NotFound
+from remefs.rpc.owner import Owner
 from remefs.sync.format import LOG, Listed, decode_head, head_key
 from remefs.sync.outbox import SEGMENT_SIZE, worth_packing
+from remefs.vault.home import Home
 from tests.sync.clocked import HOUR, clocked
 from tests.sync.machine import settle
 
@@ -54,6 +58,17 @@ def test_the_first_use_starts_a_round_without_waiting_and_polls_are_frequent_aga
         assert not idle.run(0)
         idle.run(10)
         assert idle.machine.read("tea.md") == f"Cup {n}.\n"
+
+
+def test_a_write_that_fails_counts_as_use(tmp_path, monkeypatch):
+    (tmp_path / "vault").mkdir()
+    (home := Home(tmp_path / "vault")).acquire()
+    with contextlib.closing(Owner(home, {"embeddings": "off", "remote": str(tmp_path / "nas")}, brief=True)) as owner:
+        uses = []
+        monkeypatch.setattr(owner.app.sync_loop, "note_use", lambda: uses.append(1))
+        with pytest.raises(NotFound):
+            owner.call("delete", path="made elsewhere.md")
+        assert uses
 
 
 def test_with_poll_0_a_use_starts_no_round(tmp_path, bucket):
