@@ -177,7 +177,7 @@ def test_a_new_card_is_listed_last_and_takes_a_name_without_reading_its_namesake
 
 def test_a_full_card_goes_on_in_another(harness, monkeypatch):
     monkeypatch.setattr("remefs.memory.cards.slug", lambda title: "tea")
-    monkeypatch.setattr("remefs.capture.filing._FULL_CARD", len(*harness.add(TEA).capture().cards.values()) + 1)
+    monkeypatch.setattr("remefs.capture.filing._FULL_CARD", len(*harness.add(TEA).capture().cards.values()) + 60)
     for word in ("really", "always", "do"):
         harness.add(TEA.replace("prefer", f"{word} prefer")).capture()
     assert [card.count("oolong tea without sugar. #") for card in harness.cards.values()] == [2, 2]
