@@ -5,8 +5,9 @@ import os
 import subprocess
 import sys
 import weakref
+from collections.abc import Callable, MutableMapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import onnxruntime
@@ -20,6 +21,9 @@ from remefs.models.vocabulary import SmallVocabulary, Vocabulary
 _WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx", "model.safetensors")
 _FORM = 2
 """Raise it when `bert.py` comes to build another graph, so that the cached ones are made again."""
+_SHA256_DIGITS = 64
+_T = TypeVar("_T")
+_loaded: MutableMapping[tuple[Path, str], Any] = weakref.WeakValueDictionary()
 
 
 class Encoder:
@@ -27,18 +31,16 @@ class Encoder:
         """`tuning` is a file of trained additions, which make a classifier of the model."""
         vocabulary = model_file(model, ["tokenizer.json"], download)
         weights = model_file(model, _WEIGHTS[-1:] if tuning else _WEIGHTS, download)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = max(1, min(4, (os.cpu_count() or 1) // 2))
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        options.log_severity_level = 3
         self.digest = _digest(weights)
         try:
             if weights.name.endswith(".safetensors"):
                 config = model_file(model, ["config.json"], download)
                 weights = _converted(config, vocabulary, weights, self.digest, tuning)
             small = weights.with_suffix(".pieces")
-            self.vocabulary = SmallVocabulary(small) if small.exists() else Vocabulary(vocabulary)
-            self._session = onnxruntime.InferenceSession(str(weights), options, providers=["CPUExecutionProvider"])
+            self.vocabulary = (
+                self._shared(small, SmallVocabulary) if small.exists() else self._shared(vocabulary, Vocabulary)
+            )
+            self._session = self._shared(weights, _session)
         except Exception as error:  # Neither library has a base class for its errors.
             raise ModelUnavailable(f"cannot load the model {model}: {cause(error)}") from error
         self._shapes = {given.name: given.shape for given in self._session.get_inputs()}
@@ -65,8 +67,25 @@ class Encoder:
             feed["words"] = np.frombuffer(rows, np.int8).reshape(1, -1, width)
         return np.asarray(self._session.run(None, feed)[0][0], np.float32)
 
+    def _shared(self, file: Path, load: Callable[[Path], _T]) -> _T:
+        """The vaults of one process hold one copy between them."""
+        key = file, self.digest
+        loaded: _T = _loaded.get(key) or _loaded.setdefault(key, load(file))
+        return loaded
+
+
+def _session(weights: Path) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = max(1, min(4, (os.cpu_count() or 1) // 2))
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.log_severity_level = 3
+    return onnxruntime.InferenceSession(str(weights), options, providers=["CPUExecutionProvider"])
+
 
 def _digest(path: Path) -> str:
+    """The hub's cache names a large file by its SHA-256, which saves reading hundreds of megabytes at each load."""
+    if (real := path.resolve()).parent.name == "blobs" and len(real.name) == _SHA256_DIGITS:
+        return real.name
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
