@@ -2,6 +2,7 @@ import contextlib
 import gc
 import os
 import secrets
+import signal
 import subprocess
 import time
 from collections import Counter
@@ -9,7 +10,10 @@ from collections import Counter
 import pytest
 from hypothesis import settings
 
+from remefs.models import encoder
 from remefs.vault.home import Home
+from remefs.vault.mounts import mount_at
+from remefs.vault.mounts import mounts as mounted
 from tests import s3
 from tests.opened import OpenVault
 from tests.support import Mount, remefs
@@ -20,6 +24,11 @@ settings.load_profile("seeded")
 
 MARKED_FIXTURES = {"mounts": "mount", "s3_server": "s3", "browser": "browser"}
 LENGTHY = {"slow", *MARKED_FIXTURES.values()}
+
+
+def pytest_configure():
+    """A run that is ended from outside still unmounts, and stops its servers, as it does after Ctrl-C."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 
 @pytest.hookimpl(wrapper=True)
@@ -56,6 +65,14 @@ def own_environment(monkeypatch):
     monkeypatch.setenv("REMEFS_ENVIRONMENT", os.devnull)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def models_stay_loaded():
+    """They would be let go with each test's vault, and take seconds to load again."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(encoder, "_loaded", {})
+        yield
+
+
 @pytest.fixture
 def mounts(tmp_path):
     """Makes `Mount`s that are not mounted yet, and unmounts them afterwards. A traceback in a log fails the test."""
@@ -66,9 +83,14 @@ def mounts(tmp_path):
         return made[-1]
 
     yield make
-    for mount in made:
-        if remefs("umount", mount.point, check=False).returncode:
-            subprocess.run(["fusermount3", "-uzq", mount.point], timeout=30)
+    try:
+        for mount in made:
+            if mount_at(mount.point):
+                remefs("umount", mount.point, check=False)
+    finally:
+        for left in mounted():
+            if left.point.is_relative_to(tmp_path):
+                subprocess.run(["fusermount3", "-uzq", left.point], timeout=30)
     for log in tmp_path.glob("*/.remefs/local/log"):
         assert "Traceback" not in log.read_text(), log.read_text()
 

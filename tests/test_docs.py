@@ -4,6 +4,7 @@ The tutorial also prints what it shows, and every link between pages resolves.
 """
 
 import contextlib
+import functools
 import json
 import os
 import re
@@ -109,13 +110,15 @@ def rendered(page):
     return BeautifulSoup(MarkdownIt().enable("table").render(page.read_text()), "html.parser")
 
 
+@functools.cache
 def anchors(page):
     """As GitHub makes them: a repeated heading gets a number."""
-    seen = Counter()
+    seen, found = Counter(), set()
     for heading in rendered(page).select("h1, h2, h3, h4, h5, h6"):
         name = re.sub(r"[^\w -]", "", heading.get_text().lower()).replace(" ", "-")
-        yield f"{name}-{seen[name]}" if seen[name] else name
+        found.add(f"{name}-{seen[name]}" if seen[name] else name)
         seen[name] += 1
+    return found
 
 
 def broken_links(page):

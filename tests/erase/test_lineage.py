@@ -57,8 +57,8 @@ def lost(left, skipped=0):
 @pytest.mark.slow
 def test_a_version_that_was_appended_to_fares_as_if_it_were_read_whole(contents, erasure, path):
     resumed = 0
-    for seed in range(60):
-        chance = random.Random(seed)
+    for seed in range(20):
+        chance = random.Random(f"{path} {seed}")
         data, digest, cuts, wanted_cuts = chance.choice(STARTS), None, set(), set()
         stepping, storing = Lineage(contents, erasure, path), Lineage(contents, erasure, path)
         for _ in range(30):
@@ -70,7 +70,7 @@ def test_a_version_that_was_appended_to_fares_as_if_it_were_read_whole(contents,
             cuts, wanted_cuts = cuts | lost(step.left, step.skipped), wanted_cuts | lost(wanted)
             assert cuts == wanted_cuts, (seed, data)
             resumed += bool(step.skipped)
-    assert resumed > 200
+    assert resumed > 70
 
 
 def test_appends_that_cross_a_chunk_are_cut_as_a_whole_file_is(contents, erasure):

@@ -1,6 +1,7 @@
 """A simulated owner deletes, forgets, rejects and restores, and `remefs learn` follows."""
 
 import contextlib
+import shutil
 from pathlib import Path
 
 import pytest
@@ -89,12 +90,13 @@ def taught(owner, count):
 
 @pytest.mark.timeout(400)
 def test_an_owner_who_deletes_twenty_claims_of_a_kind_gets_far_fewer_of_them_and_as_many_of_the_rest(owners):
-    counts = []
-    for words in (["learn", "--dry-run"], ["learn"]):
-        kind = taught(owner := owners(words[-1].strip("-")), 20)
-        owner.vault.close()
-        assert "Claims: 20 were deleted" in command(owner.root, *words)
-        owner.vault = owners(owner.root.name).vault
+    counts, kind = [], taught(first := owners("dry-run"), 20)
+    first.vault.close()
+    chats, twin = dict(first.chats), shutil.copytree(first.root, first.root.with_name("learn"))
+    for root, words in ((first.root, ["learn", "--dry-run"]), (twin, ["learn"])):
+        assert "Claims: 20 were deleted" in command(root, *words)
+        owner = owners(root.name)
+        owner.chats |= chats
         counts.append([len(owner.says("2024-04-01", later)) for later in (kind, SAID["rest"][42:])])
     (of_the_kind, of_the_rest), (fewer, as_many) = counts
     print(counts)

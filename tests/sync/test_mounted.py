@@ -27,8 +27,8 @@ class Machine(Mount):
         super().__init__(mount.source, mount.point)
         self.url, self.link, self.env = url, link, {"AWS_ENDPOINT_URL": link.endpoint}
 
-    def mount(self, poll=0.2):
-        remefs("mount", self.url, self.point, "-o", f"{KEYWORDS},workdir={self.source},poll={poll}", env=self.env)
+    def mount(self, poll=0.2, options=KEYWORDS):
+        remefs("mount", self.url, self.point, "-o", f"{options},workdir={self.source},poll={poll}", env=self.env)
         return self
 
     def read(self, path):
@@ -382,10 +382,12 @@ def test_the_keys_are_in_no_byte_of_the_vault_its_state_or_the_bucket(laptop, bu
     assert s3.SECRET.encode() not in everything and s3.KEY.encode() not in everything
 
 
-def test_a_large_file_syncs_without_being_held_in_memory(laptop, server, bucket):
+def test_a_large_file_syncs_without_being_held_in_memory(machines, bucket):
     def peak(machine):
         return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{machine.status()['pid']}/status").read_text())[1]) * 1024
 
+    # On a slow machine, capture would come to the file meanwhile, and add what it reads of it to the peak.
+    laptop, server = (machines(name).mount(options=f"{KEYWORDS},capture=manual") for name in ("laptop", "server"))
     laptop.append("a.md", "A heron.\n")
     settle(laptop, server)
     before = {machine: peak(machine) for machine in (laptop, server)}

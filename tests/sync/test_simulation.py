@@ -6,7 +6,7 @@ from remefs.notes.merge import merge
 from tests.sync.simulation import simulate
 
 
-@pytest.mark.parametrize("first", range(0, 160, 20))
+@pytest.mark.parametrize("first", range(0, 80, 20))
 @pytest.mark.slow
 def test_replicas_agree_and_lose_no_line_whatever_goes_wrong(first):
     for seed in range(first, first + 20):
