@@ -4,11 +4,14 @@ import contextlib
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
 
 from remefs.errors import cause
+from remefs.index.batches import store_batch, unfinished
 from remefs.index.catalog import Entry
-from remefs.index.reader import Reader, Unchanged
+from remefs.index.read_ahead import read_ahead, still_true
+from remefs.index.reader import Reader
 from remefs.index.scan import Scan
 from remefs.index.store import FAILURES, Store, is_disk_full
 from remefs.layout import DERIVED, holds_memory, is_indexed, is_under
@@ -22,7 +25,7 @@ log = logging.getLogger(__name__)
 BULK = 2000
 """A search waits for this many changed files. Behind more, it takes the newest and says that it is early."""
 PATIENCE, BULK_PATIENCE = 5.0, 0.05
-_BATCH, _BATCH_BLOCKS = 32, 256
+_BATCH = 32
 _MOST_UNSEALED = 600
 _QUIET = 0.1
 _RETRY = 2.0
@@ -124,9 +127,9 @@ class Indexer:
         self._vault.watcher.drain()
         with self._reading:
             self._scan_folders()
-            paths = self._files.newest_first()
+            paths = deque(self._files.newest_first())
             while paths:  # Only a current index knows which vectors are still in use.
-                paths = paths[_BATCH:] + self._index(paths[:_BATCH])
+                paths.extend(self._index(paths, _BATCH))
             with self._store.lock:
                 self._reader.texts.keep_only(self._store.catalog.signatures(""))
             self._note(Change("", folder=True))
@@ -146,10 +149,10 @@ class Indexer:
 
     def _catch_up(self, start: float) -> int:
         self._scan_folders()
-        paths = self._files.newest_first()
+        paths = deque(self._files.newest_first())
         deadline = start + (PATIENCE if len(paths) <= BULK else BULK_PATIENCE)
         while paths:
-            paths = paths[_BATCH:] + self._index(paths[:_BATCH])
+            paths.extend(self._index(paths, _BATCH))
             if len(self._store.keywords.unsealed) >= 4 * _MOST_UNSEALED or time.monotonic() > deadline:
                 break
         return len(paths)
@@ -185,18 +188,12 @@ class Indexer:
         self.scan.run(go_on=self._give_way)
         with self._reading:
             self._scan_folders()
-        paths = self._files.newest_first()[::-1]
-        while paths:
-            self.announce()
-            while self._wanted:
-                time.sleep(0.002)
-            if self._worker.stopping:
-                return
-            with self._reading:
-                self._index(self._batch(paths))
-            self._throttle.breathe()
-            if len(self._store.keywords.unsealed) >= _MOST_UNSEALED:
-                self._store.seal()
+        paths, folder = self._files.newest_first(), self._vault.folder
+        runs = read_ahead(paths, folder, self._reader.zone, self._store, lambda: not self._worker.stopping)
+        with contextlib.closing(runs):
+            for run, ready in runs:
+                if not self._work_off(deque(run), ready):
+                    return
         self.announce()
         # A file that is being written changes many times, and a seal is worth sharing among several.
         self._worker.pause(_QUIET)
@@ -204,12 +201,25 @@ class Indexer:
             self._store.seal()
             self.on_settled()
 
-    def _batch(self, paths: list[str]) -> Iterator[str]:
-        """Takes from the end. A long batch shares one commit among many files, so it runs until somebody waits."""
-        for count in range(min(len(paths), _BATCH_BLOCKS)):
-            if count >= 2 and (self._wanted or self._throttle.busy):
-                return
-            yield paths.pop()
+    def _work_off(self, paths: deque[str], ready: dict[str, Entry]) -> bool:
+        """Returns whether to go on."""
+
+        def read(path: str) -> Entry | None:
+            entry = ready.get(path)
+            return entry if entry and still_true(entry, path, self._vault.folder) else self._reader.entry(path)
+
+        while paths:
+            self.announce()
+            while self._wanted:
+                time.sleep(0.002)
+            if self._worker.stopping:
+                return False
+            with self._reading:
+                self._index(paths, len(paths), read)
+            self._throttle.breathe()
+            if len(self._store.keywords.unsealed) >= _MOST_UNSEALED:
+                self._store.seal()
+        return True
 
     def _give_way(self) -> bool:
         if not self._wanted:
@@ -228,29 +238,23 @@ class Indexer:
             finally:
                 self._in_hand = 0
 
-    def _index(self, paths: Iterable[str]) -> list[str]:
-        """Returns the long files of which more is left to read. They are back in the backlog."""
-        unfinished = []
-        entries: dict[str, Entry | None] = {}
-        taken, blocks = [], 0
-        try:
-            for path in paths:
+    def _index(self, paths: deque[str], most: int, read: Callable[[str], Entry | None] | None = None) -> list[str]:
+        """Takes from the front. Returns the long files of which more is left to read. They are back in the backlog.
+
+        With `read`, it is background work, and ends as soon as somebody waits.
+        """
+
+        def taken() -> Iterator[str]:
+            while paths and self._in_hand < most:
+                if read and self._in_hand >= 2 and (self._wanted or self._throttle.busy):
+                    return
                 self._in_hand += 1
-                if self._files.take(path):
-                    taken.append(path)
-                    with contextlib.suppress(Unchanged):
-                        entries[path] = self._reader.entry(path)
-                    if (entry := entries.get(path)) and not entry.finished:
-                        unfinished.append(path)
-                        self._note(Change(path))
-                    if (blocks := blocks + (len(entry.blocks) if entry else 0)) > _BATCH_BLOCKS:
-                        self._store.put(entries)
-                        entries, blocks = {}, 0
-            self._store.put(entries)
-            return unfinished
-        except BaseException:
-            for path in taken:
-                self._files.add(path)
-            raise
+                yield paths.popleft()
+
+        try:
+            left = unfinished(store_batch(taken(), self._files, read or self._reader.entry, self._store))
         finally:
             self._in_hand = 0
+        if left:
+            self._worker.wake()
+        return left

@@ -1,29 +1,30 @@
 """A small index of just the files that one reader sees, so that nothing else can bear on its answers."""
 
-import contextlib
 import math
 import shutil
 import threading
 import time
+from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, cast
 
+from remefs.index.batches import store_batch, unfinished
 from remefs.index.catalog import Entry
 from remefs.index.indexer import BULK, BULK_PATIENCE, PATIENCE
-from remefs.index.reader import Reader, Unchanged
+from remefs.index.reader import Reader
 from remefs.index.store import Store
 from remefs.index.subvectors import SubVectors
 from remefs.index.texts import Texts
 from remefs.index.vectors import VectorIndex
 from remefs.layout import holds_memory, is_indexed, split_base
-from remefs.notes.claims import holds_claims
+from remefs.notes.claims import has_claims
 from remefs.notes.documents.convert import document_kind
 from remefs.vault.changes import Backlog, Change
 from remefs.vault.folder import signature
 from remefs.vault.subvault import SubFolder
 
-_BATCH, _BATCH_BLOCKS = 32, 256
+_BATCH = 32
 _MOST_UNSEALED = 8
 _WORTH_COPYING = 50
 _WORTH_KEEPING = 500
@@ -177,40 +178,30 @@ class Subindex:
         """Behind very many files, a search that was `asked_at` some time waits only for the notes of claims."""
         for path in self.unread:
             self._files.add(path)
-        paths = self._files.newest_first()
-        if is_bulk := len(paths) > BULK:
-            paths.sort(key=lambda path: not _has_claims(path))
+        waiting = self._files.newest_first()
+        if is_bulk := len(waiting) > BULK:
+            paths = deque(sorted(waiting, key=lambda path: not has_claims(path)))
         else:  # Ties go by the order of indexing, which must not depend on the files' times.
-            paths.sort(key=lambda path: (-len(split_base(path)[0]), path))
+            paths = deque(sorted(waiting, key=lambda path: (-len(split_base(path)[0]), path)))
         while paths:
-            paths = self._index(paths)
+            self._index(paths)
             if len(self.store.keywords.unsealed) > _WORTH_KEEPING:
                 self.store.seal()
-            is_hurried = is_bulk and paths and not _has_claims(paths[0])
+            is_hurried = is_bulk and paths and not has_claims(paths[0])
             if time.monotonic() > (min(deadline, asked_at + BULK_PATIENCE) if is_hurried else deadline):
                 break
         return len(paths)
 
-    def _index(self, paths: list[str]) -> list[str]:
-        """Store the first few, and return those that are left. A long transcript is read in instalments."""
-        entries: dict[str, Entry | None] = {}
-        unfinished, blocks, count = [], 0, 0
-        while count < min(_BATCH, len(paths)) and blocks <= _BATCH_BLOCKS:
-            path, count = paths[count], count + 1
-            self._files.take(path)
+    def _index(self, paths: deque[str]) -> None:
+        """Store the first few. A long transcript is read in instalments, so it goes to the end."""
+
+        def read(path: str) -> Entry | None:
             self.unread.discard(path)
-            with contextlib.suppress(Unchanged):
-                entries[path] = self._reader.entry(path)
-            if entry := entries.get(path):
-                blocks += len(entry.blocks)
-                if not entry.finished:
-                    unfinished.append(path)
-                    self._files.add(path)
-                elif document_kind(path) and not (entry.digest or entry.problem):
-                    self.unread.add(path)
-        self.store.put(entries)
-        return paths[count:] + unfinished
+            return self._reader.entry(path)
 
-
-def _has_claims(path: str) -> bool:
-    return holds_claims(split_base(path)[1])
+        first = (paths.popleft() for _ in range(min(_BATCH, len(paths))))
+        entries = store_batch(first, self._files, read, self.store)
+        paths.extend(unfinished(entries))
+        for path, entry in entries.items():
+            if entry and entry.finished and document_kind(path) and not (entry.digest or entry.problem):
+                self.unread.add(path)

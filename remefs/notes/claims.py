@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import date
 
-from remefs.layout import DIGEST, MEMORY, OVERFLOW, is_in
+from remefs.layout import DIGEST, MEMORY, OVERFLOW, is_in, split_base
 from remefs.notes.dates import parse_date
 from remefs.notes.header import Header
 from remefs.notes.links import Link, find_links
@@ -111,6 +111,11 @@ class Claim:
 
 def holds_claims(path: str) -> bool:
     return path in (MEMORY, OVERFLOW) or (is_in(path, DIGEST) and path.lower().endswith(".md"))
+
+
+def has_claims(path: str) -> bool:
+    """Like `holds_claims`, for a path that may lead into a space."""
+    return holds_claims(split_base(path)[1])
 
 
 def claims_in(lines: list[str], first: int = 0) -> Iterator[tuple[int, Claim]]:
