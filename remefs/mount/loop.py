@@ -42,6 +42,7 @@ class _ReadLock:
 
 class Loop:
     def __init__(self) -> None:
+        """Make it before `pyfuse3.init`."""
         self._token: trio.lowlevel.TrioToken | None = None
         self._kernel = -1
         self._hurry = os.eventfd(0, os.EFD_CLOEXEC | os.EFD_NONBLOCK)
@@ -50,13 +51,13 @@ class Loop:
         """Those two descriptors, and one for each job on another thread."""
         self._awaited.register(self._hurry, select.POLLIN)
         self._turn_ends = 0.0
+        # pyfuse3 reaches its event loop through this name, which its own asyncio support replaces likewise.
+        lowlevel = SimpleNamespace(**vars(trio.lowlevel) | {"wait_readable": self._next_request})
+        vars(pyfuse3)["trio"] = SimpleNamespace(**vars(trio) | {"Lock": _ReadLock, "lowlevel": lowlevel})
 
     async def serve(self) -> None:
         """Answer requests until the mount ends."""
         self._token = trio.lowlevel.current_trio_token()
-        # pyfuse3 reaches its event loop through this name, which its own asyncio support replaces likewise.
-        lowlevel = SimpleNamespace(**vars(trio.lowlevel) | {"wait_readable": self._next_request})
-        vars(pyfuse3)["trio"] = SimpleNamespace(**vars(trio) | {"Lock": _ReadLock, "lowlevel": lowlevel})
         await pyfuse3.main(min_tasks=_SPARE_TASKS)
 
     def call_soon(self, function: Callable[[], None], *, hurry: bool) -> None:
