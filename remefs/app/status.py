@@ -130,6 +130,7 @@ class StatusReporter:
 
     def progress(self, *, hurry: bool = False) -> Progress:
         """With `hurry`, capture and the fold stop waiting for files to go quiet, and count as work."""
+        watched = not self.vault.watcher.is_starting
         self.vault.watcher.drain()
         capture, dreams = self.memory.capture_worker, self.memory.dream_scheduler
         indexed, sync, left = self.engine.progress(), self.sync, capture.left
@@ -138,7 +139,7 @@ class StatusReporter:
         captured = not hurry or (indexed.keywords_idle and self.spaces.hurry() and capture.hurry() and dreams.hurry())
         recorded = not self.archive.recorder.pending or bool(self.archive.problem)
         # The index is asked again last, since the others may just have written.
-        idle = indexed.idle and captured and recorded and dreams.idle and (not sync or sync.idle)
+        idle = watched and indexed.idle and captured and recorded and dreams.idle and (not sync or sync.idle)
         steps = (dict([step]) if sync and (step := sync.step) else {}) | ({"Capturing sources": left} if left else {})
         return replace(indexed, idle=idle and self.engine.progress().idle, steps=steps)
 

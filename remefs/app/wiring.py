@@ -32,6 +32,8 @@ from remefs.vault.throttle import Throttle
 from remefs.vault.vault import Vault
 from remefs.vault.withholding import withheld
 
+_MANY_FILES, _FIRST_ANSWER = 1000, 1.0
+
 
 class App(CommonParts):
     """The parts of an open vault. It does no work itself, and no part is given it."""
@@ -96,7 +98,9 @@ class App(CommonParts):
         self.sync_loop = self._open_sync()
         self.engine = SearchEngine(vault, home.derived, settings, self.throttle, brief=brief)
         stack.callback(self.engine.close)
-        vault.watcher.start()
+        vault.watcher.start(at_once=brief)
+        if self.engine.store.files_at_start > _MANY_FILES:  # The first answer waits for the index's scan, not this one.
+            self.archive.recorder.hold_back(_FIRST_ANSWER)
         self.archive.start(self.throttle)
         if self.sync_loop:
             stack.callback(self._close_sync, self.sync_loop)

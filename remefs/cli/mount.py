@@ -1,5 +1,6 @@
 import argparse
 import contextlib
+import gc
 import os
 import sys
 import threading
@@ -72,8 +73,12 @@ def _serve(home: Home, point: Path, options: MountOptions, ready: Callable[[], N
     use_few_arenas()
     acquire_for_mount(home)
     log_to(home.log if ready else None)
+    gc.disable()  # Imports make many objects and no garbage.
     from remefs.mount.session import serve
     from remefs.rpc.owner import Owner
+
+    gc.freeze()
+    gc.enable()
 
     # A vault keeps its remote from one mount to the next. Other settings are each mount's own.
     settings = {key: value for key, value in home.remembered_options().items() if key == "remote"} | options.settings

@@ -25,9 +25,10 @@ from remefs.vault.folder import Folder, signature
 log = logging.getLogger(__name__)
 
 WORTH_A_PROCESS = 1000
-_RUN = 200
-_LARGEST = 64 << 10
-_GLANCE, _GLANCES = 0.05, 200
+_RUN = 600
+"""About as many as are sealed at once, so that each run takes the indexer equally long."""
+_LARGEST_NOTE, _LARGEST_RUN = 256 << 10, 4 << 20
+_GLANCE, _GLANCES = 0.05, 600
 
 
 def read_ahead(
@@ -143,10 +144,12 @@ def main(root: Path) -> None:
     while True:
         paths, zone = pipe.recv()
         reader, entries = Reader(folder, store, zone, _NoTexts(folder, store)), {}
+        room = _LARGEST_RUN
         for path in paths:
             with contextlib.suppress(OSError):
-                if folder.stat(path).st_size <= _LARGEST and (entry := reader.entry(path)) and entry.digest:
-                    entries[path] = entry
+                size = folder.stat(path).st_size
+                if size <= min(room, _LARGEST_NOTE) and (entry := reader.entry(path)) and entry.digest:
+                    entries[path], room = entry, room - size
         pipe.send(entries)
 
 

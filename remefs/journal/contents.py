@@ -15,6 +15,7 @@ from collections.abc import Iterator
 from typing import IO, Any, NamedTuple
 
 from remefs.errors import RemefsError
+from remefs.journal.inserts import insert_all
 
 CHUNK = 256 * 1024
 _REMEMBERED = 4096
@@ -93,6 +94,18 @@ class Contents:
 
     def store_bytes(self, data: bytes, previous: str | None = None) -> tuple[str, int]:
         return self.store(io.BytesIO(data), previous)
+
+    def store_small(self, contents: list[bytes]) -> list[str]:
+        """Like `store_bytes` for each, with two statements for all. None may be as long as a `CHUNK`."""
+        digests = [_chunk("", data).digest for data in contents]
+        new = dict(zip(digests, contents, strict=True))
+        with self._lock:
+            sql = f"SELECT digest FROM pieces WHERE digest IN ({', '.join('?' * len(new))})"
+            for (digest,) in self._db.execute(sql, list(new)).fetchall():
+                self.store_bytes(new.pop(digest))  # Its chain may have a gap.
+            rows = [(digest, None, "", len(data), None, zlib.compress(data, 1)) for digest, data in new.items()]
+            insert_all(self._db, "INSERT INTO pieces", rows)
+        return digests
 
     def has(self, digest: str) -> bool:
         return bool(self._chain(digest))

@@ -16,6 +16,7 @@ from remefs.errors import RemefsError, cause
 from remefs.journal.contents import Contents
 from remefs.journal.damage import is_condemned, is_damage, set_aside
 from remefs.journal.footprints import Footprints
+from remefs.journal.inserts import insert_all
 from remefs.journal.upgrade import upgrade
 from remefs.journal.versions import Stamp, Version, new_change
 from remefs.vault.changes import Author
@@ -36,6 +37,11 @@ def under(folder: str) -> tuple[bytes, bytes]:
     """The bounds, both excluded, of the stored paths inside a folder."""
     name = os.fsencode(folder)
     return (name + b"/", name + b"0") if folder else (b"", b"\xff" * 256)
+
+
+def _row(version: Version, segment: str | None) -> tuple[object, ...]:
+    path, parents = os.fsencode(version.path), " ".join(version.parents)
+    return version.id, path, parents, *version[3:9], *version.stamp, segment is None, segment
 
 
 class Journal:
@@ -127,8 +133,7 @@ class Journal:
 
     def add(self, version: Version, segment: str | None = None, *, on_disk: str | None = None) -> bool:
         """Add a version whose parents are known. `on_disk` is the file's signature if it holds this version."""
-        path, parents = os.fsencode(version.path), " ".join(version.parents)
-        row = (version.id, path, parents, *version[3:9], *version.stamp, segment is None, segment)
+        path, row = os.fsencode(version.path), _row(version, segment)
         with self.lock:
             sql = f"INSERT OR IGNORE INTO versions ({_COLUMNS}, own, segment) VALUES ({', '.join('?' * len(row))})"
             if not self.db.execute(sql, row).rowcount:
@@ -145,6 +150,24 @@ class Journal:
                 self.db.execute("INSERT OR IGNORE INTO owed VALUES (?)", (path,))
                 self.on_own_version()
         return True
+
+    def unheard_of(self, paths: list[str]) -> list[str]:
+        """Those that no file has stood at, and no version is on its way to."""
+        among = f"WHERE path IN ({', '.join(f'?{n + 1}' for n in range(len(paths)))})"
+        sql = f"SELECT path FROM files {among} UNION SELECT path FROM unsettled {among}"
+        known = set(self.paths(sql, *map(os.fsencode, paths)))
+        return [path for path in paths if path not in known]
+
+    def add_first(self, versions: list[tuple[Version, str]]) -> None:
+        """Like `add` for each, with its file's signature. They are this replica's, of paths that are `unheard_of`."""
+        on_disk = [(os.fsencode(version.path), version.id, version.digest, seen) for version, seen in versions]
+        with self.lock:
+            rows = [_row(version, None) for version, _ in versions]
+            insert_all(self.db, f"INSERT INTO versions ({_COLUMNS}, own, segment)", rows)
+            insert_all(self.db, "INSERT INTO files", on_disk)
+            insert_all(self.db, "INSERT OR IGNORE INTO owed", [row[:1] for row in on_disk])
+            self.footprints.leave(version.id for version, _ in versions)
+            self.on_own_version()
 
     def on_disk(self, path: str) -> OnDisk:
         rows = self.rows("SELECT versions, digest, signature FROM files WHERE path = ?", os.fsencode(path))

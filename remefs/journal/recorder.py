@@ -7,6 +7,7 @@ import posixpath
 import stat
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
@@ -14,7 +15,7 @@ from remefs.errors import cause
 from remefs.journal.damage import DAMAGED, condemn, is_damage
 from remefs.journal.journal import Journal, OnDisk
 from remefs.journal.pending import PendingChange, PendingChanges
-from remefs.journal.versions import DELETED, Content, Kind, Stamp, make_version, new_change
+from remefs.journal.versions import DELETED, Content, Kind, Stamp, Version, make_version, new_change
 from remefs.layout import STATE, holds_kept, is_kept, is_under
 from remefs.vault.changes import OUTSIDE, Author
 from remefs.vault.folder import ABSENT, lasting_signature, signature
@@ -62,6 +63,7 @@ class Recorder:
         self._looking = 0
         self._passing = threading.RLock()
         self._found_until: float | None = None if journal.get("found all") else time.time()
+        self._held_until = 0.0
         self.problem: str | None = None
 
     @property
@@ -74,6 +76,10 @@ class Recorder:
             self.problem = self._journal.problem = DAMAGED
             condemn(self._journal.file)
         self._pending.wake()  # The next pass that succeeds takes the problem back.
+
+    def hold_back(self, seconds: float) -> None:
+        """Put off the background's work. Whoever needs history current is not held up."""
+        self._held_until = time.monotonic() + seconds
 
     def flush(self, *folders: str) -> None:
         """Record everything that has changed so far. The `folders` are walked, for the state of the spaces in them."""
@@ -101,6 +107,8 @@ class Recorder:
 
     def record_due(self, *, everything: bool = False, between: Callable[[], int] = lambda: _BATCH) -> None:
         """Record the files that have gone quiet. `between` is called between batches and gives the next one's size."""
+        if not everything and time.monotonic() < self._held_until:
+            return
         with self._passing:
             self._scan_folders(between)
             self._record_all(self._pending.due(everything=everything), between)
@@ -175,21 +183,49 @@ class Recorder:
             return status.st_size <= _QUICK_BYTES or grew(self._journal.on_disk(path).signature, status)
         return True
 
-    def _record_all(self, due: list[str], between: Callable[[], int]) -> None:
+    def _record_all(self, paths: list[str], between: Callable[[], int]) -> None:
         # What is gone is looked at with what is new, since together they may be a rename.
-        gone = {path: None for path in due if self._pending.is_outside(path) and self._is_gone(path)}
+        gone = {path: None for path in paths if self._pending.is_outside(path) and self._is_gone(path)}
         departures = _Departures(change=new_change())
         for path in gone:
             departures.paths.setdefault(self._journal.on_disk(path).digest, []).append(path)
-        due = [path for path in due if path not in gone]
+        due = deque(path for path in paths if path not in gone)
         while due and (size := between()):
-            batch, due = due[:size], due[size:]
-            self._record(batch, departures)
+            batch = [due.popleft() for _ in range(min(size, len(due)))]
+            # A new file may be the other end of a rename.
+            self._record(batch if gone or len(batch) <= _FEW else self._record_new(batch), departures)
         if not due:
             self._record(gone, departures)
             if self._found_until and not self.pending:
                 self._journal.set("found all", 1)
                 self._found_until = None
+
+    def _record_new(self, paths: list[str]) -> list[str]:
+        """Record the tiny files that are new to the journal, all at once, as an import needs. Returns the rest."""
+        journal = self._journal
+        with journal.writing():
+            marks = {path: self._pending.get(path) for path in journal.unheard_of(paths)}
+            found = {path: read for path in marks if (read := self._read_tiny(path))}
+            if not found:
+                return paths
+            versions, digests = [], journal.contents.store_small([data for data, _, _ in found.values()])
+            for (path, (data, status, kept)), digest in zip(found.items(), digests, strict=True):
+                seen = _Seen(path, OnDisk(), _content(digest, len(data), status), kept, marks[path])
+                stamp = self._stamp(seen.mark)
+                versions.append((self._as_found(seen, stamp) or make_version(path, (), seen.content, stamp), kept))
+            journal.add_first(versions)
+        self._pending.clear([(path, marks[path]) for path in found])
+        return [path for path in paths if path not in found]
+
+    def _read_tiny(self, path: str) -> tuple[bytes, os.stat_result, str] | None:
+        """With its status, and the signature to keep. None if it is empty, larger, changing or not to be read."""
+        with contextlib.suppress(OSError), self._vault.folder.reader(path) as file:
+            status = os.fstat(file.fileno())
+            if 0 < status.st_size <= _TINY:
+                kept, data = lasting_signature(status), file.read(status.st_size)
+                if len(data) == status.st_size and signature(status) == signature(os.fstat(file.fileno())):
+                    return data, status, kept
+        return None
 
     def _record(
         self, paths: Iterable[str], departures: _Departures = _NO_DEPARTURES, *, even_if_open: bool = False
@@ -254,17 +290,25 @@ class Recorder:
             if heads and not set(heads) & set(seen.was.versions):
                 journal.set_on_disk(path, OnDisk(tuple(heads), content.digest, seen.signature))
                 return
-        by = mark.by if mark else OUTSIDE
-        stamp = journal.stamp(by, mark.change, mark.time) if mark else journal.stamp(by)
-        departure = stamp._replace(change=departures.change or stamp.change) if by is OUTSIDE else stamp
-        if by is OUTSIDE and self._found_until and not seen.was.versions and content.modified <= self._found_until:
-            stamp = stamp._replace(time=min(content.modified, stamp.time))
-            journal.add(make_version(path, (), content, stamp, Kind.FOUND), on_disk=seen.signature)
+        stamp = self._stamp(mark)
+        departure = stamp._replace(change=departures.change or stamp.change) if _is_outside(mark) else stamp
+        if found := self._as_found(seen, stamp):
+            journal.add(found, on_disk=seen.signature)
         elif content.size and not seen.was.digest and (source := self._origin(seen, departures)):
             self._add_move(source, seen, departure)
         else:
             stamp = stamp if content.digest else departure
             journal.add(make_version(path, seen.was.versions, content, stamp), on_disk=seen.signature)
+
+    def _stamp(self, mark: PendingChange | None) -> Stamp:
+        return self._journal.stamp(mark.by, mark.change, mark.time) if mark else self._journal.stamp(OUTSIDE)
+
+    def _as_found(self, seen: _Seen, stamp: Stamp) -> Version | None:
+        """Its first version, if it was there before the journal was."""
+        content, until = seen.content, self._found_until
+        if not (_is_outside(seen.mark) and until and not seen.was.versions and content.modified <= until):
+            return None
+        return make_version(seen.path, (), content, stamp._replace(time=min(content.modified, stamp.time)), Kind.FOUND)
 
     def _refresh(self, seen: _Seen) -> None:
         """The content is as it was. A `chmod` makes no version, but a private file must not come back readable."""
@@ -284,6 +328,10 @@ class Recorder:
         arrival = make_version(seen.path, seen.was.versions, seen.content, stamp, link=left[0])
         self._journal.add(arrival, on_disk=seen.signature)
         self._journal.add(make_version(source, left, DELETED, stamp, link=arrival.id), on_disk="")
+
+
+def _is_outside(mark: PendingChange | None) -> bool:
+    return mark is None or mark.by is OUTSIDE
 
 
 def _content(digest: str | None, size: int, status: os.stat_result) -> Content:

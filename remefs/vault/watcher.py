@@ -2,12 +2,13 @@
 
 import contextlib
 import errno
+import itertools
 import os
 import select
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from remefs.errors import cause
 from remefs.layout import DERIVED, is_dot_folder, is_private, is_under, join
@@ -19,6 +20,12 @@ RESCAN_SECONDS = 10
 _FOLDERS_A_SECOND = 500
 """A vault with very many folders is rescanned less often, or that would never end."""
 _GATHER_SECONDS, _GATHER_IN_A_FLOOD = 0.02, 0.2
+AT_THE_START = 5000
+"""Folders. The rest are watched in the background."""
+_A_BATCH, _BETWEEN_BATCHES = 100, 0.001
+_COARSEST_TIMES_NS = 2 * 10**9
+_OUT_OF_REACH = (FileNotFoundError, NotADirectoryError, PermissionError)
+_STARTING = "remefs has only just started, and may be slow to notice edits in the source folder"
 
 if sys.platform == "linux":
     from inotify_simple import INotify, flags
@@ -45,11 +52,27 @@ class Watcher:
         self._rescanned = time.monotonic()
         self._rescan_seconds = RESCAN_SECONDS
         self._flooded = False
-        self.problem: str | None = None
+        self._failure: str | None = None
+        self._unwatched: Iterator[str] | None = None
+        """The folders that a start has yet to get to."""
+        self._started_ns = 0
 
-    def start(self) -> None:
+    @property
+    def is_starting(self) -> bool:
+        return self._unwatched is not None
+
+    @property
+    def problem(self) -> str | None:
+        return self._failure or (_STARTING if self._unwatched else None)
+
+    def start(self, *, at_once: bool = False) -> None:
+        """Of very many folders, most are watched in the background, unless all must be `at_once`."""
+        self._started_ns = time.time_ns() - _COARSEST_TIMES_NS
         try:
-            self._watch_all()
+            self._open_inotify()
+            folders = self._folders("")
+            if len(self._watch(itertools.islice(folders, None if at_once else AT_THE_START))) == AT_THE_START:
+                self._unwatched = folders
         except OSError as error:
             self._fall_back(error)
         self._worker.start()
@@ -89,6 +112,10 @@ class Watcher:
 
     def _step(self) -> float | None:
         """It waits for the kernel, which `wake` cannot interrupt, so `close` ends the wait with a pipe."""
+        if self._unwatched:
+            self._watch_more(self._unwatched)
+            self.drain()
+            return _BETWEEN_BATCHES
         poller = select.poll()
         poller.register(self._stop_reader, select.POLLIN)
         if self._inotify:
@@ -99,7 +126,7 @@ class Watcher:
         before = self._changes.count
         self.drain()
         self._flooded = self._changes.count - before > 10
-        if self.problem and time.monotonic() - self._rescanned >= self._rescan_seconds:
+        if self._failure and time.monotonic() - self._rescanned >= self._rescan_seconds:
             self._rescanned = time.monotonic()
             with contextlib.suppress(OSError):
                 self._rescan_seconds = max(RESCAN_SECONDS, sum(1 for _ in self._folders("")) // _FOLDERS_A_SECOND)
@@ -110,22 +137,47 @@ class Watcher:
     def _try_again(self) -> None:
         with self._lock:
             try:
-                self._watch_all()
+                self._open_inotify()
+                self._watch(self._folders(""))
+                self._failure = None
             except OSError as error:
                 self._fall_back(error)
 
-    def _watch_all(self) -> None:
+    def _open_inotify(self) -> None:
         if sys.platform != "linux":
             raise OSError(errno.ENOSYS, "this system has no inotify")
         self._inotify = self._inotify or INotify(nonblocking=True)
-        self._watch("")
-        self.problem = None
+
+    def _watch_more(self, folders: Iterator[str]) -> None:
+        """What has changed in them since the start is published now, so it is late but never missed."""
+        with self._lock:
+            try:
+                watched = self._watch(itertools.islice(folders, _A_BATCH))
+                missed = [change for folder in watched for change in self._changed_in(folder)]
+            except OSError as error:
+                self._fall_back(error)
+                watched, missed = [], []
+            for change in missed:
+                self._changes.publish(change)
+            if not watched:
+                self._unwatched = None
+
+    def _changed_in(self, folder: str) -> Iterator[Change]:
+        with contextlib.suppress(*_OUT_OF_REACH):
+            if self._folder.stat(folder).st_ctime_ns >= self._started_ns:  # A name in it came or went.
+                yield Change(folder, folder=True, outside=True)
+                return
+            for entry in self._folder.entries(folder):
+                if entry.is_file(follow_symlinks=False) and not is_private(path := join(folder, entry.name)):
+                    with contextlib.suppress(*_OUT_OF_REACH):
+                        if entry.stat(follow_symlinks=False).st_ctime_ns >= self._started_ns:
+                            yield Change(path, outside=True)
 
     def _rewatch(self, top: str, *, appeared: bool) -> None:
         assert self._inotify
         try:
             if appeared:
-                self._watch(top)
+                self._watch(self._folders(top))
                 return
             for descriptor in [wd for wd, path in self._paths.items() if is_under(path, top)]:
                 del self._paths[descriptor]
@@ -134,11 +186,15 @@ class Watcher:
         except OSError as error:
             self._fall_back(error)
 
-    def _watch(self, top: str) -> None:
+    def _watch(self, folders: Iterable[str]) -> list[str]:
+        """Returns them."""
         assert self._inotify
-        for folder in self._folders(top):
-            with contextlib.suppress(FileNotFoundError, NotADirectoryError, PermissionError):
+        done = []
+        for folder in folders:
+            done.append(folder)
+            with contextlib.suppress(*_OUT_OF_REACH):
                 self._paths[self._inotify.add_watch(f"{self._folder.root}/{folder}", _MASK)] = folder
+        return done
 
     def _folders(self, top: str) -> Iterator[str]:
         """Each is listed only after it is given, so that a watch on it misses nothing."""
@@ -154,4 +210,4 @@ class Watcher:
     def _fall_back(self, error: OSError) -> None:
         at_limit = error.errno in (errno.ENOSPC, errno.EMFILE)
         reason = "raise fs.inotify.max_user_watches and max_user_instances" if at_limit else cause(error)
-        self.problem = f"edits in the source folder are noticed only every {self._rescan_seconds} s: {reason}"
+        self._failure = f"edits in the source folder are noticed only every {self._rescan_seconds} s: {reason}"

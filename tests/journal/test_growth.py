@@ -72,3 +72,28 @@ def test_the_diff_of_an_append_is_the_one_that_difflib_finds():
         new = old + noise.choices(kinds, k=noise.choice([0, 1, 2, 30]))
         texts = ["".join(f"{line}\n" for line in lines) for lines in (old, new)]
         assert hunks(*texts) == list(difflib.unified_diff(old, new, lineterm="", n=2))[2:]
+
+
+def test_many_new_files_are_recorded_in_a_few_statements_and_as_they_would_be_one_by_one(harness):
+    journal, statements = harness.archive.journal, []
+    contents = [b"same\n", b"same\n", b"known\n", b"", b"x" * 40_000, *(b"note %d\n" % n for n in range(50))]
+    harness.write("known.md", b"known\n")
+    harness.archive.recorder.flush()
+    for n, data in enumerate(contents):
+        harness.write(f"together/{n}.md", data)
+    journal.db.set_trace_callback(statements.append)
+    harness.archive.recorder.flush()
+    journal.db.set_trace_callback(None)
+    assert len(statements) < len(contents)
+
+    def recorded(path):
+        (version,) = journal.versions_of(path)
+        is_owed = journal.value("SELECT 1 FROM owed WHERE path = ?", path.encode())
+        noted = journal.on_disk(path)[:2] == ((version.id,), version.digest) and version.id in journal.footprints.all()
+        return harness.kept(path), version.digest, version.size, version[6:9], version.stamp[2:], is_owed, noted
+
+    for n, data in enumerate(contents[:6]):
+        harness.write(f"alone/{n}.md", data)
+        harness.archive.recorder.flush()
+        assert recorded(f"together/{n}.md") == recorded(f"alone/{n}.md")
+        assert harness.kept(f"together/{n}.md") == [data]

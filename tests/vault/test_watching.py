@@ -2,6 +2,7 @@ import errno
 import os
 import subprocess
 import threading
+import time
 from contextlib import closing
 
 import pytest
@@ -10,6 +11,7 @@ from remefs.vault import watcher
 from remefs.vault.changes import Changes
 from remefs.vault.folder import Folder
 from tests.mount.tools import need_root, sh
+from tests.support import eventually, put
 
 OWN_LIMITS = ("unshare", "--user", "--map-root-user", "--mount", "--pid", "--kill-child", "--mount-proc")
 
@@ -57,3 +59,27 @@ def test_reading_a_note_for_the_index_leaves_its_access_time_alone(services, tmp
     os.utime(note, (1e9, 1.1e9))
     assert services().search("oolong").hits
     assert note.stat().st_atime == 1e9
+
+
+def test_edits_in_folders_that_a_start_has_yet_to_watch_are_late_but_not_missed(tmp_path, monkeypatch):
+    monkeypatch.setattr(watcher, "AT_THE_START", 1)
+    monkeypatch.setattr(watcher, "_COARSEST_TIMES_NS", 15_000_000)
+    for name in ("edited", "removed", "same"):
+        put(tmp_path, f"deep/{name}/note.md", "Oolong.\n")
+    time.sleep(0.03)
+    go, more = threading.Event(), watcher.Watcher._watch_more
+    monkeypatch.setattr(watcher.Watcher, "_watch_more", lambda *given: go.wait(20) and more(*given))
+    seen, changes = set(), Changes()
+    changes.follow(lambda change: seen.add((change.path, change.folder)))
+    with closing(Folder(tmp_path)) as folder, closing(watcher.Watcher(folder, changes)) as watching:
+        watching.start()
+        (tmp_path / "deep/edited/note.md").write_text("Sencha.\n")
+        (tmp_path / "deep/removed/note.md").unlink()
+        early = watching.problem, watching.covers("deep")
+        go.set()
+        eventually(lambda: not watching.is_starting)
+        assert "only just started" in early[0] and not early[1]
+        assert (seen, watching.problem) == ({("deep/edited/note.md", False), ("deep/removed", True)}, None)
+        (tmp_path / "deep/same/note.md").write_text("Sencha.\n")
+        watching.drain()
+        assert ("deep/same/note.md", False) in seen

@@ -44,10 +44,10 @@ class Figures:
 def measure(bench: Bench) -> Iterator[Row]:
     ours, theirs = remefs_figures(bench), reme_figures(bench)
     peer = partial(Peer, f"ReMe {reme_server.VERSION}")
-    yield Row("first keyword index", ours.first_index, peer(theirs.first_index), Fraction(1, 4))
-    yield Row("restart to first answer", ours.restart, peer(theirs.restart), Fraction(1, 4))
+    yield Row("first keyword index", ours.first_index, peer(theirs.first_index), Fraction(15, 100))
+    yield Row("restart to first answer", ours.restart, peer(theirs.restart), Fraction(15, 100))
     yield Row("`remefs search`, mounted", ours.command, peer(theirs.command), Fraction(1, 30))
-    yield Row("search, median, by path and by HTTP", ours.search, peer(theirs.search))
+    yield Row("search, median, by path and by HTTP", ours.search, peer(theirs.search), Fraction(7, 10))
     yield Row("resident memory after a first index", ours.resident_mib, peer(theirs.resident_mib), unit="MiB")
 
 
