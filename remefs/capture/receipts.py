@@ -3,6 +3,7 @@
 import codecs
 import json
 import re
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from itertools import chain
 from operator import attrgetter, itemgetter
@@ -93,7 +94,15 @@ class Receipts:
 
     def refresh(self, only: str | None = None) -> None:
         """Read what has changed: all of the receipts, or those of one source."""
-        paths = [receipts_path(only)] if only else {*self._files, *dict(self._folder.walk(RECEIPTS, bool))}
+        self._read([receipts_path(only)] if only else {*self._files, *dict(self._folder.walk(RECEIPTS, bool))})
+
+    def source_of(self, path: str) -> str | None:
+        """Read one file of receipts again, and say whose they are. None if it no longer tells."""
+        self._read([path])
+        named = (receipt.source for receipt in self._files.get(path, _Filed()).receipts.values())
+        return next((source for source in named if receipts_path(source) == path), None)
+
+    def _read(self, paths: Iterable[str]) -> None:
         shrank = False
         for path in paths:
             status, old = self._folder.find(path), self._files.get(path) or _Filed()

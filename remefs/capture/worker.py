@@ -5,7 +5,7 @@ import os
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from remefs.capture.backlog import SourceBacklog
@@ -57,6 +57,8 @@ class CaptureWorker:
         self.captured: Callable[[str, set[int]], None] = lambda source, lines: None
         """Told of each source that had new remarks, and their lines. If it raises, the source stays pending."""
         self._unscanned = True
+        self._arrived: set[str] = set()
+        """Files of receipts that something else has changed, such as another machine."""
         self._worker = Worker("capture", self._step)
         self._indexed = False
         self._hurried = False
@@ -82,7 +84,7 @@ class CaptureWorker:
         """Stop waiting for sources to go quiet. Returns whether nothing is left that can be done now."""
         if not self._worker.running:
             return True
-        if busy := self.turn.locked() or self._unscanned or bool(self._backlog.due(hurried=True)):
+        if busy := self.turn.locked() or self._unscanned or bool(self._arrived or self._backlog.due(hurried=True)):
             self._hurried = True
             self._worker.wake()
         return not busy
@@ -151,7 +153,10 @@ class CaptureWorker:
             own = change.installed and self.turn.locked()
             if own or change.path.partition("/")[0] not in ("", STATE, *SOURCES):
                 return
-            self._unscanned = True
+            if change.folder:
+                self._unscanned = True
+            else:
+                self._arrived.add(change.path)
         elif is_source(change.path):
             self._backlog.add(change.path)
         else:
@@ -159,14 +164,25 @@ class CaptureWorker:
         self._worker.wake()
 
     def _scan(self) -> None:
-        if not self._unscanned:
-            return
-        self._unscanned = False
-        self.capture.receipts.refresh()
+        sources: Iterable[tuple[str, os.stat_result]] = self._with_new_receipts()
+        if self._unscanned:
+            self._unscanned = False
+            self.capture.receipts.refresh()
+            sources = self._sources()
         # The journal remembers which files have been looked at. It spares reading them, and decides nothing else.
-        for path, status in self._sources():
+        for path, status in sources:
             if path not in self._backlog and self.journal.get(_memo(path)) != self._state(path, status):
                 self._backlog.add(path)
+
+    def _with_new_receipts(self) -> list[tuple[str, os.stat_result]]:
+        found = []
+        while self._arrived:
+            path = self._arrived.pop()
+            if self._unscanned or not (source := self.capture.receipts.source_of(path)):
+                self._unscanned = True
+            elif is_source(source) and (status := self.vault.folder.find(source)):
+                found.append((source, status))
+        return found
 
     def _sources(self) -> Iterator[tuple[str, os.stat_result]]:
         for top in SOURCES:

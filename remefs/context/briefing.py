@@ -99,19 +99,21 @@ def _kind(hit: Hit) -> str:
 
 def _shared_out(hits: list[Hit], room: int, size: Measure) -> str:
     """Each kind gets a share by its best hit's worth. What a kind does not use goes to the best of the rest."""
-    best = {kind: max(1e-9, *(hit.score for hit in hits if _kind(hit) == kind)) ** 0.5 for kind in map(_kind, hits)}
+    kinds, best = list(map(_kind, hits)), dict[str, float]()
+    for kind, hit in zip(kinds, hits, strict=True):
+        best[kind] = max(best.get(kind, 0), max(1e-9, hit.score) ** 0.5)
     room -= sum(size(_part(kind, [""])) for kind in best)
     shares = {kind: room * worth / sum(best.values()) for kind, worth in best.items()}
     entries, chosen = [render_hit(hit) for hit in hits], dict[int, str]()
     for within_shares in (True, False):
-        for n, (hit, entry) in enumerate(zip(hits, entries, strict=True)):
+        for n, (kind, entry) in enumerate(zip(kinds, entries, strict=True)):
             if not n and size(entry) > room > 200:
                 entry = _clipped(entry, room, size)
-            if n not in chosen and size(entry) <= (min(room, shares[_kind(hit)]) if within_shares and n else room):
+            if n not in chosen and size(entry) <= (min(room, shares[kind]) if within_shares and n else room):
                 chosen[n] = entry
                 room -= size(entry)
-                shares[_kind(hit)] -= size(entry)
-    return "".join(_part(kind, [chosen[n] for n in sorted(chosen) if _kind(hits[n]) == kind]) for kind in _PARTS)
+                shares[kind] -= size(entry)
+    return "".join(_part(kind, [chosen[n] for n in sorted(chosen) if kinds[n] == kind]) for kind in _PARTS)
 
 
 def _part(title: str, entries: list[str]) -> str:
