@@ -205,11 +205,16 @@ def test_hooks_use_a_server_and_keep_what_it_could_not_take(connect, scratch_hom
         assert "sesame" not in shown + str(files(scratch_home)) and "mcpServers" in files(scratch_home)[".claude.json"]
         tokens = list(scratch_home.rglob("token"))
         assert {file.stat().st_mode & 0o777 for file in tokens} == {0o600}
+        backlog = [json.dumps({"role": "user", "content": f"Crate {n} is packed."}) for n in range(250)]
+        for file in tokens:  # A hook was cut short after its first batch.
+            put(file.parent, "session/codex/s0.jsonl", "\n".join([*backlog, "100\n"]))
         for token in ("revoked", "open-sesame", "open-sesame"):
             for file in tokens:
                 file.write_text(token)
             fire("codex", **stop)
         assert (vault / space_of(shop).outer("session/codex/s1.jsonl")).read_text().count("Oslo") == 1
+        sent = (vault / "session/codex/s0.jsonl").read_text().splitlines()
+        assert [json.loads(line)["content"] for line in sent] == [f"Crate {n} is packed." for n in range(100, 250)]
         asked = {"hook_event_name": "UserPromptSubmit", "prompt": "Where do we keep invoices?"}
         eventually(lambda: "Oslo" in fire("claude-code", session_id="s2", cwd=str(shop), **asked))
         assert "Oslo" not in fire("codex", session_id="s3", cwd=str(repository(tmp_path / "other")), **asked)
