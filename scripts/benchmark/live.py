@@ -1,9 +1,11 @@
 """What is measured on a mount with a full index, whether or not it has vectors."""
 
+import functools
 import multiprocessing
 import shutil
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from fractions import Fraction
 from statistics import median, quantiles
 from typing import NamedTuple
@@ -78,9 +80,9 @@ def callers_row(bench: Bench, mount: Mount, kind: str, target: Fraction | None) 
 
 def _searches_a_second(mount: Mount, asked: list[str], callers: int) -> float:
     """Each caller is a process. The time runs from the first one's start to the last one's end."""
-    with multiprocessing.get_context("fork").Pool(callers) as pool:
-        start = time.monotonic() + 0.3
-        spans = pool.starmap(_ask_from, [(start, mount, asked[n::callers]) for n in range(callers)], chunksize=1)
+    with ProcessPoolExecutor(callers, multiprocessing.get_context("fork")) as pool:
+        ask = functools.partial(_ask_from, time.monotonic() + 0.3, mount)
+        spans = list(pool.map(ask, [asked[n::callers] for n in range(callers)]))
     return len(asked) / (max(end for _, end in spans) - min(began for began, _ in spans))
 
 
