@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from remefs.context.fence import fenced
 from remefs.context.profile import HEALTH_TITLE
-from remefs.context.prompts import read_prompt
+from remefs.context.prompts import only_assents, read_prompt
 from remefs.context.sizes import Measure, fitting, largest, plain_size
 from remefs.layout import PROCEDURE, SESSION, is_in, split_base
 from remefs.notes.credentials.hiding import STAND_IN, hide
@@ -65,7 +65,7 @@ class Briefer:
             return []
         reply = self.search(prompt.query, [("budget", str(min(2 * budget + _FOR_THE_KNOWN, 20_000)))])
         hits, weak = [hit for hit in reply.hits if not hit.repeat and not is_known(hit)], reply.unrelated
-        hits = [hit for hit in hits if not (hit.outdated and hit.outdated.forgotten)]
+        hits = [hit for hit in hits if not ((hit.outdated and hit.outdated.forgotten) or only_assents(hit.text))]
         if weak or prompt.is_long:
             # Each sentence of a long prompt has a best hit, however little it has to do with it.
             hits = [hit for hit in hits if prompt.is_echoed_in(hit.text) or (hit is reply.hits[0] and not weak)]

@@ -31,6 +31,11 @@ _CHATTER = frozenset(
         " 你好 谢谢 好的 继续 帮我 一下 麻烦"
     )
 )
+_ASSENT = frozenset(
+    terms(
+        "assistant understood noted got done keep mind remember welcome problem 助手 明白了 收到 记住了 知道了 没问题"
+    )
+)
 _COVERED = 0.25
 
 
@@ -80,6 +85,11 @@ def read_prompt(text: str) -> Prompt:
     parts = [part[:_LONGEST_REST] for part in order[:_PARTS]]
     rest = " ".join(part[:_LONGEST_PART] for part in order[_PARTS:])[:_LONGEST_REST]
     return Prompt("? ".join(filter(None, [*parts, rest])), True, words, names)
+
+
+def only_assents(passage: str) -> bool:
+    """Whether it is an assistant's "Understood", which a search finds because of the turns around it."""
+    return passage.startswith("assistant: ") and "\n" not in passage.strip() and _words(passage) <= _ASSENT
 
 
 def _words(text: str) -> frozenset[str]:

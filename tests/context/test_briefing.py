@@ -3,6 +3,7 @@ import re
 import pytest
 
 from remefs.context.briefing import Briefer
+from remefs.context.prompts import only_assents
 from remefs.vault.access import Access
 from tests.search.test_claims import story
 from tests.transcripts.chats import jsonl
@@ -110,3 +111,13 @@ def test_filter_keeps_the_passages_that_bear_on_the_query(harnesses):
     assert harness("filter", query="Which port does billing use?", passages=passages)["kept"] == [0]
     assert harness("filter", query="朵朵对什么过敏？", passages=passages)["kept"] == [3]
     assert harness("filter", query="", passages=[]) == {"kept": [], "scores": []}
+
+
+def test_an_assistants_bare_assent_takes_no_room():
+    passages = [
+        "assistant: Noted, I will keep that in mind.",
+        "assistant: 好的。",
+        "assistant: Postgres.",
+        "user: Done.",
+    ]
+    assert list(map(only_assents, passages)) == [True, True, False, False]
