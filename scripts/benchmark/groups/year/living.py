@@ -18,7 +18,7 @@ from .talk import PROJECTS, Talk
 
 SESSIONS, DAYS, WEEK = 2000, 365, 7
 _SHARES = (8, 5, 3, 2, 2)
-"""Of the days' work, for each project."""
+"""Of the days, for each project."""
 
 
 @dataclass
@@ -75,13 +75,12 @@ class Year:
 
     def _day(self, day: int, desktop: Machine, laptop: Machine) -> None:
         here = desktop if day % 3 == 2 else laptop
-        todays = self._rng.choices(PROJECTS, _SHARES, k=2)
+        # Every project is begun in the first days, so that the first week has something to say of each.
+        project = PROJECTS[day] if day < len(PROJECTS) else self._rng.choices(PROJECTS, _SHARES)[0]
         # A search leaves little behind, so only the day's first session makes one.
         with self._counting("sessions"):
             for n in range(SESSIONS * (day + 1) // DAYS - SESSIONS * day // DAYS):
                 self._clock.move_to(self.time(day, 9 + 1.5 * n))
-                # Every project is begun in the first days, so that the first week has something to say of each.
-                project = PROJECTS[day] if day < len(PROJECTS) else self._rng.choice(todays)
                 here.work(self.checkout(project), self.talk.session(project), recall=not n)
         with self._counting("capture"):
             here.call("capture")

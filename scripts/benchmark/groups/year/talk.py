@@ -117,12 +117,11 @@ class Talk:
         self._facts: dict[str, dict[tuple[str, int], str]] = {project: {} for project in PROJECTS}
 
     def session(self, project: str) -> list[Turn]:
-        """A piece of work on one part, and one or two things that are worth remembering."""
+        """A piece of work on one part, and one thing that is worth remembering."""
         part = self.rng.choice(self._parts[project])
-        remarks = self.rng.choices((self._fact, self._wish, self._chore, self._myself), (14, 3, 2, 1), k=2)
-        said = [remark(project, part) for remark in remarks[: self.rng.randint(1, 2)]]
+        (remark,) = self.rng.choices((self._fact, self._wish, self._chore, self._myself), (14, 3, 2, 1))
         replies = ("Understood.", "Noted. I will keep to that.", f"Thanks. Nothing in the {part} contradicts that.")
-        return [self._work(part), *(Turn(text, "", "", self.rng.choice(replies)) for text in dict.fromkeys(said))]
+        return [self._work(part), Turn(remark(project, part), "", "", self.rng.choice(replies))]
 
     def questions(self) -> list[tuple[str, str, str]]:
         """On each fact so far: its project, a question, and today's answer."""
