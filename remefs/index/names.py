@@ -7,7 +7,7 @@ import re
 import sqlite3
 from collections.abc import Callable, Iterable
 
-from remefs.index.runs import Runs
+from remefs.index import runs
 from remefs.layout import ABOVE, SPACES
 from remefs.notes.terms import analyse
 
@@ -41,7 +41,7 @@ class Names:
 
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
-        self._runs: Runs | None = None
+        self._runs: runs.Runs | None = None
         """Every name, once a search has needed them. One that has gone costs a query."""
         self._recent: dict[bytes, dict[tuple[str, str], Bearers]] = {}
         """The bearers of names that were met lately, by reach."""
@@ -71,7 +71,7 @@ class Names:
         Calls that differ only in `codes` can share `seen` while they hold the lock, and then look each name up once.
         """
         if self._runs is None:
-            self._runs = Runs([name for (name,) in self._db.execute("SELECT DISTINCT name FROM names").fetchall()])
+            self._runs = runs.Runs([name for (name,) in self._db.execute("SELECT DISTINCT name FROM names").fetchall()])
         found, covered = {}, 0
         seen = {} if seen is None else seen
         reach = ("", _LAST) if base is None else within_reach(base)

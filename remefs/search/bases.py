@@ -1,13 +1,8 @@
 """Paths read within their own space, for an index that holds the files of several."""
 
 from remefs.layout import ABOVE, split_base
-from remefs.notes.claims import holds_claims
 from remefs.notes.statements import cited_paths
 from remefs.spaces import DEEPEST
-
-
-def has_claims(path: str) -> bool:
-    return holds_claims(split_base(path)[1])
 
 
 def cited_by(path: str, text: str) -> set[str]:

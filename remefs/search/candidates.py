@@ -13,8 +13,8 @@ from remefs.index.names import Bearers
 from remefs.index.scope import Scope, folders_of
 from remefs.index.store import Store
 from remefs.notes.anchors import line_range
-from remefs.notes.claims import LASTING
-from remefs.search.bases import cited_by, has_claims, here_and_above
+from remefs.notes.claims import LASTING, has_claims
+from remefs.search.bases import cited_by, here_and_above
 from remefs.search.corrections import Correction, Corrections
 from remefs.search.identity import PERSONAL, TELLING_WORDS, subjects_asked
 from remefs.search.question import TOLD_WITHIN, Question

@@ -10,11 +10,10 @@ from remefs.index.claims import Placed, cited_span, is_overruled
 from remefs.index.graph import link_key
 from remefs.index.scope import Scope
 from remefs.index.store import Store
-from remefs.notes.claims import ACTIVE, DREAM, FORGOTTEN, SUPERSEDED, Cite, Claim, link_to_claim
+from remefs.notes.claims import ACTIVE, DREAM, FORGOTTEN, SUPERSEDED, Cite, Claim, has_claims, link_to_claim
 from remefs.notes.links import find_links
 from remefs.notes.statements import evidence_links
 from remefs.search.asides import asks_what_was_over
-from remefs.search.bases import has_claims
 from remefs.search.question import Question
 
 DRIFT = 20

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from remefs.index import runs
 from remefs.index.blocks import Block
-from remefs.index.runs import Runs
 from remefs.index.traits import SPOKEN
 from remefs.index.vector_table import blank, unpack
 from remefs.models.embedder import Vectors
@@ -68,10 +68,10 @@ class Pool:
         """A row for each code: how often it is in each passage, and 1 where its note's names or headings have it."""
         return loops.tally(self._table, self.codes, codes)
 
-    def mentioning(self, runs: Collection[bytes]) -> dict[bytes, list[int]]:
+    def mentioning(self, names: Collection[bytes]) -> dict[bytes, list[int]]:
         """For each run of codes, the passages that have it. None do if it is so common as to mean nothing."""
         found: dict[bytes, list[int]] = {}
-        places = Runs(runs).find(self._code_bytes) if runs else []
+        places = runs.Runs(names).find(self._code_bytes) if names else []
         counts = Counter([run for _, run in places])
         places = [(place, run) for place, run in places if counts[run] <= _COMMON]
         around = self.first_code.searchsorted([place for place, _ in places], "right") - 1
@@ -85,7 +85,7 @@ class Pool:
 
     def having(self, run: bytes) -> Mask:
         """The passages that have these codes in a row, or have them in their label."""
-        places = np.array([*(place for place, _ in Runs([run]).find(self._code_bytes)), len(self.codes)])
+        places = np.array([*(place for place, _ in runs.Runs([run]).find(self._code_bytes)), len(self.codes)])
         in_text, in_label = (
             places[places.searchsorted(first)] + len(run) // 4 <= first + length
             for first, length in ((self.first_code, self.length), (self._label_code, self._label_length))
@@ -125,7 +125,7 @@ class Pool:
         """0 for a passage that has no vector."""
         return loops.products(self._packed(len(vector)), np.ascontiguousarray(vector, np.float32))
 
-    def vectors(self, size: int, passages: Sequence[int] | NDArray[np.intp] | slice = slice(None)) -> Vectors:
+    def vectors(self, size: int, passages: list[int] | NDArray[np.intp] | slice = slice(None)) -> Vectors:
         """All zero for a passage that has none."""
         return unpack(np.frombuffer(self._packed(size), np.int8).reshape(len(self), -1)[passages].tobytes(), size)
 
