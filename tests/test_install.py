@@ -38,25 +38,18 @@ def test_the_readmes_first_lines_work(home):
 
 
 @pytest.mark.timeout(600)
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_an_installation_outside_the_checkout_runs_the_main_job(home, s3_bucket, origin):
+def test_an_installation_outside_the_checkout_runs_the_main_job(home, s3_bucket):
+    """From git, which builds the wheel and installs that."""
     copy = home / "copy"
     for name in sh("git ls-files --cached --others --exclude-standard", ROOT).splitlines():
         if (ROOT / name).is_file():
             (copy / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(ROOT / name, copy / name)
-    package = {
-        "wheel": f"'{UV}' build -q --wheel -o dist copy; package=$(ls dist/*.whl)",
-        "git": f"""
-            git -C copy init -q; git -C copy add -A
-            git -C copy -c user.name=Ana -c user.email=ana@example.invalid -c commit.gpgsign=false commit -qm copy
-            package=git+file://{copy}
-        """,
-    }
     script = f"""
-        {package[origin]}
+        git -C copy init -q; git -C copy add -A
+        git -C copy -c user.name=Ana -c user.email=ana@example.invalid -c commit.gpgsign=false commit -qm copy
         '{UV}' venv -q --python '{ROOT}/.venv/bin/python' env
-        install() {{ '{UV}' pip install -q --python env -c copy/requirements.lock "$package" "$@"; }}
+        install() {{ '{UV}' pip install -q --python env -c copy/requirements.lock 'git+file://{copy}' "$@"; }}
         install --offline || install  # Online, uv may compile hnswlib again.
         rm -rf copy
     """
