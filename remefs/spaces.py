@@ -22,6 +22,7 @@ from remefs.layout import (
     is_under,
     join,
 )
+from remefs.patterns import regex
 
 SpaceName = str | Sequence[str]
 RISEN = f"{SESSION}/risen"
@@ -30,7 +31,7 @@ RISEN = f"{SESSION}/risen"
 _LONGEST_ID, DEEPEST = 1024, 8
 _LETTERS = "a-z0-9\u4e00-\u9fff"
 """Each has one case and one Unicode form, so no disk takes two ids for the same."""
-_PLAIN = re.compile(rf"[{_LETTERS}][{_LETTERS}_.@+-]{{0,47}}(?<!\.)")
+_PLAIN = regex(rf"[{_LETTERS}][{_LETTERS}_.@+-]{{0,47}}(?<!\.)")
 _NEVER_PASSED = (SESSION, DAILY, SPACES, SCRATCH, METADATA, ABOVE)
 
 

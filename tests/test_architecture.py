@@ -51,7 +51,7 @@ def test_only_the_worker_loops_in_a_thread_of_its_own():
     [
         ("remefs.cli.hook", "numpy pydantic platformdirs tempfile shutil"),
         ("remefs.cli.search", "numpy pydantic"),
-        ("remefs.rpc.owner", "pydantic bs4 markdown_it json5 remefs.notes.documents.readers"),
+        ("remefs.rpc.owner", "pydantic bs4 markdown_it json5 yaml remefs.notes.documents.readers"),
         ("remefs.app.wiring", "onnxruntime tokenizers"),
     ],
 )

@@ -11,6 +11,7 @@ from datetime import datetime
 from remefs.app.memory import MemoryParts
 from remefs.app.space_worker import SpacesStatus, SpaceWorker
 from remefs.dream.scheduler import DreamStatus
+from remefs.index.store import Store
 from remefs.journal.archive import Archive
 from remefs.journal.resolver import CONFLICT_COPY
 from remefs.notes.encoding import one_line
@@ -144,7 +145,12 @@ class StatusReporter:
         return replace(indexed, idle=idle and self.engine.progress().idle, steps=steps)
 
     def status(self, *, all_problems: bool = False) -> Status:
-        counts, of_files = self.engine.read(lambda store: (store.catalog.counts(), store.catalog.problems()))
+        def read(store: Store) -> tuple[dict[str, int], list[tuple[str, str]], int]:
+            if all_problems or self.vault.access.folders:
+                return store.catalog.counts(), store.catalog.problems(), 0
+            return store.catalog.counts(), *store.catalog.some_problems(_PROBLEMS_SHOWN)
+
+        counts, of_files, left_out = self.engine.read(read)
         self.archive.catch_up("")
         capture, budget = self.memory.capture_worker, self.memory.token_budget
         others = self._other_problems()
@@ -162,7 +168,7 @@ class StatusReporter:
             pending=self.progress(),
             warnings=self._warnings(),
             problems=problems if all_problems else _of_every_cause(problems),
-            problem_count=len(problems),
+            problem_count=len(problems) + left_out,
             conflicts=list(filter(self._may_name, self.archive.history.conflict_copies())),
             capture=CaptureStatus(writer, capture.waiting(), spent.calls, spent.tokens, budget.daily_tokens, lacks),
             sync=self.sync.status() if self.sync else None,

@@ -8,9 +8,11 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-_FOLDER = re.compile(r"(?:\\[:,\\]|[^:])*")
-_OPTION = re.compile(r"(?:\\[,\\]|[^,])+")
-_ONLY = re.compile(r"\s*only=")
+from remefs.patterns import regex
+
+_FOLDER = regex(r"(?:\\[:,\\]|[^:])*")
+_OPTION = regex(r"(?:\\[,\\]|[^,])+")
+_ONLY = regex(r"\s*only=")
 
 
 def join_folders(folders: Iterable[str]) -> str:

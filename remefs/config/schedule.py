@@ -7,9 +7,10 @@ from datetime import datetime, time, timedelta, tzinfo
 from cronsim import CronSim, CronSimError
 
 from remefs.errors import RemefsError
+from remefs.patterns import regex
 
 _CLOCK = r"([01]?\d|2[0-3]|24(?!:(?!00)))(?::([0-5]\d))?"
-_HOURS = re.compile(rf"{_CLOCK} *[-–—~] *{_CLOCK}", re.ASCII)
+_HOURS = regex(rf"{_CLOCK} *[-–—~] *{_CLOCK}", re.ASCII)
 _NAMED = {"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@midnight": "0 0 * * *", "@weekly": "0 0 * * 0"}
 
 

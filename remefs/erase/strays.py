@@ -6,16 +6,17 @@ import re
 import shutil
 from pathlib import Path
 
+from remefs.patterns import regex
 from remefs.vault.home import Home
 
-_IN_USE = re.compile(
+_IN_USE = regex(
     r"""\.gitignore | format | lock | keeper | socket | log | footprints | erasures | displaced | compacted
     | sessions | checkouts | spaces
     | experience\.jsonl | (options|night|spent|policy|taste)\.json | journal\.condemned
     | (journal|hooks|imports|catalog)\.db(-wal|-shm|-journal)? | keywords | texts | nearest\.bin""",
     re.VERBOSE,
 )
-_OF_THE_INDEX = re.compile(r"\.?[\w-]+(\.\d+)?(\.[a-z]+)?")
+_OF_THE_INDEX = regex(r"\.?[\w-]+(\.\d+)?(\.[a-z]+)?")
 
 
 def clear_strays(home: Home) -> None:

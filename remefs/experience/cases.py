@@ -1,7 +1,6 @@
 """Cases: questions whose evidence is known, and how a reply scores against one."""
 
 import json
-import re
 import statistics
 import time
 import unicodedata
@@ -12,11 +11,12 @@ from typing import Any, TypeVar
 
 from remefs.errors import RemefsError, Unreadable
 from remefs.notes.encoding import decode
+from remefs.patterns import regex
 
 BUDGETS = (8000, 2000)
 ASKED_AGAIN = "asked again"
 """The kind of a case that borrows the evidence of a later search."""
-_NEXT_ROW = re.compile(r"[^\s,\[\]]")
+_NEXT_ROW = regex(r"[^\s,\[\]]")
 Row = TypeVar("Row")
 
 

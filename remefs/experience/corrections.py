@@ -2,7 +2,6 @@
 
 import contextlib
 import difflib
-import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
@@ -15,8 +14,9 @@ from remefs.layout import DREAMS
 from remefs.notes.claims import SUPERSEDED, Claim, claims_in, holds_claims
 from remefs.notes.encoding import decode
 from remefs.notes.header import read_header
+from remefs.patterns import regex
 
-_OURS = re.compile(r"\b(dream|undo|erase|merge|capture)\b|^remefs mv|: (accept|reject) ")
+_OURS = regex(r"\b(dream|undo|erase|merge|capture)\b|^remefs mv|: (accept|reject) ")
 _MOST_VERSIONS = 2000
 
 

@@ -1,6 +1,5 @@
 """From events to what they teach about each search. Pure."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -8,12 +7,13 @@ from importlib.resources import files
 
 from remefs.experience.cases import ASKED_AGAIN, letters
 from remefs.experience.events import BAD, GOOD, OPENED, SEARCH, Event
+from remefs.patterns import regex
 
 Marked = tuple[str, int]
 """A path, and the mark of a passage in it."""
 _SOON, _MOST_RETRIES, _STEM = 120.0, 3, 5
 _STOP_WORDS = frozenset(files("remefs.notes").joinpath("stop_words.txt").read_text("utf-8").split())
-_WORD = re.compile(r"(?![的了是在我你他她什么吗呢哪])[\u3400-\u9fff]|[^\W_\u3400-\u9fff]+")
+_WORD = regex(r"(?![的了是在我你他她什么吗呢哪])[\u3400-\u9fff]|[^\W_\u3400-\u9fff]+")
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """The index's own record, in SQLite: files, blocks and links. tantivy and hnswlib are filled from it."""
 
+import bisect
 import contextlib
 import json
 import operator
@@ -222,6 +223,14 @@ class Catalog:
     def problems(self) -> list[tuple[str, str]]:
         sql = "SELECT path, problem FROM files WHERE problem IS NOT NULL ORDER BY digest IS NULL, path"
         return [(os.fsdecode(path), problem) for path, problem in self.db.execute(sql)]
+
+    def some_problems(self, enough: int) -> tuple[list[tuple[str, str]], int]:
+        """The first few of every cause, `enough` in all if there are so many, and how many are left out."""
+        counts = dict(self.db.execute("SELECT problem, count(*) FROM files WHERE problem IS NOT NULL GROUP BY problem"))
+        each = bisect.bisect_left(range(enough), enough, key=lambda n: sum(min(n, count) for count in counts.values()))
+        sql = "SELECT digest IS NULL, path, problem FROM files WHERE problem = ? ORDER BY digest IS NULL, path LIMIT ?"
+        rows = sorted(row for cause in counts for row in self.db.execute(sql, (cause, each)))
+        return [(os.fsdecode(path), problem) for _, path, problem in rows], sum(counts.values()) - len(rows)
 
     def counts(self) -> dict[str, int]:
         queries = {

@@ -42,6 +42,8 @@ class Indexer:
         self._folders = Backlog()
         self._reading = threading.Lock()
         self._in_hand = 0
+        self._epoch = store.epoch
+        """The store's, when it was last known to have been filled."""
         self._wanted = 0
         self._announced = 0
         self.scan = Scan(vault.folder, store, reader.zone, self._files)
@@ -64,7 +66,8 @@ class Indexer:
     @property
     def pending(self) -> int:
         """Files that wait. A folder that has yet to be looked through counts as one."""
-        return (not self.scan.done) + len(self._folders) + len(self._files) + self._in_hand
+        is_unscanned = not self.scan.done or self._epoch != self._store.epoch
+        return is_unscanned + len(self._folders) + len(self._files) + self._in_hand
 
     @property
     def is_nearly_current(self) -> bool:
@@ -141,7 +144,7 @@ class Indexer:
             self.problem = "indexing is paused because the disk is full"
         else:
             self._store.rebuild(error)
-            self._note(Change("", folder=True))
+            self._worker.wake()
 
     def _failed(self, error: Exception) -> None:
         log.exception("the indexer failed")
@@ -227,6 +230,9 @@ class Indexer:
         return not self._worker.stopping
 
     def _scan_folders(self) -> None:
+        if self._epoch != (epoch := self._store.epoch):
+            self._folders.add("")
+            self._epoch = epoch
         for top in self._folders.newest_first():
             self._in_hand = 1
             try:

@@ -13,7 +13,7 @@ CREATE TABLE files (
     base TEXT NOT NULL
 );
 CREATE INDEX files_by_link_key ON files (link_key, base);
-CREATE INDEX files_with_problems ON files (path) WHERE problem IS NOT NULL;
+CREATE INDEX files_with_problems ON files (problem, digest IS NULL, path) WHERE problem IS NOT NULL;
 
 -- Ids only ever rise, so one number says which blocks tantivy has.
 CREATE TABLE blocks (

@@ -1,7 +1,7 @@
 """A subindex's vectors. They are copied from the main index, and compared with a question one by one."""
 
 import dataclasses
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -17,7 +17,17 @@ _WHOSE = ("model", "sample")
 _AT_ONCE = 1000
 _SCANNED = 2000
 """Blocks. With more, the root asks the main index's graph."""
-_LATEST = "SELECT (SELECT max(id) FROM blocks), (SELECT max(id) FROM vectors)"
+_WAITING = "SELECT text_digest FROM unembedded"
+
+
+class _Place(NamedTuple):
+    """How far vectors have been copied. Within an epoch, ids only rise."""
+
+    epochs: tuple[int, int]
+    block: int
+    """The subindex's last."""
+    vector: int
+    """The main index's last."""
 
 
 class SubVectors:
@@ -29,7 +39,7 @@ class SubVectors:
         self._main = main
         self._whole = whole
         self._is_root = sight == Sight()
-        self._copied: object = None
+        self._copied: _Place | None = None
 
     @property
     def model(self) -> LoadedModel | None:
@@ -54,14 +64,31 @@ class SubVectors:
                 for key in _WHOSE:
                     catalog.set(key, main.get(key))
                 self._copied = None
-            state = [(store.epoch, store.catalog.db.execute(_LATEST).fetchone()) for store in (self._store, self._main)]
-            wanted = db.execute("SELECT text_digest FROM unembedded").fetchall() if state != self._copied else []
+            state = _Place(
+                (self._store.epoch, self._main.epoch),
+                db.execute("SELECT coalesce(max(id), 0) FROM blocks").fetchone()[0],
+                main.db.execute("SELECT coalesce(max(id), 0) FROM vectors").fetchone()[0],
+            )
+            wanted = self._worth_asking_for(state) if state != self._copied else []
             has_orphans = db.execute("SELECT 1 FROM orphans LIMIT 1").fetchone()
         for start in range(0, len(wanted), _AT_ONCE):
             self._copy(wanted[start : start + _AT_ONCE])
         self._copied = state
         if has_orphans:
             self.table.sweep()
+
+    def _worth_asking_for(self, now: _Place) -> list[tuple[bytes]]:
+        """Of the texts that lack vectors, those that are new here or newly embedded there. Or all, if that is less."""
+        db, last = self._store.catalog.db, self._copied
+        if not last or last.epochs != now.epochs:
+            return db.execute(_WAITING).fetchall()
+        made = max(0, now.vector - last.vector)
+        if len(waiting := db.execute(f"{_WAITING} LIMIT ?", (made + 1,)).fetchall()) <= made:
+            return waiting
+        theirs = self._main.catalog.db.execute("SELECT text_digest FROM vectors WHERE id > ?", (last.vector,))
+        ours = db.execute("SELECT text_digest FROM blocks WHERE id > ?", (last.block,))
+        new = dict.fromkeys([*theirs, *ours])
+        return [digest for digest in new if db.execute(f"{_WAITING} WHERE text_digest = ?", digest).fetchone()]
 
     def _copy(self, digests: list[tuple[bytes]]) -> None:
         with self._store.writing() as catalog, self._main.lock:

@@ -15,18 +15,19 @@ from remefs.errors import cause
 from remefs.models.agent_commands import COMMANDS, Printed
 from remefs.models.chat import TOO_LONG, AtLimit, Outage, Spent, TooMuch, estimate_tokens, parse_answer
 from remefs.notes.credentials.hiding import hide
+from remefs.patterns import regex
 
 _TIMEOUT = 300.0
 _REST = 1800.0
 """Seconds for which an agent at its limit is left alone."""
-_LIMITED = re.compile(
+_LIMITED = regex(
     r"\b(?:429|529)\b|(?:rate|usage|session|weekly|hour|spend)[ _-]?limit|hit your.{0,30}limit|quota|too many requests"
     r"|exhausted|overloaded|credit balance|out of (?:credits|extra usage)",
     re.IGNORECASE,
 )
-_MENTION = re.compile(r"@|\$(?=[A-Za-z])|\A[/!]")
+_MENTION = regex(r"@|\$(?=[A-Za-z])|\A[/!]")
 """An agent attaches the file after `@` and the skill after `$`, and runs a command, before any model is asked."""
-_ESCAPED = re.compile(r"\\\\u00(40|24|2f|21)")
+_ESCAPED = regex(r"\\\\u00(40|24|2f|21)")
 _OF_A_SESSION = ("CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SSE_PORT", "CLAUDE_PROJECT_DIR", "GEMINI_CLI_IDE")
 """A daemon that a hook started has these, which tie an agent to that session or its editor."""
 

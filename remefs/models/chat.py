@@ -12,17 +12,18 @@ from urllib.parse import urlsplit
 from remefs.errors import ModelUnavailable, RemefsError, cause
 from remefs.models.endpoint import Endpoint
 from remefs.notes.credentials.hiding import hide
+from remefs.patterns import regex
 
 _TIMEOUT = 180.0
-TOO_LONG = re.compile(
+TOO_LONG = regex(
     r"context (?:length|size|window)|context_length|too (?:long|large|many tokens)|maximum.{0,30}tokens", re.I
 )
-_FENCED = re.compile(r"```(?:json)?\s*(.*?)```", re.DOTALL | re.IGNORECASE)
+_FENCED = regex(r"```(?:json)?\s*(.*?)```", re.DOTALL | re.IGNORECASE)
 _REFUSALS = (400, 413, 415, 422, 501)
 _LONGEST_WAIT = 3600.0
 _THOUGHT_TOKENS = 16_000
 """A model's thinking counts against the limit on its answer, so one that thinks gets this much more."""
-_THINKERS = re.compile(r"(?:^|/)(?:o\d|gpt-5|gpt-oss)|reason|think|qwq|\br1\b", re.IGNORECASE)
+_THINKERS = regex(r"(?:^|/)(?:o\d|gpt-5|gpt-oss)|reason|think|qwq|\br1\b", re.IGNORECASE)
 """Known by name, which saves one call. Any other shows it in its first reply."""
 
 

@@ -1,6 +1,5 @@
 """Embeddings from a model that runs on this machine."""
 
-import re
 import threading
 import weakref
 
@@ -8,9 +7,10 @@ import numpy as np
 
 from remefs.models.embedder import Vectors, unit
 from remefs.models.encoder import Encoder
+from remefs.patterns import regex
 
-_LATIN = re.compile("[A-Za-z]")
-_OTHER_SCRIPT = re.compile("[\u0370-\u1dff\u3040-\ud7af]")
+_LATIN = regex("[A-Za-z]")
+_OTHER_SCRIPT = regex("[\u0370-\u1dff\u3040-\ud7af]")
 _ENGLISH_BERT_VOCABULARY = range(30_000, 31_000)
 
 

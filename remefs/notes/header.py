@@ -3,16 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-import yaml
-from frontmatter.default_handlers import YAMLHandler
-
 from remefs.notes.encoding import clean
 from remefs.patterns import regex
 
 MAX_HEADER = 64 * 1024
 _MAX_DEPTH = 50
-# The base loader leaves every value a string, so `no` and `2024-13-45` are just words.
-_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _PAIR = regex(r"((?:[Dd]ate )?[\w-]+)[ \t]*[:：][ \t]*(.*)")
 _PLAIN_PAIR = regex(r"(\w[\w-]{0,99}): +(\w.*)")
 
@@ -43,7 +38,8 @@ def read_header(lines: list[str]) -> Header:
         return Header(0, _salvage(inside), "frontmatter is not closed with ---; read as text")
     try:
         return Header(close + 1, _load("\n".join(inside)))
-    except (yaml.YAMLError, ValueError) as error:
+    except ValueError as refusal:
+        error = refusal.__cause__ or refusal
         mark = getattr(error, "problem_mark", None)
         where = f" at line {min(mark.line + first + 2, close)}" if mark else ""
         reason = getattr(error, "problem", None) or str(error).partition("\n")[0]
@@ -79,18 +75,20 @@ def _plain_pairs(text: str) -> dict[str, Any]:
 
 
 def _parse(text: str) -> object:
-    if len(text) > 2 * _MAX_DEPTH:
-        _refuse_deep_nesting(text)
-    return YAMLHandler().load(text, Loader=_LOADER) or {}
+    import yaml  # Slow to import, and a search seldom needs it.
+    from frontmatter.default_handlers import YAMLHandler
 
-
-def _refuse_deep_nesting(text: str) -> None:
-    # libyaml builds nodes by recursion in C, where running out of stack ends the process.
-    depth = 0
-    for event in yaml.parse(text, Loader=_LOADER):
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-        if depth > _MAX_DEPTH:
-            raise ValueError("nested too deeply")
+    # The base loader leaves every value a string, so `no` and `2024-13-45` are just words.
+    loader, depth = getattr(yaml, "CBaseLoader", yaml.BaseLoader), 0
+    try:
+        # libyaml builds nodes by recursion in C, where running out of stack ends the process.
+        for event in yaml.parse(text, Loader=loader) if len(text) > 2 * _MAX_DEPTH else ():
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            if depth > _MAX_DEPTH:
+                raise ValueError("nested too deeply")
+        return YAMLHandler().load(text, Loader=loader) or {}
+    except yaml.YAMLError as error:
+        raise ValueError from error
 
 
 def _salvage(lines: list[str]) -> dict[str, list[str]]:

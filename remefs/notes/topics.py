@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
-import yaml
-
 from remefs.errors import Unreadable
 from remefs.notes.encoding import clean
 
@@ -37,6 +35,8 @@ class Topic:
 
 def write_topics(day: date, topics: list[Topic]) -> str:
     """The same topics give the same text, so the time is the day's start."""
+    import yaml  # Slow to import.
+
     rows = [{"id": topic.id, **dataclasses.asdict(topic), "paths": list(topic.paths)} for topic in topics]
     fields = {"version": 2, "date": str(day), "generated_at": f"{day}T00:00:00", "push": bool(rows), "topics": rows}
     body = yaml.safe_dump(fields, allow_unicode=True, sort_keys=False, width=1000)
@@ -50,6 +50,8 @@ def is_as_written(text: str) -> bool:
 
 def read_topics(text: str) -> list[Topic]:
     """Versions 1 and 2. Raises `Unreadable`."""
+    import yaml
+
     if len(text) > _LARGEST or text.count("[") + text.count("{") > _DEEPEST:
         raise Unreadable("it is too large for a day's topics")
     try:
