@@ -44,6 +44,7 @@ class Indexer:
         self._in_hand = 0
         self._epoch = store.epoch
         """The store's, when it was last known to have been filled."""
+        self._may_be_deleted = False
         self._wanted = 0
         self._announced = 0
         self.scan = Scan(vault.folder, store, reader.zone, self._files)
@@ -102,7 +103,7 @@ class Indexer:
         With `early`, only what has changed since the start is waited for, and not the scan.
         """
         self._vault.watcher.drain()
-        if not self.pending:
+        if not (self.pending or self._may_be_deleted):
             return 0
         start = time.monotonic()
         self._wanted += 1
@@ -150,7 +151,15 @@ class Indexer:
         log.exception("the indexer failed")
         self.problem = f"the indexer failed and will try again: {cause(error)}"
 
+    def _rebuild_if_deleted(self) -> None:
+        """Hold `_reading`. A search does this too, or the index could be emptied just after it has caught up."""
+        if self._store.is_missing():
+            self._store.rebuild(FileNotFoundError("its files were deleted"))
+
     def _catch_up(self, start: float) -> int:
+        if self._may_be_deleted:
+            self._may_be_deleted = False
+            self._rebuild_if_deleted()
         self._scan_folders()
         paths = deque(self._files.newest_first())
         deadline = start + (PATIENCE if len(paths) <= BULK else BULK_PATIENCE)
@@ -161,11 +170,13 @@ class Indexer:
         return len(paths)
 
     def _note(self, change: Change) -> None:
+        if is_derived := is_under(DERIVED, change.path):
+            self._may_be_deleted = True
         if change.folder and holds_memory(change.path):
             self._folders.add(change.path)
         elif not change.folder and is_indexed(change.path):
             self._files.add(change.path)
-        elif not is_under(DERIVED, change.path):
+        elif not is_derived:
             return
         self._worker.wake()
 
@@ -187,7 +198,8 @@ class Indexer:
     def _work(self) -> None:
         if self._store.is_missing():
             self._worker.pause(_QUIET)  # Let an `rm -r` finish.
-            raise FileNotFoundError("its files were deleted")
+            with self._reading:
+                self._rebuild_if_deleted()
         self.scan.run(go_on=self._give_way)
         with self._reading:
             self._scan_folders()
