@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from remefs.notes.scanning import Chunks, count_names
+from remefs.notes import scanning
 from remefs.notes.terms import terms
 from remefs.patterns import regex
 
@@ -25,7 +25,7 @@ _TIMES = frozenset(
 )
 _FIRST_PERSON = frozenset([*terms("I my me we our"), "我"])
 _TELLING = dict.fromkeys(_TIMES, bytes([TELLS_WHEN])) | dict.fromkeys(_FIRST_PERSON, bytes([FIRST_PERSON]))
-_TRAITS_OF_TERMS = Chunks(lambda term: ("", _TELLING.get(term, b"")))
+_TRAITS_OF_TERMS = scanning.Chunks(lambda term: ("", _TELLING.get(term, b"")))
 _TURNS = 3
 
 
@@ -44,7 +44,7 @@ def speaker_term(name: str) -> str:
 
 def traits_of(text: str, words: str) -> int:
     """`words` are its terms."""
-    traits, names = 0, count_names(text)
+    traits, names = 0, scanning.count_names(text)
     for trait in _TRAITS_OF_TERMS.map(words)[1]:
         traits |= trait
     if names:

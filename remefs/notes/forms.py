@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from remefs.notes.scanning import may_hide_terms
+from remefs.notes import scanning
 from remefs.notes.terms import STOP_WORDS, code, stem, terms
 from remefs.patterns import regex
 
@@ -59,7 +59,7 @@ def amounts(text: str) -> list[tuple[str, str]]:
 
 def hidden_terms(text: str) -> tuple[str, bytes]:
     """In the form that `analyse` gives."""
-    if not may_hide_terms(text):
+    if not scanning.may_hide_terms(text):
         return "", b""
     found = [HIDDEN + term for term in dict.fromkeys(_hidden(text))]
     return " ".join(found), b"".join([code(term).to_bytes(4, "little") for term in found])

@@ -7,7 +7,7 @@ from importlib.resources import files
 
 import tantivy
 
-from remefs.notes.scanning import Chunks
+from remefs.notes import scanning
 from remefs.patterns import regex
 
 STOP_WORDS = frozenset(files(__package__).joinpath("stop_words.txt").read_text("utf-8").split())
@@ -76,7 +76,7 @@ def _analyse_chunk(chunk: str) -> tuple[str, bytes]:
     return " ".join(parts), b"".join([code(term).to_bytes(4, "little") for term in parts])
 
 
-_CHUNKS = Chunks(_analyse_chunk)
+_CHUNKS = scanning.Chunks(_analyse_chunk)
 """Most of what stands between two spaces has been seen before."""
 
 
