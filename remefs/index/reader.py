@@ -118,7 +118,9 @@ class Reader:
                 _refuse_over(MAX_JSON_LINES, status.st_size)
                 return self._instalment(path, file, status)
             _refuse_over(MAX_TEXT, status.st_size)
-            data += file.read(max(0, status.st_size - len(data)))
+            if status.st_size > len(data):
+                file.seek(0)  # To add the rest would copy it.
+                data = file.read(status.st_size)
             in_lines = is_json_lines(path, data[:_START])
         _refuse_over(MAX_TEXT, len(data))
         with self._store.lock:

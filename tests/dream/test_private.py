@@ -102,6 +102,18 @@ def test_what_was_made_earlier_follows_a_source_that_becomes_private(opened, roo
     assert mode(own) == 0o644
 
 
+def test_cards_follow_a_source_that_is_closed_further(opened, root):
+    files = chats(root)
+    service = opened()
+    for bits in (0o640, 0o600):
+        for path in files:
+            path.chmod(bits)
+        for _ in range(2):
+            os.utime(files[0])
+            service.capture_worker.now(redo=False)
+        assert {mode(card) for card in root.glob("daily/*/*.md")} == {bits}
+
+
 def test_an_export_into_an_open_folder_is_as_private_as_the_vault(root, tmp_path):
     put(root, "digest/tea.md", "Oolong.\n")
     root.chmod(0o700)

@@ -1,7 +1,13 @@
 import pytest
 
+from remefs.capture.rising import Riser
+from remefs.layout import MARKER
 from remefs.nlp.scope import holds_beyond_a_project, said_beyond_a_project
-from remefs.nlp.voice import own_sentences
+from remefs.nlp.voice import own_sentences, read_voice
+from remefs.spaces import ROOT
+from remefs.vault.space_folders import marker_text
+from tests.capture.capturing import lines, said
+from tests.support import put
 
 
 def rising(message):
@@ -86,3 +92,26 @@ def test_what_may_be_one_projects_stays(sentence):
 )
 def test_only_the_words_that_are_beyond_doubt_rise(message, risen):
     assert rising(message) == risen
+
+
+@pytest.mark.slow
+def test_a_transcript_is_read_on_from_where_it_was_left_and_a_role_is_remembered(services, tmp_path, monkeypatch):
+    app, shop, heard = services(capture="manual"), ROOT.child("shop"), []
+    monkeypatch.setattr("remefs.capture.rising.read_voice", lambda *a, **k: heard.append(a) or read_voice(*a, **k))
+    put(root := app.home.root, shop.outer(MARKER), marker_text("shop", project=True))
+    riser = Riser(app.vault, app.appender, app.engine.reader, shop)
+    turns = [f"Fix bug {n}." for n in range(30)]
+    turns += ["In every repo, rebase.", "Let's role play. Pretend I am a pirate.", "Ahoy.", "My name is Flint."]
+
+    def capture(count):
+        put(root, shop.outer("session/a.jsonl"), lines(*(said(turn, "user") for turn in turns[:count])))
+        riser.rise("session/a.jsonl", {count})
+
+    for count in range(1, len(turns) + 1):
+        capture(count)
+    assert len(heard) < 2 * len(turns)
+    risen = root / "session/risen/shop/a.jsonl"
+    assert "rebase" in risen.read_text() and "Flint" not in risen.read_text()
+    turns[31] = "Thanks."
+    capture(len(turns))
+    assert "Flint" in risen.read_text()
