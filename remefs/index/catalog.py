@@ -7,7 +7,7 @@ import operator
 import os
 import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -109,6 +109,9 @@ class Catalog:
 
     def put(self, path: str, entry: Entry) -> dict[int, Draft]:
         """Store a file, keeping the blocks that did not change. Returns the new ones."""
+        if (entry.first_position or entry.first_line) and not self.digest(path):
+            # It goes on from what a rebuild has since removed, so the file is to be read again.
+            entry = replace(entry, signature="", digest=None, bookmark=None)
         base = base_key(path)
         state = (entry.signature, entry.digest, "\n".join(entry.tags), entry.problem, entry.bookmark)
         file = self.db.execute(

@@ -130,8 +130,8 @@ class Reader:
         # Once a transcript is seen to grow it is read in parts, however short it is.
         if goes_on and (len(data) > size or (stored or b"").endswith(_IN_PARTS)) and _is_plain_transcript(data):
             self._keep(path, last, digest := _digest(last, changed_on, []) + _IN_PARTS)
-            entry = self._instalment(path, io.BytesIO(data), status)
-            return replace(entry, signature=entry.signature and seen, digest=digest)
+            part = self._instalment(path, io.BytesIO(data), status)
+            return replace(part, signature=part.signature and seen, digest=digest)
         if in_lines and b"image" in data:
             pictured = (pictures := TranscriptPictures(self.texts, path, self.zone)).in_file(file)
             seen = "" if pictures.unread else seen

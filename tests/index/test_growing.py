@@ -230,6 +230,16 @@ def test_a_long_days_note_is_read_only_where_it_grows(tmp_path, indexes):
     assert len(index.references()[0]) == 306
 
 
+def test_a_note_whose_end_was_read_just_before_a_rebuild_is_read_again(tmp_path, indexes):
+    file, index = put(tmp_path / "vault", "a.md", "- A walrus.\n" * 1000), indexes()
+    blocks = index.update("a.md")
+    append(file, "- A heron.\n")
+    end = index.reader.entry("a.md")
+    index.store.empty()
+    index.store.put({"a.md": end})
+    assert index.update("a.md") == blocks > len(end.blocks)
+
+
 def test_a_short_transcript_is_read_only_where_it_grows_but_no_edit_is_missed(tmp_path, indexes):
     file, index = put(tmp_path / "vault", PATH, talk(150)), indexes()
     for n in range(4):
