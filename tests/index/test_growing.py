@@ -194,6 +194,7 @@ def test_a_short_file_that_changes_is_read_as_afresh_and_an_append_drafts_only_i
 
 
 @pytest.mark.parametrize("path", ["daily/2026-03-04.md", "digest/shop.md", "session/notes.txt"])
+@pytest.mark.slow
 def test_a_note_read_through_appends_and_edits_agrees_with_one_read_whole(tmp_path, indexes, monkeypatch, path):
     pieces = ["\n"] * 14 + ["- item [[Heron]]", "Title", "A sentence.", "# One", "## 2024-05-06", "---", "===", "\r\n"]
     pieces += ["```", "x " * 700, "\n- [[card]]\n", f"\n{INDEX_START}\n", f"\n{INDEX_END}\n", "网关", "\n- Köln"]
