@@ -1,23 +1,17 @@
 """Carry relevance along links and mentions: personalised PageRank from the best passages, cut off after some hops."""
 
 import itertools
-import re
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from remefs.index.names import within_reach
-from remefs.notes.terms import STOP_WORDS, code, terms
-from remefs.search import loops
 from remefs.search.candidates import BlockLink
 from remefs.search.pool import Pool, Scores
-from remefs.search.question import Question
 
 _DAMPING = 0.5
 _HUB = 3
-_NAME = re.compile(r"(?<=[\w,;] )[A-Z][\w-]+")
-_NAMERS, _MOST_NAMES = 2, 40
 _NEAR_LINES = 2
 
 
@@ -75,17 +69,3 @@ def _can_mean(pool: Pool, passage: int, titled: int) -> bool:
 def _pairs(ends: list[Sequence[int]]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     passages = np.fromiter(itertools.chain.from_iterable(ends), np.intp)
     return passages, np.arange(len(ends)).repeat(np.array(list(map(len, ends)), np.intp))
-
-
-def shared_names(pool: Pool, likely: Scores, question: Question) -> Scores | None:
-    """A hop through a person, place or thing that has no note: passages that name what the best ones name."""
-    best = loops.highest(likely, _NAMERS)
-    strengths: dict[str, float] = {}
-    for passage, shown in pool.shown(best).items():
-        for term in terms(" ".join(_NAME.findall(shown.text))):
-            if term not in question.weights and term not in STOP_WORDS:
-                strengths.setdefault(term, likely[passage] ** 0.5)
-    if not (names := list(strengths)[:_MOST_NAMES]):
-        return None
-    own, label = pool.tally([code(name) for name in names])
-    return loops.sharing(pool.file, own, label, [strengths[name] for name in names], pool.file.item(best[0]))

@@ -10,7 +10,8 @@ from importlib.resources import files
 import numpy as np
 
 from remefs.models.embedder import Vectors
-from remefs.search.pagerank import PageRank, shared_names
+from remefs.search.bridges import shared_names
+from remefs.search.pagerank import PageRank
 from remefs.search.pool import Mask, Pool, Scores
 from remefs.search.question import Question
 from remefs.search.signals import Signals, Words
@@ -54,12 +55,11 @@ def chances(scores: Scores) -> Scores:
 def second_look(pool: Pool, evidence: Evidence, walk: PageRank, hops: int, first: Scores) -> Signals:
     """Signals that depend on which passages came first."""
     signals: Signals = {}
-    words, likely = evidence.words, chances(first)
-    # A hop is worth most where it brings the part of the question that the best passage lacks.
-    rest = (words.shares * (1 - words.present[:, likely.argmax()])) @ words.present
-    sharing = shared_subjects if evidence.question.unspaced else shared_names
-    if hops and (shared := sharing(pool, likely, evidence.question)) is not None:
-        signals |= {"shares a name": shared, "the rest by a name": rest * shared**0.5}
+    likely = chances(first)
+    if hops:
+        signals |= (shared_subjects if evidence.question.unspaced else shared_names)(
+            pool, likely, evidence.question, evidence.words
+        )
     if walk:
         forward, back = walk.spread(likely, hops)
         signals |= {"linked from": forward**0.5, "links to": back**0.5}

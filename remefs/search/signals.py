@@ -24,6 +24,7 @@ _A_SPEAKER = 0.05
 _A_VARIANT_PRESENT, _LONG = 0.6, 100
 _TOLD_LATER, _FADING = 0.6, 20
 _EVENTS_READ = 20
+_LEAST_SPREAD, _USUAL_SPREAD, _MOST_SPREAD = 0.06, 0.1, 0.18
 _KINDS = traits.ASKS, traits.NAMES_ONE, traits.NAMES_SEVERAL, traits.FIRST_PERSON
 
 
@@ -66,6 +67,7 @@ def word_signals(pool: Pool, question: Question, blocks: int, named: set[int]) -
         "window": np.log1p(window),
         "window share": window / best,
         "coverage": shares @ present,
+        "coverage nearby": shares @ (body > 0),
         "every word": present[: len(codes) - question.added].min(axis=0, initial=1),
         "best of note": pool.best_of_note(window) / best,
         "answers": pool.shifted(alone, 1) / best * after_question,
@@ -98,10 +100,11 @@ def meaning_signals(pool: Pool, vector: Vectors, floor: float, words: Words) -> 
     # A passage with no vector yet is taken to mean about as much as its words suggest.
     near = own if known.all() else np.where(known, own, 0.1 + 0.5 * words.signals["coverage"])
     above = near - near.mean()
+    spread = (above @ above / len(above)) ** 0.5
     signals = {
-        "meaning": near,
-        "meaning before": pool.shifted(above, 1),
-        "meaning after": pool.shifted(above, -1),
+        # Some questions are close to everything, or to nothing. What counts is how far a passage stands out.
+        "meaning": near * (_USUAL_SPREAD / min(max(spread, _LEAST_SPREAD), _MOST_SPREAD)),
+        "meaning two before": pool.shifted(above, 2),
         "meaning answered": pool.shifted(above, 1) * words.signals["after a question"],
         "meaning of note": pool.best_of_note(near),
     }

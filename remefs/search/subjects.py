@@ -7,13 +7,14 @@ import numpy as np
 from remefs.notes.terms import STOP_WORDS, code, terms
 from remefs.search.pool import Pool, Scores
 from remefs.search.question import Question
+from remefs.search.signals import Signals, Words
 
 _PASSAGES, _CROWD = 3, 8
 _STRENGTH = 0.5
 _OPENING = re.compile(r"(?:(?:user|assistant): )?([^，。！？；,!?;\n]{0,16})")
 
 
-def shared_subjects(pool: Pool, likely: Scores, question: Question) -> Scores:
+def shared_subjects(pool: Pool, likely: Scores, question: Question, asked: Words) -> Signals:
     """Chinese puts its subject first, so a passage with the opening words of one of the best tells more of it."""
     shared = np.zeros(len(pool))
     for passage, shown in pool.shown(np.argsort(-likely)[:_PASSAGES].tolist()).items():
@@ -25,7 +26,9 @@ def shared_subjects(pool: Pool, likely: Scores, question: Question) -> Scores:
         having[:, passage] = False
         rarity = np.minimum(1, _CROWD / np.maximum(1, having.sum(axis=1))) ** 2
         shared = np.maximum(shared, _STRENGTH * likely[passage] ** 0.5 * (having * rarity[:, None]).max(axis=0))
-    return shared
+    # A hop is worth most where it brings the part of the question that the best passage lacks.
+    rest = (asked.shares * (1 - asked.present[:, likely.argmax()])) @ asked.present
+    return {"shares a name": shared, "the rest by a name": rest * shared**0.5}
 
 
 def _is_word(term: str) -> bool:

@@ -35,8 +35,16 @@ def test_a_name_with_no_note_joins_two_passages(vault):
         "c.md": "Now Okafor lives there.",
     }
     service = vault(OTHERS | notes)
-    assert found(service, "where does the turbine keeper live?") == ["a.md", "c.md", "b.md"]
+    assert found(service, "where does the turbine keeper live?") == ["c.md", "a.md", "b.md"]
     assert found(service, "where does the turbine keeper live?", "hops=0") == ["a.md", "b.md", "c.md"]
+
+
+@pytest.mark.parametrize("name", ["Okafor", '"Okafor"', "(Okafor)"])
+def test_a_name_leads_on_from_each_of_several_passages_that_fit_as_well(vault, name):
+    keepers = {f"a{n}.md": f"The turbine keeper is {who}." for n, who in enumerate(["Adler", "Moreau", "Sato", name])}
+    homes = {"b.md": "Now Brandt lives here.", "c.md": "Now Okafor lives there."}
+    paths = found(vault(OTHERS | keepers | homes), "where does the turbine keeper live?")
+    assert paths.index("c.md") < paths.index("b.md")
 
 
 def test_a_hub_neither_outranks_a_close_link_nor_brings_its_crowd(vault):
