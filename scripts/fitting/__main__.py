@@ -15,12 +15,12 @@ from .trials import Trial, examine
 _FOLDS = 5
 TECHNIQUES = {
     "vectors of the neighbours and the note": (
-        "meaning before",
-        "meaning after",
+        "meaning two before",
         "meaning answered",
         "meaning of note",
     ),
     "the note's best passage": ("best of note",),
+    "the words of the neighbours together": ("coverage nearby",),
     "who speaks": ("speaker",),
     "answers to a question": ("answers", "after a question", "asks"),
     "dates in the question": ("in the period", "near the period", "tells of the period"),
@@ -65,12 +65,15 @@ def main() -> None:
     parser.add_argument("--write", action="store_true", help="put the weights into the package")
     parser.add_argument("--work", type=Path, metavar="DIR", help="keep the vaults' vectors here between runs")
     parser.add_argument("--most", type=int, default=200, metavar="N", help="questions from each set (default: 200)")
+    parser.add_argument("--dreamt", action="store_true", help="make transcripts of chats, then capture and dream")
+    parser.add_argument("--brief", action="store_true", help="stop after the fitted and the held-out row")
     arguments = parser.parse_args()
     trials: tuple[list[Trial], list[Trial]] = ([], [])
     with tempfile.TemporaryDirectory() as scratch:
         for folder in map(Path.resolve, arguments.sets):
             family = folder.parent.name if (folder.parent / "SOURCE.md").exists() else folder.name
-            for vectors, trial in examine(folder, family, arguments.work or Path(scratch), arguments.most):
+            work = arguments.work or Path(scratch)
+            for vectors, trial in examine(folder, family, work, arguments.most, dreamt=arguments.dreamt):
                 trials[vectors].append(trial)
     weights = [fit(group) for group in trials]
     if arguments.write:
@@ -79,6 +82,8 @@ def main() -> None:
     print(f"| | {' | '.join(families)} |\n{'|---' * (len(families) + 1)}|")
     row("everything", full, [trial.recalls(weights[True]) for trial in full])
     row("everything, held out", full, held_out(full))
+    if arguments.brief:
+        return
     row("without vectors", full, [trial.recalls(weights[False]) for trial in trials[False]])
     row("RRF in place of weights", full, [trial.recalls(weights[True], "rrf") for trial in full])
     for title, signals in TECHNIQUES.items():

@@ -25,6 +25,7 @@ def fit(trials: list[Trial], without: Collection[str] = ()) -> Weights:
     sizes = Counter(trial.family for trial in usable)
     # A small data set counts for more than its size, so that no one kind of vault decides.
     importance = np.array([(max(sizes.values()) / sizes[trial.family]) ** 0.5 for trial in usable])
+    evidence = [trial.sources.searchsorted(trial.evidence).tolist() for trial in usable]
     found = np.array([_SET.get(name, float(name == "window")) for name in names])
     for _ in range(_ROUNDS):
         weights = dict.fromkeys(CHANNEL, 0.0) | dict(zip(names, found.tolist(), strict=True))
@@ -35,8 +36,8 @@ def fit(trials: list[Trial], without: Collection[str] = ()) -> Weights:
                 score(trial.exam, weights, Query("").hops, "weighted").signals,
                 np.zeros(len(trial.exam.pool)),
             )
-            tables.append(np.array([signals.get(name, absent) for name in names]).T)
-        found = _maximise(tables, [trial.evidence for trial in usable], importance, found, free)
+            tables.append(np.array([signals.get(name, absent) for name in names]).T[trial.sources])
+        found = _maximise(tables, evidence, importance, found, free)
     return dict.fromkeys(CHANNEL, 0.0) | dict(zip(names, found.round(2).tolist(), strict=True))
 
 
