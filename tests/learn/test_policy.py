@@ -31,7 +31,7 @@ def test_feedback_teaches_a_vault_its_folder_and_its_jargon(tmp_path, harness):
     before = user.recalls(harness)
     user.use(harness)
     assert "is adopted" in run(tmp_path, "learn", "--save", tmp_path / "candidate.policy").stdout
-    assert all(new >= old + 0.05 for old, new in zip(before, user.recalls(harness), strict=True))
+    assert all(new >= min(1, old + 0.05) for old, new in zip(before, user.recalls(harness), strict=True))
     harness.call("add", text="The outage at Belmark was a squirrel.", path="meetings/new.md")
     assert "squirrel" in harness.call("search", query="outage Belmark squirrel")["text"]
     harness.call("delete", path="meetings/new.md")
