@@ -13,14 +13,15 @@ from remefs.notes.documents.convert import document_kind
 from remefs.notes.encoding import decode
 from remefs.notes.note import is_markdown
 from remefs.notes.statements import KINDS
+from remefs.patterns import regex
 from remefs.vault.folder import ABSENT
 
 _LONGEST = 20_000
 _READ_FOR_FENCES = 1 << 20
-_BOOKKEEPING = re.compile(rf" #(?:{'|'.join(KINDS)})(?= .*\^[xm][0-9a-f]{{6}}$)")
-_FENCE = re.compile(r"^[^\S\n]{0,200}+(`{3,}+(?!.*`)|~{3,}+)(.*)", re.MULTILINE)
-_FOOTNOTE = re.compile(r"\[\^[^\]\s]{1,40}\]")
-_RULE = re.compile(r"[|: ]*-[-|: ]*")
+_BOOKKEEPING = regex(rf" #(?:{'|'.join(KINDS)})(?= .*\^[xm][0-9a-f]{{6}}$)")
+_FENCE = regex(r"^[^\S\n]{0,200}+(`{3,}+(?!.*`)|~{3,}+)(.*)", re.MULTILINE)
+_FOOTNOTE = regex(r"\[\^[^\]\s]{1,40}\]")
+_RULE = regex(r"[|: ]*-[-|: ]*")
 _MARKERS = {None: "• ", False: "☐ ", True: "☑ "}
 
 

@@ -19,10 +19,11 @@ from remefs.notes.encoding import clean, decode, one_line
 from remefs.notes.header import read_header
 from remefs.notes.passages import prose_lines
 from remefs.notes.terms import STOP_WORDS, terms
+from remefs.patterns import regex
 from remefs.vault.folder import ABSENT
 
-_BY_ID = re.compile(r"(?:\[\[)?(?:(?:.*#)?\^([a-z0-9-]{1,40})|(c[0-9a-f]{8}))(?:\]\])?", re.IGNORECASE)
-_BY_LINE = re.compile(r"(?:\[\[)?(.+\.md)#L([0-9]{1,9})(?:-L?([0-9]{1,9}))?(?:\]\])?", re.IGNORECASE)
+_BY_ID = regex(r"(?:\[\[)?(?:(?:.*#)?\^([a-z0-9-]{1,40})|(c[0-9a-f]{8}))(?:\]\])?", re.IGNORECASE)
+_BY_LINE = regex(r"(?:\[\[)?(.+\.md)#L([0-9]{1,9})(?:-L?([0-9]{1,9}))?(?:\]\])?", re.IGNORECASE)
 _OF_ANY_CLAIM = frozenset(terms("the a an i my user user's am is are have has 的"))
 _MOST_LISTED = 8
 

@@ -2,7 +2,6 @@
 
 import contextlib
 import hashlib
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import cast
@@ -19,6 +18,7 @@ from remefs.journal.subarchive import SubArchive, SubJournal, ever_withheld
 from remefs.journal.waiting import waiting_for_writers
 from remefs.layout import ABOVE, FOLDERS, SCRATCH, holds_memory, is_dot_folder, is_in, is_kept, is_private, is_safe
 from remefs.notes.claims import holds_claims
+from remefs.patterns import regex
 from remefs.search.engine import DEFAULTS, SearchEngine
 from remefs.search.notices import incomplete
 from remefs.search.reply import Reply
@@ -29,7 +29,7 @@ from remefs.vault.withholding import parts_of_sessions
 
 _FIRST_INDEX = 60.0
 _ARRIVING = incomplete("notes are still arriving from other machines")
-_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
+_CONTROL = regex(r"[\x00-\x1f\x7f]")
 
 
 def no_file(path: str) -> NotFound:

@@ -2,7 +2,6 @@
 
 import contextlib
 import posixpath
-import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -19,9 +18,10 @@ from remefs.memory.skills.proposal import parse_skill_proposal
 from remefs.notes.claims import ACTIVE, FORGOTTEN, Claim, claims_in, holds_claims
 from remefs.notes.encoding import decode
 from remefs.notes.masks import Mask
+from remefs.patterns import regex
 
-DECISION = re.compile(r": (accept|reject) (r[0-9a-f]{12})$")
-UNDO = re.compile(r"(?:^remefs|:) undo(?: ([0-9a-f]{10}))?$")
+DECISION = regex(r": (accept|reject) (r[0-9a-f]{12})$")
+UNDO = regex(r"(?:^remefs|:) undo(?: ([0-9a-f]{10}))?$")
 """These two end the name of the program that made a change."""
 _UNDOS_FOLLOWED = 20
 _LARGEST_READ = 1 << 16

@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import re
 from datetime import datetime
 from typing import Annotated, Any
 
@@ -17,6 +16,7 @@ from remefs.layout import SESSION, is_in, session_path
 from remefs.notes.credentials.hiding import hide
 from remefs.notes.documents.convert import document_kind
 from remefs.notes.encoding import clean, decode, refuse_binary
+from remefs.patterns import regex
 from remefs.transcripts.messages import TIME_KEYS
 from remefs.vault.folder import ABSENT
 from remefs.vault.withholding import parts_of_sessions
@@ -24,7 +24,7 @@ from remefs.vault.withholding import parts_of_sessions
 Words = Annotated[str, MaxLen(LARGEST_TEXT)]
 _MOST_BYTES = 16 << 20
 _LARGEST_REWRITE = 64 << 20
-_STRUCTURED = re.compile(r"\s*(?:[-*+>]|\d+[.)]|#{1,6})\s")
+_STRUCTURED = regex(r"\s*(?:[-*+>]|\d+[.)]|#{1,6})\s")
 
 
 class Written(TypedDict):

@@ -18,6 +18,7 @@ from remefs.nlp.wording import with_correction
 from remefs.notes.links import as_words
 from remefs.notes.statements import EXTRACTIVE
 from remefs.notes.terms import UNSPACED, is_unspaced, terms
+from remefs.patterns import regex
 from remefs.transcripts.messages import MACHINES
 
 _SHARE, _ALWAYS_ROOM_FOR = 0.49, 800
@@ -26,9 +27,9 @@ _OF_A_TURN, _MOST_OF_A_TURN, _OF_A_DOCUMENT, _MOST_TOPICS = 4, 20, 12, 6
 _LONGEST_ROLE, _PAUSE = 12, 30
 """A role that nobody ends is over after so many of the speaker's messages, or a pause of so many minutes."""
 _ROLES = frozenset(terms("user assistant said 用户 助手"))
-_SPEAKER = re.compile(r"([^\s:@]+@[\w.-]+|[^\W\da-z][\w.'’-]{0,20}(?:,? [\w.'’()-]{1,20}){0,3}): ")
-_FIRST_PERSON = re.compile(r"\b(?:I|[Ww]e|[Mm]y|[Oo]ur|me|us)\b|我")
-_WORD = re.compile(rf"[{UNSPACED}]+|[^\W\d_{UNSPACED}]{{3,}}")
+_SPEAKER = regex(r"([^\s:@]+@[\w.-]+|[^\W\da-z][\w.'’-]{0,20}(?:,? [\w.'’()-]{1,20}){0,3}): ")
+_FIRST_PERSON = regex(r"\b(?:I|[Ww]e|[Mm]y|[Oo]ur|me|us)\b|我")
+_WORD = regex(rf"[{UNSPACED}]+|[^\W\d_{UNSPACED}]{{3,}}")
 
 
 class RuleExtractor:

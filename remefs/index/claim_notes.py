@@ -1,6 +1,5 @@
 """A lasting note as the index takes it: each claim in the form that a hit shows, and found by its sentence alone."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import timedelta
@@ -10,13 +9,12 @@ from remefs.notes import claims
 from remefs.notes.claims import Claim, claim_line, parse_claim, without_comment
 from remefs.notes.note import Note
 from remefs.notes.passages import Passage, cut
+from remefs.patterns import regex
 
 _MOST_CITES = 8
 _RELATED = ("related", "相关")
-_ONLY_LINKS = re.compile(
-    r"\s*(?:[-*+] (?:[^:\[\]]{1,40}:: )?)?(?:!?(?:\[\[[^\[\]]+\]\]|\[source\]\(<[^<>]+>\))[,\s]*)+"
-)
-_ID = re.compile(r" \^[A-Za-z0-9-]{1,40}$")
+_ONLY_LINKS = regex(r"\s*(?:[-*+] (?:[^:\[\]]{1,40}:: )?)?(?:!?(?:\[\[[^\[\]]+\]\]|\[source\]\(<[^<>]+>\))[,\s]*)+")
+_ID = regex(r" \^[A-Za-z0-9-]{1,40}$")
 
 
 def searched_passages(note: Note) -> tuple[list[Passage], list[Passage]]:

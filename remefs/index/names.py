@@ -3,18 +3,18 @@
 import contextlib
 import itertools
 import os
-import re
 import sqlite3
 from collections.abc import Callable, Iterable
 
 from remefs.index import runs
 from remefs.layout import ABOVE, SPACES
 from remefs.notes.terms import analyse
+from remefs.patterns import regex
 
 Bearers = list[tuple[int, int]]
 """The notes of one name, each with its first block."""
 
-_QUALIFIER = re.compile(r"[(（][^()（）]*[)）]$")
+_QUALIFIER = regex(r"[(（][^()（）]*[)）]$")
 _LONGEST = 4 * 24
 _NAMESAKES = 3
 _MOST_RECENT = 4096

@@ -11,6 +11,7 @@ from remefs.notes import languages
 from remefs.notes.forms import HIDDEN, name_parts
 from remefs.notes.languages import is_english, sound, stems
 from remefs.notes.terms import STOP_WORDS, fold, stem, terms
+from remefs.patterns import regex
 
 Variant = tuple[str, ...]
 """Terms that stand for a word when a passage has them all."""
@@ -19,14 +20,14 @@ _MOST, _LONGEST = 12, 64
 _DISTINCT = 7
 """Letters. So many are seldom part of another word by chance."""
 _SHORT_HASH, _LOCAL_NUMBER, _WHOLE_NUMBER = 7, 7, 10
-_HASH = re.compile("[0-9a-f]{7,64}")
-_VERSION = re.compile(r"\d+(?:\.\d+)+")
-_VERSIONED = re.compile(rf"([a-z]+)[-@_]?({_VERSION.pattern})")
-_LETTERS = re.compile(r"(?:[^\W\d_]|[\u0900-\u0dff])+")
-_ELIDED = re.compile(r"(?:[cdjlmnst]|qu|un|(?:d[ae]|a|ne|su)ll)'(?=\w{3})|(?:al|el)-(?=\w{3})")
+_HASH = regex("[0-9a-f]{7,64}")
+_VERSION = regex(r"\d+(?:\.\d+)+")
+_VERSIONED = regex(rf"([a-z]+)[-@_]?({_VERSION.pattern})")
+_LETTERS = regex(r"(?:[^\W\d_]|[\u0900-\u0dff])+")
+_ELIDED = regex(r"(?:[cdjlmnst]|qu|un|(?:d[ae]|a|ne|su)ll)'(?=\w{3})|(?:al|el)-(?=\w{3})")
 _ALPHABETS = ("абвгдежзиклмнопрстуфхцчшщыэюяієјљњћџ", "αβγδεζηθικλμνξοπρστυφχψω")
 _CUT_BY_ENGLISH = ("", "e", "s", "es")
-_SENTENCE_END = re.compile(r"[.!?\n]")
+_SENTENCE_END = regex(r"[.!?\n]")
 
 
 class Variants:

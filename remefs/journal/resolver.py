@@ -2,7 +2,6 @@
 
 import os
 import posixpath
-import re
 from collections.abc import Iterable
 
 from remefs.journal.ancestry import Ancestry
@@ -12,9 +11,10 @@ from remefs.journal.versions import DELETED, Content, Kind, Version, content_of,
 from remefs.layout import is_kept, is_safe, parent
 from remefs.notes.merge import MergeConflict, merge
 from remefs.notes.note import MARKDOWN
+from remefs.patterns import regex
 from remefs.vault.changes import Author
 
-CONFLICT_COPY = re.compile(r"\.conflict-[0-9a-f]{8}(?=\.[^./]*$|$)")
+CONFLICT_COPY = regex(r"\.conflict-[0-9a-f]{8}(?=\.[^./]*$|$)")
 _PROSE = (*MARKDOWN, ".txt", ".jsonl", ".ndjson", ".log", ".csv")
 _LARGEST_MERGED = 64 << 20
 _DEEPEST_BASE = 50

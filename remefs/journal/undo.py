@@ -1,7 +1,6 @@
 """Work out the edits that take changes back. Nothing here writes."""
 
 import os
-import re
 from dataclasses import replace
 
 from remefs.errors import RemefsError
@@ -12,8 +11,9 @@ from remefs.journal.history import History
 from remefs.journal.journal import under
 from remefs.journal.versions import CAPTURE, DELETED, FOLD, Content, Kind, Version, content_of
 from remefs.notes.merge import MergeConflict, merge
+from remefs.patterns import regex
 
-_CHANGE = re.compile("[0-9a-f]{4,10}")
+_CHANGE = regex("[0-9a-f]{4,10}")
 
 
 class Undo:

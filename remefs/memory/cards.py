@@ -11,9 +11,10 @@ from remefs.memory.sources import Remark
 from remefs.nlp.keys import statement_key
 from remefs.notes.header import Header, read_header
 from remefs.notes.statements import EXTRACTIVE, INDEX_END, INDEX_START, as_plain_text, intact_seal, link_to
+from remefs.patterns import regex
 
-_DEVICES = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
-_IDLE_LINES = re.compile(r"\n[ \t]*(?:\(none\)[ \t]*)?(?=\n)")
+_DEVICES = regex(r"con|prn|aux|nul|com\d|lpt\d")
+_IDLE_LINES = regex(r"\n[ \t]*(?:\(none\)[ \t]*)?(?=\n)")
 _UNDATED = "the source has no timestamps, so its file's time was used"
 
 

@@ -3,7 +3,6 @@
 import hashlib
 import os
 import posixpath
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, time
@@ -18,6 +17,7 @@ from remefs.notes.encoding import as_typed, clean, decode
 from remefs.notes.masks import without_keys
 from remefs.notes.note import Note
 from remefs.notes.passages import Passage, prose_lines
+from remefs.patterns import regex
 from remefs.transcripts.json_chat import read_json_chat
 from remefs.transcripts.messages import Message
 from remefs.transcripts.reading import parse_record, read_text_chat
@@ -28,7 +28,7 @@ _LONGEST_REMARK = 3000
 _ROWS_OF_A_TABLE = 40
 _TABLES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xltx", ".xls", ".ods")
 _MAIL = ("eml", "mbox", "msg")
-_READS_MEMORY = re.compile(rf"search/|view/|{DIGEST}/|{DAILY}/|remefs|(?i:memory|retrieve)")
+_READS_MEMORY = regex(rf"search/|view/|{DIGEST}/|{DAILY}/|remefs|(?i:memory|retrieve)")
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,17 +4,18 @@ import re
 
 from remefs.nlp.text import content_terms, sentences
 from remefs.notes.terms import STOP_WORDS, terms
+from remefs.patterns import regex
 from remefs.search.question import Question
 from remefs.search.signals import Words
 
-_OVER = re.compile(
+_OVER = regex(
     r"\b(?:used to|no longer|instead of|rather than|than(?! [\d$€£]))\b.*?"
     r"(?=[,;]|[.!?](?!\w)| but | and (?:now|I|the user)\b|$)"
     r"|\b(?:switch|mov|chang|shift)(?:ed|ing) from .*?(?= to )|(?:以前|原来|曾经|过去|不再)[^，。；！但现]*",
     re.IGNORECASE,
 )
-_ROLE = re.compile(r"^(?:user|assistant): ")
-_NAME = re.compile(r"(?<= )[A-Z][\w'-]+")
+_ROLE = regex(r"^(?:user|assistant): ")
+_NAME = regex(r"(?<= )[A-Z][\w'-]+")
 _MOST_OF_THE_QUESTION, _A_TRACE = 0.5, 1 / 3
 
 

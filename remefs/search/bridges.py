@@ -1,16 +1,15 @@
 """A hop through a person, place or thing that has no note: to the passages that name what the best ones name."""
 
-import re
-
 import numpy as np
 
 from remefs.notes.terms import STOP_WORDS, code, terms
+from remefs.patterns import regex
 from remefs.search import loops
 from remefs.search.pool import Pool, Scores
 from remefs.search.question import Question
 from remefs.search.signals import Signals, Words
 
-_NAME = re.compile(r"(?<=[\w,;] )[\"(]?[A-Z][\w-]+")
+_NAME = regex(r"(?<=[\w,;] )[\"(]?[A-Z][\w-]+")
 _NAMERS, _LEAST_CHANCE, _MOST_NAMES = 5, 0.03, 40
 _LEAST_LACK = 0.2
 """A passage that lacks less of the question than this leaves a hop little to bring."""

@@ -1,7 +1,6 @@
 """Give a question's terms the other spellings that the index has of them."""
 
 import itertools
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -9,12 +8,13 @@ from remefs.index.variants import Variant, Variants
 from remefs.notes.forms import GROUPED_NUMBER, HIDDEN, amounts, digits_of, plain
 from remefs.notes.languages import is_english, other_scripts, without_particles
 from remefs.notes.terms import STOP_WORDS, UNSPACED, fold, is_unspaced, stem, terms
+from remefs.patterns import regex
 from remefs.search.question import Question
 
-_WORD = re.compile(rf"[{UNSPACED}]+|[^\s{UNSPACED}]+")
-_EDGES = re.compile(r"^[^\w\u0900-\u0dff]+|(?:['’]s)?[^\w\u0900-\u0dff+#]*$")
-_PLAIN_WORD = re.compile("[A-Za-z][a-z]*")
-_KANA = re.compile("[\u3041-\u30ff]")
+_WORD = regex(rf"[{UNSPACED}]+|[^\s{UNSPACED}]+")
+_EDGES = regex(r"^[^\w\u0900-\u0dff]+|(?:['’]s)?[^\w\u0900-\u0dff+#]*$")
+_PLAIN_WORD = regex("[A-Za-z][a-z]*")
+_KANA = regex("[\u3041-\u30ff]")
 _MOST_CHARACTERS, _MOST_WORDS, _MOST_VARIANTS = 1000, 12, 16
 _RARE = 32
 """Blocks. A word that is in more of them fills the reply as it is spelt."""

@@ -10,6 +10,7 @@ from remefs.layout import ABOVE, DIGEST, MEMORY, is_in
 from remefs.nlp.essentials import AGE, HOME, NAME, WORK, identity_told
 from remefs.notes.claims import IDENTITY
 from remefs.notes.terms import terms
+from remefs.patterns import regex
 from remefs.search.pool import Mask, Pool
 
 PERSONAL = (f"{DIGEST}/personal", MEMORY.casefold())
@@ -18,15 +19,15 @@ TELLING_WORDS = dict.fromkeys(
     terms("user I my name called lives moved based works job born birthday 用户 我 叫 住 姓名 工作 岁"), 1.0
 )
 _ANYTHING = -1
-_ASKER = re.compile(r"\b(?:i|my|me|myself|user)\b|我|用户")
+_ASKER = regex(r"\b(?:i|my|me|myself|user)\b|我|用户")
 _SUBJECTS = {
-    NAME: re.compile(r"\b(?:(?:full |first |last |sur)?name|called)\b|名字|姓名|叫|姓"),
-    WORK: re.compile(r"\b(?:for a living|job|work|occupation|profession|employer)\b|工作|职业|上班|[做干]什么的"),
-    HOME: re.compile(r"\b(?:live|living|based|home|address|city|town|from)\b|住址|地址|城市|住|家|来自"),
-    AGE: re.compile(r"\b(?:old|age|born|birthday)\b|多大|[几少]岁|年龄|生日|出生"),
-    _ANYTHING: re.compile(r"\bwho (?:am i|i am|is the user)\b|\babout (?:me|myself|the user)\b|是谁|了解|关于"),
+    NAME: regex(r"\b(?:(?:full |first |last |sur)?name|called)\b|名字|姓名|叫|姓"),
+    WORK: regex(r"\b(?:for a living|job|work|occupation|profession|employer)\b|工作|职业|上班|[做干]什么的"),
+    HOME: regex(r"\b(?:live|living|based|home|address|city|town|from)\b|住址|地址|城市|住|家|来自"),
+    AGE: regex(r"\b(?:old|age|born|birthday)\b|多大|[几少]岁|年龄|生日|出生"),
+    _ANYTHING: regex(r"\bwho (?:am i|i am|is the user)\b|\babout (?:me|myself|the user)\b|是谁|了解|关于"),
 }
-_FRAME = re.compile(
+_FRAME = regex(
     r"\b(?:what|whats|where|which|when|how|is|am|was|do|does|the|s|m|in|you|know|remember|tell|remind|please|can|again"
     r"|now|current|currently)\b|什么|哪[里儿个]?|时候|现在|目前|今年|记得|知道|告诉|请问|来着|多少?|[你还的是在做啥吗呢呀啊了]|\W"
 )

@@ -15,12 +15,13 @@ from remefs.index.scope import Scope
 from remefs.notes.dates import month_span, parse_date
 from remefs.notes.encoding import clean
 from remefs.notes.masks import Mask
+from remefs.patterns import regex
 from remefs.vault.access import Access
 
 OPTIONS = ("in", "tag", "since", "until", "asof", "k", "budget", "hops", "preset")
 MAX_QUESTION = 4000
-_PERIOD = re.compile(r"(\d{4})(?:-(\d\d?))?")
-_AGO = re.compile(r"(\d{1,4})([dw])")
+_PERIOD = regex(r"(\d{4})(?:-(\d\d?))?")
+_AGO = regex(r"(\d{1,4})([dw])")
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,46 +11,47 @@ from remefs.nlp.text import content_terms, sentences
 from remefs.notes.forms import plain as without_marks
 from remefs.notes.periods import Span, find_periods
 from remefs.notes.terms import STOP_WORDS, UNSPACED, analyse, fold, is_unspaced, stem, terms
+from remefs.patterns import regex
 
 _A_SYNONYM, _MOST_SYNONYMS = 0.8, 6
 A_VARIANT = 0.4
 TOLD_WITHIN = 10
 """Days. What happened in a period is often told soon after it."""
-_WORD = re.compile(rf"[{UNSPACED}]+|[^\s{UNSPACED}]+")
-_EDGES = re.compile(r"^\W+|(?:'(?:s|m|d|re|ve|ll))?[^\w+#]*$")
-_QUOTED = re.compile(r'"([^"]+)"|“([^“”]+)”|「([^「」]+)」')
-_CAPITALISED = re.compile(r"\b([A-Z][a-zà-ÿ]+)(['’]s)?\b")
+_WORD = regex(rf"[{UNSPACED}]+|[^\s{UNSPACED}]+")
+_EDGES = regex(r"^\W+|(?:'(?:s|m|d|re|ve|ll))?[^\w+#]*$")
+_QUOTED = regex(r'"([^"]+)"|“([^“”]+)”|「([^「」]+)」')
+_CAPITALISED = regex(r"\b([A-Z][a-zà-ÿ]+)(['’]s)?\b")
 _ASKING = r"(?:who|what|when|where|which|why|how)\b"
-_BETWEEN_PARTS = re.compile(
+_BETWEEN_PARTS = regex(
     rf"[?？;；]\s*(?=\S)|,? and (?={_ASKING})|, (?={_ASKING} (?:do|does|did)\b)|[，,](?:还有|以及|另外)", re.I
 )
-_SENTENCE_END = re.compile(r"[.!?。！？\n]|```")
-_AFTER_A_COLON = re.compile(r": +|：")
-_POINTS_BACK = re.compile(r"\b(?:it|its|they|them|their|he|him|his|she|her|th[eo]se)\b", re.I)
-_WHEN = re.compile(
+_SENTENCE_END = regex(r"[.!?。！？\n]|```")
+_AFTER_A_COLON = regex(r": +|：")
+_POINTS_BACK = regex(r"\b(?:it|its|they|them|their|he|him|his|she|her|th[eo]se)\b", re.I)
+_WHEN = regex(
     r"^\W*when\b|\bhow long\b|\b(?:what|which) (?:year|month|day|date|time)\b|什么时候|何时|哪[一]?[天年]|多久", re.I
 )
-_LIST = re.compile(
+_LIST = regex(
     r"\b(?:what|which) (?:(?:kinds?|types?|sorts?) of )?(?:[\w-]+ ){0,2}?"
     r"(?!is|was|has|does)\w+[^s\W]s (?:ha[sdv]e?|do|does|did|are|were)\b"
     r"|\bwhat (?:are|were|has|have)\b|\bwhere (?:has|have)\b|\bhow many\b|^(?:list|name|all)\b|哪些|所有|列出",
     re.IGNORECASE,
 )
-_PAST = re.compile(
+_PAST = regex(
     r"\b(?:did|was|were|had|used to|original(?:ly)?|initial(?:ly)?|previous(?:ly)?|earlier)\b"
     r"|以前|之前|原来|最初|当初|曾经|第一次",
     re.IGNORECASE,
 )
-_LATEST = re.compile(r"\b(?:now|current(?:ly)?|latest|most recent)\b|现在|目前|最新", re.IGNORECASE)
-_HOW_MANY = re.compile(r"\bhow many\b", re.IGNORECASE)
-_WHETHER = re.compile(r"^\W*(?:do|does|did|am|is|are|was|were|ha[sd]|have)\b|吗|是否|是不是|有没有", re.IGNORECASE)
-_ASKER = re.compile(r"\b(?:I|[Mm]y)\b|我")
-_ADVICE = re.compile(
+_LATEST = regex(r"\b(?:now|current(?:ly)?|latest|most recent)\b|现在|目前|最新", re.IGNORECASE)
+_HOW_MANY = regex(r"\bhow many\b", re.IGNORECASE)
+_WHETHER = regex(r"^\W*(?:do|does|did|am|is|are|was|were|ha[sd]|have)\b|吗|是否|是不是|有没有", re.IGNORECASE)
+_ASKER = regex(r"\b(?:I|[Mm]y)\b|我")
+_ADVICE = regex(
     r"\b(?:your?|assistant|should|c(?:an|ould) I|how (?:do|to|would)|recommend\w*|suggest\w*|advi[cs]\w+|told)\b"
     r"|你|助手|该|如何|怎么(?!样)|推荐|建议",
     re.IGNORECASE,
 )
-_FRAME = re.compile(
+_FRAME = regex(
     r"\b(?:kinds?|types?|sorts?) of\b|\bhow (?:many|much|long|often)\b"
     r"|(?:什么|啥)(?:时候|时间|地方)|怎么(?:样|办)|(?:请|麻烦)?帮(?:我|忙)(?:看看|查查|查|看|找|想想)?|告诉我|我想知道|你还?记得"
     r"|一下|应该|能不能|可不可以|有没有|是不是|来着|咋样|啥",

@@ -17,6 +17,7 @@ from remefs.models.embedder import Vectors
 from remefs.nlp.people import FIRST_PERSON, PEOPLE
 from remefs.nlp.wording import without_dates
 from remefs.notes.terms import terms
+from remefs.patterns import regex
 from remefs.search import loops
 from remefs.search.pool import Mask, Pool, Scores
 from remefs.search.question import Question
@@ -41,11 +42,11 @@ _CHANGE = _Cues(
     "|(?:chang|switch|shift|mov|increas|decreas|rais|reduc|lower|extend|shorten|adjust|updat|revis|reschedul|postpon)ed",
     "现在|如今|不再|已经不|[改换搬][成到为了]|[涨降调增减]到|推迟|提前|戒了",
 )
-_YEAR = re.compile(r"\d{4}")
-_FIGURE = re.compile(r"\d+(?:[.,:]\d+)*")
-_NAME_OR_NUMBER = re.compile(r"(?<= )[A-Z][\w-]+|\d+")
-_OWN = re.compile(rf"{FIRST_PERSON.pattern}|[Tt]he user|用户")
-_PEOPLE = [re.compile(rf"\b(?:{english})s?\b|{chinese}", re.IGNORECASE) for english, chinese in PEOPLE]
+_YEAR = regex(r"\d{4}")
+_FIGURE = regex(r"\d+(?:[.,:]\d+)*")
+_NAME_OR_NUMBER = regex(r"(?<= )[A-Z][\w-]+|\d+")
+_OWN = regex(rf"{FIRST_PERSON.pattern}|[Tt]he user|用户")
+_PEOPLE = [regex(rf"\b(?:{english})s?\b|{chinese}", re.IGNORECASE) for english, chinese in PEOPLE]
 _ANYONE = _Cues(f"(?:{'|'.join(english for english, _ in PEOPLE)})s?", "|".join(chinese for _, chinese in PEOPLE))
 
 

@@ -1,19 +1,19 @@
 """Passages with the same words are shown once, unless saying them again was news."""
 
 import math
-import re
 from collections import defaultdict
 
 import numpy as np
 
 from remefs.index.claim_notes import sentence
 from remefs.index.traits import CLAIM, CLOCK_SHIFT
+from remefs.patterns import regex
 from remefs.search.corrections import Outdated
 from remefs.search.pool import Pool, Scores
 from remefs.search.ranking import Evidence
 from remefs.search.retriever import Retrieval
 
-_TRIMMINGS = re.compile(r"^[-*+] |[.!。！]+$")
+_TRIMMINGS = regex(r"^[-*+] |[.!。！]+$")
 
 
 def fold_repeats(

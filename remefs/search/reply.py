@@ -1,7 +1,6 @@
 """The answer to a search, as Markdown and as JSON."""
 
 import json
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -11,12 +10,13 @@ from remefs.notes.documents.convert import place_in
 from remefs.notes.encoding import one_line
 from remefs.notes.masks import Mask
 from remefs.notes.quoting import inert, inline, quoted
+from remefs.patterns import regex
 from remefs.search.corrections import Outdated
 from remefs.search.notices import UNTOLD, WEAK, Notice
 
 BYTES_A_TOKEN = 4
 _QUOTED = 120
-_LINES_IN_A_NAME = re.compile(r"#(?=L\d)")
+_LINES_IN_A_NAME = regex(r"#(?=L\d)")
 
 
 class Hit(NamedTuple):

@@ -2,7 +2,6 @@
 
 import math
 import os
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
@@ -12,6 +11,7 @@ import numpy as np
 from remefs.config.presets import Preset
 from remefs.index.scope import folders_of, prefixes
 from remefs.models.reranker import Reranker
+from remefs.patterns import regex
 from remefs.search.pool import Mask, Pool, Scores
 from remefs.search.ranking import Evidence, Weights, reciprocal_ranks, second_look, total
 from remefs.search.retriever import Retrieval
@@ -23,7 +23,7 @@ _LEAST_HOP, _LEAST_SUBJECT = 0.3, 0.2
 _MOST_HALVINGS = 4
 _MOST_PASSAGES, _MOST_CHARACTERS = 60, 14_000
 _RERANKER_WEIGHT = 0.15
-_LAST_QUESTION = re.compile(r"[^.!?。！？]{1,200}[?？](?=[^?？]*$)")
+_LAST_QUESTION = regex(r"[^.!?。！？]{1,200}[?？](?=[^?？]*$)")
 
 
 @dataclass(frozen=True, slots=True)

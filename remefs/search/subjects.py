@@ -1,17 +1,16 @@
 """A hop through the subject of a passage in Chinese, whose names have no capitals to be known by."""
 
-import re
-
 import numpy as np
 
 from remefs.notes.terms import STOP_WORDS, code, terms
+from remefs.patterns import regex
 from remefs.search.pool import Pool, Scores
 from remefs.search.question import Question
 from remefs.search.signals import Signals, Words
 
 _PASSAGES, _CROWD = 3, 8
 _STRENGTH = 0.5
-_OPENING = re.compile(r"(?:(?:user|assistant): )?([^，。！？；,!?;\n]{0,16})")
+_OPENING = regex(r"(?:(?:user|assistant): )?([^，。！？；,!?;\n]{0,16})")
 
 
 def shared_subjects(pool: Pool, likely: Scores, question: Question, asked: Words) -> Signals:

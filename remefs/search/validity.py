@@ -1,6 +1,5 @@
 """Which passages of a pool still hold, which are outdated, and which claim takes their place."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -12,6 +11,7 @@ from remefs.index.traits import CLAIM, ECHO, SUPERSEDED
 from remefs.notes.anchors import line_range
 from remefs.notes.statements import evidence_links
 from remefs.notes.terms import STOP_WORDS, terms
+from remefs.patterns import regex
 from remefs.search.asides import asks_for_another_line, asks_for_the_rest, bearing, statement_meant
 from remefs.search.bases import cited_by
 from remefs.search.candidates import Candidates
@@ -21,7 +21,7 @@ from remefs.search.ranking import Evidence
 
 _AHEAD, _BEHIND, _A_NOSE = 0.7, 1.0, 0.01
 _SHARE = 0.6
-_VALUE = re.compile(r"(?<= )[A-Z][\w-]+|\d[\d,.]*\d")
+_VALUE = regex(r"(?<= )[A-Z][\w-]+|\d[\d,.]*\d")
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,18 +6,19 @@ from collections.abc import Callable
 
 from remefs.config.presets import LIMITS
 from remefs.errors import RemefsError, cause
+from remefs.patterns import regex
 from remefs.search.query import OPTIONS
 from remefs.views.nodes import Call, Directory, Node, Page
 
 _PROBED = frozenset(("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md", "README.md"))
-_SETTINGS_FILE = re.compile(
+_SETTINGS_FILE = regex(
     r"\.(?:mcp|claude|lsp|devcontainer|eslintrc|prettierrc|babelrc|swcrc|stylelintrc|markdownlint|oxlintrc|biome)\.json"
 )
 """Tools probe for these, and would take a reply for their settings."""
-_ESCAPE = re.compile("%2[Ff5]")
-_OPTION = re.compile(r"([A-Za-z]+)=(.*)", re.DOTALL)
+_ESCAPE = regex("%2[Ff5]")
+_OPTION = regex(r"([A-Za-z]+)=(.*)", re.DOTALL)
 _DEEPEST = 32
-_BUDGET = re.compile(r"budget=(.*)", re.IGNORECASE)
+_BUDGET = regex(r"budget=(.*)", re.IGNORECASE)
 
 
 def find_search(call: Call, parts: list[str], *, shares_folder: Callable[[], bool]) -> Node | None:

@@ -3,7 +3,6 @@
 import base64
 import contextlib
 import json
-import re
 from collections.abc import Iterator
 from datetime import tzinfo
 
@@ -13,6 +12,7 @@ from remefs.notes.claims import claims_in, holds_claims, without_comment
 from remefs.notes.documents.convert import document_kind
 from remefs.notes.header import read_header
 from remefs.notes.note import is_markdown
+from remefs.patterns import regex
 from remefs.transcripts.json_chat import read_json_chat
 from remefs.transcripts.messages import Message
 from remefs.transcripts.messengers.reading import read_messenger
@@ -20,7 +20,7 @@ from remefs.transcripts.pictures import may_hold_pictures, pictures_in
 from remefs.transcripts.records import is_json_lines, is_transcript, lines_of_text, without_repeats
 
 _LARGEST_PARSED = 400_000
-_FENCE = re.compile(r" {0,3}(`{3,}(?!.*`)|~{3,})")
+_FENCE = regex(r" {0,3}(`{3,}(?!.*`)|~{3,})")
 
 
 def render(path: str, whole: list[str], text: str, first: int, zone: tzinfo | None, *, masked: bool) -> list[Block]:

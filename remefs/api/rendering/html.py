@@ -1,12 +1,11 @@
 """The HTML in a note. Tags that shape text are kept, without their attributes; any other stays as it was typed."""
 
-import re
-
 from bs4 import BeautifulSoup
 
 from remefs.api.rendering import Block
+from remefs.patterns import regex
 
-_TAG = re.compile(r"<(/?)([A-Za-z][A-Za-z0-9-]*)")
+_TAG = regex(r"<(/?)([A-Za-z][A-Za-z0-9-]*)")
 _WORDS = {tag: tag for tag in "em strong s u sub sup mark kbd code small ins del q span".split()}
 _WORDS |= {"b": "strong", "i": "em", "strike": "s", "tt": "code", "samp": "code", "var": "em", "cite": "em"}
 _WORDS |= dict.fromkeys(("a", "font", "abbr", "big", "time", "iframe", "video", "audio"), "span")

@@ -1,6 +1,5 @@
 """Markdown as blocks, each with the lines that it came from."""
 
-import re
 from typing import Any
 from urllib.parse import unquote
 
@@ -13,13 +12,14 @@ from remefs.api.rendering import Block
 from remefs.api.rendering.html import with_html
 from remefs.api.rendering.maths import maths
 from remefs.notes.obsidian import parser, wikilinks
+from remefs.patterns import regex
 
 _NOTE, _DOCUMENT = parser(), parser().disable(["comment", "comment_block", "highlight"])
 _PROPERTY = MarkdownIt("zero").use(wikilinks)
 _DEEPEST = 19
 """One level further, the parser drops text."""
-_OUTSIDE = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:|//")
-_SIZE = re.compile(r"(?:^|\|)\s{0,9}(\d{1,4})(?:x(\d{1,4}))?\s*$")
+_OUTSIDE = regex(r"[a-zA-Z][a-zA-Z0-9+.-]*:|//")
+_SIZE = regex(r"(?:^|\|)\s{0,9}(\d{1,4})(?:x(\d{1,4}))?\s*$")
 
 
 def markdown(lines: list[str], first: int, *, document: bool) -> list[Block] | None:

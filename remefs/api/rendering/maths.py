@@ -1,13 +1,13 @@
 """TeX as MathML, which browsers draw by themselves."""
 
 import html
-import re
 from xml.etree.ElementTree import Element
 
 from remefs.api.rendering import Block
+from remefs.patterns import regex
 
 _LONGEST, _DEEPEST = 5000, 30
-_MACRO = re.compile(r"\\(?:def|(?:re)?newcommand|(?:re)?newenvironment|DeclareMathOperator)")
+_MACRO = regex(r"\\(?:def|(?:re)?newcommand|(?:re)?newenvironment|DeclareMathOperator)")
 
 
 def maths(tex: str, *, display: bool) -> Block:

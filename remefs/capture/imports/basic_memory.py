@@ -15,10 +15,11 @@ from remefs.notes.encoding import decode
 from remefs.notes.header import MAX_HEADER, read_header
 from remefs.notes.note import is_markdown
 from remefs.notes.passages import prose_lines
+from remefs.patterns import regex
 
-_OBSERVATION = re.compile(r"(\s*[-*+]\s)\[([^\[\]()]{2,60})\]\s+(\S.*)")
-_RELATION = re.compile(r'(\s*[-*+]\s)(\w{1,40}|"[^":]{1,40}")\s(\[\[[^\[\]]+\]\].*)')
-_LINK = re.compile(r"\[\[([^\[\]|#]{1,500})\]\]")
+_OBSERVATION = regex(r"(\s*[-*+]\s)\[([^\[\]()]{2,60})\]\s+(\S.*)")
+_RELATION = regex(r'(\s*[-*+]\s)(\w{1,40}|"[^":]{1,40}")\s(\[\[[^\[\]]+\]\].*)')
+_LINK = regex(r"\[\[([^\[\]|#]{1,500})\]\]")
 _FOLDER = f"{WIKI}/imported"
 
 

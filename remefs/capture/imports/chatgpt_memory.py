@@ -8,11 +8,12 @@ from typing import Any
 from remefs.capture.imports.copies import Report
 from remefs.capture.imports.memories import Memories, Remembered, moment, points, remembered
 from remefs.notes.dates import parse_date
+from remefs.patterns import regex
 from remefs.transcripts.messages import Record
 
-_NEXT_ENTRY = re.compile(r"\n\s*(?=\d{1,5}\. )")
-_ENTRY = re.compile(r"\s*(?:\d{1,5}\. )?(?:\[([\d-]{10})\]\.? *)?(.*)", re.DOTALL)
-_FORGET = re.compile(r"(?:please )?(?:forget|remove|delete)\b(?: that| about)?|请?(?:忘记|忘掉|删除)", re.IGNORECASE)
+_NEXT_ENTRY = regex(r"\n\s*(?=\d{1,5}\. )")
+_ENTRY = regex(r"\s*(?:\d{1,5}\. )?(?:\[([\d-]{10})\]\.? *)?(.*)", re.DOTALL)
+_FORGET = regex(r"(?:please )?(?:forget|remove|delete)\b(?: that| about)?|请?(?:忘记|忘掉|删除)", re.IGNORECASE)
 _INSTRUCTIONS = (("about_user_message", "user_profile", ""), ("about_model_message", "user_instructions", "preference"))
 
 

@@ -3,7 +3,6 @@
 import hashlib
 import io
 import json
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,6 +11,7 @@ from remefs.capture.imports.memories import Found, Memories, OwnedFile, Owner, m
 from remefs.layout import ATTACHMENTS, IMPORTED_CHATS, IMPORTED_DOCUMENTS
 from remefs.memory.cards import slug
 from remefs.notes.credentials.hiding import hide
+from remefs.patterns import regex
 from remefs.spaces import Space
 from remefs.transcripts.formats.claude_ai import ClaudeAi
 from remefs.transcripts.messages import Record
@@ -19,7 +19,7 @@ from remefs.transcripts.reading import read_messages
 from remefs.transcripts.turns import objects
 
 KEYS = ("chat_messages", "prompt_template", "conversations_memory", "project_memories", "memory_files")
-_MARK = re.compile(r"\[(stated|inferred|observed)\] ")
+_MARK = regex(r"\[(stated|inferred|observed)\] ")
 
 
 def is_claude_ai(data: Any) -> bool:

@@ -5,7 +5,6 @@ import itertools
 import json
 import logging
 import os
-import re
 import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
@@ -21,6 +20,7 @@ from remefs.layout import IMPORTED_CHATS, IMPORTED_DOCUMENTS
 from remefs.notes.documents.convert import document_kind
 from remefs.notes.encoding import decode, refuse_binary
 from remefs.notes.note import MARKDOWN, read_note
+from remefs.patterns import regex
 from remefs.transcripts.chats import parsed
 from remefs.transcripts.formats.base import OF_SUBAGENT
 from remefs.transcripts.formats.cursor import Cursor
@@ -33,8 +33,8 @@ log = logging.getLogger(__name__)
 _SNIFFED = 4 << 20
 _PROSE = (*MARKDOWN, ".txt", ".text", ".csv", ".tsv", ".rst", ".org", ".adoc", ".tex", ".srt", ".vtt")
 """Other text beside chats is mostly an agent's settings, which may hold keys."""
-_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"')
-_OPENCODE = re.compile(r'\s*\{\s*"info"\s*:')
+_JSON = regex(r'\s*(?:\[\s*)?\{\s*"')
+_OPENCODE = regex(r'\s*\{\s*"info"\s*:')
 _FAULTS = (OSError, ValueError, EOFError, RuntimeError, sqlite3.Error)
 
 

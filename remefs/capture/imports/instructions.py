@@ -7,13 +7,14 @@ from pathlib import Path
 from remefs.capture.imports.copies import Report
 from remefs.capture.imports.memories import Memories, Owner, points, remembered
 from remefs.notes.encoding import decode
+from remefs.patterns import regex
 from remefs.spaces import Space
 from remefs.transcripts.records import working_folder
 from remefs.vault.projects import checkout_of, local_space, past_project_space, project_space
 
 _RULES = ("claude.md", "claude.local.md", "agents.md", "agents.override.md", "gemini.md")
 _AGENTS_FOLDERS = (".claude", ".codex", ".gemini", ".config/opencode", ".openclaw/workspace")
-_OUR_SECTION = re.compile(r"^<!-- remefs:begin.*?(?:^<!-- remefs:end -->|\Z)", re.DOTALL | re.MULTILINE)
+_OUR_SECTION = regex(r"^<!-- remefs:begin.*?(?:^<!-- remefs:end -->|\Z)", re.DOTALL | re.MULTILINE)
 
 
 def is_instructions(file: Path) -> bool:

@@ -20,16 +20,17 @@ from remefs.notes.header import read_header
 from remefs.notes.links import as_words
 from remefs.notes.passages import cut
 from remefs.notes.statements import as_plain_text
+from remefs.patterns import regex
 from remefs.spaces import ROOT, Space
 
 _LONGEST = 300
 """Of a paragraph that stays one claim, and of a block of code that goes into one."""
-_FORBIDS = re.compile(r"\b(?:never|not|don['’]?ts?|avoid|forbidden|banned|anti-?patterns?)\b|不要|禁止|避免", re.I)
-_BOLD_TITLE = re.compile(
+_FORBIDS = regex(r"\b(?:never|not|don['’]?ts?|avoid|forbidden|banned|anti-?patterns?)\b|不要|禁止|避免", re.I)
+_BOLD_TITLE = regex(
     r"(\*\*?|__?)([^*_.!。]{1,60}[:：]|(?!always|never|don|no |use |avoid)[A-Z]\w+(?: \w+){0,2})\1", re.IGNORECASE
 )
-_INCLUDE = re.compile(r"(?:@\S+\s*)+")
-_HTML = re.compile(r"<!--.*?(?:-->|\Z)|^ *</?[\w-]+>\s*$", re.DOTALL | re.MULTILINE)
+_INCLUDE = regex(r"(?:@\S+\s*)+")
+_HTML = regex(r"<!--.*?(?:-->|\Z)|^ *</?[\w-]+>\s*$", re.DOTALL | re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,7 +3,6 @@
 import json
 import logging
 import os
-import re
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
@@ -25,13 +24,14 @@ from remefs.index.reader import MAX_JSON_LINES, MAX_TEXT
 from remefs.notes.documents.convert import document_kind
 from remefs.notes.encoding import decode
 from remefs.notes.note import is_markdown
+from remefs.patterns import regex
 from remefs.transcripts.turns import objects
 
 log = logging.getLogger(__name__)
 
 _SNIFFED, _LONGEST_INSTRUCTIONS = 4 << 20, 1 << 20
-_HAS_A_KEY = re.compile(rf'"(?:{"|".join(KEYS)}|mapping|memory)"\s*:')
-_MEMBERS = re.compile(r"(?:.*/)?(?:conversations(?:-\d+)?|(?:projects|memories)(?:-\d+|/[^/.]+)?)\.json")
+_HAS_A_KEY = regex(rf'"(?:{"|".join(KEYS)}|mapping|memory)"\s*:')
+_MEMBERS = regex(r"(?:.*/)?(?:conversations(?:-\d+)?|(?:projects|memories)(?:-\d+|/[^/.]+)?)\.json")
 _FAULTS = (OSError, ValueError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
 
 

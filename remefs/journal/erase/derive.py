@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -33,10 +32,11 @@ from remefs.layout import (
 from remefs.notes.claims import CLAIM_ID, holds_claims, parse_claim
 from remefs.notes.documents.picture_texts import parse_texts
 from remefs.notes.header import read_header
+from remefs.patterns import regex
 from remefs.spaces import RISEN, Space
 
 _PROPOSALS = f"{DREAMS}/review"
-_BLOCK = re.compile(r"\s(\^[A-Za-z0-9-]+)\s*$")
+_BLOCK = regex(r"\s(\^[A-Za-z0-9-]+)\s*$")
 
 _Digests = dict[str, dict[str, None]]
 """Of each path's versions, in order."""

@@ -13,8 +13,9 @@ from remefs.journal.erase.lines import in_strings
 from remefs.journal.erase.spans import ByteSpan, Spans, between, united
 from remefs.journal.erase.text import lines_of
 from remefs.notes.documents.convert import convert
+from remefs.patterns import regex
 
-_ONE_STRING = re.compile(r'\s*"((?:[^"\\]|\\.)*+)",?\s*')
+_ONE_STRING = regex(r'\s*"((?:[^"\\]|\\.)*+)",?\s*')
 
 
 def converted(kind: str, data: bytes) -> str:

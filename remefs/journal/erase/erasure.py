@@ -1,7 +1,6 @@
 """What an erase is after: a phrase, and places in the vault. It is held in memory, and is never stored or sent."""
 
 import posixpath
-import re
 import secrets
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -10,12 +9,13 @@ from dataclasses import dataclass, field, replace
 from remefs.journal.erase.numbering import Numbering
 from remefs.journal.erase.phrase import lines_holding
 from remefs.layout import ABOVE, FOLDERS, MARKER, RECEIPTS, SPACES, STATE, is_under, parent
+from remefs.patterns import regex
 from remefs.spaces import ROOT, Space
 
 GRAVES = "erased"
 """The folder under which history shows files that were erased whole."""
-_STAND_IN = re.compile(r"erased-[0-9a-f]{8}")
-_CONFLICT = re.compile(r"\.conflict-[0-9a-f]{8}")
+_STAND_IN = regex(r"erased-[0-9a-f]{8}")
+_CONFLICT = regex(r"\.conflict-[0-9a-f]{8}")
 
 Mark = tuple[object, ...]
 

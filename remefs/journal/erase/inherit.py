@@ -2,15 +2,15 @@
 
 import bisect
 import functools
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 
 from remefs.journal.erase.spans import ByteSpan, shared_start, united
 from remefs.journal.erase.text import WHOLE, LineLoss, RawLine
+from remefs.patterns import regex
 
-_LETTERS = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9fff]+(?:[:.-]\d\w*)*")
-_JSON_KEY = re.compile(r'"\w+"\s*:')
+_LETTERS = regex(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9fff]+(?:[:.-]\d\w*)*")
+_JSON_KEY = regex(r'"\w+"\s*:')
 _MOST_SHARING = 50
 """A word that more new lines have than this does not lead to any one of them."""
 _SHORTEST_PIECE = 8

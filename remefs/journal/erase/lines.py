@@ -12,18 +12,19 @@ from remefs.notes.anchors import line_range
 from remefs.notes.claims import holds_claims, parse_claim
 from remefs.notes.documents.picture_texts import key_of
 from remefs.notes.links import Link, find_links
+from remefs.patterns import regex
 from remefs.transcripts.chats import parsed
 from remefs.transcripts.pictures import may_hold_pictures, pictures_in
 
-_LINK = re.compile(r"\[\[[^\[\]]+\]\]|\[[^\[\]]*\]\((?:<[^<>]+>|[^\s()]+)\)")
-_RELATION = re.compile(rf"\s\([^():]{{1,40}}:: ({_LINK.pattern})\)")
-_LISTED = re.compile(rf"\s*- (?:[^:\[\]]{{1,40}}:: )?({_LINK.pattern})( name: .*+)?\s*+")
-_STRING = re.compile(r'(?<!\\)"(?:[^"\\]|\\.)*+"')
-_STRING_OR_NUMBER = re.compile(rf"{_STRING.pattern}|(-?\d[\d.eE+-]*+)")
-_SUMMARY = re.compile(r"(description|keywords|tags|seal):")
-_SOURCE = re.compile(r'source_(?:conversation|resource): "\[\[(.+)\]\]"')
-_SOURCE_LINES = re.compile(r'source_lines: "(\d{1,12})-(\d{1,12})"')
-_SUCCESSOR = re.compile(r" next=(c[0-9a-f]{8})(?=[ %])")
+_LINK = regex(r"\[\[[^\[\]]+\]\]|\[[^\[\]]*\]\((?:<[^<>]+>|[^\s()]+)\)")
+_RELATION = regex(rf"\s\([^():]{{1,40}}:: ({_LINK.pattern})\)")
+_LISTED = regex(rf"\s*- (?:[^:\[\]]{{1,40}}:: )?({_LINK.pattern})( name: .*+)?\s*+")
+_STRING = regex(r'(?<!\\)"(?:[^"\\]|\\.)*+"')
+_STRING_OR_NUMBER = regex(rf"{_STRING.pattern}|(-?\d[\d.eE+-]*+)")
+_SUMMARY = regex(r"(description|keywords|tags|seal):")
+_SOURCE = regex(r'source_(?:conversation|resource): "\[\[(.+)\]\]"')
+_SOURCE_LINES = regex(r'source_lines: "(\d{1,12})-(\d{1,12})"')
+_SUCCESSOR = regex(r" next=(c[0-9a-f]{8})(?=[ %])")
 _WIDEST_CITE = 10_000
 ERASED = "[erased]"
 

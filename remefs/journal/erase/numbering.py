@@ -1,12 +1,13 @@
 """Where the lines of a converted text stand after a cut in its document. Cards cite these lines. Pure."""
 
 import itertools
-import re
 from difflib import SequenceMatcher
+
+from remefs.patterns import regex
 
 Numbering = tuple[int | None, ...]
 """The new number of each line; None if it has gone."""
-_NUMBERS = re.compile(r"#L\d+(?:-L?\d+)?|^source_lines: .*")
+_NUMBERS = regex(r"#L\d+(?:-L?\d+)?|^source_lines: .*")
 
 
 def numbering(before: list[str], after: list[str]) -> Numbering:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import secrets
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
@@ -13,9 +12,10 @@ from remefs.journal.erase.erasure import GRAVES
 from remefs.journal.erase.spans import ByteSpan, Spans, between, from_the_first, still_to_cut, united, without
 from remefs.journal.versions import Version, name_of
 from remefs.layout import is_kept, is_safe, is_under
+from remefs.patterns import regex
 
 FORMAT = 2
-_GRAVE = re.compile(rf"({GRAVES}/[0-9a-f]{{12}})?")
+_GRAVE = regex(rf"({GRAVES}/[0-9a-f]{{12}})?")
 _MOST_BEFORE = 100_000
 
 

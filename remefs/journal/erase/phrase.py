@@ -9,12 +9,13 @@ from collections.abc import Iterator, Sequence
 from urllib.parse import unquote
 
 from remefs.errors import RemefsError
+from remefs.patterns import regex
 
-_ESCAPE = re.compile(r"(?<!\\)\\++(?:u([0-9a-fA-F]{4})|([nrt]))")
-_UNSEEN = re.compile("[\\\\\0\u00ad\u200b-\u200d\u2060\ufeff]")
+_ESCAPE = regex(r"(?<!\\)\\++(?:u([0-9a-fA-F]{4})|([nrt]))")
+_UNSEEN = regex("[\\\\\0\u00ad\u200b-\u200d\u2060\ufeff]")
 _UNSPACED = "[\u0e00-\u0eff\u3001-\u30ff\u3400-\u9fff\U00020000-\U000323af]"
-_IDLE_SPACE = re.compile(f" (?:(?={_UNSPACED})|(?<={_UNSPACED} ))")
-_QUOTE_MARKS = re.compile(r"^[ \t]*+>[ \t>]*+", re.MULTILINE)
+_IDLE_SPACE = regex(f" (?:(?={_UNSPACED})|(?<={_UNSPACED} ))")
+_QUOTE_MARKS = regex(r"^[ \t]*+>[ \t>]*+", re.MULTILINE)
 _SHORTEST_BYTES = 3
 
 

@@ -22,11 +22,12 @@ from remefs.layout import DAILY, DREAMS, EXPERIENCE, MARKER, RECEIPTS, STATE, is
 from remefs.notes.documents.convert import IMAGE, MAX_DOCUMENT, document_kind
 from remefs.notes.documents.picture_texts import key_of
 from remefs.notes.encoding import LEGACY_CODECS, decode
+from remefs.patterns import regex
 
-_QUOTING = re.compile(rf"{re.escape(DREAMS)}/(review|interests)/.*|{DAILY}/[^/]+/interests\.yaml")
+_QUOTING = regex(rf"{re.escape(DREAMS)}/(review|interests)/.*|{DAILY}/[^/]+/interests\.yaml")
 """Proposals and a day's interests: they repeat claims, and lines cannot be cut from them."""
 _SETTINGS = f"{STATE}/config.toml"
-_BESIDE_THE_ID = re.compile(r'"format": \d+|"id":|"kind": "\w+"')
+_BESIDE_THE_ID = regex(r'"format": \d+|"id":|"kind": "\w+"')
 
 
 class Scrubbed(NamedTuple):

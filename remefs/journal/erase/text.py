@@ -1,6 +1,5 @@
 """A file's lines with the places of their bytes, so that a cut in one copy of a line can be made in another. Pure."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
@@ -10,11 +9,12 @@ from remefs.layout import EVIDENCE, LIGHT, split_base
 from remefs.notes.claims import holds_claims
 from remefs.notes.documents.convert import document_kind
 from remefs.notes.encoding import codec_of
+from remefs.patterns import regex
 
 LineLoss = Spans
 """What one line loses, counted from its start."""
 WHOLE: LineLoss = ()
-_LETTER = re.compile(r"[^\W_]")
+_LETTER = regex(r"[^\W_]")
 
 
 class RawLine(NamedTuple):

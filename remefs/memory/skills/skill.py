@@ -10,11 +10,12 @@ from remefs.config.values import unknown
 from remefs.errors import RemefsError
 from remefs.notes.header import read_header
 from remefs.notes.terms import UNSPACED
+from remefs.patterns import regex
 
 CAPTURE, DREAM = STAGES = ("capture", "dream")
 LONGEST_FILE, LONGEST_TEXT, MOST_CUES = 8192, 600, 40
 """The first two are bytes."""
-NAME = re.compile(r"\w[\w -]{0,39}")
+NAME = regex(r"\w[\w -]{0,39}")
 _KEYS = ("description", "cues", "stages", "enabled")
 _SWITCH = dict.fromkeys(("true", "yes", "on"), True) | dict.fromkeys(("false", "no", "off"), False)
 _FEW, _ROOM = 3, 1100
