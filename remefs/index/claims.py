@@ -1,5 +1,6 @@
 """The claims that have an id, so that none need be looked for in the notes."""
 
+import functools
 import json
 import os
 import sqlite3
@@ -14,6 +15,10 @@ from remefs.notes.links import Link
 
 Span = tuple[str, int, int]
 """A file's `base_key` and `link_key` joined, and a first and a last line."""
+
+
+# The same few claims lie behind most searches, and parsing one takes ten times as long as fetching it.
+_parsed = functools.lru_cache(2048)(parse_claim)
 
 
 def cited_span(link: Link, base: str = "") -> Span:
@@ -125,4 +130,4 @@ class ClaimTable:
         """`where` may use `c.id`, `status`, `kind`, `c.tags` (with spaces around each), `seen` and `path`."""
         sql = f"SELECT path, line, written FROM claims AS c JOIN files AS f ON f.id = c.file WHERE {where}"
         rows = self._db.execute(sql, values).fetchall()
-        return (Placed(os.fsdecode(path), n, claim) for path, n, line in rows if (claim := parse_claim(line)))
+        return (Placed(os.fsdecode(path), n, claim) for path, n, line in rows if (claim := _parsed(line)))

@@ -56,20 +56,30 @@ cdef class Runs:
         if slot:
             slot[0] |= WHOLE
 
-    def find(self, bytes text not None):
+    def find(self, bytes text not None, Py_ssize_t most=0):
         cdef const char *codes = text
         cdef Py_ssize_t start, end, count = len(text) // 4
-        cdef uint64_t hashed, held
+        cdef uint64_t hashed
+        cdef uint64_t *slot
         cdef list found = []
-        for start in reversed(range(count)):
-            hashed = 0
-            for end in range(start, count):
-                hashed = extended(hashed, codes + 4 * end)
-                held = slot_of(self.slots, self.size, hashed)[0]
-                if not held:
-                    break
-                if held & WHOLE:
-                    found.append((start, text[4 * start : 4 * end + 4]))
+        cdef Py_ssize_t *times = <Py_ssize_t *> PyMem_Calloc(self.size if most else 1, sizeof(Py_ssize_t))
+        if not times:
+            raise MemoryError
+        try:
+            for start in reversed(range(count)):
+                hashed = 0
+                for end in range(start, count):
+                    hashed = extended(hashed, codes + 4 * end)
+                    slot = slot_of(self.slots, self.size, hashed)
+                    if not slot[0]:
+                        break
+                    if slot[0] & WHOLE:
+                        if most:
+                            times[slot - self.slots] += 1
+                        if not most or times[slot - self.slots] <= most:
+                            found.append((start, text[4 * start : 4 * end + 4]))
+        finally:
+            PyMem_Free(times)
         found.reverse()
         return found
 

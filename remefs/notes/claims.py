@@ -6,6 +6,7 @@ What only the dream needs is in a comment, which Obsidian hides. It holds a seal
 makes the claim a person's. Any other list item in a lasting note is a person's claim too.
 """
 
+import functools
 import hashlib
 import re
 from collections.abc import Callable, Iterator
@@ -61,7 +62,12 @@ class Cite:
 
     @property
     def target(self) -> Link | None:
-        return next(find_links(self.link, 0), None)
+        return _first_link(self.link)
+
+
+@functools.lru_cache(2048)
+def _first_link(text: str) -> Link | None:
+    return next(find_links(text, 0), None)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,5 +1,6 @@
 """A sentence or a message can tell several things. Whether a question is about one that a change left alone. Pure."""
 
+import functools
 import re
 
 from remefs.nlp.text import content_terms, sentences
@@ -34,6 +35,7 @@ def asks_what_was_over(question: Question, claim: str, later: str) -> bool:
     return bool(rarest & named - changed) and rarest.isdisjoint(changed - set(terms(over)))
 
 
+@functools.lru_cache(1024)
 def statement_meant(passage: str, claim: str, later: str) -> str:
     """Of a passage's several statements, the one that a claim was made of. Empty if it has only one, or none fits."""
     found = [text.strip("“”") for text in sentences(_ROLE.sub("", passage))]

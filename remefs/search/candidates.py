@@ -221,5 +221,5 @@ def _by_base(blocks: Collection[Block]) -> dict[str, list[Block]]:
     return grouped
 
 
-def _cited(block: Block) -> set[str]:
+def _cited(block: Block) -> frozenset[str]:
     return cited_by(block.path, block.text)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from remefs.index.blocks import Block
-from remefs.index.claims import Placed, cited_span, is_overruled
+from remefs.index.claims import Placed, Span, cited_span, is_overruled
 from remefs.index.graph import link_key
 from remefs.index.scope import Scope
 from remefs.index.store import Store
@@ -71,7 +71,8 @@ class Corrections:
 
     def __init__(self, store: Store, scope: Scope, asof: date | None, question: Question, base: str) -> None:
         self._base = base
-        self._graph = store.graph
+        self._id_of = functools.cache(store.graph.file)
+        self._target = functools.cache(store.graph.target)
         self._catalog = store.catalog
         self._scope = scope
         self._asof = asof
@@ -87,8 +88,7 @@ class Corrections:
             path, (first, last) = block.path, block.lines
             spans.add((self._base + link_key(path), first - DRIFT, last + DRIFT))
             if not has_claims(path):
-                links = find_links(" ".join(evidence_links(block.text)), 0)
-                spans.update(cited_span(link, self._base) for link in links)
+                spans.update(_cited_spans(block.text, self._base) if "[" in block.text else ())
             elif not block.echo:
                 found += table.overruled_between(block.file, first, last)
         found += table.overruled_citing(spans)
@@ -176,10 +176,15 @@ class Corrections:
         return scope.has_path(placed.path) and scope.has_tags(tags) and (not day or scope.since <= day <= scope.until)
 
     def _place(self, placed: Placed) -> tuple[int, int]:
-        return self._graph.file(placed.path) or 0, placed.line
+        return self._id_of(placed.path) or 0, placed.line
 
     def _file(self, source: str, cite: Cite) -> int | None:
         if not (link := cite.target):
             return None
-        path = self._graph.target(source, link.target, link.markdown)
-        return self._graph.file(path) if path else None
+        path = self._target(source, link.target, link.markdown)
+        return self._id_of(path) if path else None
+
+
+@functools.lru_cache(512)
+def _cited_spans(text: str, base: str) -> list[Span]:
+    return [cited_span(link, base) for link in find_links(" ".join(evidence_links(text)), 0)]

@@ -71,7 +71,7 @@ class Pool:
     def mentioning(self, names: Collection[bytes]) -> dict[bytes, list[int]]:
         """For each run of codes, the passages that have it. None do if it is so common as to mean nothing."""
         found: dict[bytes, list[int]] = {}
-        places = runs.Runs(names).find(self._code_bytes) if names else []
+        places = runs.Runs(names).find(self._code_bytes, _COMMON + 1) if names else []
         counts = Counter([run for _, run in places])
         places = [(place, run) for place, run in places if counts[run] <= _COMMON]
         around = self.first_code.searchsorted([place for place, _ in places], "right") - 1
@@ -112,7 +112,11 @@ class Pool:
         return self._files.get(file, range(0))
 
     def at(self, file: int, line: int, slack: int) -> list[int]:
-        return loops.covering(self._table, self.of_file(file), line - slack, line + slack)
+        return self.covering(file, line - slack, line + slack)
+
+    def covering(self, file: int, first: int, last: int) -> list[int]:
+        """The passages that have any of these lines."""
+        return loops.covering(self._table, self.of_file(file), first, last)
 
     def shifted(self, values: Scores, by: int) -> Scores:
         """For each passage, the value of the one `by` places before it in its note; after it, if negative."""

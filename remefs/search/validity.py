@@ -1,5 +1,6 @@
 """Which passages of a pool still hold, which are outdated, and which claim takes their place."""
 
+import functools
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -83,8 +84,9 @@ def standing(pool: Pool, found: Candidates, held: Mask | None, asked: Evidence) 
     if held is not None:
         result.hidden[held] = False
     if found.at_hand:
-        for passage, shown in pool.shown(np.flatnonzero(pool.traits & ECHO).tolist()).items():
-            result.hidden[passage] |= (paths := cited_by(shown.path, shown.text)) <= found.at_hand and bool(paths)
+        echoes = pool.shown(np.flatnonzero(pool.traits & ECHO).tolist()).items()
+        cites = [(passage, cited_by(shown.path, shown.text)) for passage, shown in echoes]
+        result.hidden[[passage for passage, paths in cites if paths and paths <= found.at_hand]] = True
     citing = _statements(pool) if found.corrections else {}
     marks: dict[int, list[tuple[float, Outdated]]] = defaultdict(list)
     question, words = asked.question, asked.words
@@ -105,7 +107,7 @@ def standing(pool: Pool, found: Candidates, held: Mask | None, asked: Evidence) 
             if not aside:
                 evidence.append(passage)
             if not aside or passage in cited:
-                here = replace(mark, partly=mark.partly or aside, statement=meant)
+                here = replace(mark, partly=mark.partly or aside, statement=meant) if aside or meant else mark
                 marks[passage].append((bearing(question, words, f"{changed} {meant}"), here))
         for passage in claim if mark.unsure or mark.partly else ():
             marks[passage].append((bearing(question, words, changed), mark))
@@ -125,6 +127,8 @@ def _line(passage: str, statement: str) -> str:
 
 def _one_mark(marks: list[tuple[float, Outdated]]) -> Outdated:
     """The one that bears most on the question, or else the surest. It quotes what the others say has ended."""
+    if len(marks) == 1:
+        return marks[0][1]
     _, best = max(marks, key=lambda pair: (not pair[1].partly, pair[0], not pair[1].unsure))
     others = dict.fromkeys(m.statement for _, m in marks if not m.unsure and m.statement not in ("", best.statement))
     return replace(best, others=tuple(others), forgotten=any(mark.forgotten for _, mark in marks))
@@ -132,7 +136,9 @@ def _one_mark(marks: list[tuple[float, Outdated]]) -> Outdated:
 
 def _with_its_message(pool: Pool, cited: list[int], correction: Correction) -> list[int]:
     """Also the other pieces of a long message, and an assistant's answer that repeats the old name or figure."""
-    lines = {(int(pool.file[passage]), int(pool.start_line[passage])) for passage in cited}
+    if not cited:
+        return []
+    lines = {(pool.file.item(passage), pool.start_line.item(passage)) for passage in cited}
     pieces = {*cited, *(piece for place in lines for piece in pool.at(*place, 0))}
     after = [p + 1 for p in pieces if p + 1 < len(pool) and pool.follows[p + 1] and pool.by_assistant[p + 1]]
     values = _words(" ".join(_VALUE.findall(correction.old.text))) - _words(correction.changed_to)
@@ -162,28 +168,29 @@ def _evidence(pool: Pool, correction: Correction, citing: dict[str, list[int]]) 
             continue
         if cite.key and not link.anchor:  # The dream found that the file no longer says it.
             continue
-        lines, span = line_range(link.anchor), pool.of_file(file)
-        here = np.arange(span.start, span.stop)
-        if lines:
-            at = here[(pool.start_line[here] <= lines[1]) & (pool.end_line[here] >= lines[0])].tolist()
+        if lines := line_range(link.anchor):
+            at = pool.covering(file, *lines)
             # The later claim may name the old value too. A note may have been put right since, but a message cannot.
             cited = [
                 passage
                 for passage, shown in pool.shown(at).items()
                 if (words := _words(shown.text)) & gone or (pool.speaker[passage] and 2 * len(words & said) > len(said))
             ]
-            near = (pool.start_line[here] <= lines[1] + DRIFT) & (pool.end_line[here] >= lines[0] - DRIFT)
-            here = here[near & (pool.day[here] == (correction.old.since or date.min).toordinal())]
+            day = (correction.old.since or date.min).toordinal()
+            near = pool.covering(file, lines[0] - DRIFT, lines[1] + DRIFT) if not cited else []
+            here = [passage for passage in near if pool.day.item(passage) == day]
         else:
-            named = pool.shown(list(span) if link.anchor.startswith("^") else [])
+            here = list(pool.of_file(file))
+            named = pool.shown(here if link.anchor.startswith("^") else [])
             cited = [passage for passage, shown in named.items() if shown.text.rstrip().endswith(link.anchor)]
         # A page has no lines, and lines move when a file is edited. The words themselves then tell.
         yield from cited or (
             passage
-            for passage, shown in pool.shown(here.tolist()).items()
+            for passage, shown in pool.shown(here).items()
             if gone and gone <= (words := _words(shown.text)) and 2 * len(words & said) >= len(said)
         )
 
 
-def _words(text: str) -> set[str]:
-    return set(terms(text)) - STOP_WORDS
+@functools.lru_cache(1024)
+def _words(text: str) -> frozenset[str]:
+    return frozenset(terms(text)) - STOP_WORDS
