@@ -7,6 +7,7 @@ from datetime import date
 from remefs.index.blocks import Drafted, draft_blocks
 from remefs.index.catalog import Entry
 from remefs.index.names import name_codes
+from remefs.index.tail import Held
 from remefs.notes.encoding import is_plain_utf8
 from remefs.notes.growing import Stop, first_stop, read_on
 
@@ -32,6 +33,7 @@ class Reading:
     """Its entry's. If the catalog has another, that entry was not stored."""
     day: date | None = None
     drafted: Drafted = field(default_factory=Drafted)
+    held: Held = field(default_factory=Held)
     marks: list[_Mark] = field(default_factory=list)
     tags: tuple[str, ...] = ()
     names: list[bytes] = field(default_factory=list)
@@ -46,6 +48,7 @@ class Reading:
         grew, above = data.startswith(self.data), memoryview(self.data)
         holds = stored is not None and (stored, day) == (self.digest, self.day)
         self.marks = [mark for mark in self.marks if holds and (grew or data.startswith(above[: mark.stop.size]))]
+        self.held = self.held if grew else Held()
         self.hashed = self.hashed if grew else hashlib.sha256()
         self.hashed.update(memoryview(data)[len(above) if grew else 0 :])
         self.data, self.day, self.digest = data, day, None

@@ -13,7 +13,7 @@ from remefs.index.catalog import Entry
 from remefs.index.growing import Reading
 from remefs.index.names import name_codes
 from remefs.index.store import FAILURES, Store
-from remefs.index.tail import read_instalment
+from remefs.index.tail import Held, read_instalment
 from remefs.index.texts import Texts
 from remefs.index.transcript_pictures import TranscriptPictures
 from remefs.layout import SOURCES, split_base
@@ -116,7 +116,8 @@ class Reader:
             refuse_binary(data := file.read(_START))
             if is_read_in_parts(path, data, status.st_size):
                 _refuse_over(MAX_JSON_LINES, status.st_size)
-                return self._instalment(path, file, status)
+                self._remember(path, Reading(held=last.held))
+                return self._instalment(path, file, status, last.held)
             _refuse_over(MAX_TEXT, status.st_size)
             if status.st_size > len(data):
                 file.seek(0)  # To add the rest would copy it.
@@ -130,7 +131,7 @@ class Reader:
         # Once a transcript is seen to grow it is read in parts, however short it is.
         if goes_on and (len(data) > size or (stored or b"").endswith(_IN_PARTS)) and _is_plain_transcript(data):
             self._keep(path, last, digest := _digest(last, changed_on, []) + _IN_PARTS)
-            part = self._instalment(path, io.BytesIO(data), status)
+            part = self._instalment(path, io.BytesIO(data), status, last.held)
             return replace(part, signature=part.signature and seen, digest=digest)
         if in_lines and b"image" in data:
             pictured = (pictures := TranscriptPictures(self.texts, path, self.zone)).in_file(file)
@@ -163,15 +164,17 @@ class Reader:
         return Entry("", None, blocks, note.links, note.tags, note.problem, names, claims=note.claims)
 
     def _keep(self, path: str, reading: Reading, digest: bytes) -> None:
-        if len(reading.data) <= _WORTH_KEEPING:
-            return
-        reading.digest = digest
+        if len(reading.data) > _WORTH_KEEPING:
+            reading.digest = digest
+            self._remember(path, reading)
+
+    def _remember(self, path: str, reading: Reading) -> None:
         recent, room = [*self._recent.copy().items(), (path, reading)][-_RECENT_FILES:], _RECENT_BYTES
         if len(reading.data) > _LARGEST_DRAFTED:
             reading.drafted = Drafted()
         self._recent = dict([item for item in recent[::-1] if (room := room - item[1].weight) >= 0][::-1])
 
-    def _instalment(self, path: str, file: IO[bytes], status: os.stat_result) -> Entry:
+    def _instalment(self, path: str, file: IO[bytes], status: os.stat_result, held: Held) -> Entry:
         def first_said(key: int) -> int | None:
             with self._store.lock:
                 return self._store.catalog.first_said(path, key)
@@ -180,7 +183,7 @@ class Reader:
             bookmark = self._store.catalog.bookmark(path)
         within, undated = split_base(path)[1], day_changed(status, self.zone)
         pictures = TranscriptPictures(self.texts, path, self.zone)
-        if entry := read_instalment(within, file, status, bookmark, first_said, undated, self.zone, pictures):
+        if entry := read_instalment(within, file, status, bookmark, first_said, undated, self.zone, pictures, held):
             return entry
         raise Unchanged
 

@@ -48,6 +48,20 @@ class Bookmark:
     """The problem with the first time above that is no date."""
 
 
+@dataclass
+class Held:
+    """What a bookmark's held lines gave, so that they need not be parsed again at each append."""
+
+    bookmark: Bookmark | None = None
+    passages: list[Passage] = field(default_factory=list)
+    said: dict[int, int] = field(default_factory=dict)
+
+    def keep(self, bookmark: Bookmark, passages: list[Passage], said: dict[int, int]) -> None:
+        lines = {line for _, line in bookmark.held}
+        self.passages = [passage for passage in passages if passage.start_line in lines]
+        self.bookmark, self.said = bookmark, {key: line for key, line in said.items() if line in lines}
+
+
 def read_instalment(
     path: str,
     file: IO[bytes],
@@ -57,6 +71,7 @@ def read_instalment(
     undated: date,
     zone: tzinfo | None,
     pictures: TranscriptPictures,
+    held: Held,
 ) -> Entry | None:
     """None if nothing has changed. `first_said` gives the line on which a message's key was first seen."""
     mark = Bookmark(**json.loads(saved)) if saved else None
@@ -66,10 +81,11 @@ def read_instalment(
         return None
     if not mark or not (same or _has_only_grown(file, mark, status.st_size)):
         mark = Bookmark(is_transcript(lines_of_file(file)))
-    passages: list[Passage] = []
-    offsets, said, bad, finished = dict[int, int](), dict[int, int](), [], True
+    known = held if held.bookmark == mark else Held()
+    passages, said = known.passages.copy(), known.said.copy()
+    offsets, bad, finished = {line: offset for offset, line in mark.held}, [], True
     offset, number, odd_time = mark.offset, mark.line, mark.odd_time
-    for line in lines_of_file(file, mark.offset, mark.line, mark.held):
+    for line in lines_of_file(file, mark.offset, mark.line, () if known is held else mark.held):
         if line.number > mark.line:
             offset, number = line.offset, line.number
             if len(passages) >= mark.skip + _PASSAGES_AT_ONCE or offset > mark.offset + _BYTES_AT_ONCE:
@@ -89,7 +105,7 @@ def read_instalment(
                 passages += found
         passages += () if mark.talk or line.half_written else line.passages()
     if mark.position and len(passages) <= mark.skip:  # The last block's lines were edited.
-        return read_instalment(path, file, status, None, first_said, undated, zone, pictures)
+        return read_instalment(path, file, status, None, first_said, undated, zone, pictures, held)
     name = clean(path)
     note = Note(passages[mark.skip :] or [Passage(stem(name), 1, 1)], (stem(name),), day=find_date(name))
     drafts = draft_blocks(note, undated)
@@ -109,6 +125,8 @@ def read_instalment(
         unread=mark.unread or pictures.unread,
         odd_time=odd_time,
     )
+    bookmark = json.dumps(asdict(following))
+    held.keep(Bookmark(**json.loads(bookmark)), passages, said)
     every = _tally(mark.bad, bad)
     empty = "a transcript with no messages in it" if mark.talk and finished and not passages else None
     unknown = NOT_A_CHAT if not mark.talk and path.partition("/")[0] in SOURCES else None
@@ -119,7 +137,7 @@ def read_instalment(
         problem=bad_lines(every[:1], every[1], mark.talk) if every else odd_time or empty or unknown,
         names=name_codes(note.names),
         first_position=mark.position,
-        bookmark=json.dumps(asdict(following)),
+        bookmark=bookmark,
         said=said,
         finished=finished,
     )
