@@ -89,11 +89,12 @@ def _hooks(remefs: Remefs, year: Year) -> Iterator[Row]:
                 _catch_up(vault, year.checkout(project))
         starts: list[tuple[str, ...]] = [(PROJECTS[n % len(PROJECTS)], "SessionStart") for n in range(_STARTS)]
         briefings = in_turns(dict.fromkeys(asked, starts))
-        prompts = in_turns({v: [(p, "UserPromptSubmit", text) for p, text, _ in asked[v]] for v in asked})
+        prompts = in_turns({v: [(q.project, "UserPromptSubmit", q.text) for q in asked[v]] for v in asked})
     after = f"after {year.days} days"
     yield Row(f"the hook at a session's start {after}, a whole process", *briefings)
     yield Row(f"the prompt hook {after}, a whole process", *prompts, Fraction(3, 2))
-    missed = sum(answer not in reply for (_, _, answer), reply in zip(asked[year.laptop], replies[1::2], strict=True))
+    given = (json.loads(reply)["hookSpecificOutput"]["additionalContext"] for reply in replies[1::2])
+    missed = sum(not question.is_answered_in(text) for question, text in zip(asked[year.laptop], given, strict=True))
     yield Row(f"of those {_PROMPTS} questions, how many were not given today's answer", missed, unit="count")
 
 

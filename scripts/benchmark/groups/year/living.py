@@ -14,7 +14,7 @@ import time_machine
 
 from ...system import disk_mib, progress
 from .machine import Machine, make_checkout
-from .talk import PROJECTS, Talk
+from .talk import PROJECTS, Question, Talk
 
 SESSIONS, DAYS, WEEK = 2000, 365, 7
 _SHARES = (8, 5, 3, 2, 2)
@@ -38,7 +38,7 @@ class Year:
         self._start = datetime.now().astimezone().replace(hour=0, minute=0, second=0) + timedelta(1)
         self._rng = random.Random(self.seed)
         self.talk = Talk(self._rng)
-        self.early_questions: list[tuple[str, str, str]] = []
+        self.early_questions: list[Question] = []
         self.laptop, self.first_week = self.folder / "laptop", self.folder / "laptop-after-a-week"
         self.month = min(30, self.days // 2)
 

@@ -105,6 +105,17 @@ class Turn(NamedTuple):
     reply: str
 
 
+class Question(NamedTuple):
+    project: str
+    text: str
+    part: str
+    answer: str
+    """Today's."""
+
+    def is_answered_in(self, reply: str) -> bool:
+        return any(self.part in line and self.answer in line for line in reply.splitlines())
+
+
 @dataclass
 class Talk:
     """Makes the sessions, and knows what is true after them."""
@@ -123,10 +134,10 @@ class Talk:
         replies = ("Understood.", "Noted. I will keep to that.", f"Thanks. Nothing in the {part} contradicts that.")
         return [self._work(part), Turn(remark(project, part), "", "", self.rng.choice(replies))]
 
-    def questions(self) -> list[tuple[str, str, str]]:
-        """On each fact so far: its project, a question, and today's answer."""
+    def questions(self) -> list[Question]:
+        """One on each fact so far."""
         return [
-            (project, _PROPERTIES[n].question.format(part=part), value)
+            Question(project, _PROPERTIES[n].question.format(part=part), part, value)
             for project, facts in self._facts.items()
             for (part, n), value in facts.items()
         ]
