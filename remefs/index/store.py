@@ -42,6 +42,7 @@ class Store:
         self.lock = threading.RLock()
         self.epoch = 0
         """Rises whenever the index starts again from nothing."""
+        self._puts = 0
         self.problem: str | None = None
         self._sealed = 0
         self._sealing = threading.RLock()
@@ -50,6 +51,11 @@ class Store:
             self._open()
         except FAILURES as error:
             self._start_again(error)
+
+    @property
+    def version(self) -> tuple[int, int]:
+        """Differs once any block has come or gone."""
+        return self.epoch, self._puts
 
     @contextlib.contextmanager
     def writing(self) -> Iterator[Catalog]:
@@ -60,6 +66,7 @@ class Store:
         """Replace what is known of some files, all or none. None stands for a file that is gone."""
         added: dict[int, Unsealed] = {}
         with self.lock:
+            self._puts += bool(entries)
             with self.writing() as catalog:
                 for path, entry in entries.items():
                     if entry is None:

@@ -17,8 +17,10 @@ from remefs.notes.claims import LASTING, has_claims
 from remefs.search.bases import cited_by, here_and_above
 from remefs.search.corrections import Correction, Corrections
 from remefs.search.identity import PERSONAL, TELLING_WORDS, subjects_asked
+from remefs.search.query import Query
 from remefs.search.question import TOLD_WITHIN, Question
 
+_BLOCKS = 32
 _SEEDS, _LATER_SEEDS = 3, 2
 _LINKS_EACH, _MENTIONS_EACH = 6, 8
 _DATED_BLOCKS, _FAVOURED_BLOCKS, _PERSONAL_BLOCKS = 12, 4, 32
@@ -50,12 +52,17 @@ class Candidates:
 
 
 class CandidateGenerator:
-    """Collects the candidate blocks of one search. Hold the store's lock."""
+    """Collects the candidate blocks of one search, first by its words and then by its meaning.
 
-    def __init__(self, store: Store, scope: Scope, asof: date | None, *, vectors: bool) -> None:
+    Hold the store's lock for each of the two. If the store changes between them, begin again.
+    """
+
+    def __init__(self, store: Store, query: Query, questions: list[Question], *, vectors: bool) -> None:
         self._store = store
-        self._scope = scope
-        self._asof = asof
+        self._scope = scope = query.scope
+        self._asof = query.asof
+        self._hops = query.hops
+        self._question = questions[0]
         self._vectors = vectors
         self._blocks: dict[int, Block] = {}
         self._ties: dict[BlockLink, None] = {}
@@ -66,32 +73,35 @@ class CandidateGenerator:
         # A note from outside the dates still leads on to those inside, so its name counts.
         self._may_name = self._is_at_hand if scope.folders or scope.tags or scope.access.folders else None
         self._may_link = None if scope.whole else functools.cache(self._is_in_scope)
+        self._by_words(query, questions)
 
-    def gather(
-        self, questions: list[Question], nearest: list[int], limit: int, hops: int, favoured: Collection[str]
-    ) -> Candidates:
-        keywords, catalog, whole = self._store.keywords, self._store.catalog, questions[0]
+    def _by_words(self, query: Query, questions: list[Question]) -> None:
+        keywords, names, whole = self._store.keywords, self._store.catalog.names, questions[0]
+        limit = min(1000, max(_BLOCKS * (1 if self._scope.whole else 3), query.budget // 62, 2 * (query.k or 0)))
         found = [
             keywords.search(question.searched, self._scope, limit // 2 if n else limit)
             for n, question in enumerate(questions)
         ]
-        named = dict(pair for pairs in catalog.names.mentioned(whole.codes, self._may_name).values() for pair in pairs)
+        named = dict(pair for pairs in names.mentioned(whole.codes, self._may_name).values() for pair in pairs)
         titled = [named[file] for file in sorted(named)[:_MENTIONS_EACH] if named[file]]
-        self._fetch([*(block for ids in found for block in ids), *nearest, *titled, *self._others(whole, limit)])
-        self._reach_into(favoured, whole)
-        personal = self._personal(whole)
-        seeds = [*(block for ids in found for block in ids[:_SEEDS]), *nearest[:2], *titled[:_SEEDS]]
-        for _ in range(hops):
-            reached = {
-                block
-                for seed in dict.fromkeys(seeds)
-                if seed in self._blocks and not self._is_redundant(self._blocks[seed])
-                for block in self._explore(self._blocks[seed])
-            }
-            self._fetch(reached)
+        self._fetch([*(block for ids in found for block in ids), *titled, *self._others(whole, limit)])
+        self._reach_into(query.favoured, whole)
+        self._best, self._named, self._about_the_user = found[0], set(named), self._personal(whole)
+        self._reached = self._hop([*(block for ids in found for block in ids[:_SEEDS]), *titled[:_SEEDS]])
+
+    def with_nearest(self, nearest: list[int]) -> Candidates:
+        self._fetch(nearest)
+        reached = self._reached | self._hop(nearest[:2])
+        for _ in range(self._hops - 1):
             # The walk goes on from the notes that were reached and that the question also found.
-            seeds = [block for block in (*found[0], *nearest) if block in reached][:_LATER_SEEDS]
-        return self._candidates(set(named), whole, personal)
+            reached = self._hop([block for block in (*self._best, *nearest) if block in reached][:_LATER_SEEDS])
+        return self._candidates(self._named, self._question, self._about_the_user)
+
+    def _hop(self, seeds: list[int]) -> set[int]:
+        blocks = [self._blocks[seed] for seed in seeds if seed in self._blocks and self._hops]
+        reached = {there for block in blocks if not self._is_redundant(block) for there in self._explore(block)}
+        self._fetch(reached)
+        return reached
 
     def _reach_into(self, favoured: Collection[str], question: Question) -> None:
         """The folders in which this vault's answers usually are, unless they have candidates enough."""

@@ -1,5 +1,7 @@
 """Where to look next from a hit: its evidence, the notes nearest to it, and its outline."""
 
+from collections import Counter
+
 from remefs.index.graph import Edge, Graph
 from remefs.index.scope import Scope
 from remefs.layout import EVIDENCE, is_in, split_base
@@ -12,9 +14,10 @@ _LONG_NOTE = 200
 
 def with_leads(graph: Graph, scope: Scope, hits: list[Hit]) -> list[Hit]:
     """Hold the store's lock."""
-    paths = {hit.path for hit in hits}
-    incoming = {path: graph.incoming(path, 2 * _MOST, admits=scope.access.shows) for path in paths}
-    return [_with_leads(graph, scope, hit, incoming[hit.path]) for hit in hits]
+    counts = Counter(hit.path for hit in hits)
+    incoming = {path: graph.incoming(path, 2 * _MOST, admits=scope.access.shows) for path in counts}
+    alone = {path for path, count in counts.items() if count > 1 and not (incoming[path] or graph.outgoing(path, 1))}
+    return [hit if hit.path in alone else _with_leads(graph, scope, hit, incoming[hit.path]) for hit in hits]
 
 
 def _with_leads(graph: Graph, scope: Scope, hit: Hit, incoming: list[Edge]) -> Hit:

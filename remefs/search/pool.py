@@ -106,7 +106,7 @@ class Pool:
 
     def base_of(self, passage: int) -> str:
         """The way to its space."""
-        return self._bases[self.block.item(passage)]
+        return self._bases[int(self.block[passage])]
 
     def of_file(self, file: int) -> range:
         return self._files.get(file, range(0))

@@ -1,5 +1,6 @@
 """From a query to a pool of passages, with the evidence for each."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import date
 
@@ -8,7 +9,7 @@ from remefs.index.scope import Scope
 from remefs.index.spelling import correct
 from remefs.index.store import Store
 from remefs.index.variants import Variants
-from remefs.index.vectors import VectorIndex
+from remefs.index.vectors import LoadedModel, VectorIndex
 from remefs.models.embedder import Vectors
 from remefs.search.candidates import CandidateGenerator, Candidates, undated_claims
 from remefs.search.expansion import with_variants
@@ -23,7 +24,6 @@ from remefs.search.signals import meaning_signals, time_signals, word_signals
 from remefs.search.similar import Similar
 from remefs.search.validity import Validity, held_claims, standing
 
-_BLOCKS = 32
 _NEAREST = 32
 LEAST_MEANING = 0.3
 
@@ -63,16 +63,7 @@ class Retriever:
             )
             questions = [read_question(text, lexicon, date.today()) for text in (query.text, *split_parts(query.text))]
             questions = [with_synonyms(with_variants(each, variants), query.synonyms, lexicon) for each in questions]
-        try:
-            meaning = self._meaning(questions, query)
-        except ModelUnavailable as error:
-            meaning = None
-            notices.append(Notice(f"Searched by keywords only: {error}."))
-        limit = min(1000, max(_BLOCKS * (1 if scope.whole else 3), query.budget // 62, 2 * (query.k or 0)))
-        with store.lock:
-            generator = CandidateGenerator(store, scope, query.asof, vectors=bool(meaning))
-            found = generator.gather(questions, meaning.blocks if meaning else [], limit, query.hops, query.favoured)
-            size = store.keywords.count(Scope())
+        found, meaning, size = self._gather(query, questions, notices)
         if not found.blocks:
             return None
         pool = Pool(found.blocks)
@@ -91,14 +82,37 @@ class Retriever:
         validity.hidden[identity & ~parts[0].words.matched] = False
         return Retrieval(pool, parts, PageRank(pool, found.ties), allowed, validity, identity & ~validity.hidden)
 
-    def _meaning(self, questions: list[Question], query: Query) -> _Meaning | None:
-        model = self._vectors.model if self._vectors else None
-        if not self._vectors or not model or (questions[0].unspaced and model.embedder.english_only):
-            return None
+    def _gather(
+        self, query: Query, questions: list[Question], notices: list[Notice]
+    ) -> tuple[Candidates, _Meaning | None, int]:
+        """The last is the number of blocks in the index."""
+        store, index, meaning = self._store, self._vectors, None
+        model = index.model if index else None
+        if model and questions[0].unspaced and model.embedder.english_only:
+            model = None
+        # The model and the graph let go of the interpreter, so another core runs them while the words are looked up.
+        with ThreadPoolExecutor(1, "question") as other_core:
+            pending = index and model and other_core.submit(self._meaning, index, model, questions, query)
+            with store.lock:
+                version, generator = store.version, CandidateGenerator(store, query, questions, vectors=bool(model))
+                if not pending:
+                    return generator.with_nearest([]), None, store.keywords.count(Scope())
+            try:
+                meaning = pending.result()
+            except ModelUnavailable as error:
+                notices.append(Notice(f"Searched by keywords only: {error}."))
+            with store.lock:
+                if index and model and not ((now := index.model) and now.embedder is model.embedder):
+                    meaning = None  # The stored vectors are another model's by now.
+                if store.version != version:
+                    generator = CandidateGenerator(store, query, questions, vectors=bool(meaning))
+                return generator.with_nearest(meaning.blocks if meaning else []), meaning, store.keywords.count(Scope())
+
+    def _meaning(self, index: VectorIndex, model: LoadedModel, questions: list[Question], query: Query) -> _Meaning:
         vectors = [model.embedder.embed_question(question.as_spoken) for question in questions]
         if any(len(vector) != model.size for vector in vectors):
             raise ModelUnavailable("the model's vectors changed size")
-        similar, limit = Similar(self._store, self._vectors.table, model), _NEAREST // len(vectors)
+        similar, limit = Similar(self._store, index.table, model), _NEAREST // len(vectors)
         scopes = [query.scope, undated_claims(query.scope)] if query.asof else [query.scope]
         required = questions[0].phrase_terms if questions[0].exact else ()
         blocks = [

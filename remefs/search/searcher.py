@@ -1,5 +1,7 @@
 """One search: examine a pool of passages, score them, sift them, and pack the best."""
 
+import numpy as np
+
 from remefs.errors import ModelUnavailable
 from remefs.index.store import Store
 from remefs.index.vectors import VectorIndex
@@ -61,10 +63,10 @@ class Searcher:
         if explain:
             added |= (reciprocal_ranks if preset.fusion == "rrf" else by_channel)(scored.signals, weights)
             best = [hit.best for hit in hits]
-            channels = {name: added[name][best].astype(float).tolist() for name in sorted(added)}
+            names = sorted(added)
+            rows = np.array([added[name][best] for name in names], float).round(3).T.tolist()
             hits = [
-                hit._replace(channels={name: round(values[n], 3) for name, values in channels.items()})
-                for n, hit in enumerate(hits)
+                hit._replace(channels=dict(zip(names, row, strict=True))) for hit, row in zip(hits, rows, strict=True)
             ]
         return Reply(query.text, tuple(hits), tuple(notices), further=further, mask=query.mask)
 
