@@ -5,25 +5,26 @@ from dataclasses import dataclass
 
 from remefs.nlp.text import content_terms, sentences
 from remefs.notes.terms import terms
+from remefs.patterns import regex
 from remefs.transcripts.injected import without_injected
 
 _READ, _LONGEST_PART, _LONGEST_REST = 6000, 200, 400
 _PARTS = 3
 """A search answers up to four questions, each on its own. The fourth is the rest of the prompt."""
 _SHORT = 12
-FENCED_CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
-_PASTED = re.compile(
+FENCED_CODE = regex(r"```.*?(?:```|\Z)", re.DOTALL)
+_PASTED = regex(
     r"^(?:[ \t]{2,}+\S.*[;{}():,\]]|.*[;{}]|[ \t]*+(?:File \"|at \S+[(:]|\$ |\d{4}-\d\d-\d\d[T ]\d).*)$", re.MULTILINE
 )
-_ERROR = re.compile(r"^.{0,80}(?:Error|Exception|error:|fatal:|panic:|FAILED).{0,120}", re.MULTILINE)
-_ASKS = re.compile(
+_ERROR = regex(r"^.{0,80}(?:Error|Exception|error:|fatal:|panic:|FAILED).{0,120}", re.MULTILINE)
+_ASKS = regex(
     r"\b(?:please|can you|could you|would you|help me|I (?:need|want|forgot)|remind me|remember|let's|tell me)\b"
     r"|^(?:what|who|when|where|which|why|how|write|fix|add|make|book|deploy|find|draft)\b|请|帮我|怎么|什么|哪|记得",
     re.IGNORECASE,
 )
-_NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{2,}|\b[A-Za-z]+(?:_\w+|[a-z][A-Z]\w+)")
-_BREAKS = re.compile(r"[?？;；]|,? and (?=wh|how)|, (?=wh|how)", re.IGNORECASE)
-_QUOTES = re.compile(r"[\"“”「」]")
+_NAME = regex(r"(?<=[a-z,] )[A-Z][a-z]{2,}|\b[A-Za-z]+(?:_\w+|[a-z][A-Z]\w+)")
+_BREAKS = regex(r"[?？;；]|,? and (?=wh|how)|, (?=wh|how)", re.IGNORECASE)
+_QUOTES = regex(r"[\"“”「」]")
 _CHATTER = frozenset(
     terms(
         "hey hi hello thanks thank please ok okay yes yeah sure great good nice cool anyway sorry hope help need let"

@@ -7,6 +7,7 @@ from itertools import zip_longest
 from remefs.context.prompts import FENCED_CODE
 from remefs.context.sizes import Measure, brief, plain_size
 from remefs.nlp.text import content_terms, sentences
+from remefs.patterns import regex
 from remefs.transcripts.chats import Chat, calls_of, text_of
 from remefs.transcripts.injected import without_injected
 
@@ -23,7 +24,7 @@ _DEEDS = (
     "|implemented|refactored|installed|deployed|finished|completed|replaced|migrated|committed|pushed|made"
 )
 _CUES = {
-    section: re.compile(pattern, re.IGNORECASE)
+    section: regex(pattern, re.IGNORECASE)
     for section, pattern in {
         _DECISIONS: r"\b(?:decided?|decision|agreed|chose|settled on|(?:we'll|we will|let's) (?:use|go with|keep))\b"
         r"|\bgoing with\b|决定|商定|就用|选定|采用|选择了",
@@ -36,7 +37,7 @@ _CUES = {
         r"|\b(?:now pass(?:es)?|(?:is|are) done)\b|已经?[^，。]{2}|完成了|[修改写做]好了|修复了",
     }.items()
 }
-_FILE = re.compile(
+_FILE = regex(
     r"(?<![\w/.:@-])(?:[\w.~-]{0,60}/){0,12}[\w-]{1,60}\.(?:py|[jt]sx?|md|txt|jsonl?|toml|ya?ml|rs|go|java|[ch]|cpp|rb"
     r"|sh|sql|html|css|csv|pdf|docx|xlsx|ini|cfg)\b",
     re.ASCII,
@@ -44,7 +45,7 @@ _FILE = re.compile(
 _PATH_KEYS = ("path", "file", "file_path", "filePath", "filename", "notebook_path")
 _KEPT = {_DONE: 40, _IN_HAND: 2, _FILES: 40, _NEXT: 5, _CONSTRAINTS: 60, _DECISIONS: 60}
 _READ, _LONGEST = 8000, 220
-_BOX = re.compile(r"^[ \t]{0,16}(?:[-*+]|\d{1,3}[.)]) \[([ xX-])\] +(\S.*)", re.MULTILINE)
+_BOX = regex(r"^[ \t]{0,16}(?:[-*+]|\d{1,3}[.)]) \[([ xX-])\] +(\S.*)", re.MULTILINE)
 _PLANS = {"todowrite": "todos", "todo_write": "todos", "write_todos": "todos", "update_plan": "plan"}
 _MOST_TO_DOS, _LONGEST_TO_DO = 100, 200
 

@@ -23,9 +23,10 @@ from remefs.notes.claims import ACTIVE, SUPERSEDED, Cite, Claim, parse_claim
 from remefs.notes.encoding import decode
 from remefs.notes.statements import link_to
 from remefs.notes.terms import terms
+from remefs.patterns import regex
 
 _THE_USER = frozenset(terms("user user's 用户"))
-_NEGATION = re.compile(r"\b(?:not|no|never|cannot)\b|n['’]t\b|[不没别勿]", re.IGNORECASE)
+_NEGATION = regex(r"\b(?:not|no|never|cannot)\b|n['’]t\b|[不没别勿]", re.IGNORECASE)
 _SAME_SUBJECT = 0.4
 _RECOGNISED = 0.5
 """The share of a claim's words by which a sentence is taken for the one that it was made from."""

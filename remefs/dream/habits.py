@@ -1,6 +1,5 @@
 """Similar events that are close in time become one habit, which cites them all."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from datetime import date, timedelta
@@ -15,11 +14,12 @@ from remefs.nlp.verbatim import rewritten
 from remefs.nlp.wording import gist, without_dates
 from remefs.notes.claims import ACTIVE, HABIT, Claim
 from remefs.notes.terms import is_unspaced
+from remefs.patterns import regex
 
 _TIMES, _MOST_TIMES = 3, 60
 _GAP = timedelta(16)
 _ALIKE = 0.7
-_COUNT = re.compile(r" \(a habit: \d+ times\)$|（习惯，共 \d+ 次）$")
+_COUNT = regex(r" \(a habit: \d+ times\)$|（习惯，共 \d+ 次）$")
 
 
 def form_habits(digest: Digest, rules: Mapping[str, Rule]) -> Iterator[Revision]:

@@ -14,16 +14,17 @@ from remefs.notes.note import stem
 from remefs.notes.periods import find_periods
 from remefs.notes.statements import KINDS
 from remefs.notes.topics import FOLLOW_UP, INTEREST, Topic, is_as_written, read_topics, write_topics
+from remefs.patterns import regex
 
 _OPEN = "open-item"
 _NEWEST = 300
 """Claims of each kind that are looked at, which keeps the cost apart from the vault's size."""
 _WEEK, _LATELY, _SOON = 7, 14, 120
 _EACH, _OFTEN = 5, 3
-_YEARLY = re.compile(r"birthday|anniversary|生日|纪念日", re.IGNORECASE)
-_PAST = re.compile(r"\b(?:was|were|had|went|did|met|last|every)\b|[了过每]|上个?(?:周|星期)", re.IGNORECASE)
+_YEARLY = regex(r"birthday|anniversary|生日|纪念日", re.IGNORECASE)
+_PAST = regex(r"\b(?:was|were|had|went|did|met|last|every)\b|[了过每]|上个?(?:周|星期)", re.IGNORECASE)
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
-_WEEKDAY = re.compile(rf"\b({'|'.join(_WEEKDAYS)})\b|(?:周|星期|礼拜)([一二三四五六日天])", re.IGNORECASE | re.ASCII)
+_WEEKDAY = regex(rf"\b({'|'.join(_WEEKDAYS)})\b|(?:周|星期|礼拜)([一二三四五六日天])", re.IGNORECASE | re.ASCII)
 
 
 def plan_interests(

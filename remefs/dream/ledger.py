@@ -17,6 +17,7 @@ from remefs.journal.versions import FOLD
 from remefs.notes.documents import EDITION
 from remefs.notes.documents.convert import document_kind
 from remefs.notes.encoding import decode
+from remefs.patterns import regex
 from remefs.vault.changes import OUTSIDE
 
 REJECTED, PASSED = "rejected", "-"
@@ -24,9 +25,7 @@ REJECTED, PASSED = "rejected", "-"
 _FORMAT = "# remefs dream 1\n"
 _FEW = 200
 # A proposal is left out: its file may have been lost too, and then its statement is to be judged again.
-_SETTLED = re.compile(
-    rf"^[0-9a-f]{{12}} (?:c[0-9a-f]{{8}}|{REJECTED}|{PASSED})(?: \+[0-9a-f]{{12}})+(?=\r?$)", re.MULTILINE
-)
+_SETTLED = regex(rf"^[0-9a-f]{{12}} (?:c[0-9a-f]{{8}}|{REJECTED}|{PASSED})(?: \+[0-9a-f]{{12}})+(?=\r?$)", re.MULTILINE)
 # Under a name of its own since format 2, whose first dream must look at every note for twins.
 _MEMO = "dreamt 2"
 _FOLD_MEMO = "dreamt or folded"  # An erase drops every memo that starts with "dreamt".

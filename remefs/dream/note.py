@@ -8,10 +8,11 @@ from remefs.notes.claims import Claim, claim_line, parse_claim
 from remefs.notes.header import read_header
 from remefs.notes.links import find_links
 from remefs.notes.passages import prose_lines
+from remefs.patterns import regex
 
 RELATED, BACKLINK = "## Related", "- mentioned in:: "
-_HEADING = re.compile(r"#{1,6}\s")
-_TAGS = re.compile(r'tags: (\[(?:"[\w/-]+"(?:, (?=")|(?=\])))*\])')
+_HEADING = regex(r"#{1,6}\s")
+_TAGS = regex(r'tags: (\[(?:"[\w/-]+"(?:, (?=")|(?=\])))*\])')
 _MOST_TAGS = 12
 
 

@@ -3,7 +3,6 @@
 import dataclasses
 import itertools
 import json
-import re
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
@@ -16,9 +15,10 @@ from remefs.dream.units import Unit
 from remefs.layout import DREAMS, is_safe
 from remefs.notes.claims import Cite, holds_claims
 from remefs.notes.statements import KINDS
+from remefs.patterns import regex
 
 FOLDER = f"{DREAMS}/review"
-NAME = re.compile(r"r[0-9a-f]{12}")
+NAME = regex(r"r[0-9a-f]{12}")
 _NO_SIDE_EFFECTS: dict[str, Any] = {"also_ends": (), "challenges": (), "closes": ()}
 """A person accepts the one change that a proposal names."""
 

@@ -1,7 +1,6 @@
 """Take the dream's claims out of a vault, so that the next dream makes them again. It is done on a scratch copy."""
 
 import contextlib
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -23,9 +22,10 @@ from remefs.nlp.wording import overlap, wording
 from remefs.notes.claims import EXPIRED, HABIT, Claim, holds_claims, parse_claim
 from remefs.notes.encoding import decode
 from remefs.notes.statements import intact_seal
+from remefs.patterns import regex
 from remefs.vault.changes import Author
 
-_ENTRY = re.compile(r"([0-9a-f]{12}) (\S+)((?: \+[0-9a-f]{12})*)")
+_ENTRY = regex(r"([0-9a-f]{12}) (\S+)((?: \+[0-9a-f]{12})*)")
 _NO_UNIT = "0" * 12
 """The key of the entries that shield evidence while the dream runs."""
 _IN_A_HABIT = 0.3

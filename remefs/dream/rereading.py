@@ -17,9 +17,10 @@ from remefs.nlp.text import sentences
 from remefs.notes.claims import ACTIVE, DREAM, SUPERSEDED, Cite
 from remefs.notes.encoding import decode
 from remefs.notes.statements import link_to
+from remefs.patterns import regex
 
 _FOUND_AGAIN = 0.5
-_ENDS_IN_A_DENIAL = re.compile(r" (?:not|no|never|cannot|\w+n t|[不没别勿]|不 [得要能可]|禁 止|严 禁)$")
+_ENDS_IN_A_DENIAL = regex(r" (?:not|no|never|cannot|\w+n t|[不没别勿]|不 [得要能可]|禁 止|严 禁)$")
 
 
 def reread(digest: Digest, evidence: EvidenceFinder, path: str, today: date) -> Iterator[Revision]:

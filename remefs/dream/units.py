@@ -27,13 +27,14 @@ from remefs.notes.note import stem
 from remefs.notes.passages import prose_lines
 from remefs.notes.statements import EXTRACTIVE, INDEX_END, INDEX_START, KINDS, as_plain_text, intact_seal, link_to
 from remefs.notes.terms import terms
+from remefs.patterns import regex
 from remefs.transcripts.messages import MACHINES
 
 _LONGEST = 600
 _A_REFERENT, _A_QUESTION = 6, 16
 """The most terms that a person's statement takes from an assistant: for a pronoun, and for a bare "yes"."""
-_YES_OR_NO = re.compile(r"\W*(?:(?:yes|yeah|yep|correct|no|nope)\b|是的|对|没错|不是|没有)", re.IGNORECASE)
-_NO_STATEMENT = re.compile(r"\s*+(?:$|#{1,6}\s|\||<!--|[-*_=\s]++$|[-*] \[\[[^\]]*\]\] name: )")
+_YES_OR_NO = regex(r"\W*(?:(?:yes|yeah|yep|correct|no|nope)\b|是的|对|没错|不是|没有)", re.IGNORECASE)
+_NO_STATEMENT = regex(r"\s*+(?:$|#{1,6}\s|\||<!--|[-*_=\s]++$|[-*] \[\[[^\]]*\]\] name: )")
 
 
 @dataclass(frozen=True, slots=True)

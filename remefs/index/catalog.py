@@ -19,7 +19,7 @@ from remefs.index.names import Names
 from remefs.notes.claims import Claim
 from remefs.notes.links import Link
 
-FORMAT = 17
+FORMAT = 18
 """Raise it whenever the same files would give a different index. An index of another format is rebuilt."""
 _SCHEMA = files(__package__).joinpath("schema.sql").read_text("utf-8")
 _STORED_OF_A_DRAFT = operator.attrgetter(
