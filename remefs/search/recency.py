@@ -5,7 +5,7 @@ No judge notices every change, and the later word is the likelier to hold. Nothi
 
 import functools
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ from remefs.layout import ABOVE, SPACES
 from remefs.models.embedder import Vectors
 from remefs.nlp.people import FIRST_PERSON, PEOPLE
 from remefs.nlp.wording import without_dates
-from remefs.notes.terms import terms
+from remefs.notes.terms import STOP_WORDS, terms
 from remefs.patterns import regex
 from remefs.search import loops
 from remefs.search.pool import Mask, Pool, Scores
@@ -42,6 +42,7 @@ _CHANGE = _Cues(
     "|(?:chang|switch|shift|mov|increas|decreas|rais|reduc|lower|extend|shorten|adjust|updat|revis|reschedul|postpon)ed",
     "现在|如今|不再|已经不|[改换搬][成到为了]|[涨降调增减]到|推迟|提前|戒了",
 )
+_OF_TIME = frozenset(terms("current latest new next present"))
 _YEAR = regex(r"\d{4}")
 _FIGURE = regex(r"\d+(?:[.,:]\d+)*")
 _NAME_OR_NUMBER = regex(r"(?<= )[A-Z][\w-]+|\d+")
@@ -71,6 +72,10 @@ class _Said:
     @functools.cached_property
     def text(self) -> str:
         return without_dates(self._words) if _YEAR.search(self._words) else self._words
+
+    @functools.cached_property
+    def terms(self) -> list[str]:
+        return terms(self.text)
 
     @functools.cached_property
     def tells_a_change(self) -> bool:
@@ -150,8 +155,26 @@ def _is_of_another(question: Question, older: _Said, newer: _Said) -> bool:
         return True
     if question.about_asker and _OWN.search(older.text) and not _OWN.search(newer.text):
         return True
-    named = set(terms(" ".join(_NAME_OR_NUMBER.findall(question.text)))).intersection(terms(older.text))
-    return bool(named) and named.isdisjoint(terms(newer.text))
+    named = set(terms(" ".join(_NAME_OR_NUMBER.findall(question.text)))).intersection(older.terms)
+    return (bool(named) and named.isdisjoint(newer.terms)) or _names_a_sibling(question, older, newer)
+
+
+def _names_a_sibling(question: Question, older: _Said, newer: _Said) -> bool:
+    """Whether the newer has another word in the very place of an asked one: `the night bus` for `the airport bus`."""
+    if question.asks_whether or newer.tells_a_change:  # The asked word may then be the value that changed.
+        return False
+    asked = question.weights.keys() - _OF_TIME
+    places = {
+        (before, after)
+        for before, word, after in _with_neighbours(older.terms)
+        if word in asked and word not in newer.terms and (before in asked or after in asked)
+    }
+    others = {word for before, word, after in _with_neighbours(newer.terms) if (before, after) in places}
+    return bool(others - STOP_WORDS - _OF_TIME)
+
+
+def _with_neighbours(words: list[str]) -> Iterator[tuple[str, str, str]]:
+    return zip(["", *words], words, [*words[1:], ""], strict=False)
 
 
 def _allowance(older: _Said, newer: _Said) -> _Allowance:
