@@ -10,23 +10,29 @@ _SETTLES = regex(
     # One person also decides to go for a walk, so there it must be a choice of how to go on.
     rf"|\b{_DECIDED} (?:on|against|that|not to|never to"
     r"|to (?:use|keep|drop|stop|adopt|stick|switch|replace|stay with))\b"
-    r"|\b(?:switched|migrated|renamed)\b[^.,;]{0,80} to\b"
+    r"|\b(?:switched(?! o(?:n|ff)\b)|migrated|renamed)\b[^.,;]{0,80} to\b"
     r"|\b(?:changed|moved|(?:up|down)graded|raised|lowered|increased|reduced|bumped)\b"
     r"[^.,;]{0,80} from [^,;]{1,40} to\b"
     r"|(?:我们|团队|大家)[^，。]{0,8}(?:决定|商定|约定|选定|敲定)|决定(?:[使采改]?用|不再|以后|放弃|保留)|改[用成为]|换成|迁移到",
     re.IGNORECASE,
 )
+_CODE = r"(?:`|#\d|[\w/-]{1,60}(?:_|\.[a-z]|\(\))|(?-i:[a-z]{1,30}[A-Z]))"
 _ORDER = regex(
     r"(?:(?:please|now|ok|okay),? )*(?:fix|debug|implement|refactor|investigate|look (?:at|into)|(?:find|figure) out"
-    r"|have a look at) (?!(?:is|was)\b)|(?:请|帮我)+(?:修复|调试|实现|重构|排查)",
+    rf"|have a look at) (?:(?:the|this|that|these|those|it|why|\w+ #?\d+)\b|{_CODE})"
+    rf"|(?:请?帮我|请(?=[^，]{{0,30}}?(?:[这那]|一下|第 ?\d|{_CODE})))(?:修复|调试|实现|重构|排查)",
     re.IGNORECASE,
 )
+"""It names one thing. "Fix typos" is a rule, and "Debug builds are slow" no order at all."""
 _SAYS_MORE = regex(
     r"\b(?:I|my|we|our|always|never|only|before|after|first|when|whenever|if|by|every|each|must|should|instead|not"
-    r"|from now on|tomorrow|next|later)\b|n['’]t\b|(?<!帮)我|[不别先每]|以后|总是|必须|[时前后][，,]",
+    r"|from now on|going forward|future|tomorrow|next|later)\b|n['’]t\b"
+    r"|^[^,;:]*\b(?:all|any|as|for|no|rather|unless|using|with|without)\b"
+    r"|(?<!\bplease)(?<!\bnow)(?<!\bok)(?<!\bokay)[,;:] (?!(?:it|they|which|please)\b)|，(?!它)"
+    r"|(?<!帮)我|[不别先每都]|[以今]后|总是|必须|务必|一[律定]|所有|保持|而非|[时前后][，,要请]",
     re.IGNORECASE,
 )
-"""A rule, a method, a task for later, or something about the speaker."""
+"""A rule, a method, a task for later, or something about the speaker or about another thing."""
 _LINK = r"(?:!?\[\[[^\[\]\n]{1,300}\]\]|\[[^\[\]\n]{0,300}\]\([^()\s]{1,500}\))"
 _LEAD = (
     r"(?:(?:please )?(?:see|refer to|compare|cf\.)(?: also)?|also see|related(?: notes?)?|(?:go )?back to"

@@ -17,6 +17,7 @@ from tests.support import put
         ("我们昨天决定了用新的日志格式。", "fact"),
         ("I decided to walk home yesterday.", "event"),
         ("We agreed with the critic last night.", "event"),
+        ("Yesterday I switched off the oven and went to bed.", "event"),
         ("We shipped on Thursday.", "event"),
     ],
 )
@@ -48,6 +49,17 @@ def test_only_a_bare_pointer_is_dropped(text, left):
         ("Fix this menu, I am allergic to sesame.", False),
         ("Look into the logs before restarting anything.", False),
         ("Debug is off in production.", False),
+        ("OK, fix parse_rows in the importer, it fails with a timeout.", True),
+        ("Investigate issue 412.", True),
+        ("帮我修复登录问题。", True),
+        ("Debug builds go in out/debug.", False),
+        ("Refactor in small steps.", False),
+        ("Implement new features behind a feature flag.", False),
+        ("Fix the root cause rather than the symptom.", False),
+        ("Look at CONTRIBUTING.md for the commit format.", False),
+        ("Fix the login bug, the staging database is on port 5433.", False),
+        ("请重构时保持接口兼容。", False),
+        ("请实现这类接口一律加测试。", False),
     ],
 )
 def test_an_order_for_now_is_told_from_a_rule(sentence, wanted):
