@@ -90,7 +90,8 @@ def read_prompt(text: str) -> Prompt:
 
 def only_assents(passage: str) -> bool:
     """Whether it is an assistant's "Understood", which a search finds because of the turns around it."""
-    return passage.startswith("assistant: ") and "\n" not in passage.strip() and _words(passage) <= _ASSENT
+    is_one_line = passage.startswith("assistant: ") and "\n" not in passage.strip()
+    return is_one_line and _words(passage) <= _ASSENT and not any(map(str.isdigit, passage))
 
 
 def _words(text: str) -> frozenset[str]:

@@ -119,5 +119,6 @@ def test_an_assistants_bare_assent_takes_no_room():
         "assistant: 好的。",
         "assistant: Postgres.",
         "user: Done.",
+        "assistant: 7.",
     ]
-    assert list(map(only_assents, passages)) == [True, True, False, False]
+    assert list(map(only_assents, passages)) == [True, True, False, False, False]
