@@ -31,9 +31,12 @@ class Derivatives:
         earlier, done = self._narrowed.pop(source, ([], set()))
         if not receipts or readers(self._folder, source) == EVERYONE:
             return
-        guards, cards = _guards(self._folder, source), cards_of(receipts)
-        _narrow(self._folder, source, cards - done if guards == earlier else cards, self._incoming)
-        self._narrowed[source] = guards, cards
+        guards = _guards(self._folder, source)
+        done = done if guards == earlier else set()
+        cards = {card for card in cards_of(receipts) - done if is_safe(card) and LIGHT.is_daily(card)}
+        here = set(filter(self._folder.find, cards))  # Another machine's card may come after its receipt.
+        _narrow(self._folder, source, cards, self._incoming)
+        self._narrowed[source] = guards, done | here
         if len(self._narrowed) > _REMEMBERED:
             del self._narrowed[next(iter(self._narrowed))]
 
@@ -43,7 +46,7 @@ def _guards(folder: Folder, path: str) -> list[tuple[int, int]]:
     return [(status.st_mode, status.st_gid), *_guards(folder, parent(path))] if status else []
 
 
-def _narrow(folder: Folder, source: str, named: set[str], incoming: Callable[[str], list[Edge]]) -> None:
+def _narrow(folder: Folder, source: str, cards: set[str], incoming: Callable[[str], list[Edge]]) -> None:
     provenance = Provenance(folder)
 
     def narrow(path: str) -> bool:
@@ -52,7 +55,6 @@ def _narrow(folder: Folder, source: str, named: set[str], incoming: Callable[[st
             provenance.hide_name(path)
         return narrowed
 
-    cards = {card for card in named if is_safe(card) and LIGHT.is_daily(card)}
     indexes = {f"{parent(card)}.md" for card in cards if card.count("/") == 2}
     if not [path for path in (receipts_path(source), *cards, *indexes) if narrow(path)]:
         return  # They were written private, and so was all that followed from them.

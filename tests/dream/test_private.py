@@ -114,6 +114,20 @@ def test_cards_follow_a_source_that_is_closed_further(opened, root):
         assert {mode(card) for card in root.glob("daily/*/*.md")} == {bits}
 
 
+def test_a_card_that_comes_after_its_receipt_follows_the_source_too(opened, root, tmp_path):
+    source, _ = chats(root)
+    service = opened()
+    service.capture_worker.now(redo=False)
+    card = next(root.glob("daily/2026-03-01/*.md"))
+    away = card.rename(tmp_path / "on-its-way")
+    source.chmod(0o600)
+    service.capture_worker.now(redo=False)
+    away.rename(card)
+    os.utime(source)
+    service.capture_worker.now(redo=False)
+    assert mode(card) == 0o600
+
+
 def test_an_export_into_an_open_folder_is_as_private_as_the_vault(root, tmp_path):
     put(root, "digest/tea.md", "Oolong.\n")
     root.chmod(0o700)
