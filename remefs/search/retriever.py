@@ -1,6 +1,10 @@
 """From a query to a pool of passages, with the evidence for each."""
 
-from concurrent.futures import ThreadPoolExecutor
+import contextlib
+import functools
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from dataclasses import dataclass
 from datetime import date
 
@@ -91,8 +95,9 @@ class Retriever:
         if model and questions[0].unspaced and model.embedder.english_only:
             model = None
         # The model and the graph let go of the interpreter, so another core runs them while the words are looked up.
-        with ThreadPoolExecutor(1, "question") as other_core:
-            pending = index and model and other_core.submit(self._meaning, index, model, questions, query)
+        with contextlib.ExitStack() as stack:
+            work = index and model and _meanwhile(functools.partial(self._meaning, index, model, questions, query))
+            pending = work and stack.enter_context(work)
             with store.lock:
                 version, generator = store.version, CandidateGenerator(store, query, questions, vectors=bool(model))
                 if not pending:
@@ -119,6 +124,24 @@ class Retriever:
             block for scope in scopes for vector in vectors for block in similar.blocks(vector, limit, scope, required)
         ]
         return _Meaning(vectors, model.floor, blocks)
+
+
+@contextlib.contextmanager
+def _meanwhile(work: Callable[[], _Meaning]) -> Iterator[Future[_Meaning]]:
+    """Not an executor, which refuses work once the main thread has ended, though others may go on searching."""
+    outcome = Future[_Meaning]()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    (thread := threading.Thread(target=run, name="question")).start()
+    try:
+        yield outcome
+    finally:
+        thread.join()
 
 
 def _weigh(pool: Pool, question: Question, size: int, found: Candidates, meaning: _Meaning | None, n: int) -> Evidence:

@@ -1,6 +1,9 @@
 import contextlib
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -44,3 +47,26 @@ def test_a_wait_ends_when_the_indexer_closes(engine):
         waiting = pool.submit(engine.wait_current, 30)
         engine.indexer.close()
         assert waiting.result(5) is False
+
+
+_OUTLIVING = """
+import pathlib, sys, threading
+from tests.search.asking import found, serving
+
+def search():
+    with serving(pathlib.Path(sys.argv[1]), {"a.md": "The kitten sleeps."}, embeddings="on") as service:
+        ready.set()
+        threading.main_thread().join()
+        print(*found(service, "cat"))
+
+ready = threading.Event()
+threading.Thread(target=search).start()
+ready.wait(60)
+"""
+
+
+@pytest.mark.slow
+def test_a_thread_searches_by_meaning_after_the_main_thread_has_ended(tmp_path):
+    command, root = [sys.executable, "-c", _OUTLIVING, tmp_path], Path(__file__).parents[2]
+    done = subprocess.run(command, cwd=root, capture_output=True, text=True, timeout=120, check=True)
+    assert done.stdout == "a.md\n", done.stderr
