@@ -12,7 +12,7 @@ from remefs.notes.documents import SCANS
 from remefs.notes.encoding import clean, decode
 from remefs.notes.header import Header, read_header
 from remefs.notes.links import Link, find_links, find_tags
-from remefs.notes.passages import MAX_PASSAGE, Passage, prose_lines, split_passages
+from remefs.notes.passages import MAX_PASSAGE, Passage, linking_lines, split_passages
 from remefs.notes.properties import DATE_KEYS, find_properties
 from remefs.notes.statements import INDEX_END, INDEX_START
 from remefs.notes.tables import read_csv
@@ -135,7 +135,8 @@ def references(path: str, lines: list[str], header_lines: int = 0, above: int = 
     """The links and tags in a file's lines, or in those below the first `above`."""
     links: list[Link] = []
     tags: list[str] = []
-    for number, line, prose in prose_lines(lines) if is_markdown(path) or path.lower().endswith(".txt") else ():
+    may_link = is_markdown(path) or path.lower().endswith(".txt")
+    for number, line, prose in linking_lines(lines, header_lines) if may_link else ():
         if prose and ("[[" in line or "](" in line or "]:" in line):
             links.extend(find_links(line, above + number))
         if prose and "#" in line and number > header_lines:

@@ -50,6 +50,12 @@ def prose_lines(lines: list[str], first: int = 0) -> Iterator[tuple[int, str, bo
             yield number, line, True
 
 
+def linking_lines(lines: list[str], header_lines: int) -> Iterator[tuple[int, str, bool]]:
+    """Like `prose_lines`, with the frontmatter. A fence that is left open there ends with it."""
+    yield from prose_lines(lines[:header_lines])
+    yield from prose_lines(lines, header_lines)
+
+
 def split_passages(
     lines: list[str], first: int = 0, *, markdown: bool = True, alone: Collection[int] = ()
 ) -> list[Passage]:

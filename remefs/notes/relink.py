@@ -4,8 +4,9 @@ from collections.abc import Callable
 from urllib.parse import quote
 
 from remefs.notes.encoding import decode
+from remefs.notes.header import read_header
 from remefs.notes.links import Link, find_links
-from remefs.notes.passages import prose_lines
+from remefs.notes.passages import linking_lines
 from remefs.notes.rewrite import rewrite
 from remefs.patterns import regex
 
@@ -15,7 +16,7 @@ _ESCAPED_LETTER = regex("%[89a-fA-F][0-9a-fA-F]")
 def relink(data: bytes, retarget: Callable[[Link], str | None]) -> bytes:
     """`retarget` gives a link's new target, or None to leave it. Raises `Unreadable` if that cannot be written."""
     lines = decode(data).split("\n")
-    for number, line, prose in prose_lines(lines):
+    for number, line, prose in linking_lines(lines, read_header(lines).lines):
         pieces, end_of_last = [], 0
         for link in sorted(find_links(line, number) if prose else (), key=lambda link: link.span):
             if link.span[0] >= end_of_last and (target := retarget(link)) is not None:

@@ -9,6 +9,7 @@ from remefs.index.blocks import draft_blocks
 from remefs.index.reader import read_file
 from remefs.notes.anchors import locate
 from remefs.notes.passages import MAX_PASSAGE
+from remefs.notes.relink import relink
 
 
 def read(text, path="n.md"):
@@ -166,3 +167,9 @@ def test_a_megabyte_line_of_one_pattern_is_read_to_its_end(unit):
 def test_a_deeply_nested_record_is_read(opening, closing, depth):
     text = opening * depth + "[" + "1," * 500_000 + '" walrus"]' + closing * depth
     assert any("walrus" in passage.text for passage in read(text, "n.jsonl").passages)
+
+
+def test_a_fence_left_open_in_the_frontmatter_hides_nothing_below_it():
+    text = "---\nprompt: |\n  Start code with\n  ```\n---\nSee [[heron]]. #bird\n```\n[[code]]\n```\n"
+    assert ([link.target for link in read(text).links], read(text).tags) == (["heron"], ("bird",))
+    assert relink(text.encode(), lambda link: "egret").decode() == text.replace("heron", "egret")
