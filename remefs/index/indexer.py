@@ -181,13 +181,17 @@ class Indexer:
         self._worker.wake()
 
     def _step(self) -> float | None:
+        epoch = self._store.epoch
         try:
             try:
                 self._work()
                 self.problem = None
                 return None
             except FAILURES as error:
-                self.recover(error)
+                with self._reading:
+                    # A search may have rebuilt it meanwhile, and be about to read what it has caught up with.
+                    if epoch == self._store.epoch or is_disk_full(error):
+                        self.recover(error)
         except Exception as error:
             self._failed(error)
         finally:

@@ -241,3 +241,22 @@ def test_a_purge_is_not_taken_for_a_deleted_index(tmp_path, monkeypatch):
         monkeypatch.setattr(store, "Keywords", ask_meanwhile)
         index.purge()
         assert [answer.result(10) for answer in asked] == [False]
+
+
+def test_a_failure_that_a_search_has_mended_does_not_empty_the_index_again(tmp_path, services, monkeypatch):
+    fill(tmp_path / "vault", NOTES)
+    service, epochs = services(), []
+    index, seal = service.engine.store, service.engine.store.seal
+
+    def fail_and_be_overtaken():
+        monkeypatch.setattr(index, "seal", seal)
+        shutil.rmtree(tmp_path / "vault/metadata")
+        found(service, "oolong")
+        epochs.append(index.epoch)
+        raise FileNotFoundError("the keywords are gone")
+
+    monkeypatch.setattr(index, "seal", fail_and_be_overtaken)
+    fill(tmp_path / "vault", {"c.md": "oolong"})
+    eventually(lambda: epochs)
+    assert found(settle(service), "oolong") == ["c.md"]
+    assert epochs == [index.epoch]
