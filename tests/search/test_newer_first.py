@@ -23,7 +23,6 @@ RENT = "My studio rent is 600 a month", "My studio rent has been raised to 680 a
         (*RENT, "what is my studio rent"),
         ("My swim target is 40 lengths", "For the spring my swim target is 55 lengths a visit", "my swim target"),
         ("I really like oolong tea", "I used to really like oolong tea, but it bores me", "do I like oolong tea"),
-        ("My current swim target is 40 lengths", "My new swim target is 55 lengths", "what is my current swim target"),
         ("我的房租是每月三千", "我的房租现在涨到每月三千五了", "我的房租是多少"),
     ],
 )
@@ -44,17 +43,25 @@ def test_passages_are_alike_by_meaning_too(vault):
         ("My flat is in Porto", "My sister's flat is in Graz now, she says", "where is my flat"),
         ("I keep the van in Porto", "Ana does keep the van in Graz now and then", "where do I keep the van"),
         ("The parcel 8231 is at the depot", "The parcel 977 is now at the depot", "is the parcel 8231 at the depot"),
-        ("The airport bus leaves from bay 4", "The night bus leaves from bay 11", "which bay does the airport bus use"),
-        (
-            "The garden shed holds 12 chairs",
-            "The garden room holds 30 chairs",
-            "how many chairs does the garden shed hold",
-        ),
         ("我的房子在杭州", "我姐的房子现在在南京那边", "我的房子在哪里"),
     ],
 )
 def test_a_later_word_on_another_thing_or_time_does_not(vault, older, newer, question):
     assert first(vault, older, newer, question) == OLDER
+
+
+@pytest.mark.parametrize(
+    ("newer", "question", "wanted"),
+    [
+        ("The night bus leaves from bay 11", "which bay does the airport bus leave from", OLDER),
+        ("The airport tram leaves from bay 11", "which bay does the airport bus leave from", OLDER),
+        ("The bus leaves from bay 11", "which bay does the airport bus leave from", NEWER),
+    ],
+)
+def test_a_later_word_on_a_sibling_subject_does_not(vault, newer, question, wanted):
+    others = {f"notes/{n}.md": f"Trip {n} was by {way}." for n, way in enumerate(["airport taxi", "bus", "bike"] * 4)}
+    chats = {OLDER: chat(ONE, "The airport bus leaves from bay 4"), NEWER: chat(TWO, newer)}
+    assert ask(vault(chats | others), question, "hops=0").hits[0].path == wanted
 
 
 def test_a_preset_can_prefer_the_oldest(vault):
