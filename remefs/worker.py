@@ -1,12 +1,29 @@
-"""The one kind of background thread."""
+"""Background threads: one that loops, and one for a single job."""
 
 import logging
 import threading
 from collections.abc import Callable
+from concurrent.futures import Future
+from typing import TypeVar
 
 log = logging.getLogger(__name__)
 
+T = TypeVar("T")
 _AFTER_A_FAILURE = 5.0
+
+
+def meanwhile(name: str, job: Callable[[], T]) -> Future[T]:
+    """Start a job on its own thread. An executor would refuse it once the main thread has ended."""
+    outcome = Future[T]()
+
+    def run() -> None:
+        try:
+            outcome.set_result(job())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, name=name).start()
+    return outcome
 
 
 class Worker:

@@ -43,7 +43,6 @@ def test_only_the_worker_loops_in_a_thread_of_its_own():
         "models/reranker.py",
         "capture/worker.py",
         "middleware/streams.py",
-        "search/retriever.py",
     }
 
 

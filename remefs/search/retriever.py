@@ -1,10 +1,5 @@
 """From a query to a pool of passages, with the evidence for each."""
 
-import contextlib
-import functools
-import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future
 from dataclasses import dataclass
 from datetime import date
 
@@ -27,6 +22,7 @@ from remefs.search.ranking import Evidence
 from remefs.search.signals import meaning_signals, time_signals, word_signals
 from remefs.search.similar import Similar
 from remefs.search.validity import Validity, held_claims, standing
+from remefs.worker import meanwhile
 
 _NEAREST = 32
 LEAST_MEANING = 0.3
@@ -95,23 +91,21 @@ class Retriever:
         if model and questions[0].unspaced and model.embedder.english_only:
             model = None
         # The model and the graph let go of the interpreter, so another core runs them while the words are looked up.
-        with contextlib.ExitStack() as stack:
-            work = index and model and _meanwhile(functools.partial(self._meaning, index, model, questions, query))
-            pending = work and stack.enter_context(work)
-            with store.lock:
-                version, generator = store.version, CandidateGenerator(store, query, questions, vectors=bool(model))
-                if not pending:
-                    return generator.with_nearest([]), None, store.keywords.count(Scope())
-            try:
-                meaning = pending.result()
-            except ModelUnavailable as error:
-                notices.append(Notice(f"Searched by keywords only: {error}."))
-            with store.lock:
-                if index and model and not ((now := index.model) and now.embedder is model.embedder):
-                    meaning = None  # The stored vectors are another model's by now.
-                if store.version != version:
-                    generator = CandidateGenerator(store, query, questions, vectors=bool(meaning))
-                return generator.with_nearest(meaning.blocks if meaning else []), meaning, store.keywords.count(Scope())
+        pending = index and model and meanwhile("question", lambda: self._meaning(index, model, questions, query))
+        with store.lock:
+            version, generator = store.version, CandidateGenerator(store, query, questions, vectors=bool(model))
+            if not pending:
+                return generator.with_nearest([]), None, store.keywords.count(Scope())
+        try:
+            meaning = pending.result()
+        except ModelUnavailable as error:
+            notices.append(Notice(f"Searched by keywords only: {error}."))
+        with store.lock:
+            if index and model and not ((now := index.model) and now.embedder is model.embedder):
+                meaning = None  # The stored vectors are another model's by now.
+            if store.version != version:
+                generator = CandidateGenerator(store, query, questions, vectors=bool(meaning))
+            return generator.with_nearest(meaning.blocks if meaning else []), meaning, store.keywords.count(Scope())
 
     def _meaning(self, index: VectorIndex, model: LoadedModel, questions: list[Question], query: Query) -> _Meaning:
         vectors = [model.embedder.embed_question(question.as_spoken) for question in questions]
@@ -124,24 +118,6 @@ class Retriever:
             block for scope in scopes for vector in vectors for block in similar.blocks(vector, limit, scope, required)
         ]
         return _Meaning(vectors, model.floor, blocks)
-
-
-@contextlib.contextmanager
-def _meanwhile(work: Callable[[], _Meaning]) -> Iterator[Future[_Meaning]]:
-    """Not an executor, which refuses work once the main thread has ended, though others may go on searching."""
-    outcome = Future[_Meaning]()
-
-    def run() -> None:
-        try:
-            outcome.set_result(work())
-        except BaseException as error:
-            outcome.set_exception(error)
-
-    (thread := threading.Thread(target=run, name="question")).start()
-    try:
-        yield outcome
-    finally:
-        thread.join()
 
 
 def _weigh(pool: Pool, question: Question, size: int, found: Candidates, meaning: _Meaning | None, n: int) -> Evidence:
