@@ -20,10 +20,9 @@ from remefs.errors import RemefsError
 from remefs.index.reader import Reader
 from remefs.journal.changeset import Changeset
 from remefs.journal.checkout import Checkout, Edit
-from remefs.journal.hand_edits import LEDGER
 from remefs.journal.versions import DELETED
 from remefs.journal.waiting import waiting_for_writers
-from remefs.layout import DAILY, DIGEST, MARKER, SESSION, holds_kept, is_kept, parent, receipts_path
+from remefs.layout import DAILY, DIGEST, LEDGER, MARKER, SESSION, holds_kept, is_kept, parent, receipts_path
 from remefs.memory.cards import day_index
 from remefs.memory.sources import message_key, read_remarks
 from remefs.nlp.support import share

@@ -11,9 +11,9 @@ from remefs.dream import proposals
 from remefs.dream.report import REPORT
 from remefs.errors import Unreadable
 from remefs.journal.contents import ContentMissing
-from remefs.journal.hand_edits import LEDGER
 from remefs.journal.history import History, Step
 from remefs.journal.versions import CAPTURE, FOLD, Kind, Version
+from remefs.layout import LEDGER
 from remefs.memory.skills.proposal import parse_skill_proposal
 from remefs.notes.claims import ACTIVE, FORGOTTEN, Claim, claims_in, holds_claims
 from remefs.notes.encoding import decode

@@ -31,8 +31,7 @@ from remefs.index.reader import MAX_TEXT, Reader
 from remefs.journal.archive import Archive
 from remefs.journal.changeset import Changeset
 from remefs.journal.checkout import Moved
-from remefs.journal.hand_edits import LEDGER
-from remefs.layout import STATE
+from remefs.layout import LEDGER, STATE
 from remefs.memory.evidence import EvidenceFinder
 from remefs.memory.skills.bank import Bank
 from remefs.nlp.language import Language

@@ -12,8 +12,8 @@ from remefs.errors import Unreadable
 from remefs.journal.archive import Archive
 from remefs.journal.changeset import Changeset
 from remefs.journal.contents import ContentMissing
-from remefs.journal.hand_edits import LEDGER
 from remefs.journal.versions import FOLD
+from remefs.layout import LEDGER
 from remefs.notes.documents import EDITION
 from remefs.notes.documents.convert import document_kind
 from remefs.notes.encoding import decode

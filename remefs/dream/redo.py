@@ -15,8 +15,7 @@ from remefs.dream.units import is_card, keys_of_line
 from remefs.dream.upkeep import drop_stale_backlinks
 from remefs.errors import Unreadable
 from remefs.journal.changeset import Changeset
-from remefs.journal.hand_edits import LEDGER
-from remefs.layout import DIGEST, MEMORY, OVERFLOW, holds_memory
+from remefs.layout import DIGEST, LEDGER, MEMORY, OVERFLOW, holds_memory
 from remefs.memory.evidence import EvidenceFinder
 from remefs.nlp.wording import overlap, wording
 from remefs.notes.claims import EXPIRED, HABIT, Claim, holds_claims, parse_claim

@@ -13,9 +13,9 @@ from remefs.dream.report import REPORT
 from remefs.errors import Unreadable
 from remefs.journal.archive import Archive
 from remefs.journal.contents import ContentMissing
-from remefs.journal.hand_edits import LEDGER
 from remefs.journal.journal import under
 from remefs.journal.versions import FOLD, Kind, Version
+from remefs.layout import LEDGER
 from remefs.nlp.likeness import Example, Texts
 from remefs.nlp.wording import overlap, wording
 from remefs.notes.claims import ACTIVE, DREAM, FORGOTTEN, SUPERSEDED, Claim, holds_claims, parse_claim

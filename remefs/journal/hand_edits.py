@@ -5,11 +5,9 @@ from collections import defaultdict
 
 from remefs.journal.checkout import Checkout
 from remefs.journal.versions import Content, Version, content_of
-from remefs.layout import DREAMS, FULL, split_base
+from remefs.layout import FULL, LEDGER, split_base
 from remefs.notes.claims import DREAM, holds_claims, parse_claim
 from remefs.notes.header import Header, read_header
-
-LEDGER = f"{DREAMS}/seen.txt"
 
 
 def respect_hand_edits(checkout: Checkout, undone: list[Version], wanted: dict[str, Content]) -> None:

@@ -8,8 +8,8 @@ from remefs.journal.ancestry import Ancestry
 from remefs.journal.contents import ContentMissing, Contents
 from remefs.journal.journal import Journal, under
 from remefs.journal.versions import DELETED, Content, Kind, Version, content_of, make_version, name_of
-from remefs.layout import is_kept, is_safe, parent
-from remefs.notes.merge import MergeConflict, merge
+from remefs.layout import LEDGER, RECEIPTS, is_in, is_kept, is_safe, parent, split_base
+from remefs.notes.merge import MergeConflict, merge, merge_rows
 from remefs.notes.note import MARKDOWN
 from remefs.patterns import regex
 from remefs.vault.changes import Author
@@ -39,6 +39,12 @@ def conflict_path(path: str, digest: str) -> str:
     copy = f"{_clipped(stem, 200)}.conflict-{digest[:8]}{_clipped(ending, 20)}"
     beside = posixpath.join(folder, copy)
     return beside if is_safe(beside) and is_kept(beside) else copy
+
+
+def _is_rows(path: str) -> bool:
+    """remefs's own lists, of which nobody could make use of a conflict copy."""
+    inner = split_base(path)[1]
+    return inner == LEDGER or is_in(inner, RECEIPTS)
 
 
 def _clipped(text: str, size: int) -> str:
@@ -85,7 +91,12 @@ class _Combiner:
             raise MergeConflict
         contents = self._contents
         old, one, other = (contents.read(side.digest) if side.digest else None for side in (base, first, second))
-        merged = merge(old, one or b"", other or b"", prose=path.lower().endswith(_PROSE))
+        try:
+            merged = merge(old, one or b"", other or b"", prose=path.lower().endswith(_PROSE))
+        except MergeConflict:
+            if not _is_rows(path):
+                raise
+            merged = merge_rows(old, one or b"", other or b"")
         modified = max(first.modified, second.modified)
         return Content(*contents.store_bytes(merged, first.digest), modified, first.mode & second.mode)
 

@@ -35,6 +35,12 @@ def _refuse(first: Lines, second: Lines) -> Lines:
     raise MergeConflict
 
 
+def merge_rows(base: bytes | None, first: bytes, second: bytes) -> bytes:
+    """For records of a line each, in any order: all that neither side removed. A line without its end is torn."""
+    was, one, other = (dict.fromkeys(text.split(b"\n")[:-1]) for text in (base or b"", first, second))
+    return b"".join(row + b"\n" for row in one | other if row not in was or (row in one and row in other))
+
+
 def merge(base: bytes | None, first: bytes, second: bytes, *, prose: bool, settle: Settle = _refuse) -> bytes:
     """`base` is None if each side created the file. Only in `prose` may both add lines at the same place."""
     if first == second or base == second:

@@ -8,7 +8,7 @@ from remefs import Memory
 from remefs.app.spaces import Spaces
 from remefs.dream.runner import DreamRunner
 from remefs.errors import RemefsError
-from remefs.journal.hand_edits import LEDGER
+from remefs.layout import LEDGER
 from remefs.vault.space_folders import marker_text
 from tests.support import put, remefs
 

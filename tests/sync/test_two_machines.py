@@ -97,6 +97,19 @@ def test_two_edits_of_one_line_both_reach_every_machine(machines, laptop, server
         assert {machine.read(path), machine.read(copy)} == {"a = 2\n", "a = 3\n"}
 
 
+@pytest.mark.parametrize("path", [".remefs/dream/seen.txt", ".remefs/receipts/session/a.jsonl"])
+@pytest.mark.parametrize("damaged", [b"one\ntw", b"one\n\0\xff"])
+def test_a_damaged_list_of_remefs_merges_with_an_append_and_leaves_no_copy(laptop, server, path, damaged):
+    (laptop.root / path).parent.mkdir(parents=True)
+    for texts in ({laptop: b"one\ntwo\n"}, {laptop: damaged, server: b"one\ntwo, again\nthree\n"}):
+        for machine, text in texts.items():
+            (machine.root / path).write_bytes(text)
+            machine.restart()
+        settle(laptop, server)
+    for machine in (laptop, server):
+        assert (machine.read(path), machine.archive.history.conflict_copies()) == ("one\ntwo, again\nthree\n", [])
+
+
 def test_a_file_steps_aside_for_a_folder_of_its_name(laptop, server):
     laptop.write("box", "a file\n")
     server.write("box/note.md", "in a folder\n")

@@ -17,8 +17,7 @@ from remefs.journal.erase.lines import LineScrubber, in_strings
 from remefs.journal.erase.numbering import Numbering, lines_left, numbering
 from remefs.journal.erase.spans import Spans, between, without
 from remefs.journal.erase.text import WHOLE, lines_of, spans_of
-from remefs.journal.hand_edits import LEDGER
-from remefs.layout import DAILY, DREAMS, EXPERIENCE, MARKER, RECEIPTS, STATE, is_under
+from remefs.layout import DAILY, DREAMS, EXPERIENCE, LEDGER, MARKER, RECEIPTS, STATE, is_under
 from remefs.notes.documents.convert import IMAGE, MAX_DOCUMENT, document_kind
 from remefs.notes.documents.picture_texts import key_of
 from remefs.notes.encoding import LEGACY_CODECS, decode
