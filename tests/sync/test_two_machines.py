@@ -97,7 +97,7 @@ def test_two_edits_of_one_line_both_reach_every_machine(machines, laptop, server
         assert {machine.read(path), machine.read(copy)} == {"a = 2\n", "a = 3\n"}
 
 
-@pytest.mark.parametrize("path", [".remefs/dream/seen.txt", ".remefs/receipts/session/a.jsonl"])
+@pytest.mark.parametrize("path", [".remefs/dream/seen.txt", ".remefs/receipts/a.jsonl"])
 @pytest.mark.parametrize("damaged", [b"one\ntw", b"one\n\0\xff"])
 def test_a_damaged_list_of_remefs_merges_with_an_append_and_leaves_no_copy(laptop, server, path, damaged):
     (laptop.root / path).parent.mkdir(parents=True)
@@ -105,7 +105,8 @@ def test_a_damaged_list_of_remefs_merges_with_an_append_and_leaves_no_copy(lapto
         for machine, text in texts.items():
             (machine.root / path).write_bytes(text)
             machine.restart()
-        settle(laptop, server)
+        for machine in (laptop, server, laptop):
+            machine.sync()
     for machine in (laptop, server):
         assert (machine.read(path), machine.archive.history.conflict_copies()) == ("one\ntwo, again\nthree\n", [])
 
