@@ -124,8 +124,7 @@ class Graph:
         self, path: str, limit: int = -1, *, anchored: bool = True, admits: Callable[[str], bool] | None = None
     ) -> list[Edge]:
         """Without `anchored`, only the links to the file as a whole. Only sources that `admits` takes count."""
-        if not (rows := self._linking(path, limit, anchored, admits)):
-            return []
+        rows = self._linking(path, limit, anchored, admits)
         nearby = {base: self._nearby(link_key(path), base) for base in {row[-1] for row in rows}}
         return [
             Edge(os.fsdecode(source), line, written, anchor, path)

@@ -43,8 +43,8 @@ class Names:
         self._db = db
         self._runs: runs.Runs | None = None
         """Every name, once a search has needed them. One that has gone costs a query."""
-        self._recent: dict[bytes, dict[tuple[str, str], Bearers]] = {}
-        """The bearers of names that were met lately, by reach."""
+        self._recent: dict[bytes, tuple[tuple[str, str], Bearers]] = {}
+        """For names that were met lately, the reach that was last asked for and its bearers."""
 
     def put(self, file: int, names: Iterable[bytes], base: str = "") -> None:
         for (name,) in self._db.execute("DELETE FROM names WHERE file = ? RETURNING name", (file,)).fetchall():
@@ -84,11 +84,11 @@ class Names:
         return found
 
     def _all(self, name: bytes, reach: tuple[str, str]) -> Bearers:
-        if (known := self._recent.get(name)) is None or reach not in known:
+        if (known := self._recent.get(name)) is None or known[0] != reach:
             if len(self._recent) >= _MOST_RECENT:
                 self._recent.clear()
-            known = self._recent[name] = {reach: self._bearers(name, None, reach)}
-        return known[reach]
+            known = self._recent[name] = reach, self._bearers(name, None, reach)
+        return known[1]
 
     def _bearers(self, name: bytes, admits: Callable[[str], bool] | None, reach: tuple[str, str]) -> Bearers:
         with contextlib.closing(self._db.execute(_BEARERS, (name, *reach))) as rows:

@@ -23,7 +23,7 @@ def shared_names(pool: Pool, likely: Scores, question: Question, words: Words) -
         named = dict.fromkeys(terms(" ".join(_NAME.findall(shown.text))))
         if names := [code(term) for term in named if term not in question.weights and term not in STOP_WORDS]:
             own, label = pool.tally(names[:_MOST_NAMES])
-            tie = loops.sharing(pool.file, own, label, [1.0] * len(own), pool.file.item(passage))
+            tie = loops.sharing(pool.file, own, label, pool.file.item(passage))
             lacks, trust = words.shares * (1 - words.present[:, passage]), likely.item(passage) ** 0.5
             np.maximum(shared, trust * tie, out=shared)
             np.maximum(rest, (lacks * (trust / max(lacks.sum(), _LEAST_LACK))) @ words.present * tie**0.5, out=rest)

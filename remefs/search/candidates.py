@@ -138,14 +138,14 @@ class CandidateGenerator:
         self._fetch(current)
         kept |= {block: self._blocks[block] for block in current if block in self._blocks}
         blocks = sorted(kept.values(), key=operator.attrgetter("path", "position"))
-        echoed = {path for block in blocks if block.echo and has_claims(block.path) for path in _cited(block)}
+        echoed = {path for block in blocks if _echoes_claims(block) for path in _cited(block)}
         at_hand = set(filter(self._is_at_hand, echoed))
         dated = _by_base(blocks) if self._asof else {}
         held = {place for base, its in dated.items() for place in corrections(base).held(its)}
         return Candidates(blocks, list(self._ties), named, found, held, at_hand)
 
     def _is_redundant(self, block: Block) -> bool:
-        return block.echo and has_claims(block.path) and all(map(self._is_at_hand, _cited(block) or [""]))
+        return _echoes_claims(block) and all(map(self._is_at_hand, _cited(block) or [""]))
 
     def _is_at_hand(self, path: str) -> bool:
         if path not in self._at_hand:
@@ -229,6 +229,10 @@ def _by_base(blocks: Collection[Block]) -> dict[str, list[Block]]:
     for block in blocks:
         grouped.setdefault(block.base, []).append(block)
     return grouped
+
+
+def _echoes_claims(block: Block) -> bool:
+    return block.echo and has_claims(block.path)
 
 
 def _cited(block: Block) -> frozenset[str]:

@@ -35,7 +35,7 @@ def shifted(run: _Whole, values: _Scores, by: int) -> _Scores: ...
 def flags(held: _Whole, wanted: tuple[int, ...]) -> _Scores:
     """A row for each wanted bit, with 1 for the passages that have it."""
 
-def sharing(file: _Whole, own: _Scores, label: _Scores, strengths: list[float], but_for: int) -> _Scores:
+def sharing(file: _Whole, own: _Scores, label: _Scores, but_for: int) -> _Scores:
     """The strongest of the tallied names that each passage has, outside one file. A name that many have is weaker."""
 
 def covering(table: _Whole, span: range, first: int, last: int) -> list[int]:

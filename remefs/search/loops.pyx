@@ -187,9 +187,7 @@ def flags(const intp[::1] held, tuple wanted):
     return result
 
 
-def sharing(
-    const intp[::1] file, const double[:, ::1] own, const double[:, ::1] label, list strengths, intp but_for
-):
+def sharing(const intp[::1] file, const double[:, ::1] own, const double[:, ::1] label, intp but_for):
     cdef intp k, p, crowd, count = file.shape[0]
     cdef double each
     result = np.zeros(count)
@@ -198,7 +196,7 @@ def sharing(
         crowd = 0
         for p in range(count):
             crowd += (own[k, p] > 0 or label[k, p] > 0) and file[p] != but_for
-        each = <double> strengths[k] / (<double> max(crowd, 1)) ** 0.5
+        each = 1.0 / (<double> max(crowd, 1)) ** 0.5
         for p in range(count):
             if (own[k, p] > 0 or label[k, p] > 0) and file[p] != but_for:
                 shared[p] = max(shared[p], 0.5 * ((own[k, p] > 0) + label[k, p]) * each)

@@ -19,7 +19,7 @@ def at_the_root(path: str) -> tuple[str, bool]:
 def in_the_vault(folder: Folder, space_of: Callable[[str], Space]) -> Origin:
     def origin(path: str) -> tuple[str, bool]:
         space = path.startswith(SPACES) and space_of(path)
-        return (name_of(folder, space), True) if space else ("", False)
+        return (name_of(folder, space), True) if space else at_the_root(path)
 
     return origin
 

@@ -28,7 +28,7 @@ class _Cues:
     """English words and Chinese ones. Two patterns are several times as fast as one for both."""
 
     def __init__(self, english: str, chinese: str) -> None:
-        self._english, self._chinese = re.compile(rf"\b(?=[a-z])(?:{english})\b"), re.compile(chinese)
+        self._english, self._chinese = regex(rf"\b(?=[a-z])(?:{english})\b"), regex(chinese)
 
     def within(self, text: str) -> list[str]:
         return self._english.findall(text.lower()) + ([] if text.isascii() else self._chinese.findall(text))
